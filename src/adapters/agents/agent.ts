@@ -1,0 +1,52 @@
+import type { AgentKind, ModelApi } from '../../core/model.ts';
+import type { Box } from '../sandbox/sandbox.ts';
+
+export interface AgentSettings {
+  kind: AgentKind;
+  model: string;
+  api: ModelApi;
+  /** Host paths of the Pi extensions that the operator listed. */
+  extensions: string[];
+}
+
+/** One line of a transcript. */
+export type AgentEvent =
+  | { type: 'prompt'; text: string }
+  | { type: 'message'; text: string }
+  | { type: 'command'; text: string }
+  | { type: 'output'; text: string; exitCode?: number };
+
+export interface TurnRequest {
+  box: Box;
+  settings: AgentSettings;
+  /** A host folder that no sandbox can write, for the files that the agent gets read-only. */
+  scratch: string;
+  /** The conversation to resume. When its file is missing, a new one starts. */
+  conversation: string | undefined;
+  /** Awaited before the prompt is sent, so that the id is saved before any token is spent. */
+  onConversation(id: string): Promise<void>;
+  prompt(resumed: boolean): string;
+  onEvent(event: AgentEvent): void;
+  /** Any sign of life from the agent's process. */
+  onActivity(): void;
+  signal: AbortSignal;
+}
+
+export type TurnEnd =
+  /** The agent's result, parsed from JSON but not yet validated. */
+  { ended: 'result'; value: unknown } | { ended: 'failure'; reason: string } | { ended: 'aborted' };
+
+export interface Turn {
+  /** Resolves once the agent's sandbox is gone. Rejects only when a callback of the request did. */
+  end: Promise<TurnEnd>;
+  /** Resolves to true once the text is in the conversation, and to false when the turn ends first. */
+  steer(text: string): Promise<boolean>;
+}
+
+export interface Agent {
+  /** The folders, relative to the home, that are enough to resume a conversation on another host. */
+  conversationPaths: string[];
+  startTurn(request: TurnRequest): Turn;
+  /** Why the agent cannot start in this box, or undefined. Spends no token. */
+  problem(box: Box): Promise<string | undefined>;
+}

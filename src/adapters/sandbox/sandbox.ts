@@ -1,0 +1,68 @@
+import type { Readable, Writable } from 'node:stream';
+
+export interface SandboxSettings {
+  driver: 'bubblewrap' | 'none';
+  /** Extra host paths that every sandbox may read. */
+  readPaths: string[];
+  /** Host files and folders that stay hidden even under a mounted path. */
+  hiddenPaths: string[];
+  /** The operator's PATH, whose toolchains are mounted read-only. */
+  path: string;
+  env: Record<string, string>;
+}
+
+export interface Mount {
+  host: string;
+  inside: string;
+  writable?: boolean;
+}
+
+export interface BoxSpec {
+  /** Host folder that is the writable working directory. */
+  workspace: string;
+  /** Host folder that is the writable home. */
+  home: string;
+  mounts?: Mount[];
+  env?: Record<string, string>;
+  /** The one way out. Without it there is no network at all. */
+  gateway?: GatewayAddress;
+}
+
+export interface GatewayAddress {
+  socketPath: string;
+}
+
+export interface BoxProcess {
+  stdin: Writable;
+  stdout: Readable;
+  stderr: Readable;
+  /** Resolves, and never rejects, once the process and all that it started are gone. Null means killed. */
+  exited: Promise<number | null>;
+  kill(): void;
+}
+
+export interface SpawnOptions {
+  env?: Record<string, string>;
+  mounts?: Mount[];
+  /** Aborting kills the process and all that it started. */
+  signal?: AbortSignal;
+}
+
+/** A description of what sandboxed processes see. Each spawn is a new sandbox. */
+export interface Box {
+  spec: BoxSpec;
+  /** The workspace and the home, as a process inside names them. */
+  workspace: string;
+  home: string;
+  /** The gateway, as a process inside reaches it. */
+  gatewayUrl: string;
+  /** A mount, as a process inside names it. */
+  pathOf(mount: Mount): string;
+  spawn(argv: string[], options?: SpawnOptions): BoxProcess;
+}
+
+export interface Sandbox {
+  open(spec: BoxSpec): Promise<Box>;
+  /** Why no sandbox can run on this host and how to fix it, or undefined when one just ran. */
+  problem(): Promise<string | undefined>;
+}

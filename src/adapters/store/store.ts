@@ -1,0 +1,42 @@
+export interface StoredFile {
+  key: string;
+  modifiedAt: number;
+}
+
+export interface StoredDocument {
+  text: string;
+  version: string;
+}
+
+/**
+ * What every host shares. Keys are paths with `/`. A write is whole or absent, whenever the writer dies.
+ * Files are overwritten freely; documents change only by compare-and-swap. A key is one or the other.
+ */
+export interface Store {
+  read(key: string): Promise<string | undefined>;
+  write(key: string, text: string): Promise<void>;
+  upload(key: string, path: string): Promise<void>;
+  /** False when there is no such file. */
+  download(key: string, path: string): Promise<boolean>;
+  /** The files below a folder, at any depth, in key order. */
+  list(folder: string): Promise<StoredFile[]>;
+  /** The names of the folders directly below a folder. */
+  folders(folder: string): Promise<string[]>;
+  /** Removes a file, or a folder with all below it. */
+  remove(key: string): Promise<void>;
+  readDocument(key: string): Promise<StoredDocument | undefined>;
+  /** False when the document is no longer at `version`. An undefined version means that it must not exist. */
+  swapDocument(key: string, version: string | undefined, text: string): Promise<boolean>;
+}
+
+export type StoreLocation =
+  | { path: string }
+  | {
+      s3: {
+        bucket: string;
+        prefix: string;
+        region: string;
+        endpoint?: string;
+        credentials?: { accessKeyId: string; secretAccessKey: string };
+      };
+    };
