@@ -1,0 +1,75 @@
+import { z } from 'zod';
+import type { AgentKind } from '../../core/model.ts';
+import type { Entry, Utterance } from './dialect.ts';
+import type { Failure, ModelCall, Reply } from './script.ts';
+
+/** Codex returns from a shell call after at most this long, whether or not the command has ended. */
+const CODEX_WAIT_MS = 30_000;
+const CODEX_STILL_RUNNING = /^(?:(?!Output:).*\n)*?Process running with session ID (\d+)/;
+const CODEX_PREAMBLE = /^(# AGENTS\.md instructions|<(environment_context|turn_aborted|subagent_notification|skill)>)/;
+
+const shellCall = z.union([
+  z
+    .object({ name: z.literal('exec_command'), arguments: z.object({ cmd: z.string() }) })
+    .transform((call) => call.arguments.cmd),
+  z
+    .object({ name: z.literal('bash'), arguments: z.object({ command: z.string() }) })
+    .transform((call) => call.arguments.command),
+]);
+
+/** Only Codex names itself in the body. Headers are no guide, since a gateway may drop them. */
+export function agentBehind(raw: string): AgentKind {
+  return raw.includes('"x-codex-installation-id":') ? 'codex' : 'pi';
+}
+
+export function progressOf(entries: Entry[]): Pick<ModelCall, 'prompts' | 'commands' | 'outputs' | 'step'> {
+  const progress = { prompts: [] as string[], commands: [] as string[], outputs: [] as string[], step: 0 };
+  const shellCalls = new Set<string>();
+  const waits = new Set<string>();
+  for (const entry of entries) {
+    if (entry.kind === 'user') {
+      if (CODEX_PREAMBLE.test(entry.text)) continue;
+      progress.prompts.push(entry.text);
+      progress.step = 0;
+    } else if (entry.kind === 'call') {
+      if (entry.name === 'write_stdin') waits.add(entry.id);
+      const command = shellCall.safeParse(entry).data;
+      if (command === undefined) continue;
+      shellCalls.add(entry.id);
+      progress.commands.push(command);
+    } else if (shellCalls.has(entry.id)) {
+      progress.outputs.push(entry.text);
+      progress.step += 1;
+    } else if (waits.has(entry.id)) {
+      progress.outputs.push(`${progress.outputs.pop() ?? ''}\n${entry.text}`);
+    }
+  }
+  return progress;
+}
+
+/** The call that goes on waiting, when Codex has come back from a command that still runs. */
+export function furtherWait(entries: Entry[]): Utterance | undefined {
+  const last = entries.at(-1);
+  const session = last?.kind === 'output' ? CODEX_STILL_RUNNING.exec(last.text)?.[1] : undefined;
+  if (session === undefined) return undefined;
+  return { tool: 'write_stdin', arguments: { session_id: Number(session), chars: '', yield_time_ms: CODEX_WAIT_MS } };
+}
+
+export function utteranceOf(agent: AgentKind, reply: Exclude<Reply, { fail: Failure }>): Utterance {
+  if ('say' in reply) return { text: [reply.say] };
+  if ('endless' in reply) return { text: withoutEnd() };
+  if ('tool' in reply) return reply;
+  if ('result' in reply) {
+    return agent === 'codex'
+      ? { text: [JSON.stringify(reply.result)] }
+      : { tool: 'submit_result', arguments: reply.result };
+  }
+  // A login shell would replace the sandbox's PATH with the system's.
+  return agent === 'codex'
+    ? { tool: 'exec_command', arguments: { cmd: reply.run, login: false, yield_time_ms: CODEX_WAIT_MS } }
+    : { tool: 'bash', arguments: { command: reply.run } };
+}
+
+function* withoutEnd(): Generator<string> {
+  for (;;) yield 'and so on, '.repeat(40);
+}

@@ -1,0 +1,59 @@
+import { z } from 'zod';
+import { type Dialect, type Entry, namedEvent, textParts } from './dialect.ts';
+
+const block = z.object({
+  type: z.string(),
+  text: z.string().default(''),
+  id: z.string().default(''),
+  name: z.string().default(''),
+  input: z.unknown().optional(),
+  tool_use_id: z.string().default(''),
+  content: textParts,
+});
+
+const blocks = z.union([z.string().transform((text) => [block.parse({ type: 'text', text })]), z.array(block)]);
+
+const request = z.object({
+  model: z.string(),
+  stream: z.literal(true),
+  messages: z.array(z.object({ role: z.string(), content: blocks })),
+});
+
+export const anthropicMessages: Dialect = {
+  api: 'anthropic-messages',
+  path: '/v1/messages',
+  read(body) {
+    const { model, messages } = request.parse(body);
+    const entries = messages.flatMap(({ role, content }) => content.flatMap((each) => entriesOf(role, each)));
+    return { model, entries, strictSchemas: [] };
+  },
+  *stream({ id, model, utterance, usage }) {
+    const message = { id: `msg_${id}`, type: 'message', role: 'assistant', model, content: [] };
+    yield namedEvent('message_start', {
+      message: { ...message, usage: { input_tokens: usage.input, output_tokens: 0 } },
+    });
+    if ('tool' in utterance) {
+      const content_block = { type: 'tool_use', id: `toolu_${id}`, name: utterance.tool, input: {} };
+      yield namedEvent('content_block_start', { index: 0, content_block });
+      yield delta({ type: 'input_json_delta', partial_json: JSON.stringify(utterance.arguments) });
+    } else {
+      yield namedEvent('content_block_start', { index: 0, content_block: { type: 'text', text: '' } });
+      for (const text of utterance.text) yield delta({ type: 'text_delta', text });
+    }
+    yield namedEvent('content_block_stop', { index: 0 });
+    const stop_reason = 'tool' in utterance ? 'tool_use' : 'end_turn';
+    yield namedEvent('message_delta', { delta: { stop_reason }, usage: { output_tokens: usage.output } });
+    yield namedEvent('message_stop');
+  },
+};
+
+function delta(change: object): string {
+  return namedEvent('content_block_delta', { index: 0, delta: change });
+}
+
+function entriesOf(role: string, { type, text, id, name, input, ...result }: z.infer<typeof block>): Entry[] {
+  if (type === 'text' && role === 'user') return [{ kind: 'user', text }];
+  if (type === 'tool_use') return [{ kind: 'call', id, name, arguments: input }];
+  if (type === 'tool_result') return [{ kind: 'output', id: result.tool_use_id, text: result.content.join('') }];
+  return [];
+}

@@ -1,0 +1,51 @@
+import { z } from 'zod';
+import type { ModelApi } from '../../core/model.ts';
+import type { Usage } from './script.ts';
+
+export type Entry =
+  | { kind: 'user'; text: string }
+  | { kind: 'call'; id: string; name: string; arguments: unknown }
+  | { kind: 'output'; id: string; text: string };
+
+export interface ModelRequest {
+  model: string;
+  conversation?: string | undefined;
+  entries: Entry[];
+  /** The schemas that the request wants enforced in OpenAI's strict mode. */
+  strictSchemas: unknown[];
+}
+
+/** What the model produces: text in pieces, or one tool call. */
+export type Utterance = { text: Iterable<string> } | { tool: string; arguments: unknown };
+
+export interface Answer {
+  id: string;
+  model: string;
+  utterance: Utterance;
+  usage: Usage;
+}
+
+/** How one model API words requests and streamed answers. */
+export interface Dialect {
+  api: ModelApi;
+  path: string;
+  read(body: unknown): ModelRequest;
+  /** Server-sent events, ready for the wire. */
+  stream(answer: Answer): Iterable<string>;
+}
+
+/** All three APIs give a message's content as a string or as a list of parts. */
+export const textParts = z
+  .union([z.string(), z.array(z.object({ text: z.string().optional() }))])
+  .nullish()
+  .transform((content) =>
+    typeof content === 'string' ? [content] : (content ?? []).flatMap(({ text }) => (text === undefined ? [] : [text])),
+  );
+
+export function userEntries(texts: string[]): Entry[] {
+  return texts.map((text) => ({ kind: 'user', text }));
+}
+
+export function namedEvent(type: string, fields: object = {}): string {
+  return `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`;
+}

@@ -1,0 +1,79 @@
+import { z } from 'zod';
+import { type Answer, type Dialect, type Entry, namedEvent, textParts, userEntries } from './dialect.ts';
+
+const item = z.object({
+  type: z.string().optional(),
+  role: z.string().optional(),
+  content: textParts,
+  call_id: z.string().default(''),
+  name: z.string().default(''),
+  arguments: z.unknown().optional(),
+  output: textParts,
+});
+
+const request = z.object({
+  model: z.string(),
+  stream: z.literal(true),
+  input: z.union([z.string().transform((content) => [item.parse({ role: 'user', content })]), z.array(item)]),
+  prompt_cache_key: z.string().optional(),
+  text: z
+    .object({ format: z.object({ strict: z.boolean().nullish(), schema: z.unknown().optional() }).optional() })
+    .optional(),
+  tools: z.array(z.object({ strict: z.boolean().nullish(), parameters: z.unknown().optional() })).default([]),
+});
+
+export const openaiResponses: Dialect = {
+  api: 'openai-responses',
+  path: '/v1/responses',
+  read(body) {
+    const { model, input, prompt_cache_key, text, tools } = request.parse(body);
+    return {
+      model,
+      conversation: prompt_cache_key,
+      entries: input.flatMap(entriesOf),
+      strictSchemas: [
+        ...(text?.format?.strict ? [text.format.schema] : []),
+        ...tools.filter((tool) => tool.strict).map((tool) => tool.parameters),
+      ],
+    };
+  },
+  *stream(answer) {
+    const { input, output } = answer.usage;
+    const response = { id: `resp_${answer.id}`, object: 'response', model: answer.model };
+    yield namedEvent('response.created', { response: { ...response, status: 'in_progress', output: [] } });
+    const done = { ...(yield* streamItem(answer)), status: 'completed' };
+    yield namedEvent('response.output_item.done', { output_index: 0, item: done });
+    const usage = { input_tokens: input, output_tokens: output, total_tokens: input + output };
+    yield namedEvent('response.completed', { response: { ...response, status: 'completed', output: [done], usage } });
+  },
+};
+
+function entriesOf({ type, role, content, call_id: id, name, ...rest }: z.infer<typeof item>): Entry[] {
+  if (role === 'user') return userEntries(content);
+  if (type === 'function_call') return [{ kind: 'call', id, name, arguments: JSON.parse(String(rest.arguments)) }];
+  if (type === 'function_call_output') return [{ kind: 'output', id, text: rest.output.join('') }];
+  return [];
+}
+
+/** Streams the answer's one item and returns it whole. */
+function* streamItem({ id, utterance }: Answer): Generator<string, object> {
+  if ('tool' in utterance) {
+    const call = { call_id: `call_${id}`, name: utterance.tool };
+    const whole =
+      typeof utterance.arguments === 'string'
+        ? { ...call, type: 'custom_tool_call', id: `ctc_${id}`, input: utterance.arguments }
+        : { ...call, type: 'function_call', id: `fc_${id}`, arguments: JSON.stringify(utterance.arguments) };
+    yield namedEvent('response.output_item.added', { output_index: 0, item: whole });
+    return whole;
+  }
+  const message = { type: 'message', id: `msg_${id}`, role: 'assistant' };
+  const place = { item_id: message.id, output_index: 0, content_index: 0 };
+  const part = { type: 'output_text', text: '', annotations: [] };
+  yield namedEvent('response.output_item.added', { output_index: 0, item: { ...message, content: [] } });
+  yield namedEvent('response.content_part.added', { ...place, part });
+  for (const delta of utterance.text) {
+    part.text += delta;
+    yield namedEvent('response.output_text.delta', { ...place, delta });
+  }
+  return { ...message, content: [part] };
+}

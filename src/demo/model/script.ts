@@ -1,0 +1,48 @@
+import type { AgentKind, ModelApi } from '../../core/model.ts';
+
+export interface Usage {
+  input: number;
+  output: number;
+}
+
+export interface Failure {
+  status: number;
+  /** Seconds, sent as `Retry-After`. */
+  retryAfter?: number;
+  message?: string;
+}
+
+export type Reply = (
+  | { run: string }
+  | { result: unknown }
+  | { say: string }
+  /** Arguments that are a string go to a free-form tool, such as Codex's `apply_patch`. */
+  | { tool: string; arguments: unknown }
+  | { fail: Failure }
+  | { endless: true }
+) & { usage?: Usage };
+
+/** One request to the model, in terms that depend on neither the API nor the agent. */
+export interface ModelCall {
+  api: ModelApi;
+  agent: AgentKind;
+  model: string;
+  /** Milliseconds since the epoch. */
+  at: number;
+  conversation: string | undefined;
+  /** What Control said, oldest first. */
+  prompts: string[];
+  /** Every shell call of the conversation so far. */
+  commands: string[];
+  outputs: string[];
+  /** The number of shell results since the last prompt. */
+  step: number;
+  raw: string;
+  /** Resolves when the reply ended or the client hung up. */
+  closed: Promise<void>;
+  reply?: Reply;
+  /** Input and output tokens, as reported. Zero until the reply has reported any. */
+  tokens: number;
+}
+
+export type Script = (call: ModelCall) => Reply | Promise<Reply>;
