@@ -1,0 +1,167 @@
+import { z } from 'zod';
+import { AGENT_KINDS, MODEL_APIS } from '../core/model.ts';
+import { MAX_QUEUE } from '../core/queue/state.ts';
+import { count, duration, httpUrl, name, named, oneOf, port, section, text, timerDuration } from './fields.ts';
+
+const repo = z.string().regex(/^[\w.-]+\/[\w.-]+$/, 'expected OWNER/NAME');
+const envName = z.string().regex(/^[A-Za-z_]\w*$/, 'expected the name of an environment variable, not its value');
+const allowedHost = z
+  .string()
+  .toLowerCase()
+  .regex(/^([a-z0-9_.-]+|\[[0-9a-f:]+\])(:\d{1,5})?$/, 'expected HOST or HOST:PORT, with no scheme, path or wildcard');
+
+const listenAddress = z
+  .string({ error: 'expected HOST:PORT' })
+  .regex(/^.+:\d{1,5}$/, 'expected HOST:PORT')
+  .transform((address) => {
+    const colon = address.lastIndexOf(':');
+    return { host: address.slice(0, colon).replace(/^\[|\]$/g, ''), port: Number(address.slice(colon + 1)) };
+  })
+  .refine((address) => address.port <= 65_535, 'the port must be at most 65535');
+
+const agent = section({
+  kind: oneOf(AGENT_KINDS),
+  model: text,
+  endpoint: name.default('openai'),
+  extensions: z.array(text).default([]),
+});
+
+const endpoint = section({
+  url: httpUrl,
+  api: oneOf(MODEL_APIS),
+  key_env: envName.optional(),
+  key_file: text.optional(),
+});
+
+const tls = section({
+  ca_file: text.optional(),
+  cert_file: text.optional(),
+  key_file: text.optional(),
+  server_name: text.optional(),
+});
+
+const s3 = section({
+  bucket: text,
+  prefix: z.string().default(''),
+  region: text.default('us-east-1'),
+  endpoint: httpUrl.optional(),
+});
+
+const shape = section({
+  repos: z.array(repo, { error: 'expected a list of repositories, such as [acme/shop]' }).min(1),
+  github: section({
+    api_url: httpUrl.default('https://api.github.com'),
+    app_id: z.coerce.number({ error: 'expected a number' }).pipe(count).optional(),
+    private_key_file: text.optional(),
+    token_file: text.optional(),
+    webhook_secret_file: text.optional(),
+    trusted_bots: z.array(text.toLowerCase()).default([]),
+  }).prefault({}),
+  default_agent: name.optional(),
+  agents: named(agent).prefault({
+    codex: { kind: 'codex', model: 'gpt-5.5' },
+    pi: { kind: 'pi', model: 'gpt-5.5' },
+  }),
+  endpoints: named(endpoint).prefault({
+    openai: { url: 'https://api.openai.com/v1', api: 'openai-responses', key_env: 'OPENAI_API_KEY' },
+  }),
+  labels: section({
+    trigger: text.default('agent'),
+    needs_you: text.default('control:needs-you'),
+    priority_high: text.default('priority:high'),
+    priority_low: text.default('priority:low'),
+  }).prefault({}),
+  limits: section({
+    sessions: count.default(4),
+    sessions_per_repo: count.default(2),
+    open_pull_requests: count.default(10),
+    queue: count.max(MAX_QUEUE, `must be at most ${MAX_QUEUE}`).default(MAX_QUEUE),
+  }).prefault({}),
+  budget: section({
+    tokens_per_issue: count.default(20_000_000),
+    tokens_per_day: count.optional(),
+    sessions_per_issue: count.default(40),
+    session_time: timerDuration.prefault('1h'),
+    command_time: timerDuration.prefault('30m'),
+    repairs: z.int().min(0).default(3),
+    failures_in_a_row: count.default(5),
+  }).prefault({}),
+  discovery: section({ every: timerDuration.prefault('60s') }).prefault({}),
+  sandbox: section({
+    driver: oneOf(['bubblewrap', 'none']).default('bubblewrap'),
+    allow_hosts: z.array(allowedHost).default([]),
+    read_paths: z.array(text).default([]),
+    env: z.record(envName, z.union([z.string(), z.number(), z.boolean()]).transform(String)).default({}),
+  }).prefault({}),
+  listen: section({
+    webhooks: listenAddress.prefault('127.0.0.1:7410'),
+    api: listenAddress.prefault('127.0.0.1:7411'),
+  }).prefault({}),
+  temporal: section({
+    port: port.default(7233),
+    ui_port: port.default(8233),
+    address: text.optional(),
+    namespace: text.default('default'),
+    tls: z.preprocess((value) => (value === true ? {} : value === false ? undefined : value), tls.optional()),
+    api_key_env: envName.optional(),
+    api_key_file: text.optional(),
+  }).prefault({}),
+  store: section({ path: text.optional(), s3: s3.optional() }).prefault({}),
+  host: section({
+    capacity: count.optional(),
+    min_free_mb: z.int().min(0).default(1024),
+  }).prefault({}),
+  recovery: section({
+    heartbeat_timeout: timerDuration.prefault('10s'),
+    host_timeout: timerDuration.prefault('60s'),
+    checkpoint_every: timerDuration.prefault('30s'),
+    stall_after: timerDuration.prefault('15m'),
+    backoff: timerDuration.prefault('2s'),
+  }).prefault({}),
+  retention: section({
+    workspaces: duration.prefault('7d'),
+    files: duration.prefault('30d'),
+  }).prefault({}),
+  data_dir: text.default('.control'),
+});
+
+type Shape = z.output<typeof shape>;
+
+function* contradictions(config: Shape): Generator<[path: string, message: string]> {
+  const { agents, endpoints, github, labels, store, temporal, default_agent: chosen } = config;
+  const choices = (entries: object): string => `expected one of ${Object.keys(entries).join(', ')}`;
+
+  if (Object.keys(agents).length === 0) yield ['agents', 'name at least one agent'];
+  if (chosen && !Object.hasOwn(agents, chosen)) yield ['default_agent', choices(agents)];
+  for (const [id, { kind, endpoint, extensions }] of Object.entries(agents)) {
+    if (!Object.hasOwn(endpoints, endpoint)) yield [`agents/${id}/endpoint`, choices(endpoints)];
+    else if (kind === 'codex' && endpoints[endpoint]?.api !== 'openai-responses') {
+      yield [`agents/${id}/endpoint`, 'Codex needs an endpoint whose api is openai-responses'];
+    }
+    if (kind === 'codex' && extensions.length > 0) yield [`agents/${id}/extensions`, 'only Pi takes extensions'];
+  }
+  for (const [id, { key_env, key_file }] of Object.entries(endpoints)) {
+    if (key_env && key_file) yield [`endpoints/${id}/key_file`, 'give key_env or key_file, not both'];
+  }
+  if (!github.app_id !== !github.private_key_file) yield ['github', 'an App needs both app_id and private_key_file'];
+  if (store.path && store.s3) yield ['store', 'give path or s3, not both'];
+  if (!temporal.tls?.cert_file !== !temporal.tls?.key_file) yield ['temporal/tls', 'give cert_file with key_file'];
+  if (!temporal.address && temporal.namespace !== 'default') {
+    yield ['temporal/namespace', 'the embedded Temporal has only "default"; set temporal.address to use another'];
+  }
+  // Control sets the needs-you label itself, and its own writes must never start a run.
+  if (`${labels.needs_you}:`.toLowerCase().startsWith(`${labels.trigger}:`.toLowerCase())) {
+    yield ['labels/needs_you', 'must not be labels.trigger or start with it'];
+  }
+}
+
+export const controlSchema = shape.transform((config, context) => {
+  for (const [path, message] of contradictions(config)) {
+    context.addIssue({ code: 'custom', path: path.split('/'), message });
+  }
+  const [firstAgent = 'codex'] = Object.keys(config.agents);
+  return { ...config, default_agent: config.default_agent ?? (config.agents.codex ? 'codex' : firstAgent) };
+});
+
+/** The operator's settings. */
+export type Config = z.output<typeof controlSchema>;

@@ -1,0 +1,60 @@
+import { z } from 'zod';
+
+const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 } as const;
+const DURATION_HELP = 'expected a duration such as 500ms, 30s, 10m, 2h or 7d';
+
+export const duration = z
+  .string({ error: DURATION_HELP })
+  .transform((text, context) => {
+    const [, amount, unit] = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)$/.exec(text.trim().toLowerCase()) ?? [];
+    if (unit) return Math.round(Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS]);
+    context.addIssue({ code: 'custom', message: DURATION_HELP });
+    return z.NEVER;
+  })
+  .pipe(z.number().min(1, 'must be longer than zero'));
+
+const LONGEST_TIMER_MS = 24 * UNIT_MS.d;
+
+/** A duration that is handed to a timer, which in Node fires at once when set beyond about 24 days. */
+export const timerDuration = duration.pipe(z.number().max(LONGEST_TIMER_MS, 'must be 24d or less'));
+
+export const count = z.int({ error: 'expected a whole number' }).min(1, 'must be at least 1');
+export const port = count.max(65_535, 'must be at most 65535');
+export const text = z.string().trim().min(1, 'must not be empty');
+export const httpUrl = z
+  .url({ protocol: /^https?$/, error: 'expected an http or https URL' })
+  .transform((url) => url.replace(/\/+$/, ''));
+
+export const name = z
+  .string()
+  .toLowerCase()
+  .regex(/^[a-z0-9][a-z0-9._-]*$/, 'a name has only letters, digits, ".", "_" and "-"');
+
+export function oneOf<const Values extends readonly [string, ...string[]]>(values: Values) {
+  return z.string().toLowerCase().pipe(z.enum(values));
+}
+
+/** Lower-cases a mapping's keys. A key with no value, as left by commenting out its lines, counts as absent. */
+function foldKeys(value: unknown, context: z.RefinementCtx): unknown {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+  const folded = new Map<string, unknown>();
+  for (const [key, entry] of Object.entries(value)) {
+    const lower = key.toLowerCase();
+    if (folded.has(lower)) context.addIssue({ code: 'custom', path: [key], message: 'is given twice' });
+    folded.set(lower, entry ?? undefined);
+  }
+  return Object.fromEntries(folded);
+}
+
+/** A mapping with fixed keys, in any letter case. Unknown keys are refused. */
+export function section<Shape extends z.ZodRawShape>(shape: Shape) {
+  const known = `unknown key; the keys here are ${Object.keys(shape).join(', ')}`;
+  const error = (issue: { code?: string }): string | undefined =>
+    issue.code === 'unrecognized_keys' ? known : undefined;
+  return z.preprocess(foldKeys, z.strictObject(shape, { error }));
+}
+
+/** A mapping whose keys are names that the user chose, in any letter case. */
+export function named<Entry extends z.ZodType>(entry: Entry) {
+  return z.preprocess(foldKeys, z.record(name, entry));
+}

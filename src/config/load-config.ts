@@ -1,0 +1,33 @@
+import { readFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { dirname, resolve } from 'node:path';
+import { messageOf, SetupError } from '../core/errors.ts';
+import { type Config, controlSchema } from './control-schema.ts';
+import { parseYaml } from './yaml-file.ts';
+
+/** Reads control.yaml. In the result every path is absolute, taken from the file's own folder. */
+export async function loadConfig(file: string): Promise<Config> {
+  const source = await readFile(file, 'utf8').catch((error: unknown) => {
+    throw new SetupError(`Cannot read ${file}: ${messageOf(error)}\nThe smallest one is "repos: [OWNER/NAME]".`);
+  });
+  const parsed = parseYaml(file, source, controlSchema);
+  if ('problems' in parsed) throw new SetupError(parsed.problems.join('\n'));
+  return withAbsolutePaths(parsed.value, dirname(file));
+}
+
+function withAbsolutePaths(config: Config, folder: string): Config {
+  const absolute = (path: string): string => resolve(folder, path.replace(/^~(?=\/|$)/, homedir()));
+  const { github, temporal, endpoints, agents, sandbox, store } = config;
+
+  const sections: Record<string, unknown>[] = [github, temporal, temporal.tls ?? {}, ...Object.values(endpoints)];
+  for (const section of sections) {
+    for (const [key, value] of Object.entries(section)) {
+      if (key.endsWith('_file') && typeof value === 'string') section[key] = absolute(value);
+    }
+  }
+  for (const agent of Object.values(agents)) agent.extensions = agent.extensions.map(absolute);
+  sandbox.read_paths = sandbox.read_paths.map(absolute);
+  store.path &&= absolute(store.path);
+  config.data_dir = absolute(config.data_dir);
+  return config;
+}

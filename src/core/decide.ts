@@ -1,0 +1,153 @@
+import type { Status } from './messages.ts';
+import { sameName, short } from './names.ts';
+import { NEW_WORK_RANK } from './queue/state.ts';
+import { isApproved } from './record/observe.ts';
+import { type IssueRecord, isLive, type LiveRecord, type SessionCause, type Work } from './record/record.ts';
+import { spendOf } from './record/spend.ts';
+import type { Labels, Settings } from './settings.ts';
+import type { Gone, Snapshot } from './snapshot.ts';
+
+export interface SessionStep {
+  name: 'session';
+  session: number;
+  /** Lower goes first. */
+  rank: number;
+  since: number;
+  endpoint: string;
+  host: string | undefined;
+}
+
+export type Step =
+  | SessionStep
+  | { name: 'verify' | 'publish'; sha: string }
+  /** With `polls`, no event is sure to end the wait, so the workflow looks again by itself. */
+  | { name: 'wait'; forMs?: number; polls?: boolean }
+  | { name: 'end' };
+
+export interface Decision extends Status {
+  step: Step;
+}
+
+interface Facts {
+  snapshot: Snapshot;
+  record: LiveRecord;
+  settings: Settings;
+  now: number;
+}
+
+type Rule = (facts: Facts) => Decision | undefined;
+
+const RULES: Rule[] = [waitForPerson, finishPublishing, waitForBlockers, runSession, verifyCandidate, publishCandidate];
+
+/** The one next step for an Issue, from a record that has observed this snapshot. The first rule that speaks wins. */
+export function decide(snapshot: Snapshot | Gone, record: IssueRecord, settings: Settings, now: number): Decision {
+  if ('gone' in snapshot) return { step: { name: 'end' }, phase: 'stopped', reason: snapshot.gone };
+  if (!isLive(record)) return withoutRun(snapshot, record);
+  const facts = { snapshot, record, settings, now };
+  for (const rule of RULES) {
+    const decision = rule(facts);
+    if (decision) return decision;
+  }
+  return waitForReview(facts);
+}
+
+function withoutRun(snapshot: Snapshot, { run, approvals }: IssueRecord): Decision {
+  const end = run?.end;
+  const reason = end?.reason ?? approvals.at(-1)?.refused ?? 'Nobody with write access has labelled it.';
+  const phase = end?.kind === 'merged' ? 'done' : 'stopped';
+  if (snapshot.open && snapshot.labelUnexplained) return { step: { name: 'wait', polls: true }, phase, reason };
+  if (!end || !snapshot.open || !isApproved(snapshot) || end.kind === 'merged' || end.kind === 'pull-closed') {
+    return { step: { name: 'end' }, phase, reason };
+  }
+  return { step: { name: 'wait' }, phase: end.kind === 'refused' ? 'needs-you' : 'stopped', reason };
+}
+
+function waitForPerson({ record: { work } }: Facts): Decision | undefined {
+  return work.hold && { step: { name: 'wait' }, phase: 'needs-you', reason: work.hold.reason };
+}
+
+/** Goes before any session, whose commit must build on whatever reached GitHub. */
+function finishPublishing({ record: { work } }: Facts): Decision | undefined {
+  return work.publishing ? publish(work.publishing) : undefined;
+}
+
+function waitForBlockers({ snapshot: { dependencies } }: Facts): Decision | undefined {
+  if (!dependencies?.waitingFor.length) return undefined;
+  const step = { name: 'wait', polls: true } as const;
+  if (!dependencies.cycle)
+    return { step, phase: 'blocked', reason: `Waits for ${dependencies.waitingFor.join(', ')}.` };
+  const reason = `Its dependencies form a cycle: ${dependencies.cycle.join(' waits for ')}. Remove one of them.`;
+  return { step, phase: 'blocked', reason };
+}
+
+const DOING: Record<SessionCause, string> = {
+  task: 'is working on the Issue',
+  message: 'is working on a message',
+  repair: 'is repairing a change that did not pass',
+  failure: 'is continuing after a failed session',
+  retry: 'is continuing its work',
+};
+
+function runSession({ snapshot, record, settings, now }: Facts): Decision | undefined {
+  const { run, work } = record;
+  if (!work.session) return undefined;
+  const { number, cause, after } = work.session;
+  if (after && after.notBefore > now) {
+    const step = { name: 'wait', forMs: after.notBefore - now } as const;
+    return { step, phase: 'queued', reason: `Trying again shortly. The last session failed: ${after.reason}` };
+  }
+  const agent = settings.agents[run.agent];
+  if (!agent) {
+    const reason = `The agent "${run.agent}" is no longer in the operator's configuration.`;
+    return { step: { name: 'wait', polls: true }, phase: 'needs-you', reason };
+  }
+  const approval = record.approvals.find(({ eventId }) => eventId === run.approval);
+  const step: SessionStep = {
+    name: 'session',
+    session: number,
+    rank: rankOf(hasStarted(record), snapshot.labels, settings.labels),
+    since: approval ? Date.parse(approval.at) : now,
+    endpoint: agent.endpoint,
+    host: work.host,
+  };
+  return { step, phase: 'working', reason: `${run.agent} ${DOING[cause]}.` };
+}
+
+/** Whether an agent has worked on this round. */
+export function hasStarted(record: IssueRecord): boolean {
+  const { work } = record;
+  return work?.checkpoint !== undefined || spendOf(record, work?.session?.number) !== undefined;
+}
+
+function rankOf(started: boolean, labels: string[], names: Labels): number {
+  const has = (name: string): boolean => labels.some((label) => sameName(label, name));
+  const priority = has(names.priority_high) ? 0 : has(names.priority_low) ? 2 : 1;
+  return (started ? 0 : NEW_WORK_RANK) + priority;
+}
+
+function verifyCandidate({ record: { work } }: Facts): Decision | undefined {
+  const sha = work.candidate?.sha;
+  if (!sha || isVerified(work, sha)) return undefined;
+  return { step: { name: 'verify', sha }, phase: 'verifying', reason: `Checking ${short(sha)} on a clean checkout.` };
+}
+
+export function isVerified({ verdict }: Work, sha: string): boolean {
+  return verdict?.sha === sha && verdict.passed;
+}
+
+function publishCandidate({ record: { work } }: Facts): Decision | undefined {
+  const sha = work.candidate?.sha;
+  return sha && work.published?.sha !== sha ? publish(sha) : undefined;
+}
+
+function publish(sha: string): Decision {
+  return { step: { name: 'publish', sha }, phase: 'verifying', reason: `Publishing ${short(sha)}.` };
+}
+
+function waitForReview({ snapshot: { pull }, record: { work } }: Facts): Decision {
+  const step = { name: 'wait' } as const;
+  if (!work.pull) return { step, phase: 'needs-you', reason: 'There is no change and no pull request.' };
+  const moved =
+    pull && pull.headSha !== work.pushed ? ` Control has not verified its head, ${short(pull.headSha)}.` : '';
+  return { step, phase: 'in-review', reason: `Pull request ${work.pull.number} waits for a person's review.${moved}` };
+}

@@ -1,0 +1,78 @@
+// The names and payloads of every signal, query and update. Operators' scripts depend on the public ones.
+
+export const PHASES = [
+  'blocked',
+  'queued',
+  'working',
+  'verifying',
+  'in-review',
+  'merging',
+  'needs-you',
+  'stopped',
+  'done',
+] as const;
+export type Phase = (typeof PHASES)[number];
+
+export interface Status {
+  phase: Phase;
+  reason: string;
+}
+
+/** The answer to an Issue's `status` query, and its workflow's memo. */
+export interface IssueStatus extends Status {
+  issue: string;
+  title: string;
+  url: string;
+  workflowId: string;
+  agent: string | null;
+  pullRequest: string | null;
+  headSha: string | null;
+  tokens: number;
+  sessions: number;
+  /** About the last signal that was ignored. */
+  note?: string;
+}
+
+export const MAX_TELL_LENGTH = 16_384;
+
+export interface Order {
+  id: string;
+  name: 'stop' | 'retry' | 'tell';
+  by: string;
+  text?: string;
+}
+
+export const STATUS_QUERY = 'status';
+
+export const ISSUE_SIGNALS = {
+  wake: 'wake',
+  stop: 'stop',
+  retry: 'retry',
+  tell: 'tell',
+  /** From its session: why it waits, or nothing once it runs. */
+  waiting: 'session-waiting',
+} as const;
+
+export const SESSION_SIGNALS = { grant: 'grant', handOver: 'hand-over' } as const;
+
+/** From a scheduler that starts empty, to every Issue and session: say again what you hold or wait for. */
+export const ROLL_CALL_SIGNAL = 'roll-call';
+
+export const SCHEDULER_SIGNALS = {
+  pause: 'pause',
+  resume: 'resume',
+  drain: 'drain',
+  configure: 'configure',
+  host: 'host',
+  release: 'release',
+  underway: 'underway',
+  recovered: 'recovered',
+} as const;
+
+export const ENQUEUE_UPDATE = 'enqueue';
+export const PLACE_QUERY = 'place';
+
+/** The type of the failure that carries GitHub's wait, in milliseconds, as its one detail. */
+export const RATE_LIMITED = 'RateLimited';
+/** The type of a failure that trying again cannot mend. */
+export const PERMANENT = 'Permanent';

@@ -1,0 +1,86 @@
+import { backoff } from '../backoff.ts';
+import { formatCount } from '../wording/text.ts';
+import type { Enqueue, HostReport, Outage, Queue, Release, Ticket, Underway } from './state.ts';
+
+/** Adds a ticket unless it is there already. Returns why not, when the queue is full. */
+export function enqueue(queue: Queue, { ticket, repoNames, holding }: Enqueue): string | undefined {
+  const { nonce, repoId } = ticket;
+  if (queue.holders.some((holder) => holder.ticket.nonce === nonce)) return undefined;
+  if (queue.waiting.some((other) => other.nonce === nonce)) return undefined;
+  const cap = queue.settings.limits.queue;
+  if (!holding && queue.waiting.length >= cap) {
+    return `The queue is full at ${formatCount(cap)} entries (limits.queue). It joins once there is room.`;
+  }
+
+  const known = queue.repos[repoId];
+  const names = [...new Set([...repoNames, ...(known?.names ?? [])].map((name) => name.toLowerCase()))];
+  queue.repos[repoId] = { names, servedAt: known?.servedAt ?? 0 };
+  if (holding) hold(queue, ticket, holding);
+  else queue.waiting.splice(queue.waiting.findLastIndex((other) => inOrder(other, ticket)) + 1, 0, ticket);
+  return undefined;
+}
+
+/** GitHub dates labels to the second; within one, the older Issue goes first. */
+function inOrder(a: Ticket, b: Ticket): boolean {
+  return (a.rank - b.rank || a.since - b.since || a.number - b.number) <= 0;
+}
+
+export function hold(queue: Queue, ticket: Ticket, host: string): void {
+  queue.holders.push({ ticket, host });
+  setUnderway(queue, { ...ticket, underway: true });
+}
+
+/** Gives up a slot or a place in the queue. */
+export function release(queue: Queue, { nonce, outage }: Release, now: number): void {
+  if (outage) beginOutage(queue, outage, nonce, now);
+  queue.holders = queue.holders.filter(({ ticket }) => ticket.nonce !== nonce);
+  queue.waiting = queue.waiting.filter((ticket) => ticket.nonce !== nonce);
+  for (const pause of Object.values(queue.outages)) if (pause.probe === nonce) delete pause.probe;
+}
+
+function beginOutage(queue: Queue, { scope, reason, retryAfterMs }: Outage, nonce: string, now: number): void {
+  const pause = queue.outages[scope];
+  // Sessions that ran side by side meet one outage, so only a failed probe lengthens the wait.
+  const failures = pause ? pause.failures + (pause.probe === nonce ? 1 : 0) : 1;
+  const wait = Math.max(retryAfterMs ?? 0, backoff(queue.settings.backoff, failures));
+  queue.outages[scope] = { ...pause, reason, failures, until: Math.max(pause?.until ?? 0, now + wait) };
+}
+
+/** Only the probe's word counts: news from an earlier call could cut a `Retry-After` short. */
+export function endOutage(queue: Queue, scope: string, nonce: string, now: number): void {
+  const pause = queue.outages[scope];
+  if (pause?.probe === nonce && pause.until <= now) delete queue.outages[scope];
+}
+
+export function reportHost(queue: Queue, { name, capacity, state }: HostReport, now: number): void {
+  if (state === 'leaving') {
+    delete queue.hosts[name];
+    return;
+  }
+  queue.hosts[name] = { capacity, seenAt: now, drained: state === 'alive' && (queue.hosts[name]?.drained ?? false) };
+  if (state === 'started') delete queue.outages[`host:${name}`];
+}
+
+export function forgetLostHosts(queue: Queue, now: number): void {
+  for (const [name, { seenAt, drained }] of Object.entries(queue.hosts)) {
+    // A drained host stays known for longer, or a short silence would put it back to work.
+    if (now - seenAt <= queue.settings.hostTimeout * (drained ? 1000 : 1)) continue;
+    delete queue.hosts[name];
+    delete queue.outages[`host:${name}`];
+  }
+}
+
+export function setUnderway(queue: Queue, { repoId, number, underway }: Underway): void {
+  const others = (queue.underway[repoId] ?? []).filter((other) => other !== number);
+  queue.underway[repoId] = underway ? [...others, number] : others;
+}
+
+export function setPaused(queue: Queue, paused: boolean, repo: string | undefined): void {
+  if (repo === undefined) {
+    queue.paused = paused;
+    return;
+  }
+  const name = repo.toLowerCase();
+  const aliases = Object.values(queue.repos).find(({ names }) => names.includes(name))?.names ?? [name];
+  queue.pausedRepos = [...queue.pausedRepos.filter((other) => !aliases.includes(other)), ...(paused ? [name] : [])];
+}

@@ -1,0 +1,119 @@
+import { plural } from '../wording/text.ts';
+import { forgetLostHosts, hold } from './changes.ts';
+import { type Grant, NEW_WORK_RANK, type Queue, type Ticket } from './state.ts';
+
+/** Hands out every slot that can be handed out now. */
+export function dispatch(queue: Queue, now: number): { ticket: Ticket; grant: Grant }[] {
+  forgetLostHosts(queue, now);
+  const granted: { ticket: Ticket; grant: Grant }[] = [];
+  for (let next = nextInTurn(queue, now); next; next = nextInTurn(queue, now)) {
+    const { ticket, host } = next;
+    const probes = [...scopesOf(ticket), `host:${host}`].filter((scope) => queue.outages[scope]);
+    for (const scope of probes) Object.assign(queue.outages[scope] ?? {}, { probe: ticket.nonce });
+    queue.waiting.splice(queue.waiting.indexOf(ticket), 1);
+    queue.grants += 1;
+    Object.assign(queue.repos[ticket.repoId] ?? {}, { servedAt: queue.grants });
+    hold(queue, ticket, host);
+    granted.push({ ticket, grant: { nonce: ticket.nonce, host, probes } });
+  }
+  return granted;
+}
+
+/** The best rank wins. Within it repositories take turns, and within a repository the oldest goes first. */
+function nextInTurn(queue: Queue, now: number): { ticket: Ticket; host: string } | undefined {
+  if (whyAllWait(queue, now)) return undefined;
+  const firsts = new Map<number, { ticket: Ticket; host: string }>();
+  const closedRepos = new Set(
+    Object.keys(queue.repos)
+      .map(Number)
+      .filter((repoId) => whyRepoWaits(queue, repoId)),
+  );
+  let rank: number | undefined;
+  for (const ticket of queue.waiting) {
+    if (rank !== undefined && ticket.rank > rank) break;
+    if (firsts.has(ticket.repoId) || closedRepos.has(ticket.repoId) || whyTicketWaits(queue, ticket, now)) continue;
+    const host = hostFor(queue, ticket, now);
+    if (!host) continue;
+    rank = ticket.rank;
+    firsts.set(ticket.repoId, { ticket, host });
+  }
+  return [...firsts.values()].sort((a, b) => byTurn(queue, a.ticket.repoId, b.ticket.repoId))[0];
+}
+
+export function byTurn(queue: Queue, a: number, b: number): number {
+  const servedAt = (repoId: number): number => queue.repos[repoId]?.servedAt ?? 0;
+  return runningIn(queue, a) - runningIn(queue, b) || servedAt(a) - servedAt(b);
+}
+
+export function whyWaiting(queue: Queue, ticket: Ticket, now: number): string {
+  return (
+    (queue.paused ? undefined : whyTicketWaits(queue, ticket, now)) ??
+    whyAllWait(queue, now) ??
+    whyRepoWaits(queue, ticket.repoId) ??
+    `Waiting for room on ${ticket.host ?? 'a host'}.`
+  );
+}
+
+function whyAllWait(queue: Queue, now: number): string | undefined {
+  const { sessions } = queue.settings.limits;
+  if (queue.paused) return 'The operator has paused the queue.';
+  if (queue.holders.length >= sessions) return `Waiting for one of ${plural(sessions, 'slot')} (limits.sessions).`;
+  const hosts = workingHosts(queue, now);
+  if (hosts.some((host) => roomOn(queue, host) > 0)) return undefined;
+  if (hosts.length > 0) return 'Waiting for room on a host (host.capacity).';
+  const [unfit] = Object.keys(queue.hosts).flatMap((name) => pausedBy(queue, `host:${name}`, now) ?? []);
+  return unfit ?? 'No host is taking sessions.';
+}
+
+function whyRepoWaits(queue: Queue, repoId: number): string | undefined {
+  const names = queue.repos[repoId]?.names ?? [];
+  if (names.some((name) => queue.pausedRepos.includes(name))) return 'The operator has paused this repository.';
+  const limit = queue.settings.limits.sessions_per_repo;
+  if (runningIn(queue, repoId) < limit) return undefined;
+  return `Waiting for one of this repository's ${plural(limit, 'slot')} (limits.sessions_per_repo).`;
+}
+
+function whyTicketWaits(queue: Queue, ticket: Ticket, now: number): string | undefined {
+  const outage = pausedBy(queue, 'daily-budget', now) ?? pausedBy(queue, `endpoint:${ticket.endpoint}`, now);
+  if (outage) return outage;
+  if (!isBehindReviews(queue, ticket)) return undefined;
+  const limit = queue.settings.limits.open_pull_requests;
+  return `New work waits at ${plural(limit, 'pull request')} open or under way (limits.open_pull_requests).`;
+}
+
+export function isBehindReviews(queue: Queue, ticket: Ticket): boolean {
+  const underway = queue.underway[ticket.repoId] ?? [];
+  if (ticket.rank < NEW_WORK_RANK || underway.length < queue.settings.limits.open_pull_requests) return false;
+  return !underway.includes(ticket.number);
+}
+
+function scopesOf(ticket: Ticket): string[] {
+  return ['daily-budget', `endpoint:${ticket.endpoint}`];
+}
+
+/** Once its time is up, an outage lets one session through to try. */
+function pausedBy(queue: Queue, scope: string, now: number): string | undefined {
+  const pause = queue.outages[scope];
+  return pause && (pause.until > now || pause.probe) ? pause.reason : undefined;
+}
+
+function workingHosts(queue: Queue, now: number): string[] {
+  return Object.keys(queue.hosts).filter(
+    (name) => !queue.hosts[name]?.drained && !pausedBy(queue, `host:${name}`, now),
+  );
+}
+
+/** A conversation waits for the host that has its workspace, as long as that host works. */
+function hostFor(queue: Queue, ticket: Ticket, now: number): string | undefined {
+  const hosts = workingHosts(queue, now);
+  const candidates = ticket.host && hosts.includes(ticket.host) ? [ticket.host] : hosts;
+  return candidates.filter((host) => roomOn(queue, host) > 0).sort((a, b) => roomOn(queue, b) - roomOn(queue, a))[0];
+}
+
+function roomOn(queue: Queue, name: string): number {
+  return (queue.hosts[name]?.capacity ?? 0) - queue.holders.filter(({ host }) => host === name).length;
+}
+
+function runningIn(queue: Queue, repoId: number): number {
+  return queue.holders.filter(({ ticket }) => ticket.repoId === repoId).length;
+}

@@ -1,0 +1,75 @@
+import { issueId } from '../names.ts';
+import type { Limits } from '../settings.ts';
+import { byTurn, whyWaiting } from './dispatch.ts';
+import type { Queue, Ticket } from './state.ts';
+
+const LISTED = 100;
+
+export interface QueuePlace {
+  issue: string;
+  workflowId: string;
+  place: number;
+  reason: string;
+}
+
+/** The answer to the scheduler's `status` query. */
+export interface QueueStatus {
+  limits: Limits;
+  paused: boolean;
+  pausedRepos: string[];
+  outages: { scope: string; reason: string; until: string }[];
+  hosts: { name: string; capacity: number; running: number; drained: boolean }[];
+  running: { issue: string; workflowId: string; host: string }[];
+  waiting: number;
+  next: QueuePlace[];
+}
+
+/** The order in which tickets would start if nothing else arrived and no limit but the slots applied. */
+export function expectedOrder(queue: Queue): Ticket[] {
+  const ahead = new Map<string, number>();
+  const turns = queue.waiting.map((ticket) => {
+    const line = `${ticket.rank} ${ticket.repoId}`;
+    const turn = ahead.get(line) ?? 0;
+    ahead.set(line, turn + 1);
+    return { ticket, turn };
+  });
+  turns.sort(
+    (a, b) => a.ticket.rank - b.ticket.rank || a.turn - b.turn || byTurn(queue, a.ticket.repoId, b.ticket.repoId),
+  );
+  return turns.map(({ ticket }) => ticket);
+}
+
+export function placeOf(queue: Queue, workflowId: string, now: number): QueuePlace | null {
+  const order = expectedOrder(queue);
+  const index = order.findIndex((ticket) => issueId(ticket) === workflowId);
+  const ticket = order[index];
+  return ticket ? describePlace(queue, ticket, index, now) : null;
+}
+
+export function queueStatus(queue: Queue, now: number): QueueStatus {
+  const { settings, paused, pausedRepos, holders } = queue;
+  return {
+    limits: settings.limits,
+    paused,
+    pausedRepos,
+    outages: Object.entries(queue.outages).map(([scope, { reason, until }]) => {
+      return { scope, reason, until: new Date(until).toISOString() };
+    }),
+    hosts: Object.entries(queue.hosts).map(([name, { capacity, drained }]) => {
+      return { name, capacity, drained, running: holders.filter(({ host }) => host === name).length };
+    }),
+    running: holders.map(({ ticket, host }) => ({ ...identify(queue, ticket), host })),
+    waiting: queue.waiting.length,
+    next: expectedOrder(queue)
+      .slice(0, LISTED)
+      .map((ticket, index) => describePlace(queue, ticket, index, now)),
+  };
+}
+
+function describePlace(queue: Queue, ticket: Ticket, index: number, now: number): QueuePlace {
+  return { ...identify(queue, ticket), place: index + 1, reason: whyWaiting(queue, ticket, now) };
+}
+
+function identify(queue: Queue, ticket: Ticket): { issue: string; workflowId: string } {
+  return { issue: `${queue.repos[ticket.repoId]?.names[0]}#${ticket.number}`, workflowId: issueId(ticket) };
+}

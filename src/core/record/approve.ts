@@ -1,0 +1,69 @@
+import { agentOfLabel } from '../names.ts';
+import type { Settings } from '../settings.ts';
+import type { ApprovedText, Labeling, Snapshot } from '../snapshot.ts';
+import { type IssueRecord, isLive, newWork, type Work } from './record.ts';
+import { addMessage, resumeWork } from './steer.ts';
+
+/** The newest trusted label event, when it is newer than all that were acted on. */
+export function newApproval(record: IssueRecord, labelings: Labeling[]): Labeling | undefined {
+  const newest = labelings.findLast((labeling) => labeling.trusted);
+  if (!newest || record.approvals.some(({ eventId }) => eventId === newest.eventId)) return undefined;
+  return newest.eventId > (record.run?.approval ?? 0) ? newest : undefined;
+}
+
+/** The work that a new approval continues: none once its pull request is merged or closed. */
+export function unfinishedWork({ work }: IssueRecord): Work | undefined {
+  return work?.pull && work.pull.state !== 'open' ? undefined : work;
+}
+
+export function taskId(text: ApprovedText, labeling: Labeling): string {
+  return `task-${labeling.eventId}-${text.digest.slice(0, 12)}`;
+}
+
+/** Judges the label events that are new, and starts a run for the one that counts. */
+export function judgeLabels(record: IssueRecord, snapshot: Snapshot, settings: Settings, workflow: string): void {
+  for (const { eventId, by, at, trusted } of snapshot.labelings) {
+    if (trusted || record.approvals.some((approval) => approval.eventId === eventId)) continue;
+    record.approvals.push({ eventId, by, at, refused: `${by} has no write access.` });
+  }
+
+  const labeling = newApproval(record, snapshot.labelings);
+  const { text, pull } = snapshot;
+  if (!labeling || !text) return;
+  const { eventId, by, at } = labeling;
+  if (pull?.closedAt && Date.parse(at) < Date.parse(pull.closedAt)) {
+    record.approvals.push({ eventId, by, at, refused: `It is older than the end of pull request ${pull.number}.` });
+    return;
+  }
+
+  const agent = agentOfLabel(labeling.label, settings.labels) ?? settings.default_agent;
+  const refused = refusal(text, agent, settings);
+  if (refused) {
+    record.approvals.push({ eventId, by, at, refused });
+    record.run = { approval: eventId, agent, workflow, end: { kind: 'refused', reason: refused } };
+    return;
+  }
+
+  const interrupted = !isLive(record) || record.run.agent !== agent;
+  const work = unfinishedWork(record) ?? nextWork(record);
+  const sameText = record.approvals.findLast((approval) => approval.digest)?.digest === text.digest;
+  if (!sameText || work.messages.length === 0) {
+    addMessage(work, { id: taskId(text, labeling), kind: 'task', by, wakes: true });
+  }
+  work.title = text.title;
+  record.approvals.push({ eventId, by, at, digest: text.digest });
+  record.run = { approval: eventId, agent, workflow };
+  record.work = work;
+  resumeWork(record, work, interrupted);
+}
+
+function refusal(text: ApprovedText, agent: string, { agents }: Settings): string | undefined {
+  if (text.editedBy) return `${text.editedBy}, who has no write access, edited the Issue after it was labelled.`;
+  if (Object.hasOwn(agents, agent)) return undefined;
+  return `There is no agent named "${agent}". The operator has set up: ${Object.keys(agents).join(', ')}.`;
+}
+
+function nextWork(record: IssueRecord): Work {
+  if (record.work?.pull) record.earlierPulls.push(record.work.pull.number);
+  return newWork(record.number, (record.work?.round ?? 0) + 1);
+}

@@ -1,0 +1,52 @@
+import type { HoldKind, IssueRecord, Message, Run, RunEnd, Work } from './record.ts';
+import { hasUnseenOrder, openSession } from './sessions.ts';
+import { spendOf } from './spend.ts';
+
+/** The holds that a plain comment answers. Elsewhere a comment may be talk between people, and spends nothing. */
+const ANSWERED_BY_REPLY: HoldKind[] = ['question', 'blocked', 'no-change'];
+
+const NEEDS_NEW_LABEL: RunEnd['kind'][] = ['refused', 'pull-closed', 'merged'];
+
+export function canResume({ end }: Run): boolean {
+  return !end || !NEEDS_NEW_LABEL.includes(end.kind);
+}
+
+export function awaitsReply({ hold, session }: Work): boolean {
+  return hold ? ANSWERED_BY_REPLY.includes(hold.kind) : session !== undefined;
+}
+
+export function addMessage(work: Work, message: Omit<Message, 'seen'>): void {
+  if (!work.messages.some(({ id }) => id === message.id)) work.messages.push({ ...message, seen: false });
+}
+
+/** Lets the work go on from wherever it halted. `interrupted` is true when its run had ended or changed agent. */
+export function resumeWork(record: IssueRecord, work: Work, interrupted: boolean): void {
+  const { hold, session } = work;
+  delete work.hold;
+  if (hold) {
+    work.repairs = 0;
+    work.failures = 0;
+    if (session?.after) session.after.notBefore = 0;
+  }
+
+  if (session) {
+    // Starting again after a stop is a session of its own, unlike resuming after a crash.
+    if (interrupted && spendOf(record, session.number)) openSession(record, work, 'retry');
+  } else if (hasUnseenOrder(work)) {
+    openSession(record, work, work.messages.some((message) => message.seen) ? 'message' : 'task');
+  } else if (hold?.kind === 'unverified') {
+    // The commands may have been mended since, and checking again is free.
+    delete work.verdict;
+  } else if (work.verdict?.passed === false) {
+    openSession(record, work, 'repair');
+  } else if (hold?.result !== undefined) {
+    openSession(record, work, 'retry');
+  }
+}
+
+export function allowPath(work: Work, path: string): void {
+  if (!work.allowedPaths.includes(path)) work.allowedPaths.push(path);
+  if (work.hold?.kind !== 'protected') return;
+  delete work.hold;
+  delete work.verdict;
+}

@@ -1,0 +1,41 @@
+// The operator's settings that rules read. Keys are spelt as in control.yaml; durations are milliseconds.
+
+export interface Labels {
+  trigger: string;
+  needs_you: string;
+  priority_high: string;
+  priority_low: string;
+}
+
+export interface Budget {
+  tokens_per_issue: number;
+  tokens_per_day?: number | undefined;
+  sessions_per_issue: number;
+  session_time: number;
+  command_time: number;
+  repairs: number;
+  failures_in_a_row: number;
+}
+
+export interface Limits {
+  sessions: number;
+  sessions_per_repo: number;
+  open_pull_requests: number;
+  queue: number;
+}
+
+export interface Recovery {
+  heartbeat_timeout: number;
+  host_timeout: number;
+  checkpoint_every: number;
+  stall_after: number;
+  backoff: number;
+}
+
+export interface Settings {
+  labels: Labels;
+  budget: Budget;
+  recovery: Recovery;
+  default_agent: string;
+  agents: Record<string, { endpoint: string }>;
+}

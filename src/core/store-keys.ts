@@ -1,0 +1,27 @@
+import { type IssueRef, issueId } from './names.ts';
+
+type Issue = Pick<IssueRef, 'repoId' | 'number'>;
+
+/** Where everything lives in the store. Retention removes only what is below `issueFiles` and `days`. */
+export const keys = {
+  record: (issue: Issue): string => `records/${issueId(issue)}`,
+  repository: (repoId: number): string => `repositories/${repoId}`,
+  sweep: (repoId: number): string => `sweeps/${repoId}`,
+  githubLimit: 'github-limit',
+  days: 'days',
+  day: (now: number): string => `days/${new Date(now).toISOString().slice(0, 10)}`,
+  issueFiles: 'issues',
+  files: (issue: Issue): string => `issues/${issueId(issue)}`,
+  message: (issue: Issue, id: string): string => `${keys.files(issue)}/messages/${id}`,
+  result: (issue: Issue, fence: number): string => `${keys.files(issue)}/results/${fence}.json`,
+  transcript: (issue: Issue, fence: number, chunk: number): string =>
+    `${keys.files(issue)}/transcript/${padded(fence)}-${padded(chunk)}.jsonl`,
+  checkpoint: (issue: Issue, fence: number, serial: number): string =>
+    `${keys.files(issue)}/checkpoints/${padded(fence)}-${padded(serial)}`,
+  candidate: (issue: Issue, sha: string): string => `${keys.files(issue)}/candidates/${sha}.bundle`,
+  verifyLog: (issue: Issue, sha: string): string => `${keys.files(issue)}/candidates/${sha}.log`,
+};
+
+function padded(number: number): string {
+  return String(number).padStart(6, '0');
+}

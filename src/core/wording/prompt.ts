@@ -1,0 +1,85 @@
+import type { Message, OpenSession, Verdict } from '../record/record.ts';
+
+const MAX_COMMENT_CHARACTERS = 200_000;
+
+export interface SpokenMessage extends Message {
+  text: string;
+}
+
+export interface PromptFacts {
+  issue: string;
+  session: OpenSession;
+  /** The conversation already holds earlier turns. */
+  resumed: boolean;
+  /** This session ran before, and was cut short from outside. */
+  interrupted: boolean;
+  hasEdits: boolean;
+  messages: SpokenMessage[];
+  verify: string[];
+  protectedPaths: string[];
+  instructions: string;
+  verdict: Verdict | undefined;
+  verifyOutput: string;
+}
+
+export function sessionPrompt(facts: PromptFacts): string {
+  const { resumed, messages } = facts;
+  const task = messages.findLast((message) => message.kind === 'task');
+  const news = messages.filter(
+    (message) => (message.kind === 'comment' || message === task) && !(resumed && message.seen),
+  );
+  const parts = [
+    ...(resumed ? [situation(facts)] : briefing(facts)),
+    ...newestThatFit(news).map(spoken),
+    failedVerification(facts),
+    'When you have finished, give your result.',
+  ];
+  return parts.filter(Boolean).join('\n\n');
+}
+
+export function spoken({ kind, by, text }: SpokenMessage): string {
+  return kind === 'task' ? `## The Issue, as approved by ${by}\n\n${text}` : `## Message from ${by}\n\n${text}`;
+}
+
+function briefing({ issue, verify, protectedPaths, instructions, hasEdits }: PromptFacts): string[] {
+  const rules = [
+    'Edit the files in the working directory. Control commits them, checks the commit and opens the pull request, so do not commit or push.',
+    'Nobody watches this session, and there is no network beyond the hosts that the operator allowed.',
+    verify.length > 0 && `The change must pass on a clean checkout: ${verify.map((line) => `\`${line}\``).join(', ')}.`,
+    `A change to these paths needs a maintainer's consent: ${protectedPaths.join(', ')}.`,
+    'Do what the Issue asks and no more.',
+    hasEdits && 'The working directory holds edits from an earlier session. Look at them first.',
+    'End with a result whose status is "done" (summary: what you changed and why, for the reviewer), "question" (when only a maintainer can decide) or "blocked" (summary: what stops you).',
+  ];
+  return [
+    `You are resolving the GitHub Issue ${issue}.`,
+    rules.flatMap((rule) => (rule ? [`- ${rule}`] : [])).join('\n'),
+    instructions && `## The repository's instructions\n\n${instructions}`,
+  ];
+}
+
+function situation({ session: { cause, after }, interrupted }: PromptFacts): string {
+  if (interrupted) {
+    return 'You were interrupted, and any command that was running has ended. Check the working directory and continue.';
+  }
+  if (after) return `Your last turn failed: ${after.reason}\nYour edits are kept. Continue.`;
+  return cause === 'retry' ? 'A maintainer asks you to continue, using your own judgement. Your edits are kept.' : '';
+}
+
+function failedVerification({ verdict, verifyOutput }: PromptFacts): string {
+  if (!verdict || verdict.passed) return '';
+  if (verdict.rejection) return `## Your change was not published\n\nThe reason: ${verdict.rejection}\nMend that.`;
+  const failed = verdict.checks.find((check) => !check.passed);
+  const what = `On a clean checkout of your change, \`${failed?.command}\` ${failed?.outcome}. Mend the cause.`;
+  return `## Verification failed\n\n${what} The end of its output:\n\n${verifyOutput}`;
+}
+
+/** A long discussion loses its oldest comments, but never the task. */
+function newestThatFit(messages: SpokenMessage[]): SpokenMessage[] {
+  let room = MAX_COMMENT_CHARACTERS;
+  const fitting = messages.toReversed().filter(({ kind, text }) => {
+    if (kind === 'comment') room -= text.length;
+    return kind === 'task' || room >= 0;
+  });
+  return fitting.reverse();
+}
