@@ -1,0 +1,25 @@
+import { open, writeFile } from 'node:fs/promises';
+
+/** The result, or undefined when the call fails with one of these error codes. */
+export async function unless<T>(codes: string[], call: Promise<T>): Promise<T | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (codes.includes((error as NodeJS.ErrnoException).code ?? '')) return undefined;
+    throw error;
+  }
+}
+
+export function unlessMissing<T>(call: Promise<T>): Promise<T | undefined> {
+  return unless(['ENOENT', 'ENOTDIR'], call);
+}
+
+export async function createDurably(path: string, content: string | AsyncIterable<Uint8Array>): Promise<void> {
+  await writeFile(path, content, { flag: 'wx', mode: 0o600, flush: true });
+}
+
+/** Makes the names in a folder survive a power cut. A folder that was removed meanwhile has none to keep. */
+export async function syncFolder(path: string): Promise<void> {
+  const folder = await unlessMissing(open(path));
+  await folder?.sync().finally(() => folder.close());
+}

@@ -1,0 +1,26 @@
+import { messageOf, SetupError } from '../../core/errors.ts';
+import { openFolderStore } from './folder-store.ts';
+import { checkFormat, FORMAT_FILE, FORMAT_VERSION } from './format-version.ts';
+import type { Store, StoreLocation } from './store.ts';
+
+export async function openStore(location: StoreLocation): Promise<Store> {
+  const place = `the store at ${'path' in location ? location.path : `s3://${location.s3.bucket}/${location.s3.prefix}`}`;
+  try {
+    const store = await openBackend(location);
+    const format = await store.read(FORMAT_FILE);
+    if (format === undefined) await store.write(FORMAT_FILE, `${FORMAT_VERSION}\n`);
+    else checkFormat(format, place);
+    return store;
+  } catch (error) {
+    if (error instanceof SetupError) throw error;
+    const setting = 'path' in location ? 'store.path or data_dir' : 'store.s3 and its credentials';
+    throw new SetupError(`Cannot open ${place} (${messageOf(error)}). Check ${setting}.`, { cause: error });
+  }
+}
+
+async function openBackend(location: StoreLocation): Promise<Store> {
+  if ('path' in location) return openFolderStore(location.path);
+  // The AWS SDK is slow to load, and most installations never need it.
+  const { openS3Store } = await import('./s3-store.ts');
+  return openS3Store(location.s3);
+}

@@ -1,0 +1,94 @@
+import { once } from 'node:events';
+import { createServer, request } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { chunk, omit } from 'es-toolkit';
+import { readJson, updateDocument } from '../../src/adapters/store/documents.ts';
+import { openStore } from '../../src/adapters/store/open-store.ts';
+import { storeContract } from '../store/store-contract.ts';
+import { freePort } from '../support/ports.ts';
+import { startS3 } from '../support/s3.ts';
+
+let s3: Awaited<ReturnType<typeof startS3>>;
+const fronts = [];
+beforeAll(async () => {
+  s3 = await startS3();
+});
+afterAll(async () => {
+  for (const front of fronts) front.close().closeAllConnections();
+  await s3?.stop();
+});
+
+/** A new store behind a proxy. `loses` may hold back the reply to a request that the server has carried out. */
+async function behindProxy({ strips = [], loses = async (_request) => false }) {
+  const front = createServer((incoming, outgoing) => {
+    // A signature would cover the stripped headers, so the request goes on unsigned to the open bucket.
+    const headers = omit(incoming.headers, ['authorization', ...strips]);
+    const forwarded = request(s3.endpoint + incoming.url, { method: incoming.method, headers }, async (reply) => {
+      if (await loses(incoming)) return text(reply).then(() => outgoing.destroy());
+      reply.pipe(outgoing.writeHead(reply.statusCode, reply.headers));
+    });
+    incoming.pipe(forwarded);
+  }).listen(0, '127.0.0.1');
+  fronts.push(front);
+  await once(front, 'listening');
+  return { s3: { ...s3.location().s3, bucket: s3.openBucket, endpoint: `http://127.0.0.1:${front.address().port}` } };
+}
+
+describe('the contract', () => storeContract(() => s3.location()));
+
+test('a folder of more than one page is listed and removed whole', async () => {
+  const store = await openStore(s3.location());
+  const keys = Array.from({ length: 1010 }, (_, i) => `logs/${String(i).padStart(4, '0')}`);
+  for (const batch of chunk(keys, 25)) await Promise.all(batch.map((key) => store.write(key, 'x')));
+  expect((await store.list('logs')).map(({ key }) => key)).toEqual(keys);
+  await store.remove('logs');
+  expect(await store.list('logs')).toEqual([]);
+});
+
+test.each(['if-match', 'if-none-match'])('a server that ignores %s is refused', async (header) => {
+  await expect(openStore(await behindProxy({ strips: [header] }))).rejects.toMatchObject({
+    name: 'SetupError',
+    message: expect.stringContaining('does not enforce conditional writes'),
+  });
+});
+
+test('an update whose reply is lost is applied once', async () => {
+  let toLose = 0;
+  const store = await openStore(await behindProxy({ loses: async ({ method }) => method === 'PUT' && toLose-- > 0 }));
+  for (const expected of [1, 2]) {
+    toLose = 1;
+    await updateDocument(store, 'count', (count = 0) => count + 1);
+    expect([await readJson(store, 'count'), toLose]).toEqual([expected, -1]);
+  }
+});
+
+test.each([
+  [3, 'fulfilled'],
+  [70, 'rejected'],
+])('an update whose reply is lost while %i others land is applied once, and %s', async (others, status) => {
+  let meddle = false;
+  const location = await behindProxy({
+    async loses({ method }) {
+      if (method !== 'PUT' || !meddle) return false;
+      meddle = false;
+      for (let i = 0; i < others; i++) await updateDocument(store, 'count', (count) => count + 10);
+      return true;
+    },
+  });
+  const store = await openStore(location);
+  meddle = true;
+  expect(await Promise.allSettled([updateDocument(store, 'count', (count = 0) => count + 1)])).toMatchObject([
+    { status },
+  ]);
+  expect(await readJson(store, 'count')).toBe(1 + 10 * others);
+});
+
+test('a wrong secret or a server that is down names the setting', async () => {
+  const wrongSecret = { credentials: { ...s3.credentials, secretAccessKey: 'wrong' } };
+  for (const mistake of [wrongSecret, { endpoint: `http://127.0.0.1:${await freePort()}` }]) {
+    await expect(openStore({ s3: { ...s3.location().s3, ...mistake } })).rejects.toMatchObject({
+      name: 'SetupError',
+      message: expect.stringMatching(/Cannot open the store at s3:\/\/control\/.*store\.s3/),
+    });
+  }
+});
