@@ -30,6 +30,16 @@ export interface BoxSpec {
 
 export interface GatewayAddress {
   socketPath: string;
+  /** The allowed hosts that are on the host's loopback, which a sandbox serves at the same address on its own. */
+  loopbackHosts?: HostPort[];
+  /** Aborts when the gateway closes. */
+  closed?: AbortSignal;
+}
+
+export interface HostPort {
+  /** A lower-case name, or an IP address without brackets. */
+  host: string;
+  port: number;
 }
 
 export interface BoxProcess {
@@ -46,6 +56,8 @@ export interface SpawnOptions {
   mounts?: Mount[];
   /** Aborting kills the process and all that it started. */
   signal?: AbortSignal;
+  /** Sends standard error to `stdout` too, in the order written. */
+  mergeOutput?: boolean;
 }
 
 /** A description of what sandboxed processes see. Each spawn is a new sandbox. */

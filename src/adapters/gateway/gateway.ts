@@ -1,0 +1,106 @@
+import { once } from 'node:events';
+import { chmod } from 'node:fs/promises';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { Socket } from 'node:net';
+import { once as onlyOnce } from 'es-toolkit';
+import type { GatewayAddress } from '../sandbox/sandbox.ts';
+import { HostProxy } from './host-proxy.ts';
+import { isLoopback, parseHosts } from './host-rules.ts';
+import { type ModelAccess, ModelCalls } from './model-calls.ts';
+import { Refusal } from './model-request.ts';
+import { reserveSocketPath } from './socket-path.ts';
+
+export interface GatewayOptions {
+  /** A private host folder, of any length. */
+  socketDir: string;
+  /** `host` or `host:port`, 443 by default. */
+  allowHosts: string[];
+  /** The `host:port` of Control's listeners, Temporal and its UI: refused even when allowed, under any name. */
+  forbidden: string[];
+  /** Without it, model calls are refused. */
+  model?: ModelAccess;
+}
+
+export interface Gateway extends GatewayAddress {
+  tokens(): number;
+  /** The first hosts that were refused, as `host:port`. */
+  refusedHosts(): string[];
+  /** Cuts what is in flight. Afterwards `tokens()` is final, and no callback is called. */
+  close(): Promise<void>;
+}
+
+const MAX_CONNECTIONS = 256;
+const TRAFFIC_CHECK_MS = 1000;
+
+/** Opens the one way out of a sandbox: model calls, and a proxy to the allowed hosts, on a Unix socket. */
+export async function openGateway({ socketDir, allowHosts, forbidden, model }: GatewayOptions): Promise<Gateway> {
+  const allowed = parseHosts(allowHosts);
+  const proxy = new HostProxy(allowed, parseHosts(forbidden));
+  const closing = new AbortController();
+  const calls = model && new ModelCalls(model, closing.signal);
+  const serving = new Set<Promise<void>>();
+  const sockets = new Set<Socket>();
+
+  async function serveModel(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    try {
+      if (!calls) throw new Refusal(403, 'This sandbox may not call a model.');
+      await calls.serve(request, response);
+    } catch (error) {
+      // Ending the connection without ending the reply lets what was written arrive, and shows that it was cut.
+      if (response.headersSent) return response.socket?.destroySoon();
+      request.resume();
+      (error instanceof Refusal ? error : new Refusal(500, 'The gateway could not handle the request.')).send(response);
+    }
+  }
+
+  // No time limits: a call may wait for its turn, and closing an idle connection would race with its next request.
+  const server = createServer({ requestTimeout: 0, keepAliveTimeout: 0 }, (request, response) => {
+    if (!request.url?.startsWith('/')) return void proxy.forward(request, response);
+    const served = serveModel(request, response).finally(() => serving.delete(served));
+    serving.add(served);
+  });
+  server.maxConnections = MAX_CONNECTIONS;
+  server.on('connect', (request, socket, head) => proxy.tunnel(request, socket as Socket, head));
+  server.on('connection', (socket) => {
+    sockets.add(socket);
+    socket.on('error', () => socket.destroy()).once('close', () => sockets.delete(socket));
+  });
+
+  const socket = await reserveSocketPath(socketDir);
+  try {
+    await once(server.listen(socket.path), 'listening');
+    await chmod(socket.path, 0o600);
+  } catch (error) {
+    server.close();
+    await socket.remove();
+    throw error;
+  }
+  const watch = model && watchTraffic(sockets, model);
+
+  return {
+    socketPath: socket.path,
+    loopbackHosts: allowed.filter(isLoopback),
+    closed: closing.signal,
+    tokens: () => calls?.tokens ?? 0,
+    refusedHosts: () => proxy.refusedHosts,
+    close: onlyOnce(async () => {
+      clearInterval(watch);
+      closing.abort();
+      const stopped = once(server.close(), 'close');
+      for (const each of sockets) each.destroy();
+      proxy.close();
+      await Promise.all([stopped, ...serving]);
+      await Promise.all([calls?.close(), socket.remove()]);
+    }),
+  };
+}
+
+/** A long download through the proxy is a sign of life too. */
+function watchTraffic(sockets: Set<Socket>, model: ModelAccess): NodeJS.Timeout {
+  let before = 0;
+  return setInterval(() => {
+    const now = [...sockets].reduce((sum, socket) => sum + socket.bytesRead + socket.bytesWritten, 0);
+    if (now !== before) model.onTraffic();
+    before = now;
+  }, TRAFFIC_CHECK_MS).unref();
+}

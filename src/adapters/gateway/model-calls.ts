@@ -1,0 +1,157 @@
+import { once } from 'node:events';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { Semaphore } from 'es-toolkit';
+import { Agent, fetch, type Response } from 'undici';
+import type { ModelFault } from '../../core/model.ts';
+import { type Endpoint, withoutKey } from './endpoint.ts';
+import { type Failure, failureInReply, outage, readFailure } from './faults.ts';
+import { type Budget, Meter, type Tab } from './meter.ts';
+import { type ReplyReader, readStream, readWhole } from './model-reply.ts';
+import { type ModelRequest, Refusal, readModelRequest } from './model-request.ts';
+import { Usage } from './usage.ts';
+
+export interface ModelAccess extends Budget {
+  endpoint: Endpoint;
+  onFault(fault: ModelFault): void;
+  /** The endpoint refused the request itself. The agent gets that answer too. */
+  onRejected(detail: string): void;
+  /** A call got a 2xx. */
+  onAnswer(): void;
+  /** Bytes moved, either way. */
+  onTraffic(): void;
+}
+
+/** More calls wait their turn unread, which bounds the memory that one sandbox can take. */
+const MAX_PARALLEL_CALLS = 16;
+const SILENCE_MS = 15 * 60_000;
+/** A whole reply is paid for, so its closing chunks pass even when its usage has just spent the budget. */
+const CLOSING_CHUNKS = 8;
+const PASSED_HEADERS =
+  /^(content-type|retry-after(-ms)?|(x-)?request-id|x-should-retry|openai-model|x-reasoning-included|x-codex-.*)$/;
+
+interface Call {
+  request: ModelRequest;
+  response: ServerResponse;
+  tab: Tab;
+  /** Aborts when the agent hangs up, the budget is spent or the gateway closes. */
+  signal: AbortSignal;
+}
+
+/** Passes model calls to the endpoint with the real key, and counts what they cost. */
+export class ModelCalls {
+  readonly #model: ModelAccess;
+  readonly #closed: AbortSignal;
+  readonly #meter: Meter;
+  readonly #turns = new Semaphore(MAX_PARALLEL_CALLS);
+  readonly #dispatcher = new Agent({ headersTimeout: SILENCE_MS, bodyTimeout: SILENCE_MS });
+
+  constructor(model: ModelAccess, closed: AbortSignal) {
+    this.#model = model;
+    this.#closed = closed;
+    this.#meter = new Meter(model);
+  }
+
+  get tokens(): number {
+    return this.#meter.total;
+  }
+
+  /** Rejects with a Refusal when the gateway answers for itself. */
+  async serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+    const hangUp = new AbortController();
+    response.once('close', () => hangUp.abort());
+    const signal = AbortSignal.any([hangUp.signal, this.#meter.exhausted, this.#closed]);
+    await this.#turns.acquire();
+    try {
+      const request = await readModelRequest(incoming, this.#model.endpoint, () => this.#model.onTraffic());
+      const tab = await this.#meter.admit(request.estimate);
+      if (tab && !signal.aborted) await this.#send({ request, response, tab, signal });
+      else tab?.set(0);
+      if (response.writableEnded) return;
+      if (this.#meter.exhausted.aborted) throw new Refusal(402, 'The token budget is spent.');
+      response.destroy();
+    } finally {
+      this.#turns.release();
+    }
+  }
+
+  close(): Promise<void> {
+    return this.#dispatcher.destroy();
+  }
+
+  async #send(call: Call): Promise<void> {
+    const { request, response, tab, signal } = call;
+    const { url, headers, body } = request;
+    let reply: Response;
+    try {
+      reply = await fetch(url, {
+        method: 'POST',
+        headers,
+        body,
+        redirect: 'manual',
+        signal,
+        dispatcher: this.#dispatcher,
+      });
+    } catch (error) {
+      // The endpoint bills a request that it was left working on.
+      tab.set(signal.aborted && !request.free ? request.estimate : 0);
+      if (signal.aborted) return;
+      throw this.#outage('The endpoint cannot be reached', error);
+    }
+    if (reply.ok) return this.#passReply(call, reply);
+
+    tab.set(0);
+    this.#model.onTraffic();
+    const failure = await readFailure(reply, this.#model.endpoint);
+    this.#report(failure);
+    if (reply.status < 400) throw new Refusal(502, failure.detail);
+    response.writeHead(reply.status, this.#headersOf(reply)).end(failure.body);
+  }
+
+  async #passReply({ request, response, tab, signal }: Call, reply: Response): Promise<void> {
+    const usage = new Usage(request.estimate);
+    const count = (): void => tab.set(request.free ? 0 : usage.tokens);
+    const reader: ReplyReader = {
+      endpoint: this.#model.endpoint,
+      usage,
+      onError: (error) => this.#report(failureInReply(error)),
+    };
+    const type = reply.headers.get('content-type') ?? '';
+    const streamed = type.includes('event-stream') || (request.streamed && !type.includes('json'));
+    count();
+    this.#model.onAnswer();
+    response.statusCode = reply.status;
+    response.setHeaders(new Map(Object.entries(this.#headersOf(reply))));
+    if (streamed) response.flushHeaders();
+
+    let closing = 0;
+    try {
+      for await (const text of (streamed ? readStream : readWhole)(reply.body ?? [], reader)) {
+        this.#model.onTraffic();
+        count();
+        const mayCut = usage.finished ? ++closing > CLOSING_CHUNKS : streamed;
+        if (mayCut && this.#meter.stopIfSpent()) return;
+        if (text && !response.write(text)) await once(response, 'drain', { signal });
+      }
+    } catch (error) {
+      if (signal.aborted) return;
+      if (!usage.finished) throw this.#outage('The reply broke off', error);
+    }
+    response.end();
+  }
+
+  #outage(what: string, error: unknown): Refusal {
+    const fault = outage(what, error, this.#model.endpoint);
+    this.#model.onFault(fault);
+    return new Refusal(502, fault.detail);
+  }
+
+  #report({ fault, detail }: Omit<Failure, 'body'>): void {
+    if (fault) this.#model.onFault(fault);
+    else this.#model.onRejected(detail);
+  }
+
+  #headersOf(reply: Response): Record<string, string> {
+    const passed = [...reply.headers].filter(([name]) => PASSED_HEADERS.test(name));
+    return Object.fromEntries(passed.map(([name, value]) => [name, withoutKey(value, this.#model.endpoint)]));
+  }
+}

@@ -1,0 +1,47 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { messageOf, SetupError } from '../../core/errors.ts';
+import { failedBubblewrap, missingBubblewrap } from './advice.ts';
+import { openBubblewrapBox } from './bubblewrap.ts';
+import { findProgram } from './host-paths.ts';
+import { type HostView, viewOfHost } from './host-view.ts';
+import { runCommand } from './run-command.ts';
+import type { Box, BoxSpec, Sandbox, SandboxSettings } from './sandbox.ts';
+import { openUnconfinedBox, toolEnvironment } from './unconfined.ts';
+
+const TRIAL_LIMITS = { timeoutMs: 30_000, maxOutputBytes: 2000 };
+
+export function createSandbox(settings: SandboxSettings): Sandbox {
+  // Toolchains are looked for once: a box is opened for every short git command.
+  let view: HostView | undefined;
+  let tools: Record<string, string> | undefined;
+
+  async function open(spec: BoxSpec): Promise<Box> {
+    if (settings.driver === 'none') {
+      tools ??= toolEnvironment(settings);
+      return openUnconfinedBox(tools, settings, spec);
+    }
+    const bwrap = process.platform === 'linux' && findProgram('bwrap', settings.path);
+    if (!bwrap) throw new SetupError(missingBubblewrap(process.platform));
+    view ??= viewOfHost(settings);
+    return openBubblewrapBox(bwrap, view, settings, spec);
+  }
+
+  async function problem(): Promise<string | undefined> {
+    const folder = await mkdtemp(join(tmpdir(), 'control-sandbox-'));
+    try {
+      const box = await open({ workspace: folder, home: folder });
+      const { exitCode, timedOut, output } = await runCommand(box, [process.execPath, '--version'], TRIAL_LIMITS);
+      if (exitCode === 0) return undefined;
+      const cause = output.trim() || (timedOut ? 'it did not answer in time' : `exit code ${exitCode}`);
+      return settings.driver === 'none' ? `A trial command failed: ${cause}` : failedBubblewrap(cause);
+    } catch (error) {
+      return messageOf(error);
+    } finally {
+      await rm(folder, { recursive: true, force: true });
+    }
+  }
+
+  return { open, problem };
+}

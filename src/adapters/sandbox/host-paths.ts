@@ -1,0 +1,48 @@
+import { accessSync, constants, existsSync, lstatSync, readlinkSync, realpathSync, statSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+
+const MAX_LINKS = 40;
+
+/** Whether `path` is `folder` or lies under it. Both are absolute and normalised. */
+export function isWithin(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder === '/' ? '/' : `${folder}/`);
+}
+
+/** Where a path leads, or will lead once it exists. */
+export function realLocation(path: string, links = 0): string {
+  if (existsSync(path)) return realpathSync.native(path);
+  const location = join(realLocation(dirname(path), links), basename(path));
+  const target = linkTarget(location);
+  return target && links < MAX_LINKS ? realLocation(target, links + 1) : location;
+}
+
+/** Where a link points, one step only. Undefined for anything else. */
+export function linkTarget(path: string): string | undefined {
+  try {
+    if (!lstatSync(path).isSymbolicLink()) return undefined;
+    return resolve(realpathSync.native(dirname(path)), readlinkSync(path));
+  } catch {
+    return undefined;
+  }
+}
+
+export function isProgram(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+/** The folders of a PATH. Relative ones would mean the workspace, which an agent writes, and are left out. */
+export function foldersOf(path: string): string[] {
+  const absolute = path.split(':').filter((entry) => isAbsolute(entry));
+  return [...new Set(absolute.map((entry) => resolve(entry)))];
+}
+
+export function findProgram(name: string, path: string): string | undefined {
+  return foldersOf(path)
+    .map((folder) => join(folder, name))
+    .find(isProgram);
+}

@@ -1,0 +1,6 @@
+// What a sandbox looks like from inside. It is the same on every host, so that a conversation resumes anywhere.
+export const WORKSPACE = '/workspace';
+export const HOME = '/home/agent';
+export const CONTROL_FOLDER = '/run/control';
+/** Below the range that the kernel hands out, and no common tool's default. */
+export const GATEWAY_PORT = 17409;

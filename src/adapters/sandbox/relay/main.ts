@@ -1,0 +1,36 @@
+// Runs inside the sandbox: opens the ports that lead to the gateway, then runs the command and ends as it does.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { constants } from 'node:os';
+import type { HostPort } from '../sandbox.ts';
+import { createRelay, createTunnel } from './relay.ts';
+
+export interface RelayPlan {
+  socketPath: string;
+  port: number;
+  loopbackHosts: HostPort[];
+  env: Record<string, string>;
+}
+
+const plan: RelayPlan = JSON.parse(process.env.RELAY_PLAN ?? '');
+const [program = '', ...args] = process.argv.slice(2);
+// An agent that tidies up with `pkill node` should not cut its own line.
+process.title = 'control-relay';
+
+await once(createRelay(plan.socketPath).listen(plan.port, '127.0.0.1'), 'listening');
+// A port below 1024 cannot be opened here. Such a host is still reached through the proxy.
+await Promise.allSettled(
+  plan.loopbackHosts.map((target) => {
+    const address = target.host === 'localhost' ? '127.0.0.1' : target.host;
+    return once(createTunnel(plan.socketPath, target).listen(target.port, address), 'listening');
+  }),
+);
+
+spawn(program, args, { env: plan.env, stdio: 'inherit' })
+  .on('exit', (code, signal) => process.exit(signal ? 128 + constants.signals[signal] : code))
+  .on('error', (error: NodeJS.ErrnoException) => {
+    const missing = error.code === 'ENOENT';
+    process.stderr.write(`sandbox: ${program}: ${missing ? 'not found' : error.message}\n`, () =>
+      process.exit(missing ? 127 : 126),
+    );
+  });

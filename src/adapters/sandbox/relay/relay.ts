@@ -1,0 +1,59 @@
+// This folder is mounted alone inside the sandbox, so it imports only Node's modules and types.
+import { connect, createServer, type Server, type Socket } from 'node:net';
+import type { HostPort } from '../sandbox.ts';
+
+const TO_LOOPBACK = /^([A-Z]+) (?:http:\/\/)?(localhost|127\.0\.0\.1|\[::1\]):(\d{1,5})(\/\S*)? (?=HTTP\/)/;
+
+/** Serves the gateway's socket on a port. A proxy request for a server on this very loopback goes to that server. */
+export function createRelay(socketPath: string): Server {
+  return createServer({ allowHalfOpen: true, noDelay: true }, (client) => {
+    const hangUp = (): void => void client.destroy();
+    client.on('error', hangUp).once('end', hangUp);
+    client.once('data', (first: Buffer) => {
+      client.pause().off('end', hangUp);
+      const toGateway = (): void => join(client, connect({ path: socketPath, allowHalfOpen: true }), first);
+      const request = first.toString('latin1');
+      const [line, method, host = '', port, path = '/'] = TO_LOOPBACK.exec(request) ?? [];
+      if (!line || Number(port) > 65535) return toGateway();
+
+      const local = connect({ host: host.replace(/[[\]]/g, ''), port: Number(port), allowHalfOpen: true });
+      local.once('error', toGateway).once('connect', () => {
+        local.off('error', toGateway);
+        if (method === 'CONNECT') {
+          client.write('HTTP/1.1 200 Connection Established\r\n\r\n');
+          return join(client, local);
+        }
+        // Only a connection's first request is rewritten, so the server is told to take no second.
+        const rest = request.slice(line.length).replace(/\r\n(?:connection:.*\r\n)?/i, '\r\nConnection: close\r\n');
+        join(client, local, Buffer.from(`${method} ${path} ${rest}`, 'latin1'));
+      });
+    });
+  });
+}
+
+/** Stands in for an allowed server on the host's loopback, by a tunnel through the gateway. */
+export function createTunnel(socketPath: string, { host, port }: HostPort): Server {
+  const target = host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
+  return createServer({ allowHalfOpen: true, noDelay: true }, (client) => {
+    const gateway = connect({ path: socketPath, allowHalfOpen: true });
+    client.on('error', () => gateway.destroy());
+    const hangUp = (): void => void client.destroy();
+    gateway.on('error', hangUp).once('end', hangUp);
+    gateway.write(`CONNECT ${target} HTTP/1.1\r\nHost: ${target}\r\n\r\n`);
+    gateway.once('data', (reply: Buffer) => {
+      gateway.off('end', hangUp);
+      // A refusal is passed on whole: an HTTP client shows its reason.
+      const accepted = reply.toString('latin1').startsWith('HTTP/1.1 200');
+      client.write(accepted ? reply.subarray(reply.indexOf('\r\n\r\n') + 4) : reply);
+      join(client, gateway);
+    });
+  });
+}
+
+function join(client: Socket, server: Socket, first?: Buffer): void {
+  if (first) server.write(first);
+  client.pipe(server).pipe(client);
+  server.on('error', () => client.destroySoon());
+  client.on('close', () => server.destroySoon());
+  if (client.destroyed) server.destroy();
+}

@@ -1,0 +1,66 @@
+import type { Box, Mount } from './sandbox.ts';
+
+export interface CommandOptions {
+  timeoutMs: number;
+  maxOutputBytes: number;
+  signal?: AbortSignal;
+  env?: Record<string, string>;
+  mounts?: Mount[];
+  stdin?: string | Uint8Array;
+}
+
+export interface CommandResult {
+  /** Null when it was killed. */
+  exitCode: number | null;
+  timedOut: boolean;
+  /** The end of standard output and standard error, after a line that says so when the start was cut. */
+  output: string;
+}
+
+/** Runs one command in a new sandbox. An abort rejects with the signal's reason, once the sandbox is gone. */
+export async function runCommand(box: Box, argv: string[], options: CommandOptions): Promise<CommandResult> {
+  const { signal, env, mounts } = options;
+  signal?.throwIfAborted();
+  const child = box.spawn(argv, { signal, env, mounts, mergeOutput: true });
+  const tail = new Tail(options.maxOutputBytes);
+  for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk: Buffer) => tail.add(chunk));
+  child.stdin.end(options.stdin);
+
+  let late = false;
+  const timer = setTimeout(() => {
+    late = true;
+    child.kill();
+  }, options.timeoutMs);
+  const exitCode = await child.exited;
+  clearTimeout(timer);
+  signal?.throwIfAborted();
+  return { exitCode, timedOut: late && exitCode === null, output: tail.text() };
+}
+
+/** The last bytes of a stream, in a ring. */
+class Tail {
+  readonly #ring: Buffer;
+  #seen = 0;
+
+  constructor(size: number) {
+    this.#ring = Buffer.alloc(size);
+  }
+
+  add(chunk: Buffer): void {
+    const size = this.#ring.length;
+    const kept = chunk.subarray(Math.max(0, chunk.length - size));
+    this.#seen += chunk.length;
+    if (kept.length === 0) return;
+    const copied = kept.copy(this.#ring, (this.#seen - kept.length) % size);
+    kept.copy(this.#ring, 0, copied);
+  }
+
+  text(): string {
+    const size = this.#ring.length;
+    if (this.#seen <= size) return this.#ring.toString('utf8', 0, this.#seen);
+    const oldest = size && this.#seen % size;
+    const end = Buffer.concat([this.#ring.subarray(oldest), this.#ring.subarray(0, oldest)]);
+    // The cut may have fallen inside a character.
+    return `[output cut: the first ${this.#seen - size} bytes are left out]\n${end.toString().replace(/^\uFFFD{1,3}/, '')}`;
+  }
+}
