@@ -64,9 +64,8 @@ export function utteranceOf(agent: AgentKind, reply: Exclude<Reply, { fail: Fail
       ? { text: [JSON.stringify(reply.result)] }
       : { tool: 'submit_result', arguments: reply.result };
   }
-  // A login shell would replace the sandbox's PATH with the system's.
   return agent === 'codex'
-    ? { tool: 'exec_command', arguments: { cmd: reply.run, login: false, yield_time_ms: CODEX_WAIT_MS } }
+    ? { tool: 'exec_command', arguments: { cmd: reply.run, yield_time_ms: CODEX_WAIT_MS } }
     : { tool: 'bash', arguments: { command: reply.run } };
 }
 

@@ -1,0 +1,91 @@
+import { JSONRPCClient, JSONRPCErrorCode, type JSONRPCResponse } from 'json-rpc-2.0';
+import { z } from 'zod';
+import { AGENT_RESULT_JSON_SCHEMA } from '../../../config/agent-result.ts';
+import type { TurnEnd, TurnRequest } from '../agent.ts';
+import type { Protocol, Wire } from '../protocol.ts';
+import { eventAtEnd, eventAtStart, type Item, itemNotification, turnNotification } from './notifications.ts';
+
+const envelope = z.object({
+  id: z.union([z.string(), z.number()]).nullish(),
+  method: z.string().optional(),
+  params: z.unknown().optional(),
+});
+
+const openedThread = z.object({ thread: z.object({ id: z.string(), preview: z.string() }) });
+
+/** Speaks the JSON-RPC of `codex app-server` for one turn. */
+export function connectAppServer(wire: Wire, { conversation, settings, box }: TurnRequest): Protocol {
+  const rpc = new JSONRPCClient((message) => wire.send(message));
+  let threadId: string | undefined;
+  let turnId: string | undefined;
+  let finalMessage: string | undefined;
+
+  function onNotification(method: string, params: unknown): void {
+    if (method === 'turn/completed') {
+      const { threadId: from, turn } = turnNotification.parse(params);
+      if (from !== threadId) return;
+      const reason = turn.error?.message ?? `its turn ended as ${turn.status}`;
+      wire.finish(turn.status === 'completed' ? resultOf(finalMessage) : { ended: 'failure', reason });
+    } else if (method === 'item/started' || method === 'item/completed') {
+      const { item, ...from } = itemNotification.parse(params);
+      if (!item) return;
+      const event = method === 'item/started' ? eventAtStart(item) : eventAtEnd(item);
+      if (event) wire.emit(event);
+      // Sub-agents show in the transcript, but do not speak for the turn.
+      if (method === 'item/completed' && from.threadId === threadId) onOwnItem(item, from.turnId);
+    }
+  }
+
+  function onOwnItem(item: Item, turn: string): void {
+    turnId = turn;
+    if (item.type === 'userMessage') wire.heard(item.content.map(({ text }) => text).join(''));
+    if (item.type === 'agentMessage' && item.delivery !== 'async' && item.phase !== 'commentary') {
+      finalMessage = item.text;
+    }
+  }
+
+  /** Undefined when Codex refuses: the conversation's file is missing, or was cut short by a crash. */
+  async function resume(id: string): Promise<unknown> {
+    const params = { threadId: id, cwd: box.workspace, model: settings.model, excludeTurns: true };
+    return rpc.request('thread/resume', params).then(undefined, () => undefined);
+  }
+
+  return {
+    receive(message) {
+      const { id, method, params } = envelope.parse(message);
+      if (method === undefined) rpc.receive(message as JSONRPCResponse);
+      else if (id === undefined) onNotification(method, params);
+      // Codex takes an error as a refusal and goes on. With no answer it would wait for ever.
+      else wire.send({ id, error: { code: JSONRPCErrorCode.MethodNotFound, message: `Nobody can answer ${method}` } });
+    },
+    async open() {
+      await rpc.request('initialize', { clientInfo: { name: 'agent-control', version: '1' } });
+      rpc.notify('initialized', undefined);
+      const earlier = conversation === undefined ? undefined : await resume(conversation);
+      // With a `cwd`, thread/start would trust the repository and load its .codex/config.toml.
+      const { thread } = openedThread.parse(earlier ?? (await rpc.request('thread/start', {})));
+      threadId = thread.id;
+      // The preview is the start of the first user message.
+      return { id: thread.id, resumed: thread.preview !== '' };
+    },
+    async prompt(text) {
+      await rpc.request('turn/start', { threadId, input: inputOf(text), outputSchema: AGENT_RESULT_JSON_SCHEMA });
+    },
+    async steer(text) {
+      await rpc.request('turn/steer', { threadId, expectedTurnId: turnId, input: inputOf(text) });
+    },
+  };
+}
+
+function inputOf(text: string): object[] {
+  return [{ type: 'text', text, text_elements: [] }];
+}
+
+function resultOf(finalMessage: string | undefined): TurnEnd {
+  if (!finalMessage) return { ended: 'failure', reason: 'it ended its turn without a result' };
+  try {
+    return { ended: 'result', value: JSON.parse(finalMessage) };
+  } catch {
+    return { ended: 'failure', reason: `its last message is not a JSON result: ${finalMessage.slice(0, 300)}` };
+  }
+}

@@ -1,0 +1,85 @@
+import { join } from 'node:path';
+import { stringify } from 'smol-toml';
+import type { Box, Mount } from '../../sandbox/sandbox.ts';
+import type { Agent, TurnRequest } from '../agent.ts';
+import { type Command, INSIDE, type Launch, MODEL_IDLE_MS, probe, SESSIONS } from '../launch.ts';
+import { packageFolder } from '../package-folder.ts';
+import { startTurn } from '../turn.ts';
+import { connectAppServer } from './app-server.ts';
+
+const STATE_FOLDER = '.codex';
+
+const FEATURES_OFF = [
+  // These reach for the network, or leave a process behind.
+  'plugins',
+  'remote_plugin',
+  'apps',
+  'daemon_auto_start',
+  'daemon_updates',
+  'in_app_updates',
+  'api_key_model_discovery',
+  'skill_mcp_dependency_install',
+  'unbounded_connection_retries',
+  // A goal starts further turns by itself.
+  'goals',
+  // A snapshot runs the start-up files in the home, which the agent can write.
+  'shell_snapshot',
+];
+
+export const codex: Agent = {
+  conversationPaths: [`${STATE_FOLDER}/${SESSIONS}`],
+  startTurn: (request) => startTurn({ name: 'Codex', plan, connect: connectAppServer }, request),
+  problem: (box) => probe('Codex', box, commandIn),
+};
+
+/** The native program, which finds its `rg` and its code-mode host beside itself. */
+function commandIn(box: Box): Command {
+  const native = packageFolder(`@openai/codex-${process.platform}-${process.arch}`, packageFolder('@openai/codex'));
+  const cpu = process.arch === 'arm64' ? 'aarch64' : 'x86_64';
+  const system = process.platform === 'darwin' ? 'apple-darwin' : 'unknown-linux-musl';
+  const install: Mount = { host: join(native, 'vendor', `${cpu}-${system}`), inside: `${INSIDE}/codex` };
+  return {
+    argv: [join(box.pathOf(install), 'bin/codex')],
+    mounts: [install],
+    env: { CODEX_HOME: join(box.home, STATE_FOLDER), NO_COLOR: '1' },
+  };
+}
+
+async function plan({ box, settings }: TurnRequest): Promise<Launch> {
+  if (settings.api !== 'openai-responses') {
+    throw new Error(`it needs an endpoint whose api is openai-responses, not ${settings.api}`);
+  }
+  const command = commandIn(box);
+  const config = {
+    model: settings.model,
+    model_provider: 'gateway',
+    model_providers: {
+      gateway: {
+        name: 'gateway',
+        base_url: `${box.gatewayUrl}/v1`,
+        wire_api: 'responses',
+        request_max_retries: 0,
+        stream_max_retries: 2,
+        stream_idle_timeout_ms: MODEL_IDLE_MS,
+      },
+    },
+    // The box is the sandbox. Codex's own would block `git commit`.
+    approval_policy: 'never',
+    sandbox_mode: 'danger-full-access',
+    // Commands get the box's PATH and variables, as set-up and verification do.
+    allow_login_shell: false,
+    shell_environment_policy: { inherit: 'all', ignore_default_excludes: true },
+    web_search: 'disabled',
+    check_for_update_on_startup: false,
+    analytics: { enabled: false },
+    feedback: { enabled: false },
+    otel: { exporter: 'none', trace_exporter: 'none', metrics_exporter: 'none' },
+    features: Object.fromEntries(FEATURES_OFF.map((feature) => [feature, false])),
+  };
+  return {
+    ...command,
+    argv: [...command.argv, 'app-server', '--strict-config'],
+    stateFolder: STATE_FOLDER,
+    files: { 'config.toml': stringify(config) },
+  };
+}

@@ -1,0 +1,29 @@
+import { readdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { pick, union } from 'es-toolkit';
+import { packageFolder } from '../package-folder.ts';
+
+type Entry = Record<string, unknown>;
+
+/** The models' own makers come before those who resell them. */
+const MAKERS = ['openai.json', 'anthropic.json'];
+
+const LIMITS = ['contextWindow', 'maxTokens', 'input'];
+const REASONING = ['reasoning', 'thinkingLevelMap', 'compat', 'inputLimits'];
+
+/**
+ * What Pi's catalogue says of a model, as fields for `models.json`; nothing when it does not list the model. Naming a
+ * built-in provider would be shorter, but that gives an unlisted model the settings of some other model.
+ */
+export async function catalogueFields(piFolder: string, model: string, api: string): Promise<Entry> {
+  const folder = join(packageFolder('@earendil-works/pi-ai', piFolder), 'dist/providers/data');
+  for (const file of union(MAKERS, await readdir(folder))) {
+    const byApi: Record<string, Record<string, Entry>> = JSON.parse(await readFile(join(folder, file), 'utf8'));
+    const entry = Object.values(byApi).find((models) => models[`chat:${model}`])?.[`chat:${model}`];
+    if (!entry) continue;
+    // Reasoning settings hold for one API only, and on the chat API they differ from host to host.
+    const portable = entry.api === api && api !== 'openai-completions';
+    return pick(entry, portable ? [...LIMITS, ...REASONING] : LIMITS);
+  }
+  return {};
+}

@@ -1,0 +1,104 @@
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import type { TurnEnd, TurnRequest } from '../agent.ts';
+import type { Protocol, Wire } from '../protocol.ts';
+import { type PiMessage, type PiRecord, readRecord } from './records.ts';
+
+const RESULT_TOOL = 'submit_result';
+
+/** Pi reports a failed command's exit code only in the last line of its output. */
+const EXIT_CODE = /Command exited with code (\d+)\s*$/;
+
+const state = z.object({ sessionId: z.string(), model: z.object({ id: z.string() }) });
+const statistics = z.object({ userMessages: z.number() });
+const accepted = z.object({ disposition: z.string() });
+const shellArguments = z.object({ command: z.string() });
+
+/** Speaks the JSON lines of `pi --mode rpc` for one turn. */
+export function connectRpc(wire: Wire, { settings }: TurnRequest): Protocol {
+  const pending = new Map<string | undefined, PromiseWithResolvers<unknown>>();
+  let result: TurnEnd | undefined;
+  let lastReply: PiMessage | undefined;
+
+  function ask(type: string, fields: object = {}): Promise<unknown> {
+    const id = randomUUID();
+    const answer = Promise.withResolvers<unknown>();
+    pending.set(id, answer);
+    wire.send({ id, type, ...fields });
+    return answer.promise.finally(() => pending.delete(id));
+  }
+
+  async function say(type: 'prompt' | 'steer', text: string): Promise<void> {
+    // A leading slash would run a command or expand a template.
+    const answer = await ask(type, { message: text.startsWith('/') ? ` ${text}` : text });
+    if (accepted.parse(answer).disposition === 'handled')
+      throw new Error('an extension kept the prompt from the model');
+  }
+
+  function onMessage(message: PiMessage): void {
+    if (message.role === 'user') {
+      // A result handed in before this message does not answer it.
+      result = undefined;
+      wire.heard(message.content);
+    } else if (message.role === 'assistant') {
+      lastReply = message;
+      if (message.content) wire.emit({ type: 'message', text: message.content });
+    }
+  }
+
+  function onToolEnd({ toolName, isError, result: output }: Extract<PiRecord, { type: 'tool_execution_end' }>): void {
+    if (toolName === RESULT_TOOL && !isError) {
+      result = { ended: 'result', value: output.details };
+      wire.emit({ type: 'message', text: JSON.stringify(output.details ?? null) });
+      return;
+    }
+    const exitCode = isError ? Number(EXIT_CODE.exec(output.content)?.[1] ?? 1) : 0;
+    wire.emit({ type: 'output', text: output.content, ...(toolName === 'bash' && { exitCode }) });
+  }
+
+  return {
+    receive(line) {
+      const record = readRecord(line);
+      switch (record?.type) {
+        case 'response':
+          if (record.success) pending.get(record.id)?.resolve(record.data);
+          else pending.get(record.id)?.reject(new Error(record.error));
+          break;
+        case 'extension_ui_request':
+          // Pi ignores an answer to a request that wanted none.
+          wire.send({ type: 'extension_ui_response', id: record.id, cancelled: true });
+          break;
+        case 'message_end':
+          onMessage(record.message);
+          break;
+        case 'tool_execution_start':
+          if (record.toolName !== RESULT_TOOL)
+            wire.emit({ type: 'command', text: commandOf(record.toolName, record.args) });
+          break;
+        case 'tool_execution_end':
+          onToolEnd(record);
+          break;
+        case 'agent_settled':
+          wire.finish(result ?? { ended: 'failure', reason: whyNoResult(lastReply) });
+      }
+    },
+    async open() {
+      const { sessionId, model } = state.parse(await ask('get_state'));
+      if (model.id !== settings.model) throw new Error(`it took the model ${settings.model} to mean ${model.id}`);
+      const { userMessages } = statistics.parse(await ask('get_session_stats'));
+      return { id: sessionId, resumed: userMessages > 0 };
+    },
+    prompt: (text) => say('prompt', text),
+    steer: (text) => say('steer', text),
+  };
+}
+
+function commandOf(tool: string, args: unknown): string {
+  return (tool === 'bash' && shellArguments.safeParse(args).data?.command) || `${tool} ${JSON.stringify(args)}`;
+}
+
+function whyNoResult(reply: PiMessage | undefined): string {
+  if (reply?.errorMessage) return reply.errorMessage;
+  if (reply?.stopReason === 'length') return "its reply reached the model's output limit";
+  return `it ended its turn without a result${reply?.content ? `: ${reply.content.slice(0, 300)}` : ''}`;
+}

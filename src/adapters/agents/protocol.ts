@@ -1,0 +1,25 @@
+import type { AgentEvent, TurnEnd, TurnRequest } from './agent.ts';
+import type { Launch } from './launch.ts';
+
+/** What a protocol can do to the turn that runs it. */
+export interface Wire {
+  send(message: object): void;
+  emit(event: AgentEvent): void;
+  /** A user's message entered the conversation. */
+  heard(text: string): void;
+  finish(end: TurnEnd): void;
+}
+
+/** One agent's side of one turn. An error from `receive`, `open` or `prompt` fails the turn with its message. */
+export interface Protocol {
+  receive(message: object): void;
+  open(): Promise<{ id: string; resumed: boolean }>;
+  prompt(text: string): Promise<void>;
+  steer(text: string): Promise<void>;
+}
+
+export interface Driver {
+  name: string;
+  plan(request: TurnRequest): Promise<Launch>;
+  connect(wire: Wire, request: TurnRequest): Protocol;
+}

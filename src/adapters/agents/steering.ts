@@ -1,0 +1,50 @@
+interface Waiting {
+  text: string;
+  resolve(landed: boolean): void;
+}
+
+/** Holds messages until the agent is at work, when it will take them, and reports which of them it took. */
+export class Steering {
+  readonly #waiting = new Set<Waiting>();
+  #send: ((text: string) => Promise<void>) | undefined;
+  #closed = false;
+
+  get isOpen(): boolean {
+    return this.#send !== undefined;
+  }
+
+  add(text: string): Promise<boolean> {
+    if (this.#closed) return Promise.resolve(false);
+    return new Promise((resolve) => {
+      const message = { text, resolve };
+      this.#waiting.add(message);
+      this.#deliver(message);
+    });
+  }
+
+  open(send: (text: string) => Promise<void>): void {
+    this.#send = send;
+    for (const message of this.#waiting) this.#deliver(message);
+  }
+
+  /** Returns the waiting message that this text is, if it is one. */
+  heard(text: string): string | undefined {
+    const message = [...this.#waiting].find((each) => each.text.trim() === text.trim());
+    if (message) this.#settle(message, true);
+    return message?.text;
+  }
+
+  close(): void {
+    this.#closed = true;
+    for (const message of this.#waiting) this.#settle(message, false);
+  }
+
+  #deliver(message: Waiting): void {
+    this.#send?.(message.text).catch(() => this.#settle(message, false));
+  }
+
+  #settle(message: Waiting, landed: boolean): void {
+    this.#waiting.delete(message);
+    message.resolve(landed);
+  }
+}

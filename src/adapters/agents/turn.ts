@@ -1,0 +1,128 @@
+import { z } from 'zod';
+import { messageOf } from '../../core/errors.ts';
+import type { BoxProcess } from '../sandbox/sandbox.ts';
+import type { AgentEvent, Turn, TurnEnd, TurnRequest } from './agent.ts';
+import { jsonLines } from './json-lines.ts';
+import { describeExit, explainer, launch } from './launch.ts';
+import type { Driver, Protocol } from './protocol.ts';
+import { Steering } from './steering.ts';
+
+export const MAX_EVENT_BYTES = 16 * 1024;
+const MAX_REASON_BYTES = 2 * 1024;
+
+/** How long an agent whose turn is over may take to write out its conversation and exit. */
+const SHUTDOWN_MS = 10_000;
+
+/** Carries an error of the caller's, which is no failure of the agent's. */
+class CallbackError extends Error {}
+
+export function startTurn(driver: Driver, request: TurnRequest): Turn {
+  const steering = new Steering();
+  return {
+    end: runTurn(driver, request, steering).finally(() => steering.close()),
+    // Codex drops a request that holds a lone surrogate, without an answer.
+    steer: (text) => steering.add(text.toWellFormed()),
+  };
+}
+
+async function runTurn(driver: Driver, request: TurnRequest, steering: Steering): Promise<TurnEnd> {
+  let end: TurnEnd;
+  try {
+    const child = await launch(request, await driver.plan(request), request.signal);
+    end = await supervise(child, driver, request, steering);
+  } catch (error) {
+    if (error instanceof CallbackError) throw error.cause;
+    const reason = error instanceof z.ZodError ? `it broke its protocol: ${z.prettifyError(error)}` : messageOf(error);
+    end = request.signal.aborted ? { ended: 'aborted' } : { ended: 'failure', reason };
+  }
+  if (end.ended !== 'failure') return end;
+  return { ended: 'failure', reason: clip(`${driver.name} failed: ${end.reason}`, MAX_REASON_BYTES) };
+}
+
+/** Settles only once the sandbox is gone. An end that the agent reached stands, even if an abort follows it. */
+async function supervise(
+  child: BoxProcess,
+  driver: Driver,
+  request: TurnRequest,
+  steering: Steering,
+): Promise<TurnEnd> {
+  const outcome = Promise.withResolvers<TurnEnd>();
+  const explain = explainer(child);
+  let over = false;
+  const emit = (event: AgentEvent): void =>
+    callBack(() => request.onEvent({ ...event, text: clip(event.text, MAX_EVENT_BYTES) }));
+
+  // A write fails when the agent has gone, and its exit says more about why.
+  child.stdin.on('error', () => undefined);
+  const protocol: Protocol = driver.connect(
+    {
+      send: (message) => child.stdin.write(`${JSON.stringify(message)}\n`),
+      emit,
+      heard(text) {
+        // The first message is the prompt.
+        if (!steering.isOpen) return steering.open(protocol.steer);
+        const steered = steering.heard(text);
+        if (steered !== undefined) emit({ type: 'prompt', text: steered });
+      },
+      finish(end) {
+        over = true;
+        outcome.resolve(end);
+      },
+    },
+    request,
+  );
+
+  async function listen(): Promise<never> {
+    for await (const message of jsonLines(child.stdout, () => callBack(() => request.onActivity()))) {
+      if (!over) protocol.receive(message);
+    }
+    throw new Error(explain(describeExit(await shutDown(child))));
+  }
+
+  async function begin(): Promise<void> {
+    const { id, resumed } = await protocol.open();
+    await callBack(() => request.onConversation(id)).catch((cause) => {
+      throw new CallbackError('', { cause });
+    });
+    if (over) return;
+    const text = callBack(() => request.prompt(resumed)).toWellFormed();
+    emit({ type: 'prompt', text });
+    await protocol.prompt(text);
+  }
+
+  listen().catch(outcome.reject);
+  begin().catch(outcome.reject);
+  try {
+    const end = await outcome.promise;
+    steering.close();
+    await shutDown(child);
+    return end;
+  } finally {
+    over = true;
+    child.kill();
+    await child.exited;
+  }
+}
+
+/** Both agents take the end of their input as the sign to save and exit. */
+async function shutDown(child: BoxProcess): Promise<number | null> {
+  child.stdin.end();
+  const deadline = setTimeout(() => child.kill(), SHUTDOWN_MS);
+  return child.exited.finally(() => clearTimeout(deadline));
+}
+
+function callBack<T>(callback: () => T): T {
+  try {
+    return callback();
+  } catch (cause) {
+    throw new CallbackError('', { cause });
+  }
+}
+
+/** Keeps both ends: a command's output says most at its start and at its end. */
+function clip(text: string, maxBytes: number): string {
+  const bytes = Buffer.from(text);
+  if (bytes.length <= maxBytes) return text;
+  const kept = maxBytes / 2 - 32;
+  return `${bytes.subarray(0, kept)}\n[${bytes.length - 2 * kept} bytes left out]\n${bytes.subarray(-kept)}`;
+}
