@@ -21,9 +21,6 @@ const policySchema = section({
 /** The repository's own settings. */
 export type Policy = z.output<typeof policySchema>;
 
-export function parsePolicy(source: string): Parsed<Policy> {
-  if (Buffer.byteLength(source) > MAX_POLICY_BYTES) {
-    return { problems: [`${POLICY_PATH}: is larger than ${MAX_POLICY_BYTES / 1024} KiB`] };
-  }
-  return parseYaml(POLICY_PATH, source, policySchema);
+export function parsePolicy(source: string, path: string = POLICY_PATH): Parsed<Policy> {
+  return parseYaml(path, source, policySchema);
 }

@@ -6,3 +6,14 @@ export class SetupError extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** GitHub wants callers to wait. It is nobody's failure, and uses up no attempt. */
+export class RateLimitError extends Error {
+  override name = 'RateLimitError';
+  readonly waitMs: number;
+
+  constructor(message: string, waitMs: number) {
+    super(message);
+    this.waitMs = waitMs;
+  }
+}

@@ -1,6 +1,9 @@
 import { backoff } from '../backoff.ts';
+import { issueId } from '../names.ts';
 import { formatCount } from '../wording/text.ts';
-import type { Enqueue, HostReport, Outage, Queue, Release, Ticket, Underway } from './state.ts';
+import type { Enqueue, HostReport, Outage, Queue, QueueSettings, Release, Ticket, Underway } from './state.ts';
+
+const REMEMBERED_SUSPECTS = 20;
 
 /** Adds a ticket unless it is there already. Returns why not, when the queue is full. */
 export function enqueue(queue: Queue, { ticket, repoNames, holding }: Enqueue): string | undefined {
@@ -32,18 +35,28 @@ export function hold(queue: Queue, ticket: Ticket, host: string): void {
 
 /** Gives up a slot or a place in the queue. */
 export function release(queue: Queue, { nonce, outage }: Release, now: number): void {
-  if (outage) beginOutage(queue, outage, nonce, now);
+  const holder = queue.holders.find(({ ticket }) => ticket.nonce === nonce);
+  if (outage && holder) beginOutage(queue, outage, holder.ticket, now);
   queue.holders = queue.holders.filter(({ ticket }) => ticket.nonce !== nonce);
   queue.waiting = queue.waiting.filter((ticket) => ticket.nonce !== nonce);
   for (const pause of Object.values(queue.outages)) if (pause.probe === nonce) delete pause.probe;
 }
 
-function beginOutage(queue: Queue, { scope, reason, retryAfterMs }: Outage, nonce: string, now: number): void {
+function beginOutage(queue: Queue, { scope, reason, retryAfterMs }: Outage, ticket: Ticket, now: number): void {
   const pause = queue.outages[scope];
   // Sessions that ran side by side meet one outage, so only a failed probe lengthens the wait.
-  const failures = pause ? pause.failures + (pause.probe === nonce ? 1 : 0) : 1;
-  const wait = Math.max(retryAfterMs ?? 0, backoff(queue.settings.backoff, failures));
-  queue.outages[scope] = { ...pause, reason, failures, until: Math.max(pause?.until ?? 0, now + wait) };
+  const failures = pause ? pause.failures + (pause.probe === ticket.nonce ? 1 : 0) : 1;
+  const notBefore = Math.max(pause?.notBefore ?? 0, now + (retryAfterMs ?? 0));
+  const until = Math.max(notBefore, now + backoff(queue.settings.backoff, failures));
+  const suspects = [...new Set([...(pause?.suspects ?? []), issueId(ticket)])].slice(-REMEMBERED_SUSPECTS);
+  queue.outages[scope] = { ...pause, reason, failures, notBefore, until, suspects };
+}
+
+/** A restart may have brought a new key or a larger budget, so every outage is worth a try. */
+export function configure(queue: Queue, settings: QueueSettings): void {
+  queue.settings = settings;
+  delete queue.outages['daily-budget'];
+  for (const pause of Object.values(queue.outages)) pause.until = pause.notBefore;
 }
 
 /** Only the probe's word counts: news from an earlier call could cut a `Retry-After` short. */

@@ -1,3 +1,4 @@
+import { issueId } from '../names.ts';
 import { plural } from '../wording/text.ts';
 import { forgetLostHosts, hold } from './changes.ts';
 import { type Grant, NEW_WORK_RANK, type Queue, type Ticket } from './state.ts';
@@ -74,7 +75,7 @@ function whyRepoWaits(queue: Queue, repoId: number): string | undefined {
 }
 
 function whyTicketWaits(queue: Queue, ticket: Ticket, now: number): string | undefined {
-  const outage = pausedBy(queue, 'daily-budget', now) ?? pausedBy(queue, `endpoint:${ticket.endpoint}`, now);
+  const outage = pausedBy(queue, 'daily-budget', now) ?? pausedBy(queue, `endpoint:${ticket.endpoint}`, now, ticket);
   if (outage) return outage;
   if (!isBehindReviews(queue, ticket)) return undefined;
   const limit = queue.settings.limits.open_pull_requests;
@@ -92,9 +93,18 @@ function scopesOf(ticket: Ticket): string[] {
 }
 
 /** Once its time is up, an outage lets one session through to try. */
-function pausedBy(queue: Queue, scope: string, now: number): string | undefined {
+function pausedBy(queue: Queue, scope: string, now: number, ticket?: Ticket): string | undefined {
   const pause = queue.outages[scope];
-  return pause && (pause.until > now || pause.probe) ? pause.reason : undefined;
+  if (!pause) return undefined;
+  if (pause.probe || pause.until > now) return pause.reason;
+  const yields = ticket && pause.until + queue.settings.backoff > now && pause.suspects.includes(issueId(ticket));
+  return yields ? pause.reason : undefined;
+}
+
+/** The next moment at which time alone may let a session start. */
+export function nextOpening(queue: Queue, now: number): number {
+  const moments = Object.values(queue.outages).flatMap(({ until }) => [until, until + queue.settings.backoff]);
+  return Math.min(...moments.filter((moment) => moment > now));
 }
 
 function workingHosts(queue: Queue, now: number): string[] {

@@ -41,7 +41,11 @@ export interface Outage {
 export interface Pause {
   reason: string;
   until: number;
+  /** What `Retry-After` asked for, which even a restart does not shorten. */
+  notBefore: number;
   failures: number;
+  /** The Issues that ran into it. Others try first, in case the fault lies with these alone. */
+  suspects: string[];
   /** The nonce of the one session that is trying whether it is over. */
   probe?: string;
 }

@@ -24,34 +24,35 @@ export function taskId(text: ApprovedText, labeling: Labeling): string {
 export function judgeLabels(record: IssueRecord, snapshot: Snapshot, settings: Settings, workflow: string): void {
   for (const { eventId, by, at, trusted } of snapshot.labelings) {
     if (trusted || record.approvals.some((approval) => approval.eventId === eventId)) continue;
-    record.approvals.push({ eventId, by, at, refused: `${by} has no write access.` });
+    record.approvals.push({ eventId, by, at, trusted, refused: `${by} has no write access.` });
   }
 
   const labeling = newApproval(record, snapshot.labelings);
   const { text, pull } = snapshot;
   if (!labeling || !text) return;
   const { eventId, by, at } = labeling;
+  const approval = { eventId, by, at, trusted: true };
   if (pull?.closedAt && Date.parse(at) < Date.parse(pull.closedAt)) {
-    record.approvals.push({ eventId, by, at, refused: `It is older than the end of pull request ${pull.number}.` });
+    record.approvals.push({ ...approval, refused: `It is older than the end of pull request ${pull.number}.` });
     return;
   }
 
   const agent = agentOfLabel(labeling.label, settings.labels) ?? settings.default_agent;
   const refused = refusal(text, agent, settings);
   if (refused) {
-    record.approvals.push({ eventId, by, at, refused });
+    record.approvals.push({ ...approval, refused });
     record.run = { approval: eventId, agent, workflow, end: { kind: 'refused', reason: refused } };
     return;
   }
 
   const interrupted = !isLive(record) || record.run.agent !== agent;
   const work = unfinishedWork(record) ?? nextWork(record);
-  const sameText = record.approvals.findLast((approval) => approval.digest)?.digest === text.digest;
+  const sameText = record.approvals.findLast(({ digest }) => digest)?.digest === text.digest;
   if (!sameText || work.messages.length === 0) {
     addMessage(work, { id: taskId(text, labeling), kind: 'task', by, wakes: true });
   }
   work.title = text.title;
-  record.approvals.push({ eventId, by, at, digest: text.digest });
+  record.approvals.push({ ...approval, digest: text.digest });
   record.run = { approval: eventId, agent, workflow };
   record.work = work;
   resumeWork(record, work, interrupted);

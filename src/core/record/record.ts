@@ -24,6 +24,7 @@ export interface Approval {
   eventId: number;
   by: string;
   at: string;
+  trusted: boolean;
   refused?: string;
   /** The SHA-256 of the frozen title and body. */
   digest?: string;
@@ -46,7 +47,7 @@ export interface Run {
 }
 
 export interface RunEnd {
-  kind: 'refused' | 'unlabelled' | 'closed' | 'gone' | 'ordered' | 'terminated' | 'pull-closed' | 'merged';
+  kind: 'refused' | 'unlabelled' | 'closed' | 'gone' | 'ordered' | 'terminated' | 'expired' | 'pull-closed' | 'merged';
   reason: string;
 }
 
@@ -123,6 +124,8 @@ export interface Checkpoint {
   key: string;
   fence: number;
   base: string;
+  /** False while the working tree is as setup left it. */
+  edited: boolean;
   /** Conversation ids by agent name. */
   conversations: Record<string, string>;
 }

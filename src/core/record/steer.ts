@@ -5,7 +5,7 @@ import { spendOf } from './spend.ts';
 /** The holds that a plain comment answers. Elsewhere a comment may be talk between people, and spends nothing. */
 const ANSWERED_BY_REPLY: HoldKind[] = ['question', 'blocked', 'no-change'];
 
-const NEEDS_NEW_LABEL: RunEnd['kind'][] = ['refused', 'pull-closed', 'merged'];
+const NEEDS_NEW_LABEL: RunEnd['kind'][] = ['refused', 'expired', 'pull-closed', 'merged'];
 
 export function canResume({ end }: Run): boolean {
   return !end || !NEEDS_NEW_LABEL.includes(end.kind);

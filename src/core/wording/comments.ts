@@ -49,6 +49,7 @@ const AFTER_END: Record<RunEnd['kind'], string | undefined> = {
   gone: `${RETRY} to continue.`,
   ordered: `${RETRY} to continue. The work so far is kept.`,
   terminated: `${RETRY} to continue. The work so far is kept.`,
+  expired: `to start afresh, ${RELABEL}.`,
   'pull-closed': `to start afresh, ${RELABEL}.`,
   merged: undefined,
 };

@@ -1,0 +1,89 @@
+import { execa } from 'execa';
+import { clipStart } from '../../core/wording/text.ts';
+
+const TIMEOUT_MS = 30 * 60_000;
+
+/** What git needs of the operator's environment to reach GitHub. Their own git configuration stays out. */
+const PASSED_ON = /^(PATH|TMPDIR|(HTTPS?|ALL|NO)_PROXY|GIT_SSL_CA(INFO|PATH)|SSL_CERT_(FILE|DIR))$/i;
+
+export const NEUTRAL_GIT = {
+  GIT_CONFIG_GLOBAL: '/dev/null',
+  GIT_CONFIG_NOSYSTEM: '1',
+  GIT_TERMINAL_PROMPT: '0',
+  LC_ALL: 'C',
+};
+
+export const AUTHOR = {
+  GIT_AUTHOR_NAME: 'Control',
+  GIT_AUTHOR_EMAIL: 'control@agent-control.invalid',
+  GIT_COMMITTER_NAME: 'Control',
+  GIT_COMMITTER_EMAIL: 'control@agent-control.invalid',
+};
+
+export interface GitOptions {
+  signal?: AbortSignal | undefined;
+  input?: string;
+  /** For a command that talks to GitHub. It travels in the environment, which other users cannot list. */
+  token?: string;
+  env?: Record<string, string>;
+}
+
+export class GitError extends Error {
+  override name = 'GitError';
+  readonly exitCode: number | undefined;
+  readonly output: string;
+
+  constructor(command: string | undefined, exitCode: number | undefined, output: string) {
+    super(`git ${command} failed: ${clipStart(output.trim(), 1000)}`);
+    this.exitCode = exitCode;
+    this.output = output;
+  }
+}
+
+export function gitEnvironment({ token, env }: GitOptions = {}): Record<string, string | undefined> {
+  const settings = [
+    // A workspace borrows the mirror's objects, so nothing may ever be pruned.
+    ['gc.auto', '0'],
+    ['maintenance.auto', 'false'],
+    ['core.fsync', 'committed'],
+    ['http.lowSpeedLimit', '1'],
+    ['http.lowSpeedTime', '120'],
+    ...(token ? [['http.extraHeader', `Authorization: Basic ${btoa(`x-access-token:${token}`)}`]] : []),
+  ];
+  return Object.fromEntries([
+    ...Object.entries(process.env).filter(([name]) => PASSED_ON.test(name)),
+    ...Object.entries({ ...NEUTRAL_GIT, ...AUTHOR, ...env, GIT_CONFIG_COUNT: String(settings.length) }),
+    ...settings.flatMap(([key, value], index) => [
+      [`GIT_CONFIG_KEY_${index}`, key],
+      [`GIT_CONFIG_VALUE_${index}`, value],
+    ]),
+  ]);
+}
+
+/** Runs git on the host. `folder` must be one that no agent can write. */
+export async function git(folder: string, args: string[], options: GitOptions = {}): Promise<string> {
+  const result = await execa('git', args, {
+    cwd: folder,
+    env: gitEnvironment(options),
+    extendEnv: false,
+    input: options.input ?? '',
+    timeout: TIMEOUT_MS,
+    reject: false,
+    ...(options.signal && { cancelSignal: options.signal }),
+  });
+  options.signal?.throwIfAborted();
+  if (!result.failed) return result.stdout;
+  const output = [result.stdout, result.stderr].filter(Boolean).join('\n');
+  throw new GitError(args[0], result.exitCode, output || (result.shortMessage ?? ''));
+}
+
+/** For the commands that answer with their exit code. */
+export async function gitSucceeds(folder: string, args: string[]): Promise<boolean> {
+  try {
+    await git(folder, args);
+    return true;
+  } catch (error) {
+    if (error instanceof GitError && error.exitCode !== undefined) return false;
+    throw error;
+  }
+}

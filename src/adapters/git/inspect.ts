@@ -1,0 +1,113 @@
+import { execa } from 'execa';
+import picomatch from 'picomatch';
+import type { Rejection } from '../../core/record/verdicts.ts';
+import { formatCount, listSome, oneLine } from '../../core/wording/text.ts';
+import { gitEnvironment } from './git.ts';
+import type { Staging } from './staging.ts';
+
+export const ALWAYS_PROTECTED = ['.github/**', '**/CODEOWNERS'];
+export const MAX_CHANGED_FILES = 3000;
+export const MAX_CHANGE_BYTES = 50 * 1024 * 1024;
+
+export interface ChangeRules {
+  protectedPaths: string[];
+  allowedPaths: string[];
+  secrets: string[];
+}
+
+interface Change {
+  path: string;
+  mode: string;
+  /** Undefined for a deleted file. */
+  blob: string | undefined;
+}
+
+/** Why the commit must not be published, whatever its checks would say. */
+export async function inspectChange(
+  staging: Staging,
+  { parent, sha }: { parent: string; sha: string },
+  rules: ChangeRules,
+): Promise<Rejection | undefined> {
+  const rejected = (reason: string): Rejection => ({ kind: 'rejected', reason });
+  const changes = await changesBetween(staging, parent, sha);
+  if (changes.length > MAX_CHANGED_FILES) {
+    return rejected(
+      `it changes ${formatCount(changes.length)} files, and the limit is ${formatCount(MAX_CHANGED_FILES)}.`,
+    );
+  }
+  const nested = changes.filter(({ mode }) => mode === '160000');
+  if (nested.length > 0) return rejected(`it adds a git repository inside this one: ${named(nested)}.`);
+
+  const written = changes.filter(({ blob }) => blob !== undefined);
+  const blobs = written.map(({ blob }) => `${blob}\n`).join('');
+  const sizes =
+    written.length === 0 ? [] : (await staging.git(['cat-file', '--batch-check=%(objectsize)'], blobs)).split('\n');
+  if (sizes.reduce((sum, size) => sum + Number(size), 0) > MAX_CHANGE_BYTES) {
+    return rejected(`the files that it changes are larger than ${MAX_CHANGE_BYTES / 1024 / 1024} MiB together.`);
+  }
+
+  const leaking = await withSecrets(staging, written, blobs, rules.secrets);
+  if (leaking.length > 0) return rejected(`it contains one of the operator's secrets, in ${named(leaking)}.`);
+
+  const isProtected = matcher([...ALWAYS_PROTECTED, ...rules.protectedPaths]);
+  const isAllowed = matcher(rules.allowedPaths);
+  const touched = changes.filter(({ path }) => isProtected(path) && !isAllowed(path));
+  if (touched.length > 0) return { kind: 'protected', reason: `it changes a protected path: ${named(touched)}.` };
+
+  const large = await trackedByLfs(staging, sha, written);
+  return large.length > 0 ? rejected(`it writes a file that Git LFS tracks: ${named(large)}.`) : undefined;
+}
+
+function named(changes: Change[]): string {
+  return listSome(
+    changes.map(({ path }) => oneLine(path, 100)),
+    5,
+  );
+}
+
+/** A rename is listed as its two halves, so that both paths are judged. */
+async function changesBetween(staging: Staging, parent: string, sha: string): Promise<Change[]> {
+  const raw = await staging.git(['diff-tree', '-r', '-z', '--no-renames', parent, sha]);
+  return [...raw.matchAll(/:\d+ (\d+) \w+ (\w+) (\w)\0([^\0]*)\0/g)].map(([, mode = '', blob, status, path = '']) => {
+    return { path, mode, blob: status === 'D' ? undefined : blob };
+  });
+}
+
+/** Patterns start at the repository's root and ignore case, and a folder stands for all that is in it. */
+export function matcher(patterns: string[]): (path: string) => boolean {
+  const roots = patterns.map((pattern) => pattern.replace(/^\.?\/+|\/+$/g, '') || '**');
+  const matches = picomatch(
+    roots.flatMap((root) => [root, `${root}/**`]),
+    { dot: true, nonegate: true, flags: 'i' },
+  );
+  // A glob's wildcards stop at a line break, which a file's name may hold.
+  return (path) => matches(path.replace(/[\n\r\u2028\u2029]/g, ' '));
+}
+
+async function withSecrets(staging: Staging, written: Change[], blobs: string, secrets: string[]): Promise<Change[]> {
+  const { stdout } = await execa('git', ['cat-file', '--batch=%(objectsize)'], {
+    cwd: staging.folder,
+    env: gitEnvironment(),
+    extendEnv: false,
+    input: blobs,
+    encoding: 'buffer',
+    stripFinalNewline: false,
+    maxBuffer: MAX_CHANGE_BYTES * 2,
+  });
+  const all = Buffer.from(stdout.buffer, stdout.byteOffset, stdout.byteLength);
+  let offset = 0;
+  return written.filter(({ path }) => {
+    const start = all.indexOf('\n', offset) + 1;
+    const content = all.subarray(start, start + Number(all.toString('ascii', offset, start)));
+    offset = start + content.length + 1;
+    return secrets.some((secret) => content.includes(secret) || path.includes(secret));
+  });
+}
+
+/** Control has no LFS client, so it would commit the content where a pointer belongs. */
+async function trackedByLfs(staging: Staging, sha: string, written: Change[]): Promise<Change[]> {
+  await staging.git(['read-tree', sha]);
+  const paths = written.map(({ path }) => `${path}\0`).join('');
+  const answers = `\0${await staging.git(['check-attr', '--cached', '-z', '--stdin', 'filter'], paths)}`;
+  return written.filter(({ path }) => answers.includes(`\0${path}\0filter\0lfs\0`));
+}

@@ -1,0 +1,98 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { GitError, git } from './git.ts';
+import type { Mirror, Remote } from './mirror.ts';
+
+/** The one ref in every bundle that Control makes. */
+export const BUNDLE_REF = 'refs/control/work';
+
+export type PushOutcome = { pushed: true } | { movedTo: string | undefined } | { refused: string };
+
+/** A throwaway repository on the host that borrows the mirror's objects and holds one Issue's unpublished work. */
+export class Staging {
+  readonly folder: string;
+  readonly #signal: AbortSignal | undefined;
+
+  private constructor(folder: string, signal: AbortSignal | undefined) {
+    this.folder = folder;
+    this.#signal = signal;
+  }
+
+  static async create(scratch: string, mirror: Mirror, signal?: AbortSignal): Promise<Staging> {
+    const folder = join(scratch, 'staging.git');
+    await mkdir(folder);
+    await git(folder, ['init', '--quiet', '--bare', '--template=']);
+    await writeFile(join(folder, 'objects/info/alternates'), `${mirror.objects}\n`);
+    return new Staging(folder, signal);
+  }
+
+  /** Checks every object on the way in, and returns the bundle's commit. */
+  async import(bundle: string): Promise<string> {
+    await this.git([
+      '-c',
+      'fetch.fsckObjects=true',
+      'fetch',
+      '--quiet',
+      '--no-tags',
+      bundle,
+      `+${BUNDLE_REF}:${BUNDLE_REF}`,
+    ]);
+    return this.git(['rev-parse', `${BUNDLE_REF}^{commit}`]);
+  }
+
+  treeOf(commit: string): Promise<string> {
+    return this.git(['rev-parse', `${commit}^{tree}`]);
+  }
+
+  /** Only the tree comes from the agent. Its own commits, with their messages and interim contents, stay behind. */
+  async commit(tree: string, parent: string, message: string, bundle: string): Promise<string> {
+    const sha = await this.git(['commit-tree', tree, '-p', parent], message);
+    await this.git(['update-ref', BUNDLE_REF, sha]);
+    await this.git(['bundle', 'create', '--quiet', bundle, `${parent}..${BUNDLE_REF}`]);
+    return sha;
+  }
+
+  /** Moves the branch from `expected` (undefined: it must not exist) to `sha`, and reads it back. */
+  async ensurePushed(remote: Remote, branch: string, sha: string, expected: string | undefined): Promise<PushOutcome> {
+    const ref = `refs/heads/${branch}`;
+    const before = await this.#remoteHead(remote, ref);
+    if (before === sha) return { pushed: true };
+    // A branch that was deleted holds nobody's commits, so it may be made again.
+    if (before !== undefined && before !== expected) return { movedTo: before };
+
+    const args = [
+      'push',
+      '--porcelain',
+      `--force-with-lease=${ref}:${before ?? ''}`,
+      '--',
+      remote.url,
+      `${sha}:${ref}`,
+    ];
+    const failure = await git(this.folder, args, { token: await remote.token(), signal: remote.signal }).then(
+      () => undefined,
+      (error: unknown) => error,
+    );
+    const after = await this.#remoteHead(remote, ref);
+    if (after === sha) return { pushed: true };
+    if (after !== before) return { movedTo: after };
+    if (failure instanceof GitError && isRefusal(failure.output)) return { refused: failure.output };
+    throw failure ?? new Error(`${branch} does not show the push yet`);
+  }
+
+  git(args: string[], input?: string): Promise<string> {
+    return git(this.folder, args, { signal: this.#signal, ...(input !== undefined && { input }) });
+  }
+
+  async #remoteHead({ url, token, signal }: Remote, ref: string): Promise<string | undefined> {
+    const listing = await git(this.folder, ['ls-remote', '--', url, ref], { token: await token(), signal });
+    return listing
+      .split('\n')
+      .find((line) => line.endsWith(`\t${ref}`))
+      ?.split('\t')[0];
+  }
+}
+
+function isRefusal(output: string): boolean {
+  if (/rate limit|internal server error|cannot lock ref|failed to update ref/i.test(output)) return false;
+  return /\[remote rejected\]|returned error: 403/.test(output);
+}

@@ -1,0 +1,87 @@
+import { createAppAuth } from '@octokit/auth-app';
+import type { Octokit } from '@octokit/rest';
+import { z } from 'zod';
+import type { GitHubCredentials } from '../../config/secrets.ts';
+import type { Redactor } from '../../core/redactor.ts';
+
+const REFRESH_MARGIN_MS = 10 * 60_000;
+
+export interface Access {
+  token: string;
+  /** Whose quota the token draws on. */
+  quota: string;
+}
+
+export interface Auth {
+  access(repo: string): Promise<Access>;
+  /** Forgets a token that GitHub refused. False when there is no other to be had. */
+  discard(repo: string): boolean;
+  /** The login that Control's own writes appear under. */
+  login(): Promise<string>;
+}
+
+export function createAuth(octokit: Octokit, credentials: GitHubCredentials, redactor: Redactor): Auth {
+  return 'token' in credentials ? tokenAuth(octokit, credentials.token) : appAuth(octokit, credentials, redactor);
+}
+
+function tokenAuth(octokit: Octokit, token: string): Auth {
+  let login: string | undefined;
+  return {
+    access: async () => ({ token, quota: 'token' }),
+    discard: () => false,
+    async login() {
+      login ??= z
+        .object({ login: z.string() })
+        .parse((await octokit.request('GET /user', { headers: { authorization: `token ${token}` } })).data).login;
+      return login;
+    },
+  };
+}
+
+function appAuth(octokit: Octokit, app: { appId: number; privateKey: string }, redactor: Redactor): Auth {
+  const auth = createAppAuth({ ...app, request: octokit.request });
+  const installations = new Map<string, number>();
+  const tokens = new Map<number, { token: string; refreshAt: number }>();
+  let login: string | undefined;
+
+  async function asApp(route: string, params: object = {}): Promise<unknown> {
+    const { token } = await auth({ type: 'app' });
+    return (await octokit.request(route, { ...params, headers: { authorization: `bearer ${token}` } })).data;
+  }
+
+  async function installationOf(name: string): Promise<number> {
+    const [owner, repo] = name.split('/');
+    const found = await asApp('GET /repos/{owner}/{repo}/installation', { owner, repo });
+    return z.object({ id: z.number() }).parse(found).id;
+  }
+
+  async function mint(installationId: number): Promise<string> {
+    // The library's own cache keeps a token for 59 minutes, however soon it expires.
+    const { token, expiresAt } = await auth({ type: 'installation', installationId, refresh: true });
+    redactor.add(token);
+    const lifetime = Date.parse(expiresAt) - Date.now();
+    tokens.set(installationId, { token, refreshAt: Date.now() + Math.max(lifetime / 2, lifetime - REFRESH_MARGIN_MS) });
+    return token;
+  }
+
+  return {
+    async access(repo) {
+      const installationId = installations.get(repo) ?? (await installationOf(repo));
+      const known = tokens.get(installationId);
+      // Remembered only once it has worked: an App that is installed again gets another id.
+      const fresh = known !== undefined && known.refreshAt > Date.now();
+      if (!fresh) installations.delete(repo);
+      const token = fresh ? known.token : await mint(installationId);
+      installations.set(repo, installationId);
+      return { token, quota: `installation-${installationId}` };
+    },
+    discard(repo) {
+      tokens.delete(installations.get(repo) ?? 0);
+      return true;
+    },
+    async login() {
+      login ??= `${z.object({ slug: z.string() }).parse(await asApp('GET /app')).slug}[bot]`;
+      return login;
+    },
+  };
+}

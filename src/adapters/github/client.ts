@@ -1,0 +1,206 @@
+import type { Octokit } from '@octokit/rest';
+import { LRUCache } from 'lru-cache';
+import { z } from 'zod';
+import type { GitHubCredentials } from '../../config/secrets.ts';
+import type { Redactor } from '../../core/redactor.ts';
+import type { Store } from '../store/store.ts';
+import { type Auth, createAuth } from './auth.ts';
+import { isRateLimit, Quota } from './quota.ts';
+import { createOctokit, GitHubError, hasStatus } from './transport.ts';
+
+const PAGE_SIZE = 100;
+const CACHE_CHARACTERS = 32 * 1024 * 1024;
+
+type Params = Record<string, unknown>;
+
+/** On whose behalf requests are made. */
+export interface Caller {
+  signal?: AbortSignal;
+  /** Throws when another attempt may have taken over. Asked just before each write. */
+  assertCurrent?(): void;
+  /** Such a caller gives way when the quota runs low. */
+  canWait?: boolean;
+}
+
+interface Page {
+  etag: string | undefined;
+  /** Only the fields that the schema keeps, so the cache stays small. */
+  json: string;
+  next: string | undefined;
+}
+
+interface Shared {
+  octokit: Octokit;
+  auth: Auth;
+  quota: Quota;
+  pages: LRUCache<string, Page>;
+  schemaIds: Map<z.ZodType, number>;
+}
+
+export interface GitHubOptions {
+  apiUrl: string;
+  credentials: GitHubCredentials;
+  redactor: Redactor;
+  store: Store;
+  onLimit(message: string): void;
+}
+
+export type GitHub = (repo: string, caller: Caller) => RepoApi;
+
+export function createGitHub({ apiUrl, credentials, redactor, store, onLimit }: GitHubOptions): GitHub {
+  const octokit = createOctokit(apiUrl);
+  const shared: Shared = {
+    octokit,
+    auth: createAuth(octokit, credentials, redactor),
+    quota: new Quota(store, onLimit),
+    pages: new LRUCache({ maxSize: CACHE_CHARACTERS, sizeCalculation: (page, key) => page.json.length + key.length }),
+    schemaIds: new Map(),
+  };
+  return (repo, caller) => new RepoApi(shared, repo, caller);
+}
+
+const graphqlReply = z.object({
+  data: z.unknown().optional(),
+  errors: z.array(z.object({ type: z.string().optional(), message: z.string() })).optional(),
+});
+
+/** One repository's API. Paths are relative to `/repos/OWNER/NAME`, and reads are conditional. Nothing is retried. */
+export class RepoApi {
+  readonly name: string;
+  readonly #shared: Shared;
+  readonly #caller: Caller;
+
+  constructor(shared: Shared, name: string, caller: Caller) {
+    this.name = name;
+    this.#shared = shared;
+    this.#caller = caller;
+  }
+
+  /** The same caller's view of another repository, or of this one under a new name. */
+  at(name: string): RepoApi {
+    return new RepoApi(this.#shared, name, this.#caller);
+  }
+
+  login(): Promise<string> {
+    return this.#withinQuota(() => this.#shared.auth.login());
+  }
+
+  async token(): Promise<string> {
+    return (await this.#withinQuota(() => this.#shared.auth.access(this.name))).token;
+  }
+
+  /** `schema` must be a constant: it is part of the cache's key. */
+  async get<Value>(path: string, params: Params, schema: z.ZodType<Value>): Promise<Value> {
+    return JSON.parse((await this.#page(this.#url(path, params), schema)).json) as Value;
+  }
+
+  /** Every page, or those up to the first item for which `enough` is true. */
+  async list<Item>(
+    path: string,
+    params: Params,
+    schema: z.ZodType<Item[]>,
+    enough?: (item: Item) => boolean,
+  ): Promise<Item[]> {
+    const items: Item[] = [];
+    let url: string | undefined = this.#url(path, { ...params, per_page: PAGE_SIZE });
+    for (let number = 1; url; number++) {
+      const page: Page & { cached: boolean } = await this.#page(url, schema);
+      const found = JSON.parse(page.json) as Item[];
+      items.push(...found);
+      if (enough && found.some(enough)) break;
+      // A full last page keeps its ETag when a page is added behind it.
+      const mayHaveGrown: boolean = page.cached && found.length === PAGE_SIZE;
+      url =
+        page.next ?? (mayHaveGrown ? this.#url(path, { ...params, per_page: PAGE_SIZE, page: number + 1 }) : undefined);
+    }
+    return items;
+  }
+
+  async write<Value>(method: string, path: string, params: Params, schema: z.ZodType<Value>): Promise<Value> {
+    const route = `${method} /repos/{owner}/{repo}${path}`;
+    return parse(schema, (await this.#send(route, { ...params, ...this.#ownerAndRepo() }, true)).data, route);
+  }
+
+  /** The query gets `$owner` and `$repo` beside `variables`. */
+  async query<Value>(query: string, variables: Params, schema: z.ZodType<Value>): Promise<Value> {
+    const baseUrl = this.#shared.octokit.request.endpoint.DEFAULTS.baseUrl.replace(/\/api\/v3$/, '/api');
+    const params = { baseUrl, query, variables: { ...variables, ...this.#ownerAndRepo() } };
+    const { data: body, headers, quota } = await this.#send('POST /graphql', params, false);
+    const { data, errors = [] } = parse(graphqlReply, body, 'POST /graphql');
+    if (errors.some(({ type }) => type === 'RATE_LIMITED')) throw await this.#shared.quota.noteLimit(quota, headers);
+    if (errors.length > 0) throw new Error(`GitHub refused a query: ${errors.map(({ message }) => message).join(' ')}`);
+    return parse(schema, data, 'POST /graphql');
+  }
+
+  #ownerAndRepo(): { owner: string; repo: string } {
+    const [owner = '', repo = ''] = this.name.split('/');
+    return { owner, repo };
+  }
+
+  #url(path: string, params: Params): string {
+    return this.#shared.octokit.request.endpoint(`GET /repos/{owner}/{repo}${path}`, {
+      ...params,
+      ...this.#ownerAndRepo(),
+    }).url;
+  }
+
+  async #page(url: string, schema: z.ZodType): Promise<Page & { cached: boolean }> {
+    const { pages, schemaIds } = this.#shared;
+    if (!schemaIds.has(schema)) schemaIds.set(schema, schemaIds.size);
+    const key = `${schemaIds.get(schema)} ${url}`;
+    const known = pages.get(key);
+    try {
+      const conditions = known?.etag ? { 'if-none-match': known.etag } : {};
+      const { data, headers } = await this.#send(`GET ${url}`, {}, false, conditions);
+      const json = JSON.stringify(parse(schema, data, `GET ${new URL(url).pathname}`));
+      const page = { etag: headers.etag, json, next: /<([^>]+)>;\s*rel="next"/.exec(headers.link ?? '')?.[1] };
+      pages.set(key, page);
+      return { ...page, cached: false };
+    } catch (error) {
+      if (known && hasStatus(error, 304)) return { ...known, cached: true };
+      throw error;
+    }
+  }
+
+  async #send(route: string, params: Params, write: boolean, extraHeaders: object = {}): Promise<Reply> {
+    const { octokit, auth, quota: quotas } = this.#shared;
+    const { signal, canWait = false } = this.#caller;
+    for (let mayRenew = true; ; mayRenew = false) {
+      const { token, quota } = await this.#withinQuota(() => auth.access(this.name));
+      await quotas.admit(quota, { write, canWait });
+      if (write) this.#caller.assertCurrent?.();
+      try {
+        const headers = { ...extraHeaders, authorization: `token ${token}` };
+        const reply = await octokit.request(route, { ...params, headers, request: { signal } });
+        quotas.noteReply(quota, reply.headers);
+        return { data: reply.data, headers: reply.headers, quota };
+      } catch (error) {
+        if (error instanceof GitHubError && isRateLimit(error)) throw await quotas.noteLimit(quota, error.headers);
+        if (!(hasStatus(error, 401) && mayRenew && auth.discard(this.name))) throw error;
+      }
+    }
+  }
+
+  /** For the few calls that establish who Control is, and so have no installation's quota yet. */
+  async #withinQuota<Value>(call: () => Promise<Value>): Promise<Value> {
+    try {
+      return await call();
+    } catch (error) {
+      if (error instanceof GitHubError && isRateLimit(error))
+        throw await this.#shared.quota.noteLimit('token', error.headers);
+      throw error;
+    }
+  }
+}
+
+interface Reply {
+  data: unknown;
+  headers: GitHubError['headers'] & { etag?: string | undefined; link?: string | undefined };
+  quota: string;
+}
+
+function parse<Value>(schema: z.ZodType<Value>, data: unknown, route: string): Value {
+  const parsed = schema.safeParse(data);
+  if (parsed.success) return parsed.data;
+  throw new Error(`GitHub's reply to ${route} has an unexpected shape: ${z.prettifyError(parsed.error)}`);
+}

@@ -1,0 +1,58 @@
+import { z } from 'zod';
+import type { RepoApi } from './client.ts';
+import { unlessStatus } from './transport.ts';
+import { actor } from './trust.ts';
+
+const labelName = z.union([z.string(), z.object({ name: z.string() }).transform(({ name }) => name)]);
+
+/** GitHub names an Issue's repository only as a URL. */
+export const repoOfUrl = z.string().transform((url) => url.split('/').slice(-2).join('/'));
+
+const issue = z.object({
+  number: z.number(),
+  state: z.string(),
+  title: z.string(),
+  html_url: z.string(),
+  repository_url: repoOfUrl,
+  labels: z.array(labelName),
+  comments: z.number(),
+  updated_at: z.string(),
+  pull_request: z.object({}).optional(),
+  issue_dependencies_summary: z.object({ blocked_by: z.number(), total_blocked_by: z.number() }).nullish(),
+});
+const issues = z.array(issue);
+export type Issue = z.output<typeof issue>;
+
+const events = z.array(
+  z.object({
+    id: z.number(),
+    event: z.string(),
+    created_at: z.string(),
+    actor: actor.default(null),
+    label: z.object({ name: z.string() }).nullish(),
+  }),
+);
+export type IssueEvent = z.output<typeof events>[number];
+
+export function readIssue(api: RepoApi, issue_number: number): Promise<Issue> {
+  return api.get('/issues/{issue_number}', { issue_number }, issue);
+}
+
+export async function readEvents(api: RepoApi, issue_number: number): Promise<IssueEvent[]> {
+  return (await api.list('/issues/{issue_number}/events', { issue_number }, events)).sort((a, b) => a.id - b.id);
+}
+
+/** Oldest first, so that a new Issue changes only the last page. */
+export async function listLabelled(api: RepoApi, label: string): Promise<Issue[]> {
+  const found = await api.list('/issues', { labels: label, state: 'open', sort: 'created', direction: 'asc' }, issues);
+  return found.filter((entry) => !entry.pull_request);
+}
+
+export async function ensureLabel(api: RepoApi, issue_number: number, name: string, present: boolean): Promise<void> {
+  if (present) await api.write('POST', '/issues/{issue_number}/labels', { issue_number, labels: [name] }, z.unknown());
+  else
+    await unlessStatus(
+      [404],
+      api.write('DELETE', '/issues/{issue_number}/labels/{name}', { issue_number, name }, z.unknown()),
+    );
+}

@@ -1,0 +1,89 @@
+import { RateLimitError } from '../../core/errors.ts';
+import { keys } from '../../core/store-keys.ts';
+import { formatTime } from '../../core/wording/text.ts';
+import { readJson, updateDocument } from '../store/documents.ts';
+import type { Store } from '../store/store.ts';
+import type { GitHubError } from './transport.ts';
+
+const MINUTE_MS = 60_000;
+/** The share of the hourly quota that only deliveries may use. */
+const RESERVE = 0.2;
+/** GitHub allows 80 writes a minute and 500 an hour. Writes that can wait stop short of that. */
+const WRITE_WINDOWS = [
+  { ms: MINUTE_MS, most: 60 },
+  { ms: 60 * MINUTE_MS, most: 350 },
+];
+
+type Headers = GitHubError['headers'];
+
+/** Keeps every caller, on every host, within what GitHub allows each token. */
+export class Quota {
+  readonly #store: Store;
+  readonly #onLimit: (message: string) => void;
+  readonly #lowUntil = new Map<string, number>();
+  readonly #strikes = new Map<string, number>();
+  readonly #writes = new Map<string, number[]>();
+
+  constructor(store: Store, onLimit: (message: string) => void) {
+    this.#store = store;
+    this.#onLimit = onLimit;
+  }
+
+  /** Throws when the request must wait. */
+  async admit(quota: string, request: { write: boolean; canWait: boolean }): Promise<void> {
+    const until = (await readJson<Record<string, number>>(this.#store, keys.githubLimit))?.[quota] ?? 0;
+    const now = Date.now();
+    if (until > now) throw limited(until);
+
+    const writes = (this.#writes.get(quota) ?? []).filter((at) => at > now - 60 * MINUTE_MS);
+    if (request.canWait) {
+      const windows = request.write ? WRITE_WINDOWS : [];
+      const free = Math.max(
+        this.#lowUntil.get(quota) ?? 0,
+        ...windows.map(({ ms, most }) => (writes.at(-most) ?? 0) + ms),
+      );
+      if (free > now)
+        throw new RateLimitError("Waiting, to leave GitHub's quota to work that is under way.", free - now);
+    }
+    if (request.write) this.#writes.set(quota, [...writes, now]);
+  }
+
+  noteReply(quota: string, headers: Headers): void {
+    this.#strikes.delete(quota);
+    if (headers['x-ratelimit-resource'] === 'graphql' || headers['x-ratelimit-limit'] === undefined) return;
+    const low = Number(headers['x-ratelimit-remaining']) < Number(headers['x-ratelimit-limit']) * RESERVE;
+    this.#lowUntil.set(quota, low ? Number(headers['x-ratelimit-reset']) * 1000 : 0);
+  }
+
+  /** Records a refusal as a limit that all must wait out. */
+  async noteLimit(quota: string, headers: Headers): Promise<RateLimitError> {
+    const strikes = this.#strikes.get(quota) ?? 0;
+    this.#strikes.set(quota, strikes + 1);
+    const now = Date.now();
+    const until = Math.max(now + 1000, statedEnd(headers, now) ?? now + MINUTE_MS * 2 ** Math.min(strikes, 4));
+    let known = false;
+    await updateDocument<Record<string, number>>(this.#store, keys.githubLimit, (limits = {}) => {
+      known = (limits[quota] ?? 0) > now;
+      return { ...limits, [quota]: Math.max(limits[quota] ?? 0, until) };
+    });
+    const error = limited(until);
+    if (!known) this.#onLimit(error.message);
+    return error;
+  }
+}
+
+export function isRateLimit({ status, headers, message }: GitHubError): boolean {
+  if (status === 429) return true;
+  return status === 403 && (statedEnd(headers, 0) !== undefined || /rate limit/i.test(message));
+}
+
+function statedEnd(headers: Headers, now: number): number | undefined {
+  const retryAfter = Number(headers['retry-after']);
+  if (Number.isFinite(retryAfter)) return now + retryAfter * 1000;
+  const reset = Number(headers['x-ratelimit-reset']);
+  return Number(headers['x-ratelimit-remaining']) === 0 && Number.isFinite(reset) ? reset * 1000 : undefined;
+}
+
+function limited(until: number): RateLimitError {
+  return new RateLimitError(`GitHub's rate limit pauses requests until ${formatTime(until)}.`, until - Date.now());
+}
