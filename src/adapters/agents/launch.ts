@@ -1,6 +1,7 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf } from '../../core/errors.ts';
+import { type CommandResult, runCommand } from '../sandbox/run-command.ts';
 import type { Box, BoxProcess, Mount } from '../sandbox/sandbox.ts';
 import type { TurnRequest } from './agent.ts';
 
@@ -16,8 +17,7 @@ export const PLACEHOLDER_KEY = 'placeholder';
 /** A model may reason in silence for minutes. Noticing a stall is the caller's job. */
 export const MODEL_IDLE_MS = 600_000;
 
-const STDERR_CHARS = 1000;
-const PROBE_MS = 30_000;
+const BRIEF = { timeoutMs: 60_000, maxOutputBytes: 1000 };
 
 export interface Command {
   argv: string[];
@@ -34,13 +34,12 @@ export interface Launch extends Command {
 
 /**
  * Both agents need their state folder writable, and load settings, hooks and instructions from it. So each turn begins
- * by emptying it of all but the conversations. That happens inside the sandbox, where a planted link leads nowhere.
+ * by emptying it of all but the conversations. That happens inside the sandbox, where a planted link cannot reach the host.
  * `~/.agents` holds skills, which both agents load too.
  */
-const RESET_AND_RUN = `
+const RESET = `
 set -e
 state=$1 skills=$2 config=$3
-shift 3
 for folder in "$state" "$skills"; do
   if [ -d "$folder" ] && [ ! -L "$folder" ]; then chmod -R u+rwX "$folder"; else rm -f "$folder"; fi
 done
@@ -48,50 +47,38 @@ rm -rf "$skills"
 mkdir -p "$state"
 find "$state" -mindepth 1 -maxdepth 1 ! '(' -name ${SESSIONS} -type d ')' -exec rm -rf {} +
 cp "$config"/* "$state"
-exec "$@"
 `;
 
-export async function launch(
-  { box, scratch, settings }: TurnRequest,
-  plan: Launch,
-  signal: AbortSignal,
-): Promise<BoxProcess> {
+export async function launch({ box, scratch, settings, signal }: TurnRequest, plan: Launch): Promise<BoxProcess> {
   const config: Mount = { host: join(scratch, `${settings.kind}-config`), inside: `${INSIDE}/config` };
   await mkdir(config.host, { recursive: true });
   await Promise.all(Object.entries(plan.files).map(([name, text]) => writeFile(join(config.host, name), text)));
-  signal.throwIfAborted();
   const folders = [join(box.home, plan.stateFolder), join(box.home, '.agents'), box.pathOf(config)];
-  return box.spawn(['/bin/sh', '-c', RESET_AND_RUN, settings.kind, ...folders, ...plan.argv], {
-    env: plan.env,
-    mounts: [...plan.mounts, config],
+  const reset = await runCommand(box, ['/bin/sh', '-c', RESET, 'sh', ...folders], {
+    ...BRIEF,
+    mounts: [config],
     signal,
   });
-}
-
-/** Follows a process's stderr, and returns a function that adds its end to a reason. */
-export function explainer(child: BoxProcess): (reason: string) => string {
-  let tail = '';
-  child.stderr.setEncoding('utf8').on('data', (text: string) => {
-    tail = (tail + text).slice(-STDERR_CHARS);
-  });
-  return (reason) => (tail.trim() ? `${reason}: ${tail.trim()}` : reason);
-}
-
-export function describeExit(code: number | null): string {
-  return code === null ? 'it was killed' : `it exited with code ${code}`;
+  if (reset.exitCode !== 0) throw new Error(`its home could not be prepared: ${whyFailed(reset)}`);
+  return box.spawn(plan.argv, { env: plan.env, mounts: plan.mounts, signal });
 }
 
 /** Why the agent's program does not run in the box, or undefined. */
 export async function probe(name: string, box: Box, commandIn: (box: Box) => Command): Promise<string | undefined> {
   try {
     const { argv, ...options } = commandIn(box);
-    const child = box.spawn([...argv, '--version'], { ...options, signal: AbortSignal.timeout(PROBE_MS) });
-    const explain = explainer(child);
-    child.stdin.end();
-    child.stdout.resume();
-    const code = await child.exited;
-    return code === 0 ? undefined : `${name} cannot start: ${explain(describeExit(code))}`;
+    const trial = await runCommand(box, [...argv, '--version'], { ...BRIEF, ...options });
+    return trial.exitCode === 0 ? undefined : `${name} cannot start: ${whyFailed(trial)}`;
   } catch (error) {
     return `${name} cannot start: ${messageOf(error)}`;
   }
+}
+
+export function describeExit(code: number | null, output: string): string {
+  const how = code === null ? 'it was killed' : `it exited with code ${code}`;
+  return output.trim() ? `${how}: ${output.trim()}` : how;
+}
+
+function whyFailed({ exitCode, timedOut, output }: CommandResult): string {
+  return timedOut ? `it took more than ${BRIEF.timeoutMs / 1000} s` : describeExit(exitCode, output);
 }

@@ -3,12 +3,13 @@ import { messageOf } from '../../core/errors.ts';
 import type { BoxProcess } from '../sandbox/sandbox.ts';
 import type { AgentEvent, Turn, TurnEnd, TurnRequest } from './agent.ts';
 import { jsonLines } from './json-lines.ts';
-import { describeExit, explainer, launch } from './launch.ts';
+import { describeExit, launch } from './launch.ts';
 import type { Driver, Protocol } from './protocol.ts';
 import { Steering } from './steering.ts';
 
 export const MAX_EVENT_BYTES = 16 * 1024;
 const MAX_REASON_BYTES = 2 * 1024;
+const STDERR_CHARS = 1000;
 
 /** How long an agent whose turn is over may take to write out its conversation and exit. */
 const SHUTDOWN_MS = 10_000;
@@ -28,7 +29,7 @@ export function startTurn(driver: Driver, request: TurnRequest): Turn {
 async function runTurn(driver: Driver, request: TurnRequest, steering: Steering): Promise<TurnEnd> {
   let end: TurnEnd;
   try {
-    const child = await launch(request, await driver.plan(request), request.signal);
+    const child = await launch(request, await driver.plan(request));
     end = await supervise(child, driver, request, steering);
   } catch (error) {
     if (error instanceof CallbackError) throw error.cause;
@@ -47,13 +48,14 @@ async function supervise(
   steering: Steering,
 ): Promise<TurnEnd> {
   const outcome = Promise.withResolvers<TurnEnd>();
-  const explain = explainer(child);
+  let stderr = '';
   let over = false;
   const emit = (event: AgentEvent): void =>
     callBack(() => request.onEvent({ ...event, text: clip(event.text, MAX_EVENT_BYTES) }));
 
-  // A write fails when the agent has gone, and its exit says more about why.
-  child.stdin.on('error', () => undefined);
+  child.stderr.setEncoding('utf8').on('data', (text: string) => {
+    stderr = (stderr + text).slice(-STDERR_CHARS);
+  });
   const protocol: Protocol = driver.connect(
     {
       send: (message) => child.stdin.write(`${JSON.stringify(message)}\n`),
@@ -76,7 +78,8 @@ async function supervise(
     for await (const message of jsonLines(child.stdout, () => callBack(() => request.onActivity()))) {
       if (!over) protocol.receive(message);
     }
-    throw new Error(explain(describeExit(await shutDown(child))));
+    const code = await shutDown(child);
+    throw new Error(describeExit(code, stderr));
   }
 
   async function begin(): Promise<void> {
@@ -84,7 +87,7 @@ async function supervise(
     await callBack(() => request.onConversation(id)).catch((cause) => {
       throw new CallbackError('', { cause });
     });
-    if (over) return;
+    if (over || request.signal.aborted) return;
     const text = callBack(() => request.prompt(resumed)).toWellFormed();
     emit({ type: 'prompt', text });
     await protocol.prompt(text);
