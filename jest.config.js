@@ -1,7 +1,11 @@
 export default {
   testEnvironment: 'node',
+  roots: ['<rootDir>/src', '<rootDir>/test'],
   testMatch: ['<rootDir>/test/**/*.test.ts'],
   extensionsToTreatAsEsm: ['.ts'],
   transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2023', parser: { syntax: 'typescript' } } }] },
+  globalSetup: '<rootDir>/test/support/temporal-server.ts',
+  globalTeardown: '<rootDir>/test/support/temporal-teardown.ts',
+  maxWorkers: 2,
   testTimeout: 120_000,
 };

@@ -1,0 +1,13 @@
+import { NativeConnection } from '@temporalio/worker';
+import { connectTemporal } from './connect.ts';
+import { connectionOptions, type TemporalTarget, unreachable } from './target.ts';
+
+export async function connectWorker(target: TemporalTarget): Promise<NativeConnection> {
+  // The client names the cause of a failure, where the native connection reports only a transport error.
+  await (await connectTemporal(target)).connection.close();
+  try {
+    return await NativeConnection.connect(connectionOptions(target));
+  } catch (error) {
+    throw unreachable(target, error);
+  }
+}

@@ -1,0 +1,55 @@
+import { Client, Connection } from '@temporalio/client';
+import { SetupError } from '../../core/errors.ts';
+import { hasStatus, NOT_FOUND, PERMISSION_DENIED, UNAUTHENTICATED } from './grpc-status.ts';
+import { connectionOptions, type TemporalTarget, unreachable } from './target.ts';
+
+export type { TemporalTarget };
+
+const FIRST_CALL_MS = 10_000;
+// gRPC's own pause between reconnections grows to two minutes, long after a restarted server is back.
+const CHANNEL_ARGS = { 'grpc.initial_reconnect_backoff_ms': 100, 'grpc.max_reconnect_backoff_ms': 1000 };
+
+/** A client for a namespace that has answered. Close it with `client.connection.close()`. */
+export async function connectTemporal(target: TemporalTarget): Promise<Client> {
+  try {
+    await describeNamespace(target);
+  } catch (error) {
+    throw explain(target, error);
+  }
+  return new Client({ connection: open(target), namespace: target.namespace });
+}
+
+function open(target: TemporalTarget, interceptors?: []): Connection {
+  return Connection.lazy({ ...connectionOptions(target), channelArgs: CHANNEL_ARGS, interceptors });
+}
+
+/** Without the SDK's retries, a refused connection or certificate is reported at once and as itself. */
+async function describeNamespace(target: TemporalTarget): Promise<void> {
+  const connection = open(target, []);
+  try {
+    const describe = (): Promise<unknown> =>
+      connection.workflowService.describeNamespace({ namespace: target.namespace });
+    await connection.withDeadline(Date.now() + FIRST_CALL_MS, describe);
+  } finally {
+    await connection.close();
+  }
+}
+
+function explain(target: TemporalTarget, cause: unknown): SetupError {
+  const { address, namespace } = target;
+  if (hasStatus(cause, NOT_FOUND)) {
+    return new SetupError(
+      `Temporal at ${address} has no namespace "${namespace}". Correct temporal.namespace, or run: ` +
+        `temporal operator namespace create --address ${address} --namespace ${namespace} --retention 30d`,
+      { cause },
+    );
+  }
+  if (hasStatus(cause, UNAUTHENTICATED, PERMISSION_DENIED)) {
+    return new SetupError(
+      `Temporal at ${address} refused access to the namespace "${namespace}". ` +
+        'Check temporal.namespace, and the API key or temporal.tls.',
+      { cause },
+    );
+  }
+  return unreachable(target, cause);
+}

@@ -1,0 +1,32 @@
+import { LOOPBACK } from './free-port.ts';
+
+export interface ServerPorts {
+  grpc: number;
+  /** Absent for a server without the web UI. */
+  ui?: number;
+  http: number;
+  metrics: number;
+}
+
+export function dynamicConfig(values: Record<string, unknown>): string[] {
+  return Object.entries(values).flatMap(([key, value]) => [
+    '--dynamic-config-value',
+    `${key}=${JSON.stringify(value)}`,
+  ]);
+}
+
+/** A development server on loopback that reads none of the user's Temporal settings and calls nobody. */
+export function serverCommand({ grpc, ui, http, metrics }: ServerPorts): string[] {
+  return [
+    ...['temporal', 'server', 'start-dev', '--ip', LOOPBACK, '--port', String(grpc)],
+    ...['--http-port', String(http), '--metrics-port', String(metrics)],
+    ...(ui === undefined ? ['--headless'] : ['--ui-port', String(ui)]),
+    ...['--disable-config-file', '--disable-config-env'],
+    ...dynamicConfig({
+      'frontend.enableServerVersionCheck': false,
+      // One process gains nothing from partitions, and one partition nearly doubles its throughput.
+      'matching.numTaskqueueReadPartitions': 1,
+      'matching.numTaskqueueWritePartitions': 1,
+    }),
+  ];
+}

@@ -1,0 +1,3 @@
+export default async function stopSharedTemporal() {
+  await globalThis.stopSharedTemporal();
+}

@@ -1,0 +1,163 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { cp, mkdir, mkdtemp, readdir, readFile, readlink, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { updateDocument } from '../../src/adapters/store/documents.ts';
+import { openFolderStore } from '../../src/adapters/store/folder-store.ts';
+import { connectTemporal } from '../../src/adapters/temporal/connect.ts';
+import { startEmbeddedTemporal } from '../../src/adapters/temporal/embedded.ts';
+import { isPortFree } from '../../src/adapters/temporal/free-port.ts';
+import { identify, isRunning, terminate } from '../../src/adapters/temporal/process-identity.ts';
+import { eventually } from '../support/eventually.ts';
+import { newNamespace } from '../support/namespace.ts';
+import { freePort } from '../support/ports.ts';
+
+const FIRST_CONTROL = fileURLToPath(new URL('first-control.ts', import.meta.url));
+const LOOPBACK_IN_PROC = '0100007F';
+const LISTEN_IN_PROC = '0A';
+const setupError = (message) => ({ name: 'SetupError', message: expect.stringMatching(message) });
+const onLinux = process.platform === 'linux' ? test : test.skip;
+
+let options: { dataDir: string; port: number; uiPort: number };
+let cleanUps: (() => unknown)[];
+beforeEach(async () => {
+  const dataDir = await mkdtemp(join(tmpdir(), 'embedded temporal?-'));
+  options = { dataDir, port: await freePort(), uiPort: await freePort() };
+  cleanUps = [() => rm(dataDir, { recursive: true })];
+});
+afterEach(async () => {
+  for (const cleanUp of cleanUps.reverse()) await cleanUp();
+});
+
+async function start(changes = {}) {
+  const temporal = await startEmbeddedTemporal({ ...options, ...changes });
+  cleanUps.push(() => temporal.stop());
+  return temporal;
+}
+
+async function connect({ address }) {
+  const client = await connectTemporal({ address, namespace: 'default' });
+  cleanUps.push(() => client.connection.close());
+  return client;
+}
+
+async function startInAnotherProcess(env = {}) {
+  const control = spawn(process.execPath, [FIRST_CONTROL, JSON.stringify(options)], {
+    env: { ...process.env, ...env },
+    stdio: ['pipe', 'pipe', 'inherit'],
+  });
+  const closed = once(control, 'close');
+  const kill = () => control.kill('SIGKILL') && closed;
+  cleanUps.push(kill);
+  const server = await identify(Number.parseInt(await once(control.stdout, 'data'), 10));
+  cleanUps.push(() => terminate(server, 0));
+  return { server, kill };
+}
+
+async function listeningAddresses(proc) {
+  const links = (await readdir(`${proc}/fd`)).map((fd) => readlink(`${proc}/fd/${fd}`).catch(() => 'closed'));
+  const own = await Promise.all(links);
+  const tables = await Promise.all(
+    ['tcp', 'tcp6'].map((name) => readFile(`${proc}/net/${name}`, 'utf8').catch(() => '')),
+  );
+  const sockets = tables
+    .join('')
+    .split('\n')
+    .map((line) => line.trim().split(/\s+/));
+  const listening = sockets.filter((socket) => socket[3] === LISTEN_IN_PROC && own.includes(`socket:[${socket[9]}]`));
+  return listening.map((socket) => socket[1].split(':')[0]);
+}
+
+test('two starts at once share one server, with its UI and 30 days of history, until it is stopped', async () => {
+  const [one, other] = await Promise.all([start(), start()]);
+  expect(one.pid).toBe(other.pid);
+  expect([one.adopted, other.adopted].sort()).toEqual([false, true]);
+  const pidFile = join(options.dataDir, 'temporal/server.pid');
+  expect(await readFile(pidFile, 'utf8')).toBe(`${one.pid}\n`);
+  expect((await fetch(one.uiUrl)).status).toBe(200);
+  const { config } = await (await connect(one)).workflowService.describeNamespace({ namespace: 'default' });
+  expect(Number(config.workflowExecutionRetentionTtl.seconds)).toBe(30 * 86_400);
+  expect(await Promise.all(one.ports.map(isPortFree))).toEqual([false, false, false, false]);
+
+  await one.stop();
+  expect([await isPortFree(options.port), existsSync(pidFile)]).toEqual([true, false]);
+});
+
+test('a killed server comes back with its workflows, and stays down after stop', async () => {
+  const temporal = await start({ ui: false });
+  expect([temporal.uiUrl, await isPortFree(options.uiPort)]).toEqual([undefined, true]);
+  const handle = await (await connect(temporal)).workflow.start('any', { workflowId: 'kept', taskQueue: 'q' });
+  const warnings = [];
+  temporal.keepAlive({ warn: (message) => warnings.push(message) });
+  const killed = temporal.pid;
+  process.kill(killed, 'SIGKILL');
+
+  await eventually(() => expect(temporal.pid).not.toBe(killed));
+  expect((await eventually(() => handle.describe())).status.name).toBe('RUNNING');
+  await temporal.stop();
+  expect(await isPortFree(options.port)).toBe(true);
+  expect(warnings).toEqual([expect.stringContaining(`pid ${killed}`)]);
+});
+
+test("a second Control leaves the first one's server alone, and takes it over once the first is dead", async () => {
+  const first = await startInAnotherProcess();
+  const second = await start();
+  expect(second).toMatchObject({ adopted: true, pid: first.server.pid });
+  await second.stop();
+  await expect(start({ port: await freePort() })).rejects.toMatchObject(setupError(/Another Control/));
+  expect(await isRunning(first.server)).toBe(true);
+
+  await first.kill();
+  const copy = join(options.dataDir, 'copy');
+  await cp(join(options.dataDir, 'temporal'), join(copy, 'temporal'), { recursive: true });
+  await expect(start({ dataDir: copy })).rejects.toMatchObject(setupError(/is in use/));
+  const third = await start();
+  expect(third).toMatchObject({ adopted: true, pid: first.server.pid });
+  await third.stop();
+  expect(await isRunning(first.server)).toBe(false);
+});
+
+onLinux('a server left on old ports is replaced; it saw no secret and listened on loopback alone', async () => {
+  const first = await startInAnotherProcess({ GITHUB_TOKEN: 'planted', TEMPORAL_ADDRESS: 'planted' });
+  const proc = `/proc/${first.server.pid}`;
+  expect(await readFile(`${proc}/environ`, 'utf8')).not.toContain('planted');
+  const addresses = await listeningAddresses(proc);
+  expect(addresses.length).toBeGreaterThanOrEqual(4);
+  expect(new Set(addresses)).toEqual(new Set([LOOPBACK_IN_PROC]));
+
+  await first.kill();
+  const moved = await start({ port: await freePort() });
+  expect([moved.adopted, await isRunning(first.server)]).toEqual([false, false]);
+});
+
+test.each([
+  ['port', 'temporal.port'],
+  ['uiPort', 'temporal.ui_port'],
+])("someone else's Temporal on the %s is never attached to, though the recorded pid is alive", async (option, key) => {
+  const port = Number((await newNamespace()).address.split(':')[1]);
+  const bystander = spawn('sleep', ['600']);
+  cleanUps.push(() => bystander.kill());
+  const folder = join(options.dataDir, 'temporal');
+  const { port: grpc, uiPort: ui } = { ...options, [option]: port };
+  const reused = { pid: bystander.pid, started: 'long ago' };
+  const claim = { folder, server: reused, owner: reused, ports: { grpc, ui } };
+  await updateDocument(await openFolderStore(folder), 'claim', () => claim);
+  await writeFile(join(folder, 'started.txt'), 'Temporal Server:');
+
+  await expect(start({ [option]: port })).rejects.toMatchObject(setupError(`Port ${port} is in use.*change ${key}`));
+  expect((await identify(bystander.pid)).pid).toBe(bystander.pid);
+});
+
+test('a server that cannot start says why', async () => {
+  await mkdir(join(options.dataDir, 'temporal'));
+  await writeFile(join(options.dataDir, 'temporal/temporal.db'), 'not a database '.repeat(100));
+  await expect(start()).rejects.toMatchObject(setupError(/server\.log ends: [\s\S]*not a database/));
+
+  const { PATH } = process.env;
+  cleanUps.push(() => Object.assign(process.env, { PATH }));
+  process.env.PATH = join(options.dataDir, 'empty');
+  await expect(start()).rejects.toMatchObject(setupError(/temporal command is not on PATH/));
+});

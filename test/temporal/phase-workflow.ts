@@ -1,0 +1,5 @@
+import { upsertSearchAttributes } from '@temporalio/workflow';
+
+export async function finish() {
+  upsertSearchAttributes({ Phase: ['done'] });
+}
