@@ -16,7 +16,7 @@ export interface ModelRequest {
 }
 
 /** What the model produces: text in pieces, or one tool call. */
-export type Utterance = { text: Iterable<string> } | { tool: string; arguments: unknown };
+export type Utterance = { text: Iterable<string> } | { tool: string; namespace?: string; arguments: unknown };
 
 export interface Answer {
   id: string;

@@ -58,7 +58,7 @@ function entriesOf({ type, role, content, call_id: id, name, ...rest }: z.infer<
 /** Streams the answer's one item and returns it whole. */
 function* streamItem({ id, utterance }: Answer): Generator<string, object> {
   if ('tool' in utterance) {
-    const call = { call_id: `call_${id}`, name: utterance.tool };
+    const call = { call_id: `call_${id}`, name: utterance.tool, namespace: utterance.namespace };
     const whole =
       typeof utterance.arguments === 'string'
         ? { ...call, type: 'custom_tool_call', id: `ctc_${id}`, input: utterance.arguments }

@@ -17,7 +17,7 @@ export type Reply = (
   | { result: unknown }
   | { say: string }
   /** Arguments that are a string go to a free-form tool, such as Codex's `apply_patch`. */
-  | { tool: string; arguments: unknown }
+  | { tool: string; namespace?: string; arguments: unknown }
   | { fail: Failure }
   | { endless: true }
 ) & { usage?: Usage };

@@ -71,9 +71,13 @@ export async function startScriptedModel({ key, script, port = 0 }: ScriptedMode
     const speak = (utterance: Utterance, usage: Usage): Promise<void> =>
       sendEvents(response, dialect.stream({ id: randomUUID().replaceAll('-', ''), model, utterance, usage }));
 
-    // Waiting out a long command is free and unseen, so that a script counts the same steps for both agents.
+    // Waiting out a long command is part of the call that ran it, so a script counts the same steps for both agents.
     const wait = furtherWait(entries);
-    if (wait) return speak(wait, { input: 0, output: 0 });
+    const waiting = calls.findLast((call) => call.conversation === conversation);
+    if (wait && waiting) {
+      waiting.tokens += DEFAULT_USAGE.input + DEFAULT_USAGE.output;
+      return speak(wait, DEFAULT_USAGE);
+    }
 
     const call: ModelCall = {
       api: dialect.api,

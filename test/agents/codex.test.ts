@@ -1,0 +1,90 @@
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { AGENT_RESULT_JSON_SCHEMA } from '../../src/config/agent-result.ts';
+import { DONE, openRig, steps } from './rig.ts';
+
+test('a request for approval is refused at once, and the turn goes on', async () => {
+  const rig = await openRig('codex', steps({ run: 'rm -rf kept' }, { result: DONE }));
+  writeFileSync(join(rig.workspace, 'kept'), '');
+  let output = '';
+  const spawn = (argv, options) => {
+    if (!argv.includes('app-server')) return rig.box.spawn(argv, options);
+    const child = rig.box.spawn([...argv, '-c', 'approval_policy="on-request"'], options);
+    const { write } = child.stdin;
+    child.stdin.write = (line) => {
+      output += line;
+      return write.call(child.stdin, line);
+    };
+    return child;
+  };
+
+  expect(await rig.start({ box: { ...rig.box, spawn } }).end).toEqual({ ended: 'result', value: DONE });
+  expect(output).toContain('Nobody can answer item/commandExecution/requestApproval');
+  expect(existsSync(join(rig.workspace, 'kept'))).toBe(true);
+});
+
+test('a code-mode model has its host and rg, and is held to the result schema', async () => {
+  const code = `text((await tools.exec_command({ cmd: 'rg --version > version' })).output)`;
+  const script = ({ raw }) =>
+    raw.includes('"custom_tool_call_output"') ? { result: DONE } : { tool: 'exec', arguments: code };
+  const rig = await openRig('codex', script, { model: 'gpt-6-sol' });
+
+  expect(await rig.start().end).toEqual({ ended: 'result', value: DONE });
+  expect(readFileSync(join(rig.workspace, 'version'), 'utf8')).toContain('ripgrep');
+  expect(JSON.parse(rig.model.calls[0].raw).text.format).toMatchObject({
+    strict: true,
+    schema: AGENT_RESULT_JSON_SCHEMA,
+  });
+});
+
+test('a patch shows in the transcript', async () => {
+  const patch = '*** Begin Patch\n*** Add File: a.txt\n+hello\n*** End Patch';
+  const rig = await openRig('codex', ({ raw }) =>
+    raw.includes('"custom_tool_call_output"') ? { result: DONE } : { tool: 'apply_patch', arguments: patch },
+  );
+  const turn = rig.start();
+  await turn.end;
+  expect(turn.events.slice(1, 3)).toEqual([
+    { type: 'command', text: `apply_patch ${rig.box.workspace}/a.txt` },
+    { type: 'output', text: 'hello\n' },
+  ]);
+});
+
+test('a command that outlasts one wait is still one step of the script', async () => {
+  const slow = { tool: 'exec_command', arguments: { cmd: 'sleep 0.8; echo finished', yield_time_ms: 250 } };
+  const rig = await openRig('codex', steps(slow, { result: DONE }));
+  expect(await rig.start().end).toMatchObject({ ended: 'result' });
+  expect(rig.model.calls).toHaveLength(2);
+  expect(rig.model.calls[1].outputs).toEqual([expect.stringMatching(/Process running.*finished/s)]);
+  expect(rig.tokens()).toBe(rig.model.calls[0].tokens + rig.model.calls[1].tokens);
+});
+
+test('an endpoint with another API is refused by name', async () => {
+  const rig = await openRig('codex', steps(), { api: 'openai-chat' });
+  expect(await rig.start().end).toEqual({ ended: 'failure', reason: expect.stringContaining('not openai-chat') });
+});
+
+// Codex falls silent for good after one EAGAIN, so nothing in the sandbox may make its output non-blocking.
+test('a notification larger than the pipe arrives', async () => {
+  const rig = await openRig('codex', steps({ run: 'seq -f %020g 40000' }, { result: DONE }));
+  expect(await rig.start({ signal: AbortSignal.timeout(30_000) }).end).toEqual({ ended: 'result', value: DONE });
+});
+
+test("a sub-agent's result and the end of its turn are not the turn's", async () => {
+  const lead = [
+    {
+      tool: 'spawn_agent',
+      namespace: 'collaboration',
+      arguments: { task_name: 'helper', message: 'Look around', fork_turns: 'none' },
+    },
+    { tool: 'wait_agent', namespace: 'collaboration', arguments: { timeout_ms: 60_000 } },
+    { result: DONE },
+  ];
+  const helper = { status: 'blocked' };
+  const script = ({ prompts }) => (prompts[0] === 'Start' ? lead.shift() : { result: helper });
+  const rig = await openRig('codex', script, { model: 'gpt-6-sol' });
+  const turn = rig.start();
+
+  expect(await turn.end).toEqual({ ended: 'result', value: DONE });
+  expect(turn.events).toContainEqual({ type: 'message', text: JSON.stringify(helper) });
+});

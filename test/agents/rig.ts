@@ -1,0 +1,100 @@
+import { execFileSync } from 'node:child_process';
+import { cpSync, globSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { agentOf } from '../../src/adapters/agents/agents.ts';
+import { openGateway } from '../../src/adapters/gateway/gateway.ts';
+import { createSandbox } from '../../src/adapters/sandbox/create-sandbox.ts';
+import { startScriptedModel } from '../../src/demo/model/scripted-model.ts';
+
+export const DONE = { status: 'done', summary: 'Fixed the total', question: null };
+
+export const never = () => new Promise(() => undefined);
+
+export function steps(...replies) {
+  return ({ step }) => replies[step];
+}
+
+const cleanUps = [];
+afterEach(async () => {
+  for (const cleanUp of cleanUps.splice(0).reverse()) await cleanUp();
+});
+
+/** A real agent in a real box, behind a real gateway to a scripted model. */
+export async function openRig(kind, script, { driver = 'bubblewrap', ...overrides } = {}) {
+  const agent = agentOf(kind);
+  const settings = { kind, model: 'gpt-5.5', api: 'openai-responses', extensions: [], ...overrides };
+  const root = mkdtempSync(join(tmpdir(), 'agents-'));
+  cleanUps.push(() => rmSync(root, { recursive: true, force: true }));
+  const model = await startScriptedModel({ key: 'key', script });
+  cleanUps.push(() => model.close());
+  const ignore = () => undefined;
+  const gateway = await openGateway({
+    socketDir: root,
+    allowHosts: [],
+    forbidden: [],
+    model: {
+      endpoint: { url: model.url, api: settings.api, key: 'key' },
+      allowance: () => 1e9,
+      onTokens: ignore,
+      onExhausted: ignore,
+      onFault: ignore,
+      onRejected: ignore,
+      onAnswer: ignore,
+      onTraffic: ignore,
+    },
+  });
+  cleanUps.push(() => gateway.close());
+  const sandbox = createSandbox({ driver, readPaths: [], hiddenPaths: [], path: process.env.PATH, env: {} });
+
+  async function newHost() {
+    const host = mkdtempSync(join(root, 'host-'));
+    const [workspace, home, scratch] = ['workspace', 'home', 'scratch'].map((name) => join(host, name));
+    for (const folder of [workspace, home, scratch]) mkdirSync(folder);
+    execFileSync('git', ['init', '--quiet', workspace]);
+    return { workspace, home, scratch, box: await sandbox.open({ workspace, home, gateway }) };
+  }
+
+  const rig = {
+    root,
+    model,
+    settings,
+    ...(await newHost()),
+    tokens: () => gateway.tokens(),
+    refusedHosts: () => gateway.refusedHosts(),
+    /** Carries over nothing but the conversation. */
+    async moveHost() {
+      const next = await newHost();
+      for (const path of agent.conversationPaths)
+        cpSync(join(rig.home, path), join(next.home, path), { recursive: true });
+      rmSync(join(rig.home, '..'), { recursive: true });
+      Object.assign(rig, next);
+    },
+    editConversation(edit) {
+      const [file, ...others] = globSync(join(rig.home, agent.conversationPaths[0], '**/*.jsonl'));
+      expect(others).toEqual([]);
+      writeFileSync(file, edit(readFileSync(file, 'utf8')));
+    },
+    start(request = {}) {
+      const stop = new AbortController();
+      const seen = { events: [], activity: 0, conversation: undefined, abort: () => stop.abort() };
+      const turn = agent.startTurn({
+        box: rig.box,
+        settings,
+        scratch: rig.scratch,
+        conversation: undefined,
+        onConversation: async (id) => {
+          seen.conversation = id;
+        },
+        prompt: (resumed) => (resumed ? 'Go on' : 'Start'),
+        onEvent: (event) => seen.events.push(event),
+        onActivity: () => seen.activity++,
+        signal: stop.signal,
+        ...request,
+      });
+      cleanUps.push(() => Promise.allSettled([stop.abort(), turn.end]));
+      return Object.assign(seen, turn);
+    },
+  };
+  return rig;
+}
