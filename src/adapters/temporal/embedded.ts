@@ -8,9 +8,9 @@ import type { Store } from '../store/store.ts';
 import { connectTemporal } from './connect.ts';
 import { freePorts, isPortFree, LOOPBACK } from './free-port.ts';
 import { setRetention } from './namespace.ts';
-import { identify, isRunning, type ProcessIdentity, terminate } from './process-identity.ts';
+import { identify, isRunning, type ProcessIdentity } from './process-identity.ts';
 import type { ServerPorts } from './server-command.ts';
-import { becomesReady, clearServerFiles, launchServer, startFailure } from './server-process.ts';
+import { becomesReady, launchServer, startFailure, stopServer } from './server-process.ts';
 
 export interface EmbeddedOptions {
   dataDir: string;
@@ -54,7 +54,6 @@ interface Site {
 const CLAIM = 'claim';
 const RETENTION_DAYS = 30;
 const LAUNCH_ATTEMPTS = 2;
-const STOP_GRACE_MS = 2_000;
 const WATCH_MS = 250;
 const RESTART_PAUSE_MS = 2_000;
 
@@ -96,9 +95,7 @@ export async function startEmbeddedTemporal(options: EmbeddedOptions): Promise<E
       stopping.abort();
       await watching;
       const { live } = await readClaim(site);
-      if (!live || (await belongsToAnother(site, live))) return;
-      await clearServerFiles(site.folder);
-      await terminate(live.server, STOP_GRACE_MS);
+      if (live && !(await belongsToAnother(site, live))) await stopServer(site.folder, live.server);
     },
   };
   try {
@@ -127,14 +124,16 @@ async function ensureServer(site: Site): Promise<{ claim: Claim; adopted: boolea
     if (live) {
       const shared = await belongsToAnother(site, live);
       if (!shared && !(await swap({ ...live, owner }))) continue;
-      if (live.ports.grpc === grpc && live.ports.ui === ui) {
-        if (await becomesReady(folder, live.server)) return { claim: live, adopted: shared || launches === 0 };
-      } else if (shared) {
+      const samePorts = live.ports.grpc === grpc && live.ports.ui === ui;
+      if (samePorts && (await becomesReady(folder, live.server))) return { claim: live, adopted: shared || !launches };
+      if (!(await isRunning(live.server))) continue;
+      if (shared) {
         throw new SetupError(
-          `Another Control (pid ${live.owner.pid}) runs the Temporal in ${folder} with other ports. ` +
-            'Stop it, or give this one its own data_dir.',
+          `Another Control (pid ${live.owner.pid}) runs the Temporal in ${folder}, which does not answer on this ` +
+            "one's ports. Stop it, or give this one its own data_dir.",
         );
-      } else await terminate(live.server, STOP_GRACE_MS);
+      }
+      await stopServer(folder, live.server);
       continue;
     }
 

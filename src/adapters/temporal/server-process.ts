@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SetupError } from '../../core/errors.ts';
 import { unlessMissing } from '../store/disk.ts';
-import { identify, isRunning, type ProcessIdentity } from './process-identity.ts';
+import { identify, isRunning, type ProcessIdentity, terminate } from './process-identity.ts';
 import { type ServerPorts, serverCommand } from './server-command.ts';
 
 const LOG = 'server.log';
@@ -13,6 +13,7 @@ const PID = 'server.pid';
 const BANNER = 'started.txt';
 const MAX_LOG_BYTES = 10_000_000;
 const START_MS = 60_000;
+const STOP_GRACE_MS = 2_000;
 const POLL_MS = 25;
 
 // The shell becomes the server only when told to. If its parent dies first it exits, so no server runs unrecorded.
@@ -43,7 +44,7 @@ export async function launchServer(
   try {
     await once(child, 'spawn');
     if (!(await claim(await identify(child.pid as number)))) return false;
-    await clearServerFiles(folder);
+    await rm(join(folder, BANNER), { force: true });
     child.stdin?.write('go\n');
     return true;
   } finally {
@@ -52,12 +53,11 @@ export async function launchServer(
   }
 }
 
-/** False if the server exits first. It prints its banner only once it holds its ports, which no stranger can fake. */
+/** False if the server exits or hangs. A stranger could answer on its port, so the proof is the banner it prints. */
 export async function becomesReady(folder: string, server: ProcessIdentity): Promise<boolean> {
   const deadline = Date.now() + START_MS;
-  while (await isRunning(server)) {
+  while (Date.now() < deadline && (await isRunning(server))) {
     if ((await unlessMissing(readFile(join(folder, BANNER), 'utf8')))?.includes('Server:')) return true;
-    if (Date.now() > deadline) throw await startFailure(folder);
     await sleep(POLL_MS);
   }
   return false;
@@ -74,6 +74,7 @@ export async function startFailure(folder: string): Promise<SetupError> {
   return new SetupError(`The embedded Temporal did not start. ${join(folder, LOG)} ends: ${log.trim().slice(-600)}`);
 }
 
-export async function clearServerFiles(folder: string): Promise<void> {
-  await Promise.all([PID, BANNER].map((name) => rm(join(folder, name), { force: true })));
+export async function stopServer(folder: string, server: ProcessIdentity): Promise<void> {
+  await rm(join(folder, PID), { force: true });
+  await terminate(server, STOP_GRACE_MS);
 }
