@@ -1,0 +1,67 @@
+import { existsSync } from 'node:fs';
+import { mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { execa } from 'execa';
+import { workflowBundle } from '../src/worker/workflow-bundle.ts';
+import { foreignModules } from './support/bundle-contents.ts';
+import { violations } from './support/room-rules.ts';
+
+test('every file keeps the rules of its room', async () => {
+  const files = (await readdir('src', { recursive: true })).filter((file) => file.endsWith('.ts'));
+  expect(files).toContain('core/errors.ts');
+  const found = await Promise.all(files.map(async (file) => violations(file, await readFile(`src/${file}`, 'utf8'))));
+  expect(found.flat()).toEqual([]);
+});
+
+test.each([
+  ['core/a.ts', "import { z } from 'zod'"],
+  ['core/a.ts', "import type { Stats } from 'node:fs'"],
+  ['core/deep/a.ts', "export * from '../../config/b.ts'"],
+  ['core/a.ts', 'const now = () => Date.now()'],
+  ['core/a.ts', 'const now = new Date()'],
+  ['core/a.ts', 'setTimeout(() => {}, 1)'],
+  ['core/a.ts', 'const { HOME } = process.env'],
+  ['workflows/a.ts', "import { b } from '../activities/b.ts'"],
+  ['workflows/a.ts', "import { type B } from '../activities/b.ts'"],
+  ['workflows/a.ts', "import type { B } from '../adapters/b.ts'"],
+  ['workflows/a.ts', "import { z } from 'zod'"],
+  ['api/a.ts', "type B = import('../adapters/b.ts').B"],
+  ['adapters/git/a.ts', "await import('../../worker/b.ts')"],
+  ['adapters/git/a.ts', 'await import(anything)'],
+  ['worker/a.ts', "import '../demo/b.ts'"],
+  ['cli/a.ts', "import '../../test/support/b.ts'"],
+  ['utils/a.ts', ''],
+])('the rules refuse %s with: %s', (file, source) => {
+  expect(violations(file, source)).toEqual([expect.stringContaining(file)]);
+});
+
+test.each([
+  ['core/a.ts', "import { b } from './deep/b.ts'; const day = new Date(b); // Date.now()"],
+  ['workflows/a.ts', "import type { B } from '../activities/b.ts'; import { sleep } from '@temporalio/workflow'"],
+])('the rules allow %s with: %s', (file, source) => {
+  expect(violations(file, source)).toEqual([]);
+});
+
+test("the project's lint settings refuse an import cycle", async () => {
+  const cwd = await mkdtemp(join(tmpdir(), 'cycle-'));
+  try {
+    const { linter } = JSON.parse(await readFile('biome.json', 'utf8'));
+    await writeFile(join(cwd, 'biome.json'), JSON.stringify({ linter }));
+    await writeFile(join(cwd, 'a.ts'), "import { b } from './b.ts';\nexport const a = () => b;\n");
+    await writeFile(join(cwd, 'b.ts'), "import { a } from './a.ts';\nexport const b = () => a;\n");
+    expect(await execa(resolve('node_modules/.bin/biome'), ['lint'], { cwd, reject: false })).toMatchObject({
+      exitCode: 1,
+      stderr: expect.stringContaining('noImportCycles'),
+    });
+  } finally {
+    await rm(cwd, { recursive: true });
+  }
+});
+
+(existsSync('src/workflows/index.ts') ? test : test.skip)(
+  'the workflow bundle holds neither zod nor Node modules',
+  async () => {
+    expect(await foreignModules(await workflowBundle())).toEqual([]);
+  },
+);
