@@ -1,0 +1,64 @@
+import type { Hub } from './model/hub.ts';
+import { deleteIssue, newIssue, publishIssue, transferIssue } from './model/issues.ts';
+import { addLabels } from './model/labels.ts';
+import { type AppOptions, addApp, addRepository, addUser } from './model/registry.ts';
+import type { Issue, Permission } from './model/types.ts';
+import { type IssueView, namedAccount, namedIssue, namedRepository, viewIssue } from './views.ts';
+
+/** What is done in GitHub's settings or its web pages, and has no REST call here. */
+export interface Administration {
+  /** Returns the user's token, `token-LOGIN`. The permission holds in every repository. */
+  addUser(login: string, permission: Permission, options?: { type?: 'User' | 'Bot' }): string;
+  /** With `repo`, for that repository alone. */
+  setPermission(login: string, permission: Permission, repo?: string): void;
+  /** Copies the git repository at `source`, with its HEAD as the default branch. */
+  addRepository(repo: string, source: string): Promise<{ id: number }>;
+  /** Installs an App on every repository. It acts as `SLUG[bot]`. */
+  addApp(app: AppOptions): { installationId: number; login: string };
+  /** Opens an Issue as a template does: the labels are applied in the submitter's name, whatever their access. */
+  openFromTemplate(
+    login: string,
+    repo: string,
+    issue: { title: string; body?: string; labels: string[] },
+  ): Promise<IssueView>;
+  /** Returns the Issue in its new home. The actor is the repository's owner unless `by` names a user. */
+  transferIssue(repo: string, number: number, to: string, by?: string): Promise<IssueView>;
+  deleteIssue(repo: string, number: number, by?: string): Promise<void>;
+}
+
+export function createAdministration(hub: Hub, dir: string): Administration {
+  function plainIssue(repo: string, number: number): Issue {
+    const issue = namedIssue(hub, repo, number);
+    if (issue.pull) throw new Error(`${repo}#${number} is a pull request, which cannot be moved or deleted`);
+    return issue;
+  }
+
+  return {
+    addUser: (login, permission, options) => `token-${addUser(hub, login, permission, options?.type).login}`,
+    setPermission(login, permission, repo) {
+      const account = namedAccount(hub, login);
+      if (repo) namedRepository(hub, repo).permissions.set(account, permission);
+      else account.permission = permission;
+    },
+    addRepository: (repo, source) => hub.exclusively(async () => ({ id: await addRepository(hub, dir, repo, source) })),
+    addApp: (app) => ({ installationId: addApp(hub, app), login: `${app.slug}[bot]` }),
+    openFromTemplate: (login, repo, { title, body, labels }) =>
+      hub.exclusively(async () => {
+        const issue = newIssue(hub, namedRepository(hub, repo), namedAccount(hub, login), title, body);
+        await publishIssue(hub, issue);
+        await addLabels(hub, issue, issue.author, labels);
+        return viewIssue(hub, issue);
+      }),
+    transferIssue: (repo, number, to, by) =>
+      hub.exclusively(async () => {
+        const issue = plainIssue(repo, number);
+        const actor = by ? namedAccount(hub, by) : issue.repo.owner;
+        return viewIssue(hub, await transferIssue(hub, issue, namedRepository(hub, to), actor));
+      }),
+    deleteIssue: (repo, number, by) =>
+      hub.exclusively(() => {
+        const issue = plainIssue(repo, number);
+        return deleteIssue(hub, issue, by ? namedAccount(hub, by) : issue.repo.owner);
+      }),
+  };
+}

@@ -1,0 +1,110 @@
+import type { Fault, FaultScope, Intercepted, Interceptor, Interceptors } from './http/interception.ts';
+import type { Quota } from './http/quota.ts';
+import { findRepository, type Hub } from './model/hub.ts';
+import { followBranches } from './model/pulls.ts';
+import type { Webhook } from './observations.ts';
+import { namedRepository } from './views.ts';
+import type { WebhookFault, WebhookHook, Webhooks } from './webhooks.ts';
+
+/** Ends a fault. */
+export type Heal = () => void;
+
+export interface Faults {
+  /** Runs before and after the handler of each authenticated request, which waits for it. It may return a fault. */
+  intercept(hook: Interceptor, scope?: FaultScope): Heal;
+  /** The write happens, and the connection is destroyed with no answer. */
+  dropReplyOnce(route: string, scope?: FaultScope): Heal;
+  /** The write happens, and the connection is destroyed halfway through the answer's body. */
+  cutBodyOnce(route: string, scope?: FaultScope): Heal;
+  /** Answers with this status. Nothing is written, unless `afterWrite` is set. */
+  failOnce(route: string, status: number, options?: FaultScope & { afterWrite?: boolean; message?: string }): Heal;
+  /** A secondary rate limit: refuses REST and GraphQL (or one route) for `retryAfter` seconds from the first refusal. */
+  rateLimit(options: FaultScope & { retryAfter: number; status?: 403 | 429; route?: string }): Heal;
+  /** Sets the primary quota, and starts everyone's count afresh. */
+  setQuota(limit: number, windowSeconds?: number): void;
+  /** The repository answers 500 over REST, GraphQL and git. */
+  breakRepository(repo: string, scope?: FaultScope): Heal;
+  /** Installs a pre-receive hook that refuses every push, by anyone. */
+  refusePushes(repo: string, reason: string): Promise<() => Promise<void>>;
+  /** Pull requests keep showing their old head until the function returned is called. */
+  lagPullHeads(): () => Promise<void>;
+  interceptWebhooks(hook: WebhookHook): Heal;
+  loseWebhooks(which?: (webhook: Webhook) => boolean): Heal;
+  doubleWebhooks(which?: (webhook: Webhook) => boolean): Heal;
+  /** Keeps webhooks back. The function returned sends them, newest first unless told otherwise. */
+  holdWebhooks(): (order?: 'reversed' | 'in-order') => Promise<void>;
+}
+
+interface Parts {
+  hub: Hub;
+  interceptors: Interceptors;
+  quota: Quota;
+  webhooks: Webhooks;
+  routeNames: string[];
+}
+
+export function createFaults({ hub, interceptors, quota, webhooks, routeNames }: Parts): Faults {
+  // A misspelt route would give a test whose fault never fires.
+  function requireRoute(route: string): void {
+    if (!routeNames.includes(route)) throw new Error(`The local GitHub has no route "${route}"`);
+  }
+
+  function once(route: string, phase: Intercepted['phase'], fault: Fault, scope?: FaultScope): Heal {
+    requireRoute(route);
+    const heal = interceptors.add((request) => {
+      if (request.route !== route || request.phase !== phase) return undefined;
+      heal();
+      return fault;
+    }, scope);
+    return heal;
+  }
+
+  function interceptWebhooks(hook: WebhookHook): Heal {
+    webhooks.hooks.add(hook);
+    return () => void webhooks.hooks.delete(hook);
+  }
+
+  function spoilWebhooks(fault: WebhookFault, which: (webhook: Webhook) => boolean = () => true): Heal {
+    return interceptWebhooks((webhook) => (which(webhook) ? fault : undefined));
+  }
+
+  return {
+    intercept: (hook, scope) => interceptors.add(hook, scope),
+    dropReplyOnce: (route, scope) => once(route, 'after', 'drop', scope),
+    cutBodyOnce: (route, scope) => once(route, 'after', 'cut', scope),
+    failOnce: (route, status, { afterWrite, message, ...scope } = {}) =>
+      once(route, afterWrite ? 'after' : 'before', { status, message }, scope),
+    rateLimit({ retryAfter, status = 403, route, ...scope }) {
+      if (route) requireRoute(route);
+      let endsAt: number | undefined;
+      return interceptors.add((request) => {
+        const covered = route ? request.route === route : !request.route.startsWith('git ');
+        if (request.phase !== 'before' || !covered) return undefined;
+        const arrived = Date.now();
+        endsAt ??= arrived + retryAfter * 1000;
+        return arrived < endsAt ? { status, retryAfter: Math.ceil((endsAt - arrived) / 1000) } : undefined;
+      }, scope);
+    },
+    setQuota: (limit, windowSeconds) => quota.set(limit, windowSeconds),
+    breakRepository(name, scope) {
+      const broken = namedRepository(hub, name);
+      return interceptors.add(({ phase, repo }) => {
+        return phase === 'before' && findRepository(hub, repo ?? '') === broken ? { status: 500 } : undefined;
+      }, scope);
+    },
+    refusePushes: (repo, reason) => namedRepository(hub, repo).git.refusePushes(reason),
+    lagPullHeads() {
+      const lag = Symbol();
+      hub.headLags.add(lag);
+      return () =>
+        hub.exclusively(async () => {
+          hub.headLags.delete(lag);
+          for (const repo of hub.repositories) await followBranches(hub, repo);
+        });
+    },
+    interceptWebhooks,
+    loseWebhooks: (which) => spoilWebhooks('lose', which),
+    doubleWebhooks: (which) => spoilWebhooks('double', which),
+    holdWebhooks: () => webhooks.hold(),
+  };
+}

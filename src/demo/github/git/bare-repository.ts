@@ -1,0 +1,139 @@
+import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { execa } from 'execa';
+
+export const NO_COMMIT = '0'.repeat(40);
+
+const SETTINGS = [
+  'gc.auto=0',
+  'receive.autogc=false',
+  'receive.hideRefs=refs/pull',
+  'uploadpack.allowAnySHA1InWant=true',
+  'uploadpack.allowFilter=true',
+  'core.quotePath=false',
+].flatMap((setting) => ['-c', setting]);
+
+interface RunOptions {
+  input?: Uint8Array | string;
+  env?: Record<string, string>;
+}
+
+interface Outcome {
+  ok: boolean;
+  output: Buffer;
+  complaint: string;
+}
+
+/** The real git repository behind a repository of the local GitHub. */
+export class BareRepository {
+  readonly path: string;
+
+  constructor(path: string) {
+    this.path = resolve(path);
+  }
+
+  async attempt(args: string[], { input = '', env }: RunOptions = {}): Promise<Outcome> {
+    const result = await execa('git', [...SETTINGS, ...args], {
+      cwd: this.path,
+      input,
+      encoding: 'buffer',
+      stripFinalNewline: false,
+      maxBuffer: 2 ** 31,
+      reject: false,
+      // The user's own git settings, such as signing or hooks, have no place on a server.
+      extendEnv: false,
+      env: { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1', ...env },
+    });
+    const complaint = Buffer.from(result.stderr).toString().trim() || (result.shortMessage ?? '');
+    return { ok: !result.failed, output: Buffer.from(result.stdout), complaint };
+  }
+
+  async bytes(args: string[], options?: RunOptions): Promise<Buffer> {
+    const { ok, output, complaint } = await this.attempt(args, options);
+    if (!ok) throw new Error(`git ${args[0]} failed: ${complaint}`);
+    return output;
+  }
+
+  async run(args: string[], options?: RunOptions): Promise<string> {
+    return (await this.bytes(args, options)).toString().replace(/\n$/, '');
+  }
+
+  /** The first line of a command that fails when it has no answer. */
+  async lookUp(args: string[]): Promise<string | undefined> {
+    const { ok, output } = await this.attempt(args);
+    return ok ? output.toString().split('\n')[0] : undefined;
+  }
+
+  /** Fills this repository from another, and returns the name of the default branch. */
+  async copyFrom(source: string): Promise<string> {
+    await mkdir(this.path, { recursive: true });
+    await this.run(['clone', '--quiet', '--bare', '--no-local', '--template=', '--', resolve(source), '.']);
+    const head = await this.resolve('HEAD');
+    if (!head) throw new Error('it has no commit');
+    const current = await this.lookUp(['symbolic-ref', 'HEAD']);
+    if (current) return current.slice('refs/heads/'.length);
+    await this.setRef('refs/heads/main', head);
+    await this.setDefaultBranch('main');
+    return 'main';
+  }
+
+  async refs(): Promise<Map<string, string>> {
+    const listing = await this.run(['for-each-ref', '--format=%(refname) %(objectname)', 'refs/heads', 'refs/tags']);
+    const lines = listing.split('\n').filter(Boolean);
+    return new Map(lines.map((line) => line.split(' ') as [string, string]));
+  }
+
+  resolve(revision: string): Promise<string | undefined> {
+    return this.lookUp(['rev-parse', '--verify', '--quiet', '--end-of-options', `${revision}^{commit}`]);
+  }
+
+  mergeBase(a: string, b: string): Promise<string | undefined> {
+    return this.lookUp(['merge-base', a, b]);
+  }
+
+  async contains(tip: string, commit: string): Promise<boolean> {
+    return (await this.attempt(['merge-base', '--is-ancestor', commit, tip])).ok;
+  }
+
+  /** The tree that merging two commits gives, or nothing when they conflict. */
+  mergedTree(base: string, head: string): Promise<string | undefined> {
+    return this.lookUp(['merge-tree', '--write-tree', base, head]);
+  }
+
+  /** The tree of a commit with one file added or replaced. */
+  async treeWithFile(commit: string, path: string, content: Buffer, mode: string): Promise<string> {
+    const env = { GIT_INDEX_FILE: join(this.path, 'scratch-index') };
+    const blob = await this.run(['hash-object', '-w', '--stdin'], { input: content });
+    await this.run(['read-tree', commit], { env });
+    await this.run(['update-index', '--add', '--cacheinfo', mode, blob, path], { env });
+    return this.run(['write-tree'], { env });
+  }
+
+  commit(tree: string, parents: string[], message: string, login: string): Promise<string> {
+    const env = {
+      GIT_AUTHOR_NAME: login,
+      GIT_AUTHOR_EMAIL: `${login}@users.noreply.localhost`,
+      GIT_COMMITTER_NAME: 'Local GitHub',
+      GIT_COMMITTER_EMAIL: 'noreply@localhost',
+    };
+    return this.run(['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])], { input: message, env });
+  }
+
+  /** `NO_COMMIT` deletes the ref. */
+  async setRef(ref: string, sha: string): Promise<void> {
+    await this.run(['update-ref', '--', ref, sha]);
+  }
+
+  async setDefaultBranch(branch: string): Promise<void> {
+    await this.run(['symbolic-ref', 'HEAD', `refs/heads/${branch}`]);
+  }
+
+  /** Installs a pre-receive hook that turns every push down with this reason. Returns a function that removes it. */
+  async refusePushes(reason: string): Promise<() => Promise<void>> {
+    const hook = join(this.path, 'hooks', 'pre-receive');
+    await mkdir(join(this.path, 'hooks'), { recursive: true });
+    await writeFile(`${hook}.reason`, `${reason}\n`);
+    await writeFile(hook, '#!/bin/sh\ncat "$0.reason" >&2\nexit 1\n', { mode: 0o755 });
+    return () => rm(hook, { force: true });
+  }
+}

@@ -1,0 +1,69 @@
+import { attempt } from 'es-toolkit';
+import { z } from 'zod';
+import { findRepository, fullName, type Hub, sameName } from '../model/hub.ts';
+import { moved, Refusal } from '../model/refusal.ts';
+import type { Repository } from '../model/types.ts';
+import { authenticateApp, authenticateToken, canSee, requireGrant } from './caller.ts';
+import type { Endpoint, Incoming, Resource } from './endpoint.ts';
+import type { Route } from './route.ts';
+import type { Match } from './router.ts';
+
+const graphqlBody = z.object({ query: z.string(), variables: z.record(z.string(), z.unknown()).nullish() });
+
+/** The path as github.com's description writes it: no Enterprise prefix, and a name in place of a repository's id. */
+function plainPath(hub: Hub, pathname: string): string {
+  if (pathname === '/api/graphql') return '/graphql';
+  return pathname.replace(/^\/api\/v3(?=\/(?!graphql))/, '').replace(/^\/repositories\/(\d+)/, (whole, id: string) => {
+    const repo = hub.repositories.find((each) => each.id === Number(id));
+    return repo ? `/repos/${fullName(repo)}` : whole;
+  });
+}
+
+/** The repository that a query asks about, so that the log and the faults can tell. */
+function queriedRepository(hub: Hub, body: unknown): Repository | undefined {
+  const { query = '', variables } = graphqlBody.safeParse(body).data ?? {};
+  const argument = (name: string): unknown => {
+    const [, variable, literal] =
+      new RegExp(`repository\\s*\\([^)]*\\b${name}:\\s*(?:\\$(\\w+)|"([^"]*)")`).exec(query) ?? [];
+    return variable ? variables?.[variable] : literal;
+  };
+  return findRepository(hub, `${argument('owner')}/${argument('name')}`);
+}
+
+function resourceOf(route: Route): Resource | undefined {
+  if (route.asApp || route.name === 'GET /rate_limit') return undefined;
+  return route.name === 'POST /graphql' ? 'graphql' : 'core';
+}
+
+export function apiEndpoint(
+  root: Hub,
+  match: (method: string, path: string) => Match | undefined,
+  { method, url, headers, bytes }: Incoming,
+): Endpoint | undefined {
+  const path = plainPath(root, url.pathname);
+  const { route, params = {} } = match(method, path) ?? {};
+  if (!route) return undefined;
+  const hub = { ...root, api: url.pathname.startsWith('/api/') ? `${root.web}/api/v3` : root.web };
+  const [malformed, body] = attempt((): unknown => (bytes.length > 0 ? JSON.parse(bytes.toString()) : undefined));
+  const name = `${params.owner}/${params.repo}`;
+  const repo = params.repo === undefined ? undefined : findRepository(hub, name);
+  return {
+    route: route.name,
+    params,
+    body: malformed ? bytes.toString() : body,
+    repo: route.name === 'POST /graphql' ? queriedRepository(hub, body) : repo,
+    resource: resourceOf(route),
+    exclusive: true,
+    authenticate: () => (route.asApp ? authenticateApp : authenticateToken)(hub, headers.authorization),
+    handle(caller) {
+      if (malformed) throw new Refusal(400, 'Problems parsing JSON');
+      if (repo && !canSee(caller, repo)) throw new Refusal(404, 'Not Found');
+      if (repo && !sameName(fullName(repo), name) && !url.pathname.match(/^(\/api\/v3)?\/repositories\//)) {
+        throw moved(method, hub.api + path.replace(/^\/repos\/[^/]+\/[^/]+/, `/repositories/${repo.id}`) + url.search);
+      }
+      requireGrant(caller, route.scopes ?? [], method === 'GET' ? 'read' : 'write');
+      const query = Object.fromEntries(url.searchParams);
+      return route.handle({ hub, caller, actor: caller.account, method, url, headers, params, query, body }, repo);
+    },
+  };
+}

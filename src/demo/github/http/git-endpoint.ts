@@ -1,0 +1,52 @@
+import { gunzipSync } from 'node:zlib';
+import { findRepository, type Hub } from '../model/hub.ts';
+import { noticeRefChanges } from '../model/refs.ts';
+import { found } from '../model/refusal.ts';
+import { authenticateToken, canSee, requireAccess, requireGrant } from './caller.ts';
+import type { Endpoint, Incoming } from './endpoint.ts';
+
+export const GIT_ROUTES = ['git advertise', 'git fetch', 'git push'];
+
+const REQUEST =
+  /^(?:GET \/([^/]+)\/([^/]+?)(?:\.git)?\/info\/refs\?service=|POST \/([^/]+)\/([^/]+?)(?:\.git)?\/)git-(upload-pack|receive-pack)$/;
+
+function packet(line: string): string {
+  return (line.length + 4).toString(16).padStart(4, '0') + line;
+}
+
+/** Git's smart HTTP protocol, answered by git's own `upload-pack` and `receive-pack`. */
+export function gitEndpoint(hub: Hub, { method, url, headers, bytes }: Incoming): Endpoint | undefined {
+  const match = REQUEST.exec(`${method} ${url.pathname}${url.search}`);
+  if (!match) return undefined;
+  const [owner = '', name = '', service = ''] = match.slice(1).filter(Boolean);
+  const target = findRepository(hub, `${owner}/${name}`);
+  const pushing = service === 'receive-pack';
+  const advertising = method === 'GET';
+  // Before a large upload git sends an empty one, to try its credentials.
+  const probing = bytes.length === 4;
+  const route = advertising || probing ? 'git advertise' : pushing ? 'git push' : 'git fetch';
+  return {
+    route,
+    params: { owner, repo: name },
+    repo: target,
+    exclusive: route === 'git push',
+    authenticate: () => authenticateToken(hub, headers.authorization),
+    async handle(caller) {
+      const repo = found(target && canSee(caller, target) ? target : undefined, 'Repository not found.');
+      requireGrant(caller, ['contents'], pushing ? 'write' : 'read');
+      if (pushing) requireAccess(caller, repo, 'write');
+      const protocol = String(headers['git-protocol'] ?? '');
+      const input = headers['content-encoding'] === 'gzip' ? gunzipSync(bytes) : bytes;
+      const args = [service, '--stateless-rpc', ...(advertising ? ['--advertise-refs'] : []), '.'];
+      // A refusal is part of the output, for the client to show.
+      const { output } = await repo.git.attempt(args, { input, env: { GIT_PROTOCOL: protocol } });
+      if (route === 'git push') await noticeRefChanges(hub, repo, caller.account, 'push');
+      const named = advertising && (pushing || !protocol.includes('version=2'));
+      const preamble = named ? `${packet(`# service=git-${service}\n`)}0000` : '';
+      return {
+        raw: Buffer.concat([Buffer.from(preamble), output]),
+        headers: { 'content-type': `application/x-git-${service}-${advertising ? 'advertisement' : 'result'}` },
+      };
+    },
+  };
+}

@@ -1,0 +1,61 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { buffer } from 'node:stream/consumers';
+import { Refusal } from '../model/refusal.ts';
+import type { LoggedRequest, Observer } from '../observations.ts';
+import { PERSON_HEADER } from '../person.ts';
+import { apiEndpoint } from './api-endpoint.ts';
+import type { Endpoint } from './endpoint.ts';
+import { GIT_ROUTES, gitEndpoint } from './git-endpoint.ts';
+import { showPage } from './pages.ts';
+import { type Pipeline, runEndpoint } from './pipeline.ts';
+import { forGit, replyToError, send } from './replies.ts';
+import type { Reply, Route } from './route.ts';
+import { createRouter } from './router.ts';
+
+interface Parts extends Pipeline {
+  routes: Route[];
+  requests: LoggedRequest[];
+  observe: Observer | undefined;
+}
+
+/** Tells git, the API and pages apart, and logs every request before its answer leaves. */
+export function createListener(parts: Parts): (request: IncomingMessage, response: ServerResponse) => Promise<void> {
+  const { hub, requests, observe } = parts;
+  const match = createRouter(parts.routes);
+  return async (request, response) => {
+    const { method = 'GET', headers } = request;
+    const url = URL.parse(hub.web + request.url);
+    const bytes = await buffer(request).catch(() => undefined);
+    if (!url || !bytes) return void response.destroy();
+    const incoming = { method, url, headers, bytes };
+    const path = url.pathname + url.search;
+    const person = PERSON_HEADER in headers;
+    const entry: LoggedRequest = { route: 'unknown', method, path, person, status: 0, counted: false, at: Date.now() };
+
+    let endpoint: Endpoint | undefined;
+    let reply: Reply;
+    try {
+      endpoint = apiEndpoint(hub, match, incoming) ?? gitEndpoint(hub, incoming);
+      const answer = endpoint ? await runEndpoint(parts, endpoint, incoming, entry) : await showPage(hub, incoming);
+      if (!answer) throw new Refusal(404, `Not Found: the local GitHub does not serve ${method} ${url.pathname}`);
+      if (!endpoint) entry.route = 'page';
+      reply = answer;
+    } catch (error) {
+      reply = replyToError(error);
+    }
+    entry.status = reply.status ?? 200;
+    requests.push(entry);
+
+    const isGit = GIT_ROUTES.includes(entry.route);
+    // A browser asking for an icon is no API caller; anyone with a token is.
+    if (!isGit && entry.route !== 'page' && (endpoint || headers.authorization)) {
+      observe?.({
+        ...{ kind: 'exchange', route: entry.route, method, path, params: endpoint?.params ?? {} },
+        ...{ query: Object.fromEntries(url.searchParams), body: endpoint?.body, status: entry.status },
+        response: reply.json === undefined ? undefined : JSON.parse(JSON.stringify(reply.json)),
+        injected: entry.fault === 'status' || entry.status === 0,
+      });
+    }
+    send(response, isGit && entry.status !== 0 ? forGit(reply) : reply, entry.fault);
+  };
+}

@@ -1,0 +1,88 @@
+import { escape as escapeHtml } from 'es-toolkit';
+import { comparePull } from '../git/comparison.ts';
+import { diffText, readCommit } from '../git/history.ts';
+import { findRepository, fullName, type Hub, isPull } from '../model/hub.ts';
+import type { Issue, Pull, Repository } from '../model/types.ts';
+import { pageUrl } from '../render/issue.ts';
+import type { Incoming } from './endpoint.ts';
+import type { Reply } from './route.ts';
+
+const PAGE = /^\/([^/]+\/[^/]+)(?:\/(?:issues|pull)\/(\d+)(\.diff)?|\/commit\/([\da-f]{7,40}))?\/?$/;
+
+const STYLE = `
+  body { font: 16px/1.5 system-ui, sans-serif; max-width: 56rem; margin: 2rem auto; padding: 0 1rem; color-scheme: light dark }
+  section { border: 1px solid #8886; border-radius: 6px; margin: 1rem 0; padding: 0 1rem }
+  h2 { font-size: 1rem } pre { white-space: pre-wrap; overflow-wrap: anywhere }
+  ins { background: #2a42 } del { background: #e332 } ins, del { text-decoration: none }`;
+
+function html(title: string, parts: string[], status = 200): Reply {
+  const head = `<!doctype html><html lang="en"><meta charset="utf-8"><title>${escapeHtml(title)}</title><style>${STYLE}</style>`;
+  return {
+    status,
+    raw: [head, '<p>Local GitHub, read-only</p>', `<h1>${escapeHtml(title)}</h1>`, ...parts].join('\n'),
+    headers: {
+      'content-type': 'text/html; charset=utf-8',
+      'content-security-policy': "default-src 'none'; style-src 'unsafe-inline'",
+    },
+  };
+}
+
+function box(heading: string, markup: string, id = ''): string {
+  return `<section${id && ` id="${id}"`}><h2>${escapeHtml(heading)}</h2><pre>${markup}</pre></section>`;
+}
+
+function diffBox(diff: string): string {
+  const lines = diff.split('\n').map((line) => {
+    const tag = { '+': 'ins', '-': 'del' }[line.charAt(0)];
+    return tag ? `<${tag}>${escapeHtml(line)}</${tag}>` : escapeHtml(line);
+  });
+  return box('Changes', lines.join('\n'));
+}
+
+function stateOf(issue: Issue): string {
+  return issue.pull?.merge ? 'merged' : issue.state;
+}
+
+async function diffOf(issue: Pull): Promise<string> {
+  return diffText(issue.repo.git, (await comparePull(issue)).mergeBase, issue.pull.headSha);
+}
+
+async function issuePage(issue: Issue): Promise<Reply> {
+  const branches = issue.pull ? [`${issue.pull.head} into ${issue.pull.base}`] : [];
+  const facts = [fullName(issue.repo), stateOf(issue), ...branches, ...issue.labels.map((label) => label.name)];
+  return html(`${issue.title} #${issue.number}`, [
+    `<p>${escapeHtml(facts.join(' · '))}</p>`,
+    box(issue.author.login, escapeHtml(issue.body ?? '')),
+    ...issue.comments.map(({ id, author, body }) => box(author.login, escapeHtml(body), `issuecomment-${id}`)),
+    ...(issue.pull?.reviews ?? []).map(({ id, author, state, body, comments }) => {
+      const text = [body, ...comments.map((inline) => `${inline.path}:${inline.line} ${inline.body}`)].join('\n');
+      return box(`${author.login}: ${state}`, escapeHtml(text), `pullrequestreview-${id}`);
+    }),
+    isPull(issue) ? diffBox(await diffOf(issue)) : '',
+  ]);
+}
+
+function repositoryPage(hub: Hub, repo: Repository): Reply {
+  const rows = [...repo.issues.values()].map(
+    (issue) => `<li><a href="${pageUrl(hub, issue)}">#${issue.number} ${escapeHtml(issue.title)}</a> ${stateOf(issue)}`,
+  );
+  return html(fullName(repo), ['<ul>', ...rows, '</ul>']);
+}
+
+async function commitPage(repo: Repository, sha: string): Promise<Reply> {
+  const { author, message, parents } = await readCommit(repo.git, sha);
+  return html(sha, [box(author.name, escapeHtml(message)), diffBox(await diffText(repo.git, parents[0], sha))]);
+}
+
+/** The pages behind `html_url`. They need no token, and show all text as text. */
+export async function showPage(hub: Hub, { method, url }: Incoming): Promise<Reply | undefined> {
+  const [, name = '', number, asDiff, commit] = PAGE.exec(url.pathname) ?? [];
+  const repo = findRepository(hub, name);
+  if (method !== 'GET' || !repo) return undefined;
+  if (!number && !commit) return repositoryPage(hub, repo);
+  const sha = commit && (await repo.git.resolve(commit));
+  if (sha) return commitPage(repo, sha);
+  const issue = repo.issues.get(Number(number));
+  if (!issue) return html('Not found', [], 404);
+  return asDiff && isPull(issue) ? { raw: await diffOf(issue) } : issuePage(issue);
+}

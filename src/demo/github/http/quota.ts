@@ -1,0 +1,58 @@
+import { now } from '../model/hub.ts';
+import { Refusal } from '../model/refusal.ts';
+import type { Seconds } from '../model/types.ts';
+import type { Resource } from './endpoint.ts';
+import { replyToError } from './replies.ts';
+import type { Reply } from './route.ts';
+
+export interface Allowance {
+  limit: number;
+  used: number;
+  remaining: number;
+  reset: Seconds;
+}
+
+/** The primary rate limit: so many requests a window, for each caller, with REST and GraphQL counted apart. */
+export class Quota {
+  #limit = 5000;
+  #windowSeconds = 3600;
+  readonly #windows = new Map<string, { used: number; reset: Seconds }>();
+
+  /** Every caller starts afresh under the new limit. */
+  set(limit: number, windowSeconds = 3600): void {
+    this.#limit = limit;
+    this.#windowSeconds = windowSeconds;
+    this.#windows.clear();
+  }
+
+  #window(caller: string, resource: Resource): { used: number; reset: Seconds } {
+    const key = `${resource} ${caller}`;
+    const running = this.#windows.get(key);
+    if (running && now() < running.reset) return running;
+    const fresh = { used: 0, reset: Math.ceil(Date.now() / 1000) + this.#windowSeconds };
+    this.#windows.set(key, fresh);
+    return fresh;
+  }
+
+  allowance(caller: string, resource: Resource): Allowance {
+    const { used, reset } = this.#window(caller, resource);
+    return { limit: this.#limit, used, remaining: Math.max(0, this.#limit - used), reset };
+  }
+
+  /** The answer for a caller with nothing left. GraphQL gives it as an error under status 200. */
+  refusal(caller: string, resource: Resource): Reply | undefined {
+    if (this.allowance(caller, resource).remaining > 0) return undefined;
+    const message = `API rate limit exceeded for ${caller}.`;
+    if (resource === 'graphql') return { json: { errors: [{ type: 'RATE_LIMITED', message }] } };
+    return replyToError(new Refusal(403, message));
+  }
+
+  spend(caller: string, resource: Resource): void {
+    this.#window(caller, resource).used += 1;
+  }
+
+  headers(caller: string, resource: Resource): Record<string, string> {
+    const fields = Object.entries({ ...this.allowance(caller, resource), resource });
+    return Object.fromEntries(fields.map(([name, value]) => [`x-ratelimit-${name}`, String(value)]));
+  }
+}

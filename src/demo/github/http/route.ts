@@ -1,0 +1,107 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import { z } from 'zod';
+import { type Hub, isPull } from '../model/hub.ts';
+import { found, invalid, moved, Refusal } from '../model/refusal.ts';
+import type { Account, Issue, Permission, Pull, Repository } from '../model/types.ts';
+import { issueUrl } from '../render/issue.ts';
+import { type Caller, requireAccess } from './caller.ts';
+
+export interface Reply {
+  /** 200 by default. */
+  status?: number;
+  headers?: Record<string, string>;
+  json?: unknown;
+  /** Sent as it is, in place of JSON. */
+  raw?: Buffer | string;
+}
+
+export interface Call<Query = unknown, Body = unknown> {
+  hub: Hub;
+  caller: Caller;
+  actor: Account;
+  method: string;
+  url: URL;
+  headers: IncomingHttpHeaders;
+  params: Record<string, string>;
+  query: Query;
+  body: Body;
+}
+
+export interface RepoCall<Query = unknown, Body = unknown> extends Call<Query, Body> {
+  repo: Repository;
+}
+
+export interface Route {
+  /** As GitHub's description writes it: `POST /repos/{owner}/{repo}/pulls`. */
+  name: string;
+  /** Takes an App's JSON Web Token, and no other. */
+  asApp?: boolean;
+  /** The App permissions, any one of which opens this route to an installation token. */
+  scopes?: string[];
+  handle(call: Call, repo: Repository | undefined): Reply | Promise<Reply>;
+}
+
+interface Spec<Query, Body> {
+  query?: z.ZodType<Query>;
+  body?: z.ZodType<Body>;
+  asApp?: boolean;
+}
+
+type Handler<C> = (call: C) => Reply | Promise<Reply>;
+
+const NOTHING = z.strictObject({});
+
+function parse<T>(schema: z.ZodType<T> | undefined, input: unknown): T {
+  const result = (schema ?? NOTHING).safeParse(input ?? {});
+  if (result.success) return result.data as T;
+  const errors = result.error.issues.map(({ path, message }) => ({ field: path.join('.'), message }));
+  throw invalid(...errors.map((error) => ({ ...error, code: 'invalid' as const })));
+}
+
+/** A route takes no query and no body unless its spec says so. */
+export function route<Query, Body>(name: string, spec: Spec<Query, Body>, handler: Handler<Call<Query, Body>>): Route {
+  return {
+    name,
+    asApp: spec.asApp,
+    handle: (call) => handler({ ...call, query: parse(spec.query, call.query), body: parse(spec.body, call.body) }),
+  };
+}
+
+/** A route under `/repos/{owner}/{repo}`. */
+export function repoRoute<Query, Body>(
+  name: string,
+  spec: Spec<Query, Body> & { needs?: Permission },
+  handler: Handler<RepoCall<Query, Body>>,
+): Route {
+  return {
+    name,
+    asApp: spec.asApp,
+    handle(call, target) {
+      const repo = found(target);
+      requireAccess(call.caller, repo, spec.needs ?? 'none');
+      return handler({ ...call, repo, query: parse(spec.query, call.query), body: parse(spec.body, call.body) });
+    },
+  };
+}
+
+export function scoped(scopes: string[], routes: Route[]): Route[] {
+  return routes.map((each) => ({ ...each, scopes }));
+}
+
+export function issueOf({ hub, repo, params, method, url }: RepoCall): Issue {
+  const number = Number(params.issue_number);
+  const fate = repo.departed.get(number);
+  if (fate === 'deleted') throw new Refusal(410, 'This issue was deleted');
+  if (fate) throw moved(method, issueUrl(hub, fate) + url.pathname.replace(/^.*\/issues\/\d+/, '') + url.search);
+  return found(repo.issues.get(number));
+}
+
+export function pullOf({ repo, params }: RepoCall): Pull {
+  const issue = repo.issues.get(Number(params.pull_number));
+  return found(issue && isPull(issue) ? issue : undefined);
+}
+
+/** Authors may change their own words; anyone else needs this much access. */
+export function requireAuthorOr({ caller, repo }: RepoCall, author: Account, needed: Permission): void {
+  if (caller.account !== author) requireAccess(caller, repo, needed);
+}

@@ -1,0 +1,28 @@
+import { identity, type Json, renderAccount } from '../render/account.ts';
+import { renderIssue } from '../render/issue.ts';
+import { renderPull } from '../render/pull.ts';
+import { renderOrganization, renderRepository } from '../render/repository.ts';
+import { type Hub, isPull } from './hub.ts';
+import type { Account, Issue, Repository } from './types.ts';
+
+/** Sends a webhook, with the fields that every event carries. */
+export function announce(hub: Hub, repo: Repository, sender: Account, event: string, fields: Json): void {
+  const [app] = hub.apps;
+  hub.sendWebhook(event, {
+    ...fields,
+    repository: renderRepository(hub, repo),
+    organization: renderOrganization(hub, repo),
+    sender: renderAccount(hub, sender),
+    ...(app && { installation: identity('II', app.installationId) }),
+  });
+}
+
+/** Sends an `issues` or a `pull_request` webhook, whichever this is. */
+export async function announceChange(hub: Hub, issue: Issue, sender: Account, fields: Json): Promise<void> {
+  if (isPull(issue)) {
+    const pull = { number: issue.number, pull_request: await renderPull(hub, issue) };
+    announce(hub, issue.repo, sender, 'pull_request', { ...fields, ...pull });
+  } else {
+    announce(hub, issue.repo, sender, 'issues', { ...fields, issue: renderIssue(hub, issue) });
+  }
+}

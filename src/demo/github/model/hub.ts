@@ -1,0 +1,108 @@
+import type { Account, App, Grant, Issue, Permission, Pull, Repository, Seconds, Write } from './types.ts';
+import { PERMISSIONS } from './types.ts';
+
+/** Everything one local GitHub knows. */
+export interface Hub {
+  /** Where pages and git are served. */
+  web: string;
+  /** The REST root that the current request came through. */
+  api: string;
+  startedAt: Seconds;
+  accounts: Account[];
+  apps: App[];
+  grants: Map<string, Grant>;
+  repositories: Repository[];
+  /** While this is not empty, pull requests do not follow their branches. */
+  headLags: Set<symbol>;
+  nextId(): number;
+  onWrite(write: Write): void;
+  sendWebhook(event: string, payload: Record<string, unknown>): void;
+  /** Runs one piece of work at a time, so that no caller sees half of a merge or a push. */
+  exclusively<T>(work: () => T | Promise<T>): Promise<T>;
+}
+
+export function createHub(url: string, outlets: Pick<Hub, 'onWrite' | 'sendWebhook'>): Hub {
+  // Far from any Issue number, so that a caller who mixes the two up fails.
+  let lastId = 100_000;
+  let queue: Promise<unknown> = Promise.resolve();
+  return {
+    ...outlets,
+    web: url,
+    api: url,
+    startedAt: now(),
+    accounts: [],
+    apps: [],
+    grants: new Map(),
+    repositories: [],
+    headLags: new Set(),
+    nextId: () => ++lastId,
+    exclusively(work) {
+      const result = queue.then(work);
+      queue = result.catch(() => {});
+      return result;
+    },
+  };
+}
+
+export function now(): Seconds {
+  return Math.floor(Date.now() / 1000);
+}
+
+export function sameName(a: string, b: string): boolean {
+  return a.toLowerCase() === b.toLowerCase();
+}
+
+export function fullName(repo: Repository): string {
+  return `${repo.owner.login}/${repo.name}`;
+}
+
+export function findAccount(hub: Hub, login: string): Account | undefined {
+  return hub.accounts.find((account) => sameName(account.login, login));
+}
+
+/** Finds a repository by its present name, or else by one it used to have. */
+export function findRepository(hub: Hub, name: string): Repository | undefined {
+  return (
+    hub.repositories.find((repo) => sameName(fullName(repo), name)) ??
+    hub.repositories.find((repo) => repo.formerNames.some((former) => sameName(former, name)))
+  );
+}
+
+export function allIssues(hub: Hub): Issue[] {
+  return hub.repositories.flatMap((repo) => [...repo.issues.values()]);
+}
+
+export function isPull(issue: Issue): issue is Pull {
+  return issue.pull !== undefined;
+}
+
+export function pullsOf(repo: Repository): Pull[] {
+  return [...repo.issues.values()].filter(isPull);
+}
+
+export function branchTip(repo: Repository, branch: string): string | undefined {
+  return repo.refs.get(`refs/heads/${branch}`);
+}
+
+export function branchesOf(repo: Repository): { name: string; sha: string }[] {
+  return [...repo.refs]
+    .filter(([ref]) => ref.startsWith('refs/heads/'))
+    .map(([ref, sha]) => ({ name: ref.slice('refs/heads/'.length), sha }));
+}
+
+export function permissionOf(repo: Repository, account: Account): Permission {
+  return repo.permissions.get(account) ?? account.permission;
+}
+
+export function reaches(held: Permission, needed: Permission): boolean {
+  return PERMISSIONS.indexOf(held) >= PERMISSIONS.indexOf(needed);
+}
+
+export function recordWrite(
+  hub: Hub,
+  repo: Repository,
+  actor: Account,
+  write: Omit<Write, 'repo' | 'actor' | 'at'>,
+): void {
+  hub.onWrite({ ...write, repo: fullName(repo), actor: actor.login, at: Date.now() });
+}

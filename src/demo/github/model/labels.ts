@@ -1,0 +1,50 @@
+import { renderLabel } from '../render/issue.ts';
+import { announceChange } from './announce.ts';
+import { type Hub, recordWrite, sameName } from './hub.ts';
+import { addEvent, recordChange, touch } from './issues.ts';
+import type { Account, Issue, Label, Repository } from './types.ts';
+
+export function findLabel(labels: Label[], name: string): Label | undefined {
+  return labels.find((label) => sameName(label.name, name));
+}
+
+export function createLabel(
+  hub: Hub,
+  repo: Repository,
+  actor: Account,
+  { name, color = 'ededed', description }: { name: string; color?: string; description?: string },
+): Label {
+  const label = { id: hub.nextId(), name, color, description: description ?? null };
+  repo.labels.push(label);
+  recordWrite(hub, repo, actor, { kind: 'label.created', id: label.id, name });
+  return label;
+}
+
+/** A label that the repository lacks is created, and one that the Issue already has is no change. */
+export async function addLabels(hub: Hub, issue: Issue, actor: Account, names: string[]): Promise<void> {
+  for (const name of names) {
+    if (findLabel(issue.labels, name)) continue;
+    const label = findLabel(issue.repo.labels, name) ?? createLabel(hub, issue.repo, actor, { name });
+    // A script edits and labels within one second, which would leave their order unknowable. A person does not.
+    touch(issue, (issue.rewordedAt ?? 0) + 1);
+    issue.labels.push(label);
+    await report(hub, issue, actor, 'labeled', label);
+  }
+}
+
+export async function removeLabel(hub: Hub, issue: Issue, actor: Account, label: Label): Promise<void> {
+  issue.labels = issue.labels.filter((other) => other !== label);
+  await report(hub, issue, actor, 'unlabeled', label);
+}
+
+export async function replaceLabels(hub: Hub, issue: Issue, actor: Account, names: string[]): Promise<void> {
+  const unwanted = issue.labels.filter((label) => !names.some((name) => sameName(name, label.name)));
+  for (const label of unwanted) await removeLabel(hub, issue, actor, label);
+  await addLabels(hub, issue, actor, names);
+}
+
+function report(hub: Hub, issue: Issue, actor: Account, event: 'labeled' | 'unlabeled', label: Label): Promise<void> {
+  const id = addEvent(hub, issue, { event, actor, label: { name: label.name, color: label.color } });
+  recordChange(hub, issue, actor, event, { id, name: label.name });
+  return announceChange(hub, issue, actor, { action: event, label: renderLabel(hub, issue.repo, label) });
+}

@@ -1,0 +1,107 @@
+import { compare } from '../git/comparison.ts';
+import { announceChange } from './announce.ts';
+import { issuesClosedByPull } from './closing-keywords.ts';
+import { branchTip, type Hub, pullsOf, recordWrite } from './hub.ts';
+import { addEvent, closeIssue, newIssue, publishIssue, recordChange, reopenIssue, touch } from './issues.ts';
+import { invalid, type Refusal } from './refusal.ts';
+import type { Account, Issue, Pull, Repository } from './types.ts';
+
+interface Proposal {
+  title: string;
+  body?: string;
+  head: string;
+  base: string;
+  draft?: boolean;
+}
+
+function refused(message: string): Refusal {
+  return invalid({ resource: 'PullRequest', code: 'custom', message });
+}
+
+/** The tips of two branches, provided that a pull request between them may be open. */
+async function checkBranches(
+  repo: Repository,
+  head: string,
+  base: string,
+): Promise<{ headSha: string; baseSha: string }> {
+  const headSha = branchTip(repo, head);
+  const baseSha = branchTip(repo, base);
+  if (!baseSha) throw invalid({ resource: 'PullRequest', field: 'base', code: 'invalid' });
+  if (!headSha) throw invalid({ resource: 'PullRequest', field: 'head', code: 'invalid' });
+  if (pullsOf(repo).some(({ state, pull }) => state === 'open' && pull.head === head && pull.base === base)) {
+    throw refused(`A pull request already exists for ${repo.owner.login}:${head}.`);
+  }
+  const { commits, mergeBase } = await compare(repo, baseSha, headSha);
+  if (commits.length === 0) throw refused(`No commits between ${base} and ${head}`);
+  if (!mergeBase) throw refused(`The ${head} branch has no history in common with ${base}`);
+  return { headSha, baseSha };
+}
+
+function exposeHead({ repo, number, pull }: Pull): Promise<void> {
+  return repo.git.setRef(`refs/pull/${number}/head`, pull.headSha);
+}
+
+export async function openPull(hub: Hub, repo: Repository, author: Account, proposal: Proposal): Promise<Pull> {
+  const { title, body, head, base, draft = false } = proposal;
+  const tips = await checkBranches(repo, head, base);
+  const pull = { id: hub.nextId(), head, base, ...tips, draft, reviews: [] };
+  const issue = { ...newIssue(hub, repo, author, title, body), pull };
+  await exposeHead(issue);
+  await publishIssue(hub, issue);
+  return issue;
+}
+
+export async function reopenPull(hub: Hub, issue: Pull, actor: Account): Promise<void> {
+  if (issue.state === 'open') return;
+  if (issue.pull.merge) throw refused('state cannot be changed. The pull request has been merged.');
+  Object.assign(issue.pull, await checkBranches(issue.repo, issue.pull.head, issue.pull.base));
+  await exposeHead(issue);
+  await reopenIssue(hub, issue, actor);
+}
+
+export async function changeBase(hub: Hub, issue: Pull, actor: Account, base: string): Promise<void> {
+  if (base === issue.pull.base) return;
+  if (issue.state === 'closed') throw refused('Cannot change the base branch of a closed pull request.');
+  const { baseSha } = await checkBranches(issue.repo, issue.pull.head, base);
+  await retarget(hub, issue, actor, base, baseSha);
+}
+
+export async function retarget(hub: Hub, issue: Pull, actor: Account, base: string, baseSha: string): Promise<void> {
+  const changes = { base: { ref: { from: issue.pull.base }, sha: { from: issue.pull.baseSha } } };
+  Object.assign(issue.pull, { base, baseSha });
+  touch(issue);
+  recordChange(hub, issue, actor, 'edited', { name: base });
+  await announceChange(hub, issue, actor, { action: 'edited', changes });
+}
+
+/** Brings the head of each open pull request up to its branch, unless heads are lagging. */
+export async function followBranches(hub: Hub, repo: Repository): Promise<void> {
+  if (hub.headLags.size > 0) return;
+  for (const issue of pullsOf(repo)) {
+    const { pull } = issue;
+    const [before, after] = [pull.headSha, branchTip(repo, pull.head)];
+    if (issue.state === 'closed' || !after || after === before) continue;
+    pull.headSha = after;
+    pull.baseSha = branchTip(repo, pull.base) ?? pull.baseSha;
+    touch(issue);
+    await exposeHead(issue);
+    const pusher = repo.lastPushers.get(`refs/heads/${pull.head}`) ?? issue.author;
+    await announceChange(hub, issue, pusher, { action: 'synchronize', before, after });
+  }
+}
+
+/** Records that `sha` brought a pull request into its base, which was at `baseSha`. Returns the Issues it closes. */
+export async function markMerged(
+  hub: Hub,
+  issue: Pull,
+  actor: Account,
+  { sha, baseSha }: { sha: string; baseSha: string },
+): Promise<Issue[]> {
+  const { repo, number, pull } = issue;
+  addEvent(hub, issue, { event: 'merged', actor, commit: sha });
+  pull.merge = { by: actor, at: issue.updatedAt, sha };
+  pull.baseSha = baseSha;
+  recordWrite(hub, repo, actor, { kind: 'pull.merged', number, id: pull.id, sha, before: pull.headSha });
+  await closeIssue(hub, issue, actor);
+  return issuesClosedByPull(hub, issue);
+}

@@ -1,0 +1,34 @@
+/** An answer other than success, in the shape GitHub gives it. */
+export class Refusal extends Error {
+  override name = 'Refusal';
+  readonly status: number;
+  readonly errors: FieldError[] | undefined;
+  readonly headers: Record<string, string>;
+
+  constructor(status: number, message: string, more: { errors?: FieldError[]; headers?: Record<string, string> } = {}) {
+    super(message);
+    this.status = status;
+    this.errors = more.errors;
+    this.headers = more.headers ?? {};
+  }
+}
+
+export interface FieldError {
+  resource?: string;
+  field?: string;
+  code: 'custom' | 'invalid' | 'already_exists' | 'missing_field';
+  message?: string;
+}
+
+export function invalid(...errors: FieldError[]): Refusal {
+  return new Refusal(422, 'Validation Failed', { errors });
+}
+
+export function moved(method: string, location: string): Refusal {
+  return new Refusal(method === 'GET' ? 301 : 307, 'Moved Permanently', { headers: { location } });
+}
+
+export function found<T>(value: T | undefined, message = 'Not Found'): T {
+  if (value === undefined) throw new Refusal(404, message);
+  return value;
+}

@@ -1,0 +1,69 @@
+import { createPublicKey, type KeyObject } from 'node:crypto';
+import { mkdir, mkdtemp, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { messageOf, SetupError } from '../../../core/errors.ts';
+import { BareRepository } from '../git/bare-repository.ts';
+import { findAccount, findRepository, fullName, type Hub, now, sameName } from './hub.ts';
+import { type Account, PERMISSIONS, type Permission } from './types.ts';
+
+export const REPOSITORY_NAME = /^(?!\.+$)(?!.*\.git$)[\w.-]{1,100}$/;
+const LOGIN = /^[a-z\d][\w-]*(\[bot\])?$/i;
+
+export interface AppOptions {
+  id: number;
+  slug: string;
+  /** PEM text or a key object. */
+  publicKey: string | KeyObject;
+  /** One hour by default, as on GitHub. */
+  tokenLifetimeMs?: number;
+}
+
+function ensureAccount(hub: Hub, login: string, type: Account['type']): Account {
+  if (!LOGIN.test(login)) throw new SetupError(`"${login}" is not a login: use letters, digits and hyphens`);
+  const known = findAccount(hub, login);
+  if (known) return known;
+  const account: Account = { id: hub.nextId(), login, type, permission: 'none' };
+  hub.accounts.push(account);
+  return account;
+}
+
+export function addUser(hub: Hub, login: string, permission: Permission, type?: 'User' | 'Bot'): Account {
+  if (!PERMISSIONS.includes(permission)) {
+    throw new SetupError(`"${permission}" is not a permission: use one of ${PERMISSIONS.join(', ')}`);
+  }
+  const kind = type ?? (login.endsWith('[bot]') ? 'Bot' : 'User');
+  return Object.assign(ensureAccount(hub, login, kind), { permission, type: kind });
+}
+
+/** The App is installed on every repository. Its bot is not a collaborator: its access comes with its tokens. */
+export function addApp(hub: Hub, { id, slug, publicKey, tokenLifetimeMs = 3_600_000 }: AppOptions): number {
+  const key = typeof publicKey === 'string' ? createPublicKey(publicKey) : publicKey;
+  const bot = ensureAccount(hub, `${slug}[bot]`, 'Bot');
+  const installationId = hub.nextId();
+  hub.apps.push({ id, slug, publicKey: key, tokenLifetimeMs, installationId, bot });
+  return installationId;
+}
+
+export async function addRepository(hub: Hub, dir: string, ownerAndName: string, source: string): Promise<number> {
+  const [login = '', name = '', ...rest] = ownerAndName.split('/');
+  if (rest.length > 0 || !REPOSITORY_NAME.test(name)) {
+    throw new SetupError(`"${ownerAndName}" is not a repository name: write it as OWNER/NAME`);
+  }
+  const taken = findRepository(hub, ownerAndName);
+  if (taken && sameName(fullName(taken), ownerAndName)) throw new SetupError(`${ownerAndName} already exists`);
+  const owner = ensureAccount(hub, login, 'Organization');
+
+  await mkdir(dir, { recursive: true });
+  const git = new BareRepository(await mkdtemp(join(dir, `${name}.git-`)));
+  const defaultBranch = await git.copyFrom(source).catch(async (error: unknown) => {
+    await rm(git.path, { recursive: true, force: true });
+    throw new SetupError(`Cannot copy the git repository at ${source}: ${messageOf(error)}`);
+  });
+  const id = hub.nextId();
+  hub.repositories.push({
+    ...{ id, owner, name, defaultBranch, git, refs: await git.refs(), createdAt: now(), pushedAt: now() },
+    ...{ formerNames: [], renamedBranches: new Map(), comparisons: new Map(), lastPushers: new Map() },
+    ...{ permissions: new Map(), lastNumber: 0, issues: new Map(), departed: new Map(), labels: [], statuses: [] },
+  });
+  return id;
+}

@@ -1,0 +1,183 @@
+import type { KeyObject } from 'node:crypto';
+import type { BareRepository } from '../git/bare-repository.ts';
+import type { Comparison } from '../git/history.ts';
+
+export const PERMISSIONS = ['none', 'read', 'triage', 'write', 'maintain', 'admin'] as const;
+export type Permission = (typeof PERMISSIONS)[number];
+
+/** Whole seconds since the epoch: GitHub's resolution. */
+export type Seconds = number;
+
+export interface Account {
+  id: number;
+  login: string;
+  type: 'User' | 'Bot' | 'Organization';
+  /** Holds in every repository that has no entry of its own for this account. */
+  permission: Permission;
+}
+
+export interface App {
+  id: number;
+  slug: string;
+  publicKey: KeyObject;
+  tokenLifetimeMs: number;
+  installationId: number;
+  bot: Account;
+}
+
+/** What an installation token may do, and until when. */
+export interface Grant {
+  app: App;
+  expiresAtMs: number;
+  repositories?: Repository[];
+  permissions: Record<string, string>;
+}
+
+export interface Label {
+  id: number;
+  name: string;
+  color: string;
+  description: string | null;
+}
+
+export interface Comment {
+  id: number;
+  author: Account;
+  body: string;
+  createdAt: Seconds;
+  updatedAt: Seconds;
+}
+
+export interface IssueEvent {
+  id: number;
+  event: 'labeled' | 'unlabeled' | 'renamed' | 'closed' | 'reopened' | 'merged';
+  actor: Account;
+  at: Seconds;
+  label?: { name: string; color: string };
+  rename?: { from: string; to: string };
+  commit?: string;
+}
+
+export interface Issue {
+  id: number;
+  repo: Repository;
+  number: number;
+  author: Account;
+  title: string;
+  body: string | null;
+  state: 'open' | 'closed';
+  stateReason: string | null;
+  closed?: { by: Account; at: Seconds };
+  createdAt: Seconds;
+  updatedAt: Seconds;
+  /** When the title or body last changed. */
+  rewordedAt?: Seconds;
+  bodyEdits: { editor: Account; at: Seconds }[];
+  labels: Label[];
+  comments: Comment[];
+  events: IssueEvent[];
+  blockedBy: Issue[];
+  pull?: PullDetails;
+}
+
+export interface PullDetails {
+  id: number;
+  head: string;
+  headSha: string;
+  base: string;
+  /** As on GitHub, the base when the head last moved, not the base's present tip. */
+  baseSha: string;
+  draft: boolean;
+  merge?: { by: Account; at: Seconds; sha: string };
+  reviews: Review[];
+}
+
+/** Every pull request is also an Issue, and shares its number, labels and comments. */
+export type Pull = Issue & { pull: PullDetails };
+
+export interface Review {
+  id: number;
+  author: Account;
+  state: 'APPROVED' | 'CHANGES_REQUESTED' | 'COMMENTED';
+  body: string;
+  sha: string;
+  at: Seconds;
+  comments: ReviewComment[];
+}
+
+export interface ReviewComment {
+  id: number;
+  path: string;
+  line: number;
+  body: string;
+}
+
+export interface CommitStatus {
+  id: number;
+  sha: string;
+  state: 'error' | 'failure' | 'pending' | 'success';
+  context: string;
+  description: string | null;
+  targetUrl: string | null;
+  creator: Account;
+  at: Seconds;
+}
+
+export interface Repository {
+  id: number;
+  owner: Account;
+  name: string;
+  formerNames: string[];
+  defaultBranch: string;
+  renamedBranches: Map<string, string>;
+  git: BareRepository;
+  /** Branches and tags by full name, as of the last write. */
+  refs: Map<string, string>;
+  /** By pair of SHAs, so an entry is never out of date. */
+  comparisons: Map<string, Comparison>;
+  lastPushers: Map<string, Account>;
+  permissions: Map<Account, Permission>;
+  createdAt: Seconds;
+  pushedAt: Seconds;
+  lastNumber: number;
+  issues: Map<number, Issue>;
+  /** Numbers whose Issue is no longer here. */
+  departed: Map<number, Issue | 'deleted'>;
+  labels: Label[];
+  statuses: CommitStatus[];
+}
+
+export type WriteKind =
+  | `issue.${'opened' | 'edited' | 'closed' | 'reopened' | 'labeled' | 'unlabeled' | 'transferred' | 'deleted'}`
+  | `pull.${'opened' | 'edited' | 'closed' | 'reopened' | 'labeled' | 'unlabeled' | 'merged'}`
+  | `${'comment' | 'label'}.${'created' | 'edited' | 'deleted'}`
+  | `dependency.${'added' | 'removed'}`
+  | `repository.${'renamed' | 'edited'}`
+  | 'branch.renamed'
+  | 'review.submitted'
+  | 'status.created'
+  /** A ref moved by `git push`. */
+  | 'push'
+  /** A ref moved by a REST call, such as a merge. */
+  | 'ref.updated';
+
+/** A change that took effect. */
+export interface Write {
+  kind: WriteKind;
+  repo: string;
+  actor: string;
+  /** Milliseconds since the epoch. */
+  at: number;
+  number?: number;
+  id?: number;
+  /** The new value of a ref (zeros once deleted), a pull request's head, or a merge commit. */
+  sha?: string;
+  /** The old value of a ref (zeros if new), or the head that was merged. */
+  before?: string;
+  ref?: string;
+  forced?: boolean;
+  /** A label, a status context or a new name. */
+  name?: string;
+  /** The body as written, which a later edit may replace. */
+  text?: string;
+}

@@ -1,0 +1,110 @@
+import { mapValues, sumBy } from 'es-toolkit';
+import { comparePull } from '../git/comparison.ts';
+import type { Hub } from '../model/hub.ts';
+import type { Pull, Review, ReviewComment } from '../model/types.ts';
+import { identity, type Json, renderAccount, timestamp } from './account.ts';
+import { association, issueUrl, noReactions, pageUrl, renderConversation } from './issue.ts';
+import { apiUrl, renderRepository } from './repository.ts';
+
+function pullUrl(hub: Hub, issue: Pull): string {
+  return `${apiUrl(hub, issue.repo)}/pulls/${issue.number}`;
+}
+
+function hrefs(links: Record<string, string>): Json {
+  return mapValues(links, (href) => ({ href }));
+}
+
+/** A pull request as lists show it: no mergeability and no counts. */
+export function renderListedPull(hub: Hub, issue: Pull): Json {
+  const { repo, pull } = issue;
+  const url = pullUrl(hub, issue);
+  const page = pageUrl(hub, issue);
+  const side = (ref: string, sha: string): Json => ({
+    label: `${repo.owner.login}:${ref}`,
+    ref,
+    sha,
+    user: renderAccount(hub, repo.owner),
+    repo: renderRepository(hub, repo),
+  });
+  const related = {
+    issue: issueUrl(hub, issue),
+    comments: `${issueUrl(hub, issue)}/comments`,
+    commits: `${url}/commits`,
+    review_comments: `${url}/comments`,
+    review_comment: `${apiUrl(hub, repo)}/pulls/comments{/number}`,
+    statuses: `${apiUrl(hub, repo)}/statuses/${pull.headSha}`,
+  };
+  return {
+    ...identity('PR', pull.id),
+    ...renderConversation(hub, issue),
+    head: side(pull.head, pull.headSha),
+    base: side(pull.base, pull.baseSha),
+    draft: pull.draft,
+    merged_at: pull.merge ? timestamp(pull.merge.at) : null,
+    merge_commit_sha: pull.merge?.sha ?? null,
+    ...{ auto_merge: null, requested_reviewers: [], requested_teams: [] },
+    ...{ url, diff_url: `${page}.diff`, patch_url: `${page}.patch` },
+    ...Object.fromEntries(Object.entries(related).map(([name, link]) => [`${name}_url`, link])),
+    _links: hrefs({ ...related, self: url, html: page }),
+  };
+}
+
+export async function renderPull(hub: Hub, issue: Pull): Promise<Json> {
+  const { commits, files, mergedTree } = await comparePull(issue);
+  const { merge, reviews } = issue.pull;
+  return {
+    ...renderListedPull(hub, issue),
+    ...mergeability(issue, mergedTree !== undefined),
+    merged: merge !== undefined,
+    merged_by: merge ? renderAccount(hub, merge.by) : null,
+    maintainer_can_modify: false,
+    comments: issue.comments.length,
+    review_comments: sumBy(reviews, (review) => review.comments.length),
+    commits: commits.length,
+    changed_files: files.length,
+    additions: sumBy(files, (file) => file.additions),
+    deletions: sumBy(files, (file) => file.deletions),
+  };
+}
+
+function mergeability({ state, pull }: Pull, mergeable: boolean): Json {
+  if (state === 'closed') return { mergeable: null, mergeable_state: 'unknown' };
+  if (!mergeable) return { mergeable, mergeable_state: 'dirty' };
+  return { mergeable, mergeable_state: pull.draft ? 'draft' : 'clean' };
+}
+
+export function renderReview(hub: Hub, issue: Pull, review: Review): Json {
+  const page = `${pageUrl(hub, issue)}#pullrequestreview-${review.id}`;
+  return {
+    ...identity('PRR', review.id),
+    state: review.state,
+    body: review.body,
+    commit_id: review.sha,
+    user: renderAccount(hub, review.author),
+    author_association: association(issue.repo, review.author),
+    submitted_at: timestamp(review.at),
+    html_url: page,
+    pull_request_url: pullUrl(hub, issue),
+    _links: hrefs({ html: page, pull_request: pullUrl(hub, issue) }),
+  };
+}
+
+export function renderReviewComment(hub: Hub, issue: Pull, review: Review, comment: ReviewComment): Json {
+  const url = `${apiUrl(hub, issue.repo)}/pulls/comments/${comment.id}`;
+  const page = `${pageUrl(hub, issue)}#pullrequestreview-${review.id}`;
+  return {
+    ...comment,
+    ...identity('PRRC', comment.id),
+    pull_request_review_id: review.id,
+    ...{ commit_id: review.sha, original_commit_id: review.sha, diff_hunk: '', side: 'RIGHT' },
+    ...{ original_line: comment.line, position: comment.line, original_position: comment.line },
+    ...{ start_line: null, original_start_line: null, start_side: null },
+    user: renderAccount(hub, review.author),
+    author_association: association(issue.repo, review.author),
+    reactions: noReactions(url),
+    ...{ url, html_url: page, pull_request_url: pullUrl(hub, issue) },
+    _links: hrefs({ self: url, html: page, pull_request: pullUrl(hub, issue) }),
+    created_at: timestamp(review.at),
+    updated_at: timestamp(review.at),
+  };
+}

@@ -1,0 +1,62 @@
+import { randomBytes } from 'node:crypto';
+import { z } from 'zod';
+import type { Quota } from '../http/quota.ts';
+import { type Route, repoRoute, route } from '../http/route.ts';
+import { findAccount, sameName } from '../model/hub.ts';
+import { found, Refusal } from '../model/refusal.ts';
+import { APP_PERMISSIONS, renderApp, renderInstallation, renderProfile } from '../render/account.ts';
+
+const tokenRequest = z.strictObject({
+  repositories: z.array(z.string()).optional(),
+  repository_ids: z.array(z.int()).optional(),
+  permissions: z.record(z.string(), z.enum(['read', 'write'])).optional(),
+});
+
+const createToken = route(
+  'POST /app/installations/{installation_id}/access_tokens',
+  { asApp: true, body: tokenRequest },
+  ({ hub, caller, params, body }) => {
+    const app = found(caller.app?.installationId === Number(params.installation_id) ? caller.app : undefined);
+    const wanted = [
+      ...(body.repositories ?? []).map((name) => hub.repositories.find((repo) => sameName(repo.name, name))),
+      ...(body.repository_ids ?? []).map((id) => hub.repositories.find((repo) => repo.id === id)),
+    ];
+    const chosen = wanted.filter((repo) => repo !== undefined);
+    if (chosen.length < wanted.length) throw new Refusal(422, 'A requested repository is not in this installation.');
+    const permissions = body.permissions ?? APP_PERMISSIONS;
+    if (Object.entries(permissions).some(([name, level]) => ![level, 'write'].includes(APP_PERMISSIONS[name] ?? ''))) {
+      throw new Refusal(422, 'The permissions requested are not granted to this installation.');
+    }
+    const token = `ghs_${app.id}_${randomBytes(24).toString('hex')}`;
+    const expiresAtMs = Date.now() + app.tokenLifetimeMs;
+    const repositories = chosen.length > 0 ? chosen : undefined;
+    hub.grants.set(token, { app, expiresAtMs, repositories, permissions });
+    // Rounded down, so that a token never dies before the time it was given.
+    const expires_at = new Date(expiresAtMs).toISOString().replace(/\.\d+/, '');
+    const repository_selection = repositories ? 'selected' : 'all';
+    return { status: 201, json: { token, expires_at, permissions, repository_selection } };
+  },
+);
+
+export function accountRoutes(quota: Quota): Route[] {
+  return [
+    route('GET /user', {}, ({ hub, caller }) => {
+      if (caller.grant) throw new Refusal(403, 'Resource not accessible by integration');
+      return { json: renderProfile(hub, caller.account) };
+    }),
+    route('GET /users/{username}', {}, ({ hub, params }) => ({
+      json: renderProfile(hub, found(findAccount(hub, params.username ?? ''))),
+    })),
+    route('GET /rate_limit', {}, ({ caller }) => {
+      const core = quota.allowance(caller.quotaKey, 'core');
+      const graphql = quota.allowance(caller.quotaKey, 'graphql');
+      const search = { limit: 0, used: 0, remaining: 0, reset: core.reset };
+      return { json: { rate: core, resources: { core, graphql, search } } };
+    }),
+    route('GET /app', { asApp: true }, ({ hub, caller }) => ({ json: renderApp(hub, found(caller.app)) })),
+    repoRoute('GET /repos/{owner}/{repo}/installation', { asApp: true }, ({ hub, caller, repo }) => ({
+      json: renderInstallation(hub, found(caller.app), repo.owner),
+    })),
+    createToken,
+  ];
+}

@@ -1,0 +1,96 @@
+import { z } from 'zod';
+import { page, pageQuery } from '../http/paging.ts';
+import { issueOf, type RepoCall, type Route, repoRoute, requireAuthorOr } from '../http/route.ts';
+import { announce } from '../model/announce.ts';
+import { recordWrite } from '../model/hub.ts';
+import { touch } from '../model/issues.ts';
+import { found } from '../model/refusal.ts';
+import type { Comment, Issue, Repository } from '../model/types.ts';
+import type { Json } from '../render/account.ts';
+import { renderComment, renderIssue } from '../render/issue.ts';
+import { commentText, direction, since } from './fields.ts';
+
+interface Posted {
+  issue: Issue;
+  comment: Comment;
+}
+
+const wording = z.strictObject({ body: commentText });
+const recent = pageQuery.extend({ since });
+const ordered = recent.extend({
+  sort: z.enum(['created', 'updated']).default('created'),
+  direction: direction.default('asc'),
+});
+
+function commentsIn(repo: Repository): Posted[] {
+  return [...repo.issues.values()].flatMap((issue) => issue.comments.map((comment) => ({ issue, comment })));
+}
+
+function commentOf({ repo, params }: RepoCall): Posted {
+  return found(commentsIn(repo).find(({ comment }) => comment.id === Number(params.comment_id)));
+}
+
+function report(
+  { hub, repo, actor }: RepoCall,
+  action: 'created' | 'edited' | 'deleted',
+  { issue, comment }: Posted,
+  more: Json = {},
+): Json {
+  recordWrite(hub, repo, actor, {
+    kind: `comment.${action}`,
+    number: issue.number,
+    id: comment.id,
+    text: comment.body,
+  });
+  const rendered = renderComment(hub, issue, comment);
+  announce(hub, repo, actor, 'issue_comment', { action, issue: renderIssue(hub, issue), comment: rendered, ...more });
+  return rendered;
+}
+
+export const commentRoutes: Route[] = [
+  repoRoute('GET /repos/{owner}/{repo}/issues/{issue_number}/comments', { query: recent }, (call) => {
+    const issue = issueOf(call);
+    const comments = issue.comments.filter((comment) => comment.updatedAt >= call.query.since);
+    return page(call, comments, (comment) => renderComment(call.hub, issue, comment));
+  }),
+
+  repoRoute('GET /repos/{owner}/{repo}/issues/comments', { query: ordered }, (call) => {
+    const key = call.query.sort === 'created' ? 'createdAt' : 'updatedAt';
+    const posted = commentsIn(call.repo)
+      .filter(({ comment }) => comment.updatedAt >= call.query.since)
+      .sort((a, b) => a.comment[key] - b.comment[key] || a.comment.id - b.comment.id);
+    if (call.query.direction === 'desc') posted.reverse();
+    return page(call, posted, ({ issue, comment }) => renderComment(call.hub, issue, comment));
+  }),
+
+  repoRoute('POST /repos/{owner}/{repo}/issues/{issue_number}/comments', { body: wording }, (call) => {
+    const issue = issueOf(call);
+    const at = touch(issue);
+    const comment = { id: call.hub.nextId(), author: call.actor, body: call.body.body, createdAt: at, updatedAt: at };
+    issue.comments.push(comment);
+    return { status: 201, json: report(call, 'created', { issue, comment }) };
+  }),
+
+  repoRoute('GET /repos/{owner}/{repo}/issues/comments/{comment_id}', {}, (call) => {
+    const { issue, comment } = commentOf(call);
+    return { json: renderComment(call.hub, issue, comment) };
+  }),
+
+  repoRoute('PATCH /repos/{owner}/{repo}/issues/comments/{comment_id}', { body: wording }, (call) => {
+    const { issue, comment } = commentOf(call);
+    requireAuthorOr(call, comment.author, 'write');
+    const changes = { body: { from: comment.body } };
+    comment.body = call.body.body;
+    comment.updatedAt = touch(issue);
+    return { json: report(call, 'edited', { issue, comment }, { changes }) };
+  }),
+
+  repoRoute('DELETE /repos/{owner}/{repo}/issues/comments/{comment_id}', {}, (call) => {
+    const { issue, comment } = commentOf(call);
+    requireAuthorOr(call, comment.author, 'write');
+    issue.comments = issue.comments.filter((other) => other !== comment);
+    touch(issue);
+    report(call, 'deleted', { issue, comment });
+    return { status: 204 };
+  }),
+];

@@ -1,0 +1,34 @@
+import { z } from 'zod';
+import type { Issue } from '../model/types.ts';
+
+/** GitHub counts characters, not UTF-16 units. */
+function upTo(limit: number): z.ZodString {
+  return z.string().refine((text) => [...text].length <= limit, `is too long (maximum is ${limit} characters)`);
+}
+
+export const bodyText = upTo(65_536);
+export const commentText = bodyText.regex(/\S/, 'cannot be blank');
+export const titleText = upTo(256).regex(/\S/, 'cannot be blank');
+export const labelName = upTo(50).regex(/\S/, 'cannot be blank');
+export const labelNames = z.array(
+  z.union([labelName, z.strictObject({ name: labelName }).transform(({ name }) => name)]),
+);
+
+export const stateFilter = z.enum(['open', 'closed', 'all']).default('open');
+export const direction = z.enum(['asc', 'desc']);
+/** As seconds since the epoch. Left out, it lets everything through. */
+export const since = z.iso
+  .datetime({ offset: true })
+  .transform((text) => Math.floor(Date.parse(text) / 1000))
+  .default(0);
+
+export function sorted<T extends Issue>(
+  issues: T[],
+  by: 'created' | 'updated' | 'comments',
+  order: 'asc' | 'desc',
+): T[] {
+  const key = (issue: T): number =>
+    ({ created: issue.createdAt, updated: issue.updatedAt, comments: issue.comments.length })[by];
+  const ascending = issues.toSorted((a, b) => key(a) - key(b) || a.number - b.number);
+  return order === 'asc' ? ascending : ascending.reverse();
+}
