@@ -51,11 +51,11 @@ export class Usage {
     this.#hasOutput ||= bytes > 0;
     // Until the end every event counts for something, so that no kind of endless stream is free.
     this.#unreportedBytes += this.finished ? bytes : Math.max(bytes, 1);
-    this.#readReport(event.usage ?? fieldsOf(event.response).usage ?? fieldsOf(event.message).usage);
     this.finished ||=
       FINAL_EVENTS.includes(type) ||
       Boolean(fieldsOf(event.delta).stop_reason) ||
       choices.some((each) => each.finish_reason);
+    this.#readReport(event.usage ?? fieldsOf(event.response).usage ?? fieldsOf(event.message).usage);
   }
 
   /** Counts bytes whose meaning is not known, such as those of a reply that is not streamed. */
@@ -64,8 +64,8 @@ export class Usage {
   }
 
   readWholeReply(reply: Fields): void {
-    this.#readReport(reply.usage);
     this.finished = true;
+    this.#readReport(reply.usage);
   }
 
   fail(): void {
@@ -87,9 +87,10 @@ export class Usage {
   #readReport(usage: unknown): void {
     for (const name of [...INPUT_FIELDS, 'output_tokens', 'completion_tokens', 'total_tokens']) {
       const count = fieldsOf(usage)[name];
-      if (typeof count !== 'number' || !Number.isSafeInteger(count) || count <= (this.#reported[name] ?? 0)) continue;
-      this.#reported[name] = count;
-      if (!INPUT_FIELDS.includes(name)) this.#unreportedBytes = 0;
+      if (typeof count !== 'number' || !Number.isSafeInteger(count) || count <= 0) continue;
+      const grew = count > (this.#reported[name] ?? 0);
+      if (grew) this.#reported[name] = count;
+      if (!INPUT_FIELDS.includes(name) && (grew || this.finished)) this.#unreportedBytes = 0;
     }
   }
 }

@@ -1,7 +1,5 @@
 import { join, resolve } from 'node:path';
-import type { Duplex } from 'node:stream';
-import { json } from 'node:stream/consumers';
-import { killIfAlive, startProcess, superviseProcess } from './box-process.ts';
+import { startBubblewrap } from './bubblewrap-process.ts';
 import { baseEnvironment, proxyEnvironment } from './environment.ts';
 import { realLocation } from './host-paths.ts';
 import type { HostView } from './host-view.ts';
@@ -18,18 +16,6 @@ const ISOLATION = [
   // Under a worker that runs as root the agent owns the kernel's settings, capabilities or not.
   ...['--ro-bind', '/proc/sys', '/proc/sys'],
 ];
-
-/**
- * The first process is a shell, not bubblewrap's own reaper, because bubblewrap then exits only after the kernel has
- * emptied the PID namespace. --die-with-parent misses a worker that dies during set-up; the `echo` to it fails then.
- */
-const INIT = ['/bin/sh', '-c', 'echo >&5 || exit; exec 5>&-; (exec "$@"); exit $?', 'sandbox'];
-
-/** Node gives a child sockets, on which `echo > /dev/stderr` fails. This puts a real pipe in between. */
-const THROUGH_ONE_PIPE = 'exec > >(exec cat 3>&- 4>&- 5>&-) 2>&1';
-/** Node and bubblewrap both pass on descriptors that Control inherited, or that a native library left open. */
-const WITHOUT_STRAY_DESCRIPTORS =
-  'cd /proc/self/fd; for fd in *; do ((fd > 5)) && exec {fd}>&-; done; cd /; exec -c "$@"';
 
 const GATEWAY_URL = `http://127.0.0.1:${GATEWAY_PORT}`;
 const SOCKET = join(CONTROL_FOLDER, 'gateway.sock');
@@ -59,11 +45,11 @@ export function openBubblewrapBox(bwrap: string, view: HostView, settings: Sandb
     const setup = [
       ...ISOLATION,
       ...view.links.flatMap(({ inside, target }) => ['--symlink', target, inside]),
-      ...[...view.mounts, ...launch.mounts].flatMap((mount) => mountArguments(mount, hidden)),
-      ...['--remount-ro', '/', '--chdir', WORKSPACE],
+      ...mountArguments([...view.mounts, ...launch.mounts], hidden),
+      ...['--chdir', WORKSPACE],
       ...Object.entries(launch.env).flatMap(([name, value]) => ['--setenv', name, value]),
     ];
-    return start(bwrap, setup, launch.argv, options);
+    return startBubblewrap(bwrap, setup, launch.argv, options);
   }
   return { spec, workspace: WORKSPACE, home: HOME, gatewayUrl: GATEWAY_URL, pathOf: (mount) => mount.inside, spawn };
 }
@@ -80,29 +66,4 @@ function behindRelay({ argv, env, mounts }: Launch, gateway: GatewayAddress, nod
       { host: join(import.meta.dirname, 'relay'), inside: RELAY },
     ],
   };
-}
-
-function start(bwrap: string, setup: string[], argv: string[], options: SpawnOptions): BoxProcess {
-  // The set-up goes through a descriptor, which keeps variables out of `ps`. A NUL would start a new argument there.
-  if (setup.some((word) => word.includes('\0'))) throw new Error('A variable or path for the sandbox contains a NUL');
-  const script = [...(options.mergeOutput ? [THROUGH_ONE_PIPE] : []), WITHOUT_STRAY_DESCRIPTORS].join('; ');
-  const wrapper = ['/bin/bash', '--norc', '-c', script, 'sandbox'];
-  const child = startProcess([...wrapper, bwrap, '--args', '3', '--info-fd', '4', '--', ...INIT, ...argv], {
-    cwd: '/',
-    env: {},
-    channels: 3,
-  });
-  const [args, info, lifeline] = child.stdio.slice(3) as [Duplex, Duplex, Duplex];
-  args.end(setup.map((word) => `${word}\0`).join('')).resume();
-  lifeline.resume();
-  const firstProcess = json(info).then(
-    (report) => (report as { 'child-pid': number })['child-pid'],
-    () => undefined,
-  );
-  // Killing the first process ends the namespace. Killing bubblewrap during its set-up would leave that running.
-  async function killAll(): Promise<void> {
-    const pid = await firstProcess;
-    if (pid && child.exitCode === null && child.signalCode === null) killIfAlive(pid);
-  }
-  return superviseProcess(child, killAll, options);
 }

@@ -14,7 +14,5 @@ export function proxyEnvironment(gatewayUrl: string): Record<string, string> {
     no_proxy: LOOPBACK,
     npm_config_proxy: gatewayUrl,
     npm_config_https_proxy: gatewayUrl,
-    // Overrides NO_PROXY for npm alone, so that the gateway sees, and can name, a loopback registry that it refuses.
-    npm_config_noproxy: 'none.invalid',
   };
 }

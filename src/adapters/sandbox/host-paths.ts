@@ -8,6 +8,14 @@ export function isWithin(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder === '/' ? '/' : `${folder}/`);
 }
 
+export function isUnder(path: string, folder: string): boolean {
+  return path !== folder && isWithin(path, folder);
+}
+
+export function outermost(paths: string[]): string[] {
+  return paths.filter((path) => !paths.some((other) => isUnder(path, other)));
+}
+
 /** Where a path leads, or will lead once it exists. */
 export function realLocation(path: string, links = 0): string {
   if (existsSync(path)) return realpathSync.native(path);

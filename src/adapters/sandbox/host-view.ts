@@ -2,7 +2,7 @@ import { existsSync, globSync, realpathSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { mapValues, uniq } from 'es-toolkit';
 import { SetupError } from '../../core/errors.ts';
-import { isWithin, linkTarget, realLocation } from './host-paths.ts';
+import { isWithin, linkTarget, outermost, realLocation } from './host-paths.ts';
 import { CONTROL_FOLDER, HOME, WORKSPACE } from './layout.ts';
 import type { Mount, SandboxSettings } from './sandbox.ts';
 import { findToolchains } from './toolchains.ts';
@@ -82,10 +82,6 @@ function checkedReadPath(given: string): string {
     );
   }
   return path;
-}
-
-function outermost(paths: string[]): string[] {
-  return paths.filter((path) => !paths.some((other) => other !== path && isWithin(path, other)));
 }
 
 /** A host path keeps its name, unless the host has a /workspace or a /home/agent of its own. */

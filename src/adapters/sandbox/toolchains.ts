@@ -32,6 +32,7 @@ const PARTS_BY_MARKER: Record<string, string[]> = {
   Cellar: ['Cellar', 'opt'],
   shims: ['shims', 'versions', 'version', 'plugins', 'pyenv.d', 'rbenv.d', 'nodenv.d'],
 };
+const RUSTUP_PARTS = ['toolchains', 'settings.toml', 'update-hashes', 'downloads', 'tmp'];
 const PRIVATE_FILES = ['lib/node_modules/npm/{.npmrc,npmrc}', 'versions/*/{pip.conf,.condarc,etc/npmrc,etc/gemrc}'];
 const MAX_LOOSE_PROGRAMS = 100;
 
@@ -73,7 +74,7 @@ export function findToolchains(path: string): Toolchains {
     const rustup = rustupHomeOf(folder);
     if (rustup) {
       homes.RUSTUP_HOME ??= rustup;
-      paths.add(join(rustup, 'toolchains')).add(join(rustup, 'settings.toml'));
+      for (const part of RUSTUP_PARTS) paths.add(join(rustup, part));
     }
   }
   return {

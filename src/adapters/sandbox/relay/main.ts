@@ -3,6 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { constants } from 'node:os';
 import type { HostPort } from '../sandbox.ts';
+import { namesRefusedLoopbackRegistry } from './loopback-registry.ts';
 import { createRelay, createTunnel } from './relay.ts';
 
 export interface RelayPlan {
@@ -25,6 +26,10 @@ await Promise.allSettled(
     return once(createTunnel(plan.socketPath, target).listen(target.port, address), 'listening');
   }),
 );
+
+// Without NO_PROXY npm asks the gateway, which can then name the registry that it refuses.
+if (namesRefusedLoopbackRegistry(plan.loopbackHosts))
+  for (const name of ['NO_PROXY', 'no_proxy']) delete plan.env[name];
 
 spawn(program, args, { env: plan.env, stdio: 'inherit' })
   .on('exit', (code, signal) => process.exit(signal ? 128 + constants.signals[signal] : code))

@@ -11,8 +11,8 @@ export function createRelay(socketPath: string): Server {
     client.on('error', hangUp).once('end', hangUp);
     client.once('data', (first: Buffer) => {
       client.pause().off('end', hangUp);
-      const toGateway = (): void => join(client, connect({ path: socketPath, allowHalfOpen: true }), first);
-      const request = first.toString('latin1');
+      const request = withoutKeepAlive(first.toString('latin1'));
+      const toGateway = (): void => join(client, connect({ path: socketPath, allowHalfOpen: true }), request);
       const [line, method, host = '', port, path = '/'] = TO_LOOPBACK.exec(request) ?? [];
       if (!line || Number(port) > 65535) return toGateway();
 
@@ -23,9 +23,7 @@ export function createRelay(socketPath: string): Server {
           client.write('HTTP/1.1 200 Connection Established\r\n\r\n');
           return join(client, local);
         }
-        // Only a connection's first request is rewritten, so the server is told to take no second.
-        const rest = request.slice(line.length).replace(/\r\n(?:connection:.*\r\n)?/i, '\r\nConnection: close\r\n');
-        join(client, local, Buffer.from(`${method} ${path} ${rest}`, 'latin1'));
+        join(client, local, `${method} ${path} ${request.slice(line.length)}`);
       });
     });
   });
@@ -50,8 +48,15 @@ export function createTunnel(socketPath: string, { host, port }: HostPort): Serv
   });
 }
 
-function join(client: Socket, server: Socket, first?: Buffer): void {
-  if (first) server.write(first);
+/** A connection is routed by its first request, so a proxy request, whose next may be for another host, ends it. */
+function withoutKeepAlive(request: string): string {
+  const end = request.indexOf('\r\n\r\n');
+  if (end < 0 || !/^[A-Z]+ http:/.test(request) || /\r\nupgrade:/i.test(request.slice(0, end))) return request;
+  return `${request.slice(0, end).replace(/\r\nconnection:.*/gi, '')}\r\nConnection: close${request.slice(end)}`;
+}
+
+function join(client: Socket, server: Socket, first?: string): void {
+  if (first) server.write(first, 'latin1');
   client.pipe(server).pipe(client);
   server.on('error', () => client.destroySoon());
   client.on('close', () => server.destroySoon());

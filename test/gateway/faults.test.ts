@@ -1,0 +1,133 @@
+import { checkEndpoint } from '../../src/adapters/gateway/check-endpoint.ts';
+import { useGateways } from './harness.ts';
+import { KEY, recordingModel, sse, streaming } from './upstream.ts';
+
+const { upstream: startUpstream, withModel } = useGateways();
+const failing =
+  (status, headers = {}, message = 'No\ngood') =>
+  (_, response) =>
+    response.writeHead(status, headers).end(JSON.stringify({ error: { message } }));
+const DELTA = { type: 'response.output_text.delta', delta: 'word'.repeat(100) };
+
+test.each([
+  [401, 'auth'],
+  [403, 'auth'],
+  [402, 'limit'],
+  [429, 'limit'],
+  [500, 'outage'],
+  [529, 'outage'],
+])('HTTP %i is the fault %s, and costs nothing', async (status, kind) => {
+  const { model, call } = await withModel(failing(status));
+  expect((await call()).status).toBe(status);
+  expect(model).toMatchObject({
+    faults: [{ kind, detail: `HTTP ${status}: No good` }],
+    totals: [],
+    answers: 0,
+    rejections: [],
+  });
+});
+
+test('another 4xx is a rejection, which the agent gets to read', async () => {
+  const { model, call } = await withModel(failing(400));
+  expect(await call()).toMatchObject({ status: 400, body: '{"error":{"message":"No\\ngood"}}' });
+  expect(model).toMatchObject({ faults: [], rejections: ['HTTP 400: No good'], totals: [] });
+});
+
+test.each([
+  [{ 'retry-after': '7' }, 7000],
+  [{ 'retry-after': '7', 'retry-after-ms': '6500' }, 6500],
+  [{ 'retry-after': 'Thu, 01 Jan 2015 00:00:00 GMT' }, 0],
+  [{ 'retry-after': new Date(Date.now() + 1e9).toUTCString() }, expect.closeTo(1e9, -7)],
+  [{ 'retry-after': '-1' }, undefined],
+])('Retry-After is read (%#)', async (headers, expected) => {
+  const { model, call } = await withModel(failing(429, headers));
+  await call();
+  expect(model.faults[0].retryAfterMs).toEqual(expected);
+});
+
+test.each([
+  ['an error', failing(401, { 'x-request-id': KEY }, `Incorrect key ${KEY}`)],
+  ['an error, starred', failing(401, {}, 'Incorrect key sk-re*********456789')],
+  ['an error, escaped', (_, response) => response.writeHead(400).end(`{"error":"${KEY.replace('/', '\\/')}"}`)],
+  ['a stream', (_, response) => streaming(response).end(sse({ type: 'error', message: `Bad ${KEY}` }))],
+  ['a reply with status 200', failing(200, { 'content-type': 'application/json' }, `Bad ${KEY}`)],
+])('a key echoed in %s reaches neither the agent nor a report', async (_, answer) => {
+  const { model, call } = await withModel(answer);
+  const reply = await call();
+  expect(reply.body).toContain('[redacted]');
+  expect(JSON.stringify([reply, model.faults, model.rejections])).not.toContain('456789');
+});
+
+test('a redirect is not followed', async () => {
+  const elsewhere = await startUpstream((_, response) => response.end('{}'));
+  const { model, call } = await withModel(failing(307, { location: elsewhere.url }));
+  expect((await call()).status).toBe(502);
+  expect(elsewhere.requests).toEqual([]);
+  expect(model.faults).toEqual([{ kind: 'outage', detail: expect.stringContaining('redirect') }]);
+});
+
+test('an endpoint that hangs up is an outage, and costs nothing', async () => {
+  const { model, call } = await withModel((_, response) => response.destroy());
+  expect((await call()).status).toBe(502);
+  expect(model).toMatchObject({ faults: [{ kind: 'outage' }], totals: [] });
+});
+
+test.each([
+  ['breaks', (response) => response.write(sse(DELTA), () => response.socket.destroySoon())],
+  ['ends early', (response) => response.end(sse(DELTA))],
+])('a stream that %s is an outage, and keeps its estimate', async (_, finish) => {
+  const { model, gateway, call } = await withModel((_, response) => finish(streaming(response)));
+  await expect(call()).rejects.toThrow('aborted');
+  expect(model.faults).toMatchObject([{ kind: 'outage' }]);
+  expect(gateway.tokens()).toBe(104);
+});
+
+test('an event without end is an outage, not a growing buffer', async () => {
+  const { model, call } = await withModel((_, response) => streaming(response).write(`data: ${'x'.repeat(34e6)}`));
+  await expect(call()).rejects.toThrow('aborted');
+  expect(model.faults).toMatchObject([{ kind: 'outage' }]);
+});
+
+test.each([
+  [{ type: 'error', error: { type: 'overloaded_error', message: 'Busy' } }, ['outage'], 0],
+  [{ type: 'response.failed', response: { error: { code: 'rate_limit_exceeded', message: 'Slow' } } }, ['limit'], 0],
+  [{ type: 'response.failed', response: { error: { code: 'context_length_exceeded', message: 'Long' } } }, [], 1],
+])(
+  'an error inside a stream is classified, and costs nothing before any output (%#)',
+  async (event, kinds, rejected) => {
+    const { model, gateway, call } = await withModel((_, response) => streaming(response).end(sse(event)));
+    expect((await call()).body).toBe(sse(event));
+    expect(model.faults.map(({ kind }) => kind)).toEqual(kinds);
+    expect(model.rejections).toHaveLength(rejected);
+    expect(gateway.tokens()).toBe(0);
+  },
+);
+
+describe('checkEndpoint', () => {
+  const check = (upstream, signal = new AbortController().signal) =>
+    checkEndpoint(recordingModel(upstream).endpoint, signal);
+
+  test.each([
+    [200, undefined],
+    [403, undefined],
+    [404, undefined],
+    [405, undefined],
+    [401, 'auth'],
+    [429, 'limit'],
+    [503, 'outage'],
+  ])('HTTP %i gives %s', async (status, kind) => {
+    const upstream = await startUpstream(failing(status));
+    expect((await check(upstream))?.kind).toBe(kind);
+    expect(upstream.requests).toMatchObject([
+      { method: 'GET', url: '/v1/models', headers: { authorization: `Bearer ${KEY}` } },
+    ]);
+  });
+
+  test('a hang-up is an outage, and an abort is not', async () => {
+    expect(await check(await startUpstream((_, response) => response.destroy()))).toMatchObject({ kind: 'outage' });
+    const stop = new AbortController();
+    await expect(check(await startUpstream(() => stop.abort(new Error('stopped'))), stop.signal)).rejects.toThrow(
+      'stopped',
+    );
+  });
+});
