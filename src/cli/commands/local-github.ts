@@ -73,8 +73,9 @@ async function run(options: Options): Promise<void> {
   const webhook = parseWebhook(options);
   const { startLocalGitHub } = await import('../../demo/github/local-github.ts');
 
-  const interrupted = new Promise((resolve) => process.once('SIGINT', resolve).once('SIGTERM', resolve));
   const dir = await mkdtemp(join(tmpdir(), 'local-github-'));
+  const { promise: interrupted, resolve: interrupt } = Promise.withResolvers<unknown>();
+  process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
   try {
     const github = await startLocalGitHub({
       dir,
@@ -92,5 +93,6 @@ async function run(options: Options): Promise<void> {
     await github.close();
   } finally {
     await rm(dir, { recursive: true, force: true });
+    process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
   }
 }

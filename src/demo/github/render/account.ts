@@ -73,7 +73,8 @@ export function renderInstallation(hub: Hub, app: App, owner: Account): Json {
     id: app.installationId,
     app_id: app.id,
     app_slug: app.slug,
-    account: renderAccount(hub, owner),
+    // GitHub's description asks for the fields of a user and of an enterprise at once.
+    account: { ...renderProfile(hub, owner), name: owner.login, slug: owner.login },
     target_id: owner.id,
     target_type: owner.type,
     repository_selection: 'all',
