@@ -13,6 +13,7 @@ export interface SessionStep {
   /** Lower goes first. */
   rank: number;
   since: number;
+  agent: string;
   endpoint: string;
   host: string | undefined;
 }
@@ -71,8 +72,8 @@ function finishPublishing({ record: { work } }: Facts): Decision | undefined {
   return work.publishing ? publish(work.publishing) : undefined;
 }
 
-function waitForBlockers({ snapshot: { dependencies } }: Facts): Decision | undefined {
-  if (!dependencies?.waitingFor.length) return undefined;
+function waitForBlockers({ snapshot: { dependencies }, record }: Facts): Decision | undefined {
+  if (!dependencies?.waitingFor.length || hasStarted(record)) return undefined;
   const step = { name: 'wait', polls: true } as const;
   if (!dependencies.cycle)
     return { step, phase: 'blocked', reason: `Waits for ${dependencies.waitingFor.join(', ')}.` };
@@ -107,6 +108,7 @@ function runSession({ snapshot, record, settings, now }: Facts): Decision | unde
     session: number,
     rank: rankOf(hasStarted(record), snapshot.labels, settings.labels),
     since: approval ? Date.parse(approval.at) : now,
+    agent: run.agent,
     endpoint: agent.endpoint,
     host: work.host,
   };

@@ -13,6 +13,11 @@ export const PHASES = [
 ] as const;
 export type Phase = (typeof PHASES)[number];
 
+/** Whether the phase passes with nobody having to act. */
+export function isPassing(phase: Phase): boolean {
+  return phase === 'blocked' || phase === 'queued' || phase === 'working' || phase === 'verifying';
+}
+
 export interface Status {
   phase: Phase;
   reason: string;

@@ -60,9 +60,9 @@ export function configure(queue: Queue, settings: QueueSettings): void {
 }
 
 /** Only the probe's word counts: news from an earlier call could cut a `Retry-After` short. */
-export function endOutage(queue: Queue, scope: string, nonce: string, now: number): void {
+export function endOutage(queue: Queue, scope: string, nonce: string, now: number): boolean {
   const pause = queue.outages[scope];
-  if (pause?.probe === nonce && pause.until <= now) delete queue.outages[scope];
+  return pause?.probe === nonce && pause.until <= now && delete queue.outages[scope];
 }
 
 export function reportHost(queue: Queue, { name, capacity, state }: HostReport, now: number): void {

@@ -52,6 +52,7 @@ export interface Pause {
 
 export interface QueueSettings {
   limits: Limits;
+  heartbeatTimeout: number;
   hostTimeout: number;
   backoff: number;
 }

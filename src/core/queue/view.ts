@@ -1,5 +1,6 @@
 import { issueId } from '../names.ts';
 import type { Limits } from '../settings.ts';
+import { plain } from '../wording/markdown.ts';
 import { byTurn, whyWaiting } from './dispatch.ts';
 import type { Queue, Ticket } from './state.ts';
 
@@ -64,6 +65,17 @@ export function queueStatus(queue: Queue, now: number): QueueStatus {
       .slice(0, LISTED)
       .map((ticket, index) => describePlace(queue, ticket, index, now)),
   };
+}
+
+export function queueSummary({ holders, waiting, paused, pausedRepos, outages }: Queue): string {
+  return [
+    `${holders.length} running, ${waiting.length} waiting.`,
+    ...(paused ? ['Paused by the operator.'] : []),
+    ...pausedRepos.map((repo) => `Paused by the operator: ${repo}.`),
+    ...Object.values(outages).map(({ reason }) => reason),
+  ]
+    .map(plain)
+    .join('\n\n');
 }
 
 function describePlace(queue: Queue, ticket: Ticket, index: number, now: number): QueuePlace {

@@ -133,7 +133,6 @@ export interface Checkpoint {
 export interface Candidate {
   sha: string;
   parent: string;
-  base: string;
   result: number;
 }
 

@@ -1,0 +1,99 @@
+import { readSnapshot } from '../adapters/github/snapshot.ts';
+import { parseCommand } from '../core/commands.ts';
+import { decide, hasStarted } from '../core/decide.ts';
+import type { IssueStatus, Order, Status } from '../core/messages.ts';
+import { type IssueRef, issueId, issueName } from '../core/names.ts';
+import { newApproval, taskId } from '../core/record/approve.ts';
+import { commentId, observe } from '../core/record/observe.ts';
+import type { IssueRecord } from '../core/record/record.ts';
+import { tokensSpent } from '../core/record/spend.ts';
+import type { Gone, Snapshot } from '../core/snapshot.ts';
+import { keys } from '../core/store-keys.ts';
+import { oneLine } from '../core/wording/text.ts';
+import { type Assessment, timingOf } from '../core/workflow-inputs.ts';
+import type { Job } from './job.ts';
+import type { Services } from './services.ts';
+
+export interface AssessInput {
+  issue: IssueRef;
+  workflow: string;
+  orders: Order[];
+}
+
+/** Reads GitHub, brings the record up to date, and names the next step. */
+export async function assess(
+  services: Services,
+  job: Job,
+  { issue, workflow, orders }: AssessInput,
+): Promise<Assessment> {
+  const { config, records } = services;
+  const before = await records.load(issue);
+  const listedName = await services.served.listedName(before.repoId, before.repo);
+  const snapshot = listedName
+    ? await read(services, job, before)
+    : { gone: `${before.repo} is not among the operator's repos.` };
+  if (!('gone' in snapshot)) await saveWords(services, before, snapshot, orders);
+
+  const record = await records.update(issue, (current) => {
+    job.assertCurrent();
+    if (current.run?.approval !== before.run?.approval) throw new Error('A newer reading of the Issue came between.');
+    observe(current, { snapshot, orders, workflow, settings: config });
+  });
+  const { step, ...status } = decide(snapshot, record, config, Date.now());
+  return {
+    step,
+    status: describe(services, record, snapshot, status),
+    issue: { ...issue, repo: record.repo },
+    repoNames: [record.repo, listedName ?? record.repo],
+    timing: timingOf(config),
+    reports: record.run !== undefined && !('gone' in snapshot),
+    pullOpen: record.work?.pull?.state === 'open',
+  };
+}
+
+async function read({ config, github, redactor }: Services, job: Job, record: IssueRecord): Promise<Snapshot | Gone> {
+  const api = github(record.repo, { ...job, canWait: !hasStarted(record) });
+  const snapshot = await readSnapshot(api, record, { labels: config.labels, trustedBots: config.github.trusted_bots });
+  if ('text' in snapshot && snapshot.text) snapshot.text.title = redactor.scrub(snapshot.text.title);
+  return snapshot;
+}
+
+/** The texts go to the store before the record names them. */
+async function saveWords(
+  { store, redactor }: Services,
+  record: IssueRecord,
+  snapshot: Snapshot,
+  orders: Order[],
+): Promise<void> {
+  const save = (id: string, text: string): Promise<void> => store.write(keys.message(record, id), redactor.scrub(text));
+  const { text } = snapshot;
+  const labeling = newApproval(record, snapshot.labelings);
+  if (labeling && text && !text.editedBy) await save(taskId(text, labeling), `${text.title}\n\n${text.body}`);
+  for (const comment of snapshot.comments.filter(({ trusted }) => trusted)) {
+    const command = parseCommand(comment.body);
+    if (!command || command.name === 'tell') await save(commentId(comment), command?.text ?? comment.body);
+  }
+  for (const order of orders) if (order.text) await save(order.id, order.text);
+}
+
+function describe(
+  { redactor }: Services,
+  record: IssueRecord,
+  snapshot: Snapshot | Gone,
+  { phase, reason }: Status,
+): IssueStatus {
+  const { title, url } = 'gone' in snapshot ? { title: record.work?.title ?? '', url: '' } : snapshot;
+  return {
+    issue: issueName(record),
+    title: oneLine(redactor.scrub(title), 256),
+    url,
+    phase,
+    reason: oneLine(redactor.scrub(reason), 1000),
+    workflowId: issueId(record),
+    agent: record.run?.agent ?? null,
+    pullRequest: record.work?.pull?.url ?? null,
+    headSha: record.work?.pushed ?? null,
+    tokens: tokensSpent(record),
+    sessions: record.spend.length,
+  };
+}

@@ -1,0 +1,49 @@
+import type { Mirror, Remote } from '../adapters/git/mirror.ts';
+import type { RepoApi } from '../adapters/github/client.ts';
+import { type Repository, readRepository } from '../adapters/github/repository.ts';
+import type { Policy } from '../config/policy.ts';
+import type { Hold, IssueRecord } from '../core/record/record.ts';
+import { clip } from '../core/wording/text.ts';
+import type { Job } from './job.ts';
+import type { Services } from './services.ts';
+
+export const MAX_HOLD_OUTPUT = 3000;
+
+export interface Origin {
+  api: RepoApi;
+  repo: Repository;
+  remote: Remote;
+}
+
+export async function openOrigin({ github }: Services, job: Job, record: IssueRecord): Promise<Origin> {
+  const known = github(record.repo, job);
+  const repo = await readRepository(known);
+  if (repo.id !== record.repoId) throw new Error(`${record.repo} is another repository now.`);
+  const api = known.at(repo.name);
+  return { api, repo, remote: { url: repo.cloneUrl, token: () => api.token(), signal: job.signal } };
+}
+
+export interface Base {
+  remote: Remote;
+  head: string;
+  policy: Policy;
+}
+
+/** The newest commit of the default branch, and the policy in it. */
+export async function fetchBase(
+  services: Services,
+  job: Job,
+  record: IssueRecord,
+  mirror: Mirror,
+): Promise<Base | { hold: Hold }> {
+  const { repo, remote } = await openOrigin(services, job, record);
+  const head = await mirror.fetchBranch(remote, repo.defaultBranch);
+  if (!head)
+    return { hold: { kind: 'unsupported', reason: `The default branch, ${repo.defaultBranch}, has no commit.` } };
+  const policy = await mirror.readPolicy(head);
+  if ('value' in policy) return { remote, head, policy: policy.value };
+  const output = clip(services.redactor.scrub(policy.problems.join('\n')), MAX_HOLD_OUTPUT);
+  return {
+    hold: { kind: 'policy', reason: `The repository's policy on ${repo.defaultBranch} has a mistake.`, output },
+  };
+}

@@ -1,0 +1,31 @@
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Mirror, Remote } from '../adapters/git/mirror.ts';
+import { Staging } from '../adapters/git/staging.ts';
+import type { IssueRef } from '../core/names.ts';
+import type { Candidate } from '../core/record/record.ts';
+import { keys } from '../core/store-keys.ts';
+import type { Services } from './services.ts';
+
+export interface CandidateInput {
+  issue: IssueRef;
+  sha: string;
+}
+
+/** Brings a candidate from the store to this host. Its bundle is left in `exchange`, ready for a checkout. */
+export async function stageCandidate(
+  { store }: Services,
+  { mirror, remote, scratch }: { mirror: Mirror; remote: Remote; scratch: string },
+  issue: IssueRef,
+  { sha, parent }: Candidate,
+): Promise<{ staging: Staging; exchange: string }> {
+  const exchange = join(scratch, 'exchange');
+  const bundle = join(exchange, 'checkout.bundle');
+  await mkdir(exchange);
+  if (!(await store.download(keys.candidate(issue, sha), bundle)))
+    throw new Error(`The store has lost the commit ${sha}.`);
+  await mirror.ensureCommit(remote, parent);
+  const staging = await Staging.create(scratch, mirror, remote.signal);
+  if ((await staging.import(bundle)) !== sha) throw new Error(`The store's bundle of ${sha} holds another commit.`);
+  return { staging, exchange };
+}

@@ -1,0 +1,60 @@
+import { openGateway } from '../adapters/gateway/gateway.ts';
+import type { Checkout } from '../adapters/git/checkout.ts';
+import { type CommandResult, runCommand } from '../adapters/sandbox/run-command.ts';
+import type { Check } from '../core/record/record.ts';
+import { formatDuration, listSome, oneLine } from '../core/wording/text.ts';
+import type { Services } from './services.ts';
+
+const MAX_OUTPUT_BYTES = 16 * 1024;
+
+export interface CommandsRun {
+  checks: Check[];
+  /** The end of the last command's output. */
+  output: string;
+  /** A sentence that names the hosts which the gateway refused, if any. */
+  refused: string;
+}
+
+/** Runs a repository's commands in order until one fails, with the allowed hosts as their only network. */
+export async function runCommands(
+  { config, forbidden, redactor }: Services,
+  { checkout, scratch, signal }: { checkout: Checkout; scratch: string; signal: AbortSignal },
+  commands: Pick<Check, 'stage' | 'command'>[],
+): Promise<CommandsRun> {
+  const checks: Check[] = [];
+  let output = '';
+  if (commands.length === 0) return { checks, output, refused: '' };
+
+  const timeoutMs = config.budget.command_time;
+  const gateway = await openGateway({ socketDir: scratch, allowHosts: config.sandbox.allow_hosts, forbidden });
+  try {
+    const box = await checkout.open(gateway);
+    for (const { stage, command } of commands) {
+      const options = { timeoutMs, maxOutputBytes: MAX_OUTPUT_BYTES, signal, env: { CI: 'true' } };
+      const result = await runCommand(box, ['bash', '-e', '-o', 'pipefail', '-c', command], options);
+      const passed = result.exitCode === 0;
+      checks.push({
+        stage,
+        command: oneLine(redactor.scrub(command), 200),
+        outcome: outcomeOf(result, timeoutMs),
+        passed,
+      });
+      output = redactor.scrub(result.output);
+      if (!passed) break;
+    }
+  } finally {
+    await gateway.close();
+  }
+  const hosts = redactor.scrub(listSome(gateway.refusedHosts(), 5));
+  return { checks, output, refused: hosts && `Refused, as not in sandbox.allow_hosts: ${hosts}.` };
+}
+
+function outcomeOf({ exitCode, timedOut }: CommandResult, timeoutMs: number): string {
+  if (timedOut) return `was stopped after ${formatDuration(timeoutMs)}`;
+  if (exitCode === null) return 'was killed';
+  return exitCode === 0 ? 'passed' : `failed with exit code ${exitCode}`;
+}
+
+export function staged(stage: Check['stage'], commands: string[]): Pick<Check, 'stage' | 'command'>[] {
+  return commands.map((command) => ({ stage, command }));
+}

@@ -1,0 +1,38 @@
+import { assess } from './assess.ts';
+import { activity, type Job } from './job.ts';
+import { publish } from './publish.ts';
+import { callRoll, enqueue, findEnded } from './queue.ts';
+import { report } from './report.ts';
+import type { Services } from './services.ts';
+import { Preflight } from './session/preflight.ts';
+import { runSession } from './session/run-session.ts';
+import { listRepos, sweep } from './sweep.ts';
+import { verify } from './verify.ts';
+
+type Activity<Step> = Step extends (services: Services, job: Job, ...input: infer Input) => infer Result
+  ? (...input: Input) => Result
+  : never;
+
+type Activities<Steps> = { [Name in keyof Steps]: Activity<Steps[Name]> };
+
+const SHORT_STEPS = { assess, report, publish, enqueue, findEnded, callRoll, listRepos, sweep };
+
+/** Any worker may run these. */
+export type ShortActivities = Activities<typeof SHORT_STEPS>;
+/** Any worker may run this, but only as many at once as it has capacity. */
+export type VerifyActivities = Activities<{ verify: typeof verify }>;
+/** This runs on the host that the scheduler chose. */
+export type HostActivities = Activities<{ runSession: ReturnType<typeof runSession> }>;
+
+export function shortActivities(services: Services): ShortActivities {
+  const entries = Object.entries(SHORT_STEPS).map(([name, step]) => [name, activity<never, unknown>(services, step)]);
+  return Object.fromEntries(entries) as ShortActivities;
+}
+
+export function verifyActivities(services: Services): VerifyActivities {
+  return { verify: activity(services, verify) };
+}
+
+export function hostActivities(services: Services): HostActivities {
+  return { runSession: activity(services, runSession(new Preflight(services))) };
+}

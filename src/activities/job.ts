@@ -1,0 +1,63 @@
+import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activity';
+import { hasStatus } from '../adapters/github/transport.ts';
+import { messageOf, RateLimitError } from '../core/errors.ts';
+import { PERMANENT, RATE_LIMITED } from '../core/messages.ts';
+import { oneLine } from '../core/wording/text.ts';
+import type { Services } from './services.ts';
+
+/** One attempt at one activity. */
+export interface Job {
+  /** Aborts when Temporal cancels the attempt or has given it up, and when the worker shuts down. */
+  signal: AbortSignal;
+  /** Throws when another attempt may have taken over. */
+  assertCurrent(): void;
+}
+
+export const REFUSED_STATUSES = [403, 404, 410, 422];
+
+/** Makes a step an activity: it heartbeats, and its failure reaches the history short, typed and without secrets. */
+export function activity<Input, Result>(
+  services: Services,
+  step: (services: Services, job: Job, input: Input) => Promise<Result>,
+): (input: Input) => Promise<Result> {
+  return async (input) => {
+    const context = Context.current();
+    const timeout = context.info.heartbeatTimeoutMs || services.config.recovery.heartbeat_timeout;
+    const lapsed = new AbortController();
+    const signal = AbortSignal.any([context.cancellationSignal, lapsed.signal]);
+    let beatAt = Date.now();
+    // A worker that was frozen for this long learns from Temporal too late that it was replaced.
+    const noticeLapse = (): void => {
+      if (Date.now() - beatAt > timeout) lapsed.abort(new Error('The worker was held up past its heartbeat timeout.'));
+    };
+    const beating = setInterval(() => {
+      noticeLapse();
+      beatAt = Date.now();
+      context.heartbeat();
+    }, heartbeatInterval(timeout));
+    const assertCurrent = (): void => {
+      noticeLapse();
+      signal.throwIfAborted();
+    };
+
+    try {
+      return await step(services, { signal, assertCurrent }, input);
+    } catch (error) {
+      if (context.cancellationSignal.aborted && context.cancellationDetails?.cancelRequested) {
+        throw new CancelledFailure('Cancelled');
+      }
+      const message = oneLine(services.redactor.scrub(messageOf(signal.aborted ? signal.reason : error)), 600);
+      if (error instanceof RateLimitError) throw ApplicationFailure.nonRetryable(message, RATE_LIMITED, error.waitMs);
+      const { activityType, workflowExecution } = context.info;
+      services.log.warn({ step: activityType, workflowId: workflowExecution?.workflowId }, message);
+      if (hasStatus(error, ...REFUSED_STATUSES)) throw ApplicationFailure.nonRetryable(message, PERMANENT);
+      throw ApplicationFailure.retryable(message);
+    } finally {
+      clearInterval(beating);
+    }
+  };
+}
+
+export function heartbeatInterval(timeoutMs: number): number {
+  return Math.min(1000, timeoutMs / 4);
+}

@@ -1,0 +1,56 @@
+import { createHash } from 'node:crypto';
+import { ensureComment } from '../adapters/github/comments.ts';
+import { ensureLabel } from '../adapters/github/issues.ts';
+import { unlessStatus } from '../adapters/github/transport.ts';
+import { isPassing, type Status } from '../core/messages.ts';
+import { type IssueRef, issueName } from '../core/names.ts';
+import type { Shown } from '../core/record/record.ts';
+import { questionComment, statusComment } from '../core/wording/comments.ts';
+import { questionMarker, STATUS_MARKER } from '../core/wording/markers.ts';
+import { readAgentWords } from './agent-words.ts';
+import { type Job, REFUSED_STATUSES } from './job.ts';
+import type { Services } from './services.ts';
+
+/** Makes the Issue show its status: the one status comment, the agent's question, and the needs-you label. */
+export async function report(
+  services: Services,
+  job: Job,
+  { issue, status }: { issue: IssueRef; status: Status },
+): Promise<void> {
+  const { config, records, redactor, log } = services;
+  const record = await records.load(issue);
+  const needsYou = status.phase === 'needs-you';
+  const hold = needsYou && !record.run?.end ? record.work?.hold : undefined;
+  const words = hold?.result === undefined ? '' : await readAgentWords(services, issue, hold.result);
+  const question = hold?.kind === 'question' ? hold.result : undefined;
+  const body = redactor.scrub(statusComment(record, status, config, question === undefined ? words : undefined));
+  const digest = createHash('sha256').update(body).digest('hex').slice(0, 16);
+  const { shown } = record;
+  if (shown.digest === digest) return;
+
+  const api = services.github(record.repo, { ...job, canWait: isPassing(status.phase) && !shown.labelled });
+  const note = (change: Shown): Promise<unknown> =>
+    records.update(issue, (current) => Object.assign(current.shown, change));
+  // From here until the last line, a crash leaves it unknown what GitHub shows.
+  await note({ digest: undefined, labelled: shown.labelled || needsYou });
+
+  if (question !== undefined && shown.question !== question) {
+    await ensureComment(api, {
+      issue: issue.number,
+      marker: questionMarker(question),
+      body: questionComment(question, words),
+    });
+    await note({ question });
+  }
+  // A label that GitHub refuses must not cost the Issue its comment.
+  if (needsYou || shown.labelled)
+    await unlessStatus(REFUSED_STATUSES, ensureLabel(api, issue.number, config.labels.needs_you, needsYou));
+  const commentId = await ensureComment(api, {
+    issue: issue.number,
+    marker: STATUS_MARKER,
+    body,
+    knownId: shown.commentId,
+  });
+  await note({ commentId, digest, labelled: needsYou });
+  log.info({ issue: issueName(record), phase: status.phase }, status.reason);
+}

@@ -1,0 +1,40 @@
+import type { Client } from '@temporalio/client';
+import type { Logger } from 'pino';
+import type { Mirrors } from '../adapters/git/mirrors.ts';
+import type { GitHub } from '../adapters/github/client.ts';
+import type { Sandbox } from '../adapters/sandbox/sandbox.ts';
+import type { HostFolder } from '../adapters/store/host-folder.ts';
+import type { Records } from '../adapters/store/records.ts';
+import type { ServedRepos } from '../adapters/store/served-repos.ts';
+import type { Store } from '../adapters/store/store.ts';
+import type { Config } from '../config/control-schema.ts';
+import type { Endpoint } from '../config/secrets.ts';
+import type { QueueSettings } from '../core/queue/state.ts';
+import type { Redactor } from '../core/redactor.ts';
+
+/** What a worker gives its activities. */
+export interface Services {
+  config: Config;
+  endpoints: Record<string, Endpoint>;
+  temporal: Client;
+  github: GitHub;
+  store: Store;
+  records: Records;
+  served: ServedRepos;
+  host: HostFolder;
+  mirrors: Mirrors;
+  sandbox: Sandbox;
+  /** The `host:port` of Control's listeners and of Temporal. */
+  forbidden: string[];
+  redactor: Redactor;
+  log: Logger;
+}
+
+export function queueSettingsOf({ limits, recovery }: Config): QueueSettings {
+  return {
+    limits,
+    heartbeatTimeout: recovery.heartbeat_timeout,
+    hostTimeout: recovery.host_timeout,
+    backoff: recovery.backoff,
+  };
+}

@@ -1,0 +1,47 @@
+import { randomUUID } from 'node:crypto';
+import { stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { agentOf } from '../../adapters/agents/agents.ts';
+import { CheckoutError } from '../../adapters/git/checkout.ts';
+import { CONVERSATION_FILE, TREE_FILE, type WorkspaceState } from '../../adapters/git/workspace.ts';
+import { AGENT_KINDS } from '../../core/model.ts';
+import type { Checkpoint } from '../../core/record/record.ts';
+import { keys } from '../../core/store-keys.ts';
+import { type Attempt, writeFenced } from './attempt.ts';
+
+const MAX_FILE_BYTES = 200 * 1024 * 1024;
+const FILES = [TREE_FILE, CONVERSATION_FILE];
+
+/** Saves what another host needs to continue. Returns the tree, whose bundle stays in the exchange folder. */
+export async function saveCheckpoint(attempt: Attempt, state: WorkspaceState): Promise<string> {
+  const { services, workspace, watch, fence } = attempt;
+  const { store } = services;
+  const conversations = { ...state.conversations };
+  const tree = await workspace.save(
+    state.base,
+    AGENT_KINDS.flatMap((kind) => agentOf(kind).conversationPaths),
+  );
+  for (const file of FILES) {
+    if ((await stat(join(workspace.exchange, file))).size <= MAX_FILE_BYTES) continue;
+    const what = file === TREE_FILE ? 'The changed files are' : 'The conversation is';
+    throw new CheckoutError(`${what} larger than ${MAX_FILE_BYTES / 1024 / 1024} MiB.`);
+  }
+
+  const key = keys.checkpoint(watch.record, randomUUID());
+  await Promise.all(FILES.map((file) => store.upload(`${key}/${file}`, join(workspace.exchange, file))));
+  let replaced: string | undefined;
+  const accepted = await writeFenced(attempt, (work) => {
+    if (work.checkpoint?.key !== key) replaced = work.checkpoint?.key;
+    work.checkpoint = { key, fence, base: state.base, edited: tree !== state.cleanTree, conversations };
+  });
+  const unused = accepted ? replaced : key;
+  if (unused) await store.remove(unused);
+  return tree;
+}
+
+export async function downloadCheckpoint({ services, workspace }: Attempt, { key }: Checkpoint): Promise<void> {
+  const found = await Promise.all(
+    FILES.map((file) => services.store.download(`${key}/${file}`, join(workspace.exchange, file))),
+  );
+  if (found.includes(false)) throw new Error(`The store has lost the checkpoint ${key}.`);
+}

@@ -1,0 +1,153 @@
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { once } from 'es-toolkit';
+import { Workspace } from '../../adapters/git/workspace.ts';
+import { signalScheduler } from '../../adapters/temporal/signals.ts';
+import { messageOf } from '../../core/errors.ts';
+import { SCHEDULER_SIGNALS } from '../../core/messages.ts';
+import { issueId, issueName } from '../../core/names.ts';
+import type { Outage } from '../../core/queue/state.ts';
+import { type IssueRecord, isLive, type LiveRecord } from '../../core/record/record.ts';
+import { endSession, type SessionEnd } from '../../core/record/sessions.ts';
+import { timeBudgetHold, tokenBudgetHold } from '../../core/record/spend.ts';
+import { oneLine } from '../../core/wording/text.ts';
+import type { AttemptInput, AttemptOutcome } from '../../core/workflow-inputs.ts';
+import { fetchBase } from '../base.ts';
+import type { Job } from '../job.ts';
+import { whileWanted } from '../record-watch.ts';
+import { queueSettingsOf, type Services } from '../services.ts';
+import { type Attempt, writeFenced } from './attempt.ts';
+import { saveCheckpoint } from './checkpoints.ts';
+import { collect } from './collect.ts';
+import { dailyBudgetOutage } from './daily-budget.ts';
+import { modelOutage, type Preflight } from './preflight.ts';
+import { localState, prepareWorkspace } from './prepare.ts';
+import { runTurn, type TurnOutcome } from './turn.ts';
+
+const OVER: AttemptOutcome = { outcome: 'over' };
+
+/** Runs one attempt at a session on this host. How the session ended is in the record before this returns. */
+export function runSession(
+  preflight: Preflight,
+): (services: Services, job: Job, input: AttemptInput) => Promise<AttemptOutcome> {
+  return async (services, job, input) => {
+    const { records, host, mirrors, sandbox } = services;
+    const { issue } = input;
+    const isOpen = (record: IssueRecord): record is LiveRecord =>
+      isLive(record) && record.work.session?.number === input.session && !record.work.hold;
+    const record = await records.update(issue, (current) => {
+      job.assertCurrent();
+      if (isOpen(current)) current.fence += 1;
+    });
+    if (!isOpen(record) || !record.work.session) return OVER;
+    const { fence } = record;
+    const { session, round } = record.work;
+
+    const isWanted = (current: IssueRecord): current is LiveRecord => isOpen(current) && current.fence === fence;
+    const outcome = whileWanted(services, record, isWanted, (watch) =>
+      // An older attempt on this host sees the new fence and lets go of the workspace.
+      host.exclusively(issueId(issue), () =>
+        mirrors.using(issue.repoId, (mirror) =>
+          host.withScratch(async (scratch) => {
+            const exchange = join(scratch, 'exchange');
+            await mkdir(exchange);
+            const folder = join(host.workspaces, `${issueId(issue)}.${round}`);
+            const env = { CONTROL_ISSUE: issueName(record), CONTROL_SESSION: String(session.number) };
+            const workspace = new Workspace({ folder, exchange, sandbox, mirror, env });
+            const watched = { ...job, signal: AbortSignal.any([job.signal, watch.unwanted]) };
+            return work(
+              { services, job: watched, watch, session, fence, scratch, mirror, workspace },
+              input,
+              preflight,
+            );
+          }),
+        ),
+      ),
+    );
+    return outcome.then(
+      (ended) => ended ?? OVER,
+      (error: unknown) => (job.signal.aborted ? { outcome: 'interrupted' } : Promise.reject(error)),
+    );
+  };
+}
+
+async function work(attempt: Attempt, input: AttemptInput, preflight: Preflight): Promise<AttemptOutcome> {
+  const { services, job, watch, workspace, session } = attempt;
+  const agent = services.config.agents[watch.record.run.agent];
+  const endpoint = agent && services.endpoints[agent.endpoint];
+  if (!agent || !endpoint) throw new Error(`The host ${services.host.name} has no agent "${watch.record.run.agent}".`);
+
+  const local = await localState(attempt);
+  const isPaidFor = local?.finished?.session === session.number;
+  const outage = isPaidFor ? undefined : await preflight.check(agent, input.probes.length > 0, job.signal);
+  if (outage) return pause(attempt, outage);
+  const modelScope = `endpoint:${agent.endpoint}`;
+  for (const scope of input.probes) if (scope !== modelScope) reportRecovered(attempt, input, scope);
+
+  const base = await fetchBase(services, job, watch.record, attempt.mirror);
+  if ('hold' in base) return finish(attempt, { kind: 'unstarted', hold: base.hold });
+  const state = isPaidFor ? { ...local, fence: attempt.fence } : await prepareWorkspace(attempt, base);
+  if ('hold' in state) return finish(attempt, { kind: 'unstarted', hold: state.hold });
+  await workspace.writeState(state);
+  await writeFenced(attempt, (current) => Object.assign(current, { host: services.host.name }));
+
+  if (!isPaidFor) {
+    job.assertCurrent();
+    const onAnswer = once(() => input.probes.includes(modelScope) && reportRecovered(attempt, input, modelScope));
+    const outcome = await runTurn(attempt, { agent, endpoint, policy: base.policy, state, onAnswer });
+    if (outcome.why !== 'finished') {
+      if (outcome.tokens > 0) await saveCheckpoint(attempt, state).catch((error: unknown) => warn(attempt, error));
+      return unfinished(attempt, outcome, agent.endpoint);
+    }
+  }
+  if (!state.finished) throw new Error('The turn left no result.');
+  return finish(attempt, await collect(attempt, base.remote, state, state.finished), state.finished.seen);
+}
+
+async function unfinished(attempt: Attempt, outcome: TurnOutcome, endpoint: string): Promise<AttemptOutcome> {
+  const { services, watch } = attempt;
+  const { budget } = services.config;
+  switch (outcome.why) {
+    case 'failed':
+      return finish(attempt, { kind: 'failed', reason: outcome.reason });
+    case 'tokens':
+      return finish(attempt, {
+        kind: 'halted',
+        hold: tokenBudgetHold(await services.records.load(watch.record), budget),
+      });
+    case 'time':
+      return finish(attempt, { kind: 'halted', hold: timeBudgetHold(budget) });
+    case 'day':
+      return pause(attempt, dailyBudgetOutage(budget.tokens_per_day ?? 0));
+    case 'model':
+      return pause(attempt, modelOutage(endpoint, outcome.fault));
+    default:
+      return watch.unwanted.aborted ? OVER : { outcome: 'interrupted' };
+  }
+}
+
+async function finish(attempt: Attempt, end: SessionEnd, seen: string[] = []): Promise<AttemptOutcome> {
+  const { config: settings, redactor } = attempt.services;
+  const clean = end.kind === 'failed' ? { ...end, reason: oneLine(redactor.scrub(end.reason), 600) } : end;
+  await writeFenced(attempt, (work, record) => {
+    if (work.session?.number === attempt.session.number)
+      endSession(record, work, clean, { seen, settings, now: Date.now() });
+  });
+  return OVER;
+}
+
+function pause({ services }: Attempt, outage: Outage): AttemptOutcome {
+  return { outcome: 'paused', outage: { ...outage, reason: oneLine(services.redactor.scrub(outage.reason), 600) } };
+}
+
+/** Should this be lost, the next session tries again once this one has released its slot. */
+function reportRecovered(attempt: Attempt, { nonce }: AttemptInput, scope: string): void {
+  const { temporal, config } = attempt.services;
+  signalScheduler(temporal, queueSettingsOf(config), SCHEDULER_SIGNALS.recovered, { scope, nonce }).catch(
+    (error: unknown) => warn(attempt, error),
+  );
+}
+
+function warn({ services, watch }: Attempt, error: unknown): void {
+  services.log.warn({ issue: issueName(watch.record) }, messageOf(error));
+}

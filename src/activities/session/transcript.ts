@@ -1,0 +1,35 @@
+import type { AgentEvent } from '../../adapters/agents/agent.ts';
+import { keys } from '../../core/store-keys.ts';
+import type { Attempt } from './attempt.ts';
+
+const MAX_CHARACTERS = 10 * 1024 * 1024;
+
+/** What the agent said and ran in one attempt. It reaches the store in chunks as it grows. */
+export class Transcript {
+  readonly #attempt: Attempt;
+  #lines: string[] = [];
+  #characters = 0;
+  #chunks = 0;
+
+  constructor(attempt: Attempt) {
+    this.#attempt = attempt;
+  }
+
+  add(event: AgentEvent): void {
+    if (this.#characters > MAX_CHARACTERS) return;
+    const { services, session } = this.#attempt;
+    this.#characters += event.text.length + 100;
+    const text =
+      this.#characters > MAX_CHARACTERS ? '[The transcript is cut here.]' : services.redactor.scrub(event.text);
+    this.#lines.push(`${JSON.stringify({ at: new Date().toISOString(), session: session.number, ...event, text })}\n`);
+  }
+
+  async flush(): Promise<void> {
+    const { services, watch, fence } = this.#attempt;
+    const count = this.#lines.length;
+    if (count === 0) return;
+    await services.store.write(keys.transcript(watch.record, fence, this.#chunks), this.#lines.join(''));
+    this.#lines = this.#lines.slice(count);
+    this.#chunks += 1;
+  }
+}

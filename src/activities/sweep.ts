@@ -1,0 +1,83 @@
+import { chunk } from 'es-toolkit';
+import type { RepoApi } from '../adapters/github/client.ts';
+import { listLabelled } from '../adapters/github/issues.ts';
+import { listChangedPulls } from '../adapters/github/pulls.ts';
+import { readRepository } from '../adapters/github/repository.ts';
+import { hintIssue, runningWorkflows } from '../adapters/temporal/signals.ts';
+import { issueOfBranch, parseIssueId } from '../core/names.ts';
+import { isLive } from '../core/record/record.ts';
+import { keys } from '../core/store-keys.ts';
+import { differences, fingerprint, type SweepMemory } from '../core/sweep.ts';
+import { timingOf } from '../core/workflow-inputs.ts';
+import type { Job } from './job.ts';
+import type { Services } from './services.ts';
+
+const HINTS_AT_ONCE = 10;
+
+export async function listRepos({ config }: Services): Promise<string[]> {
+  return config.repos;
+}
+
+/** Hints every Issue of a repository that has changed since the last sweep. Returns how many. */
+export async function sweep(services: Services, job: Job, listedName: string): Promise<number> {
+  const key = `sweep-${listedName}`;
+  // A repository that hangs occupies one activity, not one for each sweep since.
+  if (services.host.isBusy(key)) return 0;
+  return services.host.exclusively(key, () => sweepOnce(services, job, listedName));
+}
+
+async function sweepOnce(services: Services, job: Job, listedName: string): Promise<number> {
+  const { config, store, records, temporal } = services;
+  const known = services.github(listedName, job);
+  const repo = await readRepository(known);
+  await services.served.remember(repo.id, listedName);
+  const api = known.at(repo.name);
+  const recordOf = (number: number): ReturnType<typeof records.find> => records.find({ repoId: repo.id, number });
+
+  const stored = await store.read(keys.sweep(repo.id));
+  const before: SweepMemory = stored ? JSON.parse(stored) : { issues: {}, pulls: {} };
+  const readAt = Date.now();
+  const [issues, pulls, workflows] = await Promise.all([
+    labelledIssues(services, api, readAt),
+    listChangedPulls(api, before.pullsSince),
+    runningWorkflows(temporal, `WorkflowType = 'issue' AND WorkflowId STARTS_WITH 'issue-${repo.id}-'`),
+  ]);
+  const after: SweepMemory = { issues, pulls: {}, pullsSince: pulls[0]?.updatedAt };
+  const changed = new Set(differences(before.issues, issues));
+
+  for (const { number, branch, state, headSha, updatedAt } of pulls) {
+    const issue = issueOfBranch(branch);
+    if (issue === undefined) continue;
+    after.pulls[number] = JSON.stringify([state, headSha, updatedAt]);
+    if (before.pulls[number] !== after.pulls[number] && (await recordOf(issue))?.work?.branch === branch)
+      changed.add(issue);
+  }
+
+  // A webhook can start a run that no sweep sees, and a run can lose its workflow.
+  const running = new Set(workflows.flatMap((id) => parseIssueId(id)?.number ?? []));
+  for (const number of running) if (!issues[number]) changed.add(number);
+  for (const number of Object.keys(issues).map(Number)) {
+    const record = running.has(number) || changed.has(number) ? undefined : await recordOf(number);
+    if (record && isLive(record)) changed.add(number);
+  }
+
+  for (const numbers of chunk([...changed], HINTS_AT_ONCE)) {
+    job.signal.throwIfAborted();
+    await Promise.all(
+      numbers.map((number) => hintIssue(temporal, { repoId: repo.id, repo: repo.name, number }, timingOf(config))),
+    );
+  }
+  if (JSON.stringify(after) !== stored) await store.write(keys.sweep(repo.id), JSON.stringify(after));
+  return changed.size;
+}
+
+async function labelledIssues({ config }: Services, api: RepoApi, readAt: number): Promise<SweepMemory['issues']> {
+  const { trigger } = config.labels;
+  const labels = [trigger, ...Object.keys(config.agents).map((agent) => `${trigger}:${agent}`)];
+  const issues = (await Promise.all(labels.map((label) => listLabelled(api, label)))).flat();
+  return Object.fromEntries(
+    issues.map(({ number, labels, comments, issue_dependencies_summary: blockers, updated_at }) => {
+      return [number, fingerprint([labels, comments, blockers], updated_at, readAt)];
+    }),
+  );
+}

@@ -1,0 +1,110 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { mkdir, mkdtemp, readFile, rm } from 'node:fs/promises';
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
+import { Mutex } from 'es-toolkit';
+import { execa } from 'execa';
+import writeFileAtomic from 'write-file-atomic';
+
+const SQLITE_BUSY = 5;
+
+/** One worker's own part of `data_dir`. The host's name lives in it, so it is the same host for as long as its disk. */
+export class HostFolder {
+  readonly name: string;
+  readonly path: string;
+  readonly workspaces: string;
+  readonly mirrors: string;
+  readonly #lock: DatabaseSync;
+  readonly #busy = new Map<string, { mutex: Mutex; users: number }>();
+
+  private constructor(name: string, path: string, lock: DatabaseSync) {
+    this.name = name;
+    this.path = path;
+    this.workspaces = join(path, 'workspaces');
+    this.mirrors = join(path, 'mirrors');
+    this.#lock = lock;
+  }
+
+  /** Takes the first folder that no running worker holds, so that several can share one `data_dir`. */
+  static async claim(dataDir: string): Promise<HostFolder> {
+    for (let index = 1; ; index++) {
+      const path = join(dataDir, 'hosts', String(index));
+      await mkdir(path, { recursive: true, mode: 0o700 });
+      const lock = tryLock(join(path, 'lock'));
+      if (!lock) continue;
+      const host = new HostFolder(await nameOf(path), path, lock);
+      // Scratch folders never outlive their job, so what is there now is from a killed worker.
+      await removeTree(join(path, 'scratch'));
+      for (const folder of [join(path, 'scratch'), host.workspaces, host.mirrors])
+        await mkdir(folder, { recursive: true });
+      return host;
+    }
+  }
+
+  async withScratch<Result>(job: (folder: string) => Promise<Result>): Promise<Result> {
+    const folder = await mkdtemp(join(this.path, 'scratch', 'job-'));
+    try {
+      return await job(folder);
+    } finally {
+      await removeTree(folder);
+    }
+  }
+
+  /** Runs jobs with the same key one after another. */
+  async exclusively<Result>(key: string, job: () => Promise<Result>): Promise<Result> {
+    const entry = this.#busy.get(key) ?? { mutex: new Mutex(), users: 0 };
+    this.#busy.set(key, entry);
+    entry.users += 1;
+    await entry.mutex.acquire();
+    try {
+      return await job();
+    } finally {
+      entry.mutex.release();
+      if (--entry.users === 0) this.#busy.delete(key);
+    }
+  }
+
+  isBusy(key: string): boolean {
+    return this.#busy.has(key);
+  }
+
+  release(): void {
+    this.#lock.close();
+  }
+}
+
+/** SQLite's lock is the only one in Node that the system releases when its process is killed. */
+function tryLock(file: string): DatabaseSync | undefined {
+  const database = new DatabaseSync(file);
+  try {
+    database.exec('PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE');
+    return database;
+  } catch (error) {
+    database.close();
+    if ((error as { errcode?: number }).errcode === SQLITE_BUSY) return undefined;
+    throw error;
+  }
+}
+
+async function nameOf(folder: string): Promise<string> {
+  const file = join(folder, 'name');
+  if (!existsSync(file)) {
+    const machine = hostname()
+      .toLowerCase()
+      .replace(/[^a-z0-9-].*/, '')
+      .slice(0, 24);
+    await writeFileAtomic(file, `${machine || 'host'}-${randomBytes(3).toString('hex')}\n`);
+  }
+  return (await readFile(file, 'utf8')).trim();
+}
+
+/** Removes a folder that a sandbox wrote. Some toolchains, such as Go's, leave folders read-only. */
+export async function removeTree(folder: string): Promise<void> {
+  const remove = (): Promise<void> => rm(folder, { recursive: true, force: true });
+  await remove().catch(async () => {
+    await execa('chmod', ['-R', 'u+rwX', folder], { reject: false });
+    await remove();
+  });
+}

@@ -1,0 +1,28 @@
+import { unfinishedWork } from './approve.ts';
+import { type IssueRecord, isLive, newWork } from './record.ts';
+import { canResume } from './steer.ts';
+
+export interface KeptWorkspace {
+  round: number;
+  fence: number;
+  host: string;
+  /** Unused for longer than its retention. */
+  idle: boolean;
+}
+
+export function isWorkspaceWanted(record: IssueRecord, { round, fence, host, idle }: KeptWorkspace): boolean {
+  const work = unfinishedWork(record);
+  if (work?.round !== round || fence < (work.checkpoint?.fence ?? 0)) return false;
+  // An open session may have edits that no checkpoint holds.
+  return !idle || (isLive(record) && work.session !== undefined && !work.hold && work.host === host);
+}
+
+/** Makes an ended run's record forget its stored files. What was approved, spent and published stays. */
+export function expire(record: IssueRecord): void {
+  const { run, work } = record;
+  if (!run?.end || !work) return;
+  const { title, allowedPaths, pushed, published, pull } = work;
+  record.work = { ...newWork(record.number, work.round), title, allowedPaths, pushed, published, pull };
+  if (canResume(run))
+    run.end = { kind: 'expired', reason: `${run.end.reason} Its unpublished work has since been removed.` };
+}

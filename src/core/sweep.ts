@@ -1,0 +1,23 @@
+/** What the last sweep of a repository saw. */
+export interface SweepMemory {
+  /** A fingerprint of each open Issue that has a trigger label, by number. */
+  issues: Record<number, string>;
+  /** A fingerprint of each of Control's recently changed pull requests, by number. */
+  pulls: Record<number, string>;
+  pullsSince?: string | undefined;
+}
+
+/** GitHub's times are whole seconds, so a second change in the same second can look like none. */
+const SETTLES_MS = 2000;
+
+/** Never equal to an earlier one while the change is fresh, so the next sweep hints once more. */
+export function fingerprint(facts: unknown[], updatedAt: string, readAt: number): string {
+  const fresh = Math.abs(readAt - Date.parse(updatedAt)) < SETTLES_MS;
+  return JSON.stringify([...facts, updatedAt, ...(fresh ? [readAt] : [])]);
+}
+
+/** The numbers that are new, changed or gone. */
+export function differences(before: Record<number, string>, after: Record<number, string>): number[] {
+  const numbers = Object.keys({ ...before, ...after }).map(Number);
+  return numbers.filter((number) => before[number] !== after[number]);
+}

@@ -1,0 +1,57 @@
+// What the workflows and their activities hand to each other. All of it is recorded in histories.
+import type { SessionStep, Step } from './decide.ts';
+import type { IssueStatus, Order } from './messages.ts';
+import type { IssueRef } from './names.ts';
+import type { Outage } from './queue/state.ts';
+import type { Recovery } from './settings.ts';
+
+export interface Timing {
+  heartbeatTimeout: number;
+  hostTimeout: number;
+  backoff: number;
+  poll: number;
+}
+
+export function timingOf({ recovery, discovery }: { recovery: Recovery; discovery: { every: number } }): Timing {
+  const { heartbeat_timeout: heartbeatTimeout, host_timeout: hostTimeout, backoff } = recovery;
+  return { heartbeatTimeout, hostTimeout, backoff, poll: discovery.every };
+}
+
+export interface IssueInput {
+  issue: IssueRef;
+  timing: Timing;
+  /** Carried over by continue-as-new. */
+  orders?: Order[];
+  status?: IssueStatus;
+}
+
+export interface Assessment {
+  step: Step;
+  status: IssueStatus;
+  /** The Issue under its repository's current name. */
+  issue: IssueRef;
+  /** Its current name, and the one in control.yaml. */
+  repoNames: string[];
+  timing: Timing;
+  /** Whether the Issue has a run to report on, and can still be written to. */
+  reports: boolean;
+  pullOpen: boolean;
+}
+
+export interface SessionInput {
+  issue: IssueRef;
+  repoNames: string[];
+  step: SessionStep;
+  timing: Timing;
+}
+
+export interface AttemptInput {
+  issue: IssueRef;
+  session: number;
+  nonce: string;
+  probes: string[];
+}
+
+export type AttemptOutcome =
+  /** The record says how it ended, or that it is no longer wanted. */
+  { outcome: 'over' } | { outcome: 'interrupted' } | { outcome: 'paused'; outage: Outage };

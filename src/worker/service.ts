@@ -1,0 +1,158 @@
+import { join } from 'node:path';
+import type { Client } from '@temporalio/client';
+import type { DestinationStream, Logger } from 'pino';
+import { Mirrors } from '../adapters/git/mirrors.ts';
+import { createGitHub } from '../adapters/github/client.ts';
+import { createSandbox } from '../adapters/sandbox/create-sandbox.ts';
+import type { Sandbox } from '../adapters/sandbox/sandbox.ts';
+import { prepareDataDir } from '../adapters/store/data-dir.ts';
+import { HostFolder } from '../adapters/store/host-folder.ts';
+import { openStore } from '../adapters/store/open-store.ts';
+import { Records } from '../adapters/store/records.ts';
+import { ServedRepos } from '../adapters/store/served-repos.ts';
+import { connectTemporal } from '../adapters/temporal/connect.ts';
+import { startEmbeddedTemporal } from '../adapters/temporal/embedded.ts';
+import { LOOPBACK } from '../adapters/temporal/free-port.ts';
+import { registerSearchAttributes } from '../adapters/temporal/namespace.ts';
+import type { Config } from '../config/control-schema.ts';
+import { type Environment, Secrets } from '../config/secrets.ts';
+import { SetupError } from '../core/errors.ts';
+import { Redactor } from '../core/redactor.ts';
+import { createHints } from '../operations/hints.ts';
+import { type Listeners, startListeners } from './listeners.ts';
+import { createLog } from './log.ts';
+import { temporalTarget } from './temporal-target.ts';
+
+/** `start` is both halves in one process, and the only one that runs the embedded Temporal. */
+export type Role = 'start' | 'worker' | 'serve';
+
+export interface ServiceOptions {
+  role: Role;
+  config: Config;
+  env: Environment;
+  logTo: DestinationStream;
+}
+
+export interface Service {
+  temporal: Client;
+  temporalUiUrl: string | undefined;
+  listeners: Listeners | undefined;
+  log: Logger;
+  /** Settles only if a part dies by itself. */
+  failure: Promise<never>;
+  stop(): Promise<void>;
+}
+
+const READY_WITHIN_MS = 2000;
+
+export async function startService({ role, config, env, logTo }: ServiceOptions): Promise<Service> {
+  const secrets = new Secrets(config, env);
+  const redactor = new Redactor();
+  redactor.add(...secrets.all());
+  const log = createLog(redactor, logTo);
+  const warn = (message: string): void => log.warn(message);
+  const target = temporalTarget(config, secrets);
+  if (role !== 'start' && !config.temporal.address) {
+    throw new SetupError(`"${role}" needs temporal.address. Only "start" runs the embedded Temporal.`);
+  }
+  const work =
+    role === 'serve'
+      ? undefined
+      : {
+          credentials: secrets.github(),
+          endpoints: secrets.endpoints(),
+          sandbox: await provenSandbox(config, secrets, env, log),
+        };
+
+  const parts = new AsyncDisposableStack();
+  try {
+    await prepareDataDir(config.data_dir);
+    const store = await openStore(
+      config.store.s3 ? { s3: config.store.s3 } : { path: config.store.path ?? join(config.data_dir, 'store') },
+    );
+    const served = new ServedRepos(store, config.repos);
+    const { address, port, ui_port: uiPort } = config.temporal;
+    const embedded = address ? undefined : await startEmbeddedTemporal({ dataDir: config.data_dir, port, uiPort });
+    parts.defer(() => embedded?.stop());
+    const temporal = await connectTemporal(target);
+    parts.defer(() => temporal.connection.close());
+    await registerSearchAttributes(temporal);
+
+    let started = false;
+    const isReady = async (): Promise<boolean> => started && (await answers(temporal));
+    const webhooks = {
+      secret: secrets.webhookSecret(),
+      labels: config.labels,
+      hints: createHints(config, temporal, served),
+      warn,
+    };
+    const listeners = role === 'worker' ? undefined : await startListeners(config, webhooks, isReady);
+    parts.defer(() => listeners?.close());
+    if (listeners && !webhooks.secret)
+      warn('GITHUB_WEBHOOK_SECRET is not set: webhooks are refused, and discovery finds the changes.');
+    embedded?.keepAlive(log);
+
+    let failure = new Promise<never>(() => {});
+    if (work) {
+      const host = await HostFolder.claim(config.data_dir);
+      parts.defer(() => host.release());
+      const github = createGitHub({
+        apiUrl: config.github.api_url,
+        credentials: work.credentials,
+        redactor,
+        store,
+        onLimit: warn,
+      });
+      const ports = [uiPort, ...(embedded?.ports ?? []), config.listen.webhooks.port, config.listen.api.port];
+      const forbidden = [target.address, ...ports.filter(Boolean).map((each) => `${LOOPBACK}:${each}`)];
+      const common = {
+        config,
+        temporal,
+        store,
+        served,
+        redactor,
+        log,
+        records: new Records(store),
+        mirrors: new Mirrors(host),
+      };
+      // Imported here, as the worker's package is heavy and `serve` has no use for it.
+      const { startWorkers } = await import('./workers.ts');
+      const workers = await startWorkers({ ...common, ...work, github, host, forbidden }, target);
+      parts.defer(() => workers.stop());
+      failure = workers.failure;
+      log.info({ host: host.name }, 'The worker is running.');
+    }
+
+    started = true;
+    parts.defer(() => {
+      started = false;
+    });
+    log.info(
+      { repos: config.repos, webhooks: listeners?.webhooksUrl, api: listeners?.apiUrl, temporalUi: embedded?.uiUrl },
+      'Control is ready.',
+    );
+    return { temporal, temporalUiUrl: embedded?.uiUrl, listeners, log, failure, stop: () => parts.disposeAsync() };
+  } catch (error) {
+    await parts.disposeAsync();
+    throw error;
+  }
+}
+
+async function provenSandbox(config: Config, secrets: Secrets, env: Environment, log: Logger): Promise<Sandbox> {
+  const { driver, read_paths: readPaths, env: sandboxEnv } = config.sandbox;
+  const hiddenPaths = [config.data_dir, ...(config.store.path ? [config.store.path] : []), ...secrets.files()];
+  const sandbox = createSandbox({ driver, readPaths, hiddenPaths, path: env.PATH ?? '', env: sandboxEnv });
+  const problem = await sandbox.problem();
+  if (problem) throw new SetupError(problem);
+  if (driver === 'none') log.warn('sandbox.driver is none: agents can read and do all that this user can.');
+  return sandbox;
+}
+
+function answers(temporal: Client): Promise<boolean> {
+  const ask = (): Promise<unknown> =>
+    temporal.workflowService.describeNamespace({ namespace: temporal.options.namespace });
+  return temporal.withDeadline(Date.now() + READY_WITHIN_MS, ask).then(
+    () => true,
+    () => false,
+  );
+}

@@ -1,0 +1,118 @@
+import { DefaultLogger, type LogEntry, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
+import type { Logger } from 'pino';
+import { keepHouse } from '../activities/housekeeping.ts';
+import { hostActivities, shortActivities, verifyActivities } from '../activities/index.ts';
+import { heartbeatInterval } from '../activities/job.ts';
+import { repeat } from '../activities/record-watch.ts';
+import { queueSettingsOf, type Services } from '../activities/services.ts';
+import { connectWorker } from '../adapters/temporal/connect-worker.ts';
+import { ensureDiscovery } from '../adapters/temporal/discovery-schedule.ts';
+import { signalScheduler } from '../adapters/temporal/signals.ts';
+import type { TemporalTarget } from '../adapters/temporal/target.ts';
+import { messageOf } from '../core/errors.ts';
+import { SCHEDULER_SIGNALS } from '../core/messages.ts';
+import { hostQueue, TASK_QUEUE, VERIFY_QUEUE } from '../core/names.ts';
+import type { HostReport } from '../core/queue/state.ts';
+import { timingOf } from '../core/workflow-inputs.ts';
+import { workflowBundle } from './workflow-bundle.ts';
+
+const HOUSEKEEPING_MS = 10 * 60_000;
+const REPORTS_PER_HOST_TIMEOUT = 4;
+
+export interface Workers {
+  /** Settles only if a worker dies by itself. */
+  failure: Promise<never>;
+  /** Checkpoints the running sessions and hands them on. */
+  stop(): Promise<void>;
+}
+
+/** Starts this host's three Temporal workers, and the chores that go with them. */
+export async function startWorkers(services: Services, target: TemporalTarget): Promise<Workers> {
+  const { config, host, log, temporal } = services;
+  const { limits, recovery, retention } = config;
+  const capacity = config.host.capacity ?? limits.sessions;
+  Runtime.install({
+    logger: temporalLog(log),
+    shutdownSignals: [],
+    telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' }, forward: {} } },
+  });
+  const [connection, bundle] = await Promise.all([connectWorker(target), workflowBundle()]);
+
+  const create = (options: WorkerOptions): Promise<Worker> =>
+    Worker.create({
+      connection,
+      namespace: target.namespace,
+      identity: `${host.name}:${process.pid}`,
+      // A cancel arrives with the reply to a heartbeat.
+      maxHeartbeatThrottleInterval: heartbeatInterval(recovery.heartbeat_timeout),
+      ...options,
+    });
+  const workers = await Promise.all([
+    create({
+      taskQueue: TASK_QUEUE,
+      workflowBundle: bundle,
+      activities: shortActivities(services),
+      maxCachedWorkflows: 200,
+      // Well under GitHub's 100 requests at once.
+      maxConcurrentActivityTaskExecutions: 24,
+      // How long a workflow waits for a killed worker before another may take it.
+      stickyQueueScheduleToStartTimeout: '2s',
+      shutdownGraceTime: '5s',
+    }),
+    create({
+      taskQueue: VERIFY_QUEUE,
+      activities: verifyActivities(services),
+      maxConcurrentActivityTaskExecutions: capacity,
+    }),
+    // The scheduler keeps to the capacity. The spare room is for attempts that are still winding down.
+    create({
+      taskQueue: hostQueue(host.name),
+      activities: hostActivities(services),
+      maxConcurrentActivityTaskExecutions: capacity * 2 + 2,
+    }),
+  ]);
+
+  const settings = queueSettingsOf(config);
+  const warn = (message: string): void => log.warn(message);
+  const announce = (state: HostReport['state']): Promise<void> =>
+    signalScheduler(temporal, settings, SCHEDULER_SIGNALS.host, { name: host.name, capacity, state });
+  await signalScheduler(temporal, settings, SCHEDULER_SIGNALS.configure, settings);
+  await announce('started');
+  await ensureDiscovery(temporal, timingOf(config));
+
+  const running = workers.map((worker) => worker.run());
+  const firstTidying = keepHouse(services).catch((error: unknown) => warn(messageOf(error)));
+  const tidyEvery = Math.min(HOUSEKEEPING_MS, retention.workspaces, retention.files);
+  const stopChores = [
+    repeat(recovery.host_timeout / REPORTS_PER_HOST_TIMEOUT, () => announce('alive'), warn),
+    repeat(tidyEvery, () => firstTidying.then(() => keepHouse(services)), warn),
+  ];
+
+  return {
+    failure: Promise.all(running).then(() => new Promise<never>(() => {})),
+    async stop() {
+      await Promise.all(stopChores.map((stop) => stop()));
+      await announce('leaving').catch((error: unknown) => warn(messageOf(error)));
+      // The workflows go last, so that they can queue the sessions again.
+      workers.slice(1).forEach(shutDown);
+      await Promise.allSettled(running.slice(1));
+      workers.forEach(shutDown);
+      await Promise.allSettled([...running, firstTidying]);
+      await connection.close();
+    },
+  };
+}
+
+function shutDown(worker: Worker): void {
+  if (worker.getState() === 'RUNNING') worker.shutdown();
+}
+
+/** Activities log their own failures, so only workflows' messages and the SDK's errors are passed on. */
+function temporalLog(log: Logger): DefaultLogger {
+  return new DefaultLogger('INFO', ({ level, message, meta = {} }: LogEntry) => {
+    const details = { workflowId: meta.workflowId, error: meta.error && messageOf(meta.error) };
+    if (meta.sdkComponent === 'workflow') log[level === 'INFO' ? 'info' : 'warn'](details, message);
+    else if (level === 'ERROR' || (level === 'WARN' && !meta.activityType && !meta.workflowId))
+      log.warn(details, message);
+  });
+}

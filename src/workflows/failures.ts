@@ -1,0 +1,23 @@
+import { ApplicationFailure, TemporalFailure, TimeoutFailure } from '@temporalio/workflow';
+import { PERMANENT, RATE_LIMITED } from '../core/messages.ts';
+
+export interface Trouble {
+  reason: string;
+  permanent: boolean;
+  /** Set when GitHub's rate limit is the cause. */
+  waitMs?: number;
+}
+
+/** What went wrong in an activity or a child. Anything else is a bug in the workflow, and is thrown on. */
+export function troubleOf(error: unknown): Trouble {
+  if (!(error instanceof TemporalFailure)) throw error;
+  if (error.cause instanceof TemporalFailure && !(error instanceof TimeoutFailure)) return troubleOf(error.cause);
+  const type = error instanceof ApplicationFailure ? error.type : undefined;
+  const reason = error instanceof TimeoutFailure ? 'The worker stopped answering.' : error.message;
+  if (type !== RATE_LIMITED) return { reason, permanent: type === PERMANENT };
+  return { reason, permanent: false, waitMs: Number((error as ApplicationFailure).details?.[0] ?? 0) };
+}
+
+export function timedOut(error: unknown): boolean {
+  return error instanceof TemporalFailure && error.cause instanceof TimeoutFailure;
+}

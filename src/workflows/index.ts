@@ -1,0 +1,4 @@
+export { discovery } from './discovery.ts';
+export { issue } from './issue/issue.ts';
+export { scheduler } from './scheduler/scheduler.ts';
+export { session } from './session.ts';

@@ -1,0 +1,68 @@
+import { defineQuery, setCurrentDetails, setHandler, upsertMemo, upsertSearchAttributes } from '@temporalio/workflow';
+import { type IssueStatus, STATUS_QUERY, type Status } from '../../core/messages.ts';
+import { issueId, issueName } from '../../core/names.ts';
+import { plain } from '../../core/wording/markdown.ts';
+import type { Assessment, IssueInput } from '../../core/workflow-inputs.ts';
+import { Reporter } from './reporter.ts';
+
+/** Keeps an Issue's status current wherever people look: the query, the memo, the search attributes and GitHub. */
+export class Board {
+  readonly reporter = new Reporter();
+  status: IssueStatus;
+  #reported = '';
+
+  constructor({ issue, status }: IssueInput) {
+    const nothing = { title: '', url: '', agent: null, pullRequest: null, headSha: null, tokens: 0, sessions: 0 };
+    const first = {
+      issue: issueName(issue),
+      workflowId: issueId(issue),
+      phase: 'queued',
+      reason: 'Reading the Issue.',
+    } as const;
+    this.status = status ?? { ...nothing, ...first };
+    setHandler(defineQuery(STATUS_QUERY), () => this.status, { description: 'Phase, reason, pull request and spend' });
+  }
+
+  /** `actual` is what the running step knows better than the assessment. */
+  show({ status: assessed, issue, timing, reports }: Assessment, actual?: Status): void {
+    const status = { ...assessed, ...actual };
+    const { note } = this.status;
+    this.#set({ ...status, ...(note && { note }) }, issue.repo);
+    const text = JSON.stringify([status, reports]);
+    if (text === this.#reported) return;
+    this.#reported = text;
+    this.reporter.ask(reports ? { issue, timing, status: { phase: status.phase, reason: status.reason } } : undefined);
+  }
+
+  /** For what cannot be written to GitHub, because GitHub is the trouble. */
+  showHere(reason: string): void {
+    this.#set({ ...this.status, reason });
+  }
+
+  note(note: string): void {
+    this.#set({ ...this.status, note });
+  }
+
+  #set(status: IssueStatus, repo?: string): void {
+    const before = this.status;
+    this.status = status;
+    const lines = [`${status.issue} ${status.title}`, `${status.phase}: ${status.reason}`, status.note ?? ''];
+    setCurrentDetails([...lines.map(plain), status.url].filter(Boolean).join('\n\n'));
+    if (JSON.stringify(before) === JSON.stringify(status)) return;
+    upsertMemo({ status });
+    if (
+      !repo ||
+      (this.#reported &&
+        before.phase === status.phase &&
+        before.issue === status.issue &&
+        before.agent === status.agent)
+    )
+      return;
+    upsertSearchAttributes({
+      Repo: [repo],
+      Issue: [status.issue],
+      Phase: [status.phase],
+      Agent: status.agent ? [status.agent] : [],
+    });
+  }
+}

@@ -1,0 +1,37 @@
+import { SESSION_SIGNALS } from '../../core/messages.ts';
+import { sessionId } from '../../core/names.ts';
+import { release } from '../../core/queue/changes.ts';
+import { dispatch } from '../../core/queue/dispatch.ts';
+import type { Queue, Ticket } from '../../core/queue/state.ts';
+import { notify } from '../messaging.ts';
+
+/** The queue, and the scheduler's messages to the sessions in it. */
+export class Desk {
+  readonly queue: Queue;
+  /** False while it is unknown who holds a slot, and once the run is about to continue as new. */
+  open = false;
+  changed = false;
+  sending = 0;
+  /** About the last signal that was ignored. */
+  note: string | undefined;
+
+  constructor(queue: Queue) {
+    this.queue = queue;
+  }
+
+  grantSlots(): void {
+    if (!this.open) return;
+    for (const { ticket, grant } of dispatch(this.queue, Date.now())) this.send(ticket, SESSION_SIGNALS.grant, grant);
+  }
+
+  /** A session that is gone cannot release its slot, so that is done for it. */
+  send(ticket: Ticket, signal: string, ...input: unknown[]): void {
+    this.sending += 1;
+    void notify(sessionId(ticket, ticket.session), signal, ...input).then((arrived) => {
+      this.sending -= 1;
+      if (arrived) return;
+      release(this.queue, { nonce: ticket.nonce }, Date.now());
+      this.changed = true;
+    });
+  }
+}

@@ -1,0 +1,113 @@
+import { defineQuery, defineSignal, defineUpdate, log, setHandler } from '@temporalio/workflow';
+import { messageOf } from '../../core/errors.ts';
+import { ENQUEUE_UPDATE, PLACE_QUERY, SCHEDULER_SIGNALS, SESSION_SIGNALS, STATUS_QUERY } from '../../core/messages.ts';
+import { issueId } from '../../core/names.ts';
+import {
+  configure,
+  endOutage,
+  enqueue,
+  release,
+  reportHost,
+  setPaused,
+  setUnderway,
+} from '../../core/queue/changes.ts';
+import { whyWaiting } from '../../core/queue/dispatch.ts';
+import type { Admission, Enqueue, HostReport, QueueSettings, Release, Underway } from '../../core/queue/state.ts';
+import { placeOf, queueStatus } from '../../core/queue/view.ts';
+import type { Desk } from './desk.ts';
+
+export function listen(desk: Desk): void {
+  listenToOperators(desk);
+  listenToControl(desk);
+  setHandler(defineUpdate<Admission, [Enqueue]>(ENQUEUE_UPDATE), (request) => admit(desk, request), {
+    validator: (request) => {
+      if (typeof request?.ticket?.nonce !== 'string' || !Array.isArray(request.repoNames))
+        throw new Error('Not a ticket.');
+    },
+  });
+}
+
+/** A signal that cannot be applied leaves a note, and never fails the workflow. */
+function on<Input>(
+  desk: Desk,
+  signal: keyof typeof SCHEDULER_SIGNALS,
+  description: string,
+  apply: (input: Input) => void,
+): void {
+  const handler = (input: Input): void => {
+    try {
+      apply(input);
+    } catch (error) {
+      desk.note = `A ${signal} signal was ignored: ${messageOf(error)}`;
+    }
+    desk.changed = true;
+  };
+  setHandler(defineSignal<[Input]>(SCHEDULER_SIGNALS[signal]), handler, { description });
+}
+
+function listenToOperators(desk: Desk): void {
+  const { queue } = desk;
+  on(desk, 'pause', 'Start no more sessions: any, or those of "OWNER/NAME"', (repo) =>
+    setPaused(queue, true, repoIn(repo)),
+  );
+  on(desk, 'resume', 'Undo the global pause, or that of "OWNER/NAME"', (repo) => setPaused(queue, false, repoIn(repo)));
+  on(desk, 'drain', 'Move the sessions off "HOST", and give it no more until it restarts', (name) => {
+    const [, host] = Object.entries(queue.hosts).find(([known]) => known === name) ?? [];
+    if (!host) throw new Error(`its input must be one of the hosts: ${Object.keys(queue.hosts).join(', ')}.`);
+    host.drained = true;
+    for (const holder of queue.holders) if (holder.host === name) desk.send(holder.ticket, SESSION_SIGNALS.handOver);
+  });
+  setHandler(defineQuery(STATUS_QUERY), () => ({ ...queueStatus(queue, Date.now()), note: desk.note }), {
+    description: 'Limits, pauses, hosts, who runs and who is next',
+  });
+  setHandler(defineQuery<unknown, [string]>(PLACE_QUERY), (workflowId) => placeOf(queue, workflowId, Date.now()), {
+    description: "An Issue's place in the queue, given its workflow id",
+  });
+}
+
+function repoIn(input: unknown): string | undefined {
+  if (input === undefined || input === null) return undefined;
+  if (typeof input === 'string' && /^[\w.-]{1,100}\/[\w.-]{1,100}$/.test(input)) return input;
+  throw new Error('its input must be nothing, or "OWNER/NAME" as a JSON string.');
+}
+
+function listenToControl(desk: Desk): void {
+  const { queue } = desk;
+  on<QueueSettings>(desk, 'configure', 'From a worker that starts', (settings) => {
+    if (!(settings.limits.sessions > 0 && settings.hostTimeout > 0)) throw new Error('it holds no limits.');
+    configure(queue, settings);
+  });
+  on<HostReport>(desk, 'host', 'From a worker, to show that it lives', (report) => {
+    if (typeof report.name !== 'string') throw new Error('it names no host.');
+    reportHost(queue, report, Date.now());
+  });
+  on<Underway>(desk, 'underway', 'From an Issue, about its pull request', (change) => setUnderway(queue, change));
+  on<Release>(desk, 'release', 'From a session that needs its slot no longer', (what) => {
+    if (what.outage && !queue.outages[what.outage.scope]) log.warn(what.outage.reason);
+    release(queue, what, Date.now());
+  });
+  on<{ scope: string; nonce: string }>(
+    desk,
+    'recovered',
+    'From a session that found an outage over',
+    ({ scope, nonce }) => {
+      if (endOutage(queue, scope, nonce, Date.now())) log.info(`The pause of ${scope} is over.`);
+    },
+  );
+}
+
+function admit(desk: Desk, request: Enqueue): Admission {
+  const { queue } = desk;
+  const { ticket } = request;
+  const refusal = enqueue(queue, request);
+  if (refusal) return { admitted: false, waiting: refusal };
+  // An Issue has one session at a time. Granted a slot again, it releases one that a terminated forerunner held.
+  for (const { ticket: held, host } of queue.holders) {
+    if (issueId(held) !== issueId(ticket) || held.nonce === ticket.nonce) continue;
+    desk.send(held, SESSION_SIGNALS.grant, { nonce: held.nonce, host, probes: [] });
+  }
+  desk.grantSlots();
+  desk.changed = true;
+  const holds = queue.holders.some((holder) => holder.ticket.nonce === ticket.nonce);
+  return holds ? { admitted: true } : { admitted: true, waiting: whyWaiting(queue, ticket, Date.now()) };
+}

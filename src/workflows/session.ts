@@ -1,0 +1,127 @@
+import {
+  CancellationScope,
+  condition,
+  continueAsNew,
+  defineQuery,
+  defineSignal,
+  isCancellation,
+  setCurrentDetails,
+  setHandler,
+  sleep,
+  uuid4,
+} from '@temporalio/workflow';
+import { backoff } from '../core/backoff.ts';
+import { ISSUE_SIGNALS, ROLL_CALL_SIGNAL, SCHEDULER_SIGNALS, SESSION_SIGNALS, STATUS_QUERY } from '../core/messages.ts';
+import { issueId, SCHEDULER_ID } from '../core/names.ts';
+import type { Enqueue, Grant, Release } from '../core/queue/state.ts';
+import type { AttemptOutcome, SessionInput } from '../core/workflow-inputs.ts';
+import { onHost, persistent } from './activities.ts';
+import { timedOut } from './failures.ts';
+import { historyIsLong, notify } from './messaging.ts';
+
+/** One stay in the queue, and the slot that it led to. */
+interface Visit {
+  request: Enqueue;
+  grant?: Grant;
+  /** The scheduler has lost its queue and must be told again. */
+  forgotten: boolean;
+  running?: CancellationScope;
+  handedOver?: boolean;
+}
+
+/** Takes a slot, runs the session on the host that came with it, and queues again until the session is over. */
+export async function session(input: SessionInput): Promise<void> {
+  const { issue, repoNames, step } = input;
+  let visit: Visit | undefined;
+  let host = step.host;
+
+  setHandler(defineSignal<[Grant]>(SESSION_SIGNALS.grant), async (grant) => {
+    if (visit && grant?.nonce === visit.request.ticket.nonce) visit.grant ??= grant;
+    else await release({ nonce: grant?.nonce });
+  });
+  setHandler(defineSignal(ROLL_CALL_SIGNAL), () => {
+    if (visit) visit.forgotten = true;
+  });
+  setHandler(defineSignal(SESSION_SIGNALS.handOver), () => {
+    if (visit) visit.handedOver = true;
+    visit?.running?.cancel();
+  });
+  setHandler(defineQuery(STATUS_QUERY), () => ({ session: step.session, host: visit?.grant?.host ?? null }));
+
+  while (!historyIsLong()) {
+    const { session, rank, since, endpoint } = step;
+    const nonce = uuid4().replaceAll('-', '').slice(0, 12);
+    const ticket = { repoId: issue.repoId, number: issue.number, session, nonce, rank, since, endpoint, host };
+    visit = { request: { ticket, repoNames }, forgotten: false };
+    let ended: AttemptOutcome | undefined;
+    try {
+      const grant = await waitForSlot(input, visit);
+      ended = await run(input, visit, grant);
+      if (ended.outcome === 'over') return;
+      if (ended.outcome === 'interrupted' || !ended.outage.scope.startsWith('host:')) host = grant.host;
+    } finally {
+      visit = undefined;
+      await release({ nonce, outage: ended?.outcome === 'paused' ? ended.outage : undefined });
+    }
+  }
+  await continueAsNew<typeof session>({ ...input, step: { ...step, host } });
+}
+
+function release(what: Release): Promise<boolean> {
+  return notify(SCHEDULER_ID, SCHEDULER_SIGNALS.release, what);
+}
+
+async function show({ issue }: SessionInput, waiting: string | undefined): Promise<void> {
+  setCurrentDetails(waiting ?? 'Running');
+  await notify(issueId(issue), ISSUE_SIGNALS.waiting, waiting ?? null);
+}
+
+async function waitForSlot(input: SessionInput, visit: Visit): Promise<Grant> {
+  for (let refusals = 0; !visit.grant; ) {
+    visit.forgotten = false;
+    const { admitted, waiting } = await persistent(input.timing, 'Join the queue').enqueue(visit.request);
+    if (waiting && !visit.grant && (admitted || refusals === 0)) await show(input, waiting);
+    if (admitted) await condition(() => visit.grant !== undefined || visit.forgotten);
+    else await sleep(backoff(input.timing.backoff, ++refusals));
+    if (historyIsLong() && !visit.grant) await continueAsNew<typeof session>(input);
+  }
+  return visit.grant;
+}
+
+async function run(input: SessionInput, visit: Visit, { host, nonce, probes }: Grant): Promise<AttemptOutcome> {
+  const { issue, step, timing } = input;
+  if (visit.handedOver) return { outcome: 'interrupted' };
+  const whole = CancellationScope.current();
+  visit.running = new CancellationScope();
+  const attempt = visit.running.run(() =>
+    onHost(host, timing).runSession({ issue, session: step.session, nonce, probes }),
+  );
+  // A probe will probably meet the outage again, and the Issue's comment should not flicker with each.
+  const showing = new CancellationScope();
+  showing.run(() => attend(input, visit, host, probes.length > 0)).catch(unlessCancelled);
+
+  try {
+    const ended = await attempt;
+    return whole.consideredCancelled ? { outcome: 'over' } : ended;
+  } catch (error) {
+    if (whole.consideredCancelled) return { outcome: 'over' };
+    if (isCancellation(error) || timedOut(error)) return { outcome: 'interrupted' };
+    throw error;
+  } finally {
+    showing.cancel();
+  }
+}
+
+async function attend(input: SessionInput, visit: Visit, host: string, isProbe: boolean): Promise<void> {
+  if (isProbe) await condition(() => visit.forgotten, input.timing.heartbeatTimeout);
+  await show(input, undefined);
+  for (;;) {
+    await condition(() => visit.forgotten);
+    visit.forgotten = false;
+    await persistent(input.timing, 'Tell the scheduler of this slot').enqueue({ ...visit.request, holding: host });
+  }
+}
+
+function unlessCancelled(error: unknown): void {
+  if (!isCancellation(error)) throw error;
+}
