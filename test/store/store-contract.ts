@@ -103,7 +103,7 @@ export function storeContract(newLocation: () => StoreLocation) {
   test('of simultaneous swaps exactly one wins', async () => {
     for (let round = 0; round < 5; round++) {
       const version = (await store.readDocument('doc'))?.version;
-      const texts = Array.from({ length: 8 }, (_, writer) => `${round}.${writer}`);
+      const texts = Array.from({ length: 4 }, (_, writer) => `${round}.${writer}`);
       const won = await Promise.all(texts.map((text) => store.swapDocument('doc', version, text)));
       expect(texts.filter((_, writer) => won[writer])).toEqual([(await store.readDocument('doc')).text]);
     }

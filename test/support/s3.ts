@@ -5,6 +5,7 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { S3 } from '@aws-sdk/client-s3';
+import { openStore } from '../../src/adapters/store/open-store.ts';
 import { eventually } from './eventually.ts';
 import { freePort } from './ports.ts';
 
@@ -45,12 +46,14 @@ export async function startS3() {
   };
 
   const s3 = { bucket: 'control', region: 'us-east-1', endpoint: `http://127.0.0.1:${port}`, credentials };
+  const location = () => ({ s3: { ...s3, prefix: `stores/${randomUUID()}` } });
   const client = new S3({ ...s3, credentials: { ...credentials }, forcePathStyle: true });
   try {
     await once(server, 'spawn');
     await eventually(() => client.createBucket({ Bucket: s3.bucket }));
     await client.createBucket({ Bucket: OPEN_BUCKET });
-    await eventually(() => client.putObject({ Bucket: s3.bucket, Key: 'ready', Body: 'ready' }));
+    // SeaweedFS holds back the first store's first write for about 20 seconds.
+    await eventually(() => openStore(location()));
   } catch (error) {
     await stop();
     throw error;

@@ -1,5 +1,5 @@
 import { fileURLToPath } from 'node:url';
-import { bundleWorkflowCode, DefaultLogger, Worker } from '@temporalio/worker';
+import { bundleWorkflowCode, DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { connectTemporal } from '../../src/adapters/temporal/connect.ts';
 import { connectWorker } from '../../src/adapters/temporal/connect-worker.ts';
 import { registerSearchAttributes } from '../../src/adapters/temporal/namespace.ts';
@@ -10,6 +10,9 @@ import { freePort } from '../support/ports.ts';
 const TEXT = 1;
 const KEYWORD = 2;
 const setupError = (message) => ({ name: 'SetupError', message: expect.stringMatching(message) });
+const logger = new DefaultLogger('ERROR');
+Runtime.install({ logger });
+
 const connections = [];
 afterAll(() => Promise.all(connections.map((connection) => connection.close())));
 
@@ -22,7 +25,6 @@ async function connect(target) {
 test('after racing registrations, a workflow can set the attributes at once and be found by each', async () => {
   const target = await newNamespace();
   const clients = await Promise.all([1, 2, 3].map(() => connect(target)));
-  const logger = new DefaultLogger('ERROR');
   const workflowsPath = fileURLToPath(new URL('phase-workflow.ts', import.meta.url));
   const workflowBundle = await bundleWorkflowCode({ workflowsPath, logger });
   const connection = await connectWorker(target);
