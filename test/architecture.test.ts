@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -59,9 +58,6 @@ test("the project's lint settings refuse an import cycle", async () => {
   }
 });
 
-(existsSync('src/workflows/index.ts') ? test : test.skip)(
-  'the workflow bundle holds neither zod nor Node modules',
-  async () => {
-    expect(await foreignModules(await workflowBundle())).toEqual([]);
-  },
-);
+test('the workflow bundle holds neither zod nor Node modules', async () => {
+  expect(await foreignModules(await workflowBundle())).toEqual([]);
+});

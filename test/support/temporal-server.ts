@@ -2,7 +2,6 @@
 
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
 import { dynamicConfig, serverCommand } from '../../src/adapters/temporal/server-command.ts';
 import { workflowBundle } from '../../src/worker/workflow-bundle.ts';
 import { freePort } from './ports.ts';
@@ -33,5 +32,5 @@ export default async function startSharedTemporal() {
   process.env.TEST_TEMPORAL_ADDRESS = `127.0.0.1:${ports.grpc}`;
 
   // Workflows that do not bundle fail the tests that need them, with the reason, and no others.
-  if (existsSync('src/workflows/index.ts')) await workflowBundle().catch(() => {});
+  await workflowBundle().catch(() => {});
 }
