@@ -112,7 +112,6 @@ function temporalLog(log: Logger): DefaultLogger {
   return new DefaultLogger('INFO', ({ level, message, meta = {} }: LogEntry) => {
     const details = { workflowId: meta.workflowId, error: meta.error && messageOf(meta.error) };
     if (meta.sdkComponent === 'workflow') log[level === 'INFO' ? 'info' : 'warn'](details, message);
-    else if (level === 'ERROR' || (level === 'WARN' && !meta.activityType && !meta.workflowId))
-      log.warn(details, message);
+    else if (level === 'ERROR' || message === 'Workflow task failed') log.warn(details, message);
   });
 }

@@ -31,6 +31,9 @@ await Promise.allSettled(
 if (namesRefusedLoopbackRegistry(plan.loopbackHosts))
   for (const name of ['NO_PROXY', 'no_proxy']) delete plan.env[name];
 
+// Node makes these non-blocking when it first opens them, which `pipe` does, and the command shares them. Opened
+// before the spawn, they are made blocking again.
+void [process.stdout, process.stderr];
 spawn(program, args, { env: plan.env, stdio: 'inherit' })
   .on('exit', (code, signal) => process.exit(signal ? 128 + constants.signals[signal] : code))
   .on('error', (error: NodeJS.ErrnoException) => {
