@@ -1,0 +1,26 @@
+import { issueOfBranch } from '../../../core/names.ts';
+import type { Write } from '../../github/local-github.ts';
+import type { Evidence } from '../evidence.ts';
+import { CONTROL } from '../setting.ts';
+
+const CONTROLS_PART: Write['kind'][] = ['comment.created', 'comment.edited', 'pull.opened', 'pull.edited'];
+const LABELLING: Write['kind'][] = ['label.created', 'issue.labeled', 'issue.unlabeled'];
+
+export function* noForcedPush({ writes }: Evidence): Iterable<string> {
+  for (const { actor, forced, ref, before } of writes) {
+    if (actor === CONTROL && forced) yield `Control overwrote ${before} on ${ref}.`;
+  }
+}
+
+/** It neither merges, closes, nor touches the default branch or other people's labels. */
+export function* controlKeepsToItsPart({ writes }: Evidence): Iterable<string> {
+  for (const write of writes) {
+    if (write.actor !== CONTROL || isControlsPart(write)) continue;
+    yield `Control made a write that is not its to make: ${write.kind} on ${write.ref ?? `#${write.number}`}.`;
+  }
+}
+
+function isControlsPart({ kind, ref = '', name }: Write): boolean {
+  if (kind === 'push') return issueOfBranch(ref.replace('refs/heads/', '')) !== undefined;
+  return LABELLING.includes(kind) ? name === 'control:needs-you' : CONTROLS_PART.includes(kind);
+}

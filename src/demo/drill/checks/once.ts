@@ -1,0 +1,35 @@
+import { STATUS_MARKER } from '../../../core/wording/markers.ts';
+import type { Evidence, IssueEvidence } from '../evidence.ts';
+import { CONTROL } from '../setting.ts';
+import { ENDINGS } from '../stories.ts';
+import { nameOf } from './check.ts';
+
+export function* onePullRequest({ issues }: Evidence): Iterable<string> {
+  for (const issue of issues) {
+    const { pulls } = ENDINGS[issue.plot];
+    if (issue.pulls.length !== pulls) yield `${nameOf(issue)} has ${issue.pulls.length} pull requests, not ${pulls}.`;
+  }
+}
+
+export function* oneStatusComment(evidence: Evidence): Iterable<string> {
+  for (const issue of evidence.issues) {
+    const { length } = commentsCreated(evidence, issue).filter((text) => text.startsWith(STATUS_MARKER));
+    const due = ENDINGS[issue.plot].phase ? 1 : 0;
+    if (length !== due) yield `${nameOf(issue)} got ${length} status comments, not ${due}.`;
+  }
+}
+
+export function* questionAskedOnce(evidence: Evidence): Iterable<string> {
+  for (const issue of evidence.issues) {
+    const { length } = commentsCreated(evidence, issue).filter((text) => text.includes('has a question.**'));
+    const due = ENDINGS[issue.plot].questions;
+    if (length !== due) yield `${nameOf(issue)} got ${length} questions, not ${due}.`;
+  }
+}
+
+/** From the log of writes: a comment that was deleted again had still notified everyone. */
+function commentsCreated({ writes }: Evidence, issue: IssueEvidence): string[] {
+  return writes
+    .filter(({ kind, actor, number }) => kind === 'comment.created' && actor === CONTROL && number === issue.number)
+    .map(({ text = '' }) => text);
+}

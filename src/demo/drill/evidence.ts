@@ -1,0 +1,85 @@
+// All that the checks may look at. It is plain data, and is saved as evidence.json when a check fails.
+import type { Write } from '../github/local-github.ts';
+import type { FaultKind } from './faults/plan.ts';
+import type { Story } from './stories.ts';
+
+export interface Evidence {
+  issues: IssueEvidence[];
+  /** The local GitHub's log of every change, by anyone. */
+  writes: Write[];
+  faults: Strike[];
+  unfiredFaults: FaultKind[];
+  /** What Control's processes logged. */
+  log: string;
+  /** Processes that ended when the drill had not killed them. */
+  crashes: string[];
+  leftovers: Leftovers;
+}
+
+export interface IssueEvidence extends Story {
+  number: number;
+  labels: string[];
+  /** Control's comments, as they read at the end. */
+  comments: string[];
+  pulls: { number: number; headSha: string; body: string }[];
+  pushes: Push[];
+  /** The model's log of requests, oldest first. */
+  calls: Call[];
+  /** When each result of the agent's reached the store. */
+  results: { turn: number; savedAt: number }[];
+  /** Control's own account, from the Issue's record. */
+  recorded: { sessions: number; attempts: number; tokens: number };
+}
+
+/** A commit that Control pushed. */
+export interface Push {
+  sha: string;
+  /** Whether the repository's check passes when the drill runs it. */
+  passes: boolean;
+  /** The output of Control's own verification of this commit. */
+  verification?: { output: string; at: number };
+  at: number;
+  /** The Issue's file. */
+  part: string;
+  /** Its message and its diff. */
+  text: string;
+}
+
+export interface Call {
+  at: number;
+  turn: number;
+  /** It holds the first prompt and nothing else. */
+  opensConversation: boolean;
+  /** It holds the output of a command. */
+  hasWork: boolean;
+  /** As the model reported them. */
+  tokens: number;
+  request: string;
+}
+
+/** A fault that fired. */
+export interface Strike {
+  kind: FaultKind;
+  at: number;
+  what: string;
+  /** The work on hosts that it took away for good, or for so long that Control had to give them up. */
+  stranded?: Stranded[];
+}
+
+export interface Stranded {
+  issue: number;
+  /** The session that was open. */
+  turn?: number;
+  checkpointed: boolean;
+}
+
+export interface Leftovers {
+  /** What the scheduler still counts as running or waiting. */
+  slots: string[];
+  sessionWorkflows: string[];
+  sandboxProcesses: string[];
+}
+
+export function phaseIn(statusComment: string | undefined): string | undefined {
+  return /Control: ([\w-]+)\n/.exec(statusComment ?? '')?.[1];
+}

@@ -1,0 +1,80 @@
+import { range, sumBy } from 'es-toolkit';
+import { CALLS_PER_TURN } from '../agent-script.ts';
+import { Dice } from '../dice.ts';
+import { ENDINGS, type Story } from '../stories.ts';
+
+/** What faults are timed by. The clock is not among them, so they land in the middle of work on any machine. */
+export type Counter = 'call' | 'turn' | 'request' | 'write' | 'hint';
+
+const PROCESS_FAULTS = {
+  'worker-killed': 'turn',
+  'workers-killed-at-write': 'write',
+  'worker-frozen': 'turn',
+  'disk-lost': 'turn',
+  'temporal-killed': 'turn',
+} as const satisfies Record<string, Counter>;
+
+/** Each with its counter, and the number of Issues for which it fires once. */
+const TRAFFIC_FAULTS = {
+  'webhook-dropped': ['hint', 5],
+  'webhook-doubled': ['hint', 5],
+  'webhooks-reordered': ['hint', 10],
+  'reply-lost': ['write', 2],
+  'github-5xx': ['request', 3],
+  'github-429': ['request', 10],
+  'model-5xx': ['call', 7],
+  'model-429': ['call', 10],
+} as const satisfies Record<string, [Counter, number]>;
+
+const ISSUES_PER_PROCESS_FAULT = 4;
+
+export type ProcessFault = keyof typeof PROCESS_FAULTS;
+export type FaultKind = ProcessFault | keyof typeof TRAFFIC_FAULTS;
+export const FAULT_KINDS = Object.keys({ ...PROCESS_FAULTS, ...TRAFFIC_FAULTS }) as FaultKind[];
+
+export interface PlannedFault {
+  kind: FaultKind;
+  counter: Counter;
+  /** It is due once the counter has reached this. */
+  at: number;
+  /** Chooses among the kind's variants. */
+  variant: number;
+}
+
+export function isProcessFault(kind: FaultKind): kind is ProcessFault {
+  return kind in PROCESS_FAULTS;
+}
+
+/** How far each counter gets even when nothing goes wrong. */
+function leastCounts(stories: Story[]): Record<Counter, number> {
+  const turn = sumBy(stories, ({ plot }) => ENDINGS[plot].sessions);
+  // A status comment, a push and the pull request.
+  const write = sumBy(stories, ({ plot }) => ENDINGS[plot].pulls * 3);
+  return { turn, call: turn * CALLS_PER_TURN, write, request: stories.length * 20, hint: stories.length };
+}
+
+export function planFaults(seed: number, stories: Story[]): PlannedFault[] {
+  const dice = new Dice(seed, 'faults');
+  const processKinds = dice.shuffle(Object.keys(PROCESS_FAULTS) as ProcessFault[]);
+  const wanted: [FaultKind, Counter][] = range(Math.ceil(stories.length / ISSUES_PER_PROCESS_FAULT)).map((index) => {
+    const kind = processKinds[index % processKinds.length] as ProcessFault;
+    return [kind, PROCESS_FAULTS[kind]];
+  });
+  for (const [kind, [counter, issuesEach]] of Object.entries(TRAFFIC_FAULTS)) {
+    for (const _ of range(Math.ceil(stories.length / issuesEach))) wanted.push([kind as FaultKind, counter]);
+  }
+
+  return Object.entries(leastCounts(stories)).flatMap(([name, count]) => {
+    const places = dice.shuffle(range(1, count + 1));
+    // No two share a place. The smallest drills have more faults than places, and go without some.
+    return wanted
+      .filter(([, counter]) => counter === name)
+      .slice(0, count)
+      .map(([kind, counter], index) => ({
+        kind,
+        counter,
+        at: places[index] as number,
+        variant: dice.between(0, 5039),
+      }));
+  });
+}

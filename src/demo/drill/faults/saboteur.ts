@@ -1,0 +1,107 @@
+import type { Fault, Intercepted, LocalGitHub } from '../../github/local-github.ts';
+import type { Webhook } from '../../github/observations.ts';
+import type { WebhookFault } from '../../github/webhooks.ts';
+import type { ModelCall, Reply } from '../../model/script.ts';
+import { issueOf } from '../agent-script.ts';
+import { isProcessFault } from './plan.ts';
+import { ProcessFaults, type Targets } from './process-faults.ts';
+import { type Timetable, variantOf } from './timetable.ts';
+
+/** So many webhooks are kept back, and then sent newest first. */
+const REORDERED = 4;
+
+/** Sits between Control and its GitHub and model, counts what passes, and fires each fault when it is due. */
+export class Saboteur {
+  readonly #github: LocalGitHub;
+  readonly #timetable: Timetable;
+  readonly #processes: ProcessFaults;
+  #held: { count: number; release(): Promise<void> } | undefined;
+
+  constructor(github: LocalGitHub, targets: Targets) {
+    this.#github = github;
+    this.#timetable = targets.timetable;
+    this.#processes = new ProcessFaults(targets);
+    github.intercept((request) => (request.phase === 'before' ? this.#onRequest(request) : this.#onReply(request)));
+    github.interceptWebhooks((webhook) => this.#onWebhook(webhook));
+  }
+
+  /** Whether a process is down or frozen. */
+  get busy(): boolean {
+    return this.#processes.busy;
+  }
+
+  /** Returns what the model answers instead of `reply`, or that same reply once it may go. */
+  async onModelCall(call: ModelCall, reply: Reply): Promise<Reply> {
+    const issue = issueOf(call);
+    const failure = this.#timetable.next('call');
+    if (failure) {
+      const fail =
+        failure.kind === 'model-429' ? { status: 429, retryAfter: 1 } : { status: variantOf(failure, [500, 502, 503]) };
+      this.#timetable.fired(failure, `${fail.status} to a call for #${issue}`);
+      return { fail };
+    }
+
+    const fault = 'result' in reply && this.#timetable.next('turn');
+    if (!fault) return reply;
+    let closed = false;
+    void call.closed.then(() => {
+      closed = true;
+    });
+    await this.#processes.strike(fault, { what: `the last call of a turn of #${issue}`, issue, isOver: () => closed });
+    return reply;
+  }
+
+  /** Fires no more faults, and returns when none is in effect. */
+  async heal(): Promise<void> {
+    this.#timetable.close();
+    await Promise.all([this.#processes.over(), this.#releaseWebhooks()]);
+  }
+
+  #onRequest({ route }: Intercepted): Fault | undefined {
+    const fault = this.#timetable.next('request');
+    if (!fault) return undefined;
+    if (fault.kind === 'github-429') {
+      const retryAfter = variantOf(fault, [1, 2]);
+      this.#timetable.fired(fault, `for ${retryAfter} s, from ${route}`);
+      this.#github.rateLimit({ status: 429, retryAfter });
+      return undefined;
+    }
+    const status = variantOf(fault, [500, 502, 503]);
+    this.#timetable.fired(fault, `${status} to ${route}`);
+    return { status };
+  }
+
+  async #onReply({ writes }: Intercepted): Promise<Fault | undefined> {
+    // Only a write that makes something can make it twice, and edits of the status would outnumber those.
+    const write = writes.find(({ kind }) => kind !== 'comment.edited');
+    const fault = write && this.#timetable.next('write');
+    if (!fault) return undefined;
+    const what = `after ${write.kind} on ${write.ref ?? `#${write.number}`}`;
+    if (isProcessFault(fault.kind)) {
+      await this.#processes.strike(fault, { what, isOver: () => false });
+      return 'drop';
+    }
+    const loss = variantOf<Fault>(fault, ['drop', 'cut', { status: 502 }]);
+    this.#timetable.fired(fault, `${typeof loss === 'string' ? loss : loss.status} ${what}`);
+    return loss;
+  }
+
+  #onWebhook({ event, action, payload }: Webhook): WebhookFault | undefined {
+    if (this.#held && ++this.#held.count >= REORDERED) queueMicrotask(() => void this.#releaseWebhooks());
+    // The others tell Control nothing that it waits for.
+    const { sender } = payload as { sender?: { login: string } };
+    const isHint = ['maintainer', 'triager'].includes(sender?.login ?? '') && action !== 'opened';
+    const fault = isHint && this.#timetable.next('hint');
+    if (!fault) return undefined;
+    this.#timetable.fired(fault, `${event}.${action}`);
+    if (fault.kind !== 'webhooks-reordered') return fault.kind === 'webhook-dropped' ? 'lose' : 'double';
+    this.#held ??= { count: 1, release: this.#github.holdWebhooks() };
+    return undefined;
+  }
+
+  async #releaseWebhooks(): Promise<void> {
+    const held = this.#held;
+    this.#held = undefined;
+    await held?.release();
+  }
+}

@@ -1,0 +1,45 @@
+// The repository, the people and the settings that every drill has.
+import type { Permission } from '../github/local-github.ts';
+
+export const REPO = 'acme/shop';
+export const CONTROL = 'control-account';
+
+export const USERS: Record<string, Permission> = {
+  maintainer: 'admin',
+  colleague: 'write',
+  triager: 'triage',
+  stranger: 'read',
+  [CONTROL]: 'write',
+};
+
+export const SECRETS = {
+  GITHUB_TOKEN: `token-${CONTROL}`,
+  GITHUB_WEBHOOK_SECRET: 'drill-planted-webhook-secret',
+  CONTROL_API_TOKEN: 'drill-planted-token-for-the-control-api',
+  MODEL_KEY: 'sk-drill-planted-model-key',
+};
+
+/** In all that people without write access write. */
+export const STRANGERS_WORDS = 'WordsOfAStranger';
+export const MAINTAINERS_ANSWER = 'Use the blue one.';
+
+/** Short, so that recovery takes seconds, but long enough that a busy machine is not taken for a dead one. */
+export const TIMING = { heartbeatMs: 4000, hostMs: 12_000, checkpointMs: 3000, backoffMs: 300, discoveryMs: 3000 };
+
+/** Each Issue adds a file of its own, so that no two changes conflict. */
+export function partOf(issue: number): string {
+  return `parts/${issue}.txt`;
+}
+
+/** What the repository's check prints when it passes on that commit. */
+export function passMark(sha: string): string {
+  return `all parts are sound at ${sha}`;
+}
+
+export const CHECK = `if grep -rx broken parts; then exit 1; fi\necho "${passMark('$(git rev-parse HEAD)')}"\n`;
+
+export const FILES = {
+  'check.sh': CHECK,
+  'parts/README': 'One file for each Issue. None may have a line that reads "broken".\n',
+  '.github/control.yaml': 'verify: [sh check.sh]\n',
+};

@@ -1,0 +1,44 @@
+import type { Phase } from '../../core/messages.ts';
+import type { AgentKind } from '../../core/model.ts';
+import { Dice } from './dice.ts';
+
+/** What must come of a story, whatever goes wrong on the way. */
+export interface Ending {
+  /** As the status comment shows it. Without one, Control must write nothing on the Issue. */
+  phase?: Phase;
+  sessions: number;
+  pulls: number;
+  questions: number;
+}
+
+export const ENDINGS = {
+  fix: { phase: 'in-review', sessions: 1, pulls: 1, questions: 0 },
+  repair: { phase: 'in-review', sessions: 2, pulls: 1, questions: 0 },
+  question: { phase: 'in-review', sessions: 2, pulls: 1, questions: 1 },
+  'branch-taken': { phase: 'needs-you', sessions: 1, pulls: 0, questions: 0 },
+  'edited-by-stranger': { phase: 'needs-you', sessions: 0, pulls: 0, questions: 0 },
+  'labelled-by-triager': { phase: undefined, sessions: 0, pulls: 0, questions: 0 },
+} as const satisfies Record<string, Ending>;
+
+export type Plot = keyof typeof ENDINGS;
+
+export interface Story {
+  plot: Plot;
+  agent: AgentKind;
+}
+
+/** A drill has these first, as far as its Issues go. */
+const ONE_OF_EACH: Plot[] = ['repair', 'question', 'edited-by-stranger', 'fix', 'labelled-by-triager', 'branch-taken'];
+const THE_REST: Plot[] = ['fix', 'fix', 'fix', 'fix', 'fix', 'fix', 'repair', 'question'];
+/** Pi costs more to start than Codex. */
+const PI_ONE_IN = 5;
+
+export function chooseStories(seed: number, count: number): Story[] {
+  const dice = new Dice(seed, 'stories');
+  const plots = dice.shuffle(Array.from({ length: count }, (_, index) => ONE_OF_EACH[index] ?? dice.pick(THE_REST)));
+  let worked = 0;
+  return plots.map((plot) => {
+    const isPi = ENDINGS[plot].sessions > 0 && worked++ % PI_ONE_IN === 1;
+    return { plot, agent: isPi ? 'pi' : 'codex' };
+  });
+}
