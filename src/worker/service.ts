@@ -31,6 +31,8 @@ export interface ServiceOptions {
   config: Config;
   env: Environment;
   logTo: DestinationStream;
+  /** Hidden from sandboxes, beside the data and key files that the configuration names. */
+  hiddenPaths?: string[];
 }
 
 export interface Service {
@@ -45,7 +47,7 @@ export interface Service {
 
 const READY_WITHIN_MS = 2000;
 
-export async function startService({ role, config, env, logTo }: ServiceOptions): Promise<Service> {
+export async function startService({ role, config, env, logTo, hiddenPaths = [] }: ServiceOptions): Promise<Service> {
   const secrets = new Secrets(config, env);
   const redactor = new Redactor();
   redactor.add(...secrets.all());
@@ -61,7 +63,7 @@ export async function startService({ role, config, env, logTo }: ServiceOptions)
       : {
           credentials: secrets.github(),
           endpoints: secrets.endpoints(),
-          sandbox: await provenSandbox(config, secrets, env, log),
+          sandbox: await provenSandbox(config, [...secrets.files(), ...hiddenPaths], env, log),
         };
 
   const parts = new AsyncDisposableStack();
@@ -138,9 +140,9 @@ export async function startService({ role, config, env, logTo }: ServiceOptions)
   }
 }
 
-async function provenSandbox(config: Config, secrets: Secrets, env: Environment, log: Logger): Promise<Sandbox> {
+async function provenSandbox(config: Config, hidden: string[], env: Environment, log: Logger): Promise<Sandbox> {
   const { driver, read_paths: readPaths, env: sandboxEnv } = config.sandbox;
-  const hiddenPaths = [config.data_dir, ...(config.store.path ? [config.store.path] : []), ...secrets.files()];
+  const hiddenPaths = [config.data_dir, ...(config.store.path ? [config.store.path] : []), ...hidden];
   const sandbox = createSandbox({ driver, readPaths, hiddenPaths, path: env.PATH ?? '', env: sandboxEnv });
   const problem = await sandbox.problem();
   if (problem) throw new SetupError(problem);
