@@ -1,6 +1,8 @@
 import { Command, CommanderError, Option } from 'commander';
 import { messageOf, SetupError } from '../core/errors.ts';
 import { printable } from '../core/wording/text.ts';
+import { demoCommand } from './commands/demo.ts';
+import { drillCommand } from './commands/drill.ts';
 import { localGitHubCommand } from './commands/local-github.ts';
 import { serviceCommand } from './commands/service.ts';
 
@@ -16,7 +18,9 @@ for (const command of [
   serviceCommand('start'),
   serviceCommand('worker'),
   serviceCommand('serve'),
+  demoCommand(),
   localGitHubCommand(),
+  drillCommand(),
 ]) {
   program.addCommand(command.copyInheritedSettings(program));
 }

@@ -1,0 +1,80 @@
+import type { Config } from '../../config/control-schema.ts';
+import { httpUrl } from '../../config/fields.ts';
+import { type Environment, readSecretFile } from '../../config/secrets.ts';
+import { SetupError } from '../../core/errors.ts';
+import type { ModelApi } from '../../core/model.ts';
+import type { ModelChoice } from './plan.ts';
+
+export interface ModelFlags {
+  agent?: string;
+  model?: string;
+  endpointUrl?: string;
+  api?: ModelApi;
+  keyEnv?: string;
+}
+
+const ANTHROPIC = {
+  url: 'https://api.anthropic.com',
+  api: 'anthropic-messages',
+  key_env: 'ANTHROPIC_API_KEY',
+} as const;
+
+/** For a user with no configuration, whose only key may be Anthropic's. Only Pi speaks that API. */
+export function withAvailableKey(defaults: Config, flags: ModelFlags, env: Environment): Config {
+  const isOnlyKey = !env.OPENAI_API_KEY?.trim() && !!env.ANTHROPIC_API_KEY?.trim();
+  // A key is never sent to another URL on a guess.
+  const isAnthropic = flags.api ? flags.api === ANTHROPIC.api : isOnlyKey && !flags.endpointUrl && !flags.keyEnv;
+  if (!isAnthropic) return flags.api === 'openai-chat' ? { ...defaults, default_agent: 'pi' } : defaults;
+  return {
+    ...defaults,
+    default_agent: 'pi',
+    agents: {
+      ...defaults.agents,
+      pi: { kind: 'pi', model: 'claude-sonnet-4-6', endpoint: 'anthropic', extensions: [] },
+    },
+    endpoints: { ...defaults.endpoints, anthropic: ANTHROPIC },
+  };
+}
+
+/** The one agent that a live demo runs, and the one key that it reads. */
+export function chooseModel(config: Config, flags: ModelFlags, env: Environment): ModelChoice & { keySource: string } {
+  const name = flags.agent ?? config.default_agent;
+  const agent = Object.hasOwn(config.agents, name) ? config.agents[name] : undefined;
+  const configured = agent && config.endpoints[agent.endpoint];
+  if (!agent || !configured) {
+    throw new SetupError(`--agent must be one of ${Object.keys(config.agents).join(', ')}, not "${name}".`);
+  }
+  const url = httpUrl.safeParse(flags.endpointUrl ?? configured.url).data;
+  if (!url) throw new SetupError(`--endpoint-url must be an http or https URL, not "${flags.endpointUrl}".`);
+  const api = flags.api ?? configured.api;
+  if (agent.kind === 'codex' && api !== 'openai-responses') {
+    throw new SetupError(`Codex speaks only openai-responses. For ${api}, add --agent pi.`);
+  }
+  return {
+    name,
+    agent: { ...agent, model: flags.model ?? agent.model },
+    endpoint: { url, api },
+    ...readKey(flags.keyEnv ? { key_env: flags.keyEnv } : configured, env),
+  };
+}
+
+function readKey(
+  { key_env: variable, key_file: file }: { key_env?: string; key_file?: string },
+  env: Environment,
+): { key: string; keySource: string } {
+  if (file) {
+    const key = readSecretFile(file);
+    if (!key) throw new SetupError(`There is no key for the model: ${file} is empty.`);
+    return { key, keySource: `the key in ${file}` };
+  }
+  if (!variable) return { key: '', keySource: 'no key' };
+  // Not repeated in the message: it may be the key itself.
+  if (!/^[A-Za-z_]\w*$/.test(variable)) throw new SetupError('--key-env takes the name of a variable, not its value.');
+  const key = env[variable]?.trim();
+  if (key) return { key, keySource: `the key in ${variable}` };
+  const other = variable === 'OPENAI_API_KEY' ? ' Without a control.yaml, ANTHROPIC_API_KEY works too, with Pi.' : '';
+  throw new SetupError(
+    `There is no key for the model: set ${variable}, or name another variable with --key-env.${other}\n` +
+      'The demo without --live needs no key.',
+  );
+}

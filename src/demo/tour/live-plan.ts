@@ -1,0 +1,106 @@
+import { basename, join } from 'node:path';
+import { parseHosts } from '../../adapters/gateway/host-rules.ts';
+import { createSandbox } from '../../adapters/sandbox/create-sandbox.ts';
+import { type Config, controlSchema } from '../../config/control-schema.ts';
+import { loadConfig } from '../../config/load-config.ts';
+import { POLICY_PATH } from '../../config/policy.ts';
+import { type Proposal, proposePolicy } from '../../config/propose-policy.ts';
+import { Secrets } from '../../config/secrets.ts';
+import { SetupError } from '../../core/errors.ts';
+import { short } from '../../core/names.ts';
+import { formatCount, formatDuration, oneLine } from '../../core/wording/text.ts';
+import { chooseModel, type ModelFlags, withAvailableKey } from './live-model.ts';
+import type { Plan, Setting } from './plan.ts';
+import { RepositoryCopy } from './repository-copy.ts';
+import type { Screen } from './screen.ts';
+
+export interface LiveOptions extends ModelFlags {
+  repo: string;
+  task: string;
+  configFile: string | undefined;
+  setup?: string[];
+  verify?: string[];
+  allowHost?: string[];
+}
+
+/** A copy of the user's repository, with their task and their model. */
+export async function livePlan(options: LiveOptions, { dir, progress, signal }: Setting): Promise<Plan> {
+  const config = options.configFile
+    ? await loadConfig(options.configFile)
+    : withAvailableKey(controlSchema.parse({ repos: ['local/copy'] }), options, process.env);
+  const { keySource, ...model } = chooseModel(config, options, process.env);
+  parseHosts(options.allowHost ?? []);
+  const hiddenPaths = options.configFile ? privatePaths(config) : [];
+  await requireSandbox(config.sandbox, hiddenPaths);
+  const copy = await RepositoryCopy.of(options.repo, join(dir, 'copy.git'), signal);
+  const proposal = proposePolicy(await copy.projectFiles());
+
+  const { budget } = config;
+  progress.line('Control, live: your model is called, and its tokens are spent', 'bold');
+  progress.step('repository', `A copy of ${copy.original} at ${short(copy.originalHead)}. Yours is not written to.`);
+  progress.detail('Uncommitted changes are not included.', 'yellow');
+  if (options.configFile) progress.step('settings', options.configFile);
+  progress.step(
+    'model',
+    `${model.name} with ${model.agent.model} at ${new URL(model.endpoint.url).host}, using ${keySource}`,
+  );
+  progress.step(
+    'budget',
+    `${formatCount(budget.tokens_per_issue)} tokens, and ${formatDuration(budget.session_time)} a session`,
+  );
+  await settlePolicy(copy, proposal, options, progress);
+  const hosts = settleHosts(config, proposal, options, progress);
+
+  const name = basename(copy.original).replace(/[^\w-]+/g, '-');
+  return {
+    repo: `local/${name.slice(0, 100) || 'copy'}`,
+    source: copy.folder,
+    issue: { title: oneLine(options.task.trim().split('\n')[0] ?? '', 72), body: options.task },
+    model,
+    sandbox: { ...config.sandbox, allow_hosts: hosts },
+    budget,
+    hiddenPaths,
+    copy,
+  };
+}
+
+function privatePaths(config: Config): string[] {
+  return [config.data_dir, ...(config.store.path ? [config.store.path] : []), ...new Secrets(config, {}).files()];
+}
+
+async function requireSandbox({ driver, read_paths, env }: Config['sandbox'], hiddenPaths: string[]): Promise<void> {
+  const path = process.env.PATH ?? '';
+  const problem = await createSandbox({ driver, readPaths: read_paths, hiddenPaths, path, env }).problem();
+  if (problem) throw new SetupError(problem);
+}
+
+async function settlePolicy(
+  copy: RepositoryCopy,
+  proposal: Proposal,
+  flags: LiveOptions,
+  progress: Screen,
+): Promise<void> {
+  const own = await copy.policy();
+  const commands = (stage: 'setup' | 'verify'): string[] => {
+    const chosen = (flags[stage] ?? (own ?? proposal)[stage]).filter((command) => command.trim());
+    const source = flags[stage] ? `from --${stage}` : own ? `from ${POLICY_PATH}` : proposedFrom(proposal);
+    progress.step(stage, `${chosen.join('\n') || 'none'}  (${source})`);
+    return chosen;
+  };
+  const [setup, verify] = [commands('setup'), commands('verify')];
+  if (verify.length === 0) progress.detail('Nothing will be checked. Give a command with --verify.', 'yellow');
+  if (!own || flags.setup || flags.verify) await copy.commitPolicy({ ...own, setup, verify });
+}
+
+/** A lock file never widens a list that the operator wrote. */
+function settleHosts({ sandbox }: Config, proposal: Proposal, flags: LiveOptions, progress: Screen): string[] {
+  const listed = sandbox.allow_hosts.length > 0 ? sandbox.allow_hosts : undefined;
+  const hosts = (flags.allowHost ?? listed ?? proposal.hosts).map((host) => host.toLowerCase());
+  const source = flags.allowHost ? 'from --allow-host' : listed ? 'from sandbox.allow_hosts' : proposedFrom(proposal);
+  progress.step('network', `${hosts.join(', ') || 'none'}  (${source})`);
+  return hosts;
+}
+
+function proposedFrom({ basis }: Proposal): string {
+  return basis.length > 0 ? `proposed from ${basis.join(', ')}` : 'no lock file found';
+}

@@ -1,0 +1,35 @@
+import type { Config } from '../../config/control-schema.ts';
+import type { RepositoryCopy } from './repository-copy.ts';
+import type { Screen } from './screen.ts';
+
+/** What a plan is prepared with. */
+export interface Setting {
+  /** A temporary folder, removed at the end. */
+  dir: string;
+  progress: Screen;
+  signal: AbortSignal;
+  /** Undone in reverse order, however the tour ends. */
+  cleanup: AsyncDisposableStack;
+}
+
+export interface ModelChoice {
+  name: string;
+  agent: Config['agents'][string];
+  endpoint: Pick<Config['endpoints'][string], 'url' | 'api'>;
+  key: string;
+}
+
+/** All that differs between the scripted demo and a live one. */
+export interface Plan {
+  repo: string;
+  /** The git repository that the local GitHub copies. */
+  source: string;
+  issue: { title: string; body: string };
+  model: ModelChoice;
+  sandbox: Config['sandbox'];
+  budget?: Config['budget'];
+  /** The operator's own key files and data, which no sandbox may see. */
+  hiddenPaths?: string[];
+  /** The user's repository, for which the work is saved as a patch. */
+  copy?: RepositoryCopy;
+}

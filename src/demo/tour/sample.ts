@@ -1,0 +1,59 @@
+import { POLICY_PATH } from '../../config/policy.ts';
+import type { ModelCall, Reply } from '../model/script.ts';
+
+export const SAMPLE_CHECK = 'node test.js';
+
+export const SAMPLE_ISSUE = {
+  title: 'The total ignores quantities',
+  body: 'Two mugs at 8.00 come to 8.00 at the checkout. They should come to 16.00.',
+};
+
+function totalModule(...body: string[]): string {
+  return `export function total(items) {\n${body.map((line) => `  ${line}\n`).join('')}}\n`;
+}
+
+const TEST = `import { total } from './total.js';
+
+function check(name, items, expected) {
+  const actual = total(items);
+  if (actual === expected) return console.log(\`ok    \${name}\`);
+  console.log(\`FAIL  \${name}: expected \${expected}, got \${actual}\`);
+  process.exitCode = 1;
+}
+
+check('a mug and a pot', [{ price: 8, quantity: 1 }, { price: 20, quantity: 1 }], 28);
+check('two mugs', [{ price: 8, quantity: 2 }], 16);
+check('three spoons', [{ price: 1.1, quantity: 3 }], 3.3);
+`;
+
+export const SAMPLE_FILES = {
+  'package.json': `${JSON.stringify({ name: 'shop', private: true, type: 'module' }, null, 2)}\n`,
+  'total.js': totalModule('return items.reduce((sum, item) => sum + item.price, 0);'),
+  'test.js': TEST,
+  [POLICY_PATH]: `verify: [${SAMPLE_CHECK}]\n`,
+};
+
+const rewrite = (...body: string[]): Reply => ({ run: `cat > total.js <<'END'\n${totalModule(...body)}END` });
+const finish = (status: string, summary: string): Reply => ({ result: { status, summary, question: null } });
+
+/** The first turn claims to be done without having run the test, so that Control has something to catch. */
+const TURNS: Reply[][] = [
+  [
+    { run: 'cat total.js' },
+    rewrite('return items.reduce((sum, item) => sum + item.price * item.quantity, 0);'),
+    finish('done', 'The total now multiplies each price by its quantity.'),
+  ],
+  [
+    rewrite(
+      'const cents = (item) => Math.round(item.price * 100) * item.quantity;',
+      'return items.reduce((sum, item) => sum + cents(item), 0) / 100;',
+    ),
+    { run: SAMPLE_CHECK },
+    finish('done', 'The total counts quantities, and adds whole cents so that nothing is lost to rounding.'),
+  ],
+];
+
+/** The model's side of the conversation. */
+export function sampleScript({ prompts, step }: ModelCall): Reply {
+  return TURNS[prompts.length - 1]?.[step] ?? finish('blocked', 'The model is scripted, and its script ends here.');
+}

@@ -1,0 +1,71 @@
+import { randomUUID } from 'node:crypto';
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { createSandbox } from '../../adapters/sandbox/create-sandbox.ts';
+import { runCommand } from '../../adapters/sandbox/run-command.ts';
+import type { Sandbox, SandboxSettings } from '../../adapters/sandbox/sandbox.ts';
+import type { AgentKind } from '../../core/model.ts';
+import { createRepository } from '../git-repository.ts';
+import { startScriptedModel } from '../model/scripted-model.ts';
+import type { Plan, Setting } from './plan.ts';
+import { SAMPLE_CHECK, SAMPLE_FILES, SAMPLE_ISSUE, sampleScript } from './sample.ts';
+
+const AGENT_NAMES: Record<AgentKind, string> = { codex: 'Codex', pi: 'Pi' };
+
+/** The sample repository and a model that reads from a script. It takes no key and no setting from the user. */
+export async function scriptedPlan(kind: AgentKind, setting: Setting): Promise<Plan> {
+  const { dir, progress, signal, cleanup } = setting;
+  progress.line('Control: label an Issue, get a verified pull request', 'bold');
+  progress.line(
+    'The model is scripted: its replies were written in advance. No key is read and nothing is spent.',
+    'yellow',
+  );
+  progress.line(`GitHub is a local stand-in. ${AGENT_NAMES[kind]}, Temporal, git and the checks are real.`);
+
+  const driver = await usableDriver(setting);
+  const source = join(dir, 'shop');
+  await createRepository(source, SAMPLE_FILES);
+  await showFailingTest(sandboxOf(driver), source, setting);
+  signal.throwIfAborted();
+
+  const key = `scripted-${randomUUID()}`;
+  const model = await startScriptedModel({ key, script: sampleScript });
+  cleanup.defer(() => model.close());
+  return {
+    repo: 'acme/shop',
+    source,
+    issue: SAMPLE_ISSUE,
+    model: {
+      name: kind,
+      agent: { kind, model: 'gpt-5.5', endpoint: 'scripted', extensions: [] },
+      endpoint: { url: model.url, api: 'openai-responses' },
+      key,
+    },
+    sandbox: { driver, allow_hosts: [], read_paths: [], env: {} },
+  };
+}
+
+function sandboxOf(driver: SandboxSettings['driver']): Sandbox {
+  return createSandbox({ driver, readPaths: [], hiddenPaths: [], path: process.env.PATH ?? '', env: {} });
+}
+
+async function usableDriver({ progress, signal }: Setting): Promise<SandboxSettings['driver']> {
+  const problem = await sandboxOf('bubblewrap').problem();
+  signal.throwIfAborted();
+  if (!problem) return 'bubblewrap';
+  progress.line(`\n${problem}`, 'dim');
+  progress.line('This demo goes on without a sandbox, as it runs only its own script. Real runs refuse to.', 'yellow');
+  return 'none';
+}
+
+async function showFailingTest(sandbox: Sandbox, workspace: string, { dir, progress, signal }: Setting): Promise<void> {
+  const home = join(dir, 'home');
+  await mkdir(home);
+  progress.heading('The sample repository, acme/shop, before the fix');
+  progress.step('test', `$ ${SAMPLE_CHECK}`);
+  const box = await sandbox.open({ workspace, home });
+  const limits = { timeoutMs: 60_000, maxOutputBytes: 4000, signal };
+  const { exitCode, output } = await runCommand(box, ['/bin/sh', '-c', SAMPLE_CHECK], limits);
+  progress.detail(output, 'dim');
+  progress.detail(`exit code ${exitCode}`, 'red');
+}
