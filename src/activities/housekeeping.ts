@@ -1,20 +1,36 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { readWorkspaceState, removeWorkspace } from '../adapters/git/workspace.ts';
+import { unlessMissing } from '../adapters/store/disk.ts';
+import { messageOf } from '../core/errors.ts';
 import { parseIssueId } from '../core/names.ts';
-import { expire, isWorkspaceWanted } from '../core/record/retention.ts';
+import { type IssueRecord, isLive } from '../core/record/record.ts';
+import { expire, isCheckpointOrphaned, isWorkspaceWanted } from '../core/record/retention.ts';
 import { keys } from '../core/store-keys.ts';
 import type { Services } from './services.ts';
 
-/** Removes what has outlived its retention from this host and from the store. Records stay. */
-export async function keepHouse(services: Services): Promise<void> {
-  const { config, host, mirrors } = services;
+/** Removes orphans, and what has outlived its retention, from the store and from this host. Records stay. */
+export async function keepHouse(services: Services, signal: AbortSignal): Promise<void> {
+  const { config, host, mirrors, store, log } = services;
   const idleSince = Date.now() - config.retention.workspaces;
-  for (const name of await readdir(host.workspaces)) await tidyWorkspace(services, name, idleSince);
+  const expiredBefore = Date.now() - config.retention.files;
+
+  // One damaged entry must not keep all those behind it for ever.
+  async function each(names: string[], tidy: (name: string) => Promise<void>): Promise<void> {
+    for (const name of names) {
+      if (signal.aborted) return;
+      await tidy(name).catch((error: unknown) => log.warn(`Cannot tidy ${name}: ${messageOf(error)}`));
+    }
+  }
+
+  // The disk goes first: a full one may be what keeps the store from being written.
+  await each(await readdir(host.workspaces), (name) => tidyWorkspace(services, name, idleSince));
   await mirrors.removeIdle(idleSince, async (repoId) =>
     (await readdir(host.workspaces)).some((name) => name.startsWith(`issue-${repoId}-`)),
   );
-  await tidyStore(services, Date.now() - config.retention.files);
+  await each(await store.folders(keys.issueFiles), (id) => tidyFiles(services, id, expiredBefore));
+  const oldDays = (await store.list(keys.days)).map(({ key }) => key).filter((key) => key < keys.day(expiredBefore));
+  await each(oldDays, (key) => store.remove(key));
 }
 
 async function tidyWorkspace({ host, records }: Services, name: string, idleSince: number): Promise<void> {
@@ -23,29 +39,34 @@ async function tidyWorkspace({ host, records }: Services, name: string, idleSinc
   await host.exclusively(id, async () => {
     const folder = join(host.workspaces, name);
     const issue = parseIssueId(id);
-    const [record, state, { mtimeMs }] = await Promise.all([
-      issue && records.find(issue),
-      readWorkspaceState(folder),
-      stat(folder),
-    ]);
-    const workspace = state && { round: Number(round), fence: state.fence, host: host.name, idle: mtimeMs < idleSince };
-    if (!record || !workspace || !isWorkspaceWanted(record, workspace)) await removeWorkspace(folder);
+    const record = issue && (await records.find(issue));
+    const state = record && (await readWorkspaceState(folder));
+    const idle = ((await unlessMissing(stat(folder)))?.mtimeMs ?? 0) < idleSince;
+    if (state && isWorkspaceWanted(record, { round: Number(round), fence: state.fence, host: host.name, idle })) return;
+    await removeWorkspace(folder);
   });
 }
 
-async function tidyStore({ store, records }: Services, before: number): Promise<void> {
-  for (const id of await store.folders(keys.issueFiles)) {
-    const issue = parseIssueId(id);
-    const record = issue && (await records.find(issue));
-    if (!issue || (record?.run && !record.run.end)) continue;
-    const files = await store.list(keys.files(issue));
-    if (files.some(({ modifiedAt }) => modifiedAt >= before)) continue;
-    // The record lets go of the files first, so that a new label never finds half of them.
-    const expired = record && (await records.update(record, expire));
-    if (expired?.run && !expired.run.end) continue;
-    for (const { key } of files) await store.remove(key);
-  }
-  for (const { key } of await store.list(keys.days)) {
-    if (key < keys.day(before)) await store.remove(key);
-  }
+async function tidyFiles(services: Services, id: string, before: number): Promise<void> {
+  const { store, records } = services;
+  const issue = parseIssueId(id);
+  if (!issue) return;
+  const record = await records.find(issue);
+  if (record?.fence) await removeOrphanedCheckpoints(services, record);
+  if (record && isLive(record)) return;
+
+  const files = await store.list(keys.files(issue));
+  if (files.some(({ modifiedAt }) => modifiedAt >= before)) return;
+  // The record lets go of the files first, so that a new label never finds half of them.
+  if (record && isLive(await records.update(record, expire))) return;
+  for (const { key } of files) await store.remove(key);
+}
+
+/** A worker that dies while it replaces a checkpoint leaves either the new one or the old one behind. */
+async function removeOrphanedCheckpoints({ store, records }: Services, known: IssueRecord): Promise<void> {
+  const ids = await store.folders(keys.checkpoints(known));
+  if (!ids.some((id) => isCheckpointOrphaned(known, id))) return;
+  // Only a record that is newer than the listing knows of every attempt in it.
+  const record = await records.load(known);
+  for (const id of ids) if (isCheckpointOrphaned(record, id)) await store.remove(keys.checkpoint(record, id));
 }

@@ -16,7 +16,8 @@ export const keys = {
   result: (issue: Issue, fence: number): string => `${keys.files(issue)}/results/${fence}.json`,
   transcript: (issue: Issue, fence: number, chunk: number): string =>
     `${keys.files(issue)}/transcript/${padded(fence)}-${padded(chunk)}.jsonl`,
-  checkpoint: (issue: Issue, id: string): string => `${keys.files(issue)}/checkpoints/${id}`,
+  checkpoints: (issue: Issue): string => `${keys.files(issue)}/checkpoints`,
+  checkpoint: (issue: Issue, id: string): string => `${keys.checkpoints(issue)}/${id}`,
   candidate: (issue: Issue, sha: string): string => `${keys.files(issue)}/candidates/${sha}.bundle`,
   verifyLog: (issue: Issue, sha: string): string => `${keys.files(issue)}/candidates/${sha}.log`,
 };

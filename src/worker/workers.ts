@@ -1,4 +1,5 @@
 import { DefaultLogger, type LogEntry, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
+import { clamp } from 'es-toolkit';
 import type { Logger } from 'pino';
 import { keepHouse } from '../activities/housekeeping.ts';
 import { hostActivities, shortActivities, verifyActivities } from '../activities/index.ts';
@@ -16,7 +17,7 @@ import type { HostReport } from '../core/queue/state.ts';
 import { timingOf } from '../core/workflow-inputs.ts';
 import { workflowBundle } from './workflow-bundle.ts';
 
-const HOUSEKEEPING_MS = 10 * 60_000;
+const HOUSEKEEPING_MS = { least: 1000, most: 10 * 60_000 };
 const REPORTS_PER_HOST_TIMEOUT = 4;
 
 export interface Workers {
@@ -29,7 +30,7 @@ export interface Workers {
 /** Starts this host's three Temporal workers, and the chores that go with them. */
 export async function startWorkers(services: Services, target: TemporalTarget): Promise<Workers> {
   const { config, host, log, temporal } = services;
-  const { limits, recovery, retention } = config;
+  const { limits, recovery } = config;
   const capacity = config.host.capacity ?? limits.sessions;
   Runtime.install({
     logger: temporalLog(log),
@@ -74,32 +75,46 @@ export async function startWorkers(services: Services, target: TemporalTarget): 
 
   const settings = queueSettingsOf(config);
   const warn = (message: string): void => log.warn(message);
-  const announce = (state: HostReport['state']): Promise<void> =>
-    signalScheduler(temporal, settings, SCHEDULER_SIGNALS.host, { name: host.name, capacity, state });
+  const announce = async (state: HostReport['state']): Promise<void> => {
+    await signalScheduler(temporal, settings, SCHEDULER_SIGNALS.host, { name: host.name, capacity, state });
+    // A full disk must not keep a worker from starting: its housekeeping is what makes room.
+    if (state !== 'leaving') await host.markAlive().catch((error: unknown) => warn(messageOf(error)));
+  };
   await signalScheduler(temporal, settings, SCHEDULER_SIGNALS.configure, settings);
   await announce('started');
   await ensureDiscovery(temporal, timingOf(config));
 
   const running = workers.map((worker) => worker.run());
-  const firstTidying = keepHouse(services).catch((error: unknown) => warn(messageOf(error)));
-  const tidyEvery = Math.min(HOUSEKEEPING_MS, retention.workspaces, retention.files);
-  const stopChores = [
-    repeat(recovery.host_timeout / REPORTS_PER_HOST_TIMEOUT, () => announce('alive'), warn),
-    repeat(tidyEvery, () => firstTidying.then(() => keepHouse(services)), warn),
-  ];
+  const stopReporting = repeat(recovery.host_timeout / REPORTS_PER_HOST_TIMEOUT, () => announce('alive'), warn);
+  const stopTidying = startTidying(services, warn);
 
   return {
     failure: Promise.all(running).then(() => new Promise<never>(() => {})),
     async stop() {
-      await Promise.all(stopChores.map((stop) => stop()));
+      const tidied = stopTidying();
+      await stopReporting();
       await announce('leaving').catch((error: unknown) => warn(messageOf(error)));
       // The workflows go last, so that they can queue the sessions again.
       workers.slice(1).forEach(shutDown);
       await Promise.allSettled(running.slice(1));
       workers.forEach(shutDown);
-      await Promise.allSettled([...running, firstTidying]);
+      await Promise.allSettled([...running, tidied]);
       await connection.close();
     },
+  };
+}
+
+/** Once now, for what a crash left behind, and then regularly. */
+function startTidying(services: Services, warn: (message: string) => void): () => Promise<unknown> {
+  const { workspaces, files } = services.config.retention;
+  const stopping = new AbortController();
+  const tidy = (): Promise<void> => keepHouse(services, stopping.signal);
+  const first = tidy().catch((error: unknown) => warn(messageOf(error)));
+  const every = clamp(Math.min(workspaces, files), HOUSEKEEPING_MS.least, HOUSEKEEPING_MS.most);
+  const stop = repeat(every, () => first.then(tidy), warn);
+  return () => {
+    stopping.abort();
+    return Promise.all([first, stop()]);
   };
 }
 

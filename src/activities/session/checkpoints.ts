@@ -6,6 +6,8 @@ import { CheckoutError } from '../../adapters/git/checkout.ts';
 import { CONVERSATION_FILE, TREE_FILE, type WorkspaceState } from '../../adapters/git/workspace.ts';
 import { AGENT_KINDS } from '../../core/model.ts';
 import type { Checkpoint } from '../../core/record/record.ts';
+import { checkpointId } from '../../core/record/retention.ts';
+import { spendOf } from '../../core/record/spend.ts';
 import { keys } from '../../core/store-keys.ts';
 import { type Attempt, writeFenced } from './attempt.ts';
 
@@ -27,7 +29,7 @@ export async function saveCheckpoint(attempt: Attempt, state: WorkspaceState): P
     throw new CheckoutError(`${what} larger than ${MAX_FILE_BYTES / 1024 / 1024} MiB.`);
   }
 
-  const key = keys.checkpoint(watch.record, randomUUID());
+  const key = keys.checkpoint(watch.record, checkpointId(fence, randomUUID()));
   await Promise.all(FILES.map((file) => store.upload(`${key}/${file}`, join(workspace.exchange, file))));
   let replaced: string | undefined;
   const accepted = await writeFenced(attempt, (work) => {
@@ -35,8 +37,15 @@ export async function saveCheckpoint(attempt: Attempt, state: WorkspaceState): P
     work.checkpoint = { key, fence, base: state.base, edited: tree !== state.cleanTree, conversations };
   });
   const unused = accepted ? replaced : key;
-  if (unused) await store.remove(unused);
+  // Housekeeping removes it otherwise, and the checkpoint stands either way.
+  if (unused) await store.remove(unused).catch(() => {});
   return tree;
+}
+
+/** Whether the session has anything to lose. An attempt that was killed may have left edits that no checkpoint holds. */
+export function isWorthSaving({ watch, session, fence }: Attempt, tokens: number): boolean {
+  const attempts = Object.keys(spendOf(watch.record, session.number)?.attempts ?? {});
+  return tokens > 0 || attempts.some((other) => Number(other) !== fence);
 }
 
 export async function downloadCheckpoint({ services, workspace }: Attempt, { key }: Checkpoint): Promise<void> {

@@ -17,7 +17,7 @@ import type { Job } from '../job.ts';
 import { whileWanted } from '../record-watch.ts';
 import { queueSettingsOf, type Services } from '../services.ts';
 import { type Attempt, writeFenced } from './attempt.ts';
-import { saveCheckpoint } from './checkpoints.ts';
+import { isWorthSaving, saveCheckpoint } from './checkpoints.ts';
 import { collect } from './collect.ts';
 import { dailyBudgetOutage } from './daily-budget.ts';
 import { modelOutage, type Preflight } from './preflight.ts';
@@ -96,7 +96,8 @@ async function work(attempt: Attempt, input: AttemptInput, preflight: Preflight)
     const onAnswer = once(() => input.probes.includes(modelScope) && reportRecovered(attempt, input, modelScope));
     const outcome = await runTurn(attempt, { agent, endpoint, policy: base.policy, state, onAnswer });
     if (outcome.why !== 'finished') {
-      if (outcome.tokens > 0) await saveCheckpoint(attempt, state).catch((error: unknown) => warn(attempt, error));
+      if (isWorthSaving(attempt, outcome.tokens))
+        await saveCheckpoint(attempt, state).catch((error: unknown) => warn(attempt, error));
       return unfinished(attempt, outcome, agent.endpoint);
     }
   }

@@ -9,10 +9,10 @@ const SAVE_TIME_EVERY_MS = 5000;
 export class Spending {
   tokens = 0;
   readonly #attempt: Attempt;
-  readonly #startedAt = Date.now();
+  /** Not the wall clock, which would charge a machine's sleep to the session. */
+  readonly #startedAt = performance.now();
   readonly #earlierMs: number;
-  #saved = { tokens: 0, at: 0 };
-  #addedToDay = 0;
+  #saved = { tokens: 0, ms: 0 };
   #day = 0;
 
   constructor(attempt: Attempt) {
@@ -21,7 +21,11 @@ export class Spending {
   }
 
   get sessionMs(): number {
-    return this.#earlierMs + Date.now() - this.#startedAt;
+    return this.#earlierMs + this.#ms;
+  }
+
+  get #ms(): number {
+    return Math.round(performance.now() - this.#startedAt);
   }
 
   /** The most that this attempt may spend in all. */
@@ -30,30 +34,29 @@ export class Spending {
     const { tokens_per_issue, tokens_per_day = Number.POSITIVE_INFINITY } = services.config.budget;
     return {
       issue: tokens_per_issue - tokensSpent(watch.record, fence),
-      day: tokens_per_day - this.#day + this.#addedToDay,
+      day: tokens_per_day - this.#day + this.#saved.tokens,
     };
   }
 
   async saveIfDue(): Promise<void> {
-    const { config, store } = this.#attempt.services;
-    if (this.tokens !== this.#saved.tokens || Date.now() - this.#saved.at > SAVE_TIME_EVERY_MS) await this.save();
-    else if (config.budget.tokens_per_day) this.#day = await spentToday(store);
+    if (this.tokens !== this.#saved.tokens || this.#ms - this.#saved.ms > SAVE_TIME_EVERY_MS) await this.save();
+    else await this.#readDay();
   }
 
   async save(): Promise<void> {
     const { services, watch, session, fence } = this.#attempt;
-    const { tokens } = this;
-    const usage = {
-      session: session.number,
-      agent: watch.record.run.agent,
-      fence,
-      tokens,
-      ms: Date.now() - this.#startedAt,
-    };
+    const spent = { tokens: this.tokens, ms: this.#ms };
+    const usage = { session: session.number, agent: watch.record.run.agent, fence, ...spent };
     await services.records.update(watch.record, (record) => recordUsage(record, usage));
-    this.#day = await spendToday(services.store, tokens - this.#addedToDay);
-    this.#addedToDay = tokens;
-    this.#saved = { tokens, at: Date.now() };
+    if (spent.tokens === this.#saved.tokens) await this.#readDay();
+    else this.#day = await spendToday(services.store, spent.tokens - this.#saved.tokens);
+    this.#saved = spent;
+  }
+
+  /** Other sessions draw on the day's budget too. */
+  async #readDay(): Promise<void> {
+    const { config, store } = this.#attempt.services;
+    if (config.budget.tokens_per_day) this.#day = await spentToday(store);
   }
 
   async refundIfUnserved(): Promise<void> {

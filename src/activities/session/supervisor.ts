@@ -22,7 +22,7 @@ export class Supervisor {
   readonly #limits: { sessionMs: number; stallMs: number };
   readonly #halting = new AbortController();
   #faults = 0;
-  #activeAt = Date.now();
+  #activeAt = performance.now();
 
   constructor(spending: Spending, limits: { sessionMs: number; stallMs: number }) {
     this.#spending = spending;
@@ -34,12 +34,12 @@ export class Supervisor {
   }
 
   noteActivity(): void {
-    this.#activeAt = Date.now();
+    this.#activeAt = performance.now();
   }
 
   checkClock(): void {
     if (this.#spending.sessionMs >= this.#limits.sessionMs) this.#stop({ why: 'time' });
-    else if (Date.now() - this.#activeAt >= this.#limits.stallMs) this.#stop({ why: 'stall' });
+    else if (performance.now() - this.#activeAt >= this.#limits.stallMs) this.#stop({ why: 'stall' });
   }
 
   access(endpoint: Endpoint, onAnswer: () => void): ModelAccess {

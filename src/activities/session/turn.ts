@@ -15,7 +15,7 @@ import { scrubbed } from '../agent-words.ts';
 import { repeat, TICK_MS } from '../record-watch.ts';
 import type { Attempt } from './attempt.ts';
 import { readBriefing, withText } from './briefing.ts';
-import { saveCheckpoint } from './checkpoints.ts';
+import { isWorthSaving, saveCheckpoint } from './checkpoints.ts';
 import { Spending } from './spending.ts';
 import { type Halt, Supervisor } from './supervisor.ts';
 import { Transcript } from './transcript.ts';
@@ -137,7 +137,7 @@ function attend(
   }
 
   async function checkpoint(): Promise<void> {
-    if (spending.tokens > 0) await saveCheckpoint(attempt, state);
+    if (isWorthSaving(attempt, spending.tokens)) await saveCheckpoint(attempt, state);
   }
 
   return [

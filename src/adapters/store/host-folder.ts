@@ -9,6 +9,8 @@ import { execa } from 'execa';
 import writeFileAtomic from 'write-file-atomic';
 
 const SQLITE_BUSY = 5;
+/** Without a short wait, two workers that start together can make each other give up a free folder. */
+const LOCK_WAIT_MS = 100;
 
 /** One worker's own part of `data_dir`. The host's name lives in it, so it is the same host for as long as its disk. */
 export class HostFolder {
@@ -70,6 +72,11 @@ export class HostFolder {
     return this.#busy.has(key);
   }
 
+  /** For a health check. Containers that share `data_dir` tell their own file by the machine's name in it. */
+  markAlive(): Promise<void> {
+    return writeFileAtomic(join(this.path, 'alive'), `${hostname()}\n`, { fsync: false });
+  }
+
   release(): void {
     this.#lock.close();
   }
@@ -77,7 +84,7 @@ export class HostFolder {
 
 /** SQLite's lock is the only one in Node that the system releases when its process is killed. */
 function tryLock(file: string): DatabaseSync | undefined {
-  const database = new DatabaseSync(file);
+  const database = new DatabaseSync(file, { timeout: LOCK_WAIT_MS });
   try {
     database.exec('PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE');
     return database;
@@ -102,7 +109,7 @@ async function nameOf(folder: string): Promise<string> {
 
 /** Removes a folder that a sandbox wrote. Some toolchains, such as Go's, leave folders read-only. */
 export async function removeTree(folder: string): Promise<void> {
-  const remove = (): Promise<void> => rm(folder, { recursive: true, force: true });
+  const remove = (): Promise<void> => rm(folder, { recursive: true, force: true, maxRetries: 3 });
   await remove().catch(async () => {
     await execa('chmod', ['-R', 'u+rwX', folder], { reject: false });
     await remove();

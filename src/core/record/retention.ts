@@ -1,3 +1,4 @@
+import { keys } from '../store-keys.ts';
 import { unfinishedWork } from './approve.ts';
 import { type IssueRecord, isLive, newWork } from './record.ts';
 import { canResume } from './steer.ts';
@@ -13,8 +14,19 @@ export interface KeptWorkspace {
 export function isWorkspaceWanted(record: IssueRecord, { round, fence, host, idle }: KeptWorkspace): boolean {
   const work = unfinishedWork(record);
   if (work?.round !== round || fence < (work.checkpoint?.fence ?? 0)) return false;
+  if (record.run?.end?.kind === 'expired') return false;
   // An open session may have edits that no checkpoint holds.
   return !idle || (isLive(record) && work.session !== undefined && !work.hold && work.host === host);
+}
+
+export function checkpointId(fence: number, unique: string): string {
+  return `${fence}-${unique}`;
+}
+
+/** Whether the record does not name this checkpoint and never will. The newest attempt may still be uploading one. */
+export function isCheckpointOrphaned(record: IssueRecord, id: string): boolean {
+  if (keys.checkpoint(record, id) === record.work?.checkpoint?.key) return false;
+  return Number.parseInt(id, 10) < record.fence || record.work?.session === undefined;
 }
 
 /** Makes an ended run's record forget its stored files. What was approved, spent and published stays. */
