@@ -1,0 +1,81 @@
+import * as fc from 'fast-check';
+import { matcher } from '../../src/adapters/git/inspect.ts';
+import { parseCommand } from '../../src/core/commands.ts';
+import { Redactor } from '../../src/core/redactor.ts';
+import { pullRequestBody, questionComment } from '../../src/core/wording/comments.ts';
+import { codeBlock, codeSpan, defuse, plain, quote } from '../../src/core/wording/markdown.ts';
+
+const ACTS = /@\w|#\d|GH-\d|\/(issues|pull)\/\d|<!--|^\W*\/control |\[skip ci\]/im;
+
+test('no mix of hostile pieces leaves a mention, a reference, a marker or a command', () => {
+  const pieces = [
+    '@',
+    'team',
+    '#',
+    '1',
+    'GH-',
+    '/issues/',
+    '<',
+    '!--',
+    '/control ',
+    '[skip ci]',
+    '\n',
+    '`',
+    '\\',
+    '\u001b[0m',
+    '\r',
+    ' ',
+  ];
+  const hostile = fc.array(fc.constantFrom(...pieces), { maxLength: 12 }).map((parts) => parts.join(''));
+  const holds = (text) => {
+    for (const show of [defuse, plain, quote, codeSpan, codeBlock]) expect(show(text)).not.toMatch(ACTS);
+  };
+  fc.assert(fc.property(hostile, holds), { seed: 1, numRuns: 2000 });
+});
+
+test('ordinary prose and paths are left as they are', () => {
+  const text = 'Changed total_price in .github/control.yaml (see docs/a-b.md): 1 + 2 > 0, "done"!';
+  expect(plain(text)).toBe(text);
+});
+
+test('links, images, HTML and fences are shown as text', () => {
+  expect(plain('![a](b) <img> &#64;x')).toBe('!\\[a\\](b) &lt;img> &amp;#\u206064;x');
+  expect(codeBlock('a\n```\nb')).toBe('````text\na\n```\nb\n````');
+});
+
+test("the longest text of an agent still fits GitHub's limit", () => {
+  const text = '<'.repeat(65_000);
+  expect(questionComment(1, text).length).toBeLessThan(65_536);
+  expect(pullRequestBody(1, 'codex', text, { sha: 'a', checks: [] }).length).toBeLessThan(65_536);
+});
+
+test.each([
+  ['/control stop', { name: 'stop' }],
+  ['  /Control RETRY please\r\n', { name: 'retry' }],
+  ['/control tell two\nlines', { name: 'tell', text: 'two\nlines' }],
+  ['/control allow `a b/c`\r\nThanks', { name: 'allow', path: 'a b/c' }],
+  ['/control tell', { name: 'unknown' }],
+  ['> /control stop', undefined],
+  ['Try /control stop', undefined],
+  ['/controller stop', undefined],
+])('%j is read as %j', (body, command) => {
+  expect(parseCommand(body)).toEqual(command);
+});
+
+test.each([
+  ['.github/**', '.GitHub/workflows/ci.yml', true],
+  ['.github/**', '.github', true],
+  ['.github/**', '.github/a\nb.yml', true],
+  ['**/CODEOWNERS', 'CODEOWNERS', true],
+  ['/migrations/', 'migrations/.hidden/1.sql', true],
+  ['migrations', 'migrations-old/1.sql', false],
+  ['!docs', 'src/a.js', false],
+])('the pattern %j and the path %j match: %s', (pattern, path, expected) => {
+  expect(matcher([pattern])(path)).toBe(expected);
+});
+
+test('a secret that contains another is removed whole', () => {
+  const redactor = new Redactor();
+  redactor.add('abcdefgh', 'abcdefgh-and-more', 'short');
+  expect(redactor.scrub('abcdefgh-and-more abcdefgh short')).toBe('[secret] [secret] short');
+});

@@ -1,0 +1,107 @@
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import { createRepository } from '../../src/demo/git-repository.ts';
+import { done, FIX, gate, run, shop, turns } from '../world/scripts.ts';
+import { SHOP, useWorld } from '../world/world.ts';
+
+const world = useWorld(async ({ github, dir }) => {
+  const seed = join(dir, 'nested');
+  await createRepository(seed, shop(undefined, { '.gitmodules': '[submodule "lib"]\n\tpath = lib\n\turl = ../lib\n' }));
+  execFileSync('git', ['update-index', '--add', '--cacheinfo', `160000,${'a'.repeat(40)},lib`], { cwd: seed });
+  execFileSync('git', ['-c', 'user.name=Test', '-c', 'user.email=test@example.com', 'commit', '-qm', 'Add lib'], {
+    cwd: seed,
+  });
+  await github.addRepository('acme/nested', seed);
+  return { config: { repos: [SHOP, 'acme/nested'] } };
+});
+
+const created = (issue, kind) =>
+  world.github
+    .writes()
+    .filter((write) => write.kind === kind && write.actor === world.login && write.at >= issue.since);
+
+test('lost and cut replies, and doubled webhooks, still give one push, one pull request and one comment', async () => {
+  const heal = world.github.doubleWebhooks();
+  world.github.dropReplyOnce('POST /repos/{owner}/{repo}/pulls');
+  world.github.dropReplyOnce('POST /repos/{owner}/{repo}/issues/{issue_number}/comments');
+  world.github.dropReplyOnce('git push');
+  world.github.cutBodyOnce('GET /repos/{owner}/{repo}/pulls');
+  world.github.cutBodyOnce('GET /repos/{owner}/{repo}/issues/{issue_number}/comments');
+  const since = Date.now();
+  const issue = Object.assign(await world.label('Fix the total'), { since });
+  expect(await issue.reaches('in-review')).toContain('Sessions: 1 of');
+  heal();
+
+  expect(world.github.requests().filter(({ fault }) => fault)).toHaveLength(5);
+  expect(['push', 'pull.opened', 'comment.created'].map((kind) => created(issue, kind).length)).toEqual([1, 1, 1]);
+});
+
+test("a refused push shows git's reason, is not tried again, and keeps the commit for a retry", async () => {
+  const heal = await world.github.refusePushes(SHOP, 'Commits must be signed');
+  const pushes = () => world.github.requests().filter(({ route }) => route === 'git push').length;
+  const before = pushes();
+  const issue = await world.label('Fix the total');
+  const [, sha] = /clean checkout of (\w+)/.exec(await issue.reaches('needs-you', 'Commits must be signed'));
+  await issue.settles();
+  expect(pushes()).toBe(before + 1);
+  expect(issue.pulls).toEqual([]);
+
+  await heal();
+  await issue.comment('/control retry');
+  expect(await issue.reaches('in-review')).toContain('Sessions: 1 of');
+  expect(issue.pulls[0].headSha).toBe(sha);
+});
+
+test("a person's branch of the same name is never overwritten", async () => {
+  const issue = await world.openIssue('Fix the total');
+  await world.github.as('colleague').createBranch(SHOP, issue.branch);
+  const theirs = await world.github
+    .as('colleague')
+    .commitFile(SHOP, { path: 'mine', content: '1', branch: issue.branch });
+  await issue.label();
+  await issue.reaches('needs-you', 'which Control did not push');
+  expect(world.github.branchSha(SHOP, issue.branch)).toBe(theirs);
+});
+
+test('a later change goes on top of the published one, and is claimed only once the pull request shows it', async () => {
+  const issue = await world.label('Fix the total', {
+    agent: turns([run(FIX), done()], [run('echo 1 > more'), done('More.')]),
+  });
+  await issue.reaches('in-review');
+  const first = issue.pulls[0].headSha;
+  const catchUp = world.github.lagPullHeads();
+  await issue.comment('/control tell Add more.');
+  await world.eventually(() => expect(world.github.branchSha(SHOP, issue.branch)).not.toBe(first));
+  expect(await issue.settles()).toMatchObject({ phase: 'verifying' });
+
+  await catchUp();
+  await issue.reaches('in-review', issue.pulls[0].headSha);
+  expect(issue.git('rev-parse', `${issue.branch}^`)).toBe(first);
+  expect(issue.pulls).toMatchObject([{ body: expect.stringContaining(issue.pulls[0].headSha) }]);
+});
+
+test('a status comment that someone deleted comes back with the next change', async () => {
+  const issue = await world.label('Fix the total', { agent: turns([done()]) });
+  await issue.reaches('needs-you');
+  const [{ id }] = world.github.comments(SHOP, issue.number);
+  await world.github.as('maintainer').request('DELETE', `/repos/${SHOP}/issues/comments/${id}`);
+  await issue.unlabel();
+  await issue.reaches('stopped');
+  expect(issue.labels).toEqual([]);
+});
+
+test('a repository with submodules is refused before a token is spent', async () => {
+  const issue = await world.label('Fix the total', { repo: 'acme/nested' });
+  await issue.reaches('needs-you', 'has submodules');
+  expect(issue.calls).toEqual([]);
+});
+
+test('when the default branch is renamed during a run, the pull request targets the new name', async () => {
+  const finishing = gate(done());
+  const issue = await world.label('Fix the total', { agent: turns([run(FIX), finishing]) });
+  await finishing.reached;
+  await world.github.as('maintainer').request('POST', `/repos/${SHOP}/branches/main/rename`, { new_name: 'trunk' });
+  finishing.open();
+  await issue.reaches('in-review');
+  expect(issue.pulls).toMatchObject([{ base: 'trunk' }]);
+});
