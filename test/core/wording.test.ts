@@ -7,7 +7,7 @@ import { codeBlock, codeSpan, defuse, plain, quote } from '../../src/core/wordin
 
 const ACTS = /@\w|#\d|GH-\d|\/(issues|pull)\/\d|<!--|^\W*\/control |\[skip ci\]/im;
 
-test('no mix of hostile pieces leaves a mention, a reference, a marker or a command', () => {
+test('no mix of hostile pieces leaves a mention, a reference, a marker or a command', async () => {
   const pieces = [
     '@',
     'team',
@@ -30,7 +30,7 @@ test('no mix of hostile pieces leaves a mention, a reference, a marker or a comm
   const holds = (text) => {
     for (const show of [defuse, plain, quote, codeSpan, codeBlock]) expect(show(text)).not.toMatch(ACTS);
   };
-  fc.assert(fc.property(hostile, holds), { seed: 1, numRuns: 2000 });
+  await fc.assert(fc.property(hostile, holds), { seed: 1, numRuns: 2000 });
 });
 
 test('ordinary prose and paths are left as they are', () => {

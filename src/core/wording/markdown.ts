@@ -6,7 +6,7 @@ const WORD_JOINER = '\u2060';
 const TRIGGERS = new RegExp(
   [
     /@(?=\w)/, // a mention
-    /#(?=\d)|\bGH-(?=\d)|\/(?:issues|pull)\/(?=\d)/, // a reference, which a closing keyword needs
+    /#(?=\d)|GH-(?=\d)|\/(?:issues|pull)\/(?=\d)/, // a reference, which a closing keyword needs
     /<(?=!--)/, // a marker
     /(?<![\w.])\/(?=control\s)/, // a command
     /\[(?=(?:skip|no) (?:ci|actions)\]|(?:ci|actions) skip\])|skip-(?=checks:)/, // an order to skip CI
