@@ -6,7 +6,7 @@ import { report } from './report.ts';
 import type { Services } from './services.ts';
 import { Preflight } from './session/preflight.ts';
 import { runSession } from './session/run-session.ts';
-import { listRepos, sweep } from './sweep.ts';
+import { listRepos, sweep, sweepUnlisted } from './sweep.ts';
 import { verify } from './verify.ts';
 
 type Activity<Step> = Step extends (services: Services, job: Job, ...input: infer Input) => infer Result
@@ -15,7 +15,7 @@ type Activity<Step> = Step extends (services: Services, job: Job, ...input: infe
 
 type Activities<Steps> = { [Name in keyof Steps]: Activity<Steps[Name]> };
 
-const SHORT_STEPS = { assess, report, publish, enqueue, findEnded, callRoll, listRepos, sweep };
+const SHORT_STEPS = { assess, report, publish, enqueue, findEnded, callRoll, listRepos, sweep, sweepUnlisted };
 
 /** Any worker may run these. */
 export type ShortActivities = Activities<typeof SHORT_STEPS>;

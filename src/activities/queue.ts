@@ -1,6 +1,6 @@
 import { WithStartWorkflowOperation, WorkflowNotFoundError } from '@temporalio/client';
 import { chunk } from 'es-toolkit';
-import { runningWorkflows, schedulerStart } from '../adapters/temporal/signals.ts';
+import { schedulerStart } from '../adapters/temporal/signals.ts';
 import { ENQUEUE_UPDATE, ROLL_CALL_SIGNAL } from '../core/messages.ts';
 import { parseIssueId } from '../core/names.ts';
 import type { Admission, Enqueue } from '../core/queue/state.ts';
@@ -8,6 +8,7 @@ import type { Job } from './job.ts';
 import { queueSettingsOf, type Services } from './services.ts';
 
 const AT_ONCE = 20;
+const ROLL_PAGE = 100;
 
 /** An Update, not a signal: a scheduler flooded with signals can never continue-as-new. */
 export function enqueue({ temporal, config }: Services, job: Job, request: Enqueue): Promise<Admission> {
@@ -28,19 +29,31 @@ export async function findEnded({ temporal }: Services, _job: Job, workflowIds: 
   const ended: string[] = [];
   await forEach(workflowIds, async (id) => {
     const description = await unlessEnded(temporal.workflow.getHandle(id).describe());
-    if (description?.status.name !== 'RUNNING') ended.push(id);
+    const status = description?.status.name;
+    if (status !== 'RUNNING' && status !== 'CONTINUED_AS_NEW') ended.push(id);
   });
   return ended;
 }
 
-/** Asks every Issue and session to tell a new scheduler where it stands. Returns the number of sessions. */
-export async function callRoll({ temporal }: Services, job: Job): Promise<number> {
-  const ids = await runningWorkflows(temporal, "WorkflowType IN ('session', 'issue')");
-  await forEach(ids, async (id) => {
-    job.signal.throwIfAborted();
-    await unlessEnded(temporal.workflow.getHandle(id).signal(ROLL_CALL_SIGNAL));
+/** Asks one page of the Issues and sessions that are older than the scheduler to tell it where they stand. */
+export async function callRoll(
+  { temporal }: Services,
+  _job: Job,
+  { before, page }: { before: number; page?: string },
+): Promise<{ sessions: number; next: string }> {
+  const older = `StartTime <= '${new Date(before).toISOString()}'`;
+  const { executions, nextPageToken } = await temporal.workflowService.listWorkflowExecutions({
+    namespace: temporal.options.namespace,
+    query: `ExecutionStatus = 'Running' AND WorkflowType IN ('session', 'issue') AND ${older}`,
+    pageSize: ROLL_PAGE,
+    nextPageToken: Buffer.from(page ?? '', 'base64'),
   });
-  return ids.filter((id) => !parseIssueId(id)).length;
+  const ids = executions.flatMap(({ execution }) => execution?.workflowId ?? []);
+  await forEach(ids, (id) => unlessEnded(temporal.workflow.getHandle(id).signal(ROLL_CALL_SIGNAL)));
+  return {
+    sessions: ids.filter((id) => !parseIssueId(id)).length,
+    next: Buffer.from(nextPageToken).toString('base64'),
+  };
 }
 
 async function forEach(ids: string[], act: (id: string) => Promise<void>): Promise<void> {

@@ -1,16 +1,17 @@
-import { chunk } from 'es-toolkit';
+import { chunk, isEqual } from 'es-toolkit';
 import type { RepoApi } from '../adapters/github/client.ts';
 import { listLabelled } from '../adapters/github/issues.ts';
 import { listChangedPulls } from '../adapters/github/pulls.ts';
 import { readRepository } from '../adapters/github/repository.ts';
-import { hintIssue, runningWorkflows } from '../adapters/temporal/signals.ts';
-import { issueOfBranch, parseIssueId } from '../core/names.ts';
+import { hintIssue, runningWorkflows, signalScheduler } from '../adapters/temporal/signals.ts';
+import { SCHEDULER_SIGNALS } from '../core/messages.ts';
+import { type IssueRef, issueOfBranch, parseIssueId } from '../core/names.ts';
 import { isLive } from '../core/record/record.ts';
 import { keys } from '../core/store-keys.ts';
 import { differences, fingerprint, type SweepMemory } from '../core/sweep.ts';
 import { timingOf } from '../core/workflow-inputs.ts';
 import type { Job } from './job.ts';
-import type { Services } from './services.ts';
+import { queueSettingsOf, type Services } from './services.ts';
 
 const HINTS_AT_ONCE = 10;
 
@@ -18,12 +19,30 @@ export async function listRepos({ config }: Services): Promise<string[]> {
   return config.repos;
 }
 
-/** Hints every Issue of a repository that has changed since the last sweep. Returns how many. */
-export async function sweep(services: Services, job: Job, listedName: string): Promise<number> {
+/** Hints every Issue of a repository that has changed since the last sweep. Returns how many, or why none. */
+export async function sweep(services: Services, job: Job, listedName: string): Promise<number | string> {
   const key = `sweep-${listedName}`;
   // A repository that hangs occupies one activity, not one for each sweep since.
-  if (services.host.isBusy(key)) return 0;
+  if (services.host.isBusy(key)) return 'An earlier sweep is still reading it.';
   return services.host.exclusively(key, () => sweepOnce(services, job, listedName));
+}
+
+/** Hints the Issues of repositories that control.yaml names no longer, so that they stop. Returns how many. */
+export async function sweepUnlisted(services: Services, job: Job): Promise<number> {
+  const { config, records, served, temporal } = services;
+  const listed = config.repos.map((repo) => `'${repo}'`).join(', ');
+  const workflows = await runningWorkflows(temporal, `WorkflowType = 'issue' AND Repo NOT IN (${listed})`);
+  const unlisted: IssueRef[] = [];
+  for (const issues of Map.groupBy(
+    workflows.flatMap((id) => parseIssueId(id) ?? []),
+    ({ repoId }) => repoId,
+  ).values()) {
+    const record = issues[0] && (await records.find(issues[0]));
+    if (!record || (await served.listedName(record.repoId, record.repo))) continue;
+    unlisted.push(...issues.map((issue) => ({ ...issue, repo: record.repo })));
+  }
+  await hint(services, job, unlisted);
+  return unlisted.length;
 }
 
 async function sweepOnce(services: Services, job: Job, listedName: string): Promise<number> {
@@ -42,33 +61,41 @@ async function sweepOnce(services: Services, job: Job, listedName: string): Prom
     listChangedPulls(api, before.pullsSince),
     runningWorkflows(temporal, `WorkflowType = 'issue' AND WorkflowId STARTS_WITH 'issue-${repo.id}-'`),
   ]);
-  const after: SweepMemory = { issues, pulls: {}, pullsSince: pulls[0]?.updatedAt };
+  const names = [repo.name, listedName];
+  const after: SweepMemory = { issues, pulls: {}, pullsSince: pulls[0]?.updatedAt, names };
+  if (!isEqual(before.names, names)) {
+    await signalScheduler(temporal, queueSettingsOf(config), SCHEDULER_SIGNALS.repository, { repoId: repo.id, names });
+  }
   const changed = new Set(differences(before.issues, issues));
 
   for (const { number, branch, state, headSha, updatedAt } of pulls) {
     const issue = issueOfBranch(branch);
     if (issue === undefined) continue;
-    after.pulls[number] = JSON.stringify([state, headSha, updatedAt]);
+    after.pulls[number] = fingerprint([state, headSha], updatedAt, readAt);
     if (before.pulls[number] !== after.pulls[number] && (await recordOf(issue))?.work?.branch === branch)
       changed.add(issue);
   }
 
-  // A webhook can start a run that no sweep sees, and a run can lose its workflow.
+  // A webhook can start a run that no sweep sees, and an Issue can lose its workflow.
   const running = new Set(workflows.flatMap((id) => parseIssueId(id)?.number ?? []));
   for (const number of running) if (!issues[number]) changed.add(number);
   for (const number of Object.keys(issues).map(Number)) {
-    const record = running.has(number) || changed.has(number) ? undefined : await recordOf(number);
-    if (record && isLive(record)) changed.add(number);
+    if (running.has(number) || changed.has(number)) continue;
+    const record = await recordOf(number);
+    if (!record || isLive(record)) changed.add(number);
   }
 
-  for (const numbers of chunk([...changed], HINTS_AT_ONCE)) {
-    job.signal.throwIfAborted();
-    await Promise.all(
-      numbers.map((number) => hintIssue(temporal, { repoId: repo.id, repo: repo.name, number }, timingOf(config))),
-    );
-  }
+  const toHint = [...changed].map((number) => ({ repoId: repo.id, repo: repo.name, number }));
+  await hint(services, job, toHint);
   if (JSON.stringify(after) !== stored) await store.write(keys.sweep(repo.id), JSON.stringify(after));
   return changed.size;
+}
+
+async function hint({ config, temporal }: Services, job: Job, issues: IssueRef[]): Promise<void> {
+  for (const some of chunk(issues, HINTS_AT_ONCE)) {
+    job.signal.throwIfAborted();
+    await Promise.all(some.map((issue) => hintIssue(temporal, issue, timingOf(config))));
+  }
 }
 
 async function labelledIssues({ config }: Services, api: RepoApi, readAt: number): Promise<SweepMemory['issues']> {

@@ -71,6 +71,7 @@ export const SCHEDULER_SIGNALS = {
   host: 'host',
   release: 'release',
   underway: 'underway',
+  repository: 'repository',
   recovered: 'recovered',
 } as const;
 

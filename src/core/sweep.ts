@@ -5,6 +5,8 @@ export interface SweepMemory {
   /** A fingerprint of each of Control's recently changed pull requests, by number. */
   pulls: Record<number, string>;
   pullsSince?: string | undefined;
+  /** Its current name, and the one in control.yaml. */
+  names?: string[];
 }
 
 /** GitHub's times are whole seconds, so a second change in the same second can look like none. */

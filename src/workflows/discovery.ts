@@ -14,5 +14,7 @@ export async function discovery(timing: Timing): Promise<Record<string, number |
     const sweeping = short(timing, `Sweep ${repo}`).sweep(repo);
     return [repo, await sweeping.catch((error: unknown) => troubleOf(error).reason)] as const;
   });
-  return Object.fromEntries(await Promise.all(sweeps));
+  const unlisted = short(timing, 'Stop the Issues of repositories that are no longer listed').sweepUnlisted();
+  const [hinted] = await Promise.all([Promise.all(sweeps), unlisted.catch(troubleOf)]);
+  return Object.fromEntries(hinted);
 }

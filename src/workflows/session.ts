@@ -13,7 +13,7 @@ import {
 import { backoff } from '../core/backoff.ts';
 import { ISSUE_SIGNALS, ROLL_CALL_SIGNAL, SCHEDULER_SIGNALS, SESSION_SIGNALS, STATUS_QUERY } from '../core/messages.ts';
 import { issueId, SCHEDULER_ID } from '../core/names.ts';
-import type { Enqueue, Grant, Release } from '../core/queue/state.ts';
+import { type Enqueue, type Grant, NEW_WORK_RANK, type Release } from '../core/queue/state.ts';
 import type { AttemptOutcome, SessionInput } from '../core/workflow-inputs.ts';
 import { onHost, persistent } from './activities.ts';
 import { timedOut } from './failures.ts';
@@ -33,7 +33,7 @@ interface Visit {
 export async function session(input: SessionInput): Promise<void> {
   const { issue, repoNames, step } = input;
   let visit: Visit | undefined;
-  let host = step.host;
+  let { host, rank } = step;
 
   setHandler(defineSignal<[Grant]>(SESSION_SIGNALS.grant), async (grant) => {
     if (visit && grant?.nonce === visit.request.ticket.nonce) visit.grant ??= grant;
@@ -49,22 +49,27 @@ export async function session(input: SessionInput): Promise<void> {
   setHandler(defineQuery(STATUS_QUERY), () => ({ session: step.session, host: visit?.grant?.host ?? null }));
 
   while (!historyIsLong()) {
-    const { session, rank, since, endpoint } = step;
+    const { session, since, endpoint } = step;
     const nonce = uuid4().replaceAll('-', '').slice(0, 12);
     const ticket = { repoId: issue.repoId, number: issue.number, session, nonce, rank, since, endpoint, host };
     visit = { request: { ticket, repoNames }, forgotten: false };
     let ended: AttemptOutcome | undefined;
     try {
       const grant = await waitForSlot(input, visit);
+      if (!grant) break;
       ended = await run(input, visit, grant);
       if (ended.outcome === 'over') return;
+      // Work that was cut short has started, and goes ahead of new work.
+      if (ended.outcome === 'interrupted') rank %= NEW_WORK_RANK;
       if (ended.outcome === 'interrupted' || !ended.outage.scope.startsWith('host:')) host = grant.host;
     } finally {
       visit = undefined;
       await release({ nonce, outage: ended?.outcome === 'paused' ? ended.outage : undefined });
     }
   }
-  await continueAsNew<typeof session>({ ...input, step: { ...step, host } });
+  // The next run would not hear of a cancel that came while the slot was being released.
+  if (CancellationScope.current().consideredCancelled) return;
+  await continueAsNew<typeof session>({ ...input, step: { ...step, host, rank } });
 }
 
 function release(what: Release): Promise<boolean> {
@@ -76,14 +81,14 @@ async function show({ issue }: SessionInput, waiting: string | undefined): Promi
   await notify(issueId(issue), ISSUE_SIGNALS.waiting, waiting ?? null);
 }
 
-async function waitForSlot(input: SessionInput, visit: Visit): Promise<Grant> {
-  for (let refusals = 0; !visit.grant; ) {
+/** Gives up, without a grant, when the history has grown long. */
+async function waitForSlot(input: SessionInput, visit: Visit): Promise<Grant | undefined> {
+  for (let refusals = 0; !visit.grant && !historyIsLong(); ) {
     visit.forgotten = false;
     const { admitted, waiting } = await persistent(input.timing, 'Join the queue').enqueue(visit.request);
     if (waiting && !visit.grant && (admitted || refusals === 0)) await show(input, waiting);
     if (admitted) await condition(() => visit.grant !== undefined || visit.forgotten);
     else await sleep(backoff(input.timing.backoff, ++refusals));
-    if (historyIsLong() && !visit.grant) await continueAsNew<typeof session>(input);
   }
   return visit.grant;
 }

@@ -27,9 +27,11 @@ export async function ensureDiscovery(client: Client, timing: Timing): Promise<v
     if (!(error instanceof ScheduleAlreadyRunning)) throw error;
     await client.schedule.getHandle(DISCOVERY_ID).update(({ state }) => ({ ...schedule, state }));
   }
-  await sweepNow(client);
+  // Not behind an earlier sweep, which may have died with its worker.
+  await client.schedule.getHandle(DISCOVERY_ID).trigger('ALLOW_ALL');
 }
 
+/** A burst of calls gives two sweeps, one after the other. */
 export function sweepNow(client: Client): Promise<void> {
   return withDeadline(client, () => client.schedule.getHandle(DISCOVERY_ID).trigger('BUFFER_ONE'));
 }

@@ -1,7 +1,19 @@
 import { backoff } from '../backoff.ts';
 import { issueId } from '../names.ts';
 import { formatCount } from '../wording/text.ts';
-import type { Enqueue, HostReport, Outage, Queue, QueueSettings, Release, Ticket, Underway } from './state.ts';
+import {
+  type Enqueue,
+  type HostReport,
+  NEW_WORK_RANK,
+  type Outage,
+  type Queue,
+  type QueueSettings,
+  RESERVED_ROOM,
+  type Release,
+  type RepoNames,
+  type Ticket,
+  type Underway,
+} from './state.ts';
 
 const REMEMBERED_SUSPECTS = 20;
 
@@ -9,18 +21,37 @@ const REMEMBERED_SUSPECTS = 20;
 export function enqueue(queue: Queue, { ticket, repoNames, holding }: Enqueue): string | undefined {
   const { nonce, repoId } = ticket;
   if (queue.holders.some((holder) => holder.ticket.nonce === nonce)) return undefined;
-  if (queue.waiting.some((other) => other.nonce === nonce)) return undefined;
+  if (holding) queue.waiting = queue.waiting.filter((other) => other.nonce !== nonce);
+  else if (queue.waiting.some((other) => other.nonce === nonce)) return undefined;
   const cap = queue.settings.limits.queue;
-  if (!holding && queue.waiting.length >= cap) {
+  if (!holding && queue.waiting.length >= cap + (isNewWork(queue, ticket) ? 0 : RESERVED_ROOM)) {
     return `The queue is full at ${formatCount(cap)} entries (limits.queue). It joins once there is room.`;
   }
 
-  const known = queue.repos[repoId];
-  const names = [...new Set([...repoNames, ...(known?.names ?? [])].map((name) => name.toLowerCase()))];
-  queue.repos[repoId] = { names, servedAt: known?.servedAt ?? 0 };
+  // The names that are known go first: a session may have waited through a rename.
+  nameRepo(queue, { repoId, names: [...(queue.repos[repoId]?.names ?? []), ...repoNames] });
   if (holding) hold(queue, ticket, holding);
   else queue.waiting.splice(queue.waiting.findLastIndex((other) => inOrder(other, ticket)) + 1, 0, ticket);
   return undefined;
+}
+
+export function isNewWork(queue: Queue, { rank, repoId, number }: Ticket): boolean {
+  return rank >= NEW_WORK_RANK && !queue.underway[repoId]?.includes(number);
+}
+
+/** Takes out what the ticket's Issue asked for earlier, and returns it. An Issue has one session at a time. */
+export function withdrawOthers(queue: Queue, { repoId, number, nonce }: Ticket): Ticket[] {
+  const others = queue.waiting.filter((other) => {
+    return other.number === number && other.repoId === repoId && other.nonce !== nonce;
+  });
+  if (others.length > 0) queue.waiting = queue.waiting.filter((ticket) => !others.includes(ticket));
+  return others;
+}
+
+/** The first name is the one to show. Earlier names stay, so that a pause survives a rename. */
+export function nameRepo(queue: Queue, { repoId, names }: RepoNames): void {
+  const { names: earlier = [], servedAt = 0 } = queue.repos[repoId] ?? {};
+  queue.repos[repoId] = { names: [...new Set([...names, ...earlier].map((name) => name.toLowerCase()))], servedAt };
 }
 
 /** GitHub dates labels to the second; within one, the older Issue goes first. */

@@ -1,7 +1,7 @@
 import { issueId } from '../names.ts';
 import { plural } from '../wording/text.ts';
-import { forgetLostHosts, hold } from './changes.ts';
-import { type Grant, NEW_WORK_RANK, type Queue, type Ticket } from './state.ts';
+import { forgetLostHosts, hold, isNewWork } from './changes.ts';
+import type { Grant, Queue, Ticket } from './state.ts';
 
 /** Hands out every slot that can be handed out now. */
 export function dispatch(queue: Queue, now: number): { ticket: Ticket; grant: Grant }[] {
@@ -9,30 +9,32 @@ export function dispatch(queue: Queue, now: number): { ticket: Ticket; grant: Gr
   const granted: { ticket: Ticket; grant: Grant }[] = [];
   for (let next = nextInTurn(queue, now); next; next = nextInTurn(queue, now)) {
     const { ticket, host } = next;
-    const probes = [...scopesOf(ticket), `host:${host}`].filter((scope) => queue.outages[scope]);
-    for (const scope of probes) Object.assign(queue.outages[scope] ?? {}, { probe: ticket.nonce });
+    const scopes = ['daily-budget', `endpoint:${ticket.endpoint}`, `host:${host}`];
+    const probed = Object.entries(queue.outages).filter(([scope]) => scopes.includes(scope));
+    for (const [, pause] of probed) pause.probe = ticket.nonce;
     queue.waiting.splice(queue.waiting.indexOf(ticket), 1);
     queue.grants += 1;
-    Object.assign(queue.repos[ticket.repoId] ?? {}, { servedAt: queue.grants });
+    queue.repos[ticket.repoId] = { names: [], ...queue.repos[ticket.repoId], servedAt: queue.grants };
     hold(queue, ticket, host);
-    granted.push({ ticket, grant: { nonce: ticket.nonce, host, probes } });
+    granted.push({ ticket, grant: { nonce: ticket.nonce, host, probes: probed.map(([scope]) => scope) } });
   }
   return granted;
 }
 
 /** The best rank wins. Within it repositories take turns, and within a repository the oldest goes first. */
 function nextInTurn(queue: Queue, now: number): { ticket: Ticket; host: string } | undefined {
-  if (whyAllWait(queue, now)) return undefined;
+  if (queue.paused || whyAllWait(queue, now)) return undefined;
   const firsts = new Map<number, { ticket: Ticket; host: string }>();
   const closedRepos = new Set(
     Object.keys(queue.repos)
       .map(Number)
-      .filter((repoId) => whyRepoWaits(queue, repoId)),
+      .filter((repoId) => operatorsPause(queue, repoId) ?? whyRepoWaits(queue, repoId)),
   );
   let rank: number | undefined;
   for (const ticket of queue.waiting) {
     if (rank !== undefined && ticket.rank > rank) break;
-    if (firsts.has(ticket.repoId) || closedRepos.has(ticket.repoId) || whyTicketWaits(queue, ticket, now)) continue;
+    if (firsts.has(ticket.repoId) || closedRepos.has(ticket.repoId)) continue;
+    if (isBehindReviews(queue, ticket) || outageOf(queue, ticket, now)) continue;
     const host = hostFor(queue, ticket, now);
     if (!host) continue;
     rank = ticket.rank;
@@ -47,8 +49,11 @@ export function byTurn(queue: Queue, a: number, b: number): number {
 }
 
 export function whyWaiting(queue: Queue, ticket: Ticket, now: number): string {
+  // What only a person can end comes before what ends by itself.
   return (
-    (queue.paused ? undefined : whyTicketWaits(queue, ticket, now)) ??
+    operatorsPause(queue, ticket.repoId) ??
+    outageOf(queue, ticket, now) ??
+    whyBehindReviews(queue, ticket) ??
     whyAllWait(queue, now) ??
     whyRepoWaits(queue, ticket.repoId) ??
     `Waiting for room on ${ticket.host ?? 'a host'}.`
@@ -57,7 +62,6 @@ export function whyWaiting(queue: Queue, ticket: Ticket, now: number): string {
 
 function whyAllWait(queue: Queue, now: number): string | undefined {
   const { sessions } = queue.settings.limits;
-  if (queue.paused) return 'The operator has paused the queue.';
   if (queue.holders.length >= sessions) return `Waiting for one of ${plural(sessions, 'slot')} (limits.sessions).`;
   const hosts = workingHosts(queue, now);
   if (hosts.some((host) => roomOn(queue, host) > 0)) return undefined;
@@ -66,17 +70,19 @@ function whyAllWait(queue: Queue, now: number): string | undefined {
   return unfit ?? 'No host is taking sessions.';
 }
 
+function operatorsPause({ paused, pausedRepos, repos }: Queue, repoId: number): string | undefined {
+  if (paused) return 'The operator has paused the queue.';
+  const isPaused = repos[repoId]?.names.some((name) => pausedRepos.includes(name));
+  return isPaused ? 'The operator has paused this repository.' : undefined;
+}
+
 function whyRepoWaits(queue: Queue, repoId: number): string | undefined {
-  const names = queue.repos[repoId]?.names ?? [];
-  if (names.some((name) => queue.pausedRepos.includes(name))) return 'The operator has paused this repository.';
   const limit = queue.settings.limits.sessions_per_repo;
   if (runningIn(queue, repoId) < limit) return undefined;
   return `Waiting for one of this repository's ${plural(limit, 'slot')} (limits.sessions_per_repo).`;
 }
 
-function whyTicketWaits(queue: Queue, ticket: Ticket, now: number): string | undefined {
-  const outage = pausedBy(queue, 'daily-budget', now) ?? pausedBy(queue, `endpoint:${ticket.endpoint}`, now, ticket);
-  if (outage) return outage;
+function whyBehindReviews(queue: Queue, ticket: Ticket): string | undefined {
   if (!isBehindReviews(queue, ticket)) return undefined;
   const limit = queue.settings.limits.open_pull_requests;
   return `New work waits at ${plural(limit, 'pull request')} open or under way (limits.open_pull_requests).`;
@@ -84,12 +90,11 @@ function whyTicketWaits(queue: Queue, ticket: Ticket, now: number): string | und
 
 export function isBehindReviews(queue: Queue, ticket: Ticket): boolean {
   const underway = queue.underway[ticket.repoId] ?? [];
-  if (ticket.rank < NEW_WORK_RANK || underway.length < queue.settings.limits.open_pull_requests) return false;
-  return !underway.includes(ticket.number);
+  return underway.length >= queue.settings.limits.open_pull_requests && isNewWork(queue, ticket);
 }
 
-function scopesOf(ticket: Ticket): string[] {
-  return ['daily-budget', `endpoint:${ticket.endpoint}`];
+function outageOf(queue: Queue, ticket: Ticket, now: number): string | undefined {
+  return pausedBy(queue, 'daily-budget', now) ?? pausedBy(queue, `endpoint:${ticket.endpoint}`, now, ticket);
 }
 
 /** Once its time is up, an outage lets one session through to try. */

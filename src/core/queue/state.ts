@@ -3,6 +3,9 @@ import type { Limits } from '../settings.ts';
 /** The queue travels in one payload at continue-as-new, and Temporal refuses one over 2 MB. */
 export const MAX_QUEUE = 15_000;
 
+/** Room past `limits.queue` for work under way. Shut out, it could never free the way for the work that waits. */
+export const RESERVED_ROOM = 1000;
+
 /** Ranks below this are work that has started, which goes ahead of all new work. */
 export const NEW_WORK_RANK = 3;
 
@@ -97,6 +100,12 @@ export interface Grant {
 export interface Release {
   nonce: string;
   outage?: Outage | undefined;
+}
+
+export interface RepoNames {
+  repoId: number;
+  /** Its current name, and the one in control.yaml. */
+  names: string[];
 }
 
 export interface HostReport {

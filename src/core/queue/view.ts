@@ -25,19 +25,18 @@ export interface QueueStatus {
   next: QueuePlace[];
 }
 
-/** The order in which tickets would start if nothing else arrived and no limit but the slots applied. */
+/** The order in which tickets would start, one after another, if nothing else arrived and nothing were held back. */
 export function expectedOrder(queue: Queue): Ticket[] {
-  const ahead = new Map<string, number>();
-  const turns = queue.waiting.map((ticket) => {
-    const line = `${ticket.rank} ${ticket.repoId}`;
-    const turn = ahead.get(line) ?? 0;
-    ahead.set(line, turn + 1);
-    return { ticket, turn };
-  });
-  turns.sort(
-    (a, b) => a.ticket.rank - b.ticket.rank || a.turn - b.turn || byTurn(queue, a.ticket.repoId, b.ticket.repoId),
-  );
-  return turns.map(({ ticket }) => ticket);
+  const order: Ticket[] = [];
+  const lastServed = new Map<number, number>();
+  const lastOf = (repoId: number): number => lastServed.get(repoId) ?? -1;
+  for (const ofRank of Map.groupBy(queue.waiting, ({ rank }) => rank).values()) {
+    const turns = [...Map.groupBy(ofRank, ({ repoId }) => repoId)]
+      .sort(([a], [b]) => lastOf(a) - lastOf(b) || byTurn(queue, a, b))
+      .flatMap(([, line]) => line.map((ticket, turn) => ({ ticket, turn })));
+    for (const { ticket } of turns.sort((a, b) => a.turn - b.turn)) lastServed.set(ticket.repoId, order.push(ticket));
+  }
+  return order;
 }
 
 export function placeOf(queue: Queue, workflowId: string, now: number): QueuePlace | null {

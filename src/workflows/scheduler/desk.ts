@@ -1,5 +1,5 @@
-import { SESSION_SIGNALS } from '../../core/messages.ts';
-import { sessionId } from '../../core/names.ts';
+import { ROLL_CALL_SIGNAL, SESSION_SIGNALS } from '../../core/messages.ts';
+import { issueId, sessionId } from '../../core/names.ts';
 import { release } from '../../core/queue/changes.ts';
 import { dispatch } from '../../core/queue/dispatch.ts';
 import type { Queue, Ticket } from '../../core/queue/state.ts';
@@ -8,8 +8,10 @@ import { notify } from '../messaging.ts';
 /** The queue, and the scheduler's messages to the sessions in it. */
 export class Desk {
   readonly queue: Queue;
-  /** False while it is unknown who holds a slot, and once the run is about to continue as new. */
-  open = false;
+  /** False while it is unknown who holds a slot. */
+  counted = false;
+  /** The run is about to continue as new. */
+  closing = false;
   changed = false;
   sending = 0;
   /** About the last signal that was ignored. */
@@ -20,18 +22,22 @@ export class Desk {
   }
 
   grantSlots(): void {
-    if (!this.open) return;
+    if (!this.counted || this.closing) return;
     for (const { ticket, grant } of dispatch(this.queue, Date.now())) this.send(ticket, SESSION_SIGNALS.grant, grant);
   }
 
-  /** A session that is gone cannot release its slot, so that is done for it. */
   send(ticket: Ticket, signal: string, ...input: unknown[]): void {
     this.sending += 1;
-    void notify(sessionId(ticket, ticket.session), signal, ...input).then((arrived) => {
+    void notify(sessionId(ticket, ticket.session), signal, ...input).then(async (arrived) => {
+      if (!arrived) await this.#dismiss(ticket);
       this.sending -= 1;
-      if (arrived) return;
-      release(this.queue, { nonce: ticket.nonce }, Date.now());
-      this.changed = true;
     });
+  }
+
+  /** A session that is gone cannot release its slot. Only its Issue knows whether it is still under way. */
+  async #dismiss(ticket: Ticket): Promise<void> {
+    release(this.queue, { nonce: ticket.nonce }, Date.now());
+    this.changed = true;
+    await notify(issueId(ticket), ROLL_CALL_SIGNAL);
   }
 }

@@ -1,18 +1,35 @@
 import { defineQuery, defineSignal, defineUpdate, log, setHandler } from '@temporalio/workflow';
 import { messageOf } from '../../core/errors.ts';
-import { ENQUEUE_UPDATE, PLACE_QUERY, SCHEDULER_SIGNALS, SESSION_SIGNALS, STATUS_QUERY } from '../../core/messages.ts';
+import {
+  ENQUEUE_UPDATE,
+  PLACE_QUERY,
+  ROLL_CALL_SIGNAL,
+  SCHEDULER_SIGNALS,
+  SESSION_SIGNALS,
+  STATUS_QUERY,
+} from '../../core/messages.ts';
 import { issueId } from '../../core/names.ts';
 import {
   configure,
   endOutage,
   enqueue,
+  nameRepo,
   release,
   reportHost,
   setPaused,
   setUnderway,
+  withdrawOthers,
 } from '../../core/queue/changes.ts';
 import { whyWaiting } from '../../core/queue/dispatch.ts';
-import type { Admission, Enqueue, HostReport, QueueSettings, Release, Underway } from '../../core/queue/state.ts';
+import type {
+  Admission,
+  Enqueue,
+  HostReport,
+  QueueSettings,
+  Release,
+  RepoNames,
+  Underway,
+} from '../../core/queue/state.ts';
 import { placeOf, queueStatus } from '../../core/queue/view.ts';
 import type { Desk } from './desk.ts';
 
@@ -21,8 +38,10 @@ export function listen(desk: Desk): void {
   listenToControl(desk);
   setHandler(defineUpdate<Admission, [Enqueue]>(ENQUEUE_UPDATE), (request) => admit(desk, request), {
     validator: (request) => {
-      if (typeof request?.ticket?.nonce !== 'string' || !Array.isArray(request.repoNames))
-        throw new Error('Not a ticket.');
+      const { repoId, number, session, rank, since, nonce, endpoint } = request.ticket;
+      requireNumbers({ repoId, number, session, rank, since });
+      const texts = [nonce, endpoint, ...request.repoNames];
+      if (texts.some((text) => typeof text !== 'string')) throw new Error('Not a ticket.');
     },
   });
 }
@@ -74,14 +93,32 @@ function repoIn(input: unknown): string | undefined {
 function listenToControl(desk: Desk): void {
   const { queue } = desk;
   on<QueueSettings>(desk, 'configure', 'From a worker that starts', (settings) => {
-    if (!(settings.limits.sessions > 0 && settings.hostTimeout > 0)) throw new Error('it holds no limits.');
+    const { sessions, sessions_per_repo, open_pull_requests, queue: entries } = settings.limits;
+    const { heartbeatTimeout, hostTimeout, backoff } = settings;
+    requireNumbers({
+      sessions,
+      sessions_per_repo,
+      open_pull_requests,
+      entries,
+      heartbeatTimeout,
+      hostTimeout,
+      backoff,
+    });
     configure(queue, settings);
   });
   on<HostReport>(desk, 'host', 'From a worker, to show that it lives', (report) => {
     if (typeof report.name !== 'string') throw new Error('it names no host.');
+    requireNumbers({ capacity: report.capacity });
     reportHost(queue, report, Date.now());
   });
-  on<Underway>(desk, 'underway', 'From an Issue, about its pull request', (change) => setUnderway(queue, change));
+  on<Underway>(desk, 'underway', 'From an Issue, about its pull request', (change) => {
+    requireNumbers({ repoId: change.repoId, number: change.number });
+    setUnderway(queue, change);
+  });
+  on<RepoNames>(desk, 'repository', "From a sweep, about a repository's names", (repo) => {
+    requireNumbers({ repoId: repo.repoId });
+    nameRepo(queue, repo);
+  });
   on<Release>(desk, 'release', 'From a session that needs its slot no longer', (what) => {
     if (what.outage && !queue.outages[what.outage.scope]) log.warn(what.outage.reason);
     release(queue, what, Date.now());
@@ -96,12 +133,20 @@ function listenToControl(desk: Desk): void {
   );
 }
 
+function requireNumbers(fields: Record<string, unknown>): void {
+  for (const [name, value] of Object.entries(fields)) {
+    if (typeof value !== 'number' || value < 0) throw new Error(`its ${name} is not a number of 0 or more.`);
+  }
+}
+
 function admit(desk: Desk, request: Enqueue): Admission {
   const { queue } = desk;
   const { ticket } = request;
+  // Should this request be the stale one, having come late, the session that waits asks again.
+  for (const other of withdrawOthers(queue, ticket)) desk.send(other, ROLL_CALL_SIGNAL);
   const refusal = enqueue(queue, request);
   if (refusal) return { admitted: false, waiting: refusal };
-  // An Issue has one session at a time. Granted a slot again, it releases one that a terminated forerunner held.
+  // Granted a slot that it did not ask for, a session releases it: so it frees what a terminated forerunner held.
   for (const { ticket: held, host } of queue.holders) {
     if (issueId(held) !== issueId(ticket) || held.nonce === ticket.nonce) continue;
     desk.send(held, SESSION_SIGNALS.grant, { nonce: held.nonce, host, probes: [] });

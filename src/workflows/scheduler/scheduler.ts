@@ -3,35 +3,51 @@ import { issueId, sessionId } from '../../core/names.ts';
 import { release, setUnderway } from '../../core/queue/changes.ts';
 import { isBehindReviews, nextOpening } from '../../core/queue/dispatch.ts';
 import { type PackedQueue, pack, unpack } from '../../core/queue/packing.ts';
-import { newQueue, type Queue, type QueueSettings } from '../../core/queue/state.ts';
+import { newQueue, type QueueSettings } from '../../core/queue/state.ts';
 import { queueSummary } from '../../core/queue/view.ts';
 import { persistent } from '../activities.ts';
 import { historyIsLong } from '../messaging.ts';
 import { Desk } from './desk.ts';
 import { listen } from './handlers.ts';
 
-type SchedulerInput = { settings: QueueSettings } | { queue: PackedQueue; auditAt: number };
+/** The token that Temporal gives with the last page. */
+const LAST_PAGE = '';
+
+/** How far a scheduler that started empty has got with asking the workflows that were there before it. */
+interface RollCall {
+  before: number;
+  /** Temporal's token for the next page of them. */
+  page?: string;
+  sessions: number;
+}
+
+/** What goes on beside the queue, and is carried with it through continue-as-new. */
+interface Chores {
+  auditAt: number;
+  rollCall?: RollCall;
+}
+
+type SchedulerInput = { settings: QueueSettings } | { queue: PackedQueue; chores: Chores };
 
 /** Decides which session runs next, and where. */
 export async function scheduler(input: SchedulerInput): Promise<never> {
   const desk = new Desk('queue' in input ? unpack(input.queue) : newQueue(input.settings));
-  const { queue } = desk;
-  const clock = { auditAt: 'queue' in input ? input.auditAt : 0 };
-  desk.open = 'queue' in input;
+  const chores: Chores =
+    'queue' in input ? input.chores : { auditAt: 0, rollCall: { before: Date.now(), sessions: 0 } };
+  desk.counted = !chores.rollCall;
   listen(desk);
-  if (!desk.open) await gatherSessions(queue);
-  desk.open = true;
 
   const tick = async (): Promise<never> => {
     for (;;) await awaitOpening(desk);
   };
   const check = async (): Promise<never> => {
-    for (;;) await audit(desk, clock);
+    await callRoll(desk, chores);
+    for (;;) await audit(desk, chores);
   };
   await Promise.race([serve(desk), tick(), check()]);
-  desk.open = false;
+  desk.closing = true;
   await condition(() => desk.sending === 0 && allHandlersFinished());
-  return continueAsNew<typeof scheduler>({ queue: pack(queue), ...clock });
+  return continueAsNew<typeof scheduler>({ queue: pack(desk.queue), chores });
 }
 
 async function serve(desk: Desk): Promise<void> {
@@ -44,9 +60,20 @@ async function serve(desk: Desk): Promise<void> {
 }
 
 /** A scheduler that was terminated left sessions behind, and those that run must be counted before any is added. */
-async function gatherSessions({ settings }: Queue): Promise<void> {
-  const sessions = await persistent(settings, 'Ask who holds a slot').callRoll();
-  if (sessions > 0) await sleep(settings.heartbeatTimeout);
+async function callRoll(desk: Desk, chores: Chores): Promise<void> {
+  const { rollCall } = chores;
+  if (!rollCall) return;
+  const { settings } = desk.queue;
+  // A page at a time, as the answers of a long queue fill many histories.
+  while (rollCall.page !== LAST_PAGE) {
+    const { sessions, next } = await persistent(settings, 'Ask who holds a slot').callRoll(rollCall);
+    rollCall.sessions += sessions;
+    rollCall.page = next;
+  }
+  if (rollCall.sessions > 0) await sleep(settings.heartbeatTimeout);
+  delete chores.rollCall;
+  desk.counted = true;
+  desk.changed = true;
 }
 
 async function awaitOpening(desk: Desk): Promise<void> {
@@ -58,11 +85,11 @@ async function awaitOpening(desk: Desk): Promise<void> {
 }
 
 /** Takes back what terminated workflows could not give back. */
-async function audit(desk: Desk, clock: { auditAt: number }): Promise<void> {
+async function audit(desk: Desk, chores: Chores): Promise<void> {
   const { queue } = desk;
   await condition(() => queue.holders.length + queue.waiting.length > 0);
-  if (clock.auditAt > Date.now()) await sleep(clock.auditAt - Date.now());
-  clock.auditAt = Date.now() + queue.settings.heartbeatTimeout;
+  if (chores.auditAt > Date.now()) await sleep(chores.auditAt - Date.now());
+  chores.auditAt = Date.now() + queue.settings.heartbeatTimeout;
 
   const holders = queue.holders.map(({ ticket }) => ({ id: sessionId(ticket, ticket.session), nonce: ticket.nonce }));
   const stuckRepos = new Set(
