@@ -1,4 +1,6 @@
+import { readRepository } from '../adapters/github/repository.ts';
 import { readSnapshot } from '../adapters/github/snapshot.ts';
+import { unlessStatus } from '../adapters/github/transport.ts';
 import { parseCommand } from '../core/commands.ts';
 import { decide, hasStarted } from '../core/decide.ts';
 import type { IssueStatus, Order, Status } from '../core/messages.ts';
@@ -18,19 +20,21 @@ export interface AssessInput {
   issue: IssueRef;
   workflow: string;
   orders: Order[];
+  /** A step is running, so the reading must not wait for the quota. */
+  busy: boolean;
 }
 
 /** Reads GitHub, brings the record up to date, and names the next step. */
 export async function assess(
   services: Services,
   job: Job,
-  { issue, workflow, orders }: AssessInput,
+  { issue, workflow, orders, busy }: AssessInput,
 ): Promise<Assessment> {
   const { config, records } = services;
   const before = await records.load(issue);
-  const listedName = await services.served.listedName(before.repoId, before.repo);
+  const listedName = await findListedName(services, job, before);
   const snapshot = listedName
-    ? await read(services, job, before)
+    ? await read(services, job, before, busy)
     : { gone: `${before.repo} is not among the operator's repos.` };
   if (!('gone' in snapshot)) await saveWords(services, before, snapshot, orders);
 
@@ -51,8 +55,25 @@ export async function assess(
   };
 }
 
-async function read({ config, github, redactor }: Services, job: Job, record: IssueRecord): Promise<Snapshot | Gone> {
-  const api = github(record.repo, { ...job, canWait: !hasStarted(record) });
+/** After a rename, control.yaml may have the new name before the record or a sweep has seen it. */
+async function findListedName(
+  { served, github }: Services,
+  job: Job,
+  record: IssueRecord,
+): Promise<string | undefined> {
+  const listed = await served.listedName(record.repoId, record.repo);
+  if (listed || !record.run) return listed;
+  const repo = await unlessStatus([403, 404], readRepository(github(record.repo, job)));
+  return repo?.id === record.repoId ? served.listedName(repo.id, repo.name) : undefined;
+}
+
+async function read(
+  { config, github, redactor }: Services,
+  job: Job,
+  record: IssueRecord,
+  busy: boolean,
+): Promise<Snapshot | Gone> {
+  const api = github(record.repo, { ...job, canWait: !busy && !hasStarted(record) });
   const snapshot = await readSnapshot(api, record, { labels: config.labels, trustedBots: config.github.trusted_bots });
   if ('text' in snapshot && snapshot.text) snapshot.text.title = redactor.scrub(snapshot.text.title);
   return snapshot;

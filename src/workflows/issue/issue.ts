@@ -116,8 +116,8 @@ class Follower {
     if (orders.some(({ name }) => name === 'stop')) this.#stepper.cancel();
     if (orders.some(({ name }) => name === 'retry')) this.#stepper.forgetFaults();
     const workflow = workflowInfo().firstExecutionRunId;
-    const ends = this.#stepper.ends;
-    const assessment = await short(timing, 'Read GitHub and decide').assess({ issue, workflow, orders });
+    const { ends, atRest } = this.#stepper;
+    const assessment = await short(timing, 'Read GitHub and decide').assess({ issue, workflow, orders, busy: !atRest });
     inbox.orders.splice(0, orders.length);
     this.#input = { issue: assessment.issue, timing: assessment.timing };
     // A step that ended meanwhile has outdated the decision.
@@ -127,6 +127,8 @@ class Follower {
   }
 
   async #assessOrWait(): Promise<Assessment | undefined> {
+    const stepper = this.#stepper;
+    const { ends, atRest } = stepper;
     try {
       const assessment = await this.#assess();
       this.#failures = 0;
@@ -141,10 +143,10 @@ class Follower {
       const { length } = inbox.orders;
       const { backoff: first } = this.#input.timing;
       const wait = waitMs === undefined ? backoff(first, ++this.#failures) : waitMs + Math.ceil(Math.random() * first);
-      await condition(
-        () => inbox.orders.length > length || (inbox.dirty && waitMs === undefined) || this.#mustContinue(),
-        wait,
-      );
+      // A queued Issue gives way when the quota is low, but not once its session has started.
+      const hasMoved = (): boolean => stepper.ends !== ends || (atRest && !stepper.atRest);
+      const isDue = (): boolean => inbox.orders.length > length || (inbox.dirty && waitMs === undefined) || hasMoved();
+      await condition(() => isDue() || this.#mustContinue(), wait);
       return undefined;
     }
   }
@@ -164,7 +166,8 @@ class Follower {
   async #tellScheduler({ issue, step, status, pullOpen, reports }: Assessment): Promise<void> {
     if (this.#inbox.rollCall) this.#underway = undefined;
     this.#inbox.rollCall = false;
-    const isWorking = isPassing(status.phase) && status.phase !== 'blocked';
+    // A session that is being cancelled may still be given a slot.
+    const isWorking = this.#stepper.running || (isPassing(status.phase) && status.phase !== 'blocked');
     const underway = pullOpen ? step.name !== 'end' : isWorking ? undefined : false;
     if (underway === this.#underway) return;
     this.#underway = underway;
