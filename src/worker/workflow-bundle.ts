@@ -52,8 +52,9 @@ async function bundle(workflowsPath: string): Promise<string> {
   const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
   const details: string[] = [];
   const logger = new DefaultLogger('ERROR', ({ message }) => details.push(message));
+  const payloadConverterPath = fileURLToPath(new URL('../workflows/payloads.ts', import.meta.url));
   try {
-    return (await bundleWorkflowCode({ workflowsPath, logger })).code;
+    return (await bundleWorkflowCode({ workflowsPath, payloadConverterPath, logger })).code;
   } catch (error) {
     throw new Error(`Cannot bundle the workflows: ${[messageOf(error), ...details].join('\n')}`, { cause: error });
   }
