@@ -5,6 +5,7 @@ import { afterAll, afterEach, beforeAll, beforeEach, expect } from '@jest/global
 import { Octokit } from '@octokit/rest';
 import { execa } from 'execa';
 import { type LocalGitHub, startLocalGitHub } from '../../src/demo/github/local-github.ts';
+import type { Webhook } from '../../src/demo/github/observations.ts';
 import { createContract } from '../support/github-contract.ts';
 
 export const REPO = 'acme/shop';
@@ -42,6 +43,9 @@ export function useGitHub() {
     github: undefined as unknown as LocalGitHub,
     /** Stands for the product: a writer whose requests faults apply to. */
     api: undefined as unknown as Octokit,
+    /** Every webhook of this test, in the order they arose. */
+    webhooks: [] as Webhook[],
+    webhookNames: () => setting.webhooks.map(({ event, action }) => `${event}.${action}`),
     get admin() {
       return setting.github.as('admin');
     },
@@ -71,7 +75,14 @@ export function useGitHub() {
   beforeEach(async () => {
     contract = createContract();
     claimed = 0;
-    const github = await startLocalGitHub({ dir: join(setting.root, 'server'), observe: contract.observe });
+    setting.webhooks = [];
+    const github = await startLocalGitHub({
+      dir: join(setting.root, 'server'),
+      observe(observation) {
+        contract.observe(observation);
+        if (observation.kind === 'webhook') setting.webhooks.push(observation);
+      },
+    });
     setting.github = github;
     for (const role of ['admin', 'maintain', 'write', 'triage', 'read', 'none'] as const) github.addUser(role, role);
     setting.api = setting.client(github.addUser('control', 'write'));

@@ -28,6 +28,8 @@ export interface Faults {
   refusePushes(repo: string, reason: string): Promise<() => Promise<void>>;
   /** Pull requests keep showing their old head until the function returned is called. */
   lagPullHeads(): () => Promise<void>;
+  /** `mergeable` stays null and the state unknown, as while GitHub computes them. */
+  delayMergeability(repo: string): Heal;
   interceptWebhooks(hook: WebhookHook): Heal;
   loseWebhooks(which?: (webhook: Webhook) => boolean): Heal;
   doubleWebhooks(which?: (webhook: Webhook) => boolean): Heal;
@@ -101,6 +103,12 @@ export function createFaults({ hub, interceptors, quota, webhooks, routeNames }:
           hub.headLags.delete(lag);
           for (const repo of hub.repositories) await followBranches(hub, repo);
         });
+    },
+    delayMergeability(repo) {
+      const delay = Symbol();
+      const { mergeabilityDelays } = namedRepository(hub, repo);
+      mergeabilityDelays.add(delay);
+      return () => void mergeabilityDelays.delete(delay);
     },
     interceptWebhooks,
     loseWebhooks: (which) => spoilWebhooks('lose', which),

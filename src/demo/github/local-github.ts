@@ -3,6 +3,7 @@ import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { messageOf, SetupError } from '../../core/errors.ts';
 import { type Administration, createAdministration } from './administration.ts';
+import { type Automation, createAutomation } from './automation.ts';
 import { createFaults, type Faults } from './faults.ts';
 import { GIT_ROUTES } from './http/git-endpoint.ts';
 import { Interceptors } from './http/interception.ts';
@@ -12,14 +13,19 @@ import { createHub } from './model/hub.ts';
 import type { Write } from './model/types.ts';
 import type { LoggedRequest, Observer } from './observations.ts';
 import { Person } from './person.ts';
+import { createPullViews, type PullViews } from './pull-views.ts';
+import { createRepositorySettings, type RepositorySettings } from './repository-settings.ts';
 import { apiRoutes } from './routes/index.ts';
 import { createViews, namedAccount, type Views } from './views.ts';
 import { type Delivery, Webhooks, type WebhookTarget } from './webhooks.ts';
 
+export type { CheckReport } from './automation.ts';
 export type { Fault, Intercepted } from './http/interception.ts';
 export type { Permission, Write } from './model/types.ts';
 export type { LoggedRequest, Observation } from './observations.ts';
 export type { Person } from './person.ts';
+export type { CheckView, ReviewView, ThreadView } from './pull-views.ts';
+export type { ProtectionOptions, RulesetOptions } from './repository-settings.ts';
 export type { CommentView, IssueView, PullView } from './views.ts';
 
 export interface LocalGitHubOptions {
@@ -33,7 +39,7 @@ export interface LocalGitHubOptions {
   prepare?: (github: LocalGitHub) => Promise<void>;
 }
 
-export interface LocalGitHub extends Administration, Views, Faults {
+export interface LocalGitHub extends Administration, RepositorySettings, Automation, Views, PullViews, Faults {
   url: string;
   /** Every name that a fault can be addressed to. */
   routes: string[];
@@ -88,7 +94,10 @@ export async function startLocalGitHub(options: LocalGitHubOptions): Promise<Loc
 
   const github: LocalGitHub = {
     ...createAdministration(hub, dir),
+    ...createRepositorySettings(hub),
+    ...createAutomation(hub),
     ...createViews(hub),
+    ...createPullViews(hub),
     ...createFaults({ hub, interceptors, quota, webhooks, routeNames }),
     url,
     routes: routeNames,

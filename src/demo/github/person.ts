@@ -1,3 +1,6 @@
+import { upperFirst } from 'es-toolkit';
+import type { MergeMethod } from './model/types.ts';
+
 /** Marks a request as sent by a played person, so that faults and quota meant for the product pass it by. */
 export const PERSON_HEADER = 'x-local-github-person';
 
@@ -38,6 +41,20 @@ export class Person {
     const { status, data } = await this.request<T>(method, `/repos/${repo}${path}`, body);
     if (status < 300) return data;
     throw new Error(`${this.login}: ${method} /repos/${repo}${path} answered ${status}: ${JSON.stringify(data)}`);
+  }
+
+  async #mutate(name: string, input: Record<string, string | undefined>): Promise<void> {
+    const type = `${upperFirst(name)}Input`;
+    const query = `mutation($input: ${type}!) { ${name}(input: $input) { clientMutationId } }`;
+    const { status, data } = await this.request<{ errors?: unknown }>('POST', '/graphql', {
+      query,
+      variables: { input },
+    });
+    if (status !== 200 || data.errors) throw new Error(`${this.login}: ${name} was refused: ${JSON.stringify(data)}`);
+  }
+
+  async #pullNodeId(repo: string, number: number): Promise<string> {
+    return (await this.#call<{ node_id: string }>('GET', repo, `/pulls/${number}`)).node_id;
   }
 
   /** A clone URL that carries this person's token. */
@@ -86,11 +103,7 @@ export class Person {
     return this.#call('POST', repo, '/pulls', pull);
   }
 
-  merge(
-    repo: string,
-    number: number,
-    how: { method?: 'merge' | 'squash'; sha?: string } = {},
-  ): Promise<{ sha: string }> {
+  merge(repo: string, number: number, how: { method?: MergeMethod; sha?: string } = {}): Promise<{ sha: string }> {
     return this.#call('PUT', repo, `/pulls/${number}/merge`, { merge_method: how.method, sha: how.sha });
   }
 
@@ -101,6 +114,35 @@ export class Person {
     review: { body?: string; comments?: { path: string; line: number; body: string }[] } = {},
   ): Promise<{ id: number }> {
     return this.#call('POST', repo, `/pulls/${number}/reviews`, { event, ...review });
+  }
+
+  /** Answers the first comment of a thread. */
+  reply(repo: string, number: number, commentId: number, body: string): Promise<{ id: number }> {
+    return this.#call('POST', repo, `/pulls/${number}/comments/${commentId}/replies`, { body });
+  }
+
+  async dismissReview(repo: string, number: number, reviewId: number, message = 'Dismissed'): Promise<void> {
+    await this.#call('PUT', repo, `/pulls/${number}/reviews/${reviewId}/dismissals`, { message });
+  }
+
+  resolveThread(threadId: string): Promise<void> {
+    return this.#mutate('resolveReviewThread', { threadId });
+  }
+
+  unresolveThread(threadId: string): Promise<void> {
+    return this.#mutate('unresolveReviewThread', { threadId });
+  }
+
+  async enqueue(repo: string, number: number, expectedHeadOid?: string): Promise<void> {
+    await this.#mutate('enqueuePullRequest', { pullRequestId: await this.#pullNodeId(repo, number), expectedHeadOid });
+  }
+
+  async dequeue(repo: string, number: number): Promise<void> {
+    await this.#mutate('dequeuePullRequest', { id: await this.#pullNodeId(repo, number) });
+  }
+
+  async rerunFailedJobs(repo: string, runId: number): Promise<void> {
+    await this.#call('POST', repo, `/actions/runs/${runId}/rerun-failed-jobs`);
   }
 
   async setStatus(

@@ -6,6 +6,7 @@ import { PERSON_HEADER } from '../person.ts';
 import { apiEndpoint } from './api-endpoint.ts';
 import type { Endpoint } from './endpoint.ts';
 import { GIT_ROUTES, gitEndpoint } from './git-endpoint.ts';
+import { showLog } from './job-logs.ts';
 import { showPage } from './pages.ts';
 import { type Pipeline, runEndpoint } from './pipeline.ts';
 import { forGit, replyToError, send } from './replies.ts';
@@ -36,7 +37,9 @@ export function createListener(parts: Parts): (request: IncomingMessage, respons
     let reply: Reply;
     try {
       endpoint = apiEndpoint(hub, match, incoming) ?? gitEndpoint(hub, incoming);
-      const answer = endpoint ? await runEndpoint(parts, endpoint, incoming, entry) : await showPage(hub, incoming);
+      const answer = endpoint
+        ? await runEndpoint(parts, endpoint, incoming, entry)
+        : (showLog(hub, incoming) ?? (await showPage(hub, incoming)));
       if (!answer) throw new Refusal(404, `Not Found: the local GitHub does not serve ${method} ${url.pathname}`);
       if (!endpoint) entry.route = 'page';
       reply = answer;

@@ -55,7 +55,9 @@ async function issuePage(issue: Issue): Promise<Reply> {
     box(issue.author.login, escapeHtml(issue.body ?? '')),
     ...issue.comments.map(({ id, author, body }) => box(author.login, escapeHtml(body), `issuecomment-${id}`)),
     ...(issue.pull?.reviews ?? []).map(({ id, author, state, body, comments }) => {
-      const text = [body, ...comments.map((inline) => `${inline.path}:${inline.line} ${inline.body}`)].join('\n');
+      const text = [body, ...comments.map((inline) => `${inline.path}:${inline.originalLine} ${inline.body}`)].join(
+        '\n',
+      );
       return box(`${author.login}: ${state}`, escapeHtml(text), `pullrequestreview-${id}`);
     }),
     isPull(issue) ? diffBox(await diffOf(issue)) : '',

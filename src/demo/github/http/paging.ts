@@ -15,7 +15,11 @@ export const pageQuery = z.strictObject({
 export type PageQuery = z.infer<typeof pageQuery>;
 
 /** The requested page of a list, with a `Link` header to its neighbours. */
-export function page<T>({ url, query }: Call<PageQuery>, items: T[], render: (item: T) => unknown): Reply {
+export function page<T, Rendered>(
+  { url, query }: Call<PageQuery>,
+  items: T[],
+  render: (item: T) => Rendered,
+): Reply & { json: Rendered[] } {
   const { page: current, per_page: size } = query;
   const last = Math.max(1, Math.ceil(items.length / size));
   const neighbours = {

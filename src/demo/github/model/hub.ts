@@ -14,6 +14,8 @@ export interface Hub {
   repositories: Repository[];
   /** While this is not empty, pull requests do not follow their branches. */
   headLags: Set<symbol>;
+  /** Job logs that can be downloaded, by path. */
+  logLinks: Map<string, { text: string; expiresAtMs: number }>;
   nextId(): number;
   onWrite(write: Write): void;
   sendWebhook(event: string, payload: Record<string, unknown>): void;
@@ -35,6 +37,7 @@ export function createHub(url: string, outlets: Pick<Hub, 'onWrite' | 'sendWebho
     grants: new Map(),
     repositories: [],
     headLags: new Set(),
+    logLinks: new Map(),
     nextId: () => ++lastId,
     exclusively(work) {
       const result = queue.then(work);

@@ -2,7 +2,8 @@ import type { Json } from '../render/account.ts';
 import { renderIssue } from '../render/issue.ts';
 import { renderRepository } from '../render/repository.ts';
 import { announceChange } from './announce.ts';
-import { allIssues, type Hub, now, recordWrite } from './hub.ts';
+import { allIssues, type Hub, isPull, now, recordWrite } from './hub.ts';
+import { leaveQueue } from './merge-queue.ts';
 import type { Account, Issue, IssueEvent, Repository, Seconds, Write } from './types.ts';
 
 export interface Wording {
@@ -79,6 +80,7 @@ export async function closeIssue(
   issue.stateReason = issue.pull ? null : (reason ?? 'completed');
   issue.closed = { by: actor, at: issue.updatedAt };
   if (!issue.pull?.merge) recordChange(hub, issue, actor, 'closed', { id });
+  if (isPull(issue)) await leaveQueue(hub, issue, actor, issue.pull.merge ? 'MERGE' : 'MANUAL');
   await announceChange(hub, issue, actor, { action: 'closed' });
 }
 

@@ -3,8 +3,10 @@ import { announceChange } from './announce.ts';
 import { issuesClosedByPull } from './closing-keywords.ts';
 import { branchTip, type Hub, pullsOf, recordWrite } from './hub.ts';
 import { addEvent, closeIssue, newIssue, publishIssue, recordChange, reopenIssue, touch } from './issues.ts';
+import { leaveQueue } from './merge-queue.ts';
 import { invalid, type Refusal } from './refusal.ts';
-import type { Account, Issue, Pull, Repository } from './types.ts';
+import { ageReviews } from './reviews.ts';
+import type { Account, Issue, MergeMethod, Pull, Repository } from './types.ts';
 
 interface Proposal {
   title: string;
@@ -63,6 +65,7 @@ export async function changeBase(hub: Hub, issue: Pull, actor: Account, base: st
   if (base === issue.pull.base) return;
   if (issue.state === 'closed') throw refused('Cannot change the base branch of a closed pull request.');
   const { baseSha } = await checkBranches(issue.repo, issue.pull.head, base);
+  await leaveQueue(hub, issue, actor, 'MANUAL');
   await retarget(hub, issue, actor, base, baseSha);
 }
 
@@ -86,6 +89,8 @@ export async function followBranches(hub: Hub, repo: Repository): Promise<void> 
     touch(issue);
     await exposeHead(issue);
     const pusher = repo.lastPushers.get(`refs/heads/${pull.head}`) ?? issue.author;
+    await ageReviews(hub, issue, pusher, before);
+    await leaveQueue(hub, issue, pusher, 'UNKNOWN_REMOVAL_REASON');
     await announceChange(hub, issue, pusher, { action: 'synchronize', before, after });
   }
 }
@@ -95,13 +100,17 @@ export async function markMerged(
   hub: Hub,
   issue: Pull,
   actor: Account,
-  { sha, baseSha }: { sha: string; baseSha: string },
+  { sha, baseSha, method, bypassed }: { sha: string; baseSha: string; method?: MergeMethod; bypassed?: boolean },
 ): Promise<Issue[]> {
   const { repo, number, pull } = issue;
   addEvent(hub, issue, { event: 'merged', actor, commit: sha });
   pull.merge = { by: actor, at: issue.updatedAt, sha };
   pull.baseSha = baseSha;
-  recordWrite(hub, repo, actor, { kind: 'pull.merged', number, id: pull.id, sha, before: pull.headSha });
+  recordWrite(hub, repo, actor, {
+    kind: 'pull.merged',
+    ...{ number, id: pull.id, sha, before: pull.headSha, name: method },
+    ...(bypassed && { bypassed }),
+  });
   await closeIssue(hub, issue, actor);
   return issuesClosedByPull(hub, issue);
 }

@@ -3,6 +3,7 @@ import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, SetupError } from '../../../core/errors.ts';
 import { BareRepository } from '../git/bare-repository.ts';
+import { APP_PERMISSIONS } from '../render/account.ts';
 import { findAccount, findRepository, fullName, type Hub, now, sameName } from './hub.ts';
 import { type Account, PERMISSIONS, type Permission } from './types.ts';
 
@@ -16,9 +17,11 @@ export interface AppOptions {
   publicKey: string | KeyObject;
   /** One hour by default, as on GitHub. */
   tokenLifetimeMs?: number;
+  /** Laid over the usual ones, such as `{ actions: 'write' }`. */
+  permissions?: Record<string, 'read' | 'write'>;
 }
 
-function ensureAccount(hub: Hub, login: string, type: Account['type']): Account {
+export function ensureAccount(hub: Hub, login: string, type: Account['type']): Account {
   if (!LOGIN.test(login)) throw new SetupError(`"${login}" is not a login: use letters, digits and hyphens`);
   const known = findAccount(hub, login);
   if (known) return known;
@@ -36,11 +39,22 @@ export function addUser(hub: Hub, login: string, permission: Permission, type?: 
 }
 
 /** The App is installed on every repository. Its bot is not a collaborator: its access comes with its tokens. */
-export function addApp(hub: Hub, { id, slug, publicKey, tokenLifetimeMs = 3_600_000 }: AppOptions): number {
+export function addApp(
+  hub: Hub,
+  { id, slug, publicKey, tokenLifetimeMs = 3_600_000, permissions: extra }: AppOptions,
+): number {
   const key = typeof publicKey === 'string' ? createPublicKey(publicKey) : publicKey;
   const bot = ensureAccount(hub, `${slug}[bot]`, 'Bot');
   const installationId = hub.nextId();
-  hub.apps.push({ id, slug, publicKey: key, tokenLifetimeMs, installationId, bot });
+  hub.apps.push({
+    id,
+    slug,
+    publicKey: key,
+    tokenLifetimeMs,
+    installationId,
+    bot,
+    permissions: { ...APP_PERMISSIONS, ...extra },
+  });
   return installationId;
 }
 
@@ -64,6 +78,13 @@ export async function addRepository(hub: Hub, dir: string, ownerAndName: string,
     ...{ id, owner, name, defaultBranch, git, refs: await git.refs(), createdAt: now(), pushedAt: now() },
     ...{ formerNames: [], renamedBranches: new Map(), comparisons: new Map(), lastPushers: new Map() },
     ...{ permissions: new Map(), lastNumber: 0, issues: new Map(), departed: new Map(), labels: [], statuses: [] },
+    ...{ suites: [], rules: [], mergeabilityDelays: new Set() },
+    settings: {
+      allow_merge_commit: true,
+      allow_squash_merge: true,
+      allow_rebase_merge: false,
+      delete_branch_on_merge: false,
+    },
   });
   return id;
 }

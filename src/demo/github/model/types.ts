@@ -1,9 +1,22 @@
 import type { KeyObject } from 'node:crypto';
 import type { BareRepository } from '../git/bare-repository.ts';
 import type { Comparison } from '../git/history.ts';
+import type { CheckSuite } from './check-types.ts';
+import type { BranchRules } from './rules.ts';
 
 export const PERMISSIONS = ['none', 'read', 'triage', 'write', 'maintain', 'admin'] as const;
 export type Permission = (typeof PERMISSIONS)[number];
+
+export const MERGE_METHODS = ['merge', 'squash', 'rebase'] as const;
+export type MergeMethod = (typeof MERGE_METHODS)[number];
+
+/** Named as in GitHub's API. */
+export interface MergeSettings {
+  allow_merge_commit: boolean;
+  allow_squash_merge: boolean;
+  allow_rebase_merge: boolean;
+  delete_branch_on_merge: boolean;
+}
 
 /** Whole seconds since the epoch: GitHub's resolution. */
 export type Seconds = number;
@@ -23,6 +36,7 @@ export interface App {
   tokenLifetimeMs: number;
   installationId: number;
   bot: Account;
+  permissions: Record<string, string>;
 }
 
 /** What an installation token may do, and until when. */
@@ -90,6 +104,8 @@ export interface PullDetails {
   draft: boolean;
   merge?: { by: Account; at: Seconds; sha: string };
   reviews: Review[];
+  /** Set while it is in its base's merge queue, which is ordered by this id. */
+  queueEntry?: { id: number };
 }
 
 /** Every pull request is also an Issue, and shares its number, labels and comments. */
@@ -98,7 +114,7 @@ export type Pull = Issue & { pull: PullDetails };
 export interface Review {
   id: number;
   author: Account;
-  state: 'APPROVED' | 'CHANGES_REQUESTED' | 'COMMENTED';
+  state: 'APPROVED' | 'CHANGES_REQUESTED' | 'COMMENTED' | 'DISMISSED';
   body: string;
   sha: string;
   at: Seconds;
@@ -108,8 +124,16 @@ export interface Review {
 export interface ReviewComment {
   id: number;
   path: string;
-  line: number;
+  /** In the present head. Null once a push has changed that line. */
+  line: number | null;
+  originalLine: number;
+  originalSha: string;
+  diffHunk: string;
   body: string;
+  /** The first comment of its thread. */
+  inReplyTo?: ReviewComment;
+  /** Kept on the first comment of a thread. */
+  resolvedBy?: Account;
 }
 
 export interface CommitStatus {
@@ -145,16 +169,27 @@ export interface Repository {
   departed: Map<number, Issue | 'deleted'>;
   labels: Label[];
   statuses: CommitStatus[];
+  suites: CheckSuite[];
+  settings: MergeSettings;
+  rules: BranchRules[];
+  rulesHidden?: boolean;
+  rerunsForbidden?: boolean;
+  /** While this is not empty, no pull request's mergeability is known. */
+  mergeabilityDelays: Set<symbol>;
 }
 
 export type WriteKind =
   | `issue.${'opened' | 'edited' | 'closed' | 'reopened' | 'labeled' | 'unlabeled' | 'transferred' | 'deleted'}`
   | `pull.${'opened' | 'edited' | 'closed' | 'reopened' | 'labeled' | 'unlabeled' | 'merged'}`
+  | `pull.${'enqueued' | 'dequeued'}`
   | `${'comment' | 'label'}.${'created' | 'edited' | 'deleted'}`
   | `dependency.${'added' | 'removed'}`
   | `repository.${'renamed' | 'edited'}`
   | 'branch.renamed'
-  | 'review.submitted'
+  | `review.${'submitted' | 'replied' | 'dismissed'}`
+  | `thread.${'resolved' | 'unresolved'}`
+  | `check.${'created' | 'updated'}`
+  | 'workflow.rerun'
   | 'status.created'
   /** A ref moved by `git push`. */
   | 'push'
@@ -176,7 +211,11 @@ export interface Write {
   before?: string;
   ref?: string;
   forced?: boolean;
-  /** A label, a status context or a new name. */
+  /** On a merge that broke the branch's rules, and went through only because an admin made it. */
+  bypassed?: true;
+  /** The names of the jobs that a re-run queued. */
+  jobs?: string[];
+  /** A label, a status context, a check, a workflow, a merge method, a reason for leaving the queue or a new name. */
   name?: string;
   /** The body as written, which a later edit may replace. */
   text?: string;

@@ -1,3 +1,4 @@
+import type { CheckApp } from '../model/check-types.ts';
 import type { Hub } from '../model/hub.ts';
 import type { Account, App, Seconds } from '../model/types.ts';
 
@@ -52,7 +53,7 @@ export function renderProfile(hub: Hub, account: Account): Json {
   };
 }
 
-export function renderApp(hub: Hub, app: App): Json {
+export function renderApp(hub: Hub, app: App | CheckApp): Json {
   return {
     ...identity('A', app.id),
     slug: app.slug,
@@ -61,7 +62,7 @@ export function renderApp(hub: Hub, app: App): Json {
     owner: renderAccount(hub, app.bot),
     external_url: hub.web,
     html_url: `${hub.web}/apps/${app.slug}`,
-    permissions: APP_PERMISSIONS,
+    permissions: 'permissions' in app ? app.permissions : { checks: 'write' },
     events: [],
     created_at: timestamp(hub.startedAt),
     updated_at: timestamp(hub.startedAt),
@@ -78,7 +79,7 @@ export function renderInstallation(hub: Hub, app: App, owner: Account): Json {
     target_id: owner.id,
     target_type: owner.type,
     repository_selection: 'all',
-    permissions: APP_PERMISSIONS,
+    permissions: app.permissions,
     events: [],
     ...{ single_file_name: null, suspended_by: null, suspended_at: null },
     access_tokens_url: `${hub.api}/app/installations/${app.installationId}/access_tokens`,

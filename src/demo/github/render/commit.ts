@@ -1,8 +1,10 @@
 import type { ChangedFile, Commit } from '../git/history.ts';
 import type { Hub } from '../model/hub.ts';
+import { protectionOf, rulesFor } from '../model/rules.ts';
 import type { CommitStatus, Repository } from '../model/types.ts';
 import { identity, type Json, renderAccount, timestamp } from './account.ts';
 import { apiUrl, webUrl } from './repository.ts';
+import { renderProtectionSummary } from './rules.ts';
 
 export function commitLinks(hub: Hub, repo: Repository, sha: string): Json {
   return { sha, url: `${apiUrl(hub, repo)}/commits/${sha}`, html_url: `${webUrl(hub, repo)}/commit/${sha}` };
@@ -62,7 +64,11 @@ export function renderRef(hub: Hub, repo: Repository, ref: string, sha: string):
 }
 
 export function renderListedBranch(hub: Hub, repo: Repository, name: string, sha: string): Json {
-  return { name, commit: { sha, url: `${apiUrl(hub, repo)}/commits/${sha}` }, protected: false };
+  return {
+    name,
+    commit: { sha, url: `${apiUrl(hub, repo)}/commits/${sha}` },
+    protected: rulesFor(repo, name).length > 0,
+  };
 }
 
 export function renderBranch(hub: Hub, repo: Repository, name: string, tip: Commit): Json {
@@ -70,8 +76,8 @@ export function renderBranch(hub: Hub, repo: Repository, name: string, tip: Comm
   return {
     name,
     commit: renderCommit(hub, repo, tip),
-    protected: false,
-    protection: { enabled: false, required_status_checks: { enforcement_level: 'off', contexts: [], checks: [] } },
+    protected: rulesFor(repo, name).length > 0,
+    protection: renderProtectionSummary(protectionOf(repo, name)),
     protection_url: `${self}/protection`,
     _links: { self, html: `${webUrl(hub, repo)}/tree/${encodeURIComponent(name)}` },
   };

@@ -1,6 +1,7 @@
 import { mapValues, sumBy } from 'es-toolkit';
 import { comparePull } from '../git/comparison.ts';
 import type { Hub } from '../model/hub.ts';
+import { mergeState } from '../model/mergeability.ts';
 import type { Pull, Review, ReviewComment } from '../model/types.ts';
 import { identity, type Json, renderAccount, timestamp } from './account.ts';
 import { association, issueUrl, noReactions, pageUrl, renderConversation } from './issue.ts';
@@ -50,11 +51,13 @@ export function renderListedPull(hub: Hub, issue: Pull): Json {
 }
 
 export async function renderPull(hub: Hub, issue: Pull): Promise<Json> {
-  const { commits, files, mergedTree } = await comparePull(issue);
+  const { commits, files } = await comparePull(issue);
+  const state = await mergeState(hub, issue);
   const { merge, reviews } = issue.pull;
   return {
     ...renderListedPull(hub, issue),
-    ...mergeability(issue, mergedTree !== undefined),
+    mergeable: state === 'unknown' ? null : state !== 'dirty',
+    mergeable_state: state,
     merged: merge !== undefined,
     merged_by: merge ? renderAccount(hub, merge.by) : null,
     maintainer_can_modify: false,
@@ -65,12 +68,6 @@ export async function renderPull(hub: Hub, issue: Pull): Promise<Json> {
     additions: sumBy(files, (file) => file.additions),
     deletions: sumBy(files, (file) => file.deletions),
   };
-}
-
-function mergeability({ state, pull }: Pull, mergeable: boolean): Json {
-  if (state === 'closed') return { mergeable: null, mergeable_state: 'unknown' };
-  if (!mergeable) return { mergeable, mergeable_state: 'dirty' };
-  return { mergeable, mergeable_state: pull.draft ? 'draft' : 'clean' };
 }
 
 export function renderReview(hub: Hub, issue: Pull, review: Review): Json {
@@ -93,11 +90,17 @@ export function renderReviewComment(hub: Hub, issue: Pull, review: Review, comme
   const url = `${apiUrl(hub, issue.repo)}/pulls/comments/${comment.id}`;
   const page = `${pageUrl(hub, issue)}#pullrequestreview-${review.id}`;
   return {
-    ...comment,
     ...identity('PRRC', comment.id),
+    ...{ path: comment.path, body: comment.body, diff_hunk: comment.diffHunk, side: 'RIGHT' },
     pull_request_review_id: review.id,
-    ...{ commit_id: review.sha, original_commit_id: review.sha, diff_hunk: '', side: 'RIGHT' },
-    ...{ original_line: comment.line, position: comment.line, original_position: comment.line },
+    in_reply_to_id: comment.inReplyTo?.id,
+    ...{
+      commit_id: comment.line === null ? comment.originalSha : issue.pull.headSha,
+      original_commit_id: comment.originalSha,
+    },
+    // GitHub's description lets an outdated comment's line be null only in webhooks.
+    ...{ line: comment.line ?? undefined, original_line: comment.originalLine },
+    ...{ position: comment.line ?? comment.originalLine, original_position: comment.originalLine },
     ...{ start_line: null, original_start_line: null, start_side: null },
     user: renderAccount(hub, review.author),
     author_association: association(issue.repo, review.author),

@@ -31,7 +31,7 @@ export function renderRepository(hub: Hub, repo: Repository): Json {
     ...{ clone_url: `${page}.git`, git_url: `${page}.git`, ssh_url: `${page}.git`, svn_url: page },
     ...linksUnder(apiUrl(hub, repo), LINKS),
     ...{ private: false, visibility: 'public', fork: false, archived: false, disabled: false },
-    ...{ allow_merge_commit: true, allow_squash_merge: true, allow_rebase_merge: false },
+    ...repo.settings,
     ...{ has_issues: true, has_projects: false, has_wiki: false, has_pages: false },
     ...{ has_discussions: false, has_downloads: false },
     ...{ description: null, homepage: null, language: null, license: null, mirror_url: null, topics: [] },

@@ -4,7 +4,7 @@ import type { Quota } from '../http/quota.ts';
 import { type Route, repoRoute, route } from '../http/route.ts';
 import { findAccount, sameName } from '../model/hub.ts';
 import { found, Refusal } from '../model/refusal.ts';
-import { APP_PERMISSIONS, renderApp, renderInstallation, renderProfile } from '../render/account.ts';
+import { renderApp, renderInstallation, renderProfile } from '../render/account.ts';
 
 const tokenRequest = z.strictObject({
   repositories: z.array(z.string()).optional(),
@@ -23,8 +23,8 @@ const createToken = route(
     ];
     const chosen = wanted.filter((repo) => repo !== undefined);
     if (chosen.length < wanted.length) throw new Refusal(422, 'A requested repository is not in this installation.');
-    const permissions = body.permissions ?? APP_PERMISSIONS;
-    if (Object.entries(permissions).some(([name, level]) => ![level, 'write'].includes(APP_PERMISSIONS[name] ?? ''))) {
+    const permissions = body.permissions ?? app.permissions;
+    if (Object.entries(permissions).some(([name, level]) => ![level, 'write'].includes(app.permissions[name] ?? ''))) {
       throw new Refusal(422, 'The permissions requested are not granted to this installation.');
     }
     const token = `ghs_${app.id}_${randomBytes(24).toString('hex')}`;

@@ -8,6 +8,7 @@ import { branchesOf, branchTip, pullsOf, recordWrite } from '../model/hub.ts';
 import { retarget } from '../model/pulls.ts';
 import { setRef, updateRef } from '../model/refs.ts';
 import { found, moved, Refusal } from '../model/refusal.ts';
+import { protectionOf } from '../model/rules.ts';
 import { renderBranch, renderListedBranch, renderRef } from '../render/commit.ts';
 import { apiUrl } from '../render/repository.ts';
 import { setDefaultBranch } from './repositories.ts';
@@ -48,6 +49,8 @@ export const branchRoutes: Route[] = [
     const ref = `refs/${params.ref}`;
     if (!repo.refs.has(ref)) throw new Refusal(422, 'Reference does not exist');
     if (ref === `refs/heads/${repo.defaultBranch}`) throw new Refusal(422, 'Cannot delete the default branch');
+    if (protectionOf(repo, ref.replace(/^refs\/heads\//, '')))
+      throw new Refusal(422, 'Cannot delete this protected branch');
     await updateRef(hub, repo, actor, ref, NO_COMMIT);
     return { status: 204 };
   }),

@@ -41,7 +41,8 @@ export const commitRoutes: Route[] = [
       merge_base_commit: renderCommit(hub, repo, await readCommit(repo.git, ancestor)),
       total_commits: commits.length,
       commits: listed.json,
-      files: files.slice(0, MAX_FILES).map((file) => renderFile(hub, repo, head, file)),
+      // Only the first page lists the files.
+      files: files.slice(0, query.page === 1 ? MAX_FILES : 0).map((file) => renderFile(hub, repo, head, file)),
       url: `${apiUrl(hub, repo)}/compare/${base}...${head}`,
       ...{ html_url: link, permalink_url: link, diff_url: `${link}.diff`, patch_url: `${link}.patch` },
     };

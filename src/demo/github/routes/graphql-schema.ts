@@ -1,5 +1,6 @@
 /** The part of GitHub's GraphQL schema that is served. Names and types are GitHub's. */
 export const SCHEMA = /* GraphQL */ `
+  scalar BigInt
   scalar DateTime
   scalar GitObjectID
 
@@ -9,6 +10,7 @@ export const SCHEMA = /* GraphQL */ `
     databaseId: Int
     nameWithOwner: String!
     issue(number: Int!): Issue
+    pullRequest(number: Int!): PullRequest
   }
 
   interface Actor { login: String! }
@@ -40,7 +42,11 @@ export const SCHEMA = /* GraphQL */ `
   enum PullRequestState { OPEN, CLOSED, MERGED }
   type Commit { oid: GitObjectID! }
 
+  enum PullRequestReviewDecision { APPROVED, CHANGES_REQUESTED, REVIEW_REQUIRED }
+  enum MergeStateStatus { BEHIND, BLOCKED, CLEAN, DIRTY, DRAFT, HAS_HOOKS, UNKNOWN, UNSTABLE }
+
   type PullRequest {
+    id: ID!
     number: Int!
     state: PullRequestState!
     merged: Boolean!
@@ -49,6 +55,46 @@ export const SCHEMA = /* GraphQL */ `
     headRefOid: GitObjectID!
     mergeCommit: Commit
     repository: Repository!
+    isDraft: Boolean!
+    reviewDecision: PullRequestReviewDecision
+    mergeStateStatus: MergeStateStatus!
+    isInMergeQueue: Boolean!
+    isMergeQueueEnabled: Boolean!
+    mergeQueueEntry: MergeQueueEntry
+    reviewThreads(first: Int, last: Int, after: String, before: String): PullRequestReviewThreadConnection!
   }
   type PullRequestConnection { totalCount: Int!, pageInfo: PageInfo!, nodes: [PullRequest] }
+
+  enum MergeQueueEntryState { AWAITING_CHECKS, LOCKED, MERGEABLE, QUEUED, UNMERGEABLE }
+  type MergeQueueEntry { id: ID!, state: MergeQueueEntryState!, position: Int! }
+
+  type PullRequestReviewThread {
+    id: ID!
+    path: String!
+    line: Int
+    isResolved: Boolean!
+    isOutdated: Boolean!
+    comments(first: Int, last: Int, after: String, before: String): PullRequestReviewCommentConnection!
+  }
+  type PullRequestReviewThreadConnection { totalCount: Int!, pageInfo: PageInfo!, nodes: [PullRequestReviewThread] }
+
+  type PullRequestReviewComment { id: ID!, databaseId: Int, fullDatabaseId: BigInt, body: String!, author: Actor }
+  type PullRequestReviewCommentConnection { totalCount: Int!, pageInfo: PageInfo!, nodes: [PullRequestReviewComment] }
+
+  type Mutation {
+    enqueuePullRequest(input: EnqueuePullRequestInput!): EnqueuePullRequestPayload
+    dequeuePullRequest(input: DequeuePullRequestInput!): DequeuePullRequestPayload
+    resolveReviewThread(input: ResolveReviewThreadInput!): ResolveReviewThreadPayload
+    unresolveReviewThread(input: UnresolveReviewThreadInput!): UnresolveReviewThreadPayload
+  }
+
+  input EnqueuePullRequestInput { clientMutationId: String, pullRequestId: ID!, expectedHeadOid: GitObjectID }
+  input DequeuePullRequestInput { clientMutationId: String, id: ID! }
+  input ResolveReviewThreadInput { clientMutationId: String, threadId: ID! }
+  input UnresolveReviewThreadInput { clientMutationId: String, threadId: ID! }
+
+  type EnqueuePullRequestPayload { clientMutationId: String, mergeQueueEntry: MergeQueueEntry }
+  type DequeuePullRequestPayload { clientMutationId: String, mergeQueueEntry: MergeQueueEntry }
+  type ResolveReviewThreadPayload { clientMutationId: String, thread: PullRequestReviewThread }
+  type UnresolveReviewThreadPayload { clientMutationId: String, thread: PullRequestReviewThread }
 `;

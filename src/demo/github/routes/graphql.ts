@@ -1,53 +1,23 @@
-import { buildSchema, GraphQLError, graphql } from 'graphql';
+import { buildSchema, graphql } from 'graphql';
 import { z } from 'zod';
 import { canSee } from '../http/caller.ts';
 import { type Route, route } from '../http/route.ts';
 import { issuesClosedByPull } from '../model/closing-keywords.ts';
-import { findRepository, fullName, type Hub, pullsOf } from '../model/hub.ts';
-import type { Account, Issue, Pull, Repository } from '../model/types.ts';
+import { findRepository, fullName, type Hub, isPull, pullsOf } from '../model/hub.ts';
+import { Refusal } from '../model/refusal.ts';
+import type { Issue, Pull, Repository } from '../model/types.ts';
 import { type Json, timestamp } from '../render/account.ts';
+import { actorNode, connection, failure, type Slice } from './graphql-parts.ts';
+import { pullMutations, readinessFields } from './graphql-pulls.ts';
 import { SCHEMA } from './graphql-schema.ts';
 
-interface Slice {
-  first?: number | null;
-  last?: number | null;
-  after?: string | null;
-  before?: string | null;
-}
+const ERROR_TYPES: Record<number, string> = { 403: 'FORBIDDEN', 404: 'NOT_FOUND', 422: 'UNPROCESSABLE' };
 
 const request = z.strictObject({
   query: z.string(),
   variables: z.record(z.string(), z.unknown()).nullish(),
   operationName: z.string().nullish(),
 });
-
-function failure(type: string, message: string): GraphQLError {
-  return new GraphQLError(message, { extensions: { type } });
-}
-
-function connection(items: Json[], { first, last, after, before }: Slice): Json {
-  const size = first ?? last;
-  if (size == null) throw failure('MISSING_PAGINATION_BOUNDARIES', 'You must provide a `first` or `last` value.');
-  if (size > 100) throw failure('EXCESSIVE_PAGINATION', `Requesting ${size} records exceeds the limit of 100.`);
-  let start = after ? Number(atob(after)) + 1 : 0;
-  let end = before ? Number(atob(before)) : items.length;
-  if (first == null) start = Math.max(start, end - size);
-  else end = Math.min(end, start + size);
-  const cursor = (index: number): string | null => (start < end ? btoa(String(index)) : null);
-  return {
-    totalCount: items.length,
-    nodes: items.slice(start, end),
-    pageInfo: {
-      ...{ hasPreviousPage: start > 0, hasNextPage: end < items.length },
-      ...{ startCursor: cursor(start), endCursor: cursor(end - 1) },
-    },
-  };
-}
-
-/** Unlike REST, GraphQL gives a bot's login without `[bot]`. */
-function actorNode({ login, type }: Account): Json {
-  return { __typename: type, login: login.replace(/\[bot\]$/, '') };
-}
 
 /** Newest first. Once there is an edit, the original text is listed as the oldest. */
 function editHistory({ bodyEdits, author, createdAt }: Issue): Json[] {
@@ -57,8 +27,10 @@ function editHistory({ bodyEdits, author, createdAt }: Issue): Json[] {
   return edits.reverse().map(({ editor, at }) => ({ editor: actorNode(editor), editedAt: timestamp(at) }));
 }
 
-function pullNode(hub: Hub, { number, state, repo, pull }: Pull): Json {
+function pullNode(hub: Hub, issue: Pull): Json {
+  const { number, state, repo, pull } = issue;
   return {
+    ...readinessFields(hub, issue),
     number,
     state: pull.merge ? 'MERGED' : state.toUpperCase(),
     merged: pull.merge !== undefined,
@@ -90,6 +62,11 @@ function repositoryNode(hub: Hub, repo: Repository): Json {
   return {
     databaseId: repo.id,
     nameWithOwner: fullName(repo),
+    pullRequest({ number }: { number: number }) {
+      const issue = repo.issues.get(number);
+      if (issue && isPull(issue)) return pullNode(hub, issue);
+      throw failure('NOT_FOUND', `Could not resolve to a PullRequest with the number of ${number}.`);
+    },
     issue({ number }: { number: number }) {
       const issue = repo.issues.get(number);
       if (issue && !issue.pull) return issueNode(hub, issue);
@@ -102,6 +79,7 @@ export function graphqlRoute(): Route {
   const schema = buildSchema(SCHEMA);
   return route('POST /graphql', { body: request }, async ({ hub, caller, body }) => {
     const rootValue = {
+      ...pullMutations(hub, caller),
       repository({ owner, name }: { owner: string; name: string }) {
         const repo = findRepository(hub, `${owner}/${name}`);
         if (repo && canSee(caller, repo)) return repositoryNode(hub, repo);
@@ -110,7 +88,8 @@ export function graphqlRoute(): Route {
     };
     const { query: source, variables: variableValues, operationName } = body;
     const { data, errors } = await graphql({ schema, source, rootValue, variableValues, operationName });
-    const flattened = errors?.map(({ extensions, message, path, locations }) => ({
+    const flattened = errors?.map(({ extensions, message, path, locations, originalError }) => ({
+      ...(originalError instanceof Refusal && { type: ERROR_TYPES[originalError.status] }),
       ...extensions,
       message,
       path,

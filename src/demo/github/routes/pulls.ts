@@ -8,7 +8,7 @@ import { closeIssue, reword } from '../model/issues.ts';
 import { mergePull } from '../model/merge.ts';
 import { changeBase, openPull, reopenPull } from '../model/pulls.ts';
 import { found } from '../model/refusal.ts';
-import type { Repository } from '../model/types.ts';
+import { MERGE_METHODS, type Repository } from '../model/types.ts';
 import { renderCommit, renderFile } from '../render/commit.ts';
 import { renderListedPull, renderPull } from '../render/pull.ts';
 import { bodyText, direction, sorted, stateFilter, titleText } from './fields.ts';
@@ -37,7 +37,7 @@ const changes = z
 const merging = z
   .strictObject({
     sha: z.string(),
-    merge_method: z.enum(['merge', 'squash', 'rebase']),
+    merge_method: z.enum(MERGE_METHODS),
     commit_title: z.string(),
     commit_message: z.string(),
   })

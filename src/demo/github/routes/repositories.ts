@@ -14,6 +14,10 @@ const LEGACY_NAMES: Partial<Record<Permission, Permission>> = { maintain: 'write
 const changes = z.strictObject({
   name: z.string().regex(REPOSITORY_NAME).optional(),
   default_branch: z.string().optional(),
+  allow_merge_commit: z.boolean().optional(),
+  allow_squash_merge: z.boolean().optional(),
+  allow_rebase_merge: z.boolean().optional(),
+  delete_branch_on_merge: z.boolean().optional(),
 });
 
 export async function setDefaultBranch(hub: Hub, repo: Repository, actor: Account, branch: string): Promise<void> {
@@ -48,9 +52,11 @@ export const repositoryRoutes: Route[] = [
 
   repoRoute('PATCH /repos/{owner}/{repo}', { needs: 'admin', body: changes }, async (call) => {
     const { hub, repo, actor, body } = call;
-    const branch = body.default_branch ?? repo.defaultBranch;
+    const { name = repo.name, default_branch: branch = repo.defaultBranch, ...settings } = body;
     if (!branchTip(repo, branch)) throw invalid({ resource: 'Repository', field: 'default_branch', code: 'invalid' });
-    rename(call, body.name ?? repo.name);
+    rename(call, name);
+    Object.assign(repo.settings, settings);
+    if (Object.keys(settings).length > 0) recordWrite(hub, repo, actor, { kind: 'repository.edited' });
     await setDefaultBranch(hub, repo, actor, branch);
     return show(call);
   }),

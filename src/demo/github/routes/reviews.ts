@@ -1,14 +1,14 @@
 import { z } from 'zod';
 import { comparePull } from '../git/comparison.ts';
+import { hunkUpTo } from '../git/patch.ts';
 import { page, pageQuery } from '../http/paging.ts';
 import { pullOf, type RepoCall, type Route, repoRoute } from '../http/route.ts';
-import { announce } from '../model/announce.ts';
-import { recordWrite } from '../model/hub.ts';
-import { touch } from '../model/issues.ts';
-import { Refusal } from '../model/refusal.ts';
-import type { Pull, Review } from '../model/types.ts';
-import { renderListedPull, renderReview, renderReviewComment } from '../render/pull.ts';
-import { bodyText, commentText, since } from './fields.ts';
+import { found, Refusal } from '../model/refusal.ts';
+import { inlineComments } from '../model/review-results.ts';
+import { dismissReview, submitReview } from '../model/reviews.ts';
+import type { Pull } from '../model/types.ts';
+import { renderReview, renderReviewComment } from '../render/pull.ts';
+import { bodyText, commentText, direction, since } from './fields.ts';
 
 const STATES = { APPROVE: 'APPROVED', REQUEST_CHANGES: 'CHANGES_REQUESTED', COMMENT: 'COMMENTED' } as const;
 
@@ -28,6 +28,15 @@ const submission = z.strictObject({
     .default([]),
 });
 
+const reply = z.strictObject({ body: commentText });
+const dismissal = z.strictObject({ message: commentText, event: z.literal('DISMISS').optional() });
+// Inline comments are never edited here, so both orders are the same.
+const commentFilters = pageQuery.extend({
+  since,
+  sort: z.enum(['created', 'updated']).optional(),
+  direction: direction.default('asc'),
+});
+
 async function objection(
   { actor, body }: RepoCall<unknown, z.infer<typeof submission>>,
   issue: Pull,
@@ -42,19 +51,6 @@ async function objection(
   return stray && `Path could not be resolved: ${stray.path}`;
 }
 
-function report({ hub, repo, actor }: RepoCall, issue: Pull, review: Review): void {
-  const { id, sha, state, body } = review;
-  recordWrite(hub, repo, actor, { kind: 'review.submitted', number: issue.number, id, sha, name: state, text: body });
-  const pull_request = renderListedPull(hub, issue);
-  // Webhooks spell the state in lower case, REST in capitals.
-  const submitted = { ...renderReview(hub, issue, review), state: state.toLowerCase() };
-  announce(hub, repo, actor, 'pull_request_review', { action: 'submitted', review: submitted, pull_request });
-  for (const inline of review.comments) {
-    const comment = renderReviewComment(hub, issue, review, inline);
-    announce(hub, repo, actor, 'pull_request_review_comment', { action: 'created', comment, pull_request });
-  }
-}
-
 export const reviewRoutes: Route[] = [
   repoRoute('GET /repos/{owner}/{repo}/pulls/{pull_number}/reviews', { query: pageQuery }, (call) => {
     const issue = pullOf(call);
@@ -66,29 +62,55 @@ export const reviewRoutes: Route[] = [
     const issue = pullOf(call);
     const message = await objection(call, issue);
     if (message) throw new Refusal(422, message);
-    const review: Review = {
-      id: hub.nextId(),
+    const sha = body.commit_id ?? issue.pull.headSha;
+    const { files } = await comparePull(issue);
+    const comments = body.comments.map(({ path, line, body }) => ({
+      ...{ id: hub.nextId(), path, line, body, originalLine: line, originalSha: sha },
+      diffHunk: hunkUpTo(files.find(({ filename }) => filename === path)?.patch ?? '', line),
+    }));
+    const review = submitReview(hub, issue, {
       author: actor,
       state: STATES[body.event],
       body: body.body,
-      sha: body.commit_id ?? issue.pull.headSha,
-      at: touch(issue),
-      comments: body.comments.map(({ path, line, body }) => ({ id: hub.nextId(), path, line, body })),
-    };
-    issue.pull.reviews.push(review);
-    report(call, issue, review);
+      sha,
+      comments,
+    });
     return { json: renderReview(hub, issue, review) };
   }),
 
   repoRoute(
-    'GET /repos/{owner}/{repo}/pulls/{pull_number}/comments',
-    { query: pageQuery.extend({ since }) },
+    'PUT /repos/{owner}/{repo}/pulls/{pull_number}/reviews/{review_id}/dismissals',
+    { needs: 'write', body: dismissal },
     (call) => {
       const issue = pullOf(call);
-      const inline = issue.pull.reviews
-        .filter((review) => review.at >= call.query.since)
-        .flatMap((review) => review.comments.map((comment) => ({ review, comment })));
-      return page(call, inline, ({ review, comment }) => renderReviewComment(call.hub, issue, review, comment));
+      const review = found(issue.pull.reviews.find(({ id }) => id === Number(call.params.review_id)));
+      dismissReview(call.hub, issue, call.actor, review, call.body.message);
+      return { json: renderReview(call.hub, issue, review) };
     },
   ),
+
+  repoRoute('GET /repos/{owner}/{repo}/pulls/{pull_number}/comments', { query: commentFilters }, (call) => {
+    const issue = pullOf(call);
+    const inline = inlineComments(issue).filter(({ review }) => review.at >= call.query.since);
+    if (call.query.sort && call.query.direction === 'desc') inline.reverse();
+    return page(call, inline, ({ review, comment }) => renderReviewComment(call.hub, issue, review, comment));
+  }),
+
+  repoRoute('POST /repos/{owner}/{repo}/pulls/{pull_number}/comments/{comment_id}/replies', { body: reply }, (call) => {
+    const { hub, actor, params } = call;
+    const issue = pullOf(call);
+    const { comment: root } = found(
+      inlineComments(issue).find(({ comment }) => comment.id === Number(params.comment_id)),
+    );
+    if (root.inReplyTo) throw new Refusal(422, 'Replies to replies are not supported');
+    const comment = { ...root, id: hub.nextId(), body: call.body.body, inReplyTo: root, resolvedBy: undefined };
+    const wrapper = {
+      author: actor,
+      state: 'COMMENTED' as const,
+      body: '',
+      sha: issue.pull.headSha,
+      comments: [comment],
+    };
+    return { status: 201, json: renderReviewComment(hub, issue, submitReview(hub, issue, wrapper), comment) };
+  }),
 ];

@@ -1,12 +1,12 @@
-import { uniqBy } from 'es-toolkit';
 import { z } from 'zod';
 import { readCommit } from '../git/history.ts';
 import { page, pageQuery } from '../http/paging.ts';
 import { type Route, repoRoute } from '../http/route.ts';
 import { announce } from '../model/announce.ts';
+import { standingStatuses, statusesOn } from '../model/check-results.ts';
 import { branchesOf, fullName, now, recordWrite } from '../model/hub.ts';
 import { found, Refusal } from '../model/refusal.ts';
-import type { CommitStatus, Repository } from '../model/types.ts';
+import type { CommitStatus } from '../model/types.ts';
 import { renderCommit, renderListedBranch, renderStatus } from '../render/commit.ts';
 import { apiUrl, renderRepository } from '../render/repository.ts';
 
@@ -16,10 +16,6 @@ const posting = z.strictObject({
   description: z.string().max(140).nullable().default(null),
   target_url: z.url().nullable().default(null),
 });
-
-function newestFirst(repo: Repository, sha: string): CommitStatus[] {
-  return repo.statuses.filter((status) => status.sha === sha).reverse();
-}
 
 function combinedState(statuses: CommitStatus[]): string {
   const states = statuses.map(({ state }) => state);
@@ -53,13 +49,13 @@ export const statusRoutes: Route[] = [
 
   repoRoute('GET /repos/{owner}/{repo}/commits/{ref}/statuses', { query: pageQuery }, async (call) => {
     const sha = found(await call.repo.git.resolve(call.params.ref ?? ''));
-    return page(call, newestFirst(call.repo, sha), (status) => renderStatus(call.hub, call.repo, status));
+    return page(call, statusesOn(call.repo, sha), (status) => renderStatus(call.hub, call.repo, status));
   }),
 
   repoRoute('GET /repos/{owner}/{repo}/commits/{ref}/status', { query: pageQuery }, async (call) => {
     const { hub, repo } = call;
     const sha = found(await repo.git.resolve(call.params.ref ?? ''));
-    const latest = uniqBy(newestFirst(repo, sha), ({ context }) => context.toLowerCase()).reverse();
+    const latest = standingStatuses(repo, sha);
     const { json: statuses, headers } = page(call, latest, (status) => renderStatus(hub, repo, status));
     const commit_url = `${apiUrl(hub, repo)}/commits/${sha}`;
     const summary = { state: combinedState(latest), sha, total_count: latest.length, statuses };

@@ -1,0 +1,59 @@
+import { ACTIONS, type CheckChanges, checkApp, createCheckRun, suiteFor, updateCheckRun } from './model/checks.ts';
+import { type Hub, isPull } from './model/hub.ts';
+import { land } from './model/merge.ts';
+import { type DequeueReason, leaveQueue } from './model/merge-queue.ts';
+import { ensureAccount } from './model/registry.ts';
+import { queueMethod } from './model/rules.ts';
+import type { Account, Pull } from './model/types.ts';
+import { type CheckView, viewCheck } from './pull-views.ts';
+import { namedIssue, namedRepository } from './views.ts';
+
+export interface CheckReport extends Omit<CheckChanges, 'name'> {
+  name: string;
+  /** An App's slug. The default, `github-actions`, makes the check a job in a workflow run. */
+  app?: string;
+  /** `CI` by default. */
+  workflow?: string;
+  /** Starts another suite (for Actions, another run of the workflow), and leaves the old one on the commit. */
+  newSuite?: boolean;
+}
+
+/** What CI and the merge queue would do by themselves. */
+export interface Automation {
+  /** Updates the unfinished run of that name, or else starts one. With no status or conclusion it is in progress. */
+  reportCheck(repo: string, sha: string, report: CheckReport): Promise<CheckView>;
+  /** Merges a queued pull request by the queue's method, and returns the new tip of its base. */
+  mergeQueued(repo: string, number: number): Promise<string>;
+  /** The reason is `CI_FAILURE` by default. */
+  ejectQueued(repo: string, number: number, reason?: DequeueReason): Promise<void>;
+}
+
+export function createAutomation(hub: Hub): Automation {
+  const queueBot = (): Account => ensureAccount(hub, 'github-merge-queue[bot]', 'Bot');
+
+  function queued(repo: string, number: number): Pull {
+    const issue = namedIssue(hub, repo, number);
+    if (!isPull(issue) || !issue.pull.queueEntry) throw new Error(`${repo}#${number} is not in a merge queue`);
+    return issue;
+  }
+
+  return {
+    reportCheck: (repoName, sha, { name, app = ACTIONS.slug, workflow = 'CI', newSuite, ...progress }) =>
+      hub.exclusively(async () => {
+        const repo = namedRepository(hub, repoName);
+        const source = { app: checkApp(hub, app), workflow: app === ACTIONS.slug ? workflow : undefined, newSuite };
+        const suite = await suiteFor(hub, repo, sha, source);
+        const changes = { ...progress, status: progress.status ?? 'in_progress' };
+        const running = suite.runs.findLast((run) => run.name === name && run.status !== 'completed');
+        if (running) await updateCheckRun(hub, repo, running, changes);
+        return viewCheck(running ?? (await createCheckRun(hub, repo, suite, name, changes)));
+      }),
+    mergeQueued: (repo, number) =>
+      hub.exclusively(() => {
+        const issue = queued(repo, number);
+        return land(hub, issue, queueBot(), { merge_method: queueMethod(issue.repo, issue.pull.base) });
+      }),
+    ejectQueued: (repo, number, reason = 'CI_FAILURE') =>
+      hub.exclusively(() => leaveQueue(hub, queued(repo, number), queueBot(), reason)),
+  };
+}

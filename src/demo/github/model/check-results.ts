@@ -1,0 +1,64 @@
+import { uniqBy } from 'es-toolkit';
+import type { CheckRun, CheckStatus, CheckSuite, Conclusion, WorkflowSuite } from './check-types.ts';
+import type { CommitStatus, Repository } from './types.ts';
+
+const WORST_FIRST: Conclusion[] = [
+  'action_required',
+  'failure',
+  'timed_out',
+  'cancelled',
+  'success',
+  'neutral',
+  'skipped',
+];
+
+export function passes({ conclusion }: CheckRun): boolean {
+  return conclusion === 'success' || conclusion === 'neutral' || conclusion === 'skipped';
+}
+
+export function isWorkflow(suite: CheckSuite): suite is WorkflowSuite {
+  return suite.workflow !== undefined;
+}
+
+export function suitesOn(repo: Repository, sha: string): CheckSuite[] {
+  return repo.suites.filter((suite) => suite.sha === sha);
+}
+
+export function findCheckRun(repo: Repository, id: number): CheckRun | undefined {
+  return repo.suites.flatMap(({ runs }) => runs).find((run) => run.id === id);
+}
+
+/** The newest run of each name in one suite. */
+export function latestRuns({ runs }: CheckSuite): CheckRun[] {
+  return uniqBy(runs.toReversed(), ({ name }) => name).reverse();
+}
+
+export function suiteResult(suite: CheckSuite): { status: CheckStatus; conclusion: Conclusion | null } {
+  const runs = latestRuns(suite);
+  const unfinished = runs.filter(({ status }) => status !== 'completed');
+  if (unfinished.length > 0) {
+    return {
+      status: unfinished.every(({ status }) => status === 'queued') ? 'queued' : 'in_progress',
+      conclusion: null,
+    };
+  }
+  const worst = WORST_FIRST.find((conclusion) => runs.some((run) => run.conclusion === conclusion));
+  return { status: 'completed', conclusion: worst ?? null };
+}
+
+/** The runs that count towards a merge: a workflow's new run supersedes its old one, but not another workflow's. */
+export function standingRuns(repo: Repository, sha: string): CheckRun[] {
+  const newestFirst = suitesOn(repo, sha)
+    .flatMap(latestRuns)
+    .sort((a, b) => b.id - a.id);
+  return uniqBy(newestFirst, ({ suite, name }) => `${suite.app.id} ${suite.workflow?.workflowId} ${name}`);
+}
+
+export function statusesOn(repo: Repository, sha: string): CommitStatus[] {
+  return repo.statuses.filter((status) => status.sha === sha).reverse();
+}
+
+/** The newest status of each context. */
+export function standingStatuses(repo: Repository, sha: string): CommitStatus[] {
+  return uniqBy(statusesOn(repo, sha), ({ context }) => context.toLowerCase()).reverse();
+}

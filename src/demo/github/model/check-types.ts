@@ -1,0 +1,67 @@
+import type { Account, Seconds } from './types.ts';
+
+export const CHECK_STATUSES = ['queued', 'in_progress', 'completed'] as const;
+export const CONCLUSIONS = [
+  'success',
+  'neutral',
+  'skipped',
+  'failure',
+  'cancelled',
+  'timed_out',
+  'action_required',
+] as const;
+export type CheckStatus = (typeof CHECK_STATUSES)[number];
+export type Conclusion = (typeof CONCLUSIONS)[number];
+
+/** An App as checks and rules know it. It need not be installed. */
+export interface CheckApp {
+  id: number;
+  slug: string;
+  bot: Account;
+}
+
+export interface CheckOutput {
+  title?: string;
+  summary?: string;
+  text?: string;
+}
+
+/** In a workflow run's suite, a check run is also the Actions job with the same id. */
+export interface CheckRun {
+  id: number;
+  suite: CheckSuite;
+  name: string;
+  status: CheckStatus;
+  conclusion: Conclusion | null;
+  output: CheckOutput;
+  log: string;
+  attempt: number;
+  detailsUrl?: string;
+  externalId?: string;
+  startedAt: Seconds;
+  completedAt?: Seconds;
+}
+
+export interface CheckSuite {
+  id: number;
+  app: CheckApp;
+  sha: string;
+  branch: string | null;
+  /** Oldest first, earlier attempts included. */
+  runs: CheckRun[];
+  attempt: number;
+  createdAt: Seconds;
+  updatedAt: Seconds;
+  workflow?: WorkflowRun;
+}
+
+export interface WorkflowRun {
+  runId: number;
+  runNumber: number;
+  /** Shared by every run of the workflow. */
+  workflowId: number;
+  name: string;
+  event: 'push' | 'pull_request';
+}
+
+export type WorkflowSuite = CheckSuite & { workflow: WorkflowRun };

@@ -1,0 +1,65 @@
+import { comparePull } from '../git/comparison.ts';
+import { passes, standingRuns, standingStatuses } from './check-results.ts';
+import { branchTip, type Hub, sameName } from './hub.ts';
+import { reviewDecision, threadsOf } from './review-results.ts';
+import { queueMethod, type RequiredCheck, reviewRulesFor, rulesFor } from './rules.ts';
+import type { Pull } from './types.ts';
+
+export type MergeState = 'clean' | 'unstable' | 'blocked' | 'behind' | 'dirty' | 'draft' | 'unknown';
+
+/** Every check run and status of that name must pass, and there must be one. */
+function checkObjection({ repo, pull }: Pull, { context, app }: RequiredCheck): string[] {
+  const results = [
+    ...standingRuns(repo, pull.headSha)
+      .filter(({ name, suite }) => name === context && (!app || suite.app.bot === app.bot))
+      .map(passes),
+    ...standingStatuses(repo, pull.headSha)
+      .filter((status) => sameName(status.context, context) && (!app || status.creator === app.bot))
+      .map(({ state }) => state === 'success'),
+  ];
+  if (results.length === 0) return [`Required status check "${context}" is expected.`];
+  return results.includes(false) ? [`Required status check "${context}" has not succeeded.`] : [];
+}
+
+function reviewObjections(hub: Hub, issue: Pull): string[] {
+  const decision = reviewDecision(hub, issue);
+  const unresolved =
+    reviewRulesFor(issue.repo, issue.pull.base).some(({ resolveThreads }) => resolveThreads) &&
+    threadsOf(issue).some(({ root }) => !root.resolvedBy);
+  return [
+    ...(decision === 'CHANGES_REQUESTED' ? ['Changes were requested by a reviewer with write access.'] : []),
+    ...(decision === 'REVIEW_REQUIRED' ? ['More approving reviews are required by reviewers with write access.'] : []),
+    ...(unresolved ? ['A conversation must be resolved before this pull request can be merged.'] : []),
+  ];
+}
+
+/** The strict policy needs a required check to take effect, and a merge queue stands in for it. */
+async function isBehind(issue: Pull): Promise<boolean> {
+  const { repo, pull } = issue;
+  const strict = rulesFor(repo, pull.base).some((rules) => rules.strict && rules.checks.length > 0);
+  if (!strict || queueMethod(repo, pull.base)) return false;
+  return (await comparePull(issue)).mergeBase !== branchTip(repo, pull.base);
+}
+
+/** What the base's rules hold against a pull request, however it is to be merged. */
+export async function unmetRules(hub: Hub, issue: Pull): Promise<string[]> {
+  const required = rulesFor(issue.repo, issue.pull.base).flatMap(({ checks }) => checks);
+  return [
+    ...((await isBehind(issue)) ? ['The head branch is not up to date with the base branch.'] : []),
+    ...required.flatMap((check) => checkObjection(issue, check)),
+    ...reviewObjections(hub, issue),
+  ];
+}
+
+export async function mergeState(hub: Hub, issue: Pull): Promise<MergeState> {
+  const { repo, pull } = issue;
+  if (issue.state === 'closed' || repo.mergeabilityDelays.size > 0) return 'unknown';
+  if (!(await comparePull(issue)).mergedTree) return 'dirty';
+  if (pull.draft) return 'draft';
+  if (await isBehind(issue)) return 'behind';
+  if ((await unmetRules(hub, issue)).length > 0) return 'blocked';
+  const green =
+    standingRuns(repo, pull.headSha).every(passes) &&
+    standingStatuses(repo, pull.headSha).every(({ state }) => state === 'success');
+  return green ? 'clean' : 'unstable';
+}

@@ -1,0 +1,82 @@
+import { changedFiles } from '../git/history.ts';
+import { followLine } from '../git/patch.ts';
+import type { Json } from '../render/account.ts';
+import { renderListedPull, renderReview, renderReviewComment } from '../render/pull.ts';
+import { announce } from './announce.ts';
+import { type Hub, recordWrite } from './hub.ts';
+import { touch } from './issues.ts';
+import { Refusal } from './refusal.ts';
+import { type InlineComment, inlineComments, type Thread } from './review-results.ts';
+import { reviewRulesFor } from './rules.ts';
+import type { Account, Pull, Review } from './types.ts';
+
+function announceAbout(hub: Hub, issue: Pull, sender: Account, event: string, fields: Json): void {
+  announce(hub, issue.repo, sender, event, { ...fields, pull_request: renderListedPull(hub, issue) });
+}
+
+function announceReview(hub: Hub, issue: Pull, sender: Account, action: string, review: Review): void {
+  // Webhooks spell the state in lower case, REST in capitals.
+  const rendered = { ...renderReview(hub, issue, review), state: review.state.toLowerCase() };
+  announceAbout(hub, issue, sender, 'pull_request_review', { action, review: rendered });
+}
+
+function announcedComment(hub: Hub, issue: Pull, { review, comment }: InlineComment): Json {
+  return { ...renderReviewComment(hub, issue, review, comment), line: comment.line };
+}
+
+export function submitReview(hub: Hub, issue: Pull, content: Omit<Review, 'id' | 'at'>): Review {
+  const { repo, number } = issue;
+  const review = { ...content, id: hub.nextId(), at: touch(issue) };
+  const { id, author, sha, state, body } = review;
+  issue.pull.reviews.push(review);
+  recordWrite(hub, repo, author, { kind: 'review.submitted', number, id, sha, name: state, text: body });
+  announceReview(hub, issue, author, 'submitted', review);
+  for (const inline of review.comments) {
+    if (inline.inReplyTo)
+      recordWrite(hub, repo, author, { kind: 'review.replied', number, id: inline.id, text: inline.body });
+    const comment = announcedComment(hub, issue, { review, comment: inline });
+    announceAbout(hub, issue, author, 'pull_request_review_comment', { action: 'created', comment });
+  }
+  return review;
+}
+
+export function dismissReview(hub: Hub, issue: Pull, actor: Account, review: Review, message: string): void {
+  if (review.state === 'COMMENTED' || review.state === 'DISMISSED') {
+    throw new Refusal(422, `Can not dismiss a ${review.state.toLowerCase()} pull request review`);
+  }
+  review.state = 'DISMISSED';
+  touch(issue);
+  recordWrite(hub, issue.repo, actor, { kind: 'review.dismissed', number: issue.number, id: review.id, text: message });
+  announceReview(hub, issue, actor, 'dismissed', review);
+}
+
+export function markThread(
+  hub: Hub,
+  issue: Pull,
+  actor: Account,
+  thread: Thread,
+  action: 'resolved' | 'unresolved',
+): void {
+  const { root } = thread;
+  if ((action === 'resolved') === (root.resolvedBy !== undefined)) return;
+  root.resolvedBy = action === 'resolved' ? actor : undefined;
+  recordWrite(hub, issue.repo, actor, { kind: `thread.${action}`, number: issue.number, id: root.id });
+  const comments = thread.comments.map((inline) => announcedComment(hub, issue, inline));
+  announceAbout(hub, issue, actor, 'pull_request_review_thread', { action, thread: { node_id: thread.id, comments } });
+}
+
+/** After the head has moved on from `before`: inline comments follow their lines, and approvals may go stale. */
+export async function ageReviews(hub: Hub, issue: Pull, pusher: Account, before: string): Promise<void> {
+  const { repo, pull } = issue;
+  const inline = inlineComments(issue);
+  const files = inline.length > 0 ? await changedFiles(repo.git, before, pull.headSha) : [];
+  for (const { comment } of inline) {
+    const file = files.find(({ filename, previous_filename }) => (previous_filename ?? filename) === comment.path);
+    if (!file || comment.line === null) continue;
+    comment.line = file.status === 'modified' ? followLine(file.patch ?? '', comment.line) : null;
+  }
+  if (!reviewRulesFor(repo, pull.base).some(({ dismissStaleReviews }) => dismissStaleReviews)) return;
+  for (const review of pull.reviews.filter(({ state }) => state === 'APPROVED')) {
+    dismissReview(hub, issue, pusher, review, 'The head has moved.');
+  }
+}

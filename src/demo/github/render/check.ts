@@ -1,0 +1,99 @@
+import { readCommit } from '../git/history.ts';
+import { latestRuns, suiteResult } from '../model/check-results.ts';
+import type { CheckRun, CheckSuite, WorkflowSuite } from '../model/check-types.ts';
+import { type Hub, pullsOf } from '../model/hub.ts';
+import type { Repository } from '../model/types.ts';
+import { identity, type Json, linksUnder, renderApp, timestamp } from './account.ts';
+import { renderPushedCommit } from './commit.ts';
+import { apiUrl, renderRepository, webUrl } from './repository.ts';
+
+function pullsAt(hub: Hub, repo: Repository, sha: string): Json[] {
+  const home = { id: repo.id, name: repo.name, url: apiUrl(hub, repo) };
+  return pullsOf(repo)
+    .filter(({ state, pull }) => state === 'open' && pull.headSha === sha)
+    .map(({ number, pull }) => ({
+      ...{ id: pull.id, number, url: `${home.url}/pulls/${number}` },
+      head: { ref: pull.head, sha, repo: home },
+      base: { ref: pull.base, sha: pull.baseSha, repo: home },
+    }));
+}
+
+/** What a check run and its job have in common. */
+function renderProgress(hub: Hub, repo: Repository, run: CheckRun): Json {
+  const { id, name, status, conclusion, suite } = run;
+  const page = suite.workflow ? `actions/runs/${suite.workflow.runId}/job/${id}` : `runs/${id}`;
+  return {
+    ...identity('CR', id),
+    ...{ name, status, conclusion, head_sha: suite.sha, html_url: `${webUrl(hub, repo)}/${page}` },
+    started_at: timestamp(run.startedAt),
+    completed_at: run.completedAt ? timestamp(run.completedAt) : null,
+  };
+}
+
+export function renderCheckRun(hub: Hub, repo: Repository, run: CheckRun): Json {
+  const url = `${apiUrl(hub, repo)}/check-runs/${run.id}`;
+  const progress = renderProgress(hub, repo, run);
+  const { title = null, summary = null, text = null } = run.output;
+  return {
+    ...progress,
+    ...{ url, details_url: run.detailsUrl ?? progress.html_url, external_id: run.externalId ?? '' },
+    output: { title, summary, text, annotations_count: 0, annotations_url: `${url}/annotations` },
+    check_suite: { id: run.suite.id },
+    app: renderApp(hub, run.suite.app),
+    pull_requests: pullsAt(hub, repo, run.suite.sha),
+  };
+}
+
+export function renderJob(hub: Hub, repo: Repository, run: CheckRun, { workflow, branch }: WorkflowSuite): Json {
+  const api = apiUrl(hub, repo);
+  return {
+    ...renderProgress(hub, repo, run),
+    ...{ run_id: workflow.runId, run_attempt: run.attempt, workflow_name: workflow.name, head_branch: branch },
+    url: `${api}/actions/jobs/${run.id}`,
+    run_url: `${api}/actions/runs/${workflow.runId}`,
+    check_run_url: `${api}/check-runs/${run.id}`,
+    created_at: timestamp(run.startedAt),
+    ...{ steps: [], labels: [], runner_id: null, runner_name: null, runner_group_id: null, runner_group_name: null },
+  };
+}
+
+/** What a check suite and its workflow run have in common. */
+async function renderSummary(hub: Hub, repo: Repository, suite: CheckSuite): Promise<Json> {
+  return {
+    ...suiteResult(suite),
+    head_sha: suite.sha,
+    head_branch: suite.branch,
+    head_commit: renderPushedCommit(hub, repo, await readCommit(repo.git, suite.sha)),
+    pull_requests: pullsAt(hub, repo, suite.sha),
+    created_at: timestamp(suite.createdAt),
+    updated_at: timestamp(suite.updatedAt),
+  };
+}
+
+export async function renderCheckSuite(hub: Hub, repo: Repository, suite: CheckSuite): Promise<Json> {
+  const url = `${apiUrl(hub, repo)}/check-suites/${suite.id}`;
+  return {
+    ...identity('CS', suite.id),
+    ...(await renderSummary(hub, repo, suite)),
+    ...{ url, check_runs_url: `${url}/check-runs`, before: null, after: suite.sha },
+    app: renderApp(hub, suite.app),
+    latest_check_runs_count: latestRuns(suite).length,
+  };
+}
+
+export async function renderWorkflowRun(hub: Hub, repo: Repository, suite: WorkflowSuite): Promise<Json> {
+  const { runId, runNumber, workflowId, name, event } = suite.workflow;
+  const api = apiUrl(hub, repo);
+  const url = `${api}/actions/runs/${runId}`;
+  const repository = renderRepository(hub, repo);
+  return {
+    ...identity('WFR', runId),
+    ...(await renderSummary(hub, repo, suite)),
+    ...{ name, display_title: name, event, path: `.github/workflows/${name.toLowerCase()}.yml` },
+    ...{ workflow_id: workflowId, check_suite_id: suite.id, run_number: runNumber, run_attempt: suite.attempt },
+    ...{ url, html_url: `${webUrl(hub, repo)}/actions/runs/${runId}`, repository, head_repository: repository },
+    ...linksUnder(url, 'jobs logs artifacts cancel rerun'),
+    check_suite_url: `${api}/check-suites/${suite.id}`,
+    workflow_url: `${api}/actions/workflows/${workflowId}`,
+  };
+}

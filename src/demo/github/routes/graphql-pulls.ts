@@ -1,0 +1,96 @@
+import { type Caller, canSee, requireAccess, requireGrant } from '../http/caller.ts';
+import { type Hub, pullsOf } from '../model/hub.ts';
+import { enqueue, leaveQueue, queueOf } from '../model/merge-queue.ts';
+import { mergeState } from '../model/mergeability.ts';
+import { found, Refusal } from '../model/refusal.ts';
+import { reviewDecision, type Thread, threadsOf } from '../model/review-results.ts';
+import { markThread } from '../model/reviews.ts';
+import { queueMethod } from '../model/rules.ts';
+import type { Pull } from '../model/types.ts';
+import type { Json } from '../render/account.ts';
+import { actorNode, connection, type Slice } from './graphql-parts.ts';
+
+function nodeId({ pull }: Pull): string {
+  return `PR_${pull.id}`;
+}
+
+function threadNode({ id, root, comments }: Thread): Json {
+  const nodes = comments.map(({ review, comment }) => ({
+    ...{ id: `PRRC_${comment.id}`, databaseId: comment.id, fullDatabaseId: String(comment.id) },
+    ...{ body: comment.body, author: actorNode(review.author) },
+  }));
+  return {
+    ...{ id, path: root.path, line: root.line },
+    ...{ isResolved: root.resolvedBy !== undefined, isOutdated: root.line === null },
+    comments: (slice: Slice) => connection(nodes, slice),
+  };
+}
+
+function queueEntryNode(issue: Pull): Json | undefined {
+  const { repo, pull } = issue;
+  if (!pull.queueEntry) return undefined;
+  const position = queueOf(repo, pull.base).indexOf(issue) + 1;
+  return { id: `MQE_${pull.queueEntry.id}`, position, state: position === 1 ? 'AWAITING_CHECKS' : 'QUEUED' };
+}
+
+/** The fields of a pull request that tell whether it can merge. */
+export function readinessFields(hub: Hub, issue: Pull): Json {
+  return {
+    id: nodeId(issue),
+    isDraft: issue.pull.draft,
+    reviewDecision: reviewDecision(hub, issue),
+    mergeStateStatus: async () => (await mergeState(hub, issue)).toUpperCase(),
+    isMergeQueueEnabled: queueMethod(issue.repo, issue.pull.base) !== undefined,
+    isInMergeQueue: issue.pull.queueEntry !== undefined,
+    mergeQueueEntry: queueEntryNode(issue),
+    reviewThreads: (slice: Slice) => connection(threadsOf(issue).map(threadNode), slice),
+  };
+}
+
+interface Input<Fields> {
+  input: Fields & { clientMutationId?: string };
+}
+
+export function pullMutations(hub: Hub, caller: Caller): Json {
+  const visiblePulls = (): Pull[] => hub.repositories.filter((repo) => canSee(caller, repo)).flatMap(pullsOf);
+  const unknown = (id: string): string => `Could not resolve to a node with the global id of '${id}'.`;
+
+  function mergeablePull(id: string): Pull {
+    const issue = found(
+      visiblePulls().find((each) => nodeId(each) === id),
+      unknown(id),
+    );
+    requireGrant(caller, ['contents'], 'write');
+    requireAccess(caller, issue.repo, 'write');
+    return issue;
+  }
+
+  function mark({ input }: Input<{ threadId: string }>, action: 'resolved' | 'unresolved'): Json {
+    const threads = visiblePulls().flatMap((issue) => threadsOf(issue).map((thread) => ({ issue, thread })));
+    const { issue, thread } = found(
+      threads.find((each) => each.thread.id === input.threadId),
+      unknown(input.threadId),
+    );
+    requireGrant(caller, ['pull_requests'], 'write');
+    if (caller.account !== issue.author) requireAccess(caller, issue.repo, 'write');
+    markThread(hub, issue, caller.account, thread, action);
+    return { ...input, thread: threadNode(thread) };
+  }
+
+  return {
+    resolveReviewThread: (request: Input<{ threadId: string }>) => mark(request, 'resolved'),
+    unresolveReviewThread: (request: Input<{ threadId: string }>) => mark(request, 'unresolved'),
+    async enqueuePullRequest({ input }: Input<{ pullRequestId: string; expectedHeadOid?: string | null }>) {
+      const issue = mergeablePull(input.pullRequestId);
+      await enqueue(hub, issue, caller.account, input.expectedHeadOid ?? undefined);
+      return { ...input, mergeQueueEntry: queueEntryNode(issue) };
+    },
+    async dequeuePullRequest({ input }: Input<{ id: string }>) {
+      const issue = mergeablePull(input.id);
+      const mergeQueueEntry = queueEntryNode(issue);
+      if (!mergeQueueEntry) throw new Refusal(422, 'Pull request is not in the queue');
+      await leaveQueue(hub, issue, caller.account, 'MANUAL');
+      return { ...input, mergeQueueEntry };
+    },
+  };
+}
