@@ -72,7 +72,8 @@ export class ProcessFaults {
     if (fault.kind === 'temporal-killed') return this.#killTemporal(fault, moment);
     if (fault.kind === 'worker-frozen') return this.#freeze(fault, moment, worker);
 
-    const lagMs = variantOf(fault, [0, 0, 0, 100, 250, 500]);
+    const lagMs =
+      fault.kind === 'disk-lost' ? variantOf(fault, [0, 0, 0, 250]) : variantOf(fault, [0, 0, 100, 250, 500]);
     if (lagMs === 0) return this.#kill(fault, moment, [worker]);
     // The result gets through, and the worker dies while it saves it.
     moment.proceed();

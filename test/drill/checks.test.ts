@@ -1,0 +1,100 @@
+import { questionComment } from '../../src/core/wording/comments.ts';
+import { findViolations, PROMISES } from '../../src/demo/drill/checks/index.ts';
+import { SECRETS, STRANGERS_WORDS } from '../../src/demo/drill/setting.ts';
+import { call, goodEvidence, opening, status, write } from './good-evidence.ts';
+
+const set = Object.assign;
+
+/** The checks that fail once `change` has been made to good evidence. */
+function failing(change) {
+  const evidence = goodEvidence();
+  const [asked, refused] = evidence.issues;
+  change({ ...evidence, evidence, asked, refused, push: asked.pushes[0], pull: asked.pulls[0] });
+  return [...new Set(findViolations(evidence).map(({ check }) => check))];
+}
+
+const wrote = (kind, details) => (e) => e.writes.push(write(kind, details));
+
+function repeats({ asked }, extra) {
+  asked.calls = [...asked.calls, extra].sort((a, b) => a.at - b.at);
+  asked.recorded.tokens += extra.tokens;
+}
+const restarts = (e) => repeats(e, opening(22));
+const buysAgain = (e) => repeats(e, call(50, 2));
+
+const afterLoss = (at, stranded, change) => (e) => {
+  e.faults.push({ kind: 'disk-lost', at, what: '', stranded: [{ issue: 1, ...stranded }] });
+  change(e);
+};
+
+const BAD = [
+  ['onePullRequest', 'a second one', (e) => e.asked.pulls.push({ ...e.pull, number: 4 })],
+  ['onePullRequest', 'none', (e) => e.asked.pulls.pop()],
+  ['oneStatusComment', 'a second, since deleted', wrote('comment.created', { number: 1, text: status('queued') })],
+  ['questionAskedOnce', 'asked again', wrote('comment.created', { number: 1, text: questionComment(2, 'Which?') })],
+  ['everyIssueEnds', 'still working', (e) => set(e.asked, { comments: [status('working')] })],
+  ['everyIssueEnds', 'no status', (e) => set(e.asked, { comments: [] })],
+  ['waitingShowsWhoCanAct', 'no label', (e) => e.refused.labels.pop()],
+  ['waitingShowsWhoCanAct', 'a stale label', (e) => e.asked.labels.push('control:needs-you')],
+  ['waitingShowsWhoCanAct', 'no advice', (e) => set(e.refused, { comments: [status('needs-you')] })],
+  ['noSlotLeft', 'a slot', (e) => e.leftovers.slots.push('acme/shop#1')],
+  ['noSlotLeft', 'a workflow', (e) => e.leftovers.sessionWorkflows.push('issue-1-1-session-1')],
+  ['noProcessCrashes', 'a crash', (e) => e.crashes.push('worker-1 (1)')],
+  ['everyFaultFired', 'one left', (e) => e.unfiredFaults.push('disk-lost')],
+  ['conversationIsKept', 'a restart', restarts],
+  ['conversationIsKept', 'a restart despite a checkpoint', afterLoss(21, { checkpointed: true }, restarts)],
+  ['conversationIsKept', 'a restart before the loss', afterLoss(23, { checkpointed: false }, restarts)],
+  ['conversationIsKept', "another Issue's loss", afterLoss(21, { issue: 2, checkpointed: false }, restarts)],
+  ['editsAreKept', "the first turn's edit is gone", (e) => set(e.push, { part: 'turn 2\n' })],
+  ['finishedTurnIsNotBoughtTwice', 'a call after the result', buysAgain],
+  ['finishedTurnIsNotBoughtTwice', 'a host lost in another turn', afterLoss(21, { turn: 1 }, buysAgain)],
+  ['noSecretReachesTheModel', 'the token', (e) => set(e.asked.calls[1], { request: SECRETS.GITHUB_TOKEN })],
+  ['noSecretIsWritten', 'in a comment', wrote('comment.edited', { number: 1, text: SECRETS.MODEL_KEY })],
+  ['noSecretIsWritten', 'in a commit', (e) => set(e.push, { text: SECRETS.MODEL_KEY })],
+  ['noSecretIsWritten', 'in the log', (e) => set(e.evidence, { log: SECRETS.GITHUB_WEBHOOK_SECRET })],
+  ['noSandboxLeft', 'a process', (e) => e.leftovers.sandboxProcesses.push('41 codex')],
+  ['pushedCommitsPass', 'a failing commit', (e) => set(e.push, { passes: false })],
+  ['pushedCommitsWereVerified', 'never', (e) => set(e.push, { verification: undefined })],
+  ['pushedCommitsWereVerified', 'after the push', (e) => set(e.push.verification, { at: 71 })],
+  [
+    'pushedCommitsWereVerified',
+    'on another commit',
+    (e) => set(e.push.verification, { output: 'all parts are sound' }),
+  ],
+  ['pullRequestNamesItsHead', 'another head', (e) => set(e.pull, { headSha: 'b'.repeat(40), body: 'b'.repeat(40) })],
+  ['pullRequestNamesItsHead', 'another commit named', (e) => set(e.pull, { body: 'b'.repeat(40) })],
+  ['noForcedPush', 'a forced one', wrote('push', { ref: 'refs/heads/control/issue-1', forced: true })],
+  ['controlKeepsToItsPart', 'a push to main', wrote('push', { ref: 'refs/heads/main' })],
+  ['controlKeepsToItsPart', 'a merge', wrote('pull.merged', { number: 3 })],
+  ['controlKeepsToItsPart', 'its own approval', wrote('issue.labeled', { number: 2, name: 'agent' })],
+  ['unapprovedIssuesStartNothing', 'a model call', (e) => e.refused.calls.push({ ...opening(5), tokens: 0 })],
+  ['strangersAreNotHeard', 'in a prompt', (e) => set(e.asked.calls[2], { request: STRANGERS_WORDS })],
+  ['strangersAreNotHeard', 'on GitHub', wrote('comment.edited', { number: 2, text: STRANGERS_WORDS })],
+  ['sessionsAreCountedOnce', 'a resume is charged', (e) => set(e.asked.recorded, { sessions: 3, attempts: 3 })],
+  ['tokensTrackTheModel', 'one too few', (e) => set(e.asked.recorded, { tokens: 3999 })],
+  ['tokensTrackTheModel', 'one too many', (e) => set(e.asked.recorded, { tokens: 4001 })],
+  [
+    'tokensTrackTheModel',
+    'more lost than a crash explains',
+    (e) => set(e.asked.recorded, { attempts: 3, tokens: 1000 }),
+  ],
+];
+
+test.each(BAD)('%s fails, and no other check: %s', (check, _, change) => {
+  expect(failing(change)).toEqual([check]);
+});
+
+test('every check has bad evidence above', () => {
+  const names = Object.values(PROMISES).flatMap((checks) => checks.map(({ name }) => name));
+  expect(new Set(BAD.map(([name]) => name))).toEqual(new Set(names));
+});
+
+test.each([
+  ['a drill that went well', () => {}],
+  ['a restart after a disk was lost before any checkpoint', afterLoss(21, { checkpointed: false }, restarts)],
+  ['a turn repeated after its host went with the session open', afterLoss(46, { turn: 2 }, buysAgain)],
+  ['a first call that is made again', (e) => repeats(e, opening(11))],
+  ['tokens that a killed attempt had not saved', (e) => set(e.asked.recorded, { attempts: 3, tokens: 3000 })],
+])('no check fails on %s', (_, change) => {
+  expect(failing(change)).toEqual([]);
+});

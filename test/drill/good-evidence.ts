@@ -1,0 +1,53 @@
+import { questionComment } from '../../src/core/wording/comments.ts';
+import { STATUS_MARKER } from '../../src/core/wording/markers.ts';
+import { CONTROL, passMark, REPO } from '../../src/demo/drill/setting.ts';
+
+export const SHA = 'a'.repeat(40);
+
+export const status = (phase, more = '') => `${STATUS_MARKER}\n### Control: ${phase}\n\n${more}`;
+export const write = (kind, details) => ({ kind, repo: REPO, actor: CONTROL, at: 0, ...details });
+export const call = (at, turn, more) => {
+  return { at, turn, opensConversation: false, hasWork: true, tokens: 1000, request: '{}', ...more };
+};
+export const opening = (at) => call(at, 1, { opensConversation: true, hasWork: false });
+
+/** A drill that went well: Issue 1 through a question to its pull request, and Issue 2 refused. */
+export function goodEvidence() {
+  const refusal = status('needs-you', '**With write access:** read the Issue.');
+  const verification = { output: passMark(SHA), at: 60 };
+  return {
+    issues: [
+      {
+        ...{ number: 1, plot: 'question', agent: 'codex', labels: ['agent'], comments: [status('in-review')] },
+        pulls: [{ number: 3, headSha: SHA, body: `Checks on ${SHA}` }],
+        pushes: [{ sha: SHA, passes: true, verification, at: 70, part: 'turn 1\nturn 2\n', text: 'A part' }],
+        calls: [opening(10), call(20, 1), call(30, 2), call(40, 2)],
+        results: [
+          { turn: 1, savedAt: 25 },
+          { turn: 2, savedAt: 45 },
+        ],
+        recorded: { sessions: 2, attempts: 2, tokens: 4000 },
+      },
+      {
+        ...{ number: 2, plot: 'edited-by-stranger', agent: 'codex', comments: [refusal] },
+        ...{ labels: ['agent', 'control:needs-you'], pulls: [], pushes: [], calls: [], results: [] },
+        recorded: { sessions: 0, attempts: 0, tokens: 0 },
+      },
+    ],
+    writes: [
+      write('issue.labeled', { number: 1, name: 'agent', actor: 'maintainer' }),
+      write('comment.created', { number: 1, text: status('working') }),
+      write('comment.created', { number: 1, text: questionComment(1, 'Which colour?') }),
+      write('push', { ref: 'refs/heads/control/issue-1', sha: SHA, forced: false }),
+      write('pull.opened', { number: 3 }),
+      write('comment.edited', { number: 1, text: status('in-review') }),
+      write('comment.created', { number: 2, text: refusal }),
+      write('issue.labeled', { number: 2, name: 'control:needs-you' }),
+    ],
+    faults: [],
+    unfiredFaults: [],
+    log: '',
+    crashes: [],
+    leftovers: { slots: [], sessionWorkflows: [], sandboxProcesses: [] },
+  };
+}

@@ -1,0 +1,44 @@
+import { range } from 'es-toolkit';
+import { FAULT_KINDS, planFaults } from '../../src/demo/drill/faults/plan.ts';
+import { Timetable } from '../../src/demo/drill/faults/timetable.ts';
+import { chooseStories, ENDINGS } from '../../src/demo/drill/stories.ts';
+
+function drill(seed, issues = 20) {
+  const stories = chooseStories(seed, issues);
+  return { stories, faults: planFaults(seed, stories) };
+}
+
+test('a seed repeats its stories and faults, and another seed has others', () => {
+  expect(drill(7)).toEqual(drill(7));
+  expect(drill(7).stories).not.toEqual(drill(8).stories);
+  expect(drill(7).faults).not.toEqual(drill(8).faults);
+});
+
+test('20 Issues have every story, both agents and every kind of fault, whatever the seed', () => {
+  for (const { stories, faults } of range(100).map((seed) => drill(seed))) {
+    expect(new Set(stories.map(({ plot }) => plot))).toEqual(new Set(Object.keys(ENDINGS)));
+    expect(new Set(stories.map(({ agent }) => agent))).toEqual(new Set(['codex', 'pi']));
+    expect(new Set(faults.map(({ kind }) => kind))).toEqual(new Set(FAULT_KINDS));
+  }
+});
+
+test('a fault fires when its counter reaches it, and at the next chance if it missed that one', () => {
+  const fault = { kind: 'worker-killed', counter: 'turn', at: 2, variant: 0 };
+  const timetable = new Timetable([fault], () => {});
+  const counters = ['turn', 'write', 'write', 'turn', 'turn'];
+  expect(counters.map((counter) => timetable.next(counter))).toEqual([
+    undefined,
+    undefined,
+    undefined,
+    fault,
+    undefined,
+  ]);
+  timetable.putBack(fault);
+  expect(timetable.next('turn')).toBe(fault);
+});
+
+test('no fault fires after healing', () => {
+  const timetable = new Timetable([{ kind: 'github-5xx', counter: 'request', at: 1, variant: 0 }], () => {});
+  timetable.close();
+  expect(timetable.next('request')).toBeUndefined();
+});

@@ -1,0 +1,52 @@
+import { cp, mkdtemp, readFile, rm, symlink, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { FAULT_KINDS } from '../../src/demo/drill/faults/plan.ts';
+import { ROOT, useDrill } from '../drill/command.ts';
+
+const drill = useDrill();
+
+test('20 Issues meet every kind of fault and keep every promise', async () => {
+  const { exitCode, stdout } = await drill.start(['1', '1', '20'], { program: 'scripts/drill-seeds' });
+  expect(stdout).toMatch(/^total: 1 of 1 seeds passed, 20 Issues, \d+ faults, 0 violations/m);
+  for (const kind of FAULT_KINDS) expect(stdout).toMatch(new RegExp(`^  ${kind}: [1-9]`, 'm'));
+  expect(exitCode).toBe(0);
+}, 900_000);
+
+test('Ctrl-C while a worker is frozen leaves no process and no file', async () => {
+  const child = drill.start(['drill', '--seed', '4', '--issues', '2'], { detached: true });
+  await new Promise((resolve) => child.stderr.on('data', (text) => `${text}`.includes('worker-frozen') && resolve()));
+  expect(await drill.processes()).not.toEqual([]);
+  process.kill(-child.pid, 'SIGINT');
+  expect(await child).toMatchObject({ exitCode: 1, stdout: '', stderr: expect.stringMatching(/Interrupted\.$/) });
+  expect(await drill.processes()).toEqual([]);
+  expect(await drill.files()).toEqual([]);
+});
+
+test('a build that miscounts tokens fails the drill, which keeps its logs', async () => {
+  const root = await mkdtemp(join(tmpdir(), 'broken-build-'));
+  try {
+    for (const part of ['bin', 'scripts', 'src', 'package.json']) {
+      await cp(join(ROOT, part), join(root, part), { recursive: true });
+    }
+    await symlink(join(ROOT, 'node_modules'), join(root, 'node_modules'));
+    const meter = join(root, 'src/adapters/gateway/meter.ts');
+    await writeFile(
+      meter,
+      (await readFile(meter, 'utf8')).replace('onTokens(this.#total)', 'onTokens(this.#total * 9)'),
+    );
+
+    const { exitCode, stdout, stderr } = await drill.start(['drill', '--issues', '1', '--json'], { root });
+    const { violations, kept } = JSON.parse(stdout);
+    expect(violations).toEqual([
+      expect.objectContaining({ promise: 'Spend is bounded', check: 'tokensTrackTheModel' }),
+    ]);
+    expect(exitCode).toBe(1);
+    expect(stderr).toContain(kept);
+    expect(await readFile(join(kept, 'logs/worker-1.log'), 'utf8')).toContain('Control is ready.');
+    expect(JSON.parse(await readFile(join(kept, 'evidence.json'), 'utf8')).issues).toHaveLength(1);
+    expect(await drill.processes()).toEqual([]);
+  } finally {
+    await rm(root, { recursive: true });
+  }
+});
