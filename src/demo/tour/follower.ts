@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Client, WorkflowNotFoundError } from '@temporalio/client';
+import type { Records } from '../../adapters/store/records.ts';
 import { type IssueStatus, STATUS_QUERY } from '../../core/messages.ts';
 import { type IssueRef, issueId, SCHEDULER_ID } from '../../core/names.ts';
 import type { QueueStatus } from '../../core/queue/view.ts';
+import { tokensSpent } from '../../core/record/spend.ts';
 import type { Narrator } from './narrator.ts';
 
 const LOOK_EVERY_MS = 150;
@@ -16,13 +18,15 @@ export interface Sighting extends IssueStatus {
 /** Watches one Issue's workflow, and keeps the narrator up to date. */
 export class Follower {
   readonly #temporal: Client;
+  readonly #records: Records;
   readonly #issue: IssueRef;
   readonly #narrator: Narrator;
   readonly #signal: AbortSignal;
   #pausedSince: number | undefined;
 
-  constructor(temporal: Client, issue: IssueRef, narrator: Narrator, signal: AbortSignal) {
+  constructor(temporal: Client, records: Records, issue: IssueRef, narrator: Narrator, signal: AbortSignal) {
     this.#temporal = temporal;
+    this.#records = records;
     this.#issue = issue;
     this.#narrator = narrator;
     this.#signal = signal;
@@ -51,14 +55,15 @@ export class Follower {
     }
   }
 
-  async #lastingOutage({ phase, reason, tokens }: IssueStatus): Promise<string | undefined> {
+  async #lastingOutage({ phase, reason }: IssueStatus): Promise<string | undefined> {
     if (this.#pausedSince === undefined && !(phase === 'queued' && reason.startsWith('Paused'))) return undefined;
     const { outages } = await this.#temporal.workflow.getHandle(SCHEDULER_ID).query<QueueStatus>(STATUS_QUERY);
     const [outage] = outages;
     this.#pausedSince = outage && (this.#pausedSince ?? Date.now());
     if (!outage || this.#pausedSince === undefined) return undefined;
     // Work that was paid for is worth a wait, unless the key is the trouble.
-    const mayPass = tokens > 0 && !outage.reason.includes('refuses its key');
+    const isPaidFor = tokensSpent(await this.#records.load(this.#issue)) > 0;
+    const mayPass = isPaidFor && !outage.reason.includes('refuses its key');
     if (mayPass && Date.now() < this.#pausedSince + OUTAGE_PATIENCE_MS) return undefined;
     return outage.reason.replace(/^Paused: t/, 'T').replace(/ Work resumes by itself\.$/, '');
   }

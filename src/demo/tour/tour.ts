@@ -73,7 +73,8 @@ class Tour {
     const stage = await startStage(this.#plan, this.#setting);
     const issue = await this.#label(stage);
     this.#patches = this.#plan.copy && new PatchSaver(this.#plan.copy, this.#store, issue);
-    const follower = new Follower(stage.service.temporal, issue, new Narrator(this.#store, issue, progress), signal);
+    const narrator = new Narrator(this.#store, issue, progress);
+    const follower = new Follower(stage.service.temporal, new Records(this.#store), issue, narrator, signal);
     await Promise.race([this.#follow(stage, issue, follower), stage.service.failure]);
   }
 
