@@ -1,9 +1,9 @@
 import {
   CancellationScope,
   condition,
-  continueAsNew,
   defineSignal,
   isCancellation,
+  makeContinueAsNewFunc,
   setHandler,
   sleep,
   workflowInfo,
@@ -182,6 +182,9 @@ class Follower {
   async #continueAsNew(): Promise<never> {
     await this.#stepper.stop();
     await condition(() => !this.board.reporter.busy);
-    return continueAsNew<typeof issue>({ ...this.#input, orders: this.#inbox.orders, status: this.board.status });
+    const { status } = this.board;
+    // A memo that was upserted does not reach the next run by itself.
+    const continueAsNew = makeContinueAsNewFunc<typeof issue>({ memo: { status } });
+    return continueAsNew({ ...this.#input, orders: this.#inbox.orders, status });
   }
 }
