@@ -1,4 +1,4 @@
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
 import type { z } from 'zod';
 import { messageOf } from '../core/errors.ts';
 
@@ -11,11 +11,16 @@ export function parseYaml<Schema extends z.ZodType>(
   schema: Schema,
 ): Parsed<z.output<Schema>> {
   const lineCounter = new LineCounter();
-  const document = parseDocument(source, { lineCounter, prettyErrors: false, merge: true });
+  // To the parser a lone CR ends no line, so an opening comment would swallow the whole file.
+  const document = parseDocument(source.replace(/\r\n?/g, '\n'), { lineCounter, prettyErrors: false, merge: true });
   const at = (offset: number): string => `${file}:${lineCounter.linePos(offset).line}`;
 
   const [syntaxError] = document.errors;
   if (syntaxError) return { problems: [`${at(syntaxError.pos[0])}: ${syntaxError.message}`] };
+
+  const tagged = findTag(document);
+  if (tagged !== undefined) return { problems: [`${at(tagged)}: put quotes around a value that starts with !`] };
+  keepVariablesAsWritten(document);
 
   let data: unknown;
   try {
@@ -32,6 +37,27 @@ export function parseYaml<Schema extends z.ZodType>(
     return paths.map((path) => `${at(offsetOf(document, path))}: ${path.join('.') || 'the file'}: ${message}`);
   });
   return { problems };
+}
+
+/** YAML takes the ! of `! grep TODO` for a tag and drops it, which would turn the check around. */
+function findTag(document: Document): number | undefined {
+  let offset: number | undefined;
+  visit(document, {
+    Scalar(_key, { tag, range }) {
+      if (tag?.startsWith('!')) offset ??= range?.[0];
+    },
+  });
+  return offset;
+}
+
+/** The values of an `env` mapping are text: 3.10 must not become 3.1, nor 022 become 22. */
+function keepVariablesAsWritten(document: Document): void {
+  visit(document, {
+    Pair(_key, { key, value: variables }) {
+      if (String(key).toLowerCase() !== 'env' || !isMap(variables)) return;
+      for (const { value } of variables.items) if (isScalar(value) && value.value !== null) value.value = value.source;
+    },
+  });
 }
 
 /** Where a key is written, or its nearest parent that is. */

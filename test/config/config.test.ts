@@ -63,6 +63,15 @@ test.each([
   await expect(load(`repos: [acme/shop]\n${text}`)).rejects.toThrow(message);
 });
 
+test('variables keep their spelling', async () => {
+  const { sandbox } = await load('repos: [a/b]\nsandbox:\n  Env: { PYTHON: 3.10, MASK: 022, ON: True, TAB: "a\\tb" }');
+  expect(sandbox.env).toEqual({ PYTHON: '3.10', MASK: '022', ON: 'True', TAB: 'a\tb' });
+});
+
+test('a policy whose lines end in CR keeps its checks', () => {
+  expect(parsePolicy('# Checks\rverify:\r  - npm test\r').value.verify).toEqual(['npm test']);
+});
+
 test('an empty or missing file says what is needed', async () => {
   await expect(load('')).rejects.toThrow(`${file}:1: repos: expected a list of repositories`);
   await expect(loadConfig(join(dir, 'none.yaml'))).rejects.toThrow('repos: [OWNER/NAME]');
@@ -83,6 +92,7 @@ test.each([
   ['verify: npm test', ':1: verify: expected a list of commands'],
   ['verify:\n  - echo a: b', ':2: verify.0: expected a command as text'],
   ['protected_paths: [*.sql]', 'put quotes around a value that starts with *'],
+  ['verify:\n  - ! grep -r TODO src', ':2: put quotes around a value that starts with !'],
   ['merge: always', ':1: merge: '],
   ['verify: [a]\n---\nverify: [b]', ':2: '],
 ])('the policy %j is refused', (text, message) => {
