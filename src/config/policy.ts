@@ -8,7 +8,7 @@ export const MAX_POLICY_BYTES = 64 * 1024;
 const command = z.string({ error: 'expected a command as text; put quotes around it' }).trim().min(1);
 const commands = z.array(command, { error: 'expected a list of commands, such as [npm test]' }).max(20).default([]);
 
-const policySchema = section({
+export const policySchema = section({
   setup: commands,
   verify: commands,
   instructions: z.string().default(''),
