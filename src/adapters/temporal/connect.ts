@@ -7,7 +7,12 @@ export type { TemporalTarget };
 
 const FIRST_CALL_MS = 10_000;
 // gRPC's own pause between reconnections grows to two minutes, long after a restarted server is back.
-const CHANNEL_ARGS = { 'grpc.initial_reconnect_backoff_ms': 100, 'grpc.max_reconnect_backoff_ms': 1000 };
+const CHANNEL_ARGS = {
+  'grpc.initial_reconnect_backoff_ms': 100,
+  'grpc.max_reconnect_backoff_ms': 1000,
+  // With http_proxy set, even the embedded server would be sought through it. The worker's connection uses none.
+  'grpc.enable_http_proxy': 0,
+};
 
 /** A client for a namespace that has answered. Close it with `client.connection.close()`. */
 export async function connectTemporal(target: TemporalTarget): Promise<Client> {
