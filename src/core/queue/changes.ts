@@ -80,7 +80,8 @@ function beginOutage(queue: Queue, { scope, reason, retryAfterMs }: Outage, tick
   const notBefore = Math.max(pause?.notBefore ?? 0, now + (retryAfterMs ?? 0));
   const until = Math.max(notBefore, now + backoff(queue.settings.backoff, failures));
   const suspects = [...new Set([...(pause?.suspects ?? []), issueId(ticket)])].slice(-REMEMBERED_SUSPECTS);
-  queue.outages[scope] = { ...pause, reason, failures, notBefore, until, suspects };
+  // A probe that is still running has no say in the longer wait, and must not keep the next one out until it ends.
+  queue.outages[scope] = { reason, failures, notBefore, until, suspects };
 }
 
 /** A restart may have brought a new key or a larger budget, so every outage is worth a try. */

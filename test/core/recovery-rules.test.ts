@@ -1,0 +1,77 @@
+import { endOutage, enqueue, release, reportHost } from '../../src/core/queue/changes.ts';
+import { dispatch } from '../../src/core/queue/dispatch.ts';
+import { newQueue } from '../../src/core/queue/state.ts';
+import { newRecord, newWork } from '../../src/core/record/record.ts';
+import { checkpointId, expire, isCheckpointOrphaned, isWorkspaceWanted } from '../../src/core/record/retention.ts';
+import { keys } from '../../src/core/store-keys.ts';
+
+const ISSUE = { repoId: 1, repo: 'acme/shop', number: 7 };
+const CURRENT = checkpointId(2, 'current');
+const ENDED = { approval: 1, agent: 'codex', workflow: 'w', end: { kind: 'unlabelled', reason: 'Removed.' } };
+
+/** In its third attempt at a session on `here`, with a checkpoint from the second. */
+function record(work = {}, rest = {}) {
+  const checkpoint = { key: keys.checkpoint(ISSUE, CURRENT), fence: 2, base: 'b', edited: true, conversations: {} };
+  return {
+    ...newRecord(ISSUE),
+    fence: 3,
+    run: { approval: 1, agent: 'codex', workflow: 'w' },
+    work: { ...newWork(7, 1), session: { number: 1, cause: 'task' }, host: 'here', checkpoint, ...work },
+    ...rest,
+  };
+}
+
+test.each([
+  ['the one that the record names', record(), CURRENT, false],
+  ['one that the running attempt may be uploading', record(), checkpointId(3, 'new'), false],
+  ["an earlier attempt's", record(), checkpointId(2, 'replaced'), true],
+  ["the newest attempt's, once its session is over", record({ session: undefined }), checkpointId(3, 'new'), true],
+])('a checkpoint: %s', (_name, given, id, orphaned) => {
+  expect(isCheckpointOrphaned(given, id)).toBe(orphaned);
+});
+
+test.each([
+  ['in use', record(), {}, true],
+  ['idle, with a session open here that no checkpoint may cover', record(), { idle: true }, true],
+  ['idle, with the session open elsewhere', record({ host: 'there' }), { idle: true }, false],
+  ['idle, while the work waits for a person', record({ hold: { kind: 'budget' } }), { idle: true }, false],
+  ['recent, of a stopped run', record({}, { run: ENDED }), {}, true],
+  ['idle, of a stopped run', record({}, { run: ENDED }), { idle: true }, false],
+  ['overtaken on another host', record(), { fence: 1 }, false],
+  ['of an earlier round', record({ round: 2 }), {}, false],
+  ['of a merged pull request', record({ pull: { state: 'merged' } }), {}, false],
+])('a workspace that is %s', (_name, given, change, wanted) => {
+  expect(isWorkspaceWanted(given, { round: 1, fence: 2, host: 'here', idle: false, ...change })).toBe(wanted);
+});
+
+test('expiry spares a live run, and takes the workspace of an ended one along with its files', () => {
+  const [live, ended] = [record(), record({ pushed: 'abc' }, { run: { ...ENDED } })];
+  expire(live);
+  expire(ended);
+
+  expect(live).toEqual(record());
+  expect(ended.work).toEqual({ ...newWork(7, 1), pushed: 'abc' });
+  expect(isWorkspaceWanted(ended, { round: 1, fence: 3, host: 'here', idle: false })).toBe(false);
+});
+
+test('a pause that a straggler lengthens does not last as long as the session that was probing it', () => {
+  const limits = { sessions: 4, sessions_per_repo: 4, open_pull_requests: 10, queue: 10 };
+  const queue = newQueue({ limits, heartbeatTimeout: 1000, hostTimeout: 60_000, backoff: 100 });
+  const outage = { scope: 'endpoint:openai', reason: 'Down.' };
+  const join = (number, now) => {
+    const ticket = { repoId: 1, number, session: 1, nonce: `n${number}`, rank: 4, since: 0, endpoint: 'openai' };
+    enqueue(queue, { ticket, repoNames: ['acme/shop'] });
+    return dispatch(queue, now).map(({ grant }) => grant.probes);
+  };
+  reportHost(queue, { name: 'here', capacity: 4, state: 'started' }, 0);
+  join(1, 0);
+  join(2, 0);
+  release(queue, { nonce: 'n1', outage }, 0);
+  expect(join(3, 1000)).toEqual([['endpoint:openai']]);
+
+  release(queue, { nonce: 'n2', outage }, 1000);
+  expect(endOutage(queue, outage.scope, 'n3', 1050)).toBe(false);
+
+  expect(join(4, 2000)).toEqual([['endpoint:openai']]);
+  expect(endOutage(queue, outage.scope, 'n4', 2100)).toBe(true);
+});
