@@ -1,3 +1,4 @@
+import { uniqBy } from 'es-toolkit';
 import { z } from 'zod';
 import { sameName } from '../../core/names.ts';
 import type { RepoApi } from './client.ts';
@@ -25,18 +26,16 @@ export async function ensureComment(api: RepoApi, { issue, marker, body, knownId
     api.write('PATCH', '/issues/comments/{comment_id}', { comment_id, body }, comment);
   if (knownId && (await unlessStatus([404], edit(knownId)))) return knownId;
 
-  const [existing] = await findOwn(api, issue, marker);
-  if (existing) return existing.body === body ? existing.id : (await edit(existing.id)).id;
-
-  const created = await api.write('POST', '/issues/{issue_number}/comments', { issue_number: issue, body }, comment);
+  let own = await findOwn(api, issue, marker);
+  if (own.length === 0) {
+    const created = await api.write('POST', '/issues/{issue_number}/comments', { issue_number: issue, body }, comment);
+    own = [...(await findOwn(api, issue, marker)), created];
+  }
   // GitHub has no idempotency key. Should an attempt that was given up for dead have posted too, the older stays.
-  const [oldest = created] = await findOwn(api, issue, marker);
-  if (oldest.id === created.id) return created.id;
-  await unlessStatus(
-    [404],
-    api.write('DELETE', '/issues/comments/{comment_id}', { comment_id: created.id }, z.unknown()),
-  );
-  return (await edit(oldest.id)).id;
+  const [oldest, ...doubles] = uniqBy(own, ({ id }) => id) as [IssueComment, ...IssueComment[]];
+  for (const { id: comment_id } of doubles)
+    await unlessStatus([404], api.write('DELETE', '/issues/comments/{comment_id}', { comment_id }, z.unknown()));
+  return oldest.body === body ? oldest.id : (await edit(oldest.id)).id;
 }
 
 /** Anyone can copy a marker, so the author counts too. */
