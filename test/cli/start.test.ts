@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { stringify } from 'yaml';
 import { isPortFree, LOOPBACK } from '../../src/adapters/temporal/free-port.ts';
+import { startTripwire } from '../demo/tripwire.ts';
 import { freePort } from '../support/ports.ts';
 import { useShell } from './launch.ts';
 
@@ -60,12 +61,16 @@ test.each(['listen.webhooks', 'listen.api', 'temporal.port', 'temporal.ui_port']
       socket.destroy();
     });
     await once(stranger.listen(ports[key], LOOPBACK), 'listening');
+    // The listeners bind only once Temporal has answered, which a proxy must not prevent.
+    const proxy = await startTripwire();
     try {
-      await expectRefusal(SECRETS, `Port ${ports[key]} is in use by another program`, key);
+      await expectRefusal({ ...SECRETS, ...proxy.env }, `Port ${ports[key]} is in use by another program`, key);
     } finally {
+      proxy.close();
       await once(stranger.close(), 'close');
     }
     expect(visits).toBe(0);
+    expect(proxy.visits).toEqual([]);
     for (const port of Object.values(ports)) expect(await isPortFree(port)).toBe(true);
   },
 );

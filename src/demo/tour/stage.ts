@@ -62,7 +62,7 @@ async function configure(plan: Plan, githubUrl: string, setting: Setting): Promi
   return { ...config, sandbox: plan.sandbox, budget: plan.budget ?? config.budget };
 }
 
-/** git and gRPC read the proxy settings of this process, and would send even loopback traffic there. */
+/** git reads the proxy settings of this process, and would send even loopback traffic there. */
 function exemptLoopbackFromProxies(): void {
   const listed = process.env.no_proxy || process.env.NO_PROXY;
   const exempt = listed === '*' ? listed : [LOOPBACK, listed].filter(Boolean).join(',');
