@@ -19,7 +19,7 @@ import { Timetable } from './faults/timetable.ts';
 import { gatherIssues, readLogs } from './gather.ts';
 import { findLeftovers } from './leftovers.ts';
 import { People } from './people.ts';
-import { FILES, REPO, SECRETS, TIMING, USERS } from './setting.ts';
+import { FILES, REPO, SECRETS, USERS } from './setting.ts';
 import { chooseStories } from './stories.ts';
 
 const LOOK_EVERY_MS = 200;
@@ -28,7 +28,7 @@ const STUCK_AFTER_MS = 60_000;
 /** For a Control that never stops doing things. */
 const LONGEST = { baseMs: 180_000, perIssueMs: 30_000 };
 const SETTLES_WITHIN_MS = 60_000;
-const QUIET_MS = TIMING.discoveryMs;
+const QUIET_MS = 3000;
 
 export interface DrillOptions {
   seed: number;
@@ -131,11 +131,12 @@ async function play(stage: Stage): Promise<void> {
 
 /** Heals, tempts Control once more with every label's webhook, and waits until it holds nothing and is quiet. */
 async function settle(stage: Stage, temporal: Client): Promise<Leftovers> {
-  const { dir, github, saboteur, signal, onProgress } = stage;
+  const { dir, github, issues, people, saboteur, signal, onProgress } = stage;
   onProgress('Healing, and waiting for all to settle.');
   await saboteur.heal();
   const labellings = github.deliveries().filter(({ action }) => action === 'labeled');
-  await Promise.all(labellings.map((delivery) => github.redeliver(delivery)));
+  // They would rescue a stranded Issue, and hide that it was.
+  if (people.ended === issues) await Promise.all(labellings.map((delivery) => github.redeliver(delivery)));
   const healedAt = Date.now();
   for (;;) {
     await sleep(LOOK_EVERY_MS, undefined, { signal });

@@ -24,7 +24,7 @@ export const STRANGERS_WORDS = 'WordsOfAStranger';
 export const MAINTAINERS_ANSWER = 'Use the blue one.';
 
 /** Short, so that recovery takes seconds, but long enough that a busy machine is not taken for a dead one. */
-export const TIMING = { heartbeatMs: 4000, hostMs: 12_000, checkpointMs: 3000, backoffMs: 300, discoveryMs: 3000 };
+export const TIMING = { heartbeatMs: 4000, hostMs: 12_000, checkpointMs: 3000, backoffMs: 300, discoveryMs: 5000 };
 
 /** Each Issue adds a file of its own, so that no two changes conflict. */
 export function partOf(issue: number): string {

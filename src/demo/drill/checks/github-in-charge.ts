@@ -16,7 +16,7 @@ export function* noForcedPush({ writes }: Evidence): Iterable<string> {
 export function* controlKeepsToItsPart({ writes }: Evidence): Iterable<string> {
   for (const write of writes) {
     if (write.actor !== CONTROL || isControlsPart(write)) continue;
-    yield `Control made a write that is not its to make: ${write.kind} on ${write.ref ?? `#${write.number}`}.`;
+    yield `Control made a write that is not its to make: ${write.kind}, ${write.ref ?? write.name ?? `#${write.number}`}.`;
   }
 }
 

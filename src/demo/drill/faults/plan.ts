@@ -27,6 +27,8 @@ const TRAFFIC_FAULTS = {
 } as const satisfies Record<string, [Counter, number]>;
 
 const ISSUES_PER_PROCESS_FAULT = 4;
+/** Assessing, fetching, verifying and reporting take at least so many. */
+const REQUESTS_PER_TURN = 30;
 
 export type ProcessFault = keyof typeof PROCESS_FAULTS;
 export type FaultKind = ProcessFault | keyof typeof TRAFFIC_FAULTS;
@@ -50,7 +52,7 @@ function leastCounts(stories: Story[]): Record<Counter, number> {
   const turn = sumBy(stories, ({ plot }) => ENDINGS[plot].sessions);
   // A status comment, a push and the pull request.
   const write = sumBy(stories, ({ plot }) => ENDINGS[plot].pulls * 3);
-  return { turn, call: turn * CALLS_PER_TURN, write, request: stories.length * 20, hint: stories.length };
+  return { turn, call: turn * CALLS_PER_TURN, write, request: turn * REQUESTS_PER_TURN, hint: stories.length };
 }
 
 export function planFaults(seed: number, stories: Story[]): PlannedFault[] {
