@@ -1,5 +1,6 @@
 import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activity';
 import { hasStatus } from '../adapters/github/transport.ts';
+import { withDeadline } from '../adapters/temporal/signals.ts';
 import { messageOf, RateLimitError } from '../core/errors.ts';
 import { PERMANENT, RATE_LIMITED } from '../core/messages.ts';
 import { oneLine } from '../core/wording/text.ts';
@@ -41,6 +42,7 @@ export function activity<Input, Result>(
     };
 
     try {
+      await confirmIfLate(services, context, timeout);
       return await step(services, { signal, assertCurrent }, input);
     } catch (error) {
       if (context.cancellationSignal.aborted && context.cancellationDetails?.cancelRequested) {
@@ -56,6 +58,13 @@ export function activity<Input, Result>(
       clearInterval(beating);
     }
   };
+}
+
+/** A task sent to a frozen worker starts when it wakes, long after Temporal gave it to another. Then this throws. */
+async function confirmIfLate({ temporal }: Services, { info }: Context, timeoutMs: number): Promise<void> {
+  if (Date.now() - info.currentAttemptScheduledTimestampMs < timeoutMs / 2) return;
+  const { namespace, taskToken } = info;
+  await withDeadline(temporal, () => temporal.workflowService.recordActivityTaskHeartbeat({ namespace, taskToken }));
 }
 
 export function heartbeatInterval(timeoutMs: number): number {
