@@ -1,7 +1,8 @@
 import { assess } from './assess.ts';
+import { createEnqueue } from './enqueue.ts';
 import { activity, type Job } from './job.ts';
 import { publish } from './publish.ts';
-import { callRoll, enqueue, findEnded } from './queue.ts';
+import { callRoll, findEnded, readPauses, writePauses } from './queue.ts';
 import { report } from './report.ts';
 import type { Services } from './services.ts';
 import { Preflight } from './session/preflight.ts';
@@ -15,17 +16,29 @@ type Activity<Step> = Step extends (services: Services, job: Job, ...input: infe
 
 type Activities<Steps> = { [Name in keyof Steps]: Activity<Steps[Name]> };
 
-const SHORT_STEPS = { assess, report, publish, enqueue, findEnded, callRoll, listRepos, sweep, sweepUnlisted };
+const SHORT_STEPS = {
+  assess,
+  report,
+  publish,
+  findEnded,
+  callRoll,
+  readPauses,
+  writePauses,
+  listRepos,
+  sweep,
+  sweepUnlisted,
+};
 
 /** Any worker may run these. */
-export type ShortActivities = Activities<typeof SHORT_STEPS>;
+export type ShortActivities = Activities<typeof SHORT_STEPS & { enqueue: ReturnType<typeof createEnqueue> }>;
 /** Any worker may run this, but only as many at once as it has capacity. */
 export type VerifyActivities = Activities<{ verify: typeof verify }>;
 /** This runs on the host that the scheduler chose. */
 export type HostActivities = Activities<{ runSession: ReturnType<typeof runSession> }>;
 
 export function shortActivities(services: Services): ShortActivities {
-  const entries = Object.entries(SHORT_STEPS).map(([name, step]) => [name, activity<never, unknown>(services, step)]);
+  const steps = { ...SHORT_STEPS, enqueue: createEnqueue() };
+  const entries = Object.entries(steps).map(([name, step]) => [name, activity<never, unknown>(services, step)]);
   return Object.fromEntries(entries) as ShortActivities;
 }
 

@@ -1,28 +1,15 @@
-import { WithStartWorkflowOperation, WorkflowNotFoundError } from '@temporalio/client';
+import { WorkflowNotFoundError } from '@temporalio/client';
 import { chunk } from 'es-toolkit';
-import { schedulerStart } from '../adapters/temporal/signals.ts';
-import { ENQUEUE_UPDATE, ROLL_CALL_SIGNAL } from '../core/messages.ts';
+import { readJson, updateDocument } from '../adapters/store/documents.ts';
+import { ROLL_CALL_SIGNAL } from '../core/messages.ts';
 import { parseIssueId } from '../core/names.ts';
-import type { Admission, Enqueue } from '../core/queue/state.ts';
+import type { OperatorPauses } from '../core/queue/state.ts';
+import { keys } from '../core/store-keys.ts';
 import type { Job } from './job.ts';
-import { queueSettingsOf, type Services } from './services.ts';
+import type { Services } from './services.ts';
 
 const AT_ONCE = 20;
 const ROLL_PAGE = 100;
-
-/** An Update, not a signal: a scheduler flooded with signals can never continue-as-new. */
-export function enqueue({ temporal, config }: Services, job: Job, request: Enqueue): Promise<Admission> {
-  const startWorkflowOperation = new WithStartWorkflowOperation('scheduler', {
-    ...schedulerStart(queueSettingsOf(config)),
-    workflowIdConflictPolicy: 'USE_EXISTING',
-  });
-  return temporal.withAbortSignal(job.signal, () =>
-    temporal.workflow.executeUpdateWithStart<() => Promise<void>, Admission, [Enqueue]>(ENQUEUE_UPDATE, {
-      args: [request],
-      startWorkflowOperation,
-    }),
-  );
-}
 
 /** Those of the workflows that are no longer running. */
 export async function findEnded({ temporal }: Services, _job: Job, workflowIds: string[]): Promise<string[]> {
@@ -54,6 +41,17 @@ export async function callRoll(
     sessions: ids.filter((id) => !parseIssueId(id)).length,
     next: Buffer.from(nextPageToken).toString('base64'),
   };
+}
+
+export async function readPauses({ store }: Services): Promise<OperatorPauses> {
+  return (await readJson<OperatorPauses>(store, keys.pauses)) ?? { paused: false, pausedRepos: [] };
+}
+
+export async function writePauses({ store }: Services, job: Job, pauses: OperatorPauses): Promise<void> {
+  await updateDocument(store, keys.pauses, () => {
+    job.assertCurrent();
+    return pauses;
+  });
 }
 
 async function forEach(ids: string[], act: (id: string) => Promise<void>): Promise<void> {

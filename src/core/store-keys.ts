@@ -7,6 +7,7 @@ export const keys = {
   record: (issue: Issue): string => `records/${issueId(issue)}`,
   repository: (repoId: number): string => `repositories/${repoId}`,
   sweep: (repoId: number): string => `sweeps/${repoId}`,
+  pauses: 'pauses',
   githubLimit: 'github-limit',
   days: 'days',
   day: (now: number): string => `days/${new Date(now).toISOString().slice(0, 10)}`,

@@ -76,6 +76,8 @@ export interface Queue {
   outages: Record<string, Pause>;
 }
 
+export type OperatorPauses = Pick<Queue, 'paused' | 'pausedRepos'>;
+
 export function newQueue(settings: QueueSettings): Queue {
   const empty = { waiting: [], holders: [], hosts: {}, repos: {}, underway: {}, pausedRepos: [], outages: {} };
   return { settings, grants: 0, paused: false, ...empty };

@@ -36,13 +36,8 @@ import type { Desk } from './desk.ts';
 export function listen(desk: Desk): void {
   listenToOperators(desk);
   listenToControl(desk);
-  setHandler(defineUpdate<Admission, [Enqueue]>(ENQUEUE_UPDATE), (request) => admit(desk, request), {
-    validator: (request) => {
-      const { repoId, number, session, rank, since, nonce, endpoint } = request.ticket;
-      requireNumbers({ repoId, number, session, rank, since });
-      const texts = [nonce, endpoint, ...request.repoNames];
-      if (texts.some((text) => typeof text !== 'string')) throw new Error('Not a ticket.');
-    },
+  setHandler(defineUpdate<Admission[], [Enqueue[]]>(ENQUEUE_UPDATE), (requests) => admit(desk, requests), {
+    validator: (requests) => requests.forEach(requireTicket),
   });
 }
 
@@ -139,20 +134,35 @@ function requireNumbers(fields: Record<string, unknown>): void {
   }
 }
 
-function admit(desk: Desk, request: Enqueue): Admission {
+function requireTicket({ ticket, repoNames }: Enqueue): void {
+  const { repoId, number, session, rank, since, nonce, endpoint } = ticket;
+  requireNumbers({ repoId, number, session, rank, since });
+  if ([nonce, endpoint, ...repoNames].some((text) => typeof text !== 'string')) throw new Error('Not a ticket.');
+}
+
+function admit(desk: Desk, requests: Enqueue[]): Admission[] {
+  const { queue } = desk;
+  const refusals = requests.map((request) => join(desk, request));
+  desk.grantSlots();
+  desk.changed = true;
+  return requests.map(({ ticket }, index): Admission => {
+    const refusal = refusals[index];
+    if (refusal) return { admitted: false, waiting: refusal };
+    const holds = queue.holders.some((holder) => holder.ticket.nonce === ticket.nonce);
+    return holds ? { admitted: true } : { admitted: true, waiting: whyWaiting(queue, ticket, Date.now()) };
+  });
+}
+
+/** Returns why not, when the queue is full. */
+function join(desk: Desk, request: Enqueue): string | undefined {
   const { queue } = desk;
   const { ticket } = request;
   // Should this request be the stale one, having come late, the session that waits asks again.
   for (const other of withdrawOthers(queue, ticket)) desk.send(other, ROLL_CALL_SIGNAL);
-  const refusal = enqueue(queue, request);
-  if (refusal) return { admitted: false, waiting: refusal };
   // Granted a slot that it did not ask for, a session releases it: so it frees what a terminated forerunner held.
   for (const { ticket: held, host } of queue.holders) {
     if (issueId(held) !== issueId(ticket) || held.nonce === ticket.nonce) continue;
     desk.send(held, SESSION_SIGNALS.grant, { nonce: held.nonce, host, probes: [] });
   }
-  desk.grantSlots();
-  desk.changed = true;
-  const holds = queue.holders.some((holder) => holder.ticket.nonce === ticket.nonce);
-  return holds ? { admitted: true } : { admitted: true, waiting: whyWaiting(queue, ticket, Date.now()) };
+  return enqueue(queue, request);
 }

@@ -9,6 +9,7 @@ import { persistent } from '../activities.ts';
 import { historyIsLong } from '../messaging.ts';
 import { Desk } from './desk.ts';
 import { listen } from './handlers.ts';
+import { keepPauses, recallPauses } from './pauses.ts';
 
 /** The token that Temporal gives with the last page. */
 const LAST_PAGE = '';
@@ -25,6 +26,7 @@ interface RollCall {
 interface Chores {
   auditAt: number;
   rollCall?: RollCall;
+  storedPauses?: string;
 }
 
 type SchedulerInput = { settings: QueueSettings } | { queue: PackedQueue; chores: Chores };
@@ -44,7 +46,11 @@ export async function scheduler(input: SchedulerInput): Promise<never> {
     await callRoll(desk, chores);
     for (;;) await audit(desk, chores);
   };
-  await Promise.race([serve(desk), tick(), check()]);
+  const keepHouse = async (): Promise<never> => {
+    chores.storedPauses ??= await recallPauses(desk.queue);
+    return Promise.race([check(), keepPauses(desk.queue, chores)]);
+  };
+  await Promise.race([serve(desk), tick(), keepHouse()]);
   desk.closing = true;
   await condition(() => desk.sending === 0 && allHandlersFinished());
   return continueAsNew<typeof scheduler>({ queue: pack(desk.queue), chores });

@@ -1,0 +1,55 @@
+import { WithStartWorkflowOperation } from '@temporalio/client';
+import { schedulerStart } from '../adapters/temporal/signals.ts';
+import { ENQUEUE_UPDATE } from '../core/messages.ts';
+import type { Admission, Enqueue } from '../core/queue/state.ts';
+import type { Job } from './job.ts';
+import { queueSettingsOf, type Services } from './services.ts';
+
+interface Batch {
+  entries: { job: Job; request: Enqueue }[];
+  answers: Promise<Admission[]>;
+}
+
+/**
+ * Joins the queue by an Update, as a scheduler flooded with signals can never continue-as-new. A worker has one Update
+ * in flight, with all the requests that came during the last. Temporal allows a workflow ten, and with more than that
+ * a busy scheduler loses task after task.
+ */
+export function createEnqueue(): (services: Services, job: Job, request: Enqueue) => Promise<Admission> {
+  let inFlight: Promise<unknown> = Promise.resolve();
+  let next: Batch | undefined;
+
+  function openBatch(services: Services): Batch {
+    const entries: Batch['entries'] = [];
+    const answers = inFlight.then(() => {
+      next = undefined;
+      return send(services, entries);
+    });
+    inFlight = Promise.allSettled([answers]);
+    return { entries, answers };
+  }
+
+  return async (services, job, request) => {
+    next ??= openBatch(services);
+    const index = next.entries.push({ job, request }) - 1;
+    const admission = (await next.answers)[index];
+    if (!admission) throw new Error('The scheduler left a request unanswered.');
+    return admission;
+  };
+}
+
+/** A cancelled job fails its whole batch, and Temporal tries the others again. */
+async function send({ temporal, config }: Services, entries: Batch['entries']): Promise<Admission[]> {
+  const signal = AbortSignal.any(entries.map(({ job }) => job.signal));
+  signal.throwIfAborted();
+  const startWorkflowOperation = new WithStartWorkflowOperation('scheduler', {
+    ...schedulerStart(queueSettingsOf(config)),
+    workflowIdConflictPolicy: 'USE_EXISTING',
+  });
+  return temporal.withAbortSignal(signal, () =>
+    temporal.workflow.executeUpdateWithStart<() => Promise<void>, Admission[], [Enqueue[]]>(ENQUEUE_UPDATE, {
+      args: [entries.map(({ request }) => request)],
+      startWorkflowOperation,
+    }),
+  );
+}
