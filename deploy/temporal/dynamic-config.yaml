@@ -1,0 +1,3 @@
+# The server calls nobody to look for updates.
+frontend.enableServerVersionCheck:
+  - value: false
