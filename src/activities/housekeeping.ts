@@ -5,7 +5,7 @@ import { unlessMissing } from '../adapters/store/disk.ts';
 import { messageOf } from '../core/errors.ts';
 import { parseIssueId } from '../core/names.ts';
 import { type IssueRecord, isLive } from '../core/record/record.ts';
-import { expire, isCheckpointOrphaned, isWorkspaceWanted } from '../core/record/retention.ts';
+import { expire, isCheckpointOrphaned, isWorkspaceWanted, mayYetBeNamed } from '../core/record/retention.ts';
 import { keys } from '../core/store-keys.ts';
 import type { Services } from './services.ts';
 
@@ -57,6 +57,7 @@ async function tidyFiles(services: Services, id: string, before: number): Promis
 
   const files = await store.list(keys.files(issue));
   if (files.some(({ modifiedAt }) => modifiedAt >= before)) return;
+  if (files.some(({ key, modifiedAt }) => mayYetBeNamed(record, key, Date.now() - modifiedAt))) return;
   // The record lets go of the files first, so that a new label never finds half of them.
   if (record && isLive(await records.update(record, expire))) return;
   for (const { key } of files) await store.remove(key);

@@ -2,7 +2,13 @@ import { endOutage, enqueue, release, reportHost } from '../../src/core/queue/ch
 import { dispatch } from '../../src/core/queue/dispatch.ts';
 import { newQueue } from '../../src/core/queue/state.ts';
 import { newRecord, newWork } from '../../src/core/record/record.ts';
-import { checkpointId, expire, isCheckpointOrphaned, isWorkspaceWanted } from '../../src/core/record/retention.ts';
+import {
+  checkpointId,
+  expire,
+  isCheckpointOrphaned,
+  isWorkspaceWanted,
+  mayYetBeNamed,
+} from '../../src/core/record/retention.ts';
 import { keys } from '../../src/core/store-keys.ts';
 
 const ISSUE = { repoId: 1, repo: 'acme/shop', number: 7 };
@@ -42,6 +48,15 @@ test.each([
   ['of a merged pull request', record({ pull: { state: 'merged' } }), {}, false],
 ])('a workspace that is %s', (_name, given, change, wanted) => {
   expect(isWorkspaceWanted(given, { round: 1, fence: 2, host: 'here', idle: false, ...change })).toBe(wanted);
+});
+
+test("a new label's text is safe from retention until the record has had time to name it", () => {
+  const ended = record({ messages: [{ id: 'task-1' }] }, { run: ENDED });
+  const [known, fresh] = ['task-1', 'task-2'].map((id) => keys.message(ISSUE, id));
+
+  expect([mayYetBeNamed(undefined, fresh, 10_000), mayYetBeNamed(ended, fresh, 10_000)]).toEqual([true, true]);
+  expect(mayYetBeNamed(ended, fresh, 2 * 60 * 60_000)).toBe(false);
+  expect([known, keys.result(ISSUE, 1)].map((key) => mayYetBeNamed(ended, key, 10_000))).toEqual([false, false]);
 });
 
 test('expiry spares a live run, and takes the workspace of an ended one along with its files', () => {

@@ -3,6 +3,8 @@ import { unfinishedWork } from './approve.ts';
 import { type IssueRecord, isLive, newWork } from './record.ts';
 import { canResume } from './steer.ts';
 
+const NAMED_WITHIN_MS = 60 * 60_000;
+
 export interface KeptWorkspace {
   round: number;
   fence: number;
@@ -17,6 +19,14 @@ export function isWorkspaceWanted(record: IssueRecord, { round, fence, host, idl
   if (record.run?.end?.kind === 'expired') return false;
   // An open session may have edits that no checkpoint holds.
   return !idle || (isLive(record) && work.session !== undefined && !work.hold && work.host === host);
+}
+
+/** A text reaches the store before the record names it, which no retention, however short, may come between. */
+export function mayYetBeNamed(record: IssueRecord | undefined, key: string, ageMs: number): boolean {
+  if (ageMs > NAMED_WITHIN_MS) return false;
+  if (!record?.work) return true;
+  const isText = key.startsWith(keys.message(record, ''));
+  return isText && !record.work.messages.some(({ id }) => keys.message(record, id) === key);
 }
 
 export function checkpointId(fence: number, unique: string): string {
