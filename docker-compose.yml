@@ -61,10 +61,10 @@ services:
       DYNAMIC_CONFIG_FILE_PATH: config/dynamicconfig/control.yaml
     volumes: [./deploy/temporal/dynamic-config.yaml:/etc/temporal/config/dynamicconfig/control.yaml:ro]
     # Whoever reaches Temporal or its UI is an operator.
-    ports: ['127.0.0.1:7233:7233']
+    ports: ["127.0.0.1:7233:7233"]
     healthcheck:
       <<: *health
-      test: [CMD, nc, -z, 127.0.0.1, '7233']
+      test: [CMD, nc, -z, 127.0.0.1, "7233"]
     depends_on:
       temporal-schema: { condition: service_completed_successfully }
 
@@ -83,10 +83,10 @@ services:
     environment:
       TEMPORAL_ADDRESS: temporal:7233
       TEMPORAL_DEFAULT_NAMESPACE: control
-    ports: ['127.0.0.1:8233:8080']
+    ports: ["127.0.0.1:8233:8080"]
     healthcheck:
       <<: *health
-      test: [CMD, wget, -q, -O, /dev/null, 'http://127.0.0.1:8080/']
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8080/"]
     depends_on:
       temporal: { condition: service_healthy }
 
@@ -95,11 +95,11 @@ services:
     command: [serve, --config, /etc/control/control.yaml]
     # Variables without a value come from your shell or from .env.
     environment: [GITHUB_TOKEN, GITHUB_WEBHOOK_SECRET, CONTROL_API_TOKEN]
-    security_opt: ['no-new-privileges:true']
-    ports: ['7410:7410', '127.0.0.1:7411:7411']
+    security_opt: ["no-new-privileges:true"]
+    ports: ["7410:7410", "127.0.0.1:7411:7411"]
     healthcheck:
       <<: *health
-      test: [CMD, curl, --fail, --silent, 'http://127.0.0.1:7411/readyz']
+      test: [CMD, curl, --fail, --silent, "http://127.0.0.1:7411/readyz"]
     depends_on:
       temporal-namespace: { condition: service_completed_successfully }
 
@@ -110,7 +110,7 @@ services:
     # The webhook secret and the API token are here so that a worker can keep them out of what it publishes.
     environment: [GITHUB_TOKEN, GITHUB_WEBHOOK_SECRET, CONTROL_API_TOKEN, OPENAI_API_KEY, ANTHROPIC_API_KEY]
     # Bubblewrap must create user namespaces and mount /proc, which Docker's default profiles forbid.
-    security_opt: [seccomp=unconfined, apparmor=unconfined, systempaths=unconfined, 'no-new-privileges:true']
+    security_opt: [seccomp=unconfined, apparmor=unconfined, systempaths=unconfined, "no-new-privileges:true"]
     healthcheck:
       <<: *health
       test: [CMD, /app/deploy/worker-health, /data]

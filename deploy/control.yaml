@@ -6,6 +6,6 @@ limits: { sessions: 4 }
 host: { capacity: 2 }
 
 # These match docker-compose.yml, which decides what is reachable from outside.
-listen: { webhooks: '0.0.0.0:7410', api: '0.0.0.0:7411' }
-temporal: { address: 'temporal:7233', namespace: control }
+listen: { webhooks: "0.0.0.0:7410", api: "0.0.0.0:7411" }
+temporal: { address: "temporal:7233", namespace: control }
 data_dir: /data

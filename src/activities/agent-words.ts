@@ -3,8 +3,13 @@ import type { IssueRef } from '../core/names.ts';
 import { keys } from '../core/store-keys.ts';
 import type { Services } from './services.ts';
 
-export function scrubbed({ redactor }: Services, { status, summary, question }: AgentResult): AgentResult {
-  return { status, summary: redactor.scrub(summary), question: redactor.scrub(question) };
+export function scrubbed({ redactor }: Services, { status, summary, question, feedback }: AgentResult): AgentResult {
+  const claims = feedback.map(({ id, outcome, reason }) => ({
+    id: redactor.scrub(id),
+    outcome,
+    reason: redactor.scrub(reason),
+  }));
+  return { status, summary: redactor.scrub(summary), question: redactor.scrub(question), feedback: claims };
 }
 
 export async function saveResult(

@@ -1,10 +1,10 @@
 import { readRepository } from '../adapters/github/repository.ts';
-import { readSnapshot } from '../adapters/github/snapshot.ts';
 import { unlessStatus } from '../adapters/github/transport.ts';
 import { parseCommand } from '../core/commands.ts';
 import { decide, hasStarted } from '../core/decide.ts';
 import type { IssueStatus, Order, Status } from '../core/messages.ts';
 import { type IssueRef, issueId, issueName } from '../core/names.ts';
+import { receiptOf } from '../core/pull/receipt.ts';
 import { newApproval, taskId } from '../core/record/approve.ts';
 import { commentId, observe } from '../core/record/observe.ts';
 import type { IssueRecord } from '../core/record/record.ts';
@@ -14,6 +14,8 @@ import { keys } from '../core/store-keys.ts';
 import { oneLine } from '../core/wording/text.ts';
 import { type Assessment, timingOf } from '../core/workflow-inputs.ts';
 import type { Job } from './job.ts';
+import { readGitHub } from './look.ts';
+import { keepWatch } from './pull/watch.ts';
 import type { Services } from './services.ts';
 
 export interface AssessInput {
@@ -34,15 +36,16 @@ export async function assess(
   const before = await records.load(issue);
   const listedName = await findListedName(services, job, before);
   const snapshot = listedName
-    ? await read(services, job, before, busy)
+    ? await readGitHub(services, job, before, !busy && !hasStarted(before))
     : { gone: `${before.repo} is not among the operator's repos.` };
   if (!('gone' in snapshot)) await saveWords(services, before, snapshot, orders);
 
   const record = await records.update(issue, (current) => {
     job.assertCurrent();
     if (current.run?.approval !== before.run?.approval) throw new Error('A newer reading of the Issue came between.');
-    observe(current, { snapshot, orders, workflow, settings: config });
+    observe(current, { snapshot, orders, workflow, settings: config, now: Date.now() });
   });
+  await keepWatch(services, record, snapshot);
   const { step, ...status } = decide(snapshot, record, config, Date.now());
   return {
     step,
@@ -67,18 +70,6 @@ async function findListedName(
   return repo?.id === record.repoId ? served.listedName(repo.id, repo.name) : undefined;
 }
 
-async function read(
-  { config, github, redactor }: Services,
-  job: Job,
-  record: IssueRecord,
-  busy: boolean,
-): Promise<Snapshot | Gone> {
-  const api = github(record.repo, { ...job, canWait: !busy && !hasStarted(record) });
-  const snapshot = await readSnapshot(api, record, { labels: config.labels, trustedBots: config.github.trusted_bots });
-  if ('text' in snapshot && snapshot.text) snapshot.text.title = redactor.scrub(snapshot.text.title);
-  return snapshot;
-}
-
 /** The texts go to the store before the record names them. */
 async function saveWords(
   { store, redactor }: Services,
@@ -94,6 +85,7 @@ async function saveWords(
     const command = parseCommand(comment.body);
     if (!command || command.name === 'tell') await save(commentId(comment), command?.text ?? comment.body);
   }
+  for (const feedback of snapshot.about?.feedback ?? []) await save(feedback.id, feedback.text);
   for (const order of orders) if (order.text) await save(order.id, order.text);
 }
 
@@ -113,8 +105,10 @@ function describe(
     workflowId: issueId(record),
     agent: record.run?.agent ?? null,
     pullRequest: record.work?.pull?.url ?? null,
-    headSha: record.work?.pushed ?? null,
+    headSha: record.work?.head?.sha ?? null,
     tokens: tokensSpent(record),
     sessions: record.spend.length,
+    receipt: receiptOf(record),
+    note: record.work?.note,
   };
 }

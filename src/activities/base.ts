@@ -29,7 +29,7 @@ export interface Base {
   policy: Policy;
 }
 
-/** The newest commit of the default branch, and the policy in it. */
+/** The newest commit of the base branch, and the policy in it. */
 export async function fetchBase(
   services: Services,
   job: Job,
@@ -37,13 +37,13 @@ export async function fetchBase(
   mirror: Mirror,
 ): Promise<Base | { hold: Hold }> {
   const { repo, remote } = await openOrigin(services, job, record);
-  const head = await mirror.fetchBranch(remote, repo.defaultBranch);
-  if (!head)
-    return { hold: { kind: 'unsupported', reason: `The default branch, ${repo.defaultBranch}, has no commit.` } };
+  const branch = record.work?.pull?.base ?? repo.defaultBranch;
+  const head = await mirror.fetchBranch(remote, branch);
+  if (!head) return { hold: { kind: 'unsupported', reason: `The base branch, ${branch}, has no commit.` } };
   const policy = await mirror.readPolicy(head);
   if ('value' in policy) return { remote, head, policy: policy.value };
   const output = clip(services.redactor.scrub(policy.problems.join('\n')), MAX_HOLD_OUTPUT);
   return {
-    hold: { kind: 'policy', reason: `The repository's policy on ${repo.defaultBranch} has a mistake.`, output },
+    hold: { kind: 'policy', reason: `The repository's policy on ${branch} has a mistake.`, output },
   };
 }

@@ -7,25 +7,21 @@ import type { Candidate } from '../core/record/record.ts';
 import { keys } from '../core/store-keys.ts';
 import type { Services } from './services.ts';
 
-export interface CandidateInput {
-  issue: IssueRef;
-  sha: string;
-}
-
 /** Brings a candidate from the store to this host. Its bundle is left in `exchange`, ready for a checkout. */
 export async function stageCandidate(
   { store }: Services,
   { mirror, remote, scratch }: { mirror: Mirror; remote: Remote; scratch: string },
   issue: IssueRef,
-  { sha, parent }: Candidate,
+  { sha, parents }: Candidate,
 ): Promise<{ staging: Staging; exchange: string }> {
   const exchange = join(scratch, 'exchange');
   const bundle = join(exchange, 'checkout.bundle');
   await mkdir(exchange);
+  for (const commit of parents.length > 0 ? parents : [sha]) await mirror.ensureCommit(remote, commit);
+  const staging = await Staging.create(scratch, mirror, remote.signal);
+  if (parents.length === 0) return { staging, exchange };
   if (!(await store.download(keys.candidate(issue, sha), bundle)))
     throw new Error(`The store has lost the commit ${sha}.`);
-  await mirror.ensureCommit(remote, parent);
-  const staging = await Staging.create(scratch, mirror, remote.signal);
   if ((await staging.import(bundle)) !== sha) throw new Error(`The store's bundle of ${sha} holds another commit.`);
   return { staging, exchange };
 }

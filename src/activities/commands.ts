@@ -1,7 +1,11 @@
+import { join } from 'node:path';
 import { openGateway } from '../adapters/gateway/gateway.ts';
-import type { Checkout } from '../adapters/git/checkout.ts';
+import { Checkout } from '../adapters/git/checkout.ts';
+import type { Mirror } from '../adapters/git/mirror.ts';
 import { type CommandResult, runCommand } from '../adapters/sandbox/run-command.ts';
-import type { Check } from '../core/record/record.ts';
+import type { Policy } from '../config/policy.ts';
+import { issueName } from '../core/names.ts';
+import type { Check, LiveRecord } from '../core/record/record.ts';
 import { formatDuration, listSome, oneLine } from '../core/wording/text.ts';
 import type { Services } from './services.ts';
 
@@ -57,4 +61,25 @@ function outcomeOf({ exitCode, timedOut }: CommandResult, timeoutMs: number): st
 
 export function staged(stage: Check['stage'], commands: string[]): Pick<Check, 'stage' | 'command'>[] {
   return commands.map((command) => ({ stage, command }));
+}
+
+/** Runs `setup` and `verify` on a clean checkout of a commit that is in the mirror, or in the exchange folder. */
+export async function checkCommit(
+  services: Services,
+  place: { record: LiveRecord; mirror: Mirror; scratch: string; exchange: string; signal: AbortSignal },
+  sha: string,
+  { setup, verify }: Policy,
+): Promise<CommandsRun> {
+  if (verify.length === 0) return { checks: [], output: '', refused: '' };
+  const { record, mirror, scratch, exchange, signal } = place;
+  const env = { CONTROL_ISSUE: issueName(record) };
+  const checkout = new Checkout({
+    folder: join(scratch, 'checkout'),
+    exchange,
+    sandbox: services.sandbox,
+    mirror,
+    env,
+  });
+  await checkout.checkOut(sha, record.work.branch, signal);
+  return runCommands(services, { checkout, scratch, signal }, [...staged('setup', setup), ...staged('verify', verify)]);
 }

@@ -2,6 +2,11 @@ import { assess } from './assess.ts';
 import { createEnqueue } from './enqueue.ts';
 import { activity, type Job } from './job.ts';
 import { publish } from './publish.ts';
+import { answer } from './pull/answer.ts';
+import { dequeue, merge } from './pull/merge.ts';
+import { readback } from './pull/readback.ts';
+import { sync } from './pull/sync.ts';
+import { triage } from './pull/triage.ts';
 import { callRoll, findEnded, readPauses, writePauses } from './queue.ts';
 import { report } from './report.ts';
 import type { Services } from './services.ts';
@@ -20,6 +25,11 @@ const SHORT_STEPS = {
   assess,
   report,
   publish,
+  sync,
+  triage,
+  answer,
+  dequeue,
+  readback,
   findEnded,
   callRoll,
   readPauses,
@@ -31,8 +41,8 @@ const SHORT_STEPS = {
 
 /** Any worker may run these. */
 export type ShortActivities = Activities<typeof SHORT_STEPS & { enqueue: ReturnType<typeof createEnqueue> }>;
-/** Any worker may run this, but only as many at once as it has capacity. */
-export type VerifyActivities = Activities<{ verify: typeof verify }>;
+/** Any worker may run these, but only as many at once as it has capacity. */
+export type VerifyActivities = Activities<{ verify: typeof verify; merge: typeof merge }>;
 /** This runs on the host that the scheduler chose. */
 export type HostActivities = Activities<{ runSession: ReturnType<typeof runSession> }>;
 
@@ -43,7 +53,7 @@ export function shortActivities(services: Services): ShortActivities {
 }
 
 export function verifyActivities(services: Services): VerifyActivities {
-  return { verify: activity(services, verify) };
+  return { verify: activity(services, verify), merge: activity(services, merge) };
 }
 
 export function hostActivities(services: Services): HostActivities {

@@ -11,6 +11,7 @@ import { keys } from '../core/store-keys.ts';
 import { differences, fingerprint, type SweepMemory } from '../core/sweep.ts';
 import { timingOf } from '../core/workflow-inputs.ts';
 import type { Job } from './job.ts';
+import { digestWatched } from './pull/watch.ts';
 import { queueSettingsOf, type Services } from './services.ts';
 
 const HINTS_AT_ONCE = 10;
@@ -56,17 +57,21 @@ async function sweepOnce(services: Services, job: Job, listedName: string): Prom
   const stored = await store.read(keys.sweep(repo.id));
   const before: SweepMemory = stored ? JSON.parse(stored) : { issues: {}, pulls: {} };
   const readAt = Date.now();
-  const [issues, pulls, workflows] = await Promise.all([
+  const [issues, pulls, watched, workflows] = await Promise.all([
     labelledIssues(services, api, readAt),
     listChangedPulls(api, before.pullsSince),
+    digestWatched(services, api, repo.id),
     runningWorkflows(temporal, `WorkflowType = 'issue' AND WorkflowId STARTS_WITH 'issue-${repo.id}-'`),
   ]);
   const names = [repo.name, listedName];
-  const after: SweepMemory = { issues, pulls: {}, pullsSince: pulls[0]?.updatedAt, names };
+  const after: SweepMemory = { issues, pulls: {}, watched, pullsSince: pulls[0]?.updatedAt, names };
   if (!isEqual(before.names, names)) {
     await signalScheduler(temporal, queueSettingsOf(config), SCHEDULER_SIGNALS.repository, { repoId: repo.id, names });
   }
-  const changed = new Set(differences(before.issues, issues));
+  const changed = new Set([
+    ...differences(before.issues, issues),
+    ...differences(before.watched ?? {}, watched).filter((number) => watched[number]),
+  ]);
 
   for (const { number, branch, state, headSha, updatedAt } of pulls) {
     const issue = issueOfBranch(branch);
@@ -78,7 +83,7 @@ async function sweepOnce(services: Services, job: Job, listedName: string): Prom
 
   // A webhook can start a run that no sweep sees, and an Issue can lose its workflow.
   const running = new Set(workflows.flatMap((id) => parseIssueId(id)?.number ?? []));
-  for (const number of running) if (!issues[number]) changed.add(number);
+  for (const number of running) if (!issues[number] && !watched[number]) changed.add(number);
   for (const number of Object.keys(issues).map(Number)) {
     if (running.has(number) || changed.has(number)) continue;
     const record = await recordOf(number);

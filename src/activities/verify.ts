@@ -1,21 +1,20 @@
-import { join } from 'node:path';
-import { Checkout } from '../adapters/git/checkout.ts';
 import { inspectChange } from '../adapters/git/inspect.ts';
+import { withMarkers } from '../adapters/git/merge.ts';
 import type { Mirror } from '../adapters/git/mirror.ts';
-import { issueName } from '../core/names.ts';
 import { type Candidate, type IssueRecord, isLive, type LiveRecord } from '../core/record/record.ts';
 import { recordChecks, rejectCandidate } from '../core/record/verdicts.ts';
 import { keys } from '../core/store-keys.ts';
 import { clipStart } from '../core/wording/text.ts';
+import type { CommitInput } from '../core/workflow-inputs.ts';
 import { fetchBase, MAX_HOLD_OUTPUT } from './base.ts';
-import { type CandidateInput, stageCandidate } from './candidate.ts';
-import { runCommands, staged } from './commands.ts';
+import { stageCandidate } from './candidate.ts';
+import { type CommandsRun, checkCommit } from './commands.ts';
 import type { Job } from './job.ts';
 import { whileWanted } from './record-watch.ts';
 import type { Services } from './services.ts';
 
-/** Judges a candidate by the default branch's policy, and writes the verdict to the record. */
-export async function verify(services: Services, job: Job, { issue, sha }: CandidateInput): Promise<void> {
+/** Judges a candidate by the base branch's policy, and writes the verdict to the record. */
+export async function verify(services: Services, job: Job, { issue, sha }: CommitInput): Promise<void> {
   const { records, mirrors, host } = services;
   const isWanted = (record: IssueRecord): record is LiveRecord =>
     isLive(record) && record.work.candidate?.sha === sha && record.work.verdict?.sha !== sha;
@@ -40,23 +39,24 @@ interface Subject {
 }
 
 async function judge(services: Services, job: Job, subject: Subject): Promise<(record: LiveRecord) => void> {
-  const { config, store, sandbox, redactor } = services;
+  const { config, store, redactor } = services;
   const { record, candidate, mirror, scratch } = subject;
   const { sha } = candidate;
   const base = await fetchBase(services, job, record, mirror);
   if ('hold' in base) return ({ work }) => Object.assign(work, base);
 
-  const { setup, verify: commands, protected_paths: protectedPaths } = base.policy;
+  const { protected_paths: protectedPaths } = base.policy;
   const { staging, exchange } = await stageCandidate(
     services,
     { mirror, remote: base.remote, scratch },
     record,
     candidate,
   );
-  const { allowedPaths } = record.work;
+  const allowedPaths = record.work.allowedPaths.map(({ path }) => path);
   const rejection = await inspectChange(staging, candidate, {
     protectedPaths,
     allowedPaths,
+    unmarked: record.work.unmarked ?? [],
     secrets: redactor.secrets(),
   });
   if (rejection) {
@@ -66,16 +66,23 @@ async function judge(services: Services, job: Job, subject: Subject): Promise<(r
       rejectCandidate(work, sha, { ...rejection, reason: redactor.scrub(rejection.reason) });
     };
   }
-  if (commands.length === 0)
-    return (current) => recordChecks(current, current.work, { sha, checks: [], output: '' }, config.budget);
 
-  const env = { CONTROL_ISSUE: issueName(record) };
-  const checkout = new Checkout({ folder: join(scratch, 'checkout'), exchange, sandbox, mirror, env });
-  await checkout.checkOut(sha, record.work.branch, job.signal);
-  const all = [...staged('setup', setup), ...staged('verify', commands)];
-  const { checks, output, refused } = await runCommands(services, { checkout, scratch, signal: job.signal }, all);
+  const unresolved = await withMarkers(staging, sha, record.work.conflicts ?? []);
+  const place = { record, mirror, scratch, exchange, signal: job.signal };
+  const { checks, output, refused } =
+    unresolved.length > 0 ? markersLeft(unresolved) : await checkCommit(services, place, sha, base.policy);
   const log = [output.trimEnd(), refused].filter(Boolean).join('\n\n');
   await store.write(keys.verifyLog(record, sha), log);
-  const outcome = { sha, checks, output: clipStart(log, MAX_HOLD_OUTPUT) };
+  const outcome = { sha, checks, policyFrom: base.head, output: clipStart(log, MAX_HOLD_OUTPUT) };
   return (current) => recordChecks(current, current.work, outcome, config.budget);
+}
+
+function markersLeft(paths: string[]): CommandsRun {
+  const check = {
+    stage: 'verify',
+    command: 'the search for conflict markers',
+    outcome: 'found some',
+    passed: false,
+  } as const;
+  return { checks: [check], output: `Conflict markers are left in:\n${paths.join('\n')}`, refused: '' };
 }

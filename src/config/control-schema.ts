@@ -86,6 +86,11 @@ const shape = section({
     repairs: z.int().min(0).default(3),
     failures_in_a_row: count.default(5),
   }).prefault({}),
+  pull_requests: section({
+    gather: timerDuration.prefault('5s'),
+    checks_grace: timerDuration.prefault('30s'),
+    checks_deadline: timerDuration.prefault('2h'),
+  }).prefault({}),
   discovery: section({ every: timerDuration.prefault('60s') }).prefault({}),
   sandbox: section({
     driver: oneOf(['bubblewrap', 'none']).default('bubblewrap'),

@@ -1,3 +1,5 @@
+const MAX_PATH = 500;
+
 export type Command =
   { name: 'stop' | 'retry' } | { name: 'tell'; text: string } | { name: 'allow'; path: string } | { name: 'unknown' };
 
@@ -10,6 +12,6 @@ export function parseCommand(body: string): Command | undefined {
   const path = (rest.split('\n')[0] ?? '').trim().replace(/^`(.*)`$/, '$1');
   if (name === 'stop' || name === 'retry') return { name };
   if (name === 'tell' && rest) return { name, text: rest };
-  if (name === 'allow' && path) return { name, path };
+  if (name === 'allow' && path && path.length <= MAX_PATH) return { name, path };
   return { name: 'unknown' };
 }

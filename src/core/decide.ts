@@ -1,66 +1,65 @@
-import type { Status } from './messages.ts';
 import { sameName, short } from './names.ts';
+import { followPull } from './pull/follow.ts';
+import { afterMerge, awaitsReadback } from './pull/receipt.ts';
 import { NEW_WORK_RANK } from './queue/state.ts';
+import { untoldAnswers } from './record/feedback.ts';
 import { isApproved } from './record/observe.ts';
-import { type IssueRecord, isLive, type LiveRecord, type SessionCause, type Work } from './record/record.ts';
+import { type IssueRecord, isLive, type SessionCause, type Work } from './record/record.ts';
 import { spendOf } from './record/spend.ts';
 import type { Labels, Settings } from './settings.ts';
 import type { Gone, Snapshot } from './snapshot.ts';
+import { type Decision, type Facts, firstOf, type SessionStep } from './step.ts';
 
-export interface SessionStep {
-  name: 'session';
-  session: number;
-  /** Lower goes first. */
-  rank: number;
-  since: number;
-  agent: string;
-  endpoint: string;
-  host: string | undefined;
-}
+const RULES = [
+  answerReviewers,
+  waitForPerson,
+  finishPublishing,
+  waitForBlockers,
+  followBranch,
+  runSession,
+  verifyCandidate,
+  publishCandidate,
+];
 
-export type Step =
-  | SessionStep
-  | { name: 'verify' | 'publish'; sha: string }
-  /** With `polls`, no event is sure to end the wait, so the workflow looks again by itself. */
-  | { name: 'wait'; forMs?: number; polls?: boolean }
-  | { name: 'end' };
-
-export interface Decision extends Status {
-  step: Step;
-}
-
-interface Facts {
-  snapshot: Snapshot;
-  record: LiveRecord;
-  settings: Settings;
-  now: number;
-}
-
-type Rule = (facts: Facts) => Decision | undefined;
-
-const RULES: Rule[] = [waitForPerson, finishPublishing, waitForBlockers, runSession, verifyCandidate, publishCandidate];
-
-/** The one next step for an Issue, from a record that has observed this snapshot. The first rule that speaks wins. */
+/** The one next step for an Issue, from a record that has observed this snapshot. */
 export function decide(snapshot: Snapshot | Gone, record: IssueRecord, settings: Settings, now: number): Decision {
   if ('gone' in snapshot) return { step: { name: 'end' }, phase: 'stopped', reason: snapshot.gone };
+  if (awaitsReadback(record) || record.run?.end?.kind === 'merged') return afterMerge(snapshot, record);
+  const withdrawal = leaveMergeQueue(record);
+  if (withdrawal) return withdrawal;
   if (!isLive(record)) return withoutRun(snapshot, record);
   const facts = { snapshot, record, settings, now };
-  for (const rule of RULES) {
-    const decision = rule(facts);
-    if (decision) return decision;
-  }
-  return waitForReview(facts);
+  return firstOf(RULES, facts) ?? followPull(facts);
+}
+
+/** The queue would merge it whatever Control has learnt since. */
+function leaveMergeQueue(record: IssueRecord): Decision | undefined {
+  const { work } = record;
+  if (
+    !work?.head ||
+    !(work.head.queued || work.head.enqueuing) ||
+    work.pull?.state !== 'open' ||
+    (isLive(record) && !work.session && !work.hold)
+  )
+    return undefined;
+  const reason = `Taking pull request ${work.pull.number} out of the merge queue.`;
+  return { step: { name: 'dequeue', sha: work.head.sha }, phase: 'merging', reason };
 }
 
 function withoutRun(snapshot: Snapshot, { run, approvals }: IssueRecord): Decision {
   const end = run?.end;
   const reason = end?.reason ?? approvals.at(-1)?.refused ?? 'Nobody with write access has labelled it.';
-  const phase = end?.kind === 'merged' ? 'done' : 'stopped';
+  const phase = 'stopped';
   if (snapshot.open && snapshot.labelUnexplained) return { step: { name: 'wait', polls: true }, phase, reason };
-  if (!end || !snapshot.open || !isApproved(snapshot) || end.kind === 'merged' || end.kind === 'pull-closed') {
+  if (!end || !snapshot.open || !isApproved(snapshot) || end.kind === 'pull-closed') {
     return { step: { name: 'end' }, phase, reason };
   }
   return { step: { name: 'wait' }, phase: end.kind === 'refused' ? 'needs-you' : 'stopped', reason };
+}
+
+function answerReviewers({ record: { work } }: Facts): Decision | undefined {
+  if (!work.head || untoldAnswers(work).length === 0) return undefined;
+  return { step: { name: 'answer', sha: work.head.sha }, phase: 'verifying', reason: 'Answering the review.' };
 }
 
 function waitForPerson({ record: { work } }: Facts): Decision | undefined {
@@ -81,9 +80,26 @@ function waitForBlockers({ snapshot: { dependencies }, record }: Facts): Decisio
   return { step, phase: 'blocked', reason };
 }
 
+/** A person's commits are taken in before a session starts, or else once its own commit has passed. */
+function followBranch({ snapshot: { pull }, record: { work } }: Facts): Decision | undefined {
+  if (!work.head) return undefined;
+  const hasMoved = work.unpublished
+    ? work.overtaken && !work.session
+    : work.overtaken || (pull && pull.headSha !== work.head.sha);
+  if (!hasMoved) return undefined;
+  return {
+    step: { name: 'sync', sha: work.head.sha },
+    phase: 'verifying',
+    reason: `Taking in new commits on ${work.branch}.`,
+  };
+}
+
 const DOING: Record<SessionCause, string> = {
   task: 'is working on the Issue',
   message: 'is working on a message',
+  feedback: 'is working on the review',
+  ci: 'is repairing a failure in CI',
+  conflict: 'is resolving conflicts',
   repair: 'is repairing a change that did not pass',
   failure: 'is continuing after a failed session',
   retry: 'is continuing its work',
@@ -92,7 +108,10 @@ const DOING: Record<SessionCause, string> = {
 function runSession({ snapshot, record, settings, now }: Facts): Decision | undefined {
   const { run, work } = record;
   if (!work.session) return undefined;
-  const { number, cause, after } = work.session;
+  const { number, cause, after, gathersUntil = 0 } = work.session;
+  if (gathersUntil > now) {
+    return { step: { name: 'wait', forMs: gathersUntil - now }, phase: 'queued', reason: 'Gathering the review.' };
+  }
   if (after && after.notBefore > now) {
     const step = { name: 'wait', forMs: after.notBefore - now } as const;
     return { step, phase: 'queued', reason: `Trying again shortly. The last session failed: ${after.reason}` };
@@ -118,7 +137,7 @@ function runSession({ snapshot, record, settings, now }: Facts): Decision | unde
 /** Whether an agent has worked on this round. */
 export function hasStarted(record: IssueRecord): boolean {
   const { work } = record;
-  return work?.checkpoint !== undefined || spendOf(record, work?.session?.number) !== undefined;
+  return (work?.checkpoint ?? work?.head) !== undefined || spendOf(record, work?.session?.number) !== undefined;
 }
 
 function rankOf(started: boolean, labels: string[], names: Labels): number {
@@ -144,12 +163,4 @@ function publishCandidate({ record: { work } }: Facts): Decision | undefined {
 
 function publish(sha: string): Decision {
   return { step: { name: 'publish', sha }, phase: 'verifying', reason: `Publishing ${short(sha)}.` };
-}
-
-function waitForReview({ snapshot: { pull }, record: { work } }: Facts): Decision {
-  const step = { name: 'wait' } as const;
-  if (!work.pull) return { step, phase: 'needs-you', reason: 'There is no change and no pull request.' };
-  const moved =
-    pull && pull.headSha !== work.pushed ? ` Control has not verified its head, ${short(pull.headSha)}.` : '';
-  return { step, phase: 'in-review', reason: `Pull request ${work.pull.number} waits for a person's review.${moved}` };
 }

@@ -1,5 +1,7 @@
 // The names and payloads of every signal, query and update. Operators' scripts depend on the public ones.
 
+import type { Receipt } from './pull/receipt.ts';
+
 export const PHASES = [
   'blocked',
   'queued',
@@ -15,7 +17,7 @@ export type Phase = (typeof PHASES)[number];
 
 /** Whether the phase passes with nobody having to act. */
 export function isPassing(phase: Phase): boolean {
-  return phase === 'blocked' || phase === 'queued' || phase === 'working' || phase === 'verifying';
+  return ['blocked', 'queued', 'working', 'verifying', 'merging'].includes(phase);
 }
 
 export interface Status {
@@ -34,6 +36,8 @@ export interface IssueStatus extends Status {
   headSha: string | null;
   tokens: number;
   sessions: number;
+  /** Once the pull request is merged. */
+  receipt?: Receipt;
   /** About the last signal that was ignored. */
   note?: string;
 }

@@ -32,10 +32,17 @@ export interface Recovery {
   backoff: number;
 }
 
+export interface PullRequests {
+  gather: number;
+  checks_grace: number;
+  checks_deadline: number;
+}
+
 export interface Settings {
+  pull_requests: PullRequests;
   labels: Labels;
   budget: Budget;
   recovery: Recovery;
   default_agent: string;
-  agents: Record<string, { endpoint: string }>;
+  agents: Record<string, { endpoint: string; model: string }>;
 }

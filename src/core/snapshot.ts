@@ -1,3 +1,4 @@
+import type { CheckList, PullFacts } from './pull/facts.ts';
 import type { Pull } from './record/record.ts';
 
 /** What GitHub says of an Issue at one moment. It never enters a workflow's history. */
@@ -16,6 +17,10 @@ export interface Snapshot {
   /** Those that the record has not seen, oldest first. */
   comments: Comment[];
   pull?: PullState;
+  /** Read while the pull request is open and the run can go on. */
+  about?: PullFacts;
+  /** Read while the receipt waits for them. */
+  mergeChecks?: CheckList;
   /** Read only until the first session starts. */
   dependencies?: Dependencies;
 }
@@ -46,6 +51,10 @@ export interface Comment {
   at: string;
   body: string;
   bot: boolean;
+  /** On the pull request, where only commands come this way: the rest is feedback. */
+  onPull?: boolean;
+  /** For a command in a review or an inline comment: its id among all feedback. */
+  inReview?: string;
   /** From someone with write access or a listed bot, and not one of Control's own. */
   trusted: boolean;
 }
@@ -53,6 +62,10 @@ export interface Comment {
 export interface PullState extends Pull {
   headSha: string;
   closedAt: string | undefined;
+  draft: boolean;
+  /** Null while GitHub is working it out. */
+  mergeable: boolean | null;
+  mergeState: string;
 }
 
 export interface Dependencies {

@@ -7,6 +7,8 @@ export const keys = {
   record: (issue: Issue): string => `records/${issueId(issue)}`,
   repository: (repoId: number): string => `repositories/${repoId}`,
   sweep: (repoId: number): string => `sweeps/${repoId}`,
+  watched: (repoId: number): string => `watched/${repoId}`,
+  mergeTurn: (repoId: number, branchDigest: string): string => `merge-turns/${repoId}-${branchDigest}`,
   pauses: 'pauses',
   githubLimit: 'github-limit',
   days: 'days',

@@ -4,6 +4,8 @@ export interface SweepMemory {
   issues: Record<number, string>;
   /** A fingerprint of each of Control's recently changed pull requests, by number. */
   pulls: Record<number, string>;
+  /** A digest of what each Issue with a pull request waits on, by the Issue's number. */
+  watched?: Record<number, string>;
   pullsSince?: string | undefined;
   /** Its current name, and the one in control.yaml. */
   names?: string[];

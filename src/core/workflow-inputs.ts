@@ -1,9 +1,10 @@
 // What the workflows and their activities hand to each other. All of it is recorded in histories.
-import type { SessionStep, Step } from './decide.ts';
+
 import type { IssueStatus, Order } from './messages.ts';
 import type { IssueRef } from './names.ts';
 import type { Outage } from './queue/state.ts';
 import type { Recovery } from './settings.ts';
+import type { CommitStep, SessionStep, Step } from './step.ts';
 
 export interface Timing {
   heartbeatTimeout: number;
@@ -43,6 +44,10 @@ export interface SessionInput {
   repoNames: string[];
   step: SessionStep;
   timing: Timing;
+}
+
+export interface CommitInput extends Omit<CommitStep, 'name'> {
+  issue: IssueRef;
 }
 
 export interface AttemptInput {

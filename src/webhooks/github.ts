@@ -58,8 +58,9 @@ export function serveGitHubWebhooks(server: FastifyInstance, { secret, labels, h
 }
 
 /** False for an event that does not concern Control. */
-async function deliver(hints: Hints, { repo, issue, unblocks }: Route): Promise<boolean> {
-  if (!repo || (issue === undefined && !unblocks) || !(await hints.serves(repo))) return false;
-  await Promise.all([issue !== undefined && hints.issue({ ...repo, number: issue }), unblocks && hints.everything()]);
-  return true;
+async function deliver(hints: Hints, { repo, issue, subject, unblocks }: Route): Promise<boolean> {
+  if (!repo || !(await hints.serves(repo))) return false;
+  const numbers = subject ? await hints.watching(repo.repoId, subject) : issue === undefined ? [] : [issue];
+  await Promise.all([...numbers.map((number) => hints.issue({ ...repo, number })), unblocks && hints.everything()]);
+  return numbers.length > 0 || unblocks === true;
 }

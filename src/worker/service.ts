@@ -85,7 +85,7 @@ export async function startService({ role, config, env, logTo, hiddenPaths = [] 
     const webhooks = {
       secret: secrets.webhookSecret(),
       labels: config.labels,
-      hints: createHints(config, temporal, served),
+      hints: createHints(config, temporal, store, served),
       warn,
     };
     const listeners = role === 'worker' ? undefined : await startListeners(config, webhooks, isReady);

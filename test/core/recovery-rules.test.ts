@@ -60,12 +60,12 @@ test("a new label's text is safe from retention until the record has had time to
 });
 
 test('expiry spares a live run, and takes the workspace of an ended one along with its files', () => {
-  const [live, ended] = [record(), record({ pushed: 'abc' }, { run: { ...ENDED } })];
+  const [live, ended] = [record(), record({ head: { sha: 'abc' } }, { run: { ...ENDED } })];
   expire(live);
   expire(ended);
 
   expect(live).toEqual(record());
-  expect(ended.work).toEqual({ ...newWork(7, 1), pushed: 'abc' });
+  expect(ended.work).toEqual({ ...newWork(7, 1), head: { sha: 'abc' } });
   expect(isWorkspaceWanted(ended, { round: 1, fence: 3, host: 'here', idle: false })).toBe(false);
 });
 

@@ -27,6 +27,17 @@ test.each([
   });
 });
 
+test.each([
+  [400, 'Your credit balance is too low to access the API.', ['limit']],
+  [429, 'Request too large for this model on tokens per min.', []],
+  [403, 'This project does not have access to model gpt-9.', []],
+])('HTTP %i that says %j gives the faults %j', async (status, message, kinds) => {
+  const { model, call } = await withModel(failing(status, {}, message));
+  await call();
+  expect(model.faults.map(({ kind }) => kind)).toEqual(kinds);
+  expect(model.rejections).toHaveLength(1 - kinds.length);
+});
+
 test('another 4xx is a rejection, which the agent gets to read', async () => {
   const { model, call } = await withModel(failing(400));
   expect(await call()).toMatchObject({ status: 400, body: '{"error":{"message":"No\\ngood"}}' });

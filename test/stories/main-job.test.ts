@@ -136,7 +136,7 @@ test("titles and the agent's words stay text in git, shells and Markdown", async
   expect(pull.title.replaceAll('\u2060', '')).toBe(title);
   expect(message.replaceAll('\u2060', '')).toContain(title);
   for (const text of [pull.title, pull.body, message]) {
-    expect(text).not.toMatch(/fixes #\d|@colleague|<!--|\/control stop|\[skip ci\]/);
+    expect(text).not.toMatch(/fixes #\d|@colleague|<!-- agent-control:status|\/control stop|\[skip ci\]/);
   }
   expect(pull.body).not.toContain('![x]');
   expect(issue.changedFiles()).toEqual(['file']);

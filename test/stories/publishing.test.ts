@@ -105,3 +105,24 @@ test('when the default branch is renamed during a run, the pull request targets 
   await issue.reaches('in-review');
   expect(issue.pulls).toMatchObject([{ base: 'trunk' }]);
 });
+
+test("a stranger's pull request from the branch is not adopted, and the commit still gets its own", async () => {
+  const issue = await world.openIssue('Fix the total', { agent: turns([run(FIX), done('Adds now.')], [done()]) });
+  const { defaultBranch: base } = world.github.repository(SHOP);
+  const heal = world.github.intercept(async ({ phase, route }) => {
+    if (phase !== 'before' || route !== 'GET /repos/{owner}/{repo}/pulls') return;
+    heal();
+    await world.github.as('stranger').openPull(SHOP, { title: 'Mine', head: issue.branch, base });
+  });
+  await issue.label();
+  await issue.reaches('needs-you', 'A pull request already exists');
+
+  await world.github.as('maintainer').close(SHOP, issue.pulls[0].number);
+  await issue.comment('/control tell Try again.');
+  await issue.reaches('in-review');
+  expect(issue.pulls[1]).toMatchObject({
+    author: world.login,
+    state: 'open',
+    body: expect.stringContaining('Adds now.'),
+  });
+});

@@ -75,12 +75,16 @@ test("a protected path is not published until a maintainer allows it, and the ba
   const issue = await world.label('Fix the total', { agent: turns([run(edits), done()]) });
   await issue.reaches('needs-you', 'protected path: .github/control.yaml, migrations/001_init.sql');
   await issue.comment('/control allow .github/**', 'stranger');
-  await issue.comment('/control allow migrations/');
+  await issue.comment('/control alow migrations/');
+  await issue.reaches('needs-you', 'A command from maintainer was not understood');
+  await issue.comment('/control allow migrations/', 'colleague');
   await issue.reaches('needs-you', 'protected path: .github/control.yaml.');
   expect(world.github.branchSha(SHOP, issue.branch)).toBeUndefined();
 
   await issue.comment('/control allow `.github/control.yaml`');
-  expect(await issue.reaches('in-review')).toMatch(/✅ verify: `sh check.sh`[\s\S]*Sessions: 1 of/);
+  expect(await issue.reaches('in-review')).toMatch(
+    /`migrations\/` \(allowed by colleague\)[\s\S]*✅ verify: `sh check.sh`[\s\S]*Sessions: 1 of/,
+  );
 });
 
 test('a change that holds a configured secret is not published, not even in the history of its repair', async () => {

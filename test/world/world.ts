@@ -105,6 +105,7 @@ export class World {
       },
       limits: { sessions: 4, sessions_per_repo: 4, open_pull_requests: 100 },
       discovery: { every: '1h' },
+      pull_requests: { gather: '500ms', checks_grace: '1ms' },
       recovery: { backoff: '200ms' },
       host: { min_free_mb: 1 },
       listen: { webhooks: `127.0.0.1:${await freePort()}`, api: `127.0.0.1:${await freePort()}` },

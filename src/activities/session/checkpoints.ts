@@ -3,9 +3,9 @@ import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { agentOf } from '../../adapters/agents/agents.ts';
 import { CheckoutError } from '../../adapters/git/checkout.ts';
-import { CONVERSATION_FILE, TREE_FILE, type WorkspaceState } from '../../adapters/git/workspace.ts';
+import { CONVERSATION_FILE, TREE_FILE } from '../../adapters/git/tracker-scripts.ts';
+import type { WorkspaceState } from '../../adapters/git/workspace.ts';
 import { AGENT_KINDS } from '../../core/model.ts';
-import type { Checkpoint } from '../../core/record/record.ts';
 import { checkpointId } from '../../core/record/retention.ts';
 import { spendOf } from '../../core/record/spend.ts';
 import { keys } from '../../core/store-keys.ts';
@@ -46,11 +46,4 @@ export async function saveCheckpoint(attempt: Attempt, state: WorkspaceState): P
 export function isWorthSaving({ watch, session, fence }: Attempt, tokens: number): boolean {
   const attempts = Object.keys(spendOf(watch.record, session.number)?.attempts ?? {});
   return tokens > 0 || attempts.some((other) => Number(other) !== fence);
-}
-
-export async function downloadCheckpoint({ services, workspace }: Attempt, { key }: Checkpoint): Promise<void> {
-  const found = await Promise.all(
-    FILES.map((file) => services.store.download(`${key}/${file}`, join(workspace.exchange, file))),
-  );
-  if (found.includes(false)) throw new Error(`The store has lost the checkpoint ${key}.`);
 }

@@ -3,7 +3,8 @@ import { CheckoutError } from '../../adapters/git/checkout.ts';
 import { GitError } from '../../adapters/git/git.ts';
 import type { Remote } from '../../adapters/git/mirror.ts';
 import { Staging } from '../../adapters/git/staging.ts';
-import { type FinishedTurn, TREE_FILE, type WorkspaceState } from '../../adapters/git/workspace.ts';
+import { TREE_FILE } from '../../adapters/git/tracker-scripts.ts';
+import type { FinishedTurn, WorkspaceState } from '../../adapters/git/workspace.ts';
 import type { SessionEnd } from '../../core/record/sessions.ts';
 import { keys } from '../../core/store-keys.ts';
 import { commitMessage } from '../../core/wording/comments.ts';
@@ -25,7 +26,9 @@ export async function collect(
       saveResult(services, watch.record, fence, result),
     ]);
     if (result.status !== 'done') return { kind: result.status, result: fence };
-    const isClean = tree === state.cleanTree && !watch.record.work.pushed;
+    const skipped = await attempt.workspace.skipped();
+    if (skipped) throw new CheckoutError(skipped);
+    const isClean = tree === state.cleanTree && !watch.record.work.head;
     return (
       (isClean ? undefined : await commit(attempt, remote, state, result.summary)) ?? {
         kind: 'unchanged',
@@ -47,14 +50,16 @@ async function commit(
 ): Promise<SessionEnd | undefined> {
   const { services, watch, workspace, mirror, scratch, fence } = attempt;
   const { record } = watch;
-  const parent = record.work.pushed ?? base;
-  if (parent !== base) await mirror.ensureCommit(remote, parent);
+  const { head, merging } = record.work;
+  const parent = head?.sha ?? base;
+  const parents = merging ? [parent, merging] : [parent];
+  for (const each of parents) if (each !== base) await mirror.ensureCommit(remote, each);
   const staging = await Staging.create(scratch, mirror);
   const tree = await staging.treeOf(await staging.import(join(workspace.exchange, TREE_FILE)));
-  if (tree === (await staging.treeOf(parent))) return undefined;
+  if (!merging && tree === (await staging.treeOf(parent))) return undefined;
 
   const bundle = join(scratch, 'candidate.bundle');
-  const sha = await staging.commit(tree, parent, commitMessage(record.work.title, record.number, summary), bundle);
+  const sha = await staging.commit(tree, parents, commitMessage(record.work.title, record.number, summary), bundle);
   await services.store.upload(keys.candidate(record, sha), bundle);
-  return { kind: 'changed', candidate: { sha, parent, result: fence } };
+  return { kind: 'changed', candidate: { sha, parents, result: fence } };
 }

@@ -1,17 +1,20 @@
+import { join } from 'node:path';
 import { CheckoutError } from '../../adapters/git/checkout.ts';
+import { CONVERSATION_FILE, TREE_FILE } from '../../adapters/git/tracker-scripts.ts';
 import { readWorkspaceState, removeWorkspace, type WorkspaceState } from '../../adapters/git/workspace.ts';
 import { short } from '../../core/names.ts';
-import type { Checkpoint, Hold } from '../../core/record/record.ts';
+import type { Hold, Work } from '../../core/record/record.ts';
+import { oldestUsableFence } from '../../core/record/retention.ts';
 import { clipStart } from '../../core/wording/text.ts';
 import { type Base, MAX_HOLD_OUTPUT } from '../base.ts';
 import { runCommands, staged } from '../commands.ts';
 import type { Attempt } from './attempt.ts';
-import { downloadCheckpoint, saveCheckpoint } from './checkpoints.ts';
+import { saveCheckpoint } from './checkpoints.ts';
 
-/** This host's workspace, unless the work has gone further on another since. */
+/** This host's workspace, unless the work has gone further elsewhere since. */
 export async function localState({ workspace, watch }: Attempt): Promise<WorkspaceState | undefined> {
   const state = await readWorkspaceState(workspace.folder);
-  return state && state.fence >= (watch.record.work.checkpoint?.fence ?? 0) ? state : undefined;
+  return state && state.fence >= oldestUsableFence(watch.record.work) ? state : undefined;
 }
 
 /** Makes the workspace ready for a turn: as it was left, from the last checkpoint, or new. */
@@ -20,12 +23,18 @@ export async function prepareWorkspace(attempt: Attempt, base: Base): Promise<Wo
   const local = await localState(attempt);
   if (local) {
     // Work that has no edits yet follows the default branch.
-    const follows = local.base !== base.head && !watch.record.work.pushed && (await isUnedited(attempt, local));
+    const follows = local.base !== base.head && !watch.record.work.head && (await isUnedited(attempt, local));
     if (!follows) return { ...local, fence };
   }
   const { work = watch.record.work } = await services.records.load(watch.record);
-  const start = work.checkpoint?.edited ? work.checkpoint.base : (work.pushed ?? base.head);
-  return build(attempt, base, start, work.checkpoint);
+  return build(attempt, base, work);
+}
+
+/** The commit that a new workspace starts from, and the store's key of the edits that go on top. */
+function startOf({ checkpoint, footing, head }: Work, newest: string): { start: string; edits?: string | undefined } {
+  if (footing && footing.fence > (checkpoint?.fence ?? 0)) return { start: footing.base, edits: footing.bundle };
+  if (checkpoint?.edited) return { start: checkpoint.base, edits: `${checkpoint.key}/${TREE_FILE}` };
+  return { start: head ? (checkpoint?.base ?? head.sha) : newest };
 }
 
 /** Looks by making a checkpoint, which the new workspace then takes its conversation from. */
@@ -44,13 +53,13 @@ async function isUnedited(attempt: Attempt, state: WorkspaceState): Promise<bool
 async function build(
   attempt: Attempt,
   { remote, policy, head }: Base,
-  start: string,
-  checkpoint: Checkpoint | undefined,
+  work: Work,
 ): Promise<WorkspaceState | { hold: Hold }> {
-  const { services, workspace, mirror, scratch, fence, watch, job } = attempt;
+  const { services, workspace, mirror, scratch, fence, job } = attempt;
   const { signal } = job;
-  const { branch, requires } = watch.record.work;
-  if (start !== head) await mirror.ensureCommit(remote, start);
+  const { branch, requires, checkpoint, merging } = work;
+  const { start, edits } = startOf(work, head);
+  for (const commit of [start, merging ?? head]) if (commit !== head) await mirror.ensureCommit(remote, commit);
   for (const commit of checkpoint ? [] : requires) {
     if (await mirror.contains(head, commit)) continue;
     throw new Error(`The default branch does not contain ${short(commit)} yet, which closed a blocking Issue.`);
@@ -73,9 +82,17 @@ async function build(
 
   // The edits come after setup: they may be half done, and setup must not trip over them.
   if (checkpoint) {
-    await downloadCheckpoint(attempt, checkpoint);
+    await download(attempt, `${checkpoint.key}/${CONVERSATION_FILE}`, CONVERSATION_FILE);
     await workspace.restoreConversation(signal);
-    if (checkpoint.edited) await workspace.restoreEdits(signal);
+  }
+  if (edits) {
+    await download(attempt, edits, TREE_FILE);
+    await workspace.restoreEdits(start, signal);
   }
   return { fence, base: start, cleanTree, conversations: { ...checkpoint?.conversations } };
+}
+
+async function download({ services, workspace }: Attempt, key: string, file: string): Promise<void> {
+  if (!(await services.store.download(key, join(workspace.exchange, file))))
+    throw new Error(`The store has lost ${key}.`);
 }

@@ -1,7 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { once } from 'es-toolkit';
-import { Workspace } from '../../adapters/git/workspace.ts';
+import { type FinishedTurn, Workspace } from '../../adapters/git/workspace.ts';
 import { signalScheduler } from '../../adapters/temporal/signals.ts';
 import { messageOf } from '../../core/errors.ts';
 import { SCHEDULER_SIGNALS } from '../../core/messages.ts';
@@ -89,7 +89,7 @@ async function work(attempt: Attempt, input: AttemptInput, preflight: Preflight)
   const state = isPaidFor ? { ...local, fence: attempt.fence } : await prepareWorkspace(attempt, base);
   if ('hold' in state) return finish(attempt, { kind: 'unstarted', hold: state.hold });
   await workspace.writeState(state);
-  await writeFenced(attempt, (current) => Object.assign(current, { host: services.host.name }));
+  await writeFenced(attempt, (current) => Object.assign(current, { host: services.host.name, unpublished: true }));
 
   if (!isPaidFor) {
     job.assertCurrent();
@@ -102,7 +102,7 @@ async function work(attempt: Attempt, input: AttemptInput, preflight: Preflight)
     }
   }
   if (!state.finished) throw new Error('The turn left no result.');
-  return finish(attempt, await collect(attempt, base.remote, state, state.finished), state.finished.seen);
+  return finish(attempt, await collect(attempt, base.remote, state, state.finished), state.finished);
 }
 
 async function unfinished(attempt: Attempt, outcome: TurnOutcome, endpoint: string): Promise<AttemptOutcome> {
@@ -127,12 +127,14 @@ async function unfinished(attempt: Attempt, outcome: TurnOutcome, endpoint: stri
   }
 }
 
-async function finish(attempt: Attempt, end: SessionEnd, seen: string[] = []): Promise<AttemptOutcome> {
+async function finish(attempt: Attempt, end: SessionEnd, turn?: FinishedTurn): Promise<AttemptOutcome> {
+  const seen = turn?.seen ?? [];
+  const words = { claims: turn?.result.feedback ?? [], summary: turn?.result.summary ?? '' };
   const { config: settings, redactor } = attempt.services;
   const clean = end.kind === 'failed' ? { ...end, reason: oneLine(redactor.scrub(end.reason), 600) } : end;
   await writeFenced(attempt, (work, record) => {
     if (work.session?.number === attempt.session.number)
-      endSession(record, work, clean, { seen, settings, now: Date.now() });
+      endSession(record, work, clean, { seen, words, settings, now: Date.now() });
   });
   return OVER;
 }

@@ -46,7 +46,8 @@ export class Spending {
   async save(): Promise<void> {
     const { services, watch, session, fence } = this.#attempt;
     const spent = { tokens: this.tokens, ms: this.#ms };
-    const usage = { session: session.number, agent: watch.record.run.agent, fence, ...spent };
+    const { agent } = watch.record.run;
+    const usage = { session: session.number, agent, model: services.config.agents[agent]?.model, fence, ...spent };
     await services.records.update(watch.record, (record) => recordUsage(record, usage));
     if (spent.tokens === this.#saved.tokens) await this.#readDay();
     else this.#day = await spendToday(services.store, spent.tokens - this.#saved.tokens);

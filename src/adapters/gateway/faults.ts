@@ -20,7 +20,7 @@ export async function readFailure(reply: Response, endpoint: Endpoint): Promise<
   const body = withoutKey(await readErrorBody(reply), endpoint);
   const said = status < 400 ? 'the endpoint redirects, and redirects are not followed' : messageIn(body);
   const detail = oneLine(said ? `HTTP ${status}: ${said}` : `HTTP ${status}`);
-  const kind = kindOf(status);
+  const kind = kindOf(status, said);
   if (!kind) return { body, detail };
   const retryAfterMs = retryDelay(headers.get('retry-after-ms'), headers.get('retry-after'));
   return { body, detail, fault: { kind, detail, ...(retryAfterMs === undefined ? {} : { retryAfterMs }) } };
@@ -43,7 +43,11 @@ export function outage(what: string, error: unknown, endpoint: Endpoint): ModelF
   return { kind: 'outage', detail: oneLine(withoutKey(`${what}: ${reason}`, endpoint)) };
 }
 
-function kindOf(status: number): ModelFault['kind'] | undefined {
+/** Providers report an empty account as a bad request, and a request that can never pass as a limit or a bad key. */
+function kindOf(status: number, said: string): ModelFault['kind'] | undefined {
+  if (status === 400 && /credit balance|usage limits?\b|billing hard limit/i.test(said)) return 'limit';
+  if (status === 429 && /request too large/i.test(said)) return undefined;
+  if (status === 403 && /access to (the )?model/i.test(said)) return undefined;
   if (status === 401 || status === 403) return 'auth';
   if (status === 402 || status === 429) return 'limit';
   return status >= 400 && status < 500 ? undefined : 'outage';

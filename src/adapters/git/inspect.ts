@@ -1,8 +1,10 @@
 import { execa } from 'execa';
 import picomatch from 'picomatch';
+import type { Candidate } from '../../core/record/record.ts';
 import type { Rejection } from '../../core/record/verdicts.ts';
 import { formatCount, listSome, oneLine } from '../../core/wording/text.ts';
 import { gitEnvironment } from './git.ts';
+import { mergeCommits } from './merge.ts';
 import type { Staging } from './staging.ts';
 
 export const ALWAYS_PROTECTED = ['.github/**', '**/CODEOWNERS'];
@@ -12,6 +14,8 @@ export const MAX_CHANGE_BYTES = 50 * 1024 * 1024;
 export interface ChangeRules {
   protectedPaths: string[];
   allowedPaths: string[];
+  /** Conflicts that had no markers. */
+  unmarked: string[];
   secrets: string[];
 }
 
@@ -25,11 +29,15 @@ interface Change {
 /** Why the commit must not be published, whatever its checks would say. */
 export async function inspectChange(
   staging: Staging,
-  { parent, sha }: { parent: string; sha: string },
+  { parents: [first, merged], sha }: Candidate,
   rules: ChangeRules,
 ): Promise<Rejection | undefined> {
   const rejected = (reason: string): Rejection => ({ kind: 'rejected', reason });
-  const changes = await changesBetween(staging, parent, sha);
+  // A person's own commit is on the branch already.
+  if (!first) return undefined;
+  // What a merge brings in from the base is not this change's doing.
+  const start = merged ? (await mergeCommits(staging, first, merged)).tree : first;
+  const changes = await changesBetween(staging, start, sha);
   if (changes.length > MAX_CHANGED_FILES) {
     return rejected(
       `it changes ${formatCount(changes.length)} files, and the limit is ${formatCount(MAX_CHANGED_FILES)}.`,
@@ -53,12 +61,19 @@ export async function inspectChange(
   const isAllowed = matcher(rules.allowedPaths);
   const touched = changes.filter(({ path }) => isProtected(path) && !isAllowed(path));
   if (touched.length > 0) return { kind: 'protected', reason: `it changes a protected path: ${named(touched)}.` };
+  const doubtful = rules.unmarked.filter((path) => !isAllowed(path)).map((path) => ({ path }));
+  if (doubtful.length > 0) {
+    return {
+      kind: 'protected',
+      reason: `a person must accept how it settles a conflict that has no markers: ${named(doubtful)}.`,
+    };
+  }
 
   const large = await trackedByLfs(staging, sha, written);
   return large.length > 0 ? rejected(`it writes a file that Git LFS tracks: ${named(large)}.`) : undefined;
 }
 
-function named(changes: Change[]): string {
+function named(changes: { path: string }[]): string {
   return listSome(
     changes.map(({ path }) => oneLine(path, 100)),
     5,

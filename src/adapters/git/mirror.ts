@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, rename, rm, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -13,8 +14,6 @@ export interface Remote {
   signal: AbortSignal;
 }
 
-const BASE_REF = 'refs/control/base';
-
 /** A host's bare copy of what is published in one repository. Unpublished work never enters it: sandboxes read it. */
 export class Mirror {
   readonly folder: string;
@@ -29,16 +28,22 @@ export class Mirror {
   /** The newest commit of a branch, or undefined when there is no such branch. */
   async fetchBranch(remote: Remote, branch: string): Promise<string | undefined> {
     try {
-      return await this.#fetch(remote, `refs/heads/${branch}`, BASE_REF);
+      return await this.#fetch(
+        remote,
+        `refs/heads/${branch}`,
+        `refs/control/tips/${createHash('sha1').update(branch).digest('hex')}`,
+      );
     } catch (error) {
       if (error instanceof GitError && error.output.includes("couldn't find remote ref")) return undefined;
       throw error;
     }
   }
 
-  async ensureCommit(remote: Remote, sha: string): Promise<void> {
+  /** With `branch`, the commit is looked for there first, which leaves no ref behind for each. */
+  async ensureCommit(remote: Remote, sha: string, branch?: string): Promise<void> {
     const complete = ['rev-list', '--quiet', '--objects', sha, '--not', '--all'];
     if (existsSync(this.folder) && (await gitSucceeds(this.folder, complete))) return;
+    if (branch && (await this.fetchBranch(remote, branch))) return this.ensureCommit(remote, sha);
     await this.#fetch(remote, sha, `refs/control/kept/${sha}`);
   }
 

@@ -45,10 +45,10 @@ export class Staging {
   }
 
   /** Only the tree comes from the agent. Its own commits, with their messages and interim contents, stay behind. */
-  async commit(tree: string, parent: string, message: string, bundle: string): Promise<string> {
-    const sha = await this.git(['commit-tree', tree, '-p', parent], message);
+  async commit(tree: string, parents: string[], message: string, bundle: string): Promise<string> {
+    const sha = await this.git(['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])], message);
     await this.git(['update-ref', BUNDLE_REF, sha]);
-    await this.git(['bundle', 'create', '--quiet', bundle, `${parent}..${BUNDLE_REF}`]);
+    await this.git(['bundle', 'create', '--quiet', bundle, BUNDLE_REF, '--not', ...parents]);
     return sha;
   }
 
@@ -77,6 +77,16 @@ export class Staging {
     if (after !== before) return { movedTo: after };
     if (failure instanceof GitError && isRefusal(failure.output)) return { refused: failure.output };
     throw failure ?? new Error(`${branch} does not show the push yet`);
+  }
+
+  /** Deletes the branch if it is still at `sha`. A repository that does not let it go keeps it. */
+  async ensureDeleted(remote: Remote, branch: string, sha: string): Promise<void> {
+    const ref = `refs/heads/${branch}`;
+    if ((await this.#remoteHead(remote, ref)) !== sha) return;
+    const args = ['push', '--porcelain', `--force-with-lease=${ref}:${sha}`, '--', remote.url, `:${ref}`];
+    await git(this.folder, args, { token: await remote.token(), signal: remote.signal }).catch((error: unknown) => {
+      if (!(error instanceof GitError && isRefusal(error.output))) throw error;
+    });
   }
 
   git(args: string[], input?: string): Promise<string> {

@@ -5,17 +5,14 @@ import type { AgentResult } from '../../config/agent-result.ts';
 import { unlessMissing } from '../store/disk.ts';
 import { removeTree } from '../store/host-folder.ts';
 import { Checkout, type CheckoutPlace } from './checkout.ts';
-import { BUNDLE_REF } from './staging.ts';
-
-export const TREE_FILE = 'tree.bundle';
-export const CONVERSATION_FILE = 'conversation.tgz';
+import { MARK_CLEAN, RESTORE_CONVERSATION, RESTORE_EDITS, SAVE, SKIPPED_FILE } from './tracker-scripts.ts';
 
 /** Kept beside the workspace, out of the agent's reach. Without it, the workspace counts as unfinished. */
 export interface WorkspaceState {
   /** The attempt that used it last. */
   fence: number;
   base: string;
-  /** The tree as setup left it: what counts as no change. */
+  /** The base's tree: what counts as no change. */
   cleanTree: string;
   conversations: Record<string, string>;
   /** A turn that ended but whose work has not reached the store yet. */
@@ -28,41 +25,6 @@ export interface FinishedTurn {
   /** The messages that reached the conversation. */
   seen: string[];
 }
-
-// Control tracks the working tree in a git folder of its own, so the agent's config, hooks and index do not matter.
-const TRACK = `
-export GIT_DIR="$TRACKER" GIT_WORK_TREE="$PWD"
-rm -f "$GIT_DIR/index.lock" "$GIT_DIR/${BUNDLE_REF}.lock"`;
-
-const MARK_CLEAN = `${TRACK}
-git init --quiet --template=
-echo "$OBJECTS" > "$GIT_DIR/objects/info/alternates"
-git read-tree "$BASE"
-mkdir -p "$GIT_DIR/info"
-git -c core.quotePath=false ls-files --others --exclude-standard --directory --no-empty-directory > "$GIT_DIR/made"
-sed 's/[][*? ]/\\\\&/g; s|^|/|' "$GIT_DIR/made" > "$GIT_DIR/info/exclude"
-git add --all
-git write-tree`;
-
-const SAVE = `${TRACK}
-(
-  cd "$AGENT_HOME"
-  set --
-  for path in $CONVERSATIONS; do if [ -e "$path" ]; then set -- "$@" "$path"; fi; done
-  # tar exits 1 when a file grows while it is read, as a live conversation does.
-  tar -czf "$EXCHANGE/${CONVERSATION_FILE}" -T /dev/null "$@" || [ $? = 1 ]
-)
-git add --all
-tree=$(git write-tree)
-git update-ref ${BUNDLE_REF} "$(git commit-tree "$tree" -p "$BASE" -m Checkpoint)"
-git bundle create --quiet "$EXCHANGE/${TREE_FILE}" "$BASE..${BUNDLE_REF}"
-echo "$tree"`;
-
-const RESTORE_EDITS = `${TRACK}
-git fetch --quiet "$EXCHANGE/${TREE_FILE}" +${BUNDLE_REF}:${BUNDLE_REF}
-git read-tree --reset -u ${BUNDLE_REF}`;
-
-const RESTORE_CONVERSATION = `tar -xzf "$EXCHANGE/${CONVERSATION_FILE}" -C "$AGENT_HOME"`;
 
 export async function readWorkspaceState(folder: string): Promise<WorkspaceState | undefined> {
   const text = await unlessMissing(readFile(join(folder, 'state.json'), 'utf8'));
@@ -91,7 +53,7 @@ export class Workspace {
     return writeFileAtomic(join(this.folder, 'state.json'), JSON.stringify(state));
   }
 
-  /** Call it after setup: the files that setup made are never committed. Returns the tree. */
+  /** Call it after setup: what setup did is never committed. Returns the base's tree. */
   markClean(base: string, signal: AbortSignal): Promise<string> {
     return this.#tracking(MARK_CLEAN, { BASE: base }, signal);
   }
@@ -101,8 +63,13 @@ export class Workspace {
     return this.#tracking(SAVE, { BASE: base, CONVERSATIONS: conversationPaths.join(' ') });
   }
 
-  async restoreEdits(signal: AbortSignal): Promise<void> {
-    await this.#tracking(RESTORE_EDITS, {}, signal);
+  /** What git said of the files that the last save had to leave out. */
+  async skipped(): Promise<string> {
+    return (await readFile(join(this.exchange, SKIPPED_FILE), 'utf8')).trim();
+  }
+
+  async restoreEdits(base: string, signal: AbortSignal): Promise<void> {
+    await this.#tracking(RESTORE_EDITS, { BASE: base }, signal);
   }
 
   async restoreConversation(signal: AbortSignal): Promise<void> {

@@ -121,14 +121,28 @@ export class RepoApi {
     return parse(schema, (await this.#send(route, { ...params, ...this.#ownerAndRepo() }, true)).data, route);
   }
 
+  /** Where a download is. The address works for a minute, and needs no token. */
+  async locate(path: string, params: Params): Promise<string | undefined> {
+    const { headers } = await this.#send(`GET ${this.#url(path, params)}`, { request: { redirect: 'manual' } }, false);
+    return headers.location;
+  }
+
   /** The query gets `$owner` and `$repo` beside `variables`. */
-  async query<Value>(query: string, variables: Params, schema: z.ZodType<Value>): Promise<Value> {
+  query<Value>(query: string, variables: Params, schema: z.ZodType<Value>): Promise<Value> {
+    return this.#graphql(query, { ...variables, ...this.#ownerAndRepo() }, schema, false);
+  }
+
+  async mutate(mutation: string, variables: Params): Promise<void> {
+    await this.#graphql(mutation, variables, z.unknown(), true);
+  }
+
+  async #graphql<Value>(query: string, variables: Params, schema: z.ZodType<Value>, write: boolean): Promise<Value> {
     const baseUrl = this.#shared.octokit.request.endpoint.DEFAULTS.baseUrl.replace(/\/api\/v3$/, '/api');
-    const params = { baseUrl, query, variables: { ...variables, ...this.#ownerAndRepo() } };
-    const { data: body, headers, quota } = await this.#send('POST /graphql', params, false);
+    const { data: body, headers, quota } = await this.#send('POST /graphql', { baseUrl, query, variables }, write);
     const { data, errors = [] } = parse(graphqlReply, body, 'POST /graphql');
     if (errors.some(({ type }) => type === 'RATE_LIMITED')) throw await this.#shared.quota.noteLimit(quota, headers);
-    if (errors.length > 0) throw new Error(`GitHub refused a query: ${errors.map(({ message }) => message).join(' ')}`);
+    if (errors.length > 0)
+      throw new Error(`GitHub refused a GraphQL call: ${errors.map(({ message }) => message).join(' ')}`);
     return parse(schema, data, 'POST /graphql');
   }
 
@@ -171,7 +185,11 @@ export class RepoApi {
       if (write) this.#caller.assertCurrent?.();
       try {
         const headers = { ...extraHeaders, authorization: `token ${token}` };
-        const reply = await octokit.request(route, { ...params, headers, request: { signal } });
+        const reply = await octokit.request(route, {
+          ...params,
+          headers,
+          request: { ...(params.request as object), signal },
+        });
         quotas.noteReply(quota, reply.headers);
         return { data: reply.data, headers: reply.headers, quota };
       } catch (error) {
@@ -195,7 +213,11 @@ export class RepoApi {
 
 interface Reply {
   data: unknown;
-  headers: GitHubError['headers'] & { etag?: string | undefined; link?: string | undefined };
+  headers: GitHubError['headers'] & {
+    etag?: string | undefined;
+    link?: string | undefined;
+    location?: string | undefined;
+  };
   quota: string;
 }
 

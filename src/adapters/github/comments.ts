@@ -5,7 +5,13 @@ import type { RepoApi } from './client.ts';
 import { unlessStatus } from './transport.ts';
 import { actor, loginOf } from './trust.ts';
 
-const comment = z.object({ id: z.number(), user: actor, created_at: z.string(), body: z.string().default('') });
+const comment = z.object({
+  id: z.number(),
+  user: actor,
+  created_at: z.string(),
+  html_url: z.string(),
+  body: z.string().default(''),
+});
 const comments = z.array(comment);
 export type IssueComment = z.output<typeof comment>;
 

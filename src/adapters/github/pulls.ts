@@ -1,36 +1,57 @@
 import { z } from 'zod';
+import { sameName } from '../../core/names.ts';
 import type { PullState } from '../../core/snapshot.ts';
 import type { RepoApi } from './client.ts';
 import { hasStatus } from './transport.ts';
+import { type Actor, actor, loginOf, type Trust } from './trust.ts';
 
+/** A listing leaves out what is optional here. */
 const pull = z
   .object({
     number: z.number(),
     html_url: z.string(),
+    body: z.string().nullable(),
     state: z.enum(['open', 'closed']),
+    draft: z.boolean().default(false),
     merged_at: z.string().nullable(),
     closed_at: z.string().nullable(),
     updated_at: z.string(),
     head: z.object({ sha: z.string(), ref: z.string() }),
+    base: z.object({ ref: z.string() }),
+    merge_commit_sha: z.string().nullable().default(null),
+    mergeable: z.boolean().nullable().default(null),
+    mergeable_state: z.string().default('unknown'),
+    user: actor,
+    merged_by: actor.default(null),
+    comments: z.number().optional(),
   })
-  .transform((found): GitHubPull => {
-    const { number, html_url: url, head, updated_at: updatedAt } = found;
-    const state = found.merged_at ? 'merged' : found.state;
-    return {
-      number,
-      url,
-      state,
+  .transform(
+    ({ number, head, draft, mergeable, comments, ...found }): GitHubPull => ({
+      ...{ number, draft, mergeable, comments },
+      url: found.html_url,
+      author: found.user,
+      body: found.body ?? '',
+      state: found.merged_at ? 'merged' : found.state,
       headSha: head.sha,
       branch: head.ref,
+      base: found.base.ref,
+      mergeState: found.mergeable_state,
+      mergeSha: found.merged_at ? found.merge_commit_sha : null,
+      mergedBy: loginOf(found.merged_by),
       closedAt: found.closed_at ?? undefined,
-      updatedAt,
-    };
-  });
+      updatedAt: found.updated_at,
+    }),
+  );
 const pulls = z.array(pull);
 
 export interface GitHubPull extends PullState {
   branch: string;
+  author: Actor;
+  body: string;
   updatedAt: string;
+  comments: number | undefined;
+  mergeSha: string | null;
+  mergedBy: string;
 }
 
 export function readPull(api: RepoApi, pull_number: number): Promise<GitHubPull> {
@@ -38,10 +59,19 @@ export function readPull(api: RepoApi, pull_number: number): Promise<GitHubPull>
 }
 
 /** The branch's open pull request, or the one that was opened for this commit and has ended since. */
-export async function findPull(api: RepoApi, branch: string, sha: string): Promise<GitHubPull | undefined> {
+export async function findPull(
+  api: RepoApi,
+  trust: Trust,
+  branch: string,
+  sha: string,
+): Promise<GitHubPull | undefined> {
   const [owner] = api.name.split('/');
   const found = await api.list('/pulls', { head: `${owner}:${branch}`, state: 'all' }, pulls);
-  const ours = found.filter((candidate) => candidate.branch === branch);
+  // Anyone who can read may open one from the branch, and would then choose its base and its closing keywords.
+  const ours: GitHubPull[] = [];
+  for (const each of found.filter((candidate) => candidate.branch === branch)) {
+    if (sameName(loginOf(each.author), await api.login()) || (await trust(each.author))) ours.push(each);
+  }
   return ours.find(({ state }) => state === 'open') ?? ours.find(({ headSha }) => headSha === sha);
 }
 
@@ -59,13 +89,17 @@ export interface PullDraft {
   body: string;
 }
 
-export async function ensurePull(api: RepoApi, { branch, base, sha, title, body }: PullDraft): Promise<GitHubPull> {
-  const existing = await findPull(api, branch, sha);
+export async function ensurePull(
+  api: RepoApi,
+  trust: Trust,
+  { branch, base, sha, title, body }: PullDraft,
+): Promise<GitHubPull> {
+  const existing = await findPull(api, trust, branch, sha);
   if (existing) return existing;
   try {
     return await api.write('POST', '/pulls', { head: branch, base, title, body }, pull);
   } catch (error) {
-    const raced = hasStatus(error, 422) && (await findPull(api, branch, sha));
+    const raced = hasStatus(error, 422) && (await findPull(api, trust, branch, sha));
     if (raced) return raced;
     throw error;
   }

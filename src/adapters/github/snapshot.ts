@@ -1,17 +1,22 @@
+import { parseCommand } from '../../core/commands.ts';
 import { hasStarted } from '../../core/decide.ts';
 import { isTrigger, sameName } from '../../core/names.ts';
+import type { PullFacts } from '../../core/pull/facts.ts';
+import { receiptOf } from '../../core/pull/receipt.ts';
 import { newApproval } from '../../core/record/approve.ts';
-import type { IssueRecord } from '../../core/record/record.ts';
+import type { IssueRecord, Work } from '../../core/record/record.ts';
 import { canResume } from '../../core/record/steer.ts';
 import type { Labels } from '../../core/settings.ts';
-import type { Comment, Gone, Labeling, PullState, Snapshot } from '../../core/snapshot.ts';
+import type { Comment, Gone, Labeling, Snapshot } from '../../core/snapshot.ts';
 import { hasMarker } from '../../core/wording/markers.ts';
 import { readApprovedText } from './approved-text.ts';
+import { readChecks } from './checks.ts';
 import type { RepoApi } from './client.ts';
-import { readComments } from './comments.ts';
+import { type IssueComment, readComments } from './comments.ts';
 import { readDependencies } from './dependencies.ts';
-import { type Issue, type IssueEvent, readEvents, readIssue } from './issues.ts';
-import { findPull, readPull } from './pulls.ts';
+import { type IssueEvent, readEvents, readIssue } from './issues.ts';
+import { type PullReading, readPullFacts } from './pull-facts.ts';
+import { findPull, type GitHubPull, readPull } from './pulls.ts';
 import { readRepository } from './repository.ts';
 import { unlessStatus } from './transport.ts';
 import { createTrust, loginOf, type Trust } from './trust.ts';
@@ -19,6 +24,7 @@ import { createTrust, loginOf, type Trust } from './trust.ts';
 export interface ReadingRules {
   labels: Labels;
   trustedBots: string[];
+  policyAt: PullReading['policyAt'];
 }
 
 /** Reads what the rules need to know of an Issue, and no more than its record makes necessary. */
@@ -43,19 +49,26 @@ export async function readSnapshot(known: RepoApi, record: IssueRecord, rules: R
   const [labelings, pull] = await Promise.all([
     readLabelings(triggers, events ?? [], record, trust),
     // After the Issue, so that the merge which closed it is always seen with it.
-    readOwnPull(api, record),
+    readOwnPull(api, record, trust),
   ]);
 
   const approval = open ? newApproval(record, labelings) : undefined;
   const resumable = record.run !== undefined && canResume(record.run);
   const listening = open && labelings.some(({ trusted }) => trusted) && (approval !== undefined || resumable);
   const startsAfresh = approval !== undefined && pull?.state !== 'open' && (pull ?? record.work?.pull) !== undefined;
-  const [text, comments, dependencies] = await Promise.all([
+  const receipt = receiptOf(record);
+  const [text, comments, dependencies, review, mergeChecks] = await Promise.all([
     approval && readApprovedText(api, number, approval, trust),
-    listening ? readNewComments(api, issue, startsAfresh ? 0 : (record.work?.lastComment ?? 0), trust) : [],
+    listening && issue.comments > 0
+      ? readComments(api, number).then((all) => judged(all, startsAfresh ? 0 : (record.work?.lastComment ?? 0), trust))
+      : [],
     listening && (startsAfresh || !hasStarted(record)) && issue.issue_dependencies_summary?.total_blocked_by !== 0
       ? readDependencies(api, repo, number)
       : undefined,
+    listening && record.work && pull?.state === 'open'
+      ? readReview({ api, repo, trust, policyAt: rules.policyAt }, record.work, pull)
+      : undefined,
+    receipt?.mergeSha && receipt.mergeChecks.outcome === 'running' ? readChecks(api, receipt.mergeSha) : undefined,
   ]);
 
   return {
@@ -66,7 +79,9 @@ export async function readSnapshot(known: RepoApi, record: IssueRecord, rules: R
     labels: issue.labels,
     labelings,
     labelUnexplained: labelings.length < triggers.length,
-    comments,
+    comments: [...comments, ...(review?.commands ?? [])].sort((a, b) => Date.parse(a.at) - Date.parse(b.at)),
+    about: review?.about,
+    mergeChecks,
     ...(text && { text }),
     ...(pull && { pull }),
     ...(dependencies && { dependencies }),
@@ -90,15 +105,29 @@ async function readLabelings(
   return labelings.sort((a, b) => a.eventId - b.eventId);
 }
 
-async function readOwnPull(api: RepoApi, { work }: IssueRecord): Promise<PullState | undefined> {
+async function readOwnPull(api: RepoApi, { work }: IssueRecord, trust: Trust): Promise<GitHubPull | undefined> {
   if (work?.pull) return readPull(api, work.pull.number);
-  return work?.publishing ? findPull(api, work.branch, work.publishing) : undefined;
+  return work?.publishing ? findPull(api, trust, work.branch, work.publishing) : undefined;
 }
 
-async function readNewComments(api: RepoApi, issue: Issue, afterId: number, trust: Trust): Promise<Comment[]> {
-  if (issue.comments === 0) return [];
+async function readReview(
+  reading: PullReading,
+  work: Work,
+  pull: GitHubPull,
+): Promise<{ about: PullFacts; commands: Comment[] }> {
+  const comments = pull.comments === 0 ? [] : await readComments(reading.api, pull.number);
+  const commands = await judged(
+    comments.filter(({ body }) => parseCommand(body)),
+    work.lastPullComment,
+    reading.trust,
+  );
+  const { about, commands: inReviews } = await readPullFacts(reading, work, pull, comments);
+  return { about, commands: [...commands.map((command) => ({ ...command, onPull: true })), ...inReviews] };
+}
+
+async function judged(all: IssueComment[], afterId: number, trust: Trust): Promise<Comment[]> {
   const comments: Comment[] = [];
-  for (const { id, user, created_at, body } of await readComments(api, issue.number)) {
+  for (const { id, user, created_at, body } of all) {
     if (id <= afterId) continue;
     const trusted = !hasMarker(body) && (await trust(user));
     comments.push({

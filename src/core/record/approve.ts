@@ -1,4 +1,5 @@
 import { agentOfLabel } from '../names.ts';
+import { awaitsReadback } from '../pull/receipt.ts';
 import type { Settings } from '../settings.ts';
 import type { ApprovedText, Labeling, Snapshot } from '../snapshot.ts';
 import { type IssueRecord, isLive, newWork, type Work } from './record.ts';
@@ -29,7 +30,8 @@ export function judgeLabels(record: IssueRecord, snapshot: Snapshot, settings: S
 
   const labeling = newApproval(record, snapshot.labelings);
   const { text, pull } = snapshot;
-  if (!labeling || !text) return;
+  // The last delivery gets its receipt first.
+  if (!labeling || !text || awaitsReadback(record)) return;
   const { eventId, by, at } = labeling;
   const approval = { eventId, by, at, trusted: true };
   if (pull?.closedAt && Date.parse(at) < Date.parse(pull.closedAt)) {
@@ -48,7 +50,7 @@ export function judgeLabels(record: IssueRecord, snapshot: Snapshot, settings: S
   const interrupted = !isLive(record) || record.run.agent !== agent;
   const work = unfinishedWork(record) ?? nextWork(record);
   const sameText = record.approvals.findLast(({ digest }) => digest)?.digest === text.digest;
-  if (!sameText || work.messages.length === 0) {
+  if (!sameText || !work.messages.some(({ kind }) => kind === 'task')) {
     addMessage(work, { id: taskId(text, labeling), kind: 'task', by, wakes: true });
   }
   work.title = text.title;

@@ -1,9 +1,12 @@
 import { parseCommand } from '../commands.ts';
 import type { Order } from '../messages.ts';
+import { noteMergeChecks, receiptOf } from '../pull/receipt.ts';
 import type { Settings } from '../settings.ts';
 import type { Comment, Gone, Snapshot } from '../snapshot.ts';
 import { judgeLabels } from './approve.ts';
+import { notePullState, takeFeedback, watchHead } from './observe-pull.ts';
 import { type IssueRecord, isLive, type Run, type RunEnd, type Work } from './record.ts';
+import { causeOfUnseen, hasUnseenOrder, openSession } from './sessions.ts';
 import { budgetHold } from './spend.ts';
 import { addMessage, allowPath, awaitsReply, canResume, resumeWork } from './steer.ts';
 
@@ -14,16 +17,19 @@ export interface Observation {
   orders: Order[];
   workflow: string;
   settings: Settings;
+  now: number;
 }
 
 /** Brings the record up to date with GitHub and with operators' signals. Doing it twice changes nothing more. */
-export function observe(record: IssueRecord, { snapshot, orders, workflow, settings }: Observation): void {
+export function observe(record: IssueRecord, { snapshot, orders, workflow, settings, now }: Observation): void {
   if ('gone' in snapshot) {
     endRun(record, { kind: 'gone', reason: snapshot.gone });
     return;
   }
   record.repo = snapshot.repo;
-  followPull(record, snapshot);
+  notePullState(record, snapshot);
+  const receipt = receiptOf(record);
+  if (receipt && snapshot.mergeChecks) noteMergeChecks(receipt, snapshot.mergeChecks, settings, now);
   if (isLive(record) && record.run.workflow !== workflow) {
     endRun(record, { kind: 'terminated', reason: 'Its workflow was terminated in Temporal.' });
   }
@@ -39,14 +45,24 @@ export function observe(record: IssueRecord, { snapshot, orders, workflow, setti
 
   const { run, work } = record;
   if (!run || !work || !canResume(run)) return;
-  const steering = { record, run, work, workflow };
+  const steering = { record, run, work, workflow, now };
+  const { session } = work;
+  const { pull, about } = snapshot;
+  if (pull && about && pull.number === work.pull?.number) {
+    watchHead(work, pull, about);
+    takeFeedback(record, run, work, about);
+  }
   for (const comment of snapshot.comments) readComment(steering, comment);
   for (const order of orders.filter(({ id }) => !record.orders.includes(id))) {
     obey(steering, order);
     record.orders = [...record.orders, order.id].slice(-REMEMBERED_ORDERS);
   }
   if (snapshot.dependencies) work.requires = snapshot.dependencies.commits;
-  if (!run.end && work.session && !work.hold) {
+  if (run.end || work.hold) return;
+  // Whatever lifted a hold, what arrived during it is still owed a session.
+  if (!work.session && hasUnseenOrder(work)) openSession(record, work, causeOfUnseen(work));
+  if (!session && work.session?.cause === 'feedback') work.session.gathersUntil = now + settings.pull_requests.gather;
+  if (work.session) {
     const hold = budgetHold(record, work.session.number, settings.budget);
     if (hold) work.hold = hold;
   }
@@ -57,7 +73,7 @@ export function isApproved(snapshot: Snapshot): boolean {
 }
 
 export function commentId(comment: Comment): string {
-  return `comment-${comment.id}`;
+  return comment.inReview ?? `comment-${comment.id}`;
 }
 
 /** An end that only a new label can undo stays as it is, so that no retry gets past it. */
@@ -65,44 +81,48 @@ function endRun({ run }: IssueRecord, end: RunEnd): void {
   if (run && canResume(run)) run.end = end;
 }
 
-function followPull({ run, work }: IssueRecord, { pull }: Snapshot): void {
-  if (!run || !work || !pull) return;
-  const { number, url, state } = pull;
-  const changed = work.pull?.state !== state;
-  work.pull = { number, url, state };
-  if (changed && state === 'merged') run.end = { kind: 'merged', reason: `Pull request ${number} was merged.` };
-  if (changed && state === 'closed') {
-    run.end = { kind: 'pull-closed', reason: `Pull request ${number} was closed without a merge.` };
-  }
-}
-
 interface Steering {
   record: IssueRecord;
   run: Run;
   work: Work;
   workflow: string;
+  now: number;
 }
 
 function readComment(steering: Steering, comment: Comment): void {
   const { record, run, work } = steering;
-  if (comment.id <= work.lastComment) return;
-  work.lastComment = comment.id;
-  if (!comment.trusted) return;
+  if (!markRead(work, comment) || !comment.trusted) return;
 
   const approvedAt = record.approvals.find(({ eventId }) => eventId === run.approval)?.at ?? comment.at;
   const beforeApproval = Date.parse(comment.at) < Date.parse(approvedAt);
   const command = parseCommand(comment.body);
   const { by } = comment;
   const id = commentId(comment);
-  if (command?.name === 'allow') allowPath(work, command.path);
-  else if (command && command.name !== 'tell') {
+  if (command) work.note = command.name === 'unknown' && !beforeApproval ? notUnderstood(by) : undefined;
+  if (command?.name === 'allow') {
+    // What was allowed for an earlier pull request is not allowed for this one.
+    if (!beforeApproval || work.round === 1) allowPath(work, command.path, by);
+  } else if (command && command.name !== 'tell') {
     if (command.name !== 'unknown' && !beforeApproval) obey(steering, { id, name: command.name, by });
   } else if (!beforeApproval && (command || (!run.end && !comment.bot && awaitsReply(work)))) {
     obey(steering, { id, name: 'tell', by });
   } else addMessage(work, { id, kind: 'comment', by, wakes: false });
 }
 
-function obey({ record, run, work, workflow }: Steering, { id, name, by }: Order): void {
+/** False for one that was read before. A draft review's comments appear late, so those have no cursor. */
+function markRead(work: Work, { id, onPull, inReview }: Comment): boolean {
+  if (inReview) return !work.reviewCommands.includes(inReview) && work.reviewCommands.push(inReview) > 0;
+  const cursor = onPull ? 'lastPullComment' : 'lastComment';
+  if (id <= work[cursor]) return false;
+  work[cursor] = id;
+  return true;
+}
+
+function notUnderstood(by: string): string {
+  return `A command from ${by} was not understood. There are: stop, retry, tell TEXT and allow PATH.`;
+}
+
+function obey({ record, run, work, workflow, now }: Steering, { id, name, by }: Order): void {
   if (name === 'stop') {
     run.end = { kind: 'ordered', reason: `Stopped by ${by}.` };
     return;
@@ -113,5 +133,6 @@ function obey({ record, run, work, workflow }: Steering, { id, name, by }: Order
   const interrupted = run.end !== undefined;
   delete run.end;
   run.workflow = workflow;
+  if (work.head) work.head.since = now;
   resumeWork(record, work, interrupted);
 }

@@ -1,4 +1,5 @@
 import { branchName, type IssueRef } from '../names.ts';
+import type { Receipt } from '../pull/receipt.ts';
 
 export const RECORD_FORMAT = 1;
 
@@ -15,6 +16,7 @@ export interface IssueRecord extends IssueRef {
   /** The ids of the latest signals that were carried out, as an activity may deliver one again. */
   orders: string[];
   earlierPulls: number[];
+  receipts: Receipt[];
   run?: Run;
   work?: Work;
   shown: Shown;
@@ -33,6 +35,7 @@ export interface Approval {
 export interface SessionSpend {
   session: number;
   agent: string;
+  model?: string;
   /** By fencing number, so that saving a figure twice does not count it twice. */
   attempts: Record<string, { tokens: number; ms: number }>;
 }
@@ -59,47 +62,108 @@ export interface Work {
   title: string;
   messages: Message[];
   lastComment: number;
-  allowedPaths: string[];
+  lastPullComment: number;
+  reviewCommands: string[];
+  /** Protected paths that a person has accepted changes to. */
+  allowedPaths: { path: string; by: string }[];
+  /** About the last command, if it was not understood. */
+  note?: string;
   /** Commits of the Issues that blocked this one, which the base must contain. */
   requires: string[];
+  /** In a row: repairs after verification, repairs after CI, and sessions that failed. */
   repairs: number;
+  ciRepairs: number;
   failures: number;
   session?: OpenSession;
   hold?: Hold;
   host?: string;
   checkpoint?: Checkpoint;
+  footing?: Footing;
+  /** The workspace may hold edits that the branch does not. */
+  unpublished?: boolean;
+  /** A commit of the base that the next commit merges in, and the files that git could not merge. */
+  merging?: string;
+  conflicts?: string[];
+  /** Those of them with no markers, binary or deleted on one side: nothing shows whether the agent looked. */
+  unmarked?: string[];
+  /** The push found that a person had moved the branch. */
+  overtaken?: boolean;
   candidate?: Candidate;
   verdict?: Verdict;
   /** Set before the push and cleared after the readback: between them, GitHub may hold more than the record. */
   publishing?: string;
-  pushed?: string;
+  head?: Head;
   published?: Verdict;
   pull?: Pull;
+  /** Feedback that was left to a person who has not acted yet. */
+  handed?: { count: number; at: number };
 }
 
-/** A trusted person's words. The text is in the store. */
+/** The commit that the branch is at, and what has happened to it. */
+export interface Head {
+  sha: string;
+  /** When the wait for its checks began. */
+  since: number;
+  /** The Actions runs that have had their one re-run, and the checks which that replaces. */
+  rerunSuites: number[];
+  rerunChecks: number[];
+  /** Its failed checks that also failed on this commit of the base. */
+  inherited?: { base: string; names: string[] };
+  /** It has passed verification together with this commit of the base, which gave this tree. */
+  combined?: { base: string; tree: string; checks: Check[] };
+  failsWithBase?: boolean;
+  /** A commit of the base that it was found to contain already. */
+  baseTaken?: string;
+  /** Set before it is put into the merge queue, as a crash could leave it there unrecorded. */
+  enqueuing?: boolean;
+  /** When it was put into the merge queue. */
+  queued?: number;
+}
+
+/** Where a workspace starts once git, not the agent, has moved the work. It outdates every older workspace. */
+export interface Footing {
+  fence: number;
+  base: string;
+  /** The store's key of a bundle whose tree goes on top. */
+  bundle?: string | undefined;
+}
+
+/** A trusted person's words, or Control's own about the pull request. The text is in the store. */
 export interface Message {
   id: string;
-  kind: 'task' | 'comment';
+  kind: 'task' | 'comment' | 'feedback' | 'ci' | 'note';
   by: string;
   /** Whether it is reason enough for a session, or only context for the next one. */
   wakes: boolean;
   seen: boolean;
+  /** Feedback has these: the messages of that kind are the ledger. */
+  url?: string;
+  answer?: Answer;
 }
 
-export type SessionCause = 'task' | 'message' | 'repair' | 'failure' | 'retry';
+export interface Answer {
+  outcome: 'fixed' | 'declined' | 'handed';
+  reason: string;
+  commit?: string;
+  told?: boolean;
+}
+
+export type SessionCause = 'task' | 'message' | 'feedback' | 'ci' | 'conflict' | 'repair' | 'failure' | 'retry';
 
 export interface OpenSession {
   number: number;
   cause: SessionCause;
   /** Why the session before this one failed, and when this one may start. */
   after?: { reason: string; notBefore: number };
+  /** More feedback may be on its way until then. */
+  gathersUntil?: number;
 }
 
 export type HoldKind =
   | 'question'
   | 'blocked'
   | 'no-change'
+  | 'ci'
   | 'budget'
   | 'failing'
   | 'setup'
@@ -132,8 +196,10 @@ export interface Checkpoint {
 
 export interface Candidate {
   sha: string;
-  parent: string;
-  result: number;
+  /** None for a person's commit, which is on the branch already and has no bundle. */
+  parents: string[];
+  /** The attempt whose result describes it. None when no agent had a hand in it. */
+  result?: number | undefined;
 }
 
 export interface Check {
@@ -147,6 +213,8 @@ export interface Verdict {
   sha: string;
   passed: boolean;
   checks: Check[];
+  /** The commit of the base whose commands they were. */
+  policyFrom?: string;
   /** Why no command was run on it. */
   rejection?: string;
 }
@@ -154,6 +222,7 @@ export interface Verdict {
 export interface Pull {
   number: number;
   url: string;
+  base: string;
   state: 'open' | 'closed' | 'merged';
 }
 
@@ -166,12 +235,31 @@ export interface Shown {
 }
 
 export function newRecord({ repoId, repo, number }: IssueRef): IssueRecord {
-  const empty = { approvals: [], spend: [], lastSession: 0, fence: 0, orders: [], earlierPulls: [], shown: {} };
+  const empty = {
+    approvals: [],
+    spend: [],
+    lastSession: 0,
+    fence: 0,
+    orders: [],
+    earlierPulls: [],
+    receipts: [],
+    shown: {},
+  };
   return { format: RECORD_FORMAT, repoId, repo, number, ...empty };
 }
 
 export function newWork(issueNumber: number, round: number): Work {
-  const empty = { messages: [], lastComment: 0, allowedPaths: [], requires: [], repairs: 0, failures: 0 };
+  const empty = {
+    messages: [],
+    lastComment: 0,
+    lastPullComment: 0,
+    reviewCommands: [],
+    ciRepairs: 0,
+    allowedPaths: [],
+    requires: [],
+    repairs: 0,
+    failures: 0,
+  };
   return { round, branch: branchName(issueNumber, round), title: '', ...empty };
 }
 

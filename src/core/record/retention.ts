@@ -1,6 +1,6 @@
 import { keys } from '../store-keys.ts';
 import { unfinishedWork } from './approve.ts';
-import { type IssueRecord, isLive, newWork } from './record.ts';
+import { type IssueRecord, isLive, newWork, type Work } from './record.ts';
 import { canResume } from './steer.ts';
 
 const NAMED_WITHIN_MS = 60 * 60_000;
@@ -15,10 +15,15 @@ export interface KeptWorkspace {
 
 export function isWorkspaceWanted(record: IssueRecord, { round, fence, host, idle }: KeptWorkspace): boolean {
   const work = unfinishedWork(record);
-  if (work?.round !== round || fence < (work.checkpoint?.fence ?? 0)) return false;
+  if (work?.round !== round || fence < oldestUsableFence(work)) return false;
   if (record.run?.end?.kind === 'expired') return false;
   // An open session may have edits that no checkpoint holds.
   return !idle || (isLive(record) && work.session !== undefined && !work.hold && work.host === host);
+}
+
+/** A workspace that was last used before this has been overtaken: on another host, or by git. */
+export function oldestUsableFence({ checkpoint, footing }: Work): number {
+  return Math.max(checkpoint?.fence ?? 0, footing?.fence ?? 0);
 }
 
 /** A text reaches the store before the record names it, which no retention, however short, may come between. */
@@ -43,8 +48,11 @@ export function isCheckpointOrphaned(record: IssueRecord, id: string): boolean {
 export function expire(record: IssueRecord): void {
   const { run, work } = record;
   if (!run?.end || !work) return;
-  const { title, allowedPaths, pushed, published, pull } = work;
-  record.work = { ...newWork(record.number, work.round), title, allowedPaths, pushed, published, pull };
+  const { title, allowedPaths, head, published, pull, lastPullComment, reviewCommands } = work;
+  // The ledger stays, or answered feedback would come back as new.
+  const messages = work.messages.filter(({ answer }) => answer?.told);
+  const kept = { title, allowedPaths, head, published, pull, lastPullComment, reviewCommands, messages };
+  record.work = { ...newWork(record.number, work.round), ...kept };
   if (canResume(run))
     run.end = { kind: 'expired', reason: `${run.end.reason} Its unpublished work has since been removed.` };
 }

@@ -1,5 +1,6 @@
 import { backoff } from '../backoff.ts';
 import type { Settings } from '../settings.ts';
+import { answerFeedback, type Claims } from './feedback.ts';
 import type { Candidate, Hold, IssueRecord, OpenSession, SessionCause, Work } from './record.ts';
 
 export function openSession(record: IssueRecord, work: Work, cause: SessionCause, after?: OpenSession['after']): void {
@@ -31,7 +32,7 @@ export function endSession(
   record: IssueRecord,
   work: Work,
   end: SessionEnd,
-  context: { seen: string[]; settings: Settings; now: number },
+  context: { seen: string[]; words: Claims; settings: Settings; now: number },
 ): void {
   if (end.kind === 'unstarted') {
     work.hold = end.hold;
@@ -49,16 +50,34 @@ export function endSession(
   }
 
   // Only a finished session consumes messages, so a crash never loses one.
-  for (const message of work.messages) message.seen ||= context.seen.includes(message.id);
+  const consumed = work.messages.filter(({ id, seen }) => !seen && context.seen.includes(id));
+  for (const message of consumed) message.seen = true;
+  if (end.kind !== 'question') answerFeedback(work, end.kind, context.words);
   work.failures = 0;
+  const earlier = work.candidate;
   delete work.verdict;
   delete work.candidate;
+  delete work.overtaken;
   if (end.kind === 'changed') work.candidate = end.candidate;
-  if (hasUnseenOrder(work)) openSession(record, work, 'message');
-  else if (end.kind !== 'changed' && !(end.kind === 'unchanged' && work.pull)) {
+  if (end.kind === 'unchanged') delete work.unpublished;
+  // A head that the agent left as it is still has to pass, and to get its pull request.
+  if (end.kind === 'unchanged' && work.head && work.published?.sha !== work.head.sha) {
+    work.candidate = { sha: work.head.sha, parents: [], result: earlier?.result };
+  }
+
+  if (hasUnseenOrder(work)) openSession(record, work, causeOfUnseen(work));
+  else if (end.kind === 'changed' || work.candidate) return;
+  else if (end.kind !== 'unchanged' || !work.pull) {
     const kind = end.kind === 'unchanged' ? 'no-change' : end.kind;
     work.hold = { kind, reason: WAITING_REASONS[end.kind], result: end.result };
+  } else if (consumed.some(({ kind }) => kind === 'ci')) {
+    work.hold = { kind: 'ci', reason: 'CI has failed, and the agent found nothing to change.', result: end.result };
   }
+}
+
+export function causeOfUnseen({ messages }: Work): SessionCause {
+  if (messages.some(({ kind, seen }) => kind === 'task' && !seen)) return 'task';
+  return messages.some(({ kind, seen }) => kind === 'feedback' && !seen) ? 'feedback' : 'message';
 }
 
 function retryAfterFailure(record: IssueRecord, work: Work, reason: string, settings: Settings, now: number): void {

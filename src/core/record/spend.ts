@@ -18,14 +18,15 @@ export function timeSpent(record: IssueRecord, session: number): number {
 export interface Usage {
   session: number;
   agent: string;
+  model?: string | undefined;
   fence: number;
   tokens: number;
   ms: number;
 }
 
 /** Counts the session on first use. An attempt that was fenced off still reports here: it did spend. */
-export function recordUsage(record: IssueRecord, { session, agent, fence, tokens, ms }: Usage): void {
-  const entry = spendOf(record, session) ?? { session, agent, attempts: {} };
+export function recordUsage(record: IssueRecord, { session, agent, model, fence, tokens, ms }: Usage): void {
+  const entry = spendOf(record, session) ?? { session, agent, model, attempts: {} };
   if (!record.spend.includes(entry)) record.spend.push(entry);
   entry.attempts[fence] = { tokens, ms };
 }

@@ -1,9 +1,9 @@
 import type { HoldKind, IssueRecord, Message, Run, RunEnd, Work } from './record.ts';
-import { hasUnseenOrder, openSession } from './sessions.ts';
+import { causeOfUnseen, hasUnseenOrder, openSession } from './sessions.ts';
 import { spendOf } from './spend.ts';
 
 /** The holds that a plain comment answers. Elsewhere a comment may be talk between people, and spends nothing. */
-const ANSWERED_BY_REPLY: HoldKind[] = ['question', 'blocked', 'no-change'];
+const ANSWERED_BY_REPLY: HoldKind[] = ['question', 'blocked', 'no-change', 'ci'];
 
 const NEEDS_NEW_LABEL: RunEnd['kind'][] = ['refused', 'expired', 'pull-closed', 'merged'];
 
@@ -23,6 +23,9 @@ export function addMessage(work: Work, message: Omit<Message, 'seen'>): void {
 export function resumeWork(record: IssueRecord, work: Work, interrupted: boolean): void {
   const { hold, session } = work;
   delete work.hold;
+  delete work.handed;
+  delete work.head?.failsWithBase;
+  work.ciRepairs = 0;
   if (hold) {
     work.repairs = 0;
     work.failures = 0;
@@ -33,7 +36,7 @@ export function resumeWork(record: IssueRecord, work: Work, interrupted: boolean
     // Starting again after a stop is a session of its own, unlike resuming after a crash.
     if (interrupted && spendOf(record, session.number)) openSession(record, work, 'retry');
   } else if (hasUnseenOrder(work)) {
-    openSession(record, work, work.messages.some((message) => message.seen) ? 'message' : 'task');
+    openSession(record, work, causeOfUnseen(work));
   } else if (hold?.kind === 'unverified') {
     // The commands may have been mended since, and checking again is free.
     delete work.verdict;
@@ -44,8 +47,8 @@ export function resumeWork(record: IssueRecord, work: Work, interrupted: boolean
   }
 }
 
-export function allowPath(work: Work, path: string): void {
-  if (!work.allowedPaths.includes(path)) work.allowedPaths.push(path);
+export function allowPath(work: Work, path: string, by: string): void {
+  if (!work.allowedPaths.some((allowed) => allowed.path === path)) work.allowedPaths.push({ path, by });
   if (work.hold?.kind !== 'protected') return;
   delete work.hold;
   delete work.verdict;

@@ -18,11 +18,11 @@ export function rejectCandidate(work: Work, sha: string, { kind, reason }: Rejec
 export function recordChecks(
   record: IssueRecord,
   work: Work,
-  { sha, checks, output }: { sha: string; checks: Check[]; output: string },
+  { sha, checks, output, policyFrom }: { sha: string; checks: Check[]; output: string; policyFrom: string },
   budget: Budget,
 ): void {
   const failed = checks.find((check) => !check.passed);
-  work.verdict = { sha, passed: !failed, checks };
+  work.verdict = { sha, passed: !failed, checks, policyFrom };
   if (!failed) work.repairs = 0;
   if (!failed || work.session) return;
   if (work.repairs < budget.repairs) {

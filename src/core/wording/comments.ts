@@ -1,11 +1,13 @@
 import type { Phase, Status } from '../messages.ts';
 import { issueId, short } from '../names.ts';
+import { receiptOf } from '../pull/receipt.ts';
 import type { HoldKind, IssueRecord, RunEnd, Verdict } from '../record/record.ts';
 import { tokensSpent } from '../record/spend.ts';
 import type { Settings } from '../settings.ts';
+import { receiptSection } from './delivery.ts';
 import { codeBlock, codeSpan, defuse, plain, quote } from './markdown.ts';
-import { questionMarker, STATUS_MARKER } from './markers.ts';
-import { clip, formatCount, oneLine } from './text.ts';
+import { CHECKS_MARKERS, questionMarker, STATUS_MARKER } from './markers.ts';
+import { clip, formatCount, listSome, oneLine } from './text.ts';
 
 /** Escaping can make text five times as long, and GitHub refuses a body over 65,536 characters. */
 const MAX_AGENT_TEXT = 8000;
@@ -29,7 +31,8 @@ const AFTER_HOLD: Record<HoldKind, string> = {
   question: 'answer in a comment, and the agent continues.',
   blocked: 'reply in a comment, and the agent continues.',
   'no-change': 'reply in a comment to send the agent back to work, or remove the label.',
-  budget: `once the operator has raised the budget, ${RETRY} or add the label again. The work so far is kept.`,
+  ci: 'reply in a comment to send the agent back to work, or push a fix. A check that passes after all ends this too.',
+  budget: `ask the operator to raise the budget if it is too small, then ${RETRY} or add the label again. The work so far is kept.`,
   failing: `${RETRY} to try again. The work so far is kept.`,
   setup: `mend \`setup\` in \`.github/control.yaml\`, or ask the operator to allow the host, then ${RETRY}.`,
   policy: `mend the file on the default branch, then ${RETRY}.`,
@@ -63,6 +66,8 @@ export function statusComment(record: IssueRecord, status: Status, settings: Set
   const hold = run?.end ? undefined : work?.hold;
   const next = run?.end ? AFTER_END[run.end.kind] : hold && AFTER_HOLD[hold.kind];
   const verdict = work?.verdict ?? work?.published;
+  const allowed = (work?.allowedPaths ?? []).map(({ path, by }) => `${codeSpan(path)} (allowed by ${plain(by)})`);
+  const receipt = run?.end?.kind === 'merged' ? receiptOf(record) : undefined;
   const { tokens_per_issue, sessions_per_issue } = settings.budget;
   const facts = [
     work?.pull && `Pull request: #${work.pull.number}`,
@@ -77,7 +82,9 @@ export function statusComment(record: IssueRecord, status: Status, settings: Set
     agentSays && quote(clip(agentSays, MAX_AGENT_TEXT)),
     hold?.output && codeBlock(hold.output),
     next && `**With write access:** ${next}`,
-    verdict && !verdict.rejection && checksRun(verdict),
+    work?.note && plain(work.note),
+    allowed.length > 0 && `Protected paths that may change: ${listSome(allowed, 20)}.`,
+    receipt ? receiptSection(receipt) : verdict && !verdict.rejection && checksRun(verdict),
     `<sub>${facts.filter(Boolean).join(' · ')}</sub>`,
   );
 }
@@ -112,6 +119,17 @@ export function pullRequestBody(issueNumber: number, agent: string, summary: str
   return paragraphs(
     `Closes #${issueNumber}`,
     summary.trim() && `What the agent (${plain(agent)}) says it did:\n\n${quote(clip(summary, MAX_AGENT_TEXT))}`,
-    checksRun(verdict),
+    checksSection(verdict),
   );
+}
+
+function checksSection(verdict: Verdict): string {
+  return CHECKS_MARKERS.join(`\n${checksRun(verdict)}\n\n`);
+}
+
+/** Brings the checks in a description up to date, and leaves the rest as people may have edited it. */
+export function withChecks(body: string, verdict: Verdict): string {
+  const [start, end] = CHECKS_MARKERS.map((marker) => body.indexOf(marker)) as [number, number];
+  if (start < 0 || end < start) return body;
+  return body.slice(0, start) + checksSection(verdict) + body.slice(end + CHECKS_MARKERS[1].length);
 }

@@ -1,6 +1,6 @@
 import { printable } from './text.ts';
 
-const WORD_JOINER = '\u2060';
+export const WORD_JOINER = '\u2060';
 
 /** The start of everything that GitHub, or Control itself, would act on. */
 const TRIGGERS = new RegExp(

@@ -1,3 +1,5 @@
+import { WORD_JOINER } from './markdown.ts';
+
 // Markers are stored in users' comments: later releases must keep finding them.
 
 const PREFIX = '<!-- agent-control:';
@@ -11,4 +13,16 @@ export function questionMarker(result: number): string {
 /** Such a comment never steers a run, whoever's login it appears under. */
 export function hasMarker(body: string): boolean {
   return body.trimStart().startsWith(PREFIX);
+}
+
+export function answersMarker(firstFeedback: string): string {
+  return `${PREFIX}answers ${firstFeedback} -->`;
+}
+
+/** Around the part of a pull request's description that Control rewrites for each new head. */
+export const CHECKS_MARKERS = [`${PREFIX}checks -->`, `${PREFIX}end -->`] as const;
+
+/** Whether a text repeats something that Control wrote, as a bot that quotes comments would. */
+export function isEcho(body: string): boolean {
+  return body.includes(PREFIX) || body.includes(WORD_JOINER);
 }

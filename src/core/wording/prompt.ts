@@ -2,6 +2,9 @@ import type { Message, OpenSession, Verdict } from '../record/record.ts';
 
 const MAX_COMMENT_CHARACTERS = 200_000;
 
+const ANSWER_FEEDBACK =
+  'In your result, answer each piece of feedback by its id: "fixed", "declined" with your reason, or "handed" when a person must decide.';
+
 export interface SpokenMessage extends Message {
   text: string;
 }
@@ -25,20 +28,26 @@ export interface PromptFacts {
 export function sessionPrompt(facts: PromptFacts): string {
   const { resumed, messages } = facts;
   const task = messages.findLast((message) => message.kind === 'task');
-  const news = messages.filter(
-    (message) => (message.kind === 'comment' || message === task) && !(resumed && message.seen),
-  );
+  const isNews = (message: SpokenMessage): boolean => {
+    if (message.kind === 'task' && message !== task) return false;
+    // A new conversation is also told what still holds: the task, people's comments and unanswered feedback.
+    return !message.seen || (!resumed && message.kind !== 'ci' && message.kind !== 'note' && !message.answer?.told);
+  };
+  const news = messages.filter(isNews);
   const parts = [
     ...(resumed ? [situation(facts)] : briefing(facts)),
     ...newestThatFit(news).map(spoken),
     failedVerification(facts),
+    news.some(({ kind }) => kind === 'feedback') && ANSWER_FEEDBACK,
     'When you have finished, give your result.',
   ];
   return parts.filter(Boolean).join('\n\n');
 }
 
-export function spoken({ kind, by, text }: SpokenMessage): string {
-  return kind === 'task' ? `## The Issue, as approved by ${by}\n\n${text}` : `## Message from ${by}\n\n${text}`;
+export function spoken({ id, kind, by, text }: SpokenMessage): string {
+  if (kind === 'task') return `## The Issue, as approved by ${by}\n\n${text}`;
+  if (kind === 'feedback') return `## Feedback on the pull request from ${by} (id: ${id})\n\n${text}`;
+  return kind === 'comment' ? `## Message from ${by}\n\n${text}` : text;
 }
 
 function briefing({ issue, verify, protectedPaths, instructions, hasEdits }: PromptFacts): string[] {
@@ -74,12 +83,12 @@ function failedVerification({ verdict, verifyOutput }: PromptFacts): string {
   return `## Verification failed\n\n${what} The end of its output:\n\n${verifyOutput}`;
 }
 
-/** A long discussion loses its oldest comments, but never the task. */
+/** A long discussion loses its oldest comments, but never the task or feedback. */
 function newestThatFit(messages: SpokenMessage[]): SpokenMessage[] {
   let room = MAX_COMMENT_CHARACTERS;
   const fitting = messages.toReversed().filter(({ kind, text }) => {
     if (kind === 'comment') room -= text.length;
-    return kind === 'task' || room >= 0;
+    return kind !== 'comment' || room >= 0;
   });
   return fitting.reverse();
 }

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { git } from '../../adapters/git/git.ts';
 import { BUNDLE_REF } from '../../adapters/git/staging.ts';
-import { TREE_FILE } from '../../adapters/git/workspace.ts';
+import { TREE_FILE } from '../../adapters/git/tracker-scripts.ts';
 import { Records } from '../../adapters/store/records.ts';
 import type { Store } from '../../adapters/store/store.ts';
 import type { AgentResult } from '../../config/agent-result.ts';
@@ -77,7 +77,7 @@ export class PatchSaver {
   }
 
   async #message({ title, candidate }: Work): Promise<string> {
-    const stored = candidate && (await this.#store.read(keys.result(this.#issue, candidate.result)));
+    const stored = candidate?.result && (await this.#store.read(keys.result(this.#issue, candidate.result)));
     const summary = stored ? (JSON.parse(stored) as AgentResult).summary : '';
     return `${title}\n\n${printable(summary).trim().replace(MAIL_SYNTAX, ' ')}\n`;
   }

@@ -17,6 +17,7 @@ import { troubleOf } from '../failures.ts';
 import { historyIsLong, notify } from '../messaging.ts';
 import { Board } from './board.ts';
 import { Inbox } from './inbox.ts';
+import { perform } from './perform.ts';
 import { Stepper } from './stepper.ts';
 
 /** Hints that follow an assessment this closely are gathered into one. */
@@ -101,7 +102,11 @@ class Follower {
   async windDown(): Promise<void> {
     await this.#stepper.stop();
     this.#inbox.orders.push({ id: `cancel-${workflowInfo().runId}`, name: 'stop', by: 'a cancel in Temporal' });
-    const assessment = await this.#assess();
+    let assessment = await this.#assess();
+    if (assessment.step.name === 'dequeue') {
+      await perform(assessment.step, assessment);
+      assessment = await this.#assess();
+    }
     this.#show();
     await this.#tellScheduler({ ...assessment, pullOpen: false });
     await condition(() => this.board.reporter.idle, '5m');
@@ -159,7 +164,11 @@ class Follower {
   #patience({ step, timing }: Assessment): number | undefined {
     this.#polls = step.name === 'wait' && step.polls ? this.#polls + 1 : 0;
     if (step.name !== 'wait') return undefined;
-    return step.polls ? backoff(Math.min(timing.poll, timing.backoff), this.#polls) : step.forMs;
+    if (!step.polls) return step.forMs;
+    return Math.min(
+      backoff(Math.min(timing.poll, timing.backoff), this.#polls),
+      step.forMs ?? Number.POSITIVE_INFINITY,
+    );
   }
 
   /** The scheduler counts an Issue as under way from its first slot, until it hears otherwise. */

@@ -1,20 +1,16 @@
-import { CancellationScope, condition, executeChild, isCancellation } from '@temporalio/workflow';
+import { CancellationScope, condition, isCancellation } from '@temporalio/workflow';
 import { backoff } from '../../core/backoff.ts';
-import type { Step } from '../../core/decide.ts';
 import type { Status } from '../../core/messages.ts';
-import { issueName, sessionId, short as shortSha } from '../../core/names.ts';
 import { NEW_WORK_RANK } from '../../core/queue/state.ts';
+import type { Step } from '../../core/step.ts';
 import type { Assessment } from '../../core/workflow-inputs.ts';
-import { short, verifier } from '../activities.ts';
 import { type Trouble, troubleOf } from '../failures.ts';
-import type { session } from '../session.ts';
+import { perform, type WorkStep } from './perform.ts';
 
 /** After so many faults in a row a person is asked to look, while the tries go on. */
 const FAULTS_BEFORE_ASKING = 8;
 
 const WAITING_FOR_SLOT = 'Waiting for a slot.';
-
-type WorkStep = Exclude<Step, { name: 'wait' | 'end' }>;
 
 interface Running {
   step: WorkStep;
@@ -108,7 +104,7 @@ export class Stepper {
       this.#onEnd();
     };
     running.scope
-      .run(() => this.#perform(step, assessment))
+      .run(() => perform(step, assessment))
       .then(
         () => settle(),
         (error: unknown) => settle(isCancellation(error) ? undefined : troubleOf(error)),
@@ -122,21 +118,6 @@ export class Stepper {
     const faults = (this.#last?.faults ?? 0) + (trouble && !isLimit ? 1 : 0);
     const wait = trouble?.waitMs ?? (trouble || tries > 1 ? backoff(timing.backoff, tries) : 0);
     this.#last = { key: keyOf(step), tries, faults, trouble, notBefore: Date.now() + wait };
-  }
-
-  #perform(step: WorkStep, { issue, timing, repoNames }: Assessment): Promise<void> {
-    if (step.name === 'session') {
-      return executeChild<typeof session>('session', {
-        workflowId: sessionId(issue, step.session),
-        args: [{ issue, step, timing, repoNames }],
-        staticSummary: `Session ${step.session} of ${issueName(issue)}`,
-        parentClosePolicy: 'REQUEST_CANCEL',
-        cancellationType: 'WAIT_CANCELLATION_COMPLETED',
-      });
-    }
-    const input = { issue, sha: step.sha };
-    if (step.name === 'verify') return verifier(timing, `Verify ${shortSha(step.sha)}`).verify(input);
-    return short(timing, `Publish ${shortSha(step.sha)}`).publish(input);
   }
 }
 

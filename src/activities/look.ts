@@ -1,0 +1,53 @@
+import type { Repository } from '../adapters/github/repository.ts';
+import { readSnapshot } from '../adapters/github/snapshot.ts';
+import { decide } from '../core/decide.ts';
+import type { IssueRef } from '../core/names.ts';
+import type { PullFacts } from '../core/pull/facts.ts';
+import { observe } from '../core/record/observe.ts';
+import type { IssueRecord } from '../core/record/record.ts';
+import type { Gone, Snapshot } from '../core/snapshot.ts';
+import type { Step } from '../core/step.ts';
+import type { Job } from './job.ts';
+import type { Services } from './services.ts';
+
+export async function readGitHub(
+  services: Services,
+  job: Job,
+  record: IssueRecord,
+  canWait = false,
+): Promise<Snapshot | Gone> {
+  const { config, github, mirrors, redactor } = services;
+  const api = github(record.repo, { ...job, canWait });
+
+  // From git, which costs no quota.
+  const policyAt = (repo: Repository, branch: string, sha: string): Promise<PullFacts['policy']> =>
+    mirrors.using(repo.id, async (mirror) => {
+      await mirror.ensureCommit({ url: repo.cloneUrl, token: () => api.token(), signal: job.signal }, sha, branch);
+      const policy = await mirror.readPolicy(sha);
+      return 'value' in policy ? policy.value : policy;
+    });
+
+  const snapshot = await readSnapshot(api, record, {
+    labels: config.labels,
+    trustedBots: config.github.trusted_bots,
+    policyAt,
+  });
+  if ('text' in snapshot && snapshot.text) snapshot.text.title = redactor.scrub(snapshot.text.title);
+  return snapshot;
+}
+
+export interface SecondLook {
+  step: Step;
+  record: IssueRecord;
+  snapshot: Snapshot | Gone;
+}
+
+/** What `assess` would decide now, with nothing written. A step asks this before it does what cannot be undone. */
+export async function lookAgain(services: Services, job: Job, issue: IssueRef): Promise<SecondLook> {
+  const { records, config: settings } = services;
+  const snapshot = await readGitHub(services, job, await records.load(issue));
+  const record = await records.load(issue);
+  const now = Date.now();
+  observe(record, { snapshot, orders: [], workflow: record.run?.workflow ?? '', settings, now });
+  return { step: decide(snapshot, record, settings, now).step, record, snapshot };
+}

@@ -1,0 +1,58 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { updateDocument } from '../../adapters/store/documents.ts';
+import { keys } from '../../core/store-keys.ts';
+import type { Job } from '../job.ts';
+import { repeat } from '../record-watch.ts';
+import type { Services } from '../services.ts';
+
+interface Turn {
+  holder: string;
+  until: number;
+}
+
+const RENEWALS_PER_LEASE = 6;
+
+/**
+ * Runs `work` while no other Issue merges into this branch, or returns false at once. The turn is a lease, so a
+ * killed holder loses it; the job that `work` gets refuses to write once it may have.
+ */
+export async function inMergeTurn(
+  { store, config, log }: Services,
+  job: Job,
+  { repoId, branch }: { repoId: number; branch: string },
+  work: (job: Job) => Promise<void>,
+): Promise<boolean> {
+  const key = keys.mergeTurn(repoId, createHash('sha256').update(branch).digest('hex').slice(0, 16));
+  const holder = randomUUID();
+  const leaseMs = config.recovery.heartbeat_timeout * 2;
+  let safeUntil = 0;
+
+  async function take(forMs: number, isFirst = false): Promise<boolean> {
+    const now = Date.now();
+    const turn = await updateDocument<Turn | undefined>(store, key, (current) => {
+      const isFree = current?.holder === holder || (isFirst && (current?.until ?? 0) <= now);
+      return isFree ? { holder, until: now + forMs } : current;
+    });
+    // Half the lease is kept in hand, for the merge call and for clocks that differ.
+    safeUntil = turn?.holder === holder ? now + forMs / 2 : 0;
+    return turn?.holder === holder;
+  }
+
+  if (!(await take(leaseMs, true))) return false;
+  const stopRenewing = repeat(
+    leaseMs / RENEWALS_PER_LEASE,
+    async () => void (await take(leaseMs)),
+    (message) => log.warn(message),
+  );
+  const assertCurrent = (): void => {
+    job.assertCurrent();
+    if (Date.now() > safeUntil) throw new Error(`Its turn to merge into ${branch} has lapsed.`);
+  };
+  try {
+    await work({ ...job, assertCurrent });
+    return true;
+  } finally {
+    await stopRenewing();
+    await take(0);
+  }
+}

@@ -1,0 +1,91 @@
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { mergeCommits } from '../../adapters/git/merge.ts';
+import type { Mirror } from '../../adapters/git/mirror.ts';
+import { Staging } from '../../adapters/git/staging.ts';
+import { readBranch } from '../../adapters/github/branch.ts';
+import { ensureDequeued, ensureQueued, mergeHead } from '../../adapters/github/merging.ts';
+import { methodFor } from '../../core/pull/merge-rules.ts';
+import { type Head, isLive, type LiveRecord } from '../../core/record/record.ts';
+import type { CommitInput } from '../../core/workflow-inputs.ts';
+import { fetchBase } from '../base.ts';
+import { checkCommit } from '../commands.ts';
+import type { Job } from '../job.ts';
+import { lookAgain } from '../look.ts';
+import type { Services } from '../services.ts';
+import { inMergeTurn } from './merge-turn.ts';
+
+/** Proves the head together with the base as it is now, then merges it. False when it is another Issue's turn. */
+export async function merge(services: Services, outerJob: Job, input: CommitInput): Promise<boolean> {
+  const { records, mirrors, host } = services;
+  const { issue, sha } = input;
+  const record = await records.load(issue);
+  if (!isLive(record) || record.work.head?.sha !== sha || record.work.pull?.state !== 'open') return true;
+
+  return inMergeTurn(services, outerJob, { repoId: issue.repoId, branch: record.work.pull.base }, async (job) => {
+    const proof = await mirrors.using(issue.repoId, (mirror) =>
+      host.withScratch((scratch) => proveWithBase(services, job, { record, sha, mirror, scratch })),
+    );
+    await noteHead(services, input, proof);
+    if (!proof.failsWithBase) await land(services, job, input);
+  });
+}
+
+async function noteHead({ records }: Services, { issue, sha }: CommitInput, change: Partial<Head>): Promise<void> {
+  await records.update(issue, ({ work }) => work?.head?.sha === sha && Object.assign(work.head, change));
+}
+
+async function proveWithBase(
+  services: Services,
+  job: Job,
+  { record, sha, mirror, scratch }: { record: LiveRecord; sha: string; mirror: Mirror; scratch: string },
+): Promise<Partial<Head>> {
+  const { head, published } = record.work;
+  const base = await fetchBase(services, job, record, mirror);
+  if ('hold' in base || head?.combined?.base === base.head) return {};
+  await mirror.ensureCommit(base.remote, sha);
+  const staging = await Staging.create(scratch, mirror, job.signal);
+  const { tree, conflicts } = await mergeCommits(staging, sha, base.head);
+  if (conflicts.length > 0) return { failsWithBase: true };
+
+  const isKnown = published?.sha === sha && published.policyFrom === base.head && tree === (await staging.treeOf(sha));
+  if (isKnown) return { combined: { base: base.head, tree, checks: published.checks } };
+
+  const exchange = join(scratch, 'exchange');
+  await mkdir(exchange);
+  const trial = await staging.commit(tree, [sha, base.head], 'Try the merge\n', join(exchange, 'checkout.bundle'));
+  const { checks } = await checkCommit(
+    services,
+    { record, mirror, scratch, exchange, signal: job.signal },
+    trial,
+    base.policy,
+  );
+  return checks.every(({ passed }) => passed)
+    ? { combined: { base: base.head, tree, checks } }
+    : { failsWithBase: true };
+}
+
+/** The proof may have taken long, so every rule is asked again. */
+async function land(services: Services, job: Job, input: CommitInput): Promise<void> {
+  const { step, record, snapshot } = await lookAgain(services, job, input.issue);
+  const { pull, about } = 'gone' in snapshot ? {} : snapshot;
+  if (step.name !== 'merge' || step.aim !== 'proven' || step.sha !== input.sha || !pull || !about) return;
+
+  const api = services.github(record.repo, job);
+  if (about.rules.mergeQueue || about.gate?.hasQueue) {
+    await noteHead(services, input, { enqueuing: true });
+    await ensureQueued(api, pull.number, input.sha);
+    await noteHead(services, input, { enqueuing: undefined, queued: Date.now(), since: Date.now() });
+    return;
+  }
+  const method = methodFor(about.rules.methods);
+  // The merge call can name the head but not the base, so the base is read last of all.
+  if (method && (await readBranch(api, pull.base)).sha === about.baseSha)
+    await mergeHead(api, pull.number, input.sha, method);
+}
+
+export async function dequeue(services: Services, job: Job, input: CommitInput): Promise<void> {
+  const { repo, work } = await services.records.load(input.issue);
+  if (work?.pull) await ensureDequeued(services.github(repo, job), work.pull.number);
+  await noteHead(services, input, { enqueuing: undefined, queued: undefined });
+}

@@ -1,0 +1,89 @@
+import { join } from 'node:path';
+import type { Mirror, Remote } from '../../adapters/git/mirror.ts';
+import { Staging } from '../../adapters/git/staging.ts';
+import { removeWorkspace } from '../../adapters/git/workspace.ts';
+import { readChecks } from '../../adapters/github/checks.ts';
+import { type GitHubPull, readPull } from '../../adapters/github/pulls.ts';
+import { opinionsIn, readReviews } from '../../adapters/github/reviews.ts';
+import { createTrust } from '../../adapters/github/trust.ts';
+import { issueId } from '../../core/names.ts';
+import { awaitsReadback, type Readback, writeReceipt } from '../../core/pull/receipt.ts';
+import type { Work } from '../../core/record/record.ts';
+import type { CommitInput } from '../../core/workflow-inputs.ts';
+import { openOrigin } from '../base.ts';
+import type { Job } from '../job.ts';
+import type { Services } from '../services.ts';
+
+/** For this long after a merge, a base that does not show it may only be behind. */
+const SHOWS_WITHIN_MS = 60_000;
+
+type InGit = Pick<Readback, 'onBase' | 'baseSha' | 'mergedTreeVerified' | 'changedFiles'>;
+
+/** Confirms a merge from GitHub and git, cleans up after it, and writes its receipt to the record. */
+export async function readback(services: Services, job: Job, { issue }: CommitInput): Promise<void> {
+  const { records, mirrors, host, config } = services;
+  const record = await records.load(issue);
+  const { work } = record;
+  if (!awaitsReadback(record) || !work?.pull) return;
+  const { api, remote } = await openOrigin(services, job, record);
+  const pull = await readPull(api, work.pull.number);
+  const mergedAt = pull.closedAt ?? new Date().toISOString();
+
+  const [headChecks, opinions, inGit] = await Promise.all([
+    readChecks(api, pull.headSha),
+    readReviews(api, pull.number).then((reviews) => opinionsIn(reviews, createTrust(api, config.github.trusted_bots))),
+    mirrors.using(issue.repoId, (mirror) =>
+      host.withScratch(async (scratch) => {
+        await mirror.ensureCommit(remote, pull.headSha);
+        const staging = await Staging.create(scratch, mirror, job.signal);
+        const found = await confirm({ mirror, remote, staging }, pull, work);
+        if (!found.onBase && Date.now() - Date.parse(mergedAt) < SHOWS_WITHIN_MS)
+          throw new Error(`${pull.base} does not show the merge yet.`);
+        job.assertCurrent();
+        if (found.onBase) await staging.ensureDeleted(remote, work.branch, pull.headSha);
+        return found;
+      }),
+    ),
+  ]);
+  // Other hosts remove theirs when they next tidy up.
+  await host.exclusively(issueId(issue), () =>
+    removeWorkspace(join(host.workspaces, `${issueId(issue)}.${work.round}`)),
+  );
+
+  const { number: pullRequest, base: baseBranch, headSha, mergeSha, mergedBy } = pull;
+  const found = { pullRequest, baseBranch, headSha, mergeSha, mergedBy, mergedAt, headChecks, opinions, ...inGit };
+  await records.update(issue, (current) => {
+    if (awaitsReadback(current) && current.work?.pull?.number === pullRequest)
+      current.receipts.push(writeReceipt(current, current.work, found, config));
+  });
+}
+
+async function confirm(
+  { mirror, remote, staging }: { mirror: Mirror; remote: Remote; staging: Staging },
+  pull: GitHubPull,
+  work: Work,
+): Promise<InGit> {
+  const { mergeSha, headSha } = pull;
+  const tip = await mirror.fetchBranch(remote, pull.base);
+  if (!tip || !mergeSha || !(await mirror.contains(tip, mergeSha))) {
+    return { onBase: false, baseSha: null, mergedTreeVerified: false, changedFiles: [] };
+  }
+  const baseSha = await staging.git(['rev-parse', `${mergeSha}^`]);
+  const [tree, headTree] = await Promise.all([staging.treeOf(mergeSha), staging.treeOf(headSha)]);
+  const { published, head } = work;
+  const asHead = published?.sha === headSha && published.checks.length > 0 && tree === headTree;
+  const asCombined = head?.sha === headSha && head.combined?.tree === tree && head.combined.checks.length > 0;
+
+  const diff = await staging.git([
+    'diff',
+    '--name-status',
+    '--no-renames',
+    '--diff-filter=MDT',
+    '-z',
+    `${baseSha}...${headSha}`,
+  ]);
+  const changedFiles = [...diff.matchAll(/(\w)\0([^\0]*)\0/g)].map(([, status, path = '']) => {
+    return { path, change: status === 'D' ? 'deleted' : 'edited' } as const;
+  });
+  return { onBase: true, baseSha, mergedTreeVerified: asHead || asCombined, changedFiles };
+}

@@ -1,0 +1,86 @@
+import { ensureRerun, readJobLogEnd } from '../../adapters/github/actions.ts';
+import type { RepoApi } from '../../adapters/github/client.ts';
+import { tally } from '../../core/pull/checks.ts';
+import { findCauses } from '../../core/pull/ci-rules.ts';
+import type { CiCheck } from '../../core/pull/facts.ts';
+import { isLive } from '../../core/record/record.ts';
+import { openSession } from '../../core/record/sessions.ts';
+import { addMessage } from '../../core/record/steer.ts';
+import { keys } from '../../core/store-keys.ts';
+import { failedChecksNote } from '../../core/wording/notes.ts';
+import { clipStart, oneLine } from '../../core/wording/text.ts';
+import type { CommitInput } from '../../core/workflow-inputs.ts';
+import type { Job } from '../job.ts';
+import { lookAgain } from '../look.ts';
+import type { Services } from '../services.ts';
+
+const LOGS_AT_ONCE = 5;
+const MAX_LOG_CHARACTERS = 16_000;
+
+/** Gives failed jobs their second try. A failure that stands after it goes to the agent, with its log. */
+export async function triage(services: Services, job: Job, input: CommitInput): Promise<void> {
+  const { step, record, snapshot } = await lookAgain(services, job, input.issue);
+  const head = record.work?.head;
+  const about = 'about' in snapshot ? snapshot.about : undefined;
+  if (
+    step.name !== 'triage' ||
+    step.sha !== input.sha ||
+    !head ||
+    !about ||
+    !('checks' in about.head && 'merge' in about.policy)
+  )
+    return;
+
+  const { rerunnable, real } = findCauses(tally(about.head.checks, about.rules.checks, about.policy), about, head);
+  const api = services.github(record.repo, job);
+  // A real failure brings a new head, on which everything runs again anyway.
+  if (real.length > 0 && (record.work?.ciRepairs ?? 0) < services.config.budget.repairs) {
+    await startRepair(services, job, api, input, [...real, ...rerunnable.filter(({ state }) => state === 'failed')]);
+  } else await rerun(services, api, input, rerunnable);
+}
+
+async function rerun(
+  { records }: Services,
+  api: RepoApi,
+  { issue, sha }: CommitInput,
+  checks: CiCheck[],
+): Promise<void> {
+  for (const [suite = 0, jobs] of Map.groupBy(checks, ({ actionsSuite }) => actionsSuite)) {
+    const ids = jobs.map(({ id }) => id);
+    const runsAgain = await ensureRerun(api, sha, { suite, jobId: Math.max(...ids) });
+    await records.update(issue, ({ work }) => {
+      if (work?.head?.sha !== sha || work.head.rerunSuites.includes(suite)) return;
+      work.head.rerunSuites.push(suite);
+      if (!runsAgain) return;
+      work.head.rerunChecks.push(...ids);
+      work.head.since = Date.now();
+    });
+  }
+}
+
+async function startRepair(
+  { records, store, redactor }: Services,
+  job: Job,
+  api: RepoApi,
+  { issue, sha }: CommitInput,
+  failed: CiCheck[],
+): Promise<void> {
+  const failures = await Promise.all(
+    failed.slice(0, LOGS_AT_ONCE).map(async ({ id, name, actionsSuite, says = '' }) => {
+      const log = actionsSuite ? await readJobLogEnd(api, id, job.signal) : undefined;
+      return { name: oneLine(name, 200), log: clipStart(log ?? says, MAX_LOG_CHARACTERS) };
+    }),
+  );
+  const others = failed.slice(LOGS_AT_ONCE).map(({ name }) => oneLine(name, 200));
+  const { lastSession } = await records.load(issue);
+  const id = `ci-${sha}-${lastSession}`;
+  await store.write(keys.message(issue, id), redactor.scrub(failedChecksNote(sha, failures, others)));
+  await records.update(issue, (record) => {
+    job.assertCurrent();
+    if (!isLive(record) || record.work.head?.sha !== sha || record.lastSession !== lastSession || record.work.session)
+      return;
+    addMessage(record.work, { id, kind: 'ci', by: 'Control', wakes: true });
+    record.work.ciRepairs += 1;
+    openSession(record, record.work, 'ci');
+  });
+}

@@ -1,0 +1,60 @@
+import { createHash } from 'node:crypto';
+import { readBranch } from '../../adapters/github/branch.ts';
+import { readChecks } from '../../adapters/github/checks.ts';
+import type { RepoApi } from '../../adapters/github/client.ts';
+import { readPull } from '../../adapters/github/pulls.ts';
+import { readReviews } from '../../adapters/github/reviews.ts';
+import { unlessStatus } from '../../adapters/github/transport.ts';
+import { readWatches, setWatch, type Watch } from '../../adapters/store/watched-pulls.ts';
+import { hintIssue } from '../../adapters/temporal/signals.ts';
+import { receiptOf } from '../../core/pull/receipt.ts';
+import { type IssueRecord, isLive } from '../../core/record/record.ts';
+import type { Gone, Snapshot } from '../../core/snapshot.ts';
+import { timingOf } from '../../core/workflow-inputs.ts';
+import type { Services } from '../services.ts';
+
+/** Tells webhooks and sweeps which commits and which branch this Issue waits on. */
+export async function keepWatch(
+  { store, temporal, config }: Services,
+  record: IssueRecord,
+  snapshot: Snapshot | Gone,
+): Promise<void> {
+  if (!record.work?.pull && record.earlierPulls.length === 0) return;
+  const watch = 'gone' in snapshot ? undefined : watchFor(record, snapshot);
+  const { repoId, repo, number } = record;
+  // An event that came between the reading and this write found nobody to wake.
+  if ((await setWatch(store, repoId, number, watch)) && watch)
+    await hintIssue(temporal, { repoId, repo, number }, timingOf(config));
+}
+
+function watchFor(record: IssueRecord, { pull, about }: Snapshot): Watch | undefined {
+  const receipt = receiptOf(record);
+  if (receipt?.mergeSha && receipt.mergeChecks.outcome === 'running') return { commits: [receipt.mergeSha] };
+  if (!pull || !about) return undefined;
+  // A stopped run listens only for a command.
+  if (!isLive(record)) return { pull: pull.number, commits: [] };
+  return { pull: pull.number, base: pull.base, commits: about.base ? [pull.headSha, about.baseSha] : [pull.headSha] };
+}
+
+/** For each watched Issue, a digest of its pull request, base, checks and reviews. Every request is conditional. */
+export async function digestWatched(
+  { store }: Services,
+  api: RepoApi,
+  repoId: number,
+): Promise<Record<number, string>> {
+  const readings = new Map<string, Promise<unknown>>();
+  const once = (key: string, read: () => Promise<unknown>): Promise<unknown> => {
+    if (!readings.has(key)) readings.set(key, unlessStatus([404], read()));
+    return readings.get(key) as Promise<unknown>;
+  };
+  const digests: Record<number, string> = {};
+  for (const [issue, { pull, base, commits }] of await readWatches(store, repoId)) {
+    const facts = await Promise.all([
+      pull && once(`pull ${pull}`, () => Promise.all([readPull(api, pull), readReviews(api, pull)])),
+      base && once(`branch ${base}`, () => readBranch(api, base)),
+      ...commits.map((sha) => once(sha, () => readChecks(api, sha))),
+    ]);
+    digests[issue] = createHash('sha256').update(JSON.stringify(facts)).digest('hex').slice(0, 16);
+  }
+  return digests;
+}

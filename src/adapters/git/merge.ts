@@ -1,0 +1,39 @@
+import { GitError } from './git.ts';
+import type { Staging } from './staging.ts';
+
+export interface Merged {
+  /** With conflicts, its files hold markers. */
+  tree: string;
+  conflicts: string[];
+}
+
+/** Merges two commits with no working tree, so none of the repository's drivers or hooks can run. */
+export async function mergeCommits(staging: Staging, ours: string, theirs: string): Promise<Merged> {
+  const args = ['merge-tree', '--write-tree', '--name-only', '--no-messages', '-z', ours, theirs];
+  const output = await staging.git(args).catch((error: unknown) => {
+    if (error instanceof GitError && error.exitCode === 1 && /^[0-9a-f]{40,}\0/.test(error.output)) return error.output;
+    throw error;
+  });
+  const [tree = '', ...conflicts] = output.split('\0').slice(0, -1);
+  return { tree, conflicts };
+}
+
+/** Applies to `onto` what `commit` changed since `parent`, even when `onto` no longer descends from that. */
+export async function replay(staging: Staging, commit: string, parent: string, onto: string): Promise<Merged> {
+  const sibling = await staging.git(['commit-tree', `${onto}^{tree}`, '-p', parent, '-m', 'The branch']);
+  return mergeCommits(staging, commit, sibling);
+}
+
+/** Those of the files that still hold a conflict marker. */
+export async function withMarkers(staging: Staging, commit: string, paths: string[]): Promise<string[]> {
+  if (paths.length === 0) return [];
+  const args = ['--literal-pathspecs', 'grep', '-l', '-z', '-E', '^(<{7}|>{7}) [0-9a-f]{40}', commit, '--', ...paths];
+  const output = await staging.git(args).catch((error: unknown) => {
+    if (error instanceof GitError && error.exitCode === 1) return '';
+    throw error;
+  });
+  return output
+    .split('\0')
+    .slice(0, -1)
+    .map((found) => found.slice(commit.length + 1));
+}

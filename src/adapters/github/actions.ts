@@ -1,0 +1,83 @@
+import { createInterface } from 'node:readline';
+import { Readable } from 'node:stream';
+import { z } from 'zod';
+import type { CiCheck } from '../../core/pull/facts.ts';
+import { clip, printable } from '../../core/wording/text.ts';
+import type { RepoApi } from './client.ts';
+import { hasStatus, unlessStatus } from './transport.ts';
+
+const LOG_LINES = 150;
+const LOG_LINE_LENGTH = 500;
+const LOG_TIMEOUT_MS = 120_000;
+
+const run = z.object({
+  id: z.number(),
+  workflow_id: z.number(),
+  name: z.string().nullish(),
+  check_suite_id: z.number().optional(),
+  event: z.string(),
+  status: z.string().nullable(),
+  run_attempt: z.number().default(1),
+});
+const runs = z.object({ workflow_runs: z.array(run) }).transform(({ workflow_runs }) => workflow_runs);
+const job = z.object({ run_attempt: z.number().default(1) });
+
+export function readWorkflowRuns(api: RepoApi, head_sha: string): Promise<z.output<typeof runs>> {
+  return api.list('/actions/runs', { head_sha }, runs);
+}
+
+/** The workflows on a commit that have not ended, though none of their jobs is running. */
+export async function readIdleWorkflows(api: RepoApi, sha: string, checks: CiCheck[]): Promise<string[]> {
+  const busy = checks.flatMap(({ state, actionsSuite }) => (state === 'running' ? [actionsSuite] : []));
+  const all = (await unlessStatus([403, 404], readWorkflowRuns(api, sha))) ?? [];
+  const idle = all.filter(({ status, check_suite_id }) => status !== 'completed' && !busy.includes(check_suite_id));
+  return idle.map(({ name, workflow_id }) => name ?? `workflow ${workflow_id}`);
+}
+
+/**
+ * Sees that a failed job gets a second try. False when it will get none: this was its second, or Control may not.
+ * GitHub's count of attempts is the record, so a crash cannot cause a third.
+ */
+export async function ensureRerun(
+  api: RepoApi,
+  sha: string,
+  { suite, jobId }: { suite: number; jobId: number },
+): Promise<boolean> {
+  try {
+    const [all, failed] = await Promise.all([
+      readWorkflowRuns(api, sha),
+      api.get('/actions/jobs/{job_id}', { job_id: jobId }, job),
+    ]);
+    const found = all.find(({ check_suite_id }) => check_suite_id === suite);
+    if (!found || failed.run_attempt > 1) return false;
+    if (found.run_attempt > 1) return true;
+    if (found.status !== 'completed')
+      throw new Error('A failed job cannot run again until the rest of its workflow has ended.');
+    await api.write('POST', '/actions/runs/{run_id}/rerun-failed-jobs', { run_id: found.id }, z.unknown());
+    return true;
+  } catch (error) {
+    if (hasStatus(error, 403, 404)) return false;
+    throw error;
+  }
+}
+
+/** The lines that lead up to a job's last error. What comes after it is only clean-up. */
+export async function readJobLogEnd(api: RepoApi, job_id: number, signal: AbortSignal): Promise<string | undefined> {
+  const url = await unlessStatus([403, 404, 410], api.locate('/actions/jobs/{job_id}/logs', { job_id }));
+  if (!url) return undefined;
+  const response = await fetch(url, { signal: AbortSignal.any([signal, AbortSignal.timeout(LOG_TIMEOUT_MS)]) });
+  if (response.status >= 500) throw new Error(`The log of the job ${job_id} answered ${response.status}.`);
+  if (!response.ok || !response.body) return undefined;
+
+  const recent: string[] = [];
+  let upToError: string[] | undefined;
+  for await (const line of createInterface({
+    input: Readable.fromWeb(response.body),
+    crlfDelay: Number.POSITIVE_INFINITY,
+  })) {
+    if (recent.push(clip(line.replace(/^\uFEFF?\d{4}-\d\d-\d\dT[\d:.]+Z /, ''), LOG_LINE_LENGTH)) > LOG_LINES)
+      recent.shift();
+    if (line.includes('##[error]')) upToError = [...recent];
+  }
+  return printable((upToError ?? recent).join('\n'));
+}

@@ -1,0 +1,52 @@
+import { tally } from '../../core/pull/checks.ts';
+import type { PullFacts } from '../../core/pull/facts.ts';
+import { isMergeable } from '../../core/pull/merge-rules.ts';
+import type { Work } from '../../core/record/record.ts';
+import type { Comment, PullState } from '../../core/snapshot.ts';
+import { readIdleWorkflows } from './actions.ts';
+import { readBase } from './branch.ts';
+import { readChecks } from './checks.ts';
+import type { RepoApi } from './client.ts';
+import type { IssueComment } from './comments.ts';
+import { readGate } from './merging.ts';
+import type { Repository } from './repository.ts';
+import { opinionsIn, readFeedback, readReviews } from './reviews.ts';
+import type { Trust } from './trust.ts';
+
+export interface PullReading {
+  api: RepoApi;
+  repo: Repository;
+  trust: Trust;
+  /** The policy in one commit of a branch. */
+  policyAt(repo: Repository, branch: string, sha: string): Promise<PullFacts['policy']>;
+}
+
+export async function readPullFacts(
+  { api, repo, trust, policyAt }: PullReading,
+  work: Work,
+  pull: PullState,
+  comments: IssueComment[],
+): Promise<{ about: PullFacts; commands: Comment[] }> {
+  const [{ sha: baseSha, rules }, head, reviews] = await Promise.all([
+    readBase(api, repo, pull.base),
+    readChecks(api, pull.headSha),
+    readReviews(api, pull.number),
+  ]);
+  const known = new Set([...work.messages.map(({ id }) => id), ...work.reviewCommands]);
+  const [policy, opinions, { feedback, commands }] = await Promise.all([
+    policyAt(repo, pull.base, baseSha),
+    opinionsIn(reviews, trust),
+    readFeedback(api, { pull: pull.number, reviews, comments, known }, trust),
+  ]);
+
+  const checks = 'checks' in head && 'merge' in policy ? tally(head.checks, rules.checks, policy) : undefined;
+  const isNear =
+    'merge' in policy && policy.merge === 'auto' && checks?.green && !work.session && isMergeable(pull, rules);
+  const queued = work.head?.queued;
+  const [base, gate, idleWorkflows] = await Promise.all([
+    isNear || checks?.failed.length ? readChecks(api, baseSha) : undefined,
+    isNear || queued ? readGate(api, pull.number, queued) : undefined,
+    isNear && 'checks' in head ? readIdleWorkflows(api, pull.headSha, head.checks) : undefined,
+  ]);
+  return { about: { baseSha, policy, rules, head, base, opinions, feedback, gate, idleWorkflows }, commands };
+}

@@ -1,0 +1,92 @@
+import { sameName, short } from '../names.ts';
+import type { Head } from '../record/record.ts';
+import type { Decision } from '../step.ts';
+import { plural } from '../wording/text.ts';
+import { type CheckTally, newestTries } from './checks.ts';
+import type { CheckState, CiCheck, PullFacts } from './facts.ts';
+import { inReview, named, needsYou, type Review, untilDeadline } from './review.ts';
+
+export const CI_RULES = [refreshFromBase, triageFailures, awaitChecks, awaitFirstCheck];
+
+export function isOnBase(about: PullFacts, check: CiCheck, ...states: CheckState[]): boolean {
+  const onBase = about.base && 'checks' in about.base ? newestTries(about.base.checks) : [];
+  return onBase.some(({ name, state }) => sameName(name, check.name) && states.includes(state));
+}
+
+export interface Causes {
+  /** The base has the same failure, so the change is not to blame. */
+  inherited: CiCheck[];
+  /** Jobs of GitHub Actions that have not had their second try. */
+  rerunnable: CiCheck[];
+  real: CiCheck[];
+}
+
+/** Sorts the checks that did not pass by what is to be done about them. Those in none of the lists are waited for. */
+export function findCauses(checks: CheckTally, about: PullFacts, head: Head): Causes {
+  const inherited = checks.failed.filter((check) => isOnBase(about, check, 'failed'));
+  const open = [...checks.failed, ...checks.cancelled].filter((check) => {
+    const awaitsBase =
+      head.inherited?.names.includes(check.name) &&
+      (isOnBase(about, check, 'running') || !isOnBase(about, check, 'passed'));
+    // A workflow run can be re-run only once all its jobs have ended.
+    const awaitsRun = checks.running.some(({ actionsSuite }) => actionsSuite && actionsSuite === check.actionsSuite);
+    return !(inherited.includes(check) || awaitsBase || awaitsRun || head.rerunChecks.includes(check.id));
+  });
+  const rerunnable = open.filter(({ actionsSuite }) => actionsSuite && !head.rerunSuites.includes(actionsSuite));
+  return {
+    inherited,
+    rerunnable,
+    real: open.filter((check) => check.state === 'failed' && !rerunnable.includes(check)),
+  };
+}
+
+/** A failure that came from the base stays on the head until the mended base is merged in. */
+function refreshFromBase({ checks, about, head, pull }: Review): Decision | undefined {
+  const { inherited } = head;
+  if (!inherited || inherited.base === about.baseSha) return undefined;
+  const isMended = (check: CiCheck): boolean =>
+    isOnBase(about, check, 'passed') && !isOnBase(about, check, 'failed', 'running');
+  if (!checks.failed.some((check) => inherited.names.includes(check.name) && isMended(check))) return undefined;
+  return mergeBaseIn(head, `Merging ${pull.base} in, where the failed checks pass again.`);
+}
+
+export function mergeBaseIn({ sha }: Head, reason: string): Decision {
+  return { step: { name: 'sync', sha, aim: 'merge-base' }, phase: 'verifying', reason };
+}
+
+function triageFailures({ checks, about, head, record, settings }: Review): Decision | undefined {
+  const { rerunnable, real } = findCauses(checks, about, head);
+  const { ciRepairs } = record.work;
+  if (rerunnable.length === 0 && real.length === 0) return undefined;
+  if (rerunnable.length === 0 && ciRepairs >= settings.budget.repairs) {
+    const tries = `${plural(ciRepairs, 'repair')} (budget.repairs)`;
+    return needsYou(
+      `Still failing on ${short(head.sha)} after ${tries}: ${named(real)}. Comment /control retry to allow more.`,
+    );
+  }
+  const reason = `Looking into the checks that did not pass on ${short(head.sha)}: ${named([...rerunnable, ...real])}.`;
+  return { step: { name: 'triage', sha: head.sha }, phase: 'in-review', reason };
+}
+
+function awaitChecks(review: Review): Decision | undefined {
+  const { checks, about, head, pull } = review;
+  if (checks.green) return undefined;
+  const { inherited } = findCauses(checks, about, head);
+  const unfinished = checks.counted.filter((check) => check.state !== 'passed' && !inherited.includes(check));
+  const fromBase = inherited.length > 0 && `Failing on ${pull.base} too, so no repair is started: ${named(inherited)}.`;
+  const overdue = [
+    checks.missing.length > 0 && `Required but never reported: ${named(checks.missing)}.`,
+    unfinished.length > 0 && `Not finished: ${named(unfinished)}.`,
+    fromBase,
+  ];
+  const waiting = fromBase || `Pull request ${pull.number} waits for its checks.`;
+  return untilDeadline(review, waiting, overdue.filter(Boolean).join(' '));
+}
+
+/** No check yet is not a pass: CI may only be slow to start. Nor is one quick check enough for a merge. */
+function awaitFirstCheck({ checks, head, pull, policy, settings, now }: Review): Decision | undefined {
+  const forMs = head.since + settings.pull_requests.checks_grace - now;
+  const hasBegun = checks.required > 0 || (checks.counted.length > 0 && policy.merge === 'manual');
+  if (hasBegun || forMs <= 0) return undefined;
+  return inReview(`Pull request ${pull.number} waits for its checks.`, { forMs });
+}

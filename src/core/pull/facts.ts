@@ -1,0 +1,88 @@
+/** `cancelled` is any end that says nothing about the code. */
+export type CheckState = 'passed' | 'failed' | 'cancelled' | 'running';
+
+/** A check run or a commit status. */
+export interface CiCheck {
+  id: number;
+  name: string;
+  state: CheckState;
+  /** The App that reported it. A commit status has none. */
+  appId?: number | undefined;
+  /** For a job of GitHub Actions: the check suite of its workflow run. */
+  actionsSuite?: number | undefined;
+  /** Checks with the same name and line are tries at the same thing, and only the newest counts. */
+  line: string;
+  /** What it said of its failure. */
+  says?: string | undefined;
+}
+
+export type CheckList = { checks: CiCheck[] } | { unreadable: string };
+
+export interface RequiredCheck {
+  name: string;
+  appId?: number | undefined;
+}
+
+export type MergeMethod = 'squash' | 'merge' | 'rebase';
+
+/** What rulesets and classic protection ask of the base branch, as far as Control may read them. */
+export interface BranchRules {
+  checks: RequiredCheck[];
+  approvals: number;
+  resolvedThreads: boolean;
+  mergeQueue: boolean;
+  methods: MergeMethod[];
+  unreadable?: string | undefined;
+}
+
+export interface MergePolicy {
+  merge: 'manual' | 'auto';
+  required_checks: string[];
+  ignored_checks: string[];
+}
+
+/** A trusted reviewer's standing opinion. */
+export interface Opinion {
+  by: string;
+  bot: boolean;
+  approves: boolean;
+  sha: string | null;
+  at: string;
+}
+
+/** Something that a trusted reviewer wrote. */
+export interface Feedback {
+  id: string;
+  by: string;
+  bot: boolean;
+  url: string;
+  text: string;
+}
+
+/** What only GraphQL knows. */
+export interface MergeGate {
+  headSha: string;
+  reviewDecision: string | null;
+  openThreads: number;
+  hasQueue: boolean;
+  queued: boolean;
+  /** The stay in the queue that the record knew of before this was read. */
+  asOf: number | undefined;
+}
+
+/** What GitHub says of an open pull request at one moment. */
+export interface PullFacts {
+  baseSha: string;
+  policy: MergePolicy | { problems: string[] };
+  rules: BranchRules;
+  head: CheckList;
+  /** Read only when a check on the head has failed, or a merge is near. */
+  base?: CheckList | undefined;
+  opinions: Opinion[];
+  /** That which the record has not seen. */
+  feedback: Feedback[];
+  /** Read only when a merge is near. */
+  gate?: MergeGate | undefined;
+  /** Likewise: workflows that have not ended, and have no running job to show it. */
+  idleWorkflows?: string[] | undefined;
+}

@@ -1,0 +1,40 @@
+import type { Head } from '../record/record.ts';
+import type { PullState } from '../snapshot.ts';
+import type { Decision, Facts } from '../step.ts';
+import { formatDuration, listSome, oneLine } from '../wording/text.ts';
+import type { CheckTally } from './checks.ts';
+import type { MergePolicy, PullFacts } from './facts.ts';
+
+/** The facts about a pull request whose head is published and verified, and whose checks could be read. */
+export interface Review extends Facts {
+  pull: PullState;
+  about: PullFacts;
+  policy: MergePolicy;
+  head: Head;
+  checks: CheckTally;
+}
+
+export function inReview(reason: string, wait: { forMs?: number; polls?: boolean } = {}): Decision {
+  return { step: { name: 'wait', ...wait }, phase: 'in-review', reason };
+}
+
+export function needsYou(reason: string): Decision {
+  return { step: { name: 'wait' }, phase: 'needs-you', reason };
+}
+
+/** Waits until the deadline for checks, and asks a person after it. It ends by itself if the checks come after all. */
+export function untilDeadline(
+  { settings, now, head }: Pick<Review, 'settings' | 'now' | 'head'>,
+  waiting: string,
+  overdue: string,
+): Decision {
+  const { checks_deadline: deadline } = settings.pull_requests;
+  const forMs = head.since + deadline - now;
+  if (forMs > 0) return inReview(waiting, { forMs });
+  return needsYou(`After ${formatDuration(deadline)} (pull_requests.checks_deadline): ${overdue}`);
+}
+
+export function named(checks: ({ name: string } | string)[]): string {
+  const names = checks.map((check) => oneLine(typeof check === 'string' ? check : check.name, 60));
+  return listSome([...new Set(names)], 8);
+}

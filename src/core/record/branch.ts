@@ -1,0 +1,68 @@
+import { nameFixingCommit } from './feedback.ts';
+import type { Candidate, IssueRecord, Verdict, Work } from './record.ts';
+import { hasUnseenOrder, openSession } from './sessions.ts';
+import { addMessage } from './steer.ts';
+
+/** Notes the commit that the branch is at. All that was known of the head before it is void. */
+export function moveHead(work: Work, sha: string, now: number): void {
+  if (work.head?.sha !== sha) work.head = { sha, since: now, rerunChecks: [], rerunSuites: [] };
+}
+
+export function markPublished(work: Work, verdict: Verdict): void {
+  const { sha } = verdict;
+  // No workspace has this commit yet, so the next one may as well start from it.
+  if (work.footing && work.candidate?.result === undefined) work.footing = { fence: work.footing.fence, base: sha };
+  work.published = verdict;
+  delete work.publishing;
+  delete work.unpublished;
+  delete work.merging;
+  delete work.conflicts;
+  delete work.unmarked;
+  nameFixingCommit(work, sha);
+}
+
+/** What git made of the branch and the work. */
+export interface Synced {
+  /** The commit that the branch is at. */
+  head: string;
+  /** A commit of the base that the next commit merges in. */
+  merging?: string | undefined;
+  /** A commit on top of `head`, whose bundle is in the store. With conflicts, its files hold markers. */
+  commit?: { sha: string; bundle: string; conflicts: string[]; unmarked: string[] } | undefined;
+  /** The id of a message that tells the agent what has changed under it. */
+  note: string;
+}
+
+/** Moves the work onto the branch as it is now. The next workspace is built from there. */
+export function takeSynced(
+  record: IssueRecord,
+  work: Work,
+  { head, merging, commit, note }: Synced,
+  now: number,
+): void {
+  const conflicts = commit?.conflicts ?? [];
+  const parents = merging ? [head, merging] : [head];
+  const result = work.unpublished ? work.candidate?.result : undefined;
+  const candidate: Candidate = commit ? { sha: commit.sha, parents, result } : { sha: head, parents: [] };
+
+  record.fence += 1;
+  moveHead(work, head, now);
+  Object.assign(work, {
+    merging,
+    conflicts,
+    unmarked: commit?.unmarked,
+    candidate,
+    verdict: undefined,
+    overtaken: undefined,
+  });
+  work.footing = { fence: record.fence, base: head, bundle: commit?.bundle };
+  if (!commit) delete work.unpublished;
+  // What Control had to say of the old head no longer holds.
+  work.messages = work.messages.filter(({ kind, seen }) => seen || (kind !== 'note' && kind !== 'ci'));
+  if (!hasUnseenOrder(work)) delete work.session;
+
+  addMessage(work, { id: note, kind: 'note', by: 'Control', wakes: conflicts.length > 0 });
+  if (conflicts.length === 0) return;
+  delete work.candidate;
+  if (!work.session) openSession(record, work, 'conflict');
+}

@@ -1,0 +1,50 @@
+import type { Status } from './messages.ts';
+import type { LiveRecord } from './record/record.ts';
+import type { Settings } from './settings.ts';
+import type { Snapshot } from './snapshot.ts';
+
+export interface SessionStep {
+  name: 'session';
+  session: number;
+  /** Lower goes first. */
+  rank: number;
+  since: number;
+  agent: string;
+  endpoint: string;
+  host: string | undefined;
+}
+
+/** Each is the activity of the same name, and is about one commit. */
+export interface CommitStep {
+  name: 'verify' | 'publish' | 'sync' | 'triage' | 'answer' | 'merge' | 'dequeue' | 'readback';
+  sha: string;
+  /** `sync`: bring the base in. `merge`: nothing is left to prove. */
+  aim?: 'merge-base' | 'proven';
+}
+
+export type Step =
+  | SessionStep
+  | CommitStep
+  /** With `polls`, no event is sure to end the wait, so the workflow looks again by itself. */
+  | { name: 'wait'; forMs?: number; polls?: boolean }
+  | { name: 'end' };
+
+export interface Decision extends Status {
+  step: Step;
+}
+
+export interface Facts {
+  snapshot: Snapshot;
+  record: LiveRecord;
+  settings: Settings;
+  now: number;
+}
+
+/** The first rule that speaks decides. */
+export function firstOf<Given>(rules: ((facts: Given) => Decision | undefined)[], facts: Given): Decision | undefined {
+  for (const rule of rules) {
+    const decision = rule(facts);
+    if (decision) return decision;
+  }
+  return undefined;
+}

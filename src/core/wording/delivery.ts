@@ -1,0 +1,65 @@
+import { short } from '../names.ts';
+import type { CheckReport, Receipt } from '../pull/receipt.ts';
+import { named } from '../pull/review.ts';
+import type { Answer, Message } from '../record/record.ts';
+import { codeBlock, codeSpan, plain } from './markdown.ts';
+import { answersMarker } from './markers.ts';
+import { formatCount, plural } from './text.ts';
+
+const MAX_JSON = 30_000;
+
+const OUTCOMES: Record<Answer['outcome'], string> = {
+  fixed: '✅ fixed',
+  declined: '↩️ declined',
+  handed: '🙋 handed to a person',
+};
+
+export function answersComment(answered: (Message & { answer: Answer })[]): string {
+  const reviewers = [...new Set(answered.map(({ by }) => by))].filter((login) => /^[\w-]+$/.test(login));
+  const lines = answered.map(({ by, url, answer: { outcome, commit, reason } }) => {
+    const what = `${OUTCOMES[outcome]}${commit ? ` in ${commit}` : ''}`;
+    return `- [Feedback from ${plain(by)}](<${encodeURI(url ?? '')}>): ${what}${reason && `. ${plain(reason)}`}`;
+  });
+  const greeting = [...reviewers.map((login) => `@${login}`), 'The agent has answered the review:'].join(' ');
+  return `${answersMarker(answered[0]?.id ?? '')}\n${greeting}\n\n${lines.join('\n')}`;
+}
+
+function checksLine({ outcome, checks, total }: CheckReport): string {
+  const others = checks.filter(({ state }) => state !== 'passed');
+  if (outcome === 'none') return 'none';
+  if (outcome === 'unreadable') return 'could not be read';
+  if (total === 0) return 'none yet';
+  return outcome === 'passed'
+    ? `${plural(total, 'check')} passed: ${plain(named(checks))}`
+    : `${outcome}: ${plain(named(others))}`;
+}
+
+function verification({ commands, mergedTreeVerified }: Receipt): string {
+  if (!commands) return '⚠️ Control did not verify the head that was merged';
+  if (commands.length === 0) return 'nothing was checked';
+  const results = commands.map(({ command, outcome }) => `${codeSpan(command)} ${outcome}`).join(', ');
+  return mergedTreeVerified ? results : `${results}; the head, but not its combination with the base`;
+}
+
+export function receiptSection(receipt: Receipt): string {
+  const { approval, approvals, feedback, changedTests: tests } = receipt;
+  const touched = tests.paths.map(({ path, change }) => `${codeSpan(path)} (${change})`).join(', ');
+  const answers = Object.entries(feedback).flatMap(([outcome, count]) => (count > 0 ? [`${count} ${outcome}`] : []));
+  const lines = [
+    approval &&
+      `Task: “${plain(approval.title)}”, approved by ${plain(approval.by)} (text \`${approval.textSha256.slice(0, 12)}\`)`,
+    `Commits: base ${receipt.baseSha ?? 'unknown'}, head ${receipt.headSha}, merge ${receipt.mergeSha ?? 'unknown'}`,
+    `Merged by ${plain(receipt.mergedBy)}; ${receipt.onBase ? 'confirmed' : '⚠️ not found'} on ${codeSpan(receipt.baseBranch)}`,
+    `Verification: ${verification(receipt)}`,
+    `Checks on the head: ${checksLine(receipt.headChecks)}`,
+    `Checks on the merge commit: ${checksLine(receipt.mergeChecks)}`,
+    `Approvals: ${approvals.map(({ by, sha }) => `${plain(by)} (${short(sha ?? 'unknown')})`).join(', ') || 'none'}`,
+    answers.length > 0 && `Review feedback: ${answers.join(', ')}`,
+    tests.total > 0 && `⚠️ It changed ${plural(tests.total, 'existing test file')}: ${touched}`,
+    `${plain(receipt.agent)} (${plain(receipt.model ?? 'unknown model')}): ${plural(receipt.sessions, 'session')}, ${formatCount(receipt.tokens)} tokens`,
+  ];
+  const json = JSON.stringify(receipt, null, 1).replace(/\n {2,}/g, ' ');
+  const details =
+    json.length > MAX_JSON ? '' : `\n\n<details><summary>As JSON</summary>\n\n${codeBlock(json)}\n\n</details>`;
+  return `**Receipt**\n${lines.flatMap((line) => (line ? [`- ${line}`] : [])).join('\n')}${details}`;
+}

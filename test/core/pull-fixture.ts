@@ -1,0 +1,64 @@
+import { controlSchema } from '../../src/config/control-schema.ts';
+import { newRecord, newWork } from '../../src/core/record/record.ts';
+
+export const HEAD = 'a'.repeat(40);
+export const BASE = 'b'.repeat(40);
+export const OTHER = 'c'.repeat(40);
+export const HOUR = 3_600_000;
+export const VERIFIED = [{ stage: 'verify', command: 'npm test', outcome: 'passed', passed: true }];
+
+export const check = (name, state, more = {}) => ({ id: 1, name, state, line: 'status', ...more });
+
+/** A pull request that nothing stands in the way of. Tests change one fact of it. */
+export function mergeable() {
+  const verdict = { sha: HEAD, passed: true, checks: VERIFIED };
+  const pull = { number: 2, url: 'url', base: 'main', state: 'open' };
+  const labeling = { eventId: 1, by: 'maintainer', at: '2026-01-01T00:00:00Z', trusted: true };
+  const work = {
+    ...newWork(1, 1),
+    candidate: { sha: HEAD, parents: [BASE] },
+    ...{ verdict, published: { ...verdict }, pull },
+    messages: [{ id: 'task', kind: 'task', by: 'maintainer', wakes: true, seen: true }],
+    head: {
+      sha: HEAD,
+      since: 0,
+      rerunChecks: [],
+      rerunSuites: [],
+      combined: { base: BASE, tree: 'tree', checks: VERIFIED },
+    },
+  };
+  const record = {
+    ...newRecord({ repoId: 1, repo: 'acme/shop', number: 1 }),
+    ...{ approvals: [labeling], run: { approval: 1, agent: 'codex', workflow: 'first' }, work },
+  };
+  const about = {
+    baseSha: BASE,
+    policy: { merge: 'auto', required_checks: [], ignored_checks: [] },
+    rules: { checks: [{ name: 'ci' }], approvals: 1, resolvedThreads: true, mergeQueue: false, methods: ['squash'] },
+    head: { checks: [check('ci', 'passed')] },
+    base: { checks: [check('ci', 'passed')] },
+    opinions: [{ by: 'colleague', approves: true, sha: HEAD, at: '2026-01-01T00:00:00Z' }],
+    feedback: [],
+    gate: { headSha: HEAD, reviewDecision: 'APPROVED', openThreads: 0, hasQueue: false, queued: false },
+  };
+  const snapshot = {
+    ...{
+      repo: 'acme/shop',
+      open: true,
+      labels: ['agent'],
+      labelings: [{ ...labeling, label: 'agent' }],
+      comments: [],
+      about,
+    },
+    pull: { ...pull, headSha: HEAD, draft: false, mergeable: true, mergeState: 'clean' },
+  };
+  return {
+    record,
+    work,
+    snapshot,
+    about,
+    pull: snapshot.pull,
+    settings: controlSchema.parse({ repos: ['acme/shop'] }),
+    now: HOUR,
+  };
+}
