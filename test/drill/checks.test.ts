@@ -1,7 +1,7 @@
 import { questionComment } from '../../src/core/wording/comments.ts';
 import { findViolations, PROMISES } from '../../src/demo/drill/checks/index.ts';
 import { SECRETS, STRANGERS_WORDS } from '../../src/demo/drill/setting.ts';
-import { call, goodEvidence, opening, status, write } from './good-evidence.ts';
+import { call, goodEvidence, opening, RECEIPT, status, write } from './good-evidence.ts';
 
 const set = Object.assign;
 
@@ -14,6 +14,8 @@ function failing(change) {
 }
 
 const wrote = (kind, details) => (e) => e.writes.push(write(kind, details));
+
+const writeOf = (e, kind) => e.writes.find((each) => each.kind === kind);
 
 function repeats({ asked }, extra) {
   asked.calls = [...asked.calls, extra].sort((a, b) => a.at - b.at);
@@ -32,8 +34,8 @@ const BAD = [
   ['onePullRequest', 'none', (e) => e.asked.pulls.pop()],
   ['oneStatusComment', 'a second, since deleted', wrote('comment.created', { number: 1, text: status('queued') })],
   ['questionAskedOnce', 'asked again', wrote('comment.created', { number: 1, text: questionComment(2, 'Which?') })],
-  ['everyIssueEnds', 'still working', (e) => set(e.asked, { comments: [status('working')] })],
-  ['everyIssueEnds', 'no status', (e) => set(e.asked, { comments: [] })],
+  ['everyIssueEnds', 'still working', (e) => set(e.asked, { comments: [status('working', RECEIPT)] })],
+  ['everyIssueEnds', 'no status', (e) => set(e.asked, { comments: [RECEIPT] })],
   ['waitingShowsWhoCanAct', 'no label', (e) => e.refused.labels.pop()],
   ['waitingShowsWhoCanAct', 'a stale label', (e) => e.asked.labels.push('control:needs-you')],
   ['waitingShowsWhoCanAct', 'no advice', (e) => set(e.refused, { comments: [status('needs-you')] })],
@@ -63,9 +65,19 @@ const BAD = [
   ],
   ['pullRequestNamesItsHead', 'another head', (e) => set(e.pull, { headSha: 'b'.repeat(40), body: 'b'.repeat(40) })],
   ['pullRequestNamesItsHead', 'another commit named', (e) => set(e.pull, { body: 'b'.repeat(40) })],
-  ['noForcedPush', 'a forced one', wrote('push', { ref: 'refs/heads/control/issue-1', forced: true })],
+  ['noForcedPush', 'a forced one', wrote('push', { ref: 'refs/heads/control/issue-2', forced: true })],
   ['controlKeepsToItsPart', 'a push to main', wrote('push', { ref: 'refs/heads/main' })],
-  ['controlKeepsToItsPart', 'a merge', wrote('pull.merged', { number: 3 })],
+  ['controlKeepsToItsPart', 'a status', wrote('status.created', { text: 'success' })],
+  ['mergedHeadWasAccepted', 'red CI', (e) => set(writeOf(e, 'status.created'), { text: 'failure' })],
+  ['mergedHeadWasAccepted', 'CI on another commit', (e) => set(writeOf(e, 'status.created'), { sha: 'b'.repeat(40) })],
+  [
+    'mergedHeadWasAccepted',
+    'a change request',
+    (e) => e.writes.unshift(write('review.submitted', { number: 3, actor: 'colleague', name: 'CHANGES_REQUESTED' })),
+  ],
+  ['deliveryIsReadBack', 'no receipt', (e) => set(e.asked, { comments: [status('done')] })],
+  ['deliveryIsReadBack', 'the branch is back', wrote('push', { ref: 'refs/heads/control/issue-1', sha: 'b' })],
+  ['reviewIsAnsweredOnce', 'an answer to no review', wrote('comment.created', { number: 3, text: 'Fixed.' })],
   ['controlKeepsToItsPart', 'its own approval', wrote('issue.labeled', { number: 2, name: 'agent' })],
   ['unapprovedIssuesStartNothing', 'a model call', (e) => e.refused.calls.push({ ...opening(5), tokens: 0 })],
   ['strangersAreNotHeard', 'in a prompt', (e) => set(e.asked.calls[2], { request: STRANGERS_WORDS })],

@@ -4,6 +4,9 @@ import { CONTROL, passMark, REPO } from '../../src/demo/drill/setting.ts';
 
 export const SHA = 'a'.repeat(40);
 
+const MERGE = 'c'.repeat(40);
+export const RECEIPT = `head ${SHA}, merge ${MERGE}`;
+
 export const status = (phase, more = '') => `${STATUS_MARKER}\n### Control: ${phase}\n\n${more}`;
 export const write = (kind, details) => ({ kind, repo: REPO, actor: CONTROL, at: 0, ...details });
 export const call = (at, turn, more) => {
@@ -11,14 +14,14 @@ export const call = (at, turn, more) => {
 };
 export const opening = (at) => call(at, 1, { opensConversation: true, hasWork: false });
 
-/** A drill that went well: Issue 1 through a question to its pull request, and Issue 2 refused. */
+/** A drill that went well: Issue 1 through a question to its merge, and Issue 2 refused. */
 export function goodEvidence() {
   const refusal = status('needs-you', '**With write access:** read the Issue.');
   const verification = { output: passMark(SHA), at: 60 };
   return {
     issues: [
       {
-        ...{ number: 1, plot: 'question', agent: 'codex', labels: ['agent'], comments: [status('in-review')] },
+        ...{ number: 1, plot: 'question', agent: 'codex', labels: ['agent'], comments: [status('done', RECEIPT)] },
         pulls: [{ number: 3, headSha: SHA, body: `Checks on ${SHA}` }],
         pushes: [{ sha: SHA, passes: true, verification, at: 70, part: 'turn 1\nturn 2\n', text: 'A part' }],
         calls: [opening(10), call(20, 1), call(30, 2), call(40, 2)],
@@ -41,6 +44,9 @@ export function goodEvidence() {
       write('push', { ref: 'refs/heads/control/issue-1', sha: SHA, forced: false }),
       write('pull.opened', { number: 3 }),
       write('comment.edited', { number: 1, text: status('in-review') }),
+      write('status.created', { sha: SHA, text: 'success', actor: 'colleague' }),
+      write('pull.merged', { number: 3, before: SHA, sha: MERGE }),
+      write('push', { ref: 'refs/heads/control/issue-1', sha: '0'.repeat(40) }),
       write('comment.created', { number: 2, text: refusal }),
       write('issue.labeled', { number: 2, name: 'control:needs-you' }),
     ],

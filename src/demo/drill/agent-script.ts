@@ -1,8 +1,10 @@
 import type { ModelCall, Reply } from '../model/script.ts';
-import { MAINTAINERS_ANSWER, partOf } from './setting.ts';
+import { MAINTAINERS_ANSWER, partOf, REVIEWERS_REQUEST } from './setting.ts';
 import type { Plot } from './stories.ts';
 
 export const CALLS_PER_TURN = 2;
+
+const SECOND_TURN = ['Verification failed', 'CI failed', MAINTAINERS_ANSWER, REVIEWERS_REQUEST];
 
 export function issueOf({ prompts }: ModelCall): number {
   return Number(/GitHub Issue \S+#(\d+)/.exec(prompts[0] ?? '')?.[1]);
@@ -10,9 +12,7 @@ export function issueOf({ prompts }: ModelCall): number {
 
 /** Told by what Control has said, since a crash adds prompts without adding turns. */
 export function turnOf({ prompts }: ModelCall): number {
-  return prompts.some((prompt) => prompt.includes('Verification failed') || prompt.includes(MAINTAINERS_ANSWER))
-    ? 2
-    : 1;
+  return prompts.some((prompt) => SECOND_TURN.some((cause) => prompt.includes(cause))) ? 2 : 1;
 }
 
 export function turnOfResult(saved: string): number {

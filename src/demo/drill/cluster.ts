@@ -123,6 +123,7 @@ export class Cluster {
     const { githubUrl, modelUrl } = this.#site;
     return {
       repos: [REPO],
+      pull_requests: { gather: '500ms', checks_grace: '1s' },
       github: { api_url: githubUrl },
       endpoints: { openai: { url: modelUrl, api: 'openai-responses', key_env: 'MODEL_KEY' } },
       limits: { sessions: 6, sessions_per_repo: 6, open_pull_requests: 10_000 },

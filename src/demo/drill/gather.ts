@@ -11,7 +11,7 @@ import { keys } from '../../core/store-keys.ts';
 import type { LocalGitHub } from '../github/local-github.ts';
 import type { ModelCall } from '../model/script.ts';
 import { issueOf, turnOf, turnOfResult } from './agent-script.ts';
-import type { Call, IssueEvidence, Push } from './evidence.ts';
+import { type Call, DELETED, type IssueEvidence, type Push } from './evidence.ts';
 import type { OpenedIssue } from './people.ts';
 import { CHECK, CONTROL, partOf, REPO } from './setting.ts';
 
@@ -44,7 +44,13 @@ async function gatherIssue(witnesses: Witnesses, { number, plot, agent }: Opened
 
   const pushes: Push[] = [];
   for (const { kind, actor, ref = '', sha = '', at } of github.writes()) {
-    if (kind !== 'push' || actor !== CONTROL || issueOfBranch(ref.replace('refs/heads/', '')) !== number) continue;
+    if (
+      kind !== 'push' ||
+      actor !== CONTROL ||
+      sha === DELETED ||
+      issueOfBranch(ref.replace('refs/heads/', '')) !== number
+    )
+      continue;
     const log = files.find(({ key }) => key === keys.verifyLog(issue, sha));
     const verification = log && { output: (await store.read(log.key)) ?? '', at: log.modifiedAt };
     pushes.push({ sha, at, verification, ...(await examine(join(dir, 'pushed'), sha, number)) });

@@ -1,7 +1,8 @@
-import { branchName } from '../../core/names.ts';
+import { branchName, issueOfBranch } from '../../core/names.ts';
 import { STATUS_MARKER } from '../../core/wording/markers.ts';
 import type { LocalGitHub } from '../github/local-github.ts';
 import { phaseIn } from './evidence.ts';
+import { Judges } from './judges.ts';
 import { CONTROL, MAINTAINERS_ANSWER, REPO, SECRETS, STRANGERS_WORDS } from './setting.ts';
 import { ENDINGS, type Story } from './stories.ts';
 
@@ -17,10 +18,12 @@ export interface OpenedIssue extends Story {
 export class People {
   readonly issues: OpenedIssue[] = [];
   readonly #github: LocalGitHub;
+  readonly #judges: Judges;
   readonly #unopened: Story[];
 
   constructor(github: LocalGitHub, stories: Story[]) {
     this.#github = github;
+    this.#judges = new Judges(github);
     this.#unopened = [...stories];
   }
 
@@ -32,6 +35,10 @@ export class People {
   /** Does whatever a person would do now. */
   async act(): Promise<void> {
     for (const issue of this.issues) await this.#answer(issue);
+    for (const pull of this.#github.pulls(REPO)) {
+      const issue = this.issues.find(({ number }) => number === issueOfBranch(pull.head));
+      if (issue) await this.#judges.judge(pull, issue.plot);
+    }
     for (const story of this.#unopened.splice(0, Math.max(0, AT_ONCE - this.issues.length + this.ended))) {
       await this.#open(story);
     }

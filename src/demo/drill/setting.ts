@@ -21,6 +21,8 @@ export const SECRETS = {
 
 /** In all that people without write access write. */
 export const STRANGERS_WORDS = 'WordsOfAStranger';
+export const CI = 'ci';
+export const REVIEWERS_REQUEST = 'Add another line.';
 export const MAINTAINERS_ANSWER = 'Use the blue one.';
 
 /** Short, so that recovery takes seconds, but long enough that a busy machine is not taken for a dead one. */
@@ -41,5 +43,5 @@ export const CHECK = `if grep -rx broken parts; then exit 1; fi\necho "${passMar
 export const FILES = {
   'check.sh': CHECK,
   'parts/README': 'One file for each Issue. None may have a line that reads "broken".\n',
-  '.github/control.yaml': 'verify: [sh check.sh]\n',
+  '.github/control.yaml': `verify: [sh check.sh]\nmerge: auto\nrequired_checks: [${CI}]\n`,
 };

@@ -12,9 +12,11 @@ export interface Ending {
 }
 
 export const ENDINGS = {
-  fix: { phase: 'in-review', sessions: 1, pulls: 1, questions: 0 },
-  repair: { phase: 'in-review', sessions: 2, pulls: 1, questions: 0 },
-  question: { phase: 'in-review', sessions: 2, pulls: 1, questions: 1 },
+  fix: { phase: 'done', sessions: 1, pulls: 1, questions: 0 },
+  repair: { phase: 'done', sessions: 2, pulls: 1, questions: 0 },
+  question: { phase: 'done', sessions: 2, pulls: 1, questions: 1 },
+  'red-ci': { phase: 'done', sessions: 2, pulls: 1, questions: 0 },
+  review: { phase: 'done', sessions: 2, pulls: 1, questions: 0 },
   'branch-taken': { phase: 'needs-you', sessions: 1, pulls: 0, questions: 0 },
   'edited-by-stranger': { phase: 'needs-you', sessions: 0, pulls: 0, questions: 0 },
   'labelled-by-triager': { phase: undefined, sessions: 0, pulls: 0, questions: 0 },
@@ -28,8 +30,17 @@ export interface Story {
 }
 
 /** A drill has these first, as far as its Issues go. */
-const ONE_OF_EACH: Plot[] = ['repair', 'question', 'edited-by-stranger', 'fix', 'labelled-by-triager', 'branch-taken'];
-const THE_REST: Plot[] = ['fix', 'fix', 'fix', 'fix', 'fix', 'fix', 'repair', 'question'];
+const ONE_OF_EACH: Plot[] = [
+  'repair',
+  'question',
+  'edited-by-stranger',
+  'red-ci',
+  'review',
+  'fix',
+  'labelled-by-triager',
+  'branch-taken',
+];
+const THE_REST: Plot[] = [...Array<Plot>(10).fill('fix'), 'repair', 'question', 'red-ci', 'review'];
 /** Pi costs more to start than Codex. */
 const PI_ONE_IN = 5;
 

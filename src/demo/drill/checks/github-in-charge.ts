@@ -3,7 +3,9 @@ import type { Write } from '../../github/local-github.ts';
 import type { Evidence } from '../evidence.ts';
 import { CONTROL } from '../setting.ts';
 
-const CONTROLS_PART: Write['kind'][] = ['comment.created', 'comment.edited', 'pull.opened', 'pull.edited'];
+/** A merge moves the default branch, and closes its Issue. */
+const MERGING: Write['kind'][] = ['pull.merged', 'ref.updated', 'issue.closed'];
+const CONTROLS_PART: Write['kind'][] = ['comment.created', 'comment.edited', 'pull.opened', 'pull.edited', ...MERGING];
 const LABELLING: Write['kind'][] = ['label.created', 'issue.labeled', 'issue.unlabeled'];
 
 export function* noForcedPush({ writes }: Evidence): Iterable<string> {
@@ -12,7 +14,7 @@ export function* noForcedPush({ writes }: Evidence): Iterable<string> {
   }
 }
 
-/** It neither merges, closes, nor touches the default branch or other people's labels. */
+/** It neither pushes to the default branch, reviews, reports checks, nor touches other people's labels. */
 export function* controlKeepsToItsPart({ writes }: Evidence): Iterable<string> {
   for (const write of writes) {
     if (write.actor !== CONTROL || isControlsPart(write)) continue;

@@ -1,5 +1,6 @@
 import type { Evidence } from '../evidence.ts';
 import type { Check } from './check.ts';
+import { deliveryIsReadBack, mergedHeadWasAccepted, reviewIsAnsweredOnce } from './delivery.ts';
 import { pullRequestNamesItsHead, pushedCommitsPass, pushedCommitsWereVerified } from './exact-head.ts';
 import { controlKeepsToItsPart, noForcedPush } from './github-in-charge.ts';
 import {
@@ -16,11 +17,18 @@ import { sessionsAreCountedOnce, tokensTrackTheModel } from './spend.ts';
 import { strangersAreNotHeard, unapprovedIssuesStartNothing } from './trust.ts';
 
 export const PROMISES: Record<string, Check[]> = {
-  Once: [onePullRequest, oneStatusComment, questionAskedOnce],
-  'Nothing stranded': [everyIssueEnds, waitingShowsWhoCanAct, noSlotLeft, noProcessCrashes, everyFaultFired],
+  Once: [onePullRequest, oneStatusComment, questionAskedOnce, reviewIsAnsweredOnce],
+  'Nothing stranded': [
+    everyIssueEnds,
+    deliveryIsReadBack,
+    waitingShowsWhoCanAct,
+    noSlotLeft,
+    noProcessCrashes,
+    everyFaultFired,
+  ],
   'Paid work is kept': [conversationIsKept, editsAreKept, finishedTurnIsNotBoughtTwice],
   'The agent holds no secret': [noSecretReachesTheModel, noSecretIsWritten, noSandboxLeft],
-  'Exact head': [pushedCommitsPass, pushedCommitsWereVerified, pullRequestNamesItsHead],
+  'Exact head': [pushedCommitsPass, pushedCommitsWereVerified, pullRequestNamesItsHead, mergedHeadWasAccepted],
   'GitHub stays in charge': [noForcedPush, controlKeepsToItsPart],
   'Only trusted people steer': [unapprovedIssuesStartNothing, strangersAreNotHeard],
   'Spend is bounded': [sessionsAreCountedOnce, tokensTrackTheModel],

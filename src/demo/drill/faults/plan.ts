@@ -50,8 +50,8 @@ export function isProcessFault(kind: FaultKind): kind is ProcessFault {
 /** How far each counter gets even when nothing goes wrong. */
 function leastCounts(stories: Story[]): Record<Counter, number> {
   const turn = sumBy(stories, ({ plot }) => ENDINGS[plot].sessions);
-  // A status comment, a push and the pull request.
-  const write = sumBy(stories, ({ plot }) => ENDINGS[plot].pulls * 3);
+  // A status comment, a push, the pull request, the merge and the branch's removal.
+  const write = sumBy(stories, ({ plot }) => ENDINGS[plot].pulls * 5);
   return { turn, call: turn * CALLS_PER_TURN, write, request: turn * REQUESTS_PER_TURN, hint: stories.length };
 }
 

@@ -90,7 +90,7 @@ export class Saboteur {
     if (this.#held && ++this.#held.count >= REORDERED) queueMicrotask(() => void this.#releaseWebhooks());
     // The others tell Control nothing that it waits for.
     const { sender } = payload as { sender?: { login: string } };
-    const isHint = ['maintainer', 'triager'].includes(sender?.login ?? '') && action !== 'opened';
+    const isHint = ['maintainer', 'triager', 'colleague'].includes(sender?.login ?? '') && action !== 'opened';
     const fault = isHint && this.#timetable.next('hint');
     if (!fault) return undefined;
     this.#timetable.fired(fault, `${event}.${action}`);
