@@ -67,17 +67,21 @@ test('when a host is gone with its disk, another continues from the last checkpo
   }
 });
 
-test('edits that survived a crash are handed on too, though the resumed attempt has spent nothing', async () => {
+test('edits that survived a crash are handed on too, though the model never served the resumed attempt', async () => {
   const issue = await midTurn(world, 'Crashes, then is drained');
   await worker.kill();
-  issue.script.waiting = undefined;
+  const { script } = issue;
+  issue.script = () => ({ fail: { status: 429, retryAfter: 2 } });
   const drained = await startWorker(world, worker.disk);
-  await world.eventually(() => expect(issue.script.waiting).toBeDefined());
-  expect((await issue.record()).work.checkpoint).toBeUndefined();
-  worker = await startWorker(world, 'disk-3');
-  issue.script.goOn();
+  await world.eventually(async () => expect((await world.queue()).outages).toHaveLength(1));
 
   await world.scheduler.signal('drain', drained.host);
+  await world.eventually(async () =>
+    expect((await world.queue()).hosts).toMatchObject([{ drained: true, running: 0 }]),
+  );
+  issue.script = script;
+  script.goOn();
+  worker = await startWorker(world, 'disk-3');
 
   await expectResumed(issue);
   expect(await hostOf(issue)).toBe(worker.host);

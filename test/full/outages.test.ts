@@ -1,0 +1,50 @@
+import { expectResumed, midTurn, tokensOf, warnings } from '../world/interruptions.ts';
+import { shop } from '../world/scripts.ts';
+import { SHOP, useWorld } from '../world/world.ts';
+
+const world = useWorld({ repos: { [SHOP]: shop('') } });
+const outages = async () => (await world.queue()).outages;
+
+test('a model outage in mid-turn is one pause, after which both agents resume', async () => {
+  const issues = await Promise.all([midTurn(world, 'With Codex'), midTurn(world, 'With Pi', { labels: ['agent:pi'] })]);
+  const spent = await Promise.all(issues.map(tokensOf));
+
+  const failure = { status: 503, message: 'Overloaded' };
+  world.model.outage(failure);
+  for (const { script } of issues) script.answer({ fail: failure });
+  for (const issue of issues) await issue.reaches('queued', '"openai" is not working (HTTP 503: Overloaded)');
+  expect(await outages()).toEqual([expect.objectContaining({ scope: 'endpoint:openai' })]);
+  expect(await Promise.all(issues.map(tokensOf))).toEqual(spent);
+  world.model.outage(undefined);
+
+  for (const issue of issues) await expectResumed(issue);
+  expect(warnings(world, 'is not working')).toHaveLength(1);
+  expect(await outages()).toEqual([]);
+});
+
+test.each([403, 429])("GitHub's %i with Retry-After makes every caller wait, and costs no attempt", async (status) => {
+  const issue = await midTurn(world, 'Meets the rate limit');
+  await issue.reaches('working');
+  const other = await world.openIssue('Comes during the pause');
+  const warned = warnings(world, "GitHub's rate limit pauses").length;
+  const earlier = world.github.requests().length;
+  const requests = () =>
+    world.github
+      .requests()
+      .slice(earlier)
+      .filter(({ person, route }) => !person && !/^git /.test(route));
+
+  const heal = world.github.rateLimit({ status, retryAfter: 5 });
+  issue.script.answer();
+  await world.eventually(async () => expect((await issue.status()).reason).toContain("GitHub's rate limit pauses"));
+  const pausedAt = Date.now();
+  await other.label('agent', 'triager');
+
+  await issue.reaches('in-review', 'Sessions: 1 of');
+  await world.eventually(async () => expect((await other.record()).approvals).toHaveLength(1));
+  heal();
+  const endsAt = requests().find((request) => request.status === status).at + 5000;
+  expect(requests().filter(({ at }) => at > pausedAt && at < endsAt)).toEqual([]);
+  expect(warnings(world, "GitHub's rate limit pauses")).toHaveLength(warned + 1);
+  expect((await issue.record()).work.failures).toBe(0);
+});
