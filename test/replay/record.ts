@@ -1,0 +1,67 @@
+// Run by scripts/record-histories: plays a few Issues through every workflow, and saves what Temporal recorded.
+import { writeFile } from 'node:fs/promises';
+import { historyToJSON } from '@temporalio/common/proto-utils';
+import { opened, projects } from '../world/pulls.ts';
+import { asks, done, gate, run, turns } from '../world/scripts.ts';
+import { useWorld } from '../world/world.ts';
+
+const world = useWorld({ repos: projects(['shop'], 'merge: auto\nrequired_checks: [ci]') });
+const change = [run('date +%N >> work'), done()];
+
+async function save(name, workflowId) {
+  const history = await world.temporal.workflow.getHandle(workflowId).fetchHistory();
+  // Stack traces hold the paths of whoever recorded them, and replay does not read them.
+  const json = JSON.stringify(JSON.parse(historyToJSON(history)), (key, value) =>
+    key === 'stackTrace' ? undefined : value,
+  );
+  await writeFile(new URL(`../histories/${process.env.HISTORY_SET}-${name}.json`, import.meta.url), `${json}\n`);
+}
+
+test('records a history of each workflow', async () => {
+  await world.scheduler.signal('pause');
+  world.model.outage({ status: 503 });
+  const opening = opened(
+    world,
+    'shop',
+    turns([asks('Which?')], [run('echo false > ok-new.sh'), done()], [run('mv ok-new.sh work'), done()], change),
+  );
+  await world.eventually(async () => expect((await world.queue()).waiting).toBe(1));
+  await world.scheduler.signal('resume');
+  await world.eventually(async () => expect((await world.queue()).outages).toHaveLength(1));
+  world.model.outage(undefined);
+  await world.eventually(() => expect(world.github.issue('acme/shop', 1).labels).toContain('control:needs-you'));
+  world.github.rateLimit({ retryAfter: 1 });
+  await world.github.as('maintainer').comment('acme/shop', 1, 'This one.');
+
+  const issue = await opening;
+  for (const cause of [
+    () => issue.postStatus('ci', 'failure'),
+    () => issue.say('More.'),
+    () => issue.push('theirs', '1'),
+  ]) {
+    const before = issue.head();
+    await cause();
+    await issue.movesFrom(before);
+  }
+  await issue.postStatus('ci', 'success');
+  await issue.ends();
+  await save('issue-delivered', issue.workflowId);
+  await save('session-paused', `${issue.workflowId}-session-1`);
+
+  const stuck = gate(done());
+  const cancelled = await world.label('Never mind', { agent: turns([stuck]) });
+  await stuck.reached;
+  await cancelled.workflow.signal('tell', 7);
+  await cancelled.workflow.cancel();
+  await cancelled.workflow.result().catch(() => {});
+  await save('issue-cancelled', cancelled.workflowId);
+  await save('session-cancelled', `${cancelled.workflowId}-session-1`);
+
+  await save('scheduler', 'scheduler');
+  const { value: sweep } = await world.temporal.workflow
+    .list({ query: "WorkflowType = 'discovery'" })
+    [Symbol.asyncIterator]()
+    .next();
+  await save('discovery', sweep.workflowId);
+  expect(issue.pulls[0].merged).toBe(true);
+}, 300_000);
