@@ -59,4 +59,7 @@ export interface AttemptInput {
 
 export type AttemptOutcome =
   /** The record says how it ended, or that it is no longer wanted. */
-  { outcome: 'over' } | { outcome: 'interrupted' } | { outcome: 'paused'; outage: Outage };
+  | { outcome: 'over' }
+  | { outcome: 'interrupted' }
+  /** `host` has the workspace, which need not be the one that was tried. */
+  | { outcome: 'paused'; outage: Outage; host: string | undefined };

@@ -61,7 +61,7 @@ export async function session(input: SessionInput): Promise<void> {
       if (ended.outcome === 'over') return;
       // Work that was cut short has started, and goes ahead of new work.
       if (ended.outcome === 'interrupted') rank %= NEW_WORK_RANK;
-      if (ended.outcome === 'interrupted' || !ended.outage.scope.startsWith('host:')) host = grant.host;
+      host = ended.outcome === 'interrupted' ? grant.host : ended.host;
     } finally {
       visit = undefined;
       await release({ nonce, outage: ended?.outcome === 'paused' ? ended.outage : undefined });

@@ -1,13 +1,19 @@
 import { STATUS_MARKER } from '../../src/core/wording/markers.ts';
-import { asks, done, FIX, run } from '../world/scripts.ts';
-import { useWorld } from '../world/world.ts';
+import { withPull } from '../world/pulls.ts';
+import { asks, done, FIX, run, shop } from '../world/scripts.ts';
+import { SHOP, useWorld } from '../world/world.ts';
 
 const ISSUE = '/repos/{owner}/{repo}/issues';
+const POLICY = 'verify: [sh check.sh]\nmerge: auto\nrequired_checks: [test]\n';
 const NOTE = 'echo note > notes.txt';
 
 /** Names a request that writes. One that is not listed keeps its route, and fails the last test. */
 function writeOf({ route, method, body }, issue) {
-  if (route === 'git push') return issue.pulls.length === 0 ? 'first push' : 'later push';
+  const [pull] = issue.pulls;
+  if (route === 'git push') return pull?.merged ? 'branch removal' : pull ? 'later push' : 'first push';
+  if (route === 'POST /graphql' && body.query.startsWith('mutation'))
+    return /^mutation (\w+)/.exec(body.query)[1].toLowerCase();
+  if (body?.body?.startsWith('<!-- agent-control:answers')) return 'answer';
   if (method === 'GET' || route === 'POST /graphql' || route.startsWith('git ')) return undefined;
   const names = {
     [`POST ${ISSUE}/{issue_number}/comments`]: body?.body?.startsWith(STATUS_MARKER) ? 'status comment' : 'question',
@@ -15,6 +21,8 @@ function writeOf({ route, method, body }, issue) {
     [`DELETE ${ISSUE}/comments/{comment_id}`]: 'removal of a double',
     [`POST ${ISSUE}/{issue_number}/labels`]: 'label',
     [`DELETE ${ISSUE}/{issue_number}/labels/{name}`]: 'label removal',
+    'POST /repos/{owner}/{repo}/actions/runs/{run_id}/rerun-failed-jobs': 're-run',
+    'PUT /repos/{owner}/{repo}/pulls/{pull_number}/merge': 'merge',
     'POST /repos/{owner}/{repo}/pulls': 'pull request',
     'PATCH /repos/{owner}/{repo}/pulls/{pull_number}': 'pull request edit',
   };
@@ -25,13 +33,17 @@ function writeOf({ route, method, body }, issue) {
 function agent(call) {
   const heard = call.prompts.join('\n');
   if (!heard.includes('The sum.')) return asks('Which total?');
+  if (heard.includes('Is it right?')) return done('It is right.');
   const command = heard.includes('Add a note.') ? NOTE : FIX;
   const hasRun = call.step > 0 && call.commands.at(-1) === command;
   return hasRun ? done(command === NOTE ? 'Added the note.' : 'Fixed the total.') : run(command);
 }
 
 describe.each(['before', 'after'])('kill -9 %s each kind of write to GitHub', (phase) => {
-  const world = useWorld({ config: { recovery: { heartbeat_timeout: '3s' } } });
+  const world = useWorld({
+    repos: { [SHOP]: shop(POLICY) },
+    config: { discovery: { every: '2s' }, recovery: { heartbeat_timeout: '3s' } },
+  });
   const crashes = [];
   let issue: Awaited<ReturnType<typeof world.label>>;
 
@@ -79,10 +91,39 @@ describe.each(['before', 'after'])('kill -9 %s each kind of write to GitHub', (p
     await issue.reaches('in-review', 'Sessions: 3 of');
     const head = issue.git('rev-parse', issue.branch);
     expect(writes('push').map(({ sha }) => sha)).toEqual([issue.git('rev-parse', `${head}^`), head]);
-    expect(issue.pulls).toMatchObject([{ state: 'open', body: expect.stringContaining('Added the note.') }]);
+    expect(issue.pulls).toMatchObject([{ state: 'open', body: expect.stringContaining(head) }]);
     expect(issue.changedFiles()).toEqual(['notes.txt', 'total.sh']);
     expect(issue.statusComments[0]).toContain(head);
     expect(writes('comment.created')).toHaveLength(2);
+  });
+
+  test('a failed job is run again once, and a review is answered once', async () => {
+    await withPull(issue).check('test', 'failure');
+    await crashesAt('re-run');
+    await world.eventually(() => expect(writes('workflow.rerun')).toHaveLength(1));
+    await issue.say('Is it right?');
+
+    await crashesAt('answer');
+    await issue.reaches('in-review', /waits for its checks[\s\S]*Sessions: 4 of/);
+    expect(issue.answers()).toEqual([expect.stringContaining('declined. It is right.')]);
+    expect(writes('workflow.rerun')).toHaveLength(1);
+  });
+
+  test('it enters and leaves the merge queue once, then is merged once and loses its branch', async () => {
+    const removeQueue = world.github.addRuleset(SHOP, { mergeQueue: true });
+    await issue.check('test', 'success');
+    await crashesAt('enqueue');
+    await issue.reaches('merging', 'is in the merge queue');
+    await issue.say('/control stop');
+    await crashesAt('dequeue');
+    await issue.reaches('stopped');
+    removeQueue();
+    await issue.say('/control retry');
+
+    await crashesAt('merge', 'branch removal');
+    await issue.reaches('done', 'Receipt');
+    expect(['pull.enqueued', 'pull.dequeued', 'pull.merged'].map((kind) => writes(kind).length)).toEqual([1, 1, 1]);
+    expect(world.github.branchSha(SHOP, issue.branch)).toBeUndefined();
   });
 
   test('of two status comments that overlapping attempts left, one stays', async () => {
@@ -96,9 +137,12 @@ describe.each(['before', 'after'])('kill -9 %s each kind of write to GitHub', (p
   });
 
   test('no other kind of write was made', () => {
-    expect(crashes.toSorted()).toEqual([
-      ...['first push', 'label', 'label removal', 'later push', 'pull request', 'pull request edit', 'question'],
-      ...['removal of a double', 'status comment', 'status edit'],
-    ]);
+    expect(new Set(crashes)).toEqual(
+      new Set([
+        ...['first push', 'label', 'label removal', 'later push', 'pull request', 'pull request edit', 'question'],
+        ...['removal of a double', 'status comment', 'status edit'],
+        ...['re-run', 'answer', 'enqueue', 'dequeue', 'merge', 'branch removal'],
+      ]),
+    );
   });
 });

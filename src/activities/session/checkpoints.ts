@@ -12,6 +12,7 @@ import { keys } from '../../core/store-keys.ts';
 import { type Attempt, writeFenced } from './attempt.ts';
 
 const MAX_FILE_BYTES = 200 * 1024 * 1024;
+export const FINISHED_FILE = 'finished.json';
 const FILES = [TREE_FILE, CONVERSATION_FILE];
 
 /** Saves what another host needs to continue. Returns the tree, whose bundle stays in the exchange folder. */
@@ -19,6 +20,7 @@ export async function saveCheckpoint(attempt: Attempt, state: WorkspaceState): P
   const { services, workspace, watch, fence } = attempt;
   const { store } = services;
   const conversations = { ...state.conversations };
+  const { finished } = state;
   const tree = await workspace.save(
     state.base,
     AGENT_KINDS.flatMap((kind) => agentOf(kind).conversationPaths),
@@ -31,10 +33,18 @@ export async function saveCheckpoint(attempt: Attempt, state: WorkspaceState): P
 
   const key = keys.checkpoint(watch.record, checkpointId(fence, randomUUID()));
   await Promise.all(FILES.map((file) => store.upload(`${key}/${file}`, join(workspace.exchange, file))));
+  if (finished) await store.write(`${key}/${FINISHED_FILE}`, JSON.stringify(finished));
   let replaced: string | undefined;
   const accepted = await writeFenced(attempt, (work) => {
     if (work.checkpoint?.key !== key) replaced = work.checkpoint?.key;
-    work.checkpoint = { key, fence, base: state.base, edited: tree !== state.cleanTree, conversations };
+    work.checkpoint = {
+      key,
+      fence,
+      base: state.base,
+      edited: tree !== state.cleanTree,
+      conversations,
+      finished: finished?.session,
+    };
   });
   const unused = accepted ? replaced : key;
   // Housekeeping removes it otherwise, and the checkpoint stands either way.

@@ -21,10 +21,8 @@ export async function collect(
 ): Promise<SessionEnd> {
   const { services, watch, fence } = attempt;
   try {
-    const [tree] = await Promise.all([
-      saveCheckpoint(attempt, state),
-      saveResult(services, watch.record, fence, result),
-    ]);
+    const tree = await saveCheckpoint(attempt, state);
+    await saveResult(services, watch.record, fence, result);
     if (result.status !== 'done') return { kind: result.status, result: fence };
     const skipped = await attempt.workspace.skipped();
     if (skipped) throw new CheckoutError(skipped);

@@ -1,7 +1,12 @@
 import { join } from 'node:path';
 import { CheckoutError } from '../../adapters/git/checkout.ts';
 import { CONVERSATION_FILE, TREE_FILE } from '../../adapters/git/tracker-scripts.ts';
-import { readWorkspaceState, removeWorkspace, type WorkspaceState } from '../../adapters/git/workspace.ts';
+import {
+  type FinishedTurn,
+  readWorkspaceState,
+  removeWorkspace,
+  type WorkspaceState,
+} from '../../adapters/git/workspace.ts';
 import { short } from '../../core/names.ts';
 import type { Hold, Work } from '../../core/record/record.ts';
 import { oldestUsableFence } from '../../core/record/retention.ts';
@@ -9,7 +14,7 @@ import { clipStart } from '../../core/wording/text.ts';
 import { type Base, MAX_HOLD_OUTPUT } from '../base.ts';
 import { runCommands, staged } from '../commands.ts';
 import type { Attempt } from './attempt.ts';
-import { saveCheckpoint } from './checkpoints.ts';
+import { FINISHED_FILE, saveCheckpoint } from './checkpoints.ts';
 
 /** This host's workspace, unless the work has gone further elsewhere since. */
 export async function localState({ workspace, watch }: Attempt): Promise<WorkspaceState | undefined> {
@@ -89,7 +94,9 @@ async function build(
     await download(attempt, edits, TREE_FILE);
     await workspace.restoreEdits(start, signal);
   }
-  return { fence, base: start, cleanTree, conversations: { ...checkpoint?.conversations } };
+  const result = checkpoint?.finished && (await services.store.read(`${checkpoint.key}/${FINISHED_FILE}`));
+  const finished = result ? (JSON.parse(result) as FinishedTurn) : undefined;
+  return { fence, base: start, cleanTree, conversations: { ...checkpoint?.conversations }, finished };
 }
 
 async function download({ services, workspace }: Attempt, key: string, file: string): Promise<void> {

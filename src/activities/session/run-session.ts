@@ -19,7 +19,7 @@ import { queueSettingsOf, type Services } from '../services.ts';
 import { type Attempt, writeFenced } from './attempt.ts';
 import { isWorthSaving, saveCheckpoint } from './checkpoints.ts';
 import { collect } from './collect.ts';
-import { dailyBudgetOutage } from './daily-budget.ts';
+import { dailyBudgetOutage, spentToday } from './daily-budget.ts';
 import { modelOutage, type Preflight } from './preflight.ts';
 import { localState, prepareWorkspace } from './prepare.ts';
 import { runTurn, type TurnOutcome } from './turn.ts';
@@ -78,7 +78,7 @@ async function work(attempt: Attempt, input: AttemptInput, preflight: Preflight)
   if (!agent || !endpoint) throw new Error(`The host ${services.host.name} has no agent "${watch.record.run.agent}".`);
 
   const local = await localState(attempt);
-  const isPaidFor = local?.finished?.session === session.number;
+  const isPaidFor = (local ? local.finished?.session : watch.record.work.checkpoint?.finished) === session.number;
   const outage = isPaidFor ? undefined : await preflight.check(agent, input.probes.length > 0, job.signal);
   if (outage) return pause(attempt, outage);
   const modelScope = `endpoint:${agent.endpoint}`;
@@ -86,7 +86,7 @@ async function work(attempt: Attempt, input: AttemptInput, preflight: Preflight)
 
   const base = await fetchBase(services, job, watch.record, attempt.mirror);
   if ('hold' in base) return finish(attempt, { kind: 'unstarted', hold: base.hold });
-  const state = isPaidFor ? { ...local, fence: attempt.fence } : await prepareWorkspace(attempt, base);
+  const state = isPaidFor && local ? { ...local, fence: attempt.fence } : await prepareWorkspace(attempt, base);
   if ('hold' in state) return finish(attempt, { kind: 'unstarted', hold: state.hold });
   await workspace.writeState(state);
   await writeFenced(attempt, (current) => Object.assign(current, { host: services.host.name, unpublished: true }));
@@ -119,6 +119,8 @@ async function unfinished(attempt: Attempt, outcome: TurnOutcome, endpoint: stri
     case 'time':
       return finish(attempt, { kind: 'halted', hold: timeBudgetHold(budget) });
     case 'day':
+      // Midnight may have passed since the turn was halted.
+      if ((await spentToday(services.store)) < (budget.tokens_per_day ?? 0)) return { outcome: 'interrupted' };
       return pause(attempt, dailyBudgetOutage(budget.tokens_per_day ?? 0));
     case 'model':
       return pause(attempt, modelOutage(endpoint, outcome.fault));
@@ -139,8 +141,10 @@ async function finish(attempt: Attempt, end: SessionEnd, turn?: FinishedTurn): P
   return OVER;
 }
 
-function pause({ services }: Attempt, outage: Outage): AttemptOutcome {
-  return { outcome: 'paused', outage: { ...outage, reason: oneLine(services.redactor.scrub(outage.reason), 600) } };
+async function pause({ services, watch }: Attempt, outage: Outage): Promise<AttemptOutcome> {
+  const reason = oneLine(services.redactor.scrub(outage.reason), 600);
+  const { work } = await services.records.load(watch.record);
+  return { outcome: 'paused', outage: { ...outage, reason }, host: work?.host };
 }
 
 /** Should this be lost, the next session tries again once this one has released its slot. */

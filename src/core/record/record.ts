@@ -190,6 +190,8 @@ export interface Checkpoint {
   base: string;
   /** False while the working tree is as setup left it. */
   edited: boolean;
+  /** The last session whose turn had ended, and whose result is in the checkpoint. */
+  finished?: number | undefined;
   /** Conversation ids by agent name. */
   conversations: Record<string, string>;
 }

@@ -23,8 +23,6 @@ import { Stepper } from './stepper.ts';
 /** Hints that follow an assessment this closely are gathered into one. */
 const COALESCE_MS = 200;
 const REFRESH_MS = 2 * 60_000;
-/** A repository that GitHub has denied for this long is taken to be gone. */
-const GIVE_UP_MS = 6 * 60 * 60_000;
 /** A history this many times too long is cut even at the price of interrupting a step. */
 const OVERDUE = 8;
 
@@ -49,7 +47,6 @@ class Follower {
   #latest: Assessment | undefined;
   #underway: boolean | undefined;
   #failures = 0;
-  #deniedSince: number | undefined;
   #polls = 0;
 
   constructor(input: IssueInput) {
@@ -78,7 +75,6 @@ class Follower {
     for (;;) {
       if (this.#mustContinue()) await this.#continueAsNew();
       const assessment = await this.#assessOrWait();
-      if (this.#deniedSince !== undefined && Date.now() - this.#deniedSince > GIVE_UP_MS) return;
       if (!assessment) continue;
 
       const backingOff = this.#stepper.follow(assessment);
@@ -137,12 +133,10 @@ class Follower {
     try {
       const assessment = await this.#assess();
       this.#failures = 0;
-      this.#deniedSince = undefined;
       return assessment;
     } catch (error) {
       if (isCancellation(error)) throw error;
-      const { reason, permanent, waitMs } = troubleOf(error);
-      this.#deniedSince = permanent ? (this.#deniedSince ?? Date.now()) : undefined;
+      const { reason, waitMs } = troubleOf(error);
       this.board.showHere(reason);
       const inbox = this.#inbox;
       const { length } = inbox.orders;

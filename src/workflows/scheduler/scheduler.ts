@@ -76,7 +76,12 @@ async function callRoll(desk: Desk, chores: Chores): Promise<void> {
     rollCall.sessions += sessions;
     rollCall.page = next;
   }
-  if (rollCall.sessions > 0) await sleep(settings.heartbeatTimeout);
+  // A holder's answer can be behind those of a long queue, so the wait lasts while answers are still coming.
+  const answers = (): number => desk.queue.holders.length + desk.queue.waiting.length;
+  for (let heard = -1; heard < answers() && answers() < rollCall.sessions; ) {
+    heard = answers();
+    await sleep(settings.heartbeatTimeout);
+  }
   delete chores.rollCall;
   desk.counted = true;
   desk.changed = true;
