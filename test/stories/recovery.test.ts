@@ -1,4 +1,6 @@
 import { randomInt } from 'node:crypto';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { startEmbeddedTemporal } from '../../src/adapters/temporal/embedded.ts';
 import { freePort } from '../support/ports.ts';
@@ -8,10 +10,9 @@ import { done, shop } from '../world/scripts.ts';
 import { SHOP, useWorld } from '../world/world.ts';
 
 let temporal: { options; server };
-// Before the world closes, which removes the server's folder.
-afterAll(() => temporal.server.stop());
-const world = useWorld(async ({ dir }) => {
-  const options = { dataDir: join(dir, 'server'), port: await freePort(), uiPort: 0, ui: false };
+const world = useWorld(async () => {
+  const dataDir = await mkdtemp(join(tmpdir(), 'control-temporal-'));
+  const options = { dataDir, port: await freePort(), uiPort: 0, ui: false };
   temporal = { options, server: await startEmbeddedTemporal(options) };
   return {
     repos: { [SHOP]: shop('') },
@@ -21,6 +22,10 @@ const world = useWorld(async ({ dir }) => {
       recovery: { heartbeat_timeout: '5s', checkpoint_every: '1h' },
     },
   };
+});
+afterAll(async () => {
+  await temporal.server.stop();
+  await rm(temporal.options.dataDir, { recursive: true });
 });
 
 describe('after kill -9 and a restart', () => {
