@@ -84,11 +84,11 @@ export async function startWorker(world, disk, config = {}) {
   return Object.assign(await world.start('worker', { ...config, data_dir: dataDir }), { disk, dataDir });
 }
 
-/** A PATH on which the real bubblewrap is behind a shell script, which can make it fail or wait. */
-export function pathWithHook(dir, hook) {
-  const real = execFileSync('sh', ['-c', 'command -v bwrap'], { encoding: 'utf8' }).trim();
+/** A PATH on which a real program is behind a shell script, which can make it fail or wait. */
+export function pathWithHook(dir, hook, program = 'bwrap') {
+  const real = execFileSync('sh', ['-c', `command -v ${program}`], { encoding: 'utf8' }).trim();
   mkdirSync(join(dir, 'bin'));
-  writeFileSync(join(dir, 'bin', 'bwrap'), `#!/bin/sh\n${hook}\nexec '${real}' "$@"\n`, { mode: 0o755 });
+  writeFileSync(join(dir, 'bin', program), `#!/bin/sh\n${hook}\nexec '${real}' "$@"\n`, { mode: 0o755 });
   return `${join(dir, 'bin')}:${process.env.PATH}`;
 }
 

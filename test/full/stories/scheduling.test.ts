@@ -1,6 +1,6 @@
 import { execa } from 'execa';
-import { done, FIX, gate, run, shop, turns } from '../world/scripts.ts';
-import { SHOP, useWorld } from '../world/world.ts';
+import { done, FIX, gate, run, shop, turns } from '../../world/scripts.ts';
+import { SHOP, useWorld } from '../../world/world.ts';
 
 const DEPOT = 'acme/depot';
 

@@ -1,8 +1,8 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { onHost, pathWithHook, warnings } from '../world/interruptions.ts';
-import { fixes, shop } from '../world/scripts.ts';
-import { SECRETS, SHOP, useWorld } from '../world/world.ts';
+import { onHost, pathWithHook, warnings } from '../../world/interruptions.ts';
+import { fixes, shop } from '../../world/scripts.ts';
+import { SECRETS, SHOP, useWorld } from '../../world/world.ts';
 
 const world = useWorld(({ dir }) => ({
   repos: { [SHOP]: shop('') },

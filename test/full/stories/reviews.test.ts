@@ -1,6 +1,6 @@
-import { opened, projects, withPull } from '../world/pulls.ts';
-import { done, gate, run, turns } from '../world/scripts.ts';
-import { useWorld } from '../world/world.ts';
+import { opened, projects, withPull } from '../../world/pulls.ts';
+import { done, gate, run, turns } from '../../world/scripts.ts';
+import { useWorld } from '../../world/world.ts';
 
 const world = useWorld({
   repos: projects(['shop'], 'merge: auto\nrequired_checks: [ci]'),

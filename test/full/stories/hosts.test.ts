@@ -1,6 +1,6 @@
-import { expectResumed, hostOf, midTurn, startWorker } from '../world/interruptions.ts';
-import { asks, done, FIX, run, shop, turns } from '../world/scripts.ts';
-import { SHOP, useWorld } from '../world/world.ts';
+import { expectResumed, hostOf, midTurn, startWorker } from '../../world/interruptions.ts';
+import { asks, done, FIX, run, shop, turns } from '../../world/scripts.ts';
+import { SHOP, useWorld } from '../../world/world.ts';
 
 const world = useWorld({
   start: false,

@@ -1,6 +1,6 @@
-import { opened, project, projects } from '../world/pulls.ts';
-import { done, gate, run, turns } from '../world/scripts.ts';
-import { useWorld } from '../world/world.ts';
+import { opened, project, projects } from '../../world/pulls.ts';
+import { done, gate, run, turns } from '../../world/scripts.ts';
+import { useWorld } from '../../world/world.ts';
 
 const world = useWorld({
   repos: { ...projects(['people', 'strict']), 'acme/conflict': project('', { shared: 'base\n', logo: 'base\0' }) },

@@ -1,5 +1,5 @@
-import { opened, projects } from '../world/pulls.ts';
-import { useWorld } from '../world/world.ts';
+import { opened, projects } from '../../world/pulls.ts';
+import { useWorld } from '../../world/world.ts';
 
 const world = useWorld({
   repos: projects(['shop'], 'merge: auto\nrequired_checks: [ci]'),

@@ -1,6 +1,6 @@
-import { opened, project, projects } from '../world/pulls.ts';
-import { done, run, turns } from '../world/scripts.ts';
-import { useWorld } from '../world/world.ts';
+import { opened, project, projects } from '../../world/pulls.ts';
+import { done, run, turns } from '../../world/scripts.ts';
+import { useWorld } from '../../world/world.ts';
 
 const world = useWorld({
   repos: {
