@@ -101,10 +101,13 @@ describe('an Issue', () => {
 
     await eventually(() => expect([...heard.values()]).toEqual(texts));
     expect(workflows.size).toBe(1);
-    expect(await issue.describe()).toMatchObject({
-      memo: { status },
-      searchAttributes: { Phase: ['in-review'], Issue: [status.issue], Agent: ['codex'] },
-    });
+    // The workflow hears of an assessment after the activity has seen its orders.
+    await eventually(async () =>
+      expect(await issue.describe()).toMatchObject({
+        memo: { status },
+        searchAttributes: { Phase: ['in-review'], Issue: [status.issue], Agent: ['codex'] },
+      }),
+    );
   });
 
   test('keeps its place while queued, and does not continue while its session runs', async () => {
