@@ -4,9 +4,12 @@ import { createRequire } from 'node:module';
 import { homedir } from 'node:os';
 import { join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import type { BundleOptions } from '@temporalio/worker';
 import writeFileAtomic from 'write-file-atomic';
 import { unlessMissing } from '../adapters/store/disk.ts';
 import { messageOf } from '../core/errors.ts';
+
+type WebpackConfig = Parameters<NonNullable<BundleOptions['webpackConfigHook']>>[0];
 
 export interface BundlePlaces {
   /** Holds `workflows/` and `core/`. */
@@ -54,10 +57,19 @@ async function bundle(workflowsPath: string): Promise<string> {
   const logger = new DefaultLogger('ERROR', ({ message }) => details.push(message));
   const payloadConverterPath = fileURLToPath(new URL('../workflows/payloads.ts', import.meta.url));
   try {
-    return (await bundleWorkflowCode({ workflowsPath, payloadConverterPath, logger })).code;
+    const options = { workflowsPath, payloadConverterPath, logger, webpackConfigHook: compileUnderNodeModules };
+    return (await bundleWorkflowCode(options)).code;
   } catch (error) {
     throw new Error(`Cannot bundle the workflows: ${[messageOf(error), ...details].join('\n')}`, { cause: error });
   }
+}
+
+/** Temporal compiles no TypeScript under node_modules, which is where npm installs Control. */
+function compileUnderNodeModules(config: WebpackConfig): WebpackConfig {
+  const rules = config.module?.rules?.map((rule) =>
+    rule && typeof rule === 'object' ? { ...rule, exclude: undefined } : rule,
+  );
+  return { ...config, module: { ...config.module, rules } };
 }
 
 async function prune(cache: string): Promise<void> {
