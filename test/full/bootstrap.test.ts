@@ -67,13 +67,13 @@ describe('on a fresh machine with micromamba', () => {
     // What a run that was killed while installing leaves behind.
     await put(join(root, 'cache/agent-control/tools/nodejs-24/bin/node'), 'half written');
     await symlink((await execa('sh', ['-c', 'echo $$'])).stdout, join(root, 'cache/agent-control/tools/lock'));
-    firstRuns = await Promise.all([1, 2].map(() => run('bin/agent-control', ['tell', 'a b', '*'], { PATH })));
+    firstRuns = await Promise.all([1, 2].map(() => run('bin/agent-control', ['demo', 'a b', '*'], { PATH })));
   }, INSTALL_MS);
 
   test('two first runs at once install everything once, and keep standard output for the command', () => {
     for (const { exitCode, stdout, stderr } of firstRuns) {
       expect({ exitCode, stderr }).toMatchObject({ exitCode: 0 });
-      expect(JSON.parse(stdout).args).toEqual(['tell', 'a b', '*']);
+      expect(JSON.parse(stdout).args).toEqual(['demo', 'a b', '*']);
     }
     const progress = firstRuns.map(({ stderr }) => stderr).join('\n');
     expect(progress.match(/(?<=agent-control: installing )\S+/g).sort()).toEqual([
@@ -86,7 +86,7 @@ describe('on a fresh machine with micromamba', () => {
 
   test("a later run, through a link, is silent and keeps the operator's PATH in front", async () => {
     await symlink(join(checkout, 'bin/agent-control'), join(root, 'link'));
-    const { stdout, stderr } = await run('../link', ['status']);
+    const { stdout, stderr } = await run('../link', ['--config', 'x.yaml', 'start']);
     const { node, path } = JSON.parse(stdout);
     expect(stderr).toBe('');
     expect(node).toBe(join(root, 'cache/agent-control/tools/nodejs-24/bin/node'));
@@ -103,7 +103,9 @@ describe('on a fresh machine with micromamba', () => {
       exitCode: 2,
       stderr: expect.stringContaining('curl -sSf https://temporal.download/cli.sh | sh'),
     });
-    expect(await run('bin/agent-control', ['serve'], { PATH, cache: 'bare' })).toMatchObject({ exitCode: 0 });
+    for (const args of [['serve'], ['mcp'], ['--config', 'start', 'status'], ['--version']])
+      expect(await run('bin/agent-control', args, { PATH, cache: 'bare' })).toMatchObject({ exitCode: 0, stderr: '' });
+    expect(await run('bin/agent-control', ['doctor'], { PATH, cache: 'bare' })).toMatchObject({ exitCode: 0 });
 
     await put(join(root, 'archive/temporal'), '#!/bin/sh\n');
     const curl = `#!/bin/sh\nwhile [ "$1" != -o ]; do shift; done\necho "$3"\ntar -czf "$2" -C ${root}/archive temporal\n`;

@@ -35,6 +35,14 @@ test('a bundle is reused until a rule changes, and old ones go', async () => {
   expect((await readdir(cache)).sort()).toEqual(kept.sort());
 });
 
+test('workflows are compiled under node_modules too, where npm installs Control', async () => {
+  const installed = join(source, 'site/node_modules/agent-control/src');
+  for (const folder of ['workflows', 'core']) await mkdir(join(installed, folder), { recursive: true });
+  await writeFile(join(installed, 'workflows/index.ts'), "export const rule = (): string => 'installed rule';");
+  const { codePath } = await workflowBundle({ source: installed, cache });
+  expect((await readFile(codePath, 'utf8')).includes('installed rule')).toBe(true);
+});
+
 test('zod and the Node modules that the bundler lets through are noticed', async () => {
   await setWorkflows("export { $ZodError } from 'zod/v4/core'; export { URL } from 'url';");
   expect(await foreignModules(await workflowBundle({ source, cache }))).toEqual(
