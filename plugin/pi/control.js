@@ -1,0 +1,10 @@
+// Pi takes the tools' names, descriptions and schemas from Control's MCP server, as Codex does.
+export default function control(pi) {
+  pi.registerMcpServer('control', {
+    command: 'agent-control',
+    args: ['mcp'],
+    description: 'Hand work to Control, and read back the pull request and the receipt',
+    // By default only scripts could call them.
+    exposure: 'direct',
+  });
+}
