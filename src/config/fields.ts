@@ -2,11 +2,13 @@ import { z } from 'zod';
 
 const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 } as const;
 const DURATION_HELP = 'expected a duration such as 500ms, 30s, 10m, 2h or 7d';
+const DURATION = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)$/;
 
 export const duration = z
   .string({ error: DURATION_HELP })
+  .meta({ pattern: DURATION.source })
   .transform((text, context) => {
-    const [, amount, unit] = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)$/.exec(text.trim().toLowerCase()) ?? [];
+    const [, amount, unit] = DURATION.exec(text.trim().toLowerCase()) ?? [];
     if (unit) return Math.round(Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS]);
     context.addIssue({ code: 'custom', message: DURATION_HELP });
     return z.NEVER;
@@ -23,6 +25,7 @@ export const port = count.max(65_535, 'must be at most 65535');
 export const text = z.string().trim().min(1, 'must not be empty');
 export const httpUrl = z
   .url({ protocol: /^https?$/, error: 'expected an http or https URL' })
+  .meta({ pattern: '^https?://' })
   .transform((url) => url.replace(/\/+$/, ''));
 
 export const name = z
@@ -31,7 +34,7 @@ export const name = z
   .regex(/^[a-z0-9][a-z0-9._-]*$/, 'a name has only letters, digits, ".", "_" and "-"');
 
 export function oneOf<const Values extends readonly [string, ...string[]]>(values: Values) {
-  return z.string().toLowerCase().pipe(z.enum(values));
+  return z.string().toLowerCase().meta({ enum: values }).pipe(z.enum(values));
 }
 
 /** Lower-cases a mapping's keys. A key with no value, as left by commenting out its lines, counts as absent. */
