@@ -1,6 +1,7 @@
 import { readRepository } from '../adapters/github/repository.ts';
 import { unlessStatus } from '../adapters/github/transport.ts';
 import { parseCommand } from '../core/commands.ts';
+import { costOf } from '../core/cost.ts';
 import { decide, hasStarted } from '../core/decide.ts';
 import type { IssueStatus, Order, Status } from '../core/messages.ts';
 import { type IssueRef, issueId, issueName } from '../core/names.ts';
@@ -11,9 +12,11 @@ import type { IssueRecord } from '../core/record/record.ts';
 import { tokensSpent } from '../core/record/spend.ts';
 import type { Gone, Snapshot } from '../core/snapshot.ts';
 import { keys } from '../core/store-keys.ts';
+import { factsBehind } from '../core/wording/facts.ts';
 import { oneLine } from '../core/wording/text.ts';
 import { type Assessment, timingOf } from '../core/workflow-inputs.ts';
 import type { Job } from './job.ts';
+import { journalDecision } from './journal.ts';
 import { readGitHub } from './look.ts';
 import { keepWatch } from './pull/watch.ts';
 import type { Services } from './services.ts';
@@ -42,14 +45,17 @@ export async function assess(
 
   const record = await records.update(issue, (current) => {
     job.assertCurrent();
-    if (current.run?.approval !== before.run?.approval) throw new Error('A newer reading of the Issue came between.');
+    if (current.run?.approval !== before.run?.approval || current.grant?.id !== before.grant?.id)
+      throw new Error('A newer reading or approval of the Issue came between.');
     observe(current, { snapshot, orders, workflow, settings: config, now: Date.now() });
   });
   await keepWatch(services, record, snapshot);
-  const { step, ...status } = decide(snapshot, record, config, Date.now());
+  const { step, ...decided } = decide(snapshot, record, config, Date.now());
+  const status = describe(services, record, snapshot, decided);
+  await journalDecision(services, record, { step: step.name, status, facts: factsBehind(snapshot, record) }, orders);
   return {
     step,
-    status: describe(services, record, snapshot, status),
+    status,
     issue: { ...issue, repo: record.repo },
     repoNames: [record.repo, listedName ?? record.repo],
     timing: timingOf(config),
@@ -90,7 +96,7 @@ async function saveWords(
 }
 
 function describe(
-  { redactor }: Services,
+  { redactor, config }: Services,
   record: IssueRecord,
   snapshot: Snapshot | Gone,
   { phase, reason }: Status,
@@ -108,6 +114,8 @@ function describe(
     headSha: record.work?.head?.sha ?? null,
     tokens: tokensSpent(record),
     sessions: record.spend.length,
+    cost: costOf(record, config.prices),
+    approvedAt: record.approvals.find(({ eventId }) => eventId === record.run?.approval)?.at ?? null,
     receipt: receiptOf(record),
     note: record.work?.note,
   };

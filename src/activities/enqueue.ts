@@ -1,9 +1,9 @@
 import { WithStartWorkflowOperation } from '@temporalio/client';
-import { schedulerStart } from '../adapters/temporal/signals.ts';
+import { queueSettingsOf, schedulerStart } from '../adapters/temporal/signals.ts';
 import { ENQUEUE_UPDATE } from '../core/messages.ts';
 import type { Admission, Enqueue } from '../core/queue/state.ts';
 import type { Job } from './job.ts';
-import { queueSettingsOf, type Services } from './services.ts';
+import type { Services } from './services.ts';
 
 interface Batch {
   entries: { job: Job; request: Enqueue }[];

@@ -9,6 +9,7 @@ import { questionComment, statusComment } from '../core/wording/comments.ts';
 import { questionMarker, STATUS_MARKER } from '../core/wording/markers.ts';
 import { readAgentWords } from './agent-words.ts';
 import { type Job, REFUSED_STATUSES } from './job.ts';
+import { journalStatus } from './journal.ts';
 import type { Services } from './services.ts';
 
 /** Makes the Issue show its status: the one status comment, the agent's question, and the needs-you label. */
@@ -19,6 +20,7 @@ export async function report(
 ): Promise<void> {
   const { config, records, redactor, log } = services;
   const record = await records.load(issue);
+  await journalStatus(services, record, status);
   const needsYou = status.phase === 'needs-you';
   const hold = needsYou && !record.run?.end ? record.work?.hold : undefined;
   const words = hold?.result === undefined ? '' : await readAgentWords(services, issue, hold.result);

@@ -9,7 +9,6 @@ import type { ServedRepos } from '../adapters/store/served-repos.ts';
 import type { Store } from '../adapters/store/store.ts';
 import type { Config } from '../config/control-schema.ts';
 import type { Endpoint } from '../config/secrets.ts';
-import type { QueueSettings } from '../core/queue/state.ts';
 import type { Redactor } from '../core/redactor.ts';
 
 /** What a worker gives its activities. */
@@ -28,13 +27,4 @@ export interface Services {
   forbidden: string[];
   redactor: Redactor;
   log: Logger;
-}
-
-export function queueSettingsOf({ limits, recovery }: Config): QueueSettings {
-  return {
-    limits,
-    heartbeatTimeout: recovery.heartbeat_timeout,
-    hostTimeout: recovery.host_timeout,
-    backoff: recovery.backoff,
-  };
 }

@@ -3,7 +3,7 @@ import type { RepoApi } from '../adapters/github/client.ts';
 import { listLabelled } from '../adapters/github/issues.ts';
 import { listChangedPulls } from '../adapters/github/pulls.ts';
 import { readRepository } from '../adapters/github/repository.ts';
-import { hintIssue, runningWorkflows, signalScheduler } from '../adapters/temporal/signals.ts';
+import { hintIssue, queueSettingsOf, runningWorkflows, signalScheduler } from '../adapters/temporal/signals.ts';
 import { SCHEDULER_SIGNALS } from '../core/messages.ts';
 import { type IssueRef, issueOfBranch, parseIssueId } from '../core/names.ts';
 import { isLive } from '../core/record/record.ts';
@@ -12,7 +12,7 @@ import { differences, fingerprint, type SweepMemory } from '../core/sweep.ts';
 import { timingOf } from '../core/workflow-inputs.ts';
 import type { Job } from './job.ts';
 import { digestWatched } from './pull/watch.ts';
-import { queueSettingsOf, type Services } from './services.ts';
+import type { Services } from './services.ts';
 
 const HINTS_AT_ONCE = 10;
 

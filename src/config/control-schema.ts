@@ -33,6 +33,9 @@ const endpoint = section({
   key_file: text.optional(),
 });
 
+const dollars = z.number({ error: 'expected US dollars for a million tokens, such as 1.25' }).min(0);
+const price = section({ input: dollars, cached_input: dollars.optional(), output: dollars });
+
 const tls = section({
   ca_file: text.optional(),
   cert_file: text.optional(),
@@ -65,6 +68,7 @@ const shape = section({
   endpoints: named(endpoint).prefault({
     openai: { url: 'https://api.openai.com/v1', api: 'openai-responses', key_env: 'OPENAI_API_KEY' },
   }),
+  prices: z.record(text, price).default({}),
   labels: section({
     trigger: text.default('agent'),
     needs_you: text.default('control:needs-you'),
@@ -102,9 +106,14 @@ const shape = section({
     webhooks: listenAddress.prefault('127.0.0.1:7410'),
     api: listenAddress.prefault('127.0.0.1:7411'),
   }).prefault({}),
+  api: section({
+    token_file: text.optional(),
+    hosts: z.array(allowedHost).default([]),
+  }).prefault({}),
   temporal: section({
     port: port.default(7233),
     ui_port: port.default(8233),
+    ui_url: httpUrl.optional(),
     address: text.optional(),
     namespace: text.default('default'),
     tls: z.preprocess((value) => (value === true ? {} : value === false ? undefined : value), tls.optional()),

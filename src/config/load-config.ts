@@ -17,9 +17,9 @@ export async function loadConfig(file: string): Promise<Config> {
 
 function withAbsolutePaths(config: Config, folder: string): Config {
   const absolute = (path: string): string => resolve(folder, path.replace(/^~(?=\/|$)/, homedir()));
-  const { github, temporal, endpoints, agents, sandbox, store } = config;
+  const { github, api, temporal, endpoints, agents, sandbox, store } = config;
 
-  const sections: Record<string, unknown>[] = [github, temporal, temporal.tls ?? {}, ...Object.values(endpoints)];
+  const sections: Record<string, unknown>[] = [github, api, temporal, temporal.tls ?? {}, ...Object.values(endpoints)];
   for (const section of sections) {
     for (const [key, value] of Object.entries(section)) {
       if (key.endsWith('_file') && typeof value === 'string') section[key] = absolute(value);

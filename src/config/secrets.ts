@@ -37,6 +37,10 @@ export class Secrets {
     return this.#read('GITHUB_WEBHOOK_SECRET', this.#config.github.webhook_secret_file);
   }
 
+  apiToken(): string | undefined {
+    return this.#read('CONTROL_API_TOKEN', this.#config.api.token_file);
+  }
+
   /** The endpoints that some agent uses. One that names no key, such as a local model, gets a placeholder. */
   endpoints(): Record<string, Endpoint> {
     const used = new Set(Object.values(this.#config.agents).map((agent) => agent.endpoint));
@@ -70,9 +74,9 @@ export class Secrets {
   }
 
   files(): string[] {
-    const { github, endpoints, temporal } = this.#config;
+    const { github, api, endpoints, temporal } = this.#config;
     return [
-      ...[github.private_key_file, github.token_file, github.webhook_secret_file],
+      ...[github.private_key_file, github.token_file, github.webhook_secret_file, api.token_file],
       ...[temporal.api_key_file, temporal.tls?.key_file],
       ...Object.values(endpoints).map((endpoint) => endpoint.key_file),
     ].filter((file) => file !== undefined);

@@ -36,17 +36,30 @@ export interface IssueStatus extends Status {
   headSha: string | null;
   tokens: number;
   sessions: number;
+  /** In US dollars, where the operator gave prices. */
+  cost: number | null;
+  approvedAt: string | null;
+  /** When it entered its phase. */
+  since?: string;
   /** Once the pull request is merged. */
   receipt?: Receipt;
   /** About the last signal that was ignored. */
   note?: string;
 }
 
+/** The status of an Issue that has not been read yet. */
+export function firstStatus(issue: string, workflowId: string): IssueStatus {
+  const nothing = { title: '', url: '', agent: null, pullRequest: null, headSha: null, cost: null, approvedAt: null };
+  return { issue, workflowId, phase: 'queued', reason: 'Reading the Issue.', tokens: 0, sessions: 0, ...nothing };
+}
+
 export const MAX_TELL_LENGTH = 16_384;
+
+export const ORDERS = ['stop', 'retry', 'tell'] as const;
 
 export interface Order {
   id: string;
-  name: 'stop' | 'retry' | 'tell';
+  name: (typeof ORDERS)[number];
   by: string;
   text?: string;
 }
@@ -58,6 +71,8 @@ export const ISSUE_SIGNALS = {
   stop: 'stop',
   retry: 'retry',
   tell: 'tell',
+  /** From the API: a stop, retry or tell, with whose it is. */
+  order: 'order',
   /** From its session: why it waits, or nothing once it runs. */
   waiting: 'session-waiting',
 } as const;
@@ -81,6 +96,7 @@ export const SCHEDULER_SIGNALS = {
 
 export const ENQUEUE_UPDATE = 'enqueue';
 export const PLACE_QUERY = 'place';
+export const PLACES_QUERY = 'places';
 
 /** The type of the failure that carries GitHub's wait, in milliseconds, as its one detail. */
 export const RATE_LIMITED = 'RateLimited';

@@ -7,7 +7,7 @@ export interface IssueRef {
   number: number;
 }
 
-type IssueKey = Pick<IssueRef, 'repoId' | 'number'>;
+export type IssueKey = Pick<IssueRef, 'repoId' | 'number'>;
 
 export const TASK_QUEUE = 'control';
 export const VERIFY_QUEUE = 'control-verify';

@@ -1,5 +1,7 @@
 // The operator's settings that rules read. Keys are spelt as in control.yaml; durations are milliseconds.
 
+import type { Prices } from './cost.ts';
+
 export interface Labels {
   trigger: string;
   needs_you: string;
@@ -43,6 +45,7 @@ export interface Settings {
   labels: Labels;
   budget: Budget;
   recovery: Recovery;
+  prices: Prices;
   default_agent: string;
   agents: Record<string, { endpoint: string; model: string }>;
 }

@@ -1,5 +1,5 @@
 import type { CheckList, PullFacts } from './pull/facts.ts';
-import type { Pull } from './record/record.ts';
+import type { Grant, Pull } from './record/record.ts';
 
 /** What GitHub says of an Issue at one moment. It never enters a workflow's history. */
 export interface Snapshot {
@@ -35,6 +35,8 @@ export interface Labeling {
   by: string;
   at: string;
   trusted: boolean;
+  /** Control added it, for this grant. */
+  grant?: Grant | undefined;
 }
 
 export interface ApprovedText {

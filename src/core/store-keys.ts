@@ -1,24 +1,29 @@
-import { type IssueRef, issueId } from './names.ts';
-
-type Issue = Pick<IssueRef, 'repoId' | 'number'>;
+import { type IssueKey as Issue, issueId } from './names.ts';
 
 /** Where everything lives in the store. Retention removes only what is below `issueFiles` and `days`. */
 export const keys = {
   record: (issue: Issue): string => `records/${issueId(issue)}`,
+  journals: 'journals',
+  journal: (issue: Issue): string => `journals/${issueId(issue)}`,
+  submission: (id: string): string => `submissions/${id}`,
+  outcomes: 'outcomes',
+  repositories: 'repositories',
   repository: (repoId: number): string => `repositories/${repoId}`,
   sweep: (repoId: number): string => `sweeps/${repoId}`,
   watched: (repoId: number): string => `watched/${repoId}`,
   mergeTurn: (repoId: number, branchDigest: string): string => `merge-turns/${repoId}-${branchDigest}`,
   pauses: 'pauses',
   githubLimit: 'github-limit',
+  githubQuota: 'github-quota',
   days: 'days',
   day: (now: number): string => `days/${new Date(now).toISOString().slice(0, 10)}`,
   issueFiles: 'issues',
   files: (issue: Issue): string => `issues/${issueId(issue)}`,
   message: (issue: Issue, id: string): string => `${keys.files(issue)}/messages/${id}`,
   result: (issue: Issue, fence: number): string => `${keys.files(issue)}/results/${fence}.json`,
+  transcripts: (issue: Issue): string => `${keys.files(issue)}/transcript`,
   transcript: (issue: Issue, fence: number, chunk: number): string =>
-    `${keys.files(issue)}/transcript/${padded(fence)}-${padded(chunk)}.jsonl`,
+    `${keys.transcripts(issue)}/${padded(fence)}-${padded(chunk)}.jsonl`,
   checkpoints: (issue: Issue): string => `${keys.files(issue)}/checkpoints`,
   checkpoint: (issue: Issue, id: string): string => `${keys.checkpoints(issue)}/${id}`,
   candidate: (issue: Issue, sha: string): string => `${keys.files(issue)}/candidates/${sha}.bundle`,

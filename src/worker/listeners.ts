@@ -1,12 +1,17 @@
-import { type FastifyInstance, fastify } from 'fastify';
+import { type FastifyInstance, type FastifyReply, fastify } from 'fastify';
+import { dashboardLink } from '../api/access.ts';
+import { type ApiOptions, serveApi } from '../api/api.ts';
 import { serveHealth } from '../api/health.ts';
 import type { Config } from '../config/control-schema.ts';
 import { messageOf, SetupError } from '../core/errors.ts';
+import { OperationError } from '../operations/operation.ts';
 import { serveGitHubWebhooks, type WebhookOptions } from '../webhooks/github.ts';
 
 export interface Listeners {
   webhooksUrl: string;
   apiUrl: string;
+  /** With the token, so never for a log. */
+  dashboardUrl: string;
   close(): Promise<void>;
 }
 
@@ -14,14 +19,17 @@ export interface Listeners {
 export async function startListeners(
   { listen }: Config,
   webhooks: WebhookOptions,
+  operators: ApiOptions,
   isReady: () => Promise<boolean>,
 ): Promise<Listeners> {
   const [hooks, api] = [createServer(isReady), createServer(isReady)];
   serveGitHubWebhooks(hooks, webhooks);
+  serveApi(api, operators);
   const close = async (): Promise<void> => void (await Promise.all([hooks.close(), api.close()]));
   try {
     const webhooksUrl = `${await bind(hooks, 'webhooks', listen)}/webhooks/github`;
-    return { webhooksUrl, apiUrl: await bind(api, 'api', listen), close };
+    const apiUrl = await bind(api, 'api', listen);
+    return { webhooksUrl, apiUrl, dashboardUrl: dashboardLink(apiUrl, operators.token), close };
   } catch (error) {
     await close();
     throw error;
@@ -29,13 +37,21 @@ export async function startListeners(
 }
 
 function createServer(isReady: () => Promise<boolean>): FastifyInstance {
-  const server = fastify({ requestTimeout: 30_000 });
+  const server = fastify({ requestTimeout: 30_000, frameworkErrors: sendError, return503OnClosing: false });
   serveHealth(server, isReady);
-  server.setErrorHandler((error: Error & { statusCode?: number }, _request, reply) => {
-    const { statusCode = 500 } = error;
-    return reply.code(statusCode).send({ error: statusCode < 500 ? error.message : 'Control failed to answer.' });
+  server.setErrorHandler(sendError);
+  server.setNotFoundHandler(({ method, url }) => {
+    throw new OperationError(404, `There is no route ${method} ${url.split('?')[0]}.`);
   });
   return server;
+}
+
+/** Every error has the one shape `{error}`. */
+function sendError(error: Error & { statusCode?: number }, _request: unknown, reply: FastifyReply): void {
+  const { statusCode = 500 } = error;
+  if (statusCode === 401) reply.header('www-authenticate', 'Bearer');
+  const isExpected = statusCode < 500 || error instanceof OperationError;
+  reply.code(statusCode).send({ error: isExpected ? error.message : 'Control failed to answer.' });
 }
 
 async function bind(server: FastifyInstance, name: keyof Config['listen'], listen: Config['listen']): Promise<string> {

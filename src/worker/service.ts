@@ -1,24 +1,26 @@
-import { join } from 'node:path';
 import type { Client } from '@temporalio/client';
 import type { DestinationStream, Logger } from 'pino';
 import { Mirrors } from '../adapters/git/mirrors.ts';
 import { createGitHub } from '../adapters/github/client.ts';
 import { createSandbox } from '../adapters/sandbox/create-sandbox.ts';
 import type { Sandbox } from '../adapters/sandbox/sandbox.ts';
+import { ensureOwnToken } from '../adapters/store/api-token.ts';
 import { prepareDataDir } from '../adapters/store/data-dir.ts';
 import { HostFolder } from '../adapters/store/host-folder.ts';
-import { openStore } from '../adapters/store/open-store.ts';
+import { openStore, storeLocation } from '../adapters/store/open-store.ts';
 import { Records } from '../adapters/store/records.ts';
 import { ServedRepos } from '../adapters/store/served-repos.ts';
 import { connectTemporal } from '../adapters/temporal/connect.ts';
 import { startEmbeddedTemporal } from '../adapters/temporal/embedded.ts';
 import { LOOPBACK } from '../adapters/temporal/free-port.ts';
 import { registerSearchAttributes } from '../adapters/temporal/namespace.ts';
+import { readOnlyToken } from '../api/access.ts';
 import type { Config } from '../config/control-schema.ts';
 import { type Environment, Secrets } from '../config/secrets.ts';
 import { SetupError } from '../core/errors.ts';
 import { Redactor } from '../core/redactor.ts';
 import { createHints } from '../operations/hints.ts';
+import { Roster } from '../operations/roster.ts';
 import { type Listeners, startListeners } from './listeners.ts';
 import { createLog } from './log.ts';
 import { temporalTarget } from './temporal-target.ts';
@@ -57,11 +59,11 @@ export async function startService({ role, config, env, logTo, hiddenPaths = [] 
   if (role !== 'start' && !config.temporal.address) {
     throw new SetupError(`"${role}" needs temporal.address. Only "start" runs the embedded Temporal.`);
   }
+  const credentials = secrets.github();
   const work =
     role === 'serve'
       ? undefined
       : {
-          credentials: secrets.github(),
           endpoints: secrets.endpoints(),
           sandbox: await provenSandbox(config, [...secrets.files(), ...hiddenPaths], env, log),
         };
@@ -69,9 +71,7 @@ export async function startService({ role, config, env, logTo, hiddenPaths = [] 
   const parts = new AsyncDisposableStack();
   try {
     await prepareDataDir(config.data_dir);
-    const store = await openStore(
-      config.store.s3 ? { s3: config.store.s3 } : { path: config.store.path ?? join(config.data_dir, 'store') },
-    );
+    const store = await openStore(storeLocation(config));
     const served = new ServedRepos(store, config.repos);
     const { address, port, ui_port: uiPort } = config.temporal;
     const embedded = address ? undefined : await startEmbeddedTemporal({ dataDir: config.data_dir, port, uiPort });
@@ -79,6 +79,10 @@ export async function startService({ role, config, env, logTo, hiddenPaths = [] 
     const temporal = await connectTemporal(target);
     parts.defer(() => temporal.connection.close());
     await registerSearchAttributes(temporal);
+
+    const github = createGitHub({ apiUrl: config.github.api_url, credentials, redactor, store, onLimit: warn });
+    const common = { config, temporal, store, served, redactor, github, records: new Records(store) };
+    const temporalUiUrl = config.temporal.ui_url ?? embedded?.uiUrl;
 
     let started = false;
     const isReady = async (): Promise<boolean> => started && (await answers(temporal));
@@ -88,7 +92,13 @@ export async function startService({ role, config, env, logTo, hiddenPaths = [] 
       hints: createHints(config, temporal, store, served),
       warn,
     };
-    const listeners = role === 'worker' ? undefined : await startListeners(config, webhooks, isReady);
+    async function listen(): Promise<Listeners> {
+      const token = secrets.apiToken() ?? (await ensureOwnToken(config.data_dir));
+      redactor.add(token, readOnlyToken(token));
+      const context = { ...common, temporalUiUrl, roster: new Roster(temporal) };
+      return startListeners(config, webhooks, { context, token, audit: log.info.bind(log) }, isReady);
+    }
+    const listeners = role === 'worker' ? undefined : await listen();
     parts.defer(() => listeners?.close());
     if (listeners && !webhooks.secret)
       warn('GITHUB_WEBHOOK_SECRET is not set: webhooks are refused, and discovery finds the changes.');
@@ -98,28 +108,14 @@ export async function startService({ role, config, env, logTo, hiddenPaths = [] 
     if (work) {
       const host = await HostFolder.claim(config.data_dir);
       parts.defer(() => host.release());
-      const github = createGitHub({
-        apiUrl: config.github.api_url,
-        credentials: work.credentials,
-        redactor,
-        store,
-        onLimit: warn,
-      });
       const ports = [uiPort, ...(embedded?.ports ?? []), config.listen.webhooks.port, config.listen.api.port];
       const forbidden = [target.address, ...ports.filter(Boolean).map((each) => `${LOOPBACK}:${each}`)];
-      const common = {
-        config,
-        temporal,
-        store,
-        served,
-        redactor,
-        log,
-        records: new Records(store),
-        mirrors: new Mirrors(host),
-      };
       // Imported here, as the worker's package is heavy and `serve` has no use for it.
       const { startWorkers } = await import('./workers.ts');
-      const workers = await startWorkers({ ...common, ...work, github, host, forbidden }, target);
+      const workers = await startWorkers(
+        { ...common, ...work, log, host, forbidden, mirrors: new Mirrors(host) },
+        target,
+      );
       parts.defer(() => workers.stop());
       failure = workers.failure;
       log.info({ host: host.name }, 'The worker is running.');
@@ -130,10 +126,10 @@ export async function startService({ role, config, env, logTo, hiddenPaths = [] 
       started = false;
     });
     log.info(
-      { repos: config.repos, webhooks: listeners?.webhooksUrl, api: listeners?.apiUrl, temporalUi: embedded?.uiUrl },
+      { repos: config.repos, webhooks: listeners?.webhooksUrl, api: listeners?.apiUrl, temporalUi: temporalUiUrl },
       'Control is ready.',
     );
-    return { temporal, temporalUiUrl: embedded?.uiUrl, listeners, log, failure, stop: () => parts.disposeAsync() };
+    return { temporal, temporalUiUrl, listeners, log, failure, stop: () => parts.disposeAsync() };
   } catch (error) {
     await parts.disposeAsync();
     throw error;

@@ -1,11 +1,12 @@
 import { statfs } from 'node:fs/promises';
 import { agentOf } from '../../adapters/agents/agents.ts';
 import { checkEndpoint } from '../../adapters/gateway/check-endpoint.ts';
+import { spentToday } from '../../adapters/store/days.ts';
 import type { AgentKind, ModelFault } from '../../core/model.ts';
 import type { Outage } from '../../core/queue/state.ts';
 import { formatCount, oneLine } from '../../core/wording/text.ts';
 import type { Services } from '../services.ts';
-import { dailyBudgetOutage, spentToday } from './daily-budget.ts';
+import { dailyBudgetOutage } from './daily-budget.ts';
 
 const TRUSTED_FOR_MS = 60_000;
 

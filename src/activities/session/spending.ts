@@ -1,6 +1,7 @@
+import { spendToday, spentToday } from '../../adapters/store/days.ts';
+import { costAt, type Parts, priceOf } from '../../core/cost.ts';
 import { recordUsage, refundAttempt, timeSpent, tokensSpent } from '../../core/record/spend.ts';
 import type { Attempt } from './attempt.ts';
-import { spendToday, spentToday } from './daily-budget.ts';
 
 /** With no new tokens, the time is still saved this often. */
 const SAVE_TIME_EVERY_MS = 5000;
@@ -8,6 +9,7 @@ const SAVE_TIME_EVERY_MS = 5000;
 /** What one attempt spends, saved as it goes, and what the budgets have left for it. */
 export class Spending {
   tokens = 0;
+  parts: Parts = { output: 0, cached: 0 };
   readonly #attempt: Attempt;
   /** Not the wall clock, which would charge a machine's sleep to the session. */
   readonly #startedAt = performance.now();
@@ -45,12 +47,15 @@ export class Spending {
 
   async save(): Promise<void> {
     const { services, watch, session, fence } = this.#attempt;
-    const spent = { tokens: this.tokens, ms: this.#ms };
+    const spent = { tokens: this.tokens, ...this.parts, ms: this.#ms };
     const { agent } = watch.record.run;
-    const usage = { session: session.number, agent, model: services.config.agents[agent]?.model, fence, ...spent };
+    const model = services.config.agents[agent]?.model;
+    const usage = { session: session.number, agent, model, fence, ...spent };
     await services.records.update(watch.record, (record) => recordUsage(record, usage));
-    if (spent.tokens === this.#saved.tokens) await this.#readDay();
-    else this.#day = await spendToday(services.store, spent.tokens - this.#saved.tokens);
+    const price = priceOf(services.config.prices, model);
+    const cost = price ? costAt(price, spent) - costAt(price, this.#saved) : 0;
+    if (spent.tokens === this.#saved.tokens && cost === 0) await this.#readDay();
+    else this.#day = await spendToday(services.store, { tokens: spent.tokens - this.#saved.tokens, cost });
     this.#saved = spent;
   }
 

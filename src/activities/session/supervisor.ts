@@ -47,8 +47,9 @@ export class Supervisor {
     return {
       endpoint,
       allowance: () => Math.min(spending.allowance.issue, spending.allowance.day),
-      onTokens: (total) => {
+      onTokens: (total, parts) => {
         spending.tokens = total;
+        spending.parts = parts;
       },
       onExhausted: () => {
         this.halt ??= spending.allowance.issue <= spending.allowance.day ? { why: 'tokens' } : { why: 'day' };

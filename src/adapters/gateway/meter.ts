@@ -1,8 +1,10 @@
+import type { Parts } from '../../core/cost.ts';
+
 export interface Budget {
   /** The most tokens this gateway may count in total. Asked again as it goes. */
   allowance(): number;
   /** The running total: estimated while a reply streams, then corrected from its usage, so it can also fall. */
-  onTokens(total: number): void;
+  onTokens(total: number, parts: Parts): void;
   /** Called once, and only with the total at or above the allowance. */
   onExhausted(): void;
 }
@@ -10,7 +12,7 @@ export interface Budget {
 /** One call's share of the total. */
 export interface Tab {
   /** Replaces what the call has cost so far, and ends its reservation. */
-  set(tokens: number): void;
+  set(tokens: number, parts?: Parts): void;
 }
 
 /** The one total that all calls through a gateway draw on. */
@@ -18,6 +20,7 @@ export class Meter {
   readonly #budget: Budget;
   readonly #exhaustion = new AbortController();
   #total = 0;
+  readonly #parts: Parts = { output: 0, cached: 0 };
   /** The estimates of requests that are on their way and not yet counted, because they may still fail. */
   #reserved = 0;
   #released = Promise.withResolvers<void>();
@@ -41,16 +44,19 @@ export class Meter {
     }
     if (this.exhausted.aborted) return undefined;
     let reserved = estimate;
-    let counted = 0;
+    let counted = { tokens: 0, output: 0, cached: 0 };
     this.#reserved += reserved;
     return {
-      set: (tokens) => {
-        const change = tokens - counted;
-        counted = tokens;
+      set: (tokens, { output, cached } = { output: 0, cached: 0 }) => {
+        const change = tokens - counted.tokens;
+        const hasChanged = change !== 0 || output !== counted.output || cached !== counted.cached;
         this.#total += change;
+        this.#parts.output += output - counted.output;
+        this.#parts.cached += cached - counted.cached;
+        counted = { tokens, output, cached };
         if (reserved > 0) this.#release(reserved);
         reserved = 0;
-        if (change !== 0) this.#budget.onTokens(this.#total);
+        if (hasChanged) this.#budget.onTokens(this.#total, { ...this.#parts });
       },
     };
   }

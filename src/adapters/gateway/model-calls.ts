@@ -109,7 +109,7 @@ export class ModelCalls {
 
   async #passReply({ request, response, tab, signal }: Call, reply: Response): Promise<void> {
     const usage = new Usage(request.estimate);
-    const count = (): void => tab.set(request.free ? 0 : usage.tokens);
+    const count = (): void => (request.free ? tab.set(0) : tab.set(usage.tokens, usage.parts));
     const reader: ReplyReader = {
       endpoint: this.#model.endpoint,
       usage,

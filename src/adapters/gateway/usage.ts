@@ -1,3 +1,4 @@
+import type { Parts } from '../../core/cost.ts';
 import { type Fields, fieldsOf } from './json.ts';
 
 const BYTES_PER_TOKEN = 4;
@@ -23,6 +24,7 @@ export class Usage {
   finished = false;
   readonly #requestEstimate: number;
   readonly #reported: Record<string, number> = {};
+  #cached = 0;
   #unreportedBytes = 0;
   #itemWasStreamed = false;
   #hasOutput = false;
@@ -41,6 +43,14 @@ export class Usage {
       ? Math.max(reported.total_tokens, input + output)
       : (input || this.#requestEstimate) + output;
     return known + Math.ceil(this.#unreportedBytes / BYTES_PER_TOKEN);
+  }
+
+  /** The parts of the count that have their own price. */
+  get parts(): Parts {
+    const { tokens } = this;
+    const reported = this.#reported.output_tokens ?? this.#reported.completion_tokens ?? 0;
+    const output = Math.min(tokens, reported + Math.ceil(this.#unreportedBytes / BYTES_PER_TOKEN));
+    return { output, cached: Math.min(tokens - output, this.#cached) };
   }
 
   readEvent(event: Fields): void {
@@ -85,6 +95,9 @@ export class Usage {
 
   /** Figures are cumulative. Zero is a placeholder that some servers send, and leaves the estimate in force. */
   #readReport(usage: unknown): void {
+    const { input_tokens_details, prompt_tokens_details, cache_read_input_tokens } = fieldsOf(usage);
+    const cached = cache_read_input_tokens ?? fieldsOf(input_tokens_details ?? prompt_tokens_details).cached_tokens;
+    if (Number.isSafeInteger(cached)) this.#cached = Math.max(this.#cached, Number(cached));
     for (const name of [...INPUT_FIELDS, 'output_tokens', 'completion_tokens', 'total_tokens']) {
       const count = fieldsOf(usage)[name];
       if (typeof count !== 'number' || !Number.isSafeInteger(count) || count <= 0) continue;

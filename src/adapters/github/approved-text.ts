@@ -62,20 +62,20 @@ export async function readApprovedText(
     .filter(({ editedAt }) => Date.parse(editedAt) >= Date.parse(labeling.at))
     .map((edit) => edit.editor);
 
-  const text = {
-    title,
-    body,
-    digest: createHash('sha256')
-      .update(JSON.stringify([title, body]))
-      .digest('hex'),
-  };
+  const text = { title, body, digest: digestOf(title, body) };
   for (const actor of [...retitlers, ...editors]) {
     if (!(await trust(actor))) return { ...text, editedBy: loginOf(actor) };
   }
   return text;
 }
 
-async function readText(api: RepoApi, number: number): Promise<{ title: string; body: string; edits: Edit[] }> {
+export function digestOf(title: string, body: string): string {
+  return createHash('sha256')
+    .update(JSON.stringify([title, body]))
+    .digest('hex');
+}
+
+export async function readText(api: RepoApi, number: number): Promise<{ title: string; body: string; edits: Edit[] }> {
   const read = async (after: string | null): Promise<z.output<typeof issueText>> =>
     (await api.query(QUERY, { number, after }, reply)).repository.issue;
 

@@ -1,3 +1,4 @@
+import { noop } from 'es-toolkit';
 import { RateLimitError } from '../../core/errors.ts';
 import { keys } from '../../core/store-keys.ts';
 import { formatTime } from '../../core/wording/text.ts';
@@ -14,6 +15,16 @@ const WRITE_WINDOWS = [
   { ms: 60 * MINUTE_MS, most: 350 },
 ];
 
+const SHARE_EVERY_MS = 10_000;
+
+interface QuotaLevel {
+  limit: number;
+  remaining: number;
+}
+
+/** By whose quota it is: `token`, or an installation of the App. */
+export type QuotaLevels = Record<string, QuotaLevel>;
+
 type Headers = GitHubError['headers'];
 
 /** Keeps every caller, on every host, within what GitHub allows each token. */
@@ -21,6 +32,7 @@ export class Quota {
   readonly #store: Store;
   readonly #onLimit: (message: string) => void;
   readonly #lowUntil = new Map<string, number>();
+  readonly #sharedAt = new Map<string, number>();
   readonly #strikes = new Map<string, number>();
   readonly #writes = new Map<string, number[]>();
 
@@ -53,6 +65,17 @@ export class Quota {
     if (headers['x-ratelimit-resource'] === 'graphql' || headers['x-ratelimit-limit'] === undefined) return;
     const low = Number(headers['x-ratelimit-remaining']) < Number(headers['x-ratelimit-limit']) * RESERVE;
     this.#lowUntil.set(quota, low ? Number(headers['x-ratelimit-reset']) * 1000 : 0);
+    this.#share(quota, {
+      limit: Number(headers['x-ratelimit-limit']),
+      remaining: Number(headers['x-ratelimit-remaining']),
+    });
+  }
+
+  /** For the metrics, which another process may serve. A figure that is lost is replaced by the next. */
+  #share(quota: string, level: QuotaLevel): void {
+    if (Date.now() - (this.#sharedAt.get(quota) ?? 0) < SHARE_EVERY_MS) return;
+    this.#sharedAt.set(quota, Date.now());
+    updateDocument<QuotaLevels>(this.#store, keys.githubQuota, (all) => ({ ...all, [quota]: level })).catch(noop);
   }
 
   /** Records a refusal as a limit that all must wait out. */

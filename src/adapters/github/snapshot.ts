@@ -3,7 +3,7 @@ import { hasStarted } from '../../core/decide.ts';
 import { isTrigger, sameName } from '../../core/names.ts';
 import type { PullFacts } from '../../core/pull/facts.ts';
 import { receiptOf } from '../../core/pull/receipt.ts';
-import { newApproval } from '../../core/record/approve.ts';
+import { grantFor, newApproval } from '../../core/record/approve.ts';
 import type { IssueRecord, Work } from '../../core/record/record.ts';
 import { canResume } from '../../core/record/steer.ts';
 import type { Labels } from '../../core/settings.ts';
@@ -47,7 +47,7 @@ export async function readSnapshot(known: RepoApi, record: IssueRecord, rules: R
   const open = issue.state === 'open';
   const triggers = issue.labels.filter((label) => isTrigger(label, rules.labels));
   const [labelings, pull] = await Promise.all([
-    readLabelings(triggers, events ?? [], record, trust),
+    readLabelings(api, triggers, events ?? [], record, trust),
     // After the Issue, so that the merge which closed it is always seen with it.
     readOwnPull(api, record, trust),
   ]);
@@ -89,6 +89,7 @@ export async function readSnapshot(known: RepoApi, record: IssueRecord, rules: R
 }
 
 async function readLabelings(
+  api: RepoApi,
   labels: string[],
   events: IssueEvent[],
   record: IssueRecord,
@@ -99,8 +100,11 @@ async function readLabelings(
     const last = events.findLast((event) => event.label && sameName(event.label.name, label));
     if (last?.event !== 'labeled') continue;
     const judged = record.approvals.find(({ eventId }) => eventId === last.id);
-    const trusted = judged?.trusted ?? (await trust(last.actor));
-    labelings.push({ eventId: last.id, label, by: loginOf(last.actor), at: last.created_at, trusted });
+    const open = judged ? undefined : grantFor(record, last.id, last.created_at);
+    const grant = open && sameName(loginOf(last.actor), await api.login()) ? open : undefined;
+    const trusted = judged?.trusted ?? (grant !== undefined || (await trust(last.actor)));
+    const by = grant?.by ?? loginOf(last.actor);
+    labelings.push({ eventId: last.id, label, by, at: last.created_at, trusted, grant });
   }
   return labelings.sort((a, b) => a.eventId - b.eventId);
 }

@@ -1,7 +1,13 @@
+import { join } from 'node:path';
+import type { Config } from '../../config/control-schema.ts';
 import { messageOf, SetupError } from '../../core/errors.ts';
 import { openFolderStore } from './folder-store.ts';
 import { checkFormat, FORMAT_FILE, FORMAT_VERSION } from './format-version.ts';
 import type { Store, StoreLocation } from './store.ts';
+
+export function storeLocation({ store, data_dir }: Config): StoreLocation {
+  return store.s3 ? { s3: store.s3 } : { path: store.path ?? join(data_dir, 'store') };
+}
 
 export async function openStore(location: StoreLocation): Promise<Store> {
   const place = `the store at ${'path' in location ? location.path : `s3://${location.s3.bucket}/${location.s3.prefix}`}`;

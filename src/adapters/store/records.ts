@@ -26,7 +26,7 @@ export class Records {
       record = known(stored) ?? newRecord(issue);
       change(record);
       // An Issue that nobody labelled leaves no trace.
-      return stored || record.approvals.length > 0 ? record : undefined;
+      return stored || record.approvals.length > 0 || record.grant ? record : undefined;
     });
     return record;
   }

@@ -1,4 +1,5 @@
 import type { Client } from '@temporalio/client';
+import type { Config } from '../../config/control-schema.ts';
 import { ISSUE_SIGNALS } from '../../core/messages.ts';
 import { type IssueRef, issueId, issueName, SCHEDULER_ID, TASK_QUEUE } from '../../core/names.ts';
 import type { QueueSettings } from '../../core/queue/state.ts';
@@ -12,19 +13,38 @@ export function withDeadline<Result>(client: Client, call: () => Promise<Result>
 }
 
 /** Tells an Issue's workflow to look at GitHub again, starting it if need be. Resolves once Temporal has stored that. */
-export async function hintIssue(client: Client, issue: IssueRef, timing: Timing): Promise<void> {
+export function hintIssue(client: Client, issue: IssueRef, timing: Timing): Promise<void> {
+  return signalIssue(client, issue, timing, ISSUE_SIGNALS.wake);
+}
+
+export async function signalIssue(
+  client: Client,
+  issue: IssueRef,
+  timing: Timing,
+  signal: string,
+  ...signalArgs: unknown[]
+): Promise<void> {
   const input: IssueInput = { issue, timing };
   await withDeadline(client, () =>
     client.workflow.signalWithStart('issue', {
       workflowId: issueId(issue),
       taskQueue: TASK_QUEUE,
       args: [input],
-      signal: ISSUE_SIGNALS.wake,
-      signalArgs: [],
+      signal,
+      signalArgs,
       staticSummary: issueName(issue),
       searchAttributes: { Repo: [issue.repo], Issue: [issueName(issue)] },
     }),
   );
+}
+
+export function queueSettingsOf({ limits, recovery }: Config): QueueSettings {
+  return {
+    limits,
+    heartbeatTimeout: recovery.heartbeat_timeout,
+    hostTimeout: recovery.host_timeout,
+    backoff: recovery.backoff,
+  };
 }
 
 export function schedulerStart(settings: QueueSettings): { workflowId: string; taskQueue: string; args: unknown[] } {

@@ -8,7 +8,7 @@ const STOP_WITHIN_MS = 60_000;
 const DESCRIPTIONS: Record<Role, string> = {
   start: 'run all of Control in one process, on the embedded Temporal unless temporal.address is set',
   worker: 'run workflows, sessions and verification, against the Temporal at temporal.address',
-  serve: 'receive webhooks, against the Temporal at temporal.address',
+  serve: 'receive webhooks and serve the API, against the Temporal at temporal.address',
 };
 
 export function serviceCommand(role: Role): Command {

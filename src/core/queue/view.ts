@@ -22,6 +22,8 @@ export interface QueueStatus {
   hosts: { name: string; capacity: number; running: number; drained: boolean }[];
   running: { issue: string; workflowId: string; host: string }[];
   waiting: number;
+  /** How many slots it has handed out. */
+  grants: number;
   next: QueuePlace[];
 }
 
@@ -39,11 +41,15 @@ export function expectedOrder(queue: Queue): Ticket[] {
   return order;
 }
 
+export function placesOf(queue: Queue, workflowIds: string[], now: number): QueuePlace[] {
+  const wanted = new Set(workflowIds);
+  return expectedOrder(queue).flatMap((ticket, index) =>
+    wanted.has(issueId(ticket)) ? [describePlace(queue, ticket, index, now)] : [],
+  );
+}
+
 export function placeOf(queue: Queue, workflowId: string, now: number): QueuePlace | null {
-  const order = expectedOrder(queue);
-  const index = order.findIndex((ticket) => issueId(ticket) === workflowId);
-  const ticket = order[index];
-  return ticket ? describePlace(queue, ticket, index, now) : null;
+  return placesOf(queue, [workflowId], now)[0] ?? null;
 }
 
 export function queueStatus(queue: Queue, now: number): QueueStatus {
@@ -60,6 +66,7 @@ export function queueStatus(queue: Queue, now: number): QueueStatus {
     }),
     running: holders.map(({ ticket, host }) => ({ ...identify(queue, ticket), host })),
     waiting: queue.waiting.length,
+    grants: queue.grants,
     next: expectedOrder(queue)
       .slice(0, LISTED)
       .map((ticket, index) => describePlace(queue, ticket, index, now)),

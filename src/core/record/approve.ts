@@ -2,7 +2,7 @@ import { agentOfLabel } from '../names.ts';
 import { awaitsReadback } from '../pull/receipt.ts';
 import type { Settings } from '../settings.ts';
 import type { ApprovedText, Labeling, Snapshot } from '../snapshot.ts';
-import { type IssueRecord, isLive, newWork, type Work } from './record.ts';
+import { type Grant, type IssueRecord, isLive, newWork, type Work } from './record.ts';
 import { addMessage, resumeWork } from './steer.ts';
 
 /** The newest trusted label event, when it is newer than all that were acted on. */
@@ -10,6 +10,15 @@ export function newApproval(record: IssueRecord, labelings: Labeling[]): Labelin
   const newest = labelings.findLast((labeling) => labeling.trusted);
   if (!newest || record.approvals.some(({ eventId }) => eventId === newest.eventId)) return undefined;
   return newest.eventId > (record.run?.approval ?? 0) ? newest : undefined;
+}
+
+/** The label follows its grant at once. One that comes much later is a person's, who may share Control's login. */
+const GRANT_LASTS_MS = 10 * 60_000;
+
+/** The grant that a label event under Control's own login would stand for. */
+export function grantFor({ grant }: IssueRecord, eventId: number, at: string): Grant | undefined {
+  const isInTime = grant && Date.parse(at) - Date.parse(grant.at) < GRANT_LASTS_MS;
+  return isInTime && eventId > grant.afterEvent ? grant : undefined;
 }
 
 /** The work that a new approval continues: none once its pull request is merged or closed. */
@@ -32,15 +41,16 @@ export function judgeLabels(record: IssueRecord, snapshot: Snapshot, settings: S
   const { text, pull } = snapshot;
   // The last delivery gets its receipt first.
   if (!labeling || !text || awaitsReadback(record)) return;
-  const { eventId, by, at } = labeling;
-  const approval = { eventId, by, at, trusted: true };
+  const { eventId, by, at, grant } = labeling;
+  const approval = { eventId, by, at, trusted: true, grant: grant?.id };
+  if (grant) delete record.grant;
   if (pull?.closedAt && Date.parse(at) < Date.parse(pull.closedAt)) {
     record.approvals.push({ ...approval, refused: `It is older than the end of pull request ${pull.number}.` });
     return;
   }
 
   const agent = agentOfLabel(labeling.label, settings.labels) ?? settings.default_agent;
-  const refused = refusal(text, agent, settings);
+  const refused = refusal(text, labeling, agent, settings);
   if (refused) {
     record.approvals.push({ ...approval, refused });
     record.run = { approval: eventId, agent, workflow, end: { kind: 'refused', reason: refused } };
@@ -60,8 +70,13 @@ export function judgeLabels(record: IssueRecord, snapshot: Snapshot, settings: S
   resumeWork(record, work, interrupted);
 }
 
-function refusal(text: ApprovedText, agent: string, { agents }: Settings): string | undefined {
+function refusal(text: ApprovedText, { grant }: Labeling, agent: string, { agents }: Settings): string | undefined {
+  if (grant && grant.digest !== text.digest) return `The Issue was edited after ${grant.by} had approved it.`;
   if (text.editedBy) return `${text.editedBy}, who has no write access, edited the Issue after it was labelled.`;
+  return unknownAgent(agent, agents);
+}
+
+export function unknownAgent(agent: string, agents: Settings['agents']): string | undefined {
   if (Object.hasOwn(agents, agent)) return undefined;
   return `There is no agent named "${agent}". The operator has set up: ${Object.keys(agents).join(', ')}.`;
 }

@@ -1,3 +1,4 @@
+import type { Tokens } from '../cost.ts';
 import { branchName, type IssueRef } from '../names.ts';
 import type { Receipt } from '../pull/receipt.ts';
 
@@ -17,6 +18,7 @@ export interface IssueRecord extends IssueRef {
   orders: string[];
   earlierPulls: number[];
   receipts: Receipt[];
+  grant?: Grant;
   run?: Run;
   work?: Work;
   shown: Shown;
@@ -30,6 +32,18 @@ export interface Approval {
   refused?: string;
   /** The SHA-256 of the frozen title and body. */
   digest?: string;
+  /** The id of the grant that gave the label its authority. */
+  grant?: string;
+}
+
+/** An API caller's or a source's approval of one text. The label that Control then adds only shows it. */
+export interface Grant {
+  id: string;
+  by: string;
+  at: string;
+  digest: string;
+  /** The Issue's newest event before it. */
+  afterEvent: number;
 }
 
 export interface SessionSpend {
@@ -37,7 +51,7 @@ export interface SessionSpend {
   agent: string;
   model?: string;
   /** By fencing number, so that saving a figure twice does not count it twice. */
-  attempts: Record<string, { tokens: number; ms: number }>;
+  attempts: Record<string, Tokens & { ms: number }>;
 }
 
 /** What one approval started. */

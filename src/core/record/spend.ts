@@ -1,3 +1,4 @@
+import type { Tokens } from '../cost.ts';
 import type { Budget } from '../settings.ts';
 import { formatCount, formatDuration } from '../wording/text.ts';
 import type { Hold, IssueRecord, SessionSpend } from './record.ts';
@@ -15,20 +16,19 @@ export function timeSpent(record: IssueRecord, session: number): number {
   return Object.values(spendOf(record, session)?.attempts ?? {}).reduce((sum, { ms }) => sum + ms, 0);
 }
 
-export interface Usage {
+export interface Usage extends Tokens {
   session: number;
   agent: string;
   model?: string | undefined;
   fence: number;
-  tokens: number;
   ms: number;
 }
 
 /** Counts the session on first use. An attempt that was fenced off still reports here: it did spend. */
-export function recordUsage(record: IssueRecord, { session, agent, model, fence, tokens, ms }: Usage): void {
+export function recordUsage(record: IssueRecord, { session, agent, model, fence, ...spent }: Usage): void {
   const entry = spendOf(record, session) ?? { session, agent, model, attempts: {} };
   if (!record.spend.includes(entry)) record.spend.push(entry);
-  entry.attempts[fence] = { tokens, ms };
+  entry.attempts[fence] = spent;
 }
 
 /** A session that the model never served costs the Issue nothing. */

@@ -1,12 +1,13 @@
 import type { Phase, Status } from '../messages.ts';
 import { issueId, short } from '../names.ts';
 import { receiptOf } from '../pull/receipt.ts';
-import type { HoldKind, IssueRecord, RunEnd, Verdict } from '../record/record.ts';
+import type { IssueRecord, Verdict } from '../record/record.ts';
 import { tokensSpent } from '../record/spend.ts';
 import type { Settings } from '../settings.ts';
 import { receiptSection } from './delivery.ts';
 import { codeBlock, codeSpan, defuse, plain, quote } from './markdown.ts';
 import { CHECKS_MARKERS, questionMarker, STATUS_MARKER } from './markers.ts';
+import { nextForPerson } from './next-steps.ts';
 import { clip, formatCount, listSome, oneLine } from './text.ts';
 
 /** Escaping can make text five times as long, and GitHub refuses a body over 65,536 characters. */
@@ -24,39 +25,6 @@ const HEADINGS: Record<Phase, string> = {
   done: '✅',
 };
 
-const RETRY = 'comment `/control retry`';
-const TELL = '`/control tell TEXT` gives the agent new directions';
-
-const AFTER_HOLD: Record<HoldKind, string> = {
-  question: 'answer in a comment, and the agent continues.',
-  blocked: 'reply in a comment, and the agent continues.',
-  'no-change': 'reply in a comment to send the agent back to work, or remove the label.',
-  ci: 'reply in a comment to send the agent back to work, or push a fix. A check that passes after all ends this too.',
-  budget: `ask the operator to raise the budget if it is too small, then ${RETRY} or add the label again. The work so far is kept.`,
-  failing: `${RETRY} to try again. The work so far is kept.`,
-  setup: `mend \`setup\` in \`.github/control.yaml\`, or ask the operator to allow the host, then ${RETRY}.`,
-  policy: `mend the file on the default branch, then ${RETRY}.`,
-  unsupported: `remove the label, or ${RETRY} once the repository has changed.`,
-  unverified: `${RETRY} to check again and allow more repairs; ${TELL}.`,
-  protected: 'comment `/control allow PATH` to accept it, or `/control retry` to have the agent take it out.',
-  rejected: `${RETRY} to have the agent take it out; ${TELL}.`,
-  refused: `remove the cause, then ${RETRY}; ${TELL}. The commit is kept.`,
-};
-
-const RELABEL = 'remove the label and add it again';
-
-const AFTER_END: Record<RunEnd['kind'], string | undefined> = {
-  refused: `read the Issue as it is now, then ${RELABEL}.`,
-  unlabelled: 'add the label again to continue. The work so far is kept.',
-  closed: `to continue, reopen the Issue and ${RETRY}.`,
-  gone: `${RETRY} to continue.`,
-  ordered: `${RETRY} to continue. The work so far is kept.`,
-  terminated: `${RETRY} to continue. The work so far is kept.`,
-  expired: `to start afresh, ${RELABEL}.`,
-  'pull-closed': `to start afresh, ${RELABEL}.`,
-  merged: undefined,
-};
-
 function paragraphs(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join('\n\n');
 }
@@ -64,7 +32,7 @@ function paragraphs(...parts: (string | false | undefined)[]): string {
 export function statusComment(record: IssueRecord, status: Status, settings: Settings, agentSays?: string): string {
   const { run, work } = record;
   const hold = run?.end ? undefined : work?.hold;
-  const next = run?.end ? AFTER_END[run.end.kind] : hold && AFTER_HOLD[hold.kind];
+  const next = nextForPerson(record);
   const verdict = work?.verdict ?? work?.published;
   const allowed = (work?.allowedPaths ?? []).map(({ path, by }) => `${codeSpan(path)} (allowed by ${plain(by)})`);
   const receipt = run?.end?.kind === 'merged' ? receiptOf(record) : undefined;

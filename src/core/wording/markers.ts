@@ -19,6 +19,11 @@ export function answersMarker(firstFeedback: string): string {
   return `${PREFIX}answers ${firstFeedback} -->`;
 }
 
+/** In the body of an Issue that Control opened, so that it is found again when GitHub's reply is lost. */
+export function submissionMarker(id: string): string {
+  return `${PREFIX}submission ${id} -->`;
+}
+
 /** Around the part of a pull request's description that Control rewrites for each new head. */
 export const CHECKS_MARKERS = [`${PREFIX}checks -->`, `${PREFIX}end -->`] as const;
 

@@ -1,5 +1,5 @@
 import { defineQuery, setCurrentDetails, setHandler, upsertMemo, upsertSearchAttributes } from '@temporalio/workflow';
-import { type IssueStatus, STATUS_QUERY, type Status } from '../../core/messages.ts';
+import { firstStatus, type IssueStatus, STATUS_QUERY, type Status } from '../../core/messages.ts';
 import { issueId, issueName } from '../../core/names.ts';
 import { plain } from '../../core/wording/markdown.ts';
 import type { Assessment, IssueInput } from '../../core/workflow-inputs.ts';
@@ -12,22 +12,16 @@ export class Board {
   #reported = '';
 
   constructor({ issue, status }: IssueInput) {
-    const nothing = { title: '', url: '', agent: null, pullRequest: null, headSha: null, tokens: 0, sessions: 0 };
-    const first = {
-      issue: issueName(issue),
-      workflowId: issueId(issue),
-      phase: 'queued',
-      reason: 'Reading the Issue.',
-    } as const;
-    this.status = status ?? { ...nothing, ...first };
+    this.status = status ?? firstStatus(issueName(issue), issueId(issue));
     setHandler(defineQuery(STATUS_QUERY), () => this.status, { description: 'Phase, reason, pull request and spend' });
   }
 
   /** `actual` is what the running step knows better than the assessment. */
   show({ status: assessed, issue, timing, reports }: Assessment, actual?: Status): void {
     const status = { ...assessed, ...actual };
-    const { note } = this.status;
-    this.#set({ ...status, ...(note && { note }) }, issue.repo);
+    const { note, phase, since } = this.status;
+    const entered = (phase === status.phase && since) || new Date().toISOString();
+    this.#set({ ...status, since: entered, ...(note && { note }) }, issue.repo);
     const text = JSON.stringify([status, reports]);
     if (text === this.#reported) return;
     this.#reported = text;

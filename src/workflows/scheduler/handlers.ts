@@ -3,6 +3,7 @@ import { messageOf } from '../../core/errors.ts';
 import {
   ENQUEUE_UPDATE,
   PLACE_QUERY,
+  PLACES_QUERY,
   ROLL_CALL_SIGNAL,
   SCHEDULER_SIGNALS,
   SESSION_SIGNALS,
@@ -30,7 +31,7 @@ import type {
   RepoNames,
   Underway,
 } from '../../core/queue/state.ts';
-import { placeOf, queueStatus } from '../../core/queue/view.ts';
+import { placeOf, placesOf, queueStatus } from '../../core/queue/view.ts';
 import type { Desk } from './desk.ts';
 
 export function listen(desk: Desk): void {
@@ -76,6 +77,9 @@ function listenToOperators(desk: Desk): void {
   });
   setHandler(defineQuery<unknown, [string]>(PLACE_QUERY), (workflowId) => placeOf(queue, workflowId, Date.now()), {
     description: "An Issue's place in the queue, given its workflow id",
+  });
+  setHandler(defineQuery<unknown, [string[]]>(PLACES_QUERY), (ids) => placesOf(queue, ids, Date.now()), {
+    description: 'The same, for a list of workflow ids',
   });
 }
 

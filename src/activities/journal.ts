@@ -1,0 +1,28 @@
+import { countOutcome, updateJournal } from '../adapters/store/journals.ts';
+import { enterApproval, enterOrder, enterStatus, type Journal } from '../core/journal.ts';
+import { isPassing, type Order, type Status } from '../core/messages.ts';
+import type { IssueRecord } from '../core/record/record.ts';
+import type { Services } from './services.ts';
+
+/** Keeps what `explain` shows: the decision with its facts, and who has approved or ordered what. */
+export async function journalDecision(
+  { store, redactor }: Services,
+  record: IssueRecord,
+  decision: NonNullable<Journal['decision']>,
+  orders: Order[],
+): Promise<void> {
+  const approval = record.approvals.at(-1);
+  if (!approval) return;
+  const facts = decision.facts.map(({ name, value }) => ({ name, value: redactor.scrub(value) }));
+  await updateJournal(store, record, (journal) => {
+    enterApproval(journal, approval);
+    for (const order of orders)
+      enterOrder(journal, { ...order, text: redactor.scrub(order.text ?? '') }, new Date().toISOString());
+    journal.decision = { ...decision, facts };
+  });
+}
+
+export async function journalStatus({ store }: Services, record: IssueRecord, status: Status): Promise<void> {
+  const isNew = await updateJournal(store, record, (journal) => enterStatus(journal, status, new Date().toISOString()));
+  if (isNew && !isPassing(status.phase)) await countOutcome(store, status.phase);
+}

@@ -1,0 +1,62 @@
+import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { explained, localCall } from '../operations/calls.ts';
+import { OPERATIONS, routeOf } from '../operations/catalogue.ts';
+import { readFigures } from '../operations/figures.ts';
+import type { Call, Context } from '../operations/operation.ts';
+import { requireOwnSite, requireScope, scopeOf } from './access.ts';
+import { serveDashboard } from './dashboard.ts';
+import { serveMcp } from './mcp-http.ts';
+import { renderMetrics } from './metrics.ts';
+import { openApiDocument } from './openapi.ts';
+
+/** Whoever holds the token is the authority, and is recorded under this name. */
+const TOKEN_HOLDER = "the API token's holder";
+
+export interface ApiOptions {
+  context: Context;
+  token: string;
+  /** Called for each write that was carried out. */
+  audit(details: object, message: string): void;
+}
+
+/** All but the health routes of the operators' listener. */
+export function serveApi(server: FastifyInstance, { context, token, audit }: ApiOptions): void {
+  const { listen, api } = context.config;
+  const hosts = [...api.hosts, listen.api.host.includes(':') ? `[${listen.api.host}]` : listen.api.host.toLowerCase()];
+  const local = localCall(context, TOKEN_HOLDER);
+
+  function callFor({ headers }: FastifyRequest): Call {
+    return async (operation, input) => {
+      requireScope(scopeOf(headers, token), operation.scope);
+      const output = await local(operation, input);
+      if (operation.scope === 'write') audit({ operation: operation.name, by: TOKEN_HOLDER }, String(output.message));
+      return output;
+    };
+  }
+
+  server.register(async (site) => {
+    site.addHook('onRequest', async ({ headers }) => requireOwnSite(headers, hosts));
+    // The page holds no data. A browser cannot send a token with its first request.
+    site.register(serveDashboard);
+
+    site.register(async (guarded) => {
+      guarded.addHook('onRequest', async ({ headers }, reply) => {
+        reply.header('cache-control', 'no-store').header('x-content-type-options', 'nosniff');
+        reply.header('control-scope', scopeOf(headers, token));
+      });
+      for (const operation of OPERATIONS) {
+        const route = routeOf(operation);
+        const handler = (request: FastifyRequest): Promise<unknown> =>
+          callFor(request)(operation, ((route.method === 'GET' ? request.query : request.body) ?? {}) as never);
+        guarded.route({ ...route, handler });
+      }
+      guarded.get('/openapi.json', async () => openApiDocument());
+      guarded.get('/metrics', async (_request, reply) => {
+        const figures = await readFigures(context).catch((error: unknown) => Promise.reject(explained(context, error)));
+        const { type, text } = await renderMetrics(figures);
+        return reply.type(type).send(text);
+      });
+      serveMcp(guarded, callFor);
+    });
+  });
+}

@@ -1,0 +1,44 @@
+import { existsSync } from 'node:fs';
+import type { Command } from 'commander';
+import { readOwnToken } from '../adapters/store/api-token.ts';
+import type { Config } from '../config/control-schema.ts';
+import { loadConfig } from '../config/load-config.ts';
+import { Secrets } from '../config/secrets.ts';
+import { SetupError } from '../core/errors.ts';
+
+const DEFAULT_API_URL = 'http://127.0.0.1:7411';
+
+export interface Connection {
+  url: string;
+  token: string;
+  /** Undefined when the environment alone says where Control is. */
+  config?: Config;
+}
+
+/** Where Control's API is and how to sign in: from the environment, or else from control.yaml and `data_dir`. */
+export async function findConnection(command: Command): Promise<Connection> {
+  const { config: file } = command.optsWithGlobals<{ config: string }>();
+  const url = process.env.CONTROL_API_URL?.trim().replace(/\/+$/, '');
+  const given = process.env.CONTROL_API_TOKEN?.trim();
+  if (url && !/^https?:$/.test(URL.parse(url)?.protocol ?? ''))
+    throw new SetupError(`CONTROL_API_URL must be an http or https URL, such as ${DEFAULT_API_URL}.`);
+
+  const hasFile = command.getOptionValueSourceWithGlobals('config') === 'cli' || existsSync(file);
+  if (given && (url || !hasFile)) return { url: url || DEFAULT_API_URL, token: given };
+  if (!hasFile) {
+    throw new SetupError(
+      `Cannot find Control: there is no ${file} here. Give --config, or set CONTROL_API_URL and CONTROL_API_TOKEN.`,
+    );
+  }
+  const config = await loadConfig(file);
+  const token = new Secrets(config, process.env).apiToken() ?? (await readOwnToken(config.data_dir));
+  if (token) return { url: url || localUrl(config), token, config };
+  throw new SetupError(
+    'There is no API token. Start Control with "agent-control start", which makes one, or set CONTROL_API_TOKEN.',
+  );
+}
+
+function localUrl({ listen: { api } }: Config): string {
+  const host = { '0.0.0.0': '127.0.0.1', '::': '::1' }[api.host] ?? api.host;
+  return `http://${host.includes(':') ? `[${host}]` : host}:${api.port}`;
+}

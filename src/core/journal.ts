@@ -1,0 +1,56 @@
+import type { IssueStatus, Order, Phase, Status } from './messages.ts';
+import type { Approval } from './record/record.ts';
+import type { Step } from './step.ts';
+import { oneLine } from './wording/text.ts';
+
+const KEPT_ENTRIES = 50;
+
+export interface Fact {
+  name: string;
+  value: string;
+}
+
+export interface Entry {
+  at: string;
+  text: string;
+  /** For a change of status. */
+  phase?: Phase;
+  /** For what somebody did. */
+  by?: string;
+  id?: string;
+}
+
+/** What operators are shown of an Issue. Nothing is decided from it. */
+export interface Journal {
+  decision?: { step: Step['name']; status: IssueStatus; facts: Fact[] };
+  timeline: Entry[];
+  /** The last label event that was entered, so that it does not come back once it has dropped off the timeline. */
+  approval?: number;
+}
+
+function enter(journal: Journal, entry: Entry): void {
+  if (entry.id && journal.timeline.some(({ id }) => id === entry.id)) return;
+  journal.timeline = [...journal.timeline, entry].slice(-KEPT_ENTRIES);
+}
+
+export function lastStatus({ timeline }: Journal): (Entry & { phase: Phase }) | undefined {
+  return timeline.findLast((entry): entry is Entry & { phase: Phase } => entry.phase !== undefined);
+}
+
+/** Returns whether the phase is a new one. */
+export function enterStatus(journal: Journal, { phase, reason }: Status, at: string): boolean {
+  const last = lastStatus(journal);
+  if (last?.phase !== phase || last.text !== reason) enter(journal, { at, phase, text: reason });
+  return last?.phase !== phase;
+}
+
+export function enterApproval(journal: Journal, { eventId, by, at, refused }: Approval): void {
+  if (journal.approval === eventId) return;
+  journal.approval = eventId;
+  const text = refused ? `The label from ${by} was refused: ${refused}` : `Approved by ${by}.`;
+  enter(journal, { at, by, text });
+}
+
+export function enterOrder(journal: Journal, { id, name, by, text }: Order, at: string): void {
+  enter(journal, { id, at, by, text: `${name} from ${by}${text ? `: ${oneLine(text, 200)}` : '.'}` });
+}

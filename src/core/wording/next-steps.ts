@@ -1,0 +1,58 @@
+import type { Phase } from '../messages.ts';
+import type { HoldKind, IssueRecord, RunEnd } from '../record/record.ts';
+
+const RETRY = 'comment `/control retry`';
+const TELL = '`/control tell TEXT` gives the agent new directions';
+
+const AFTER_HOLD: Record<HoldKind, string> = {
+  question: 'answer in a comment, and the agent continues.',
+  blocked: 'reply in a comment, and the agent continues.',
+  'no-change': 'reply in a comment to send the agent back to work, or remove the label.',
+  ci: 'reply in a comment to send the agent back to work, or push a fix. A check that passes after all ends this too.',
+  budget: `ask the operator to raise the budget if it is too small, then ${RETRY} or add the label again. The work so far is kept.`,
+  failing: `${RETRY} to try again. The work so far is kept.`,
+  setup: `mend \`setup\` in \`.github/control.yaml\`, or ask the operator to allow the host, then ${RETRY}.`,
+  policy: `mend the file on the default branch, then ${RETRY}.`,
+  unsupported: `remove the label, or ${RETRY} once the repository has changed.`,
+  unverified: `${RETRY} to check again and allow more repairs; ${TELL}.`,
+  protected: 'comment `/control allow PATH` to accept it, or `/control retry` to have the agent take it out.',
+  rejected: `${RETRY} to have the agent take it out; ${TELL}.`,
+  refused: `remove the cause, then ${RETRY}; ${TELL}. The commit is kept.`,
+};
+
+const RELABEL = 'remove the label and add it again';
+
+const AFTER_END: Record<RunEnd['kind'], string | undefined> = {
+  refused: `read the Issue as it is now, then ${RELABEL}.`,
+  unlabelled: 'add the label again to continue. The work so far is kept.',
+  closed: `to continue, reopen the Issue and ${RETRY}.`,
+  gone: `${RETRY} to continue.`,
+  ordered: `${RETRY} to continue. The work so far is kept.`,
+  terminated: `${RETRY} to continue. The work so far is kept.`,
+  expired: `to start afresh, ${RELABEL}.`,
+  'pull-closed': `to start afresh, ${RELABEL}.`,
+  merged: undefined,
+};
+
+/** What a person with write access can do about a run that has ended or is held. */
+export function nextForPerson({ run, work }: IssueRecord): string | undefined {
+  return run?.end ? AFTER_END[run.end.kind] : work?.hold && AFTER_HOLD[work.hold.kind];
+}
+
+const BY_PHASE: Record<Phase, string> = {
+  blocked: 'Finish the Issues that block it, or remove the dependency on GitHub.',
+  queued:
+    'It starts by itself once the reason above has passed. A pause ends with `resume`; limits are in control.yaml.',
+  working: 'Nothing is needed: the agent is at work.',
+  verifying: 'Nothing is needed: Control is checking and publishing the work.',
+  'in-review': 'Give the pull request what the reason above names. Control notices by itself.',
+  merging: 'Nothing is needed: Control is merging it.',
+  'needs-you': 'Do what the reason above asks. Control notices by itself, and `retry` makes it look again at once.',
+  stopped: 'Add the label, or use `run`, to start it.',
+  done: 'Nothing is needed: it is delivered.',
+};
+
+export function whatUnblocks(record: IssueRecord, phase: Phase): string {
+  const next = nextForPerson(record);
+  return next ? `On the Issue: ${next}` : BY_PHASE[phase];
+}

@@ -1,0 +1,30 @@
+import { explain } from './explain.ts';
+import { logs } from './logs.ts';
+import type { Operation } from './operation.ts';
+import { about, spend } from './overview.ts';
+import { drain, pause, queue, resume } from './queue.ts';
+import { run, submit } from './start.ts';
+import { status } from './status.ts';
+import { retry, stop, tell } from './steer.ts';
+
+/** All that an operator can do. */
+export const OPERATIONS: Operation[] = [
+  status,
+  explain,
+  logs,
+  submit,
+  run,
+  tell,
+  stop,
+  retry,
+  queue,
+  pause,
+  resume,
+  drain,
+  spend,
+  about,
+];
+
+export function routeOf({ name, scope }: Pick<Operation, 'name' | 'scope'>): { method: 'GET' | 'POST'; url: string } {
+  return { method: scope === 'read' ? 'GET' : 'POST', url: `/api/${name.replaceAll(' ', '/')}` };
+}

@@ -1,0 +1,31 @@
+import type { QuotaLevels } from '../adapters/github/quota.ts';
+import { type Day, readDay } from '../adapters/store/days.ts';
+import { readJson } from '../adapters/store/documents.ts';
+import { readOutcomes } from '../adapters/store/journals.ts';
+import { type IssueStatus, type Phase, STATUS_QUERY } from '../core/messages.ts';
+import type { QueueStatus } from '../core/queue/view.ts';
+import { keys } from '../core/store-keys.ts';
+import { askScheduler } from './ask-scheduler.ts';
+import type { Context } from './operation.ts';
+
+export interface Figures {
+  issues: IssueStatus[];
+  /** Undefined while no worker runs. */
+  queue: QueueStatus | undefined;
+  today: Day;
+  outcomes: Partial<Record<Phase, number>>;
+  quotas: QuotaLevels;
+}
+
+/** From Temporal and the store, so that they cover every host whichever process is asked. */
+export async function readFigures(context: Context): Promise<Figures> {
+  const { roster, store } = context;
+  const [issues, queue, today, outcomes, quotas = {}] = await Promise.all([
+    roster.all(),
+    askScheduler<QueueStatus>(context, STATUS_QUERY),
+    readDay(store, Date.now()),
+    readOutcomes(store),
+    readJson<QuotaLevels>(store, keys.githubQuota),
+  ]);
+  return { issues, queue, today, outcomes, quotas };
+}

@@ -1,0 +1,75 @@
+import { z } from 'zod';
+import { signalIssue } from '../adapters/temporal/signals.ts';
+import { ISSUE_SIGNALS, MAX_TELL_LENGTH, type Order } from '../core/messages.ts';
+import { issueName } from '../core/names.ts';
+import type { IssueRecord } from '../core/record/record.ts';
+import { canResume } from '../core/record/steer.ts';
+import { timingOf } from '../core/workflow-inputs.ts';
+import { acknowledgement, issueField } from './fields.ts';
+import { findRecord } from './find-issue.ts';
+import { type Context, OperationError, operation } from './operation.ts';
+
+const common = { scope: 'write', output: acknowledgement.extend({ issue: z.string() }) } as const;
+
+/** Returns the Issue's record once Temporal has stored the order. */
+async function send(context: Context, issue: string, order: Omit<Order, 'id'>): Promise<IssueRecord> {
+  const record = await findRecord(context, issue);
+  const { repoId, repo, number, run, grant } = record;
+  if (!grant && (!run || !canResume(run) || run.end?.kind === 'unlabelled')) {
+    const why = run?.end?.reason ?? 'Nobody with write access has labelled it.';
+    throw new OperationError(409, `${issueName(record)} has no run to ${order.name}. ${why} Start one with "run".`);
+  }
+  await signalIssue(context.temporal, { repoId, repo, number }, timingOf(context.config), ISSUE_SIGNALS.order, order);
+  return record;
+}
+
+function answer(record: IssueRecord, outcome: string): { issue: string; message: string } {
+  const closed = record.run?.end?.kind === 'closed' ? ' It was closed, and takes no order until it is reopened.' : '';
+  return { issue: issueName(record), message: `${issueName(record)} ${outcome}${closed}` };
+}
+
+export const tell = operation({
+  ...common,
+  name: 'tell',
+  summary: 'give the agent a message; it arrives mid-turn, or starts a session',
+  input: z.strictObject({
+    issue: issueField,
+    text: z
+      .string()
+      .trim()
+      .min(1, 'must not be empty')
+      .max(MAX_TELL_LENGTH, `may have at most ${MAX_TELL_LENGTH} characters`)
+      .describe('the message'),
+  }),
+  positional: ['issue', 'text'],
+  example: "'acme/shop#12' 'Round half up, not to even'",
+  tool: {},
+  async handle(context, { issue, text }, by) {
+    const record = await send(context, issue, { name: 'tell', by, text: context.redactor.scrub(text) });
+    return answer(record, record.run?.end ? 'is stopped: the message is kept for a retry.' : 'has the message.');
+  },
+});
+
+export const stop = operation({
+  ...common,
+  name: 'stop',
+  summary: "stop an Issue's run and keep its work",
+  input: z.strictObject({ issue: issueField }),
+  positional: ['issue'],
+  example: "'acme/shop#12'",
+  tool: { destructive: true, idempotent: true },
+  handle: async (context, { issue }, by) =>
+    answer(await send(context, issue, { name: 'stop', by }), 'is told to stop. Its work is kept for a retry.'),
+});
+
+export const retry = operation({
+  ...common,
+  name: 'retry',
+  summary: 'continue a run that is stopped or needs a person',
+  input: z.strictObject({ issue: issueField }),
+  positional: ['issue'],
+  example: "'acme/shop#12'",
+  tool: {},
+  handle: async (context, { issue }, by) =>
+    answer(await send(context, issue, { name: 'retry', by }), 'is told to continue.'),
+});
