@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { Command } from 'commander';
 import { SetupError } from '../../core/errors.ts';
 import type { Permission } from '../../demo/github/local-github.ts';
+import type { ScriptedModel } from '../../demo/model/scripted-model.ts';
 
 interface Options {
   port?: string;
@@ -11,12 +12,15 @@ interface Options {
   user?: string[];
   webhook?: string;
   secret?: string;
+  sample?: boolean;
+  modelPort?: string;
   json?: boolean;
 }
 
 const EXAMPLE = `
-Example:
+Examples:
   $ agent-control local-github --port 7400 --repo acme/shop=./shop --user maintainer:admin --user visitor:none
+  $ agent-control local-github --port 7400 --sample --user maintainer:admin --model-port 7401
 
 A user's token is token-LOGIN. REST is at /, GraphQL at /graphql, git at /OWNER/NAME.git.
 Nothing is kept once it stops.`;
@@ -34,14 +38,16 @@ export function localGitHubCommand(): Command {
     )
     .option('--webhook <URL>', 'where to send webhooks; needs --secret')
     .option('--secret <S>', 'the secret that signs webhooks')
-    .option('--json', 'print {url} as JSON')
+    .option('--sample', 'serve acme/shop, a small project whose test fails')
+    .option('--model-port <N>', 'also run a scripted model that mends the sample; its key is "scripted-key"')
+    .option('--json', 'print {url} as JSON; --model-port adds {modelUrl}')
     .addHelpText('after', EXAMPLE)
     .action(run);
 }
 
-function parsePort(text = '0'): number {
+function parsePort(flag: string, text = '0'): number {
   if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
-  throw new SetupError(`--port must be a number from 0 to 65535, not "${text}"`);
+  throw new SetupError(`${flag} must be a number from 0 to 65535, not "${text}"`);
 }
 
 function parsePairs(values: string[] | undefined, flag: string, form: string, separator: string): [string, string][] {
@@ -67,16 +73,21 @@ function parseWebhook({ webhook: url, secret }: Options): { url: string; secret:
 }
 
 async function run(options: Options): Promise<void> {
-  const port = parsePort(options.port);
-  const repos = parsePairs(options.repo, '--repo', 'OWNER/NAME=PATH', '=');
+  const port = parsePort('--port', options.port);
+  const modelPort = options.modelPort === undefined ? undefined : parsePort('--model-port', options.modelPort);
+  if (modelPort !== undefined && !options.sample) throw new SetupError('--model-port needs --sample');
+  const repos = parsePairs(options.repo ?? (options.sample ? [] : undefined), '--repo', 'OWNER/NAME=PATH', '=');
   const users = parsePairs(options.user, '--user', 'LOGIN:PERMISSION', ':');
   const webhook = parseWebhook(options);
   const { startLocalGitHub } = await import('../../demo/github/local-github.ts');
+  const { addSample, startSampleModel } = await import('../../demo/github/sample.ts');
 
   const dir = await mkdtemp(join(tmpdir(), 'local-github-'));
   const { promise: interrupted, resolve: interrupt } = Promise.withResolvers<unknown>();
   process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
+  let model: ScriptedModel | undefined;
   try {
+    if (modelPort !== undefined) model = await startSampleModel(modelPort);
     const github = await startLocalGitHub({
       dir,
       port,
@@ -84,14 +95,17 @@ async function run(options: Options): Promise<void> {
       async prepare(starting) {
         for (const [login, permission] of users) starting.addUser(login, permission as Permission);
         for (const [name, path] of repos) await starting.addRepository(name, path);
+        if (options.sample) await addSample(starting, join(dir, 'sample'));
         starting.setWebhook(webhook);
       },
     });
     const { url } = github;
-    process.stdout.write(`${options.json ? JSON.stringify({ url }) : `The local GitHub is at ${url}`}\n`);
+    const said = `The local GitHub is at ${url}${model ? `, and the scripted model at ${model.url}` : ''}`;
+    process.stdout.write(`${options.json ? JSON.stringify({ url, modelUrl: model?.url }) : said}\n`);
     await interrupted;
     await github.close();
   } finally {
+    await model?.close();
     await rm(dir, { recursive: true, force: true });
     process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
   }

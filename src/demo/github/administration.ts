@@ -41,7 +41,7 @@ export function createAdministration(hub: Hub, dir: string): Administration {
       else account.permission = permission;
     },
     addRepository: (repo, source) => hub.exclusively(async () => ({ id: await addRepository(hub, dir, repo, source) })),
-    addApp: (app) => ({ installationId: addApp(hub, app), login: `${app.slug}[bot]` }),
+    addApp: (app) => ({ installationId: addApp(hub, app).installationId, login: `${app.slug}[bot]` }),
     openFromTemplate: (login, repo, { title, body, labels }) =>
       hub.exclusively(async () => {
         const issue = newIssue(hub, namedRepository(hub, repo), namedAccount(hub, login), title, body);

@@ -68,7 +68,7 @@ async function listen(port: number): Promise<Server> {
   return server;
 }
 
-/** Starts a stateful stand-in for GitHub on loopback: REST, GraphQL, git, webhooks and read-only pages. */
+/** Starts a stateful stand-in for GitHub on loopback: REST, GraphQL, git, webhooks and pages. */
 export async function startLocalGitHub(options: LocalGitHubOptions): Promise<LocalGitHub> {
   const { dir, port = 0, observe, prepare } = options;
   const server = await listen(port);

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { findRepository, fullName, type Hub, sameName } from '../model/hub.ts';
 import { moved, Refusal } from '../model/refusal.ts';
 import type { Repository } from '../model/types.ts';
-import { authenticateApp, authenticateToken, canSee, requireGrant } from './caller.ts';
+import { anonymous, authenticateApp, authenticateToken, canSee, requireGrant } from './caller.ts';
 import type { Endpoint, Incoming, Resource } from './endpoint.ts';
 import type { Route } from './route.ts';
 import type { Match } from './router.ts';
@@ -54,7 +54,8 @@ export function apiEndpoint(
     repo: route.name === 'POST /graphql' ? queriedRepository(hub, body) : repo,
     resource: resourceOf(route),
     exclusive: true,
-    authenticate: () => (route.asApp ? authenticateApp : authenticateToken)(hub, headers.authorization),
+    authenticate: () =>
+      route.anonymous ? anonymous() : (route.asApp ? authenticateApp : authenticateToken)(hub, headers.authorization),
     handle(caller) {
       if (malformed) throw new Refusal(400, 'Problems parsing JSON');
       if (repo && !canSee(caller, repo)) throw new Refusal(404, 'Not Found');

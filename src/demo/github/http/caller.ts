@@ -1,7 +1,7 @@
 import { verify } from 'node:crypto';
 import { attempt } from 'es-toolkit';
 import { z } from 'zod';
-import { findAccount, type Hub, now, permissionOf, reaches } from '../model/hub.ts';
+import { findAccount, type Hub, isInstalledOn, now, permissionOf, reaches } from '../model/hub.ts';
 import { Refusal } from '../model/refusal.ts';
 import type { Account, App, Grant, Permission, Repository } from '../model/types.ts';
 
@@ -53,7 +53,12 @@ export function authenticateApp(hub: Hub, authorization: string | undefined): Ca
   return { account: app.bot, quotaKey: `app ${app.id}`, app };
 }
 
-export function canSee({ grant }: Caller, repo: Repository): boolean {
+export function anonymous(): Caller {
+  return { account: { id: 0, login: 'anonymous', type: 'User', permission: 'none' }, quotaKey: 'anonymous' };
+}
+
+export function canSee({ grant, app = grant?.app }: Caller, repo: Repository): boolean {
+  if (app && !isInstalledOn(app, repo)) return false;
   return grant?.repositories?.includes(repo) ?? true;
 }
 

@@ -4,6 +4,7 @@ import { Refusal } from '../model/refusal.ts';
 import type { LoggedRequest, Observer } from '../observations.ts';
 import { PERSON_HEADER } from '../person.ts';
 import { apiEndpoint } from './api-endpoint.ts';
+import { showAppPage } from './app-pages.ts';
 import type { Endpoint } from './endpoint.ts';
 import { GIT_ROUTES, gitEndpoint } from './git-endpoint.ts';
 import { showLog } from './job-logs.ts';
@@ -39,7 +40,7 @@ export function createListener(parts: Parts): (request: IncomingMessage, respons
       endpoint = apiEndpoint(hub, match, incoming) ?? gitEndpoint(hub, incoming);
       const answer = endpoint
         ? await runEndpoint(parts, endpoint, incoming, entry)
-        : (showLog(hub, incoming) ?? (await showPage(hub, incoming)));
+        : (showLog(hub, incoming) ?? showAppPage(hub, incoming) ?? (await showPage(hub, incoming)));
       if (!answer) throw new Refusal(404, `Not Found: the local GitHub does not serve ${method} ${url.pathname}`);
       if (!endpoint) entry.route = 'page';
       reply = answer;

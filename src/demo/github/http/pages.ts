@@ -15,11 +15,11 @@ const STYLE = `
   h2 { font-size: 1rem } pre { white-space: pre-wrap; overflow-wrap: anywhere }
   ins { background: #2a42 } del { background: #e332 } ins, del { text-decoration: none }`;
 
-function html(title: string, parts: string[], status = 200): Reply {
+export function html(title: string, parts: string[], status = 200): Reply {
   const head = `<!doctype html><html lang="en"><meta charset="utf-8"><title>${escapeHtml(title)}</title><style>${STYLE}</style>`;
   return {
     status,
-    raw: [head, '<p>Local GitHub, read-only</p>', `<h1>${escapeHtml(title)}</h1>`, ...parts].join('\n'),
+    raw: [head, '<p>Local GitHub</p>', `<h1>${escapeHtml(title)}</h1>`, ...parts].join('\n'),
     headers: {
       'content-type': 'text/html; charset=utf-8',
       'content-security-policy': "default-src 'none'; style-src 'unsafe-inline'",

@@ -36,6 +36,8 @@ export interface Route {
   name: string;
   /** Takes an App's JSON Web Token, and no other. */
   asApp?: boolean;
+  /** Takes no token at all. */
+  anonymous?: boolean;
   /** The App permissions, any one of which opens this route to an installation token. */
   scopes?: string[];
   handle(call: Call, repo: Repository | undefined): Reply | Promise<Reply>;

@@ -8,7 +8,8 @@ export interface Match {
 }
 
 function patternOf(template: string): RegExp {
-  const source = template.replace(/\{(\w+)\}/g, (_, name: string) => {
+  // Octokit leaves out the slash before an empty path.
+  const source = template.replace('/{path}', '(?:/|$){path}').replace(/\{(\w+)\}/g, (_, name: string) => {
     if (/_(id|number)$/.test(name)) return `(?<${name}>\\d+)`;
     if (name === 'path') return '(?<path>.*)';
     return `(?<${name}>${['ref', 'branch', 'basehead'].includes(name) ? '.+' : '[^/]+'})`;

@@ -2,12 +2,12 @@ import { identity, type Json, renderAccount } from '../render/account.ts';
 import { renderIssue } from '../render/issue.ts';
 import { renderPull } from '../render/pull.ts';
 import { renderOrganization, renderRepository } from '../render/repository.ts';
-import { type Hub, isPull } from './hub.ts';
+import { type Hub, isInstalledOn, isPull } from './hub.ts';
 import type { Account, Issue, Repository } from './types.ts';
 
 /** Sends a webhook, with the fields that every event carries. */
 export function announce(hub: Hub, repo: Repository, sender: Account, event: string, fields: Json): void {
-  const [app] = hub.apps;
+  const app = hub.apps.find((each) => isInstalledOn(each, repo));
   hub.sendWebhook(event, {
     ...fields,
     repository: renderRepository(hub, repo),

@@ -1,4 +1,15 @@
-import type { Account, App, Grant, Issue, Permission, Pull, Repository, Seconds, Write } from './types.ts';
+import type {
+  Account,
+  App,
+  Grant,
+  Issue,
+  Permission,
+  Pull,
+  Registration,
+  Repository,
+  Seconds,
+  Write,
+} from './types.ts';
 import { PERMISSIONS } from './types.ts';
 
 /** Everything one local GitHub knows. */
@@ -11,6 +22,8 @@ export interface Hub {
   accounts: Account[];
   apps: App[];
   grants: Map<string, Grant>;
+  /** By the code that fetches them. */
+  registrations: Map<string, Registration>;
   repositories: Repository[];
   /** While this is not empty, pull requests do not follow their branches. */
   headLags: Set<symbol>;
@@ -35,6 +48,7 @@ export function createHub(url: string, outlets: Pick<Hub, 'onWrite' | 'sendWebho
     accounts: [],
     apps: [],
     grants: new Map(),
+    registrations: new Map(),
     repositories: [],
     headLags: new Set(),
     logLinks: new Map(),
@@ -95,6 +109,10 @@ export function branchesOf(repo: Repository): { name: string; sha: string }[] {
 
 export function permissionOf(repo: Repository, account: Account): Permission {
   return repo.permissions.get(account) ?? account.permission;
+}
+
+export function isInstalledOn({ installed, owner }: App, repo: Repository): boolean {
+  return installed && (owner ?? repo.owner) === repo.owner;
 }
 
 export function reaches(held: Permission, needed: Permission): boolean {

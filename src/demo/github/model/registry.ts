@@ -5,7 +5,7 @@ import { messageOf, SetupError } from '../../../core/errors.ts';
 import { BareRepository } from '../git/bare-repository.ts';
 import { APP_PERMISSIONS } from '../render/account.ts';
 import { findAccount, findRepository, fullName, type Hub, now, sameName } from './hub.ts';
-import { type Account, PERMISSIONS, type Permission } from './types.ts';
+import { type Account, type App, PERMISSIONS, type Permission } from './types.ts';
 
 export const REPOSITORY_NAME = /^(?!\.+$)(?!.*\.git$)[\w.-]{1,100}$/;
 const LOGIN = /^[a-z\d][\w-]*(\[bot\])?$/i;
@@ -42,20 +42,22 @@ export function addUser(hub: Hub, login: string, permission: Permission, type?: 
 export function addApp(
   hub: Hub,
   { id, slug, publicKey, tokenLifetimeMs = 3_600_000, permissions: extra }: AppOptions,
-): number {
+): App {
   const key = typeof publicKey === 'string' ? createPublicKey(publicKey) : publicKey;
   const bot = ensureAccount(hub, `${slug}[bot]`, 'Bot');
-  const installationId = hub.nextId();
-  hub.apps.push({
+  const app = {
     id,
     slug,
     publicKey: key,
     tokenLifetimeMs,
-    installationId,
+    installationId: hub.nextId(),
     bot,
     permissions: { ...APP_PERMISSIONS, ...extra },
-  });
-  return installationId;
+    events: [],
+    installed: true,
+  };
+  hub.apps.push(app);
+  return app;
 }
 
 export async function addRepository(hub: Hub, dir: string, ownerAndName: string, source: string): Promise<number> {

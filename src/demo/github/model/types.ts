@@ -37,6 +37,18 @@ export interface App {
   installationId: number;
   bot: Account;
   permissions: Record<string, string>;
+  events: string[];
+  /** The account that registered it from a manifest. It can be installed on that account alone. */
+  owner?: Account;
+  installed: boolean;
+}
+
+/** An App's credentials, waiting to be fetched by whoever sent its manifest. */
+export interface Registration {
+  app: App;
+  pem: string;
+  webhookSecret: string | null;
+  expiresAtMs: number;
 }
 
 /** What an installation token may do, and until when. */

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { Quota } from '../http/quota.ts';
 import { type Route, repoRoute, route } from '../http/route.ts';
 import { findAccount, sameName } from '../model/hub.ts';
+import { redeemCode } from '../model/manifests.ts';
 import { found, Refusal } from '../model/refusal.ts';
 import { renderApp, renderInstallation, renderProfile } from '../render/account.ts';
 
@@ -16,7 +17,9 @@ const createToken = route(
   'POST /app/installations/{installation_id}/access_tokens',
   { asApp: true, body: tokenRequest },
   ({ hub, caller, params, body }) => {
-    const app = found(caller.app?.installationId === Number(params.installation_id) ? caller.app : undefined);
+    const app = found(
+      caller.app?.installed && caller.app.installationId === Number(params.installation_id) ? caller.app : undefined,
+    );
     const wanted = [
       ...(body.repositories ?? []).map((name) => hub.repositories.find((repo) => sameName(repo.name, name))),
       ...(body.repository_ids ?? []).map((id) => hub.repositories.find((repo) => repo.id === id)),
@@ -38,6 +41,12 @@ const createToken = route(
   },
 );
 
+const convertManifest = route('POST /app-manifests/{code}/conversions', {}, ({ hub, params }) => {
+  const { app, pem, webhookSecret } = redeemCode(hub, params.code ?? '');
+  const oauth = { client_id: `Iv1.${app.id}`, client_secret: randomBytes(20).toString('hex') };
+  return { status: 201, json: { ...renderApp(hub, app), ...oauth, pem, webhook_secret: webhookSecret } };
+});
+
 export function accountRoutes(quota: Quota): Route[] {
   return [
     route('GET /user', {}, ({ hub, caller }) => {
@@ -58,5 +67,6 @@ export function accountRoutes(quota: Quota): Route[] {
       json: renderInstallation(hub, found(caller.app), repo.owner),
     })),
     createToken,
+    { ...convertManifest, anonymous: true },
   ];
 }

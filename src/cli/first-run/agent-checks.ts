@@ -1,0 +1,76 @@
+import { existsSync } from 'node:fs';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pickBy, uniq } from 'es-toolkit';
+import { agentOf } from '../../adapters/agents/agents.ts';
+import { checkEndpoint } from '../../adapters/gateway/check-endpoint.ts';
+import { createSandbox } from '../../adapters/sandbox/create-sandbox.ts';
+import type { Sandbox } from '../../adapters/sandbox/sandbox.ts';
+import type { Config } from '../../config/control-schema.ts';
+import { type Environment, Secrets } from '../../config/secrets.ts';
+import { AGENT_KINDS, type AgentKind } from '../../core/model.ts';
+import { check, type Finding, fail, ok, type Verdict, warn } from './findings.ts';
+
+const REINSTALL = 'Install Control again, with its optional dependencies.';
+const CHECK_SANDBOX = 'Check the sandbox section of the configuration.';
+
+/** The sandbox, then each agent inside it, as a worker tries them. */
+export function checkSandboxAndAgents(config: Config, env: Environment): Promise<Finding>[] {
+  const { driver, read_paths: readPaths, env: variables } = config.sandbox;
+  const store = config.store.path ? [config.store.path] : [];
+  const hiddenPaths = [config.data_dir, ...store, ...new Secrets(config, env).files()];
+  const sandbox = createSandbox({ driver, readPaths, hiddenPaths, path: env.PATH ?? '', env: variables });
+
+  const started = check('sandbox', CHECK_SANDBOX, async () => {
+    const [problem, ...advice] = (await sandbox.problem())?.split('\n') ?? [];
+    if (problem) return fail(problem, advice.join('\n') || CHECK_SANDBOX);
+    if (driver === 'bubblewrap') return ok('bubblewrap runs');
+    return warn('sandbox.driver is none: agents can read and do all that this user can', 'Remove sandbox.driver.');
+  });
+  const agents = AGENT_KINDS.map((kind) =>
+    check(kind, REINSTALL, async () =>
+      (await started).status === 'fail'
+        ? warn('Not tried, as it runs only in the sandbox', 'Mend the sandbox first.')
+        : tryAgent(config, sandbox, kind),
+    ),
+  );
+  return [started, ...agents];
+}
+
+async function tryAgent(config: Config, sandbox: Sandbox, kind: AgentKind): Promise<Verdict> {
+  const configured = Object.values(config.agents).filter((agent) => agent.kind === kind);
+  const lost = configured.flatMap(({ extensions }) => extensions).find((path) => !existsSync(path));
+  if (lost) return fail(`The extension ${lost} does not exist`, "Correct the path in the agent's extensions.");
+  const folder = await mkdtemp(join(tmpdir(), 'control-doctor-'));
+  try {
+    const problem = await agentOf(kind).problem(await sandbox.open({ workspace: folder, home: folder }));
+    if (problem) return (configured.length > 0 ? fail : warn)(problem, REINSTALL);
+    return ok(configured.length > 0 ? 'starts' : 'starts, but no configured agent uses it');
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+export function checkEndpoints(config: Config, env: Environment): Promise<Finding>[] {
+  return uniq(Object.values(config.agents).map((agent) => agent.endpoint)).map((name) => {
+    const { key_file, key_env = `endpoints.${name}.key_env` } = config.endpoints[name] ?? {};
+    const giveKey = `Put a valid key in ${key_file ?? key_env}.`;
+    return check(`endpoint ${name}`, giveKey, async () => {
+      // Narrowed, so that another endpoint's missing key does not fail this one.
+      const agents = pickBy(config.agents, (agent) => agent.endpoint === name) as Config['agents'];
+      const endpoint = new Secrets({ ...config, agents }, env).endpoints()[name];
+      if (!endpoint) throw new Error(`There is no endpoint "${name}".`);
+      // The host alone: the rest of a URL may hold a key.
+      const { host } = new URL(endpoint.url);
+      const fault = await checkEndpoint(endpoint, new AbortController().signal);
+      if (!fault) return ok(`${host} answers, and does not refuse the key`);
+      const fixes = {
+        auth: key_file || config.endpoints[name]?.key_env ? giveKey : `Name a variable with the key in ${key_env}.`,
+        limit: "Wait, or raise the account's limit with the provider.",
+        outage: `Check endpoints.${name}.url, and that the server is up.`,
+      };
+      return fail(`${host}: ${fault.detail}`, fixes[fault.kind]);
+    });
+  });
+}

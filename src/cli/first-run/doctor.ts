@@ -1,0 +1,82 @@
+import { attempt } from 'es-toolkit';
+import type { Config } from '../../config/control-schema.ts';
+import { loadConfig } from '../../config/load-config.ts';
+import { type Environment, readSecretFile, Secrets } from '../../config/secrets.ts';
+import { messageOf } from '../../core/errors.ts';
+import { Redactor } from '../../core/redactor.ts';
+import { plural } from '../../core/wording/text.ts';
+import { paint, printJson, printLines } from '../output.ts';
+import { checkEndpoints, checkSandboxAndAgents } from './agent-checks.ts';
+import { check, type Finding, fail, ok } from './findings.ts';
+import { checkGitHub } from './github-checks.ts';
+import { checkDataDir, checkGit, checkNode } from './machine-checks.ts';
+import { checkListeners, checkTemporal } from './service-checks.ts';
+
+export interface DoctorOptions {
+  config: string;
+  json?: boolean;
+}
+
+const COLOURS = { ok: 'green', warn: 'yellow', fail: 'red' } as const;
+
+export async function runDoctor({ config: file, json }: DoctorOptions, env: Environment): Promise<void> {
+  const redactor = new Redactor();
+  const [loaded, config] = await load(file);
+  const running = [checkNode(), checkGit(), loaded, ...(config ? configuredChecks(config, env, redactor) : [])];
+  const clean = (text: string): string => redactor.scrub(text);
+  const checks = (await Promise.all(running))
+    .flat()
+    .map((it) => ({ ...it, detail: clean(it.detail), ...('fix' in it && { fix: clean(it.fix) }) }));
+
+  const passed = checks.every(({ status }) => status !== 'fail');
+  if (json) printJson({ ok: passed, checks });
+  else printLines(describe(checks));
+  if (!passed) process.exitCode = config ? 1 : 2;
+}
+
+async function load(file: string): Promise<[Finding, Config?]> {
+  const name = 'configuration';
+  try {
+    return [{ name, ...ok(`${file} loads`) }, await loadConfig(file)];
+  } catch (error) {
+    return [
+      {
+        name,
+        ...fail(messageOf(error), 'Correct it, or write one with "agent-control init". The other checks need it.'),
+      },
+    ];
+  }
+}
+
+function configuredChecks(config: Config, env: Environment, redactor: Redactor): Promise<Finding | Finding[]>[] {
+  const secrets = new Secrets(config, env);
+  const [unreadable, all] = attempt(() => secrets.all());
+  // With one file missing the others must still be hidden, and there is no telling which variables are secret.
+  const readable = (): string[] => secrets.files().flatMap((path) => attempt(() => readSecretFile(path))[1] ?? []);
+  const keyLike = Object.entries(env).flatMap(([name, value]) => (/KEY|TOKEN|SECRET/i.test(name) && value) || []);
+  redactor.add(...(all ?? [...readable(), ...keyLike]));
+  return [
+    check('secrets', 'Create that file, or correct its path in the configuration.', () => {
+      if (unreadable) throw unreadable;
+      return ok(secrets.webhookSecret() ? 'webhooks have a secret' : 'no webhook secret, so Control polls GitHub');
+    }),
+    checkDataDir(config),
+    ...checkTemporal(config, secrets),
+    ...checkListeners(config),
+    ...checkSandboxAndAgents(config, env),
+    ...checkEndpoints(config, env),
+    checkGitHub(config, secrets, redactor),
+  ];
+}
+
+function describe(checks: Finding[]): string[] {
+  const width = Math.max(...checks.map(({ name }) => name.length));
+  const rows = checks.map((it) => {
+    const text = 'fix' in it ? `${it.detail}\nFix: ${it.fix}` : it.detail;
+    const beside = paint(text).replaceAll('\n', `\n${' '.repeat(width + 8)}`);
+    return `${paint(it.status.padEnd(4), COLOURS[it.status])}  ${it.name.padEnd(width)}  ${beside}`;
+  });
+  const count = (status: Finding['status']): number => checks.filter((it) => it.status === status).length;
+  const outcome = count('fail') > 0 ? `${plural(count('fail'), 'check')} failed` : 'Control can run';
+  return [...rows, '', `${outcome}${count('warn') > 0 ? `, with ${plural(count('warn'), 'warning')}` : ''}.`];
+}

@@ -1,0 +1,87 @@
+import { once } from 'node:events';
+import { readFile } from 'node:fs/promises';
+import { createServer, isIPv6 } from 'node:net';
+import { join } from 'node:path';
+import { connectTemporal } from '../../adapters/temporal/connect.ts';
+import { isPortFree } from '../../adapters/temporal/free-port.ts';
+import { identify } from '../../adapters/temporal/process-identity.ts';
+import type { Config } from '../../config/control-schema.ts';
+import type { Secrets } from '../../config/secrets.ts';
+import { temporalTarget } from '../../worker/temporal-target.ts';
+import { check, type Finding, fail, ok, type Verdict } from './findings.ts';
+import { versionOf } from './machine-checks.ts';
+
+const HEALTH_WITHIN_MS = 10_000;
+
+export function checkTemporal(config: Config, secrets: Secrets): Promise<Finding>[] {
+  const reach = async (): Promise<Verdict> => {
+    const target = temporalTarget(config, secrets);
+    await (await connectTemporal(target)).connection.close();
+    return ok(`${target.address} answers, with the namespace "${target.namespace}"`);
+  };
+  if (config.temporal.address) {
+    return [
+      check('temporal', 'Correct the temporal section, or remove temporal.address to use the embedded one.', reach),
+    ];
+  }
+  const install = 'Install the Temporal CLI, as https://docs.temporal.io/cli describes, and put it on the PATH.';
+  return [
+    check('temporal', install, async () => ok(`embedded, with the CLI ${await versionOf('temporal')}`)),
+    check('temporal ports', 'Change temporal.port or temporal.ui_port.', () => embeddedPorts(config, reach)),
+  ];
+}
+
+async function embeddedPorts({ temporal, data_dir }: Config, reach: () => Promise<Verdict>): Promise<Verdict> {
+  const { port, ui_port } = temporal;
+  if (port === ui_port) return fail(`Both are ${port}`, 'Change temporal.port or temporal.ui_port.');
+  const isFree = await isPortFree(port);
+  if (!isFree && (await embeddedServerRuns(data_dir))) {
+    await reach();
+    return ok(`this Control's Temporal is running on ${port}`);
+  }
+  if (!isFree) return inUse(port, 'temporal.port');
+  return (await isPortFree(ui_port)) ? ok(`${port} and ${ui_port} are free`) : inUse(ui_port, 'temporal.ui_port');
+}
+
+function embeddedServerRuns(dataDir: string): Promise<boolean> {
+  return readFile(join(dataDir, 'temporal', 'server.pid'), 'utf8')
+    .then((pid) => identify(Number(pid)))
+    .then(Boolean, () => false);
+}
+
+export function checkListeners({ listen }: Config): Promise<Finding>[] {
+  const { webhooks, api } = listen;
+  return Object.entries({ webhooks, api }).map(([name, { host, port }]) => {
+    const key = `listen.${name}`;
+    return check(key, `Change ${key}.`, async () => {
+      const address = `${isIPv6(host) ? `[${host}]` : host}:${port}`;
+      if (port !== 0 && webhooks.port === api.port && webhooks.host === api.host) {
+        return fail(`Both listeners are at ${address}`, 'Change one.');
+      }
+      if (await canListen(host, port)) return ok(`${address} is free`);
+      return (await isControl(address)) ? ok(`a Control is running at ${address}`) : inUse(port, key);
+    });
+  });
+}
+
+async function canListen(host: string, port: number): Promise<boolean> {
+  const server = createServer().listen(port, host);
+  try {
+    await once(server, 'listening');
+    server.close();
+    return true;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'EADDRINUSE') return false;
+    throw error;
+  }
+}
+
+function isControl(address: string): Promise<boolean> {
+  return fetch(`http://${address}/healthz`, { redirect: 'manual', signal: AbortSignal.timeout(HEALTH_WITHIN_MS) })
+    .then(async (reply) => ((await reply.json()) as { ok?: unknown }).ok === true)
+    .catch(() => false);
+}
+
+function inUse(port: number, key: string): Verdict {
+  return fail(`Port ${port} is in use by another program`, `Stop that program, or change ${key}.`);
+}
