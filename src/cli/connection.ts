@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import { readOwnToken } from '../adapters/store/api-token.ts';
+import { LOOPBACK_NAMES } from '../api/access.ts';
 import type { Config } from '../config/control-schema.ts';
 import { loadConfig } from '../config/load-config.ts';
 import { Secrets } from '../config/secrets.ts';
@@ -23,7 +24,8 @@ export async function findConnection(command: Command): Promise<Connection> {
   if (url && !/^https?:$/.test(URL.parse(url)?.protocol ?? ''))
     throw new SetupError(`CONTROL_API_URL must be an http or https URL, such as ${DEFAULT_API_URL}.`);
 
-  const hasFile = command.getOptionValueSourceWithGlobals('config') === 'cli' || existsSync(file);
+  const isNamed = command.getOptionValueSourceWithGlobals('config') === 'cli';
+  const hasFile = isNamed || existsSync(file);
   if (given && (url || !hasFile)) return { url: url || DEFAULT_API_URL, token: given };
   if (!hasFile) {
     throw new SetupError(
@@ -31,6 +33,11 @@ export async function findConnection(command: Command): Promise<Connection> {
     );
   }
   const config = await loadConfig(file);
+  // A cloned repository can bring a control.yaml, which must not choose where a token is sent.
+  if (!url && !isNamed && !LOOPBACK_NAMES.includes(new URL(localUrl(config)).hostname))
+    throw new SetupError(
+      `The ${file} here puts the API at ${localUrl(config)}. If it is yours, name it with --config.`,
+    );
   const token = new Secrets(config, process.env).apiToken() ?? (await readOwnToken(config.data_dir));
   if (token) return { url: url || localUrl(config), token, config };
   throw new SetupError(
