@@ -1,0 +1,43 @@
+/** @import { Reply } from '../api.js' */
+import { h } from '../dom.js';
+import { moment } from '../format.js';
+import { withCode } from '../parts.js';
+
+/** @param {Reply<'queue'>} queue */
+export function hostsCard({ hosts, running, limits, waiting }) {
+  return [
+    h('h2', {}, 'Hosts'),
+    h(
+      'p',
+      { class: 'figure' },
+      h('strong', {}, `${running.length} of ${limits.sessions}`),
+      ` sessions running, ${waiting} waiting`,
+    ),
+    hosts.length === 0
+      ? h('p', { class: 'quiet' }, 'No host has reported.')
+      : h('ul', { class: 'hosts' }, ...hosts.map(host)),
+  ];
+}
+
+/** @param {Reply<'queue'>['hosts'][number]} host */
+function host({ name, capacity, running, drained }) {
+  return h(
+    'li',
+    { 'data-key': name },
+    h('span', { class: 'host' }, name),
+    h('span', { class: 'quiet' }, `${drained ? 'drained · ' : ''}${running} / ${capacity}`),
+    h('progress', { value: running, max: capacity || 1, 'aria-label': `Slots in use on ${name}` }),
+  );
+}
+
+/**
+ * Whatever keeps sessions from starting.
+ * @param {Reply<'queue'>} queue
+ */
+export function queueNotices({ paused, pausedRepos, outages }) {
+  return [
+    ...(paused ? ['The queue is paused. `agent-control resume` starts it again.'] : []),
+    ...pausedRepos.map((repo) => `${repo} is paused. \`agent-control resume ${repo}\` starts it again.`),
+    ...outages.map(({ reason, until }) => `${reason} Next try: ${moment(until)}.`),
+  ].map((text) => h('p', { class: 'notice' }, ...withCode(text)));
+}

@@ -1,0 +1,41 @@
+/** @import { Api, Reply } from './api.js' */
+import { h } from './dom.js';
+import { moment } from './format.js';
+import { brand, linkOut } from './parts.js';
+import { repaint } from './repaint.js';
+
+/** The bar at the top, and under it the notice that Control does not answer. */
+export class Header {
+  #repos = h('p', { class: 'repos' });
+  #links = h('div', { class: 'links' });
+  #pulse = h('span', { class: 'pulse' }, 'Connecting');
+  #problem = h('div', { role: 'alert' });
+  /** @type {number | undefined} */
+  #answeredAt;
+
+  /** @param {() => void} signOut */
+  constructor(signOut) {
+    const leave = h('button', { class: 'plain', type: 'button' }, 'Sign out');
+    leave.addEventListener('click', signOut);
+    const bar = h('div', { class: 'bar' }, brand(), this.#repos, this.#pulse, this.#links, leave);
+    this.element = h('header', { class: 'top' }, bar, this.#problem);
+  }
+
+  /**
+   * @param {Reply<'about'>} about
+   * @param {Api} api
+   */
+  describe({ repos, workflowsUrl }, { mayWrite }) {
+    repaint(this.#repos, repos.join(' · '));
+    repaint(this.#links, !mayWrite && h('span', { class: 'tag' }, 'Read-only'), linkOut(workflowsUrl, 'Temporal'));
+  }
+
+  /** @param {string} [problem] none when Control has just answered */
+  report(problem) {
+    if (!problem) this.#answeredAt = Date.now();
+    const stale = this.#answeredAt ? ` This is how things stood at ${moment(this.#answeredAt)}.` : '';
+    this.#pulse.dataset.state = problem ? 'down' : 'live';
+    repaint(this.#pulse, problem ? 'Not live' : 'Live');
+    repaint(this.#problem, problem && h('p', { class: 'outage' }, `${problem}${stale} Trying again.`));
+  }
+}

@@ -1,0 +1,55 @@
+/** @import { CheckReport, Receipt } from '../../../core/pull/receipt.ts' */
+/** @import { Reading } from './view.js' */
+import { h } from '../dom.js';
+import { moment, plural } from '../format.js';
+import { facts } from '../parts.js';
+
+/** @param {Reading} reading */
+export function receipt({ issue }) {
+  const delivered = /** @type {Receipt | undefined} */ (issue.receipt);
+  if (!delivered) return undefined;
+  const { approval, baseBranch, commands, feedback, changedTests } = delivered;
+  const unlisted = changedTests.total - changedTests.paths.length;
+  return facts([
+    ['Merged', `Pull request ${delivered.pullRequest}, by ${delivered.mergedBy}, ${moment(delivered.mergedAt)}`],
+    ['Head', commit(delivered.headSha)],
+    ['Merge commit', commit(delivered.mergeSha), delivered.onBase ? ` on ${baseBranch}` : ` is not on ${baseBranch}`],
+    ['Approved', approval && `By ${approval.by}, ${moment(approval.at)}`],
+    ['Verified', commands ? verified(commands) : 'Control never verified the head that was merged.'],
+    ['Merged tree', delivered.mergedTreeVerified ? 'Verified as it was merged' : 'Not verified as it was merged'],
+    ['CI on the head', checks(delivered.headChecks)],
+    ['CI on the merge', checks(delivered.mergeChecks)],
+    ['Reviews', delivered.approvals.map(({ by }) => `${by} approved`).join(', ') || 'No approval'],
+    [
+      'Feedback',
+      Object.entries(feedback)
+        .flatMap(([outcome, count]) => (count ? [`${count} ${outcome}`] : []))
+        .join(', '),
+    ],
+    ['Allowed paths', delivered.allowedPaths.map(({ path, by }) => `${path} (${by})`).join(', ')],
+    [
+      'Tests changed',
+      changedTests.paths.map(({ path, change }) => `${path} (${change})`).join(', '),
+      unlisted > 0 && ` and ${unlisted} more`,
+    ],
+    ['Model', delivered.model],
+  ]);
+}
+
+/** @param {string | null} sha */
+function commit(sha) {
+  return sha && h('code', { title: sha }, sha.slice(0, 7));
+}
+
+/** @param {NonNullable<Receipt['commands']>} commands */
+function verified(commands) {
+  if (commands.length === 0) return 'The repository names no command.';
+  return h('ul', {}, ...commands.map(({ command, outcome }) => h('li', {}, h('code', {}, command), ` ${outcome}`)));
+}
+
+/** @param {CheckReport} report */
+function checks({ outcome, checks: listed, total }) {
+  if (total === 0) return outcome === 'none' ? 'No checks' : outcome;
+  const others = listed.filter(({ state }) => state !== 'passed').map(({ name, state }) => `${name} ${state}`);
+  return `${plural(total, 'check')}: ${others.join(', ') || outcome}`;
+}

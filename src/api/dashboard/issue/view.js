@@ -1,0 +1,84 @@
+/** @import { Api, Issue, Reply } from '../api.js' */
+/** @import { Child } from '../dom.js' */
+import { addressOf } from '../address.js';
+import { h } from '../dom.js';
+import { facts, withCode } from '../parts.js';
+import { poll } from '../poll.js';
+import { repaint } from '../repaint.js';
+import { controls } from './controls.js';
+import { receipt } from './receipt.js';
+import { summary } from './summary.js';
+import { timeline } from './timeline.js';
+import { transcript } from './transcript.js';
+
+/**
+ * @typedef {object} Setting
+ * @property {Api} api
+ * @property {string} name as owner/repo#12
+ * @property {Map<string, string>} drafts
+ * @property {AbortSignal} signal aborted when the view closes
+ * @property {() => string | null | undefined} workflowsUrl
+ * @property {() => void} onOrder
+ */
+/** @typedef {{ issue: Issue, explained: Reply<'explain'> }} Reading */
+/** @typedef {(setting: Setting) => { element: HTMLElement, show?: (reading: Reading) => void }} Panel */
+
+/** @type {Panel[]} From top to bottom. */
+const PANELS = [
+  summary,
+  controls,
+  section('Receipt', receipt),
+  transcript,
+  section('Timeline', timeline),
+  section('Why', ({ explained }) => facts(explained.facts.map(({ name, value }) => [name, ...withCode(value)]))),
+];
+
+/**
+ * A panel that is drawn from each reading, and hidden while `draw` gives nothing.
+ * @param {string} title
+ * @param {(reading: Reading) => Child} draw
+ * @returns {Panel}
+ */
+function section(title, draw) {
+  return () => {
+    const element = h('section', { 'aria-label': title });
+    /** @param {Reading} reading */
+    function show(reading) {
+      const content = draw(reading);
+      element.hidden = !content;
+      repaint(element, h('h3', {}, title), content);
+    }
+    return { element, show };
+  };
+}
+
+/** @param {Setting} setting */
+export function issueView(setting) {
+  const { api, name, signal } = setting;
+  const onOrder = () => {
+    refresh();
+    setting.onOrder();
+  };
+  const panels = PANELS.map((panel) => panel({ ...setting, onOrder }));
+  const body = h('div', { class: 'panels', hidden: true }, ...panels.map(({ element }) => element));
+  const problem = h('p', { class: 'problem' });
+
+  const refresh = poll({
+    everyMs: 2000,
+    signal,
+    async look() {
+      const [{ issues }, explained] = await Promise.all([
+        api.read('status', { issue: name }),
+        api.read('explain', { issue: name }),
+      ]);
+      for (const issue of issues) for (const { show } of panels) show?.({ issue, explained });
+      body.hidden = false;
+      repaint(problem);
+    },
+    onProblem: (text) => repaint(problem, text),
+  });
+
+  const close = h('a', { href: addressOf(), class: 'close', 'aria-keyshortcuts': 'Escape' }, 'Close');
+  const top = h('div', { class: 'issue-top' }, h('span', { class: 'ref' }, name), close);
+  return h('article', { class: 'issue', tabindex: -1, 'aria-label': name }, top, problem, body);
+}

@@ -1,0 +1,38 @@
+import { keepToken, keptToken, takeTokenFromAddress } from './address.js';
+import { Api } from './api.js';
+import { dashboard } from './dashboard.js';
+import { signInForm } from './sign-in.js';
+
+function start() {
+  /** @type {Map<string, string>} Unsent messages by Issue. They outlast a look at another Issue, and a new sign-in. */
+  const drafts = new Map();
+  let shown = new AbortController();
+
+  /** @param {string} [problem] */
+  function show(problem) {
+    shown.abort();
+    shown = new AbortController();
+    const { signal } = shown;
+    const token = keptToken();
+    /** @type {(token: string, problem?: string) => void} */
+    const useToken = (next, why) => {
+      if (signal.aborted) return;
+      keepToken(next);
+      show(why);
+    };
+    document.title = 'Control';
+    if (token) {
+      const api = new Api(token, (reason) => useToken('', reason));
+      document.body.replaceChildren(...dashboard({ api, drafts, signal, signOut: () => useToken('') }));
+    } else {
+      document.body.replaceChildren(signInForm(problem, useToken));
+      document.querySelector('input')?.focus();
+    }
+  }
+
+  addEventListener('hashchange', () => takeTokenFromAddress() && show());
+  takeTokenFromAddress();
+  show();
+}
+
+start();

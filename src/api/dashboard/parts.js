@@ -1,0 +1,50 @@
+// Small pieces that several views share.
+
+/** @import { Phase } from './api.js' */
+/** @import { Child } from './dom.js' */
+import { h } from './dom.js';
+
+/**
+ * A link that opens in a new tab. Nothing for an address that is not http or https.
+ * @param {string | null | undefined} url
+ * @param {string} text
+ */
+export function linkOut(url, text) {
+  if (!url || !/^https?:\/\//i.test(url)) return undefined;
+  return h('a', { class: 'out', href: url, target: '_blank', rel: 'noreferrer', 'data-key': `link ${text}` }, text);
+}
+
+/** @param {Phase} phase */
+export function phaseBadge(phase) {
+  return h('span', { class: 'phase', 'data-phase': phase }, phase.replace('-', ' '));
+}
+
+/**
+ * Control's sentences put commands and paths in backticks.
+ * @param {string} text
+ */
+export function withCode(text) {
+  return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? h('code', {}, part) : part));
+}
+
+/**
+ * @param {string} at
+ * @param {string} text
+ */
+export function time(at, text) {
+  return h('time', { datetime: at, title: new Date(at).toLocaleString() }, text);
+}
+
+/** @param {[name: string, ...value: Child[]][]} rows those with no value are left out */
+export function facts(rows) {
+  const filled = rows.filter(([, ...value]) => value.some(Boolean));
+  return h(
+    'dl',
+    { class: 'facts' },
+    ...filled.map(([name, ...value]) => h('div', {}, h('dt', {}, name), h('dd', {}, ...value))),
+  );
+}
+
+export function brand() {
+  return h('h1', { class: 'brand' }, h('img', { src: 'icon.svg', alt: '', width: 22, height: 22 }), 'Control');
+}

@@ -1,0 +1,34 @@
+import { messageOf } from './api.js';
+
+/**
+ * Runs `look` again and again, one call at a time, and not while the tab is hidden.
+ * @param {object} options
+ * @param {number} options.everyMs
+ * @param {AbortSignal} options.signal ends it
+ * @param {() => Promise<void>} options.look
+ * @param {(problem: string) => void} [options.onProblem]
+ * @returns {() => void} cuts the wait short
+ */
+export function poll({ everyMs, signal, look, onProblem }) {
+  let isDue = false;
+  let wake = () => {};
+  const now = () => {
+    isDue = true;
+    wake();
+  };
+  document.addEventListener('visibilitychange', now, { signal });
+
+  async function loop() {
+    while (!signal.aborted) {
+      isDue = false;
+      if (!document.hidden) await look().catch((error) => signal.aborted || onProblem?.(messageOf(error)));
+      if (isDue) continue;
+      await new Promise((resolve) => {
+        wake = () => resolve(undefined);
+        setTimeout(resolve, everyMs);
+      });
+    }
+  }
+  queueMicrotask(loop);
+  return now;
+}
