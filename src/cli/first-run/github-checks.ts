@@ -27,7 +27,7 @@ export async function checkGitHub(config: Config, secrets: Secrets, redactor: Re
   const { api_url: apiUrl, app_id: appId } = config.github;
   const advice = (error: unknown): string =>
     error instanceof SetupError
-      ? 'Give the credentials, or register an App with "agent-control init --force --app".'
+      ? 'Give Control a token with write access to the repositories, or the private key of a GitHub App.'
       : githubAdvice(error, appId !== undefined);
   let github: DirectClient | undefined;
   const signIn = await check('github', advice, async () => {

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdir, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { difference, uniq } from 'es-toolkit';
 import writeFileAtomic from 'write-file-atomic';
@@ -54,7 +54,8 @@ export async function runInit(options: InitOptions, env: Environment): Promise<v
   if (github) for (const repo of config.repos) repos.push(await prepareRepository(github, repo, labels));
 
   const proposed = uniq(repos.flatMap(({ proposal }) => proposal?.hosts ?? []));
-  if (choices && !choices.hosts && proposed.length > 0) {
+  // The operator may have edited the file while the App waited to be installed.
+  if (choices && !choices.hosts && (await readFile(file, 'utf8')) === controlYaml(choices, [], app)) {
     await writeFileAtomic(file, loadable(file, controlYaml(choices, proposed, app)));
     config = await loadConfig(file);
   }
@@ -62,7 +63,7 @@ export async function runInit(options: InitOptions, env: Environment): Promise<v
   const policy = checkout && yaml ? await savePolicy(checkout, yaml) : undefined;
   const allowHosts = config.sandbox.allow_hosts;
   const done = { config: file, written: !keeps, app, allowHosts, policy, repos };
-  const unlisted = choices ? [] : difference(proposed, allowHosts);
+  const unlisted = choices?.hosts ? [] : difference(proposed, allowHosts);
   const whole = JSON.stringify({ ...done, next: nextSteps(done, config, env, unlisted) });
   const report = JSON.parse(redactor.scrub(whole)) as InitReport;
   if (json) printJson(report);

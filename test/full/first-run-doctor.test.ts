@@ -1,0 +1,128 @@
+import { generateKeyPairSync } from 'node:crypto';
+import { once } from 'node:events';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { MODEL_KEY, useFirstRun } from '../first-run/setting.ts';
+import { freePort } from '../support/ports.ts';
+
+const the = useFirstRun();
+const repos = ['acme/shop'];
+beforeAll(() => the.addRepository('acme/shop', { '.github/control.yaml': 'verify: [make]' }));
+
+test('a configuration that does not load is exit 2, with its line', async () => {
+  the.shell.write('control.yaml', 'repos: [acme/shop]\nlimits: { sessions: many }');
+  expect(await the.doctor()).toMatchObject({
+    code: 2,
+    found: {
+      git: expect.stringMatching(/^ok/),
+      configuration: expect.stringContaining('control.yaml:2: limits.sessions'),
+    },
+  });
+});
+
+test('with everything wrong at once, each failure is reported with its fix, and no secret is shown', async () => {
+  const port = await freePort();
+  const stranger = createServer((_request, response) => response.end('hello')).listen(port, '127.0.0.1');
+  await once(stranger, 'listening');
+  const PATH = the.shell.pathWithoutBubblewrap;
+  const fake = (name, script) =>
+    writeFileSync(join(the.shell.dir, 'bin', name), `#!/bin/sh\n${script}`, { mode: 0o755 });
+  fake('git', 'echo git version 2.9.1');
+  fake('temporal', 'echo broken >&2; exit 1');
+  const endpoint = (key_env, url = the.model.url) => ({ url, api: 'openai-responses', key_env });
+  const endpoints = {
+    good: endpoint('OPENAI_API_KEY'),
+    wrong: endpoint('WRONG'),
+    unset: endpoint('UNSET'),
+    down: endpoint('OPENAI_API_KEY', `http://127.0.0.1:${await freePort()}/v1`),
+  };
+  await the.configure({
+    repos,
+    endpoints,
+    agents: Object.fromEntries(
+      Object.keys(endpoints).map((name) => [name, { kind: 'pi', model: 'm', endpoint: name }]),
+    ),
+    github: { webhook_secret_file: 'lost' },
+    temporal: { port, ui_port: await freePort() },
+    listen: { webhooks: `127.0.0.1:${await freePort()}`, api: `127.0.0.1:${port}` },
+    data_dir: 'control.yaml/data',
+  });
+  const endRefusing = the.github.intercept(() => ({ status: 401 }));
+  const { code, found, output } = await the.doctor({ PATH, WRONG: 'wrong-key-77c1' }).finally(() => {
+    stranger.close();
+    endRefusing();
+  });
+
+  expect(code).toBe(1);
+  const patterns = {
+    git: /^fail: 2.9.1 is too old \| Install git/,
+    secrets: /^fail: .*lost/,
+    data_dir: /^fail: .*\| Set data_dir/,
+    temporal: /^fail: .*broken \| Install the Temporal CLI/,
+    'temporal ports': /^fail: .*another program \| .*temporal.port/,
+    'listen.webhooks': /^ok/,
+    'listen.api': /^fail: .*another program \| .*listen.api/,
+    sandbox: /^fail: .*uid map.* \| .*user namespaces/,
+    pi: /^warn: Not tried/,
+    'endpoint good': /^ok/,
+    'endpoint wrong': /^fail: .*401.* \| Put a valid key in WRONG/,
+    'endpoint unset': /^fail: .*set UNSET/,
+    'endpoint down': /^fail: .*cannot be reached.* \| Check endpoints.down.url/,
+    github: /^fail: .*401.* \| The token is wrong/,
+    'acme/shop': /^warn: Not tried/,
+  };
+  for (const [name, pattern] of Object.entries(patterns)) expect(found[name]).toMatch(pattern);
+  expect(output).not.toMatch(new RegExp(`token-control|wrong-key|${MODEL_KEY}`));
+});
+
+test("each repository gets its own verdict on the token's access and on its policy", async () => {
+  const files = {
+    'acme/broken': { '.github/control.yaml': 'verify: make' },
+    'acme/leaky': { '.github/control.yaml': 'verify: [echo token-control]' },
+  };
+  const names = ['acme/readonly', 'acme/narrow', 'acme/bare', ...Object.keys(files)];
+  for (const name of names) await the.addRepository(name, files[name]);
+  the.github.setPermission('control', 'read', 'acme/readonly');
+  // As a fine-grained token would be: its user may push, but the token may not.
+  const end = the.github.intercept(({ repo, route }) =>
+    repo === 'acme/narrow' && /check-runs|git advertise/.test(route) ? { status: 403 } : undefined,
+  );
+  the.model.outage({ status: 429, message: `No quota for ${MODEL_KEY}` });
+  await the.configure({ repos: ['acme/typo', ...names], temporal: { address: `127.0.0.1:${await freePort()}` } });
+  const { failed, found, output } = await the.doctor().finally(() => {
+    end();
+    the.model.outage(undefined);
+  });
+
+  expect(failed).toEqual([
+    'temporal',
+    'endpoint openai',
+    'acme/typo',
+    'acme/readonly',
+    'acme/narrow',
+    'acme/broken policy',
+  ]);
+  expect(found.temporal).toContain('Cannot reach Temporal');
+  expect(found['endpoint openai']).toMatch(/No quota.*\| Wait/);
+  expect(found['acme/typo']).toMatch(/404.*\| Check the name/);
+  expect(found['acme/readonly']).toMatch(/no write access \| Give/);
+  expect(found['acme/narrow']).toMatch(/lacks contents: write, checks: read \| .*classic token/);
+  expect(found['acme/bare policy']).toMatch(/^warn: .*nothing is checked/);
+  expect(found['acme/broken policy']).toContain('.github/control.yaml:1: verify');
+  expect(found['acme/leaky policy']).toBe('ok: verify runs echo [secret]');
+  expect(output).not.toContain(MODEL_KEY);
+});
+
+test('an App that lacks a permission is told which, and where to accept it', async () => {
+  const { publicKey, privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
+  the.github.addApp({ id: 7, slug: 'narrow', publicKey, permissions: { pull_requests: 'read' } });
+  mkdirSync(join(the.shell.dir, 'keys'));
+  the.shell.write('keys/app.pem', privateKey.export({ type: 'pkcs1', format: 'pem' }));
+  await the.configure({ repos, github: { app_id: 7, private_key_file: 'keys/app.pem' } });
+  const { failed, found } = await the.doctor();
+
+  expect(failed).toEqual(['acme/shop']);
+  expect(found.github).toContain('narrow[bot]');
+  expect(found['acme/shop']).toMatch(/lacks pull_requests: write \| .*\/settings\/installations\/\d+/);
+});
