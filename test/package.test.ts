@@ -1,0 +1,53 @@
+// What `npm pack` ships, laid out as npm installs it but on the checkout's dependencies. scripts/check-package does
+// real installations.
+
+import { cp, mkdtemp, readFile, rm, symlink } from 'node:fs/promises';
+import { isBuiltin } from 'node:module';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { execa } from 'execa';
+
+const manifest = JSON.parse(await readFile('package.json', 'utf8'));
+let files: string[];
+
+beforeAll(async () => {
+  const { stdout } = await execa('npm', ['pack', '--dry-run', '--json', '--offline']);
+  files = JSON.parse(stdout)[0].files.map(({ path }) => path);
+});
+
+test('under node_modules the launcher runs the source, and installs nothing', async () => {
+  const root = await mkdtemp(join(tmpdir(), 'package-'));
+  try {
+    const installed = join(root, 'a site/node_modules/agent-control');
+    await Promise.all(files.map((file) => cp(file, join(installed, file))));
+    await symlink(resolve('node_modules'), join(root, 'node_modules'));
+
+    const result = await execa(join(installed, 'bin/agent-control'), ['--version'], { cwd: root, reject: false });
+
+    expect(result).toMatchObject({ exitCode: 0, stdout: manifest.version, stderr: '' });
+  } finally {
+    await rm(root, { recursive: true });
+  }
+});
+
+test('the source imports only packages that an installation has', async () => {
+  const sources = await Promise.all(files.filter((file) => file.endsWith('.ts')).map((file) => readFile(file, 'utf8')));
+  const imports = /(?:^(?:import|export) (?!type )[^;'`=]*?from |\bimport\()'([^.'][^']*)'/gm;
+  const names = sources.flatMap((source) => [...source.matchAll(imports)].map(([, name]) => name));
+  const packages = new Set(names.filter((name) => !isBuiltin(name)).map((name) => /^(@[^/]+\/)?[^/]+/.exec(name)[0]));
+
+  expect(packages).toContain('zod');
+  expect([...packages].filter((name) => !(name in manifest.dependencies))).toEqual([]);
+});
+
+test('it has none of the scripts that break a global installation from a git URL', () => {
+  const breaking = ['build', 'install', 'postinstall', 'preinstall', 'prepack', 'prepare'];
+  expect(breaking.filter((name) => name in manifest.scripts)).toEqual([]);
+});
+
+test("both agents' plugins are shipped, with the package's version", async () => {
+  expect(files).toEqual(expect.arrayContaining((await execa('git', ['ls-files', 'plugin'])).stdout.split('\n')));
+  for (const file of ['plugin/package.json', 'plugin/control/.codex-plugin/plugin.json']) {
+    expect(JSON.parse(await readFile(file, 'utf8')).version).toBe(manifest.version);
+  }
+});
