@@ -2,6 +2,7 @@ import { readRepository } from '../adapters/github/repository.ts';
 import { unlessStatus } from '../adapters/github/transport.ts';
 import { parseCommand } from '../core/commands.ts';
 import { costOf } from '../core/cost.ts';
+import { viewGraph } from '../core/graph/view.ts';
 import { decide, hasStarted } from '../core/decide.ts';
 import type { IssueStatus, Order, Status } from '../core/messages.ts';
 import { type IssueRef, issueId, issueName } from '../core/names.ts';
@@ -116,6 +117,7 @@ function describe(
     sessions: record.spend.length,
     cost: costOf(record, config.prices),
     approvedAt: record.approvals.find(({ eventId }) => eventId === record.run?.approval)?.at ?? null,
+    nodes: record.work?.graph && viewGraph(record.work.graph),
     receipt: receiptOf(record),
     note: record.work?.note,
   };

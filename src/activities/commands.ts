@@ -63,16 +63,29 @@ export function staged(stage: Check['stage'], commands: string[]): Pick<Check, '
   return commands.map((command) => ({ stage, command }));
 }
 
+/** How a session, and the hooks that run for it, learn who they are. */
+export function identityOf(record: LiveRecord, node: string, session: number): Record<string, string> {
+  return { CONTROL_ISSUE: issueName(record), CONTROL_NODE: node, CONTROL_SESSION: String(session) };
+}
+
+export interface CheckPlace {
+  record: LiveRecord;
+  mirror: Mirror;
+  scratch: string;
+  exchange: string;
+  signal: AbortSignal;
+  env?: Record<string, string>;
+}
+
 /** Runs `setup` and `verify` on a clean checkout of a commit that is in the mirror, or in the exchange folder. */
 export async function checkCommit(
   services: Services,
-  place: { record: LiveRecord; mirror: Mirror; scratch: string; exchange: string; signal: AbortSignal },
+  place: CheckPlace,
   sha: string,
-  { setup, verify }: Policy,
+  { setup, verify }: Pick<Policy, 'setup' | 'verify'>,
 ): Promise<CommandsRun> {
   if (verify.length === 0) return { checks: [], output: '', refused: '' };
-  const { record, mirror, scratch, exchange, signal } = place;
-  const env = { CONTROL_ISSUE: issueName(record) };
+  const { record, mirror, scratch, exchange, signal, env = { CONTROL_ISSUE: issueName(record) } } = place;
   const checkout = new Checkout({
     folder: join(scratch, 'checkout'),
     exchange,

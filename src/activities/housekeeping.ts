@@ -34,15 +34,16 @@ export async function keepHouse(services: Services, signal: AbortSignal): Promis
 }
 
 async function tidyWorkspace({ host, records }: Services, name: string, idleSince: number): Promise<void> {
-  const [id = '', round] = name.split('.');
-  if (host.isBusy(id)) return;
-  await host.exclusively(id, async () => {
+  const [id = '', round, node] = name.split('.');
+  if (host.isBusy(name)) return;
+  await host.exclusively(name, async () => {
     const folder = join(host.workspaces, name);
     const issue = parseIssueId(id);
     const record = issue && (await records.find(issue));
     const state = record && (await readWorkspaceState(folder));
     const idle = ((await unlessMissing(stat(folder)))?.mtimeMs ?? 0) < idleSince;
-    if (state && isWorkspaceWanted(record, { round: Number(round), fence: state.fence, host: host.name, idle })) return;
+    const kept = { round: Number(round), node, host: host.name, idle };
+    if (state && isWorkspaceWanted(record, { ...kept, fence: state.fence })) return;
     await removeWorkspace(folder);
   });
 }

@@ -1,5 +1,7 @@
 import { assess } from './assess.ts';
 import { createEnqueue } from './enqueue.ts';
+import { fanIn } from './graph/fan-in.ts';
+import { openNodes, plan } from './graph/plan.ts';
 import { activity, type Job } from './job.ts';
 import { publish } from './publish.ts';
 import { answer } from './pull/answer.ts';
@@ -24,6 +26,8 @@ type Activities<Steps> = { [Name in keyof Steps]: Activity<Steps[Name]> };
 const SHORT_STEPS = {
   assess,
   report,
+  plan,
+  openNodes,
   publish,
   sync,
   triage,
@@ -43,8 +47,8 @@ const SHORT_STEPS = {
 export type ShortActivities = Activities<typeof SHORT_STEPS & { enqueue: ReturnType<typeof createEnqueue> }>;
 /** Any worker may run these, but only as many at once as it has capacity. */
 export type VerifyActivities = Activities<{ verify: typeof verify; merge: typeof merge }>;
-/** This runs on the host that the scheduler chose. */
-export type HostActivities = Activities<{ runSession: ReturnType<typeof runSession> }>;
+/** These run on the host that the scheduler chose. */
+export type HostActivities = Activities<{ runSession: ReturnType<typeof runSession>; fanIn: typeof fanIn }>;
 
 export function shortActivities(services: Services): ShortActivities {
   const steps = { ...SHORT_STEPS, enqueue: createEnqueue() };
@@ -57,5 +61,5 @@ export function verifyActivities(services: Services): VerifyActivities {
 }
 
 export function hostActivities(services: Services): HostActivities {
-  return { runSession: activity(services, runSession(new Preflight(services))) };
+  return { runSession: activity(services, runSession(new Preflight(services))), fanIn: activity(services, fanIn) };
 }

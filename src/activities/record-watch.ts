@@ -28,6 +28,8 @@ export interface RecordWatch {
   /** The newest record in which the job was still wanted. */
   record: LiveRecord;
   unwanted: AbortSignal;
+  /** Reads the record now, rather than at the next tick. */
+  look(): Promise<void>;
 }
 
 /** Runs a long job that must end as soon as the record no longer wants it, even while Temporal is out of reach. */
@@ -38,12 +40,18 @@ export async function whileWanted<Result>(
   job: (watch: RecordWatch) => Promise<Result>,
 ): Promise<Result | undefined> {
   const unwanted = new AbortController();
-  const watch = { record, unwanted: unwanted.signal };
+  let looks = 0;
+  let newest = 0;
   const look = async (): Promise<void> => {
+    const number = ++looks;
     const current = await records.load(record);
+    // A slow reading must not replace one that began after it.
+    if (number < newest) return;
+    newest = number;
     if (isWanted(current)) watch.record = current;
     else unwanted.abort(new Error('The work is no longer wanted.'));
   };
+  const watch = { record, unwanted: unwanted.signal, look };
   const stop = repeat(TICK_MS, look, (message) => log.warn({ issue: issueName(record) }, message));
   try {
     return await job(watch);

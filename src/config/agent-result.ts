@@ -1,60 +1,136 @@
 import { z } from 'zod';
+import type { Report } from '../core/graph/report.ts';
+import type { GraphDraft } from '../core/graph/spec.ts';
 import type { Claim } from '../core/record/feedback.ts';
+import { clip } from '../core/wording/text.ts';
+import { graphSchema } from './graph.ts';
 
 export const MAX_RESULT_BYTES = 64 * 1024;
 
-const STATUSES = ['done', 'question', 'blocked'] as const;
-
-const OUTCOMES = ['fixed', 'declined', 'handed'] as const;
-
-const agentResult = z.object({
-  status: z.enum(STATUSES),
-  summary: z.string().nullish(),
-  question: z.string().nullish(),
-  feedback: z.array(z.object({ id: z.string(), outcome: z.enum(OUTCOMES), reason: z.string().nullish() })).nullish(),
-});
+/** A report goes into other nodes' prompts, so what is longer is cut. */
+const REPORT = { entries: 20, entry: 500, text: 4000, proposals: 5, proposal: 200 };
 
 export interface AgentResult {
-  status: (typeof STATUSES)[number];
+  status: 'done' | 'question' | 'blocked' | 'graph';
   summary: string;
   question: string;
   feedback: Claim[];
+  /** With the status `graph`. */
+  graph?: { reason: string; draft: GraphDraft };
+  /** A node's. */
+  report?: Report;
 }
 
-/** OpenAI's strict mode wants every property required and no others allowed. */
-export const AGENT_RESULT_JSON_SCHEMA = {
-  type: 'object',
-  additionalProperties: false,
-  required: ['status', 'summary', 'question', 'feedback'],
-  properties: {
-    status: { type: 'string', enum: STATUSES },
-    summary: { type: 'string', description: 'What you changed and why, or what stops you.' },
-    question: { type: ['string', 'null'], description: 'With the status "question": what you need to know.' },
-    feedback: {
-      type: ['array', 'null'],
-      description: 'One entry for each piece of feedback on the pull request that you were given.',
-      items: {
-        type: 'object',
-        additionalProperties: false,
-        required: ['id', 'outcome', 'reason'],
-        properties: {
-          id: { type: 'string' },
-          outcome: { type: 'string', enum: OUTCOMES },
-          reason: { type: 'string', description: 'One sentence for the reviewer.' },
-        },
-      },
+const words = (description: string): z.ZodType<string | null | undefined> => z.string().nullish().describe(description);
+const list = (description: string): z.ZodType<string[] | null | undefined> =>
+  z.array(z.string()).nullish().describe(description);
+
+const common = {
+  summary: words('What you changed and why, or what stops you.'),
+  question: words('With the status "question": what you need to know.'),
+};
+
+const proposedNode = z.object({
+  id: z.string(),
+  role: z.string(),
+  objective: z.string(),
+  agent: words('Null for yourself.'),
+  needs: list('The ids of the nodes whose results it needs.'),
+  read: list('Path patterns to read.'),
+  write: list('Path patterns that it alone may change. Null for a node that only reads.'),
+  prohibited: list('Effects that it must not have.'),
+  verify: list('Commands that check its part.'),
+  stale_if: list('It runs again when the base changes under these. Null for its read and write paths.'),
+  resources: list('Names of things that only one node may use at a time.'),
+});
+
+const coordinatorResult = z.object({
+  status: z.enum(['done', 'question', 'blocked', 'graph']),
+  ...common,
+  feedback: z
+    .array(
+      z.object({
+        id: z.string(),
+        outcome: z.enum(['fixed', 'declined', 'handed']),
+        reason: words('One sentence for the reviewer.'),
+      }),
+    )
+    .nullish()
+    .describe('One entry for each piece of feedback on the pull request that you were given.'),
+  graph: z
+    .object({
+      reason: words('Why the work should be split so.'),
+      team: words('A team of the repository, instead of nodes.'),
+      nodes: z.array(proposedNode).nullish(),
+    })
+    .nullish()
+    .describe('With the status "graph".'),
+});
+
+const nodeResult = z.object({
+  status: z.enum(['done', 'question', 'blocked']),
+  ...common,
+  verdict: z.enum(['accept', 'reject']).nullish().describe('For a verifier.'),
+  facts: list('What you have confirmed.'),
+  findings: list('What you found, or decided.'),
+  evidence: list('The checks that you ran, and what they showed.'),
+  unknowns: list('What you could not settle, and conflicts.'),
+  downstream: words('What the nodes after you need.'),
+  proposals: list('Work beyond your objective, which you did not do.'),
+});
+
+type Parsed = { result: AgentResult } | { problem: string };
+
+/** What one kind of session ends with. Neither agent validates its result, so `parse` is the only check it gets. */
+export interface ResultForm {
+  /** Only the status is required. */
+  schema: z.core.JSONSchema.BaseSchema;
+  parse(value: unknown): Parsed;
+}
+
+function form<Schema extends z.ZodType>(schema: Schema, read: (given: z.output<Schema>) => Parsed): ResultForm {
+  const { $schema: _, ...json } = z.toJSONSchema(schema, { io: 'input' });
+  return {
+    schema: json,
+    parse(value) {
+      if (Buffer.byteLength(JSON.stringify(value) ?? '') > MAX_RESULT_BYTES)
+        return { problem: `its result is larger than ${MAX_RESULT_BYTES / 1024} KiB` };
+      const parsed = schema.safeParse(value);
+      return parsed.success ? read(parsed.data) : invalid(parsed.error);
     },
-  },
-} as const;
-
-/** Neither agent validates its result, so this is the only check it gets. */
-export function parseAgentResult(value: unknown): { result: AgentResult } | { problem: string } {
-  if (Buffer.byteLength(JSON.stringify(value) ?? '') > MAX_RESULT_BYTES) {
-    return { problem: `its result is larger than ${MAX_RESULT_BYTES / 1024} KiB` };
-  }
-  const parsed = agentResult.safeParse(value);
-  if (!parsed.success) return { problem: `its result is not valid: ${z.prettifyError(parsed.error)}` };
-  const { status, summary, question } = parsed.data;
-  const feedback = (parsed.data.feedback ?? []).map((claim) => ({ ...claim, reason: claim.reason ?? '' }));
-  return { result: { status, summary: summary ?? '', question: question ?? '', feedback } };
+  };
 }
+
+function invalid(error: z.ZodError): Parsed {
+  return { problem: `its result is not valid: ${z.prettifyError(error)}` };
+}
+
+export const COORDINATOR_RESULT = form(coordinatorResult, ({ status, summary, question, feedback, graph }) => {
+  const claims = (feedback ?? []).map((claim) => ({ ...claim, reason: claim.reason ?? '' }));
+  const result = { status, summary: summary ?? '', question: question ?? '', feedback: claims };
+  if (status !== 'graph') return { result };
+  // A model that must give every field writes an empty one for none.
+  const withoutEmpty = (entry: object): object =>
+    Object.fromEntries(Object.entries(entry).filter(([, value]) => value?.length > 0));
+  const draft = graphSchema.safeParse(withoutEmpty({ team: graph?.team, nodes: graph?.nodes?.map(withoutEmpty) }));
+  if (!draft.success) return invalid(draft.error);
+  return { result: { ...result, graph: { reason: graph?.reason || result.summary, draft: draft.data } } };
+});
+
+export const NODE_RESULT = form(nodeResult, (given) => {
+  const capped = (entries: string[] | null | undefined, most = REPORT.entries, length = REPORT.entry): string[] =>
+    (entries ?? []).slice(0, most).map((entry) => clip(entry, length));
+  const [summary, question, downstream] = [given.summary, given.question, given.downstream].map((text) =>
+    clip(text ?? '', REPORT.text),
+  ) as [string, string, string];
+  const report = {
+    verdict: given.verdict ?? null,
+    facts: capped(given.facts),
+    findings: capped(given.findings),
+    evidence: capped(given.evidence),
+    unknowns: capped(given.unknowns),
+    downstream,
+    proposals: capped(given.proposals, REPORT.proposals, REPORT.proposal),
+  };
+  return { result: { status: given.status, summary, question, feedback: [], report } };
+});

@@ -1,17 +1,29 @@
 const MAX_PATH = 500;
 
 export type Command =
-  { name: 'stop' | 'retry' } | { name: 'tell'; text: string } | { name: 'allow'; path: string } | { name: 'unknown' };
+  | { name: 'stop' | 'retry'; node?: string }
+  | { name: 'tell'; text: string; node?: string }
+  | { name: 'allow'; path: string }
+  | { name: 'approve'; subject: string }
+  | { name: 'unknown' };
 
 /** A command counts only at the very start of a comment, so that quoting one does nothing. */
 export function parseCommand(body: string): Command | undefined {
-  const match = /^\/control(?:\s+(\S+)\s*(.*))?$/is.exec(body.trim());
+  const match = /^\/control(?:\s+(\S+)\s*(?:--node[ =]+(\S+)\s*)?(.*))?$/is.exec(body.trim());
   if (!match) return undefined;
-  const [, word = '', rest = ''] = match;
+  const [, word = '', node, rest = ''] = match;
   const name = word.toLowerCase();
-  const path = (rest.split('\n')[0] ?? '').trim().replace(/^`(.*)`$/, '$1');
-  if (name === 'stop' || name === 'retry') return { name };
-  if (name === 'tell' && rest) return { name, text: rest };
-  if (name === 'allow' && path && path.length <= MAX_PATH) return { name, path };
+  const address = node && { node: unquoted(node).toLowerCase() };
+  const subject = unquoted((rest.split('\n')[0] ?? '').trim());
+  if (name === 'stop') return { name, ...address };
+  if (name === 'tell' && rest) return { name, text: rest, ...address };
+  if (address) return { name: 'unknown' };
+  if (name === 'retry') return { name };
+  if (name === 'allow' && subject && subject.length <= MAX_PATH) return { name, path: subject };
+  if (name === 'approve' && /^[\w-]{1,64}$/.test(subject)) return { name, subject: subject.toLowerCase() };
   return { name: 'unknown' };
+}
+
+function unquoted(text: string): string {
+  return text.replace(/^`(.*)`$/, '$1');
 }

@@ -1,10 +1,13 @@
+import { runnableNodes } from './graph/advance.ts';
+import { followGraph } from './graph/rules.ts';
 import { sameName, short } from './names.ts';
 import { followPull } from './pull/follow.ts';
 import { afterMerge, awaitsReadback } from './pull/receipt.ts';
 import { NEW_WORK_RANK } from './queue/state.ts';
 import { untoldAnswers } from './record/feedback.ts';
 import { isApproved } from './record/observe.ts';
-import { type IssueRecord, isLive, type SessionCause, type Work } from './record/record.ts';
+import type { SessionCause } from './record/lane.ts';
+import { type IssueRecord, isLive, type Work } from './record/record.ts';
 import { spendOf } from './record/spend.ts';
 import type { Labels, Settings } from './settings.ts';
 import type { Gone, Snapshot } from './snapshot.ts';
@@ -15,6 +18,8 @@ const RULES = [
   waitForPerson,
   finishPublishing,
   waitForBlockers,
+  planGraph,
+  runGraph,
   followBranch,
   runSession,
   verifyCandidate,
@@ -80,6 +85,28 @@ function waitForBlockers({ snapshot: { dependencies }, record }: Facts): Decisio
   return { step, phase: 'blocked', reason };
 }
 
+function planGraph({ record: { work } }: Facts): Decision | undefined {
+  return work.planning ? { step: { name: 'plan' }, phase: 'queued', reason: "Reading the Issue's graph." } : undefined;
+}
+
+function runGraph(facts: Facts): Decision | undefined {
+  const { work } = facts.record;
+  const gone = runnableNodes(work).find(({ spec }) => !Object.hasOwn(facts.settings.agents, spec.agent));
+  return gone ? agentIsGone(gone.spec.agent) : followGraph(work, { name: 'graph', ...turnOf(facts) });
+}
+
+function agentIsGone(agent: string): Decision {
+  const reason = `The agent "${agent}" is no longer in the operator's configuration.`;
+  return { step: { name: 'wait', polls: true }, phase: 'needs-you', reason };
+}
+
+/** What decides its place in the queue. */
+function turnOf({ snapshot, record, settings, now }: Facts): Pick<SessionStep, 'rank' | 'since'> {
+  const approval = record.approvals.find(({ eventId }) => eventId === record.run.approval);
+  const since = approval ? Date.parse(approval.at) : now;
+  return { rank: rankOf(hasStarted(record), snapshot.labels, settings.labels), since };
+}
+
 /** A person's commits are taken in before a session starts, or else once its own commit has passed. */
 function followBranch({ snapshot: { pull }, record: { work } }: Facts): Decision | undefined {
   if (!work.head) return undefined;
@@ -103,9 +130,11 @@ const DOING: Record<SessionCause, string> = {
   repair: 'is repairing a change that did not pass',
   failure: 'is continuing after a failed session',
   retry: 'is continuing its work',
+  graph: 'is deciding what to do about the nodes that failed',
 };
 
-function runSession({ snapshot, record, settings, now }: Facts): Decision | undefined {
+function runSession(facts: Facts): Decision | undefined {
+  const { record, settings, now } = facts;
   const { run, work } = record;
   if (!work.session) return undefined;
   const { number, cause, after, gathersUntil = 0 } = work.session;
@@ -117,16 +146,11 @@ function runSession({ snapshot, record, settings, now }: Facts): Decision | unde
     return { step, phase: 'queued', reason: `Trying again shortly. The last session failed: ${after.reason}` };
   }
   const agent = settings.agents[run.agent];
-  if (!agent) {
-    const reason = `The agent "${run.agent}" is no longer in the operator's configuration.`;
-    return { step: { name: 'wait', polls: true }, phase: 'needs-you', reason };
-  }
-  const approval = record.approvals.find(({ eventId }) => eventId === run.approval);
+  if (!agent) return agentIsGone(run.agent);
   const step: SessionStep = {
     name: 'session',
     session: number,
-    rank: rankOf(hasStarted(record), snapshot.labels, settings.labels),
-    since: approval ? Date.parse(approval.at) : now,
+    ...turnOf(facts),
     agent: run.agent,
     endpoint: agent.endpoint,
     host: work.host,
@@ -137,6 +161,7 @@ function runSession({ snapshot, record, settings, now }: Facts): Decision | unde
 /** Whether an agent has worked on this round. */
 export function hasStarted(record: IssueRecord): boolean {
   const { work } = record;
+  if (work?.graph?.nodes.some(({ fence }) => fence)) return true;
   return (work?.checkpoint ?? work?.head) !== undefined || spendOf(record, work?.session?.number) !== undefined;
 }
 

@@ -51,6 +51,6 @@ export function enterApproval(journal: Journal, { eventId, by, at, refused }: Ap
   enter(journal, { at, by, text });
 }
 
-export function enterOrder(journal: Journal, { id, name, by, text }: Order, at: string): void {
-  enter(journal, { id, at, by, text: `${name} from ${by}${text ? `: ${oneLine(text, 200)}` : '.'}` });
+export function enterOrder(journal: Journal, { id, name, by, text, node }: Order, at: string): void {
+  enter(journal, { id, at, by, text: `${name}${node ? ` for ${oneLine(node, 40)}` : ''} from ${by}${text ? `: ${oneLine(text, 200)}` : '.'}` });
 }

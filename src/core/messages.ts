@@ -1,5 +1,6 @@
 // The names and payloads of every signal, query and update. Operators' scripts depend on the public ones.
 
+import type { NodeView } from './graph/view.ts';
 import type { Receipt } from './pull/receipt.ts';
 
 export const PHASES = [
@@ -41,6 +42,8 @@ export interface IssueStatus extends Status {
   approvedAt: string | null;
   /** When it entered its phase. */
   since?: string;
+  /** While the work is a graph, and after. */
+  nodes?: NodeView[];
   /** Once the pull request is merged. */
   receipt?: Receipt;
   /** About the last signal that was ignored. */
@@ -53,6 +56,8 @@ export function firstStatus(issue: string, workflowId: string): IssueStatus {
   return { issue, workflowId, phase: 'queued', reason: 'Reading the Issue.', tokens: 0, sessions: 0, ...nothing };
 }
 
+export const WAITING_FOR_SLOT = 'Waiting for a slot.';
+
 export const MAX_TELL_LENGTH = 16_384;
 
 export const ORDERS = ['stop', 'retry', 'tell'] as const;
@@ -62,6 +67,8 @@ export interface Order {
   name: (typeof ORDERS)[number];
   by: string;
   text?: string;
+  /** For one node of the graph, not the whole Issue. */
+  node?: string | undefined;
 }
 
 export const STATUS_QUERY = 'status';

@@ -31,6 +31,14 @@ export function sessionId(issue: IssueKey, session: number): string {
   return `${issueId(issue)}-session-${session}`;
 }
 
+export function graphId(issue: IssueKey): string {
+  return `${issueId(issue)}-graph`;
+}
+
+export function workspaceName(issue: IssueKey, round: number, node?: string): string {
+  return [issueId(issue), round, ...(node ? [node] : [])].join('.');
+}
+
 export function issueName({ repo, number }: Pick<IssueRef, 'repo' | 'number'>): string {
   return `${repo}#${number}`;
 }

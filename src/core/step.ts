@@ -11,7 +11,25 @@ export interface SessionStep {
   since: number;
   agent: string;
   endpoint: string;
-  host: string | undefined;
+  host?: string | undefined;
+  /** Whose it is, unless the coordinator's. */
+  node?: string;
+  /** Locks that come with its slot. */
+  resources?: string[];
+}
+
+/** Keeps the open sessions of the graph's nodes running. */
+export interface GraphStep extends Pick<SessionStep, 'rank' | 'since'> {
+  name: 'graph';
+}
+
+export interface NodeSession extends Omit<SessionStep, keyof GraphStep> {
+  notBefore?: number | undefined;
+}
+
+/** Reads the graph that the Issue asks for. */
+export interface PlanStep {
+  name: 'plan';
 }
 
 /** Each is the activity of the same name, and is about one commit. */
@@ -24,6 +42,8 @@ export interface CommitStep {
 
 export type Step =
   | SessionStep
+  | GraphStep
+  | PlanStep
   | CommitStep
   /** With `polls`, no event is sure to end the wait, so the workflow looks again by itself. */
   | { name: 'wait'; forMs?: number; polls?: boolean }

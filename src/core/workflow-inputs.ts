@@ -4,7 +4,7 @@ import type { IssueStatus, Order } from './messages.ts';
 import type { IssueRef } from './names.ts';
 import type { Outage } from './queue/state.ts';
 import type { Recovery } from './settings.ts';
-import type { CommitStep, SessionStep, Step } from './step.ts';
+import type { CommitStep, GraphStep, SessionStep, Step } from './step.ts';
 
 export interface Timing {
   heartbeatTimeout: number;
@@ -46,6 +46,10 @@ export interface SessionInput {
   timing: Timing;
 }
 
+export interface GraphInput extends Omit<SessionInput, 'step'> {
+  step: GraphStep;
+}
+
 export interface CommitInput extends Omit<CommitStep, 'name'> {
   issue: IssueRef;
 }
@@ -53,6 +57,7 @@ export interface CommitInput extends Omit<CommitStep, 'name'> {
 export interface AttemptInput {
   issue: IssueRef;
   session: number;
+  node?: string | undefined;
   nonce: string;
   probes: string[];
 }

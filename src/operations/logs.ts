@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import type { Store } from '../adapters/store/store.ts';
-import { isLive } from '../core/record/record.ts';
+import { type IssueRecord, isLive } from '../core/record/record.ts';
 import { keys } from '../core/store-keys.ts';
-import { countField, issueField } from './fields.ts';
+import { countField, issueField, nodeField } from './fields.ts';
 import { findRecord } from './find-issue.ts';
-import { operation } from './operation.ts';
+import { OperationError, operation } from './operation.ts';
 
 const event = z.object({
   at: z.string(),
@@ -24,6 +24,7 @@ export const logs = operation({
   scope: 'read',
   input: z.strictObject({
     issue: issueField,
+    node: nodeField,
     tail: countField(1000).optional().describe('start so many events before the end, not at the beginning'),
     limit: countField(1000).default(200).describe('the most events on a page'),
     cursor: z
@@ -36,15 +37,19 @@ export const logs = operation({
     events: z.array(event),
     cursor: z.string().describe('where this page ends'),
     more: z.boolean().describe('another page is there already'),
+    nodes: z.array(z.string()).describe('those of its work graph, each with a transcript of its own'),
     live: z.boolean().describe('the run has not ended, so more may come'),
   }),
   positional: ['issue'],
   example: "'acme/shop#12' -f",
   tool: {},
-  async handle(context, { issue, tail, limit, cursor }) {
+  async handle(context, { issue, node, tail, limit, cursor }) {
     const { store } = context;
     const record = await findRecord(context, issue);
-    const folder = keys.transcripts(record);
+    const nodes = [...new Set([...(record.work?.graph?.nodes ?? []).map(({ spec }) => spec.id), ...nodesPaidFor(record)])];
+    if (node !== undefined && !nodes.includes(node))
+      throw new OperationError(404, `There is no node "${node}". The nodes are: ${nodes.join(', ') || 'none'}.`);
+    const folder = keys.transcripts(record, node);
     const chunks = (await store.list(folder)).map(({ key }) => key.slice(folder.length + 1, -'.jsonl'.length));
     const [chunk = '', lines = '0'] = cursor?.split(':') ?? [];
     let at: Position = tail && !cursor ? await beforeEnd(store, folder, chunks, tail) : [chunk, Number(lines)];
@@ -59,9 +64,13 @@ export const logs = operation({
       more = taken.length < unread.length;
       if (more) break;
     }
-    return { events, cursor: at.join(':'), more, live: isLive(record) || record.grant !== undefined };
+    return { events, cursor: at.join(':'), more, nodes, live: isLive(record) || record.grant !== undefined };
   },
 });
+
+function nodesPaidFor({ spend }: IssueRecord): string[] {
+  return spend.flatMap(({ node }) => node ?? []);
+}
 
 async function linesOf(store: Store, folder: string, chunk: string): Promise<string[]> {
   return ((await store.read(`${folder}/${chunk}.jsonl`)) ?? '').split('\n').filter(Boolean);

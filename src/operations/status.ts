@@ -2,6 +2,7 @@ import { countBy } from 'es-toolkit';
 import { z } from 'zod';
 import { readJournal } from '../adapters/store/journals.ts';
 import { costOf } from '../core/cost.ts';
+import { NODE_STATES } from '../core/graph/state.ts';
 import { type Journal, lastStatus } from '../core/journal.ts';
 import { firstStatus, type IssueStatus, PHASES, PLACES_QUERY } from '../core/messages.ts';
 import { issueId, issueName, parseIssueId, sameName } from '../core/names.ts';
@@ -32,6 +33,12 @@ export const issueView = z.object({
   approvedAt: z.string().nullable(),
   since: z.string().optional().describe('when it entered its phase'),
   note: z.string().optional().describe('about the last command or signal that was ignored'),
+  nodes: z
+    .array(
+      z.object({ id: z.string(), role: z.string(), agent: z.string(), state: z.enum(NODE_STATES), after: z.array(z.string()) }),
+    )
+    .optional()
+    .describe('of its work graph, parents first; not in lists'),
   receipt: z.looseObject({}).optional().describe('what was merged, and on what evidence; not in lists'),
 });
 export type IssueView = z.output<typeof issueView>;
@@ -100,7 +107,7 @@ async function recordedStatus({ store }: Pick<Context, 'store'>, record: IssueRe
 function statusIn(journal: Journal): IssueStatus | undefined {
   const { decision } = journal;
   const last = lastStatus(journal);
-  if (!decision || !last || (decision.step !== 'session' && last.phase !== decision.status.phase))
+  if (!decision || !last || (!['session', 'graph'].includes(decision.step) && last.phase !== decision.status.phase))
     return decision?.status;
   return { ...decision.status, phase: last.phase, reason: last.text, since: last.at };
 }
@@ -119,7 +126,7 @@ function pageOf(all: IssueStatus[], { repo, phase, limit, cursor = '0' }: z.outp
   );
   const end = Number(cursor) + limit;
   return {
-    issues: matching.slice(Number(cursor), end).map((each) => toView({ ...each, receipt: undefined })),
+    issues: matching.slice(Number(cursor), end).map((each) => toView({ ...each, receipt: undefined, nodes: undefined })),
     counts: countBy(matching, (each) => each.phase),
     next: end < matching.length ? String(end) : null,
   };

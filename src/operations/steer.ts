@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import { signalIssue } from '../adapters/temporal/signals.ts';
+import { addressedNode } from '../core/graph/steer.ts';
 import { ISSUE_SIGNALS, MAX_TELL_LENGTH, type Order } from '../core/messages.ts';
 import { issueName } from '../core/names.ts';
 import type { IssueRecord } from '../core/record/record.ts';
 import { canResume } from '../core/record/steer.ts';
 import { timingOf } from '../core/workflow-inputs.ts';
-import { acknowledgement, issueField } from './fields.ts';
+import { acknowledgement, issueField, nodeField } from './fields.ts';
 import { findRecord } from './find-issue.ts';
 import { type Context, OperationError, operation } from './operation.ts';
 
@@ -19,6 +20,8 @@ async function send(context: Context, issue: string, order: Omit<Order, 'id'>): 
     const why = run?.end?.reason ?? 'Nobody with write access has labelled it.';
     throw new OperationError(409, `${issueName(record)} has no run to ${order.name}. ${why} Start one with "run".`);
   }
+  const node = order.node !== undefined && addressedNode(record.work, order.node);
+  if (typeof node === 'string') throw new OperationError(404, node);
   await signalIssue(context.temporal, { repoId, repo, number }, timingOf(context.config), ISSUE_SIGNALS.order, order);
   return record;
 }
@@ -40,12 +43,13 @@ export const tell = operation({
       .min(1, 'must not be empty')
       .max(MAX_TELL_LENGTH, `may have at most ${MAX_TELL_LENGTH} characters`)
       .describe('the message'),
+    node: nodeField,
   }),
   positional: ['issue', 'text'],
   example: "'acme/shop#12' 'Round half up, not to even'",
   tool: {},
-  async handle(context, { issue, text }, by) {
-    const record = await send(context, issue, { name: 'tell', by, text: context.redactor.scrub(text) });
+  async handle(context, { issue, text, node }, by) {
+    const record = await send(context, issue, { name: 'tell', by, node, text: context.redactor.scrub(text) });
     return answer(record, record.run?.end ? 'is stopped: the message is kept for a retry.' : 'has the message.');
   },
 });
@@ -54,12 +58,14 @@ export const stop = operation({
   ...common,
   name: 'stop',
   summary: "stop an Issue's run and keep its work",
-  input: z.strictObject({ issue: issueField }),
+  input: z.strictObject({ issue: issueField, node: nodeField }),
   positional: ['issue'],
   example: "'acme/shop#12'",
   tool: { destructive: true, idempotent: true },
-  handle: async (context, { issue }, by) =>
-    answer(await send(context, issue, { name: 'stop', by }), 'is told to stop. Its work is kept for a retry.'),
+  async handle(context, { issue, node }, by) {
+    const record = await send(context, issue, { name: 'stop', by, node });
+    return answer(record, `is told to stop${node ? ` the node "${node}"` : ''}. Its work is kept for a retry.`);
+  },
 });
 
 export const retry = operation({

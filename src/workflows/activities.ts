@@ -40,9 +40,9 @@ export function verifier(timing: Timing, summary: string): VerifyActivities {
   });
 }
 
-export function onHost(host: string, timing: Timing): HostActivities {
+export function onHost(host: string, timing: Timing, what: string): HostActivities {
   return proxyActivities<HostActivities>({
-    ...options(timing, `Run the agent on ${host}`),
+    ...options(timing, `${what} on ${host}`),
     taskQueue: hostQueue(host),
     startToCloseTimeout: '60d',
     scheduleToStartTimeout: timing.hostTimeout,

@@ -4,6 +4,7 @@ import {
   continueAsNew,
   defineQuery,
   defineSignal,
+  executeChild,
   isCancellation,
   setCurrentDetails,
   setHandler,
@@ -11,8 +12,9 @@ import {
   uuid4,
 } from '@temporalio/workflow';
 import { backoff } from '../core/backoff.ts';
+import { FAN_IN } from '../core/graph/state.ts';
 import { ISSUE_SIGNALS, ROLL_CALL_SIGNAL, SCHEDULER_SIGNALS, SESSION_SIGNALS, STATUS_QUERY } from '../core/messages.ts';
-import { issueId, SCHEDULER_ID } from '../core/names.ts';
+import { graphId, issueId, issueName, SCHEDULER_ID, sessionId } from '../core/names.ts';
 import { type Enqueue, type Grant, NEW_WORK_RANK, type Release } from '../core/queue/state.ts';
 import type { AttemptOutcome, SessionInput } from '../core/workflow-inputs.ts';
 import { onHost, persistent } from './activities.ts';
@@ -49,9 +51,10 @@ export async function session(input: SessionInput): Promise<void> {
   setHandler(defineQuery(STATUS_QUERY), () => ({ session: step.session, host: visit?.grant?.host ?? null }));
 
   while (!historyIsLong()) {
-    const { session, since, endpoint } = step;
+    const { session, since, endpoint, node, resources } = step;
     const nonce = uuid4().replaceAll('-', '').slice(0, 12);
-    const ticket = { repoId: issue.repoId, number: issue.number, session, nonce, rank, since, endpoint, host };
+    const { repoId, number } = issue;
+    const ticket = { repoId, number, session, nonce, rank, since, endpoint, host, node, resources };
     visit = { request: { ticket, repoNames }, forgotten: false };
     let ended: AttemptOutcome | undefined;
     try {
@@ -76,9 +79,9 @@ function release(what: Release): Promise<boolean> {
   return notify(SCHEDULER_ID, SCHEDULER_SIGNALS.release, what);
 }
 
-async function show({ issue }: SessionInput, waiting: string | undefined): Promise<void> {
+async function show({ issue, step }: SessionInput, waiting: string | undefined): Promise<void> {
   setCurrentDetails(waiting ?? 'Running');
-  await notify(issueId(issue), ISSUE_SIGNALS.waiting, waiting ?? null);
+  await notify(step.node ? graphId(issue) : issueId(issue), ISSUE_SIGNALS.waiting, waiting ?? null, step.session);
 }
 
 /** Gives up, without a grant, when the history has grown long. */
@@ -98,9 +101,11 @@ async function run(input: SessionInput, visit: Visit, { host, nonce, probes }: G
   if (visit.handedOver) return { outcome: 'interrupted' };
   const whole = CancellationScope.current();
   visit.running = new CancellationScope();
-  const attempt = visit.running.run(() =>
-    onHost(host, timing).runSession({ issue, session: step.session, nonce, probes }),
-  );
+  const attempt = visit.running.run(() => {
+    const work = { issue, session: step.session, node: step.node, nonce, probes };
+    if (step.node === FAN_IN) return onHost(host, timing, "Integrate the nodes' work").fanIn(work);
+    return onHost(host, timing, `Run ${step.node ?? 'the agent'}`).runSession(work);
+  });
   // A probe will probably meet the outage again, and the Issue's comment should not flicker with each.
   const showing = new CancellationScope();
   showing.run(() => attend(input, visit, host, probes.length > 0)).catch(unlessCancelled);
@@ -129,4 +134,16 @@ async function attend(input: SessionInput, visit: Visit, host: string, isProbe: 
 
 function unlessCancelled(error: unknown): void {
   if (!isCancellation(error)) throw error;
+}
+
+/** Runs a session as a child of this workflow. */
+export function runAsChild(input: SessionInput): Promise<void> {
+  const { issue, step } = input;
+  return executeChild<typeof session>('session', {
+    workflowId: sessionId(issue, step.session),
+    args: [input],
+    staticSummary: `Session ${step.session} of ${issueName(issue)}${step.node ? `: ${step.node}` : ''}`,
+    parentClosePolicy: 'REQUEST_CANCEL',
+    cancellationType: 'WAIT_CANCELLATION_COMPLETED',
+  });
 }

@@ -6,7 +6,7 @@ import { readChecks } from '../../adapters/github/checks.ts';
 import { type GitHubPull, readPull } from '../../adapters/github/pulls.ts';
 import { opinionsIn, readReviews } from '../../adapters/github/reviews.ts';
 import { createTrust } from '../../adapters/github/trust.ts';
-import { issueId } from '../../core/names.ts';
+import { workspaceName } from '../../core/names.ts';
 import { awaitsReadback, type Readback, writeReceipt } from '../../core/pull/receipt.ts';
 import type { Work } from '../../core/record/record.ts';
 import type { CommitInput } from '../../core/workflow-inputs.ts';
@@ -46,9 +46,8 @@ export async function readback(services: Services, job: Job, { issue }: CommitIn
     ),
   ]);
   // Other hosts remove theirs when they next tidy up.
-  await host.exclusively(issueId(issue), () =>
-    removeWorkspace(join(host.workspaces, `${issueId(issue)}.${work.round}`)),
-  );
+  const name = workspaceName(issue, work.round);
+  await host.exclusively(name, () => removeWorkspace(join(host.workspaces, name)));
 
   const { number: pullRequest, base: baseBranch, headSha, mergeSha, mergedBy } = pull;
   const found = { pullRequest, baseBranch, headSha, mergeSha, mergedBy, mergedAt, headChecks, opinions, ...inGit };

@@ -9,11 +9,10 @@ import { AGENT_KINDS } from '../../core/model.ts';
 import { checkpointId } from '../../core/record/retention.ts';
 import { spendOf } from '../../core/record/spend.ts';
 import { keys } from '../../core/store-keys.ts';
-import { type Attempt, writeFenced } from './attempt.ts';
+import { type Attempt, accessOf, writeFenced } from './attempt.ts';
 
 const MAX_FILE_BYTES = 200 * 1024 * 1024;
 export const FINISHED_FILE = 'finished.json';
-const FILES = [TREE_FILE, CONVERSATION_FILE];
 
 /** Saves what another host needs to continue. Returns the tree, whose bundle stays in the exchange folder. */
 export async function saveCheckpoint(attempt: Attempt, state: WorkspaceState): Promise<string> {
@@ -21,23 +20,25 @@ export async function saveCheckpoint(attempt: Attempt, state: WorkspaceState): P
   const { store } = services;
   const conversations = { ...state.conversations };
   const { finished } = state;
-  const tree = await workspace.save(
-    state.base,
-    AGENT_KINDS.flatMap((kind) => agentOf(kind).conversationPaths),
-  );
-  for (const file of FILES) {
+  const paths = AGENT_KINDS.flatMap((kind) => agentOf(kind).conversationPaths);
+  const keepsTree = accessOf(attempt) === 'write';
+  const files = keepsTree ? [TREE_FILE, CONVERSATION_FILE] : [CONVERSATION_FILE];
+  let tree = state.cleanTree;
+  if (keepsTree) tree = await workspace.save(state.base, paths);
+  else await workspace.saveConversation(paths);
+  for (const file of files) {
     if ((await stat(join(workspace.exchange, file))).size <= MAX_FILE_BYTES) continue;
     const what = file === TREE_FILE ? 'The changed files are' : 'The conversation is';
     throw new CheckoutError(`${what} larger than ${MAX_FILE_BYTES / 1024 / 1024} MiB.`);
   }
 
   const key = keys.checkpoint(watch.record, checkpointId(fence, randomUUID()));
-  await Promise.all(FILES.map((file) => store.upload(`${key}/${file}`, join(workspace.exchange, file))));
+  await Promise.all(files.map((file) => store.upload(`${key}/${file}`, join(workspace.exchange, file))));
   if (finished) await store.write(`${key}/${FINISHED_FILE}`, JSON.stringify(finished));
   let replaced: string | undefined;
-  const accepted = await writeFenced(attempt, (work) => {
-    if (work.checkpoint?.key !== key) replaced = work.checkpoint?.key;
-    work.checkpoint = {
+  const accepted = await writeFenced(attempt, (lane) => {
+    if (lane.checkpoint?.key !== key) replaced = lane.checkpoint?.key;
+    lane.checkpoint = {
       key,
       fence,
       base: state.base,

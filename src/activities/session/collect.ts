@@ -9,13 +9,15 @@ import type { SessionEnd } from '../../core/record/sessions.ts';
 import { keys } from '../../core/store-keys.ts';
 import { commitMessage } from '../../core/wording/comments.ts';
 import { saveResult } from '../agent-words.ts';
-import type { Attempt } from './attempt.ts';
+import type { Base } from '../base.ts';
+import { takeProposal } from '../graph/plan.ts';
+import { type Attempt, accessOf } from './attempt.ts';
 import { saveCheckpoint } from './checkpoints.ts';
 
-/** Takes a finished turn's work out of the workspace and into the store, as a commit when it is done. */
+/** Takes the coordinator's finished work out of the workspace and into the store, as a commit when it is done. */
 export async function collect(
   attempt: Attempt,
-  remote: Remote,
+  base: Base,
   state: WorkspaceState,
   { result }: FinishedTurn,
 ): Promise<SessionEnd> {
@@ -23,21 +25,28 @@ export async function collect(
   try {
     const tree = await saveCheckpoint(attempt, state);
     await saveResult(services, watch.record, fence, result);
+    if (result.status === 'graph') return await takeProposal(attempt, base, result, tree !== state.cleanTree);
+    if (result.status === 'done' && accessOf(attempt) === 'read') return { kind: 'planned' };
     if (result.status !== 'done') return { kind: result.status, result: fence };
     const skipped = await attempt.workspace.skipped();
     if (skipped) throw new CheckoutError(skipped);
     const isClean = tree === state.cleanTree && !watch.record.work.head;
     return (
-      (isClean ? undefined : await commit(attempt, remote, state, result.summary)) ?? {
+      (isClean ? undefined : await commit(attempt, base.remote, state, result.summary)) ?? {
         kind: 'unchanged',
         result: fence,
       }
     );
   } catch (error) {
-    const isTheWork = error instanceof CheckoutError || (error instanceof GitError && error.output.includes('fsck'));
-    if (!isTheWork) throw error;
-    return { kind: 'failed', reason: `its work could not be committed: ${error.message}` };
+    return blameWork(error);
   }
+}
+
+/** What is wrong with the files that the agent left fails its session. Any other error is thrown on. */
+export function blameWork(error: unknown): { kind: 'failed'; reason: string } {
+  const isTheWork = error instanceof CheckoutError || (error instanceof GitError && error.output.includes('fsck'));
+  if (!isTheWork) throw error;
+  return { kind: 'failed', reason: `its work could not be committed: ${error.message}` };
 }
 
 async function commit(

@@ -13,13 +13,13 @@ import { oldestUsableFence } from '../../core/record/retention.ts';
 import { clipStart } from '../../core/wording/text.ts';
 import { type Base, MAX_HOLD_OUTPUT } from '../base.ts';
 import { runCommands, staged } from '../commands.ts';
-import type { Attempt } from './attempt.ts';
+import { type Attempt, laneOf } from './attempt.ts';
 import { FINISHED_FILE, saveCheckpoint } from './checkpoints.ts';
 
 /** This host's workspace, unless the work has gone further elsewhere since. */
-export async function localState({ workspace, watch }: Attempt): Promise<WorkspaceState | undefined> {
-  const state = await readWorkspaceState(workspace.folder);
-  return state && state.fence >= oldestUsableFence(watch.record.work) ? state : undefined;
+export async function localState(attempt: Attempt): Promise<WorkspaceState | undefined> {
+  const state = await readWorkspaceState(attempt.workspace.folder);
+  return state && state.fence >= oldestUsableFence(laneOf(attempt)) ? state : undefined;
 }
 
 /** Makes the workspace ready for a turn: as it was left, from the last checkpoint, or new. */
@@ -28,16 +28,23 @@ export async function prepareWorkspace(attempt: Attempt, base: Base): Promise<Wo
   const local = await localState(attempt);
   if (local) {
     // Work that has no edits yet follows the default branch.
-    const follows = local.base !== base.head && !watch.record.work.head && (await isUnedited(attempt, local));
+    const follows = local.base !== base.head && !isPinned(attempt) && (await isUnedited(attempt, local));
     if (!follows) return { ...local, fence };
   }
   const { work = watch.record.work } = await services.records.load(watch.record);
   return build(attempt, base, work);
 }
 
+function isPinned({ node, watch }: Attempt): boolean {
+  return node !== undefined || watch.record.work.head !== undefined;
+}
+
 /** The commit that a new workspace starts from, and the store's key of the edits that go on top. */
-function startOf({ checkpoint, footing, head }: Work, newest: string): { start: string; edits?: string | undefined } {
-  if (footing && footing.fence > (checkpoint?.fence ?? 0)) return { start: footing.base, edits: footing.bundle };
+function startOf(attempt: Attempt, work: Work, newest: string): { start: string; edits?: string | undefined } {
+  const { checkpoint, footing } = laneOf(attempt, work);
+  const { head } = work;
+  const isOvertaken = footing && (footing.fence > (checkpoint?.fence ?? 0) || (attempt.node && !checkpoint?.edited));
+  if (isOvertaken) return { start: footing.base, edits: footing.bundle };
   if (checkpoint?.edited) return { start: checkpoint.base, edits: `${checkpoint.key}/${TREE_FILE}` };
   return { start: head ? (checkpoint?.base ?? head.sha) : newest };
 }
@@ -62,11 +69,12 @@ async function build(
 ): Promise<WorkspaceState | { hold: Hold }> {
   const { services, workspace, mirror, scratch, fence, job } = attempt;
   const { signal } = job;
-  const { branch, requires, checkpoint, merging } = work;
-  const { start, edits } = startOf(work, head);
+  const { branch, requires, merging } = work;
+  const { checkpoint } = laneOf(attempt, work);
+  const { start, edits } = startOf(attempt, work, head);
   for (const commit of [start, merging ?? head]) if (commit !== head) await mirror.ensureCommit(remote, commit);
   for (const commit of checkpoint ? [] : requires) {
-    if (await mirror.contains(head, commit)) continue;
+    if (await mirror.contains(start, commit)) continue;
     throw new Error(`The default branch does not contain ${short(commit)} yet, which closed a blocking Issue.`);
   }
   if (await mirror.hasSubmodules(start)) {
@@ -75,8 +83,9 @@ async function build(
 
   await removeWorkspace(workspace.folder);
   await workspace.checkout.checkOut(start, branch, signal);
+  const setup = attempt.node?.access === 'read' ? [] : policy.setup;
   const place = { checkout: workspace.checkout, scratch, signal };
-  const { checks, output, refused } = await runCommands(services, place, staged('setup', policy.setup));
+  const { checks, output, refused } = await runCommands(services, place, staged('setup', setup));
   const failed = checks.find((check) => !check.passed);
   if (failed) {
     await removeWorkspace(workspace.folder);

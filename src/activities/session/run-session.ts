@@ -1,15 +1,14 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { once } from 'es-toolkit';
-import { type FinishedTurn, Workspace } from '../../adapters/git/workspace.ts';
+import { Workspace } from '../../adapters/git/workspace.ts';
 import { spentToday } from '../../adapters/store/days.ts';
 import { queueSettingsOf, signalScheduler } from '../../adapters/temporal/signals.ts';
 import { messageOf } from '../../core/errors.ts';
 import { SCHEDULER_SIGNALS } from '../../core/messages.ts';
-import { issueId, issueName } from '../../core/names.ts';
+import { issueName, workspaceName } from '../../core/names.ts';
 import type { Outage } from '../../core/queue/state.ts';
-import { type IssueRecord, isLive, type LiveRecord } from '../../core/record/record.ts';
-import { endSession, type SessionEnd } from '../../core/record/sessions.ts';
+import { type IssueRecord, type LiveRecord } from '../../core/record/record.ts';
 import { timeBudgetHold, tokenBudgetHold } from '../../core/record/spend.ts';
 import { oneLine } from '../../core/wording/text.ts';
 import type { AttemptInput, AttemptOutcome } from '../../core/workflow-inputs.ts';
@@ -17,7 +16,14 @@ import { fetchBase } from '../base.ts';
 import type { Job } from '../job.ts';
 import { whileWanted } from '../record-watch.ts';
 import type { Services } from '../services.ts';
-import { type Attempt, writeFenced } from './attempt.ts';
+import { isSessionOpen } from '../../core/graph/advance.ts';
+import { COORDINATOR } from '../../core/graph/spec.ts';
+import { findNode } from '../../core/graph/state.ts';
+import { identityOf } from '../commands.ts';
+import { collectNode } from '../graph/collect-node.ts';
+import { seatNode, takeUpNode } from '../graph/seat.ts';
+import { type Attempt, holdsLane, laneIn, laneOf, writeFenced } from './attempt.ts';
+import { finish, finishCoordinator, finishNode, OVER } from './finish.ts';
 import { isWorthSaving, saveCheckpoint } from './checkpoints.ts';
 import { collect } from './collect.ts';
 import { dailyBudgetOutage } from './daily-budget.ts';
@@ -25,42 +31,42 @@ import { modelOutage, type Preflight } from './preflight.ts';
 import { localState, prepareWorkspace } from './prepare.ts';
 import { runTurn, type TurnOutcome } from './turn.ts';
 
-const OVER: AttemptOutcome = { outcome: 'over' };
-
 /** Runs one attempt at a session on this host. How the session ended is in the record before this returns. */
 export function runSession(
   preflight: Preflight,
 ): (services: Services, job: Job, input: AttemptInput) => Promise<AttemptOutcome> {
   return async (services, job, input) => {
     const { records, host, mirrors, sandbox } = services;
-    const { issue } = input;
-    const isOpen = (record: IssueRecord): record is LiveRecord =>
-      isLive(record) && record.work.session?.number === input.session && !record.work.hold;
+    const { issue, node: nodeId } = input;
+    const isOpen = (record: IssueRecord): record is LiveRecord => isSessionOpen(record, input.session, nodeId);
     const record = await records.update(issue, (current) => {
       job.assertCurrent();
-      if (isOpen(current)) current.fence += 1;
+      if (!isOpen(current)) return;
+      current.fence += 1;
+      const node = findNode(current.work, nodeId);
+      if (node?.session) Object.assign(node, { fence: current.fence, session: { ...node.session, started: true } });
     });
-    if (!isOpen(record) || !record.work.session) return OVER;
+    const session = laneIn(record.work, nodeId)?.session;
+    if (!isOpen(record) || !session) return OVER;
     const { fence } = record;
-    const { session, round } = record.work;
+    const node = findNode(record.work, nodeId)?.spec;
+    const agent = node?.agent ?? record.run.agent;
 
-    const isWanted = (current: IssueRecord): current is LiveRecord => isOpen(current) && current.fence === fence;
+    const isWanted = (current: IssueRecord): current is LiveRecord =>
+      isOpen(current) && holdsLane(current, nodeId, fence);
+    const name = workspaceName(issue, record.work.round, nodeId);
     const outcome = whileWanted(services, record, isWanted, (watch) =>
       // An older attempt on this host sees the new fence and lets go of the workspace.
-      host.exclusively(issueId(issue), () =>
+      host.exclusively(name, () =>
         mirrors.using(issue.repoId, (mirror) =>
           host.withScratch(async (scratch) => {
             const exchange = join(scratch, 'exchange');
             await mkdir(exchange);
-            const folder = join(host.workspaces, `${issueId(issue)}.${round}`);
-            const env = { CONTROL_ISSUE: issueName(record), CONTROL_SESSION: String(session.number) };
-            const workspace = new Workspace({ folder, exchange, sandbox, mirror, env });
+            const env = identityOf(record, nodeId ?? COORDINATOR, session.number);
+            const workspace = new Workspace({ folder: join(host.workspaces, name), exchange, sandbox, mirror, env });
             const watched = { ...job, signal: AbortSignal.any([job.signal, watch.unwanted]) };
-            return work(
-              { services, job: watched, watch, session, fence, scratch, mirror, workspace },
-              input,
-              preflight,
-            );
+            const attempt = { services, job: watched, watch, session, node, agent, fence, scratch, mirror, workspace };
+            return work(attempt, input, preflight);
           }),
         ),
       ),
@@ -74,12 +80,13 @@ export function runSession(
 
 async function work(attempt: Attempt, input: AttemptInput, preflight: Preflight): Promise<AttemptOutcome> {
   const { services, job, watch, workspace, session } = attempt;
-  const agent = services.config.agents[watch.record.run.agent];
+  const agent = services.config.agents[attempt.agent];
   const endpoint = agent && services.endpoints[agent.endpoint];
-  if (!agent || !endpoint) throw new Error(`The host ${services.host.name} has no agent "${watch.record.run.agent}".`);
+  if (!agent || !endpoint) throw new Error(`The host ${services.host.name} has no agent "${attempt.agent}".`);
 
-  const local = await localState(attempt);
-  const isPaidFor = (local ? local.finished?.session : watch.record.work.checkpoint?.finished) === session.number;
+  // A node without a footing starts afresh, whatever this host has left of it.
+  const local = attempt.node && !laneOf(attempt).footing ? undefined : await localState(attempt);
+  const isPaidFor = (local ? local.finished?.session : laneOf(attempt).checkpoint?.finished) === session.number;
   const outage = isPaidFor ? undefined : await preflight.check(agent, input.probes.length > 0, job.signal);
   if (outage) return pause(attempt, outage);
   const modelScope = `endpoint:${agent.endpoint}`;
@@ -87,12 +94,17 @@ async function work(attempt: Attempt, input: AttemptInput, preflight: Preflight)
 
   const base = await fetchBase(services, job, watch.record, attempt.mirror);
   if ('hold' in base) return finish(attempt, { kind: 'unstarted', hold: base.hold });
+  if (attempt.node && !(await seatNode(attempt, base, isPaidFor))) return OVER;
   const state = isPaidFor && local ? { ...local, fence: attempt.fence } : await prepareWorkspace(attempt, base);
   if ('hold' in state) return finish(attempt, { kind: 'unstarted', hold: state.hold });
   await workspace.writeState(state);
-  await writeFenced(attempt, (current) => Object.assign(current, { host: services.host.name, unpublished: true }));
+  await writeFenced(attempt, (lane, current) => {
+    lane.host = services.host.name;
+    if (!attempt.node) current.unpublished = true;
+  });
 
   if (!isPaidFor) {
+    if (attempt.node && !(await takeUpNode(attempt))) return OVER;
     job.assertCurrent();
     const onAnswer = once(() => input.probes.includes(modelScope) && reportRecovered(attempt, input, modelScope));
     const outcome = await runTurn(attempt, { agent, endpoint, policy: base.policy, state, onAnswer });
@@ -103,7 +115,8 @@ async function work(attempt: Attempt, input: AttemptInput, preflight: Preflight)
     }
   }
   if (!state.finished) throw new Error('The turn left no result.');
-  return finish(attempt, await collect(attempt, base.remote, state, state.finished), state.finished);
+  if (attempt.node) return finishNode(attempt, await collectNode(attempt, base, state, state.finished), state.finished);
+  return finishCoordinator(attempt, await collect(attempt, base, state, state.finished), state.finished);
 }
 
 async function unfinished(attempt: Attempt, outcome: TurnOutcome, endpoint: string): Promise<AttemptOutcome> {
@@ -130,22 +143,10 @@ async function unfinished(attempt: Attempt, outcome: TurnOutcome, endpoint: stri
   }
 }
 
-async function finish(attempt: Attempt, end: SessionEnd, turn?: FinishedTurn): Promise<AttemptOutcome> {
-  const seen = turn?.seen ?? [];
-  const words = { claims: turn?.result.feedback ?? [], summary: turn?.result.summary ?? '' };
-  const { config: settings, redactor } = attempt.services;
-  const clean = end.kind === 'failed' ? { ...end, reason: oneLine(redactor.scrub(end.reason), 600) } : end;
-  await writeFenced(attempt, (work, record) => {
-    if (work.session?.number === attempt.session.number)
-      endSession(record, work, clean, { seen, words, settings, now: Date.now() });
-  });
-  return OVER;
-}
-
-async function pause({ services, watch }: Attempt, outage: Outage): Promise<AttemptOutcome> {
+async function pause({ services, watch, node }: Attempt, outage: Outage): Promise<AttemptOutcome> {
   const reason = oneLine(services.redactor.scrub(outage.reason), 600);
   const { work } = await services.records.load(watch.record);
-  return { outcome: 'paused', outage: { ...outage, reason }, host: work?.host };
+  return { outcome: 'paused', outage: { ...outage, reason }, host: laneIn(work, node?.id)?.host };
 }
 
 /** Should this be lost, the next session tries again once this one has released its slot. */

@@ -46,11 +46,10 @@ export class Spending {
   }
 
   async save(): Promise<void> {
-    const { services, watch, session, fence } = this.#attempt;
+    const { services, watch, session, node, agent, fence } = this.#attempt;
     const spent = { tokens: this.tokens, ...this.parts, ms: this.#ms };
-    const { agent } = watch.record.run;
     const model = services.config.agents[agent]?.model;
-    const usage = { session: session.number, agent, model, fence, ...spent };
+    const usage = { session: session.number, agent, model, node: node?.id, fence, ...spent };
     await services.records.update(watch.record, (record) => recordUsage(record, usage));
     const price = priceOf(services.config.prices, model);
     const cost = price ? costAt(price, spent) - costAt(price, this.#saved) : 0;

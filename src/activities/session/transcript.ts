@@ -25,10 +25,10 @@ export class Transcript {
   }
 
   async flush(): Promise<void> {
-    const { services, watch, fence } = this.#attempt;
+    const { services, watch, fence, node } = this.#attempt;
     const count = this.#lines.length;
     if (count === 0) return;
-    await services.store.write(keys.transcript(watch.record, fence, this.#chunks), this.#lines.join(''));
+    await services.store.write(keys.transcript(watch.record, fence, this.#chunks, node?.id), this.#lines.join(''));
     this.#lines = this.#lines.slice(count);
     this.#chunks += 1;
   }

@@ -4,16 +4,16 @@ import type { Turn, TurnEnd } from '../../adapters/agents/agent.ts';
 import { agentOf } from '../../adapters/agents/agents.ts';
 import { openGateway } from '../../adapters/gateway/gateway.ts';
 import type { WorkspaceState } from '../../adapters/git/workspace.ts';
-import { parseAgentResult } from '../../config/agent-result.ts';
+import { COORDINATOR_RESULT, NODE_RESULT, type ResultForm } from '../../config/agent-result.ts';
 import type { Config } from '../../config/control-schema.ts';
 import type { Policy } from '../../config/policy.ts';
 import type { Endpoint } from '../../config/secrets.ts';
 import { issueName } from '../../core/names.ts';
-import { sessionPrompt, spoken } from '../../core/wording/prompt.ts';
+import { spoken } from '../../core/wording/prompt.ts';
 import { formatDuration } from '../../core/wording/text.ts';
 import { scrubbed } from '../agent-words.ts';
 import { repeat, TICK_MS } from '../record-watch.ts';
-import type { Attempt } from './attempt.ts';
+import { type Attempt, accessOf, laneOf } from './attempt.ts';
 import { readBriefing, withText } from './briefing.ts';
 import { isWorthSaving, saveCheckpoint } from './checkpoints.ts';
 import { Spending } from './spending.ts';
@@ -45,7 +45,7 @@ export async function runTurn(attempt: Attempt, plan: TurnPlan): Promise<TurnOut
   const end = await converse(attempt, plan, { spending, supervisor, seen });
   const { tokens } = spending;
 
-  const parsed = end.ended === 'result' ? parseAgentResult(end.value) : undefined;
+  const parsed = end.ended === 'result' ? formOf(attempt).parse(end.value) : undefined;
   if (parsed && 'result' in parsed) {
     plan.state.finished = { session: session.number, result: scrubbed(services, parsed.result), seen: [...seen] };
     await workspace.writeState(plan.state);
@@ -70,6 +70,10 @@ export async function runTurn(attempt: Attempt, plan: TurnPlan): Promise<TurnOut
   };
 }
 
+function formOf({ node }: Attempt): ResultForm {
+  return node ? NODE_RESULT : COORDINATOR_RESULT;
+}
+
 interface Tracking {
   spending: Spending;
   supervisor: Supervisor;
@@ -82,9 +86,9 @@ async function converse(attempt: Attempt, plan: TurnPlan, tracking: Tracking): P
   const { config, forbidden } = services;
   const { agent, endpoint, state } = plan;
   const { spending, supervisor, seen } = tracking;
-  const name = watch.record.run.agent;
+  const name = attempt.agent;
   const briefing = await readBriefing(attempt, plan.policy);
-  for (const { id } of briefing.messages) seen.add(id);
+  for (const id of briefing.messages) seen.add(id);
   const transcript = new Transcript(attempt);
   const agentScratch = join(scratch, 'agent');
   await mkdir(agentScratch);
@@ -95,13 +99,14 @@ async function converse(attempt: Attempt, plan: TurnPlan, tracking: Tracking): P
   const gateway = await openGateway({ socketDir: scratch, allowHosts: config.sandbox.allow_hosts, forbidden, model });
   try {
     const turn = agentOf(agent.kind).startTurn({
-      box: await workspace.checkout.open(gateway),
+      box: await workspace.checkout.open(gateway, accessOf(attempt) === 'read'),
       settings: { ...agent, api: endpoint.api },
       scratch: agentScratch,
       conversation: state.conversations[name],
       onConversation: (id) =>
         workspace.writeState(Object.assign(state, { conversations: { ...state.conversations, [name]: id } })),
-      prompt: (resumed) => sessionPrompt({ ...briefing, resumed }),
+      prompt: briefing.prompt,
+      resultSchema: formOf(attempt).schema,
       onEvent: (event) => transcript.add(event),
       onActivity: () => supervisor.noteActivity(),
       signal: AbortSignal.any([job.signal, supervisor.signal]),
@@ -129,7 +134,7 @@ function attend(
   const offered = new Set(seen);
 
   async function steer(): Promise<void> {
-    for (const message of watch.record.work.messages.filter(({ id, wakes }) => wakes && !offered.has(id))) {
+    for (const message of laneOf(attempt).messages.filter(({ id, wakes }) => wakes && !offered.has(id))) {
       const text = spoken(await withText(attempt, message));
       offered.add(message.id);
       void turn.steer(text).then((arrived) => arrived && seen.add(message.id));

@@ -26,6 +26,8 @@ export interface TurnRequest {
   /** Awaited before the prompt is sent, so that the id is saved before any token is spent. */
   onConversation(id: string): Promise<void>;
   prompt(resumed: boolean): string;
+  /** The JSON Schema of its result. */
+  resultSchema: object;
   onEvent(event: AgentEvent): void;
   /** Any sign of life from the agent's process. */
   onActivity(): void;

@@ -45,11 +45,11 @@ export class Checkout {
     return join(this.#place.folder, 'tree');
   }
 
-  async open(gateway?: GatewayAddress): Promise<Box> {
+  async open(gateway?: GatewayAddress, readOnly = false): Promise<Box> {
     const { folder, sandbox, env } = this.#place;
     const home = join(folder, 'home');
     for (const path of [this.treeFolder, home]) await mkdir(path, { recursive: true });
-    return sandbox.open({ workspace: this.treeFolder, home, mounts: [this.#objects], env, gateway });
+    return sandbox.open({ workspace: this.treeFolder, readOnly, home, mounts: [this.#objects], env, gateway });
   }
 
   /** A commit that is not in the mirror must be in the exchange folder, as `checkout.bundle`. */

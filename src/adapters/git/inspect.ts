@@ -1,8 +1,8 @@
 import { execa } from 'execa';
-import picomatch from 'picomatch';
 import type { Candidate } from '../../core/record/record.ts';
 import type { Rejection } from '../../core/record/verdicts.ts';
 import { formatCount, listSome, oneLine } from '../../core/wording/text.ts';
+import { type Change, changesBetween, matcher } from './changes.ts';
 import { gitEnvironment } from './git.ts';
 import { mergeCommits } from './merge.ts';
 import type { Staging } from './staging.ts';
@@ -17,13 +17,6 @@ export interface ChangeRules {
   /** Conflicts that had no markers. */
   unmarked: string[];
   secrets: string[];
-}
-
-interface Change {
-  path: string;
-  mode: string;
-  /** Undefined for a deleted file. */
-  blob: string | undefined;
 }
 
 /** Why the commit must not be published, whatever its checks would say. */
@@ -78,25 +71,6 @@ function named(changes: { path: string }[]): string {
     changes.map(({ path }) => oneLine(path, 100)),
     5,
   );
-}
-
-/** A rename is listed as its two halves, so that both paths are judged. */
-async function changesBetween(staging: Staging, parent: string, sha: string): Promise<Change[]> {
-  const raw = await staging.git(['diff-tree', '-r', '-z', '--no-renames', parent, sha]);
-  return [...raw.matchAll(/:\d+ (\d+) \w+ (\w+) (\w)\0([^\0]*)\0/g)].map(([, mode = '', blob, status, path = '']) => {
-    return { path, mode, blob: status === 'D' ? undefined : blob };
-  });
-}
-
-/** Patterns start at the repository's root and ignore case, and a folder stands for all that is in it. */
-export function matcher(patterns: string[]): (path: string) => boolean {
-  const roots = patterns.map((pattern) => pattern.replace(/^\.?\/+|\/+$/g, '') || '**');
-  const matches = picomatch(
-    roots.flatMap((root) => [root, `${root}/**`]),
-    { dot: true, nonegate: true, flags: 'i' },
-  );
-  // A glob's wildcards stop at a line break, which a file's name may hold.
-  return (path) => matches(path.replace(/[\n\r\u2028\u2029]/g, ' '));
 }
 
 async function withSecrets(staging: Staging, written: Change[], blobs: string, secrets: string[]): Promise<Change[]> {

@@ -20,7 +20,7 @@ export async function mergeCommits(staging: Staging, ours: string, theirs: strin
 
 /** Applies to `onto` what `commit` changed since `parent`, even when `onto` no longer descends from that. */
 export async function replay(staging: Staging, commit: string, parent: string, onto: string): Promise<Merged> {
-  const sibling = await staging.git(['commit-tree', `${onto}^{tree}`, '-p', parent, '-m', 'The branch']);
+  const sibling = await staging.draft(`${onto}^{tree}`, parent);
   return mergeCommits(staging, commit, sibling);
 }
 

@@ -47,9 +47,19 @@ export class Staging {
   /** Only the tree comes from the agent. Its own commits, with their messages and interim contents, stay behind. */
   async commit(tree: string, parents: string[], message: string, bundle: string): Promise<string> {
     const sha = await this.git(['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])], message);
-    await this.git(['update-ref', BUNDLE_REF, sha]);
-    await this.git(['bundle', 'create', '--quiet', bundle, BUNDLE_REF, '--not', ...parents]);
+    await this.bundle(sha, parents, bundle);
     return sha;
+  }
+
+  /** A commit that only passes between Control's own steps. */
+  draft(tree: string, parent: string): Promise<string> {
+    return this.git(['commit-tree', tree, '-p', parent, '-m', 'Work in progress']);
+  }
+
+  /** Writes a bundle of all that the commit has beyond `known`. */
+  async bundle(sha: string, known: string[], file: string): Promise<void> {
+    await this.git(['update-ref', BUNDLE_REF, sha]);
+    await this.git(['bundle', 'create', '--quiet', file, BUNDLE_REF, '--not', ...known]);
   }
 
   /** Moves the branch from `expected` (undefined: it must not exist) to `sha`, and reads it back. */

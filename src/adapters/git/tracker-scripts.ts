@@ -45,14 +45,16 @@ sed 's/[][*? ]/\\&/g; s|^|/|' "$GIT_DIR/left-out" > "$GIT_DIR/info/exclude"
 snapshot > "$GIT_DIR/after-setup"
 git rev-parse "$BASE^{tree}"`;
 
-export const SAVE = `${TRACK}
-(
+export const SAVE_CONVERSATION = `(
   cd "$AGENT_HOME"
   set --
   for path in $CONVERSATIONS; do if [ -e "$path" ]; then set -- "$@" "$path"; fi; done
   # tar exits 1 when a file grows while it is read, as a live conversation does.
   tar -czf "$EXCHANGE/${CONVERSATION_FILE}" -T /dev/null "$@" || [ $? = 1 ]
-)
+)`;
+
+export const SAVE = `${TRACK}
+${SAVE_CONVERSATION}
 snapshot > "$GIT_DIR/now"
 overlay "$BASE" "$(cat "$GIT_DIR/after-setup")" "$(cat "$GIT_DIR/now")" > "$GIT_DIR/work"
 git commit-tree "$(cat "$GIT_DIR/work")" -p "$BASE" -m Checkpoint > "$GIT_DIR/commit"

@@ -5,7 +5,7 @@ import type { AgentResult } from '../../config/agent-result.ts';
 import { unlessMissing } from '../store/disk.ts';
 import { removeTree } from '../store/host-folder.ts';
 import { Checkout, type CheckoutPlace } from './checkout.ts';
-import { MARK_CLEAN, RESTORE_CONVERSATION, RESTORE_EDITS, SAVE, SKIPPED_FILE } from './tracker-scripts.ts';
+import { MARK_CLEAN, RESTORE_CONVERSATION, RESTORE_EDITS, SAVE, SAVE_CONVERSATION, SKIPPED_FILE } from './tracker-scripts.ts';
 
 /** Kept beside the workspace, out of the agent's reach. Without it, the workspace counts as unfinished. */
 export interface WorkspaceState {
@@ -37,7 +37,7 @@ export async function removeWorkspace(folder: string): Promise<void> {
   await removeTree(folder);
 }
 
-/** The checkout that an Issue's sessions share. */
+/** The checkout that the sessions of a coordinator, or of one node, share. */
 export class Workspace {
   readonly checkout: Checkout;
   readonly folder: string;
@@ -61,6 +61,11 @@ export class Workspace {
   /** Leaves the conversation and the working tree in the exchange folder, and returns the tree. */
   save(base: string, conversationPaths: string[]): Promise<string> {
     return this.#tracking(SAVE, { BASE: base, CONVERSATIONS: conversationPaths.join(' ') });
+  }
+
+  /** Leaves only the conversation there, for a session whose tree is not kept. */
+  async saveConversation(conversationPaths: string[]): Promise<void> {
+    await this.checkout.script(SAVE_CONVERSATION, { CONVERSATIONS: conversationPaths.join(' ') }, {});
   }
 
   /** What git said of the files that the last save had to leave out. */

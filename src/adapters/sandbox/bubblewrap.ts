@@ -34,7 +34,7 @@ export function openBubblewrapBox(bwrap: string, view: HostView, settings: Sandb
       argv: argv.map((word, index) => (index === 0 && word === process.execPath ? view.node : word)),
       env: { ...baseEnvironment(HOME), ...view.env, ...proxy, ...settings.env, ...spec.env, ...options.env },
       mounts: [
-        { host: spec.workspace, inside: WORKSPACE, writable: true },
+        { host: spec.workspace, inside: WORKSPACE, writable: !spec.readOnly },
         { host: spec.home, inside: HOME, writable: true },
         ...requestedMounts(spec, options),
       ],

@@ -18,8 +18,10 @@ export interface Mount {
 }
 
 export interface BoxSpec {
-  /** Host folder that is the writable working directory. */
+  /** Host folder that is the working directory. */
   workspace: string;
+  /** Of the workspace. Only bubblewrap can enforce it. */
+  readOnly?: boolean;
   /** Host folder that is the writable home. */
   home: string;
   mounts?: Mount[];

@@ -60,6 +60,7 @@ function heading(view: Pick<IssueView, 'issue' | 'title' | 'phase' | 'reason'>):
 
 export function describeIssue(view: IssueView): string[] {
   const receipt = view.receipt as Receipt | undefined;
+  const nodes = (view.nodes ?? []).map(({ id, state, role, agent, after }) => [id, state, role, agent, after.join(', ')]);
   const spent = [plural(view.sessions, 'session'), plural(view.tokens, 'token')];
   return [
     ...heading(view),
@@ -75,6 +76,7 @@ export function describeIssue(view: IssueView): string[] {
       ['Workflow', view.workflowId],
       ['Note', view.note],
     ]),
+    ...(view.nodes ? ['', ...table([['NODE', 'STATE', 'ROLE', 'AGENT', 'AFTER'].map((name) => paint(name, 'bold')), ...nodes])] : []),
   ];
 }
 

@@ -39,12 +39,15 @@ export function isNewWork(queue: Queue, { rank, repoId, number }: Ticket): boole
   return rank >= NEW_WORK_RANK && !queue.underway[repoId]?.includes(number);
 }
 
-/** Takes out what the ticket's Issue asked for earlier, and returns it. An Issue has one session at a time. */
-export function withdrawOthers(queue: Queue, { repoId, number, nonce }: Ticket): Ticket[] {
-  const others = queue.waiting.filter((other) => {
-    return other.number === number && other.repoId === repoId && other.nonce !== nonce;
-  });
-  if (others.length > 0) queue.waiting = queue.waiting.filter((ticket) => !others.includes(ticket));
+/** An Issue's coordinator has one session at a time, and so has each of its nodes. */
+export function isForerunner(other: Ticket, { repoId, number, node, nonce }: Ticket): boolean {
+  return other.number === number && other.repoId === repoId && other.node === node && other.nonce !== nonce;
+}
+
+/** Takes out the ticket's forerunners that still wait, and returns them. */
+export function withdrawOthers(queue: Queue, ticket: Ticket): Ticket[] {
+  const others = queue.waiting.filter((other) => isForerunner(other, ticket));
+  if (others.length > 0) queue.waiting = queue.waiting.filter((other) => !others.includes(other));
   return others;
 }
 

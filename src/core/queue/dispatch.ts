@@ -30,6 +30,7 @@ function nextInTurn(queue: Queue, now: number): { ticket: Ticket; host: string }
       .map(Number)
       .filter((repoId) => operatorsPause(queue, repoId) ?? whyRepoWaits(queue, repoId)),
   );
+  const locked = new Set(queue.holders.flatMap(({ ticket }) => ticket.resources ?? []));
   let rank: number | undefined;
   for (const ticket of queue.waiting) {
     if (rank !== undefined && ticket.rank > rank) break;
@@ -37,6 +38,10 @@ function nextInTurn(queue: Queue, now: number): { ticket: Ticket; host: string }
     if (isBehindReviews(queue, ticket) || outageOf(queue, ticket, now)) continue;
     const host = hostFor(queue, ticket, now);
     if (!host) continue;
+    const isLockedOut = ticket.resources?.some((resource) => locked.has(resource));
+    // Kept from those behind it, or one that needs two locks might never find both free.
+    if (isLockedOut) for (const resource of ticket.resources ?? []) locked.add(resource);
+    if (isLockedOut) continue;
     rank = ticket.rank;
     firsts.set(ticket.repoId, { ticket, host });
   }
@@ -54,10 +59,18 @@ export function whyWaiting(queue: Queue, ticket: Ticket, now: number): string {
     operatorsPause(queue, ticket.repoId) ??
     outageOf(queue, ticket, now) ??
     whyBehindReviews(queue, ticket) ??
+    whyLockedOut(queue, ticket) ??
     whyAllWait(queue, now) ??
     whyRepoWaits(queue, ticket.repoId) ??
     `Waiting for room on ${ticket.host ?? 'a host'}.`
   );
+}
+
+function whyLockedOut({ holders, waiting }: Queue, ticket: Ticket): string | undefined {
+  if (!ticket.resources?.length) return undefined;
+  const ahead = [...holders.map((holder) => holder.ticket), ...waiting.slice(0, Math.max(0, waiting.indexOf(ticket)))];
+  const taken = ticket.resources.find((resource) => ahead.some(({ resources }) => resources?.includes(resource)));
+  return taken && `Waiting for the resource "${taken}".`;
 }
 
 function whyAllWait(queue: Queue, now: number): string | undefined {

@@ -9,6 +9,7 @@ type PackedTicket = [
   since: number,
   endpoint: number,
   host: number,
+  ...nodeAndResources: number[],
 ];
 
 /** A queue small enough for one payload: tickets as tuples, with each name written once. */
@@ -18,16 +19,21 @@ export interface PackedQueue extends Omit<Queue, 'waiting'> {
 }
 
 export function pack(queue: Queue): PackedQueue {
-  const names = [...new Set(queue.waiting.flatMap(({ endpoint, host }) => (host ? [endpoint, host] : [endpoint])))];
-  const waiting = queue.waiting.map(({ repoId, number, session, nonce, rank, since, endpoint, host }): PackedTicket => {
-    return [repoId, number, session, nonce, rank, since, names.indexOf(endpoint), host ? names.indexOf(host) : -1];
+  const names = new Map<string, number>();
+  const indexOf = (name: string): number => names.get(name) ?? names.set(name, names.size).size - 1;
+  const waiting = queue.waiting.map((ticket): PackedTicket => {
+    const { repoId, number, session, nonce, rank, since, endpoint, host, node, resources = [] } = ticket;
+    const more = node === undefined ? [] : [node, ...resources].map(indexOf);
+    return [repoId, number, session, nonce, rank, since, indexOf(endpoint), host ? indexOf(host) : -1, ...more];
   });
-  return { ...queue, names, waiting };
+  return { ...queue, names: [...names.keys()], waiting };
 }
 
 export function unpack({ names, waiting, ...rest }: PackedQueue): Queue {
-  const tickets = waiting.map(([repoId, number, session, nonce, rank, since, endpoint, host]): Ticket => {
-    return { repoId, number, session, nonce, rank, since, endpoint: names[endpoint] ?? '', host: names[host] };
+  const tickets = waiting.map(([repoId, number, session, nonce, rank, since, endpoint, host, ...more]): Ticket => {
+    const [node, ...resources] = more.map((index) => names[index] ?? '');
+    const ticket = { repoId, number, session, nonce, rank, since, endpoint: names[endpoint] ?? '', host: names[host] };
+    return node === undefined ? ticket : { ...ticket, node, resources };
   });
   return { ...rest, waiting: tickets };
 }

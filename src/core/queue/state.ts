@@ -21,6 +21,10 @@ export interface Ticket {
   endpoint: string;
   /** The host that has the workspace. */
   host: string | undefined;
+  /** The graph's node that it is for. */
+  node?: string | undefined;
+  /** Locks, across all Issues. They come all at once with the slot, so no holder ever waits and none can deadlock. */
+  resources?: string[] | undefined;
 }
 
 export interface Holder {

@@ -1,3 +1,7 @@
+import { findFenced } from '../fenced.ts';
+import { GRAPH_BLOCK } from '../graph/spec.ts';
+import { activeGraph } from '../graph/state.ts';
+import { retryNodes } from '../graph/steer.ts';
 import { agentOfLabel } from '../names.ts';
 import { awaitsReadback } from '../pull/receipt.ts';
 import type { Settings } from '../settings.ts';
@@ -61,12 +65,17 @@ export function judgeLabels(record: IssueRecord, snapshot: Snapshot, settings: S
   const work = unfinishedWork(record) ?? nextWork(record);
   const sameText = record.approvals.findLast(({ digest }) => digest)?.digest === text.digest;
   if (!sameText || !work.messages.some(({ kind }) => kind === 'task')) {
-    addMessage(work, { id: taskId(text, labeling), kind: 'task', by, wakes: true });
+    const id = taskId(text, labeling);
+    addMessage(work, { id, kind: 'task', by, wakes: true });
+    if (findFenced(text.body, GRAPH_BLOCK).length > 0) work.planning = id;
+    else if (work.planning || activeGraph(work))
+      Object.assign(work, { planning: undefined, graph: undefined, mode: undefined });
   }
   work.title = text.title;
   record.approvals.push({ ...approval, digest: text.digest });
   record.run = { approval: eventId, agent, workflow };
   record.work = work;
+  retryNodes(work);
   resumeWork(record, work, interrupted);
 }
 

@@ -1,4 +1,6 @@
 import { parseCommand } from '../commands.ts';
+import { advanceGraph } from '../graph/advance.ts';
+import { approveNode, orderNode, retryNodes } from '../graph/steer.ts';
 import type { Order } from '../messages.ts';
 import { noteMergeChecks, receiptOf } from '../pull/receipt.ts';
 import type { Settings } from '../settings.ts';
@@ -58,9 +60,10 @@ export function observe(record: IssueRecord, { snapshot, orders, workflow, setti
     record.orders = [...record.orders, order.id].slice(-REMEMBERED_ORDERS);
   }
   if (snapshot.dependencies) work.requires = snapshot.dependencies.commits;
-  if (run.end || work.hold) return;
+  if (run.end || work.hold || work.planning) return;
   // Whatever lifted a hold, what arrived during it is still owed a session.
   if (!work.session && hasUnseenOrder(work)) openSession(record, work, causeOfUnseen(work));
+  advanceGraph(record, work, settings.budget);
   if (!session && work.session?.cause === 'feedback') work.session.gathersUntil = now + settings.pull_requests.gather;
   if (work.session) {
     const hold = budgetHold(record, work.session.number, settings.budget);
@@ -102,8 +105,10 @@ function readComment(steering: Steering, comment: Comment): void {
   if (command?.name === 'allow') {
     // What was allowed for an earlier pull request is not allowed for this one.
     if (!beforeApproval || work.round === 1) allowPath(work, command.path, by);
-  } else if (command && command.name !== 'tell') {
-    if (command.name !== 'unknown' && !beforeApproval) obey(steering, { id, name: command.name, by });
+  } else if (command?.name === 'approve') {
+    if (!beforeApproval) work.note = approveNode(work, command.subject, by, Date.parse(comment.at));
+  } else if (command && (command.name !== 'tell' || command.node)) {
+    if (command.name !== 'unknown' && !beforeApproval) obey(steering, { id, name: command.name, by, node: command.node });
   } else if (!beforeApproval && (command || (!run.end && !comment.bot && awaitsReply(work)))) {
     obey(steering, { id, name: 'tell', by });
   } else addMessage(work, { id, kind: 'comment', by, wakes: false });
@@ -119,10 +124,15 @@ function markRead(work: Work, { id, onPull, inReview }: Comment): boolean {
 }
 
 function notUnderstood(by: string): string {
-  return `A command from ${by} was not understood. There are: stop, retry, tell TEXT and allow PATH.`;
+  return `A command from ${by} was not understood. There are: stop, retry, tell TEXT, allow PATH and approve NODE.`;
 }
 
-function obey({ record, run, work, workflow, now }: Steering, { id, name, by }: Order): void {
+function obey({ record, run, work, workflow, now }: Steering, order: Order): void {
+  const { id, name, by } = order;
+  if (order.node !== undefined) {
+    work.note = orderNode(work, order);
+    return;
+  }
   if (name === 'stop') {
     run.end = { kind: 'ordered', reason: `Stopped by ${by}.` };
     return;
@@ -134,5 +144,6 @@ function obey({ record, run, work, workflow, now }: Steering, { id, name, by }: 
   delete run.end;
   run.workflow = workflow;
   if (work.head) work.head.since = now;
+  if (name === 'retry') retryNodes(work);
   resumeWork(record, work, interrupted);
 }

@@ -1,4 +1,7 @@
 import type { Tokens } from '../cost.ts';
+import type { Mode } from '../graph/plan.ts';
+import type { Graph } from '../graph/state.ts';
+import type { Lane } from './lane.ts';
 import { branchName, type IssueRef } from '../names.ts';
 import type { Receipt } from '../pull/receipt.ts';
 
@@ -50,6 +53,7 @@ export interface SessionSpend {
   session: number;
   agent: string;
   model?: string;
+  node?: string;
   /** By fencing number, so that saving a figure twice does not count it twice. */
   attempts: Record<string, Tokens & { ms: number }>;
 }
@@ -69,12 +73,11 @@ export interface RunEnd {
 }
 
 /** The way to one pull request. Later runs continue it until that pull request is merged or closed. */
-export interface Work {
+export interface Work extends Lane {
   round: number;
   branch: string;
   /** The frozen text's title, for the commit and the pull request. */
   title: string;
-  messages: Message[];
   lastComment: number;
   lastPullComment: number;
   reviewCommands: string[];
@@ -84,15 +87,13 @@ export interface Work {
   note?: string;
   /** Commits of the Issues that blocked this one, which the base must contain. */
   requires: string[];
-  /** In a row: repairs after verification, repairs after CI, and sessions that failed. */
-  repairs: number;
+  /** Repairs after CI, in a row. */
   ciRepairs: number;
-  failures: number;
-  session?: OpenSession;
   hold?: Hold;
-  host?: string;
-  checkpoint?: Checkpoint;
-  footing?: Footing;
+  /** The id of a task whose text asks for a graph that has not been read yet. */
+  planning?: string;
+  mode?: Mode;
+  graph?: Graph;
   /** The workspace may hold edits that the branch does not. */
   unpublished?: boolean;
   /** A commit of the base that the next commit merges in, and the files that git could not merge. */
@@ -134,45 +135,6 @@ export interface Head {
   queued?: number;
 }
 
-/** Where a workspace starts once git, not the agent, has moved the work. It outdates every older workspace. */
-export interface Footing {
-  fence: number;
-  base: string;
-  /** The store's key of a bundle whose tree goes on top. */
-  bundle?: string | undefined;
-}
-
-/** A trusted person's words, or Control's own about the pull request. The text is in the store. */
-export interface Message {
-  id: string;
-  kind: 'task' | 'comment' | 'feedback' | 'ci' | 'note';
-  by: string;
-  /** Whether it is reason enough for a session, or only context for the next one. */
-  wakes: boolean;
-  seen: boolean;
-  /** Feedback has these: the messages of that kind are the ledger. */
-  url?: string;
-  answer?: Answer;
-}
-
-export interface Answer {
-  outcome: 'fixed' | 'declined' | 'handed';
-  reason: string;
-  commit?: string;
-  told?: boolean;
-}
-
-export type SessionCause = 'task' | 'message' | 'feedback' | 'ci' | 'conflict' | 'repair' | 'failure' | 'retry';
-
-export interface OpenSession {
-  number: number;
-  cause: SessionCause;
-  /** Why the session before this one failed, and when this one may start. */
-  after?: { reason: string; notBefore: number };
-  /** More feedback may be on its way until then. */
-  gathersUntil?: number;
-}
-
 export type HoldKind =
   | 'question'
   | 'blocked'
@@ -182,6 +144,7 @@ export type HoldKind =
   | 'failing'
   | 'setup'
   | 'policy'
+  | 'graph'
   | 'unsupported'
   | 'unverified'
   | 'protected'
@@ -196,18 +159,6 @@ export interface Hold {
   output?: string;
   /** The attempt whose result holds the agent's own words. */
   result?: number;
-}
-
-export interface Checkpoint {
-  key: string;
-  fence: number;
-  base: string;
-  /** False while the working tree is as setup left it. */
-  edited: boolean;
-  /** The last session whose turn had ended, and whose result is in the checkpoint. */
-  finished?: number | undefined;
-  /** Conversation ids by agent name. */
-  conversations: Record<string, string>;
 }
 
 export interface Candidate {

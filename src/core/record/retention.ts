@@ -1,28 +1,32 @@
+import { activeGraph } from '../graph/state.ts';
+import type { Lane } from './lane.ts';
 import { keys } from '../store-keys.ts';
 import { unfinishedWork } from './approve.ts';
-import { type IssueRecord, isLive, newWork, type Work } from './record.ts';
+import { type IssueRecord, isLive, newWork } from './record.ts';
 import { canResume } from './steer.ts';
 
 const NAMED_WITHIN_MS = 60 * 60_000;
 
 export interface KeptWorkspace {
   round: number;
+  node?: string | undefined;
   fence: number;
   host: string;
   /** Unused for longer than its retention. */
   idle: boolean;
 }
 
-export function isWorkspaceWanted(record: IssueRecord, { round, fence, host, idle }: KeptWorkspace): boolean {
+export function isWorkspaceWanted(record: IssueRecord, { round, node, fence, host, idle }: KeptWorkspace): boolean {
   const work = unfinishedWork(record);
-  if (work?.round !== round || fence < oldestUsableFence(work)) return false;
+  const lane = node === undefined ? work : activeGraph(work)?.nodes.find(({ spec, start }) => spec.id === node && start);
+  if (work?.round !== round || !lane || fence < oldestUsableFence(lane)) return false;
   if (record.run?.end?.kind === 'expired') return false;
   // An open session may have edits that no checkpoint holds.
-  return !idle || (isLive(record) && work.session !== undefined && !work.hold && work.host === host);
+  return !idle || (isLive(record) && lane.session !== undefined && !work.hold && lane.host === host);
 }
 
 /** A workspace that was last used before this has been overtaken: on another host, or by git. */
-export function oldestUsableFence({ checkpoint, footing }: Work): number {
+export function oldestUsableFence({ checkpoint, footing }: Lane): number {
   return Math.max(checkpoint?.fence ?? 0, footing?.fence ?? 0);
 }
 
@@ -40,8 +44,12 @@ export function checkpointId(fence: number, unique: string): string {
 
 /** Whether the record does not name this checkpoint and never will. The newest attempt may still be uploading one. */
 export function isCheckpointOrphaned(record: IssueRecord, id: string): boolean {
-  if (keys.checkpoint(record, id) === record.work?.checkpoint?.key) return false;
-  return Number.parseInt(id, 10) < record.fence || record.work?.session === undefined;
+  const { work } = record;
+  const nodes = work?.graph?.nodes ?? [];
+  if ([work, ...nodes].some((lane) => lane?.checkpoint?.key === keys.checkpoint(record, id))) return false;
+  const fence = Number.parseInt(id, 10);
+  if (nodes.some((node) => node.session && node.fence === fence)) return false;
+  return fence < record.fence || work?.session === undefined;
 }
 
 /** Makes an ended run's record forget its stored files. What was approved, spent and published stays. */

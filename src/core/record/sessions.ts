@@ -1,20 +1,33 @@
 import { backoff } from '../backoff.ts';
 import type { Settings } from '../settings.ts';
 import { answerFeedback, type Claims } from './feedback.ts';
-import type { Candidate, Hold, IssueRecord, OpenSession, SessionCause, Work } from './record.ts';
+import { adoptPlan, type Plan } from '../graph/plan.ts';
+import type { Lane, Message, OpenSession, SessionCause } from './lane.ts';
+import type { Candidate, Hold, IssueRecord, Work } from './record.ts';
 
-export function openSession(record: IssueRecord, work: Work, cause: SessionCause, after?: OpenSession['after']): void {
+export function openSession(record: IssueRecord, lane: Lane, cause: SessionCause, after?: OpenSession['after']): void {
   record.lastSession += 1;
-  work.session = { number: record.lastSession, cause, ...(after && { after }) };
+  lane.session = { number: record.lastSession, cause, ...(after && { after }) };
 }
 
-export function hasUnseenOrder(work: Work): boolean {
-  return work.messages.some((message) => message.wakes && !message.seen);
+export function hasUnseenOrder(lane: Lane): boolean {
+  return lane.messages.some((message) => message.wakes && !message.seen);
+}
+
+/** Only a finished session consumes messages, so a crash never loses one. Returns those that were new. */
+export function markSeen(lane: Lane, ids: string[]): Message[] {
+  const consumed = lane.messages.filter(({ id, seen }) => !seen && ids.includes(id));
+  for (const message of consumed) message.seen = true;
+  return consumed;
 }
 
 export type SessionEnd =
   | { kind: 'changed'; candidate: Candidate }
   | { kind: 'unchanged' | 'question' | 'blocked'; result: number }
+  /** Without a plan, the graph goes on as it is. */
+  | { kind: 'planned'; plan?: Plan }
+  /** Its graph is not run. `note` is the id of a message that says so. */
+  | { kind: 'linear'; reason: string; note: string }
   | { kind: 'failed'; reason: string }
   /** The agent worked, and cannot go on without a person. */
   | { kind: 'halted'; hold: Hold }
@@ -40,7 +53,9 @@ export function endSession(
   }
   delete work.session;
   if (end.kind === 'failed') {
-    retryAfterFailure(record, work, end.reason, context.settings, context.now);
+    if (!retryAfterFailure(record, work, end.reason, context.settings, context.now)) return;
+    const streak = `${work.failures} sessions in a row (budget.failures_in_a_row)`;
+    work.hold = { kind: 'failing', reason: `The agent failed in ${streak}.`, output: end.reason };
     return;
   }
   if (end.kind === 'halted') {
@@ -49,11 +64,19 @@ export function endSession(
     return;
   }
 
-  // Only a finished session consumes messages, so a crash never loses one.
-  const consumed = work.messages.filter(({ id, seen }) => !seen && context.seen.includes(id));
-  for (const message of consumed) message.seen = true;
-  if (end.kind !== 'question') answerFeedback(work, end.kind, context.words);
+  const consumed = markSeen(work, context.seen);
   work.failures = 0;
+  if (end.kind === 'planned') {
+    if (end.plan) adoptPlan(work, end.plan, context.now);
+    return;
+  }
+  if (end.kind === 'linear') {
+    work.mode = { name: 'LINEAR', reason: `The agent proposed a graph, which is not run. ${end.reason}` };
+    work.messages.push({ id: end.note, kind: 'note', by: 'Control', wakes: true, seen: false });
+    openSession(record, work, 'task');
+    return;
+  }
+  if (end.kind !== 'question') answerFeedback(work, end.kind, context.words);
   const earlier = work.candidate;
   delete work.verdict;
   delete work.candidate;
@@ -80,10 +103,15 @@ export function causeOfUnseen({ messages }: Work): SessionCause {
   return messages.some(({ kind, seen }) => kind === 'feedback' && !seen) ? 'feedback' : 'message';
 }
 
-function retryAfterFailure(record: IssueRecord, work: Work, reason: string, settings: Settings, now: number): void {
-  work.failures += 1;
-  openSession(record, work, 'failure', { reason, notBefore: now + backoff(settings.recovery.backoff, work.failures) });
-  if (work.failures < settings.budget.failures_in_a_row) return;
-  const streak = `${work.failures} sessions in a row (budget.failures_in_a_row)`;
-  work.hold = { kind: 'failing', reason: `The agent failed in ${streak}.`, output: reason };
+/** Opens the next session, with a wait before it. Returns whether so many have failed that it should not start. */
+export function retryAfterFailure(
+  record: IssueRecord,
+  lane: Lane,
+  reason: string,
+  { recovery, budget }: Settings,
+  now: number,
+): boolean {
+  lane.failures += 1;
+  openSession(record, lane, 'failure', { reason, notBefore: now + backoff(recovery.backoff, lane.failures) });
+  return lane.failures >= budget.failures_in_a_row;
 }

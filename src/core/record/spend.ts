@@ -20,13 +20,14 @@ export interface Usage extends Tokens {
   session: number;
   agent: string;
   model?: string | undefined;
+  node?: string | undefined;
   fence: number;
   ms: number;
 }
 
 /** Counts the session on first use. An attempt that was fenced off still reports here: it did spend. */
-export function recordUsage(record: IssueRecord, { session, agent, model, fence, ...spent }: Usage): void {
-  const entry = spendOf(record, session) ?? { session, agent, model, attempts: {} };
+export function recordUsage(record: IssueRecord, { session, agent, model, node, fence, ...spent }: Usage): void {
+  const entry = spendOf(record, session) ?? { session, agent, model, node, attempts: {} };
   if (!record.spend.includes(entry)) record.spend.push(entry);
   entry.attempts[fence] = spent;
 }
@@ -50,10 +51,10 @@ export function timeBudgetHold(budget: Budget): Hold {
 }
 
 /** Why the budget does not let this session start. One that is counted already may always resume. */
-export function budgetHold(record: IssueRecord, session: number, budget: Budget): Hold | undefined {
+export function budgetHold(record: IssueRecord, session: number, budget: Budget, promised = 0): Hold | undefined {
   if (spendOf(record, session)) return undefined;
   if (tokensSpent(record) >= budget.tokens_per_issue) return tokenBudgetHold(record, budget);
-  if (record.spend.length < budget.sessions_per_issue) return undefined;
+  if (record.spend.length + promised < budget.sessions_per_issue) return undefined;
   const used = `${record.spend.length} of ${budget.sessions_per_issue} sessions used`;
   return { kind: 'budget', reason: `Stopped at the session budget: ${used} (budget.sessions_per_issue).` };
 }

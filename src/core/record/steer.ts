@@ -1,4 +1,6 @@
-import type { HoldKind, IssueRecord, Message, Run, RunEnd, Work } from './record.ts';
+import { activeGraph } from '../graph/state.ts';
+import type { Lane, Message } from './lane.ts';
+import type { HoldKind, IssueRecord, Run, RunEnd, Work } from './record.ts';
 import { causeOfUnseen, hasUnseenOrder, openSession } from './sessions.ts';
 import { spendOf } from './spend.ts';
 
@@ -15,8 +17,8 @@ export function awaitsReply({ hold, session }: Work): boolean {
   return hold ? ANSWERED_BY_REPLY.includes(hold.kind) : session !== undefined;
 }
 
-export function addMessage(work: Work, message: Omit<Message, 'seen'>): void {
-  if (!work.messages.some(({ id }) => id === message.id)) work.messages.push({ ...message, seen: false });
+export function addMessage(lane: Lane, message: Omit<Message, 'seen'>): void {
+  if (!lane.messages.some(({ id }) => id === message.id)) lane.messages.push({ ...message, seen: false });
 }
 
 /** Lets the work go on from wherever it halted. `interrupted` is true when its run had ended or changed agent. */
@@ -42,7 +44,7 @@ export function resumeWork(record: IssueRecord, work: Work, interrupted: boolean
     delete work.verdict;
   } else if (work.verdict?.passed === false) {
     openSession(record, work, 'repair');
-  } else if (hold?.result !== undefined) {
+  } else if (hold?.result !== undefined && !activeGraph(work)) {
     openSession(record, work, 'retry');
   }
 }

@@ -4,6 +4,7 @@ import { receiptOf } from '../pull/receipt.ts';
 import type { IssueRecord, Verdict } from '../record/record.ts';
 import { tokensSpent } from '../record/spend.ts';
 import type { Settings } from '../settings.ts';
+import { graphSection } from './graph.ts';
 import { receiptSection } from './delivery.ts';
 import { codeBlock, codeSpan, defuse, plain, quote } from './markdown.ts';
 import { CHECKS_MARKERS, questionMarker, STATUS_MARKER } from './markers.ts';
@@ -51,6 +52,7 @@ export function statusComment(record: IssueRecord, status: Status, settings: Set
     hold?.output && codeBlock(hold.output),
     next && `**With write access:** ${next}`,
     work?.note && plain(work.note),
+    work && graphSection(work),
     allowed.length > 0 && `Protected paths that may change: ${listSome(allowed, 20)}.`,
     receipt ? receiptSection(receipt) : verdict && !verdict.rejection && checksRun(verdict),
     `<sub>${facts.filter(Boolean).join(' · ')}</sub>`,

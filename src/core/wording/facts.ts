@@ -1,3 +1,5 @@
+import { DEFAULT_MODE } from '../graph/plan.ts';
+import { viewGraph } from '../graph/view.ts';
 import type { Fact } from '../journal.ts';
 import { short } from '../names.ts';
 import { tally } from '../pull/checks.ts';
@@ -17,10 +19,13 @@ export function factsBehind(snapshot: Snapshot | Gone, record: IssueRecord): Fac
 
 function ofRecord({ approvals, run, work }: IssueRecord): Facts {
   const approval = approvals.find(({ eventId }) => eventId === run?.approval) ?? approvals.at(-1);
+  const { name, reason } = work?.mode ?? DEFAULT_MODE;
   const unseen = work?.messages.filter(({ seen }) => !seen).length ?? 0;
   const verdict = work?.verdict ?? work?.published;
   return {
     Approval: approval && `${approval.refused ? 'refused, from' : 'by'} ${approval.by} at ${approval.at}`,
+    Mode: `${name}: ${reason}`,
+    Nodes: work?.graph && viewGraph(work.graph).map(({ id, state }) => `${id} ${state}`).join(', '),
     Run: run?.end && `ended: ${run.end.reason}`,
     Session: work?.session && `number ${work.session.number}, for: ${work.session.cause}`,
     Messages: unseen > 0 && `${unseen} that no finished session has had`,

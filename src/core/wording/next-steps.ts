@@ -1,3 +1,4 @@
+import { activeGraph, statesOf } from '../graph/state.ts';
 import type { Phase } from '../messages.ts';
 import type { HoldKind, IssueRecord, RunEnd } from '../record/record.ts';
 
@@ -13,12 +14,15 @@ const AFTER_HOLD: Record<HoldKind, string> = {
   failing: `${RETRY} to try again. The work so far is kept.`,
   setup: `mend \`setup\` in \`.github/control.yaml\`, or ask the operator to allow the host, then ${RETRY}.`,
   policy: `mend the file on the default branch, then ${RETRY}.`,
+  graph: `mend the graph, then remove the label and add it again. After mending a team in the policy, ${RETRY}.`,
   unsupported: `remove the label, or ${RETRY} once the repository has changed.`,
   unverified: `${RETRY} to check again and allow more repairs; ${TELL}.`,
   protected: 'comment `/control allow PATH` to accept it, or `/control retry` to have the agent take it out.',
   rejected: `${RETRY} to have the agent take it out; ${TELL}.`,
   refused: `remove the cause, then ${RETRY}; ${TELL}. The commit is kept.`,
 };
+
+const AFTER_NODE = `${RETRY} to run the nodes that did not pass again. \`/control tell --node NODE TEXT\` directs one, and without \`--node\` the coordinator.`;
 
 const RELABEL = 'remove the label and add it again';
 
@@ -36,7 +40,11 @@ const AFTER_END: Record<RunEnd['kind'], string | undefined> = {
 
 /** What a person with write access can do about a run that has ended or is held. */
 export function nextForPerson({ run, work }: IssueRecord): string | undefined {
-  return run?.end ? AFTER_END[run.end.kind] : work?.hold && AFTER_HOLD[work.hold.kind];
+  if (run?.end) return AFTER_END[run.end.kind];
+  if (work?.hold) return AFTER_HOLD[work.hold.kind];
+  const graph = activeGraph(work);
+  const states = graph ? [...statesOf(graph).values()] : [];
+  return states.some((state) => ['failed', 'rejected', 'stopped'].includes(state)) ? AFTER_NODE : undefined;
 }
 
 const BY_PHASE: Record<Phase, string> = {

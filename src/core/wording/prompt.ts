@@ -1,4 +1,5 @@
-import type { Message, OpenSession, Verdict } from '../record/record.ts';
+import type { Message, OpenSession } from '../record/lane.ts';
+import type { Verdict } from '../record/record.ts';
 
 const MAX_COMMENT_CHARACTERS = 200_000;
 
@@ -23,6 +24,10 @@ export interface PromptFacts {
   instructions: string;
   verdict: Verdict | undefined;
   verifyOutput: string;
+  /** How to propose a graph, while one is possible. */
+  offer?: string | undefined;
+  /** The graph that it coordinates, until that is integrated. */
+  graph?: string | undefined;
 }
 
 export function sessionPrompt(facts: PromptFacts): string {
@@ -37,6 +42,7 @@ export function sessionPrompt(facts: PromptFacts): string {
   const parts = [
     ...(resumed ? [situation(facts)] : briefing(facts)),
     ...newestThatFit(news).map(spoken),
+    facts.graph,
     failedVerification(facts),
     news.some(({ kind }) => kind === 'feedback') && ANSWER_FEEDBACK,
     'When you have finished, give your result.',
@@ -50,7 +56,7 @@ export function spoken({ id, kind, by, text }: SpokenMessage): string {
   return kind === 'comment' ? `## Message from ${by}\n\n${text}` : text;
 }
 
-function briefing({ issue, verify, protectedPaths, instructions, hasEdits }: PromptFacts): string[] {
+function briefing({ issue, verify, protectedPaths, instructions, hasEdits, offer }: PromptFacts): string[] {
   const rules = [
     'Edit the files in the working directory. Control commits them, checks the commit and opens the pull request, so do not commit or push.',
     'Nobody watches this session, and there is no network beyond the hosts that the operator allowed.',
@@ -59,6 +65,7 @@ function briefing({ issue, verify, protectedPaths, instructions, hasEdits }: Pro
     'Do what the Issue asks and no more.',
     hasEdits && 'The working directory holds edits from an earlier session. Look at them first.',
     'End with a result whose status is "done" (summary: what you changed and why, for the reviewer), "question" (when only a maintainer can decide) or "blocked" (summary: what stops you).',
+    offer,
   ];
   return [
     `You are resolving the GitHub Issue ${issue}.`,
@@ -67,7 +74,7 @@ function briefing({ issue, verify, protectedPaths, instructions, hasEdits }: Pro
   ];
 }
 
-function situation({ session: { cause, after }, interrupted }: PromptFacts): string {
+export function situation({ session: { cause, after }, interrupted }: Pick<PromptFacts, 'session' | 'interrupted'>): string {
   if (interrupted) {
     return 'You were interrupted, and any command that was running has ended. Check the working directory and continue.';
   }

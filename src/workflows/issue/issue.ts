@@ -114,7 +114,7 @@ class Follower {
     const orders = [...inbox.orders];
     inbox.dirty = false;
     // A stop must not wait for GitHub.
-    if (orders.some(({ name }) => name === 'stop')) this.#stepper.cancel();
+    if (orders.some(({ name, node }) => name === 'stop' && node === undefined)) this.#stepper.cancel();
     if (orders.some(({ name }) => name === 'retry')) this.#stepper.forgetFaults();
     const workflow = workflowInfo().firstExecutionRunId;
     const { ends, atRest } = this.#stepper;

@@ -1,12 +1,13 @@
 import { executeChild, sleep } from '@temporalio/workflow';
 import { backoff } from '../../core/backoff.ts';
-import { issueName, sessionId, short as shortSha } from '../../core/names.ts';
-import type { CommitStep, SessionStep } from '../../core/step.ts';
+import { graphId, issueName, short as shortSha } from '../../core/names.ts';
+import type { CommitStep, GraphStep, PlanStep, SessionStep } from '../../core/step.ts';
 import type { Assessment } from '../../core/workflow-inputs.ts';
 import { short, verifier } from '../activities.ts';
-import type { session } from '../session.ts';
+import type { graph } from '../graph.ts';
+import { runAsChild } from '../session.ts';
 
-export type WorkStep = SessionStep | CommitStep;
+export type WorkStep = SessionStep | GraphStep | PlanStep | CommitStep;
 
 const TRIES_AT_A_TURN = 20;
 /** The wait for a turn stops growing after so many tries, so that a free turn is soon noticed. */
@@ -25,11 +26,13 @@ const SUMMARIES: Record<CommitStep['name'], string> = {
 
 /** Carries out one step. What came of it is in the Issue's record. */
 export async function perform(step: WorkStep, { issue, timing, repoNames }: Assessment): Promise<void> {
-  if (step.name === 'session') {
-    return executeChild<typeof session>('session', {
-      workflowId: sessionId(issue, step.session),
+  if (step.name === 'session') return runAsChild({ issue, step, timing, repoNames });
+  if (step.name === 'plan') return short(timing, "Read the Issue's graph").plan(issue);
+  if (step.name === 'graph') {
+    return executeChild<typeof graph>('graph', {
+      workflowId: graphId(issue),
       args: [{ issue, step, timing, repoNames }],
-      staticSummary: `Session ${step.session} of ${issueName(issue)}`,
+      staticSummary: `The work graph of ${issueName(issue)}`,
       parentClosePolicy: 'REQUEST_CANCEL',
       cancellationType: 'WAIT_CANCELLATION_COMPLETED',
     });

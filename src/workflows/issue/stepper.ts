@@ -1,6 +1,8 @@
 import { CancellationScope, condition, isCancellation } from '@temporalio/workflow';
 import { backoff } from '../../core/backoff.ts';
-import type { Status } from '../../core/messages.ts';
+import { graphId } from '../../core/names.ts';
+import { notify } from '../messaging.ts';
+import { ISSUE_SIGNALS, type Status, WAITING_FOR_SLOT } from '../../core/messages.ts';
 import { NEW_WORK_RANK } from '../../core/queue/state.ts';
 import type { Step } from '../../core/step.ts';
 import type { Assessment } from '../../core/workflow-inputs.ts';
@@ -9,8 +11,6 @@ import { perform, type WorkStep } from './perform.ts';
 
 /** After so many faults in a row a person is asked to look, while the tries go on. */
 const FAULTS_BEFORE_ASKING = 8;
-
-const WAITING_FOR_SLOT = 'Waiting for a slot.';
 
 interface Running {
   step: WorkStep;
@@ -38,7 +38,7 @@ export class Stepper {
 
   /** True when cancelling the step would lose nothing. */
   get atRest(): boolean {
-    return !this.#running || (this.running === 'session' && this.waiting !== undefined);
+    return !this.#running || (takesSlots(this.running) && this.waiting !== undefined);
   }
 
   cancel(): void {
@@ -61,6 +61,8 @@ export class Stepper {
     if (this.#running) {
       // Its end asks for a new assessment, so that the next step starts from what this one left.
       if (!this.#continues(this.#running.step, step)) this.cancel();
+      // A command may have opened or closed a node's session.
+      else if (step.name === 'graph') void notify(graphId(assessment.issue), ISSUE_SIGNALS.wake);
       return undefined;
     }
     if (step.name === 'wait' || step.name === 'end') return void this.forgetFaults();
@@ -73,7 +75,7 @@ export class Stepper {
   /** The status, where it differs from the assessed one. */
   actualStatus({ step, status }: Assessment): Status | undefined {
     const { trouble, faults = 0 } = this.#last ?? {};
-    const isStarted = this.running === 'session' && this.waiting === undefined;
+    const isStarted = takesSlots(this.running) && this.waiting === undefined;
     if (step.name === 'wait' || step.name === 'end' || isStarted) return undefined;
     if (trouble && faults >= FAULTS_BEFORE_ASKING) {
       return {
@@ -81,15 +83,16 @@ export class Stepper {
         reason: `Control keeps trying, but its operator should look at this: ${trouble.reason}`,
       };
     }
-    const phase = step.name === 'session' ? 'queued' : status.phase;
+    const phase = takesSlots(step.name) ? 'queued' : status.phase;
     if (trouble && !this.#running) return { phase, reason: `Trying again shortly. ${trouble.reason}` };
-    return step.name === 'session' ? { phase, reason: this.waiting ?? WAITING_FOR_SLOT } : undefined;
+    return takesSlots(step.name) ? { phase, reason: this.waiting ?? WAITING_FOR_SLOT } : undefined;
   }
 
   #continues(running: WorkStep, step: Step): boolean {
-    if (step.name !== 'session' || running.name !== 'session') return 'sha' in step && keyOf(running) === keyOf(step);
-    const isReordered = this.waiting !== undefined && running.rank % NEW_WORK_RANK !== step.rank % NEW_WORK_RANK;
-    return running.session === step.session && running.agent === step.agent && !isReordered;
+    if (step.name === 'wait' || step.name === 'end' || keyOf(running) !== keyOf(step)) return false;
+    if ('agent' in running && 'agent' in step && running.agent !== step.agent) return false;
+    const isReordered = 'rank' in running && 'rank' in step && (running.rank - step.rank) % NEW_WORK_RANK !== 0;
+    return !isReordered || this.waiting === undefined;
   }
 
   #start(step: WorkStep, assessment: Assessment): void {
@@ -122,5 +125,9 @@ export class Stepper {
 }
 
 function keyOf(step: WorkStep): string {
-  return `${step.name} ${step.name === 'session' ? step.session : step.sha}`;
+  return `${step.name} ${'session' in step ? step.session : 'sha' in step ? step.sha : ''}`;
+}
+
+function takesSlots(step: Step['name'] | undefined): boolean {
+  return step === 'session' || step === 'graph';
 }

@@ -9,11 +9,11 @@ import {
   SESSION_SIGNALS,
   STATUS_QUERY,
 } from '../../core/messages.ts';
-import { issueId } from '../../core/names.ts';
 import {
   configure,
   endOutage,
   enqueue,
+  isForerunner,
   nameRepo,
   release,
   reportHost,
@@ -139,9 +139,9 @@ function requireNumbers(fields: Record<string, unknown>): void {
 }
 
 function requireTicket({ ticket, repoNames }: Enqueue): void {
-  const { repoId, number, session, rank, since, nonce, endpoint } = ticket;
+  const { repoId, number, session, rank, since, nonce, endpoint, node = '', resources = [] } = ticket;
   requireNumbers({ repoId, number, session, rank, since });
-  if ([nonce, endpoint, ...repoNames].some((text) => typeof text !== 'string')) throw new Error('Not a ticket.');
+  if ([nonce, endpoint, node, ...resources, ...repoNames].some((text) => typeof text !== 'string')) throw new Error('Not a ticket.');
 }
 
 function admit(desk: Desk, requests: Enqueue[]): Admission[] {
@@ -165,7 +165,7 @@ function join(desk: Desk, request: Enqueue): string | undefined {
   for (const other of withdrawOthers(queue, ticket)) desk.send(other, ROLL_CALL_SIGNAL);
   // Granted a slot that it did not ask for, a session releases it: so it frees what a terminated forerunner held.
   for (const { ticket: held, host } of queue.holders) {
-    if (issueId(held) !== issueId(ticket) || held.nonce === ticket.nonce) continue;
+    if (!isForerunner(held, ticket)) continue;
     desk.send(held, SESSION_SIGNALS.grant, { nonce: held.nonce, host, probes: [] });
   }
   return enqueue(queue, request);

@@ -1,6 +1,5 @@
 import { JSONRPCClient, JSONRPCErrorCode, type JSONRPCResponse } from 'json-rpc-2.0';
 import { z } from 'zod';
-import { AGENT_RESULT_JSON_SCHEMA } from '../../../config/agent-result.ts';
 import type { TurnEnd, TurnRequest } from '../agent.ts';
 import type { Protocol, Wire } from '../protocol.ts';
 import { eventAtEnd, eventAtStart, type Item, itemNotification, turnNotification } from './notifications.ts';
@@ -14,7 +13,7 @@ const envelope = z.object({
 const openedThread = z.object({ thread: z.object({ id: z.string(), preview: z.string() }) });
 
 /** Speaks the JSON-RPC of `codex app-server` for one turn. */
-export function connectAppServer(wire: Wire, { conversation, settings, box }: TurnRequest): Protocol {
+export function connectAppServer(wire: Wire, { conversation, settings, box, resultSchema }: TurnRequest): Protocol {
   const rpc = new JSONRPCClient((message) => wire.send(message));
   let threadId: string | undefined;
   let turnId: string | undefined;
@@ -69,12 +68,19 @@ export function connectAppServer(wire: Wire, { conversation, settings, box }: Tu
       return { id: thread.id, resumed: thread.preview !== '' };
     },
     async prompt(text) {
-      await rpc.request('turn/start', { threadId, input: inputOf(text), outputSchema: AGENT_RESULT_JSON_SCHEMA });
+      await rpc.request('turn/start', { threadId, input: inputOf(text), outputSchema: strict(resultSchema) });
     },
     async steer(text) {
       await rpc.request('turn/steer', { threadId, expectedTurnId: turnId, input: inputOf(text) });
     },
   };
+}
+
+/** OpenAI's strict mode wants every property required and no others allowed. */
+function strict(schema: object): object {
+  return JSON.parse(JSON.stringify(schema), (_key, part: { type?: unknown; properties?: object } | null) =>
+    part?.type === 'object' ? { ...part, required: Object.keys(part.properties ?? {}), additionalProperties: false } : part,
+  );
 }
 
 function inputOf(text: string): object[] {

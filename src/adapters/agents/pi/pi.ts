@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import { readFile, realpath } from 'node:fs/promises';
 import { basename, join, relative } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { AGENT_RESULT_JSON_SCHEMA } from '../../../config/agent-result.ts';
 import type { ModelApi } from '../../../core/model.ts';
 import type { Box, Mount } from '../../sandbox/sandbox.ts';
 import type { Agent, TurnRequest } from '../agent.ts';
@@ -56,15 +55,13 @@ function commandIn(box: Box, nodeFlags: string[] = []): Command {
 }
 
 async function plan(request: TurnRequest): Promise<Launch> {
-  const { box, settings } = request;
+  const { box, settings, resultSchema } = request;
   const state = join(box.home, STATE_FOLDER);
   const sessions = join(state, SESSIONS);
   const id = request.conversation ?? randomUUID();
   const extensions = await Promise.all(settings.extensions.map((path, index) => mountExtension(box, path, index)));
   const command = commandIn(box, ['--import', pathToFileURL(join(state, 'adopt-sessions.mjs')).href]);
   const inside = (name: string): Promise<string> => readFile(join(import.meta.dirname, 'inside', name), 'utf8');
-  // Pi checks a tool's arguments against its schema, and every field but the status may be left out.
-  const resultSchema = { ...AGENT_RESULT_JSON_SCHEMA, required: ['status'] };
   return {
     argv: [
       ...command.argv,

@@ -1,0 +1,159 @@
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { changesBetween, strayPaths } from '../../adapters/git/changes.ts';
+import { CheckoutError } from '../../adapters/git/checkout.ts';
+import { withMarkers } from '../../adapters/git/merge.ts';
+import { TREE_FILE } from '../../adapters/git/tracker-scripts.ts';
+import type { FinishedTurn, WorkspaceState } from '../../adapters/git/workspace.ts';
+import type { AgentResult } from '../../config/agent-result.ts';
+import type { NodeEnd } from '../../core/graph/ends.ts';
+import { writePathsFor } from '../../core/graph/fan-in.ts';
+import { isIntegrator, isWriter, type NodeSpec } from '../../core/graph/spec.ts';
+import type { Change, NodeResult } from '../../core/graph/state.ts';
+import { keys } from '../../core/store-keys.ts';
+import { sentBackNote, strayNote } from '../../core/wording/node-prompt.ts';
+import { listSome, oneLine } from '../../core/wording/text.ts';
+import { saveResult } from '../agent-words.ts';
+import type { Base } from '../base.ts';
+import { checkCommit, identityOf } from '../commands.ts';
+import type { Attempt } from '../session/attempt.ts';
+import { saveCheckpoint } from '../session/checkpoints.ts';
+import { blameWork } from '../session/collect.ts';
+import { type Bench, exportCommit, importCommit } from './compose.ts';
+import { shortDigest } from './digest.ts';
+import { benchOf, seatOf } from './seat.ts';
+
+const LISTED_PATHS = 100;
+
+/** Why Control does not take what the node reports. */
+interface Objection {
+  kind: 'strayed' | 'sent-back' | 'final';
+  reason: string;
+  /** What the node is told, if it gets another chance. */
+  note: string;
+}
+
+/** What Control has seen for itself. */
+interface Finding {
+  objection?: Objection | undefined;
+  change?: Change | undefined;
+  changed?: string[];
+  checks?: string[];
+}
+
+/** Judges a node's finished turn by its real diff, the repository's hook and its own focused checks. */
+export async function collectNode(
+  attempt: Attempt,
+  base: Base,
+  state: WorkspaceState,
+  { result: said }: FinishedTurn,
+): Promise<NodeEnd> {
+  const { services, watch, fence } = attempt;
+  const { spec } = seatOf(attempt).node;
+  let finding: Finding = {};
+  try {
+    await saveCheckpoint(attempt, state);
+    if (!ownObjection(spec, said)) finding = await examine(attempt, base, said);
+  } catch (error) {
+    return blameWork(error);
+  }
+  const { objection = ownObjection(spec, said), change, changed, checks } = finding;
+  const stored = { ...said, report: said.report && { ...said.report, changed, checks } };
+  await saveResult(services, watch.record, fence, stored);
+
+  const isRejection = spec.kind === 'verifier' && objection?.kind === 'final' && said.status === 'done';
+  const result: NodeResult = {
+    outcome: objection ? (isRejection ? 'rejected' : 'failed') : 'passed',
+    reason: oneLine(services.redactor.scrub(objection?.reason ?? said.summary), 500),
+    report: fence,
+    digest: shortDigest([stored, change?.digest]),
+    change,
+    proposals: (said.report?.proposals ?? []).map((proposal) => oneLine(proposal, 200)),
+  };
+  if (!objection || objection.kind === 'final') return { kind: 'reported', result };
+  const note = `sent-back-${fence}`;
+  await services.store.write(keys.message(watch.record, note), services.redactor.scrub(objection.note));
+  return { kind: objection.kind, note, result };
+}
+
+/** What the node itself says against its work. A verifier that gives no verdict has not accepted. */
+function ownObjection({ kind }: NodeSpec, { status, summary, question, report }: AgentResult): Objection | undefined {
+  const final = (...words: string[]): Objection => {
+    return { kind: 'final', reason: words.filter(Boolean).join(' ') || 'It gave no reason.', note: '' };
+  };
+  if (status !== 'done') return final(summary, question);
+  if (kind !== 'verifier' || report?.verdict === 'accept') return undefined;
+  if (report?.verdict) return final(summary, ...report.findings);
+  const reason = 'It gave no verdict';
+  return { kind: 'sent-back', reason, note: sentBackNote('Your "verdict" must be "accept" or "reject"', '') };
+}
+
+async function examine(attempt: Attempt, base: Base, said: AgentResult): Promise<Finding> {
+  const { node } = seatOf(attempt);
+  const { spec, start, footing } = node;
+  if (!start || !footing) throw new Error(`The node "${spec.id}" has no tree to compare with.`);
+  const hook = base.policy.hooks.task_completed;
+  if (!isWriter(spec) && hook.length + spec.verify.length === 0) return {};
+
+  const bench = await benchOf(attempt, base);
+  const from = { sha: start.sha, base: footing.base };
+  await importCommit(bench, from);
+  const finding = isWriter(spec) ? await examineDiff(attempt, bench, from, start.conflicts) : {};
+  if (finding.objection) return finding;
+
+  const sha = finding.change?.sha ?? from.sha;
+  const exchange = join(bench.scratch, 'exchange');
+  await mkdir(exchange);
+  const file = join(exchange, 'checkout.bundle');
+  if (finding.change) await exportCommit(bench, finding.change, file);
+  else if (sha !== from.base) await bench.staging.bundle(sha, [from.base], file);
+
+  const { services, watch, mirror, session, job } = attempt;
+  const env = { ...identityOf(watch.record, spec.id, session.number), CONTROL_RESULT: JSON.stringify(said) };
+  const place = { record: watch.record, mirror, scratch: bench.scratch, exchange, signal: job.signal, env };
+  // The hook goes first: the node's own commands may be an agent's, and could change what it sees.
+  const commands = { setup: base.policy.setup, verify: [...hook, ...spec.verify] };
+  const { checks, output, refused } = await checkCommit(services, place, sha, commands);
+  const ran = checks.filter(({ stage }) => stage === 'verify');
+  const lines = ran.map(({ command, outcome }) => `${command} ${outcome}`);
+  const failed = checks.find(({ passed }) => !passed);
+  if (!failed) return { ...finding, checks: lines };
+
+  const isHook = failed.stage === 'verify' && ran.length <= hook.length;
+  const reason = `${isHook ? 'The task_completed hook, ' : ''}${failed.command}${isHook ? ',' : ''} ${failed.outcome}`;
+  const note = sentBackNote(reason, [output, refused].filter(Boolean).join('\n'));
+  // A node that cannot write cannot mend a check, but it can mend its report.
+  return { checks: lines, objection: { kind: isWriter(spec) || isHook ? 'sent-back' : 'final', reason, note } };
+}
+
+async function examineDiff(
+  attempt: Attempt,
+  { staging }: Bench,
+  { sha: start, base }: Pick<Change, 'sha' | 'base'>,
+  conflicts: string[],
+): Promise<Finding> {
+  const { workspace } = attempt;
+  const { graph, node } = seatOf(attempt);
+  const skipped = await workspace.skipped();
+  if (skipped) throw new CheckoutError(skipped);
+  const tree = await staging.treeOf(await staging.import(join(workspace.exchange, TREE_FILE)));
+  const sha = await staging.draft(tree, start);
+  const changes = await changesBetween(staging, start, sha);
+  const changed = changes.slice(0, LISTED_PATHS).map(({ path }) => oneLine(path, 200));
+
+  const allowed = writePathsFor(graph, node);
+  const unsettled = changes.filter(({ path }) => !conflicts.includes(path));
+  const strays = (await strayPaths(staging, unsettled, allowed)).map((path) => oneLine(path, 200));
+  if (strays.length > 0) {
+    const reason = `It changed what is outside its write paths: ${listSome(strays, 5)}.`;
+    return { changed, objection: { kind: 'strayed', reason, note: strayNote(strays, allowed) } };
+  }
+  const marked = await withMarkers(staging, sha, conflicts);
+  if (marked.length > 0) {
+    const reason = `Conflict markers are left in ${listSome(marked, 20)}`;
+    return { changed, objection: { kind: 'sent-back', reason, note: sentBackNote(reason, '') } };
+  }
+  // The integration writer's commit stands for the whole tree, even when it added nothing.
+  const hasChange = changes.length > 0 || isIntegrator(node.spec);
+  return { changed, change: hasChange ? { sha, start, base, digest: shortDigest(changes) } : undefined };
+}

@@ -1,0 +1,68 @@
+import { join } from 'node:path';
+import { replay } from '../../adapters/git/merge.ts';
+import type { Mirror, Remote } from '../../adapters/git/mirror.ts';
+import type { Staging } from '../../adapters/git/staging.ts';
+import { isIntegrator } from '../../core/graph/spec.ts';
+import type { Change, GraphNode } from '../../core/graph/state.ts';
+import type { IssueRef } from '../../core/names.ts';
+import { keys } from '../../core/store-keys.ts';
+import type { Services } from '../services.ts';
+
+/** Where git works on the nodes' changes, out of every agent's reach. */
+export interface Bench {
+  services: Services;
+  issue: IssueRef;
+  mirror: Mirror;
+  remote: Remote;
+  staging: Staging;
+  scratch: string;
+}
+
+export async function importCommit(bench: Bench, { sha, base }: Pick<Change, 'sha' | 'base'>): Promise<void> {
+  const { services, issue, mirror, remote, staging, scratch } = bench;
+  await mirror.ensureCommit(remote, base);
+  if (sha === base) return;
+  const file = join(scratch, `${sha}.bundle`);
+  if (!(await services.store.download(keys.candidate(issue, sha), file)))
+    throw new Error(`The store has lost the commit ${sha}.`);
+  if ((await staging.import(file)) !== sha) throw new Error(`The store's bundle of ${sha} holds another commit.`);
+}
+
+/** Puts a commit into the store, and leaves its bundle in `file`. Returns its key. */
+export async function exportCommit(
+  { services, issue, staging }: Bench,
+  { sha, base }: Pick<Change, 'sha' | 'base'>,
+  file: string,
+): Promise<string> {
+  const key = keys.candidate(issue, sha);
+  await staging.bundle(sha, [base], file);
+  await services.store.upload(key, file);
+  return key;
+}
+
+export interface Composed {
+  /** A commit on top of the base, or the base itself when nothing changed. With conflicts, its files hold markers. */
+  sha: string;
+  conflicts: string[];
+  /** The first writer whose change did not apply. */
+  culprit?: string | undefined;
+}
+
+/** The base with the changes of these writers, which are in the graph's order. */
+export async function compose(bench: Bench, base: string, writers: GraphNode[]): Promise<Composed> {
+  const { mirror, remote, staging } = bench;
+  await mirror.ensureCommit(remote, base);
+  // The integration writer's tree has all the others in it, with their conflicts settled.
+  const integrator = writers.find(({ spec }) => isIntegrator(spec));
+  const composed: Composed = { sha: base, conflicts: [] };
+  for (const { spec, result } of integrator ? [integrator] : writers) {
+    if (!result?.change) continue;
+    const { change } = result;
+    await importCommit(bench, change);
+    const { tree, conflicts } = await replay(staging, change.sha, integrator ? change.base : change.start, composed.sha);
+    composed.sha = await staging.draft(tree, base);
+    composed.conflicts = [...new Set([...composed.conflicts, ...conflicts])];
+    if (conflicts.length > 0) composed.culprit ??= spec.id;
+  }
+  return composed;
+}

@@ -1,0 +1,125 @@
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { changesBetween, matcher } from '../../adapters/git/changes.ts';
+import { Staging } from '../../adapters/git/staging.ts';
+import { advanceGraph, runnableFanIn } from '../../core/graph/advance.ts';
+import { focusedChecksOf, integrate, meetConflict, mendWhole, moveBase, rejectOverlap } from '../../core/graph/fan-in.ts';
+import { type Graph, type GraphNode, writersAmong } from '../../core/graph/state.ts';
+import { type IssueRecord, isLive, type LiveRecord } from '../../core/record/record.ts';
+import { keys } from '../../core/store-keys.ts';
+import { commitMessage } from '../../core/wording/comments.ts';
+import { graphSummary } from '../../core/wording/graph.ts';
+import { sentBackNote } from '../../core/wording/node-prompt.ts';
+import type { AttemptInput, AttemptOutcome } from '../../core/workflow-inputs.ts';
+import { saveResult } from '../agent-words.ts';
+import { type Base, fetchBase } from '../base.ts';
+import { checkCommit } from '../commands.ts';
+import type { Job } from '../job.ts';
+import { whileWanted } from '../record-watch.ts';
+import type { Services } from '../services.ts';
+import { OVER } from '../session/finish.ts';
+import { type Bench, compose, importCommit } from './compose.ts';
+
+/** What the fan-in found, to be applied to the newest record. */
+type Finding = (record: LiveRecord, graph: Graph) => void;
+
+/**
+ * Joins the nodes' work on the base as it is now. It runs only while every node has passed, and a message that wakes
+ * one of them ends it. It holds a slot, because the nodes' focused checks need their resources.
+ */
+export async function fanIn(services: Services, job: Job, { issue, session }: AttemptInput): Promise<AttemptOutcome> {
+  const { records, mirrors, host, config } = services;
+  const isOpen = (record: IssueRecord): record is LiveRecord => isLive(record) && runnableFanIn(record.work) === session;
+  const record = await records.update(issue, (current) => {
+    job.assertCurrent();
+    if (isOpen(current)) current.fence += 1;
+  });
+  if (!isOpen(record) || !record.work.graph) return OVER;
+  const { graph } = record.work;
+  const isWanted = (current: IssueRecord): current is LiveRecord => isOpen(current) && current.fence === record.fence;
+
+  try {
+    const finding = await whileWanted(services, record, isWanted, ({ unwanted }) =>
+      mirrors.using(issue.repoId, (mirror) =>
+        host.withScratch(async (scratch): Promise<Finding> => {
+          const signal = AbortSignal.any([job.signal, unwanted]);
+          const base = await fetchBase(services, { ...job, signal }, record, mirror);
+          if ('hold' in base) return ({ work }) => Object.assign(work, base);
+          const staging = await Staging.create(scratch, mirror, signal);
+          return joinWork({ services, issue, mirror, remote: base.remote, staging, scratch }, record, graph, base);
+        }),
+      ),
+    );
+    await records.update(issue, (current) => {
+      if (!finding || !isWanted(current) || !current.work.graph) return;
+      delete current.work.graph.fanIn;
+      finding(current, current.work.graph);
+      advanceGraph(current, current.work, config.budget);
+    });
+    return OVER;
+  } catch (error) {
+    if (job.signal.aborted) return { outcome: 'interrupted' };
+    throw error;
+  }
+}
+
+async function joinWork(bench: Bench, record: LiveRecord, graph: Graph, base: Base): Promise<Finding> {
+  const { services, mirror, remote, staging } = bench;
+  await mirror.ensureCommit(remote, graph.base);
+  const moved = await changesBetween(staging, graph.base, base.head);
+  const touches = (patterns: string[]): boolean => {
+    const matches = matcher(patterns);
+    return moved.some(({ path }) => matches(path));
+  };
+  const written = await writtenPaths(bench, graph);
+  const rejects = (current: Graph): boolean =>
+    moveBase(current, base.head, touches) || rejectOverlap(current, ({ spec }) => written.get(spec.id) ?? []);
+  const thenAlso = (finding: Finding): Finding => {
+    return (current, newest) => rejects(newest) || finding(current, newest);
+  };
+  if (rejects(structuredClone(graph))) return (_current, newest) => rejects(newest);
+
+  const moment = { agent: record.run.agent, now: Date.now() };
+  const { sha, culprit } = await compose(bench, base.head, writersAmong(graph.nodes));
+  if (culprit) return thenAlso((_current, newest) => meetConflict(newest, culprit, undefined, moment));
+
+  const { fence } = record;
+  const summary = graphSummary(graph);
+  await saveResult(services, record, fence, { status: 'done', summary, question: '', feedback: [] });
+  const tree = await staging.treeOf(sha);
+  if (tree === (await staging.treeOf(base.head))) return thenAlso(({ work }, newest) => integrate(work, newest, fence));
+
+  const exchange = join(bench.scratch, 'exchange');
+  await mkdir(exchange);
+  const file = join(exchange, 'checkout.bundle');
+  const parents = [base.head];
+  const commit = await staging.commit(tree, parents, commitMessage(record.work.title, record.number, summary), file);
+  // On a checkout of their own, as they may be an agent's commands, and must not touch what `verify` sees.
+  const place = { record, mirror, scratch: bench.scratch, exchange, signal: remote.signal };
+  const focused = { setup: base.policy.setup, verify: focusedChecksOf(graph) };
+  const { checks, output, refused } = await checkCommit(services, place, commit, focused);
+  const failed = checks.find(({ passed }) => !passed);
+  if (failed) {
+    const what = `${failed.command} ${failed.outcome}`;
+    const note = `whole-${fence}`;
+    const text = sentBackNote(`With all writers' changes together, ${what}`, [output, refused].join('\n'));
+    await services.store.write(keys.message(record, note), `${text}\n\nYou may now write wherever any writer may.`);
+    return thenAlso((_current, newest) => mendWhole(newest, note, what, services.config.budget, moment));
+  }
+
+  const bundle = keys.candidate(record, commit);
+  await services.store.upload(bundle, file);
+  const made = { candidate: { sha: commit, parents, result: fence }, footing: { fence, base: base.head, bundle } };
+  return thenAlso(({ work }, newest) => integrate(work, newest, fence, made));
+}
+
+async function writtenPaths(bench: Bench, { nodes }: Graph): Promise<Map<string, string[]>> {
+  const pathsOf = async ({ result }: GraphNode): Promise<string[]> => {
+    if (!result?.change) return [];
+    await importCommit(bench, result.change);
+    return (await changesBetween(bench.staging, result.change.start, result.change.sha)).map(({ path }) => path);
+  };
+  const written = new Map<string, string[]>();
+  for (const node of nodes) written.set(node.spec.id, await pathsOf(node));
+  return written;
+}

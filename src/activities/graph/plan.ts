@@ -1,0 +1,134 @@
+import type { AgentResult } from '../../config/agent-result.ts';
+import { parseGraphBlock } from '../../config/graph.ts';
+import { advanceGraph } from '../../core/graph/advance.ts';
+import { hasParallelWork } from '../../core/graph/order.ts';
+import { adoptPlan, type Plan, whyTooLateToSplit } from '../../core/graph/plan.ts';
+import { openSessions } from '../../core/graph/rules.ts';
+import type { GraphDraft, NodeSpec } from '../../core/graph/spec.ts';
+import { activeGraph, findNode } from '../../core/graph/state.ts';
+import { type Checked, replanProblem, validateGraph } from '../../core/graph/validate.ts';
+import type { IssueRef } from '../../core/names.ts';
+import { type IssueRecord, isLive, type LiveRecord } from '../../core/record/record.ts';
+import { hasUnseenOrder, markSeen, type SessionEnd } from '../../core/record/sessions.ts';
+import type { NodeSession } from '../../core/step.ts';
+import { keys } from '../../core/store-keys.ts';
+import { linearNote } from '../../core/wording/coordinator-prompt.ts';
+import { clip, oneLine } from '../../core/wording/text.ts';
+import { type Base, fetchBase, MAX_HOLD_OUTPUT } from '../base.ts';
+import type { Job } from '../job.ts';
+import type { Services } from '../services.ts';
+import type { Attempt } from '../session/attempt.ts';
+import { shortDigest } from './digest.ts';
+
+type Change = (record: LiveRecord) => void;
+
+/** Reads the graph in the Issue's approved text, and starts it or says why not. */
+export async function plan(services: Services, job: Job, issue: IssueRef): Promise<void> {
+  const record = await services.records.load(issue);
+  if (!isLive(record) || !record.work.planning || record.work.hold) return;
+  const { planning } = record.work;
+  const change = await readPlan(services, job, record, planning);
+  await services.records.update(issue, (current) => {
+    job.assertCurrent();
+    if (isLive(current) && current.work.planning === planning) change(current);
+  });
+}
+
+async function readPlan(services: Services, job: Job, record: LiveRecord, taskId: string): Promise<Change> {
+  const text = await services.store.read(keys.message(record, taskId));
+  if (text === undefined) throw new Error("The store has lost the Issue's approved text.");
+  const parsed = parseGraphBlock(text);
+  const tooLate = parsed ? whyTooLateToSplit(record.work) : 'It is not a block of its own.';
+  if (tooLate || !parsed) {
+    const mode = { name: 'LINEAR', reason: `The Issue's graph is not run. ${tooLate}` } as const;
+    return ({ work }) => Object.assign(work, { planning: undefined, mode });
+  }
+  const refuse = (reason: string, output?: string): Change => {
+    const hold = { kind: 'graph', reason: `The Issue's graph was refused. ${reason}`.trim(), output } as const;
+    return ({ work }) => Object.assign(work, { hold });
+  };
+  if ('problems' in parsed) return refuse('', clip(parsed.problems.join('\n'), MAX_HOLD_OUTPUT));
+
+  const base = await services.mirrors.using(record.repoId, (mirror) => fetchBase(services, job, record, mirror));
+  if ('hold' in base) return ({ work }) => Object.assign(work, base);
+  const { draft } = parsed.value;
+  const task = await saveTask(services, record, parsed.value.task);
+  const checked = check(services, record, { draft, base, task });
+  if ('problem' in checked) return refuse(checked.problem);
+
+  const reason = draft.team ? `The Issue asks for the team "${draft.team}".` : 'The Issue has a control-graph block.';
+  return (current) => {
+    const { work } = current;
+    adoptPlan(work, { by: 'person', reason, task, base: base.head, nodes: withDigests(checked.specs) }, Date.now());
+    delete work.planning;
+    markSeen(
+      work,
+      work.messages.flatMap(({ id, kind }) => (kind === 'task' ? id : [])),
+    );
+    if (!hasUnseenOrder(work)) delete work.session;
+    advanceGraph(current, work, services.config.budget);
+  };
+}
+
+/** What comes of the coordinator's `graph` result. */
+export async function takeProposal(
+  { services, watch, fence }: Attempt,
+  base: Base,
+  { graph: proposal = { reason: '', draft: {} } }: AgentResult,
+  hasEdits: boolean,
+): Promise<SessionEnd> {
+  const record = (await services.records.load(watch.record)) as LiveRecord;
+  const { work } = record;
+  const running = activeGraph(work);
+
+  async function linear(reason: string): Promise<SessionEnd> {
+    // It has been told so before, and must not go round in circles.
+    if (work.mode?.name === 'LINEAR' || work.graph || work.head)
+      return { kind: 'failed', reason: `its graph is not run. ${reason} Do the work yourself.` };
+    const note = `linear-${fence}`;
+    await services.store.write(keys.message(record, note), linearNote(reason));
+    return { kind: 'linear', reason, note };
+  }
+
+  const tooLate = hasEdits ? 'The agent has changed files already.' : whyTooLateToSplit(work);
+  if (tooLate) return linear(tooLate);
+  const task = running?.task ?? work.messages.findLast(({ kind }) => kind === 'task')?.id ?? '';
+  const checked = check(services, record, { draft: proposal.draft, base, task });
+  const problem = 'problem' in checked ? checked.problem : running && replanProblem(running, checked.specs);
+  if (problem || 'problem' in checked) return { kind: 'failed', reason: `its graph was refused. ${problem}` };
+  if (!running && !hasParallelWork(checked.specs)) return linear('Nothing in it could run at the same time.');
+
+  const reason = `The coordinator ${running ? 're-planned' : 'split'} the work: ${oneLine(proposal.reason, 400)}`;
+  const nodes = withDigests(checked.specs);
+  return { kind: 'planned', plan: { by: 'coordinator', reason, task, base: base.head, nodes } };
+}
+
+function check(
+  { config }: Services,
+  { run, work, spend }: LiveRecord,
+  { draft, base, task }: { draft: GraphDraft; base: Base; task: string },
+): Checked {
+  const hasPassed = (spec: NodeSpec): boolean => {
+    const known = findNode(work, spec.id);
+    return work.graph?.task === task && known?.digest === shortDigest(spec) && known.result?.outcome === 'passed';
+  };
+  const sessionsLeft = config.budget.sessions_per_issue - spend.length;
+  return validateGraph(draft, { ...base.policy, agents: config.agents, defaultAgent: run.agent, sessionsLeft, hasPassed });
+}
+
+function withDigests(specs: NodeSpec[]): Plan['nodes'] {
+  return specs.map((spec) => ({ spec, digest: shortDigest(spec) }));
+}
+
+/** Without the graph, so that a change to one node is no change to the task of the others. */
+async function saveTask({ store }: Services, record: IssueRecord, text: string): Promise<string> {
+  const id = `graph-task-${shortDigest(text)}`;
+  await store.write(keys.message(record, id), text);
+  return id;
+}
+
+/** The sessions that the graph's workflow is to keep running. */
+export async function openNodes({ records, config }: Services, _job: Job, issue: IssueRef): Promise<NodeSession[]> {
+  const record = await records.load(issue);
+  return isLive(record) ? openSessions(record.work, config) : [];
+}

@@ -1,0 +1,89 @@
+import { mkdtemp } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Staging } from '../../adapters/git/staging.ts';
+import { hintIssue } from '../../adapters/temporal/signals.ts';
+import { advanceGraph } from '../../core/graph/advance.ts';
+import { conclude, failure } from '../../core/graph/ends.ts';
+import { meetConflict } from '../../core/graph/fan-in.ts';
+import { isIntegrator } from '../../core/graph/spec.ts';
+import { ancestors, findNode, type Graph, type GraphNode, writersAmong } from '../../core/graph/state.ts';
+import type { Work } from '../../core/record/record.ts';
+import { timingOf } from '../../core/workflow-inputs.ts';
+import type { Base } from '../base.ts';
+import { type Attempt, writeFenced } from '../session/attempt.ts';
+import { type Bench, compose, exportCommit } from './compose.ts';
+
+export interface Seat {
+  graph: Graph;
+  node: GraphNode;
+}
+
+export function seatOf({ watch, node: spec }: Attempt, work: Work = watch.record.work): Seat {
+  const node = findNode(work, spec?.id);
+  if (!work.graph || !node) throw new Error(`The node "${spec?.id}" is no longer in the graph.`);
+  return { graph: work.graph, node };
+}
+
+export async function benchOf({ services, watch, mirror, scratch, job }: Attempt, { remote }: Base): Promise<Bench> {
+  const folder = await mkdtemp(join(scratch, 'bench-'));
+  const staging = await Staging.create(folder, mirror, job.signal);
+  return { services, issue: watch.record, mirror, remote, staging, scratch: folder };
+}
+
+/** Changes the attempt's node, and shows the attempt the result at once. False when its session is no longer open. */
+async function changeNode(attempt: Attempt, change: (seat: Seat) => void): Promise<boolean> {
+  let isOpen = false;
+  const isOurs = await writeFenced(attempt, (lane, work, record) => {
+    if (lane.session?.number === attempt.session.number) change(seatOf(attempt, work));
+    advanceGraph(record, work, attempt.services.config.budget);
+    isOpen = findNode(work, attempt.node?.id)?.session?.number === attempt.session.number;
+  });
+  if (!isOurs || !isOpen) return false;
+  await attempt.watch.look();
+  return !attempt.watch.unwanted.aborted;
+}
+
+/** Gives a node the tree that it starts from. False when it must not start after all. */
+export async function seatNode(attempt: Attempt, base: Base, isPaidFor: boolean): Promise<boolean> {
+  const { node: known, graph: before } = seatOf(attempt);
+  if (known.approval?.used && !isPaidFor) return changeNode(attempt, giveBackEffect);
+  if (known.footing) return true;
+  // However long it was queued, a graph that no node has begun can still start from the newest base.
+  const isUnbegun = ({ nodes }: Graph): boolean => nodes.every(({ footing, result }) => !footing && !result);
+  const start = isUnbegun(before) ? base.head : before.base;
+
+  const writers = writersAmong(ancestors(before, known));
+  const bench = await benchOf(attempt, base);
+  const { sha, conflicts, culprit } = await compose(bench, start, writers);
+  if (culprit && !isIntegrator(known.spec)) {
+    const moment = { agent: attempt.watch.record.run.agent, now: Date.now() };
+    await changeNode(attempt, ({ graph, node }) => meetConflict(graph, culprit, node, moment));
+    return false;
+  }
+  const file = join(bench.scratch, 'start.bundle');
+  const bundle = sha === start ? undefined : await exportCommit(bench, { sha, base: start }, file);
+  return changeNode(attempt, ({ graph, node }) => {
+    if (isUnbegun(graph)) graph.base = start;
+    // Only a node with no ancestors can have raced another for the base, and the base is all of its tree.
+    const isSame = graph.base === start;
+    node.footing = { fence: attempt.fence, base: graph.base, bundle };
+    node.start = { sha: isSame ? sha : graph.base, conflicts };
+  });
+}
+
+/** Nobody knows whether the effect happened, so only a person may ask for it again. */
+function giveBackEffect({ node }: Seat): void {
+  delete node.approval;
+  const again = `Look, and comment /control approve ${node.spec.id} to have it tried again.`;
+  conclude(node, failure(`It was interrupted, and its effect may or may not have happened. ${again}`));
+}
+
+/** The last thing before a node's agent starts. False when it must not. */
+export async function takeUpNode(attempt: Attempt): Promise<boolean> {
+  const { services, watch, node } = attempt;
+  const { repoId, repo, number } = watch.record;
+  const useApproval = ({ node: { approval } }: Seat): unknown => approval && Object.assign(approval, { used: true });
+  // So that the Issue shows the node as running.
+  await hintIssue(services.temporal, { repoId, repo, number }, timingOf(services.config));
+  return node?.kind !== 'effect-owner' || changeNode(attempt, useApproval);
+}

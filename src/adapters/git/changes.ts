@@ -1,0 +1,47 @@
+import { posix } from 'node:path';
+import picomatch from 'picomatch';
+import type { Staging } from './staging.ts';
+
+const LINK_MODE = '120000';
+
+export interface Change {
+  path: string;
+  mode: string;
+  /** Undefined for a deleted file. */
+  blob: string | undefined;
+}
+
+/** A rename is listed as its two halves, so that both paths are judged. */
+export async function changesBetween(staging: Staging, parent: string, sha: string): Promise<Change[]> {
+  const raw = await staging.git(['diff-tree', '-r', '-z', '--no-renames', parent, sha]);
+  return [...raw.matchAll(/:\d+ (\d+) \w+ (\w+) (\w)\0([^\0]*)\0/g)].map(([, mode = '', blob, status, path = '']) => {
+    return { path, mode, blob: status === 'D' ? undefined : blob };
+  });
+}
+
+/** Patterns start at the repository's root, and a folder stands for all that is in it. */
+export function matcher(patterns: string[], { ignoreCase = true } = {}): (path: string) => boolean {
+  const roots = patterns.map((pattern) => pattern.replace(/^\.?\/+|\/+$/g, '') || '**');
+  const matches = picomatch(
+    roots.flatMap((root) => [root, `${root}/**`]),
+    { dot: true, nonegate: true, nocase: ignoreCase },
+  );
+  // A glob's wildcards stop at a line break, which a file's name may hold.
+  return (path) => matches(path.replace(/[\n\r\u2028\u2029]/g, ' '));
+}
+
+/** The changed paths that the patterns do not allow, and the links that point out of them. */
+export async function strayPaths(staging: Staging, changes: Change[], patterns: string[]): Promise<string[]> {
+  const isAllowed = matcher(patterns, { ignoreCase: false });
+  const strays: string[] = [];
+  for (const { path, mode, blob } of changes) {
+    if (!isAllowed(path)) strays.push(path);
+    else if (blob && mode === LINK_MODE) {
+      const written = await staging.git(['cat-file', 'blob', blob]);
+      const target = posix.join(posix.dirname(path), written);
+      if (posix.isAbsolute(written) || /^\.\.(\/|$)/.test(target) || !isAllowed(target))
+        strays.push(`${path} (a link to ${written})`);
+    }
+  }
+  return strays;
+}

@@ -1,0 +1,60 @@
+import type { Hold, IssueRecord, Work } from '../record/record.ts';
+import { hasUnseenOrder, markSeen, retryAfterFailure } from '../record/sessions.ts';
+import { addMessage } from '../record/steer.ts';
+import type { Settings } from '../settings.ts';
+import { plural } from '../wording/text.ts';
+import { advanceGraph } from './advance.ts';
+import type { GraphNode, NodeResult } from './state.ts';
+
+export type NodeEnd =
+  | { kind: 'reported'; result: NodeResult }
+  /** `note` is the id of a message that says what to mend. Without another chance, `result` stands. */
+  | { kind: 'strayed' | 'sent-back'; note: string; result: NodeResult }
+  | { kind: 'failed'; reason: string }
+  | { kind: 'halted'; hold: Hold }
+  | { kind: 'unstarted'; hold: Hold };
+
+export function failure(reason: string): NodeResult {
+  return { outcome: 'failed', reason, digest: '', proposals: [] };
+}
+
+/** Closes a node's session. `seen` names the messages that reached its conversation. */
+export function endNodeSession(
+  record: IssueRecord,
+  work: Work,
+  node: GraphNode,
+  end: NodeEnd,
+  { seen, settings, now }: { seen: string[]; settings: Settings; now: number },
+): void {
+  if ('hold' in end) work.hold = end.hold;
+  if (end.kind === 'unstarted') return;
+  delete node.session;
+  const isEffect = node.spec.kind === 'effect-owner';
+  if (isEffect && !(end.kind === 'reported' && end.result.outcome === 'passed')) delete node.approval;
+
+  if (end.kind === 'failed') {
+    const givenUp = isEffect || retryAfterFailure(record, node, end.reason, settings, now);
+    if (givenUp) conclude(node, failure(`It failed in ${plural(node.failures || 1, 'session')}: ${end.reason}`));
+  } else if ('result' in end) {
+    markSeen(node, seen);
+    node.failures = 0;
+    if (end.kind === 'strayed') node.strays += 1;
+    const hasChance = end.kind === 'strayed' ? node.strays === 1 : node.repairs < settings.budget.repairs;
+    if (end.kind !== 'reported' && hasChance && !isEffect) sendBack(node, end.note, end.kind === 'sent-back');
+    // A message that came too late for the turn is still owed one.
+    else if (isEffect || !hasUnseenOrder(node)) conclude(node, end.result);
+  }
+  advanceGraph(record, work, settings.budget);
+}
+
+export function sendBack(node: GraphNode, note: string, isRepair = true): void {
+  if (isRepair) node.repairs += 1;
+  addMessage(node, { id: note, kind: 'note', by: 'Control', wakes: true });
+}
+
+/** What it has not read by now stays for its next session, and does not start one. */
+export function conclude(node: GraphNode, result: NodeResult): void {
+  node.result = result;
+  delete node.session;
+  for (const message of node.messages) if (!message.seen) message.wakes = false;
+}

@@ -1,0 +1,57 @@
+import type { Work } from '../record/record.ts';
+import { arrange } from './order.ts';
+import type { NodeSpec } from './spec.ts';
+import { activeGraph, type Graph, type GraphNode } from './state.ts';
+
+/** How the work is done, and why. */
+export interface Mode {
+  name: 'LINEAR' | 'WORK_GRAPH';
+  reason: string;
+}
+
+export const DEFAULT_MODE: Mode = { name: 'LINEAR', reason: 'One agent is the default.' };
+
+export interface PlannedNode {
+  spec: NodeSpec;
+  digest: string;
+}
+
+/** A valid graph, ready to be adopted. */
+export interface Plan {
+  by: 'person' | 'coordinator';
+  reason: string;
+  task: string;
+  base: string;
+  nodes: PlannedNode[];
+}
+
+/** Why this work can no longer be split. A graph starts from the base, and would lose what is there. */
+export function whyTooLateToSplit({ head, checkpoint, graph }: Work): string | undefined {
+  if (head) return 'The work is published already.';
+  if (graph?.integrated) return "A graph's work has been integrated already.";
+  return checkpoint?.edited ? 'The agent has changed files already.' : undefined;
+}
+
+/** A node that the new plan has too keeps its work, for as long as its inputs stay the same. */
+export function adoptPlan(work: Work, { by, reason, task, base, nodes }: Plan, now: number): void {
+  const earlier = activeGraph(work);
+  const graph: Graph = earlier ?? { task, base, nodes: [], consulted: { times: 0, about: '' } };
+  graph.task = task;
+  if (by === 'person') graph.bounds = [...new Set(nodes.flatMap(({ spec }) => spec.write))];
+  setNodes(graph, nodes, now);
+  work.graph = graph;
+  work.mode = { name: 'WORK_GRAPH', reason };
+  delete work.candidate;
+  delete work.verdict;
+}
+
+export function setNodes(graph: Graph, planned: PlannedNode[], now: number): void {
+  delete graph.fanIn;
+  graph.nodes = arrange(planned.map(({ spec }) => spec)).map(({ spec, after }): GraphNode => {
+    const digest = planned.find((node) => node.spec === spec)?.digest ?? '';
+    const known = graph.nodes.find((node) => node.spec.id === spec.id);
+    if (known?.digest === digest) return Object.assign(known, { after });
+    const kept = { messages: known?.messages ?? [], stoppedBy: known?.stoppedBy };
+    return { spec, digest, after, definedAt: now, repairs: 0, failures: 0, strays: 0, ...kept };
+  });
+}

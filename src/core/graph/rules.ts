@@ -1,0 +1,47 @@
+import type { Work } from '../record/record.ts';
+import type { Settings } from '../settings.ts';
+import type { Decision, GraphStep, NodeSession } from '../step.ts';
+import { listSome, oneLine } from '../wording/text.ts';
+import { runnableFanIn, runnableNodes } from './advance.ts';
+import { resourcesOf } from './fan-in.ts';
+import { activeGraph, FAN_IN, type Graph, type GraphNode, type NodeState, statesOf } from './state.ts';
+
+/** What the graph's workflow is to keep running. */
+export function openSessions(work: Work, { agents }: Settings): NodeSession[] {
+  const graph = activeGraph(work);
+  const fanIn = runnableFanIn(work);
+  if (graph && fanIn) return [{ session: fanIn, node: FAN_IN, agent: '', endpoint: '', resources: resourcesOf(graph) }];
+  return runnableNodes(work).map(({ spec: { id, agent, resources }, session, host }) => {
+    const { number = 0, after } = session ?? {};
+    const endpoint = agents[agent]?.endpoint ?? '';
+    return { session: number, node: id, agent, endpoint, resources, host, notBefore: after?.notBefore };
+  });
+}
+
+/** Undefined when there is no graph, or it is the coordinator's turn. */
+export function followGraph(work: Work, step: GraphStep): Decision | undefined {
+  const graph = activeGraph(work);
+  if (!graph) return undefined;
+  if (runnableFanIn(work)) return { step, phase: 'working', reason: "Integrating the nodes' work." };
+  const states = statesOf(graph);
+  const wanted = graph.nodes.flatMap((node) => wantsOf(node, states.get(node.spec.id)) ?? []);
+  const running = runnableNodes(work).map(({ spec }) => spec.id);
+  if (running.length > 0) {
+    const reason = `${passedIn(graph, states)} At work: ${listSome(running, 8)}.`;
+    return { step, phase: 'working', reason };
+  }
+  if (work.session) return undefined;
+  return { step: { name: 'wait' }, phase: 'needs-you', reason: wanted.slice(0, 3).join(' ') };
+}
+
+function passedIn({ nodes }: Graph, states: Map<string, NodeState>): string {
+  return `${[...states.values()].filter((state) => state === 'passed').length} of ${nodes.length} nodes have passed.`;
+}
+
+function wantsOf({ spec: { id }, result, stoppedBy }: GraphNode, state: NodeState | undefined): string | undefined {
+  const why = oneLine(result?.reason ?? '', 250);
+  if (state === 'needs-approval') return `The node "${id}" waits for a person to approve its effect.`;
+  if (state === 'stopped') return `The node "${id}" was stopped by ${stoppedBy}.`;
+  if (state === 'rejected') return `The verifier "${id}" rejected the work: ${why}`;
+  return state === 'failed' ? `The node "${id}" failed: ${why}` : undefined;
+}

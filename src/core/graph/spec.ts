@@ -1,0 +1,71 @@
+export const GRAPH_BLOCK = 'control-graph';
+export const MAX_NODES = 24;
+
+/** The agent that the label started. It is no node: it plans them. */
+export const COORDINATOR = 'coordinator';
+
+export const ROLE_KINDS = ['domain-owner', 'integration-writer', 'verifier', 'effect-owner'] as const;
+export type RoleKind = (typeof ROLE_KINDS)[number];
+
+/** A node as a person or the coordinator wrote it. */
+export interface NodeDraft {
+  id: string;
+  role: string;
+  objective: string;
+  agent?: string | undefined;
+  needs?: string[] | undefined;
+  read?: string[] | undefined;
+  write?: string[] | undefined;
+  prohibited?: string[] | undefined;
+  verify?: string[] | undefined;
+  stale_if?: string[] | undefined;
+  resources?: string[] | undefined;
+  builds?: boolean | undefined;
+}
+
+/** Nodes of its own, or the name of a team in the policy. */
+export interface GraphDraft {
+  nodes?: NodeDraft[] | undefined;
+  team?: string | undefined;
+}
+
+export interface Role {
+  kind?: RoleKind | undefined;
+  agent?: string | undefined;
+  instructions: string;
+}
+
+/** What a repository's policy predefines. */
+export interface Presets {
+  roles: Record<string, Role>;
+  teams: Record<string, { instructions: string; nodes: NodeDraft[] }>;
+}
+
+/** `scratch` is a writable copy from which nothing is collected. */
+export type Access = 'read' | 'scratch' | 'write';
+
+/** A node with its role looked up and its defaults filled in. */
+export interface NodeSpec {
+  id: string;
+  role: string;
+  kind: RoleKind;
+  agent: string;
+  access: Access;
+  objective: string;
+  instructions: string;
+  needs: string[];
+  read: string[];
+  write: string[];
+  prohibited: string[];
+  verify: string[];
+  staleIf: string[];
+  resources: string[];
+}
+
+export function isWriter({ access }: NodeSpec): boolean {
+  return access === 'write';
+}
+
+export function isIntegrator({ kind }: NodeSpec): boolean {
+  return kind === 'integration-writer';
+}

@@ -1,0 +1,134 @@
+import type { Lane } from '../record/lane.ts';
+import type { Work } from '../record/record.ts';
+import { ancestorsOf } from './order.ts';
+import { isIntegrator, isWriter, type NodeSpec } from './spec.ts';
+
+/** Stands where a node's id does, for the step that joins their work. No node can have this id. */
+export const FAN_IN = '(fan-in)';
+
+export interface Graph {
+  /** The id of the message with the task as nodes are given it. It names that text's digest. */
+  task: string;
+  /** The commit of the base that nodes start from. */
+  base: string;
+  /** Parents first. */
+  nodes: GraphNode[];
+  /** For a graph that a person drew: all that it may ever write. */
+  bounds?: string[] | undefined;
+  /** How often the coordinator was asked about failed nodes, and about which results the last time. */
+  consulted: { times: number; about: string };
+  /** The number of the session that joins the work. */
+  fanIn?: number | undefined;
+  /** Its work has become the Issue's candidate, which goes on as any other. */
+  integrated?: boolean;
+}
+
+export interface GraphNode extends Lane {
+  spec: NodeSpec;
+  /** Of the spec. */
+  digest: string;
+  /** Its parents: those that it needs, and those that the order adds. */
+  after: string[];
+  /** The last commit of the base that changed something under its `stale_if` paths. */
+  staleAt?: string;
+  /** The digest of the inputs that its conversation, workspace and result come from. */
+  inputs?: string | undefined;
+  /** The one attempt that may write here. */
+  fence?: number | undefined;
+  /** Where its own change starts: the base with its ancestors' changes, and the files that git could not merge. */
+  start?: { sha: string; conflicts: string[] } | undefined;
+  strays: number;
+  result?: NodeResult | undefined;
+  stoppedBy?: string | undefined;
+  /** An approval from before this is of another node with the same id. */
+  definedAt: number;
+  /** For an effect owner. It is used up when the agent starts, so that no crash repeats an effect. */
+  approval?: { by: string; used?: boolean } | undefined;
+  /** The integration writer is mending the whole, and may write wherever any writer may. */
+  mends?: boolean | undefined;
+}
+
+export interface NodeResult {
+  outcome: 'passed' | 'failed' | 'rejected';
+  /** Why it did not pass, or else what it did. */
+  reason: string;
+  /** The attempt whose stored result has its report. */
+  report?: number | undefined;
+  /** Of the report and the change. */
+  digest: string;
+  change?: Change | undefined;
+  /** Work that it found and did not do. */
+  proposals: string[];
+}
+
+/** What a writer changed: the commit `sha` on top of `start`, in a bundle that builds on `base`. */
+export interface Change {
+  sha: string;
+  start: string;
+  base: string;
+  /** Of the change alone, whatever it was made on. */
+  digest: string;
+}
+
+export const NODE_STATES = [
+  'waiting',
+  'needs-approval',
+  'queued',
+  'running',
+  'passed',
+  'failed',
+  'rejected',
+  'stopped',
+] as const;
+export type NodeState = (typeof NODE_STATES)[number];
+
+export function activeGraph(work: Work | undefined): Graph | undefined {
+  return work?.graph?.integrated ? undefined : work?.graph;
+}
+
+export function findNode(work: Work | undefined, id: string | undefined): GraphNode | undefined {
+  return work?.graph?.nodes.find(({ spec }) => spec.id === id);
+}
+
+export function ancestors({ nodes }: Graph, { spec }: GraphNode): GraphNode[] {
+  const found = ancestorsOf(new Map(nodes.map((node) => [node.spec.id, node.after])), spec.id);
+  return nodes.filter((node) => found.has(node.spec.id));
+}
+
+/** The nodes whose reports it is given. */
+export function informants({ nodes }: Graph, { spec, after }: GraphNode): GraphNode[] {
+  return nodes.filter((node) => (isIntegrator(spec) ? after : spec.needs).includes(node.spec.id));
+}
+
+export function writersAmong(nodes: GraphNode[]): GraphNode[] {
+  return nodes.filter(({ spec }) => isWriter(spec));
+}
+
+/** Everything that its result depends on. While this stays the same, it never runs again. */
+export function inputsOf(graph: Graph, node: GraphNode): string {
+  const reports = informants(graph, node).map(({ result }) => result?.digest);
+  const changes = writersAmong(ancestors(graph, node)).map(({ result }) => result?.change?.digest);
+  return [node.digest, graph.task, node.staleAt?.slice(0, 12), ...reports, ...changes].join('.');
+}
+
+/** An effect has happened whatever changes afterwards. */
+export function isDoneForGood({ spec, result }: GraphNode): boolean {
+  return spec.kind === 'effect-owner' && result?.outcome === 'passed';
+}
+
+export function statesOf(graph: Graph): Map<string, NodeState> {
+  const states = new Map<string, NodeState>();
+  for (const node of graph.nodes) states.set(node.spec.id, stateOf(graph, node, states));
+  return states;
+}
+
+/** `earlier` has the states of its ancestors. */
+export function stateOf(graph: Graph, node: GraphNode, earlier: Map<string, NodeState>): NodeState {
+  if (isDoneForGood(node)) return 'passed';
+  // Not its parents alone: an effect between the two passes even while they run again.
+  if (ancestors(graph, node).some(({ spec }) => earlier.get(spec.id) !== 'passed')) return 'waiting';
+  if (node.result && node.inputs === inputsOf(graph, node)) return node.result.outcome;
+  if (node.stoppedBy) return 'stopped';
+  if (node.spec.kind === 'effect-owner' && !node.approval) return 'needs-approval';
+  return node.session?.started ? 'running' : 'queued';
+}

@@ -1,0 +1,139 @@
+import { unknownAgent } from '../record/approve.ts';
+import type { Settings } from '../settings.ts';
+import { oneLine, plural } from '../wording/text.ts';
+import { ancestorsOf, edgesOf, findCycle } from './order.ts';
+import { covers, patternProblem } from './paths.ts';
+import {
+  COORDINATOR,
+  type GraphDraft,
+  isIntegrator,
+  isWriter,
+  MAX_NODES,
+  type NodeDraft,
+  type NodeSpec,
+  type Presets,
+  ROLE_KINDS,
+} from './spec.ts';
+import type { Graph } from './state.ts';
+
+const NODE_ID = /^[a-z][a-z0-9_-]{0,31}$/;
+
+export interface Surroundings extends Presets {
+  agents: Settings['agents'];
+  /** For a node whose role names none. */
+  defaultAgent: string;
+  sessionsLeft: number;
+  /** Whether a node has passed as it stands, and so costs no session. */
+  hasPassed?(spec: NodeSpec): boolean;
+}
+
+export type Checked = { specs: NodeSpec[] } | { problem: string };
+
+function fault({ id }: { id: string }, what: string): string {
+  return `The node "${oneLine(id, 40)}" ${what}`;
+}
+
+function own<Value>(entries: Record<string, Value>, name: string): Value | undefined {
+  return Object.hasOwn(entries, name) ? entries[name] : undefined;
+}
+
+/** Turns a draft into nodes that can run, or names the first one at fault. */
+export function validateGraph(draft: GraphDraft, around: Surroundings): Checked {
+  const team = draft.team === undefined ? undefined : own(around.teams, draft.team);
+  if (draft.team !== undefined && draft.nodes?.length) return { problem: 'Give a team or nodes, not both.' };
+  if (draft.team !== undefined && !team) {
+    const known = Object.keys(around.teams).join(', ') || 'none';
+    return { problem: `There is no team "${oneLine(draft.team, 40)}". The repository's policy has: ${known}.` };
+  }
+  const drafts = team?.nodes ?? draft.nodes ?? [];
+  if (drafts.length === 0) return { problem: 'The graph has no nodes.' };
+  const extra = drafts[MAX_NODES];
+  if (extra) return { problem: fault(extra, `is one too many: a graph has at most ${MAX_NODES} nodes.`) };
+
+  const specs: NodeSpec[] = [];
+  for (const node of drafts) {
+    const spec = resolve(node, around, team?.instructions ?? '');
+    const problem = typeof spec === 'string' ? spec : nodeProblem(node, spec, drafts, around);
+    if (problem || typeof spec === 'string') return { problem: fault(node, problem ?? '') };
+    specs.push(spec);
+  }
+  const problem = shapeProblem(specs) ?? budgetProblem(specs, around);
+  return problem ? { problem } : { specs };
+}
+
+function resolve(node: NodeDraft, { roles, defaultAgent }: Surroundings, teamInstructions: string): NodeSpec | string {
+  const { id, role, objective, needs = [], read = [], write = [], prohibited = [], verify = [], resources = [] } = node;
+  const preset = own(roles, role);
+  const kind = ROLE_KINDS.find((known) => known === role) ?? (preset && (preset.kind ?? 'domain-owner'));
+  if (!kind) {
+    const known = [...new Set([...ROLE_KINDS, ...Object.keys(roles)])].join(', ');
+    return `has the unknown role "${oneLine(role, 40)}". The roles are: ${known}.`;
+  }
+  const builds = node.builds ?? (kind === 'verifier' || verify.length > 0);
+  return {
+    ...{ id, role, kind, objective, read, write, prohibited, verify, resources },
+    agent: node.agent ?? preset?.agent ?? defaultAgent,
+    access: write.length > 0 ? 'write' : builds ? 'scratch' : 'read',
+    instructions: [teamInstructions, preset?.instructions].filter(Boolean).join('\n\n'),
+    needs: [...new Set(needs)],
+    staleIf: node.stale_if ?? [...read, ...write],
+  };
+}
+
+function nodeProblem(node: NodeDraft, spec: NodeSpec, all: NodeDraft[], { agents }: Surroundings): string | undefined {
+  if (!NODE_ID.test(node.id) || node.id === COORDINATOR)
+    return `needs another id: up to 32 letters, digits, "-" and "_", starting with a letter, and not "${COORDINATOR}".`;
+  if (all.filter(({ id }) => id === node.id).length > 1) return 'is given twice.';
+  const missing = spec.needs.find((needed) => !all.some(({ id }) => id === needed));
+  if (missing !== undefined) return `needs "${oneLine(missing, 40)}", which is no node.`;
+  const agentProblem = unknownAgent(spec.agent, agents);
+  if (agentProblem) return `cannot run. ${agentProblem}`;
+  if (!isWriter(spec) && (node.write || isIntegrator(spec))) return 'is a writer without write paths.';
+  if (isWriter(spec) && (spec.kind === 'verifier' || spec.kind === 'effect-owner'))
+    return `has write paths, which its role, ${spec.kind}, may not.`;
+  for (const pattern of [...spec.write, ...spec.read, ...spec.staleIf]) {
+    const problem = patternProblem(pattern);
+    if (problem) return `has the path ${oneLine(pattern, 100)}, which ${problem}.`;
+  }
+  return undefined;
+}
+
+function shapeProblem(specs: NodeSpec[]): string | undefined {
+  const edges = edgesOf(specs);
+  const cycle = findCycle(edges);
+  if (cycle) return fault({ id: cycle[0] ?? '' }, `is in a cycle: ${cycle.join(' needs ')}.`);
+  const [integrator, second] = specs.filter(isIntegrator);
+  if (second) return fault(second, 'is a second integration writer.');
+  const late = specs.find((spec) => integrator && isWriter(spec) && ancestorsOf(edges, spec.id).has(integrator.id));
+  return late && fault(late, 'writes after the integration writer, which owns the final tree.');
+}
+
+function budgetProblem(specs: NodeSpec[], { sessionsLeft, hasPassed }: Surroundings): string | undefined {
+  const unpaid = specs.filter((spec) => !hasPassed?.(spec));
+  const first = unpaid[Math.max(0, sessionsLeft)];
+  const sizes = `the graph needs ${plural(unpaid.length, 'session')}, and ${Math.max(0, sessionsLeft)} are left`;
+  return first && fault(first, `would get no session: ${sizes} (budget.sessions_per_issue).`);
+}
+
+/** A new plan may not get round a verifier, nor widen what a person drew. */
+export function replanProblem({ nodes, bounds }: Graph, specs: NodeSpec[]): string | undefined {
+  for (const { spec: before } of nodes) {
+    const after = specs.find(({ id }) => id === before.id);
+    const loses = (list: 'needs' | 'resources' | 'prohibited'): boolean =>
+      before[list].some((entry) => !after?.[list].includes(entry));
+    if (before.kind === 'verifier') {
+      const fixed = ({ kind, objective, instructions, verify }: NodeSpec): string =>
+        JSON.stringify([kind, objective, instructions, verify]);
+      const stillNeeded = before.needs.filter((needed) => specs.some(({ id }) => id === needed));
+      if (!after || fixed(after) !== fixed(before) || stillNeeded.some((needed) => !after.needs.includes(needed)))
+        return fault(before, 'is a verifier, so it must stay as it is. It may only need more nodes.');
+    }
+    if (bounds && after && (loses('resources') || loses('prohibited')))
+      return fault(before, 'must keep the resources and prohibitions that a person gave it.');
+  }
+  for (const spec of bounds ? specs : []) {
+    const wider = spec.write.find((pattern) => !bounds?.some((bound) => covers(bound, pattern)));
+    if (wider) return fault(spec, `would write ${oneLine(wider, 100)}, outside the paths that a person gave the graph.`);
+  }
+  return undefined;
+}

@@ -1,0 +1,50 @@
+import { MAX_NODES, type NodeSpec, ROLE_KINDS } from '../graph/spec.ts';
+import type { NodeState } from '../graph/state.ts';
+import { describeResult, type ParentResult } from './node-prompt.ts';
+
+export interface Choices {
+  agents: string[];
+  roles: string[];
+  teams: string[];
+}
+
+export interface GraphFacts {
+  nodes: { spec: NodeSpec; state: NodeState; result: ParentResult | undefined }[];
+  bounds: string[] | undefined;
+}
+
+function names({ agents, roles, teams }: Choices): string {
+  const known = `Roles: ${[...new Set([...ROLE_KINDS, ...roles])].join(', ')}. Agents: ${agents.join(', ')}.`;
+  return teams.length > 0 ? `${known} Teams: ${teams.join(', ')}.` : known;
+}
+
+export function offerGraph(choices: Choices): string {
+  return `Only if the Issue has large parts that can be done at the same time in different paths: change no file, and end with the status "graph" and up to ${MAX_NODES} nodes, each an agent of its own. ${names(choices)}`;
+}
+
+/** For a coordinator whose graph has not finished. */
+export function graphSoFar({ nodes, bounds }: GraphFacts, choices: Choices): string {
+  const drafts = nodes.map(({ spec, state }) => {
+    const { id, role, agent, objective, needs, read, write, prohibited, verify, staleIf, resources } = spec;
+    const draft = { id, role, agent, objective, needs, read, write, prohibited, verify, stale_if: staleIf, resources };
+    return `- ${state}: ${JSON.stringify(draft)}`;
+  });
+  const rules = [
+    'Its nodes do the work, and are paused while you decide. Your working directory is read-only and has none of their changes.',
+    'To re-plan, end with the status "graph" and the whole new list of nodes. A node that you leave out is stopped and its work dropped. One that you repeat exactly keeps its result, even a failure; one that you change starts afresh.',
+    'To mend what a verifier rejected, add a writer that needs the one at fault, and let the verifier need it too. A verifier cannot be dropped or changed.',
+    bounds && `No node may write outside: ${bounds.join(', ')}.`,
+    'End with "done" to leave the graph as it is, or with "question" or "blocked" when a maintainer must decide.',
+    names(choices),
+  ];
+  return [
+    '## The work graph that you coordinate',
+    drafts.join('\n'),
+    rules.flatMap((rule) => (rule ? `- ${rule}` : [])).join('\n'),
+    ...nodes.flatMap(({ result }) => (result ? describeResult(result) : [])),
+  ].join('\n\n');
+}
+
+export function linearNote(reason: string): string {
+  return `## Your graph is not run\n\n${reason} Do the work yourself, in this working directory.`;
+}

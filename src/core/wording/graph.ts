@@ -1,0 +1,58 @@
+import { type Graph, type NodeState, statesOf } from '../graph/state.ts';
+import { viewGraph } from '../graph/view.ts';
+import type { Work } from '../record/record.ts';
+import { codeSpan, plain } from './markdown.ts';
+import { oneLine } from './text.ts';
+
+const MAX_PROPOSALS = 20;
+
+const MARKS: Record<NodeState, string> = {
+  waiting: '⏸️',
+  'needs-approval': '🙋',
+  queued: '⏳',
+  running: '🛠️',
+  passed: '✅',
+  failed: '❌',
+  rejected: '❌',
+  stopped: '⏹️',
+};
+
+/** How the work is done, with the graph and what its nodes ask of people. Empty for the default of one agent. */
+export function graphSection({ mode, graph }: Work): string {
+  const choice = mode && `**${mode.name}**: ${plain(mode.reason)}`;
+  return [choice, ...(graph ? [diagram(graph), remarks(graph), proposals(graph)] : [])].filter(Boolean).join('\n\n');
+}
+
+/** Ids, roles and agents are validated names, so none can break out of its label. */
+function diagram(graph: Graph): string {
+  const nodes = viewGraph(graph);
+  const indexOf = (id: string): number => nodes.findIndex((node) => node.id === id);
+  const lines = nodes.flatMap(({ id, role, agent, state, after }, index) => [
+    `  n${index}["${MARKS[state]} ${id}: ${state}<br/>${role} · ${agent}"]`,
+    ...after.map((parent) => `  n${indexOf(parent)} --> n${index}`),
+  ]);
+  return ['```mermaid', 'flowchart LR', ...lines, '```'].join('\n');
+}
+
+function remarks(graph: Graph): string {
+  const states = statesOf(graph);
+  const lines = graph.nodes.flatMap(({ spec: { id, objective }, result }) => {
+    const state = states.get(id);
+    if (state === 'failed' || state === 'rejected') return `- ${codeSpan(id)} ${state}: ${plain(result?.reason ?? '')}`;
+    if (state !== 'needs-approval') return [];
+    return `- ${codeSpan(id)} acts outside the repository once you comment \`/control approve ${id}\`: ${plain(oneLine(objective, 2000))}`;
+  });
+  return lines.join('\n');
+}
+
+function proposals({ nodes }: Graph): string {
+  const lines = nodes.flatMap(({ spec, result }) =>
+    (result?.proposals ?? []).map((proposal) => `- ${plain(proposal)} (${codeSpan(spec.id)})`),
+  );
+  return lines.length > 0 ? `**Proposed, and not done:**\n${lines.slice(0, MAX_PROPOSALS).join('\n')}` : '';
+}
+
+/** What the nodes did, for the commit and the pull request. */
+export function graphSummary({ nodes }: Graph): string {
+  return nodes.map(({ spec, result }) => `- ${spec.id} (${spec.role}, ${spec.agent}): ${result?.reason}`).join('\n');
+}
