@@ -1,3 +1,4 @@
+import { announcePauses } from './announce.ts';
 import { assess } from './assess.ts';
 import { createEnqueue } from './enqueue.ts';
 import { activity, type Job } from './job.ts';
@@ -34,6 +35,7 @@ const SHORT_STEPS = {
   callRoll,
   readPauses,
   writePauses,
+  announcePauses,
   listRepos,
   sweep,
   sweepUnlisted,

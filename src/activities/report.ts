@@ -8,6 +8,7 @@ import type { Shown } from '../core/record/record.ts';
 import { questionComment, statusComment } from '../core/wording/comments.ts';
 import { questionMarker, STATUS_MARKER } from '../core/wording/markers.ts';
 import { readAgentWords } from './agent-words.ts';
+import { announceIssue } from './announce.ts';
 import { type Job, REFUSED_STATUSES } from './job.ts';
 import { journalStatus } from './journal.ts';
 import type { Services } from './services.ts';
@@ -20,6 +21,8 @@ export async function report(
 ): Promise<void> {
   const { config, records, redactor, log } = services;
   const record = await records.load(issue);
+  // First, so that trouble with GitHub does not keep the news from the receivers.
+  await announceIssue(services, job, record, status);
   await journalStatus(services, record, status);
   const needsYou = status.phase === 'needs-you';
   const hold = needsYou && !record.run?.end ? record.work?.hold : undefined;

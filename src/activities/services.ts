@@ -8,13 +8,14 @@ import type { Records } from '../adapters/store/records.ts';
 import type { ServedRepos } from '../adapters/store/served-repos.ts';
 import type { Store } from '../adapters/store/store.ts';
 import type { Config } from '../config/control-schema.ts';
-import type { Endpoint } from '../config/secrets.ts';
+import type { Endpoint, Receiver } from '../config/secrets.ts';
 import type { Redactor } from '../core/redactor.ts';
 
 /** What a worker gives its activities. */
 export interface Services {
   config: Config;
   endpoints: Record<string, Endpoint>;
+  receivers: Record<string, Receiver>;
   temporal: Client;
   github: GitHub;
   store: Store;

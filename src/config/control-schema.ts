@@ -2,9 +2,8 @@ import { z } from 'zod';
 import { AGENT_KINDS, MODEL_APIS } from '../core/model.ts';
 import { MAX_QUEUE } from '../core/queue/state.ts';
 import { count, duration, httpUrl, name, named, oneOf, port, section, text, timerDuration } from './fields.ts';
+import { envName, integrationContradictions, receiver, repoName, source } from './integrations.ts';
 
-const repo = z.string().regex(/^[\w.-]+\/[\w.-]+$/, 'expected OWNER/NAME');
-const envName = z.string().regex(/^[A-Za-z_]\w*$/, 'expected the name of an environment variable, not its value');
 const allowedHost = z
   .string()
   .toLowerCase()
@@ -51,7 +50,7 @@ const s3 = section({
 });
 
 const shape = section({
-  repos: z.array(repo, { error: 'expected a list of repositories, such as [acme/shop]' }).min(1),
+  repos: z.array(repoName, { error: 'expected a list of repositories, such as [acme/shop]' }).min(1),
   github: section({
     api_url: httpUrl.default('https://api.github.com'),
     app_id: z.coerce.number({ error: 'expected a number' }).pipe(count).optional(),
@@ -110,6 +109,8 @@ const shape = section({
     token_file: text.optional(),
     hosts: z.array(allowedHost).default([]),
   }).prefault({}),
+  notify: named(receiver).prefault({}),
+  sources: named(source).prefault({}),
   temporal: section({
     port: port.default(7233),
     ui_port: port.default(8233),
@@ -167,6 +168,7 @@ function* contradictions(config: Shape): Generator<[path: string, message: strin
   if (`${labels.needs_you}:`.toLowerCase().startsWith(`${labels.trigger}:`.toLowerCase())) {
     yield ['labels/needs_you', 'must not be labels.trigger or start with it'];
   }
+  yield* integrationContradictions(config);
 }
 
 export const controlSchema = shape.transform((config, context) => {

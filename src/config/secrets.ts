@@ -1,8 +1,11 @@
 import { createPrivateKey } from 'node:crypto';
 import { readFileSync } from 'node:fs';
+import { mapValues } from 'es-toolkit';
+import { z } from 'zod';
 import { messageOf, SetupError } from '../core/errors.ts';
 import type { ModelApi } from '../core/model.ts';
 import type { Config } from './control-schema.ts';
+import { type ReceiverSettings, receiverUrl, type SourceSettings } from './integrations.ts';
 
 export type Environment = Record<string, string | undefined>;
 export type GitHubCredentials = { token: string } | { appId: number; privateKey: string };
@@ -12,6 +15,17 @@ export interface Endpoint {
   api: ModelApi;
   key: string;
 }
+
+export interface Receiver {
+  url: string;
+  format: ReceiverSettings['format'];
+  secret: string | undefined;
+  perMinute: number;
+}
+
+const SIGNING_PREFIX = /^whsec_/;
+/** Standard Webhooks asks for 24 bytes or more. */
+const signingKey = z.base64().min(32);
 
 /** Reads the secrets that the configuration names. Each process asks only for those that it needs. */
 export class Secrets {
@@ -58,38 +72,74 @@ export class Secrets {
     return this.#required('temporal', api_key_env, api_key_file);
   }
 
+  receivers(): Record<string, Receiver> {
+    return mapValues(this.#config.notify, (entry, name) => {
+      const owner = `notify.${name}`;
+      const url = entry.url ?? this.#required(owner, entry.url_env, entry.url_file, 'URL') ?? '';
+      const problem = receiverUrl.safeParse(url).error?.issues[0]?.message;
+      if (problem) throw new SetupError(`${owner}: the URL in ${entry.url_file ?? entry.url_env}: ${problem}.`);
+      const secret = entry.format === 'standard' ? this.#signingSecret(owner, entry) : undefined;
+      return { url, format: entry.format, secret, perMinute: entry.per_minute };
+    });
+  }
+
+  sourceSecrets(): Record<string, string> {
+    return mapValues(this.#config.sources, (entry, name) => this.#signingSecret(`sources.${name}`, entry));
+  }
+
   /** Every secret within this process's reach, whether it needs it or not. */
   all(): string[] {
-    const { endpoints, temporal } = this.#config;
+    const { endpoints, temporal, notify } = this.#config;
     const variables = [
       ...['GITHUB_TOKEN', 'GITHUB_WEBHOOK_SECRET', 'CONTROL_API_TOKEN', 'AWS_SECRET_ACCESS_KEY', 'AWS_SESSION_TOKEN'],
       ...Object.values(endpoints).map((endpoint) => endpoint.key_env),
       temporal.api_key_env,
+      ...Object.values(notify).map((entry) => entry.url_env),
+      ...this.#signers().map((entry) => entry.secret_env),
     ];
     return [
       ...variables.map((variable) => this.#read(variable, undefined)),
+      ...Object.values(notify).map((entry) => entry.url),
       // A key is matched line by line, so that another line ending does not hide it.
       ...this.files().flatMap((file) => readSecretFile(file).split(/\r?\n/)),
-    ].filter((secret): secret is string => Boolean(secret) && !secret?.startsWith('-----'));
+    ]
+      .filter((secret): secret is string => Boolean(secret) && !secret?.startsWith('-----'))
+      .map((secret) => secret.replace(SIGNING_PREFIX, ''));
   }
 
   files(): string[] {
-    const { github, api, endpoints, temporal } = this.#config;
+    const { github, api, endpoints, temporal, notify } = this.#config;
     return [
       ...[github.private_key_file, github.token_file, github.webhook_secret_file, api.token_file],
       ...[temporal.api_key_file, temporal.tls?.key_file],
       ...Object.values(endpoints).map((endpoint) => endpoint.key_file),
+      ...Object.values(notify).map((entry) => entry.url_file),
+      ...this.#signers().map((entry) => entry.secret_file),
     ].filter((file) => file !== undefined);
+  }
+
+  #signers(): (ReceiverSettings | SourceSettings)[] {
+    return [...Object.values(this.#config.notify), ...Object.values(this.#config.sources)];
+  }
+
+  #signingSecret(owner: string, { secret_env, secret_file }: ReceiverSettings | SourceSettings): string {
+    const secret = this.#required(owner, secret_env, secret_file, 'secret') ?? '';
+    if (signingKey.safeParse(secret.replace(SIGNING_PREFIX, '')).success) return secret;
+    throw new SetupError(
+      `${owner}: ${secret_file ?? secret_env} must hold 24 bytes or more in base64. Make one with: echo "whsec_$(openssl rand -base64 32)"`,
+    );
   }
 
   #read(variable: string | undefined, file: string | undefined): string | undefined {
     return (file ? readSecretFile(file) : variable && this.#env[variable]?.trim()) || undefined;
   }
 
-  #required(owner: string, variable: string | undefined, file: string | undefined): string | undefined {
+  #required(owner: string, variable: string | undefined, file: string | undefined, what = 'key'): string | undefined {
     const secret = this.#read(variable, file);
     if (secret || !(file ?? variable)) return secret;
-    throw new SetupError(`${owner} has no key: ${file ? `${file} is empty` : `set ${variable} in the environment`}.`);
+    throw new SetupError(
+      `${owner} has no ${what}: ${file ? `${file} is empty` : `set ${variable} in the environment`}.`,
+    );
   }
 }
 

@@ -18,6 +18,14 @@ export function hostQueue(host: string): string {
   return `control-host-${host}`;
 }
 
+export function receiverQueue(receiver: string): string {
+  return `control-notify-${receiver}`;
+}
+
+export function noticeId({ receiver, event }: { receiver: string; event: { id: string } }): string {
+  return `notify-${receiver}-${event.id}`;
+}
+
 export function issueId({ repoId, number }: IssueKey): string {
   return `issue-${repoId}-${number}`;
 }

@@ -17,11 +17,9 @@ export interface WebhookOptions {
   warn(message: string): void;
 }
 
+/** It relies on the listener to leave bodies as they were sent. */
 export function serveGitHubWebhooks(server: FastifyInstance, { secret, labels, hints, warn }: WebhookOptions): void {
   const webhooks = secret === undefined ? undefined : new Webhooks({ secret });
-  // The signature covers the body as it was sent.
-  server.removeAllContentTypeParsers();
-  server.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
 
   server.post<{ Body: Buffer | undefined }>(
     '/webhooks/github',

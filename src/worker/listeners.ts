@@ -6,6 +6,7 @@ import type { Config } from '../config/control-schema.ts';
 import { messageOf, SetupError } from '../core/errors.ts';
 import { OperationError } from '../operations/operation.ts';
 import { serveGitHubWebhooks, type WebhookOptions } from '../webhooks/github.ts';
+import { type SourceOptions, serveSources } from '../webhooks/sources.ts';
 
 export interface Listeners {
   webhooksUrl: string;
@@ -15,15 +16,20 @@ export interface Listeners {
   close(): Promise<void>;
 }
 
-/** The public listener for GitHub, and the private one for operators. */
+/** The public listener for GitHub and the sources, and the private one for operators. */
 export async function startListeners(
   { listen }: Config,
   webhooks: WebhookOptions,
+  sources: SourceOptions,
   operators: ApiOptions,
   isReady: () => Promise<boolean>,
 ): Promise<Listeners> {
   const [hooks, api] = [createServer(isReady), createServer(isReady)];
+  // A signature covers the body as it was sent.
+  hooks.removeAllContentTypeParsers();
+  hooks.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
   serveGitHubWebhooks(hooks, webhooks);
+  hooks.register((scope) => serveSources(scope, sources));
   serveApi(api, operators);
   const close = async (): Promise<void> => void (await Promise.all([hooks.close(), api.close()]));
   try {

@@ -60,11 +60,13 @@ export async function startService({ role, config, env, logTo, hiddenPaths = [] 
     throw new SetupError(`"${role}" needs temporal.address. Only "start" runs the embedded Temporal.`);
   }
   const credentials = secrets.github();
+  const sourceSecrets = role === 'worker' ? {} : secrets.sourceSecrets();
   const work =
     role === 'serve'
       ? undefined
       : {
           endpoints: secrets.endpoints(),
+          receivers: secrets.receivers(),
           sandbox: await provenSandbox(config, [...secrets.files(), ...hiddenPaths], env, log),
         };
 
@@ -96,7 +98,9 @@ export async function startService({ role, config, env, logTo, hiddenPaths = [] 
       const token = secrets.apiToken() ?? (await ensureOwnToken(config.data_dir));
       redactor.add(token, readOnlyToken(token));
       const context = { ...common, temporalUiUrl, roster: new Roster(temporal) };
-      return startListeners(config, webhooks, { context, token, audit: log.info.bind(log) }, isReady);
+      const audit = log.info.bind(log);
+      const sources = { context, secrets: sourceSecrets, audit };
+      return startListeners(config, webhooks, sources, { context, token, audit }, isReady);
     }
     const listeners = role === 'worker' ? undefined : await listen();
     parts.defer(() => listeners?.close());

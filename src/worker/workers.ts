@@ -1,6 +1,7 @@
 import { DefaultLogger, type LogEntry, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
 import { clamp } from 'es-toolkit';
 import type { Logger } from 'pino';
+import { receiverActivities } from '../activities/deliver.ts';
 import { keepHouse } from '../activities/housekeeping.ts';
 import { hostActivities, shortActivities, verifyActivities } from '../activities/index.ts';
 import { heartbeatInterval } from '../activities/job.ts';
@@ -12,13 +13,14 @@ import { queueSettingsOf, signalScheduler } from '../adapters/temporal/signals.t
 import type { TemporalTarget } from '../adapters/temporal/target.ts';
 import { messageOf } from '../core/errors.ts';
 import { SCHEDULER_SIGNALS } from '../core/messages.ts';
-import { hostQueue, TASK_QUEUE, VERIFY_QUEUE } from '../core/names.ts';
+import { hostQueue, receiverQueue, TASK_QUEUE, VERIFY_QUEUE } from '../core/names.ts';
 import type { HostReport } from '../core/queue/state.ts';
 import { timingOf } from '../core/workflow-inputs.ts';
 import { workflowBundle } from './workflow-bundle.ts';
 
 const HOUSEKEEPING_MS = { least: 1000, most: 10 * 60_000 };
 const REPORTS_PER_HOST_TIMEOUT = 4;
+const POSTS_PER_RECEIVER = 4;
 
 export interface Workers {
   /** Settles only if a worker dies by itself. */
@@ -27,7 +29,7 @@ export interface Workers {
   stop(): Promise<void>;
 }
 
-/** Starts this host's three Temporal workers, and the chores that go with them. */
+/** Starts this host's three Temporal workers, one more for each receiver, and the chores that go with them. */
 export async function startWorkers(services: Services, target: TemporalTarget): Promise<Workers> {
   const { config, host, log, temporal } = services;
   const { limits, recovery } = config;
@@ -73,6 +75,14 @@ export async function startWorkers(services: Services, target: TemporalTarget): 
       activities: hostActivities(services),
       maxConcurrentActivityTaskExecutions: capacity * 2 + 2,
     }),
+    ...Object.entries(services.receivers).map(([name, receiver]) =>
+      create({
+        taskQueue: receiverQueue(name),
+        activities: receiverActivities(services, receiver),
+        maxConcurrentActivityTaskExecutions: POSTS_PER_RECEIVER,
+        maxTaskQueueActivitiesPerSecond: receiver.perMinute / 60,
+      }),
+    ),
   ]);
 
   const settings = queueSettingsOf(config);

@@ -1,4 +1,5 @@
 export { discovery } from './discovery.ts';
 export { issue } from './issue/issue.ts';
+export { notification } from './notification.ts';
 export { scheduler } from './scheduler/scheduler.ts';
 export { session } from './session.ts';

@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Context } from '@temporalio/activity';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
+import { announcePauses } from '../../src/activities/announce.ts';
 import { createEnqueue } from '../../src/activities/enqueue.ts';
 import * as queueSteps from '../../src/activities/queue.ts';
 import { openStore } from '../../src/adapters/store/open-store.ts';
@@ -39,8 +40,8 @@ class Rig {
     const recovery = { heartbeat_timeout: TIMING.heartbeatTimeout, host_timeout: TIMING.hostTimeout, backoff: 200 };
     this.dir = await mkdtemp(join(tmpdir(), 'control-rig-'));
     const store = await openStore({ path: this.dir });
-    this.services = { temporal: this.temporal, store, config: { limits: this.settings.limits, recovery } };
-    this.steps = { ...queueSteps, enqueue: createEnqueue() };
+    this.services = { temporal: this.temporal, store, config: { limits: this.settings.limits, recovery, notify: {} } };
+    this.steps = { ...queueSteps, announcePauses, enqueue: createEnqueue() };
     this.activities = activities;
     this.scheduler = this.temporal.workflow.getHandle('scheduler');
     /** Every attempt so far, as `{ number, running, end(outcome) }`. */

@@ -6,6 +6,8 @@ const PREFIX = '<!-- agent-control:';
 
 export const STATUS_MARKER = `${PREFIX}status -->`;
 
+export const SOURCE_MARKER = `${PREFIX}source -->`;
+
 export function questionMarker(result: number): string {
   return `${PREFIX}question ${result} -->`;
 }

@@ -1,4 +1,5 @@
 import { condition } from '@temporalio/workflow';
+import { pausesInForce } from '../../core/notify/pause-events.ts';
 import type { OperatorPauses, Queue } from '../../core/queue/state.ts';
 import { persistent } from '../activities.ts';
 
@@ -18,6 +19,18 @@ export async function keepPauses(queue: Queue, copy: { storedPauses?: string }):
     copy.storedPauses = '';
     await persistent(queue.settings, 'Store the pauses').writePauses(pauses);
     copy.storedPauses = JSON.stringify(pauses);
+  }
+}
+
+/** Tells the receivers of each pause, whoever or whatever began it. `copy.toldPauses` is what they are known to know. */
+export async function tellPauses(queue: Queue, copy: { toldPauses?: string }): Promise<never> {
+  const scopes = (): string => JSON.stringify(pausesInForce(queue).map(({ scope }) => scope));
+  for (;;) {
+    await condition(() => scopes() !== copy.toldPauses);
+    const telling = scopes();
+    copy.toldPauses = '';
+    await persistent(queue.settings, 'Announce the pauses').announcePauses(pausesInForce(queue));
+    copy.toldPauses = telling;
   }
 }
 

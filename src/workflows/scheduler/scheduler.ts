@@ -9,7 +9,7 @@ import { persistent } from '../activities.ts';
 import { historyIsLong } from '../messaging.ts';
 import { Desk } from './desk.ts';
 import { listen } from './handlers.ts';
-import { keepPauses, recallPauses } from './pauses.ts';
+import { keepPauses, recallPauses, tellPauses } from './pauses.ts';
 
 /** The token that Temporal gives with the last page. */
 const LAST_PAGE = '';
@@ -27,6 +27,7 @@ interface Chores {
   auditAt: number;
   rollCall?: RollCall;
   storedPauses?: string;
+  toldPauses?: string;
 }
 
 type SchedulerInput = { settings: QueueSettings } | { queue: PackedQueue; chores: Chores };
@@ -48,7 +49,7 @@ export async function scheduler(input: SchedulerInput): Promise<never> {
   };
   const keepHouse = async (): Promise<never> => {
     chores.storedPauses ??= await recallPauses(desk.queue);
-    return Promise.race([check(), keepPauses(desk.queue, chores)]);
+    return Promise.race([check(), keepPauses(desk.queue, chores), tellPauses(desk.queue, chores)]);
   };
   await Promise.race([serve(desk), tick(), keepHouse()]);
   desk.closing = true;

@@ -1,0 +1,97 @@
+import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
+import { updateDocument } from '../adapters/store/documents.ts';
+import { readJournal } from '../adapters/store/journals.ts';
+import { withDeadline } from '../adapters/temporal/signals.ts';
+import type { Status } from '../core/messages.ts';
+import { issueName, noticeId, TASK_QUEUE } from '../core/names.ts';
+import { type IssueData, type Notice, noticesOf, type PauseData } from '../core/notify/events.ts';
+import { type DueEvent, dueIssueEvents, type IssueProgress } from '../core/notify/issue-events.ts';
+import { duePauseEvents, type PauseProgress } from '../core/notify/pause-events.ts';
+import type { IssueRecord } from '../core/record/record.ts';
+import { keys } from '../core/store-keys.ts';
+import { oneLine } from '../core/wording/text.ts';
+import type { Job } from './job.ts';
+import type { Services } from './services.ts';
+
+const MAX_REASON = 1000;
+
+interface Announced<Progress> {
+  progress?: Progress;
+  /** Events that have their ids, and may have no workflow yet. */
+  outbox: Notice[];
+}
+
+/** Hands an Issue's new events to Temporal. It waits for neither GitHub nor a receiver. */
+export async function announceIssue(services: Services, job: Job, record: IssueRecord, status: Status): Promise<void> {
+  const { config, store, served, redactor } = services;
+  const [journal, listedName] =
+    Object.keys(config.notify).length > 0
+      ? await Promise.all([readJournal(store, record), served.listedName(record.repoId, record.repo)])
+      : [];
+  const { title = '', url = '' } = journal?.decision?.status ?? {};
+  const dataOf = ({ reason, pull }: DueEvent): IssueData => ({
+    repo: record.repo,
+    issue: issueName(record),
+    title,
+    url,
+    agent: record.run?.agent ?? '',
+    pullRequest: (pull && url.replace(/issues\/\d+$/, `pull/${pull}`)) || null,
+    reason: oneLine(redactor.scrub(reason), MAX_REASON),
+  });
+
+  const timestamp = new Date().toISOString();
+  await announce<IssueProgress>(services, job, keys.announced(record), (told) => {
+    const { events, progress } = dueIssueEvents(record, status, told);
+    const notices = events.flatMap((due) =>
+      noticesOf({ id: due.id, type: due.type, timestamp, data: dataOf(due) }, config.notify, listedName),
+    );
+    return { progress, notices };
+  });
+}
+
+/** `pauses` is all that hold now. */
+export async function announcePauses(services: Services, job: Job, pauses: PauseData[]): Promise<void> {
+  const brief = pauses.map((pause) => ({ ...pause, reason: oneLine(pause.reason, MAX_REASON) }));
+  await announce<PauseProgress>(services, job, keys.announcedPauses, (told) => {
+    const { events, progress } = duePauseEvents(brief, Date.now(), told);
+    return { progress, notices: events.flatMap((event) => noticesOf(event, services.config.notify)) };
+  });
+}
+
+/**
+ * Progress and outbox change in one write, so a crash neither loses an event nor gives it a second id. Progress is
+ * kept with no receiver too, so that one which is added later hears only of what follows.
+ */
+async function announce<Progress>(
+  services: Services,
+  job: Job,
+  key: string,
+  advance: (told: Progress | undefined) => { progress: Progress; notices: Notice[] },
+): Promise<void> {
+  const { outbox } = await updateDocument<Announced<Progress>>(services.store, key, (known) => {
+    job.assertCurrent();
+    const { progress, notices } = advance(known?.progress);
+    return { progress, outbox: [...(known?.outbox ?? []), ...notices] };
+  });
+  if (outbox.length === 0) return;
+  for (const notice of outbox) await ensureDelivery(services, notice);
+  const started = outbox.map(noticeId);
+  await updateDocument<Announced<Progress>>(services.store, key, (known) => ({
+    ...known,
+    outbox: (known?.outbox ?? []).filter((notice) => !started.includes(noticeId(notice))),
+  }));
+}
+
+async function ensureDelivery({ temporal, config }: Services, notice: Notice): Promise<void> {
+  const start = (): Promise<unknown> =>
+    temporal.workflow.start('notification', {
+      workflowId: noticeId(notice),
+      workflowIdReusePolicy: 'REJECT_DUPLICATE',
+      taskQueue: TASK_QUEUE,
+      args: [notice, config.recovery.backoff],
+      staticSummary: `Tell ${notice.receiver}: ${notice.event.type}`,
+    });
+  await withDeadline(temporal, start).catch((error: unknown) => {
+    if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
+  });
+}

@@ -1,0 +1,86 @@
+import type { Status } from '../messages.ts';
+import { issueId } from '../names.ts';
+import type { IssueRecord } from '../record/record.ts';
+import type { EventType } from './events.ts';
+
+/** A state that an Issue can enter many times. */
+interface Halt {
+  type: 'needs-you' | 'stopped';
+  /** Tells it from the one before, when the work between them was too brief to be reported. */
+  cause?: string;
+}
+
+/** How far an Issue's events have been told. Label events and pull requests are numbered in order. */
+export interface IssueProgress {
+  approval: number;
+  opened: number;
+  merged: number;
+  halts: number;
+  halt?: Halt | undefined;
+}
+
+export interface DueEvent {
+  id: string;
+  type: EventType;
+  reason: string;
+  pull: number | undefined;
+}
+
+const UNTOLD: IssueProgress = { approval: 0, opened: 0, merged: 0, halts: 0 };
+
+/** The events since `told`. They come from the record where it can say, as a status may be stale or skipped. */
+export function dueIssueEvents(
+  record: IssueRecord,
+  status: Status,
+  told: IssueProgress = UNTOLD,
+): { events: DueEvent[]; progress: IssueProgress } {
+  const progress = { ...told };
+  const events: DueEvent[] = [];
+  const add = (type: EventType, fact: number | string, reason: string, pull: number | undefined): void => {
+    events.push({ id: `${issueId(record)}-${type}-${fact}`, type, reason, pull });
+  };
+  const pull = record.work?.pull;
+
+  for (const { eventId, by, digest } of record.approvals) {
+    if (!digest || eventId <= told.approval) continue;
+    add('started', eventId, `Approved by ${by}.`, pull?.number);
+    progress.approval = eventId;
+  }
+  for (const number of [...record.earlierPulls, ...(pull ? [pull.number] : [])]) {
+    if (number > progress.opened) {
+      add('pull-request-opened', number, `Pull request ${number} was opened.`, number);
+      progress.opened = number;
+    }
+    if (number > progress.merged && isMerged(record, number)) {
+      add('merged', number, `Pull request ${number} was merged.`, number);
+      progress.merged = number;
+    }
+  }
+
+  const halt = haltOf(record, status);
+  if (!halt) progress.halt = undefined;
+  else if (halt.type !== told.halt?.type || (halt.cause !== undefined && halt.cause !== told.halt.cause)) {
+    const { reason, ...entered } = halt;
+    progress.halt = entered;
+    progress.halts += 1;
+    add(halt.type, `${record.run?.approval}-${progress.halts}`, reason, pull?.number);
+  }
+  return { events, progress };
+}
+
+function isMerged({ work, receipts }: IssueRecord, number: number): boolean {
+  if (work?.pull?.number === number) return work.pull.state === 'merged';
+  return receipts.some(({ pullRequest }) => pullRequest === number);
+}
+
+function haltOf({ run, work, lastSession }: IssueRecord, status: Status): (Halt & { reason: string }) | undefined {
+  if (!run) return undefined;
+  const { approval, end } = run;
+  if (end?.kind === 'refused') return { type: 'needs-you', cause: `${approval}`, reason: end.reason };
+  // A retry opens a session, or starts the wait for checks again.
+  const attempt = `${approval} ${lastSession} ${work?.head?.since ?? 0}`;
+  if (end && end.kind !== 'merged') return { type: 'stopped', cause: attempt, reason: end.reason };
+  const hold = end ? undefined : work?.hold;
+  if (hold) return { type: 'needs-you', cause: `${attempt} ${hold.kind}`, reason: hold.reason };
+  return status.phase === 'needs-you' ? { type: 'needs-you', reason: status.reason } : undefined;
+}
