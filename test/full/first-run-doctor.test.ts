@@ -46,18 +46,24 @@ test('with everything wrong at once, each failure is reported with its fix, and 
     github: { webhook_secret_file: 'lost' },
     temporal: { port, ui_port: await freePort() },
     listen: { webhooks: `127.0.0.1:${await freePort()}`, api: `127.0.0.1:${port}` },
+    notify: { chat: { format: 'slack', url_env: 'CHAT_URL' } },
+    sources: { alerts: { repo: 'acme/shop', secret_env: 'ALERTS' } },
     data_dir: 'control.yaml/data',
   });
   const endRefusing = the.github.intercept(() => ({ status: 401 }));
-  const { code, found, output } = await the.doctor({ PATH, WRONG: 'wrong-key-77c1' }).finally(() => {
-    stranger.close();
-    endRefusing();
-  });
+  const { code, found, output } = await the
+    .doctor({ PATH, CHAT_URL: `http://127.0.0.1:${port}/wrong-key-in-url`, WRONG: 'wrong-key-77c1' })
+    .finally(() => {
+      stranger.close();
+      endRefusing();
+    });
 
   expect(code).toBe(1);
   const patterns = {
     git: /^fail: 2.9.1 is too old \| Install git/,
     secrets: /^fail: .*lost/,
+    notify: /^ok: the secrets of chat are set$/,
+    sources: /^fail: .*set ALERTS/,
     data_dir: /^fail: .*\| Set data_dir/,
     temporal: /^fail: .*broken \| Install the Temporal CLI/,
     'temporal ports': /^fail: .*another program \| .*temporal.port/,

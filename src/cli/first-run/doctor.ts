@@ -60,6 +60,7 @@ function configuredChecks(config: Config, env: Environment, redactor: Redactor):
       if (unreadable) throw unreadable;
       return ok(secrets.webhookSecret() ? 'webhooks have a secret' : 'no webhook secret, so Control polls GitHub');
     }),
+    ...checkIntegrations(config, secrets),
     checkDataDir(config),
     ...checkTemporal(config, secrets),
     ...checkListeners(config),
@@ -67,6 +68,18 @@ function configuredChecks(config: Config, env: Environment, redactor: Redactor):
     ...checkEndpoints(config, env),
     checkGitHub(config, secrets, redactor),
   ];
+}
+
+/** Only their secrets: a receiver would take any request for an event. */
+function checkIntegrations(config: Config, secrets: Secrets): Promise<Finding>[] {
+  const readers = { notify: () => secrets.receivers(), sources: () => secrets.sourceSecrets() };
+  return (['notify', 'sources'] as const)
+    .filter((key) => Object.keys(config[key]).length > 0)
+    .map((key) =>
+      check(key, `Supply that value, or remove the entry from ${key}.`, () =>
+        ok(`the secrets of ${Object.keys(readers[key]()).join(', ')} are set`),
+      ),
+    );
 }
 
 function describe(checks: Finding[]): string[] {
