@@ -1,15 +1,9 @@
-/** @import { Reply } from '../api.js' */
 /** @import { Panel } from './view.js' */
 import { h } from '../dom.js';
-import { moment, plural } from '../format.js';
-import { time } from '../parts.js';
 import { poll } from '../poll.js';
-
-/** @typedef {Reply<'logs'>['events'][number]} LogEvent */
+import { eventEntry } from './event.js';
 
 const PAGE = 200;
-const UNFOLDED_LINES = 12;
-const UNFOLDED_CHARACTERS = 1200;
 
 /** @type {Panel} What the agent says and runs. Events are only ever appended. */
 export const transcript = ({ api, name, signal }) => {
@@ -52,7 +46,7 @@ export const transcript = ({ api, name, signal }) => {
       for (const event of events) {
         if (event.session !== session) log.append(h('p', { class: 'session' }, `Session ${event.session}`));
         session = event.session;
-        log.append(entry(event));
+        log.append(eventEntry(event));
       }
       place = { cursor, session };
       if (events.length > 0) follow();
@@ -72,19 +66,3 @@ export const transcript = ({ api, name, signal }) => {
   });
   return { element };
 };
-
-/** @param {LogEvent} event */
-function entry({ at, type, text, exitCode }) {
-  const lines = text.trimEnd().split('\n');
-  const body = h('pre', {}, lines.join('\n'));
-  const isFolded =
-    type === 'prompt' || (type !== 'message' && (lines.length > UNFOLDED_LINES || text.length > UNFOLDED_CHARACTERS));
-  const gist = `${type === 'prompt' ? 'Prompt' : lines[0]?.slice(0, 80)} … ${plural(lines.length, 'line')}`;
-  return h(
-    'div',
-    { class: 'event', 'data-type': type },
-    type !== 'output' && time(at, moment(at).slice(-5)),
-    isFolded ? h('details', {}, h('summary', {}, gist), body) : body,
-    exitCode ? h('p', { class: 'problem' }, `exit code ${exitCode}`) : undefined,
-  );
-}

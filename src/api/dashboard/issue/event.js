@@ -1,0 +1,45 @@
+/** @import { Reply } from '../api.js' */
+import { h } from '../dom.js';
+import { moment, plural } from '../format.js';
+import { time } from '../parts.js';
+
+/** @typedef {Reply<'logs'>['events'][number]} LogEvent */
+
+const UNFOLDED_LINES = 12;
+const UNFOLDED_CHARACTERS = 1200;
+
+/**
+ * One event of a transcript.
+ * @param {LogEvent} event
+ */
+export function eventEntry(event) {
+  const { at, type, text, exitCode } = event;
+  return h(
+    'div',
+    { class: 'event', 'data-type': type },
+    type !== 'output' && time(at, moment(at).slice(-5)),
+    type === 'message' ? h('pre', {}, ...message(text)) : foldedIfLong(event),
+    exitCode ? h('p', { class: 'problem' }, `exit code ${exitCode}`) : undefined,
+  );
+}
+
+/** @param {string} text a session's last one is its result, in JSON */
+function message(text) {
+  try {
+    const { status, summary, question } = JSON.parse(text);
+    const words = [summary, question].filter((each) => each && typeof each === 'string');
+    if (typeof status === 'string' && words.length > 0) return [h('strong', {}, `${status}: `), words.join('\n')];
+  } catch {
+    // Most messages are prose.
+  }
+  return [text.trimEnd()];
+}
+
+/** @param {LogEvent} event */
+function foldedIfLong({ type, text }) {
+  const lines = text.trimEnd().split('\n');
+  const body = h('pre', {}, lines.join('\n'));
+  if (type !== 'prompt' && lines.length <= UNFOLDED_LINES && text.length <= UNFOLDED_CHARACTERS) return body;
+  const gist = type === 'prompt' ? 'Prompt,' : `${lines[0]?.slice(0, 80)} …`;
+  return h('details', {}, h('summary', {}, `${gist} ${plural(lines.length, 'line')}`), body);
+}
