@@ -1,11 +1,21 @@
 // Run by scripts/record-histories: plays a few Issues through every workflow, and saves what Temporal recorded.
 import { writeFile } from 'node:fs/promises';
 import { historyToJSON } from '@temporalio/common/proto-utils';
+import { createReceiver } from '../world/integrations.ts';
 import { opened, projects } from '../world/pulls.ts';
 import { asks, done, gate, run, turns } from '../world/scripts.ts';
 import { useWorld } from '../world/world.ts';
 
-const world = useWorld({ repos: projects(['shop'], 'merge: auto\nrequired_checks: [ci]') });
+let receiver;
+const world = useWorld(async () => {
+  receiver = await createReceiver();
+  await receiver.listen();
+  return {
+    repos: projects(['shop'], 'merge: auto\nrequired_checks: [ci]'),
+    config: { notify: { chat: { url: receiver.url, format: 'slack' } } },
+  };
+});
+afterAll(() => receiver.close());
 const change = [run('date +%N >> work'), done()];
 
 async function save(name, workflowId) {
@@ -46,6 +56,9 @@ test('records a history of each workflow', async () => {
   await issue.postStatus('ci', 'success');
   await issue.ends();
   await save('issue-delivered', issue.workflowId);
+  const notification = `notify-chat-${issue.workflowId}-merged-${issue.pulls[0].number}`;
+  await world.temporal.workflow.getHandle(notification).result();
+  await save('notification', notification);
   await save('session-paused', `${issue.workflowId}-session-1`);
 
   const stuck = gate(done());
