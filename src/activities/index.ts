@@ -1,3 +1,4 @@
+import { announcePauses } from './announce.ts';
 import { assess } from './assess.ts';
 import { createEnqueue } from './enqueue.ts';
 import { fanIn } from './graph/fan-in.ts';
@@ -38,6 +39,7 @@ const SHORT_STEPS = {
   callRoll,
   readPauses,
   writePauses,
+  announcePauses,
   listRepos,
   sweep,
   sweepUnlisted,
