@@ -17,7 +17,11 @@ export async function saveResult(
   await store.write(keys.result(issue, fence), JSON.stringify(result));
 }
 
-export async function readResult({ store }: Services, issue: IssueRef, fence: number): Promise<AgentResult | undefined> {
+export async function readResult(
+  { store }: Services,
+  issue: IssueRef,
+  fence: number,
+): Promise<AgentResult | undefined> {
   const stored = await store.read(keys.result(issue, fence));
   return stored ? (JSON.parse(stored) as AgentResult) : undefined;
 }

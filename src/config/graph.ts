@@ -7,7 +7,10 @@ import { type Parsed, parseYaml } from './yaml-file.ts';
 // A graph lives in the Issue's record, which must stay small.
 const upTo = (most: number): z.ZodString => text.max(most, `may have at most ${most} characters`);
 const listOf = <Entry extends z.ZodType>(entry: Entry, most = 20): z.ZodOptional<z.ZodArray<Entry>> =>
-  z.array(entry, { error: 'expected a list, in square brackets' }).max(most, `may have at most ${most} entries`).optional();
+  z
+    .array(entry, { error: 'expected a list, in square brackets' })
+    .max(most, `may have at most ${most} entries`)
+    .optional();
 
 const shortName = name.max(40, 'may have at most 40 characters');
 const instructions = z.string().max(4000, 'may have at most 4000 characters').default('');

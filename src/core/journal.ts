@@ -52,5 +52,10 @@ export function enterApproval(journal: Journal, { eventId, by, at, refused }: Ap
 }
 
 export function enterOrder(journal: Journal, { id, name, by, text, node }: Order, at: string): void {
-  enter(journal, { id, at, by, text: `${name}${node ? ` for ${oneLine(node, 40)}` : ''} from ${by}${text ? `: ${oneLine(text, 200)}` : '.'}` });
+  enter(journal, {
+    id,
+    at,
+    by,
+    text: `${name}${node ? ` for ${oneLine(node, 40)}` : ''} from ${by}${text ? `: ${oneLine(text, 200)}` : '.'}`,
+  });
 }

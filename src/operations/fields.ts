@@ -29,7 +29,13 @@ export const agentField = z
   .optional()
   .describe("one of the operator's agents, instead of the default");
 
-export const nodeField = z.string().trim().toLowerCase().max(40).optional().describe('only this node of its work graph');
+export const nodeField = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .max(40)
+  .optional()
+  .describe('only this node of its work graph');
 
 /** Query strings and command lines have only text, hence the coercion. */
 export function countField(most: number): z.ZodCoercedNumber {

@@ -46,7 +46,9 @@ export const logs = operation({
   async handle(context, { issue, node, tail, limit, cursor }) {
     const { store } = context;
     const record = await findRecord(context, issue);
-    const nodes = [...new Set([...(record.work?.graph?.nodes ?? []).map(({ spec }) => spec.id), ...nodesPaidFor(record)])];
+    const nodes = [
+      ...new Set([...(record.work?.graph?.nodes ?? []).map(({ spec }) => spec.id), ...nodesPaidFor(record)]),
+    ];
     if (node !== undefined && !nodes.includes(node))
       throw new OperationError(404, `There is no node "${node}". The nodes are: ${nodes.join(', ') || 'none'}.`);
     const folder = keys.transcripts(record, node);

@@ -35,7 +35,13 @@ export const issueView = z.object({
   note: z.string().optional().describe('about the last command or signal that was ignored'),
   nodes: z
     .array(
-      z.object({ id: z.string(), role: z.string(), agent: z.string(), state: z.enum(NODE_STATES), after: z.array(z.string()) }),
+      z.object({
+        id: z.string(),
+        role: z.string(),
+        agent: z.string(),
+        state: z.enum(NODE_STATES),
+        after: z.array(z.string()),
+      }),
     )
     .optional()
     .describe('of its work graph, parents first; not in lists'),
@@ -126,7 +132,9 @@ function pageOf(all: IssueStatus[], { repo, phase, limit, cursor = '0' }: z.outp
   );
   const end = Number(cursor) + limit;
   return {
-    issues: matching.slice(Number(cursor), end).map((each) => toView({ ...each, receipt: undefined, nodes: undefined })),
+    issues: matching
+      .slice(Number(cursor), end)
+      .map((each) => toView({ ...each, receipt: undefined, nodes: undefined })),
     counts: countBy(matching, (each) => each.phase),
     next: end < matching.length ? String(end) : null,
   };

@@ -83,7 +83,8 @@ class Crew {
     if (this.#fault && this.#children.size === 0) throw this.#fault;
     if (open.length + this.#children.size === 0) return false;
 
-    for (const [session, { scope }] of this.#children) if (!open.some((each) => each.session === session)) scope.cancel();
+    for (const [session, { scope }] of this.#children)
+      if (!open.some((each) => each.session === session)) scope.cancel();
     for (const each of open) if (!this.#children.has(each.session)) this.#start(each);
     setCurrentDetails(`Nodes: ${[...this.#children.values()].map(({ node }) => node).join(', ')}`);
     for (const isDue = (): boolean => this.#dirty || this.#ended || this.mustContinue; !isDue(); ) {

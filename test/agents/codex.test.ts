@@ -1,6 +1,5 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { AGENT_RESULT_JSON_SCHEMA } from '../../src/config/agent-result.ts';
 import { DONE, openRig, steps } from './rig.ts';
 
 test('a request for approval is refused at once, and the turn goes on', async () => {
@@ -33,7 +32,7 @@ test('a code-mode model has its host and rg, and is held to the result schema', 
   expect(readFileSync(join(rig.workspace, 'version'), 'utf8')).toContain('ripgrep');
   expect(JSON.parse(rig.model.calls[0].raw).text.format).toMatchObject({
     strict: true,
-    schema: AGENT_RESULT_JSON_SCHEMA,
+    schema: { required: expect.arrayContaining(['status', 'summary', 'question']), additionalProperties: false },
   });
 });
 

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { agentOf } from '../../src/adapters/agents/agents.ts';
 import { openGateway } from '../../src/adapters/gateway/gateway.ts';
 import { createSandbox } from '../../src/adapters/sandbox/create-sandbox.ts';
+import { COORDINATOR_RESULT } from '../../src/config/agent-result.ts';
 import { startScriptedModel } from '../../src/demo/model/scripted-model.ts';
 
 export const DONE = { status: 'done', summary: 'Fixed the total', question: null };
@@ -87,6 +88,7 @@ export async function openRig(kind, script, { driver = 'bubblewrap', ...override
           seen.conversation = id;
         },
         prompt: (resumed) => (resumed ? 'Go on' : 'Start'),
+        resultSchema: COORDINATOR_RESULT.schema,
         onEvent: (event) => seen.events.push(event),
         onActivity: () => seen.activity++,
         signal: stop.signal,

@@ -1,4 +1,3 @@
-import { AGENT_RESULT_JSON_SCHEMA as schema } from '../../src/config/agent-result.ts';
 import { type ScriptedModel, startScriptedModel } from '../../src/demo/model/scripted-model.ts';
 import { eventually } from '../support/eventually.ts';
 
@@ -35,6 +34,9 @@ test('a revoked key and an outage refuse everything, and never reach the script'
   expect(model.calls).toEqual([]);
   expect(model.refusals.map(({ status }) => status)).toEqual([429, 401]);
 });
+
+const properties = { status: { type: 'string' }, summary: { type: 'string' } };
+const schema = { type: 'object', additionalProperties: false, required: ['status', 'summary'], properties };
 
 test.each([
   [{ ...schema, required: ['status'] }, 'must require "summary"'],

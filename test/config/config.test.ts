@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { parseAgentResult } from '../../src/config/agent-result.ts';
+import { COORDINATOR_RESULT } from '../../src/config/agent-result.ts';
 import { loadConfig } from '../../src/config/load-config.ts';
 import { parsePolicy } from '../../src/config/policy.ts';
 import { Secrets } from '../../src/config/secrets.ts';
@@ -100,9 +100,9 @@ test.each([
 });
 
 test("an agent's result needs only its status, and has a size limit", () => {
-  expect(parseAgentResult({ status: 'done', extra: 1 })).toEqual({
+  expect(COORDINATOR_RESULT.parse({ status: 'done', extra: 1 })).toEqual({
     result: expect.objectContaining({ status: 'done', summary: '' }),
   });
-  expect(parseAgentResult({ status: 'great' }).problem).toContain('status');
-  expect(parseAgentResult({ status: 'done', summary: 'x'.repeat(70_000) }).problem).toContain('64 KiB');
+  expect(COORDINATOR_RESULT.parse({ status: 'great' }).problem).toContain('status');
+  expect(COORDINATOR_RESULT.parse({ status: 'done', summary: 'x'.repeat(70_000) }).problem).toContain('64 KiB');
 });

@@ -1,5 +1,5 @@
 import * as fc from 'fast-check';
-import { matcher } from '../../src/adapters/git/inspect.ts';
+import { matcher } from '../../src/adapters/git/changes.ts';
 import { parseCommand } from '../../src/core/commands.ts';
 import { Redactor } from '../../src/core/redactor.ts';
 import { pullRequestBody, questionComment } from '../../src/core/wording/comments.ts';

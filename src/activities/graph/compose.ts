@@ -59,7 +59,12 @@ export async function compose(bench: Bench, base: string, writers: GraphNode[]):
     if (!result?.change) continue;
     const { change } = result;
     await importCommit(bench, change);
-    const { tree, conflicts } = await replay(staging, change.sha, integrator ? change.base : change.start, composed.sha);
+    const { tree, conflicts } = await replay(
+      staging,
+      change.sha,
+      integrator ? change.base : change.start,
+      composed.sha,
+    );
     composed.sha = await staging.draft(tree, base);
     composed.conflicts = [...new Set([...composed.conflicts, ...conflicts])];
     if (conflicts.length > 0) composed.culprit ??= spec.id;

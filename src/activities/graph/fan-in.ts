@@ -3,7 +3,14 @@ import { join } from 'node:path';
 import { changesBetween, matcher } from '../../adapters/git/changes.ts';
 import { Staging } from '../../adapters/git/staging.ts';
 import { advanceGraph, runnableFanIn } from '../../core/graph/advance.ts';
-import { focusedChecksOf, integrate, meetConflict, mendWhole, moveBase, rejectOverlap } from '../../core/graph/fan-in.ts';
+import {
+  focusedChecksOf,
+  integrate,
+  meetConflict,
+  mendWhole,
+  moveBase,
+  rejectOverlap,
+} from '../../core/graph/fan-in.ts';
 import { type Graph, type GraphNode, writersAmong } from '../../core/graph/state.ts';
 import { type IssueRecord, isLive, type LiveRecord } from '../../core/record/record.ts';
 import { keys } from '../../core/store-keys.ts';
@@ -29,7 +36,8 @@ type Finding = (record: LiveRecord, graph: Graph) => void;
  */
 export async function fanIn(services: Services, job: Job, { issue, session }: AttemptInput): Promise<AttemptOutcome> {
   const { records, mirrors, host, config } = services;
-  const isOpen = (record: IssueRecord): record is LiveRecord => isLive(record) && runnableFanIn(record.work) === session;
+  const isOpen = (record: IssueRecord): record is LiveRecord =>
+    isLive(record) && runnableFanIn(record.work) === session;
   const record = await records.update(issue, (current) => {
     job.assertCurrent();
     if (isOpen(current)) current.fence += 1;

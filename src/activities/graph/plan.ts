@@ -113,7 +113,13 @@ function check(
     return work.graph?.task === task && known?.digest === shortDigest(spec) && known.result?.outcome === 'passed';
   };
   const sessionsLeft = config.budget.sessions_per_issue - spend.length;
-  return validateGraph(draft, { ...base.policy, agents: config.agents, defaultAgent: run.agent, sessionsLeft, hasPassed });
+  return validateGraph(draft, {
+    ...base.policy,
+    agents: config.agents,
+    defaultAgent: run.agent,
+    sessionsLeft,
+    hasPassed,
+  });
 }
 
 function withDigests(specs: NodeSpec[]): Plan['nodes'] {

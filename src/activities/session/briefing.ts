@@ -1,8 +1,8 @@
 import { ALWAYS_PROTECTED } from '../../adapters/git/inspect.ts';
 import type { Policy } from '../../config/policy.ts';
+import { writePathsFor } from '../../core/graph/fan-in.ts';
 import { whyTooLateToSplit } from '../../core/graph/plan.ts';
 import { activeGraph, ancestors, type GraphNode, informants, statesOf, writersAmong } from '../../core/graph/state.ts';
-import { writePathsFor } from '../../core/graph/fan-in.ts';
 import { issueName } from '../../core/names.ts';
 import type { Message } from '../../core/record/lane.ts';
 import { spendOf } from '../../core/record/spend.ts';

@@ -13,7 +13,11 @@ export function finish(attempt: Attempt, end: SessionEnd & NodeEnd): Promise<Att
   return attempt.node ? finishNode(attempt, end) : finishCoordinator(attempt, end);
 }
 
-export async function finishCoordinator(attempt: Attempt, end: SessionEnd, turn?: FinishedTurn): Promise<AttemptOutcome> {
+export async function finishCoordinator(
+  attempt: Attempt,
+  end: SessionEnd,
+  turn?: FinishedTurn,
+): Promise<AttemptOutcome> {
   const words = { claims: turn?.result.feedback ?? [], summary: turn?.result.summary ?? '' };
   const context = { seen: turn?.seen ?? [], words, settings: attempt.services.config, now: Date.now() };
   await writeFenced(attempt, (lane, work, record) => {

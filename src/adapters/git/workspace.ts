@@ -5,7 +5,14 @@ import type { AgentResult } from '../../config/agent-result.ts';
 import { unlessMissing } from '../store/disk.ts';
 import { removeTree } from '../store/host-folder.ts';
 import { Checkout, type CheckoutPlace } from './checkout.ts';
-import { MARK_CLEAN, RESTORE_CONVERSATION, RESTORE_EDITS, SAVE, SAVE_CONVERSATION, SKIPPED_FILE } from './tracker-scripts.ts';
+import {
+  MARK_CLEAN,
+  RESTORE_CONVERSATION,
+  RESTORE_EDITS,
+  SAVE,
+  SAVE_CONVERSATION,
+  SKIPPED_FILE,
+} from './tracker-scripts.ts';
 
 /** Kept beside the workspace, out of the agent's reach. Without it, the workspace counts as unfinished. */
 export interface WorkspaceState {

@@ -75,7 +75,8 @@ const showStatus: Show = async ({ url, token, config }, input, { json }) => {
 const showLogs: Show = async ({ url, token }, input, { json, follow }) => {
   const call = remoteCall(url, token);
   let page = await call(logs, input as z.input<typeof logs.input>);
-  if (page.nodes[0] && !input.node) warn(`Each node has its own transcript. Add --node with: ${page.nodes.join(', ')}.`);
+  if (page.nodes[0] && !input.node)
+    warn(`Each node has its own transcript. Add --node with: ${page.nodes.join(', ')}.`);
   else if (!page.events[0] && !json) warn(page.live ? 'The agent has said nothing yet.' : 'There is no transcript.');
   for (let isDown = false, wasLive = true; ; ) {
     for (const event of page.events) json ? printJson(event) : printLines(describeEvent(event));

@@ -60,7 +60,13 @@ function heading(view: Pick<IssueView, 'issue' | 'title' | 'phase' | 'reason'>):
 
 export function describeIssue(view: IssueView): string[] {
   const receipt = view.receipt as Receipt | undefined;
-  const nodes = (view.nodes ?? []).map(({ id, state, role, agent, after }) => [id, state, role, agent, after.join(', ')]);
+  const nodes = (view.nodes ?? []).map(({ id, state, role, agent, after }) => [
+    id,
+    state,
+    role,
+    agent,
+    after.join(', '),
+  ]);
   const spent = [plural(view.sessions, 'session'), plural(view.tokens, 'token')];
   return [
     ...heading(view),
@@ -76,7 +82,9 @@ export function describeIssue(view: IssueView): string[] {
       ['Workflow', view.workflowId],
       ['Note', view.note],
     ]),
-    ...(view.nodes ? ['', ...table([['NODE', 'STATE', 'ROLE', 'AGENT', 'AFTER'].map((name) => paint(name, 'bold')), ...nodes])] : []),
+    ...(view.nodes
+      ? ['', ...table([['NODE', 'STATE', 'ROLE', 'AGENT', 'AFTER'].map((name) => paint(name, 'bold')), ...nodes])]
+      : []),
   ];
 }
 

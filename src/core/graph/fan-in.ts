@@ -97,10 +97,20 @@ export function resourcesOf(graph: Graph): string[] {
 }
 
 /** From here the work goes on as one agent's would: `verify`, the pull request, and the coordinator for repairs. */
-export function integrate(work: Work, graph: Graph, report: number, made?: { candidate: Candidate; footing: Footing }): void {
+export function integrate(
+  work: Work,
+  graph: Graph,
+  report: number,
+  made?: { candidate: Candidate; footing: Footing },
+): void {
   graph.integrated = true;
   delete graph.fanIn;
   delete work.verdict;
   if (made) Object.assign(work, made, { unpublished: true });
-  else work.hold = { kind: 'no-change', reason: 'The graph finished with no change, so there is no pull request.', result: report };
+  else
+    work.hold = {
+      kind: 'no-change',
+      reason: 'The graph finished with no change, so there is no pull request.',
+      result: report,
+    };
 }

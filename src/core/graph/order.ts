@@ -64,7 +64,8 @@ export function arrange(specs: NodeSpec[]): { spec: NodeSpec; after: string[] }[
   for (const verifier of specs.filter(({ kind }) => kind === 'verifier')) {
     const ancestors = ancestorsOf(edges, verifier.id);
     const checksSeveral = writers.filter(({ id }) => ancestors.has(id)).length > 1;
-    if (integrator && checksSeveral && !ancestorsOf(edges, integrator.id).has(verifier.id)) follow(verifier, integrator);
+    if (integrator && checksSeveral && !ancestorsOf(edges, integrator.id).has(verifier.id))
+      follow(verifier, integrator);
   }
   return sorted(specs, edges).map((spec) => ({ spec, after: edges.get(spec.id) ?? [] }));
 }

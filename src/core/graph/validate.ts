@@ -133,7 +133,8 @@ export function replanProblem({ nodes, bounds }: Graph, specs: NodeSpec[]): stri
   }
   for (const spec of bounds ? specs : []) {
     const wider = spec.write.find((pattern) => !bounds?.some((bound) => covers(bound, pattern)));
-    if (wider) return fault(spec, `would write ${oneLine(wider, 100)}, outside the paths that a person gave the graph.`);
+    if (wider)
+      return fault(spec, `would write ${oneLine(wider, 100)}, outside the paths that a person gave the graph.`);
   }
   return undefined;
 }

@@ -38,7 +38,8 @@ export interface Answer {
   told?: boolean;
 }
 
-export type SessionCause = 'task' | 'message' | 'feedback' | 'ci' | 'conflict' | 'repair' | 'failure' | 'retry' | 'graph';
+export type SessionCause =
+  'task' | 'message' | 'feedback' | 'ci' | 'conflict' | 'repair' | 'failure' | 'retry' | 'graph';
 
 export interface OpenSession {
   number: number;

@@ -108,7 +108,8 @@ function readComment(steering: Steering, comment: Comment): void {
   } else if (command?.name === 'approve') {
     if (!beforeApproval) work.note = approveNode(work, command.subject, by, Date.parse(comment.at));
   } else if (command && (command.name !== 'tell' || command.node)) {
-    if (command.name !== 'unknown' && !beforeApproval) obey(steering, { id, name: command.name, by, node: command.node });
+    if (command.name !== 'unknown' && !beforeApproval)
+      obey(steering, { id, name: command.name, by, node: command.node });
   } else if (!beforeApproval && (command || (!run.end && !comment.bot && awaitsReply(work)))) {
     obey(steering, { id, name: 'tell', by });
   } else addMessage(work, { id, kind: 'comment', by, wakes: false });

@@ -1,9 +1,9 @@
 import type { Tokens } from '../cost.ts';
 import type { Mode } from '../graph/plan.ts';
 import type { Graph } from '../graph/state.ts';
-import type { Lane } from './lane.ts';
 import { branchName, type IssueRef } from '../names.ts';
 import type { Receipt } from '../pull/receipt.ts';
+import type { Lane } from './lane.ts';
 
 export const RECORD_FORMAT = 1;
 

@@ -1,7 +1,7 @@
 import { activeGraph } from '../graph/state.ts';
-import type { Lane } from './lane.ts';
 import { keys } from '../store-keys.ts';
 import { unfinishedWork } from './approve.ts';
+import type { Lane } from './lane.ts';
 import { type IssueRecord, isLive, newWork } from './record.ts';
 import { canResume } from './steer.ts';
 
@@ -18,7 +18,8 @@ export interface KeptWorkspace {
 
 export function isWorkspaceWanted(record: IssueRecord, { round, node, fence, host, idle }: KeptWorkspace): boolean {
   const work = unfinishedWork(record);
-  const lane = node === undefined ? work : activeGraph(work)?.nodes.find(({ spec, start }) => spec.id === node && start);
+  const lane =
+    node === undefined ? work : activeGraph(work)?.nodes.find(({ spec, start }) => spec.id === node && start);
   if (work?.round !== round || !lane || fence < oldestUsableFence(lane)) return false;
   if (record.run?.end?.kind === 'expired') return false;
   // An open session may have edits that no checkpoint holds.

@@ -1,7 +1,7 @@
 import { backoff } from '../backoff.ts';
+import { adoptPlan, type Plan } from '../graph/plan.ts';
 import type { Settings } from '../settings.ts';
 import { answerFeedback, type Claims } from './feedback.ts';
-import { adoptPlan, type Plan } from '../graph/plan.ts';
 import type { Lane, Message, OpenSession, SessionCause } from './lane.ts';
 import type { Candidate, Hold, IssueRecord, Work } from './record.ts';
 

@@ -25,7 +25,11 @@ function ofRecord({ approvals, run, work }: IssueRecord): Facts {
   return {
     Approval: approval && `${approval.refused ? 'refused, from' : 'by'} ${approval.by} at ${approval.at}`,
     Mode: `${name}: ${reason}`,
-    Nodes: work?.graph && viewGraph(work.graph).map(({ id, state }) => `${id} ${state}`).join(', '),
+    Nodes:
+      work?.graph &&
+      viewGraph(work.graph)
+        .map(({ id, state }) => `${id} ${state}`)
+        .join(', '),
     Run: run?.end && `ended: ${run.end.reason}`,
     Session: work?.session && `number ${work.session.number}, for: ${work.session.cause}`,
     Messages: unseen > 0 && `${unseen} that no finished session has had`,

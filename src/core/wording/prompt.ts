@@ -74,7 +74,10 @@ function briefing({ issue, verify, protectedPaths, instructions, hasEdits, offer
   ];
 }
 
-export function situation({ session: { cause, after }, interrupted }: Pick<PromptFacts, 'session' | 'interrupted'>): string {
+export function situation({
+  session: { cause, after },
+  interrupted,
+}: Pick<PromptFacts, 'session' | 'interrupted'>): string {
   if (interrupted) {
     return 'You were interrupted, and any command that was running has ended. Check the working directory and continue.';
   }

@@ -24,37 +24,49 @@ export class Inbox {
     on(ISSUE_SIGNALS.wake, 'Look at GitHub again', () => {
       this.dirty = true;
     });
-    on(ISSUE_SIGNALS.stop, 'Stop the run and keep its work', () => this.#order('stop', OPERATOR));
-    on(ISSUE_SIGNALS.retry, 'Continue a run that is stopped or needs a person', () => this.#order('retry', OPERATOR));
-    on(ISSUE_SIGNALS.tell, 'Give the agent a message: a JSON string', (text) => this.#tell(OPERATOR, text));
+    on(ISSUE_SIGNALS.stop, 'Stop the run and keep its work, or one node: {"node": ID}', (input) =>
+      this.#order({ name: 'stop', by: OPERATOR, node: fieldsOf(input).node }),
+    );
+    on(ISSUE_SIGNALS.retry, 'Continue a run that is stopped or needs a person', () =>
+      this.#order({ name: 'retry', by: OPERATOR }),
+    );
+    on(ISSUE_SIGNALS.tell, 'Give the agent a message: a JSON string, or {"node": ID, "text": TEXT}', (input) => {
+      const { node, text } = fieldsOf(input);
+      this.#order({ name: 'tell', by: OPERATOR, node, text: node === undefined ? input : text });
+    });
     on(ISSUE_SIGNALS.order, 'From the API: one of those three, with whose it is', (input) => {
-      const { name, by, text } = (input ?? {}) as Partial<Order>;
-      if (!name || !ORDERS.includes(name) || typeof by !== 'string' || by.length > MAX_NAME_LENGTH)
-        onIgnored('An order signal was ignored: it is for the API. Send stop, retry or tell.');
-      else if (name === 'tell') this.#tell(by, text);
-      else this.#order(name, by);
+      const { name: given, by, ...rest } = fieldsOf(input);
+      const name = ORDERS.find((known) => known === given);
+      if (name && isName(by)) this.#order({ ...rest, name, by });
+      else onIgnored('An order signal was ignored: it is for the API. Send stop, retry or tell.');
     });
     on(ROLL_CALL_SIGNAL, 'From a scheduler that starts empty', () => {
       this.rollCall = true;
     });
   }
 
-  #tell(by: string, text: unknown): void {
-    if (typeof text === 'string' && text.trim() && text.length <= MAX_TELL_LENGTH) this.#order('tell', by, text);
-    else
-      this.#onIgnored(
-        `A tell signal was ignored: its input must be a JSON string of 1 to ${MAX_TELL_LENGTH} characters.`,
-      );
-  }
-
-  #order(name: Order['name'], by: string, text?: string): void {
-    const isRepeat = name !== 'tell' && this.orders.length >= MAX_ORDERS && this.orders.at(-1)?.name === name;
-    if (isRepeat) return;
-    if (name === 'tell' && this.orders.length >= MAX_ORDERS) {
-      this.#onIgnored(`A tell signal was ignored: ${MAX_ORDERS} signals are already waiting for GitHub to answer.`);
-      return;
+  #order({ name, by, node, text }: Pick<Order, 'name' | 'by'> & Fields): void {
+    const ignore = (why: string): void => this.#onIgnored(`A ${name} signal was ignored: ${why}.`);
+    const words = typeof text === 'string' && text.trim() && text.length <= MAX_TELL_LENGTH ? text : undefined;
+    const isFull = this.orders.length >= MAX_ORDERS;
+    const last = this.orders.at(-1);
+    if (node !== undefined && !isName(node)) ignore('its "node" must be the id of a node');
+    else if (name === 'tell' && !words) ignore(`its input must be a JSON string of 1 to ${MAX_TELL_LENGTH} characters`);
+    else if (isFull && (name === 'tell' || node))
+      ignore(`${MAX_ORDERS} signals are already waiting for GitHub to answer`);
+    else if (!isFull || last?.name !== name || last.node) {
+      this.orders.push({ id: `signal-${uuid4()}`, name, by, node, text: name === 'tell' ? words : undefined });
+      this.dirty = true;
     }
-    this.orders.push({ id: `signal-${uuid4()}`, name, by, ...(text !== undefined && { text }) });
-    this.dirty = true;
   }
+}
+
+type Fields = Record<string, unknown>;
+
+function fieldsOf(input: unknown): Fields {
+  return typeof input === 'object' ? { ...input } : {};
+}
+
+function isName(value: unknown): value is string {
+  return typeof value === 'string' && value.length > 0 && value.length <= MAX_NAME_LENGTH;
 }

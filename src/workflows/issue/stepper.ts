@@ -1,12 +1,12 @@
 import { CancellationScope, condition, isCancellation } from '@temporalio/workflow';
 import { backoff } from '../../core/backoff.ts';
-import { graphId } from '../../core/names.ts';
-import { notify } from '../messaging.ts';
 import { ISSUE_SIGNALS, type Status, WAITING_FOR_SLOT } from '../../core/messages.ts';
+import { graphId } from '../../core/names.ts';
 import { NEW_WORK_RANK } from '../../core/queue/state.ts';
 import type { Step } from '../../core/step.ts';
 import type { Assessment } from '../../core/workflow-inputs.ts';
 import { type Trouble, troubleOf } from '../failures.ts';
+import { notify } from '../messaging.ts';
 import { perform, type WorkStep } from './perform.ts';
 
 /** After so many faults in a row a person is asked to look, while the tries go on. */

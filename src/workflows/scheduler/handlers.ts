@@ -141,7 +141,8 @@ function requireNumbers(fields: Record<string, unknown>): void {
 function requireTicket({ ticket, repoNames }: Enqueue): void {
   const { repoId, number, session, rank, since, nonce, endpoint, node = '', resources = [] } = ticket;
   requireNumbers({ repoId, number, session, rank, since });
-  if ([nonce, endpoint, node, ...resources, ...repoNames].some((text) => typeof text !== 'string')) throw new Error('Not a ticket.');
+  if ([nonce, endpoint, node, ...resources, ...repoNames].some((text) => typeof text !== 'string'))
+    throw new Error('Not a ticket.');
 }
 
 function admit(desk: Desk, requests: Enqueue[]): Admission[] {

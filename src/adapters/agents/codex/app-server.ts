@@ -79,7 +79,9 @@ export function connectAppServer(wire: Wire, { conversation, settings, box, resu
 /** OpenAI's strict mode wants every property required and no others allowed. */
 function strict(schema: object): object {
   return JSON.parse(JSON.stringify(schema), (_key, part: { type?: unknown; properties?: object } | null) =>
-    part?.type === 'object' ? { ...part, required: Object.keys(part.properties ?? {}), additionalProperties: false } : part,
+    part?.type === 'object'
+      ? { ...part, required: Object.keys(part.properties ?? {}), additionalProperties: false }
+      : part,
   );
 }
 
