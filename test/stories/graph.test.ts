@@ -9,7 +9,7 @@ describe('a reader, two writers, an integration writer and a verifier', () => {
   const [api, ui] = [gate(done('Added the endpoint.')), gate(done('Added the button.'))];
   const scripts = {
     survey: turns([
-      run('echo PRIVATE-THOUGHT; touch note || echo refused'),
+      run('echo PRIVATE-THOUGHT; touch note'),
       reports({ facts: ['The port is 8080'], proposals: ['Rewrite it all @everyone'] }),
     ]),
     api: turns([run(WRITE), api]),
@@ -51,7 +51,7 @@ describe('a reader, two writers, an integration writer and a verifier', () => {
   });
 
   test('the reader could not write, and the verifier saw the integrated tree', () => {
-    expect(issue.callsOf('survey').at(-1).outputs[0]).toMatch(/Read-only file system[\s\S]*refused/);
+    expect(issue.callsOf('survey').at(-1).outputs[0]).toContain('Read-only file system');
     expect(issue.callsOf('check').at(-1).outputs[0]).toContain('list:\nby api\nby ui');
   });
 

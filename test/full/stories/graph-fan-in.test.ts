@@ -12,7 +12,7 @@ const world = useWorld({
   config: { budget: { repairs: 1 } },
 });
 
-test.concurrent('a moved base runs only the stale branch again', async () => {
+test('a moved base runs only the stale branch again', async () => {
   const last = gate(accepts());
   const nodes = [owner('survey', { read: ['docs'] }), writer('api'), writer('ui'), verifier('check', ['api', 'ui'])];
   const scripts = { ui: turns([run('cat ui/style > ui/work'), done()]), check: turns([last]) };
@@ -27,7 +27,7 @@ test.concurrent('a moved base runs only the stale branch again', async () => {
   expect(issue.git('rev-parse', `${issue.branch}^`)).toBe(moved);
 });
 
-test.concurrent('a conflict with the moved base goes to an integration writer, and is verified again', async () => {
+test('a conflict with the moved base goes to an integration writer, and is verified again', async () => {
   const last = gate(accepts());
   const nodes = [writer('api', { stale_if: [] }), writer('ui'), verifier('check', ['api', 'ui'])];
   const settle = run("sed -i '/^[<=>]/d' api/work");
@@ -43,7 +43,7 @@ test.concurrent('a conflict with the moved base goes to an integration writer, a
   expect(issue.callsOf('check').at(-1).outputs[0]).toContain('by a person');
 });
 
-test.concurrent('focused checks that fail only together are mended by an integration writer', async () => {
+test('focused checks that fail only together are mended by an integration writer', async () => {
   const nodes = [writer('api', { verify: ['test ! -e ui/clash'] }), writer('ui')];
   const scripts = {
     ui: turns([run(`${WRITE}; touch ui/clash`), done()]),
@@ -55,7 +55,7 @@ test.concurrent('focused checks that fail only together are mended by an integra
   expect(issue.changedFiles()).toEqual(['api/work', 'ui/work']);
 });
 
-test.concurrent('writers of the same paths run in turn, the later on the work of the earlier', async () => {
+test('writers of the same paths run in turn, the later on the work of the earlier', async () => {
   const appends = turns([run('echo $CONTROL_NODE >> api/work'), done()]);
   const nodes = [writer('api'), writer('also', { write: ['api/work'] })];
   const issue = await withGraph(world, nodes, { api: appends, also: appends }, { repo: 'acme/other' });
@@ -63,7 +63,7 @@ test.concurrent('writers of the same paths run in turn, the later on the work of
   expect(issue.file('api/work')).toBe('first\napi\nalso');
 });
 
-test.concurrent("the repository's hook knows whose work it sees, and sends it back", async () => {
+test("the repository's hook knows whose work it sees, and sends it back", async () => {
   const scripts = { api: turns([run(`${WRITE}; touch api/draft`), done()], [run('rm api/draft'), done()]) };
   const issue = await withGraph(world, [writer('api')], scripts, { repo: 'acme/other' });
   await issue.reaches('in-review');
@@ -72,7 +72,7 @@ test.concurrent("the repository's hook knows whose work it sees, and sends it ba
   expect(issue.changedFiles()).toEqual(['api/work']);
 });
 
-test.concurrent("when the Issue's verify fails, the coordinator repairs the integrated work", async () => {
+test("when the Issue's verify fails, the coordinator repairs the integrated work", async () => {
   const scripts = {
     api: turns([run(`${WRITE}; echo false > ok-api.sh`), reports()]),
     coordinator: turns([run('echo true > ok-api.sh'), done()]),

@@ -32,7 +32,7 @@ const world = useWorld({
 const api = new Operator(world);
 
 describe('choosing', () => {
-  test.concurrent("a team brings its roles' agents and instructions", async () => {
+  test("a team brings its roles' agents and instructions", async () => {
     const issue = asGraph(await world.label('As a team', { body: block({ team: 'pair' }), agent: crew() }));
     await issue.reaches('in-review', 'The Issue asks for the team "pair".');
     const [{ agent, prompts }] = issue.callsOf('ui');
@@ -40,7 +40,7 @@ describe('choosing', () => {
     expect(prompts[0]).toContain('Keep to the plan.\n\nUse the house colours.');
   });
 
-  test.concurrent("the coordinator's graph runs once it is valid, and its reason is shown", async () => {
+  test("the coordinator's graph runs once it is valid, and its reason is shown", async () => {
     const graph = (id) =>
       proposes({ reason: 'Two separate folders.', nodes: [writer('api'), writer('ui', { needs: id })] });
     const agent = crew({ coordinator: turns([graph(['nobody'])], [graph([])]) });
@@ -50,7 +50,7 @@ describe('choosing', () => {
     expect(issue.changedFiles()).toEqual(['api/work', 'ui/work']);
   });
 
-  test.concurrent('a proposed graph with nothing to run at the same time runs as LINEAR', async () => {
+  test('a proposed graph with nothing to run at the same time runs as LINEAR', async () => {
     const serial = proposes({ reason: 'In steps.', nodes: [writer('api'), writer('ui', { needs: ['api'] })] });
     const issue = asGraph(await world.label('In steps', { agent: turns([serial], [run(WRITE), done()]) }));
     await issue.reaches('in-review', /\*\*LINEAR\*\*: .*Nothing in it could run at the same time/);
@@ -59,7 +59,7 @@ describe('choosing', () => {
 });
 
 describe('when a node does not pass', () => {
-  test.concurrent('a second stray change fails it, the coordinator cannot widen it, and a retry keeps its sibling', async () => {
+  test('a second stray change fails it, the coordinator cannot widen it, and a retry keeps its sibling', async () => {
     const scripts = {
       ui: turns([run('mkdir -p ui; ln -sf ../check.sh ui/link'), done()]),
       coordinator: turns([proposes({ nodes: [writer('api'), writer('ui', { write: ['**'] })] })], [done()]),
@@ -76,7 +76,7 @@ describe('when a node does not pass', () => {
     expect(issue.changedFiles()).toEqual(['api/work', 'ui/work']);
   });
 
-  test.concurrent("a verifier's rejection blocks publishing, until the coordinator's new node has mended it", async () => {
+  test("a verifier's rejection blocks publishing, until the coordinator's new node has mended it", async () => {
     const nodes = [writer('api'), writer('ui'), verifier('check', ['api', 'ui'])];
     const fixer = writer('fix', { write: ['api/fixed'], needs: ['api'] });
     const replan = gate(
@@ -104,7 +104,7 @@ describe('when a node does not pass', () => {
 });
 
 describe('people', () => {
-  test.concurrent("an effect waits for a trusted person's approval", async () => {
+  test("an effect waits for a trusted person's approval", async () => {
     const issue = await withGraph(world, [writer('api'), owner('announce', { role: 'effect-owner', needs: ['api'] })]);
     await issue.reaches('needs-you', '`/control approve announce`: The objective of announce');
     await issue.comment('/control approve announce', 'triager');
@@ -116,7 +116,7 @@ describe('people', () => {
     expect(issue.callsOf('announce')).toHaveLength(1);
   });
 
-  test.concurrent('tell, stop and logs address one node, and a message waits until it is consumed', async () => {
+  test('tell, stop and logs address one node, and a message waits until it is consumed', async () => {
     const stuck = gate(never());
     const scripts = { api: turns([run(`${WRITE}; echo api speaks`), stuck], [done()]) };
     const issue = await withGraph(world, [writer('api'), writer('ui'), verifier('check', ['api'])], scripts);
@@ -140,7 +140,7 @@ describe('people', () => {
     expect(issue.file('api/work')).toBe('by api');
   });
 
-  test.concurrent('a message for the Issue goes to the coordinator, which may drop a node', async () => {
+  test('a message for the Issue goes to the coordinator, which may drop a node', async () => {
     const stuck = gate(never());
     const scripts = {
       ui: turns([run(WRITE), stuck]),

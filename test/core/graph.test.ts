@@ -1,0 +1,144 @@
+import { NODE_RESULT } from '../../src/config/agent-result.ts';
+import { parseGraphBlock } from '../../src/config/graph.ts';
+import { parseCommand } from '../../src/core/commands.ts';
+import { moveBase, rejectOverlap } from '../../src/core/graph/fan-in.ts';
+import { hasParallelWork } from '../../src/core/graph/order.ts';
+import { mayOverlap } from '../../src/core/graph/paths.ts';
+import { approveNode, orderNode } from '../../src/core/graph/steer.ts';
+import { owner, verifier, writer } from '../world/graphs.ts';
+import { Simulation, validate } from './graph-fixture.ts';
+
+const YAML = 'nodes: [{ id: API, role: Domain-Owner, objective: Go }]';
+
+test.each([
+  `Task\n\`\`\`control-graph\n${YAML}\n\`\`\``,
+  `Task\r\n~~~~ yaml control-graph\r\n${YAML}\r\n~~~~\r\n`,
+  `Task\n\`\`\`yaml\n# control-graph\n${YAML}\n\`\`\``,
+])('the block is found, and is no part of the task: %j', (text) => {
+  const draft = { nodes: [{ id: 'api', role: 'domain-owner', objective: 'Go' }] };
+  expect(parseGraphBlock(text)).toEqual({ value: { draft, task: 'Task' } });
+});
+
+test.each([
+  `<!--\n\`\`\`control-graph\n${YAML}\n\`\`\`\n-->`,
+  `\`\`\`\`md\n\`\`\`control-graph\n${YAML}\n\`\`\`\n\`\`\`\``,
+  `> \`\`\`control-graph\n> ${YAML}\n> \`\`\``,
+])('a hidden or quoted block is no order: %j', (text) => {
+  expect(parseGraphBlock(text)).toBeUndefined();
+});
+
+test('a mistake in the block names its line', () => {
+  const { problems } = parseGraphBlock(
+    '```control-graph\nnodes:\n  - { id: a, role: verifier, objective: Go, writes: [x] }\n```',
+  );
+  expect(problems).toEqual([expect.stringMatching(/^control-graph:2: nodes.0.writes: unknown key/)]);
+});
+
+test.each([
+  [Array.from({ length: 25 }, (_, at) => owner(`n${at}`)), 'The node "n24" is one too many'],
+  [[owner('a'), owner('a')], 'The node "a" is given twice'],
+  [[owner('coordinator')], 'needs another id'],
+  [[owner('a"]-->x')], 'needs another id'],
+  [[owner('a', { role: 'integration-writer' })], 'is a writer without write paths'],
+  [[verifier('a', [], { write: ['x'] })], 'has write paths'],
+  [[writer('a', { write: ['/etc/passwd'] })], 'leaves the repository'],
+  [[writer('a', { write: ['{..,x}/y'] })], 'leaves the repository'],
+  [[writer('a', { write: ['.git/hooks'] })], "git's own folder"],
+  [['a', 'b'].map((id) => writer(id, { role: 'integration-writer' })), 'The node "b" is a second integration writer'],
+  [[writer('a', { role: 'integration-writer' }), writer('b', { needs: ['a'] })], 'The node "b" writes after'],
+  [{ team: 'toString' }, 'There is no team "toString"'],
+  [[], 'no nodes'],
+])('a graph is refused (%#)', (nodes, problem) => {
+  expect(validate(nodes).problem).toContain(problem);
+});
+
+test.each([
+  ['src/api/**', 'src/ui/**', false],
+  ['src/*/api', 'src/*/ui', false],
+  ['*.md', 'src/**', false],
+  ['src', 'SRC/ui/button.ts', true],
+  ['**/*.md', 'docs', true],
+])('%s and %s may overlap: %s', (a, b, expected) => {
+  expect(mayOverlap(a, b)).toBe(expected);
+});
+
+test('nodes that share a resource cannot run at the same time', () => {
+  const withResources = (second) =>
+    validate([writer('a', { resources: ['db'] }), writer('b', { resources: [second] })]).specs;
+  expect([hasParallelWork(withResources('db')), hasParallelWork(withResources('cache'))]).toEqual([false, true]);
+});
+
+test('open sessions count against the budget before they start', () => {
+  const simulation = new Simulation([writer('a'), writer('b'), writer('c')], { sessions_per_issue: 2 });
+  expect(simulation.runOut()).toEqual(['a', 'b']);
+  expect(simulation.work.hold).toMatchObject({ kind: 'budget' });
+});
+
+test('the coordinator is asked once about the same failure', () => {
+  const simulation = new Simulation([writer('a')]);
+  simulation.finish('a', { outcome: 'failed' });
+  expect(simulation.work.session).toMatchObject({ cause: 'graph' });
+  delete simulation.work.session;
+  simulation.advance();
+  expect(simulation.work.session).toBeUndefined();
+});
+
+test('of two parallel writers that changed one file, the later is rejected', () => {
+  const simulation = new Simulation([writer('a'), writer('b'), writer('c', { needs: ['a'] })]);
+  simulation.runOut();
+  expect(rejectOverlap(simulation.graph, ({ spec }) => (spec.id === 'b' ? ['b'] : ['x']))).toBe(false);
+  expect(rejectOverlap(simulation.graph, ({ spec }) => ({ a: ['x'], b: ['X/y'], c: [] })[spec.id])).toBe(true);
+  expect(simulation.states).toEqual({ a: 'passed', b: 'failed', c: 'passed' });
+});
+
+test('a message reopens a node that has passed, and ends the fan-in', () => {
+  const simulation = new Simulation([writer('a'), verifier('check', ['a'])]);
+  simulation.runOut();
+  orderNode(simulation.work, { id: 'm', name: 'tell', by: 'maintainer', node: 'a' });
+  simulation.advance();
+  expect(simulation.graph.fanIn).toBeUndefined();
+  expect(simulation.runOut([], () => ({ version: '2' }))).toEqual(['a', 'check']);
+});
+
+describe('an effect', () => {
+  const effect = (objective) => owner('post', { role: 'effect-owner', objective, needs: ['a'] });
+
+  test('loses its approval when it is changed, even to a comment that was on its way', () => {
+    const simulation = new Simulation([writer('a'), effect('Post it')]);
+    approveNode(simulation.work, 'post', 'maintainer', 1000);
+    simulation.plan([writer('a'), effect('Delete it all')], 5000);
+    expect(approveNode(simulation.work, 'post', 'maintainer', 3000)).toContain('has changed since');
+    expect(simulation.runOut()).toEqual(['a']);
+    expect(simulation.states.post).toBe('needs-approval');
+  });
+
+  test('is never repeated because its inputs changed', () => {
+    const simulation = new Simulation([writer('a'), effect('Post it')]);
+    approveNode(simulation.work, 'post', 'maintainer', 1000);
+    expect(simulation.runOut()).toEqual(['a', 'post']);
+    moveBase(simulation.graph, 'moved', () => true);
+    simulation.advance();
+    expect(simulation.runOut([], () => ({ version: '2' }))).toEqual(['a']);
+  });
+});
+
+test("a node's report is capped", () => {
+  const { result } = NODE_RESULT.parse({
+    status: 'done',
+    facts: Array(50).fill('x'.repeat(600)),
+    transcript: 'All of it',
+  });
+  expect(result.report.facts).toEqual(Array(20).fill(`${'x'.repeat(499)}…`));
+  expect(JSON.stringify(result)).not.toContain('All of it');
+});
+
+test.each([
+  ['/control stop --node API', { name: 'stop', node: 'api' }],
+  ['/control tell --node `api` Be\nbrief', { name: 'tell', node: 'api', text: 'Be\nbrief' }],
+  ['/control tell Use --node flags', { name: 'tell', text: 'Use --node flags' }],
+  ['/control approve deploy', { name: 'approve', subject: 'deploy' }],
+  ['/control approve', { name: 'unknown' }],
+  ['/control retry --node api', { name: 'unknown' }],
+])('%j is read', (body, command) => {
+  expect(parseCommand(body)).toEqual(command);
+});
