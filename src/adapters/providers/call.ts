@@ -1,0 +1,178 @@
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { z } from 'zod';
+import type { Config } from '../../config/control-schema.ts';
+import type { Manifest } from '../../config/provider-files.ts';
+import { OUTPUT_SCHEMAS } from '../../config/provider-outputs.ts';
+import type { Grant } from '../../config/providers.ts';
+import { type Environment, readSecretFile } from '../../config/secrets.ts';
+import { messageOf } from '../../core/errors.ts';
+import type { CallResult, ProviderReceipt } from '../../core/providers/call.ts';
+import { type CapabilityName, type Inputs, type Outputs, writes } from '../../core/providers/inventory.ts';
+import { judgeOffers } from '../../core/providers/resolve.ts';
+import { MIN_SECRET_LENGTH, type Redactor } from '../../core/redactor.ts';
+import { formatDuration, listSome, oneLine } from '../../core/wording/text.ts';
+import { openGateway } from '../gateway/gateway.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import type { HostFolder } from '../store/host-folder.ts';
+import { ask } from './ask.ts';
+import { controlsSecrets, hostsOf, inspect, offerOf, readInstalled } from './installed.ts';
+import { Line } from './line.ts';
+import type { Program, Service } from './target.ts';
+
+const MAX_REASON_CHARS = 400;
+
+export interface CallServices {
+  config: Config;
+  sandbox: Sandbox;
+  host: Pick<HostFolder, 'withScratch'>;
+  forbidden: string[];
+  redactor: Redactor;
+  /** Control's environment, from which a provider gets only what it is granted. */
+  env: Environment;
+}
+
+export interface CallRequest<Name extends CapabilityName> {
+  capability: Name;
+  scope: string;
+  input: Inputs[Name];
+  /** An effect's is taken from its input. */
+  idempotencyKey?: string;
+  /** A host folder, which a provider that runs here may read. */
+  workspace?: string;
+  signal: AbortSignal;
+}
+
+interface Admitted {
+  manifest: Manifest;
+  target: Program | Service;
+  env: Record<string, string>;
+  scratch: string;
+  folder: string;
+}
+
+/** Calls an installed provider once, after checking it again. An abort rejects, and leaves a write's outcome unknown. */
+export function callProvider<Name extends CapabilityName>(
+  services: CallServices,
+  name: string,
+  request: CallRequest<Name>,
+): Promise<CallResult<Name>> {
+  const { config, redactor } = services;
+  const { capability, scope, input, signal } = request;
+  const idempotencyKey = 'idempotencyKey' in input ? input.idempotencyKey : request.idempotencyKey;
+  const facts: Omit<ProviderReceipt, 'endedAt' | 'outcome'> = {
+    provider: name,
+    capability,
+    scope,
+    idempotencyKey,
+    startedAt: new Date().toISOString(),
+  };
+  const receipt = (outcome: ProviderReceipt['outcome']): ProviderReceipt => ({
+    ...facts,
+    endedAt: new Date().toISOString(),
+    outcome,
+  });
+
+  async function admit(scratch: string): Promise<Admitted> {
+    const grant = Object.hasOwn(config.providers.installed, name) ? config.providers.installed[name] : undefined;
+    if (!grant) throw new Error(`${name} is not under providers.installed in control.yaml.`);
+    if (idempotencyKey !== (request.idempotencyKey ?? idempotencyKey) || (writes(capability) && !idempotencyKey)) {
+      throw new Error(`${name} was not called: a write needs exactly one idempotency key.`);
+    }
+    const folder = join(scratch, 'provider');
+    await mkdir(folder);
+    const provider = await readInstalled(name, grant);
+    const inspection = await inspect(config, provider, folder);
+    if ('manifest' in provider) Object.assign(facts, { class: provider.manifest.class, digests: inspection.digests });
+    const verdict = judgeOffers([offerOf(provider, capability, inspection)], capability, scope);
+    if ('handoff' in verdict) throw new Error(verdict.handoff);
+    const { target } = inspection;
+    if ('passed' in verdict || 'unreadable' in provider || !target) {
+      throw new Error(`${name} is not allowed ${capability} in the scope ${JSON.stringify(scope)}.`);
+    }
+    const { manifest } = provider;
+    return { manifest, target, env: variablesOf(services, grant, manifest), scratch, folder };
+  }
+
+  return services.host.withScratch(async (scratch) => {
+    const admitted = await admit(scratch).catch(messageOf);
+    signal.throwIfAborted();
+    if (typeof admitted === 'string') {
+      return { receipt: receipt('refused'), failure: redactor.scrub(admitted), mayHaveHappened: false };
+    }
+    const answer = await exchange(services, admitted, { ...request, idempotencyKey });
+    if ('output' in answer) return { receipt: receipt('done'), output: answer.output };
+    signal.throwIfAborted();
+    const mayHaveHappened = answer.sent && writes(capability);
+    const failure = `${name} failed: ${answer.reason}`;
+    return { receipt: receipt(mayHaveHappened ? 'unknown' : 'failed'), failure, mayHaveHappened };
+  });
+}
+
+/** Values are compared, since a credential of Control's can be copied to any variable or file. */
+function variablesOf(
+  { config, env, redactor }: CallServices,
+  grant: Grant,
+  manifest: Manifest,
+): Record<string, string> {
+  const controls = controlsSecrets(config, env)
+    .all()
+    .filter((secret) => secret.length >= MIN_SECRET_LENGTH);
+  const entries = manifest.env.map((variable) => {
+    const file = grant.env_files[variable];
+    const value = file ? readSecretFile(file) : env[variable]?.trim();
+    if (!value) throw new Error(`${manifest.name} needs ${variable}, which is empty on this worker.`);
+    if (controls.some((secret) => value.includes(secret))) {
+      throw new Error(`${manifest.name} was not called: ${variable} holds a credential of Control's.`);
+    }
+    redactor.add(value);
+    return [variable, value];
+  });
+  return Object.fromEntries(entries);
+}
+
+async function exchange<Name extends CapabilityName>(
+  { config, sandbox, forbidden, redactor }: CallServices,
+  { manifest, target, env, scratch, folder }: Admitted,
+  { capability, scope, input, idempotencyKey, workspace, signal }: CallRequest<Name>,
+): Promise<{ output: Outputs[Name] } | { reason: string; sent: boolean }> {
+  const gateway = await openGateway({ socketDir: scratch, allowHosts: hostsOf(manifest, target), forbidden });
+  const late = AbortSignal.timeout(manifest.timeout);
+  const line = new Line(env, AbortSignal.any([signal, late]));
+  try {
+    const message = { capability, scope, idempotencyKey, ...input };
+    const question = { target, tool: manifest.capabilities[capability]?.tool, message, checkout: workspace };
+    const place = { sandbox, sandboxVariables: Object.keys(config.sandbox.env), gateway, scratch, folder };
+    return { output: parseAnswer(capability, await ask(line, question, place), redactor) };
+  } catch (error) {
+    const cause = line.signal.aborted
+      ? line.signal.reason
+      : error instanceof Error && error.cause
+        ? error.cause
+        : error;
+    const what = late.aborted ? `it did not answer within ${formatDuration(manifest.timeout)}` : messageOf(cause);
+    const refused = listSome(gateway.refusedHosts(), 5);
+    // Scrubbed before it is cut, so that no half of a secret is left.
+    const said = redactor.scrub(line.errors).trim().slice(-MAX_REASON_CHARS);
+    const parts = [what, refused && `It may not reach ${refused}`, said && `Its last words: ${said}`];
+    const reason = parts.filter(Boolean).map((part) => oneLine(redactor.scrub(part), 2 * MAX_REASON_CHARS));
+    return { reason: reason.join('. '), sent: line.sent };
+  } finally {
+    await line.close();
+    await gateway.close();
+  }
+}
+
+function parseAnswer<Name extends CapabilityName>(capability: Name, text: string, redactor: Redactor): Outputs[Name] {
+  let data: unknown;
+  try {
+    data = JSON.parse(text, (_key, value) =>
+      typeof value === 'string' ? redactor.scrub(value) : (value ?? undefined),
+    );
+  } catch {
+    throw new Error(`its answer is not JSON: ${text || 'it is empty'}`);
+  }
+  const parsed = OUTPUT_SCHEMAS[capability].safeParse(data);
+  if (parsed.success) return parsed.data;
+  throw new Error(`its answer is not that of ${capability}: ${z.prettifyError(parsed.error)}`);
+}

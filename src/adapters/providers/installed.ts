@@ -1,0 +1,118 @@
+import { readFile } from 'node:fs/promises';
+import { basename, dirname, resolve } from 'node:path';
+import type { Config } from '../../config/control-schema.ts';
+import { conformanceSchema, type Manifest, manifestSchema } from '../../config/provider-files.ts';
+import { type Grant, providerSecrets } from '../../config/providers.ts';
+import { type Environment, Secrets } from '../../config/secrets.ts';
+import { messageOf } from '../../core/errors.ts';
+import { conformanceProblem, type Digests } from '../../core/providers/conformance.ts';
+import { type CapabilityName, writes } from '../../core/providers/inventory.ts';
+import type { Offer } from '../../core/providers/resolve.ts';
+import { formatHost, parseHosts } from '../gateway/host-rules.ts';
+import { isWithin, realLocation } from '../sandbox/host-paths.ts';
+import { digestImplementation, sha256 } from './implementation.ts';
+import { type Program, parseFile, type Service, targetOf } from './target.ts';
+
+/** A provider that control.yaml names, with its manifest as it was when read. */
+export type Installed = { name: string; grant: Grant } & (
+  | { manifest: Manifest; manifestDigest: string }
+  | { unreadable: string }
+);
+
+export interface Inspection {
+  /** Why it cannot be called at all. */
+  problem?: string;
+  /** Why it may not write. */
+  unreviewed?: string | undefined;
+  digests?: Digests;
+  target?: Program | Service;
+}
+
+export async function readInstalled(name: string, grant: Grant): Promise<Installed> {
+  try {
+    const bytes = await readFile(grant.manifest);
+    const manifest = parseFile(basename(grant.manifest), bytes.toString(), manifestSchema);
+    if (manifest.name !== name) throw new Error(`it is the manifest of ${manifest.name}`);
+    return { name, grant, manifest, manifestDigest: sha256(bytes) };
+  } catch (error) {
+    return { name, grant, unreadable: `its manifest cannot be used: ${messageOf(error)}` };
+  }
+}
+
+/** Reads a provider's files, and runs none. With `copy`, what it says holds for the files written there. */
+export async function inspect(config: Config, provider: Installed, copy?: string): Promise<Inspection> {
+  if ('unreadable' in provider) return { problem: provider.unreadable };
+  const { name, grant, manifest, manifestDigest } = provider;
+  const folder = resolve(dirname(grant.manifest), manifest.plugin ?? '.');
+  const skipped = [grant.conformance, ...providerSecrets(config.providers).files].filter((path) => path !== undefined);
+  const implementation = {
+    folder,
+    files: manifest.plugin ? ['.'] : manifest.files,
+    skipped: skipped.map((path) => realLocation(path)),
+    barred: controlsPaths(config),
+  };
+  let digests: Digests | undefined;
+  try {
+    digests = { manifest: manifestDigest, implementation: await digestImplementation(implementation, copy) };
+    const target = await targetOf(manifest, copy ?? folder);
+    requireGrants(config, grant, manifest, target);
+    const unreviewed = manifest.capabilities.effect && (await reviewProblem(name, grant, digests));
+    return { digests, target, unreviewed };
+  } catch (error) {
+    return { digests, problem: messageOf(error) };
+  }
+}
+
+export function offerOf(provider: Installed, capability: CapabilityName, inspection: Inspection): Offer {
+  return {
+    name: provider.name,
+    offered: 'manifest' in provider ? (provider.manifest.capabilities[capability]?.scopes ?? []) : undefined,
+    allowed: provider.grant.allow[capability],
+    problem: inspection.problem ?? (writes(capability) ? inspection.unreviewed : undefined),
+  };
+}
+
+/** Control's secrets, without those that it keeps for providers. */
+export function controlsSecrets(config: Config, env: Environment): Secrets {
+  return new Secrets({ ...config, providers: { ...config.providers, installed: {} } }, env);
+}
+
+function controlsPaths(config: Config): string[] {
+  const paths = [config.data_dir, config.store.path, ...controlsSecrets(config, {}).files()];
+  return paths.filter((path) => path !== undefined).map((path) => realLocation(path));
+}
+
+function requireGrants(config: Config, grant: Grant, manifest: Manifest, target: Program | Service): void {
+  const granted = [...grant.env, ...Object.keys(grant.env_files)];
+  const variables = manifest.env.filter((name) => !granted.includes(name));
+  if (variables.length > 0) throw new Error(`it needs ${variables.join(', ')}, which env and env_files do not grant`);
+
+  const barred = controlsPaths(config);
+  for (const [name, file] of Object.entries(grant.env_files)) {
+    if (barred.some((path) => isWithin(realLocation(file), path))) {
+      throw new Error(`env_files.${name} is a file of Control's, and a provider gets only credentials of its own`);
+    }
+  }
+  if ('url' in target && target.tokenVariable && !manifest.env.includes(target.tokenVariable)) {
+    throw new Error(`its server needs ${target.tokenVariable}, which its manifest does not list in env`);
+  }
+  const open = parseHosts(grant.hosts).map(formatHost);
+  const hosts = hostsOf(manifest, target).filter((host) => !open.includes(host));
+  if (hosts.length > 0) throw new Error(`it needs to reach ${hosts.join(', ')}, which hosts does not grant`);
+}
+
+export function hostsOf(manifest: Manifest, target: Program | Service): string[] {
+  const url = 'url' in target ? new URL(target.url) : undefined;
+  const own = url ? [`${url.hostname}:${url.port || (url.protocol === 'http:' ? 80 : 443)}`] : [];
+  return [...new Set(parseHosts([...manifest.hosts, ...own]).map(formatHost))];
+}
+
+async function reviewProblem(name: string, { conformance }: Grant, digests: Digests): Promise<string | undefined> {
+  if (!conformance) return 'it writes, and has no conformance report';
+  try {
+    const report = parseFile(basename(conformance), await readFile(conformance, 'utf8'), conformanceSchema);
+    return conformanceProblem(name, digests, report);
+  } catch (error) {
+    return `its conformance report cannot be used: ${messageOf(error)}`;
+  }
+}
