@@ -1,6 +1,7 @@
 import { readRepository } from '../adapters/github/repository.ts';
 import { unlessStatus } from '../adapters/github/transport.ts';
 import { parseCommand } from '../core/commands.ts';
+import { outcomeOf } from '../core/contract/outcome.ts';
 import { costOf } from '../core/cost.ts';
 import { decide, hasStarted } from '../core/decide.ts';
 import { viewGraph } from '../core/graph/view.ts';
@@ -16,6 +17,7 @@ import { keys } from '../core/store-keys.ts';
 import { factsBehind } from '../core/wording/facts.ts';
 import { oneLine } from '../core/wording/text.ts';
 import { type Assessment, timingOf } from '../core/workflow-inputs.ts';
+import { shortDigest } from './digest.ts';
 import type { Job } from './job.ts';
 import { journalDecision } from './journal.ts';
 import { readGitHub } from './look.ts';
@@ -61,6 +63,7 @@ export async function assess(
     repoNames: [record.repo, listedName ?? record.repo],
     timing: timingOf(config),
     reports: record.run !== undefined && !('gone' in snapshot),
+    revision: shortDigest([outcomeOf(record), record.work?.route, record.work?.challenge?.findings]),
     pullOpen: record.work?.pull?.state === 'open',
   };
 }
@@ -117,6 +120,8 @@ function describe(
     sessions: record.spend.length,
     cost: costOf(record, config.prices),
     approvedAt: record.approvals.find(({ eventId }) => eventId === record.run?.approval)?.at ?? null,
+    profile: record.run?.profile,
+    route: record.work?.route?.name,
     nodes: record.work?.graph && viewGraph(record.work.graph),
     receipt: receiptOf(record),
     note: record.work?.note,

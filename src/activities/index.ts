@@ -1,5 +1,8 @@
+import { mapValues } from 'es-toolkit';
 import { announcePauses } from './announce.ts';
 import { assess } from './assess.ts';
+import { challenge } from './contract/challenge.ts';
+import { observe } from './contract/observe.ts';
 import { createEnqueue } from './enqueue.ts';
 import { fanIn } from './graph/fan-in.ts';
 import { openNodes, plan } from './graph/plan.ts';
@@ -45,21 +48,27 @@ const SHORT_STEPS = {
   sweepUnlisted,
 };
 
+const HEAVY_STEPS = { verify, merge, challenge, observe };
+
 /** Any worker may run these. */
 export type ShortActivities = Activities<typeof SHORT_STEPS & { enqueue: ReturnType<typeof createEnqueue> }>;
 /** Any worker may run these, but only as many at once as it has capacity. */
-export type VerifyActivities = Activities<{ verify: typeof verify; merge: typeof merge }>;
+export type VerifyActivities = Activities<typeof HEAVY_STEPS>;
 /** These run on the host that the scheduler chose. */
 export type HostActivities = Activities<{ runSession: ReturnType<typeof runSession>; fanIn: typeof fanIn }>;
 
+type AnyStep = (services: Services, job: Job, input: never) => Promise<unknown>;
+
+function asActivities<Steps extends Record<string, AnyStep>>(services: Services, steps: Steps): Activities<Steps> {
+  return mapValues(steps, (step) => activity(services, step)) as Activities<Steps>;
+}
+
 export function shortActivities(services: Services): ShortActivities {
-  const steps = { ...SHORT_STEPS, enqueue: createEnqueue() };
-  const entries = Object.entries(steps).map(([name, step]) => [name, activity<never, unknown>(services, step)]);
-  return Object.fromEntries(entries) as ShortActivities;
+  return asActivities(services, { ...SHORT_STEPS, enqueue: createEnqueue() });
 }
 
 export function verifyActivities(services: Services): VerifyActivities {
-  return { verify: activity(services, verify), merge: activity(services, merge) };
+  return asActivities(services, HEAVY_STEPS);
 }
 
 export function hostActivities(services: Services): HostActivities {

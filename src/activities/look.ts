@@ -27,10 +27,21 @@ export async function readGitHub(
       return 'value' in policy ? policy.value : policy;
     });
 
+  async function policyProfile(repo: Repository): Promise<string | undefined> {
+    if (Object.keys(config.profiles).length === 0) return undefined;
+    return mirrors.using(repo.id, async (mirror) => {
+      const remote = { url: repo.cloneUrl, token: () => api.token(), signal: job.signal };
+      const head = await mirror.fetchBranch(remote, repo.defaultBranch);
+      const policy = head && (await mirror.readPolicy(head));
+      return policy && 'value' in policy ? policy.value.profile : undefined;
+    });
+  }
+
   const snapshot = await readSnapshot(api, record, {
     labels: config.labels,
     trustedBots: config.github.trusted_bots,
     policyAt,
+    policyProfile,
   });
   if ('text' in snapshot && snapshot.text) snapshot.text.title = redactor.scrub(snapshot.text.title);
   return snapshot;

@@ -28,7 +28,8 @@ export async function report(
   const hold = needsYou && !record.run?.end ? record.work?.hold : undefined;
   const words = hold?.result === undefined ? '' : await readAgentWords(services, issue, hold.result);
   const question = hold?.kind === 'question' ? hold.result : undefined;
-  const body = redactor.scrub(statusComment(record, status, config, question === undefined ? words : undefined));
+  const agentSays = question === undefined ? words : undefined;
+  const body = redactor.scrub(statusComment(record, status, config, { now: Date.now(), agentSays }));
   const digest = createHash('sha256').update(body).digest('hex').slice(0, 16);
   const { shown } = record;
   if (shown.digest === digest) return;

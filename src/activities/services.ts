@@ -2,6 +2,7 @@ import type { Client } from '@temporalio/client';
 import type { Logger } from 'pino';
 import type { Mirrors } from '../adapters/git/mirrors.ts';
 import type { GitHub } from '../adapters/github/client.ts';
+import type { Providers } from '../adapters/providers/providers.ts';
 import type { Sandbox } from '../adapters/sandbox/sandbox.ts';
 import type { HostFolder } from '../adapters/store/host-folder.ts';
 import type { Records } from '../adapters/store/records.ts';
@@ -9,6 +10,8 @@ import type { ServedRepos } from '../adapters/store/served-repos.ts';
 import type { Store } from '../adapters/store/store.ts';
 import type { Config } from '../config/control-schema.ts';
 import type { Endpoint, Receiver } from '../config/secrets.ts';
+import { withProfile } from '../core/contract/profile.ts';
+import type { IssueRecord } from '../core/record/record.ts';
 import type { Redactor } from '../core/redactor.ts';
 
 /** What a worker gives its activities. */
@@ -26,6 +29,12 @@ export interface Services {
   sandbox: Sandbox;
   /** The `host:port` of Control's listeners and of Temporal. */
   forbidden: string[];
+  providers: Providers;
   redactor: Redactor;
   log: Logger;
+}
+
+/** The same, with the model and the budget of the run's profile. */
+export function forRun(services: Services, { run }: IssueRecord): Services {
+  return { ...services, config: withProfile(services.config, run) };
 }

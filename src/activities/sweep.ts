@@ -1,5 +1,6 @@
 import { chunk, isEqual } from 'es-toolkit';
 import type { RepoApi } from '../adapters/github/client.ts';
+import { listNewComments } from '../adapters/github/comments.ts';
 import { listLabelled } from '../adapters/github/issues.ts';
 import { listChangedPulls } from '../adapters/github/pulls.ts';
 import { readRepository } from '../adapters/github/repository.ts';
@@ -57,14 +58,16 @@ async function sweepOnce(services: Services, job: Job, listedName: string): Prom
   const stored = await store.read(keys.sweep(repo.id));
   const before: SweepMemory = stored ? JSON.parse(stored) : { issues: {}, pulls: {} };
   const readAt = Date.now();
-  const [issues, pulls, watched, workflows] = await Promise.all([
+  const [issues, pulls, watched, comments, workflows] = await Promise.all([
     labelledIssues(services, api, readAt),
     listChangedPulls(api, before.pullsSince),
     digestWatched(services, api, repo.id),
+    listNewComments(api, before.lastComment),
     runningWorkflows(temporal, `WorkflowType = 'issue' AND WorkflowId STARTS_WITH 'issue-${repo.id}-'`),
   ]);
   const names = [repo.name, listedName];
-  const after: SweepMemory = { issues, pulls: {}, watched, pullsSince: pulls[0]?.updatedAt, names };
+  const lastComment = comments[0]?.id ?? 0;
+  const after: SweepMemory = { issues, pulls: {}, watched, pullsSince: pulls[0]?.updatedAt, names, lastComment };
   if (!isEqual(before.names, names)) {
     await signalScheduler(temporal, queueSettingsOf(config), SCHEDULER_SIGNALS.repository, { repoId: repo.id, names });
   }
@@ -80,6 +83,10 @@ async function sweepOnce(services: Services, job: Job, listedName: string): Prom
     if (before.pulls[number] !== after.pulls[number] && (await recordOf(issue))?.work?.branch === branch)
       changed.add(issue);
   }
+
+  // Evidence comes after the merge, when the Issue is closed and no listing has it.
+  for (const { id, issue, isOutcome } of comments)
+    if (isOutcome && id > (before.lastComment ?? 0) && (await recordOf(issue))) changed.add(issue);
 
   // A webhook can start a run that no sweep sees, and an Issue can lose its workflow.
   const running = new Set(workflows.flatMap((id) => parseIssueId(id)?.number ?? []));

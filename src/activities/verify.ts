@@ -1,6 +1,8 @@
 import { inspectChange } from '../adapters/git/inspect.ts';
+import { measureChange } from '../adapters/git/measure.ts';
 import { withMarkers } from '../adapters/git/merge.ts';
 import type { Mirror } from '../adapters/git/mirror.ts';
+import { ensureOutcome } from '../core/contract/outcome.ts';
 import { type Candidate, type IssueRecord, isLive, type LiveRecord } from '../core/record/record.ts';
 import { recordChecks, rejectCandidate } from '../core/record/verdicts.ts';
 import { keys } from '../core/store-keys.ts';
@@ -9,6 +11,7 @@ import type { CommitInput } from '../core/workflow-inputs.ts';
 import { fetchBase, MAX_HOLD_OUTPUT } from './base.ts';
 import { stageCandidate } from './candidate.ts';
 import { type CommandsRun, checkCommit } from './commands.ts';
+import { reproduce } from './contract/reproduce.ts';
 import type { Job } from './job.ts';
 import { whileWanted } from './record-watch.ts';
 import type { Services } from './services.ts';
@@ -73,8 +76,14 @@ async function judge(services: Services, job: Job, subject: Subject): Promise<(r
     unresolved.length > 0 ? markersLeft(unresolved) : await checkCommit(services, place, sha, base.policy);
   const log = [output.trimEnd(), refused].filter(Boolean).join('\n\n');
   await store.write(keys.verifyLog(record, sha), log);
-  const outcome = { sha, checks, policyFrom: base.head, output: clipStart(log, MAX_HOLD_OUTPUT) };
-  return (current) => recordChecks(current, current.work, outcome, config.budget);
+  const measure = await measureChange(staging, base.head, sha, base.policy.route);
+  const found = { sha, checks, measure, policyFrom: base.head, output: clipStart(log, MAX_HOLD_OUTPUT) };
+  const hasPassed = checks.every(({ passed }) => passed);
+  const prevention = hasPassed && measure.facts && (await reproduce(services, { ...place, staging }, base, sha));
+  return (current) => {
+    recordChecks(current, current.work, found, config.budget);
+    if (prevention) ensureOutcome(current).prevention = prevention;
+  };
 }
 
 function markersLeft(paths: string[]): CommandsRun {

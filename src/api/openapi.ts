@@ -22,7 +22,8 @@ export function openApiDocument(): object {
   };
 }
 
-function describe({ name, summary, scope, input, output }: Operation): object {
+function describe(operation: Operation): object {
+  const { name, summary, scope, input, output } = operation;
   const json = (schema: object): object => ({ content: { 'application/json': { schema } } });
   const fields = schemaOf(input, 'input');
   const parameters = Object.entries(fields.properties ?? {}).map(([field, schema]) => {
@@ -32,7 +33,7 @@ function describe({ name, summary, scope, input, output }: Operation): object {
     operationId: name.replaceAll(' ', '_'),
     summary,
     description: scope === 'read' ? 'The read-only token is enough.' : 'It needs the full token.',
-    ...(scope === 'read' ? { parameters } : { requestBody: { required: true, ...json(fields) } }),
+    ...(routeOf(operation).method === 'GET' ? { parameters } : { requestBody: { required: true, ...json(fields) } }),
     responses: {
       200: { description: 'Done.', ...json(schemaOf(output, 'output')) },
       default: { description: 'Refused or failed.', ...json(ERROR) },

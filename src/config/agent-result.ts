@@ -1,9 +1,12 @@
 import { z } from 'zod';
+import type { Finding } from '../core/contract/challenge.ts';
+import type { Deferred, Intent } from '../core/contract/outcome.ts';
 import type { Report } from '../core/graph/report.ts';
 import type { GraphDraft } from '../core/graph/spec.ts';
 import type { Claim } from '../core/record/feedback.ts';
 import { clip } from '../core/wording/text.ts';
 import { graphSchema } from './graph.ts';
+import { intentFields, readIntent } from './intent.ts';
 
 export const MAX_RESULT_BYTES = 64 * 1024;
 
@@ -19,6 +22,10 @@ export interface AgentResult {
   graph?: { reason: string; draft: GraphDraft };
   /** A node's. */
   report?: Report;
+  /** The coordinator's. */
+  intent?: Intent & { deferred?: Deferred[] };
+  /** A challenger's. */
+  findings?: Finding[];
 }
 
 const words = (description: string): z.ZodType<string | null | undefined> => z.string().nullish().describe(description);
@@ -42,6 +49,7 @@ const proposedNode = z.object({
   verify: list('Commands that check its part.'),
   stale_if: list('It runs again when the base changes under these. Null for its read and write paths.'),
   resources: list('Names of things that only one node may use at a time.'),
+  effect: words("For an effect owner: the scope of the operator's provider that performs it."),
 });
 
 const coordinatorResult = z.object({
@@ -65,6 +73,7 @@ const coordinatorResult = z.object({
     })
     .nullish()
     .describe('With the status "graph".'),
+  ...intentFields,
 });
 
 const nodeResult = z.object({
@@ -105,9 +114,15 @@ function invalid(error: z.ZodError): Parsed {
   return { problem: `its result is not valid: ${z.prettifyError(error)}` };
 }
 
-export const COORDINATOR_RESULT = form(coordinatorResult, ({ status, summary, question, feedback, graph }) => {
+export const COORDINATOR_RESULT = form(coordinatorResult, ({ status, summary, question, feedback, graph, ...rest }) => {
   const claims = (feedback ?? []).map((claim) => ({ ...claim, reason: claim.reason ?? '' }));
-  const result = { status, summary: summary ?? '', question: question ?? '', feedback: claims };
+  const result = {
+    status,
+    summary: summary ?? '',
+    question: question ?? '',
+    feedback: claims,
+    intent: readIntent(rest),
+  };
   if (status !== 'graph') return { result };
   // A model that must give every field writes an empty one for none.
   const withoutEmpty = (entry: object): object =>
@@ -133,4 +148,37 @@ export const NODE_RESULT = form(nodeResult, (given) => {
     proposals: capped(given.proposals, REPORT.proposals, REPORT.proposal),
   };
   return { result: { status: given.status, summary, question, feedback: [], report } };
+});
+
+const MAX_FINDINGS = 10;
+
+const challengeResult = z.object({
+  status: z.enum(['done', 'blocked']),
+  summary: words('Your judgement in a few sentences, or what stops you.'),
+  findings: z
+    .array(
+      z.object({
+        title: z.string(),
+        evidence: z.string().describe('The input or case that goes wrong, and how you know.'),
+        path: z.string().nullish(),
+        line: z.number().nullish(),
+      }),
+    )
+    .nullish()
+    .describe(`At most ${MAX_FINDINGS}, the weightiest first.`),
+});
+
+export const CHALLENGE_RESULT = form(challengeResult, ({ status, summary, findings: all }) => {
+  if (status === 'blocked') return { problem: `it could not review the change: ${summary ?? ''}` };
+  const findings = (all ?? []).slice(0, MAX_FINDINGS).map(({ title, evidence, path, line }) => {
+    return {
+      title: clip(title, 200),
+      evidence: clip(evidence, REPORT.text),
+      path: path ?? undefined,
+      line: line ?? undefined,
+    };
+  });
+  const more = (all?.length ?? 0) - findings.length;
+  const said = [summary, more > 0 && `(${more} further findings are left out.)`].filter(Boolean).join(' ');
+  return { result: { status, summary: said, question: '', feedback: [], findings } };
 });

@@ -28,6 +28,7 @@ export const nodeSchema = section({
   stale_if: listOf(upTo(200)),
   resources: listOf(shortName, 5),
   builds: z.boolean().optional(),
+  effect: upTo(100).optional(),
 });
 
 const nodes = z.array(nodeSchema, { error: 'expected a list of nodes' });

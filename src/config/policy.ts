@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { commands, named, oneOf, section, text } from './fields.ts';
+import { commands, count, name, named, oneOf, section, text } from './fields.ts';
 import { roleSchema, teamSchema } from './graph.ts';
 import { type Parsed, parseYaml } from './yaml-file.ts';
 
@@ -14,6 +14,15 @@ export const policySchema = section({
   merge: oneOf(['manual', 'auto']).default('manual'),
   required_checks: z.array(text).default([]),
   ignored_checks: z.array(text).default([]),
+  profile: name.optional(),
+  route: section({
+    labels: z.array(text).default(['material']),
+    paths: z.array(text).default([]),
+    max_files: count.default(20),
+    max_lines: count.default(500),
+  }).prefault({}),
+  challenge: oneOf(['material', 'always', 'never']).default('material'),
+  challenger: name.optional(),
   hooks: section({ task_completed: commands.default([]) }).prefault({}),
   roles: named(roleSchema).prefault({}),
   teams: named(teamSchema).prefault({}),

@@ -5,6 +5,7 @@ export type Command =
   | { name: 'tell'; text: string; node?: string }
   | { name: 'allow'; path: string }
   | { name: 'approve'; subject: string }
+  | { name: 'outcome'; text: string }
   | { name: 'unknown' };
 
 /** A command counts only at the very start of a comment, so that quoting one does nothing. */
@@ -19,6 +20,7 @@ export function parseCommand(body: string): Command | undefined {
   if (name === 'tell' && rest) return { name, text: rest, ...address };
   if (address) return { name: 'unknown' };
   if (name === 'retry') return { name };
+  if (name === 'outcome') return { name, text: rest };
   if (name === 'allow' && subject && subject.length <= MAX_PATH) return { name, path: subject };
   if (name === 'approve' && /^[\w-]{1,64}$/.test(subject)) return { name, subject: subject.toLowerCase() };
   return { name: 'unknown' };

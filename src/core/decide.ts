@@ -1,3 +1,4 @@
+import { askObserver, runChallenger } from './contract/rules.ts';
 import { runnableNodes } from './graph/advance.ts';
 import { followGraph } from './graph/rules.ts';
 import { sameName, short } from './names.ts';
@@ -24,11 +25,14 @@ const RULES = [
   runSession,
   verifyCandidate,
   publishCandidate,
+  (facts: Facts) => runChallenger(facts, turnOf(facts)),
 ];
 
 /** The one next step for an Issue, from a record that has observed this snapshot. */
 export function decide(snapshot: Snapshot | Gone, record: IssueRecord, settings: Settings, now: number): Decision {
   if ('gone' in snapshot) return { step: { name: 'end' }, phase: 'stopped', reason: snapshot.gone };
+  const observing = !awaitsReadback(record) && !isLive(record) && askObserver(record);
+  if (observing) return observing;
   if (awaitsReadback(record) || record.run?.end?.kind === 'merged') return afterMerge(snapshot, record);
   const withdrawal = leaveMergeQueue(record);
   if (withdrawal) return withdrawal;
@@ -130,6 +134,7 @@ const DOING: Record<SessionCause, string> = {
   repair: 'is repairing a change that did not pass',
   failure: 'is continuing after a failed session',
   retry: 'is continuing its work',
+  plan: 'is drafting an outcome plan',
   graph: 'is deciding what to do about the nodes that failed',
 };
 

@@ -42,6 +42,8 @@ export interface IssueStatus extends Status {
   approvedAt: string | null;
   /** When it entered its phase. */
   since?: string;
+  profile?: string | undefined;
+  route?: 'routine' | 'material' | undefined;
   /** While the work is a graph, and after. */
   nodes?: NodeView[];
   /** Once the pull request is merged. */

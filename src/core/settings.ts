@@ -1,5 +1,6 @@
 // The operator's settings that rules read. Keys are spelt as in control.yaml; durations are milliseconds.
 
+import type { Profile } from './contract/profile.ts';
 import type { Prices } from './cost.ts';
 
 export interface Labels {
@@ -46,6 +47,7 @@ export interface Settings {
   budget: Budget;
   recovery: Recovery;
   prices: Prices;
+  profiles: Record<string, Profile>;
   default_agent: string;
   agents: Record<string, { endpoint: string; model: string }>;
 }

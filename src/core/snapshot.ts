@@ -1,3 +1,4 @@
+import type { PlanBlock } from './contract/outcome.ts';
 import type { CheckList, PullFacts } from './pull/facts.ts';
 import type { Grant, Pull } from './record/record.ts';
 
@@ -8,6 +9,10 @@ export interface Snapshot {
   url: string;
   open: boolean;
   labels: string[];
+  /** Labels that someone without write access took off. They still count towards the route. */
+  removedByStrangers?: string[];
+  /** What a label or the policy chooses for a new approval. */
+  profile?: string | undefined;
   /** For each trigger label on the Issue, the event that put it there; oldest first. */
   labelings: Labeling[];
   /** A trigger label is on the Issue, but the events do not show yet who added it. */
@@ -45,6 +50,7 @@ export interface ApprovedText {
   digest: string;
   /** Someone without write access who edited it at or after the label. */
   editedBy?: string;
+  plan?: PlanBlock | undefined;
 }
 
 export interface Comment {
@@ -53,6 +59,7 @@ export interface Comment {
   at: string;
   body: string;
   bot: boolean;
+  plan?: PlanBlock | undefined;
   /** On the pull request, where only commands come this way: the rest is feedback. */
   onPull?: boolean;
   /** For a command in a review or an inline comment: its id among all feedback. */

@@ -34,7 +34,17 @@ export interface PlanStep {
 
 /** Each is the activity of the same name, and is about one commit. */
 export interface CommitStep {
-  name: 'verify' | 'publish' | 'sync' | 'triage' | 'answer' | 'merge' | 'dequeue' | 'readback';
+  name:
+    | 'verify'
+    | 'publish'
+    | 'sync'
+    | 'triage'
+    | 'answer'
+    | 'merge'
+    | 'dequeue'
+    | 'readback'
+    | 'challenge'
+    | 'observe';
   sha: string;
   /** `sync`: bring the base in. `merge`: nothing is left to prove. */
   aim?: 'merge-base' | 'proven';

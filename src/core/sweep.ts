@@ -6,6 +6,8 @@ export interface SweepMemory {
   pulls: Record<number, string>;
   /** A digest of what each Issue with a pull request waits on, by the Issue's number. */
   watched?: Record<number, string>;
+  /** The newest comment in the repository. */
+  lastComment?: number | undefined;
   pullsSince?: string | undefined;
   /** Its current name, and the one in control.yaml. */
   names?: string[];

@@ -37,6 +37,8 @@ export interface Assessment {
   /** Whether the Issue has a run to report on, and can still be written to. */
   reports: boolean;
   pullOpen: boolean;
+  /** Changes when the status comment has more to say, though the status is the same. */
+  revision: string;
 }
 
 export interface SessionInput {
@@ -68,3 +70,5 @@ export type AttemptOutcome =
   | { outcome: 'interrupted' }
   /** `host` has the workspace, which need not be the one that was tried. */
   | { outcome: 'paused'; outage: Outage; host: string | undefined };
+
+export const OVER: AttemptOutcome = { outcome: 'over' };

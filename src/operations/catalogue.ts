@@ -1,7 +1,9 @@
+import { outcomeCheck, outcomeRecord, outcomeShow, route } from './contract.ts';
 import { explain } from './explain.ts';
 import { logs } from './logs.ts';
 import type { Operation } from './operation.ts';
 import { about, spend } from './overview.ts';
+import { providersList, providersResolve } from './providers.ts';
 import { drain, pause, queue, resume } from './queue.ts';
 import { run, submit } from './start.ts';
 import { status } from './status.ts';
@@ -17,6 +19,12 @@ export const OPERATIONS: Operation[] = [
   tell,
   stop,
   retry,
+  route,
+  outcomeCheck,
+  outcomeShow,
+  outcomeRecord,
+  providersList,
+  providersResolve,
   queue,
   pause,
   resume,
@@ -25,6 +33,6 @@ export const OPERATIONS: Operation[] = [
   about,
 ];
 
-export function routeOf({ name, scope }: Pick<Operation, 'name' | 'scope'>): { method: 'GET' | 'POST'; url: string } {
-  return { method: scope === 'read' ? 'GET' : 'POST', url: `/api/${name.replaceAll(' ', '/')}` };
+export function routeOf({ name, scope, posts }: Operation): { method: 'GET' | 'POST'; url: string } {
+  return { method: scope === 'read' && !posts ? 'GET' : 'POST', url: `/api/${name.replaceAll(' ', '/')}` };
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { readJournal } from '../adapters/store/journals.ts';
+import { withProfile } from '../core/contract/profile.ts';
 import { PHASES } from '../core/messages.ts';
 import { whatUnblocks } from '../core/wording/next-steps.ts';
 import { formatCount } from '../core/wording/text.ts';
@@ -33,7 +34,7 @@ export const explain = operation({
       readJournal(context.store, record),
     ]);
     const { issue, title, phase, reason, place, tokens, sessions } = view;
-    const { tokens_per_issue, sessions_per_issue } = context.config.budget;
+    const { tokens_per_issue, sessions_per_issue } = withProfile(context.config, record.run).budget;
     const spent = `${formatCount(tokens)} of ${formatCount(tokens_per_issue)} tokens`;
     const facts = [
       ...(decision?.facts ?? []),

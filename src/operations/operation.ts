@@ -33,6 +33,12 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   output: Output;
   /** The fields that the command takes by position. The others are flags. */
   positional?: string[];
+  /** The command takes a file's name for this field, and passes its contents. */
+  fromFile?: string;
+  /** It needs no running Control: nothing at all, or only the configuration. */
+  standalone?: 'alone' | 'configured';
+  /** A read whose input is too long for a URL. */
+  posts?: boolean;
   /** What follows the command's name. */
   example: string;
   /** Offers it over MCP, with these hints. */

@@ -33,6 +33,8 @@ export const issueView = z.object({
   approvedAt: z.string().nullable(),
   since: z.string().optional().describe('when it entered its phase'),
   note: z.string().optional().describe('about the last command or signal that was ignored'),
+  profile: z.string().optional(),
+  route: z.enum(['routine', 'material']).optional(),
   nodes: z
     .array(
       z.object({

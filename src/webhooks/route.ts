@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { parseCommand } from '../core/commands.ts';
 import { type IssueRef, issueOfBranch, isTrigger, sameName } from '../core/names.ts';
 import type { Labels } from '../core/settings.ts';
 import { hasMarker } from '../core/wording/markers.ts';
@@ -58,6 +59,9 @@ const ROUTERS = new Map<string, Router>(
     },
     issue_comment: (payload, labels) => {
       if (payload.action !== 'created' || hasMarker(payload.comment?.body ?? '')) return {};
+      // Evidence may come when the label has long been taken off.
+      if (!payload.issue?.pull_request && parseCommand(payload.comment?.body ?? '')?.name === 'outcome')
+        return { issue: payload.issue?.number };
       return payload.issue?.pull_request
         ? { subject: { pull: payload.issue.number } }
         : { issue: labelledIssue(payload, labels) };

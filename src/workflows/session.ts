@@ -12,6 +12,7 @@ import {
   uuid4,
 } from '@temporalio/workflow';
 import { backoff } from '../core/backoff.ts';
+import { CHALLENGE } from '../core/contract/challenge.ts';
 import { FAN_IN } from '../core/graph/state.ts';
 import { ISSUE_SIGNALS, ROLL_CALL_SIGNAL, SCHEDULER_SIGNALS, SESSION_SIGNALS, STATUS_QUERY } from '../core/messages.ts';
 import { graphId, issueId, issueName, SCHEDULER_ID, sessionId } from '../core/names.ts';
@@ -81,7 +82,8 @@ function release(what: Release): Promise<boolean> {
 
 async function show({ issue, step }: SessionInput, waiting: string | undefined): Promise<void> {
   setCurrentDetails(waiting ?? 'Running');
-  await notify(step.node ? graphId(issue) : issueId(issue), ISSUE_SIGNALS.waiting, waiting ?? null, step.session);
+  const isInGraph = step.node !== undefined && step.node !== CHALLENGE;
+  await notify(isInGraph ? graphId(issue) : issueId(issue), ISSUE_SIGNALS.waiting, waiting ?? null, step.session);
 }
 
 /** Gives up, without a grant, when the history has grown long. */

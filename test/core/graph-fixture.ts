@@ -1,4 +1,4 @@
-import { shortDigest } from '../../src/activities/graph/digest.ts';
+import { shortDigest } from '../../src/activities/digest.ts';
 import { controlSchema } from '../../src/config/control-schema.ts';
 import { advanceGraph, runnableNodes } from '../../src/core/graph/advance.ts';
 import { endNodeSession } from '../../src/core/graph/ends.ts';

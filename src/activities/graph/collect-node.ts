@@ -16,11 +16,11 @@ import { listSome, oneLine } from '../../core/wording/text.ts';
 import { saveResult } from '../agent-words.ts';
 import type { Base } from '../base.ts';
 import { checkCommit, identityOf } from '../commands.ts';
+import { shortDigest } from '../digest.ts';
 import type { Attempt } from '../session/attempt.ts';
 import { saveCheckpoint } from '../session/checkpoints.ts';
 import { blameWork } from '../session/collect.ts';
 import { type Bench, exportCommit, importCommit } from './compose.ts';
-import { shortDigest } from './digest.ts';
 import { benchOf, seatOf } from './seat.ts';
 
 const LISTED_PATHS = 100;

@@ -2,6 +2,7 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { changesBetween, matcher } from '../../adapters/git/changes.ts';
 import { Staging } from '../../adapters/git/staging.ts';
+import { withProfile } from '../../core/contract/profile.ts';
 import { advanceGraph, runnableFanIn } from '../../core/graph/advance.ts';
 import {
   focusedChecksOf,
@@ -17,14 +18,13 @@ import { keys } from '../../core/store-keys.ts';
 import { commitMessage } from '../../core/wording/comments.ts';
 import { graphSummary } from '../../core/wording/graph.ts';
 import { sentBackNote } from '../../core/wording/node-prompt.ts';
-import type { AttemptInput, AttemptOutcome } from '../../core/workflow-inputs.ts';
+import { type AttemptInput, type AttemptOutcome, OVER } from '../../core/workflow-inputs.ts';
 import { saveResult } from '../agent-words.ts';
 import { type Base, fetchBase } from '../base.ts';
 import { checkCommit } from '../commands.ts';
 import type { Job } from '../job.ts';
 import { whileWanted } from '../record-watch.ts';
 import type { Services } from '../services.ts';
-import { OVER } from '../session/finish.ts';
 import { type Bench, compose, importCommit } from './compose.ts';
 
 /** What the fan-in found, to be applied to the newest record. */
@@ -62,7 +62,7 @@ export async function fanIn(services: Services, job: Job, { issue, session }: At
       if (!finding || !isWanted(current) || !current.work.graph) return;
       delete current.work.graph.fanIn;
       finding(current, current.work.graph);
-      advanceGraph(current, current.work, config.budget);
+      advanceGraph(current, current.work, withProfile(config, current.run).budget);
     });
     return OVER;
   } catch (error) {

@@ -15,10 +15,10 @@ import { keys } from '../../core/store-keys.ts';
 import { linearNote } from '../../core/wording/coordinator-prompt.ts';
 import { clip, oneLine } from '../../core/wording/text.ts';
 import { type Base, fetchBase, MAX_HOLD_OUTPUT } from '../base.ts';
+import { shortDigest } from '../digest.ts';
 import type { Job } from '../job.ts';
-import type { Services } from '../services.ts';
+import { forRun, type Services } from '../services.ts';
 import type { Attempt } from '../session/attempt.ts';
-import { shortDigest } from './digest.ts';
 
 type Change = (record: LiveRecord) => void;
 
@@ -27,7 +27,7 @@ export async function plan(services: Services, job: Job, issue: IssueRef): Promi
   const record = await services.records.load(issue);
   if (!isLive(record) || !record.work.planning || record.work.hold) return;
   const { planning } = record.work;
-  const change = await readPlan(services, job, record, planning);
+  const change = await readPlan(forRun(services, record), job, record, planning);
   await services.records.update(issue, (current) => {
     job.assertCurrent();
     if (isLive(current) && current.work.planning === planning) change(current);

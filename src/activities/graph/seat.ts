@@ -46,7 +46,7 @@ async function changeNode(attempt: Attempt, change: (seat: Seat) => void): Promi
 /** Gives a node the tree that it starts from. False when it must not start after all. */
 export async function seatNode(attempt: Attempt, base: Base, isPaidFor: boolean): Promise<boolean> {
   const { node: known, graph: before } = seatOf(attempt);
-  if (known.approval?.used && !isPaidFor) return changeNode(attempt, giveBackEffect);
+  if (!isPaidFor && (await giveBackUsedApproval(attempt))) return false;
   if (known.footing) return true;
   // However long it was queued, a graph that no node has begun can still start from the newest base.
   const isUnbegun = ({ nodes }: Graph): boolean => nodes.every(({ footing, result }) => !footing && !result);
@@ -71,19 +71,26 @@ export async function seatNode(attempt: Attempt, base: Base, isPaidFor: boolean)
   });
 }
 
-/** Nobody knows whether the effect happened, so only a person may ask for it again. */
-function giveBackEffect({ node }: Seat): void {
-  delete node.approval;
-  const again = `Look, and comment /control approve ${node.spec.id} to have it tried again.`;
-  conclude(node, failure(`It was interrupted, and its effect may or may not have happened. ${again}`));
+export function unknownEffect(id: string): string {
+  return `Its effect may or may not have happened. Look, and comment /control approve ${id} to have it tried again.`;
+}
+
+/** An earlier attempt began the effect and did not see it end, so only a person may ask for it again. */
+export async function giveBackUsedApproval(attempt: Attempt): Promise<boolean> {
+  if (!seatOf(attempt).node.approval?.used) return false;
+  await changeNode(attempt, ({ node }) => {
+    delete node.approval;
+    conclude(node, failure(`It was interrupted. ${unknownEffect(node.spec.id)}`));
+  });
+  return true;
 }
 
 /** The last thing before a node's agent starts. False when it must not. */
 export async function takeUpNode(attempt: Attempt): Promise<boolean> {
-  const { services, watch, node } = attempt;
+  const { services, watch } = attempt;
   const { repoId, repo, number } = watch.record;
   const useApproval = ({ node: { approval } }: Seat): unknown => approval && Object.assign(approval, { used: true });
   // So that the Issue shows the node as running.
   await hintIssue(services.temporal, { repoId, repo, number }, timingOf(services.config));
-  return node?.kind !== 'effect-owner' || changeNode(attempt, useApproval);
+  return seatOf(attempt).node.spec.kind !== 'effect-owner' || changeNode(attempt, useApproval);
 }

@@ -1,5 +1,6 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { measureChange } from '../../adapters/git/measure.ts';
 import { mergeCommits } from '../../adapters/git/merge.ts';
 import type { Mirror } from '../../adapters/git/mirror.ts';
 import { Staging } from '../../adapters/git/staging.ts';
@@ -45,6 +46,11 @@ async function proveWithBase(
   if ('hold' in base || head?.combined?.base === base.head) return {};
   await mirror.ensureCommit(base.remote, sha);
   const staging = await Staging.create(scratch, mirror, job.signal);
+  // The policy may call more paths material than it did when the head was verified.
+  const measure = await measureChange(staging, base.head, sha, base.policy.route);
+  await services.records.update(record, ({ work }) => {
+    for (const verdict of [work?.verdict, work?.published]) if (verdict?.sha === sha) verdict.measure = measure;
+  });
   const { tree, conflicts } = await mergeCommits(staging, sha, base.head);
   if (conflicts.length > 0) return { failsWithBase: true };
 

@@ -1,9 +1,17 @@
 import type { Mirror } from '../../adapters/git/mirror.ts';
-import type { Workspace } from '../../adapters/git/workspace.ts';
+import type { FinishedTurn, Workspace, WorkspaceState } from '../../adapters/git/workspace.ts';
+import type { ResultForm } from '../../config/agent-result.ts';
+import type { Policy } from '../../config/policy.ts';
+import { CHALLENGE, type Challenge } from '../../core/contract/challenge.ts';
+import type { NodeEnd } from '../../core/graph/ends.ts';
 import type { Access, NodeSpec } from '../../core/graph/spec.ts';
-import { activeGraph, findNode } from '../../core/graph/state.ts';
+import { activeGraph, findNode, type GraphNode } from '../../core/graph/state.ts';
 import type { Lane, OpenSession } from '../../core/record/lane.ts';
 import type { IssueRecord, Work } from '../../core/record/record.ts';
+import type { SessionEnd } from '../../core/record/sessions.ts';
+import type { PromptFacts } from '../../core/wording/prompt.ts';
+import { oneLine } from '../../core/wording/text.ts';
+import type { Base } from '../base.ts';
 import type { Job } from '../job.ts';
 import type { RecordWatch } from '../record-watch.ts';
 import type { Services } from '../services.ts';
@@ -16,7 +24,8 @@ export interface Attempt {
   watch: RecordWatch;
   session: OpenSession;
   /** Undefined for the coordinator. */
-  node: NodeSpec | undefined;
+  node: Pick<NodeSpec, 'id' | 'access'> | undefined;
+  part: Part;
   agent: string;
   fence: number;
   scratch: string;
@@ -24,13 +33,40 @@ export interface Attempt {
   workspace: Workspace;
 }
 
+/** What every prompt is made from. */
+export type CommonFacts = Pick<PromptFacts, 'issue' | 'session' | 'interrupted' | 'instructions' | 'messages'>;
+
+export type Prompt = (resumed: boolean) => string;
+
+/** An end that left no result. */
+export type Unfinished = SessionEnd & NodeEnd;
+
+/** What differs between the sessions of the coordinator, a graph's node and the challenger. */
+export interface Part {
+  form: ResultForm;
+  /** Before the workspace is prepared, and just before the agent starts. False when it must not go on. */
+  seat?(attempt: Attempt, base: Base, isPaidFor: boolean): Promise<boolean>;
+  takeUp?(attempt: Attempt): Promise<boolean>;
+  /** Set when the agent is to use its own review, not take a turn. */
+  review?(work: Work): { baseSha: string } | undefined;
+  brief(attempt: Attempt, common: CommonFacts, policy: Policy): Promise<Prompt>;
+  /** Each writes to the record how the session ended. */
+  conclude(attempt: Attempt, base: Base, state: WorkspaceState, turn: FinishedTurn): Promise<void>;
+  giveUp(attempt: Attempt, end: Unfinished): Promise<void>;
+}
+
+/** The lane of a node or the challenger, each of which has a fence of its own. */
+export function sideLane(work: Work | undefined, node: string | undefined): GraphNode | Challenge | undefined {
+  return node === CHALLENGE ? work?.challenge : findNode(work, node);
+}
+
 export function laneIn(work: Work | undefined, node: string | undefined): Lane | undefined {
-  return node === undefined ? work : findNode(work, node);
+  return node === undefined ? work : sideLane(work, node);
 }
 
 /** Whether the attempt with this number is still the newest of its lane. */
 export function holdsLane(record: IssueRecord, node: string | undefined, fence: number): boolean {
-  return (node === undefined ? record : findNode(record.work, node))?.fence === fence;
+  return (node === undefined ? record : sideLane(record.work, node))?.fence === fence;
 }
 
 export function laneOf({ watch, node }: Attempt, work = watch.record.work): Lane {
@@ -57,4 +93,17 @@ export async function writeFenced(
     if (isOurs && lane && record.work) change(lane, record.work, record);
   });
   return isOurs;
+}
+
+/** Applies an end, with no secret in its reason, if the attempt's session is still the open one. */
+export async function endOpenSession<End extends SessionEnd | NodeEnd>(
+  attempt: Attempt,
+  end: End,
+  apply: (end: End, work: Work, record: IssueRecord) => void,
+): Promise<void> {
+  const clean =
+    end.kind === 'failed' ? { ...end, reason: oneLine(attempt.services.redactor.scrub(end.reason), 600) } : end;
+  await writeFenced(attempt, (lane, work, record) => {
+    if (lane.session?.number === attempt.session.number) apply(clean, work, record);
+  });
 }

@@ -4,6 +4,7 @@ import { once } from 'es-toolkit';
 import { Workspace } from '../../adapters/git/workspace.ts';
 import { spentToday } from '../../adapters/store/days.ts';
 import { queueSettingsOf, signalScheduler } from '../../adapters/temporal/signals.ts';
+import { CHALLENGE } from '../../core/contract/challenge.ts';
 import { messageOf } from '../../core/errors.ts';
 import { isSessionOpen } from '../../core/graph/advance.ts';
 import { COORDINATOR } from '../../core/graph/spec.ts';
@@ -14,19 +15,19 @@ import type { Outage } from '../../core/queue/state.ts';
 import type { IssueRecord, LiveRecord } from '../../core/record/record.ts';
 import { timeBudgetHold, tokenBudgetHold } from '../../core/record/spend.ts';
 import { oneLine } from '../../core/wording/text.ts';
-import type { AttemptInput, AttemptOutcome } from '../../core/workflow-inputs.ts';
+import { type AttemptInput, type AttemptOutcome, OVER } from '../../core/workflow-inputs.ts';
 import { fetchBase } from '../base.ts';
 import { identityOf } from '../commands.ts';
-import { collectNode } from '../graph/collect-node.ts';
-import { seatNode, takeUpNode } from '../graph/seat.ts';
+import { challenger } from '../contract/challenger.ts';
+import { performEffect } from '../graph/effect.ts';
+import { graphNode } from '../graph/node.ts';
 import type { Job } from '../job.ts';
 import { whileWanted } from '../record-watch.ts';
-import type { Services } from '../services.ts';
-import { type Attempt, holdsLane, laneIn, laneOf, writeFenced } from './attempt.ts';
+import { forRun, type Services } from '../services.ts';
+import { type Attempt, holdsLane, laneIn, laneOf, sideLane, type Unfinished, writeFenced } from './attempt.ts';
 import { isWorthSaving, saveCheckpoint } from './checkpoints.ts';
-import { collect } from './collect.ts';
+import { coordinator } from './coordinator.ts';
 import { dailyBudgetOutage } from './daily-budget.ts';
-import { finish, finishCoordinator, finishNode, OVER } from './finish.ts';
 import { modelOutage, type Preflight } from './preflight.ts';
 import { localState, prepareWorkspace } from './prepare.ts';
 import { runTurn, type TurnOutcome } from './turn.ts';
@@ -43,14 +44,13 @@ export function runSession(
       job.assertCurrent();
       if (!isOpen(current)) return;
       current.fence += 1;
-      const node = findNode(current.work, nodeId);
-      if (node?.session) Object.assign(node, { fence: current.fence, session: { ...node.session, started: true } });
+      const lane = sideLane(current.work, nodeId);
+      if (lane?.session) Object.assign(lane, { fence: current.fence, session: { ...lane.session, started: true } });
     });
     const session = laneIn(record.work, nodeId)?.session;
     if (!isOpen(record) || !session) return OVER;
     const { fence } = record;
-    const node = findNode(record.work, nodeId)?.spec;
-    const agent = node?.agent ?? record.run.agent;
+    const cast = { services: forRun(services, record), session, fence, ...castFor(record, nodeId) };
 
     const isWanted = (current: IssueRecord): current is LiveRecord =>
       isOpen(current) && holdsLane(current, nodeId, fence);
@@ -65,8 +65,10 @@ export function runSession(
             const env = identityOf(record, nodeId ?? COORDINATOR, session.number);
             const workspace = new Workspace({ folder: join(host.workspaces, name), exchange, sandbox, mirror, env });
             const watched = { ...job, signal: AbortSignal.any([job.signal, watch.unwanted]) };
-            const attempt = { services, job: watched, watch, session, node, agent, fence, scratch, mirror, workspace };
-            return work(attempt, input, preflight);
+            const attempt = { ...cast, job: watched, watch, scratch, mirror, workspace };
+            if (findNode(record.work, nodeId)?.spec.effect === undefined) return work(attempt, input, preflight);
+            await performEffect(attempt);
+            return OVER;
           }),
         ),
       ),
@@ -78,8 +80,14 @@ export function runSession(
   };
 }
 
+function castFor({ run, work }: LiveRecord, id: string | undefined): Pick<Attempt, 'part' | 'node' | 'agent'> {
+  if (id === CHALLENGE) return { part: challenger, node: { id, access: 'read' }, agent: work.challenge?.agent ?? '' };
+  const node = findNode(work, id)?.spec;
+  return { part: node ? graphNode : coordinator, node, agent: node?.agent ?? run.agent };
+}
+
 async function work(attempt: Attempt, input: AttemptInput, preflight: Preflight): Promise<AttemptOutcome> {
-  const { services, job, watch, workspace, session } = attempt;
+  const { services, job, watch, workspace, session, part } = attempt;
   const agent = services.config.agents[attempt.agent];
   const endpoint = agent && services.endpoints[agent.endpoint];
   if (!agent || !endpoint) throw new Error(`The host ${services.host.name} has no agent "${attempt.agent}".`);
@@ -94,7 +102,7 @@ async function work(attempt: Attempt, input: AttemptInput, preflight: Preflight)
 
   const base = await fetchBase(services, job, watch.record, attempt.mirror);
   if ('hold' in base) return finish(attempt, { kind: 'unstarted', hold: base.hold });
-  if (attempt.node && !(await seatNode(attempt, base, isPaidFor))) return OVER;
+  if ((await part.seat?.(attempt, base, isPaidFor)) === false) return OVER;
   const state = isPaidFor && local ? { ...local, fence: attempt.fence } : await prepareWorkspace(attempt, base);
   if ('hold' in state) return finish(attempt, { kind: 'unstarted', hold: state.hold });
   await workspace.writeState(state);
@@ -104,7 +112,7 @@ async function work(attempt: Attempt, input: AttemptInput, preflight: Preflight)
   });
 
   if (!isPaidFor) {
-    if (attempt.node && !(await takeUpNode(attempt))) return OVER;
+    if ((await part.takeUp?.(attempt)) === false) return OVER;
     job.assertCurrent();
     const onAnswer = once(() => input.probes.includes(modelScope) && reportRecovered(attempt, input, modelScope));
     const outcome = await runTurn(attempt, { agent, endpoint, policy: base.policy, state, onAnswer });
@@ -115,8 +123,13 @@ async function work(attempt: Attempt, input: AttemptInput, preflight: Preflight)
     }
   }
   if (!state.finished) throw new Error('The turn left no result.');
-  if (attempt.node) return finishNode(attempt, await collectNode(attempt, base, state, state.finished), state.finished);
-  return finishCoordinator(attempt, await collect(attempt, base, state, state.finished), state.finished);
+  await part.conclude(attempt, base, state, state.finished);
+  return OVER;
+}
+
+async function finish(attempt: Attempt, end: Unfinished): Promise<AttemptOutcome> {
+  await attempt.part.giveUp(attempt, end);
+  return OVER;
 }
 
 async function unfinished(attempt: Attempt, outcome: TurnOutcome, endpoint: string): Promise<AttemptOutcome> {

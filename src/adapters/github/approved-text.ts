@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
+import { parsePlanBlock } from '../../config/outcome-plan.ts';
 import type { ApprovedText, Labeling } from '../../core/snapshot.ts';
 import type { RepoApi } from './client.ts';
 import { readEvents } from './issues.ts';
@@ -62,7 +63,7 @@ export async function readApprovedText(
     .filter(({ editedAt }) => Date.parse(editedAt) >= Date.parse(labeling.at))
     .map((edit) => edit.editor);
 
-  const text = { title, body, digest: digestOf(title, body) };
+  const text = { title, body, digest: digestOf(title, body), plan: parsePlanBlock(body) };
   for (const actor of [...retitlers, ...editors]) {
     if (!(await trust(actor))) return { ...text, editedBy: loginOf(actor) };
   }

@@ -1,5 +1,6 @@
 import { uniqBy } from 'es-toolkit';
 import { z } from 'zod';
+import { parseCommand } from '../../core/commands.ts';
 import { sameName } from '../../core/names.ts';
 import type { RepoApi } from './client.ts';
 import { unlessStatus } from './transport.ts';
@@ -17,6 +18,20 @@ export type IssueComment = z.output<typeof comment>;
 
 export function readComments(api: RepoApi, issue_number: number): Promise<IssueComment[]> {
   return api.list('/issues/{issue_number}/comments', { issue_number }, comments);
+}
+
+const recent = z.array(
+  z
+    .object({ id: z.number(), issue_url: z.string(), body: z.string().default('') })
+    .transform(({ id, issue_url, body }) => {
+      return { id, issue: Number(issue_url.split('/').at(-1)), isOutcome: parseCommand(body)?.name === 'outcome' };
+    }),
+);
+
+/** The repository's comments, newest first, back to the page that has `lastId`; without one, the first page. */
+export function listNewComments(api: RepoApi, lastId: number | undefined): Promise<z.output<typeof recent>> {
+  const isOld = ({ id }: { id: number }): boolean => lastId === undefined || id <= lastId;
+  return api.list('/issues/comments', { sort: 'created', direction: 'desc' }, recent, isOld);
 }
 
 export interface MarkedComment {

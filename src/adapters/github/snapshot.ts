@@ -1,4 +1,6 @@
+import { parsePlanBlock } from '../../config/outcome-plan.ts';
 import { parseCommand } from '../../core/commands.ts';
+import { lastDelivered } from '../../core/contract/outcome.ts';
 import { hasStarted } from '../../core/decide.ts';
 import { isTrigger, sameName } from '../../core/names.ts';
 import type { PullFacts } from '../../core/pull/facts.ts';
@@ -15,9 +17,10 @@ import type { RepoApi } from './client.ts';
 import { type IssueComment, readComments } from './comments.ts';
 import { readDependencies } from './dependencies.ts';
 import { type IssueEvent, readEvents, readIssue } from './issues.ts';
+import { labelledProfile, removedByStrangers } from './label-history.ts';
 import { type PullReading, readPullFacts } from './pull-facts.ts';
 import { findPull, type GitHubPull, readPull } from './pulls.ts';
-import { readRepository } from './repository.ts';
+import { type Repository, readRepository } from './repository.ts';
 import { unlessStatus } from './transport.ts';
 import { createTrust, loginOf, type Trust } from './trust.ts';
 
@@ -25,6 +28,8 @@ export interface ReadingRules {
   labels: Labels;
   trustedBots: string[];
   policyAt: PullReading['policyAt'];
+  /** The profile that the repository's policy chooses. */
+  policyProfile(repo: Repository): Promise<string | undefined>;
 }
 
 /** Reads what the rules need to know of an Issue, and no more than its record makes necessary. */
@@ -57,9 +62,11 @@ export async function readSnapshot(known: RepoApi, record: IssueRecord, rules: R
   const listening = open && labelings.some(({ trusted }) => trusted) && (approval !== undefined || resumable);
   const startsAfresh = approval !== undefined && pull?.state !== 'open' && (pull ?? record.work?.pull) !== undefined;
   const receipt = receiptOf(record);
-  const [text, comments, dependencies, review, mergeChecks] = await Promise.all([
+  // After a merge, Control's own status comment is one of them.
+  const hearsOutcome = (pull?.state === 'merged' || lastDelivered(record) !== undefined) && issue.comments > 1;
+  const [text, comments, dependencies, review, mergeChecks, profile, removed] = await Promise.all([
     approval && readApprovedText(api, number, approval, trust),
-    listening && issue.comments > 0
+    (listening && issue.comments > 0) || hearsOutcome
       ? readComments(api, number).then((all) => judged(all, startsAfresh ? 0 : (record.work?.lastComment ?? 0), trust))
       : [],
     listening && (startsAfresh || !hasStarted(record)) && issue.issue_dependencies_summary?.total_blocked_by !== 0
@@ -69,6 +76,8 @@ export async function readSnapshot(known: RepoApi, record: IssueRecord, rules: R
       ? readReview({ api, repo, trust, policyAt: rules.policyAt }, record.work, pull)
       : undefined,
     receipt?.mergeSha && receipt.mergeChecks.outcome === 'running' ? readChecks(api, receipt.mergeSha) : undefined,
+    approval && labelledProfile(events ?? [], trust).then((named) => named ?? rules.policyProfile(repo)),
+    listening ? removedByStrangers(events ?? [], rules.labels, trust) : [],
   ]);
 
   return {
@@ -77,6 +86,8 @@ export async function readSnapshot(known: RepoApi, record: IssueRecord, rules: R
     url: issue.html_url,
     open,
     labels: issue.labels,
+    removedByStrangers: removed,
+    profile,
     labelings,
     labelUnexplained: labelings.length < triggers.length,
     comments: [...comments, ...(review?.commands ?? [])].sort((a, b) => Date.parse(a.at) - Date.parse(b.at)),
@@ -141,6 +152,7 @@ async function judged(all: IssueComment[], afterId: number, trust: Trust): Promi
       bot: user?.type === 'Bot',
       trusted,
       body: trusted ? body : '',
+      plan: trusted && parseCommand(body)?.name === 'outcome' ? parsePlanBlock(body) : undefined,
     });
   }
   return comments;

@@ -74,6 +74,8 @@ export function describeIssue(view: IssueView): string[] {
       ['Age', view.approvedAt && `${ageOf(view.approvedAt)}, ${ageOf(view.since)} of it in this phase`],
       ['Queue', view.place !== null && `place ${view.place}`],
       ['Agent', view.agent],
+      ['Profile', view.profile],
+      ['Route', view.route],
       ['Spent', [...spent, ...(view.cost === null ? [] : [dollars(view.cost)])].join(', ')],
       ['Issue', view.url],
       ['Pull request', view.pullRequest],

@@ -1,11 +1,15 @@
 import type { z } from 'zod';
 import { formatCount } from '../../core/wording/text.ts';
+import { outcomeCheck, outcomeShow, route } from '../../operations/contract.ts';
 import { explain } from '../../operations/explain.ts';
 import type { Operation } from '../../operations/operation.ts';
 import { about, spend } from '../../operations/overview.ts';
+import { providersList, providersResolve } from '../../operations/providers.ts';
 import { queue } from '../../operations/queue.ts';
 import { dollars, fieldList, paint, table } from '../output.ts';
+import { describeOutcome, describePlanCheck, describeRoute } from './contract.ts';
 import { describeExplanation } from './issues.ts';
+import { describeProviders, describeResolution } from './providers.ts';
 
 type View = [Operation, (output: never) => string[]];
 
@@ -20,6 +24,11 @@ const headings = (...names: string[]): string[] => names.map((name) => paint(nam
 
 const VIEWS = new Map([
   view(explain, describeExplanation),
+  view(route, describeRoute),
+  view(outcomeCheck, describePlanCheck),
+  view(outcomeShow, describeOutcome),
+  view(providersList, describeProviders),
+  view(providersResolve, describeResolution),
   view(queue, ({ limits, paused, pausedRepos, outages, hosts, running, waiting, note }) => [
     `${running.length} of ${limits.sessions} slots in use, ${formatCount(waiting)} waiting.`,
     ...fieldList([

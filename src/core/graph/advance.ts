@@ -1,3 +1,4 @@
+import { CHALLENGE } from '../contract/challenge.ts';
 import { type IssueRecord, isLive, type Work } from '../record/record.ts';
 import { hasUnseenOrder, openSession } from '../record/sessions.ts';
 import { budgetHold, spendOf } from '../record/spend.ts';
@@ -88,5 +89,6 @@ export function isSessionOpen(record: IssueRecord, number: number, node: string 
   if (!isLive(record)) return false;
   const { work } = record;
   if (node === undefined) return work.session?.number === number && !work.hold && !work.planning;
+  if (node === CHALLENGE) return work.challenge?.session?.number === number && !work.hold && !work.session;
   return runnableNodes(work).some(({ spec, session }) => spec.id === node && session?.number === number);
 }

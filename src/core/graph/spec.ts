@@ -21,6 +21,7 @@ export interface NodeDraft {
   stale_if?: string[] | undefined;
   resources?: string[] | undefined;
   builds?: boolean | undefined;
+  effect?: string | undefined;
 }
 
 /** Nodes of its own, or the name of a team in the policy. */
@@ -60,6 +61,8 @@ export interface NodeSpec {
   verify: string[];
   staleIf: string[];
   resources: string[];
+  /** The scope in which a provider performs its effect, in place of an agent. */
+  effect?: string | undefined;
 }
 
 export function isWriter({ access }: NodeSpec): boolean {

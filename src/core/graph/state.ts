@@ -59,6 +59,8 @@ export interface NodeResult {
   change?: Change | undefined;
   /** Work that it found and did not do. */
   proposals: string[];
+  /** Of the provider that performed its effect. */
+  receipt?: object;
 }
 
 /** What a writer changed: the commit `sha` on top of `start`, in a bundle that builds on `base`. */

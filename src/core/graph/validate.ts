@@ -1,3 +1,4 @@
+import { CHALLENGE } from '../contract/challenge.ts';
 import { unknownAgent } from '../record/approve.ts';
 import type { Settings } from '../settings.ts';
 import { oneLine, plural } from '../wording/text.ts';
@@ -76,13 +77,14 @@ function resolve(node: NodeDraft, { roles, defaultAgent }: Surroundings, teamIns
     access: write.length > 0 ? 'write' : builds ? 'scratch' : 'read',
     instructions: [teamInstructions, preset?.instructions].filter(Boolean).join('\n\n'),
     needs: [...new Set(needs)],
+    effect: node.effect,
     staleIf: node.stale_if ?? [...read, ...write],
   };
 }
 
 function nodeProblem(node: NodeDraft, spec: NodeSpec, all: NodeDraft[], { agents }: Surroundings): string | undefined {
-  if (!NODE_ID.test(node.id) || node.id === COORDINATOR)
-    return `needs another id: up to 32 letters, digits, "-" and "_", starting with a letter, and not "${COORDINATOR}".`;
+  if (!NODE_ID.test(node.id) || [COORDINATOR, CHALLENGE].includes(node.id))
+    return `needs another id: up to 32 letters, digits, "-" and "_", starting with a letter, and not "${COORDINATOR}" or "${CHALLENGE}".`;
   if (all.filter(({ id }) => id === node.id).length > 1) return 'is given twice.';
   const missing = spec.needs.find((needed) => !all.some(({ id }) => id === needed));
   if (missing !== undefined) return `needs "${oneLine(missing, 40)}", which is no node.`;
@@ -91,6 +93,8 @@ function nodeProblem(node: NodeDraft, spec: NodeSpec, all: NodeDraft[], { agents
   if (!isWriter(spec) && (node.write || isIntegrator(spec))) return 'is a writer without write paths.';
   if (isWriter(spec) && (spec.kind === 'verifier' || spec.kind === 'effect-owner'))
     return `has write paths, which its role, ${spec.kind}, may not.`;
+  if (spec.effect !== undefined && spec.kind !== 'effect-owner')
+    return 'has an effect, which only an effect owner may.';
   for (const pattern of [...spec.write, ...spec.read, ...spec.staleIf]) {
     const problem = patternProblem(pattern);
     if (problem) return `has the path ${oneLine(pattern, 100)}, which ${problem}.`;

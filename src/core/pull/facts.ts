@@ -1,3 +1,6 @@
+import type { ChallengeRule } from '../contract/challenge.ts';
+import type { RouteRules } from '../contract/route.ts';
+
 /** `cancelled` is any end that says nothing about the code. */
 export type CheckState = 'passed' | 'failed' | 'cancelled' | 'running';
 
@@ -36,6 +39,8 @@ export interface BranchRules {
 }
 
 export interface MergePolicy {
+  route: RouteRules;
+  challenge: ChallengeRule;
   merge: 'manual' | 'auto';
   required_checks: string[];
   ignored_checks: string[];

@@ -1,3 +1,4 @@
+import { requireChallenge, requirePlan } from '../contract/rules.ts';
 import { short } from '../names.ts';
 import { type Decision, type Facts, firstOf } from '../step.ts';
 import { oneLine, plural } from '../wording/text.ts';
@@ -6,7 +7,7 @@ import { CI_RULES, mergeBaseIn } from './ci-rules.ts';
 import { MERGE_RULES, merge } from './merge-rules.ts';
 import { inReview, needsYou, type Review, untilDeadline } from './review.ts';
 
-const RULES = [waitForHandedFeedback, ...CI_RULES, ...MERGE_RULES];
+const RULES = [requireChallenge, waitForHandedFeedback, ...CI_RULES, requirePlan, ...MERGE_RULES];
 
 /** The next step for a pull request that no unpublished work is on its way to. */
 export function followPull(facts: Facts): Decision {

@@ -1,3 +1,4 @@
+import { requirePersonsApproval } from '../contract/rules.ts';
 import { short } from '../names.ts';
 import type { PullState } from '../snapshot.ts';
 import type { Decision } from '../step.ts';
@@ -17,6 +18,7 @@ export const MERGE_RULES = [
   requireEvidence,
   requireFeedbackAnswered,
   requireWorkflowsEnded,
+  requirePersonsApproval,
   requireApprovals,
   requireMergeable,
   requireGreenBase,

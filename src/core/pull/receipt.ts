@@ -1,3 +1,5 @@
+import { CHALLENGE } from '../contract/challenge.ts';
+import { outcomeOf } from '../contract/outcome.ts';
 import { short } from '../names.ts';
 import type { Check, IssueRecord, Work } from '../record/record.ts';
 import { tokensSpent } from '../record/spend.ts';
@@ -91,7 +93,8 @@ export function reportChecks(list: CheckList): CheckReport {
 export function writeReceipt(record: IssueRecord, work: Work, found: Readback, { agents }: Settings): Receipt {
   const { opinions, changedFiles, ...facts } = found;
   const approval = record.approvals.findLast(({ digest }) => digest);
-  const agent = record.spend.at(-1)?.agent ?? record.run?.agent ?? '';
+  const last = record.spend.findLast(({ node }) => node !== CHALLENGE);
+  const agent = last?.agent ?? record.run?.agent ?? '';
   const tests = changedFiles.filter(({ path }) => TEST_PATH.test(path));
   const count = (outcome?: string): number =>
     work.messages.filter(
@@ -105,7 +108,10 @@ export function writeReceipt(record: IssueRecord, work: Work, found: Readback, {
     commands: [work.published, work.verdict].find((verdict) => verdict?.sha === found.headSha)?.checks ?? null,
     headChecks: reportChecks(found.headChecks),
     mergeChecks: { outcome: found.onBase ? 'running' : 'unreadable', checks: [], total: 0 },
-    approvals: opinions.filter(({ approves }) => approves).map(({ by, sha }) => ({ by, sha })),
+    approvals: [
+      ...opinions.filter(({ approves }) => approves).map(({ by, sha }) => ({ by, sha })),
+      ...(work.head?.approvedBy ? [{ by: work.head.approvedBy, sha: work.head.sha }] : []),
+    ],
     allowedPaths: work.allowedPaths,
     feedback: { fixed: count('fixed'), declined: count('declined'), handed: count('handed'), open: count(undefined) },
     changedTests: {
@@ -113,7 +119,7 @@ export function writeReceipt(record: IssueRecord, work: Work, found: Readback, {
       paths: tests.slice(0, MAX_LISTED_TESTS).map(({ path, change }) => ({ path: oneLine(path, 200), change })),
     },
     agent,
-    model: record.spend.at(-1)?.model ?? agents[agent]?.model ?? null,
+    model: last?.model ?? agents[agent]?.model ?? null,
     sessions: record.spend.length,
     tokens: tokensSpent(record),
   };
@@ -157,6 +163,9 @@ export function afterMerge({ pull }: Snapshot, record: IssueRecord): Decision {
       phase: 'needs-you',
       reason: `${merged}, but its merge commit is not on ${baseBranch}.`,
     };
+  const handoff = outcomeOf(record)?.handoff;
+  if (handoff)
+    return { step: { name: 'end' }, phase: 'needs-you', reason: `${merged}, but no evidence was had. ${handoff}` };
   const failed = mergeChecks.checks.filter(({ state }) => state === 'failed');
   const warning = failed.length > 0 ? ` Checks have failed on it: ${named(failed)}.` : '';
   const step =

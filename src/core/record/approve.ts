@@ -1,3 +1,5 @@
+import { takeIssuePlan } from '../contract/observe-contract.ts';
+import { profileNamed, unknownProfile } from '../contract/profile.ts';
 import { findFenced } from '../fenced.ts';
 import { GRAPH_BLOCK } from '../graph/spec.ts';
 import { activeGraph } from '../graph/state.ts';
@@ -53,8 +55,10 @@ export function judgeLabels(record: IssueRecord, snapshot: Snapshot, settings: S
     return;
   }
 
-  const agent = agentOfLabel(labeling.label, settings.labels) ?? settings.default_agent;
-  const refused = refusal(text, labeling, agent, settings);
+  const { profile } = snapshot;
+  const agent =
+    agentOfLabel(labeling.label, settings.labels) ?? profileNamed(settings, profile)?.agent ?? settings.default_agent;
+  const refused = refusal(text, labeling, agent, settings) ?? unknownProfile(profile, settings);
   if (refused) {
     record.approvals.push({ ...approval, refused });
     record.run = { approval: eventId, agent, workflow, end: { kind: 'refused', reason: refused } };
@@ -73,8 +77,9 @@ export function judgeLabels(record: IssueRecord, snapshot: Snapshot, settings: S
   }
   work.title = text.title;
   record.approvals.push({ ...approval, digest: text.digest });
-  record.run = { approval: eventId, agent, workflow };
+  record.run = { approval: eventId, agent, profile, workflow };
   record.work = work;
+  takeIssuePlan(record, text, labeling);
   retryNodes(work);
   resumeWork(record, work, interrupted);
 }
@@ -82,6 +87,7 @@ export function judgeLabels(record: IssueRecord, snapshot: Snapshot, settings: S
 function refusal(text: ApprovedText, { grant }: Labeling, agent: string, { agents }: Settings): string | undefined {
   if (grant && grant.digest !== text.digest) return `The Issue was edited after ${grant.by} had approved it.`;
   if (text.editedBy) return `${text.editedBy}, who has no write access, edited the Issue after it was labelled.`;
+  if (text.plan && 'problems' in text.plan) return `Its outcome plan is not valid: ${text.plan.problems.join('; ')}`;
   return unknownAgent(agent, agents);
 }
 

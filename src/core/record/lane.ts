@@ -39,7 +39,7 @@ export interface Answer {
 }
 
 export type SessionCause =
-  'task' | 'message' | 'feedback' | 'ci' | 'conflict' | 'repair' | 'failure' | 'retry' | 'graph';
+  'task' | 'message' | 'feedback' | 'ci' | 'conflict' | 'repair' | 'failure' | 'retry' | 'graph' | 'plan';
 
 export interface OpenSession {
   number: number;

@@ -1,3 +1,4 @@
+import { ensureOutcome } from '../contract/outcome.ts';
 import { tally } from '../pull/checks.ts';
 import { findCauses } from '../pull/ci-rules.ts';
 import type { PullFacts } from '../pull/facts.ts';
@@ -5,12 +6,16 @@ import type { PullState, Snapshot } from '../snapshot.ts';
 import type { IssueRecord, Run, Work } from './record.ts';
 import { addMessage, awaitsReply, resumeWork } from './steer.ts';
 
-export function notePullState({ run, work }: IssueRecord, { pull }: Snapshot): void {
+export function notePullState(record: IssueRecord, { pull }: Snapshot, now: number): void {
+  const { run, work } = record;
   if (!run || !work || !pull) return;
   const { number, url, state, base } = pull;
   const changed = work.pull?.state !== state;
   work.pull = { number, url, state, base };
-  if (changed && state === 'merged') run.end = { kind: 'merged', reason: `Pull request ${number} was merged.` };
+  if (changed && state === 'merged') {
+    run.end = { kind: 'merged', reason: `Pull request ${number} was merged.` };
+    ensureOutcome(record).delivered = { at: pull.closedAt ?? new Date(now).toISOString(), headSha: pull.headSha };
+  }
   if (changed && state === 'closed') {
     run.end = { kind: 'pull-closed', reason: `Pull request ${number} was closed without a merge.` };
   }

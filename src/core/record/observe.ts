@@ -1,5 +1,8 @@
 import { parseCommand } from '../commands.ts';
+import { approveHead, followRoute, readOutcomeCommands } from '../contract/observe-contract.ts';
+import { withProfile } from '../contract/profile.ts';
 import { advanceGraph } from '../graph/advance.ts';
+import { activeGraph } from '../graph/state.ts';
 import { approveNode, orderNode, retryNodes } from '../graph/steer.ts';
 import type { Order } from '../messages.ts';
 import { noteMergeChecks, receiptOf } from '../pull/receipt.ts';
@@ -29,17 +32,18 @@ export function observe(record: IssueRecord, { snapshot, orders, workflow, setti
     return;
   }
   record.repo = snapshot.repo;
-  notePullState(record, snapshot);
+  notePullState(record, snapshot, now);
   const receipt = receiptOf(record);
   if (receipt && snapshot.mergeChecks) noteMergeChecks(receipt, snapshot.mergeChecks, settings, now);
   if (isLive(record) && record.run.workflow !== workflow) {
     endRun(record, { kind: 'terminated', reason: 'Its workflow was terminated in Temporal.' });
   }
+  if (snapshot.open) judgeLabels(record, snapshot, settings, workflow);
+  readOutcomeCommands(record, snapshot.comments);
   if (!snapshot.open) {
     endRun(record, { kind: 'closed', reason: 'The Issue was closed.' });
     return;
   }
-  judgeLabels(record, snapshot, settings, workflow);
   if (!isApproved(snapshot)) {
     endRun(record, { kind: 'unlabelled', reason: 'The label was removed.' });
     return;
@@ -60,13 +64,15 @@ export function observe(record: IssueRecord, { snapshot, orders, workflow, setti
     record.orders = [...record.orders, order.id].slice(-REMEMBERED_ORDERS);
   }
   if (snapshot.dependencies) work.requires = snapshot.dependencies.commits;
+  const { budget } = withProfile(settings, run);
+  if (!run.end) followRoute(record, work, snapshot, budget, now);
   if (run.end || work.hold || work.planning) return;
   // Whatever lifted a hold, what arrived during it is still owed a session.
   if (!work.session && hasUnseenOrder(work)) openSession(record, work, causeOfUnseen(work));
-  advanceGraph(record, work, settings.budget);
+  advanceGraph(record, work, budget);
   if (!session && work.session?.cause === 'feedback') work.session.gathersUntil = now + settings.pull_requests.gather;
   if (work.session) {
-    const hold = budgetHold(record, work.session.number, settings.budget);
+    const hold = budgetHold(record, work.session.number, budget);
     if (hold) work.hold = hold;
   }
 }
@@ -106,7 +112,14 @@ function readComment(steering: Steering, comment: Comment): void {
     // What was allowed for an earlier pull request is not allowed for this one.
     if (!beforeApproval || work.round === 1) allowPath(work, command.path, by);
   } else if (command?.name === 'approve') {
-    if (!beforeApproval) work.note = approveNode(work, command.subject, by, Date.parse(comment.at));
+    const { subject } = command;
+    const isCommit = /^[0-9a-f]{7,64}$/.test(subject) && !activeGraph(work);
+    if (!beforeApproval)
+      work.note = isCommit
+        ? approveHead(work, subject, comment)
+        : approveNode(work, subject, by, Date.parse(comment.at));
+  } else if (command?.name === 'outcome') {
+    if (comment.onPull) work.note = 'Outcome commands go on the Issue, which is the only record.';
   } else if (command && (command.name !== 'tell' || command.node)) {
     if (command.name !== 'unknown' && !beforeApproval)
       obey(steering, { id, name: command.name, by, node: command.node });
@@ -125,7 +138,7 @@ function markRead(work: Work, { id, onPull, inReview }: Comment): boolean {
 }
 
 function notUnderstood(by: string): string {
-  return `A command from ${by} was not understood. There are: stop, retry, tell TEXT, allow PATH and approve NODE.`;
+  return `A command from ${by} was not understood. There are: stop, retry, tell TEXT, allow PATH, approve NODE|SHA and outcome.`;
 }
 
 function obey({ record, run, work, workflow, now }: Steering, order: Order): void {

@@ -1,3 +1,6 @@
+import type { Challenge } from '../contract/challenge.ts';
+import type { Outcome } from '../contract/outcome.ts';
+import type { Measure, Route } from '../contract/route.ts';
 import type { Tokens } from '../cost.ts';
 import type { Mode } from '../graph/plan.ts';
 import type { Graph } from '../graph/state.ts';
@@ -21,6 +24,8 @@ export interface IssueRecord extends IssueRef {
   orders: string[];
   earlierPulls: number[];
   receipts: Receipt[];
+  outcomes?: Outcome[];
+  lastOutcomeComment?: number;
   grant?: Grant;
   run?: Run;
   work?: Work;
@@ -62,6 +67,7 @@ export interface SessionSpend {
 export interface Run {
   approval: number;
   agent: string;
+  profile?: string | undefined;
   /** The first run id of the workflow in charge. Another id means that it was terminated or lost. */
   workflow: string;
   end?: RunEnd;
@@ -89,11 +95,16 @@ export interface Work extends Lane {
   requires: string[];
   /** Repairs after CI, in a row. */
   ciRepairs: number;
-  hold?: Hold;
+  hold?: Hold | undefined;
   /** The id of a task whose text asks for a graph that has not been read yet. */
   planning?: string;
   mode?: Mode;
   graph?: Graph;
+  /** Of the newest commit that passed. */
+  route?: Route;
+  challenge?: Challenge;
+  /** The coordinator has had its one request for an outcome plan. */
+  planAsked?: boolean;
   /** The workspace may hold edits that the branch does not. */
   unpublished?: boolean;
   /** A commit of the base that the next commit merges in, and the files that git could not merge. */
@@ -127,6 +138,8 @@ export interface Head {
   /** It has passed verification together with this commit of the base, which gave this tree. */
   combined?: { base: string; tree: string; checks: Check[] };
   failsWithBase?: boolean;
+  /** Who commented `/control approve` with it. */
+  approvedBy?: string;
   /** A commit of the base that it was found to contain already. */
   baseTaken?: string;
   /** Set before it is put into the merge queue, as a crash could leave it there unrecorded. */
@@ -145,6 +158,7 @@ export type HoldKind =
   | 'setup'
   | 'policy'
   | 'graph'
+  | 'provider'
   | 'unsupported'
   | 'unverified'
   | 'protected'
@@ -182,6 +196,7 @@ export interface Verdict {
   checks: Check[];
   /** The commit of the base whose commands they were. */
   policyFrom?: string;
+  measure?: Measure | undefined;
   /** Why no command was run on it. */
   rejection?: string;
 }

@@ -1,8 +1,9 @@
+import { CHALLENGE } from '../contract/challenge.ts';
 import { activeGraph } from '../graph/state.ts';
 import { keys } from '../store-keys.ts';
 import { unfinishedWork } from './approve.ts';
 import type { Lane } from './lane.ts';
-import { type IssueRecord, isLive, newWork } from './record.ts';
+import { type IssueRecord, isLive, newWork, type Work } from './record.ts';
 import { canResume } from './steer.ts';
 
 const NAMED_WITHIN_MS = 60 * 60_000;
@@ -18,12 +19,16 @@ export interface KeptWorkspace {
 
 export function isWorkspaceWanted(record: IssueRecord, { round, node, fence, host, idle }: KeptWorkspace): boolean {
   const work = unfinishedWork(record);
-  const lane =
-    node === undefined ? work : activeGraph(work)?.nodes.find(({ spec, start }) => spec.id === node && start);
+  const lane = node === undefined ? work : unfinishedLane(work, node);
   if (work?.round !== round || !lane || fence < oldestUsableFence(lane)) return false;
   if (record.run?.end?.kind === 'expired') return false;
   // An open session may have edits that no checkpoint holds.
   return !idle || (isLive(record) && lane.session !== undefined && !work.hold && lane.host === host);
+}
+
+function unfinishedLane(work: Work | undefined, node: string): Lane | undefined {
+  if (node === CHALLENGE) return work?.challenge?.session && work.challenge;
+  return activeGraph(work)?.nodes.find(({ spec, start }) => spec.id === node && start);
 }
 
 /** A workspace that was last used before this has been overtaken: on another host, or by git. */
@@ -46,7 +51,7 @@ export function checkpointId(fence: number, unique: string): string {
 /** Whether the record does not name this checkpoint and never will. The newest attempt may still be uploading one. */
 export function isCheckpointOrphaned(record: IssueRecord, id: string): boolean {
   const { work } = record;
-  const nodes = work?.graph?.nodes ?? [];
+  const nodes = [...(work?.graph?.nodes ?? []), ...(work?.challenge ? [work.challenge] : [])];
   if ([work, ...nodes].some((lane) => lane?.checkpoint?.key === keys.checkpoint(record, id))) return false;
   const fence = Number.parseInt(id, 10);
   if (nodes.some((node) => node.session && node.fence === fence)) return false;
@@ -61,7 +66,8 @@ export function expire(record: IssueRecord): void {
   // The ledger stays, or answered feedback would come back as new.
   const messages = work.messages.filter(({ answer }) => answer?.told);
   const kept = { title, allowedPaths, head, published, pull, lastPullComment, reviewCommands, messages };
-  record.work = { ...newWork(record.number, work.round), ...kept };
+  const challenge = work.challenge?.findings === undefined ? undefined : { ...work.challenge, checkpoint: undefined };
+  record.work = { ...newWork(record.number, work.round), ...kept, route: work.route, challenge };
   if (canResume(run))
     run.end = { kind: 'expired', reason: `${run.end.reason} Its unpublished work has since been removed.` };
 }

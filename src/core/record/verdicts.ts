@@ -1,7 +1,7 @@
 import { short } from '../names.ts';
 import type { Budget } from '../settings.ts';
 import { plural } from '../wording/text.ts';
-import type { Check, IssueRecord, Work } from './record.ts';
+import type { IssueRecord, Verdict, Work } from './record.ts';
 import { openSession } from './sessions.ts';
 
 export interface Rejection {
@@ -18,11 +18,12 @@ export function rejectCandidate(work: Work, sha: string, { kind, reason }: Rejec
 export function recordChecks(
   record: IssueRecord,
   work: Work,
-  { sha, checks, output, policyFrom }: { sha: string; checks: Check[]; output: string; policyFrom: string },
+  { output, ...found }: Omit<Verdict, 'passed'> & { output: string },
   budget: Budget,
 ): void {
+  const { sha, checks } = found;
   const failed = checks.find((check) => !check.passed);
-  work.verdict = { sha, passed: !failed, checks, policyFrom };
+  work.verdict = { ...found, passed: !failed };
   if (!failed) work.repairs = 0;
   if (!failed || work.session) return;
   if (work.repairs < budget.repairs) {

@@ -1,9 +1,11 @@
+import { withProfile } from '../contract/profile.ts';
 import type { Phase, Status } from '../messages.ts';
 import { issueId, short } from '../names.ts';
 import { receiptOf } from '../pull/receipt.ts';
 import type { IssueRecord, Verdict } from '../record/record.ts';
 import { tokensSpent } from '../record/spend.ts';
 import type { Settings } from '../settings.ts';
+import { contractSection, outcomeSections } from './contract.ts';
 import { receiptSection } from './delivery.ts';
 import { graphSection } from './graph.ts';
 import { codeBlock, codeSpan, defuse, plain, quote } from './markdown.ts';
@@ -30,17 +32,23 @@ function paragraphs(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join('\n\n');
 }
 
-export function statusComment(record: IssueRecord, status: Status, settings: Settings, agentSays?: string): string {
+export function statusComment(
+  record: IssueRecord,
+  status: Status,
+  settings: Settings,
+  { now, agentSays }: { now: number; agentSays?: string | undefined },
+): string {
   const { run, work } = record;
   const hold = run?.end ? undefined : work?.hold;
   const next = nextForPerson(record);
   const verdict = work?.verdict ?? work?.published;
   const allowed = (work?.allowedPaths ?? []).map(({ path, by }) => `${codeSpan(path)} (allowed by ${plain(by)})`);
   const receipt = run?.end?.kind === 'merged' ? receiptOf(record) : undefined;
-  const { tokens_per_issue, sessions_per_issue } = settings.budget;
+  const { tokens_per_issue, sessions_per_issue } = withProfile(settings, run).budget;
   const facts = [
     work?.pull && `Pull request: #${work.pull.number}`,
     `Agent: ${plain(run?.agent ?? 'none')}`,
+    `Profile: ${plain(run?.profile ?? 'default')}`,
     `Tokens: ${formatCount(tokensSpent(record))} of ${formatCount(tokens_per_issue)}`,
     `Sessions: ${record.spend.length} of ${sessions_per_issue}`,
     `Workflow: \`${issueId(record)}\``,
@@ -52,9 +60,11 @@ export function statusComment(record: IssueRecord, status: Status, settings: Set
     hold?.output && codeBlock(hold.output),
     next && `**With write access:** ${next}`,
     work?.note && plain(work.note),
+    contractSection(record),
     work && graphSection(work),
     allowed.length > 0 && `Protected paths that may change: ${listSome(allowed, 20)}.`,
     receipt ? receiptSection(receipt) : verdict && !verdict.rejection && checksRun(verdict),
+    receipt && outcomeSections(record, now),
     `<sub>${facts.filter(Boolean).join(' · ')}</sub>`,
   );
 }

@@ -25,9 +25,9 @@ export function offerGraph(choices: Choices): string {
 /** For a coordinator whose graph has not finished. */
 export function graphSoFar({ nodes, bounds }: GraphFacts, choices: Choices): string {
   const drafts = nodes.map(({ spec, state }) => {
-    const { id, role, agent, objective, needs, read, write, prohibited, verify, staleIf, resources } = spec;
+    const { id, role, agent, objective, needs, read, write, prohibited, verify, staleIf, resources, effect } = spec;
     const draft = { id, role, agent, objective, needs, read, write, prohibited, verify, stale_if: staleIf, resources };
-    return `- ${state}: ${JSON.stringify(draft)}`;
+    return `- ${state}: ${JSON.stringify({ ...draft, effect })}`;
   });
   const rules = [
     'Its nodes do the work, and are paused while you decide. Your working directory is read-only and has none of their changes.',

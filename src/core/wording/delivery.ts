@@ -61,5 +61,5 @@ export function receiptSection(receipt: Receipt): string {
   const json = JSON.stringify(receipt, null, 1).replace(/\n {2,}/g, ' ');
   const details =
     json.length > MAX_JSON ? '' : `\n\n<details><summary>As JSON</summary>\n\n${codeBlock(json)}\n\n</details>`;
-  return `**Receipt**\n${lines.flatMap((line) => (line ? [`- ${line}`] : [])).join('\n')}${details}`;
+  return `**Delivery receipt**\n${lines.flatMap((line) => (line ? [`- ${line}`] : [])).join('\n')}${details}`;
 }

@@ -30,6 +30,8 @@ function ofRecord({ approvals, run, work }: IssueRecord): Facts {
       viewGraph(work.graph)
         .map(({ id, state }) => `${id} ${state}`)
         .join(', '),
+    Profile: run?.profile,
+    Route: work?.route && `${work.route.name}. ${work.route.reasons.join(' ')}`,
     Run: run?.end && `ended: ${run.end.reason}`,
     Session: work?.session && `number ${work.session.number}, for: ${work.session.cause}`,
     Messages: unseen > 0 && `${unseen} that no finished session has had`,

@@ -8,6 +8,8 @@ export const STATUS_MARKER = `${PREFIX}status -->`;
 
 export const SOURCE_MARKER = `${PREFIX}source -->`;
 
+export const CHALLENGE_MARKER = `${PREFIX}challenge -->`;
+
 export function questionMarker(result: number): string {
   return `${PREFIX}question ${result} -->`;
 }

@@ -15,6 +15,7 @@ const AFTER_HOLD: Record<HoldKind, string> = {
   setup: `mend \`setup\` in \`.github/control.yaml\`, or ask the operator to allow the host, then ${RETRY}.`,
   policy: `mend the file on the default branch, then ${RETRY}.`,
   graph: `mend the graph, then remove the label and add it again. After mending a team in the policy, ${RETRY}.`,
+  provider: `ask the operator for what is missing, then ${RETRY}.`,
   unsupported: `remove the label, or ${RETRY} once the repository has changed.`,
   unverified: `${RETRY} to check again and allow more repairs; ${TELL}.`,
   protected: 'comment `/control allow PATH` to accept it, or `/control retry` to have the agent take it out.',

@@ -6,6 +6,9 @@ const MAX_COMMENT_CHARACTERS = 200_000;
 const ANSWER_FEEDBACK =
   'In your result, answer each piece of feedback by its id: "fixed", "declined" with your reason, or "handed" when a person must decide.';
 
+const DRAFT_PLAN =
+  'In your result, draft "outcome_plan": how a person will know, some time after the merge, whether it worked. That needs no change to any file.';
+
 export interface SpokenMessage extends Message {
   text: string;
 }
@@ -24,6 +27,8 @@ export interface PromptFacts {
   instructions: string;
   verdict: Verdict | undefined;
   verifyOutput: string;
+  /** Why the change is material, while it has no outcome plan. */
+  needsPlan?: string | undefined;
   /** How to propose a graph, while one is possible. */
   offer?: string | undefined;
   /** The graph that it coordinates, until that is integrated. */
@@ -44,6 +49,7 @@ export function sessionPrompt(facts: PromptFacts): string {
     ...newestThatFit(news).map(spoken),
     facts.graph,
     failedVerification(facts),
+    facts.needsPlan && `## An outcome plan is needed\n\nThis is a material change. ${facts.needsPlan} ${DRAFT_PLAN}`,
     news.some(({ kind }) => kind === 'feedback') && ANSWER_FEEDBACK,
     'When you have finished, give your result.',
   ];
@@ -65,6 +71,7 @@ function briefing({ issue, verify, protectedPaths, instructions, hasEdits, offer
     'Do what the Issue asks and no more.',
     hasEdits && 'The working directory holds edits from an earlier session. Look at them first.',
     'End with a result whose status is "done" (summary: what you changed and why, for the reviewer), "question" (when only a maintainer can decide) or "blocked" (summary: what stops you).',
+    'In it, state the goal, its constraints and your bet, a sentence each. For a fault, give a reproduction if you wrote one.',
     offer,
   ];
   return [

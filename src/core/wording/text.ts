@@ -7,6 +7,7 @@ export function plural(count: number, noun: string): string {
 }
 
 const UNITS = [
+  ['d', 86_400_000],
   ['h', 3_600_000],
   ['m', 60_000],
   ['s', 1000],

@@ -22,6 +22,8 @@ const SUMMARIES: Record<CommitStep['name'], string> = {
   merge: 'Merge',
   dequeue: 'Withdraw from the merge queue:',
   readback: 'Read back the merge of',
+  challenge: 'Challenge',
+  observe: 'Ask for evidence of the outcome of',
 };
 
 /** Carries out one step. What came of it is in the Issue's record. */
@@ -40,7 +42,7 @@ export async function perform(step: WorkStep, { issue, timing, repoNames }: Asse
   const { name, ...subject } = step;
   const input = { issue, ...subject };
   const summary = `${SUMMARIES[name]} ${shortSha(step.sha)}`;
-  if (name === 'verify') return verifier(timing, summary).verify(input);
+  if (name === 'verify' || name === 'challenge' || name === 'observe') return verifier(timing, summary)[name](input);
   if (name !== 'merge') return short(timing, summary)[name](input);
   for (let tries = 1; !(await verifier(timing, summary).merge(input)) && tries < TRIES_AT_A_TURN; tries++) {
     await sleep(backoff(timing.backoff, Math.min(tries, DOUBLINGS)));

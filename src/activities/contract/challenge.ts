@@ -1,0 +1,120 @@
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Checkout } from '../../adapters/git/checkout.ts';
+import { forkPoint } from '../../adapters/git/measure.ts';
+import type { Mirror } from '../../adapters/git/mirror.ts';
+import { Staging } from '../../adapters/git/staging.ts';
+import { ensureComment } from '../../adapters/github/comments.ts';
+import { CHALLENGE_RESULT } from '../../config/agent-result.ts';
+import {
+  beginChallenge,
+  chooseChallenger,
+  findingId,
+  handFindingsOver,
+  handOff,
+} from '../../core/contract/challenge.ts';
+import { withProfile } from '../../core/contract/profile.ts';
+import { issueName } from '../../core/names.ts';
+import { unknownAgent } from '../../core/record/approve.ts';
+import { type IssueRecord, isLive, type LiveRecord } from '../../core/record/record.ts';
+import { keys } from '../../core/store-keys.ts';
+import { challengeComment, findingText } from '../../core/wording/contract.ts';
+import { CHALLENGE_MARKER } from '../../core/wording/markers.ts';
+import { clip } from '../../core/wording/text.ts';
+import type { CommitInput } from '../../core/workflow-inputs.ts';
+import { readResult, saveResult, scrubbed } from '../agent-words.ts';
+import { fetchBase } from '../base.ts';
+import type { Job } from '../job.ts';
+import type { Services } from '../services.ts';
+
+/** The provider has the checkout for whatever does not fit. */
+const MAX_DIFF_CHARACTERS = 200_000;
+
+type Change = (record: LiveRecord) => void;
+
+/** Chooses who reviews the head and asks them. Once there are findings, shows them and hands them to the coordinator. */
+export async function challenge(services: Services, job: Job, { issue, sha }: CommitInput): Promise<void> {
+  const { records, mirrors, host } = services;
+  const isUnbegun = (record: IssueRecord): record is LiveRecord =>
+    isLive(record) && record.work.head?.sha === sha && !record.work.challenge && !record.work.hold;
+  let record = await records.load(issue);
+  if (isUnbegun(record)) {
+    const subject = record;
+    const change = await mirrors.using(issue.repoId, (mirror) =>
+      host.withScratch((scratch) => begin(services, job, { record: subject, sha, mirror, scratch })),
+    );
+    record = await records.update(issue, (current) => {
+      job.assertCurrent();
+      if (isUnbegun(current)) change(current);
+    });
+  }
+  if (isLive(record)) await showFindings(services, job, record);
+}
+
+async function begin(
+  services: Services,
+  job: Job,
+  { record, sha, mirror, scratch }: { record: LiveRecord; sha: string; mirror: Mirror; scratch: string },
+): Promise<Change> {
+  const { providers, sandbox } = services;
+  const { agents } = withProfile(services.config, record.run);
+  const base = await fetchBase(services, job, record, mirror);
+  if ('hold' in base) return ({ work }) => Object.assign(work, base);
+  const agent = base.policy.challenger ?? chooseChallenger(record.run.agent, agents);
+  const missing = unknownAgent(agent, agents);
+  if (missing) return ({ work }) => handOff(work, missing);
+  const resolution = await providers.resolve({ capability: 'review', agentKind: agents[agent]?.kind });
+  if ('handoff' in resolution) return ({ work }) => handOff(work, resolution.handoff);
+
+  await mirror.ensureCommit(base.remote, sha);
+  const staging = await Staging.create(scratch, mirror, job.signal);
+  const baseSha = await forkPoint(staging, base.head, sha).catch(() => base.head);
+  const { chosen: provider } = resolution;
+  if (provider.class === 'native' || provider.class === 'bundled')
+    return (current) => beginChallenge(current, current.work, { sha, baseSha, provider, agent });
+
+  const exchange = join(scratch, 'exchange');
+  await mkdir(exchange);
+  const checkout = new Checkout({ folder: join(scratch, 'checkout'), exchange, sandbox, mirror, env: {} });
+  await checkout.checkOut(sha, record.work.branch, job.signal);
+  const diff = clip(await staging.git(['diff-tree', '-p', baseSha, sha]), MAX_DIFF_CHARACTERS);
+  const input = { issue: issueName(record), title: record.work.title, baseSha, headSha: sha, diff };
+  const answer = await providers.call(provider.name, {
+    capability: 'review',
+    input,
+    workspace: checkout.treeFolder,
+    signal: job.signal,
+  });
+  const parsed =
+    'output' in answer ? CHALLENGE_RESULT.parse({ status: 'done', ...answer.output }) : { problem: answer.failure };
+  if ('problem' in parsed) return ({ work }) => handOff(work, `${provider.name} failed: ${parsed.problem}`);
+
+  const { fence } = await services.records.update(record, (current) => {
+    job.assertCurrent();
+    current.fence += 1;
+  });
+  await saveResult(services, record, fence, scrubbed(services, parsed.result));
+  const made = { sha, baseSha, provider: { ...provider, receipt: answer.receipt }, result: fence };
+  return (current) => beginChallenge(current, current.work, made);
+}
+
+async function showFindings(services: Services, job: Job, record: LiveRecord): Promise<void> {
+  const { challenge: made, pull } = record.work;
+  if (!pull || made?.result === undefined || made.findings !== undefined) return;
+  const result = await readResult(services, record, made.result);
+  if (!result?.findings) throw new Error("The store has lost the challenge's findings.");
+  const { summary, findings } = result;
+  for (const [index, finding] of findings.entries())
+    await services.store.write(keys.message(record, findingId(index)), findingText(finding));
+
+  const body = challengeComment(made, summary, findings);
+  const id = await ensureComment(services.github(record.repo, job), {
+    issue: pull.number,
+    marker: CHALLENGE_MARKER,
+    body,
+  });
+  await services.records.update(record, ({ work }) => {
+    if (work?.challenge && work.challenge.result === made.result)
+      handFindingsOver(work, work.challenge, findings.length, `${pull.url}#issuecomment-${id}`);
+  });
+}

@@ -1,0 +1,36 @@
+import { removeWorkspace } from '../../adapters/git/workspace.ts';
+import { CHALLENGE_RESULT } from '../../config/agent-result.ts';
+import { failChallenge } from '../../core/contract/challenge.ts';
+import { openSession } from '../../core/record/sessions.ts';
+import { challengePrompt } from '../../core/wording/contract.ts';
+import { saveResult } from '../agent-words.ts';
+import { endOpenSession, type Part, writeFenced } from '../session/attempt.ts';
+import { withText } from '../session/briefing.ts';
+
+/** An agent that reviews the head. It is told the task, and nothing that the author said or thought. */
+export const challenger: Part = {
+  form: CHALLENGE_RESULT,
+  review({ challenge }) {
+    return challenge?.provider.class === 'native' ? { baseSha: challenge.baseSha } : undefined;
+  },
+  async brief(attempt, { issue }) {
+    const { messages, challenge, title } = attempt.watch.record.work;
+    const task = messages.findLast(({ kind }) => kind === 'task');
+    const text = task ? (await withText(attempt, task)).text : title;
+    return () => (challenge ? challengePrompt(issue, text, challenge) : '');
+  },
+  async conclude(attempt, _base, _state, { result }) {
+    const { services, watch, fence, session, workspace } = attempt;
+    await saveResult(services, watch.record, fence, result);
+    await writeFenced(attempt, (lane) => {
+      if (lane.session?.number === session.number) Object.assign(lane, { result: fence, session: undefined });
+    });
+    await removeWorkspace(workspace.folder);
+  },
+  giveUp: (attempt, end) =>
+    endOpenSession(attempt, end, (clean, work, record) => {
+      if (clean.kind === 'failed') failChallenge(record, work, clean.reason, attempt.services.config, Date.now());
+      else work.hold = clean.hold;
+      if (clean.kind === 'halted' && work.challenge) openSession(record, work.challenge, 'retry');
+    }),
+};

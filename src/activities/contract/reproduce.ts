@@ -1,0 +1,42 @@
+import { mkdir, mkdtemp } from 'node:fs/promises';
+import { join } from 'node:path';
+import { forkPoint, withOnly } from '../../adapters/git/measure.ts';
+import type { Staging } from '../../adapters/git/staging.ts';
+import { outcomeOf, type Prevention } from '../../core/contract/outcome.ts';
+import type { Check } from '../../core/record/record.ts';
+import { oneLine } from '../../core/wording/text.ts';
+import type { Base } from '../base.ts';
+import { type CheckPlace, checkCommit } from '../commands.ts';
+import type { Services } from '../services.ts';
+
+/** The shell's own codes, for a command that could not run at all, say nothing of a fault. */
+const REAL_FAILURE = /^failed with exit code (?!12[67]$)/;
+
+/** Runs the coordinator's reproduction on the base and on the head. Undefined when it gave none. */
+export async function reproduce(
+  services: Services,
+  { staging, ...place }: CheckPlace & { staging: Staging },
+  base: Base,
+  headSha: string,
+): Promise<Prevention | undefined> {
+  const { reproduction } = outcomeOf(place.record)?.intent ?? {};
+  if (!reproduction) return undefined;
+  const { command, files } = reproduction;
+  const baseSha = await forkPoint(staging, base.head, headSha);
+
+  async function runOn(sha: string): Promise<Pick<Check, 'outcome' | 'passed'>> {
+    const scratch = await mkdtemp(join(place.scratch, 'reproduce-'));
+    const exchange = join(scratch, 'exchange');
+    await mkdir(exchange);
+    if (sha !== baseSha) await staging.bundle(sha, [baseSha], join(exchange, 'checkout.bundle'));
+    const commands = { setup: base.policy.setup, verify: [command] };
+    const last = (await checkCommit(services, { ...place, scratch, exchange }, sha, commands)).checks.at(-1);
+    return last?.stage === 'verify' ? last : { outcome: 'was not run, as setup failed', passed: false };
+  }
+
+  // With its test files, or the base would fail only for the lack of them.
+  const before = await runOn(await withOnly(staging, baseSha, headSha, files));
+  const after = await runOn(headSha);
+  const proven = REAL_FAILURE.test(before.outcome) && after.passed;
+  return { command: oneLine(command, 300), baseSha, headSha, onBase: before.outcome, onHead: after.outcome, proven };
+}

@@ -1,0 +1,52 @@
+import { failure } from '../../core/graph/ends.ts';
+import { informants, type NodeResult } from '../../core/graph/state.ts';
+import { issueId, issueName } from '../../core/names.ts';
+import { describeResult } from '../../core/wording/node-prompt.ts';
+import { oneLine } from '../../core/wording/text.ts';
+import { saveResult } from '../agent-words.ts';
+import { shortDigest } from '../digest.ts';
+import type { Attempt } from '../session/attempt.ts';
+import { resultOf } from './briefing.ts';
+import { finishNode } from './finish-node.ts';
+import { giveBackUsedApproval, seatOf, takeUpNode, unknownEffect } from './seat.ts';
+
+/** Has a provider perform the effect that a person approved. No agent comes between the two. */
+export async function performEffect(attempt: Attempt): Promise<void> {
+  const { services, watch, job, fence } = attempt;
+  const { record } = watch;
+  const { graph, node } = seatOf(attempt);
+  const { id, objective, effect: scope } = node.spec;
+  if (await giveBackUsedApproval(attempt)) return;
+  const resolution = await services.providers.resolve({ capability: 'effect', scope });
+  if ('handoff' in resolution) {
+    const reason = `The node "${id}" cannot act. ${resolution.handoff}`;
+    return finishNode(attempt, { kind: 'unstarted', hold: { kind: 'provider', reason } });
+  }
+
+  const { name } = resolution.chosen;
+  const parents = await Promise.all(informants(graph, node).map((parent) => resultOf(attempt, parent)));
+  // The same after a new approval, so that the provider can tell a second try from a second effect.
+  const idempotencyKey = `${issueId(record)}-${record.work.round}-${id}-${shortDigest(node.inputs)}`;
+  const input = { issue: issueName(record), node: id, objective, inputs: parents.map(describeResult), idempotencyKey };
+  if (!(await takeUpNode(attempt))) return;
+  job.assertCurrent();
+  const answer = await services.providers.call(name, {
+    capability: 'effect',
+    scope,
+    input,
+    idempotencyKey,
+    signal: job.signal,
+  });
+
+  let result: NodeResult;
+  if ('failure' in answer) {
+    const unknown = answer.mayHaveHappened ? ` ${unknownEffect(id)}` : '';
+    result = failure(`${name} failed: ${oneLine(answer.failure, 200)}.${unknown}`);
+  } else {
+    const summary = services.redactor.scrub(answer.output.summary);
+    await saveResult(services, record, fence, { status: 'done', summary, question: '', feedback: [] });
+    const reason = oneLine(`${name}: ${summary}`, 500);
+    result = { outcome: 'passed', reason, report: fence, digest: shortDigest(summary), proposals: [] };
+  }
+  await finishNode(attempt, { kind: 'reported', result: { ...result, receipt: answer.receipt } });
+}

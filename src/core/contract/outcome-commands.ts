@@ -1,0 +1,125 @@
+import { sameName } from '../names.ts';
+import type { IssueRecord } from '../record/record.ts';
+import { oneLine } from '../wording/text.ts';
+import {
+  type Deferred,
+  EVIDENCE_CLASSES,
+  type Evidence,
+  type EvidenceClass,
+  ensureOutcome,
+  lastDelivered,
+  type PlanBlock,
+  type RecordedPlan,
+  termsOf,
+} from './outcome.ts';
+import { VERDICTS } from './reading.ts';
+
+const KEPT = { evidence: 50, plans: 20, deferred: 20 };
+const MAX_TEXT = 500;
+
+export type OutcomeCommand =
+  | { name: 'show' }
+  | { name: 'record'; class: EvidenceClass; verdict: string; events?: number | undefined; note: string }
+  | { name: 'observe'; class: EvidenceClass; scope?: string | undefined }
+  | ({ name: 'defer' } & Deferred)
+  | { name: 'revise'; plan: PlanBlock | undefined };
+
+export const OUTCOME_USAGE =
+  'After /control outcome comes: product met|missed events=N NOTE, recurrence not-recurred|recurred events=N NOTE, ' +
+  'observe product|recurrence, defer IMPROVEMENT when: EVENT, or revise with a control-outcome block.';
+
+/** What follows `/control outcome`. `plan` is the comment's block. */
+export function parseOutcomeCommand(text: string, plan?: PlanBlock): OutcomeCommand | undefined {
+  const [, first = '', rest = ''] = /^(\S*)\s*(.*)$/s.exec(text.trim()) ?? [];
+  const [second = '', third] = rest.split(/\s+/);
+  const word = first.toLowerCase();
+  const classOf = (name: string): EvidenceClass | undefined =>
+    EVIDENCE_CLASSES.find((each) => each === name.toLowerCase());
+  if (word === '' || word === 'show') return { name: 'show' };
+  if (word === 'revise') return { name: 'revise', plan };
+  if (word === 'defer') {
+    const [improvement = '', revisitOn = ''] = rest.split(/\bwhen:/i, 2);
+    return { name: 'defer', improvement, revisitOn };
+  }
+  const kind = classOf(word === 'observe' ? second : word);
+  if (!kind) return undefined;
+  if (word === 'observe') return { name: 'observe', class: kind, scope: third };
+  const [, events, note = ''] = /^\S*\s*(?:events=(\d{1,15})(?:\s+|$))?(.*)$/is.exec(rest) ?? [];
+  return {
+    name: 'record',
+    class: kind,
+    verdict: second.toLowerCase(),
+    events: events ? Number(events) : undefined,
+    note,
+  };
+}
+
+export interface Speaker {
+  id: string;
+  by: string;
+  at: string;
+  /** The operator may record for any owner, and is named as having done so. */
+  isOperator?: boolean;
+}
+
+/** Carries out a trusted person's command. Returns why not. */
+export function commandOutcome(record: IssueRecord, command: OutcomeCommand, speaker: Speaker): string | undefined {
+  const { id, by, at, isOperator } = speaker;
+  if (command.name === 'show') return undefined;
+  if (command.name === 'defer') return defer(record, command);
+  if (command.name === 'revise') {
+    if (!command.plan) return 'To revise the plan, put a control-outcome block into the same comment.';
+    if ('problems' in command.plan) return `The plan was not revised: ${command.plan.problems.join('; ')}`;
+    return void recordPlan(record, { ...command.plan.value, by, at, from: 'revision' });
+  }
+
+  const outcome = lastDelivered(record);
+  if (!outcome) return 'Evidence is recorded once the pull request is merged.';
+  const owner = termsOf(outcome)?.owner;
+  if (owner && !isOperator && !sameName(owner, by)) return `Only the plan's owner, ${owner}, records its evidence.`;
+  if (command.class === 'product' && outcome.plans.length === 0)
+    return 'There is no plan whose criteria could be met. Give one with /control outcome revise.';
+  if (command.name === 'observe') {
+    Object.assign(outcome, { asked: { id, class: command.class, scope: command.scope, by }, handoff: undefined });
+    return undefined;
+  }
+
+  const { success, failure } = VERDICTS[command.class];
+  const { verdict, events, note } = command;
+  if (verdict !== success && verdict !== failure) return `The result for ${command.class} is ${success} or ${failure}.`;
+  if (verdict === success && events === undefined)
+    return 'Say how many eligible events there were: with none, nothing could have gone wrong, which is no success.';
+  addEvidence(record, {
+    class: command.class,
+    result: verdict === success ? 'success' : 'failure',
+    events,
+    note,
+    by,
+    at,
+  });
+  return undefined;
+}
+
+export function addEvidence(record: IssueRecord, evidence: Evidence): void {
+  const outcome = lastDelivered(record);
+  if (!outcome) return;
+  outcome.evidence = [...outcome.evidence, { ...evidence, note: oneLine(evidence.note, MAX_TEXT) }].slice(
+    -KEPT.evidence,
+  );
+  delete outcome.handoff;
+}
+
+/** The first plan stays whatever follows, so that its terms can always be held against the result. */
+export function recordPlan(record: IssueRecord, plan: RecordedPlan): void {
+  const { plans } = ensureOutcome(record);
+  if (plans.push(plan) > KEPT.plans) plans.splice(1, 1);
+}
+
+export function defer(record: IssueRecord, given: Deferred): string | undefined {
+  const [improvement, revisitOn] = [oneLine(given.improvement, MAX_TEXT), oneLine(given.revisitOn, MAX_TEXT)];
+  if (!improvement || !revisitOn) return 'A deferred improvement must name the event on which it is revisited.';
+  const { deferred } = ensureOutcome(record);
+  if (deferred.some((known) => known.improvement === improvement)) return undefined;
+  if (deferred.length >= KEPT.deferred) return `An Issue keeps at most ${KEPT.deferred} deferred improvements.`;
+  return void deferred.push({ improvement, revisitOn });
+}

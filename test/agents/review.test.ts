@@ -1,0 +1,63 @@
+import { execFileSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { createSandbox } from '../../src/adapters/sandbox/create-sandbox.ts';
+import { openRig, steps } from './rig.ts';
+
+const reviewed = (findings) => ({ status: 'done', summary: 'Read it all', findings });
+const verdict = (overall_correctness) => ({
+  result: { findings: [], overall_correctness, overall_explanation: 'It loses orders', overall_confidence_score: 1 },
+});
+
+test("Codex's own review reads the commits after the base in a read-only workspace, and returns findings", async () => {
+  const finding = { title: 'Off by one', evidence: 'An empty cart.\n\n- gives 1', path: 'total.js', line: 1 };
+  const rig = await openRig('codex', ({ step, prompts }) => {
+    const [, diff] = /`(git diff .*)`/.exec(prompts[0]);
+    return step === 0 ? { run: `${diff}; touch new` } : { result: reviewed([finding]) };
+  });
+  const git = (...words) =>
+    execFileSync('git', ['-c', 'user.name=a', '-c', 'user.email=a@b', ...words], { cwd: rig.workspace }).toString();
+  const commit = (file) => {
+    writeFileSync(join(rig.workspace, file), `text of ${file}\n`);
+    git('add', file);
+    git('commit', '-m', file);
+    return git('rev-parse', 'HEAD').trim();
+  };
+  const [baseSha] = ['base.js', 'cart.js', 'total.js'].map(commit);
+  const sandbox = createSandbox({
+    driver: 'bubblewrap',
+    readPaths: [],
+    hiddenPaths: [],
+    path: process.env.PATH,
+    env: {},
+  });
+  const turn = rig.start({ review: { baseSha }, box: await sandbox.open({ ...rig.box.spec, readOnly: true }) });
+  const steered = turn.steer('Pass it');
+
+  expect(await turn.end).toEqual({ ended: 'result', value: reviewed([finding]) });
+  expect(await steered).toBe(false);
+  const { isReview, prompts, outputs } = rig.model.calls.at(-1);
+  expect([isReview, prompts]).toEqual([true, [expect.stringMatching(/^Start/)]]);
+  expect(outputs[0]).toMatch(/text of cart.*text of total.*Read-only file system/s);
+  expect(outputs[0]).not.toContain('base.js');
+  expect(rig.tokens()).toBe(240);
+});
+
+test('only a clear verdict is a review without findings, whatever an earlier review in the same home said', async () => {
+  let reply;
+  const rig = await openRig('codex', (call) => steps(reply)(call));
+  let conversation;
+  const failure = (words) => ({ ended: 'failure', reason: expect.stringContaining(words) });
+  for (const [answer, end] of [
+    [{ result: reviewed([]) }, { ended: 'result', value: reviewed([]) }],
+    [{ say: 'I cannot review this' }, failure('no verdict: I cannot review this')],
+    [{ result: { findings: [{ title: 'No place' }] } }, failure('no verdict')],
+    [verdict('patch is incorrect'), { value: { findings: [{ evidence: 'It loses orders' }] } }],
+    [{ fail: { status: 400 } }, failure('Scripted failure 400')],
+  ]) {
+    reply = answer;
+    const turn = rig.start({ review: { baseSha: 'a'.repeat(40) }, conversation });
+    expect(await turn.end).toMatchObject(end);
+    conversation = turn.conversation;
+  }
+});
