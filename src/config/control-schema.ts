@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import { AGENT_KINDS, MODEL_APIS } from '../core/model.ts';
+import { sameName } from '../core/names.ts';
 import { MAX_QUEUE } from '../core/queue/state.ts';
 import { count, duration, httpUrl, name, named, oneOf, port, section, text, timerDuration } from './fields.ts';
+import { homeFiles } from './home-files.ts';
 import { envName, integrationContradictions, receiver, repoName, source } from './integrations.ts';
 
 const allowedHost = z
@@ -23,6 +25,9 @@ const agent = section({
   model: text,
   endpoint: name.default('openai'),
   extensions: z.array(text).default([]),
+  plugins: z.array(text).optional(),
+  skills: z.array(text).optional(),
+  files: homeFiles.optional(),
 });
 
 const endpoint = section({
@@ -51,6 +56,7 @@ const s3 = section({
 
 const shape = section({
   repos: z.array(repoName, { error: 'expected a list of repositories, such as [acme/shop]' }).min(1),
+  trusted_repos: z.array(repoName, { error: 'expected a list of repositories, such as [acme/shop]' }).default([]),
   github: section({
     api_url: httpUrl.default('https://api.github.com'),
     app_id: z.coerce.number({ error: 'expected a number' }).pipe(count).optional(),
@@ -131,6 +137,7 @@ const shape = section({
     host_timeout: timerDuration.prefault('60s'),
     checkpoint_every: timerDuration.prefault('30s'),
     stall_after: timerDuration.prefault('15m'),
+    quiet_period: timerDuration.prefault('5m'),
     backoff: timerDuration.prefault('2s'),
   }).prefault({}),
   retention: section({
@@ -148,12 +155,19 @@ function* contradictions(config: Shape): Generator<[path: string, message: strin
 
   if (Object.keys(agents).length === 0) yield ['agents', 'name at least one agent'];
   if (chosen && !Object.hasOwn(agents, chosen)) yield ['default_agent', choices(agents)];
-  for (const [id, { kind, endpoint, extensions }] of Object.entries(agents)) {
+  for (const [id, { kind, endpoint, extensions, plugins }] of Object.entries(agents)) {
     if (!Object.hasOwn(endpoints, endpoint)) yield [`agents/${id}/endpoint`, choices(endpoints)];
     else if (kind === 'codex' && endpoints[endpoint]?.api !== 'openai-responses') {
       yield [`agents/${id}/endpoint`, 'Codex needs an endpoint whose api is openai-responses'];
     }
     if (kind === 'codex' && extensions.length > 0) yield [`agents/${id}/extensions`, 'only Pi takes extensions'];
+    if (kind === 'pi' && plugins?.length) yield [`agents/${id}/plugins`, 'only Codex takes plugins'];
+    else if (plugins?.length && config.sandbox.driver === 'none') {
+      yield [`agents/${id}/plugins`, 'plugins are mounted, which needs sandbox.driver: bubblewrap'];
+    }
+  }
+  for (const repo of config.trusted_repos) {
+    if (!config.repos.some((served) => sameName(served, repo))) yield ['trusted_repos', `${repo} is not among repos`];
   }
   for (const [id, { key_env, key_file }] of Object.entries(endpoints)) {
     if (key_env && key_file) yield [`endpoints/${id}/key_file`, 'give key_env or key_file, not both'];

@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, resolve } from 'node:path';
+import { mapValues } from 'es-toolkit';
 import { messageOf, SetupError } from '../core/errors.ts';
 import { type Config, controlSchema } from './control-schema.ts';
 import { parseYaml } from './yaml-file.ts';
@@ -26,7 +27,12 @@ function withAbsolutePaths(config: Config, folder: string): Config {
       if (key.endsWith('_file') && typeof value === 'string') section[key] = absolute(value);
     }
   }
-  for (const agent of Object.values(agents)) agent.extensions = agent.extensions.map(absolute);
+  for (const agent of Object.values(agents)) {
+    agent.extensions = agent.extensions.map(absolute);
+    agent.plugins &&= agent.plugins.map(absolute);
+    agent.skills &&= agent.skills.map(absolute);
+    agent.files &&= mapValues(agent.files, absolute);
+  }
   sandbox.read_paths = sandbox.read_paths.map(absolute);
   store.path &&= absolute(store.path);
   config.data_dir = absolute(config.data_dir);

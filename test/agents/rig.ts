@@ -10,6 +10,14 @@ import { startScriptedModel } from '../../src/demo/model/scripted-model.ts';
 
 export const DONE = { status: 'done', summary: 'Fixed the total', question: null };
 
+export function writeTree(folder, files) {
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(join(folder, name, '..'), { recursive: true });
+    writeFileSync(join(folder, name), text);
+  }
+  return folder;
+}
+
 export const never = () => new Promise(() => undefined);
 
 export function steps(...replies) {
@@ -22,9 +30,9 @@ afterEach(async () => {
 });
 
 /** A real agent in a real box, behind a real gateway to a scripted model. */
-export async function openRig(kind, script, { driver = 'bubblewrap', ...overrides } = {}) {
+export async function openRig(kind, script, { driver = 'bubblewrap', quietMs = 60_000, ...overrides } = {}) {
   const agent = agentOf(kind);
-  const settings = { kind, model: 'gpt-5.5', api: 'openai-responses', extensions: [], ...overrides };
+  const settings = { kind, model: 'gpt-5.5', api: 'openai-responses', extensions: [], trustsRepo: false, ...overrides };
   const root = mkdtempSync(join(tmpdir(), 'agents-'));
   cleanUps.push(() => rmSync(root, { recursive: true, force: true }));
   const model = await startScriptedModel({ key: 'key', script });
@@ -58,6 +66,7 @@ export async function openRig(kind, script, { driver = 'bubblewrap', ...override
 
   const rig = {
     root,
+    sandbox,
     model,
     settings,
     ...(await newHost()),
@@ -91,6 +100,7 @@ export async function openRig(kind, script, { driver = 'bubblewrap', ...override
         resultSchema: COORDINATOR_RESULT.schema,
         onEvent: (event) => seen.events.push(event),
         onActivity: () => seen.activity++,
+        quiet: { periodMs: quietMs, modelIdleMs: gateway.modelIdleMs },
         signal: stop.signal,
         ...request,
       });

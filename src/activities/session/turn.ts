@@ -8,7 +8,7 @@ import { COORDINATOR_RESULT, NODE_RESULT, type ResultForm } from '../../config/a
 import type { Config } from '../../config/control-schema.ts';
 import type { Policy } from '../../config/policy.ts';
 import type { Endpoint } from '../../config/secrets.ts';
-import { issueName } from '../../core/names.ts';
+import { issueName, sameName } from '../../core/names.ts';
 import { spoken } from '../../core/wording/prompt.ts';
 import { formatDuration } from '../../core/wording/text.ts';
 import { scrubbed } from '../agent-words.ts';
@@ -74,6 +74,11 @@ function formOf({ node }: Attempt): ResultForm {
   return node ? NODE_RESULT : COORDINATOR_RESULT;
 }
 
+async function isRepoTrusted({ services, watch: { record } }: Attempt): Promise<boolean> {
+  const listed = await services.served.listedName(record.repoId, record.repo);
+  return services.config.trusted_repos.some((trusted) => sameName(trusted, listed ?? ''));
+}
+
 interface Tracking {
   spending: Spending;
   supervisor: Supervisor;
@@ -100,7 +105,7 @@ async function converse(attempt: Attempt, plan: TurnPlan, tracking: Tracking): P
   try {
     const turn = agentOf(agent.kind).startTurn({
       box: await workspace.checkout.open(gateway, accessOf(attempt) === 'read'),
-      settings: { ...agent, api: endpoint.api },
+      settings: { ...agent, api: endpoint.api, trustsRepo: await isRepoTrusted(attempt) },
       scratch: agentScratch,
       conversation: state.conversations[name],
       onConversation: (id) =>
@@ -109,6 +114,7 @@ async function converse(attempt: Attempt, plan: TurnPlan, tracking: Tracking): P
       resultSchema: formOf(attempt).schema,
       onEvent: (event) => transcript.add(event),
       onActivity: () => supervisor.noteActivity(),
+      quiet: { periodMs: config.recovery.quiet_period, modelIdleMs: gateway.modelIdleMs },
       signal: AbortSignal.any([job.signal, supervisor.signal]),
     });
     const stops = attend(attempt, turn, state, transcript, tracking);

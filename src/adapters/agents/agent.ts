@@ -7,6 +7,20 @@ export interface AgentSettings {
   api: ModelApi;
   /** Host paths of the Pi extensions that the operator listed. */
   extensions: string[];
+  /** Likewise, of Codex plugins. */
+  plugins?: string[] | undefined;
+  skills?: string[] | undefined;
+  /** Host files, by their path in the home. */
+  files?: Record<string, string> | undefined;
+  /** Whether the repository's own agent configuration loads. */
+  trustsRepo: boolean;
+}
+
+/** When to give up on an agent that has stopped without a result, but that an extension may wake. */
+export interface QuietRule {
+  periodMs: number;
+  /** For how long no model call has been open, whoever in the sandbox made it. */
+  modelIdleMs(): number;
 }
 
 /** One line of a transcript. */
@@ -31,6 +45,7 @@ export interface TurnRequest {
   onEvent(event: AgentEvent): void;
   /** Any sign of life from the agent's process. */
   onActivity(): void;
+  quiet: QuietRule;
   signal: AbortSignal;
 }
 

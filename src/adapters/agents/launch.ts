@@ -1,4 +1,4 @@
-import { mkdir, writeFile } from 'node:fs/promises';
+import { copyFile, mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf } from '../../core/errors.ts';
 import { type CommandResult, runCommand } from '../sandbox/run-command.ts';
@@ -30,31 +30,63 @@ export interface Launch extends Command {
   stateFolder: string;
   /** The configuration, by file name. */
   files: Record<string, string>;
+  /** Folders, as a process inside names them, to link from `~/.agents/skills`. */
+  skillLinks?: string[];
 }
 
 /**
  * Both agents need their state folder writable, and load settings, hooks and instructions from it. So each turn begins
  * by emptying it of all but the conversations. That happens inside the sandbox, where a planted link cannot reach the host.
- * `~/.agents` holds skills, which both agents load too.
+ * `~/.agents` holds skills, which both agents load too, and `~/.pi` the state of teams whose members are dead.
  */
 const RESET = `
 set -e
-state=$1 skills=$2 config=$3
-for folder in "$state" "$skills"; do
-  if [ -d "$folder" ] && [ ! -L "$folder" ]; then chmod -R u+rwX "$folder"; else rm -f "$folder"; fi
-done
-rm -rf "$skills"
-mkdir -p "$state"
+home=$1 state=$1/$2 config=$3
+shift 3
+real_folder() {
+  if [ -d "$1" ] && [ ! -L "$1" ]; then chmod u+rwX "$1"; else rm -f "$1"; mkdir "$1"; fi
+}
+remove() {
+  if [ -d "$1" ] && [ ! -L "$1" ]; then chmod -R u+rwX "$1"; fi
+  rm -rf "$1"
+}
+make_room() {
+  place=$home rest=$1
+  while [ "$rest" != "\${rest#*/}" ]; do
+    place=$place/\${rest%%/*} rest=\${rest#*/}
+    real_folder "$place"
+  done
+  remove "$place/$rest"
+}
+remove "$home/.agents"
+remove "$home/.pi"
+real_folder "$state"
+chmod -R u+rwX "$state"
 find "$state" -mindepth 1 -maxdepth 1 ! '(' -name ${SESSIONS} -type d ')' -exec rm -rf {} +
-cp "$config"/* "$state"
+while [ $# -gt 0 ]; do
+  make_room "$3"
+  if [ "$1" = link ]; then ln -s "$2" "$home/$3"; else cp "$2" "$home/$3"; fi
+  shift 3
+done
+cp "$config"/own/* "$state"
 `;
 
 export async function launch({ box, scratch, settings, signal }: TurnRequest, plan: Launch): Promise<BoxProcess> {
   const config: Mount = { host: join(scratch, `${settings.kind}-config`), inside: `${INSIDE}/config` };
-  await mkdir(config.host, { recursive: true });
-  await Promise.all(Object.entries(plan.files).map(([name, text]) => writeFile(join(config.host, name), text)));
-  const folders = [join(box.home, plan.stateFolder), join(box.home, '.agents'), box.pathOf(config)];
-  const reset = await runCommand(box, ['/bin/sh', '-c', RESET, 'sh', ...folders], {
+  const own = join(config.host, 'own');
+  await mkdir(own, { recursive: true });
+  await Promise.all(Object.entries(plan.files).map(([name, text]) => writeFile(join(own, name), text)));
+  const copies = await Promise.all(
+    Object.entries(settings.files ?? {}).map(async ([place, source], index) => {
+      await copyFile(source, join(config.host, String(index))).catch((cause) => {
+        throw new Error(`the file ${source} cannot be read (${cause.code})`, { cause });
+      });
+      return ['copy', join(box.pathOf(config), String(index)), place];
+    }),
+  );
+  const links = (plan.skillLinks ?? []).map((folder, index) => ['link', folder, `.agents/skills/${index}`]);
+  const words = [box.home, plan.stateFolder, box.pathOf(config), ...copies.flat(), ...links.flat()];
+  const reset = await runCommand(box, ['/bin/sh', '-c', RESET, 'sh', ...words], {
     ...BRIEF,
     mounts: [config],
     signal,

@@ -5,8 +5,8 @@ import type { Launch } from './launch.ts';
 export interface Wire {
   send(message: object): void;
   emit(event: AgentEvent): void;
-  /** A user's message entered the conversation. */
-  heard(text: string): void;
+  /** A user's message entered the conversation. True when it is one that was steered in. */
+  heard(text: string): boolean;
   finish(end: TurnEnd): void;
 }
 
@@ -16,6 +16,7 @@ export interface Protocol {
   open(): Promise<{ id: string; resumed: boolean }>;
   prompt(text: string): Promise<void>;
   steer(text: string): Promise<void>;
+  close?(): void;
 }
 
 export interface Driver {

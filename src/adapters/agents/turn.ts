@@ -62,9 +62,13 @@ async function supervise(
       emit,
       heard(text) {
         // The first message is the prompt.
-        if (!steering.isOpen) return steering.open(protocol.steer);
+        if (!steering.isOpen) {
+          steering.open(protocol.steer);
+          return false;
+        }
         const steered = steering.heard(text);
         if (steered !== undefined) emit({ type: 'prompt', text: steered });
+        return steered !== undefined;
       },
       finish(end) {
         over = true;
@@ -102,6 +106,7 @@ async function supervise(
     return end;
   } finally {
     over = true;
+    protocol.close?.();
     child.kill();
     await child.exited;
   }

@@ -23,6 +23,8 @@ export interface GatewayOptions {
 
 export interface Gateway extends GatewayAddress {
   tokens(): number;
+  /** For how long no model call has been open. One that is silent, or waits its turn, is open. */
+  modelIdleMs(): number;
   /** The first hosts that were refused, as `host:port`. */
   refusedHosts(): string[];
   /** Cuts what is in flight. Afterwards `tokens()` is final, and no callback is called. */
@@ -40,6 +42,7 @@ export async function openGateway({ socketDir, allowHosts, forbidden, model }: G
   const calls = model && new ModelCalls(model, closing.signal);
   const serving = new Set<Promise<void>>();
   const sockets = new Set<Socket>();
+  let servedAt = performance.now();
 
   async function serveModel(request: IncomingMessage, response: ServerResponse): Promise<void> {
     try {
@@ -56,7 +59,10 @@ export async function openGateway({ socketDir, allowHosts, forbidden, model }: G
   // No time limits: a call may wait for its turn, and closing an idle connection would race with its next request.
   const server = createServer({ requestTimeout: 0, keepAliveTimeout: 0 }, (request, response) => {
     if (!request.url?.startsWith('/')) return void proxy.forward(request, response);
-    const served = serveModel(request, response).finally(() => serving.delete(served));
+    const served = serveModel(request, response).finally(() => {
+      serving.delete(served);
+      servedAt = performance.now();
+    });
     serving.add(served);
   });
   server.maxConnections = MAX_CONNECTIONS;
@@ -82,6 +88,7 @@ export async function openGateway({ socketDir, allowHosts, forbidden, model }: G
     loopbackHosts: allowed.filter(isLoopback),
     closed: closing.signal,
     tokens: () => calls?.tokens ?? 0,
+    modelIdleMs: () => (serving.size > 0 ? 0 : performance.now() - servedAt),
     refusedHosts: () => proxy.refusedHosts,
     close: onlyOnce(async () => {
       clearInterval(watch);

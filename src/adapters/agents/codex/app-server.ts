@@ -12,6 +12,10 @@ const envelope = z.object({
 
 const openedThread = z.object({ thread: z.object({ id: z.string(), preview: z.string() }) });
 
+const listedSkills = z.object({
+  data: z.array(z.object({ skills: z.array(z.object({ path: z.string(), scope: z.string() })) })),
+});
+
 /** Speaks the JSON-RPC of `codex app-server` for one turn. */
 export function connectAppServer(wire: Wire, { conversation, settings, box, resultSchema }: TurnRequest): Protocol {
   const rpc = new JSONRPCClient((message) => wire.send(message));
@@ -43,9 +47,16 @@ export function connectAppServer(wire: Wire, { conversation, settings, box, resu
     }
   }
 
+  /** Codex loads a repository's skills even when it does not trust it, so each is turned off. */
+  async function withoutRepoSkills(): Promise<object> {
+    const { data } = listedSkills.parse(await rpc.request('skills/list', {}));
+    const unwanted = data.flatMap(({ skills }) => skills).filter(({ scope }) => scope === 'repo');
+    return { 'skills.config': unwanted.map(({ path }) => ({ path, enabled: false })) };
+  }
+
   /** Undefined when Codex refuses: the conversation's file is missing, or was cut short by a crash. */
-  async function resume(id: string): Promise<unknown> {
-    const params = { threadId: id, cwd: box.workspace, model: settings.model, excludeTurns: true };
+  async function resume(id: string, config: object): Promise<unknown> {
+    const params = { threadId: id, cwd: box.workspace, model: settings.model, excludeTurns: true, config };
     return rpc.request('thread/resume', params).then(undefined, () => undefined);
   }
 
@@ -60,9 +71,16 @@ export function connectAppServer(wire: Wire, { conversation, settings, box, resu
     async open() {
       await rpc.request('initialize', { clientInfo: { name: 'agent-control', version: '1' } });
       rpc.notify('initialized', undefined);
-      const earlier = conversation === undefined ? undefined : await resume(conversation);
+      const config = {
+        // Nobody is there to approve a hook, and only a listed plugin's or a trusted repository's load.
+        bypass_hook_trust: true,
+        // Turned on for the whole process, this would also fetch OpenAI's catalogue of plugins.
+        'features.plugins': Boolean(settings.plugins?.length),
+        ...(!settings.trustsRepo && (await withoutRepoSkills())),
+      };
+      const earlier = conversation === undefined ? undefined : await resume(conversation, config);
       // With a `cwd`, thread/start would trust the repository and load its .codex/config.toml.
-      const { thread } = openedThread.parse(earlier ?? (await rpc.request('thread/start', {})));
+      const { thread } = openedThread.parse(earlier ?? (await rpc.request('thread/start', { config })));
       threadId = thread.id;
       // The preview is the start of the first user message.
       return { id: thread.id, resumed: thread.preview !== '' };

@@ -1,11 +1,14 @@
 import { join } from 'node:path';
+import { flattenObject } from 'es-toolkit';
 import { stringify } from 'smol-toml';
 import type { Box, Mount } from '../../sandbox/sandbox.ts';
 import type { Agent, TurnRequest } from '../agent.ts';
 import { type Command, INSIDE, type Launch, MODEL_IDLE_MS, probe, SESSIONS } from '../launch.ts';
+import { mountListed } from '../listed.ts';
 import { packageFolder } from '../package-folder.ts';
 import { startTurn } from '../turn.ts';
 import { connectAppServer } from './app-server.ts';
+import { mountPlugins } from './plugins.ts';
 
 const STATE_FOLDER = '.codex';
 
@@ -50,7 +53,10 @@ async function plan({ box, settings }: TurnRequest): Promise<Launch> {
     throw new Error(`it needs an endpoint whose api is openai-responses, not ${settings.api}`);
   }
   const command = commandIn(box);
-  const config = {
+  const state = join(box.home, STATE_FOLDER);
+  const plugins = await mountPlugins(state, settings.plugins);
+  const skills = await mountListed(box, 'skill', settings.skills);
+  const fixed = {
     model: settings.model,
     model_provider: 'gateway',
     model_providers: {
@@ -75,11 +81,26 @@ async function plan({ box, settings }: TurnRequest): Promise<Launch> {
     feedback: { enabled: false },
     otel: { exporter: 'none', trace_exporter: 'none', metrics_exporter: 'none' },
     features: Object.fromEntries(FEATURES_OFF.map((feature) => [feature, false])),
+    sqlite_home: state,
+    experimental_thread_store: { type: 'local' },
+  };
+  const config = {
+    ...fixed,
+    skills: { bundled: { enabled: false } },
+    plugins: Object.fromEntries(plugins.map(({ id }) => [id, { enabled: true }])),
+    ...(settings.trustsRepo && { projects: { [box.workspace]: { trust_level: 'trusted' } } }),
   };
   return {
-    ...command,
-    argv: [...command.argv, 'app-server', '--strict-config'],
+    // A repository's config.toml outranks ours, though not the command line, and may be meant for another version.
+    argv: [...command.argv, 'app-server', ...(settings.trustsRepo ? asFlags(fixed) : ['--strict-config'])],
+    mounts: [...command.mounts, ...[...plugins, ...skills].map(({ mount }) => mount)],
+    env: command.env,
     stateFolder: STATE_FOLDER,
     files: { 'config.toml': stringify(config) },
+    skillLinks: skills.map(({ path }) => path),
   };
+}
+
+function asFlags(config: object): string[] {
+  return Object.entries(flattenObject(config)).flatMap(([key, value]) => ['-c', `${key}=${JSON.stringify(value)}`]);
 }

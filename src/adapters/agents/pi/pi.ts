@@ -1,15 +1,16 @@
 import { randomUUID } from 'node:crypto';
-import { readFile, realpath } from 'node:fs/promises';
-import { basename, join, relative } from 'node:path';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { ModelApi } from '../../../core/model.ts';
 import type { Box, Mount } from '../../sandbox/sandbox.ts';
 import type { Agent, TurnRequest } from '../agent.ts';
 import { type Command, INSIDE, type Launch, MODEL_IDLE_MS, PLACEHOLDER_KEY, probe, SESSIONS } from '../launch.ts';
+import { mountListed } from '../listed.ts';
 import { packageFolder } from '../package-folder.ts';
 import { startTurn } from '../turn.ts';
 import { catalogueFields } from './catalogue.ts';
-import { connectRpc } from './rpc.ts';
+import { connectRpc, mayBeWoken } from './rpc.ts';
 
 const PACKAGE = '@earendil-works/pi-coding-agent';
 
@@ -33,6 +34,9 @@ const SETTINGS = {
   httpIdleTimeoutMs: MODEL_IDLE_MS,
   retry: { maxRetries: 2, baseDelayMs: 250 },
 };
+
+/** Without these, Pi also looks for such things in its home and the repository. What is named by a flag still loads. */
+const ONLY_LISTED = ['--no-approve', '--no-extensions', '--no-skills', '--no-prompt-templates', '--no-themes'];
 
 export const pi: Agent = {
   conversationPaths: [`${STATE_FOLDER}/${SESSIONS}`],
@@ -59,24 +63,33 @@ async function plan(request: TurnRequest): Promise<Launch> {
   const state = join(box.home, STATE_FOLDER);
   const sessions = join(state, SESSIONS);
   const id = request.conversation ?? randomUUID();
-  const extensions = await Promise.all(settings.extensions.map((path, index) => mountExtension(box, path, index)));
+  const extensions = await mountListed(box, 'extension', settings.extensions);
+  const skills = await mountListed(box, 'skill', settings.skills);
   const command = commandIn(box, ['--import', pathToFileURL(join(state, 'adopt-sessions.mjs')).href]);
   const inside = (name: string): Promise<string> => readFile(join(import.meta.dirname, 'inside', name), 'utf8');
   return {
     argv: [
       ...command.argv,
-      ...['--mode', 'rpc', '--offline', '--no-approve', '--no-extensions'],
+      ...['--mode', 'rpc', '--offline', ...(settings.trustsRepo ? ['--approve'] : ONLY_LISTED)],
       ...['--provider', PROVIDER, '--model', settings.model],
       ...['--session-dir', sessions, '--session-id', id],
       ...[join(state, 'submit-result.mjs'), ...extensions.map(({ path }) => path)].flatMap((path) => ['-e', path]),
+      ...skills.flatMap(({ path }) => ['--skill', path]),
     ],
-    mounts: [...command.mounts, ...extensions.map(({ mount }) => mount)],
+    mounts: [...command.mounts, ...[...extensions, ...skills].map(({ mount }) => mount)],
     env: command.env,
     stateFolder: STATE_FOLDER,
     files: {
-      'settings.json': JSON.stringify(SETTINGS),
+      // The defaults are for a teammate that an extension starts.
+      'settings.json': JSON.stringify({ ...SETTINGS, defaultProvider: PROVIDER, defaultModel: settings.model }),
       'models.json': JSON.stringify({ providers: { [PROVIDER]: await providerFor(request) } }),
-      'turn.json': JSON.stringify({ workspace: box.workspace, sessions, id, resultSchema }),
+      'turn.json': JSON.stringify({
+        workspace: box.workspace,
+        sessions,
+        id,
+        resultSchema,
+        mayWait: mayBeWoken(settings),
+      }),
       'submit-result.mjs': await inside('submit-result.mjs'),
       'adopt-sessions.mjs': await inside('adopt-sessions.mjs'),
     },
@@ -93,14 +106,4 @@ async function providerFor({ box, settings }: TurnRequest): Promise<object> {
     compat: { sendSessionAffinityHeaders: true },
     models: [{ id: settings.model, ...(await catalogueFields(packageFolder(PACKAGE), settings.model, api)) }],
   };
-}
-
-/** An extension installed from npm comes with the `node_modules` around it, where its dependencies are. */
-async function mountExtension(box: Box, listed: string, index: number): Promise<{ mount: Mount; path: string }> {
-  const path = await realpath(listed).catch((cause) => {
-    throw new Error(`the extension ${listed} cannot be read (${cause.code})`, { cause });
-  });
-  const host = /^.*?\/node_modules(?=\/)/.exec(path)?.[0] ?? path;
-  const mount = { host, inside: `${INSIDE}/extensions/${index}/${basename(host)}` };
-  return { mount, path: join(box.pathOf(mount), relative(host, path)) };
 }

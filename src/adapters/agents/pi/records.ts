@@ -29,6 +29,7 @@ const known = z.discriminatedUnion('type', [
     isError: z.boolean(),
     result: z.object({ content: text, details: z.unknown().optional() }),
   }),
+  z.object({ type: z.literal('agent_start') }),
   z.object({ type: z.literal('agent_settled') }),
 ]);
 

@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import type { TurnEnd, TurnRequest } from '../agent.ts';
+import { formatDuration } from '../../../core/wording/text.ts';
+import type { AgentSettings, TurnEnd, TurnRequest } from '../agent.ts';
 import type { Protocol, Wire } from '../protocol.ts';
+import { QuietWatch } from './quiet-watch.ts';
 import { type PiMessage, type PiRecord, readRecord } from './records.ts';
 
 const RESULT_TOOL = 'submit_result';
@@ -14,8 +16,14 @@ const statistics = z.object({ userMessages: z.number() });
 const accepted = z.object({ disposition: z.string() });
 const shellArguments = z.object({ command: z.string() });
 
+/** Only an extension can set Pi to work again once it has settled. */
+export function mayBeWoken({ extensions, trustsRepo }: AgentSettings): boolean {
+  return extensions.length > 0 || trustsRepo;
+}
+
 /** Speaks the JSON lines of `pi --mode rpc` for one turn. */
-export function connectRpc(wire: Wire, { settings }: TurnRequest): Protocol {
+export function connectRpc(wire: Wire, { settings, quiet }: TurnRequest): Protocol {
+  const watch = new QuietWatch(quiet);
   const pending = new Map<string | undefined, PromiseWithResolvers<unknown>>();
   let result: TurnEnd | undefined;
   let lastReply: PiMessage | undefined;
@@ -30,16 +38,15 @@ export function connectRpc(wire: Wire, { settings }: TurnRequest): Protocol {
 
   async function say(type: 'prompt' | 'steer', text: string): Promise<void> {
     // A leading slash would run a command or expand a template.
-    const answer = await ask(type, { message: text.startsWith('/') ? ` ${text}` : text });
+    const answer = await ask(type, { message: text.startsWith('/') ? ` ${text}` : text, streamingBehavior: 'steer' });
     if (accepted.parse(answer).disposition === 'handled')
       throw new Error('an extension kept the prompt from the model');
   }
 
   function onMessage(message: PiMessage): void {
     if (message.role === 'user') {
-      // A result handed in before this message does not answer it.
-      result = undefined;
-      wire.heard(message.content);
+      // A result handed in before a person's message does not answer it. A teammate's late report changes nothing.
+      if (wire.heard(message.content)) result = undefined;
     } else if (message.role === 'assistant') {
       lastReply = message;
       if (message.content) wire.emit({ type: 'message', text: message.content });
@@ -56,8 +63,18 @@ export function connectRpc(wire: Wire, { settings }: TurnRequest): Protocol {
     wire.emit({ type: 'output', text: output.content, ...(toolName === 'bash' && { exitCode }) });
   }
 
+  function onSettled(): void {
+    const reason = whyNoResult(lastReply);
+    if (result || !mayBeWoken(settings)) wire.finish(result ?? { ended: 'failure', reason });
+    else {
+      const waited = `nothing woke it for ${formatDuration(quiet.periodMs)} (recovery.quiet_period)`;
+      watch.start(() => wire.finish({ ended: 'failure', reason: `${waited}, and ${reason}` }));
+    }
+  }
+
   return {
     receive(line) {
+      watch.noteEvent();
       const record = readRecord(line);
       switch (record?.type) {
         case 'response':
@@ -78,8 +95,11 @@ export function connectRpc(wire: Wire, { settings }: TurnRequest): Protocol {
         case 'tool_execution_end':
           onToolEnd(record);
           break;
+        case 'agent_start':
+          watch.stop();
+          break;
         case 'agent_settled':
-          wire.finish(result ?? { ended: 'failure', reason: whyNoResult(lastReply) });
+          onSettled();
       }
     },
     async open() {
@@ -89,7 +109,9 @@ export function connectRpc(wire: Wire, { settings }: TurnRequest): Protocol {
       return { id: sessionId, resumed: userMessages > 0 };
     },
     prompt: (text) => say('prompt', text),
-    steer: (text) => say('steer', text),
+    // An idle Pi only queues a `steer`. A prompt steers it or wakes it, but is refused while it compacts.
+    steer: (text) => (mayBeWoken(settings) ? say('prompt', text).catch(() => say('steer', text)) : say('steer', text)),
+    close: () => watch.stop(),
   };
 }
 

@@ -1,0 +1,28 @@
+import { realpath } from 'node:fs/promises';
+import { basename, join, relative } from 'node:path';
+import type { Box, Mount } from '../sandbox/sandbox.ts';
+import { INSIDE } from './launch.ts';
+
+/** Something that the operator listed, with its read-only mount and its path for a process inside. */
+export interface Listed {
+  mount: Mount;
+  path: string;
+}
+
+export function locate(what: string, listed: string): Promise<string> {
+  return realpath(listed).catch((cause) => {
+    throw new Error(`the ${what} ${listed} cannot be read (${cause.code})`, { cause });
+  });
+}
+
+/** One that was installed from npm comes with the `node_modules` around it, where its dependencies are. */
+export function mountListed(box: Box, what: 'extension' | 'skill', paths: string[] = []): Promise<Listed[]> {
+  return Promise.all(
+    paths.map(async (listed, index) => {
+      const path = await locate(what, listed);
+      const host = /^.*?\/node_modules(?=\/)/.exec(path)?.[0] ?? path;
+      const mount = { host, inside: `${INSIDE}/${what}s/${index}/${basename(host)}` };
+      return { mount, path: join(box.pathOf(mount), relative(host, path)) };
+    }),
+  );
+}
