@@ -15,6 +15,7 @@ import { keys } from '../core/store-keys.ts';
 import { factsBehind } from '../core/wording/facts.ts';
 import { oneLine } from '../core/wording/text.ts';
 import { type Assessment, timingOf } from '../core/workflow-inputs.ts';
+import { announceIssue } from './announce.ts';
 import type { Job } from './job.ts';
 import { journalDecision } from './journal.ts';
 import { readGitHub } from './look.ts';
@@ -53,6 +54,8 @@ export async function assess(
   const { step, ...decided } = decide(snapshot, record, config, Date.now());
   const status = describe(services, record, snapshot, decided);
   await journalDecision(services, record, { step: step.name, status, facts: factsBehind(snapshot, record) }, orders);
+  // It has no comment left to report in, but its receivers must still hear that it stopped.
+  if ('gone' in snapshot && record.run) await announceIssue(services, job, record, status);
   return {
     step,
     status,

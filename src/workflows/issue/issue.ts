@@ -66,7 +66,8 @@ class Follower {
   async refresh(): Promise<never> {
     for (;;) {
       await condition(() => !this.#stepper.atRest);
-      if (!(await condition(() => this.#stepper.atRest, REFRESH_MS))) this.#inbox.dirty = true;
+      if (!(await condition(() => this.#stepper.atRest, REFRESH_MS, { summary: 'Refresh the spend' })))
+        this.#inbox.dirty = true;
     }
   }
 
@@ -86,7 +87,7 @@ class Follower {
       const isDue = (): boolean => inbox.dirty || inbox.rollCall || isOver() || this.#mustContinue();
       const patience = backingOff ?? this.#patience(assessment);
       if (patience === undefined) await condition(isDue);
-      else await condition(isDue, Math.max(1, patience));
+      else await condition(isDue, Math.max(1, patience), { summary: 'Wait for news' });
 
       if (isOver() && !inbox.dirty) return;
       const tooSoon = assessedAt + COALESCE_MS - Date.now();

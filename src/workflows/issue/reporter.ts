@@ -36,7 +36,7 @@ export class Reporter {
     const isUrgent = (): boolean => !this.#due || !isPassing(this.#due.status.phase);
     for (let failures = 0; ; ) {
       await condition(() => this.#due !== undefined);
-      if (!isUrgent()) await condition(isUrgent, SETTLE_MS);
+      if (!isUrgent()) await condition(isUrgent, SETTLE_MS, { summary: 'Let the phase settle' });
       const report = this.#due;
       if (!report) continue;
       const waitMs = await this.#write(report);
