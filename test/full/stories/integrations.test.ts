@@ -207,3 +207,10 @@ test('no URL and no secret is in a history or the log, and Control stops cleanly
   }
   expect(await world.control.stop()).toBe(0);
 });
+
+test('an Issue that is deleted is announced as stopped', async () => {
+  const issue = await world.label('Soon gone', { agent: turns([asks('Which?')]) });
+  await hears(issue, ['started', 'needs-you']);
+  await world.github.deleteIssue(issue.repo, issue.number);
+  await hears(issue, ['started', 'needs-you', 'stopped']);
+});
