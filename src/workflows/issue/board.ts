@@ -10,16 +10,23 @@ export class Board {
   readonly reporter = new Reporter();
   status: IssueStatus;
   #reported = '';
+  /** The note about a signal, which is shown until there is a newer one about a command. */
+  #signalNote: string | undefined;
+  #commandNote: string | undefined;
 
   constructor({ issue, status }: IssueInput) {
     this.status = status ?? firstStatus(issueName(issue), issueId(issue));
+    this.#signalNote = status?.note;
     setHandler(defineQuery(STATUS_QUERY), () => this.status, { description: 'Phase, reason, pull request and spend' });
   }
 
   /** `actual` is what the running step knows better than the assessment. */
   show({ status: assessed, issue, timing, reports }: Assessment, actual?: Status): void {
     const status = { ...assessed, ...actual };
-    const { note, phase, since } = this.status;
+    if (assessed.note && assessed.note !== this.#commandNote) this.#signalNote = undefined;
+    this.#commandNote = assessed.note;
+    const note = this.#signalNote;
+    const { phase, since } = this.status;
     const entered = (phase === status.phase && since) || new Date().toISOString();
     this.#set({ ...status, since: entered, ...(note && { note }) }, issue.repo);
     const text = JSON.stringify([status, reports]);
@@ -34,14 +41,14 @@ export class Board {
   }
 
   note(note: string): void {
+    this.#signalNote = note;
     this.#set({ ...this.status, note });
   }
 
   #set(status: IssueStatus, repo?: string): void {
     const before = this.status;
     this.status = status;
-    const lines = [`${status.issue} ${status.title}`, `${status.phase}: ${status.reason}`, status.note ?? ''];
-    setCurrentDetails([...lines.map(plain), status.url].filter(Boolean).join('\n\n'));
+    setCurrentDetails(detailsOf(status));
     if (JSON.stringify(before) === JSON.stringify(status)) return;
     upsertMemo({ status });
     if (
@@ -59,4 +66,22 @@ export class Board {
       Agent: status.agent ? [status.agent] : [],
     });
   }
+}
+
+/** Markdown for Temporal's web UI. */
+function detailsOf({ issue, title, url, pullRequest, phase, reason, note }: IssueStatus): string {
+  const links = [url && `[${asText(issue)}](<${url}>)`, pullRequest && `[Pull request](<${pullRequest}>)`];
+  return [
+    `### ${asText(title || issue)}`,
+    `**${phase}**: ${asText(reason)}`,
+    note && `**Note**: ${asText(note)}`,
+    links.filter(Boolean).join(' · '),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+/** The UI renders HTML, but unlike GitHub shows `&lt;` as it is written. */
+function asText(text: string): string {
+  return plain(text).replaceAll('&lt;', '\\<');
 }

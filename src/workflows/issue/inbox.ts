@@ -1,5 +1,6 @@
 import { defineSignal, setHandler, uuid4 } from '@temporalio/workflow';
 import { ISSUE_SIGNALS, MAX_TELL_LENGTH, ORDERS, type Order, ROLL_CALL_SIGNAL } from '../../core/messages.ts';
+import { noteUnknownSignals } from '../unknown-signals.ts';
 
 /** So many of the longest texts still fit in one payload. */
 const MAX_ORDERS = 25;
@@ -37,6 +38,7 @@ export class Inbox {
     on(ROLL_CALL_SIGNAL, 'From a scheduler that starts empty', () => {
       this.rollCall = true;
     });
+    noteUnknownSignals('wake, stop, retry or tell', onIgnored);
   }
 
   #tell(by: string, text: unknown): void {

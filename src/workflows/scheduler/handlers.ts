@@ -32,6 +32,7 @@ import type {
   Underway,
 } from '../../core/queue/state.ts';
 import { placeOf, placesOf, queueStatus } from '../../core/queue/view.ts';
+import { noteUnknownSignals } from '../unknown-signals.ts';
 import type { Desk } from './desk.ts';
 
 export function listen(desk: Desk): void {
@@ -71,6 +72,10 @@ function listenToOperators(desk: Desk): void {
     if (!host) throw new Error(`its input must be one of the hosts: ${Object.keys(queue.hosts).join(', ')}.`);
     host.drained = true;
     for (const holder of queue.holders) if (holder.host === name) desk.send(holder.ticket, SESSION_SIGNALS.handOver);
+  });
+  noteUnknownSignals('pause, resume or drain', (note) => {
+    desk.note = note;
+    desk.changed = true;
   });
   setHandler(defineQuery(STATUS_QUERY), () => ({ ...queueStatus(queue, Date.now()), note: desk.note }), {
     description: 'Limits, pauses, hosts, who runs and who is next',
