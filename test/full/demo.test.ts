@@ -28,7 +28,11 @@ test('with Pi it stays up with working links, beside a second demo, and shows do
   expect(demo.stderr).toMatch(/\$ cat total\.js.*✗ node test\.js.*✓ node test\.js/s);
   expect(demo.stdout).toMatch(/^\+.*Math\.round.*Control: in-review.*Agent: pi/ms);
 
-  const links = demo.stdout.match(/http:\S+/g);
+  const [dashboard, ...links] = demo.stdout.match(/http:\S+/g);
+  const [page, token] = dashboard.split('#token=');
+  expect(await (await fetch(page)).text()).toContain('<title>Control</title>');
+  const listing = await fetch(`${page}api/status`, { headers: { authorization: `Bearer ${token}` } });
+  expect((await listing.json()).issues).toMatchObject([{ issue: 'acme/shop#1' }]);
   expect(links).toHaveLength(3);
   for (const link of links) expect((await fetch(link)).status).toBe(200);
   expect(await (await fetch(links[1])).text()).toContain('Math.round');

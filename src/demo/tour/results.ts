@@ -34,6 +34,7 @@ export async function showResults(
   for (const line of comment.trim().split('\n')) out.line(`│ ${line}`.trimEnd());
 
   out.heading('Links');
+  out.line(`Dashboard     ${service.listeners?.dashboardUrl}`, 'cyan');
   out.line(`Issue         ${status.url}`);
   out.line(`Pull request  ${status.pullRequest}`);
   out.line(`Temporal      ${service.temporalUiUrl}/namespaces/default/workflows/${status.workflowId}`);
