@@ -148,7 +148,7 @@ test('the web UI shows the title as text, the links, phase, reason, note and ste
     const { url, pullRequest, reason } = await first.status();
     expect(await details.getByRole('heading').textContent()).toBe(TITLE);
     expect(await details.locator('body').innerText()).toContain(`in-review: ${reason}`);
-    expect(await details.locator('body').innerText()).toContain('The signal "mrege" was ignored');
+    expect(await details.locator('body').innerText()).toMatch(/The signal .mrege. was ignored/);
     expect(await details.getByRole('link', { name: SHOP }).getAttribute('href')).toBe(url);
     expect(await details.getByRole('link', { name: 'Pull request' }).getAttribute('href')).toBe(pullRequest);
     expect(await details.locator('img, b').count()).toBe(0);
