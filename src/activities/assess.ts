@@ -53,12 +53,18 @@ export async function assess(
   await keepWatch(services, record, snapshot);
   const { step, ...decided } = decide(snapshot, record, config, Date.now());
   const status = describe(services, record, snapshot, decided);
-  await journalDecision(services, record, { step: step.name, status, facts: factsBehind(snapshot, record) }, orders);
+  const since = await journalDecision(
+    services,
+    record,
+    { step: step.name, status, facts: factsBehind(snapshot, record) },
+    orders,
+  );
   // It has no comment left to report in, but its receivers must still hear that it stopped.
   if ('gone' in snapshot && record.run) await announceIssue(services, job, record, status);
   return {
     step,
     status,
+    since,
     issue: { ...issue, repo: record.repo },
     repoNames: [record.repo, listedName ?? record.repo],
     timing: timingOf(config),

@@ -3,6 +3,7 @@ import type { PushOutcome } from '../adapters/git/staging.ts';
 import { describePull, ensurePull, type GitHubPull, readPull } from '../adapters/github/pulls.ts';
 import { hasStatus } from '../adapters/github/transport.ts';
 import { createTrust } from '../adapters/github/trust.ts';
+import { readAgentWords } from '../adapters/store/results.ts';
 import { isVerified } from '../core/decide.ts';
 import { short } from '../core/names.ts';
 import { markPublished, moveHead } from '../core/record/branch.ts';
@@ -17,7 +18,6 @@ import {
 import { changeTitle, pullRequestBody, withChecks } from '../core/wording/comments.ts';
 import { clipStart } from '../core/wording/text.ts';
 import type { CommitInput } from '../core/workflow-inputs.ts';
-import { readAgentWords } from './agent-words.ts';
 import { MAX_HOLD_OUTPUT, type Origin, openOrigin } from './base.ts';
 import { stageCandidate } from './candidate.ts';
 import { type Job, REFUSED_STATUSES } from './job.ts';

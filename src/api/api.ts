@@ -1,6 +1,7 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-import { explained, localCall } from '../operations/calls.ts';
+import { localCall } from '../operations/calls.ts';
 import { OPERATIONS, routeOf } from '../operations/catalogue.ts';
+import { explained } from '../operations/errors.ts';
 import { readFigures } from '../operations/figures.ts';
 import type { Call, Context } from '../operations/operation.ts';
 import { requireOwnSite, requireScope, scopeOf } from './access.ts';

@@ -113,6 +113,7 @@ const shape = section({
   sources: named(source).prefault({}),
   temporal: section({
     port: port.default(7233),
+    ui: z.boolean().default(true),
     ui_port: port.default(8233),
     ui_url: httpUrl.optional(),
     address: text.optional(),

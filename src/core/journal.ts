@@ -37,6 +37,21 @@ export function lastStatus({ timeline }: Journal): (Entry & { phase: Phase }) | 
   return timeline.findLast((entry): entry is Entry & { phase: Phase } => entry.phase !== undefined);
 }
 
+/** A decision calls a session `working` even while it waits for its slot. */
+export function recordedStatus(journal: Journal): IssueStatus | undefined {
+  const { decision } = journal;
+  const last = lastStatus(journal);
+  if (!decision || !last || (decision.step !== 'session' && last.phase !== decision.status.phase))
+    return decision?.status;
+  return { ...decision.status, phase: last.phase, reason: last.text, since: enteredAt(journal, last.phase) };
+}
+
+/** When it entered the phase, if that is still the last one that was shown. */
+export function enteredAt({ timeline }: Journal, phase: Phase): string | undefined {
+  const statuses = timeline.filter((entry) => entry.phase);
+  return statuses[statuses.findLastIndex((entry) => entry.phase !== phase) + 1]?.at;
+}
+
 /** Returns whether the phase is a new one. */
 export function enterStatus(journal: Journal, { phase, reason }: Status, at: string): boolean {
   const last = lastStatus(journal);

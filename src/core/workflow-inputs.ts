@@ -29,6 +29,8 @@ export interface IssueInput {
 export interface Assessment {
   step: Step;
   status: IssueStatus;
+  /** When an earlier workflow entered this phase. */
+  since?: string | undefined;
   /** The Issue under its repository's current name. */
   issue: IssueRef;
   /** Its current name, and the one in control.yaml. */

@@ -1,8 +1,9 @@
+import { noop } from 'es-toolkit';
 import { digestOf, readText } from '../adapters/github/approved-text.ts';
 import { ensureLabel, readEvents, readIssue } from '../adapters/github/issues.ts';
 import { unlessStatus } from '../adapters/github/transport.ts';
 import { hintIssue } from '../adapters/temporal/signals.ts';
-import { type IssueRef, issueName, sameName } from '../core/names.ts';
+import { type IssueRef, issueId, issueName, isTrigger, sameName } from '../core/names.ts';
 import { grantFor, unknownAgent } from '../core/record/approve.ts';
 import { isLive } from '../core/record/record.ts';
 import { timingOf } from '../core/workflow-inputs.ts';
@@ -19,7 +20,7 @@ export function requireAgent({ config }: Context, agent: string | undefined): vo
  * label follows. One `id` approves once, however often it comes. An Issue that has a run keeps it.
  */
 export async function approve(
-  { config, records, temporal }: Context,
+  { config, records, temporal, roster }: Context,
   { api, repoId, repo }: OpenRepository,
   number: number,
   { id, by, agent }: { id: string; by: string; agent?: string | undefined },
@@ -38,7 +39,12 @@ export async function approve(
   const last = events.findLast((event) => event.label && sameName(event.label.name, label));
   const isLabelled = last?.event === 'labeled';
   const isOnItsWay = isLabelled && grantFor(record, last.id, last.created_at) !== undefined;
-  const isNew = !isOnItsWay && !(isLive(record) && record.run.agent === (agent ?? record.run.agent));
+  // The record may not know yet that the label was removed, or the workflow terminated.
+  const isRunning =
+    isLive(record) &&
+    found.labels.some((name) => isTrigger(name, config.labels)) &&
+    (await roster.find(issueId(issue)))?.phase !== 'stopped';
+  const isNew = !isOnItsWay && !isRunning;
   if (isNew) {
     const { title, body } = await readText(api, number);
     const grant = { id, by, at: new Date().toISOString(), digest: digestOf(title, body) };
@@ -49,6 +55,7 @@ export async function approve(
     if (isLabelled) await ensureLabel(api, number, label, false);
     await ensureLabel(api, number, label, true);
   }
-  await hintIssue(temporal, issue, timingOf(config));
+  // The approval stands either way, and discovery finds the label.
+  await hintIssue(temporal, issue, timingOf(config)).catch(noop);
   return { ...kept, isNew };
 }

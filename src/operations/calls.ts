@@ -1,7 +1,6 @@
-import { GitHubError } from '../adapters/github/transport.ts';
-import { messageOf, RateLimitError } from '../core/errors.ts';
-import { oneLine } from '../core/wording/text.ts';
+import { messageOf } from '../core/errors.ts';
 import { routeOf } from './catalogue.ts';
+import { explained } from './errors.ts';
 import { type Call, type Context, OperationError, parseInput } from './operation.ts';
 
 /** Runs operations in this process, on the authority of `by`. */
@@ -13,13 +12,6 @@ export function localCall(context: Context, by: string): Call {
     });
     return operation.output.parse(output);
   };
-}
-
-export function explained({ redactor }: Context, error: unknown): OperationError {
-  if (error instanceof OperationError) return error;
-  const cause = error instanceof Error && error.cause ? ` (${messageOf(error.cause)})` : '';
-  const status = error instanceof RateLimitError ? 429 : error instanceof GitHubError ? 502 : 503;
-  return new OperationError(status, oneLine(redactor.scrub(`${messageOf(error)}${cause}`), 600));
 }
 
 /** Longer than any operation waits for GitHub. */

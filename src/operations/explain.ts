@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { readJournal } from '../adapters/store/journals.ts';
+import { readAgentWords } from '../adapters/store/results.ts';
 import { PHASES } from '../core/messages.ts';
 import { whatUnblocks } from '../core/wording/next-steps.ts';
-import { formatCount } from '../core/wording/text.ts';
+import { formatCount, oneLine } from '../core/wording/text.ts';
 import { issueField } from './fields.ts';
 import { findRecord } from './find-issue.ts';
 import { operation } from './operation.ts';
@@ -35,7 +36,10 @@ export const explain = operation({
     const { issue, title, phase, reason, place, tokens, sessions } = view;
     const { tokens_per_issue, sessions_per_issue } = context.config.budget;
     const spent = `${formatCount(tokens)} of ${formatCount(tokens_per_issue)} tokens`;
+    const result = record.run?.end ? undefined : record.work?.hold?.result;
+    const words = result !== undefined && (await readAgentWords(context, record, result));
     const facts = [
+      ...(words ? [{ name: 'The agent says', value: oneLine(words, 2000) }] : []),
       ...(decision?.facts ?? []),
       ...(place ? [{ name: 'Queue', value: `place ${place}` }] : []),
       { name: 'Budget', value: `${spent}, ${sessions} of ${sessions_per_issue} sessions` },

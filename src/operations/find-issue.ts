@@ -17,6 +17,10 @@ export async function findRecord(
   throw new OperationError(404, `Control has no record of ${name}. Label it, or start it with "run".`);
 }
 
+export async function requireServed({ served }: Pick<Context, 'served'>, repo: string): Promise<void> {
+  if (!served.lists(repo) && (await served.idOf(repo)) === undefined) throw notServed(served, repo);
+}
+
 export function notServed(served: Context['served'], repo: string): OperationError {
   return new OperationError(404, `${repo} is not among the operator's repos: ${served.listed.join(', ')}.`);
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Store } from '../adapters/store/store.ts';
+import { pendingGrant } from '../core/record/approve.ts';
 import { isLive } from '../core/record/record.ts';
 import { keys } from '../core/store-keys.ts';
 import { countField, issueField } from './fields.ts';
@@ -59,7 +60,12 @@ export const logs = operation({
       more = taken.length < unread.length;
       if (more) break;
     }
-    return { events, cursor: at.join(':'), more, live: isLive(record) || record.grant !== undefined };
+    return {
+      events,
+      cursor: at.join(':'),
+      more,
+      live: isLive(record) || pendingGrant(record, Date.now()) !== undefined,
+    };
   },
 });
 

@@ -17,7 +17,7 @@ export interface Context {
   records: Records;
   served: ServedRepos;
   roster: Roster;
-  /** Only `submit`, `run` and inbound events use it: looking makes no request to GitHub. */
+  /** Looking makes no request to GitHub. */
   github: GitHub;
   redactor: Redactor;
 }

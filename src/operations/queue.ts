@@ -1,10 +1,13 @@
 import { z } from 'zod';
+import { readJson } from '../adapters/store/documents.ts';
 import { queueSettingsOf, signalScheduler } from '../adapters/temporal/signals.ts';
 import { SCHEDULER_SIGNALS, STATUS_QUERY } from '../core/messages.ts';
+import type { OperatorPauses } from '../core/queue/state.ts';
 import type { QueueStatus } from '../core/queue/view.ts';
+import { keys } from '../core/store-keys.ts';
 import { askScheduler } from './ask-scheduler.ts';
 import { acknowledgement, repoField } from './fields.ts';
-import { notServed } from './find-issue.ts';
+import { requireServed } from './find-issue.ts';
 import { type Context, OperationError, operation } from './operation.ts';
 
 async function readQueue(context: Context): Promise<QueueStatus> {
@@ -49,8 +52,7 @@ export const pause = operation({
   summary: 'start no more sessions; those that run go on',
   positional: ['repo'],
   async handle(context, { repo }) {
-    const { served } = context;
-    if (repo && !served.lists(repo) && (await served.idOf(repo)) === undefined) throw notServed(served, repo);
+    if (repo) await requireServed(context, repo);
     await signal(context, SCHEDULER_SIGNALS.pause, repo);
     return { message: `${repo ?? 'The queue'} is paused. Sessions that are running go on.` };
   },
@@ -62,6 +64,9 @@ export const resume = operation({
   summary: 'undo the pause of the queue, or of one repository',
   positional: ['repo'],
   async handle(context, { repo }) {
+    const known = await readJson<OperatorPauses>(context.store, keys.pauses);
+    // A signal can pause any name, and that must be undone here too.
+    if (repo && !known?.pausedRepos.includes(repo.toLowerCase())) await requireServed(context, repo);
     await signal(context, SCHEDULER_SIGNALS.resume, repo);
     const { paused, pausedRepos = [] } = (await askScheduler<QueueStatus>(context, STATUS_QUERY)) ?? {};
     const others = [...(paused ? ['the queue'] : []), ...pausedRepos];

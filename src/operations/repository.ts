@@ -1,6 +1,6 @@
 import type { RepoApi } from '../adapters/github/client.ts';
 import { readRepository } from '../adapters/github/repository.ts';
-import { notServed } from './find-issue.ts';
+import { notServed, requireServed } from './find-issue.ts';
 import type { Context } from './operation.ts';
 
 export interface OpenRepository {
@@ -12,7 +12,7 @@ export interface OpenRepository {
 
 /** GitHub is asked about no repository that the operator has not listed. */
 export async function openRepository({ served, github }: Context, name: string): Promise<OpenRepository> {
-  if (!served.lists(name) && (await served.idOf(name)) === undefined) throw notServed(served, name);
+  await requireServed({ served }, name);
   const api = github(name, {});
   const { id: repoId, name: repo } = await readRepository(api);
   const listed = await served.listedName(repoId, name);

@@ -1,7 +1,11 @@
 import type { Client, WorkflowExecutionInfo } from '@temporalio/client';
 import { LRUCache } from 'lru-cache';
+import { readJournal } from '../adapters/store/journals.ts';
+import type { Store } from '../adapters/store/store.ts';
 import { withDeadline } from '../adapters/temporal/signals.ts';
+import { recordedStatus } from '../core/journal.ts';
 import { firstStatus, type IssueStatus, type Phase } from '../core/messages.ts';
+import { parseIssueId } from '../core/names.ts';
 
 /** Older ones can still be asked for by name. */
 const ENDED_LISTED = 500;
@@ -23,14 +27,16 @@ const ORDER: Phase[] = [
 /** The status of each Issue, from its workflow's memo, which Temporal gives out with no worker running. */
 export class Roster {
   readonly #temporal: Client;
+  readonly #store: Store;
   readonly #listing = new LRUCache<string, IssueStatus[]>({
     max: 1,
     ttl: FRESH_FOR_MS,
     fetchMethod: () => this.#list(),
   });
 
-  constructor(temporal: Client) {
+  constructor(temporal: Client, store: Store) {
     this.#temporal = temporal;
+    this.#store = store;
   }
 
   /** Every Issue that is under way, and those that ended last. */
@@ -41,7 +47,7 @@ export class Roster {
   /** Undefined once Temporal has let go of the workflow. */
   async find(workflowId: string): Promise<IssueStatus | undefined> {
     try {
-      return statusOf(
+      return await this.#statusOf(
         await withDeadline(this.#temporal, () => this.#temporal.workflow.getHandle(workflowId).describe()),
       );
     } catch (error) {
@@ -67,19 +73,24 @@ export class Roster {
     while (found.size < most) {
       const { done, value } = await withDeadline(this.#temporal, () => workflows.next());
       if (done) break;
-      if (!found.has(value.workflowId)) found.set(value.workflowId, statusOf(value));
+      if (!found.has(value.workflowId)) found.set(value.workflowId, await this.#statusOf(value));
     }
     return found;
+  }
+
+  async #statusOf({ workflowId, memo, status, searchAttributes }: Execution): Promise<IssueStatus> {
+    const issue = parseIssueId(workflowId);
+    // A workflow that a late event has started has no memo until a worker has run it.
+    const known =
+      (memo?.status as IssueStatus | undefined) ??
+      (issue && recordedStatus(await readJournal(this.#store, issue))) ??
+      firstStatus(String(searchAttributes.Issue), workflowId);
+    if (status.name !== 'TERMINATED' || known.phase === 'done') return known;
+    return { ...known, phase: 'stopped', reason: 'Its workflow was terminated in Temporal.' };
   }
 }
 
 type Execution = Pick<WorkflowExecutionInfo, 'workflowId' | 'memo' | 'status' | 'searchAttributes'>;
-
-function statusOf({ workflowId, memo, status, searchAttributes }: Execution): IssueStatus {
-  const known = (memo?.status as IssueStatus | undefined) ?? firstStatus(String(searchAttributes.Issue), workflowId);
-  if (status.name !== 'TERMINATED' || known.phase === 'done') return known;
-  return { ...known, phase: 'stopped', reason: 'Its workflow was terminated in Temporal.' };
-}
 
 /** What needs a person comes first. What waits is oldest first, and what has ended newest first. */
 export function byUrgency(a: IssueStatus, b: IssueStatus): number {

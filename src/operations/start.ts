@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { issueId, issueName } from '../core/names.ts';
 import { approve, requireAgent } from './approve.ts';
+import { explained } from './errors.ts';
 import { acknowledgement, agentField, issueField, parseIssueName, repoField } from './fields.ts';
 import { ensureKeyedIssue } from './keyed-issue.ts';
 import { OperationError, operation } from './operation.ts';
@@ -45,7 +46,10 @@ export const submit = operation({
     const name = issueName(issue);
     if (!opened.sameText)
       throw new OperationError(409, `The key has opened ${name}, with another title or body. Use a new key.`);
-    await approve(context, repository, issue.number, { id, by, agent });
+    await approve(context, repository, issue.number, { id, by, agent }).catch((error: unknown) => {
+      const { statusCode, message } = explained(context, error);
+      throw new OperationError(statusCode, `${name} is open, but was not started. Start it with "run". ${message}`);
+    });
     const message = created ? `Opened and started ${name}: ${url}` : `The key has opened ${name} before: ${url}`;
     return { issue: name, url, workflowId: issueId(issue), created, message };
   },
@@ -66,7 +70,9 @@ export const run = operation({
     const repository = await openRepository(context, repo);
     const { issue, url, isNew } = await approve(context, repository, number, { id: randomUUID(), by, agent });
     const name = issueName(issue);
-    const message = isNew ? `Started ${name}: ${url}` : `${name} has a run already. If it is held, use "retry".`;
+    const message = isNew
+      ? `Started ${name}: ${url}`
+      : `${name} has a run already. If it is held, use "retry"; for another agent, stop it first.`;
     return { issue: name, url, workflowId: issueId(issue), started: isNew, message };
   },
 });

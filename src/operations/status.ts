@@ -2,7 +2,7 @@ import { countBy } from 'es-toolkit';
 import { z } from 'zod';
 import { readJournal } from '../adapters/store/journals.ts';
 import { costOf } from '../core/cost.ts';
-import { type Journal, lastStatus } from '../core/journal.ts';
+import { recordedStatus } from '../core/journal.ts';
 import { firstStatus, type IssueStatus, PHASES, PLACES_QUERY } from '../core/messages.ts';
 import { issueId, issueName, parseIssueId, sameName } from '../core/names.ts';
 import type { QueuePlace } from '../core/queue/view.ts';
@@ -72,7 +72,7 @@ export const status = operation({
 });
 
 export async function viewOf(context: Context, record: IssueRecord): Promise<IssueView> {
-  const known = (await context.roster.find(issueId(record))) ?? (await recordedStatus(context, record));
+  const known = (await context.roster.find(issueId(record))) ?? (await statusInStore(context, record));
   const [view = toView(known)] = await upToDate(context, [toView(known)]);
   return view;
 }
@@ -82,27 +82,18 @@ export async function statusAsRecorded(
   context: Pick<Context, 'store' | 'records' | 'served'>,
   query: z.output<typeof input>,
 ): Promise<StatusPage> {
-  if (query.issue) return pageOfOne(toView(await recordedStatus(context, await findRecord(context, query.issue))));
+  if (query.issue) return pageOfOne(toView(await statusInStore(context, await findRecord(context, query.issue))));
   const all: IssueStatus[] = [];
   for (const { key } of await context.store.list(keys.journals)) {
     const issue = parseIssueId(key.slice(keys.journals.length + 1));
-    const known = issue && statusIn(await readJournal(context.store, issue));
+    const known = issue && recordedStatus(await readJournal(context.store, issue));
     if (known?.agent) all.push(known);
   }
   return pageOf(all.sort(byUrgency), query);
 }
 
-async function recordedStatus({ store }: Pick<Context, 'store'>, record: IssueRecord): Promise<IssueStatus> {
-  return statusIn(await readJournal(store, record)) ?? firstStatus(issueName(record), issueId(record));
-}
-
-/** A decision calls a session `working` even while it waits for its slot. */
-function statusIn(journal: Journal): IssueStatus | undefined {
-  const { decision } = journal;
-  const last = lastStatus(journal);
-  if (!decision || !last || (decision.step !== 'session' && last.phase !== decision.status.phase))
-    return decision?.status;
-  return { ...decision.status, phase: last.phase, reason: last.text, since: last.at };
+async function statusInStore({ store }: Pick<Context, 'store'>, record: IssueRecord): Promise<IssueStatus> {
+  return recordedStatus(await readJournal(store, record)) ?? firstStatus(issueName(record), issueId(record));
 }
 
 function toView({ receipt, ...known }: IssueStatus): IssueView {

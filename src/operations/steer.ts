@@ -1,7 +1,9 @@
 import { z } from 'zod';
+import { readIssue } from '../adapters/github/issues.ts';
 import { signalIssue } from '../adapters/temporal/signals.ts';
 import { ISSUE_SIGNALS, MAX_TELL_LENGTH, type Order } from '../core/messages.ts';
 import { issueName } from '../core/names.ts';
+import { pendingGrant } from '../core/record/approve.ts';
 import type { IssueRecord } from '../core/record/record.ts';
 import { canResume } from '../core/record/steer.ts';
 import { timingOf } from '../core/workflow-inputs.ts';
@@ -14,18 +16,20 @@ const common = { scope: 'write', output: acknowledgement.extend({ issue: z.strin
 /** Returns the Issue's record once Temporal has stored the order. */
 async function send(context: Context, issue: string, order: Omit<Order, 'id'>): Promise<IssueRecord> {
   const record = await findRecord(context, issue);
-  const { repoId, repo, number, run, grant } = record;
-  if (!grant && (!run || !canResume(run) || run.end?.kind === 'unlabelled')) {
+  const { repoId, repo, number, run } = record;
+  if (!pendingGrant(record, Date.now()) && (!run || !canResume(run) || run.end?.kind === 'unlabelled')) {
     const why = run?.end?.reason ?? 'Nobody with write access has labelled it.';
     throw new OperationError(409, `${issueName(record)} has no run to ${order.name}. ${why} Start one with "run".`);
   }
+  // A closed Issue takes no order, and its record does not show that it was reopened.
+  if (run?.end?.kind === 'closed' && (await readIssue(context.github(repo, {}), number)).state !== 'open')
+    throw new OperationError(409, `${issueName(record)} is closed. Reopen it first.`);
   await signalIssue(context.temporal, { repoId, repo, number }, timingOf(context.config), ISSUE_SIGNALS.order, order);
   return record;
 }
 
 function answer(record: IssueRecord, outcome: string): { issue: string; message: string } {
-  const closed = record.run?.end?.kind === 'closed' ? ' It was closed, and takes no order until it is reopened.' : '';
-  return { issue: issueName(record), message: `${issueName(record)} ${outcome}${closed}` };
+  return { issue: issueName(record), message: `${issueName(record)} ${outcome}` };
 }
 
 export const tell = operation({

@@ -2,7 +2,7 @@ import rateLimit from '@fastify/rate-limit';
 import type { FastifyInstance } from 'fastify';
 import { Webhook } from 'standardwebhooks';
 import { messageOf } from '../core/errors.ts';
-import { explained } from '../operations/calls.ts';
+import { explained } from '../operations/errors.ts';
 import { type Context, OperationError, parseInput } from '../operations/operation.ts';
 import { receiveEvent, sourceEvent } from '../operations/source-event.ts';
 

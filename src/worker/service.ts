@@ -75,8 +75,8 @@ export async function startService({ role, config, env, logTo, hiddenPaths = [] 
     await prepareDataDir(config.data_dir);
     const store = await openStore(storeLocation(config));
     const served = new ServedRepos(store, config.repos);
-    const { address, port, ui_port: uiPort } = config.temporal;
-    const embedded = address ? undefined : await startEmbeddedTemporal({ dataDir: config.data_dir, port, uiPort });
+    const { address, port, ui, ui_port: uiPort } = config.temporal;
+    const embedded = address ? undefined : await startEmbeddedTemporal({ dataDir: config.data_dir, port, ui, uiPort });
     parts.defer(() => embedded?.stop());
     const temporal = await connectTemporal(target);
     parts.defer(() => temporal.connection.close());
@@ -97,7 +97,7 @@ export async function startService({ role, config, env, logTo, hiddenPaths = [] 
     async function listen(): Promise<Listeners> {
       const token = secrets.apiToken() ?? (await ensureOwnToken(config.data_dir));
       redactor.add(token, readOnlyToken(token));
-      const context = { ...common, temporalUiUrl, roster: new Roster(temporal) };
+      const context = { ...common, temporalUiUrl, roster: new Roster(temporal, store) };
       const audit = log.info.bind(log);
       const sources = { context, secrets: sourceSecrets, audit };
       return startListeners(config, webhooks, sources, { context, token, audit }, isReady);

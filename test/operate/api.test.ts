@@ -68,6 +68,7 @@ describe('access', () => {
       [await api.post('submit', { repo: SHOP, title: 'T', agent: 'hal' }), 400, 'no agent named "hal"'],
       [await api.post('run', { issue: `${SHOP}#99` }), 404, 'is not an Issue on GitHub'],
       [await api.post('pause', { repo: 'acme/shpo' }), 404, "not among the operator's repos"],
+      [await api.post('resume', { repo: 'acme/shpo' }), 404, "not among the operator's repos"],
       [await api.post('drain', { host: 'nowhere' }), 404, 'There is no host "nowhere"'],
       [await api.send('POST', '/api/stop', { headers: json, body: '{' }), 400, 'JSON'],
       [await api.send('GET', '/api/nothing'), 404, 'There is no route GET /api/nothing'],
@@ -169,16 +170,15 @@ describe('work handed over through MCP', () => {
   });
 });
 
-test('a grant is used up by its label, and lends no authority to a later one', async () => {
-  const other = await world.openIssue('Not approved');
+test('a closed Issue refuses a message rather than losing it', async () => {
+  const other = await world.openIssue('Soon closed');
   await api.post('pause');
   await api.post('run', { issue: other.name });
   await other.reaches('queued');
-  expect((await other.record()).grant).toBeUndefined();
-  await other.unlabel();
+  await other.close();
   await other.ends();
-  await other.label('agent', 'triager');
-  expect(await other.settles()).toMatchObject({ phase: 'stopped' });
+  const refusal = { status: 409, body: { error: `${other.name} is closed. Reopen it first.` } };
+  expect(await api.post('tell', { issue: other.name, text: 'Hello' })).toEqual(refusal);
   await api.post('resume');
 });
 

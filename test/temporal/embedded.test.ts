@@ -161,3 +161,12 @@ test('a server that cannot start says why', async () => {
   process.env.PATH = join(options.dataDir, 'empty');
   await expect(start()).rejects.toMatchObject(setupError(/temporal command is not on PATH/));
 });
+
+test('its HTTP API, which any page in a browser could post to, answers nobody', async () => {
+  const temporal = await start({ ui: false });
+  const statuses = temporal.ports
+    .filter((port) => port !== options.port)
+    .map(async (port) => (await fetch(`http://127.0.0.1:${port}/api/v1/namespaces/default/workflows`)).status);
+  // The other port is for metrics.
+  expect((await Promise.all(statuses)).sort()).toEqual([403, 404]);
+});

@@ -5,10 +5,10 @@ import type { Remote } from '../../adapters/git/mirror.ts';
 import { Staging } from '../../adapters/git/staging.ts';
 import { TREE_FILE } from '../../adapters/git/tracker-scripts.ts';
 import type { FinishedTurn, WorkspaceState } from '../../adapters/git/workspace.ts';
+import { saveResult } from '../../adapters/store/results.ts';
 import type { SessionEnd } from '../../core/record/sessions.ts';
 import { keys } from '../../core/store-keys.ts';
 import { commitMessage } from '../../core/wording/comments.ts';
-import { saveResult } from '../agent-words.ts';
 import type { Attempt } from './attempt.ts';
 import { saveCheckpoint } from './checkpoints.ts';
 

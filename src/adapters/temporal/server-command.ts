@@ -24,6 +24,8 @@ export function serverCommand({ grpc, ui, http, metrics }: ServerPorts): string[
     ...['--disable-config-file', '--disable-config-env'],
     ...dynamicConfig({
       'frontend.enableServerVersionCheck': false,
+      // Its HTTP API cannot be left out, and would take signals from any page in the operator's browser.
+      'frontend.httpAllowedHosts': ['none.invalid'],
       // One process gains nothing from partitions, and one partition nearly doubles its throughput.
       'matching.numTaskqueueReadPartitions': 1,
       'matching.numTaskqueueWritePartitions': 1,

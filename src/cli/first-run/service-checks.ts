@@ -40,6 +40,7 @@ async function embeddedPorts({ temporal, data_dir }: Config, reach: () => Promis
     return ok(`this Control's Temporal is running on ${port}`);
   }
   if (!isFree) return inUse(port, 'temporal.port');
+  if (!temporal.ui) return ok(`${port} is free`);
   return (await isPortFree(ui_port)) ? ok(`${port} and ${ui_port} are free`) : inUse(ui_port, 'temporal.ui_port');
 }
 

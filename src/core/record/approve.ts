@@ -15,10 +15,14 @@ export function newApproval(record: IssueRecord, labelings: Labeling[]): Labelin
 /** The label follows its grant at once. One that comes much later is a person's, who may share Control's login. */
 const GRANT_LASTS_MS = 10 * 60_000;
 
+export function pendingGrant({ grant }: IssueRecord, now: number): Grant | undefined {
+  return grant && now - Date.parse(grant.at) < GRANT_LASTS_MS ? grant : undefined;
+}
+
 /** The grant that a label event under Control's own login would stand for. */
-export function grantFor({ grant }: IssueRecord, eventId: number, at: string): Grant | undefined {
-  const isInTime = grant && Date.parse(at) - Date.parse(grant.at) < GRANT_LASTS_MS;
-  return isInTime && eventId > grant.afterEvent ? grant : undefined;
+export function grantFor(record: IssueRecord, eventId: number, at: string): Grant | undefined {
+  const grant = pendingGrant(record, Date.parse(at));
+  return grant && eventId > grant.afterEvent ? grant : undefined;
 }
 
 /** The work that a new approval continues: none once its pull request is merged or closed. */

@@ -21,13 +21,13 @@ export class Board {
   }
 
   /** `actual` is what the running step knows better than the assessment. */
-  show({ status: assessed, issue, timing, reports }: Assessment, actual?: Status): void {
+  show({ status: assessed, issue, timing, reports, since: earlier }: Assessment, actual?: Status): void {
     const status = { ...assessed, ...actual };
     if (assessed.note && assessed.note !== this.#commandNote) this.#signalNote = undefined;
     this.#commandNote = assessed.note;
     const note = this.#signalNote;
     const { phase, since } = this.status;
-    const entered = (phase === status.phase && since) || new Date().toISOString();
+    const entered = (since ? phase === status.phase && since : !actual && earlier) || new Date().toISOString();
     this.#set({ ...status, since: entered, ...(note && { note }) }, issue.repo);
     const text = JSON.stringify([status, reports]);
     if (text === this.#reported) return;

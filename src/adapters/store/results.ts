@@ -1,0 +1,30 @@
+import type { AgentResult } from '../../config/agent-result.ts';
+import type { IssueKey } from '../../core/names.ts';
+import { keys } from '../../core/store-keys.ts';
+import type { Store } from './store.ts';
+
+type HasStore = { store: Store };
+
+export async function saveResult(
+  { store }: HasStore,
+  issue: IssueKey,
+  fence: number,
+  result: AgentResult,
+): Promise<void> {
+  await store.write(keys.result(issue, fence), JSON.stringify(result));
+}
+
+export async function readResult(
+  { store }: HasStore,
+  issue: IssueKey,
+  fence: number,
+): Promise<AgentResult | undefined> {
+  const stored = await store.read(keys.result(issue, fence));
+  return stored ? (JSON.parse(stored) as AgentResult) : undefined;
+}
+
+/** What the agent said at the end of an attempt: its summary, and its question if it had one. */
+export async function readAgentWords(from: HasStore, issue: IssueKey, fence: number): Promise<string> {
+  const { status, summary, question } = (await readResult(from, issue, fence)) ?? {};
+  return [...new Set([summary, status === 'done' ? '' : question])].filter(Boolean).join('\n\n');
+}
