@@ -2,6 +2,7 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { changesBetween, matcher } from '../../adapters/git/changes.ts';
 import { Staging } from '../../adapters/git/staging.ts';
+import { saveResult } from '../../adapters/store/results.ts';
 import { advanceGraph, runnableFanIn } from '../../core/graph/advance.ts';
 import {
   focusedChecksOf,
@@ -18,7 +19,6 @@ import { commitMessage } from '../../core/wording/comments.ts';
 import { graphSummary } from '../../core/wording/graph.ts';
 import { sentBackNote } from '../../core/wording/node-prompt.ts';
 import type { AttemptInput, AttemptOutcome } from '../../core/workflow-inputs.ts';
-import { saveResult } from '../agent-words.ts';
 import { type Base, fetchBase } from '../base.ts';
 import { checkCommit } from '../commands.ts';
 import type { Job } from '../job.ts';

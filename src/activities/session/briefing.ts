@@ -1,4 +1,5 @@
 import { ALWAYS_PROTECTED } from '../../adapters/git/inspect.ts';
+import { readResult } from '../../adapters/store/results.ts';
 import type { Policy } from '../../config/policy.ts';
 import { writePathsFor } from '../../core/graph/fan-in.ts';
 import { whyTooLateToSplit } from '../../core/graph/plan.ts';
@@ -10,7 +11,6 @@ import { keys } from '../../core/store-keys.ts';
 import { graphSoFar, offerGraph } from '../../core/wording/coordinator-prompt.ts';
 import { nodePrompt, type ParentResult } from '../../core/wording/node-prompt.ts';
 import { type SpokenMessage, sessionPrompt } from '../../core/wording/prompt.ts';
-import { readResult } from '../agent-words.ts';
 import { seatOf } from '../graph/seat.ts';
 import { type Attempt, laneOf } from './attempt.ts';
 

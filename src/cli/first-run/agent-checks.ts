@@ -40,8 +40,17 @@ export function checkSandboxAndAgents(config: Config, env: Environment): Promise
 
 async function tryAgent(config: Config, sandbox: Sandbox, kind: AgentKind): Promise<Verdict> {
   const configured = Object.values(config.agents).filter((agent) => agent.kind === kind);
-  const lost = configured.flatMap(({ extensions }) => extensions).find((path) => !existsSync(path));
-  if (lost) return fail(`The extension ${lost} does not exist`, "Correct the path in the agent's extensions.");
+  const lost = configured
+    .flatMap(({ extensions, plugins = [], skills = [], files = {} }) => [
+      extensions,
+      plugins,
+      skills,
+      Object.values(files),
+    ])
+    .flat()
+    .find((path) => !existsSync(path));
+  if (lost)
+    return fail(`${lost} does not exist`, "Correct the path in the agent's extensions, plugins, skills or files.");
   const folder = await mkdtemp(join(tmpdir(), 'control-doctor-'));
   try {
     const problem = await agentOf(kind).problem(await sandbox.open({ workspace: folder, home: folder }));
