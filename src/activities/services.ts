@@ -2,14 +2,13 @@ import type { Client } from '@temporalio/client';
 import type { Logger } from 'pino';
 import type { Mirrors } from '../adapters/git/mirrors.ts';
 import type { GitHub } from '../adapters/github/client.ts';
-import type { Providers } from '../adapters/providers/providers.ts';
 import type { Sandbox } from '../adapters/sandbox/sandbox.ts';
 import type { HostFolder } from '../adapters/store/host-folder.ts';
 import type { Records } from '../adapters/store/records.ts';
 import type { ServedRepos } from '../adapters/store/served-repos.ts';
 import type { Store } from '../adapters/store/store.ts';
 import type { Config } from '../config/control-schema.ts';
-import type { Endpoint, Receiver } from '../config/secrets.ts';
+import type { Endpoint, Environment, Receiver } from '../config/secrets.ts';
 import { withProfile } from '../core/contract/profile.ts';
 import type { IssueRecord } from '../core/record/record.ts';
 import type { Redactor } from '../core/redactor.ts';
@@ -29,7 +28,8 @@ export interface Services {
   sandbox: Sandbox;
   /** The `host:port` of Control's listeners and of Temporal. */
   forbidden: string[];
-  providers: Providers;
+  /** Of which a provider gets only the variables that it was granted. */
+  env: Environment;
   redactor: Redactor;
   log: Logger;
 }

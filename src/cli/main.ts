@@ -36,7 +36,8 @@ for (const command of [
   localGitHubCommand(),
   drillCommand(),
 ]) {
-  program.addCommand(command.copyInheritedSettings(program));
+  for (const each of [command, ...command.commands]) each.copyInheritedSettings(program);
+  program.addCommand(command);
 }
 
 function isWrongUsage(error: unknown): boolean {

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import type { Finding } from '../core/contract/challenge.ts';
 import type { Deferred, Intent } from '../core/contract/outcome.ts';
 import type { Report } from '../core/graph/report.ts';
 import type { GraphDraft } from '../core/graph/spec.ts';
+import type { Finding } from '../core/providers/inventory.ts';
 import type { Claim } from '../core/record/feedback.ts';
 import { clip } from '../core/wording/text.ts';
 import { graphSchema } from './graph.ts';

@@ -1,13 +1,11 @@
 import { z } from 'zod';
 import { AGENT_KINDS, MODEL_APIS } from '../core/model.ts';
+import { sameName } from '../core/names.ts';
 import { MAX_QUEUE } from '../core/queue/state.ts';
 import { count, duration, httpUrl, name, named, oneOf, port, section, text, timerDuration } from './fields.ts';
+import { homeFiles } from './home-files.ts';
 import { envName, integrationContradictions, receiver, repoName, source } from './integrations.ts';
-
-const allowedHost = z
-  .string()
-  .toLowerCase()
-  .regex(/^([a-z0-9_.-]+|\[[0-9a-f:]+\])(:\d{1,5})?$/, 'expected HOST or HOST:PORT, with no scheme, path or wildcard');
+import { allowedHost, providerContradictions, providersSchema } from './providers.ts';
 
 const listenAddress = z
   .string({ error: 'expected HOST:PORT' })
@@ -23,6 +21,9 @@ const agent = section({
   model: text,
   endpoint: name.default('openai'),
   extensions: z.array(text).default([]),
+  plugins: z.array(text).optional(),
+  skills: z.array(text).optional(),
+  files: homeFiles.optional(),
 });
 
 const endpoint = section({
@@ -34,6 +35,16 @@ const endpoint = section({
 
 const dollars = z.number({ error: 'expected US dollars for a million tokens, such as 1.25' }).min(0);
 const price = section({ input: dollars, cached_input: dollars.optional(), output: dollars });
+
+const profile = section({
+  agent: name.optional(),
+  model: text.optional(),
+  budget: section({
+    tokens_per_issue: count.optional(),
+    sessions_per_issue: count.optional(),
+    session_time: timerDuration.optional(),
+  }).prefault({}),
+});
 
 const tls = section({
   ca_file: text.optional(),
@@ -51,6 +62,7 @@ const s3 = section({
 
 const shape = section({
   repos: z.array(repoName, { error: 'expected a list of repositories, such as [acme/shop]' }).min(1),
+  trusted_repos: z.array(repoName, { error: 'expected a list of repositories, such as [acme/shop]' }).default([]),
   github: section({
     api_url: httpUrl.default('https://api.github.com'),
     app_id: z.coerce.number({ error: 'expected a number' }).pipe(count).optional(),
@@ -67,6 +79,8 @@ const shape = section({
   endpoints: named(endpoint).prefault({
     openai: { url: 'https://api.openai.com/v1', api: 'openai-responses', key_env: 'OPENAI_API_KEY' },
   }),
+  profiles: named(profile).prefault({}),
+  providers: providersSchema,
   prices: z.record(text, price).default({}),
   labels: section({
     trigger: text.default('agent'),
@@ -113,6 +127,7 @@ const shape = section({
   sources: named(source).prefault({}),
   temporal: section({
     port: port.default(7233),
+    ui: z.boolean().default(true),
     ui_port: port.default(8233),
     ui_url: httpUrl.optional(),
     address: text.optional(),
@@ -131,6 +146,7 @@ const shape = section({
     host_timeout: timerDuration.prefault('60s'),
     checkpoint_every: timerDuration.prefault('30s'),
     stall_after: timerDuration.prefault('15m'),
+    quiet_period: timerDuration.prefault('5m'),
     backoff: timerDuration.prefault('2s'),
   }).prefault({}),
   retention: section({
@@ -148,16 +164,26 @@ function* contradictions(config: Shape): Generator<[path: string, message: strin
 
   if (Object.keys(agents).length === 0) yield ['agents', 'name at least one agent'];
   if (chosen && !Object.hasOwn(agents, chosen)) yield ['default_agent', choices(agents)];
-  for (const [id, { kind, endpoint, extensions }] of Object.entries(agents)) {
+  for (const [id, { kind, endpoint, extensions, plugins }] of Object.entries(agents)) {
     if (!Object.hasOwn(endpoints, endpoint)) yield [`agents/${id}/endpoint`, choices(endpoints)];
     else if (kind === 'codex' && endpoints[endpoint]?.api !== 'openai-responses') {
       yield [`agents/${id}/endpoint`, 'Codex needs an endpoint whose api is openai-responses'];
     }
     if (kind === 'codex' && extensions.length > 0) yield [`agents/${id}/extensions`, 'only Pi takes extensions'];
+    if (kind === 'pi' && plugins?.length) yield [`agents/${id}/plugins`, 'only Codex takes plugins'];
+    else if (plugins?.length && config.sandbox.driver === 'none') {
+      yield [`agents/${id}/plugins`, 'plugins are mounted, which needs sandbox.driver: bubblewrap'];
+    }
+  }
+  for (const repo of config.trusted_repos) {
+    if (!config.repos.some((served) => sameName(served, repo))) yield ['trusted_repos', `${repo} is not among repos`];
   }
   for (const [id, { key_env, key_file }] of Object.entries(endpoints)) {
     if (key_env && key_file) yield [`endpoints/${id}/key_file`, 'give key_env or key_file, not both'];
   }
+  for (const [id, { agent }] of Object.entries(config.profiles))
+    if (agent && !Object.hasOwn(agents, agent)) yield [`profiles/${id}/agent`, choices(agents)];
+  yield* providerContradictions(config);
   if (!github.app_id !== !github.private_key_file) yield ['github', 'an App needs both app_id and private_key_file'];
   if (store.path && store.s3) yield ['store', 'give path or s3, not both'];
   if (!temporal.tls?.cert_file !== !temporal.tls?.key_file) yield ['temporal/tls', 'give cert_file with key_file'];

@@ -6,6 +6,7 @@ import { messageOf, SetupError } from '../core/errors.ts';
 import type { ModelApi } from '../core/model.ts';
 import type { Config } from './control-schema.ts';
 import { type ReceiverSettings, receiverUrl, type SourceSettings } from './integrations.ts';
+import { providerSecrets } from './providers.ts';
 
 export type Environment = Record<string, string | undefined>;
 export type GitHubCredentials = { token: string } | { appId: number; privateKey: string };
@@ -94,6 +95,7 @@ export class Secrets {
       ...['GITHUB_TOKEN', 'GITHUB_WEBHOOK_SECRET', 'CONTROL_API_TOKEN', 'AWS_SECRET_ACCESS_KEY', 'AWS_SESSION_TOKEN'],
       ...Object.values(endpoints).map((endpoint) => endpoint.key_env),
       temporal.api_key_env,
+      ...providerSecrets(this.#config.providers).variables,
       ...Object.values(notify).map((entry) => entry.url_env),
       ...this.#signers().map((entry) => entry.secret_env),
     ];
@@ -110,6 +112,7 @@ export class Secrets {
   files(): string[] {
     const { github, api, endpoints, temporal, notify } = this.#config;
     return [
+      ...providerSecrets(this.#config.providers).files,
       ...[github.private_key_file, github.token_file, github.webhook_secret_file, api.token_file],
       ...[temporal.api_key_file, temporal.tls?.key_file],
       ...Object.values(endpoints).map((endpoint) => endpoint.key_file),

@@ -56,7 +56,7 @@ export const outcomeCheck = operation({
   summary: 'name each missing or invalid field of an outcome plan; nothing is recorded or scheduled',
   scope: 'read',
   posts: true,
-  standalone: 'alone',
+  standalone: true,
   input: z.strictObject({
     plan: z.string().max(65_536).describe('the plan in YAML, or Markdown with a control-outcome block'),
   }),
@@ -64,6 +64,7 @@ export const outcomeCheck = operation({
   positional: ['plan'],
   fromFile: 'plan',
   example: 'plan.yaml',
+  isFailure: ({ valid }) => !valid,
   tool: {},
   async handle(_context, { plan }) {
     const parsed = parsePlanBlock(plan) ?? parsePlan('plan', plan);

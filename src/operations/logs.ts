@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Store } from '../adapters/store/store.ts';
+import { pendingGrant } from '../core/record/approve.ts';
 import { type IssueRecord, isLive } from '../core/record/record.ts';
 import { keys } from '../core/store-keys.ts';
 import { countField, issueField, nodeField } from './fields.ts';
@@ -66,7 +67,13 @@ export const logs = operation({
       more = taken.length < unread.length;
       if (more) break;
     }
-    return { events, cursor: at.join(':'), more, nodes, live: isLive(record) || record.grant !== undefined };
+    return {
+      events,
+      cursor: at.join(':'),
+      more,
+      nodes,
+      live: isLive(record) || pendingGrant(record, Date.now()) !== undefined,
+    };
   },
 });
 

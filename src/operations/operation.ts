@@ -17,7 +17,7 @@ export interface Context {
   records: Records;
   served: ServedRepos;
   roster: Roster;
-  /** Only `submit`, `run` and inbound events use it: looking makes no request to GitHub. */
+  /** Looking makes no request to GitHub. */
   github: GitHub;
   redactor: Redactor;
 }
@@ -35,14 +35,16 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   positional?: string[];
   /** The command takes a file's name for this field, and passes its contents. */
   fromFile?: string;
-  /** It needs no running Control: nothing at all, or only the configuration. */
-  standalone?: 'alone' | 'configured';
+  /** Its handler uses nothing of the context but the configuration, so the command needs no running Control. */
+  standalone?: boolean;
   /** A read whose input is too long for a URL. */
   posts?: boolean;
   /** What follows the command's name. */
   example: string;
   /** Offers it over MCP, with these hints. */
   tool?: { destructive?: boolean; idempotent?: boolean };
+  /** Whether the command exits 1 on this answer. */
+  isFailure?(output: z.output<Output>): boolean;
   /** `by` is whose authority it carries. */
   handle(context: Context, input: z.output<Input>, by: string): Promise<z.output<Output>>;
 }

@@ -29,6 +29,7 @@ export const providersList = operation({
       }),
     ),
   }),
+  standalone: true,
   example: '--json',
   tool: { idempotent: true },
   handle: async ({ config }) => ({ providers: await new Providers(config).list() }),
@@ -52,7 +53,9 @@ export const providersResolve = operation({
     handoff: z.string().optional().describe('what is missing, when none is chosen'),
   }),
   positional: ['capability'],
+  standalone: true,
   example: 'review --scope acme/shop',
+  isFailure: ({ chosen }) => !chosen,
   tool: { idempotent: true },
   async handle({ config }, { capability, scope, agent = config.default_agent }) {
     const agentKind = config.agents[agent]?.kind;

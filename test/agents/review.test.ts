@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createSandbox } from '../../src/adapters/sandbox/create-sandbox.ts';
-import { openRig, steps } from './rig.ts';
+import { openRig } from './rig.ts';
 
 const reviewed = (findings) => ({ status: 'done', summary: 'Read it all', findings });
 const verdict = (overall_correctness) => ({
@@ -38,14 +38,15 @@ test("Codex's own review reads the commits after the base in a read-only workspa
   expect(await steered).toBe(false);
   const { isReview, prompts, outputs } = rig.model.calls.at(-1);
   expect([isReview, prompts]).toEqual([true, [expect.stringMatching(/^Start/)]]);
-  expect(outputs[0]).toMatch(/text of cart.*text of total.*Read-only file system/s);
+  expect(outputs[0]).toMatch(/text of cart.*text of total/s);
+  expect(outputs[0]).toContain('Read-only file system');
   expect(outputs[0]).not.toContain('base.js');
   expect(rig.tokens()).toBe(240);
 });
 
 test('only a clear verdict is a review without findings, whatever an earlier review in the same home said', async () => {
   let reply;
-  const rig = await openRig('codex', (call) => steps(reply)(call));
+  const rig = await openRig('codex', () => reply);
   let conversation;
   const failure = (words) => ({ ended: 'failure', reason: expect.stringContaining(words) });
   for (const [answer, end] of [

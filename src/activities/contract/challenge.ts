@@ -5,6 +5,9 @@ import { forkPoint } from '../../adapters/git/measure.ts';
 import type { Mirror } from '../../adapters/git/mirror.ts';
 import { Staging } from '../../adapters/git/staging.ts';
 import { ensureComment } from '../../adapters/github/comments.ts';
+import { callProvider } from '../../adapters/providers/call.ts';
+import { Providers } from '../../adapters/providers/providers.ts';
+import { readResult, saveResult } from '../../adapters/store/results.ts';
 import { CHALLENGE_RESULT } from '../../config/agent-result.ts';
 import {
   beginChallenge,
@@ -22,7 +25,7 @@ import { challengeComment, findingText } from '../../core/wording/contract.ts';
 import { CHALLENGE_MARKER } from '../../core/wording/markers.ts';
 import { clip } from '../../core/wording/text.ts';
 import type { CommitInput } from '../../core/workflow-inputs.ts';
-import { readResult, saveResult, scrubbed } from '../agent-words.ts';
+import { scrubbed } from '../agent-words.ts';
 import { fetchBase } from '../base.ts';
 import type { Job } from '../job.ts';
 import type { Services } from '../services.ts';
@@ -56,14 +59,19 @@ async function begin(
   job: Job,
   { record, sha, mirror, scratch }: { record: LiveRecord; sha: string; mirror: Mirror; scratch: string },
 ): Promise<Change> {
-  const { providers, sandbox } = services;
+  const { sandbox } = services;
+  const scope = (await services.served.listedName(record.repoId, record.repo)) ?? record.repo;
   const { agents } = withProfile(services.config, record.run);
   const base = await fetchBase(services, job, record, mirror);
   if ('hold' in base) return ({ work }) => Object.assign(work, base);
   const agent = base.policy.challenger ?? chooseChallenger(record.run.agent, agents);
   const missing = unknownAgent(agent, agents);
   if (missing) return ({ work }) => handOff(work, missing);
-  const resolution = await providers.resolve({ capability: 'review', agentKind: agents[agent]?.kind });
+  const resolution = await new Providers(services.config).resolve({
+    capability: 'review',
+    scope,
+    agentKind: agents[agent]?.kind,
+  });
   if ('handoff' in resolution) return ({ work }) => handOff(work, resolution.handoff);
 
   await mirror.ensureCommit(base.remote, sha);
@@ -79,8 +87,9 @@ async function begin(
   await checkout.checkOut(sha, record.work.branch, job.signal);
   const diff = clip(await staging.git(['diff-tree', '-p', baseSha, sha]), MAX_DIFF_CHARACTERS);
   const input = { issue: issueName(record), title: record.work.title, baseSha, headSha: sha, diff };
-  const answer = await providers.call(provider.name, {
+  const answer = await callProvider(services, provider.name, {
     capability: 'review',
+    scope,
     input,
     workspace: checkout.treeFolder,
     signal: job.signal,

@@ -1,9 +1,9 @@
 import { removeWorkspace } from '../../adapters/git/workspace.ts';
+import { saveResult } from '../../adapters/store/results.ts';
 import { CHALLENGE_RESULT } from '../../config/agent-result.ts';
 import { failChallenge } from '../../core/contract/challenge.ts';
 import { openSession } from '../../core/record/sessions.ts';
 import { challengePrompt } from '../../core/wording/contract.ts';
-import { saveResult } from '../agent-words.ts';
 import { endOpenSession, type Part, writeFenced } from '../session/attempt.ts';
 import { withText } from '../session/briefing.ts';
 

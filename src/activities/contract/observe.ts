@@ -1,3 +1,5 @@
+import { callProvider } from '../../adapters/providers/call.ts';
+import { Providers } from '../../adapters/providers/providers.ts';
 import { type Evidence, lastDelivered, type Observation, type Outcome, termsOf } from '../../core/contract/outcome.ts';
 import { addEvidence } from '../../core/contract/outcome-commands.ts';
 import { readOutcome } from '../../core/contract/reading.ts';
@@ -26,13 +28,14 @@ export async function observe(services: Services, job: Job, { issue }: CommitInp
 
 /** The evidence, or what is missing. */
 async function ask(
-  { providers }: Services,
+  services: Services,
   { signal }: Job,
   record: IssueRecord,
   outcome: Outcome,
-  { class: evidenceClass, scope, by }: Observation,
+  { class: evidenceClass, scope: named, by }: Observation,
 ): Promise<Evidence | string> {
-  const resolution = await providers.resolve({ capability: 'observe', scope });
+  const scope = named ?? (await services.served.listedName(record.repoId, record.repo)) ?? record.repo;
+  const resolution = await new Providers(services.config).resolve({ capability: 'observe', scope });
   if ('handoff' in resolution) return resolution.handoff;
   const { name } = resolution.chosen;
   const at = new Date().toISOString();
@@ -40,7 +43,7 @@ async function ask(
   const { success = '', failure = '' } = termsOf(outcome) ?? {};
   const period = { since: outcome.delivered?.at ?? at, until: ends < at ? ends : at };
   const input = { issue: issueName(record), evidenceClass, ...period, success, failure };
-  const answer = await providers.call(name, { capability: 'observe', scope, input, signal });
+  const answer = await callProvider(services, name, { capability: 'observe', scope, input, signal });
   if ('failure' in answer) return `${name} failed: ${answer.failure}`;
   return { class: evidenceClass, ...answer.output, by: `${name}, asked by ${by},`, at, receipt: answer.receipt };
 }

@@ -1,7 +1,7 @@
+import { readResult } from '../../adapters/store/results.ts';
 import { writePathsFor } from '../../core/graph/fan-in.ts';
 import { ancestors, type GraphNode, informants, writersAmong } from '../../core/graph/state.ts';
 import { nodePrompt, type ParentResult } from '../../core/wording/node-prompt.ts';
-import { readResult } from '../agent-words.ts';
 import type { Attempt, CommonFacts, Prompt } from '../session/attempt.ts';
 import { withText } from '../session/briefing.ts';
 import { seatOf } from './seat.ts';

@@ -1,9 +1,11 @@
+import { callProvider } from '../../adapters/providers/call.ts';
+import { Providers } from '../../adapters/providers/providers.ts';
+import { saveResult } from '../../adapters/store/results.ts';
 import { failure } from '../../core/graph/ends.ts';
 import { informants, type NodeResult } from '../../core/graph/state.ts';
 import { issueId, issueName } from '../../core/names.ts';
 import { describeResult } from '../../core/wording/node-prompt.ts';
 import { oneLine } from '../../core/wording/text.ts';
-import { saveResult } from '../agent-words.ts';
 import { shortDigest } from '../digest.ts';
 import type { Attempt } from '../session/attempt.ts';
 import { resultOf } from './briefing.ts';
@@ -15,9 +17,9 @@ export async function performEffect(attempt: Attempt): Promise<void> {
   const { services, watch, job, fence } = attempt;
   const { record } = watch;
   const { graph, node } = seatOf(attempt);
-  const { id, objective, effect: scope } = node.spec;
+  const { id, objective, effect: scope = '' } = node.spec;
   if (await giveBackUsedApproval(attempt)) return;
-  const resolution = await services.providers.resolve({ capability: 'effect', scope });
+  const resolution = await new Providers(services.config).resolve({ capability: 'effect', scope });
   if ('handoff' in resolution) {
     const reason = `The node "${id}" cannot act. ${resolution.handoff}`;
     return finishNode(attempt, { kind: 'unstarted', hold: { kind: 'provider', reason } });
@@ -30,11 +32,10 @@ export async function performEffect(attempt: Attempt): Promise<void> {
   const input = { issue: issueName(record), node: id, objective, inputs: parents.map(describeResult), idempotencyKey };
   if (!(await takeUpNode(attempt))) return;
   job.assertCurrent();
-  const answer = await services.providers.call(name, {
+  const answer = await callProvider(services, name, {
     capability: 'effect',
     scope,
     input,
-    idempotencyKey,
     signal: job.signal,
   });
 

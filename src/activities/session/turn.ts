@@ -4,11 +4,11 @@ import type { Turn, TurnEnd } from '../../adapters/agents/agent.ts';
 import { agentOf } from '../../adapters/agents/agents.ts';
 import { openGateway } from '../../adapters/gateway/gateway.ts';
 import type { WorkspaceState } from '../../adapters/git/workspace.ts';
-import { COORDINATOR_RESULT, NODE_RESULT, type ResultForm } from '../../config/agent-result.ts';
 import type { Config } from '../../config/control-schema.ts';
 import type { Policy } from '../../config/policy.ts';
 import type { Endpoint } from '../../config/secrets.ts';
-import { issueName } from '../../core/names.ts';
+import { CHALLENGE } from '../../core/contract/challenge.ts';
+import { issueName, sameName } from '../../core/names.ts';
 import { spoken } from '../../core/wording/prompt.ts';
 import { formatDuration } from '../../core/wording/text.ts';
 import { scrubbed } from '../agent-words.ts';
@@ -45,7 +45,7 @@ export async function runTurn(attempt: Attempt, plan: TurnPlan): Promise<TurnOut
   const end = await converse(attempt, plan, { spending, supervisor, seen });
   const { tokens } = spending;
 
-  const parsed = end.ended === 'result' ? formOf(attempt).parse(end.value) : undefined;
+  const parsed = end.ended === 'result' ? attempt.part.form.parse(end.value) : undefined;
   if (parsed && 'result' in parsed) {
     plan.state.finished = { session: session.number, result: scrubbed(services, parsed.result), seen: [...seen] };
     await workspace.writeState(plan.state);
@@ -70,8 +70,9 @@ export async function runTurn(attempt: Attempt, plan: TurnPlan): Promise<TurnOut
   };
 }
 
-function formOf({ node }: Attempt): ResultForm {
-  return node ? NODE_RESULT : COORDINATOR_RESULT;
+async function isRepoTrusted({ services, watch: { record } }: Attempt): Promise<boolean> {
+  const listed = await services.served.listedName(record.repoId, record.repo);
+  return services.config.trusted_repos.some((trusted) => sameName(trusted, listed ?? ''));
 }
 
 interface Tracking {
@@ -89,6 +90,8 @@ async function converse(attempt: Attempt, plan: TurnPlan, tracking: Tracking): P
   const name = attempt.agent;
   const briefing = await readBriefing(attempt, plan.policy);
   for (const id of briefing.messages) seen.add(id);
+  // The change under review could bring its own settings for the reviewer.
+  const trustsRepo = attempt.node?.id !== CHALLENGE && (await isRepoTrusted(attempt));
   const transcript = new Transcript(attempt);
   const agentScratch = join(scratch, 'agent');
   await mkdir(agentScratch);
@@ -100,15 +103,17 @@ async function converse(attempt: Attempt, plan: TurnPlan, tracking: Tracking): P
   try {
     const turn = agentOf(agent.kind).startTurn({
       box: await workspace.checkout.open(gateway, accessOf(attempt) === 'read'),
-      settings: { ...agent, api: endpoint.api },
+      settings: { ...agent, api: endpoint.api, trustsRepo },
       scratch: agentScratch,
       conversation: state.conversations[name],
       onConversation: (id) =>
         workspace.writeState(Object.assign(state, { conversations: { ...state.conversations, [name]: id } })),
       prompt: briefing.prompt,
-      resultSchema: formOf(attempt).schema,
+      resultSchema: attempt.part.form.schema,
+      review: attempt.part.review?.(watch.record.work),
       onEvent: (event) => transcript.add(event),
       onActivity: () => supervisor.noteActivity(),
+      quiet: { periodMs: config.recovery.quiet_period, modelIdleMs: gateway.modelIdleMs },
       signal: AbortSignal.any([job.signal, supervisor.signal]),
     });
     const stops = attend(attempt, turn, state, transcript, tracking);

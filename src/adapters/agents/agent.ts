@@ -7,6 +7,20 @@ export interface AgentSettings {
   api: ModelApi;
   /** Host paths of the Pi extensions that the operator listed. */
   extensions: string[];
+  /** Likewise, of Codex plugins. */
+  plugins?: string[] | undefined;
+  skills?: string[] | undefined;
+  /** Host files, by their path in the home. */
+  files?: Record<string, string> | undefined;
+  /** Whether the repository's own agent configuration loads. */
+  trustsRepo: boolean;
+}
+
+/** When to give up on an agent that has stopped without a result, but that an extension may wake. */
+export interface QuietRule {
+  periodMs: number;
+  /** For how long no model call has been open, whoever in the sandbox made it. */
+  modelIdleMs(): number;
 }
 
 /** One line of a transcript. */
@@ -28,9 +42,12 @@ export interface TurnRequest {
   prompt(resumed: boolean): string;
   /** The JSON Schema of its result. */
   resultSchema: object;
+  /** Asks for the agent's own review of the commits since this one, in place of a turn. */
+  review?: { baseSha: string } | undefined;
   onEvent(event: AgentEvent): void;
   /** Any sign of life from the agent's process. */
   onActivity(): void;
+  quiet: QuietRule;
   signal: AbortSignal;
 }
 

@@ -2,7 +2,7 @@ import { type Dispatcher, fetch, type RequestInit } from 'undici';
 import type { Box, BoxProcess } from '../sandbox/sandbox.ts';
 import type { Program, Service } from './target.ts';
 
-export const MAX_ANSWER_BYTES = 1024 * 1024;
+const MAX_ANSWER_BYTES = 1024 * 1024;
 const KEPT_ERROR_CHARS = 64 * 1024;
 
 /** What one call may use to reach its provider. Everything on it ends when `signal` aborts. */

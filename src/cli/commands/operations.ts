@@ -1,102 +1,91 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { readFile } from 'node:fs/promises';
 import { Command, Option } from 'commander';
 import { kebabCase } from 'es-toolkit';
 import type { z } from 'zod';
-import { openStore, storeLocation } from '../../adapters/store/open-store.ts';
-import { Records } from '../../adapters/store/records.ts';
-import { ServedRepos } from '../../adapters/store/served-repos.ts';
-import { messageOf } from '../../core/errors.ts';
-import { remoteCall, UnreachableError } from '../../operations/calls.ts';
+import { loadConfig } from '../../config/load-config.ts';
+import { messageOf, SetupError } from '../../core/errors.ts';
+import { remoteCall } from '../../operations/calls.ts';
 import { OPERATIONS } from '../../operations/catalogue.ts';
 import { logs } from '../../operations/logs.ts';
-import { type Operation, OperationError, parseInput } from '../../operations/operation.ts';
-import { type StatusPage, status, statusAsRecorded } from '../../operations/status.ts';
-import { type Connection, findConnection } from '../connection.ts';
-import { printJson, printLines, warn } from '../output.ts';
-import { describeIssue, describeIssues } from '../views/issues.ts';
-import { describeEvent } from '../views/transcript.ts';
+import { type Context, type Operation, parseInput } from '../../operations/operation.ts';
+import { status } from '../../operations/status.ts';
+import { findConnection } from '../connection.ts';
+import { type Input, type Show, showLogs, showStatus } from '../looking.ts';
+import { printJson, printLines } from '../output.ts';
 import { describe } from '../views/views.ts';
 
-const FOLLOW_EVERY_MS = 400;
+const GROUPS = {
+  outcome: 'check an outcome plan, and show or record its evidence',
+  providers: 'see who can review, observe or make an effect',
+};
 
-type Input = Record<string, unknown>;
-type Show = (connection: Connection, input: Input, flags: { json?: boolean; follow?: boolean }) => Promise<void>;
-
-/** A command for each operation in the catalogue. */
+/** A command for each operation in the catalogue. One with two words is a subcommand. */
 export function operationCommands(): Command[] {
-  return OPERATIONS.map((operation) => {
-    if (operation === status) return commandFor(operation, showStatus);
-    if (operation === logs)
-      return commandFor(operation, showLogs).option('-f, --follow', 'keep printing until the run has ended');
-    return commandFor(operation, async ({ url, token }, input, { json }) => {
-      const output = await remoteCall(url, token)(operation, input);
-      if (json) printJson(output);
-      else printLines(describe(operation, output));
-    });
+  const groups = Object.entries(GROUPS).map(([name, description]) => {
+    const members = OPERATIONS.filter((operation) => operation.name.startsWith(`${name} `));
+    const group = new Command(name).description(description).addHelpText('after', examplesOf(members));
+    for (const member of members) group.addCommand(commandFor(member));
+    return group;
   });
+  return [...OPERATIONS.filter(({ name }) => !name.includes(' ')).map(commandFor), ...groups];
 }
 
-function commandFor({ name, summary, input, positional = [], example }: Operation, show: Show): Command {
-  const command = new Command(name).description(summary);
+function examplesOf(operations: Operation[]): string {
+  return ['\nExample:', ...operations.map(({ name, example }) => `  agent-control ${name} ${example}`)].join('\n');
+}
+
+function commandFor(operation: Operation): Command {
+  const { name, summary, input, positional = [], fromFile } = operation;
+  const command = new Command(name.split(' ').at(-1)).description(summary);
   const fields = input.shape as Record<string, z.ZodType>;
   const isOptional = (field: string): boolean => fields[field]?.safeParse(undefined).success ?? false;
-  for (const field of positional)
-    command.argument(isOptional(field) ? `[${field}]` : `<${field}>`, fields[field]?.description);
+  for (const field of positional) {
+    const shown = field === fromFile ? 'file' : field;
+    command.argument(isOptional(field) ? `[${shown}]` : `<${shown}>`, fields[field]?.description);
+  }
   for (const [field, { description }] of Object.entries(fields)) {
     if (positional.includes(field)) continue;
     command.addOption(new Option(`--${kebabCase(field)} <value>`, description).makeOptionMandatory(!isOptional(field)));
   }
+  if (operation === logs) command.option('-f, --follow', 'keep printing until the run has ended');
+  const show = operation === status ? showStatus : operation === logs ? showLogs : showAnswerOf(operation);
   return command
     .option('--json', 'print JSON')
-    .addHelpText('after', `\nExample:\n  agent-control ${name} ${example}`)
+    .addHelpText('after', examplesOf([operation]))
     .action(async () => {
       const { json, follow, ...flags } = command.opts();
-      const given = { ...flags, ...Object.fromEntries(positional.map((field, at) => [field, command.args[at]])) };
+      const given: Input = {
+        ...flags,
+        ...Object.fromEntries(positional.map((field, at) => [field, command.args[at]])),
+      };
+      if (fromFile) given[fromFile] = await readNamedFile(String(given[fromFile]));
       parseInput(input, given);
       // A reader that has seen enough, such as `head`, closes the pipe.
       process.stdout.on('error', () => process.exit());
-      await show(await findConnection(command), given, { json, follow });
+      await show(command, given, { json, follow });
     });
 }
 
-const showStatus: Show = async ({ url, token, config }, input, { json }) => {
-  const page = await remoteCall(url, token)(status, input).catch(async (error: unknown): Promise<StatusPage> => {
-    if (!config || !isOutage(error)) throw error;
-    warn(`${messageOf(error)}\nThis is what it last recorded.`);
-    const store = await openStore(storeLocation(config));
-    const context = { store, records: new Records(store), served: new ServedRepos(store, config.repos) };
-    return statusAsRecorded(context, parseInput(status.input, input));
+function readNamedFile(file: string): Promise<string> {
+  return readFile(file, 'utf8').catch((error: unknown) => {
+    throw new SetupError(`Cannot read ${file}: ${messageOf(error)}`);
   });
-  const [one] = input.issue ? page.issues : [];
-  if (json) printJson(one ?? page);
-  else printLines(one ? describeIssue(one) : describeIssues(page));
-};
+}
 
-const showLogs: Show = async ({ url, token }, input, { json, follow }) => {
-  const call = remoteCall(url, token);
-  let page = await call(logs, input as z.input<typeof logs.input>);
-  if (page.nodes[0] && !input.node)
-    warn(`Each node has its own transcript. Add --node with: ${page.nodes.join(', ')}.`);
-  else if (!page.events[0] && !json) warn(page.live ? 'The agent has said nothing yet.' : 'There is no transcript.');
-  for (let isDown = false, wasLive = true; ; ) {
-    for (const event of page.events) json ? printJson(event) : printLines(describeEvent(event));
-    // A session that is stopped writes its last lines just after the run has ended.
-    const waits = follow && (page.live || wasLive);
-    if (!waits && (!page.more || input.limit)) return;
-    wasLive = page.live;
-    if (!page.more) await sleep(FOLLOW_EVERY_MS);
-    try {
-      page = await call(logs, { ...(input as z.input<typeof logs.input>), cursor: page.cursor });
-      isDown = false;
-    } catch (error) {
-      if (!follow || !isOutage(error)) throw error;
-      if (!isDown) warn(`${messageOf(error)}\nWaiting for it.`);
-      isDown = true;
-      page = { ...page, events: [], more: false };
-    }
+function showAnswerOf(operation: Operation): Show {
+  return async (command, input, { json }) => {
+    const output = await answerOf(operation, command, input);
+    if (json) printJson(output);
+    else printLines(describe(operation, output));
+    if (operation.isFailure?.(output)) process.exitCode = 1;
+  };
+}
+
+async function answerOf(operation: Operation, command: Command, input: Input): Promise<Input> {
+  if (operation.standalone && (operation.fromFile || !process.env.CONTROL_API_URL)) {
+    const config = operation.fromFile ? undefined : await loadConfig(command.optsWithGlobals().config);
+    return operation.handle({ config } as Context, parseInput(operation.input, input), '');
   }
-};
-
-function isOutage(error: unknown): boolean {
-  return error instanceof UnreachableError || (error instanceof OperationError && error.statusCode === 503);
+  const { url, token } = await findConnection(command);
+  return remoteCall(url, token)(operation, input);
 }

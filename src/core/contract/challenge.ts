@@ -24,13 +24,6 @@ export interface Challenge extends Lane {
   findings?: number;
 }
 
-export interface Finding {
-  title: string;
-  evidence: string;
-  path?: string | undefined;
-  line?: number | undefined;
-}
-
 export function isChallengeOwed({ route, challenge }: Work, rule: ChallengeRule): boolean {
   if (challenge) return challenge.findings === undefined;
   return rule === 'always' || (rule === 'material' && route?.name !== 'routine');

@@ -1,7 +1,8 @@
-import type { Challenge, Finding } from '../contract/challenge.ts';
+import type { Challenge } from '../contract/challenge.ts';
 import { emptyOutcome, type Outcome, outcomeOf } from '../contract/outcome.ts';
 import { readOutcome, type Standing } from '../contract/reading.ts';
 import { short } from '../names.ts';
+import type { Finding } from '../providers/inventory.ts';
 import type { IssueRecord } from '../record/record.ts';
 import { codeBlock, codeSpan, plain, quote } from './markdown.ts';
 import { CHALLENGE_MARKER } from './markers.ts';
