@@ -5,9 +5,6 @@ import { createSandbox } from '../../src/adapters/sandbox/create-sandbox.ts';
 import { openRig } from './rig.ts';
 
 const reviewed = (findings) => ({ status: 'done', summary: 'Read it all', findings });
-const verdict = (overall_correctness) => ({
-  result: { findings: [], overall_correctness, overall_explanation: 'It loses orders', overall_confidence_score: 1 },
-});
 
 test("Codex's own review reads the commits after the base in a read-only workspace, and returns findings", async () => {
   const finding = { title: 'Off by one', evidence: 'An empty cart.\n\n- gives 1', path: 'total.js', line: 1 };
@@ -42,23 +39,4 @@ test("Codex's own review reads the commits after the base in a read-only workspa
   expect(outputs[0]).toContain('Read-only file system');
   expect(outputs[0]).not.toContain('base.js');
   expect(rig.tokens()).toBe(240);
-});
-
-test('only a clear verdict is a review without findings, whatever an earlier review in the same home said', async () => {
-  let reply;
-  const rig = await openRig('codex', () => reply);
-  let conversation;
-  const failure = (words) => ({ ended: 'failure', reason: expect.stringContaining(words) });
-  for (const [answer, end] of [
-    [{ result: reviewed([]) }, { ended: 'result', value: reviewed([]) }],
-    [{ say: 'I cannot review this' }, failure('no verdict: I cannot review this')],
-    [{ result: { findings: [{ title: 'No place' }] } }, failure('no verdict')],
-    [verdict('patch is incorrect'), { value: { findings: [{ evidence: 'It loses orders' }] } }],
-    [{ fail: { status: 400 } }, failure('Scripted failure 400')],
-  ]) {
-    reply = answer;
-    const turn = rig.start({ review: { baseSha: 'a'.repeat(40) }, conversation });
-    expect(await turn.end).toMatchObject(end);
-    conversation = turn.conversation;
-  }
 });

@@ -1,7 +1,13 @@
 import type { BoxProcess } from '../sandbox/sandbox.ts';
 import type { Fetch, Line } from './line.ts';
 
-export type Message = Record<string, unknown>;
+/** Sent whole, with the capability's input beside these. */
+export interface Message {
+  capability: string;
+  scope: string;
+  idempotencyKey: string | undefined;
+  workspace?: string;
+}
 
 /** The request on standard input, the answer on standard output. */
 export async function askCommand(line: Line, child: BoxProcess, message: Message): Promise<string> {
@@ -17,7 +23,7 @@ export async function askCommand(line: Line, child: BoxProcess, message: Message
 
 export async function askService(line: Line, url: string, fetch: Fetch, message: Message): Promise<string> {
   const headers = new Headers({ 'content-type': 'application/json' });
-  if (message.idempotencyKey) headers.set('idempotency-key', String(message.idempotencyKey));
+  if (message.idempotencyKey) headers.set('idempotency-key', message.idempotencyKey);
   line.sent = true;
   const reply = await fetch(url, { method: 'POST', headers, body: JSON.stringify(message) });
   const body = await reply.text();

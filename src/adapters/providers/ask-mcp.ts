@@ -29,7 +29,7 @@ export async function askTool(line: Line, transport: Transport, tool: string, me
   try {
     await client.connect(transport, options);
     line.sent = true;
-    const call = { method: 'tools/call', params: { name: tool, arguments: message } };
+    const call = { method: 'tools/call', params: { name: tool, arguments: { ...message } } };
     const { content, structuredContent, isError } = await client.request(call, CallToolResultSchema, options);
     const text = content.flatMap((part) => (part.type === 'text' ? [part.text] : [])).join('\n');
     if (isError) throw new Error(`its tool ${tool} failed: ${text}`);

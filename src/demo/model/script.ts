@@ -26,6 +26,8 @@ export type Reply = (
 export interface ModelCall {
   api: ModelApi;
   agent: AgentKind;
+  /** Whether it comes from Codex's own review. */
+  isReview: boolean;
   model: string;
   /** Milliseconds since the epoch. */
   at: number;

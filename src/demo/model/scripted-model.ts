@@ -9,6 +9,7 @@ import { messageOf } from '../../core/errors.ts';
 import { agentBehind, furtherWait, progressOf, utteranceOf } from './agent-habits.ts';
 import { anthropicMessages } from './anthropic-messages.ts';
 import type { Dialect, Utterance } from './dialect.ts';
+import { asksForReview, asReview } from './native-review.ts';
 import { openaiChat } from './openai-chat.ts';
 import { openaiResponses } from './openai-responses.ts';
 import type { Failure, ModelCall, Script, Usage } from './script.ts';
@@ -82,6 +83,7 @@ export async function startScriptedModel({ key, script, port = 0 }: ScriptedMode
     const call: ModelCall = {
       api: dialect.api,
       agent: agentBehind(raw),
+      isReview: asksForReview(raw),
       model,
       at: Date.now(),
       conversation: conversation ?? request.headersDistinct['x-session-affinity']?.[0],
@@ -97,7 +99,7 @@ export async function startScriptedModel({ key, script, port = 0 }: ScriptedMode
     if ('fail' in reply) return sendFailure(response, reply.fail);
     const usage = reply.usage ?? DEFAULT_USAGE;
     if (!('endless' in reply)) call.tokens = usage.input + usage.output;
-    await speak(utteranceOf(call.agent, reply), usage);
+    await speak(utteranceOf(call.agent, call.isReview ? asReview(reply) : reply), usage);
   }
 
   const server = createServer(async (request, response) => {

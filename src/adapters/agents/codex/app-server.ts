@@ -17,7 +17,10 @@ const listedSkills = z.object({
 });
 
 /** Speaks the JSON-RPC of `codex app-server` for one turn. */
-export function connectAppServer(wire: Wire, { conversation, settings, box, resultSchema }: TurnRequest): Protocol {
+export function connectAppServer(
+  wire: Wire,
+  { conversation, settings, box, resultSchema, review }: TurnRequest,
+): Protocol {
   const rpc = new JSONRPCClient((message) => wire.send(message));
   let threadId: string | undefined;
   let turnId: string | undefined;
@@ -28,7 +31,8 @@ export function connectAppServer(wire: Wire, { conversation, settings, box, resu
       const { threadId: from, turn } = turnNotification.parse(params);
       if (from !== threadId) return;
       const reason = turn.error?.message ?? `its turn ended as ${turn.status}`;
-      wire.finish(turn.status === 'completed' ? resultOf(finalMessage) : { ended: 'failure', reason });
+      if (turn.status !== 'completed') wire.finish({ ended: 'failure', reason });
+      else wire.finish(review ? { ended: 'result', value: finalMessage } : resultOf(finalMessage));
     } else if (method === 'item/started' || method === 'item/completed') {
       const { item, ...from } = itemNotification.parse(params);
       if (!item) return;
@@ -86,7 +90,8 @@ export function connectAppServer(wire: Wire, { conversation, settings, box, resu
       return { id: thread.id, resumed: thread.preview !== '' };
     },
     async prompt(text) {
-      await rpc.request('turn/start', { threadId, input: inputOf(text), outputSchema: strict(resultSchema) });
+      if (review) await rpc.request('review/start', { threadId, target: { type: 'custom', instructions: text } });
+      else await rpc.request('turn/start', { threadId, input: inputOf(text), outputSchema: strict(resultSchema) });
     },
     async steer(text) {
       await rpc.request('turn/steer', { threadId, expectedTurnId: turnId, input: inputOf(text) });

@@ -9,8 +9,10 @@ import { packageFolder } from '../package-folder.ts';
 import { startTurn } from '../turn.ts';
 import { connectAppServer } from './app-server.ts';
 import { mountPlugins } from './plugins.ts';
+import { startReview } from './review.ts';
 
 const STATE_FOLDER = '.codex';
+const CONVERSATIONS = `${STATE_FOLDER}/${SESSIONS}`;
 
 const FEATURES_OFF = [
   // These reach for the network, or leave a process behind.
@@ -30,8 +32,13 @@ const FEATURES_OFF = [
 ];
 
 export const codex: Agent = {
-  conversationPaths: [`${STATE_FOLDER}/${SESSIONS}`],
-  startTurn: (request) => startTurn({ name: 'Codex', plan, connect: connectAppServer }, request),
+  conversationPaths: [CONVERSATIONS],
+  startTurn(request) {
+    const driver = { name: 'Codex', plan, connect: connectAppServer };
+    return request.review
+      ? startReview(driver, request, request.review.baseSha, CONVERSATIONS)
+      : startTurn(driver, request);
+  },
   problem: (box) => probe('Codex', box, commandIn),
 };
 

@@ -1,0 +1,77 @@
+import { join } from 'node:path';
+import { z } from 'zod';
+import type { Finding } from '../../../core/providers/inventory.ts';
+import { clip } from '../../../core/wording/text.ts';
+import { runCommand } from '../../sandbox/run-command.ts';
+import type { Turn, TurnEnd, TurnRequest } from '../agent.ts';
+import type { Driver } from '../protocol.ts';
+import { startTurn } from '../turn.ts';
+
+const LIMITS = { timeoutMs: 60_000, maxOutputBytes: 1024 * 1024 };
+const LAST_REVIEW = `find "$1" -name "rollout-*-$2.jsonl" -exec grep -hF '"type":"ExitedReviewMode"' {} + | tail -n 1`;
+
+const reviewOutput = z.object({
+  findings: z.array(
+    z.object({
+      title: z.string(),
+      body: z.string(),
+      code_location: z.object({ absolute_file_path: z.string(), line_range: z.object({ start: z.int() }) }),
+    }),
+  ),
+  overall_correctness: z.string().trim().toLowerCase(),
+  overall_explanation: z.string(),
+});
+const savedItem = z.object({ payload: z.object({ item: z.object({ review_output: reviewOutput }) }) });
+
+/**
+ * Codex's own review of the commits after `baseSha`. Over the wire its end is only prose, in which a reply that Codex
+ * could not parse looks like a review without findings. So the verdict is read from the conversation that it saved.
+ */
+export function startReview(driver: Driver, request: TurnRequest, baseSha: string, sessions: string): Turn {
+  let thread = '';
+  const turn = startTurn(driver, {
+    ...request,
+    // A review runs in a sub-agent that starts empty, so there is nothing to resume.
+    conversation: undefined,
+    onConversation(id) {
+      thread = id;
+      return request.onConversation(id);
+    },
+    prompt: () =>
+      `${request.prompt(false)}\n\nThe change to review is \`git diff ${baseSha} HEAD\`. Answer in the JSON format of your review guidelines, and in no other.`,
+  });
+
+  async function conclude(end: TurnEnd): Promise<TurnEnd> {
+    if (end.ended !== 'result') return end;
+    const { box } = request;
+    // Inside the sandbox, because the agent can plant links in its home.
+    const saved = await runCommand(box, ['/bin/sh', '-c', LAST_REVIEW, 'sh', join(box.home, sessions), thread], LIMITS);
+    return endOfReview(saved.output, box.workspace);
+  }
+
+  const end = turn.end.then(conclude);
+  // Codex takes no message during a review.
+  return { end, steer: () => Promise.allSettled([end]).then(() => false) };
+}
+
+function endOfReview(line: string, workspace: string): TurnEnd {
+  let review: z.output<typeof reviewOutput>;
+  try {
+    review = savedItem.parse(JSON.parse(line)).payload.item.review_output;
+  } catch {
+    return { ended: 'failure', reason: 'Codex failed: it saved no review that can be read' };
+  }
+  const { overall_correctness: verdict, overall_explanation: summary } = review;
+  const findings = review.findings.map(({ title, body, code_location: place }): Finding => {
+    const file = place.absolute_file_path;
+    const path = file.startsWith(`${workspace}/`) ? file.slice(workspace.length + 1) : file;
+    return { title, evidence: body, path: path || undefined, line: place.line_range.start || undefined };
+  });
+  if (findings.length === 0 && verdict === 'patch is incorrect') {
+    findings.push({ title: 'The change is judged incorrect', evidence: summary });
+  }
+  if (findings.length === 0 && verdict !== 'patch is correct') {
+    return { ended: 'failure', reason: `Codex failed: its review has no verdict: ${clip(summary, 300)}` };
+  }
+  return { ended: 'result', value: { status: 'done', summary, findings } };
+}
