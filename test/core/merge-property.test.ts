@@ -5,7 +5,7 @@ import { markTold, untoldAnswers } from '../../src/core/record/feedback.ts';
 import { observe } from '../../src/core/record/observe.ts';
 import { endSession, openSession } from '../../src/core/record/sessions.ts';
 import { recordChecks } from '../../src/core/record/verdicts.ts';
-import { BASE, check, HEAD, HOUR, mergeable, VERIFIED } from './pull-fixture.ts';
+import { BASE, check, HEAD, HOUR, mergeable, SMALL, VERIFIED } from './pull-fixture.ts';
 
 /**
  * Plays GitHub, people and the activities around the real rules and record. GitHub here is as lax as an admin's token
@@ -80,7 +80,12 @@ class Simulation {
       endSession(record, work, end, { seen, words: { claims: [], summary: 'Said.' }, settings, now });
     } else if (step?.name === 'verify') {
       if (succeeds) this.verified.add(step.sha);
-      recordChecks(record, work, { sha: step.sha, checks, output: '', policyFrom: this.base }, settings.budget);
+      recordChecks(
+        record,
+        work,
+        { sha: step.sha, checks, output: '', policyFrom: this.base, measure: SMALL },
+        settings.budget,
+      );
     } else if (step?.name === 'publish' && ![work.head.sha, step.sha].includes(this.branch)) {
       work.overtaken = true;
     } else if (step?.name === 'publish') {

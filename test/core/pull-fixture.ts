@@ -7,16 +7,20 @@ export const OTHER = 'c'.repeat(40);
 export const HOUR = 3_600_000;
 export const VERIFIED = [{ stage: 'verify', command: 'npm test', outcome: 'passed', passed: true }];
 
+const ROUTE_RULES = { labels: ['material'], paths: [], max_files: 20, max_lines: 500 };
+export const SMALL = { rules: ROUTE_RULES, facts: { files: 1, lines: 1, materialPaths: [] } };
+
 export const check = (name, state, more = {}) => ({ id: 1, name, state, line: 'status', ...more });
 
 /** A pull request that nothing stands in the way of. Tests change one fact of it. */
 export function mergeable() {
-  const verdict = { sha: HEAD, passed: true, checks: VERIFIED };
+  const verdict = { sha: HEAD, passed: true, checks: VERIFIED, measure: SMALL };
   const pull = { number: 2, url: 'url', base: 'main', state: 'open' };
   const labeling = { eventId: 1, by: 'maintainer', at: '2026-01-01T00:00:00Z', trusted: true };
   const work = {
     ...newWork(1, 1),
     candidate: { sha: HEAD, parents: [BASE] },
+    route: { name: 'routine', reasons: [] },
     ...{ verdict, published: { ...verdict }, pull },
     messages: [{ id: 'task', kind: 'task', by: 'maintainer', wakes: true, seen: true }],
     head: {
@@ -33,7 +37,7 @@ export function mergeable() {
   };
   const about = {
     baseSha: BASE,
-    policy: { merge: 'auto', required_checks: [], ignored_checks: [] },
+    policy: { merge: 'auto', required_checks: [], ignored_checks: [], route: ROUTE_RULES, challenge: 'material' },
     rules: { checks: [{ name: 'ci' }], approvals: 1, resolvedThreads: true, mergeQueue: false, methods: ['squash'] },
     head: { checks: [check('ci', 'passed')] },
     base: { checks: [check('ci', 'passed')] },

@@ -34,7 +34,7 @@ describe('access', () => {
       body: { issues: [], counts: {}, next: null },
     });
     for (const { name } of OPERATIONS.filter(({ scope }) => scope === 'write'))
-      expect(await api.post(name, {}, { token })).toEqual({
+      expect(await api.post(name.replace(' ', '/'), {}, { token })).toEqual({
         status: 403,
         body: { error: 'This token may only read.' },
       });
@@ -93,7 +93,8 @@ describe('work handed over through MCP', () => {
       return `${name}${readOnlyHint ? ' reads' : ''}${destructiveHint ? ' destroys' : ''}`;
     });
     const expected = ['status reads', 'explain reads', 'logs reads', 'submit', 'tell', 'stop destroys', 'retry'];
-    expect(hints).toEqual(expected);
+    const contract = ['route reads', 'outcome_check reads', 'outcome_show reads', 'outcome_record'];
+    expect(hints).toEqual([...expected, ...contract, 'providers_list reads', 'providers_resolve reads']);
     for (const tool of mcp.tools)
       expect(tool).toMatchObject({ inputSchema: { type: 'object' }, outputSchema: { type: 'object' } });
   });
@@ -187,7 +188,9 @@ test('the OpenAPI document has every operation, and the answers fit it', async (
   expect(Object.keys(document.paths)).toEqual(OPERATIONS.map((operation) => routeOf(operation).url));
   const ajv = new Ajv({ strict: true });
   for (const [path, { get }] of Object.entries(document.paths).filter(([, methods]) => methods.get)) {
-    const required = get.parameters.filter((parameter) => parameter.required).map(({ name }) => [name, issue.name]);
+    const required = get.parameters
+      .filter((parameter) => parameter.required)
+      .map(({ name }) => [name, name === 'issue' ? issue.name : 'review']);
     const { status, body } = await api.send('GET', `${path}?${new URLSearchParams(required)}`);
     ajv.validate(get.responses[200].content['application/json'].schema, body);
     expect({ path, status, errors: ajv.errors }).toEqual({ path, status: 200, errors: null });
