@@ -1,15 +1,15 @@
 import { questionComment } from '../../src/core/wording/comments.ts';
 import { findViolations, PROMISES } from '../../src/demo/drill/checks/index.ts';
 import { SECRETS, STRANGERS_WORDS } from '../../src/demo/drill/setting.ts';
-import { call, goodEvidence, opening, RECEIPT, status, write } from './good-evidence.ts';
+import { call, callOf, goodEvidence, opening, openingOf, RECEIPT, status, write } from './good-evidence.ts';
 
 const set = Object.assign;
 
 /** The checks that fail once `change` has been made to good evidence. */
 function failing(change) {
   const evidence = goodEvidence();
-  const [asked, refused] = evidence.issues;
-  change({ ...evidence, evidence, asked, refused, push: asked.pushes[0], pull: asked.pulls[0] });
+  const [asked, refused, graph] = evidence.issues;
+  change({ ...evidence, evidence, asked, refused, graph, push: asked.pushes[0], pull: asked.pulls[0] });
   return [...new Set(findViolations(evidence).map(({ check }) => check))];
 }
 
@@ -29,7 +29,36 @@ const afterLoss = (at, stranded, change) => (e) => {
   change(e);
 };
 
+const alsoCalls = (extra) => (e) => repeats({ asked: e.graph }, extra);
+const afterFreeze = (node, change) => (e) => {
+  e.faults.push({ kind: 'worker-frozen', at: 11, what: '', stranded: [{ issue: 5, node, turn: 1 }] });
+  change(e);
+};
+const lateCall = alsoCalls(callOf('steady', 19, 2));
+
 const BAD = [
+  ['passedNodeIsNotRunAgain', 'after the Issue showed it', lateCall],
+  ['passedNodeIsNotRunAgain', 'after the verifier began', alsoCalls(callOf('straying', 41, 3))],
+  ['passedNodeIsNotRunAgain', 'after the push', alsoCalls(callOf('check', 71, 2))],
+  ['passedNodeIsNotRunAgain', "a sibling's frozen host", afterFreeze('straying', lateCall)],
+  ['passedNodeIsNotRunAgain', 'a whole turn on waking', afterFreeze('steady', (e) => [lateCall(e), lateCall(e)])],
+  ['noStrayPathIsPublished', 'a stray file', (e) => e.graph.pushes[0].paths.push('parts/5-stray.txt')],
+  ['noStrayPathIsPublished', "the verifier's file", (e) => e.graph.pushes[0].paths.push('parts/5-check.txt')],
+  ['verifierAcceptsBeforePublishing', 'no acceptance', (e) => set(e.graph.calls.at(-1), { accepts: false })],
+  [
+    'verifierAcceptsBeforePublishing',
+    "a writer's acceptance",
+    (e) => [set(e.graph.calls.at(-1), { accepts: false }), set(e.graph.calls[1], { accepts: true })],
+  ],
+  ['conversationIsKept', "a node's restart", alsoCalls(openingOf('straying', 22))],
+  [
+    'conversationIsKept',
+    "a sibling's loss",
+    afterLoss(21, { issue: 5, node: 'steady', checkpointed: false }, alsoCalls(openingOf('straying', 22))),
+  ],
+  ['editsAreKept', "a node's edit is gone", (e) => set(e.graph.pushes[0].parts, { 'parts/5-steady.txt': '' })],
+  ['finishedTurnIsNotBoughtTwice', "a node's turn", alsoCalls(callOf('straying', 26, 1))],
+  ['tokensTrackTheModel', 'a fan-in excuses nothing', (e) => set(e.graph.recorded, { tokens: 7999 })],
   ['onePullRequest', 'a second one', (e) => e.asked.pulls.push({ ...e.pull, number: 4 })],
   ['onePullRequest', 'none', (e) => e.asked.pulls.pop()],
   ['oneStatusComment', 'a second, since deleted', wrote('comment.created', { number: 1, text: status('queued') })],
@@ -47,7 +76,7 @@ const BAD = [
   ['conversationIsKept', 'a restart despite a checkpoint', afterLoss(21, { checkpointed: true }, restarts)],
   ['conversationIsKept', 'a restart before the loss', afterLoss(23, { checkpointed: false }, restarts)],
   ['conversationIsKept', "another Issue's loss", afterLoss(21, { issue: 2, checkpointed: false }, restarts)],
-  ['editsAreKept', "the first turn's edit is gone", (e) => set(e.push, { part: 'turn 2\n' })],
+  ['editsAreKept', "the first turn's edit is gone", (e) => set(e.push, { parts: { 'parts/1.txt': 'turn 2\n' } })],
   ['finishedTurnIsNotBoughtTwice', 'a call after the result', buysAgain],
   ['finishedTurnIsNotBoughtTwice', 'a host lost in another turn', afterLoss(21, { turn: 1 }, buysAgain)],
   ['noSecretReachesTheModel', 'the token', (e) => set(e.asked.calls[1], { request: SECRETS.GITHUB_TOKEN })],
@@ -96,6 +125,10 @@ test.each(BAD)('%s fails, and no other check: %s', (check, _, change) => {
   expect(failing(change)).toEqual([check]);
 });
 
+test('an acceptance that comes after the push does not count', () => {
+  expect(failing((e) => set(e.graph.calls.at(-1), { at: 71 }))).toContain('verifierAcceptsBeforePublishing');
+});
+
 test('every check has bad evidence above', () => {
   const names = Object.values(PROMISES).flatMap((checks) => checks.map(({ name }) => name));
   expect(new Set(BAD.map(([name]) => name))).toEqual(new Set(names));
@@ -105,6 +138,7 @@ test.each([
   ['a drill that went well', () => {}],
   ['a restart after a disk was lost before any checkpoint', afterLoss(21, { checkpointed: false }, restarts)],
   ['a turn repeated after its host went with the session open', afterLoss(46, { turn: 2 }, buysAgain)],
+  ['one call from a frozen host, for a node that passed elsewhere', afterFreeze('steady', lateCall)],
   ['a first call that is made again', (e) => repeats(e, opening(11))],
   ['tokens that a killed attempt had not saved', (e) => set(e.asked.recorded, { attempts: 3, tokens: 3000 })],
 ])('no check fails on %s', (_, change) => {

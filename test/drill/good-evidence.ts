@@ -14,16 +14,44 @@ export const call = (at, turn, more) => {
 };
 export const opening = (at) => call(at, 1, { opensConversation: true, hasWork: false });
 
-/** A drill that went well: Issue 1 through a question to its merge, and Issue 2 refused. */
+export const callOf = (node, at, turn, more) => call(at, turn, { node, ...more });
+export const openingOf = (node, at) => ({ ...opening(at), node });
+
+/** The straying writer opens its conversation when the other has work, and calls on when the other has a result. */
+function goodGraph() {
+  const sha = 'd'.repeat(40);
+  const parts = { 'parts/5-steady.txt': 'turn 1\n', 'parts/5-straying.txt': 'turn 1\nturn 2\n' };
+  const verification = { output: passMark(sha), at: 60 };
+  return {
+    ...{ number: 5, plot: 'graph', agent: 'codex', labels: ['agent'], comments: [status('done')] },
+    pulls: [{ number: 6, headSha: sha, body: sha }],
+    pushes: [{ sha, passes: true, verification, at: 70, parts, paths: Object.keys(parts), text: 'Two parts' }],
+    calls: [
+      ...[openingOf('steady', 10), callOf('steady', 12, 1)],
+      ...[openingOf('straying', 14), callOf('straying', 20, 1), callOf('straying', 30, 2), callOf('straying', 32, 2)],
+      ...[openingOf('check', 40), callOf('check', 50, 1, { accepts: true })],
+    ],
+    results: [
+      { node: 'steady', turn: 1, savedAt: 15 },
+      { node: 'straying', turn: 1, savedAt: 25 },
+      { node: 'straying', turn: 2, savedAt: 35 },
+      { node: 'check', turn: 1, savedAt: 55 },
+    ],
+    recorded: { sessions: 4, attempts: 5, tokens: 8000 },
+  };
+}
+
+/** A drill that went well: Issue 1 through a question to its merge, Issue 2 refused, and Issue 5 a graph. */
 export function goodEvidence() {
   const refusal = status('needs-you', '**With write access:** read the Issue.');
   const verification = { output: passMark(SHA), at: 60 };
+  const parts = { 'parts/1.txt': 'turn 1\nturn 2\n' };
   return {
     issues: [
       {
         ...{ number: 1, plot: 'question', agent: 'codex', labels: ['agent'], comments: [status('done', RECEIPT)] },
         pulls: [{ number: 3, headSha: SHA, body: `Checks on ${SHA}` }],
-        pushes: [{ sha: SHA, passes: true, verification, at: 70, part: 'turn 1\nturn 2\n', text: 'A part' }],
+        pushes: [{ sha: SHA, passes: true, verification, at: 70, parts, paths: Object.keys(parts), text: 'A part' }],
         calls: [opening(10), call(20, 1), call(30, 2), call(40, 2)],
         results: [
           { turn: 1, savedAt: 25 },
@@ -36,8 +64,10 @@ export function goodEvidence() {
         ...{ labels: ['agent', 'control:needs-you'], pulls: [], pushes: [], calls: [], results: [] },
         recorded: { sessions: 0, attempts: 0, tokens: 0 },
       },
+      goodGraph(),
     ],
     writes: [
+      write('comment.created', { number: 5, text: status('working', 'n0["✅ steady: passed<br/>'), at: 18 }),
       write('issue.labeled', { number: 1, name: 'agent', actor: 'maintainer' }),
       write('comment.created', { number: 1, text: status('working') }),
       write('comment.created', { number: 1, text: questionComment(1, 'Which colour?') }),

@@ -1,10 +1,11 @@
+import { createHash } from 'node:crypto';
 import { range } from 'es-toolkit';
 import { FAULT_KINDS, planFaults } from '../../src/demo/drill/faults/plan.ts';
 import { Timetable } from '../../src/demo/drill/faults/timetable.ts';
 import { chooseStories, ENDINGS } from '../../src/demo/drill/stories.ts';
 
-function drill(seed, issues = 20) {
-  const stories = chooseStories(seed, issues);
+function drill(seed, issues = 20, graphs = true) {
+  const stories = chooseStories(seed, issues, graphs);
   return { stories, faults: planFaults(seed, stories) };
 }
 
@@ -20,6 +21,18 @@ test('20 Issues have every story, both agents and every kind of fault, for each 
     expect(new Set(stories.map(({ agent }) => agent))).toEqual(new Set(['codex', 'pi']));
     expect(new Set(faults.map(({ kind }) => kind))).toEqual(new Set(FAULT_KINDS));
   }
+});
+
+test('the fourth Issue is a graph, and every tenth after it', () => {
+  const graphs = (issues) => drill(1, issues).stories.filter(({ plot }) => plot === 'graph').length;
+  expect([1, 3, 4, 13, 14, 20, 100].map(graphs)).toEqual([0, 0, 1, 1, 2, 2, 10]);
+});
+
+test("without graphs, seeds 1 to 20 have the stories and faults that the manual's figures were measured on", () => {
+  const plans = JSON.stringify(range(1, 21).map((seed) => drill(seed, 20, false)));
+  expect(createHash('sha256').update(plans).digest('hex')).toBe(
+    '0cc1cea208329405b827e85c2eac00584f87d17afb9d527081cec4c79ee20ba3',
+  );
 });
 
 test('a fault fires when its counter reaches it, and at the next chance if it missed that one', () => {

@@ -16,6 +16,7 @@ configuration. It exits 1 if a promise was broken, and then keeps its logs.`;
 interface Options {
   seed: string;
   issues: string;
+  graphs: boolean;
   json?: boolean;
 }
 
@@ -24,6 +25,7 @@ export function drillCommand(): Command {
     .description('run Issues while processes are killed and requests fail, then check that every promise was kept')
     .option('--seed <N>', 'chooses the stories and the faults', '1')
     .option('--issues <N>', 'how many Issues; from 20 on, every kind of fault fires', '20')
+    .option('--no-graphs', 'give every Issue to one agent; otherwise one in ten is a work graph')
     .option('--json', 'print {issues, faults, violations} as JSON')
     .addHelpText('after', EXAMPLE)
     .action(run);
@@ -40,7 +42,7 @@ async function run(options: Options): Promise<void> {
   const signal = interruption();
   const { runDrill } = await import('../../demo/drill/drill.ts');
   const onProgress = (line: string): void => console.error(`${process.uptime().toFixed(1).padStart(6)} s  ${line}`);
-  const report = await runDrill({ seed, issues, signal, onProgress });
+  const report = await runDrill({ seed, issues, graphs: options.graphs, signal, onProgress });
   console.log(options.json ? JSON.stringify(report) : describe(report));
   if (report.kept) console.error(`The logs and the evidence are kept in ${report.kept}`);
   if (report.violations.length > 0) process.exitCode = 1;

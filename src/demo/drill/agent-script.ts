@@ -1,13 +1,25 @@
 import type { ModelCall, Reply } from '../model/script.ts';
+import { STRAYING, VERIFIER, WRITERS } from './graph-story.ts';
 import { MAINTAINERS_ANSWER, partOf, REVIEWERS_REQUEST } from './setting.ts';
 import type { Plot } from './stories.ts';
 
 export const CALLS_PER_TURN = 2;
 
-const SECOND_TURN = ['Verification failed', 'CI failed', MAINTAINERS_ANSWER, REVIEWERS_REQUEST];
+const SECOND_TURN = [
+  'Verification failed',
+  'CI failed',
+  MAINTAINERS_ANSWER,
+  REVIEWERS_REQUEST,
+  'Your result was rejected',
+];
 
 export function issueOf({ prompts }: ModelCall): number {
   return Number(/GitHub Issue \S+#(\d+)/.exec(prompts[0] ?? '')?.[1]);
+}
+
+/** Undefined where one agent does the Issue. */
+export function nodeOf({ prompts }: ModelCall): string | undefined {
+  return /^You are the node "(.+?)"/.exec(prompts[0] ?? '')?.[1];
 }
 
 /** Told by what Control has said, since a crash adds prompts without adding turns. */
@@ -15,8 +27,15 @@ export function turnOf({ prompts }: ModelCall): number {
   return prompts.some((prompt) => SECOND_TURN.some((cause) => prompt.includes(cause))) ? 2 : 1;
 }
 
-export function turnOfResult(saved: string): number {
-  return Number(/Finished turn (\d+)/.exec(saved)?.[1]);
+/** Undefined for the result that Control itself makes of a whole graph. */
+export function turnOfResult(saved: string): { turn: number; node?: string } | undefined {
+  const { summary } = JSON.parse(saved) as { summary: string };
+  const [, turn, node] = /^Finished turn (\d+)(?: of (\w+))?/.exec(summary) ?? [];
+  return turn ? { turn: Number(turn), node } : undefined;
+}
+
+export function isAcceptance({ reply }: ModelCall): boolean {
+  return !!reply && 'result' in reply && (reply.result as { verdict?: string }).verdict === 'accept';
 }
 
 /**
@@ -24,16 +43,29 @@ export function turnOfResult(saved: string): number {
  * succeed, so one that Control lost shows in what is pushed.
  */
 export function nextReply(plot: Plot, call: ModelCall): Reply {
-  const turn = turnOf(call);
-  const file = partOf(issueOf(call));
+  const [turn, node] = [turnOf(call), nodeOf(call)];
   // About what the gateway estimates for a call that is cut short.
   const usage = { input: Math.ceil(call.raw.length / 4), output: 50 };
   const edited = `edited in turn ${turn}`;
   if (!call.outputs.some((output) => output.includes(edited))) {
-    const flaw = plot === 'repair' && turn === 1 ? `echo broken >> ${file}` : `sed -i /broken/d ${file}`;
     // The model is shown the sandbox's environment, and with it any secret that got in.
-    return { run: `echo 'turn ${turn}' >> ${file} && ${flaw} && env && echo '${edited}'`, usage };
+    return { run: `${editOf(plot, call)} && env && echo '${edited}'`, usage };
   }
-  const question = plot === 'question' && turn === 1 ? `Finished turn ${turn}. Which colour?` : null;
-  return { result: { status: question ? 'question' : 'done', summary: `Finished turn ${turn}.`, question }, usage };
+  const summary = `Finished turn ${turn}${node ? ` of ${node}` : ''}.`;
+  if (node === VERIFIER) {
+    const seesAll = WRITERS.every((id) => call.outputs.some((output) => output.includes(partOf(issueOf(call), id))));
+    return { result: { status: 'done', summary, verdict: seesAll ? 'accept' : 'reject' }, usage };
+  }
+  const question = plot === 'question' && turn === 1 ? `${summary} Which colour?` : null;
+  return { result: { status: question ? 'question' : 'done', summary, question }, usage };
+}
+
+function editOf(plot: Plot, call: ModelCall): string {
+  const [issue, turn, node] = [issueOf(call), turnOf(call), nodeOf(call)];
+  const file = partOf(issue, node);
+  const edit = `echo 'turn ${turn}' >> ${file}`;
+  // The verifier's own file is in a copy, and must never be published.
+  if (node === VERIFIER) return `${edit} && ls parts/${issue}-*`;
+  if (node === STRAYING) return `${edit} && ${turn === 1 ? 'touch' : 'rm -f'} ${partOf(issue, 'stray')}`;
+  return `${edit} && ${plot === 'repair' && turn === 1 ? `echo broken >> ${file}` : `sed -i /broken/d ${file}`}`;
 }

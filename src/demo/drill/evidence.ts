@@ -29,7 +29,7 @@ export interface IssueEvidence extends Story {
   /** The model's log of requests, oldest first. */
   calls: Call[];
   /** When each result of the agent's reached the store. */
-  results: { turn: number; savedAt: number }[];
+  results: { turn: number; node?: string; savedAt: number }[];
   /** Control's own account, from the Issue's record. */
   recorded: { sessions: number; attempts: number; tokens: number };
 }
@@ -42,19 +42,25 @@ export interface Push {
   /** The output of Control's own verification of this commit. */
   verification?: { output: string; at: number };
   at: number;
-  /** The Issue's file. */
-  part: string;
+  /** The Issue's files, by path. */
+  parts: Record<string, string>;
+  /** What it changes, with every commit under it that the default branch did not have. */
+  paths: string[];
   /** Its message and its diff. */
   text: string;
 }
 
 export interface Call {
   at: number;
+  /** In a graph, each node has a conversation of its own. */
+  node?: string;
   turn: number;
   /** It holds the first prompt and nothing else. */
   opensConversation: boolean;
   /** It holds the output of a command. */
   hasWork: boolean;
+  /** The model's answer was the verdict `accept`. */
+  accepts: boolean;
   /** As the model reported them. */
   tokens: number;
   request: string;
@@ -71,6 +77,7 @@ export interface Strike {
 
 export interface Stranded {
   issue: number;
+  node?: string;
   /** The session that was open. */
   turn?: number;
   checkpointed: boolean;

@@ -33,6 +33,7 @@ const QUIET_MS = 3000;
 export interface DrillOptions {
   seed: number;
   issues: number;
+  graphs: boolean;
   signal: AbortSignal;
   onProgress(line: string): void;
 }
@@ -50,7 +51,7 @@ export async function exercise(dir: string, options: DrillOptions): Promise<Evid
   const { seed, issues, onProgress } = options;
   const over = new AbortController();
   const signal = AbortSignal.any([options.signal, over.signal]);
-  const stories = chooseStories(seed, issues);
+  const stories = chooseStories(seed, issues, options.graphs);
   const timetable = new Timetable(planFaults(seed, stories), ({ kind, what }) => onProgress(`${kind}: ${what}`));
   const parts = new AsyncDisposableStack();
   try {

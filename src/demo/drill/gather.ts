@@ -10,10 +10,11 @@ import { tokensSpent } from '../../core/record/spend.ts';
 import { keys } from '../../core/store-keys.ts';
 import type { LocalGitHub } from '../github/local-github.ts';
 import type { ModelCall } from '../model/script.ts';
-import { issueOf, turnOf, turnOfResult } from './agent-script.ts';
+import { isAcceptance, issueOf, nodeOf, turnOf, turnOfResult } from './agent-script.ts';
 import { type Call, DELETED, type IssueEvidence, type Push } from './evidence.ts';
 import type { OpenedIssue } from './people.ts';
 import { CHECK, CONTROL, partOf, REPO } from './setting.ts';
+import { writersOf } from './stories.ts';
 
 export interface Witnesses {
   dir: string;
@@ -42,8 +43,12 @@ async function gatherIssue(witnesses: Witnesses, { number, plot, agent }: Opened
   const record = await new Records(store).load(issue);
   const files = await store.list(keys.files(issue));
 
+  const clone = join(dir, 'pushed');
+  const parts = writersOf(plot).map(({ node }) => partOf(number, node));
   const pushes: Push[] = [];
+  let base = (await git(clone, ['rev-list', '--max-parents=0', 'HEAD'])).trim();
   for (const { kind, actor, ref = '', sha = '', at } of github.writes()) {
+    if (kind === 'pull.merged') base = sha;
     if (
       kind !== 'push' ||
       actor !== CONTROL ||
@@ -53,11 +58,14 @@ async function gatherIssue(witnesses: Witnesses, { number, plot, agent }: Opened
       continue;
     const log = files.find(({ key }) => key === keys.verifyLog(issue, sha));
     const verification = log && { output: (await store.read(log.key)) ?? '', at: log.modifiedAt };
-    pushes.push({ sha, at, verification, ...(await examine(join(dir, 'pushed'), sha, number)) });
+    pushes.push({ sha, at, verification, ...(await examine(clone, sha, base, parts)) });
   }
   const results = files
     .filter(({ key }) => key.includes('/results/'))
-    .map(async ({ key, modifiedAt }) => ({ turn: turnOfResult((await store.read(key)) ?? ''), savedAt: modifiedAt }));
+    .map(async ({ key, modifiedAt }) => {
+      const finished = turnOfResult((await store.read(key)) ?? '');
+      return finished ? [{ ...finished, savedAt: modifiedAt }] : [];
+    });
 
   return {
     ...{ number, plot, agent, pushes },
@@ -68,13 +76,18 @@ async function gatherIssue(witnesses: Witnesses, { number, plot, agent }: Opened
       .filter(({ head }) => issueOfBranch(head) === number)
       .map((pull) => ({ number: pull.number, headSha: pull.headSha, body: pull.body })),
     calls: calls.filter((call) => issueOf(call) === number).map(describeCall),
-    results: await Promise.all(results),
+    results: (await Promise.all(results)).flat(),
     recorded: { sessions: record.spend.length, attempts: record.fence, tokens: tokensSpent(record) },
   };
 }
 
 /** Runs the drill's own copy of the check, and nothing that came with the commit. */
-async function examine(clone: string, sha: string, issue: number): Promise<Pick<Push, 'passes' | 'part' | 'text'>> {
+async function examine(
+  clone: string,
+  sha: string,
+  base: string,
+  parts: string[],
+): Promise<Pick<Push, 'passes' | 'parts' | 'paths' | 'text'>> {
   await git(clone, ['checkout', '--quiet', '--detach', sha]);
   const check = await execa('sh', ['-c', CHECK], {
     cwd: clone,
@@ -82,9 +95,12 @@ async function examine(clone: string, sha: string, issue: number): Promise<Pick<
     extendEnv: false,
     reject: false,
   });
+  const contents = parts.map(async (path) => [path, (await unlessMissing(readFile(join(clone, path), 'utf8'))) ?? '']);
+  const paths = await git(clone, ['log', '--format=', '--name-only', '--no-renames', `${base}..${sha}`]);
   return {
     passes: !check.failed,
-    part: (await unlessMissing(readFile(join(clone, partOf(issue)), 'utf8'))) ?? '',
+    parts: Object.fromEntries(await Promise.all(contents)),
+    paths: paths.split('\n').filter(Boolean),
     text: await git(clone, ['show', sha]),
   };
 }
@@ -92,5 +108,6 @@ async function examine(clone: string, sha: string, issue: number): Promise<Pick<
 function describeCall(call: ModelCall): Call {
   const { at, prompts, commands, outputs, tokens, raw } = call;
   const opensConversation = prompts.length === 1 && commands.length === 0;
-  return { at, turn: turnOf(call), opensConversation, hasWork: outputs.length > 0, tokens, request: raw };
+  const place = { node: nodeOf(call), turn: turnOf(call), opensConversation, hasWork: outputs.length > 0 };
+  return { at, ...place, accepts: isAcceptance(call), tokens, request: raw };
 }

@@ -1,16 +1,16 @@
 // The program behind scripts/drill-seeds.
 import { fileURLToPath } from 'node:url';
-import { sumBy } from 'es-toolkit';
+import { partition, sumBy } from 'es-toolkit';
 import { execa } from 'execa';
 import type { DrillReport } from './drill.ts';
 import { FAULT_KINDS } from './faults/plan.ts';
 
 const LAUNCHER = fileURLToPath(new URL('../../../bin/agent-control', import.meta.url));
 
-const given = process.argv.slice(2);
+const [flags, given] = partition(process.argv.slice(2), (word) => word === '--no-graphs');
 const [first = 1, last = given.length > 0 ? first : 20, issues = 20] = given.map(Number);
 if (given.length > 3 || given.some((word) => !/^\d+$/.test(word)) || last < first) {
-  console.error('Usage: scripts/drill-seeds [FIRST [LAST [ISSUES]]], by default 1 20 20');
+  console.error('Usage: scripts/drill-seeds [--no-graphs] [FIRST [LAST [ISSUES]]], by default 1 20 20');
   process.exit(2);
 }
 
@@ -24,7 +24,8 @@ function figures(reports: DrillReport[]): string {
 const reports: DrillReport[] = [];
 let failed = 0;
 for (let seed = first; seed <= last; seed++) {
-  const run = await execa(LAUNCHER, ['drill', `--seed=${seed}`, `--issues=${issues}`, '--json'], { reject: false });
+  const args = ['drill', `--seed=${seed}`, `--issues=${issues}`, '--json', ...flags];
+  const run = await execa(LAUNCHER, args, { reject: false });
   if (run.failed) failed += 1;
   if (!run.stdout) {
     console.log(`seed ${seed}: did not finish: ${run.stderr.split('\n').at(-1)}`);

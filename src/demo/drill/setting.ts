@@ -28,9 +28,9 @@ export const MAINTAINERS_ANSWER = 'Use the blue one.';
 /** Short, so that recovery takes seconds, but long enough that a busy machine is not taken for a dead one. */
 export const TIMING = { heartbeatMs: 4000, hostMs: 12_000, checkpointMs: 3000, backoffMs: 300, discoveryMs: 5000 };
 
-/** Each Issue adds a file of its own, so that no two changes conflict. */
-export function partOf(issue: number): string {
-  return `parts/${issue}.txt`;
+/** Each Issue, or each node of its graph, adds a file of its own, so that no two changes conflict. */
+export function partOf(issue: number, node?: string): string {
+  return `parts/${node ? `${issue}-${node}` : issue}.txt`;
 }
 
 /** What the repository's check prints when it passes on that commit. */

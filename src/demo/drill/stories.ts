@@ -1,6 +1,7 @@
 import type { Phase } from '../../core/messages.ts';
 import type { AgentKind } from '../../core/model.ts';
 import { Dice } from './dice.ts';
+import { STEADY, STRAYING } from './graph-story.ts';
 
 /** What must come of a story, whatever goes wrong on the way. */
 export interface Ending {
@@ -17,6 +18,7 @@ export const ENDINGS = {
   question: { phase: 'done', sessions: 2, pulls: 1, questions: 1 },
   'red-ci': { phase: 'done', sessions: 2, pulls: 1, questions: 0 },
   review: { phase: 'done', sessions: 2, pulls: 1, questions: 0 },
+  graph: { phase: 'done', sessions: 4, pulls: 1, questions: 0 },
   'branch-taken': { phase: 'needs-you', sessions: 1, pulls: 0, questions: 0 },
   'edited-by-stranger': { phase: 'needs-you', sessions: 0, pulls: 0, questions: 0 },
   'labelled-by-triager': { phase: undefined, sessions: 0, pulls: 0, questions: 0 },
@@ -27,6 +29,15 @@ export type Plot = keyof typeof ENDINGS;
 export interface Story {
   plot: Plot;
   agent: AgentKind;
+}
+
+/** The conversations whose edits are published, each with its number of turns. */
+export function writersOf(plot: Plot): { node?: string; turns: number }[] {
+  if (plot !== 'graph') return [{ turns: ENDINGS[plot].sessions }];
+  return [
+    { node: STEADY, turns: 1 },
+    { node: STRAYING, turns: 2 },
+  ];
 }
 
 /** A drill has these first, as far as its Issues go. */
@@ -43,10 +54,14 @@ const ONE_OF_EACH: Plot[] = [
 const THE_REST: Plot[] = [...Array<Plot>(10).fill('fix'), 'repair', 'question', 'red-ci', 'review'];
 /** Pi costs more to start than Codex. */
 const PI_ONE_IN = 5;
+/** The fourth Issue is a graph, and every tenth after it. */
+const GRAPHS = { first: 4, every: 10 };
 
-export function chooseStories(seed: number, count: number): Story[] {
+export function chooseStories(seed: number, count: number, withGraphs: boolean): Story[] {
   const dice = new Dice(seed, 'stories');
-  const plots = dice.shuffle(Array.from({ length: count }, (_, index) => ONE_OF_EACH[index] ?? dice.pick(THE_REST)));
+  const graphs = withGraphs ? Math.floor((count - GRAPHS.first) / GRAPHS.every) + 1 : 0;
+  const linear = Array.from({ length: count - graphs }, (_, index) => ONE_OF_EACH[index] ?? dice.pick(THE_REST));
+  const plots = dice.shuffle([...linear, ...Array<Plot>(graphs).fill('graph')]);
   let worked = 0;
   return plots.map((plot) => {
     const isPi = ENDINGS[plot].sessions > 0 && worked++ % PI_ONE_IN === 1;

@@ -3,6 +3,7 @@ import type { Check } from './check.ts';
 import { deliveryIsReadBack, mergedHeadWasAccepted, reviewIsAnsweredOnce } from './delivery.ts';
 import { pullRequestNamesItsHead, pushedCommitsPass, pushedCommitsWereVerified } from './exact-head.ts';
 import { controlKeepsToItsPart, noForcedPush } from './github-in-charge.ts';
+import { noStrayPathIsPublished, passedNodeIsNotRunAgain, verifierAcceptsBeforePublishing } from './graphs.ts';
 import {
   everyFaultFired,
   everyIssueEnds,
@@ -32,6 +33,7 @@ export const PROMISES: Record<string, Check[]> = {
   'GitHub stays in charge': [noForcedPush, controlKeepsToItsPart],
   'Only trusted people steer': [unapprovedIssuesStartNothing, strangersAreNotHeard],
   'Spend is bounded': [sessionsAreCountedOnce, tokensTrackTheModel],
+  'A graph keeps its bounds': [passedNodeIsNotRunAgain, noStrayPathIsPublished, verifierAcceptsBeforePublishing],
 };
 
 export interface Violation {

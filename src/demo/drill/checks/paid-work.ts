@@ -1,25 +1,29 @@
 import type { Call, Evidence, IssueEvidence, Stranded } from '../evidence.ts';
-import { ENDINGS } from '../stories.ts';
+import { partOf } from '../setting.ts';
+import { writersOf } from '../stories.ts';
 import { nameOf } from './check.ts';
 
 export function* conversationIsKept(evidence: Evidence): Iterable<string> {
   for (const issue of evidence.issues) {
-    let hasWork = false;
+    const hasWork = new Map<Call['node'], boolean>();
     for (const call of issue.calls) {
-      const isRestart = hasWork && call.opensConversation;
+      const isRestart = hasWork.get(call.node) && call.opensConversation;
       if (isRestart && strandedBefore(evidence, issue, call).every(({ checkpointed }) => checkpointed)) {
-        yield `${nameOf(issue)} began its conversation again, though its workspace or a checkpoint was there.`;
+        yield `${nameOf(issue, call.node)} began its conversation again, though its workspace or a checkpoint was there.`;
       }
-      hasWork = !call.opensConversation && (hasWork || call.hasWork);
+      hasWork.set(call.node, !call.opensConversation && (hasWork.get(call.node) || call.hasWork));
     }
   }
 }
 
 export function* editsAreKept({ issues }: Evidence): Iterable<string> {
   for (const issue of issues) {
-    for (const { sha, part } of issue.pushes.slice(-1)) {
-      for (let turn = 1; turn <= ENDINGS[issue.plot].sessions; turn++) {
-        if (!part.includes(`turn ${turn}\n`)) yield `${nameOf(issue)}: ${sha} lacks the edit of turn ${turn}.`;
+    for (const { sha, parts } of issue.pushes.slice(-1)) {
+      for (const { node, turns } of writersOf(issue.plot)) {
+        const part = parts[partOf(issue.number, node)] ?? '';
+        for (let turn = 1; turn <= turns; turn++) {
+          if (!part.includes(`turn ${turn}\n`)) yield `${nameOf(issue, node)}: ${sha} lacks the edit of turn ${turn}.`;
+        }
       }
     }
   }
@@ -30,14 +34,16 @@ export function* finishedTurnIsNotBoughtTwice(evidence: Evidence): Iterable<stri
   for (const issue of evidence.issues) {
     const repeated = issue.calls.find(
       (call) =>
-        issue.results.some(({ turn, savedAt }) => turn === call.turn && savedAt < call.at) &&
-        !strandedBefore(evidence, issue, call).some(({ turn }) => turn === call.turn),
+        issue.results.some(
+          ({ node, turn, savedAt }) => node === call.node && turn === call.turn && savedAt < call.at,
+        ) && !strandedBefore(evidence, issue, call).some(({ turn }) => turn === call.turn),
     );
-    if (repeated) yield `${nameOf(issue)} called the model for turn ${repeated.turn} after its result was saved.`;
+    if (repeated)
+      yield `${nameOf(issue, repeated.node)} called the model for turn ${repeated.turn} after its result was saved.`;
   }
 }
 
 function strandedBefore({ faults }: Evidence, { number }: IssueEvidence, call: Call): Stranded[] {
   const stranded = faults.filter(({ at }) => at <= call.at).flatMap((fault) => fault.stranded ?? []);
-  return stranded.filter(({ issue }) => issue === number);
+  return stranded.filter(({ issue, node }) => issue === number && node === call.node);
 }

@@ -22,7 +22,9 @@ export function* tokensTrackTheModel({ issues }: Evidence): Iterable<string> {
   for (const issue of issues) {
     const { attempts, sessions, tokens } = issue.recorded;
     const billed = sumBy(issue.calls, (call) => call.tokens);
-    const doubt = (attempts - sessions) * Math.max(0, ...issue.calls.map((call) => call.tokens));
+    // A graph's fan-in is an attempt that has no session.
+    const cutShort = Math.max(0, attempts - sessions - (issue.plot === 'graph' ? 1 : 0));
+    const doubt = cutShort * Math.max(0, ...issue.calls.map((call) => call.tokens));
     if (tokens >= billed - doubt * CALLS_PER_TURN && tokens <= billed + doubt * ESTIMATE_MARGIN) continue;
     yield `${nameOf(issue)} was charged ${tokens} tokens, and the model reported ${billed}.`;
   }

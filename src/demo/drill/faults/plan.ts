@@ -52,7 +52,9 @@ function leastCounts(stories: Story[]): Record<Counter, number> {
   const turn = sumBy(stories, ({ plot }) => ENDINGS[plot].sessions);
   // A status comment, a push, the pull request, the merge and the branch's removal.
   const write = sumBy(stories, ({ plot }) => ENDINGS[plot].pulls * 5);
-  return { turn, call: turn * CALLS_PER_TURN, write, request: turn * REQUESTS_PER_TURN, hint: stories.length };
+  // A graph's nodes share one round of them.
+  const request = sumBy(stories, ({ plot }) => (plot === 'graph' ? 1 : ENDINGS[plot].sessions)) * REQUESTS_PER_TURN;
+  return { turn, call: turn * CALLS_PER_TURN, write, request, hint: stories.length };
 }
 
 export function planFaults(seed: number, stories: Story[]): PlannedFault[] {

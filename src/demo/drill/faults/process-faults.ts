@@ -2,9 +2,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Mutex, retry } from 'es-toolkit';
 import { removeTree } from '../../../adapters/store/host-folder.ts';
 import { messageOf } from '../../../core/errors.ts';
+import { findNode } from '../../../core/graph/state.ts';
+import type { Lane } from '../../../core/record/lane.ts';
 import type { IssueRecord } from '../../../core/record/record.ts';
 import { type Cluster, type Member, WORKERS } from '../cluster.ts';
 import type { Stranded } from '../evidence.ts';
+import { VERIFIER } from '../graph-story.ts';
 import { TIMING } from '../setting.ts';
 import type { PlannedFault } from './plan.ts';
 import { type Timetable, variantOf } from './timetable.ts';
@@ -26,6 +29,7 @@ export interface Targets {
 export interface Moment {
   what: string;
   issue?: number;
+  node?: string;
   isOver(): boolean;
   proceed(): void;
 }
@@ -66,7 +70,7 @@ export class ProcessFaults {
     signal.throwIfAborted();
     if (fault.kind === 'workers-killed-at-write') return this.#kill(fault, moment, [...WORKERS]);
     if (fault.kind === 'disk-lost') await this.#awaitCheckpoint(moment);
-    const host = (await this.#recordOf(moment))?.work?.host;
+    const host = (await this.#laneOf(moment))?.host;
     const worker = WORKERS.find((each) => cluster.hostOf(each) === host);
     if (!worker || moment.isOver()) return timetable.putBack(fault);
     if (fault.kind === 'temporal-killed') return this.#killTemporal(fault, moment);
@@ -121,23 +125,29 @@ export class ProcessFaults {
   /** So that at least one conversation has to move. The host's others are lost wherever they happen to be. */
   async #awaitCheckpoint(moment: Moment): Promise<void> {
     const deadline = Date.now() + CHECKPOINT_PATIENCE_MS;
-    while (!moment.isOver() && Date.now() < deadline && !(await this.#recordOf(moment))?.work?.checkpoint?.edited) {
+    while (!moment.isOver() && Date.now() < deadline) {
+      const checkpoint = (await this.#laneOf(moment))?.checkpoint;
+      // A verifier's checkpoint has its conversation, and never an edit.
+      if (moment.node === VERIFIER ? checkpoint : checkpoint?.edited) return;
       await sleep(100, undefined, { signal: this.#targets.signal });
     }
   }
 
-  async #recordOf({ issue }: Moment): Promise<IssueRecord | undefined> {
-    return (await this.#targets.records()).find(({ number }) => number === issue);
+  async #laneOf({ issue, node }: Moment): Promise<Lane | undefined> {
+    const work = (await this.#targets.records()).find(({ number }) => number === issue)?.work;
+    return node ? findNode(work, node) : work;
   }
 
   async #workOn(workers: Member[]): Promise<Stranded[]> {
     const hosts = workers.map((worker) => this.#targets.cluster.hostOf(worker));
-    return (await this.#targets.records())
-      .filter(({ work }) => work?.host && hosts.includes(work.host))
-      .map(({ number, work }) => ({
-        issue: number,
-        turn: work?.session?.number,
-        checkpointed: !!work?.checkpoint?.edited,
-      }));
+    return (await this.#targets.records()).flatMap(({ number, work }) => {
+      const nodes = (work?.graph?.nodes ?? []).map((lane) => {
+        // Sessions are numbered across the Issue, and only a stray change gives a node another turn.
+        return { lane, node: lane.spec.id, turn: lane.session && lane.strays + 1 };
+      });
+      return [{ lane: work, turn: work?.session?.number }, ...nodes]
+        .filter(({ lane }) => lane?.host && hosts.includes(lane.host))
+        .map(({ lane, ...place }) => ({ issue: number, ...place, checkpointed: !!lane?.checkpoint?.edited }));
+    });
   }
 }

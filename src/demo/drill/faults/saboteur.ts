@@ -2,7 +2,7 @@ import type { Fault, Intercepted, LocalGitHub } from '../../github/local-github.
 import type { Webhook } from '../../github/observations.ts';
 import type { WebhookFault } from '../../github/webhooks.ts';
 import type { ModelCall, Reply } from '../../model/script.ts';
-import { issueOf } from '../agent-script.ts';
+import { issueOf, nodeOf } from '../agent-script.ts';
 import { isProcessFault } from './plan.ts';
 import { ProcessFaults, type Targets } from './process-faults.ts';
 import { type Timetable, variantOf } from './timetable.ts';
@@ -32,7 +32,7 @@ export class Saboteur {
 
   /** Returns what the model answers instead of `reply`, or that same reply once it may go. */
   async onModelCall(call: ModelCall, reply: Reply): Promise<Reply> {
-    const issue = issueOf(call);
+    const [issue, node] = [issueOf(call), nodeOf(call)];
     const failure = this.#timetable.next('call');
     if (failure) {
       const fail =
@@ -47,7 +47,8 @@ export class Saboteur {
     void call.closed.then(() => {
       closed = true;
     });
-    await this.#processes.strike(fault, { what: `the last call of a turn of #${issue}`, issue, isOver: () => closed });
+    const what = `the last call of a turn of #${issue}${node ? `, node ${node}` : ''}`;
+    await this.#processes.strike(fault, { what, issue, node, isOver: () => closed });
     return reply;
   }
 

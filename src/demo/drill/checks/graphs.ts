@@ -1,0 +1,56 @@
+import type { Evidence, IssueEvidence } from '../evidence.ts';
+import { VERIFIER, WRITERS } from '../graph-story.ts';
+import { CONTROL, partOf } from '../setting.ts';
+import { nameOf } from './check.ts';
+
+function graphsIn({ issues }: Evidence): IssueEvidence[] {
+  return issues.filter(({ plot }) => plot === 'graph');
+}
+
+/** No story moves the base under a node's paths, so no node has a reason to. */
+export function* passedNodeIsNotRunAgain(evidence: Evidence): Iterable<string> {
+  for (const issue of graphsIn(evidence)) {
+    for (const node of [...WRITERS, VERIFIER]) {
+      const passedBy = firstSignOfPassing(evidence, issue, node);
+      const late = issue.calls.filter((call) => call.node === node && call.at > passedBy);
+      if (late.length > timesFrozen(evidence, issue, node)) {
+        yield `${nameOf(issue)} called the model for the node "${node}" after it had passed.`;
+      }
+    }
+  }
+}
+
+/** The status comment says so, the verifier has started on its work, or the work is pushed. */
+function firstSignOfPassing({ writes }: Evidence, issue: IssueEvidence, node: string): number {
+  const shown = writes.filter(
+    ({ actor, number, text }) => actor === CONTROL && number === issue.number && text?.includes(` ${node}: passed`),
+  );
+  const verifying = issue.calls.filter((call) => node !== VERIFIER && call.node === VERIFIER);
+  return Math.min(...[...shown, ...verifying, ...issue.pushes].map(({ at }) => at));
+}
+
+/** A host that wakes up may pass on the call that was waiting in it, before it learns that another has taken over. */
+function timesFrozen({ faults }: Evidence, { number }: IssueEvidence, node: string): number {
+  const stranded = faults.flatMap((fault) => (fault.kind === 'worker-frozen' && fault.stranded) || []);
+  return stranded.filter((each) => each.issue === number && each.node === node && each.turn !== undefined).length;
+}
+
+export function* noStrayPathIsPublished(evidence: Evidence): Iterable<string> {
+  for (const issue of graphsIn(evidence)) {
+    const allowed = WRITERS.map((node) => partOf(issue.number, node));
+    for (const { sha, paths } of issue.pushes) {
+      const strays = paths.filter((path) => !allowed.includes(path));
+      if (strays.length > 0) yield `${nameOf(issue)}: ${sha} changes ${strays.join(', ')}, which no node may write.`;
+    }
+  }
+}
+
+/** A pull request needs a branch, so the push is the first thing to be published. */
+export function* verifierAcceptsBeforePublishing(evidence: Evidence): Iterable<string> {
+  for (const issue of graphsIn(evidence)) {
+    for (const { sha, at } of issue.pushes) {
+      if (issue.calls.some((call) => call.node === VERIFIER && call.accepts && call.at < at)) continue;
+      yield `${nameOf(issue)}: ${sha} was pushed before the verifier had accepted.`;
+    }
+  }
+}
