@@ -104,6 +104,7 @@ const shape = section({
   sandbox: section({
     driver: oneOf(['bubblewrap', 'none']).default('bubblewrap'),
     allow_hosts: z.array(allowedHost).default([]),
+    effect_hosts: z.array(allowedHost).default([]),
     read_paths: z.array(text).default([]),
     env: z.record(envName, z.union([z.string(), z.number(), z.boolean()]).transform(String)).default({}),
   }).prefault({}),

@@ -31,7 +31,7 @@ export class Simulation {
 
   plan(drafts, now = 0) {
     const nodes = validate(drafts).specs.map((spec) => ({ spec, digest: shortDigest(spec) }));
-    adoptPlan(this.work, { by: 'person', reason: '', task: 'task', base: 'base', nodes }, now);
+    adoptPlan(this.work, { by: 'person', reason: '', task: 'task', instructions: '', nodes }, now);
     this.advance();
   }
 
@@ -59,7 +59,7 @@ export class Simulation {
     const digest = `${id}${version}`;
     const result = { outcome, reason: 'Why', digest, change: node.spec.write[0] && { digest }, proposals: [] };
     const context = { seen: node.messages.map((message) => message.id), settings: this.settings, now: 0 };
-    endNodeSession(this.record, this.work, node, { kind, result, note: `note-${node.fence}` }, context);
+    endNodeSession(this.record, this.work, node, { kind, result, reason: 'Why', note: `note-${node.fence}` }, context);
     this.ran.push(id);
   }
 

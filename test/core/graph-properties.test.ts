@@ -3,7 +3,6 @@ import { matcher } from '../../src/adapters/git/changes.ts';
 import { moveBase } from '../../src/core/graph/fan-in.ts';
 import { hasParallelWork } from '../../src/core/graph/order.ts';
 import { covers, mayOverlap } from '../../src/core/graph/paths.ts';
-import { ancestors, informants } from '../../src/core/graph/state.ts';
 import { retryNodes } from '../../src/core/graph/steer.ts';
 import { enqueue, release, reportHost } from '../../src/core/queue/changes.ts';
 import { dispatch } from '../../src/core/queue/dispatch.ts';
@@ -43,7 +42,6 @@ const graphs = fc
       role: kind === 'verifier' ? kind : 'domain-owner',
       objective: 'Work',
       needs: index === 0 ? [] : needs.map((pick) => `n${pick % index}`),
-      stale_if: [`stale/n${index}`],
       ...(kind === 'writer' && { write }),
     }));
     const joiner = { id: 'join', role: 'integration-writer', objective: 'Join', needs: [], write: ['shared'] };
@@ -52,6 +50,10 @@ const graphs = fc
   });
 const picks = fc.array(fc.nat(), { minLength: 20, maxLength: 20 });
 const ids = (nodes) => nodes.map((node) => node.id ?? node.spec.id).sort();
+
+function upstream(graph, id) {
+  return graph.nodes.find(({ spec }) => spec.id === id).after.flatMap((parent) => [parent, ...upstream(graph, parent)]);
+}
 
 describe('validation', () => {
   const FAULTS = {
@@ -156,16 +158,15 @@ describe('invalidation', () => {
       const simulation = new Simulation(nodes);
       simulation.runOut(order);
       const { graph } = simulation;
-      moveBase(graph, 'moved', (patterns) => stale.some((id) => patterns.includes(`stale/${id}`)));
+      moveBase(graph, 'moved', ({ spec }) => stale.includes(spec.id));
       simulation.advance();
       const again = simulation.runOut(order, (id) => ({ version: differing.includes(id) ? '-new' : '' }));
 
-      const hasChanged = ({ spec }) => again.includes(spec.id) && differing.includes(spec.id);
-      const expected = graph.nodes.filter(
-        (node) =>
-          stale.includes(node.spec.id) ||
-          informants(graph, node).some(hasChanged) ||
-          ancestors(graph, node).some((other) => other.spec.write.length > 0 && hasChanged(other)),
+      const hasChanged = (id) => again.includes(id) && differing.includes(id);
+      const writes = (id) => nodes.find((node) => node.id === id).write !== undefined;
+      const expected = nodes.filter(
+        ({ id, needs }) =>
+          stale.includes(id) || needs.some(hasChanged) || upstream(graph, id).filter(writes).some(hasChanged),
       );
       expect(again.toSorted()).toEqual(ids(expected));
       expect(graph.fanIn).toBeDefined();
@@ -176,7 +177,7 @@ describe('invalidation', () => {
       const simulation = new Simulation(nodes, { repairs: 0 });
       const { graph } = simulation;
       const first = simulation.runOut(order, (id) => (failing.includes(id) ? { outcome: 'failed' } : {}));
-      const free = graph.nodes.filter((node) => !ancestors(graph, node).some(({ spec }) => failing.includes(spec.id)));
+      const free = graph.nodes.filter((node) => !upstream(graph, node.spec.id).some((id) => failing.includes(id)));
       expect(first.toSorted()).toEqual(ids(free));
       expect(graph.fanIn === undefined).toBe(first.some((id) => failing.includes(id)));
 
@@ -184,6 +185,18 @@ describe('invalidation', () => {
       simulation.advance();
       const passed = first.filter((id) => !failing.includes(id));
       expect([...passed, ...simulation.runOut(order)].sort()).toEqual(ids(nodes));
+    }));
+
+  test('however sessions fail, no more are spent than the budget has', () =>
+    holds(graphs, subset, picks, fc.integer({ min: 1, max: 9 }), (nodes, failing, order, sessions_per_issue) => {
+      const simulation = new Simulation(nodes, { sessions_per_issue, repairs: 0 });
+      const ran = simulation.runOut(order, (id) => (failing.includes(id) ? { kind: 'failed' } : {}));
+      expect(ran.length).toBeLessThanOrEqual(sessions_per_issue);
+      expect(
+        Boolean(simulation.graph.fanIn) ||
+          Boolean(simulation.work.hold) ||
+          Object.values(simulation.states).includes('failed'),
+      ).toBe(true);
     }));
 
   test('advancing twice changes nothing more', () =>

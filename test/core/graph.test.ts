@@ -1,9 +1,10 @@
 import { NODE_RESULT } from '../../src/config/agent-result.ts';
 import { parseGraphBlock } from '../../src/config/graph.ts';
 import { parseCommand } from '../../src/core/commands.ts';
-import { moveBase, rejectOverlap } from '../../src/core/graph/fan-in.ts';
+import { mendWhole, moveBase, rejectOverlap } from '../../src/core/graph/fan-in.ts';
 import { hasParallelWork } from '../../src/core/graph/order.ts';
 import { mayOverlap } from '../../src/core/graph/paths.ts';
+import { replanProblem } from '../../src/core/graph/replan.ts';
 import { approveNode, orderNode } from '../../src/core/graph/steer.ts';
 import { owner, verifier, writer } from '../world/graphs.ts';
 import { Simulation, validate } from './graph-fixture.ts';
@@ -43,6 +44,7 @@ test.each([
   [[verifier('a', [], { write: ['x'] })], 'has write paths'],
   [[writer('a', { write: ['/etc/passwd'] })], 'leaves the repository'],
   [[writer('a', { write: ['{..,x}/y'] })], 'leaves the repository'],
+  [[writer('a', { write: ['src/x|**'] })], 'has "|"'],
   [[writer('a', { write: ['.git/hooks'] })], "git's own folder"],
   [['a', 'b'].map((id) => writer(id, { role: 'integration-writer' })), 'The node "b" is a second integration writer'],
   [[writer('a', { role: 'integration-writer' }), writer('b', { needs: ['a'] })], 'The node "b" writes after'],
@@ -112,6 +114,18 @@ describe('an effect', () => {
     expect(simulation.states.post).toBe('needs-approval');
   });
 
+  test('that has begun is let finish when its parent is reopened, and a stop leaves its outcome unknown', () => {
+    const simulation = new Simulation([writer('a'), effect('Post it')]);
+    approveNode(simulation.work, 'post', 'maintainer', 1000);
+    simulation.finish('a');
+    simulation.open[0].approval.used = true;
+    orderNode(simulation.work, { id: 'm', name: 'tell', by: 'maintainer', node: 'a' });
+    simulation.advance();
+    expect(simulation.open.map(({ spec }) => spec.id)).toEqual(['a', 'post']);
+    orderNode(simulation.work, { id: 's', name: 'stop', by: 'maintainer', node: 'post' });
+    expect(simulation.graph.nodes[1].result.reason).toContain('may or may not have happened');
+  });
+
   test('is never repeated because its inputs changed', () => {
     const simulation = new Simulation([writer('a'), effect('Post it')]);
     approveNode(simulation.work, 'post', 'maintainer', 1000);
@@ -119,6 +133,48 @@ describe('an effect', () => {
     moveBase(simulation.graph, 'moved', () => true);
     simulation.advance();
     expect(simulation.runOut([], () => ({ version: '2' }))).toEqual(['a']);
+  });
+});
+
+test('an integration writer that Control adds to mend the whole is told what failed', () => {
+  const simulation = new Simulation([writer('a'), writer('b')]);
+  simulation.runOut();
+  mendWhole(simulation.graph, 'note', 'test failed', simulation.settings.budget, {
+    base: 'base',
+    agent: 'codex',
+    now: 0,
+  });
+  simulation.advance();
+  expect(simulation.open).toMatchObject([{ spec: { id: 'integration' }, mends: true, messages: [{ id: 'note' }] }]);
+});
+
+describe("the coordinator's new plan", () => {
+  const [api, ui, post] = [
+    writer('api', { stale_if: [] }),
+    writer('ui'),
+    owner('post', { role: 'effect-owner', builds: true }),
+  ];
+  const check = verifier('check', ['api', 'ui']);
+  function replan(nodes) {
+    const { graph } = new Simulation([api, ui, post, check]);
+    for (const { spec } of graph.nodes) spec.instructions = "The team's";
+    const { specs } = validate(nodes, { running: graph });
+    return { specs, graph, problem: replanProblem(graph, specs) };
+  }
+
+  test('keeps each node that it repeats, with what the coordinator cannot write', () => {
+    const { specs, graph, problem } = replan([writer('api'), ui, owner('post', { role: 'effect-owner' }), check]);
+    expect({ specs, problem }).toEqual({ specs: graph.nodes.map(({ spec }) => spec), problem: undefined });
+  });
+
+  test.each([
+    [[api, ui, owner('post'), check], 'must stay an effect owner'],
+    [[api, ui, { ...check, agent: 'pi' }], 'is a verifier, so it must stay'],
+    [[api, writer('ui2', { write: ['ui'] }), verifier('check', ['api'])], 'the verifier "check" must need it'],
+    [[api, ui, check, writer('more', { write: ['api/x'], needs: ['check'] })], 'the verifier "check" must need it'],
+    [[api, { ...ui, write: ['**'] }, check], 'outside the paths that a person gave'],
+  ])('is refused (%#)', (nodes, problem) => {
+    expect(replan(nodes).problem).toContain(problem);
   });
 });
 

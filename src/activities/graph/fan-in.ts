@@ -73,21 +73,17 @@ export async function fanIn(services: Services, job: Job, { issue, session }: At
 
 async function joinWork(bench: Bench, record: LiveRecord, graph: Graph, base: Base): Promise<Finding> {
   const { services, mirror, remote, staging } = bench;
-  await mirror.ensureCommit(remote, graph.base);
-  const moved = await changesBetween(staging, graph.base, base.head);
-  const touches = (patterns: string[]): boolean => {
-    const matches = matcher(patterns);
-    return moved.some(({ path }) => matches(path));
-  };
+  const stale = await staleNodes(bench, graph, base.head);
   const written = await writtenPaths(bench, graph);
   const rejects = (current: Graph): boolean =>
-    moveBase(current, base.head, touches) || rejectOverlap(current, ({ spec }) => written.get(spec.id) ?? []);
+    moveBase(current, base.head, ({ spec }) => stale.includes(spec.id)) ||
+    rejectOverlap(current, ({ spec }) => written.get(spec.id) ?? []);
   const thenAlso = (finding: Finding): Finding => {
     return (current, newest) => rejects(newest) || finding(current, newest);
   };
   if (rejects(structuredClone(graph))) return (_current, newest) => rejects(newest);
 
-  const moment = { agent: record.run.agent, now: Date.now() };
+  const moment = { base: base.head, agent: record.run.agent, now: Date.now() };
   const { sha, culprit } = await compose(bench, base.head, writersAmong(graph.nodes));
   if (culprit) return thenAlso((_current, newest) => meetConflict(newest, culprit, undefined, moment));
 
@@ -119,6 +115,18 @@ async function joinWork(bench: Bench, record: LiveRecord, graph: Graph, base: Ba
   await services.store.upload(bundle, file);
   const made = { candidate: { sha: commit, parents, result: fence }, footing: { fence, base: base.head, bundle } };
   return thenAlso(({ work }, newest) => integrate(work, newest, fence, made));
+}
+
+/** Each node began on the base of its own time. */
+async function staleNodes({ mirror, remote, staging }: Bench, { nodes }: Graph, head: string): Promise<string[]> {
+  const stale: string[] = [];
+  for (const { spec, footing } of nodes) {
+    if (!footing || footing.base === head) continue;
+    await mirror.ensureCommit(remote, footing.base);
+    const matches = matcher(spec.staleIf);
+    if ((await changesBetween(staging, footing.base, head)).some(({ path }) => matches(path))) stale.push(spec.id);
+  }
+  return stale;
 }
 
 async function writtenPaths(bench: Bench, { nodes }: Graph): Promise<Map<string, string[]>> {

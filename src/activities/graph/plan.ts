@@ -3,13 +3,14 @@ import { parseGraphBlock } from '../../config/graph.ts';
 import { advanceGraph } from '../../core/graph/advance.ts';
 import { hasParallelWork } from '../../core/graph/order.ts';
 import { adoptPlan, type Plan, whyTooLateToSplit } from '../../core/graph/plan.ts';
+import { replanProblem } from '../../core/graph/replan.ts';
 import { openSessions } from '../../core/graph/rules.ts';
-import type { GraphDraft, NodeSpec } from '../../core/graph/spec.ts';
-import { activeGraph, findNode } from '../../core/graph/state.ts';
-import { type Checked, replanProblem, validateGraph } from '../../core/graph/validate.ts';
+import { type GraphDraft, isSameSpec, type NodeSpec } from '../../core/graph/spec.ts';
+import { activeGraph, findNode, type Graph } from '../../core/graph/state.ts';
+import { type Checked, validateGraph } from '../../core/graph/validate.ts';
 import type { IssueRef } from '../../core/names.ts';
 import { type IssueRecord, isLive, type LiveRecord } from '../../core/record/record.ts';
-import { hasUnseenOrder, markSeen, type SessionEnd } from '../../core/record/sessions.ts';
+import { hasUnseenOrder, type SessionEnd } from '../../core/record/sessions.ts';
 import type { NodeSession } from '../../core/step.ts';
 import { keys } from '../../core/store-keys.ts';
 import { linearNote } from '../../core/wording/coordinator-prompt.ts';
@@ -59,12 +60,10 @@ async function readPlan(services: Services, job: Job, record: LiveRecord, taskId
   const reason = draft.team ? `The Issue asks for the team "${draft.team}".` : 'The Issue has a control-graph block.';
   return (current) => {
     const { work } = current;
-    adoptPlan(work, { by: 'person', reason, task, base: base.head, nodes: withDigests(checked.specs) }, Date.now());
+    adoptPlan(work, { by: 'person', reason, task, ...planned(checked) }, Date.now());
     delete work.planning;
-    markSeen(
-      work,
-      work.messages.flatMap(({ id, kind }) => (kind === 'task' ? id : [])),
-    );
+    // The coordinator still gets the task, but only once something else wakes it.
+    for (const message of work.messages) if (message.kind === 'task') message.wakes = false;
     if (!hasUnseenOrder(work)) delete work.session;
     advanceGraph(current, work, services.config.budget);
   };
@@ -93,24 +92,23 @@ export async function takeProposal(
   const tooLate = hasEdits ? 'The agent has changed files already.' : whyTooLateToSplit(work);
   if (tooLate) return linear(tooLate);
   const task = running?.task ?? work.messages.findLast(({ kind }) => kind === 'task')?.id ?? '';
-  const checked = check(services, record, { draft: proposal.draft, base, task });
+  const checked = check(services, record, { draft: proposal.draft, base, task, running });
   const problem = 'problem' in checked ? checked.problem : running && replanProblem(running, checked.specs);
   if (problem || 'problem' in checked) return { kind: 'failed', reason: `its graph was refused. ${problem}` };
   if (!running && !hasParallelWork(checked.specs)) return linear('Nothing in it could run at the same time.');
 
   const reason = `The coordinator ${running ? 're-planned' : 'split'} the work: ${oneLine(proposal.reason, 400)}`;
-  const nodes = withDigests(checked.specs);
-  return { kind: 'planned', plan: { by: 'coordinator', reason, task, base: base.head, nodes } };
+  return { kind: 'planned', plan: { by: 'coordinator', reason, task, ...planned(checked) } };
 }
 
 function check(
   { config }: Services,
   { run, work, spend }: LiveRecord,
-  { draft, base, task }: { draft: GraphDraft; base: Base; task: string },
+  { draft, base, task, running }: { draft: GraphDraft; base: Base; task: string; running?: Graph | undefined },
 ): Checked {
   const hasPassed = (spec: NodeSpec): boolean => {
     const known = findNode(work, spec.id);
-    return work.graph?.task === task && known?.digest === shortDigest(spec) && known.result?.outcome === 'passed';
+    return work.graph?.task === task && known?.result?.outcome === 'passed' && isSameSpec(known.spec, spec);
   };
   const sessionsLeft = config.budget.sessions_per_issue - spend.length;
   return validateGraph(draft, {
@@ -119,11 +117,12 @@ function check(
     defaultAgent: run.agent,
     sessionsLeft,
     hasPassed,
+    running,
   });
 }
 
-function withDigests(specs: NodeSpec[]): Plan['nodes'] {
-  return specs.map((spec) => ({ spec, digest: shortDigest(spec) }));
+function planned({ specs, instructions }: Exclude<Checked, { problem: string }>): Pick<Plan, 'nodes' | 'instructions'> {
+  return { instructions, nodes: specs.map((spec) => ({ spec, digest: shortDigest(spec) })) };
 }
 
 /** Without the graph, so that a change to one node is no change to the task of the others. */

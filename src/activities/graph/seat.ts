@@ -3,11 +3,12 @@ import { join } from 'node:path';
 import { Staging } from '../../adapters/git/staging.ts';
 import { hintIssue } from '../../adapters/temporal/signals.ts';
 import { advanceGraph } from '../../core/graph/advance.ts';
-import { conclude, failure } from '../../core/graph/ends.ts';
+import { interruptEffect } from '../../core/graph/ends.ts';
 import { meetConflict } from '../../core/graph/fan-in.ts';
 import { isIntegrator } from '../../core/graph/spec.ts';
 import { ancestors, findNode, type Graph, type GraphNode, writersAmong } from '../../core/graph/state.ts';
 import type { Work } from '../../core/record/record.ts';
+import { spendOf } from '../../core/record/spend.ts';
 import { timingOf } from '../../core/workflow-inputs.ts';
 import type { Base } from '../base.ts';
 import { type Attempt, writeFenced } from '../session/attempt.ts';
@@ -43,39 +44,35 @@ async function changeNode(attempt: Attempt, change: (seat: Seat) => void): Promi
   return !attempt.watch.unwanted.aborted;
 }
 
-/** Gives a node the tree that it starts from. False when it must not start after all. */
+/** Gives a node the tree that it starts from: the newest base with its ancestors' changes. False when it must not start. */
 export async function seatNode(attempt: Attempt, base: Base, isPaidFor: boolean): Promise<boolean> {
   const { node: known, graph: before } = seatOf(attempt);
-  if (known.approval?.used && !isPaidFor) return changeNode(attempt, giveBackEffect);
-  if (known.footing) return true;
-  // However long it was queued, a graph that no node has begun can still start from the newest base.
-  const isUnbegun = ({ nodes }: Graph): boolean => nodes.every(({ footing, result }) => !footing && !result);
-  const start = isUnbegun(before) ? base.head : before.base;
+  if (isPaidFor) return true;
+  if (await giveBackUsedApproval(attempt)) return false;
+  const hasWork = known.checkpoint !== undefined || spendOf(attempt.watch.record, attempt.session.number) !== undefined;
+  if (known.footing && (known.footing.base === base.head || (hasWork && !known.followsBase)))
+    return !known.followsBase || changeNode(attempt, ({ node }) => delete node.followsBase);
 
-  const writers = writersAmong(ancestors(before, known));
   const bench = await benchOf(attempt, base);
-  const { sha, conflicts, culprit } = await compose(bench, start, writers);
+  const { sha, conflicts, culprit } = await compose(bench, base.head, writersAmong(ancestors(before, known)));
   if (culprit && !isIntegrator(known.spec)) {
-    const moment = { agent: attempt.watch.record.run.agent, now: Date.now() };
+    const moment = { base: base.head, agent: attempt.watch.record.run.agent, now: Date.now() };
     await changeNode(attempt, ({ graph, node }) => meetConflict(graph, culprit, node, moment));
     return false;
   }
   const file = join(bench.scratch, 'start.bundle');
-  const bundle = sha === start ? undefined : await exportCommit(bench, { sha, base: start }, file);
-  return changeNode(attempt, ({ graph, node }) => {
-    if (isUnbegun(graph)) graph.base = start;
-    // Only a node with no ancestors can have raced another for the base, and the base is all of its tree.
-    const isSame = graph.base === start;
-    node.footing = { fence: attempt.fence, base: graph.base, bundle };
-    node.start = { sha: isSame ? sha : graph.base, conflicts };
-  });
+  const bundle = sha === base.head ? undefined : await exportCommit(bench, { sha, base: base.head }, file);
+  const footing = { fence: attempt.fence, base: base.head, bundle };
+  return changeNode(attempt, ({ node }) =>
+    Object.assign(node, { footing, start: { sha, conflicts }, checkpoint: undefined, followsBase: undefined }),
+  );
 }
 
-/** Nobody knows whether the effect happened, so only a person may ask for it again. */
-function giveBackEffect({ node }: Seat): void {
-  delete node.approval;
-  const again = `Look, and comment /control approve ${node.spec.id} to have it tried again.`;
-  conclude(node, failure(`It was interrupted, and its effect may or may not have happened. ${again}`));
+/** An earlier attempt began the effect and did not see it end. */
+export async function giveBackUsedApproval(attempt: Attempt): Promise<boolean> {
+  if (!seatOf(attempt).node.approval?.used) return false;
+  await changeNode(attempt, ({ node }) => interruptEffect(node));
+  return true;
 }
 
 /** The last thing before a node's agent starts. False when it must not. */

@@ -8,7 +8,7 @@ import { issueName } from '../../core/names.ts';
 import type { Message } from '../../core/record/lane.ts';
 import { spendOf } from '../../core/record/spend.ts';
 import { keys } from '../../core/store-keys.ts';
-import { graphSoFar, offerGraph } from '../../core/wording/coordinator-prompt.ts';
+import { GRAPH_INTEGRATED, graphSoFar, offerGraph } from '../../core/wording/coordinator-prompt.ts';
 import { nodePrompt, type ParentResult } from '../../core/wording/node-prompt.ts';
 import { type SpokenMessage, sessionPrompt } from '../../core/wording/prompt.ts';
 import { seatOf } from '../graph/seat.ts';
@@ -64,6 +64,7 @@ async function forCoordinator(
     teams: Object.keys(policy.teams),
   };
   const graph = activeGraph(record.work);
+  const isNewlyIntegrated = record.work.graph?.integrated && checkpoint && !checkpoint.edited && !record.work.head;
   const states = graph && statesOf(graph);
   const nodes = (graph?.nodes ?? []).map(async (node) => {
     const state = states?.get(node.spec.id) ?? 'waiting';
@@ -76,7 +77,9 @@ async function forCoordinator(
     verdict,
     verifyOutput: log ?? '',
     offer: graph || whyTooLateToSplit(record.work) ? undefined : offerGraph(choices),
-    graph: graph && graphSoFar({ nodes: await Promise.all(nodes), bounds: graph.bounds }, choices),
+    graph: isNewlyIntegrated
+      ? GRAPH_INTEGRATED
+      : graph && graphSoFar({ nodes: await Promise.all(nodes), bounds: graph.bounds }, choices),
   };
 }
 
@@ -86,7 +89,7 @@ async function forNode(attempt: Attempt): Promise<Particular<typeof nodePrompt>>
   return {
     spec: node.spec,
     task: (await withText(attempt, task)).text,
-    base: node.footing?.base ?? graph.base,
+    base: node.footing?.base ?? '',
     parents: await Promise.all(informants(graph, node).map((parent) => resultOf(attempt, parent))),
     buildsOn: writersAmong(ancestors(graph, node)).flatMap(({ spec, result }) => (result?.change ? spec.id : [])),
     conflicts: node.start?.conflicts ?? [],

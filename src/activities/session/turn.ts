@@ -8,6 +8,7 @@ import { COORDINATOR_RESULT, NODE_RESULT, type ResultForm } from '../../config/a
 import type { Config } from '../../config/control-schema.ts';
 import type { Policy } from '../../config/policy.ts';
 import type { Endpoint } from '../../config/secrets.ts';
+import { findNode } from '../../core/graph/state.ts';
 import { issueName, sameName } from '../../core/names.ts';
 import { spoken } from '../../core/wording/prompt.ts';
 import { formatDuration } from '../../core/wording/text.ts';
@@ -101,7 +102,10 @@ async function converse(attempt: Attempt, plan: TurnPlan, tracking: Tracking): P
   // The session is counted before it can spend, so that no crash makes one free.
   await spending.save();
   const model = supervisor.access(endpoint, plan.onAnswer);
-  const gateway = await openGateway({ socketDir: scratch, allowHosts: config.sandbox.allow_hosts, forbidden, model });
+  const { allow_hosts, effect_hosts } = config.sandbox;
+  const isApproved = findNode(watch.record.work, attempt.node?.id)?.approval?.used;
+  const allowHosts = isApproved ? [...allow_hosts, ...effect_hosts] : allow_hosts;
+  const gateway = await openGateway({ socketDir: scratch, allowHosts, forbidden, model });
   try {
     const turn = agentOf(agent.kind).startTurn({
       box: await workspace.checkout.open(gateway, accessOf(attempt) === 'read'),

@@ -1,4 +1,4 @@
-import { type IssueRecord, isLive, type Work } from '../record/record.ts';
+import { type Hold, type IssueRecord, isLive, type Work } from '../record/record.ts';
 import { hasUnseenOrder, openSession } from '../record/sessions.ts';
 import { budgetHold, spendOf } from '../record/spend.ts';
 import type { Budget } from '../settings.ts';
@@ -7,6 +7,7 @@ import {
   type Graph,
   type GraphNode,
   inputsOf,
+  isActing,
   isDoneForGood,
   type NodeState,
   stateOf,
@@ -29,18 +30,29 @@ export function advanceGraph(record: IssueRecord, work: Work, budget: Budget): v
   if (work.session || work.hold) return;
 
   for (const node of graph.nodes.filter(({ spec, session }) => states.get(spec.id) === 'queued' && !session)) {
-    // Sessions that are open and have not started are spoken for.
-    const promised = graph.nodes.filter(({ session }) => session && !spendOf(record, session.number)).length;
-    const hold = budgetHold(record, record.lastSession + 1, budget, promised);
+    const hold = holdOfNextSession(record, graph, budget);
     if (!hold) openSession(record, node, node.checkpoint ? 'message' : 'task');
     else if (!graph.nodes.some(({ session }) => session)) work.hold = hold;
   }
   if (!work.hold && !graph.nodes.some(({ session }) => session)) consultCoordinator(record, work, graph, budget);
 }
 
+/** Why the budget has no room for one more. Sessions that are open and have not started are spoken for. */
+export function holdOfNextSession(record: IssueRecord, { nodes }: Graph, budget: Budget): Hold | undefined {
+  const promised = nodes.filter(({ session }) => session && !spendOf(record, session.number)).length;
+  return budgetHold(record, record.lastSession + 1, budget, promised);
+}
+
+/** A message for the coordinator that the budget cannot pay for must not halt the nodes that it has paid for. */
+export function keepsCoordinatorWaiting(record: IssueRecord, work: Work, budget: Budget): boolean {
+  const graph = activeGraph(work);
+  if (!graph || (!graph.fanIn && !graph.nodes.some(({ session }) => session))) return false;
+  return holdOfNextSession(record, graph, budget) !== undefined;
+}
+
 /** New inputs mean a new conversation on a new tree. A new message continues the old one. */
 function refresh(graph: Graph, node: GraphNode): void {
-  if (isDoneForGood(node)) return;
+  if (isDoneForGood(node) || isActing(node)) return;
   const inputs = inputsOf(graph, node);
   if (node.inputs !== inputs) {
     // A person who approved an effect while its parents' results stood has not seen the new ones.
@@ -76,7 +88,7 @@ function consultCoordinator(record: IssueRecord, work: Work, graph: Graph, budge
 /** The nodes whose sessions may run. They give way to the coordinator, unless an effect is already under way. */
 export function runnableNodes(work: Work): GraphNode[] {
   const open = work.hold || work.planning ? [] : (activeGraph(work)?.nodes.filter(({ session }) => session) ?? []);
-  return work.session ? open.filter(({ approval }) => approval?.used) : open;
+  return work.session ? open.filter(isActing) : open;
 }
 
 export function runnableFanIn(work: Work): number | undefined {

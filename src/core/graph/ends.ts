@@ -3,7 +3,7 @@ import { hasUnseenOrder, markSeen, retryAfterFailure } from '../record/sessions.
 import { addMessage } from '../record/steer.ts';
 import type { Settings } from '../settings.ts';
 import { plural } from '../wording/text.ts';
-import { advanceGraph } from './advance.ts';
+import { advanceGraph, holdOfNextSession } from './advance.ts';
 import type { GraphNode, NodeResult } from './state.ts';
 
 export type NodeEnd =
@@ -32,9 +32,12 @@ export function endNodeSession(
   const isEffect = node.spec.kind === 'effect-owner';
   if (isEffect && !(end.kind === 'reported' && end.result.outcome === 'passed')) delete node.approval;
 
-  if (end.kind === 'failed') {
-    const givenUp = isEffect || retryAfterFailure(record, node, end.reason, settings, now);
-    if (givenUp) conclude(node, failure(`It failed in ${plural(node.failures || 1, 'session')}: ${end.reason}`));
+  if (isEffect && (end.kind === 'failed' || end.kind === 'halted')) interruptEffect(node);
+  else if (end.kind === 'failed') {
+    const isUnpaid = work.graph && holdOfNextSession(record, work.graph, settings.budget);
+    const givenUp = retryAfterFailure(record, node, end.reason, settings, now);
+    if (givenUp) conclude(node, failure(`It failed in ${plural(node.failures, 'session')}: ${end.reason}`));
+    else if (isUnpaid) delete node.session;
   } else if ('result' in end) {
     markSeen(node, seen);
     node.failures = 0;
@@ -45,6 +48,16 @@ export function endNodeSession(
     else if (isEffect || !hasUnseenOrder(node)) conclude(node, end.result);
   }
   advanceGraph(record, work, settings.budget);
+}
+
+export function unknownEffect(id: string): string {
+  return `Its effect may or may not have happened. Look, and comment /control approve ${id} to have it tried again.`;
+}
+
+/** Nobody knows whether the effect happened, so only a person may ask for it again. */
+export function interruptEffect(node: GraphNode): void {
+  delete node.approval;
+  conclude(node, failure(`It was interrupted. ${unknownEffect(node.spec.id)}`));
 }
 
 export function sendBack(node: GraphNode, note: string, isRepair = true): void {

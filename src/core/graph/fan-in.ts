@@ -6,18 +6,19 @@ import { conclude, failure, sendBack } from './ends.ts';
 import { findClash } from './paths.ts';
 import { setNodes } from './plan.ts';
 import { isIntegrator, type NodeSpec } from './spec.ts';
-import { ancestors, type Graph, type GraphNode, isDoneForGood, writersAmong } from './state.ts';
+import { ancestors, type Graph, type GraphNode, inputsOf, isDoneForGood, writersAmong } from './state.ts';
 
 export interface Moment {
+  /** The newest commit of the base. */
+  base: string;
   /** The agent of an integration writer that Control has to add. */
   agent: string;
   now: number;
 }
 
-/** `touches` says whether the move changed anything under the patterns. Returns whether any node went stale. */
-export function moveBase(graph: Graph, base: string, touches: (patterns: string[]) => boolean): boolean {
-  graph.base = base;
-  const stale = graph.nodes.filter((node) => !isDoneForGood(node) && touches(node.spec.staleIf));
+/** `isTouched` says whether the base has changed under a node's `stale_if` paths since it began. Returns whether any. */
+export function moveBase({ nodes }: Graph, base: string, isTouched: (node: GraphNode) => boolean): boolean {
+  const stale = nodes.filter((node) => !isDoneForGood(node) && isTouched(node));
   for (const node of stale) node.staleAt = base;
   return stale.length > 0;
 }
@@ -41,7 +42,7 @@ export function meetConflict(graph: Graph, writerId: string, reader: GraphNode |
   const writer = graph.nodes.find(({ spec }) => spec.id === writerId);
   const isForAll = !reader || (reader.spec.kind === 'verifier' && writersAmong(ancestors(graph, reader)).length > 1);
   if (isForAll && !graph.nodes.some(({ spec }) => isIntegrator(spec))) addIntegrator(graph, moment);
-  else if (writer && writer.staleAt !== graph.base) writer.staleAt = graph.base;
+  else if (writer && writer.staleAt !== moment.base) writer.staleAt = moment.base;
   else if (writer) conclude(writer, failure('Its change does not apply together with the others.'));
 }
 
@@ -54,7 +55,8 @@ export function mendWhole(graph: Graph, note: string, failed: string, budget: Bu
     conclude(integrator, failure(`On the integrated tree, ${failed} after ${tries}.`));
     return;
   }
-  integrator.mends = true;
+  // With its inputs set, a new one does not take the note for that of an earlier life.
+  Object.assign(integrator, { inputs: inputsOf(graph, integrator), mends: true, followsBase: true });
   sendBack(integrator, note);
 }
 

@@ -1,8 +1,10 @@
 /** Why a pattern cannot stand for paths of the repository, or undefined. */
 export function patternProblem(pattern: string): string | undefined {
-  const parts = pattern.split(/[/{},|()]/);
+  const parts = pattern.split(/[/{},]/);
   if (/^([/~]|[a-z]:)|\\/i.test(pattern) || parts.includes('..')) return 'leaves the repository';
   if (parts.some((part) => part.toLowerCase() === '.git')) return "is inside git's own folder";
+  // To the matcher, these can make one pattern stand for paths anywhere.
+  if (/[|()]/.test(pattern)) return 'has "|", "(" or ")"; put "?" in its place';
   return pattern.startsWith('!') ? 'is a negation, which is not supported' : undefined;
 }
 

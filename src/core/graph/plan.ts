@@ -1,7 +1,7 @@
 import type { Work } from '../record/record.ts';
 import { arrange } from './order.ts';
-import type { NodeSpec } from './spec.ts';
-import { activeGraph, type Graph, type GraphNode } from './state.ts';
+import { isSameSpec, type NodeSpec } from './spec.ts';
+import { activeGraph, type Graph, type GraphNode, isDoneForGood } from './state.ts';
 
 /** How the work is done, and why. */
 export interface Mode {
@@ -21,7 +21,7 @@ export interface Plan {
   by: 'person' | 'coordinator';
   reason: string;
   task: string;
-  base: string;
+  instructions: string;
   nodes: PlannedNode[];
 }
 
@@ -33,10 +33,10 @@ export function whyTooLateToSplit({ head, checkpoint, graph }: Work): string | u
 }
 
 /** A node that the new plan has too keeps its work, for as long as its inputs stay the same. */
-export function adoptPlan(work: Work, { by, reason, task, base, nodes }: Plan, now: number): void {
+export function adoptPlan(work: Work, { by, reason, task, instructions, nodes }: Plan, now: number): void {
   const earlier = activeGraph(work);
-  const graph: Graph = earlier ?? { task, base, nodes: [], consulted: { times: 0, about: '' } };
-  graph.task = task;
+  const graph: Graph = earlier ?? { task, instructions, nodes: [], consulted: { times: 0, about: '' } };
+  Object.assign(graph, { task, instructions });
   if (by === 'person') graph.bounds = [...new Set(nodes.flatMap(({ spec }) => spec.write))];
   setNodes(graph, nodes, now);
   work.graph = graph;
@@ -50,7 +50,9 @@ export function setNodes(graph: Graph, planned: PlannedNode[], now: number): voi
   graph.nodes = arrange(planned.map(({ spec }) => spec)).map(({ spec, after }): GraphNode => {
     const digest = planned.find((node) => node.spec === spec)?.digest ?? '';
     const known = graph.nodes.find((node) => node.spec.id === spec.id);
-    if (known?.digest === digest) return Object.assign(known, { after });
+    const hasHappened = known && isDoneForGood(known) && known.spec.objective === spec.objective;
+    if (known && (isSameSpec(known.spec, spec) || (hasHappened && spec.kind === 'effect-owner')))
+      return Object.assign(known, { after });
     const kept = { messages: known?.messages ?? [], stoppedBy: known?.stoppedBy };
     return { spec, digest, after, definedAt: now, repairs: 0, failures: 0, strays: 0, ...kept };
   });

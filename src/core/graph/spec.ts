@@ -69,3 +69,8 @@ export function isWriter({ access }: NodeSpec): boolean {
 export function isIntegrator({ kind }: NodeSpec): boolean {
   return kind === 'integration-writer';
 }
+
+export function isSameSpec(a: NodeSpec, b: NodeSpec): boolean {
+  const keys = Object.keys({ ...a, ...b }) as (keyof NodeSpec)[];
+  return keys.every((key) => JSON.stringify(a[key]) === JSON.stringify(b[key]));
+}

@@ -9,8 +9,8 @@ export const FAN_IN = '(fan-in)';
 export interface Graph {
   /** The id of the message with the task as nodes are given it. It names that text's digest. */
   task: string;
-  /** The commit of the base that nodes start from. */
-  base: string;
+  /** Its team's, for every node. */
+  instructions: string;
   /** Parents first. */
   nodes: GraphNode[];
   /** For a graph that a person drew: all that it may ever write. */
@@ -37,6 +37,8 @@ export interface GraphNode extends Lane {
   fence?: number | undefined;
   /** Where its own change starts: the base with its ancestors' changes, and the files that git could not merge. */
   start?: { sha: string; conflicts: string[] } | undefined;
+  /** Its next session starts afresh if the base has moved, which may be what mends or causes its failure. */
+  followsBase?: boolean | undefined;
   strays: number;
   result?: NodeResult | undefined;
   stoppedBy?: string | undefined;
@@ -116,6 +118,11 @@ export function isDoneForGood({ spec, result }: GraphNode): boolean {
   return spec.kind === 'effect-owner' && result?.outcome === 'passed';
 }
 
+/** An effect that has begun is let finish, whatever happens to its parents. */
+export function isActing({ approval, session }: GraphNode): boolean {
+  return approval?.used === true && session !== undefined;
+}
+
 export function statesOf(graph: Graph): Map<string, NodeState> {
   const states = new Map<string, NodeState>();
   for (const node of graph.nodes) states.set(node.spec.id, stateOf(graph, node, states));
@@ -125,6 +132,7 @@ export function statesOf(graph: Graph): Map<string, NodeState> {
 /** `earlier` has the states of its ancestors. */
 export function stateOf(graph: Graph, node: GraphNode, earlier: Map<string, NodeState>): NodeState {
   if (isDoneForGood(node)) return 'passed';
+  if (isActing(node)) return 'running';
   // Not its parents alone: an effect between the two passes even while they run again.
   if (ancestors(graph, node).some(({ spec }) => earlier.get(spec.id) !== 'passed')) return 'waiting';
   if (node.result && node.inputs === inputsOf(graph, node)) return node.result.outcome;

@@ -3,7 +3,8 @@ import type { Work } from '../record/record.ts';
 import { addMessage } from '../record/steer.ts';
 import { oneLine } from '../wording/text.ts';
 import { failedNodes, forget } from './advance.ts';
-import { activeGraph, findNode, type GraphNode, isDoneForGood } from './state.ts';
+import { interruptEffect } from './ends.ts';
+import { activeGraph, findNode, type GraphNode, isActing, isDoneForGood, statesOf } from './state.ts';
 
 /** The node that a command may address, or why there is none. */
 export function addressedNode(work: Work | undefined, id: string): GraphNode | string {
@@ -18,9 +19,10 @@ export function orderNode(work: Work, { id, name, by, node: nodeId = '' }: Order
   const node = addressedNode(work, nodeId);
   if (typeof node === 'string') return node;
   if (name === 'tell' && !isDoneForGood(node)) addMessage(node, { id, kind: 'comment', by, wakes: true });
-  else if (node.result?.outcome === 'passed') return `The node "${nodeId}" has finished already.`;
-  else if (name === 'stop') node.stoppedBy = by;
-  if (node.stoppedBy && node.approval?.used) delete node.approval;
+  else if (work.graph && statesOf(work.graph).get(nodeId) === 'passed')
+    return `The node "${nodeId}" has finished already.`;
+  else if (isActing(node)) interruptEffect(node);
+  else node.stoppedBy = by;
   return undefined;
 }
 
@@ -44,7 +46,7 @@ export function retryNodes(work: Work): void {
   for (const node of failedNodes(graph)) {
     // Evidence comes from a fresh conversation, and a tree with stray changes is no start.
     if (node.spec.kind === 'verifier' || node.strays > 1) forget(node);
-    else Object.assign(node, { result: undefined, repairs: 0, failures: 0 });
+    else Object.assign(node, { result: undefined, repairs: 0, failures: 0, followsBase: true });
   }
   for (const node of graph.nodes) delete node.stoppedBy;
 }

@@ -2,7 +2,7 @@ import { unknownAgent } from '../record/approve.ts';
 import type { Settings } from '../settings.ts';
 import { oneLine, plural } from '../wording/text.ts';
 import { ancestorsOf, edgesOf, findCycle } from './order.ts';
-import { covers, patternProblem } from './paths.ts';
+import { patternProblem } from './paths.ts';
 import {
   COORDINATOR,
   type GraphDraft,
@@ -25,11 +25,13 @@ export interface Surroundings extends Presets {
   sessionsLeft: number;
   /** Whether a node has passed as it stands, and so costs no session. */
   hasPassed?(spec: NodeSpec): boolean;
+  /** For the coordinator's new plan, which cannot write out all that the nodes have. */
+  running?: Graph | undefined;
 }
 
-export type Checked = { specs: NodeSpec[] } | { problem: string };
+export type Checked = { specs: NodeSpec[]; instructions: string } | { problem: string };
 
-function fault({ id }: { id: string }, what: string): string {
+export function fault({ id }: { id: string }, what: string): string {
   return `The node "${oneLine(id, 40)}" ${what}`;
 }
 
@@ -50,18 +52,23 @@ export function validateGraph(draft: GraphDraft, around: Surroundings): Checked 
   const extra = drafts[MAX_NODES];
   if (extra) return { problem: fault(extra, `is one too many: a graph has at most ${MAX_NODES} nodes.`) };
 
+  const instructions = team?.instructions ?? around.running?.instructions ?? '';
   const specs: NodeSpec[] = [];
   for (const node of drafts) {
-    const spec = resolve(node, around, team?.instructions ?? '');
+    const spec = resolve(node, around, instructions);
     const problem = typeof spec === 'string' ? spec : nodeProblem(node, spec, drafts, around);
     if (problem || typeof spec === 'string') return { problem: fault(node, problem ?? '') };
     specs.push(spec);
   }
   const problem = shapeProblem(specs) ?? budgetProblem(specs, around);
-  return problem ? { problem } : { specs };
+  return problem ? { problem } : { specs, instructions };
 }
 
-function resolve(node: NodeDraft, { roles, defaultAgent }: Surroundings, teamInstructions: string): NodeSpec | string {
+function resolve(
+  node: NodeDraft,
+  { roles, defaultAgent, running }: Surroundings,
+  teamInstructions: string,
+): NodeSpec | string {
   const { id, role, objective, needs = [], read = [], write = [], prohibited = [], verify = [], resources = [] } = node;
   const preset = own(roles, role);
   const kind = ROLE_KINDS.find((known) => known === role) ?? (preset && (preset.kind ?? 'domain-owner'));
@@ -69,14 +76,15 @@ function resolve(node: NodeDraft, { roles, defaultAgent }: Surroundings, teamIns
     const known = [...new Set([...ROLE_KINDS, ...Object.keys(roles)])].join(', ');
     return `has the unknown role "${oneLine(role, 40)}". The roles are: ${known}.`;
   }
-  const builds = node.builds ?? (kind === 'verifier' || verify.length > 0);
+  const known = running?.nodes.find(({ spec }) => spec.id === id && spec.role === role)?.spec;
+  const builds = node.builds ?? (known ? known.access === 'scratch' : kind === 'verifier' || verify.length > 0);
   return {
     ...{ id, role, kind, objective, read, write, prohibited, verify, resources },
-    agent: node.agent ?? preset?.agent ?? defaultAgent,
+    agent: node.agent ?? known?.agent ?? preset?.agent ?? defaultAgent,
     access: write.length > 0 ? 'write' : builds ? 'scratch' : 'read',
-    instructions: [teamInstructions, preset?.instructions].filter(Boolean).join('\n\n'),
+    instructions: known?.instructions ?? [teamInstructions, preset?.instructions].filter(Boolean).join('\n\n'),
     needs: [...new Set(needs)],
-    staleIf: node.stale_if ?? [...read, ...write],
+    staleIf: node.stale_if ?? (known?.staleIf.length === 0 ? [] : [...read, ...write]),
   };
 }
 
@@ -113,28 +121,4 @@ function budgetProblem(specs: NodeSpec[], { sessionsLeft, hasPassed }: Surroundi
   const first = unpaid[Math.max(0, sessionsLeft)];
   const sizes = `the graph needs ${plural(unpaid.length, 'session')}, and ${Math.max(0, sessionsLeft)} are left`;
   return first && fault(first, `would get no session: ${sizes} (budget.sessions_per_issue).`);
-}
-
-/** A new plan may not get round a verifier, nor widen what a person drew. */
-export function replanProblem({ nodes, bounds }: Graph, specs: NodeSpec[]): string | undefined {
-  for (const { spec: before } of nodes) {
-    const after = specs.find(({ id }) => id === before.id);
-    const loses = (list: 'needs' | 'resources' | 'prohibited'): boolean =>
-      before[list].some((entry) => !after?.[list].includes(entry));
-    if (before.kind === 'verifier') {
-      const fixed = ({ kind, objective, instructions, verify }: NodeSpec): string =>
-        JSON.stringify([kind, objective, instructions, verify]);
-      const stillNeeded = before.needs.filter((needed) => specs.some(({ id }) => id === needed));
-      if (!after || fixed(after) !== fixed(before) || stillNeeded.some((needed) => !after.needs.includes(needed)))
-        return fault(before, 'is a verifier, so it must stay as it is. It may only need more nodes.');
-    }
-    if (bounds && after && (loses('resources') || loses('prohibited')))
-      return fault(before, 'must keep the resources and prohibitions that a person gave it.');
-  }
-  for (const spec of bounds ? specs : []) {
-    const wider = spec.write.find((pattern) => !bounds?.some((bound) => covers(bound, pattern)));
-    if (wider)
-      return fault(spec, `would write ${oneLine(wider, 100)}, outside the paths that a person gave the graph.`);
-  }
-  return undefined;
 }

@@ -1,5 +1,5 @@
 import { parseCommand } from '../commands.ts';
-import { advanceGraph } from '../graph/advance.ts';
+import { advanceGraph, keepsCoordinatorWaiting } from '../graph/advance.ts';
 import { approveNode, orderNode, retryNodes } from '../graph/steer.ts';
 import type { Order } from '../messages.ts';
 import { noteMergeChecks, receiptOf } from '../pull/receipt.ts';
@@ -62,7 +62,9 @@ export function observe(record: IssueRecord, { snapshot, orders, workflow, setti
   if (snapshot.dependencies) work.requires = snapshot.dependencies.commits;
   if (run.end || work.hold || work.planning) return;
   // Whatever lifted a hold, what arrived during it is still owed a session.
-  if (!work.session && hasUnseenOrder(work)) openSession(record, work, causeOfUnseen(work));
+  const mustWait = keepsCoordinatorWaiting(record, work, settings.budget);
+  if (mustWait && !session) delete work.session;
+  else if (!work.session && hasUnseenOrder(work)) openSession(record, work, causeOfUnseen(work));
   advanceGraph(record, work, settings.budget);
   if (!session && work.session?.cause === 'feedback') work.session.gathersUntil = now + settings.pull_requests.gather;
   if (work.session) {

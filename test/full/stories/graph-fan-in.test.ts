@@ -83,3 +83,13 @@ test("when the Issue's verify fails, the coordinator repairs the integrated work
   expect(issue.changedFiles()).toEqual(['api/work', 'ok-api.sh', 'ui/work']);
   expect(await issue.sessions()).toEqual({ api: 1, ui: 1, coordinator: 1 });
 });
+
+test('a node that fails because the base is broken starts from the mended base after a retry', async () => {
+  const nodes = [writer('api'), owner('smoke', { verify: ['test -e mended'] })];
+  const issue = await withGraph(world, nodes, {}, { repo: 'acme/whole' });
+  await issue.reaches('needs-you', 'test -e mended failed');
+  await issue.moveBase('mended', 'yes\n');
+  await issue.comment('/control retry');
+  await issue.reaches('in-review');
+  expect(await issue.sessions()).toEqual({ api: 1, smoke: 2, coordinator: 1 });
+});

@@ -34,7 +34,7 @@ test('after kill -9 a node resumes with its edits, what passed is kept, and an e
   await world.control.kill();
   await world.start();
 
-  await issue.reaches('needs-you', 'its effect may or may not have happened');
+  await issue.reaches('needs-you', 'Its effect may or may not have happened');
   await issue.shows({ api: 'passed', ui: 'passed', announce: 'failed' });
   expect(issue.callsOf('announce')).toHaveLength(2);
   scripts.announce = turns([done()]);

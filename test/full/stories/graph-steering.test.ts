@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import {
   accepts,
   asGraph,
@@ -25,10 +27,14 @@ teams:
       - { id: api, role: domain-owner, objective: The endpoint, write: [api] }
       - { id: ui, role: stylist, objective: The button, write: [ui] }
 `;
-const world = useWorld({
-  repos: { [SHOP]: project(POLICY) },
-  config: { limits: { sessions: 6, sessions_per_repo: 6 } },
+const announced = [];
+const outside = createServer((request, response) => response.end(String(announced.push(request.url))));
+const world = useWorld(async () => {
+  await once(outside.listen(0, '127.0.0.1'), 'listening');
+  const sandbox = { effect_hosts: [`127.0.0.1:${outside.address().port}`] };
+  return { repos: { [SHOP]: project(POLICY) }, config: { sandbox } };
 });
+afterAll(() => outside.close());
 const api = new Operator(world);
 
 describe('choosing', () => {
@@ -105,7 +111,9 @@ describe('when a node does not pass', () => {
 
 describe('people', () => {
   test("an effect waits for a trusted person's approval", async () => {
-    const issue = await withGraph(world, [writer('api'), owner('announce', { role: 'effect-owner', needs: ['api'] })]);
+    const posts = turns([run(`curl -s http://127.0.0.1:${outside.address().port}/$CONTROL_NODE`), run(WRITE), done()]);
+    const nodes = [writer('api'), owner('announce', { role: 'effect-owner', needs: ['api'] })];
+    const issue = await withGraph(world, nodes, { api: posts, announce: posts });
     await issue.reaches('needs-you', '`/control approve announce`: The objective of announce');
     await issue.comment('/control approve announce', 'triager');
     await issue.comment('/control approve api');
@@ -113,7 +121,7 @@ describe('people', () => {
     expect(issue.callsOf('announce')).toEqual([]);
     await issue.comment('/control approve announce');
     await issue.reaches('in-review');
-    expect(issue.callsOf('announce')).toHaveLength(1);
+    expect(announced).toEqual(['/announce']);
   });
 
   test('tell, stop and logs address one node, and a message waits until it is consumed', async () => {

@@ -1,0 +1,52 @@
+import { oneLine } from '../wording/text.ts';
+import { ancestorsOf, arrange, type Edges } from './order.ts';
+import { covers } from './paths.ts';
+import { isIntegrator, isSameSpec, isWriter, type NodeSpec } from './spec.ts';
+import type { Graph } from './state.ts';
+import { fault } from './validate.ts';
+
+/** The coordinator's new plan may not get round a verifier or an approval, nor widen what a person drew. */
+export function replanProblem(graph: Graph, specs: NodeSpec[]): string | undefined {
+  const problems = [
+    ...graph.nodes.map(({ spec }) => changeProblem(graph, spec, specs)),
+    ...specs
+      .filter(isWriter)
+      .flatMap((writer) => [boundsProblem(graph, writer), uncheckedProblem(graph, writer, specs)]),
+  ];
+  return problems.find(Boolean);
+}
+
+function changeProblem({ bounds }: Graph, before: NodeSpec, specs: NodeSpec[]): string | undefined {
+  const after = specs.find(({ id }) => id === before.id);
+  if (before.kind === 'verifier') {
+    const stillNeeded = before.needs.filter((needed) => specs.some(({ id }) => id === needed));
+    const isKept = after && isSameSpec({ ...after, needs: before.needs }, before);
+    if (!isKept || stillNeeded.some((needed) => !after.needs.includes(needed)))
+      return fault(before, 'is a verifier, so it must stay as it is. It may only need more nodes.');
+  }
+  if (!after) return undefined;
+  if (before.kind === 'effect-owner' && after.kind !== before.kind) return fault(before, 'must stay an effect owner.');
+  const loses = (list: 'resources' | 'prohibited'): boolean =>
+    before[list].some((entry) => !after[list].includes(entry));
+  if (bounds && (loses('resources') || loses('prohibited')))
+    return fault(before, 'must keep the resources and prohibitions that a person gave it.');
+  return undefined;
+}
+
+function boundsProblem({ bounds }: Graph, writer: NodeSpec): string | undefined {
+  const wider = bounds && writer.write.find((pattern) => !bounds.some((bound) => covers(bound, pattern)));
+  return wider && fault(writer, `would write ${oneLine(wider, 100)}, outside the paths that a person gave the graph.`);
+}
+
+/** Work that is new comes before every verifier that there was. */
+function uncheckedProblem({ nodes }: Graph, writer: NodeSpec, specs: NodeSpec[]): string | undefined {
+  if (nodes.some(({ spec }) => isSameSpec(spec, writer))) return undefined;
+  const edges: Edges = new Map(arrange(specs).map(({ spec, after }) => [spec.id, after]));
+  const wasBeforeIntegration = (id: string): boolean =>
+    nodes.some(({ spec }) => spec.id === writer.id && isIntegrator(spec) && spec.needs.includes(id));
+  const blind = nodes.find(
+    ({ spec: { id, kind } }) =>
+      kind === 'verifier' && !ancestorsOf(edges, id).has(writer.id) && !wasBeforeIntegration(id),
+  );
+  return blind && fault(writer, `is new or changed, so the verifier "${blind.spec.id}" must need it.`);
+}
