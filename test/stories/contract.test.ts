@@ -57,7 +57,7 @@ describe('a material change', () => {
     expect(replies).toMatch(
       new RegExp(`finding 1.*fixed in ${head}. Added it.\n.*finding 2.*declined. It is meant so.`),
     );
-    expect(issue.written('review')).toEqual([]);
+    expect(issue.written('review.submitted')).toEqual([]);
     expect((await issue.record()).spend).toHaveLength(3);
     expect((await api.get('route', { issue: issue.name })).body).toMatchObject({
       route: 'material',
@@ -69,7 +69,7 @@ describe('a material change', () => {
     await issue.comment(`/control approve ${head}`, 'triager');
     await issue.comment(`/control approve ${issue.git('rev-parse', `${head}^`)}`);
     await issue.reaches('in-review', 'but the head is');
-    expect(issue.written('merge')).toHaveLength(1);
+    expect(issue.pulls[0].state).toBe('open');
     await issue.say(`/control approve ${head.slice(0, 7)}`);
     const report = await issue.reaches('done');
     expect(report).toMatch(

@@ -39,9 +39,9 @@ async function ask(
   if ('handoff' in resolution) return resolution.handoff;
   const { name } = resolution.chosen;
   const at = new Date().toISOString();
-  const ends = readOutcome(outcome, Date.now()).windowEnds ?? at;
+  const ends = Date.parse(readOutcome(outcome, Date.now()).windowEnds ?? at);
   const { success = '', failure = '' } = termsOf(outcome) ?? {};
-  const period = { since: outcome.delivered?.at ?? at, until: ends < at ? ends : at };
+  const period = { since: outcome.delivered?.at ?? at, until: new Date(Math.min(ends, Date.parse(at))).toISOString() };
   const input = { issue: issueName(record), evidenceClass, ...period, success, failure };
   const answer = await callProvider(services, name, { capability: 'observe', scope, input, signal });
   if ('failure' in answer) return `${name} failed: ${answer.failure}`;

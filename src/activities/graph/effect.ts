@@ -1,7 +1,7 @@
 import { callProvider } from '../../adapters/providers/call.ts';
 import { Providers } from '../../adapters/providers/providers.ts';
 import { saveResult } from '../../adapters/store/results.ts';
-import { failure } from '../../core/graph/ends.ts';
+import { failure, unknownEffect } from '../../core/graph/ends.ts';
 import { informants, type NodeResult } from '../../core/graph/state.ts';
 import { issueId, issueName } from '../../core/names.ts';
 import { describeResult } from '../../core/wording/node-prompt.ts';
@@ -10,7 +10,7 @@ import { shortDigest } from '../digest.ts';
 import type { Attempt } from '../session/attempt.ts';
 import { resultOf } from './briefing.ts';
 import { finishNode } from './finish-node.ts';
-import { giveBackUsedApproval, seatOf, takeUpNode, unknownEffect } from './seat.ts';
+import { giveBackUsedApproval, seatOf, takeUpNode } from './seat.ts';
 
 /** Has a provider perform the effect that a person approved. No agent comes between the two. */
 export async function performEffect(attempt: Attempt): Promise<void> {

@@ -7,7 +7,7 @@ import { whyTooLateToSplit } from '../../core/graph/plan.ts';
 import { activeGraph, statesOf } from '../../core/graph/state.ts';
 import { endSession, type SessionEnd } from '../../core/record/sessions.ts';
 import { keys } from '../../core/store-keys.ts';
-import { graphSoFar, offerGraph } from '../../core/wording/coordinator-prompt.ts';
+import { GRAPH_INTEGRATED, graphSoFar, offerGraph } from '../../core/wording/coordinator-prompt.ts';
 import { sessionPrompt } from '../../core/wording/prompt.ts';
 import { resultOf } from '../graph/briefing.ts';
 import { type Attempt, type CommonFacts, endOpenSession, type Part, type Prompt } from './attempt.ts';
@@ -41,6 +41,7 @@ async function brief(attempt: Attempt, common: CommonFacts, policy: Policy): Pro
     teams: Object.keys(policy.teams),
   };
   const graph = activeGraph(record.work);
+  const isNewlyIntegrated = record.work.graph?.integrated && checkpoint && !checkpoint.edited && !record.work.head;
   const states = graph && statesOf(graph);
   const nodes = (graph?.nodes ?? []).map(async (node) => {
     const state = states?.get(node.spec.id) ?? 'waiting';
@@ -55,7 +56,9 @@ async function brief(attempt: Attempt, common: CommonFacts, policy: Policy): Pro
     verdict,
     verifyOutput: log ?? '',
     offer: graph || whyTooLateToSplit(record.work) ? undefined : offerGraph(choices),
-    graph: graph && graphSoFar({ nodes: await Promise.all(nodes), bounds: graph.bounds }, choices),
+    graph: isNewlyIntegrated
+      ? GRAPH_INTEGRATED
+      : graph && graphSoFar({ nodes: await Promise.all(nodes), bounds: graph.bounds }, choices),
   };
   return (resumed) => sessionPrompt({ ...facts, resumed });
 }

@@ -1,7 +1,7 @@
 import { parseCommand } from '../commands.ts';
 import { approveHead, followRoute, readOutcomeCommands } from '../contract/observe-contract.ts';
 import { withProfile } from '../contract/profile.ts';
-import { advanceGraph } from '../graph/advance.ts';
+import { advanceGraph, keepsCoordinatorWaiting } from '../graph/advance.ts';
 import { activeGraph } from '../graph/state.ts';
 import { approveNode, orderNode, retryNodes } from '../graph/steer.ts';
 import type { Order } from '../messages.ts';
@@ -68,7 +68,9 @@ export function observe(record: IssueRecord, { snapshot, orders, workflow, setti
   if (!run.end) followRoute(record, work, snapshot, budget, now);
   if (run.end || work.hold || work.planning) return;
   // Whatever lifted a hold, what arrived during it is still owed a session.
-  if (!work.session && hasUnseenOrder(work)) openSession(record, work, causeOfUnseen(work));
+  const mustWait = keepsCoordinatorWaiting(record, work, budget);
+  if (mustWait && !session) delete work.session;
+  else if (!work.session && hasUnseenOrder(work)) openSession(record, work, causeOfUnseen(work));
   advanceGraph(record, work, budget);
   if (!session && work.session?.cause === 'feedback') work.session.gathersUntil = now + settings.pull_requests.gather;
   if (work.session) {
