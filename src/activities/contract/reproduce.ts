@@ -1,8 +1,10 @@
 import { mkdir, mkdtemp } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
+import { type Change, matcher } from '../../adapters/git/changes.ts';
 import { forkPoint, withOnly } from '../../adapters/git/measure.ts';
 import type { Staging } from '../../adapters/git/staging.ts';
 import { outcomeOf, type Prevention } from '../../core/contract/outcome.ts';
+import { TEST_PATH } from '../../core/pull/receipt.ts';
 import type { Check } from '../../core/record/record.ts';
 import { oneLine } from '../../core/wording/text.ts';
 import type { Base } from '../base.ts';
@@ -35,7 +37,10 @@ export async function reproduce(
   }
 
   // With its test files, or the base would fail only for the lack of them.
-  const before = await runOn(await withOnly(staging, baseSha, headSha, files));
+  const isListed = matcher(files);
+  const isNeeded = ({ path, isNew }: Change): boolean =>
+    isListed(path) || TEST_PATH.test(path) || (isNew && command.includes(posix.basename(path)));
+  const before = await runOn(await withOnly(staging, baseSha, headSha, isNeeded));
   const after = await runOn(headSha);
   const proven = REAL_FAILURE.test(before.outcome) && after.passed;
   return { command: oneLine(command, 300), baseSha, headSha, onBase: before.outcome, onHead: after.outcome, proven };

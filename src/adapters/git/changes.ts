@@ -7,6 +7,7 @@ const LINK_MODE = '120000';
 export interface Change {
   path: string;
   mode: string;
+  isNew: boolean;
   /** Undefined for a deleted file. */
   blob: string | undefined;
 }
@@ -15,7 +16,7 @@ export interface Change {
 export async function changesBetween(staging: Staging, parent: string, sha: string): Promise<Change[]> {
   const raw = await staging.git(['diff-tree', '-r', '-z', '--no-renames', parent, sha]);
   return [...raw.matchAll(/:\d+ (\d+) \w+ (\w+) (\w)\0([^\0]*)\0/g)].map(([, mode = '', blob, status, path = '']) => {
-    return { path, mode, blob: status === 'D' ? undefined : blob };
+    return { path, mode, isNew: status === 'A', blob: status === 'D' ? undefined : blob };
   });
 }
 

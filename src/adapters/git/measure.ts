@@ -1,5 +1,5 @@
 import type { Measure, RouteRules } from '../../core/contract/route.ts';
-import { changesBetween, matcher } from './changes.ts';
+import { type Change, changesBetween, matcher } from './changes.ts';
 import { GitError } from './git.ts';
 import type { Staging } from './staging.ts';
 
@@ -25,10 +25,14 @@ export async function measureChange(staging: Staging, base: string, sha: string,
   return { rules, facts: { files: files.length, lines, materialPaths: materialPaths.slice(0, LISTED_PATHS) } };
 }
 
-/** A commit on top of `fork` with only these files as `sha` has them. */
-export async function withOnly(staging: Staging, fork: string, sha: string, paths: string[]): Promise<string> {
-  const isWanted = matcher(paths);
-  const changes = (await changesBetween(staging, fork, sha)).filter(({ path, blob }) => blob && isWanted(path));
+/** A commit on top of `fork` with only the chosen files as `sha` has them. */
+export async function withOnly(
+  staging: Staging,
+  fork: string,
+  sha: string,
+  isWanted: (change: Change) => boolean,
+): Promise<string> {
+  const changes = (await changesBetween(staging, fork, sha)).filter((change) => change.blob && isWanted(change));
   await staging.git(['read-tree', fork]);
   const entries = changes.map(({ mode, blob, path }) => `${mode} ${blob}\t${path}\0`).join('');
   await staging.git(['update-index', '-z', '--index-info'], entries);

@@ -14,7 +14,7 @@ import { named } from './review.ts';
 const MAX_LISTED_CHECKS = 150;
 const MAX_LISTED_TESTS = 20;
 
-const TEST_PATH =
+export const TEST_PATH =
   /(^|\/)(tests?|specs?|__tests__|testdata|e2e)\/|[._-](test|spec)s?\.\w+$|(^|\/)test_[^/]+$|Tests?\.\w+$/;
 
 export interface CheckReport {

@@ -13,7 +13,8 @@ let observer;
 let deployer;
 const world = useWorld(async ({ dir }) => {
   const findings = [{ title: 'From outside', evidence: 'Line 1 is odd' }];
-  reviewer = await provide(dir, 'review', { summary: 'Looked.', findings }, { way: 'stdio' });
+  const onlyForShop = { scopes: [SHOP, 'acme/other'], grant: { allow: { review: [SHOP] } } };
+  reviewer = await provide(dir, 'review', { summary: 'Looked.', findings }, { way: 'stdio', ...onlyForShop });
   observer = await provide(dir, 'observe', { result: 'success', events: 40, note: 'All quiet' }, { way: 'command' });
   deployer = await provide(dir, 'effect', { summary: 'Deployed' }, { way: 'command' });
   const repos = { [SHOP]: project(), 'acme/other': project('challenge: always\n') };
