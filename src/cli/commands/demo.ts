@@ -6,7 +6,13 @@ import type { LiveOptions } from '../../demo/tour/live-plan.ts';
 import type { TourOptions } from '../../demo/tour/tour.ts';
 import { interruption } from '../interruption.ts';
 
-type Options = Partial<LiveOptions> & { config: string; live?: boolean; once?: boolean; json?: boolean };
+type Options = Partial<LiveOptions> & {
+  config: string;
+  graph?: boolean;
+  live?: boolean;
+  once?: boolean;
+  json?: boolean;
+};
 
 const LIVE_GROUP = 'With --live:';
 const MAX_TASK_LENGTH = 65_536;
@@ -14,6 +20,7 @@ const MAX_TASK_LENGTH = 65_536;
 const EXAMPLES = `
 Examples:
   agent-control demo --once
+  agent-control demo --graph --once
   OPENAI_API_KEY=… agent-control demo --live --repo ~/shop --task 'Round totals to whole cents'
 
 Without --live the model is scripted: no key and no configuration is read.`;
@@ -23,6 +30,7 @@ export function demoCommand(): Command {
   return new Command('demo')
     .description('take an Issue to a verified pull request, on a local GitHub')
     .option('--agent <name>', 'codex or pi; with --live, any agent in the configuration', (name) => name.toLowerCase())
+    .option('--graph', 'split the Issue between a reader, two writers (Codex and Pi) and a verifier')
     .option('--once', 'exit when the pull request is open, instead of staying up until Ctrl-C')
     .option('--json', 'print {phase, pullRequest, headSha} as JSON; --live adds {patch}')
     .option('--live', 'work on a copy of your repository with your real model, and leave a patch')
@@ -45,7 +53,10 @@ export function demoCommand(): Command {
     });
 }
 
-async function scripted({ agent = 'codex' }: Options, command: Command): Promise<TourOptions['prepare']> {
+async function scripted(
+  { agent = 'codex', graph = false }: Options,
+  command: Command,
+): Promise<TourOptions['prepare']> {
   const misplaced = command.options.find(
     (option) => option.helpGroupHeading === LIVE_GROUP && command.getOptionValue(option.attributeName()) !== undefined,
   );
@@ -53,11 +64,12 @@ async function scripted({ agent = 'codex' }: Options, command: Command): Promise
   const kind = AGENT_KINDS.find((each) => each === agent);
   if (!kind) throw new SetupError(`--agent must be one of ${AGENT_KINDS.join(', ')}, not "${agent}".`);
   const { scriptedPlan } = await import('../../demo/tour/scripted-plan.ts');
-  return (setting) => scriptedPlan(kind, setting);
+  return (setting) => scriptedPlan(kind, graph, setting);
 }
 
 async function live(options: Options, command: Command): Promise<TourOptions['prepare']> {
   const { repo, task, config, model } = options;
+  if (options.graph) throw new SetupError('--graph is for the scripted demo, and cannot go with --live.');
   if (!repo || !task?.trim()) throw new SetupError('--live needs --repo PATH and --task TEXT.');
   if (task.length > MAX_TASK_LENGTH) throw new SetupError(`--task may have at most ${MAX_TASK_LENGTH} characters.`);
   if (model?.trim() === '') throw new SetupError('--model must not be empty.');

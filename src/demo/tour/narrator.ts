@@ -6,6 +6,7 @@ import type { IssueStatus, Phase } from '../../core/messages.ts';
 import type { IssueRef } from '../../core/names.ts';
 import type { Verdict } from '../../core/record/record.ts';
 import { keys } from '../../core/store-keys.ts';
+import { GraphNarrator } from './graph-narrator.ts';
 import type { Screen, Style } from './screen.ts';
 import { showEvent } from './transcript-view.ts';
 
@@ -19,11 +20,19 @@ const STYLES: Partial<Record<Phase, Style>> = {
 /** Every session passes through the queue, which is news only when it stays there. */
 const QUEUE_IS_NEWS_MS = 3000;
 
+interface Excerpt {
+  node?: string;
+  /** The key of the first chunk to leave out. */
+  before?: string;
+  screen?: Pick<Screen, 'detail'>;
+}
+
 /** Tells what has happened to an Issue since the last look, from its status and what is in the store. */
 export class Narrator {
   readonly #store: Store;
   readonly #issue: IssueRef;
   readonly #progress: Screen;
+  readonly #nodes: GraphNarrator;
   readonly #told = new Set<string>();
   #status = { text: '', since: 0, told: false };
 
@@ -31,19 +40,25 @@ export class Narrator {
     this.#store = store;
     this.#issue = issue;
     this.#progress = progress;
+    this.#nodes = new GraphNarrator(progress, (node, screen) => this.#transcript({ node, screen }));
   }
 
   /** One look may span several steps, so what has ended is told before what has begun. */
   async tell(status: IssueStatus): Promise<void> {
     const { work } = await new Records(this.#store).load(this.#issue);
+    if (work?.graph) await this.#nodes.tell(work.graph);
     const finished = work?.hold?.result ?? work?.candidate?.result;
-    if (finished !== undefined) {
-      await this.#transcript(keys.transcript(this.#issue, finished + 1, 0));
+    if (work?.graph?.integrated && work.candidate) {
+      if (this.#isNew('fan-in'))
+        this.#progress.step('fan-in', "Control has joined the writers' changes in one commit.");
+    } else if (finished !== undefined) {
+      await this.#transcript({ before: keys.transcript(this.#issue, finished + 1, 0) });
       if (this.#isNew(`result ${finished}`)) await this.#result(finished);
     }
     if (work?.verdict && this.#isNew(`verdict ${work.verdict.sha}`)) await this.#verdict(work.verdict);
-    this.#phase(status);
-    await this.#transcript();
+    // The nodes have told these in more detail.
+    if (!work?.graph || !['queued', 'working'].includes(status.phase)) this.#phase(status);
+    await this.#transcript({});
   }
 
   #isNew(name: string): boolean {
@@ -58,11 +73,11 @@ export class Narrator {
     this.#progress.step(phase, reason, STYLES[phase]);
   }
 
-  async #transcript(before?: string): Promise<void> {
-    for (const { key } of await this.#store.list(`${keys.files(this.#issue)}/transcript`)) {
+  async #transcript({ node, before, screen = this.#progress }: Excerpt): Promise<void> {
+    for (const { key } of await this.#store.list(keys.transcripts(this.#issue, node))) {
       if ((before && key >= before) || !this.#isNew(key)) continue;
       const lines = (await this.#store.read(key))?.split('\n').filter(Boolean) ?? [];
-      for (const line of lines) showEvent(JSON.parse(line) as AgentEvent, this.#progress);
+      for (const line of lines) showEvent(JSON.parse(line) as AgentEvent, screen);
     }
   }
 

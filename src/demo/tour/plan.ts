@@ -26,6 +26,8 @@ export interface Plan {
   source: string;
   issue: { title: string; body: string };
   model: ModelChoice;
+  /** For a graph's nodes, on the same endpoint. */
+  otherAgents?: Config['agents'];
   sandbox: Config['sandbox'];
   budget?: Config['budget'];
   /** The operator's own key files and data, which no sandbox may see. */

@@ -7,42 +7,49 @@ import type { Sandbox, SandboxSettings } from '../../adapters/sandbox/sandbox.ts
 import type { AgentKind } from '../../core/model.ts';
 import { createRepository } from '../git-repository.ts';
 import { startScriptedModel } from '../model/scripted-model.ts';
-import type { Plan, Setting } from './plan.ts';
+import { GRAPH_FILES, GRAPH_ISSUE, graphScript } from './graph-sample.ts';
+import type { ModelChoice, Plan, Setting } from './plan.ts';
 import { SAMPLE_CHECK, SAMPLE_FILES, SAMPLE_ISSUE, sampleScript } from './sample.ts';
 
 const AGENT_NAMES: Record<AgentKind, string> = { codex: 'Codex', pi: 'Pi' };
 
 /** The sample repository and a model that reads from a script. It takes no key and no setting from the user. */
-export async function scriptedPlan(kind: AgentKind, setting: Setting): Promise<Plan> {
+export async function scriptedPlan(kind: AgentKind, asGraph: boolean, setting: Setting): Promise<Plan> {
   const { dir, progress, signal, cleanup } = setting;
   progress.line('Control: label an Issue, get a verified pull request', 'bold');
   progress.line(
     'The model is scripted: its replies were written in advance. No key is read and nothing is spent.',
     'yellow',
   );
-  progress.line(`GitHub is a local stand-in. ${AGENT_NAMES[kind]}, Temporal, git and the checks are real.`);
+  const agents = asGraph ? Object.values(AGENT_NAMES).join(', ') : AGENT_NAMES[kind];
+  progress.line(`GitHub is a local stand-in. ${agents}, Temporal, git and the checks are real.`);
 
   const driver = await usableDriver(setting);
   const source = join(dir, 'shop');
-  await createRepository(source, SAMPLE_FILES);
+  await createRepository(source, asGraph ? GRAPH_FILES : SAMPLE_FILES);
   await showFailingTest(sandboxOf(driver), source, setting);
   signal.throwIfAborted();
 
   const key = `scripted-${randomUUID()}`;
-  const model = await startScriptedModel({ key, script: sampleScript });
+  const model = await startScriptedModel({ key, script: asGraph ? graphScript() : sampleScript });
   cleanup.defer(() => model.close());
   return {
     repo: 'acme/shop',
     source,
-    issue: SAMPLE_ISSUE,
+    issue: asGraph ? GRAPH_ISSUE : SAMPLE_ISSUE,
     model: {
       name: kind,
-      agent: { kind, model: 'gpt-5.5', endpoint: 'scripted', extensions: [] },
+      agent: scriptedAgent(kind),
       endpoint: { url: model.url, api: 'openai-responses' },
       key,
     },
+    otherAgents: asGraph ? { codex: scriptedAgent('codex'), pi: scriptedAgent('pi') } : {},
     sandbox: { driver, allow_hosts: [], read_paths: [], env: {} },
   };
+}
+
+function scriptedAgent(kind: AgentKind): ModelChoice['agent'] {
+  return { kind, model: 'gpt-5.5', endpoint: 'scripted', extensions: [] };
 }
 
 function sandboxOf(driver: SandboxSettings['driver']): Sandbox {

@@ -50,7 +50,8 @@ async function configure(plan: Plan, githubUrl: string, setting: Setting): Promi
   const config = controlSchema.parse({
     repos: [plan.repo],
     github: { api_url: githubUrl },
-    agents: { [name]: agent },
+    agents: { ...plan.otherAgents, [name]: agent },
+    default_agent: name,
     endpoints: { [agent.endpoint]: { ...endpoint, ...(key && { key_env: 'MODEL_KEY' }) } },
     listen: { webhooks: `${LOOPBACK}:0`, api: `${LOOPBACK}:0` },
     temporal: { port, ui_port: uiPort },

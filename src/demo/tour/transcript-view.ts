@@ -13,7 +13,7 @@ export function withoutShellCall(command: string): string {
 }
 
 /** Control's prompts are left out, and so is the agent's result, which is shown once Control has accepted it. */
-export function showEvent(event: AgentEvent, progress: Screen): void {
+export function showEvent(event: AgentEvent, progress: Pick<Screen, 'detail'>): void {
   const { type, text } = event;
   if (type === 'command') progress.detail(`$ ${withoutShellCall(text).replaceAll('\n', '\n  ')}`, 'none');
   if (type === 'output') progress.detail(text.replace(/^/gm, '  '), 'dim', { most: 6 });
