@@ -46,7 +46,7 @@ export class Api {
 
   /**
    * @param {'stop' | 'retry' | 'tell'} name
-   * @param {{ issue: string, text?: string }} input
+   * @param {{ issue: string, text?: string, node?: string }} input
    * @returns {Promise<{ message: string }>}
    */
   write(name, input) {

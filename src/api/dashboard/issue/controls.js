@@ -1,16 +1,22 @@
 /** @import { Panel, Reading } from './view.js' */
 import { messageOf } from '../api.js';
 import { h } from '../dom.js';
+import { repaint } from '../repaint.js';
+
+const NODE_AT_REST = ['passed', 'failed', 'rejected', 'stopped'];
 
 /** @type {Panel} Tell, retry and stop. It is built once, so no update can touch what is being typed. */
 export const controls = ({ api, name, drafts, onOrder }) => {
-  const text = h('textarea', { rows: 2, 'aria-label': 'Message to the agent', placeholder: 'Tell the agent…' });
+  const text = h('textarea', { rows: 2 });
   const tell = h('button', { class: 'primary', type: 'button', title: 'Ctrl+Enter' }, 'Tell');
   const retry = h('button', { type: 'button' }, 'Retry');
   const stop = h('button', { class: 'danger', type: 'button' }, 'Stop');
   const answer = h('p', { role: 'status' });
   const element = h('section', { class: 'controls' }, text, h('div', {}, tell, retry, stop, answer));
   let isSending = false;
+  /** @type {string | undefined} The node that tell and stop are for. Each has a draft of its own. */
+  let node;
+  const draftKey = () => (node ? `${name} ${node}` : name);
 
   /**
    * @param {string} message
@@ -29,10 +35,12 @@ export const controls = ({ api, name, drafts, onOrder }) => {
     if (isSending) return;
     isSending = true;
     say('Sending…', 'quiet');
+    const sent = draftKey();
+    const input = { issue: name, text: message, node: order === 'retry' ? undefined : node };
     try {
-      say((await api.write(order, { issue: name, text: message })).message, 'quiet');
-      if (drafts.get(name) === message) drafts.delete(name);
-      if (text.value === message) text.value = '';
+      say((await api.write(order, input)).message, 'quiet');
+      if (drafts.get(sent) === message) drafts.delete(sent);
+      if (sent === draftKey() && text.value === message) text.value = '';
       onOrder();
     } catch (error) {
       say(messageOf(error), 'problem');
@@ -43,7 +51,7 @@ export const controls = ({ api, name, drafts, onOrder }) => {
 
   const sendText = () => (text.value.trim() ? send('tell', text.value) : say('Write a message first.', 'problem'));
   text.value = drafts.get(name) ?? '';
-  text.addEventListener('input', () => drafts.set(name, text.value));
+  text.addEventListener('input', () => drafts.set(draftKey(), text.value));
   text.addEventListener(
     'keydown',
     ({ key, ctrlKey, metaKey }) => key === 'Enter' && (ctrlKey || metaKey) && sendText(),
@@ -53,11 +61,20 @@ export const controls = ({ api, name, drafts, onOrder }) => {
   stop.addEventListener('click', () => stop.ariaDisabled === 'true' || send('stop'));
 
   /** @param {Reading} reading */
-  function show({ issue: { phase } }) {
+  function show({ issue: { phase, nodes }, node: chosen }) {
+    if (chosen?.id !== node) {
+      node = chosen?.id;
+      text.value = drafts.get(draftKey()) ?? '';
+      say('', 'quiet');
+    }
+    const listener = node ?? (nodes ? 'the coordinator' : 'the agent');
+    Object.assign(text, { ariaLabel: `Message to ${listener}`, placeholder: `Tell ${listener}…` });
+    repaint(tell, node ? `Tell ${node}` : 'Tell');
+    repaint(stop, node ? `Stop ${node}` : 'Stop');
     element.hidden = !api.mayWrite || (phase === 'done' && !text.value);
     // A button that is really disabled would drop the focus.
     retry.ariaDisabled = String(phase !== 'stopped' && phase !== 'needs-you');
-    stop.ariaDisabled = String(phase === 'stopped' || phase === 'done');
+    stop.ariaDisabled = String(phase === 'stopped' || phase === 'done' || NODE_AT_REST.includes(chosen?.state ?? ''));
   }
   return { element, show };
 };

@@ -1,6 +1,7 @@
-/** @import { Panel } from './view.js' */
+/** @import { Panel, Reading } from './view.js' */
 import { h } from '../dom.js';
 import { poll } from '../poll.js';
+import { repaint } from '../repaint.js';
 import { eventEntry } from './event.js';
 
 const PAGE = 200;
@@ -10,7 +11,10 @@ export const transcript = ({ api, name, signal }) => {
   const log = h('div', { class: 'log', role: 'log', tabindex: 0, 'aria-label': 'Transcript' });
   const earlier = h('button', { class: 'plain', type: 'button', hidden: true }, 'Show from the beginning');
   const problem = h('p', { class: 'problem' });
-  const element = h('section', {}, h('div', { class: 'heading' }, h('h3', {}, 'Transcript'), earlier), log, problem);
+  const title = h('h3', {}, 'Transcript');
+  const element = h('section', {}, h('div', { class: 'heading' }, title, earlier), log, problem);
+  /** @type {string | undefined} */
+  let node;
   /** @type {{ tail?: number, cursor?: string, session?: number }} */
   let place = { tail: PAGE };
   let isFollowing = true;
@@ -33,6 +37,7 @@ export const transcript = ({ api, name, signal }) => {
       const from = place;
       const { events, cursor, more } = await api.read('logs', {
         issue: name,
+        node,
         tail: from.tail,
         cursor: from.cursor,
         limit: PAGE,
@@ -57,12 +62,30 @@ export const transcript = ({ api, name, signal }) => {
     },
   });
 
-  earlier.addEventListener('click', () => {
-    place = {};
+  /** @param {typeof place} start */
+  function readAgain(start) {
+    place = start;
     log.replaceChildren();
-    log.focus();
     earlier.hidden = true;
     refresh();
+  }
+  earlier.addEventListener('click', () => {
+    log.focus();
+    readAgain({});
   });
-  return { element };
+
+  /** @param {Reading} reading */
+  function show({ issue, node: chosen }) {
+    const heading = chosen
+      ? `Transcript of ${chosen.id}`
+      : issue.nodes
+        ? 'Transcript of the coordinator'
+        : 'Transcript';
+    repaint(title, heading);
+    log.ariaLabel = heading;
+    if (chosen?.id === node) return;
+    node = chosen?.id;
+    readAgain({ tail: PAGE });
+  }
+  return { element, show };
 };

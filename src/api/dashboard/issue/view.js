@@ -1,11 +1,13 @@
 /** @import { Api, Issue, Reply } from '../api.js' */
 /** @import { Child } from '../dom.js' */
+/** @import { GraphNode } from './graph.js' */
 import { addressOf } from '../address.js';
 import { h } from '../dom.js';
 import { facts, withCode } from '../parts.js';
 import { poll } from '../poll.js';
 import { repaint } from '../repaint.js';
 import { controls } from './controls.js';
+import { graph } from './graph.js';
 import { receipt } from './receipt.js';
 import { summary } from './summary.js';
 import { timeline } from './timeline.js';
@@ -20,12 +22,14 @@ import { transcript } from './transcript.js';
  * @property {() => string | null | undefined} workflowsUrl
  * @property {() => void} onOrder
  */
-/** @typedef {{ issue: Issue, explained: Reply<'explain'> }} Reading */
-/** @typedef {(setting: Setting) => { element: HTMLElement, show?: (reading: Reading) => void }} Panel */
+/** @typedef {{ issue: Issue, explained: Reply<'explain'>, node?: GraphNode }} Reading `node` is the chosen one */
+/** @typedef {Setting & { choose: (node: string | undefined) => void }} PanelSetting */
+/** @typedef {(setting: PanelSetting) => { element: HTMLElement, show?: (reading: Reading) => void }} Panel */
 
 /** @type {Panel[]} From top to bottom. */
 const PANELS = [
   summary,
+  graph,
   controls,
   section('Receipt', receipt),
   transcript,
@@ -59,7 +63,18 @@ export function issueView(setting) {
     refresh();
     setting.onOrder();
   };
-  const panels = PANELS.map((panel) => panel({ ...setting, onOrder }));
+  /** @type {Reading | undefined} */
+  let latest;
+  /**
+   * A node that has left the graph is no longer chosen.
+   * @param {Reading} reading
+   * @param {string | undefined} chosen
+   */
+  function draw(reading, chosen) {
+    latest = { ...reading, node: reading.issue.nodes?.find(({ id }) => id === chosen) };
+    for (const { show } of panels) show?.(latest);
+  }
+  const panels = PANELS.map((panel) => panel({ ...setting, onOrder, choose: (id) => latest && draw(latest, id) }));
   const body = h('div', { class: 'panels', hidden: true }, ...panels.map(({ element }) => element));
   const problem = h('p', { class: 'problem' });
 
@@ -71,7 +86,7 @@ export function issueView(setting) {
         api.read('status', { issue: name }),
         api.read('explain', { issue: name }),
       ]);
-      for (const issue of issues) for (const { show } of panels) show?.({ issue, explained });
+      for (const issue of issues) draw({ issue, explained }, latest?.node?.id);
       body.hidden = false;
       repaint(problem);
     },
