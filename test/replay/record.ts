@@ -1,6 +1,7 @@
 // Run by scripts/record-histories: plays a few Issues through every workflow, and saves what Temporal recorded.
 import { writeFile } from 'node:fs/promises';
 import { historyToJSON } from '@temporalio/common/proto-utils';
+import { verifier, withGraph, writer } from '../world/graphs.ts';
 import { createReceiver } from '../world/integrations.ts';
 import { opened, projects } from '../world/pulls.ts';
 import { asks, done, gate, run, turns } from '../world/scripts.ts';
@@ -69,6 +70,13 @@ test('records a history of each workflow', async () => {
   await cancelled.workflow.result().catch(() => {});
   await save('issue-cancelled', cancelled.workflowId);
   await save('session-cancelled', `${cancelled.workflowId}-session-1`);
+
+  const nodes = [writer('api'), writer('ui'), verifier('check', ['api', 'ui'])];
+  const split = await withGraph(world, nodes, {}, { labels: ['material', 'agent'] });
+  await split.reaches('in-review', 'waits for its checks');
+  await world.eventually(async () => expect((await split.record()).work.planAsked).toBe(true));
+  await save('graph', `${split.workflowId}-graph`);
+  await save('issue-graph', split.workflowId);
 
   await save('scheduler', 'scheduler');
   const { value: sweep } = await world.temporal.workflow

@@ -31,7 +31,7 @@ test('the recorded histories, which cover every workflow, replay', async () => {
   const types = histories.map(
     ({ text }) => JSON.parse(text).events[0].workflowExecutionStartedEventAttributes.workflowType.name,
   );
-  expect(new Set(types)).toEqual(new Set(['issue', 'session', 'scheduler', 'discovery', 'notification']));
+  expect(new Set(types)).toEqual(new Set(['issue', 'graph', 'session', 'scheduler', 'discovery', 'notification']));
   expect(await replay(histories)).toEqual([]);
 });
 
