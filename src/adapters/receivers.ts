@@ -2,6 +2,7 @@ import { Webhook } from 'standardwebhooks';
 import type { Receiver } from '../config/secrets.ts';
 import { ANSWER_WITHIN_MS, type LifecycleEvent } from '../core/notify/events.ts';
 import { slackMessage } from '../core/wording/slack.ts';
+import { retryDelay } from './retry-after.ts';
 
 /** Its text never holds the URL or the answer's body, as it goes into a history. */
 export interface Refusal {
@@ -35,15 +36,14 @@ export async function postEvent(
     reply.body?.cancel().catch(() => {});
     if (reply.ok) return undefined;
     const { status, headers } = reply;
-    return { problem: `answered ${status}`, status, retryAfterMs: delayOf(headers.get('retry-after') ?? '') };
+    return {
+      problem: `answered ${status}`,
+      status,
+      retryAfterMs: retryDelay(null, headers.get('retry-after')) || undefined,
+    };
   } catch (error) {
     if (timeout.aborted) return { problem: `did not answer within ${ANSWER_WITHIN_MS / 1000} s` };
     const code = (error as { cause?: { code?: string } }).cause?.code;
     return { problem: code ? `could not be reached (${code})` : 'could not be reached' };
   }
-}
-
-function delayOf(retryAfter: string): number | undefined {
-  const delay = /^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - Date.now();
-  return delay > 0 ? delay : undefined;
 }

@@ -2,10 +2,22 @@ import { z } from 'zod';
 import { AGENT_KINDS, MODEL_APIS } from '../core/model.ts';
 import { sameName } from '../core/names.ts';
 import { MAX_QUEUE } from '../core/queue/state.ts';
-import { count, duration, httpUrl, name, named, oneOf, port, section, text, timerDuration } from './fields.ts';
+import {
+  allowedHost,
+  count,
+  duration,
+  httpUrl,
+  name,
+  named,
+  oneOf,
+  port,
+  section,
+  text,
+  timerDuration,
+} from './fields.ts';
 import { homeFiles } from './home-files.ts';
 import { envName, integrationContradictions, receiver, repoName, source } from './integrations.ts';
-import { allowedHost, providerContradictions, providersSchema } from './providers.ts';
+import { providerContradictions, providersSchema } from './providers.ts';
 
 const listenAddress = z
   .string({ error: 'expected HOST:PORT' })

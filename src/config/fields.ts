@@ -31,6 +31,11 @@ export const httpUrl = z
 const command = z.string({ error: 'expected a command as text; put quotes around it' }).trim().min(1);
 export const commands = z.array(command, { error: 'expected a list of commands, such as [npm test]' }).max(20);
 
+export const allowedHost = z
+  .string()
+  .toLowerCase()
+  .regex(/^([a-z0-9_.-]+|\[[0-9a-f:]+\])(:\d{1,5})?$/, 'expected HOST or HOST:PORT, with no scheme, path or wildcard');
+
 export const name = z
   .string()
   .toLowerCase()

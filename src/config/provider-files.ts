@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { CONFIRMATIONS, type ConformanceReport } from '../core/providers/conformance.ts';
 import { ADDED_CLASSES } from '../core/providers/inventory.ts';
-import { oneOf, section, text, timerDuration } from './fields.ts';
+import { allowedHost, oneOf, section, text, timerDuration } from './fields.ts';
 import { envName, receiverUrl } from './integrations.ts';
-import { allowedHost, providerName, scopes } from './providers.ts';
+import { providerName, scopes } from './providers.ts';
 
 const innerPath = text.refine(
   (path) => !path.startsWith('/') && !path.split('/').includes('..'),

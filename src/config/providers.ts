@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { OWN_NAMESPACE } from '../core/providers/inventory.ts';
-import { section, text } from './fields.ts';
+import { allowedHost, section, text } from './fields.ts';
 import { envName } from './integrations.ts';
 
 export const providerName = z
@@ -11,11 +11,6 @@ export const providerName = z
 export const scopes = z.array(text.max(200).regex(/^[^*?]*$/, 'a scope is exact, with no wildcard'), {
   error: 'expected a list of scopes, such as [staging]',
 });
-
-export const allowedHost = z
-  .string()
-  .toLowerCase()
-  .regex(/^([a-z0-9_.-]+|\[[0-9a-f:]+\])(:\d{1,5})?$/, 'expected HOST or HOST:PORT, with no scheme, path or wildcard');
 
 const NOT_ITS_OWN = "is a credential of Control's; give the provider one of its own, under another name";
 const CONTROLS_VARIABLES =

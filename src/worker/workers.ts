@@ -5,7 +5,7 @@ import { receiverActivities } from '../activities/deliver.ts';
 import { keepHouse } from '../activities/housekeeping.ts';
 import { hostActivities, shortActivities, verifyActivities } from '../activities/index.ts';
 import { heartbeatInterval } from '../activities/job.ts';
-import { repeat } from '../activities/record-watch.ts';
+import { repeat } from '../activities/repeat.ts';
 import type { Services } from '../activities/services.ts';
 import { connectWorker } from '../adapters/temporal/connect-worker.ts';
 import { ensureDiscovery } from '../adapters/temporal/discovery-schedule.ts';

@@ -2,7 +2,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import { updateDocument } from '../../adapters/store/documents.ts';
 import { keys } from '../../core/store-keys.ts';
 import type { Job } from '../job.ts';
-import { repeat } from '../record-watch.ts';
+import { repeat } from '../repeat.ts';
 import type { Services } from '../services.ts';
 
 interface Turn {

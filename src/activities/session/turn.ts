@@ -13,7 +13,7 @@ import { issueName, sameName } from '../../core/names.ts';
 import { spoken } from '../../core/wording/prompt.ts';
 import { formatDuration } from '../../core/wording/text.ts';
 import { scrubbed } from '../agent-words.ts';
-import { repeat, TICK_MS } from '../record-watch.ts';
+import { repeat, TICK_MS } from '../repeat.ts';
 import { type Attempt, accessOf, laneOf } from './attempt.ts';
 import { readBriefing, withText } from './briefing.ts';
 import { isWorthSaving, saveCheckpoint } from './checkpoints.ts';

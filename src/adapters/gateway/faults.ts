@@ -1,6 +1,8 @@
 import type { Response } from 'undici';
 import { messageOf } from '../../core/errors.ts';
 import type { ModelFault } from '../../core/model.ts';
+import { oneLine } from '../../core/wording/text.ts';
+import { retryDelay } from '../retry-after.ts';
 import { type Endpoint, withoutKey } from './endpoint.ts';
 import { type Fields, fieldsOf, parseObject } from './json.ts';
 
@@ -19,7 +21,7 @@ export async function readFailure(reply: Response, endpoint: Endpoint): Promise<
   const { status, headers } = reply;
   const body = withoutKey(await readErrorBody(reply), endpoint);
   const said = status < 400 ? 'the endpoint redirects, and redirects are not followed' : messageIn(body);
-  const detail = oneLine(said ? `HTTP ${status}: ${said}` : `HTTP ${status}`);
+  const detail = brief(said ? `HTTP ${status}: ${said}` : `HTTP ${status}`);
   const kind = kindOf(status, said);
   if (!kind) return { body, detail };
   const retryAfterMs = retryDelay(headers.get('retry-after-ms'), headers.get('retry-after'));
@@ -29,7 +31,7 @@ export async function readFailure(reply: Response, endpoint: Endpoint): Promise<
 /** An error that arrived inside a reply whose status was 200. `error` is already without the key. */
 export function failureInReply(error: Fields): Omit<Failure, 'body'> {
   const code = `${error.code ?? ''} ${error.type ?? ''}`;
-  const detail = oneLine(`The reply ended in an error: ${error.message ?? code}`);
+  const detail = brief(`The reply ended in an error: ${error.message ?? code}`);
   if (/authentication|permission|api_key|\b40[13]\b/.test(code)) return { detail, fault: { kind: 'auth', detail } };
   if (/rate_limit|quota|usage_limit|billing|\b(402|429)\b/.test(code))
     return { detail, fault: { kind: 'limit', detail } };
@@ -40,7 +42,7 @@ export function failureInReply(error: Fields): Omit<Failure, 'body'> {
 export function outage(what: string, error: unknown, endpoint: Endpoint): ModelFault {
   const cause = fieldsOf(error).cause ?? error;
   const reason = String(fieldsOf(cause).message || fieldsOf(cause).code || messageOf(cause));
-  return { kind: 'outage', detail: oneLine(withoutKey(`${what}: ${reason}`, endpoint)) };
+  return { kind: 'outage', detail: brief(withoutKey(`${what}: ${reason}`, endpoint)) };
 }
 
 /** Providers report an empty account as a bad request, and a request that can never pass as a limit or a bad key. */
@@ -75,17 +77,6 @@ function messageIn(body: string): string {
   return candidates.find((each) => typeof each === 'string') ?? body;
 }
 
-function retryDelay(milliseconds: string | null, after: string | null): number | undefined {
-  const number = /^\d+(\.\d+)?$/;
-  if (milliseconds && number.test(milliseconds)) return Math.ceil(Number(milliseconds));
-  if (after && number.test(after)) return Math.ceil(Number(after) * 1000);
-  const date = after?.includes(':') ? Date.parse(after) : Number.NaN;
-  return Number.isNaN(date) ? undefined : Math.max(0, date - Date.now());
-}
-
-function oneLine(text: string): string {
-  return text
-    .replace(/[\s\p{Cc}]+/gu, ' ')
-    .trim()
-    .slice(0, MAX_DETAIL_CHARS);
+function brief(text: string): string {
+  return oneLine(text, MAX_DETAIL_CHARS);
 }
