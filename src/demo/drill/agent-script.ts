@@ -46,6 +46,8 @@ export function nextReply(plot: Plot, call: ModelCall): Reply {
   const [turn, node] = [turnOf(call), nodeOf(call)];
   // About what the gateway estimates for a call that is cut short.
   const usage = { input: Math.ceil(call.raw.length / 4), output: 50 };
+  // A graph's coordinator is asked only when a node has failed, and cannot edit.
+  if (plot === 'graph' && !node) return { result: { status: 'blocked', summary: 'A node has failed.' }, usage };
   const edited = `edited in turn ${turn}`;
   if (!call.outputs.some((output) => output.includes(edited))) {
     // The model is shown the sandbox's environment, and with it any secret that got in.
@@ -66,6 +68,8 @@ function editOf(plot: Plot, call: ModelCall): string {
   const edit = `echo 'turn ${turn}' >> ${file}`;
   // The verifier's own file is in a copy, and must never be published.
   if (node === VERIFIER) return `${edit} && ls parts/${issue}-*`;
-  if (node === STRAYING) return `${edit} && ${turn === 1 ? 'touch' : 'rm -f'} ${partOf(issue, 'stray')}`;
+  const stray = partOf(issue, 'stray');
+  // Codex refuses `rm -f`.
+  if (node === STRAYING) return `${edit} && ${turn === 1 ? `touch ${stray}` : `(test ! -e ${stray} || rm ${stray})`}`;
   return `${edit} && ${plot === 'repair' && turn === 1 ? `echo broken >> ${file}` : `sed -i /broken/d ${file}`}`;
 }

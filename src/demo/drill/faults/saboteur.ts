@@ -77,7 +77,7 @@ export class Saboteur {
     const write = writes.find(({ kind }) => kind !== 'comment.edited');
     const fault = write && this.#timetable.next('write');
     if (!fault) return undefined;
-    const what = `after ${write.kind} on ${write.ref ?? `#${write.number}`}`;
+    const what = `after ${write.kind} on ${write.ref ?? (write.number ? `#${write.number}` : write.name)}`;
     if (isProcessFault(fault.kind)) {
       await this.#processes.strike(fault, { what, isOver: () => false });
       return 'drop';
