@@ -34,7 +34,15 @@ export const intentFields = {
     .describe('Only for a change that is large or risky, or when you are asked for one.'),
 };
 
-const draftSchema = z.object(DRAFT_TERMS);
+/** An agent that writes "2 weeks" has given a window, and should not be asked again. */
+function inDays(window: unknown): unknown {
+  const [, count, unit] = /^(\d+) ?(d|w)(?:ays?|eeks?)?$/i.exec(String(window).trim()) ?? [];
+  return count ? `${Number(count) * (unit?.toLowerCase() === 'w' ? 7 : 1)}d` : window;
+}
+
+const draftSchema = z
+  .object({ ...DRAFT_TERMS, window: z.preprocess(inDays, DRAFT_TERMS.window) })
+  .refine(({ success, failure }) => success !== failure);
 
 /** Only what was given and is usable: none of it is worth failing a finished session for. */
 export function readIntent(given: z.output<z.ZodObject<typeof intentFields>>): Intent & { deferred?: Deferred[] } {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { OUTCOME_BLOCK, type PlanBlock } from '../core/contract/outcome.ts';
+import { LOGIN, OUTCOME_BLOCK, type PlanBlock } from '../core/contract/outcome.ts';
 import { findFenced } from '../core/fenced.ts';
 import { oneLine } from '../core/wording/text.ts';
 import { duration, section } from './fields.ts';
@@ -34,7 +34,7 @@ const planSchema = section({
   version: z.literal(2, 'must be 2, or 1 for a plan that is only kept as written'),
   owner: term("one person's GitHub login")
     .transform((login) => login.replace(/^@/, ''))
-    .refine((login) => /^[a-z\d][\w-]{0,38}$/i.test(login), "expected one person's GitHub login"),
+    .refine((login) => LOGIN.test(login), "expected one person's GitHub login"),
   ...DRAFT_TERMS,
 });
 

@@ -9,8 +9,8 @@ export interface Snapshot {
   url: string;
   open: boolean;
   labels: string[];
-  /** Labels that someone without write access took off. They still count towards the route. */
-  removedByStrangers?: string[];
+  /** Those that count towards the route: without what people with no write access changed after the approval. */
+  vouchedLabels?: string[] | undefined;
   /** What a label or the policy chooses for a new approval. */
   profile?: string | undefined;
   /** For each trigger label on the Issue, the event that put it there; oldest first. */

@@ -1,7 +1,8 @@
-import { outcomeCheck, outcomeRecord, outcomeShow, route } from './contract.ts';
+import { outcomeCheck, outcomeShow, route } from './contract.ts';
 import { explain } from './explain.ts';
 import { logs } from './logs.ts';
 import type { Operation } from './operation.ts';
+import { outcomeDefer, outcomeRecord, outcomeRevise } from './outcome-writes.ts';
 import { about, spend } from './overview.ts';
 import { providersList, providersResolve } from './providers.ts';
 import { drain, pause, queue, resume } from './queue.ts';
@@ -23,6 +24,8 @@ export const OPERATIONS: Operation[] = [
   outcomeCheck,
   outcomeShow,
   outcomeRecord,
+  outcomeRevise,
+  outcomeDefer,
   providersList,
   providersResolve,
   queue,

@@ -1,16 +1,12 @@
-import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { hintIssue } from '../adapters/temporal/signals.ts';
 import { parsePlan, parsePlanBlock } from '../config/outcome-plan.ts';
-import { EVIDENCE_CLASSES, emptyOutcome, lastDelivered, outcomeOf, type Plan } from '../core/contract/outcome.ts';
-import { commandOutcome, type OutcomeCommand } from '../core/contract/outcome-commands.ts';
-import { EVIDENCE_STATES, readOutcome, VERDICTS } from '../core/contract/reading.ts';
+import { emptyOutcome, lastDelivered, outcomeOf, type Plan } from '../core/contract/outcome.ts';
+import { EVIDENCE_STATES, readOutcome } from '../core/contract/reading.ts';
 import { issueName } from '../core/names.ts';
 import type { IssueRecord } from '../core/record/record.ts';
 import { challengerOf } from '../core/wording/contract.ts';
 import { formatDuration } from '../core/wording/text.ts';
-import { timingOf } from '../core/workflow-inputs.ts';
-import { issueField } from './fields.ts';
+import { countField, issueField } from './fields.ts';
 import { findRecord } from './find-issue.ts';
 import { OperationError, operation } from './operation.ts';
 
@@ -73,9 +69,13 @@ export const outcomeCheck = operation({
   },
 });
 
+export const roundField = countField(1000)
+  .optional()
+  .describe("which of the Issue's pull requests, from 1; by default the last merged");
+
 const standing = z.object({ state: z.enum(EVIDENCE_STATES), detail: z.string() });
 
-const outcomeView = z.object({
+export const outcomeView = z.object({
   issue: z.string(),
   goal: z.string().nullable(),
   constraints: z.array(z.string()),
@@ -95,7 +95,7 @@ const outcomeView = z.object({
   deferred: z.array(z.object({ improvement: z.string(), revisitOn: z.string() })),
 });
 
-function viewOutcome(record: IssueRecord, outcome = emptyOutcome(0)): z.output<typeof outcomeView> {
+export function viewOutcome(record: IssueRecord, outcome = emptyOutcome(0)): z.output<typeof outcomeView> {
   const { intent, plans, delivered, deferred, asked, handoff = null } = outcome;
   const { goal = null, constraints = [], bet = null, nextBet = null } = intent;
   const plan = plans.at(-1);
@@ -117,48 +117,15 @@ export const outcomeShow = operation({
   name: 'outcome show',
   summary: "show an Issue's goal, bet and outcome plan, and the three classes of evidence",
   scope: 'read',
-  input: z.strictObject({ issue: issueField }),
+  input: z.strictObject({ issue: issueField, round: roundField }),
   output: outcomeView,
   positional: ['issue'],
   example: "'acme/shop#12'",
   tool: {},
-  async handle(context, { issue }) {
+  async handle(context, { issue, round }) {
     const record = await findRecord(context, issue);
-    return viewOutcome(record, lastDelivered(record) ?? outcomeOf(record));
-  },
-});
-
-const RESULTS = [...Object.values(VERDICTS.recurrence), ...Object.values(VERDICTS.product)];
-
-export const outcomeRecord = operation({
-  name: 'outcome record',
-  summary: 'record evidence of a merged change, or have an observe provider asked for it',
-  scope: 'write',
-  input: z.strictObject({
-    issue: issueField,
-    class: z.enum(EVIDENCE_CLASSES).describe('recurrence or product'),
-    result: z.enum([...RESULTS, 'observe']).describe(`${RESULTS.join(', ')}; or observe, to ask a provider`),
-    events: z.coerce.number().int().min(0).optional().describe('how many eligible events there were; 0 is no success'),
-    note: z.string().max(500).default('').describe('what was seen, and where'),
-    scope: z.string().max(100).optional().describe("with observe: the provider's scope"),
-  }),
-  output: outcomeView.extend({ message: z.string() }),
-  positional: ['issue'],
-  example: "'acme/shop#12' --class product --result met --events 5200 --note 'Errors are at 0.04%'",
-  tool: {},
-  async handle(context, { issue, class: kind, result, events, note, scope }, by) {
-    const command: OutcomeCommand =
-      result === 'observe'
-        ? { name: 'observe', class: kind, scope }
-        : { name: 'record', class: kind, verdict: result, events, note: context.redactor.scrub(note) };
-    const speaker = { id: randomUUID(), by, at: new Date().toISOString(), isOperator: true };
-    const record = await context.records.update(await findRecord(context, issue), (current) => {
-      const refusal = commandOutcome(current, command, speaker);
-      if (refusal) throw new OperationError(409, refusal);
-    });
-    const { repoId, repo, number } = record;
-    await hintIssue(context.temporal, { repoId, repo, number }, timingOf(context.config));
-    const message = `${issueName(record)}: ${result === 'observe' ? 'a provider is being asked' : 'the evidence is recorded'}.`;
-    return { ...viewOutcome(record, lastDelivered(record)), message };
+    const asked = record.outcomes?.find((outcome) => outcome.round === round);
+    if (round && !asked) throw new OperationError(404, `${issueName(record)} has no outcome of round ${round}.`);
+    return viewOutcome(record, asked ?? lastDelivered(record) ?? outcomeOf(record));
   },
 });

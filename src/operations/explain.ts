@@ -19,6 +19,7 @@ export const explain = operation({
     step: z.string().nullable().describe('the step that was decided on'),
     facts: z.array(z.object({ name: z.string(), value: z.string() })),
     unblock: z.string(),
+    providerCalls: z.array(z.looseObject({})).describe('the receipts of the latest calls to providers'),
     timeline: z
       .array(
         z.object({ at: z.string(), text: z.string(), phase: z.enum(PHASES).optional(), by: z.string().optional() }),
@@ -45,7 +46,8 @@ export const explain = operation({
       ...(place ? [{ name: 'Queue', value: `place ${place}` }] : []),
       { name: 'Budget', value: `${spent}, ${sessions} of ${sessions_per_issue} sessions` },
     ];
+    const providerCalls = (record.providerCalls ?? []).map((receipt) => ({ ...receipt }));
     const unblock = whatUnblocks(record, phase);
-    return { issue, title, phase, reason, step: decision?.step ?? null, facts, unblock, timeline };
+    return { issue, title, phase, reason, step: decision?.step ?? null, facts, unblock, timeline, providerCalls };
   },
 });

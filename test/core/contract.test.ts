@@ -1,3 +1,4 @@
+import { readIntent } from '../../src/config/intent.ts';
 import { parsePlan } from '../../src/config/outcome-plan.ts';
 import { chooseChallenger } from '../../src/core/contract/challenge.ts';
 import { takeIssuePlan } from '../../src/core/contract/observe-contract.ts';
@@ -6,6 +7,7 @@ import { commandOutcome, parseOutcomeCommand } from '../../src/core/contract/out
 import { readOutcome } from '../../src/core/contract/reading.ts';
 import { projectRoute } from '../../src/core/contract/route.ts';
 import { decide } from '../../src/core/decide.ts';
+import { expire } from '../../src/core/record/retention.ts';
 import { HEAD, mergeable, OTHER } from './pull-fixture.ts';
 
 const rules = { labels: ['material', 'risky'], paths: ['billing'], max_files: 3, max_lines: 100 };
@@ -61,7 +63,8 @@ describe('a material change that is otherwise ready', () => {
     ['a bot', approves({ bot: true }), 'wait'],
     ['a person, of an older head', approves({ sha: OTHER }), 'wait'],
     ['a person', approves(), 'merge'],
-    ['a comment', ({ work }) => Object.assign(work.head, { approvedBy: 'x' }), 'merge'],
+    ['a comment', ({ work }) => Object.assign(work, { approved: { by: 'x', sha: HEAD } }), 'merge'],
+    ['a comment on an older head', ({ work }) => Object.assign(work, { approved: { by: 'x', sha: OTHER } }), 'wait'],
     ['a person, with no plan', approvedAnd((record) => delete record.outcomes), 'wait'],
     ['a person, with no challenge', approvedAnd(({ work }) => delete work.challenge), 'challenge'],
     ['nobody, with no route known', ({ work }) => delete work.route, 'wait'],
@@ -121,12 +124,46 @@ describe('outcome evidence', () => {
     expect(after([], value).closed).toEqual(['pending', 'pending', null]);
   });
 
+  test('for other criteria is no evidence, and a later success does not hide a failure', () => {
+    const { record } = after(['product met events=9', 'recurrence recurred', 'recurrence not-recurred events=1']);
+    const revise = (more) =>
+      commandOutcome(
+        record,
+        { name: 'revise', plan: { value: { version: 2, terms: { ...terms, ...more } } } },
+        { by: 'b' },
+      );
+    revise({ window: 5000 });
+    expect(readOutcome(record.outcomes[0], 0).product.state).toBe('met');
+    revise({ success: 'Revenue doubles' });
+    expect(readOutcome(record.outcomes[0], 0)).toMatchObject({
+      product: { state: 'pending' },
+      recurrence: { state: 'not-recurred', detail: expect.stringContaining('had recorded: recurred') },
+    });
+  });
+
   test('is refused before the merge', () => {
     const record = { work: { round: 1 }, outcomes: [planned()] };
     expect(commandOutcome(record, parseOutcomeCommand('product missed'), { by: 'owner' })).toContain(
       'once the pull request is merged',
     );
   });
+});
+
+test('findings that were not answered when the work expired call for a new challenge', () => {
+  const challengeAfter = (answer) => {
+    const { record, work } = mergeable();
+    work.challenge = { findings: 1 };
+    work.messages.push({ id: 'finding-1', kind: 'feedback', answer });
+    record.run.end = { kind: 'ordered', reason: '' };
+    expire(record);
+    return record.work.challenge;
+  };
+  expect(challengeAfter(undefined)).toBeUndefined();
+  expect(challengeAfter({ told: true })).toMatchObject({ findings: 1 });
+});
+
+test.each(['14d', '14 days', '2 weeks'])('a drafted window of %s is taken', (window) => {
+  expect(readIntent({ outcome_plan: { ...terms, window } }).draft.window).toBe(14 * 86_400_000);
 });
 
 test("a revision outlives a relabel, unless the Issue's block has changed", () => {

@@ -126,6 +126,14 @@ describe('an effect', () => {
     expect(simulation.graph.nodes[1].result.reason).toContain('may or may not have happened');
   });
 
+  test('that may have happened keeps that mark through a new plan, and cannot be dropped by one', () => {
+    const simulation = new Simulation([writer('a'), effect('Post it')]);
+    simulation.graph.nodes[1].begun = 'inputs';
+    simulation.plan([writer('a'), effect('Post it again')]);
+    expect(simulation.graph.nodes[1].begun).toBe('inputs');
+    expect(replanProblem(simulation.graph, validate([writer('a')]).specs)).toContain('only a person may drop it');
+  });
+
   test('is never repeated because its inputs changed', () => {
     const simulation = new Simulation([writer('a'), effect('Post it')]);
     approveNode(simulation.work, 'post', 'maintainer', 1000);

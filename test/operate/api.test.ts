@@ -93,7 +93,14 @@ describe('work handed over through MCP', () => {
       return `${name}${readOnlyHint ? ' reads' : ''}${destructiveHint ? ' destroys' : ''}`;
     });
     const expected = ['status reads', 'explain reads', 'logs reads', 'submit', 'tell', 'stop destroys', 'retry'];
-    const contract = ['route reads', 'outcome_check reads', 'outcome_show reads', 'outcome_record'];
+    const contract = [
+      'route reads',
+      'outcome_check reads',
+      'outcome_show reads',
+      'outcome_record',
+      'outcome_revise destroys',
+      'outcome_defer',
+    ];
     expect(hints).toEqual([...expected, ...contract, 'providers_list reads', 'providers_resolve reads']);
     for (const tool of mcp.tools)
       expect(tool).toMatchObject({ inputSchema: { type: 'object' }, outputSchema: { type: 'object' } });

@@ -5,7 +5,6 @@ import { forkPoint } from '../../adapters/git/measure.ts';
 import type { Mirror } from '../../adapters/git/mirror.ts';
 import { Staging } from '../../adapters/git/staging.ts';
 import { ensureComment } from '../../adapters/github/comments.ts';
-import { callProvider } from '../../adapters/providers/call.ts';
 import { Providers } from '../../adapters/providers/providers.ts';
 import { readResult, saveResult } from '../../adapters/store/results.ts';
 import { CHALLENGE_RESULT } from '../../config/agent-result.ts';
@@ -22,12 +21,13 @@ import { unknownAgent } from '../../core/record/approve.ts';
 import { type IssueRecord, isLive, type LiveRecord } from '../../core/record/record.ts';
 import { keys } from '../../core/store-keys.ts';
 import { challengeComment, findingText } from '../../core/wording/contract.ts';
-import { CHALLENGE_MARKER } from '../../core/wording/markers.ts';
+import { challengeMarker } from '../../core/wording/markers.ts';
 import { clip } from '../../core/wording/text.ts';
 import type { CommitInput } from '../../core/workflow-inputs.ts';
 import { scrubbed } from '../agent-words.ts';
 import { fetchBase } from '../base.ts';
 import type { Job } from '../job.ts';
+import { callWithReceipt } from '../provider-call.ts';
 import type { Services } from '../services.ts';
 
 /** The provider has the checkout for whatever does not fit. */
@@ -87,7 +87,7 @@ async function begin(
   await checkout.checkOut(sha, record.work.branch, job.signal);
   const diff = clip(await staging.git(['diff-tree', '-p', baseSha, sha]), MAX_DIFF_CHARACTERS);
   const input = { issue: issueName(record), title: record.work.title, baseSha, headSha: sha, diff };
-  const answer = await callProvider(services, provider.name, {
+  const answer = await callWithReceipt(services, record, provider.name, {
     capability: 'review',
     scope,
     input,
@@ -96,14 +96,14 @@ async function begin(
   });
   const parsed =
     'output' in answer ? CHALLENGE_RESULT.parse({ status: 'done', ...answer.output }) : { problem: answer.failure };
-  if ('problem' in parsed) return ({ work }) => handOff(work, `${provider.name} failed: ${parsed.problem}`);
+  if ('problem' in parsed) return ({ work }) => handOff(work, parsed.problem);
 
   const { fence } = await services.records.update(record, (current) => {
     job.assertCurrent();
     current.fence += 1;
   });
   await saveResult(services, record, fence, scrubbed(services, parsed.result));
-  const made = { sha, baseSha, provider: { ...provider, receipt: answer.receipt }, result: fence };
+  const made = { sha, baseSha, provider, result: fence };
   return (current) => beginChallenge(current, current.work, made);
 }
 
@@ -119,7 +119,7 @@ async function showFindings(services: Services, job: Job, record: LiveRecord): P
   const body = challengeComment(made, summary, findings);
   const id = await ensureComment(services.github(record.repo, job), {
     issue: pull.number,
-    marker: CHALLENGE_MARKER,
+    marker: challengeMarker(made.result),
     body,
   });
   await services.records.update(record, ({ work }) => {

@@ -1,4 +1,3 @@
-import { callProvider } from '../../adapters/providers/call.ts';
 import { Providers } from '../../adapters/providers/providers.ts';
 import { type Evidence, lastDelivered, type Observation, type Outcome, termsOf } from '../../core/contract/outcome.ts';
 import { addEvidence } from '../../core/contract/outcome-commands.ts';
@@ -7,6 +6,7 @@ import { issueName } from '../../core/names.ts';
 import type { IssueRecord } from '../../core/record/record.ts';
 import type { CommitInput } from '../../core/workflow-inputs.ts';
 import type { Job } from '../job.ts';
+import { callWithReceipt } from '../provider-call.ts';
 import type { Services } from '../services.ts';
 
 /** Asks an `observe` provider once, as the plan's owner wanted. */
@@ -22,7 +22,7 @@ export async function observe(services: Services, job: Job, { issue }: CommitInp
     if (newest?.asked?.id !== asked.id) return;
     delete newest.asked;
     if (typeof answer === 'string') newest.handoff = answer;
-    else addEvidence(current, answer);
+    else addEvidence(newest, answer);
   });
 }
 
@@ -43,7 +43,7 @@ async function ask(
   const { success = '', failure = '' } = termsOf(outcome) ?? {};
   const period = { since: outcome.delivered?.at ?? at, until: new Date(Math.min(ends, Date.parse(at))).toISOString() };
   const input = { issue: issueName(record), evidenceClass, ...period, success, failure };
-  const answer = await callProvider(services, name, { capability: 'observe', scope, input, signal });
-  if ('failure' in answer) return `${name} failed: ${answer.failure}`;
-  return { class: evidenceClass, ...answer.output, by: `${name}, asked by ${by},`, at, receipt: answer.receipt };
+  const answer = await callWithReceipt(services, record, name, { capability: 'observe', scope, input, signal });
+  if ('failure' in answer) return answer.failure;
+  return { class: evidenceClass, ...answer.output, by: `${name}, asked by ${by},`, at };
 }

@@ -1,4 +1,3 @@
-import { callProvider } from '../../adapters/providers/call.ts';
 import { Providers } from '../../adapters/providers/providers.ts';
 import { saveResult } from '../../adapters/store/results.ts';
 import { failure, unknownEffect } from '../../core/graph/ends.ts';
@@ -7,6 +6,7 @@ import { issueId, issueName } from '../../core/names.ts';
 import { describeResult } from '../../core/wording/node-prompt.ts';
 import { oneLine } from '../../core/wording/text.ts';
 import { shortDigest } from '../digest.ts';
+import { callWithReceipt } from '../provider-call.ts';
 import type { Attempt } from '../session/attempt.ts';
 import { resultOf } from './briefing.ts';
 import { finishNode } from './finish-node.ts';
@@ -28,11 +28,11 @@ export async function performEffect(attempt: Attempt): Promise<void> {
   const { name } = resolution.chosen;
   const parents = await Promise.all(informants(graph, node).map((parent) => resultOf(attempt, parent)));
   // The same after a new approval, so that the provider can tell a second try from a second effect.
-  const idempotencyKey = `${issueId(record)}-${record.work.round}-${id}-${shortDigest(node.inputs)}`;
+  const idempotencyKey = `${issueId(record)}-${record.work.round}-${id}-${shortDigest(node.begun ?? node.inputs)}`;
   const input = { issue: issueName(record), node: id, objective, inputs: parents.map(describeResult), idempotencyKey };
   if (!(await takeUpNode(attempt))) return;
   job.assertCurrent();
-  const answer = await callProvider(services, name, {
+  const answer = await callWithReceipt(services, record, name, {
     capability: 'effect',
     scope,
     input,
@@ -42,12 +42,12 @@ export async function performEffect(attempt: Attempt): Promise<void> {
   let result: NodeResult;
   if ('failure' in answer) {
     const unknown = answer.mayHaveHappened ? ` ${unknownEffect(id)}` : '';
-    result = failure(`${name} failed: ${oneLine(answer.failure, 200)}.${unknown}`);
+    result = failure(`${oneLine(answer.failure, 200)}.${unknown}`);
   } else {
     const summary = services.redactor.scrub(answer.output.summary);
     await saveResult(services, record, fence, { status: 'done', summary, question: '', feedback: [] });
     const reason = oneLine(`${name}: ${summary}`, 500);
     result = { outcome: 'passed', reason, report: fence, digest: shortDigest(summary), proposals: [] };
   }
-  await finishNode(attempt, { kind: 'reported', result: { ...result, receipt: answer.receipt } });
+  await finishNode(attempt, { kind: 'reported', result });
 }

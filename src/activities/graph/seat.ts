@@ -79,7 +79,10 @@ export async function giveBackUsedApproval(attempt: Attempt): Promise<boolean> {
 export async function takeUpNode(attempt: Attempt): Promise<boolean> {
   const { services, watch } = attempt;
   const { repoId, repo, number } = watch.record;
-  const useApproval = ({ node: { approval } }: Seat): unknown => approval && Object.assign(approval, { used: true });
+  const useApproval = ({ node }: Seat): void => {
+    if (node.approval) node.approval.used = true;
+    node.begun ??= node.inputs;
+  };
   // So that the Issue shows the node as running.
   await hintIssue(services.temporal, { repoId, repo, number }, timingOf(services.config));
   return seatOf(attempt).node.spec.kind !== 'effect-owner' || changeNode(attempt, useApproval);

@@ -14,7 +14,7 @@ export async function answer({ records, github, redactor }: Services, job: Job, 
     if (!work?.pull || !answered[0]) return;
     const comment = {
       issue: work.pull.number,
-      marker: answersMarker(answered[0].id),
+      marker: answersMarker(answered[0]),
       body: redactor.scrub(answersComment(answered)),
     };
     await ensureComment(github(repo, job), comment);

@@ -4,13 +4,14 @@ import { GitError } from './git.ts';
 import type { Staging } from './staging.ts';
 
 const LISTED_PATHS = 5;
+const BYTES_PER_LINE = 80;
 
 /** Where a commit branches from the base. */
 export function forkPoint(staging: Staging, base: string, sha: string): Promise<string> {
   return staging.git(['merge-base', base, sha]);
 }
 
-/** Measures all that a commit changes since it left the base. A binary file counts as a file with no lines. */
+/** Measures all that a commit changes since it left the base. */
 export async function measureChange(staging: Staging, base: string, sha: string, rules: RouteRules): Promise<Measure> {
   const fork = await forkPoint(staging, base, sha).catch((error: unknown) => {
     // A person has pushed a history that has nothing in common with the base.
@@ -20,9 +21,24 @@ export async function measureChange(staging: Staging, base: string, sha: string,
   if (!fork) return { rules };
   const listing = await staging.git(['diff-tree', '-r', '-z', '--no-renames', '--numstat', fork, sha]);
   const files = [...listing.matchAll(/(\d+|-)\t(\d+|-)\t([^\0]*)\0/g)];
-  const lines = files.reduce((sum, [, added, deleted]) => sum + (Number(added) || 0) + (Number(deleted) || 0), 0);
+  const binary = new Set(files.flatMap(([, added, , path]) => (added === '-' ? [path] : [])));
+  const estimated = binary.size > 0 ? await estimateLines(staging, fork, sha, binary) : 0;
+  const lines = files.reduce(
+    (sum, [, added, deleted]) => sum + (Number(added) || 0) + (Number(deleted) || 0),
+    estimated,
+  );
   const materialPaths = files.map(([, , , path = '']) => path).filter(matcher(rules.paths));
   return { rules, facts: { files: files.length, lines, materialPaths: materialPaths.slice(0, LISTED_PATHS) } };
+}
+
+/** Git counts no lines in a file that it takes for binary, and one NUL byte makes any source file so. */
+async function estimateLines(staging: Staging, fork: string, sha: string, paths: Set<unknown>): Promise<number> {
+  const written = (await changesBetween(staging, fork, sha)).filter(({ path, blob }) => blob && paths.has(path));
+  const sizes = await staging.git(
+    ['cat-file', '--batch-check=%(objectsize)'],
+    written.map(({ blob }) => `${blob}\n`).join(''),
+  );
+  return Math.ceil(sizes.split('\n').reduce((sum, size) => sum + Number(size), 0) / BYTES_PER_LINE);
 }
 
 /** A commit on top of `fork` with only the chosen files as `sha` has them. */

@@ -20,11 +20,20 @@ export async function labelledProfile(events: IssueEvent[], trust: Trust): Promi
   return undefined;
 }
 
-export async function removedByStrangers(events: IssueEvent[], labels: Labels, trust: Trust): Promise<string[]> {
-  const removed: string[] = [];
-  for (const { event, name, actor } of lastOfEachLabel(events)) {
+/** The labels as the approver saw them, with what trusted people have changed since. */
+export async function vouchedLabels(
+  current: string[],
+  events: IssueEvent[],
+  { approval, labels, trust }: { approval: number; labels: Labels; trust: Trust },
+): Promise<string[]> {
+  const vouched = new Set(current.map((name) => name.toLowerCase()));
+  const changes = events.flatMap(({ label, ...event }) => (label ? { ...event, name: label.name.toLowerCase() } : []));
+  for (const { name } of changes) vouched.delete(name);
+  for (const { id, event, name, actor } of changes) {
     const isControls = isTrigger(name, labels) || sameName(name, labels.needs_you);
-    if (event === 'unlabeled' && !isControls && !(await trust(actor))) removed.push(name);
+    if (id > approval && !isControls && !(await trust(actor))) continue;
+    if (event === 'labeled') vouched.add(name);
+    else vouched.delete(name);
   }
-  return removed;
+  return [...vouched];
 }

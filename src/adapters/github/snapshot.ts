@@ -17,7 +17,7 @@ import type { RepoApi } from './client.ts';
 import { type IssueComment, readComments } from './comments.ts';
 import { readDependencies } from './dependencies.ts';
 import { type IssueEvent, readEvents, readIssue } from './issues.ts';
-import { labelledProfile, removedByStrangers } from './label-history.ts';
+import { labelledProfile, vouchedLabels } from './label-history.ts';
 import { type PullReading, readPullFacts } from './pull-facts.ts';
 import { findPull, type GitHubPull, readPull } from './pulls.ts';
 import { type Repository, readRepository } from './repository.ts';
@@ -62,9 +62,10 @@ export async function readSnapshot(known: RepoApi, record: IssueRecord, rules: R
   const listening = open && labelings.some(({ trusted }) => trusted) && (approval !== undefined || resumable);
   const startsAfresh = approval !== undefined && pull?.state !== 'open' && (pull ?? record.work?.pull) !== undefined;
   const receipt = receiptOf(record);
+  const approvedAt = approval?.eventId ?? record.run?.approval ?? 0;
   // After a merge, Control's own status comment is one of them.
   const hearsOutcome = (pull?.state === 'merged' || lastDelivered(record) !== undefined) && issue.comments > 1;
-  const [text, comments, dependencies, review, mergeChecks, profile, removed] = await Promise.all([
+  const [text, comments, dependencies, review, mergeChecks, profile, vouched] = await Promise.all([
     approval && readApprovedText(api, number, approval, trust),
     (listening && issue.comments > 0) || hearsOutcome
       ? readComments(api, number).then((all) => judged(all, startsAfresh ? 0 : (record.work?.lastComment ?? 0), trust))
@@ -77,7 +78,9 @@ export async function readSnapshot(known: RepoApi, record: IssueRecord, rules: R
       : undefined,
     receipt?.mergeSha && receipt.mergeChecks.outcome === 'running' ? readChecks(api, receipt.mergeSha) : undefined,
     approval && labelledProfile(events ?? [], trust).then((named) => named ?? rules.policyProfile(repo)),
-    listening ? removedByStrangers(events ?? [], rules.labels, trust) : [],
+    listening
+      ? vouchedLabels(issue.labels, events ?? [], { approval: approvedAt, labels: rules.labels, trust })
+      : undefined,
   ]);
 
   return {
@@ -86,7 +89,7 @@ export async function readSnapshot(known: RepoApi, record: IssueRecord, rules: R
     url: issue.html_url,
     open,
     labels: issue.labels,
-    removedByStrangers: removed,
+    vouchedLabels: vouched,
     profile,
     labelings,
     labelUnexplained: labelings.length < triggers.length,

@@ -64,11 +64,13 @@ export async function inspect(config: Config, provider: Installed, copy?: string
 }
 
 export function offerOf(provider: Installed, capability: CapabilityName, inspection: Inspection): Offer {
+  const mayWrite = writes(capability) || provider.grant.allow.effect.length > 0;
   return {
     name: provider.name,
     offered: 'manifest' in provider ? (provider.manifest.capabilities[capability]?.scopes ?? []) : undefined,
     allowed: provider.grant.allow[capability],
-    problem: inspection.problem ?? (writes(capability) ? inspection.unreviewed : undefined),
+    // Its code has the same credentials whatever it is asked for.
+    problem: inspection.problem ?? (mayWrite ? inspection.unreviewed : undefined),
   };
 }
 

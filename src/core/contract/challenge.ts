@@ -1,4 +1,4 @@
-import type { Lane } from '../record/lane.ts';
+import type { Lane, Message } from '../record/lane.ts';
 import type { IssueRecord, Work } from '../record/record.ts';
 import { openSession, retryAfterFailure } from '../record/sessions.ts';
 import { addMessage } from '../record/steer.ts';
@@ -14,7 +14,7 @@ export interface Challenge extends Lane {
   sha: string;
   /** The commit of the base that it branches from. */
   baseSha: string;
-  provider: { class: string; name: string; receipt?: object };
+  provider: { class: string; name: string };
   /** For a review by an agent. */
   agent?: string;
   fence?: number;
@@ -56,6 +56,16 @@ export function failChallenge(record: IssueRecord, work: Work, reason: string, s
   const { challenge } = work;
   if (challenge && retryAfterFailure(record, challenge, reason, settings, now))
     handOff(work, `${challenge.agent} failed: ${reason}`);
+}
+
+export function isFinding({ id }: Message): boolean {
+  return id.startsWith('finding-');
+}
+
+/** The work is owed a new one. */
+export function dropChallenge(work: Work): void {
+  delete work.challenge;
+  work.messages = work.messages.filter((message) => !isFinding(message));
 }
 
 export function findingId(index: number): string {

@@ -1,5 +1,5 @@
 import { sameName } from '../names.ts';
-import type { IssueRecord } from '../record/record.ts';
+import { type IssueRecord, isLive } from '../record/record.ts';
 import { oneLine } from '../wording/text.ts';
 import {
   type Deferred,
@@ -7,14 +7,18 @@ import {
   type Evidence,
   type EvidenceClass,
   ensureOutcome,
+  LOGIN,
   lastDelivered,
+  type Outcome,
+  outcomeOf,
+  type Plan,
   type PlanBlock,
   type RecordedPlan,
   termsOf,
 } from './outcome.ts';
 import { VERDICTS } from './reading.ts';
 
-const KEPT = { evidence: 50, plans: 20, deferred: 20 };
+const KEPT = { evidence: 50, plans: 20, deferred: 10 };
 const MAX_TEXT = 500;
 
 export type OutcomeCommand =
@@ -60,26 +64,34 @@ export interface Speaker {
   at: string;
   /** The operator may record for any owner, and is named as having done so. */
   isOperator?: boolean;
+  /** Which of the Issue's pull requests the evidence is of. By default the last that was merged. */
+  round?: number | undefined;
 }
 
 /** Carries out a trusted person's command. Returns why not. */
 export function commandOutcome(record: IssueRecord, command: OutcomeCommand, speaker: Speaker): string | undefined {
-  const { id, by, at, isOperator } = speaker;
+  const { id, by, at, isOperator, round } = speaker;
   if (command.name === 'show') return undefined;
   if (command.name === 'defer') return defer(record, command);
   if (command.name === 'revise') {
     if (!command.plan) return 'To revise the plan, put a control-outcome block into the same comment.';
     if ('problems' in command.plan) return `The plan was not revised: ${command.plan.problems.join('; ')}`;
+    if (command.plan.value.version === 1 && termsOf(outcomeOf(record)))
+      return 'A version 2 plan cannot go back to version 1.';
     return void recordPlan(record, { ...command.plan.value, by, at, from: 'revision' });
   }
 
-  const outcome = lastDelivered(record);
+  const outcome = lastDelivered(record, round);
   if (!outcome) return 'Evidence is recorded once the pull request is merged.';
   const owner = termsOf(outcome)?.owner;
-  if (owner && !isOperator && !sameName(owner, by)) return `Only the plan's owner, ${owner}, records its evidence.`;
+  // An API caller, a source or a bot that approved the Issue has no login to comment with.
+  if (owner && LOGIN.test(owner) && !isOperator && !sameName(owner, by))
+    return `Only the plan's owner, ${owner}, records its evidence.`;
   if (command.class === 'product' && outcome.plans.length === 0)
     return 'There is no plan whose criteria could be met. Give one with /control outcome revise.';
   if (command.name === 'observe') {
+    if (isLive(record) || outcome !== lastDelivered(record))
+      return 'A provider is asked only about the last merge, and not while a run is under way.';
     Object.assign(outcome, { asked: { id, class: command.class, scope: command.scope, by }, handoff: undefined });
     return undefined;
   }
@@ -89,7 +101,7 @@ export function commandOutcome(record: IssueRecord, command: OutcomeCommand, spe
   if (verdict !== success && verdict !== failure) return `The result for ${command.class} is ${success} or ${failure}.`;
   if (verdict === success && events === undefined)
     return 'Say how many eligible events there were: with none, nothing could have gone wrong, which is no success.';
-  addEvidence(record, {
+  addEvidence(outcome, {
     class: command.class,
     result: verdict === success ? 'success' : 'failure',
     events,
@@ -100,9 +112,7 @@ export function commandOutcome(record: IssueRecord, command: OutcomeCommand, spe
   return undefined;
 }
 
-export function addEvidence(record: IssueRecord, evidence: Evidence): void {
-  const outcome = lastDelivered(record);
-  if (!outcome) return;
+export function addEvidence(outcome: Outcome, evidence: Evidence): void {
   outcome.evidence = [...outcome.evidence, { ...evidence, note: oneLine(evidence.note, MAX_TEXT) }].slice(
     -KEPT.evidence,
   );
@@ -111,12 +121,16 @@ export function addEvidence(record: IssueRecord, evidence: Evidence): void {
 
 /** The first plan stays whatever follows, so that its terms can always be held against the result. */
 export function recordPlan(record: IssueRecord, plan: RecordedPlan): void {
-  const { plans } = ensureOutcome(record);
+  const { plans, evidence } = ensureOutcome(record);
+  const criteriaOf = (each?: Plan): string =>
+    JSON.stringify(each?.version === 2 ? [each.terms.success, each.terms.failure] : each?.text);
+  if (criteriaOf(plan) !== criteriaOf(plans.at(-1)))
+    for (const earlier of evidence) if (earlier.class === 'product') earlier.outdated = true;
   if (plans.push(plan) > KEPT.plans) plans.splice(1, 1);
 }
 
 export function defer(record: IssueRecord, given: Deferred): string | undefined {
-  const [improvement, revisitOn] = [oneLine(given.improvement, MAX_TEXT), oneLine(given.revisitOn, MAX_TEXT)];
+  const [improvement, revisitOn] = [oneLine(given.improvement, 250), oneLine(given.revisitOn, 150)];
   if (!improvement || !revisitOn) return 'A deferred improvement must name the event on which it is revisited.';
   const { deferred } = ensureOutcome(record);
   if (deferred.some((known) => known.improvement === improvement)) return undefined;

@@ -1,5 +1,7 @@
 import type { IssueRecord } from '../record/record.ts';
 
+export const LOGIN = /^[a-z\d][\w-]{0,38}$/i;
+
 export const OUTCOME_BLOCK = 'control-outcome';
 
 /** What one pull request was meant to achieve, and what is known of whether it did. It is never removed. */
@@ -72,8 +74,8 @@ export interface Evidence {
   note: string;
   by: string;
   at: string;
-  /** Of the provider that was asked. */
-  receipt?: object;
+  /** The plan's criteria have changed since. */
+  outdated?: boolean;
 }
 
 export interface Observation {
@@ -104,8 +106,8 @@ export function emptyOutcome(round: number): Outcome {
 }
 
 /** Evidence is about what has been merged, even when the next pull request is on its way. */
-export function lastDelivered({ outcomes }: IssueRecord): Outcome | undefined {
-  return outcomes?.findLast(({ delivered }) => delivered);
+export function lastDelivered({ outcomes }: IssueRecord, round?: number): Outcome | undefined {
+  return outcomes?.findLast((outcome) => outcome.delivered && outcome.round === (round ?? outcome.round));
 }
 
 export function termsOf(outcome: Outcome | undefined): Terms | undefined {

@@ -60,12 +60,16 @@ function prevention({ prevention: seen, delivered }: Outcome): Standing {
 }
 
 function standing({ evidence }: Outcome, kind: EvidenceClass, isClosed: boolean): Standing {
-  const ofClass = evidence.filter((each) => each.class === kind);
+  const ofClass = evidence.filter((each) => each.class === kind && !each.outdated);
   // Where nothing could have gone wrong, that nothing did shows nothing.
   const counting = ofClass.findLast(({ result, events }) => result === 'failure' || (events ?? 0) > 0);
   const shown = counting ?? ofClass.at(-1);
   const events = shown?.events === undefined ? '' : `, from ${plural(shown.events, 'eligible event')}`;
   const said = shown && `Recorded by ${shown.by} on ${shown.at.slice(0, 10)}${events}. ${shown.note}`.trim();
-  if (counting) return { state: VERDICTS[kind][counting.result], detail: said ?? '' };
+  const failure = counting?.result === 'success' && ofClass.findLast(({ result }) => result === 'failure');
+  const before = failure
+    ? ` On ${failure.at.slice(0, 10)}, ${failure.by} had recorded: ${VERDICTS[kind].failure}.`
+    : '';
+  if (counting) return { state: VERDICTS[kind][counting.result], detail: `${said}${before}` };
   return { state: isClosed ? 'unavailable' : 'pending', detail: said ?? 'No evidence has been recorded.' };
 }

@@ -31,14 +31,14 @@ export function requireChallenge({ record: { work }, policy, head }: Review): De
 export function requirePlan({ record, pull }: Review): Decision | undefined {
   if (!lacksPlan(record)) return undefined;
   return needsYou(
-    `Pull request ${pull.number} is a material change, and the agent drafted no outcome plan. Comment /control outcome revise with a control-outcome block.`,
+    `Pull request ${pull.number} is a material change, and the agent drafted no outcome plan. Comment /control outcome revise with a control-outcome block, or /control retry to ask it again.`,
   );
 }
 
 /** The challenge is evidence, and a bot is no person: neither stands in for this. */
 export function requirePersonsApproval({ record: { work }, about, head, pull }: Review): Decision | undefined {
   const isReviewed = about.opinions.some(({ approves, bot, sha }) => approves && !bot && sha === head.sha);
-  if (work.route?.name === 'routine' || isReviewed || head.approvedBy) return undefined;
+  if (work.route?.name === 'routine' || isReviewed || work.approved?.sha === head.sha) return undefined;
   const how = `by a review, or the comment /control approve ${short(head.sha)}`;
   return inReview(
     `Pull request ${pull.number} is a material change, and waits for a person's approval of its head: ${how}.`,

@@ -68,6 +68,7 @@ export function sendBack(node: GraphNode, note: string, isRepair = true): void {
 /** What it has not read by now stays for its next session, and does not start one. */
 export function conclude(node: GraphNode, result: NodeResult): void {
   node.result = result;
+  if (result.outcome === 'passed') delete node.begun;
   delete node.session;
   for (const message of node.messages) if (!message.seen) message.wakes = false;
 }

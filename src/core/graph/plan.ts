@@ -50,10 +50,10 @@ export function setNodes(graph: Graph, planned: PlannedNode[], now: number): voi
   graph.nodes = arrange(planned.map(({ spec }) => spec)).map(({ spec, after }): GraphNode => {
     const digest = planned.find((node) => node.spec === spec)?.digest ?? '';
     const known = graph.nodes.find((node) => node.spec.id === spec.id);
-    const hasHappened = known && isDoneForGood(known) && known.spec.objective === spec.objective;
-    if (known && (isSameSpec(known.spec, spec) || (hasHappened && spec.kind === 'effect-owner')))
+    const isSameEffect = (['kind', 'objective', 'effect'] as const).every((key) => known?.spec[key] === spec[key]);
+    if (known && (isSameSpec(known.spec, spec) || (isSameEffect && isDoneForGood(known))))
       return Object.assign(known, { after });
-    const kept = { messages: known?.messages ?? [], stoppedBy: known?.stoppedBy };
+    const kept = { messages: known?.messages ?? [], stoppedBy: known?.stoppedBy, begun: known?.begun };
     return { spec, digest, after, definedAt: now, repairs: 0, failures: 0, strays: 0, ...kept };
   });
 }

@@ -2,13 +2,13 @@ import { oneLine } from '../wording/text.ts';
 import { ancestorsOf, arrange, type Edges } from './order.ts';
 import { covers } from './paths.ts';
 import { isIntegrator, isSameSpec, isWriter, type NodeSpec } from './spec.ts';
-import type { Graph } from './state.ts';
+import type { Graph, GraphNode } from './state.ts';
 import { fault } from './validate.ts';
 
 /** The coordinator's new plan may not get round a verifier or an approval, nor widen what a person drew. */
 export function replanProblem(graph: Graph, specs: NodeSpec[]): string | undefined {
   const problems = [
-    ...graph.nodes.map(({ spec }) => changeProblem(graph, spec, specs)),
+    ...graph.nodes.map((node) => changeProblem(graph, node, specs)),
     ...specs
       .filter(isWriter)
       .flatMap((writer) => [boundsProblem(graph, writer), uncheckedProblem(graph, writer, specs)]),
@@ -16,7 +16,7 @@ export function replanProblem(graph: Graph, specs: NodeSpec[]): string | undefin
   return problems.find(Boolean);
 }
 
-function changeProblem({ bounds }: Graph, before: NodeSpec, specs: NodeSpec[]): string | undefined {
+function changeProblem({ bounds }: Graph, { spec: before, begun }: GraphNode, specs: NodeSpec[]): string | undefined {
   const after = specs.find(({ id }) => id === before.id);
   if (before.kind === 'verifier') {
     const stillNeeded = before.needs.filter((needed) => specs.some(({ id }) => id === needed));
@@ -24,7 +24,7 @@ function changeProblem({ bounds }: Graph, before: NodeSpec, specs: NodeSpec[]): 
     if (!isKept || stillNeeded.some((needed) => !after.needs.includes(needed)))
       return fault(before, 'is a verifier, so it must stay as it is. It may only need more nodes.');
   }
-  if (!after) return undefined;
+  if (!after) return begun && fault(before, 'may have had its effect, so only a person may drop it.');
   if (before.kind === 'effect-owner' && after.kind !== before.kind) return fault(before, 'must stay an effect owner.');
   const loses = (list: 'resources' | 'prohibited'): boolean =>
     before[list].some((entry) => !after[list].includes(entry));

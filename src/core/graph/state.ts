@@ -46,6 +46,8 @@ export interface GraphNode extends Lane {
   definedAt: number;
   /** For an effect owner. It is used up when the agent starts, so that no crash repeats an effect. */
   approval?: { by: string; used?: boolean } | undefined;
+  /** The inputs under which its effect first began, until it is known whether that happened. No new plan clears it. */
+  begun?: string | undefined;
   /** The integration writer is mending the whole, and may write wherever any writer may. */
   mends?: boolean | undefined;
 }
@@ -61,8 +63,6 @@ export interface NodeResult {
   change?: Change | undefined;
   /** Work that it found and did not do. */
   proposals: string[];
-  /** Of the provider that performed its effect. */
-  receipt?: object;
 }
 
 /** What a writer changed: the commit `sha` on top of `start`, in a bundle that builds on `base`. */

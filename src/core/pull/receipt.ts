@@ -110,7 +110,7 @@ export function writeReceipt(record: IssueRecord, work: Work, found: Readback, {
     mergeChecks: { outcome: found.onBase ? 'running' : 'unreadable', checks: [], total: 0 },
     approvals: [
       ...opinions.filter(({ approves }) => approves).map(({ by, sha }) => ({ by, sha })),
-      ...(work.head?.approvedBy ? [{ by: work.head.approvedBy, sha: work.head.sha }] : []),
+      ...(work.approved ? [work.approved] : []),
     ],
     allowedPaths: work.allowedPaths,
     feedback: { fixed: count('fixed'), declined: count('declined'), handed: count('handed'), open: count(undefined) },

@@ -1,3 +1,4 @@
+import { dropChallenge } from '../contract/challenge.ts';
 import { takeIssuePlan } from '../contract/observe-contract.ts';
 import { profileNamed, unknownProfile } from '../contract/profile.ts';
 import { findFenced } from '../fenced.ts';
@@ -8,6 +9,7 @@ import { agentOfLabel } from '../names.ts';
 import { awaitsReadback } from '../pull/receipt.ts';
 import type { Settings } from '../settings.ts';
 import type { ApprovedText, Labeling, Snapshot } from '../snapshot.ts';
+import { oneLine } from '../wording/text.ts';
 import { type Grant, type IssueRecord, isLive, newWork, type Work } from './record.ts';
 import { addMessage, resumeWork } from './steer.ts';
 
@@ -79,6 +81,7 @@ export function judgeLabels(record: IssueRecord, snapshot: Snapshot, settings: S
     else if (work.planning || activeGraph(work))
       Object.assign(work, { planning: undefined, graph: undefined, mode: undefined });
   }
+  if (!sameText) dropChallenge(work);
   work.title = text.title;
   record.approvals.push({ ...approval, digest: text.digest });
   record.run = { approval: eventId, agent, profile, workflow };
@@ -91,7 +94,8 @@ export function judgeLabels(record: IssueRecord, snapshot: Snapshot, settings: S
 function refusal(text: ApprovedText, { grant }: Labeling, agent: string, { agents }: Settings): string | undefined {
   if (grant && grant.digest !== text.digest) return `The Issue was edited after ${grant.by} had approved it.`;
   if (text.editedBy) return `${text.editedBy}, who has no write access, edited the Issue after it was labelled.`;
-  if (text.plan && 'problems' in text.plan) return `Its outcome plan is not valid: ${text.plan.problems.join('; ')}`;
+  if (text.plan && 'problems' in text.plan)
+    return `Its outcome plan is not valid: ${oneLine(text.plan.problems.join('; '), 800)}`;
   return unknownAgent(agent, agents);
 }
 

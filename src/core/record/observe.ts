@@ -49,7 +49,7 @@ export function observe(record: IssueRecord, { snapshot, orders, workflow, setti
 
   const { run, work } = record;
   if (!run || !work || !canResume(run)) return;
-  const steering = { record, run, work, workflow, now };
+  const steering = { record, run, work, workflow, head: snapshot.pull?.headSha, now };
   const { session } = work;
   const { pull, about } = snapshot;
   if (pull && about && pull.number === work.pull?.number) {
@@ -62,8 +62,9 @@ export function observe(record: IssueRecord, { snapshot, orders, workflow, setti
     record.orders = [...record.orders, order.id].slice(-REMEMBERED_ORDERS);
   }
   if (snapshot.dependencies) work.requires = snapshot.dependencies.commits;
-  const { budget } = withProfile(settings, run);
-  if (!run.end) followRoute(record, work, snapshot, budget, now);
+  const ownSettings = withProfile(settings, run);
+  const { budget } = ownSettings;
+  if (!run.end) followRoute(record, work, snapshot, ownSettings, now);
   if (run.end || work.hold || work.planning) return;
   // Whatever lifted a hold, what arrived during it is still owed a session.
   const mustWait = keepsCoordinatorWaiting(record, work, budget);

@@ -18,6 +18,8 @@ interface Steering {
   run: Run;
   work: Work;
   workflow: string;
+  /** Of the pull request, as GitHub has it. */
+  head: string | undefined;
   now: number;
 }
 
@@ -39,7 +41,7 @@ export function readComment(steering: Steering, comment: Comment): void {
     const isCommit = /^[0-9a-f]{7,64}$/.test(subject) && !activeGraph(work);
     if (!beforeApproval)
       work.note = isCommit
-        ? approveHead(work, subject, comment)
+        ? approveHead(work, steering.head, subject, comment)
         : approveNode(work, subject, by, Date.parse(comment.at));
   } else if (command?.name === 'outcome') {
     if (comment.onPull) work.note = 'Outcome commands go on the Issue, which is the only record.';
@@ -81,6 +83,9 @@ export function obey({ record, run, work, workflow, now }: Steering, order: Orde
   delete run.end;
   run.workflow = workflow;
   if (work.head) work.head.since = now;
-  if (name === 'retry') retryNodes(work);
+  if (name === 'retry') {
+    retryNodes(work);
+    delete work.planAsked;
+  }
   resumeWork(record, work, interrupted);
 }

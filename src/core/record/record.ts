@@ -5,6 +5,7 @@ import type { Tokens } from '../cost.ts';
 import type { Mode } from '../graph/plan.ts';
 import type { Graph } from '../graph/state.ts';
 import { branchName, type IssueRef } from '../names.ts';
+import type { ProviderReceipt } from '../providers/call.ts';
 import type { Receipt } from '../pull/receipt.ts';
 import type { Lane } from './lane.ts';
 
@@ -26,6 +27,7 @@ export interface IssueRecord extends IssueRef {
   receipts: Receipt[];
   outcomes?: Outcome[];
   lastOutcomeComment?: number;
+  providerCalls?: ProviderReceipt[];
   grant?: Grant;
   run?: Run;
   work?: Work;
@@ -105,6 +107,8 @@ export interface Work extends Lane {
   challenge?: Challenge;
   /** The coordinator has had its one request for an outcome plan. */
   planAsked?: boolean;
+  /** The last commit that a person named in `/control approve`. */
+  approved?: { sha: string; by: string };
   /** The workspace may hold edits that the branch does not. */
   unpublished?: boolean;
   /** A commit of the base that the next commit merges in, and the files that git could not merge. */
@@ -138,8 +142,6 @@ export interface Head {
   /** It has passed verification together with this commit of the base, which gave this tree. */
   combined?: { base: string; tree: string; checks: Check[] };
   failsWithBase?: boolean;
-  /** Who commented `/control approve` with it. */
-  approvedBy?: string;
   /** A commit of the base that it was found to contain already. */
   baseTaken?: string;
   /** Set before it is put into the merge queue, as a crash could leave it there unrecorded. */

@@ -1,4 +1,4 @@
-import { CHALLENGE } from '../contract/challenge.ts';
+import { CHALLENGE, dropChallenge, isFinding } from '../contract/challenge.ts';
 import { activeGraph } from '../graph/state.ts';
 import { keys } from '../store-keys.ts';
 import { unfinishedWork } from './approve.ts';
@@ -66,8 +66,11 @@ export function expire(record: IssueRecord): void {
   // The ledger stays, or answered feedback would come back as new.
   const messages = work.messages.filter(({ answer }) => answer?.told);
   const kept = { title, allowedPaths, head, published, pull, lastPullComment, reviewCommands, messages };
-  const challenge = work.challenge?.findings === undefined ? undefined : { ...work.challenge, checkpoint: undefined };
+  const isAnswered = work.challenge?.findings === messages.filter(isFinding).length;
+  const challenge = work.challenge && { ...work.challenge, checkpoint: undefined };
   record.work = { ...newWork(record.number, work.round), ...kept, route: work.route, challenge };
+  // Findings cannot be read from GitHub again, as people's feedback can.
+  if (!isAnswered) dropChallenge(record.work);
   if (canResume(run))
     run.end = { kind: 'expired', reason: `${run.end.reason} Its unpublished work has since been removed.` };
 }

@@ -66,7 +66,6 @@ export function endSession(
 
   const consumed = markSeen(work, context.seen);
   work.failures = 0;
-  if (work.route?.name === 'material' && work.head) work.planAsked = true;
   if (end.kind === 'planned') {
     if (end.plan) adoptPlan(work, end.plan, context.now);
     return;

@@ -15,6 +15,7 @@ import { clip, formatCount, listSome, oneLine } from './text.ts';
 
 /** Escaping can make text five times as long, and GitHub refuses a body over 65,536 characters. */
 const MAX_AGENT_TEXT = 8000;
+const MAX_COMMENT = 65_000;
 
 const HEADINGS: Record<Phase, string> = {
   blocked: '⛔',
@@ -53,7 +54,7 @@ export function statusComment(
     `Sessions: ${record.spend.length} of ${sessions_per_issue}`,
     `Workflow: \`${issueId(record)}\``,
   ];
-  return paragraphs(
+  const body = paragraphs(
     `${STATUS_MARKER}\n### ${HEADINGS[status.phase]} Control: ${status.phase}`,
     plain(status.reason),
     agentSays && quote(clip(agentSays, MAX_AGENT_TEXT)),
@@ -67,6 +68,7 @@ export function statusComment(
     receipt && outcomeSections(record, now),
     `<sub>${facts.filter(Boolean).join(' · ')}</sub>`,
   );
+  return clip(body, MAX_COMMENT);
 }
 
 function checksRun({ sha, checks }: Verdict): string {

@@ -5,7 +5,7 @@ import { short } from '../names.ts';
 import type { Finding } from '../providers/inventory.ts';
 import type { IssueRecord } from '../record/record.ts';
 import { codeBlock, codeSpan, plain, quote } from './markdown.ts';
-import { CHALLENGE_MARKER } from './markers.ts';
+import { challengeMarker } from './markers.ts';
 import { clip, formatDuration, formatTime, oneLine, plural } from './text.ts';
 
 const bullets = (lines: (string | false | undefined)[]): string =>
@@ -80,7 +80,7 @@ export function challengeComment(challenge: Challenge, summary: string, findings
     return `**Finding ${index + 1}: ${plain(oneLine(finding.title, 200))}**${place}\n\n${quote(clip(finding.evidence, 800))}`;
   });
   return [
-    `${CHALLENGE_MARKER}\n### Independent challenge of ${challenge.sha}`,
+    `${challengeMarker(challenge.result)}\n### Independent challenge of ${challenge.sha}`,
     `By ${plain(challengerOf(challenge))}: ${plural(findings.length, 'finding')}. This is evidence, not an approval.`,
     ...(summary.trim() ? [quote(clip(summary, 2000))] : []),
     ...listed,

@@ -21,7 +21,7 @@ export function answersComment(answered: (Message & { answer: Answer })[]): stri
     return `- [Feedback from ${plain(by)}](<${encodeURI(url ?? '')}>): ${what}${reason && `. ${plain(reason)}`}`;
   });
   const greeting = [...reviewers.map((login) => `@${login}`), 'The agent has answered the review:'].join(' ');
-  return `${answersMarker(answered[0]?.id ?? '')}\n${greeting}\n\n${lines.join('\n')}`;
+  return `${answersMarker(answered[0])}\n${greeting}\n\n${lines.join('\n')}`;
 }
 
 function checksLine({ outcome, checks, total }: CheckReport): string {

@@ -36,11 +36,11 @@ function diagram(graph: Graph): string {
 
 function remarks(graph: Graph): string {
   const states = statesOf(graph);
-  const lines = graph.nodes.flatMap(({ spec: { id, objective, effect }, result }) => {
+  const lines = graph.nodes.flatMap(({ spec: { id, objective, effect }, result, begun }) => {
     const state = states.get(id);
     if (state === 'failed' || state === 'rejected') return `- ${codeSpan(id)} ${state}: ${plain(result?.reason ?? '')}`;
     if (state !== 'needs-approval') return [];
-    return `- ${codeSpan(id)} acts outside the repository${effect ? `, in the scope ${codeSpan(effect)},` : ''} once you comment \`/control approve ${id}\`: ${plain(oneLine(objective, 2000))}`;
+    return `- ${codeSpan(id)} acts outside the repository${effect ? `, in the scope ${codeSpan(effect)},` : ''} once you comment \`/control approve ${id}\`: ${plain(oneLine(objective, 2000))}${begun ? ' ⚠️ An earlier try may or may not have happened.' : ''}`;
   });
   return lines.join('\n');
 }

@@ -1,3 +1,4 @@
+import type { Message } from '../record/lane.ts';
 import { WORD_JOINER } from './markdown.ts';
 
 // Markers are stored in users' comments: later releases must keep finding them.
@@ -8,7 +9,9 @@ export const STATUS_MARKER = `${PREFIX}status -->`;
 
 export const SOURCE_MARKER = `${PREFIX}source -->`;
 
-export const CHALLENGE_MARKER = `${PREFIX}challenge -->`;
+export function challengeMarker(result: number | undefined): string {
+  return `${PREFIX}challenge ${result} -->`;
+}
 
 export function questionMarker(result: number): string {
   return `${PREFIX}question ${result} -->`;
@@ -19,8 +22,10 @@ export function hasMarker(body: string): boolean {
   return body.trimStart().startsWith(PREFIX);
 }
 
-export function answersMarker(firstFeedback: string): string {
-  return `${PREFIX}answers ${firstFeedback} -->`;
+/** Each challenge numbers its findings from 1, so the comment that has them is part of their name. */
+export function answersMarker(first: Message | undefined): string {
+  const comment = first?.id.startsWith('finding-') ? `-${first.url?.split('-').at(-1)}` : '';
+  return `${PREFIX}answers ${first?.id}${comment} -->`;
 }
 
 /** In the body of an Issue that Control opened, so that it is found again when GitHub's reply is lost. */

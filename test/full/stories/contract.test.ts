@@ -50,6 +50,9 @@ test("with `always`, Pi's routine change gets Codex's own review, and no plan", 
 
 test('a label that comes late makes it material, a stranger cannot undo that, and it asks once for a plan', async () => {
   const issue = await opened(world, 'auto', cast());
+  await issue.label('material', 'triager');
+  expect(await issue.settles()).toMatchObject({ route: 'routine' });
+  await issue.unlabel('material');
   await issue.label('material');
   await issue.github.as('triager').unlabel(issue.repo, issue.number, 'material');
   await issue.check('ci', 'success');
@@ -133,6 +136,16 @@ describe('after the window has closed', () => {
     const { structuredContent } = await mcp.callTool({ name: 'outcome_show', arguments: { issue: issue.name } });
     expect(structuredContent).toMatchObject({ recurrence: { state: 'recurred' }, product: { state: 'unavailable' } });
     await mcp.close();
+  });
+
+  test('the operator revises the plan and defers an improvement by command', async () => {
+    shell.write('plan.md', planBlock({ window: '30d' }));
+    expect((await control('outcome', 'revise', issue.name, 'plan.md')).stdout).toContain('the plan is revised');
+    await control('outcome', 'defer', issue.name, 'Drop the old path', '--when', 'the next release');
+    await issue.reaches(
+      'done',
+      /revised by the API token's holder[\s\S]*Product outcome: \*\*pending[\s\S]*Drop the old path/,
+    );
   });
 });
 

@@ -37,7 +37,7 @@ describe('a material change', () => {
       { request: { headSha: issue.head(), diff: expect.stringContaining('+++ b/work') } },
     ]);
     expect(issue.calls.filter(isChallenge)).toEqual([]);
-    expect((await issue.record()).work.challenge.provider.receipt).toMatchObject({ provider: reviewer.name });
+    expect((await issue.record()).providerCalls).toMatchObject([{ provider: reviewer.name, outcome: 'done' }]);
   });
 
   test('has a provider observe its outcome only when the owner asks, and hands off a scope that is not allowed', async () => {
