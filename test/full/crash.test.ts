@@ -121,7 +121,7 @@ describe.each(['before', 'after'])('kill -9 %s each kind of write to GitHub', (p
     await issue.say('/control retry');
 
     await crashesAt('merge', 'branch removal');
-    await issue.reaches('done', 'Receipt');
+    await issue.reaches('done', 'Delivery receipt');
     expect(['pull.enqueued', 'pull.dequeued', 'pull.merged'].map((kind) => writes(kind).length)).toEqual([1, 1, 1]);
     expect(world.github.branchSha(SHOP, issue.branch)).toBeUndefined();
   });

@@ -66,7 +66,7 @@ test('label, red CI, repair, review, repair, approval, merge and receipt, with C
   ]);
 
   await issue.review('APPROVE');
-  const comment = await issue.reaches('done', 'Receipt');
+  const comment = await issue.reaches('done', 'Delivery receipt');
   const { mergeCommitSha } = issue.pulls[0];
   expect(issue.written('pull.merged')).toMatchObject([{ actor: world.login, before: third, name: 'merge' }]);
   expect(issue.written('push').filter(({ forced }) => forced)).toEqual([]);
