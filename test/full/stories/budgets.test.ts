@@ -1,5 +1,5 @@
-import { done, FIX, never, run, turns } from '../world/scripts.ts';
-import { useWorld } from '../world/world.ts';
+import { done, FIX, never, run, turns } from '../../world/scripts.ts';
+import { useWorld } from '../../world/world.ts';
 
 const world = useWorld({ config: { budget: { tokens_per_issue: 50_000, sessions_per_issue: 3 } } });
 let endless;

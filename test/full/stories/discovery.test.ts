@@ -1,6 +1,6 @@
-import type { WorldIssue } from '../world/issue.ts';
-import { asks, done, FIX, run, shop, turns } from '../world/scripts.ts';
-import { SHOP, useWorld } from '../world/world.ts';
+import type { WorldIssue } from '../../world/issue.ts';
+import { asks, done, FIX, run, shop, turns } from '../../world/scripts.ts';
+import { SHOP, useWorld } from '../../world/world.ts';
 
 const [DEPOT, ATTIC] = ['acme/depot', 'acme/attic'];
 
