@@ -101,8 +101,9 @@ export async function startEmbeddedTemporal(options: EmbeddedOptions): Promise<E
   try {
     await retry(() => keepHistories(embedded.address), { retries: 5, delay: WATCH_MS });
   } catch (error) {
+    const hasDied = !(await isRunning(claim.server));
     await embedded.stop();
-    throw error;
+    throw hasDied ? await startFailure(site.folder) : error;
   }
   return embedded;
 }

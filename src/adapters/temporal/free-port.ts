@@ -1,33 +1,31 @@
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
-import { type AddressInfo, createServer, type Server } from 'node:net';
+import { createServer } from 'node:net';
 import { promisify } from 'node:util';
 
 export const LOOPBACK = '127.0.0.1';
 
+/** Above the ports that Linux hands to clients, one of which could take a port before its server listens on it. */
+const SPARE_PORTS = [61_000, 65_536] as const;
+
 /** Different loopback ports that were free a moment ago. */
 export async function freePorts(count: number): Promise<number[]> {
-  const servers = await Promise.all(Array.from({ length: count }, () => listen(0)));
-  const ports = servers.map((server) => (server.address() as AddressInfo).port);
-  await Promise.all(servers.map(close));
-  return ports;
+  const ports = new Set<number>();
+  while (ports.size < count) {
+    const port = randomInt(...SPARE_PORTS);
+    if (await isPortFree(port)) ports.add(port);
+  }
+  return [...ports];
 }
 
 export async function isPortFree(port: number): Promise<boolean> {
+  const server = createServer((socket) => socket.destroy()).listen(port, LOOPBACK);
   try {
-    await close(await listen(port));
-    return true;
+    await once(server, 'listening');
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'EADDRINUSE') return false;
     throw error;
   }
-}
-
-async function listen(port: number): Promise<Server> {
-  const server = createServer((socket) => socket.destroy()).listen(port, LOOPBACK);
-  await once(server, 'listening');
-  return server;
-}
-
-function close(server: Server): Promise<void> {
-  return promisify(server.close).call(server);
+  await promisify(server.close).call(server);
+  return true;
 }

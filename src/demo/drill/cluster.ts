@@ -1,10 +1,9 @@
-import { randomInt } from 'node:crypto';
 import { appendFileSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { type EmbeddedTemporal, startEmbeddedTemporal } from '../../adapters/temporal/embedded.ts';
-import { isPortFree, LOOPBACK } from '../../adapters/temporal/free-port.ts';
+import { freePorts, LOOPBACK } from '../../adapters/temporal/free-port.ts';
 import { identify, terminate } from '../../adapters/temporal/process-identity.ts';
 import { ControlProcess } from '../control-process.ts';
 import { REPO, SECRETS, TIMING } from './setting.ts';
@@ -145,11 +144,7 @@ export class Cluster {
 
 type Ports = Record<'temporal' | 'webhooks' | 'api', number>;
 
-/** Below the ports that the system hands to clients, one of which could take Temporal's while it is down. */
 async function choosePorts(): Promise<Ports> {
-  for (;;) {
-    const first = randomInt(10_000, 11_998);
-    const ports = { temporal: first, webhooks: first + 1, api: first + 2 };
-    if ((await Promise.all(Object.values(ports).map(isPortFree))).every(Boolean)) return ports;
-  }
+  const [temporal = 0, webhooks = 0, api = 0] = await freePorts(3);
+  return { temporal, webhooks, api };
 }
