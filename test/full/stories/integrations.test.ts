@@ -191,6 +191,13 @@ test('per_minute holds events back', () => {
   expect(at.throttled.posts.length).toBeLessThan(at.good.posts.length);
 });
 
+test('an Issue that is deleted is announced as stopped', async () => {
+  const issue = await world.label('Soon gone', { agent: turns([asks('Which?')]) });
+  await hears(issue, ['started', 'needs-you']);
+  await world.github.deleteIssue(issue.repo, issue.number);
+  await hears(issue, ['started', 'needs-you', 'stopped']);
+});
+
 test('no URL and no secret is in a history or the log, and Control stops cleanly with events waiting', async () => {
   const texts = [...world.log];
   for await (const { workflowId, runId } of world.temporal.workflow.list()) {
@@ -206,11 +213,4 @@ test('no URL and no secret is in a history or the log, and Control stops cleanly
     expect(all.includes(secret.slice('whsec_'.length))).toBe(false);
   }
   expect(await world.control.stop()).toBe(0);
-});
-
-test('an Issue that is deleted is announced as stopped', async () => {
-  const issue = await world.label('Soon gone', { agent: turns([asks('Which?')]) });
-  await hears(issue, ['started', 'needs-you']);
-  await world.github.deleteIssue(issue.repo, issue.number);
-  await hears(issue, ['started', 'needs-you', 'stopped']);
 });
