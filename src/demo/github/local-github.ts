@@ -19,14 +19,11 @@ import { apiRoutes } from './routes/index.ts';
 import { createViews, namedAccount, type Views } from './views.ts';
 import { type Delivery, Webhooks, type WebhookTarget } from './webhooks.ts';
 
-export type { CheckReport } from './automation.ts';
 export type { Fault, Intercepted } from './http/interception.ts';
 export type { Permission, Write } from './model/types.ts';
 export type { LoggedRequest, Observation } from './observations.ts';
 export type { Person } from './person.ts';
-export type { CheckView, ReviewView, ThreadView } from './pull-views.ts';
-export type { ProtectionOptions, RulesetOptions } from './repository-settings.ts';
-export type { CommentView, IssueView, PullView } from './views.ts';
+export type { PullView } from './views.ts';
 
 export interface LocalGitHubOptions {
   /** Where the bare repositories go. The caller removes it. */

@@ -15,7 +15,7 @@ import { openaiResponses } from './openai-responses.ts';
 import type { Failure, ModelCall, Script, Usage } from './script.ts';
 import { strictSchemaProblem } from './strict-schema.ts';
 
-export type { Failure, ModelCall, Reply, Script, Usage } from './script.ts';
+export type { Failure, ModelCall, Script, Usage } from './script.ts';
 
 export const DEFAULT_USAGE: Usage = { input: 100, output: 20 };
 
