@@ -1,0 +1,67 @@
+// The same clone, sandboxed Codex turn, verification and push, with no Temporal and no GitHub API.
+import { randomUUID } from 'node:crypto';
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { noop } from 'es-toolkit';
+import { agentOf } from '../src/adapters/agents/agents.ts';
+import { type Gateway, openGateway } from '../src/adapters/gateway/gateway.ts';
+import { git } from '../src/adapters/git/git.ts';
+import { createSandbox } from '../src/adapters/sandbox/create-sandbox.ts';
+import { runCommand } from '../src/adapters/sandbox/run-command.ts';
+import type { Sandbox } from '../src/adapters/sandbox/sandbox.ts';
+import { COORDINATOR_RESULT } from '../src/config/agent-result.ts';
+import { MODEL, REPO, SECRETS, VERIFY } from './setting.ts';
+import type { Site } from './site.ts';
+
+const VERIFY_LIMITS = { timeoutMs: 600_000, maxOutputBytes: 2000 };
+
+export function baselineSandbox(): Sandbox {
+  const path = process.env.PATH ?? '';
+  return createSandbox({ driver: 'bubblewrap', readPaths: [], hiddenPaths: [], path, env: {} });
+}
+
+/** A sandbox has no network, so the baseline needs the gateway too. */
+export function openUnmeteredGateway(socketDir: string, url: string): Promise<Gateway> {
+  const model = {
+    endpoint: { url, api: 'openai-responses', key: SECRETS.MODEL_KEY } as const,
+    allowance: () => Number.MAX_SAFE_INTEGER,
+    ...{ onTokens: noop, onExhausted: noop, onFault: noop, onRejected: noop, onAnswer: noop, onTraffic: noop },
+  };
+  return openGateway({ socketDir, allowHosts: [], forbidden: [], model });
+}
+
+export async function runBaseline({ dir, github, model }: Site, sandbox: Sandbox): Promise<void> {
+  const name = `baseline-${randomUUID()}`;
+  const root = join(dir, name);
+  const [workspace, home, scratch] = [join(root, 'workspace'), join(root, 'home'), join(root, 'scratch')];
+  for (const folder of [home, scratch]) await mkdir(folder, { recursive: true });
+  const remote = { token: SECRETS.GITHUB_TOKEN };
+  await git(root, ['clone', '--quiet', github.repository(REPO).cloneUrl, workspace], remote);
+
+  const gateway = await openUnmeteredGateway(root, model.url);
+  try {
+    const box = await sandbox.open({ workspace, home, gateway });
+    const end = await agentOf('codex').startTurn({
+      box,
+      settings: { kind: 'codex', model: MODEL, api: 'openai-responses', extensions: [], trustsRepo: false },
+      scratch,
+      conversation: undefined,
+      onConversation: async () => {},
+      prompt: () => 'Add a part',
+      resultSchema: COORDINATOR_RESULT.schema,
+      onEvent: noop,
+      onActivity: noop,
+      quiet: { periodMs: 60_000, modelIdleMs: gateway.modelIdleMs },
+      signal: new AbortController().signal,
+    }).end;
+    if (end.ended !== 'result') throw new Error(`The baseline's turn failed: ${JSON.stringify(end)}`);
+    const { exitCode, output } = await runCommand(box, ['sh', '-c', VERIFY], VERIFY_LIMITS);
+    if (exitCode !== 0) throw new Error(`The baseline's verification failed: ${output}`);
+  } finally {
+    await gateway.close();
+  }
+
+  await git(workspace, ['add', '--all']);
+  await git(workspace, ['commit', '--quiet', '--message', 'Add a part']);
+  await git(workspace, ['push', '--quiet', 'origin', `HEAD:refs/heads/${name}`], remote);
+}

@@ -1,0 +1,23 @@
+import type { Script } from '../../src/demo/model/scripted-model.ts';
+import { label, openIssues, until } from '../actions.ts';
+import type { Figures } from '../figures.ts';
+import { agentScript } from '../setting.ts';
+import { withSite } from '../site.ts';
+
+/** The turn stays open after its first command, so the kill falls in the middle of it. */
+const hangs: Script = (call) => (call.commands.length === 0 ? agentScript(call) : new Promise(() => {}));
+
+export function resume(): Promise<Figures> {
+  return withSite({ script: hangs }, async (site) => {
+    const { calls } = site.model;
+    site.sendWebhooks();
+    await label(site, await openIssues(site, 1));
+    const before = await until('the second model request', () => calls[1]);
+    await site.control.kill();
+    const start = Date.now();
+    site.restart();
+    const after = await until('the next model request', () => calls[2]);
+    if (after.conversation !== before.conversation) throw new Error('The conversation was not resumed.');
+    return { resumeSeconds: (after.at - start) / 1000 };
+  });
+}

@@ -1,0 +1,51 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Webhook } from '../../src/demo/github/observations.ts';
+import { label, openIssues, pauseQueue, workflowOf } from '../actions.ts';
+import { type Figures, percentile } from '../figures.ts';
+import { type SiteOptions, withSite } from '../site.ts';
+
+const PER_SECOND = 50;
+const SECONDS = 30;
+
+/** The hardest case: every delivery is the label of another Issue, which Control takes in meanwhile. */
+export function webhooks(): Promise<Figures> {
+  const labelings: Webhook[] = [];
+  const options: SiteOptions = {
+    // A sweep would make up for a lost delivery.
+    config: { discovery: { every: '24h' } },
+    observe: (seen) => void (seen.kind === 'webhook' && seen.action === 'labeled' && labelings.push(seen)),
+  };
+  return withSite(options, async (site) => {
+    const { github, temporal } = site;
+    await pauseQueue(site);
+    const numbers = await openIssues(site, PER_SECOND * SECONDS);
+    await label(site, numbers);
+    site.sendWebhooks();
+
+    // Each is timed from when it was due, so that a slow answer cannot slow the sender down.
+    const start = performance.now();
+    const waits = await Promise.all(
+      labelings.map(async (webhook, index) => {
+        const due = (index * 1000) / PER_SECOND;
+        await delay(Math.max(0, due - (performance.now() - start)));
+        await github.redeliver({ ...webhook, status: 'lost' });
+        return performance.now() - start - due;
+      }),
+    );
+
+    let stored = 0;
+    for (const number of numbers) {
+      const workflow = temporal.workflow.getHandle(workflowOf(site, number));
+      stored += await workflow.describe().then(
+        () => 1,
+        () => 0,
+      );
+    }
+    const accepted = github.deliveries().filter(({ action, status }) => action === 'labeled' && status === 202).length;
+    return {
+      webhookP99Ms: percentile(waits, 0.99),
+      webhookP50Ms: percentile(waits, 0.5),
+      webhooksLost: numbers.length - Math.min(stored, accepted),
+    };
+  });
+}
