@@ -142,6 +142,13 @@ test('a dead receiver gets its event after a kill -9, and a new receiver hears n
   await world.scheduler.signal('resume', SHOP);
 });
 
+test('an Issue that is deleted is announced as stopped', async () => {
+  const issue = await world.label('Soon gone', { agent: turns([asks('Which?')]) });
+  await hears(issue, ['started', 'needs-you']);
+  await world.github.deleteIssue(issue.repo, issue.number);
+  await hears(issue, ['started', 'needs-you', 'stopped']);
+});
+
 test('a source that may start a run starts one for each opening, and outages and stops are told', async () => {
   const alert = sender(world, 'alerts', SOURCE_SECRET);
   const send = () => alert({ key: 'total', title: 'The total is wrong', body: 'It should be 3.' });
@@ -189,13 +196,6 @@ test('a source that may start a run starts one for each opening, and outages and
 test('per_minute holds events back', () => {
   expect(at.throttled.posts.length).toBeGreaterThan(0);
   expect(at.throttled.posts.length).toBeLessThan(at.good.posts.length);
-});
-
-test('an Issue that is deleted is announced as stopped', async () => {
-  const issue = await world.label('Soon gone', { agent: turns([asks('Which?')]) });
-  await hears(issue, ['started', 'needs-you']);
-  await world.github.deleteIssue(issue.repo, issue.number);
-  await hears(issue, ['started', 'needs-you', 'stopped']);
 });
 
 test('no URL and no secret is in a history or the log, and Control stops cleanly with events waiting', async () => {
