@@ -11,7 +11,7 @@ import { receiptOf } from '../core/pull/receipt.ts';
 import { newApproval, taskId } from '../core/record/approve.ts';
 import { observe } from '../core/record/observe.ts';
 import { commentId } from '../core/record/orders.ts';
-import type { IssueRecord } from '../core/record/record.ts';
+import { approvalOf, type IssueRecord } from '../core/record/record.ts';
 import { tokensSpent } from '../core/record/spend.ts';
 import type { Gone, Snapshot } from '../core/snapshot.ts';
 import { keys } from '../core/store-keys.ts';
@@ -129,7 +129,7 @@ function describe(
     tokens: tokensSpent(record),
     sessions: record.spend.length,
     cost: costOf(record, config.prices),
-    approvedAt: record.approvals.find(({ eventId }) => eventId === record.run?.approval)?.at ?? null,
+    approvedAt: approvalOf(record)?.at ?? null,
     profile: record.run?.profile,
     route: record.work?.route?.name,
     nodes: record.work?.graph && viewGraph(record.work.graph),

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
+import { formatHost } from '../adapters/gateway/host-rules.ts';
 import { readOwnToken } from '../adapters/store/api-token.ts';
 import { LOOPBACK_NAMES } from '../api/access.ts';
 import type { Config } from '../config/control-schema.ts';
@@ -47,5 +48,5 @@ export async function findConnection(command: Command): Promise<Connection> {
 
 function localUrl({ listen: { api } }: Config): string {
   const host = { '0.0.0.0': '127.0.0.1', '::': '::1' }[api.host] ?? api.host;
-  return `http://${host.includes(':') ? `[${host}]` : host}:${api.port}`;
+  return `http://${formatHost({ host, port: api.port })}`;
 }

@@ -8,7 +8,7 @@ import { NEW_WORK_RANK } from './queue/state.ts';
 import { untoldAnswers } from './record/feedback.ts';
 import type { SessionCause } from './record/lane.ts';
 import { isApproved } from './record/observe.ts';
-import { type IssueRecord, isLive, type Work } from './record/record.ts';
+import { approvalOf, type IssueRecord, isLive, type Work } from './record/record.ts';
 import { spendOf } from './record/spend.ts';
 import type { Labels, Settings } from './settings.ts';
 import type { Gone, Snapshot } from './snapshot.ts';
@@ -106,7 +106,7 @@ function agentIsGone(agent: string): Decision {
 
 /** What decides its place in the queue. */
 function turnOf({ snapshot, record, settings, now }: Facts): Pick<SessionStep, 'rank' | 'since'> {
-  const approval = record.approvals.find(({ eventId }) => eventId === record.run.approval);
+  const approval = approvalOf(record);
   const since = approval ? Date.parse(approval.at) : now;
   return { rank: rankOf(hasStarted(record), snapshot.labels, settings.labels), since };
 }

@@ -1,7 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { createSandbox } from '../../src/adapters/sandbox/create-sandbox.ts';
 import { openRig } from './rig.ts';
 
 const reviewed = (findings) => ({ status: 'done', summary: 'Read it all', findings });
@@ -21,14 +20,7 @@ test("Codex's own review reads the commits after the base in a read-only workspa
     return git('rev-parse', 'HEAD').trim();
   };
   const [baseSha] = ['base.js', 'cart.js', 'total.js'].map(commit);
-  const sandbox = createSandbox({
-    driver: 'bubblewrap',
-    readPaths: [],
-    hiddenPaths: [],
-    path: process.env.PATH,
-    env: {},
-  });
-  const turn = rig.start({ review: { baseSha }, box: await sandbox.open({ ...rig.box.spec, readOnly: true }) });
+  const turn = rig.start({ review: { baseSha }, box: await rig.sandbox.open({ ...rig.box.spec, readOnly: true }) });
   const steered = turn.steer('Pass it');
 
   expect(await turn.end).toEqual({ ended: 'result', value: reviewed([finding]) });

@@ -80,7 +80,7 @@ test('two starts at once share one server, with its UI and 30 days of history, u
   expect((await fetch(one.uiUrl)).status).toBe(200);
   const { config } = await (await connect(one)).workflowService.describeNamespace({ namespace: 'default' });
   expect(Number(config.workflowExecutionRetentionTtl.seconds)).toBe(30 * 86_400);
-  expect(await Promise.all(one.ports.map(isPortFree))).toEqual([false, false, false, false]);
+  expect(await Promise.all(one.ports.map((port) => isPortFree(port)))).toEqual([false, false, false, false]);
 
   await one.stop();
   expect([await isPortFree(options.port), existsSync(pidFile)]).toEqual([true, false]);

@@ -18,8 +18,8 @@ export async function freePorts(count: number): Promise<number[]> {
   return [...ports];
 }
 
-export async function isPortFree(port: number): Promise<boolean> {
-  const server = createServer((socket) => socket.destroy()).listen(port, LOOPBACK);
+export async function isPortFree(port: number, host = LOOPBACK): Promise<boolean> {
+  const server = createServer((socket) => socket.destroy()).listen(port, host);
   try {
     await once(server, 'listening');
   } catch (error) {

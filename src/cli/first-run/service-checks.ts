@@ -1,7 +1,6 @@
-import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
-import { createServer, isIPv6 } from 'node:net';
 import { join } from 'node:path';
+import { formatHost } from '../../adapters/gateway/host-rules.ts';
 import { connectTemporal } from '../../adapters/temporal/connect.ts';
 import { isPortFree } from '../../adapters/temporal/free-port.ts';
 import { identify } from '../../adapters/temporal/process-identity.ts';
@@ -55,26 +54,14 @@ export function checkListeners({ listen }: Config): Promise<Finding>[] {
   return Object.entries({ webhooks, api }).map(([name, { host, port }]) => {
     const key = `listen.${name}`;
     return check(key, `Change ${key}.`, async () => {
-      const address = `${isIPv6(host) ? `[${host}]` : host}:${port}`;
+      const address = formatHost({ host, port });
       if (port !== 0 && webhooks.port === api.port && webhooks.host === api.host) {
         return fail(`Both listeners are at ${address}`, 'Change one.');
       }
-      if (await canListen(host, port)) return ok(`${address} is free`);
+      if (await isPortFree(port, host)) return ok(`${address} is free`);
       return (await isControl(address)) ? ok(`a Control is running at ${address}`) : inUse(port, key);
     });
   });
-}
-
-async function canListen(host: string, port: number): Promise<boolean> {
-  const server = createServer().listen(port, host);
-  try {
-    await once(server, 'listening');
-    server.close();
-    return true;
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'EADDRINUSE') return false;
-    throw error;
-  }
 }
 
 function isControl(address: string): Promise<boolean> {

@@ -1,6 +1,6 @@
 import { parseCommand } from '../commands.ts';
 import { short } from '../names.ts';
-import type { IssueRecord, Work } from '../record/record.ts';
+import { approvalOf, type IssueRecord, type Work } from '../record/record.ts';
 import { hasUnseenOrder, openSession } from '../record/sessions.ts';
 import { budgetHold } from '../record/spend.ts';
 import type { Settings } from '../settings.ts';
@@ -81,7 +81,7 @@ export function followRoute(
   if (reviewing && !work.session) work.hold ??= budgetHold(record, reviewing.number, budget);
   if (!lacksPlan(record)) return;
   const draft = outcomeOf(record)?.intent.draft;
-  const owner = record.approvals.find(({ eventId }) => eventId === record.run?.approval)?.by ?? '';
+  const owner = approvalOf(record)?.by ?? '';
   const at = new Date(now).toISOString();
   if (draft)
     recordPlan(record, { version: 2, terms: { ...draft, owner }, by: 'the coordinator', at, from: 'coordinator' });

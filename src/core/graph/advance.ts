@@ -33,9 +33,13 @@ export function advanceGraph(record: IssueRecord, work: Work, budget: Budget): v
   for (const node of graph.nodes.filter(({ spec, session }) => states.get(spec.id) === 'queued' && !session)) {
     const hold = holdOfNextSession(record, graph, budget);
     if (!hold) openSession(record, node, node.checkpoint ? 'message' : 'task');
-    else if (!graph.nodes.some(({ session }) => session)) work.hold = hold;
+    else if (!hasOpenSession(graph)) work.hold = hold;
   }
-  if (!work.hold && !graph.nodes.some(({ session }) => session)) consultCoordinator(record, work, graph, budget);
+  if (!work.hold && !hasOpenSession(graph)) consultCoordinator(record, work, graph, budget);
+}
+
+function hasOpenSession({ nodes }: Graph): boolean {
+  return nodes.some(({ session }) => session);
 }
 
 /** Why the budget has no room for one more. Sessions that are open and have not started are spoken for. */
@@ -47,7 +51,7 @@ export function holdOfNextSession(record: IssueRecord, { nodes }: Graph, budget:
 /** A message for the coordinator that the budget cannot pay for must not halt the nodes that it has paid for. */
 export function keepsCoordinatorWaiting(record: IssueRecord, work: Work, budget: Budget): boolean {
   const graph = activeGraph(work);
-  if (!graph || (!graph.fanIn && !graph.nodes.some(({ session }) => session))) return false;
+  if (!graph || (!graph.fanIn && !hasOpenSession(graph))) return false;
   return holdOfNextSession(record, graph, budget) !== undefined;
 }
 

@@ -70,9 +70,14 @@ export function arrange(specs: NodeSpec[]): { spec: NodeSpec; after: string[] }[
   return sorted(specs, edges).map((spec) => ({ spec, after: edges.get(spec.id) ?? [] }));
 }
 
+/** The written edges, and those that `arrange` adds. */
+export function arrangedEdges(specs: NodeSpec[]): Edges {
+  return new Map(arrange(specs).map(({ spec, after }) => [spec.id, after]));
+}
+
 /** Whether any two nodes could run at the same time. */
 export function hasParallelWork(specs: NodeSpec[]): boolean {
-  const edges: Edges = new Map(arrange(specs).map(({ spec, after }) => [spec.id, after]));
+  const edges = arrangedEdges(specs);
   const waitsFor = (a: NodeSpec, b: NodeSpec): boolean =>
     ancestorsOf(edges, a.id).has(b.id) || a.resources.some((resource) => b.resources.includes(resource));
   return specs.some((a) => specs.some((b) => a !== b && !waitsFor(a, b) && !waitsFor(b, a)));

@@ -1,5 +1,5 @@
 import { oneLine } from '../wording/text.ts';
-import { ancestorsOf, arrange, type Edges } from './order.ts';
+import { ancestorsOf, arrangedEdges } from './order.ts';
 import { covers } from './paths.ts';
 import { isIntegrator, isSameSpec, isWriter, type NodeSpec } from './spec.ts';
 import type { Graph, GraphNode } from './state.ts';
@@ -41,7 +41,7 @@ function boundsProblem({ bounds }: Graph, writer: NodeSpec): string | undefined 
 /** Work that is new comes before every verifier that there was. */
 function uncheckedProblem({ nodes }: Graph, writer: NodeSpec, specs: NodeSpec[]): string | undefined {
   if (nodes.some(({ spec }) => isSameSpec(spec, writer))) return undefined;
-  const edges: Edges = new Map(arrange(specs).map(({ spec, after }) => [spec.id, after]));
+  const edges = arrangedEdges(specs);
   const wasBeforeIntegration = (id: string): boolean =>
     nodes.some(({ spec }) => spec.id === writer.id && isIntegrator(spec) && spec.needs.includes(id));
   const blind = nodes.find(

@@ -4,7 +4,7 @@ import { activeGraph } from '../graph/state.ts';
 import { approveNode, orderNode, retryNodes } from '../graph/steer.ts';
 import type { Order } from '../messages.ts';
 import type { Comment } from '../snapshot.ts';
-import type { IssueRecord, Run, Work } from './record.ts';
+import { approvalOf, type IssueRecord, type Run, type Work } from './record.ts';
 import { addMessage, allowPath, awaitsReply, resumeWork } from './steer.ts';
 
 // What people's comments and operators' orders do to a run.
@@ -27,7 +27,7 @@ export function readComment(steering: Steering, comment: Comment): void {
   const { record, run, work } = steering;
   if (!markRead(work, comment) || !comment.trusted) return;
 
-  const approvedAt = record.approvals.find(({ eventId }) => eventId === run.approval)?.at ?? comment.at;
+  const approvedAt = approvalOf(record)?.at ?? comment.at;
   const beforeApproval = Date.parse(comment.at) < Date.parse(approvedAt);
   const command = parseCommand(comment.body);
   const { by } = comment;

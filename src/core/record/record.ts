@@ -252,3 +252,8 @@ export type LiveRecord = IssueRecord & { run: Run; work: Work };
 export function isLive(record: IssueRecord): record is LiveRecord {
   return record.run !== undefined && record.run.end === undefined && record.work !== undefined;
 }
+
+/** The one that the run rests on. */
+export function approvalOf({ approvals, run }: IssueRecord): Approval | undefined {
+  return approvals.find(({ eventId }) => eventId === run?.approval);
+}

@@ -6,10 +6,7 @@ import type { Finding } from '../providers/inventory.ts';
 import type { IssueRecord } from '../record/record.ts';
 import { codeBlock, codeSpan, plain, quote } from './markdown.ts';
 import { challengeMarker } from './markers.ts';
-import { clip, formatDuration, formatTime, oneLine, plural } from './text.ts';
-
-const bullets = (lines: (string | false | undefined)[]): string =>
-  lines.flatMap((line) => (line ? `- ${line}` : [])).join('\n');
+import { bullets, clip, formatDuration, formatTime, oneLine, plural } from './text.ts';
 
 /** Goal, Bet, route, challenge and plan, in a few lines. */
 export function contractSection(record: IssueRecord): string {

@@ -1,6 +1,7 @@
 import { MAX_NODES, type NodeSpec, ROLE_KINDS } from '../graph/spec.ts';
 import type { NodeState } from '../graph/state.ts';
 import { describeResult, type ParentResult } from './node-prompt.ts';
+import { bullets } from './text.ts';
 
 export interface Choices {
   agents: string[];
@@ -40,7 +41,7 @@ export function graphSoFar({ nodes, bounds }: GraphFacts, choices: Choices): str
   return [
     '## The work graph that you coordinate',
     drafts.join('\n'),
-    rules.flatMap((rule) => (rule ? `- ${rule}` : [])).join('\n'),
+    bullets(rules),
     ...nodes.flatMap(({ result }) => (result ? describeResult(result) : [])),
   ].join('\n\n');
 }

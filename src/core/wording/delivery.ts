@@ -4,7 +4,7 @@ import { named } from '../pull/review.ts';
 import type { Answer, Message } from '../record/lane.ts';
 import { codeBlock, codeSpan, plain } from './markdown.ts';
 import { answersMarker } from './markers.ts';
-import { formatCount, plural } from './text.ts';
+import { bullets, formatCount, plural } from './text.ts';
 
 const MAX_JSON = 30_000;
 
@@ -61,5 +61,5 @@ export function receiptSection(receipt: Receipt): string {
   const json = JSON.stringify(receipt, null, 1).replace(/\n {2,}/g, ' ');
   const details =
     json.length > MAX_JSON ? '' : `\n\n<details><summary>As JSON</summary>\n\n${codeBlock(json)}\n\n</details>`;
-  return `**Delivery receipt**\n${lines.flatMap((line) => (line ? [`- ${line}`] : [])).join('\n')}${details}`;
+  return `**Delivery receipt**\n${bullets(lines)}${details}`;
 }

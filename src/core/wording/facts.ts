@@ -5,7 +5,7 @@ import { short } from '../names.ts';
 import { tally } from '../pull/checks.ts';
 import type { PullFacts } from '../pull/facts.ts';
 import { named } from '../pull/review.ts';
-import type { IssueRecord, Verdict } from '../record/record.ts';
+import { approvalOf, type IssueRecord, type Verdict } from '../record/record.ts';
 import type { Gone, PullState, Snapshot } from '../snapshot.ts';
 import { listSome, oneLine, plural } from './text.ts';
 
@@ -17,8 +17,9 @@ export function factsBehind(snapshot: Snapshot | Gone, record: IssueRecord): Fac
   return Object.entries(facts).flatMap(([name, value]) => (value ? [{ name, value: oneLine(value, 600) }] : []));
 }
 
-function ofRecord({ approvals, run, work }: IssueRecord): Facts {
-  const approval = approvals.find(({ eventId }) => eventId === run?.approval) ?? approvals.at(-1);
+function ofRecord(record: IssueRecord): Facts {
+  const { approvals, run, work } = record;
+  const approval = approvalOf(record) ?? approvals.at(-1);
   const { name, reason } = work?.mode ?? DEFAULT_MODE;
   const unseen = work?.messages.filter(({ seen }) => !seen).length ?? 0;
   const verdict = work?.verdict ?? work?.published;

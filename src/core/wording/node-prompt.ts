@@ -2,7 +2,7 @@ import type { Report } from '../graph/report.ts';
 import type { NodeSpec, RoleKind } from '../graph/spec.ts';
 import type { OpenSession } from '../record/lane.ts';
 import { type SpokenMessage, situation, spoken } from './prompt.ts';
-import { listSome } from './text.ts';
+import { bullets, listSome } from './text.ts';
 
 export interface ParentResult {
   id: string;
@@ -68,7 +68,7 @@ function briefing(facts: NodePromptFacts): string[] {
   return [
     `You are the node "${spec.id}" (${spec.role}) in the work on the GitHub Issue ${issue}. ${DUTIES[spec.kind]}`,
     `## Your objective\n\n${spec.objective}`,
-    rules.flatMap((rule) => (rule ? [`- ${rule}`] : [])).join('\n'),
+    bullets(rules),
     spec.instructions && `## Instructions for your role\n\n${spec.instructions}`,
     facts.instructions && `## The repository's instructions\n\n${facts.instructions}`,
     `## The Issue, of which your objective is one part\n\n${task}`,

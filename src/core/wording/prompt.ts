@@ -1,5 +1,6 @@
 import type { Message, OpenSession } from '../record/lane.ts';
 import type { Verdict } from '../record/record.ts';
+import { bullets } from './text.ts';
 
 const MAX_COMMENT_CHARACTERS = 200_000;
 
@@ -76,7 +77,7 @@ function briefing({ issue, verify, protectedPaths, instructions, hasEdits, offer
   ];
   return [
     `You are resolving the GitHub Issue ${issue}.`,
-    rules.flatMap((rule) => (rule ? [`- ${rule}`] : [])).join('\n'),
+    bullets(rules),
     instructions && `## The repository's instructions\n\n${instructions}`,
   ];
 }

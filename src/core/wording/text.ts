@@ -44,3 +44,8 @@ export function listSome(items: string[], most: number): string {
   const rest = items.length - most;
   return items.slice(0, most).join(', ') + (rest > 0 ? ` and ${formatCount(rest)} more` : '');
 }
+
+/** A Markdown list of the lines that are there. */
+export function bullets(lines: (string | false | null | undefined)[]): string {
+  return lines.flatMap((line) => (line ? `- ${line}` : [])).join('\n');
+}
