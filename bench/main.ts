@@ -7,10 +7,11 @@ import { gateway } from './measures/gateway.ts';
 import { growth } from './measures/growth.ts';
 import { idle, requests } from './measures/requests.ts';
 import { resume } from './measures/resume.ts';
+import { status } from './measures/status.ts';
 import { largeWake, wake } from './measures/wake.ts';
 import { webhooks } from './measures/webhooks.ts';
 
-const MEASURES = { wake, batch, requests, idle, resume, webhooks, growth, large: largeWake, gateway };
+const MEASURES = { wake, batch, requests, idle, resume, webhooks, growth, large: largeWake, gateway, status };
 type Name = keyof typeof MEASURES;
 const NAMES = Object.keys(MEASURES) as Name[];
 

@@ -61,14 +61,14 @@ async function openSite(options: SiteOptions, cleanup: AsyncDisposableStack): Pr
   await createRepository(join(dir, 'seed'), files);
   for (const repo of repos) await github.addRepository(repo, join(dir, 'seed'));
 
-  const [port, uiPort, webhooksPort] = await freePorts(3);
+  const [port, uiPort, webhooksPort, apiPort] = await freePorts(4);
   const configFile = join(dir, 'control.yaml');
   const settings = {
     repos,
     github: { api_url: github.url },
     agents: { codex: { kind: 'codex', model: MODEL } },
     endpoints: { openai: { url: model.url, api: 'openai-responses', key_env: 'MODEL_KEY' } },
-    listen: { webhooks: `${LOOPBACK}:${webhooksPort}`, api: `${LOOPBACK}:0` },
+    listen: { webhooks: `${LOOPBACK}:${webhooksPort}`, api: `${LOOPBACK}:${apiPort}` },
     temporal: { port, ui_port: uiPort },
     data_dir: join(dir, 'data'),
   };

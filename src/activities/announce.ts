@@ -36,7 +36,7 @@ export async function announceIssue(services: Services, job: Job, record: IssueR
     url,
     agent: record.run?.agent ?? '',
     pullRequest: (pull && url.replace(/issues\/\d+$/, `pull/${pull}`)) || null,
-    reason: oneLine(redactor.scrub(reason), MAX_REASON),
+    reason: redactor.line(reason, MAX_REASON),
   });
 
   const timestamp = new Date().toISOString();

@@ -1,5 +1,5 @@
+import { unlessStatus } from '../adapters/github/errors.ts';
 import { readRepository } from '../adapters/github/repository.ts';
-import { unlessStatus } from '../adapters/github/transport.ts';
 import { parseCommand } from '../core/commands.ts';
 import { outcomeOf } from '../core/contract/outcome.ts';
 import { costOf } from '../core/cost.ts';
@@ -16,7 +16,6 @@ import { tokensSpent } from '../core/record/spend.ts';
 import type { Gone, Snapshot } from '../core/snapshot.ts';
 import { keys } from '../core/store-keys.ts';
 import { factsBehind } from '../core/wording/facts.ts';
-import { oneLine } from '../core/wording/text.ts';
 import { type Assessment, timingOf } from '../core/workflow-inputs.ts';
 import { announceIssue } from './announce.ts';
 import { shortDigest } from './digest.ts';
@@ -118,10 +117,10 @@ function describe(
   const { title, url } = 'gone' in snapshot ? { title: record.work?.title ?? '', url: '' } : snapshot;
   return {
     issue: issueName(record),
-    title: oneLine(redactor.scrub(title), 256),
+    title: redactor.line(title, 256),
     url,
     phase,
-    reason: oneLine(redactor.scrub(reason), 1000),
+    reason: redactor.line(reason, 1000),
     workflowId: issueId(record),
     agent: record.run?.agent ?? null,
     pullRequest: record.work?.pull?.url ?? null,

@@ -2,7 +2,8 @@ import type { Mirror, Remote } from '../adapters/git/mirror.ts';
 import type { RepoApi } from '../adapters/github/client.ts';
 import { type Repository, readRepository } from '../adapters/github/repository.ts';
 import type { Policy } from '../config/policy.ts';
-import type { Hold, IssueRecord } from '../core/record/record.ts';
+import type { IssueRecord } from '../core/record/record.ts';
+import type { Hold } from '../core/record/work.ts';
 import { clip } from '../core/wording/text.ts';
 import type { Job } from './job.ts';
 import type { Services } from './services.ts';
@@ -20,7 +21,11 @@ export async function openOrigin({ github }: Services, job: Job, record: IssueRe
   const repo = await readRepository(known);
   if (repo.id !== record.repoId) throw new Error(`${record.repo} is another repository now.`);
   const api = known.at(repo.name);
-  return { api, repo, remote: { url: repo.cloneUrl, token: () => api.token(), signal: job.signal } };
+  return { api, repo, remote: remoteOf(api, repo, job) };
+}
+
+export function remoteOf(api: RepoApi, { cloneUrl }: Repository, { signal }: Job): Remote {
+  return { url: cloneUrl, token: () => api.token(), signal };
 }
 
 export interface Base {

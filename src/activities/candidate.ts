@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Mirror, Remote } from '../adapters/git/mirror.ts';
 import { Staging } from '../adapters/git/staging.ts';
 import type { IssueRef } from '../core/names.ts';
-import type { Candidate } from '../core/record/record.ts';
+import type { Candidate } from '../core/record/work.ts';
 import { keys } from '../core/store-keys.ts';
 import type { Services } from './services.ts';
 

@@ -5,8 +5,9 @@ import type { Mirror } from '../adapters/git/mirror.ts';
 import { type CommandResult, runCommand } from '../adapters/sandbox/run-command.ts';
 import type { Policy } from '../config/policy.ts';
 import { issueName } from '../core/names.ts';
-import type { Check, LiveRecord } from '../core/record/record.ts';
-import { formatDuration, listSome, oneLine } from '../core/wording/text.ts';
+import type { LiveRecord } from '../core/record/record.ts';
+import type { Check } from '../core/record/work.ts';
+import { formatDuration, listSome } from '../core/wording/text.ts';
 import type { Services } from './services.ts';
 
 const MAX_OUTPUT_BYTES = 16 * 1024;
@@ -39,7 +40,7 @@ export async function runCommands(
       const passed = result.exitCode === 0;
       checks.push({
         stage,
-        command: oneLine(redactor.scrub(command), 200),
+        command: redactor.line(command, 200),
         outcome: outcomeOf(result, timeoutMs),
         passed,
       });

@@ -1,9 +1,8 @@
 import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activity';
-import { hasStatus } from '../adapters/github/transport.ts';
+import { hasStatus } from '../adapters/github/errors.ts';
 import { withDeadline } from '../adapters/temporal/signals.ts';
 import { messageOf, RateLimitError } from '../core/errors.ts';
 import { PERMANENT, RATE_LIMITED } from '../core/messages.ts';
-import { oneLine } from '../core/wording/text.ts';
 import type { Services } from './services.ts';
 
 /** One attempt at one activity. */
@@ -48,7 +47,7 @@ export function activity<Input, Result>(
       if (context.cancellationSignal.aborted && context.cancellationDetails?.cancelRequested) {
         throw new CancelledFailure('Cancelled');
       }
-      const message = oneLine(services.redactor.scrub(messageOf(signal.aborted ? signal.reason : error)), 600);
+      const message = services.redactor.line(messageOf(signal.aborted ? signal.reason : error));
       if (error instanceof RateLimitError) throw ApplicationFailure.nonRetryable(message, RATE_LIMITED, error.waitMs);
       const { activityType, workflowExecution } = context.info;
       services.log.warn({ step: activityType, workflowId: workflowExecution?.workflowId }, message);

@@ -7,6 +7,7 @@ import { observe } from '../core/record/observe.ts';
 import type { IssueRecord } from '../core/record/record.ts';
 import type { Gone, Snapshot } from '../core/snapshot.ts';
 import type { Step } from '../core/step.ts';
+import { remoteOf } from './base.ts';
 import type { Job } from './job.ts';
 import type { Services } from './services.ts';
 
@@ -22,7 +23,7 @@ export async function readGitHub(
   // From git, which costs no quota.
   const policyAt = (repo: Repository, branch: string, sha: string): Promise<PullFacts['policy']> =>
     mirrors.using(repo.id, async (mirror) => {
-      await mirror.ensureCommit({ url: repo.cloneUrl, token: () => api.token(), signal: job.signal }, sha, branch);
+      await mirror.ensureCommit(remoteOf(api, repo, job), sha, branch);
       const policy = await mirror.readPolicy(sha);
       return 'value' in policy ? policy.value : policy;
     });
@@ -30,8 +31,7 @@ export async function readGitHub(
   async function policyProfile(repo: Repository): Promise<string | undefined> {
     if (Object.keys(config.profiles).length === 0) return undefined;
     return mirrors.using(repo.id, async (mirror) => {
-      const remote = { url: repo.cloneUrl, token: () => api.token(), signal: job.signal };
-      const head = await mirror.fetchBranch(remote, repo.defaultBranch);
+      const head = await mirror.fetchBranch(remoteOf(api, repo, job), repo.defaultBranch);
       const policy = head && (await mirror.readPolicy(head));
       return policy && 'value' in policy ? policy.value.profile : undefined;
     });

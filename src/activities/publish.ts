@@ -1,20 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { PushOutcome } from '../adapters/git/staging.ts';
+import { hasStatus } from '../adapters/github/errors.ts';
 import { describePull, ensurePull, type GitHubPull, readPull } from '../adapters/github/pulls.ts';
-import { hasStatus } from '../adapters/github/transport.ts';
 import { createTrust } from '../adapters/github/trust.ts';
 import { readAgentWords } from '../adapters/store/results.ts';
+import { setWatch } from '../adapters/store/watched-pulls.ts';
 import { isVerified } from '../core/decide.ts';
 import { short } from '../core/names.ts';
 import { markPublished, moveHead } from '../core/record/branch.ts';
-import {
-  type Candidate,
-  type IssueRecord,
-  isLive,
-  type LiveRecord,
-  type Verdict,
-  type Work,
-} from '../core/record/record.ts';
+import { type IssueRecord, isLive, type LiveRecord } from '../core/record/record.ts';
+import type { Candidate, Verdict, Work } from '../core/record/work.ts';
 import { changeTitle, pullRequestBody, withChecks } from '../core/wording/comments.ts';
 import { clipStart } from '../core/wording/text.ts';
 import type { CommitInput } from '../core/workflow-inputs.ts';
@@ -30,8 +25,11 @@ const READBACK_PAUSE_MS = 250;
 export async function publish(services: Services, job: Job, { issue, sha }: CommitInput): Promise<void> {
   const { records, redactor } = services;
   const isWanted = (record: IssueRecord): record is LiveRecord => isLive(record) && isDue(record.work, sha);
+  let isFirstTry = false;
   const record = await records.update(issue, (current) => {
-    if (isWanted(current)) current.work.publishing = sha;
+    if (!isWanted(current)) return;
+    isFirstTry = !current.work.publishing && !current.work.head;
+    current.work.publishing = sha;
   });
   if (!isWanted(record)) return;
   const { candidate, verdict, branch, head } = record.work;
@@ -58,13 +56,15 @@ export async function publish(services: Services, job: Job, { issue, sha }: Comm
   await note((work) => moveHead(work, sha, Date.now()));
 
   try {
-    const opened = await describe(services, origin, record, candidate, verdict);
+    const opened = await describe(services, origin, record, { candidate, verdict, isFirstTry });
     const { number, url, base } = 'pushed' in outcome ? await readBack(origin, job, opened, sha) : opened;
     await note((work) => {
       // Should a person have ended it already, the next assessment sees that change.
       work.pull ??= { number, url, base, state: 'open' };
       markPublished(work, verdict);
     });
+    // Set before the next reading, which then need not be repeated for events that found nobody to wake.
+    await setWatch(services.store, issue.repoId, issue.number, { pull: number, base, commits: [sha] });
   } catch (error) {
     if (!hasStatus(error, ...REFUSED_STATUSES)) throw error;
     await refuse(`${short(sha)} is pushed to ${branch}, but GitHub refused the pull request.`, error.message);
@@ -101,9 +101,9 @@ async function describe(
   services: Services,
   { api, repo }: Origin,
   record: LiveRecord,
-  { sha, result }: Candidate,
-  verdict: Verdict,
+  { candidate, verdict, isFirstTry }: { candidate: Candidate; verdict: Verdict; isFirstTry: boolean },
 ): Promise<GitHubPull> {
+  const { sha, result } = candidate;
   const { branch, title, pull: known } = record.work;
   const summary = known || result === undefined ? '' : await readAgentWords(services, record, result);
   const draft = {
@@ -112,6 +112,7 @@ async function describe(
     base: repo.defaultBranch,
     title: changeTitle(title),
     body: pullRequestBody(record.number, record.run.agent, summary, verdict),
+    isFirstTry,
   };
   const pull = known
     ? await readPull(api, known.number)

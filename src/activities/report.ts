@@ -1,7 +1,6 @@
-import { createHash } from 'node:crypto';
 import { ensureComment } from '../adapters/github/comments.ts';
-import { ensureLabel } from '../adapters/github/issues.ts';
-import { unlessStatus } from '../adapters/github/transport.ts';
+import { unlessStatus } from '../adapters/github/errors.ts';
+import { ensureLabel, readIssue } from '../adapters/github/issues.ts';
 import { readAgentWords } from '../adapters/store/results.ts';
 import { isPassing, type Status } from '../core/messages.ts';
 import { type IssueRef, issueName } from '../core/names.ts';
@@ -9,6 +8,7 @@ import type { Shown } from '../core/record/record.ts';
 import { questionComment, statusComment } from '../core/wording/comments.ts';
 import { questionMarker, STATUS_MARKER } from '../core/wording/markers.ts';
 import { announceIssue } from './announce.ts';
+import { shortDigest } from './digest.ts';
 import { type Job, REFUSED_STATUSES } from './job.ts';
 import { journalStatus } from './journal.ts';
 import type { Services } from './services.ts';
@@ -30,7 +30,7 @@ export async function report(
   const question = hold?.kind === 'question' ? hold.result : undefined;
   const agentSays = question === undefined ? words : undefined;
   const body = redactor.scrub(statusComment(record, status, config, { now: Date.now(), agentSays }));
-  const digest = createHash('sha256').update(body).digest('hex').slice(0, 16);
+  const digest = shortDigest(body);
   const { shown } = record;
   if (shown.digest === digest) return;
 
@@ -56,6 +56,8 @@ export async function report(
     marker: STATUS_MARKER,
     body,
     knownId: shown.commentId,
+    // The Issue was read a moment ago, so this costs no quota. Listing its comments would.
+    isBare: !shown.commentId && (await readIssue(api, issue.number)).comments === 0,
   });
   await note({ commentId, digest, labelled: needsYou });
   log.info({ issue: issueName(record), phase: status.phase }, status.reason);

@@ -59,9 +59,10 @@ async function sweepOnce(services: Services, job: Job, listedName: string): Prom
   const before: SweepMemory = stored ? JSON.parse(stored) : { issues: {}, pulls: {} };
   const readAt = Date.now();
   const [issues, pulls, watched, comments, workflows] = await Promise.all([
-    labelledIssues(services, api, readAt),
+    // With none listed, every workflow is hinted, and finds the repository archived.
+    repo.archived ? ({} as SweepMemory['issues']) : labelledIssues(services, api, readAt),
     listChangedPulls(api, before.pullsSince),
-    digestWatched(services, api, repo.id),
+    repo.archived ? ({} as Record<number, string>) : digestWatched(services, api, repo.id),
     listNewComments(api, before.lastComment),
     runningWorkflows(temporal, `WorkflowType = 'issue' AND WorkflowId STARTS_WITH 'issue-${repo.id}-'`),
   ]);

@@ -34,3 +34,18 @@ export type Policy = z.output<typeof policySchema>;
 export function parsePolicy(source: string, path: string = POLICY_PATH): Parsed<Policy> {
   return parseYaml(path, source, policySchema);
 }
+
+/** The policy, given the entries of `.github/`. Undefined when there is none. */
+export async function readPolicyAmong<Entry extends { path: string; size: number; isPlain: boolean }>(
+  entries: Entry[],
+  read: (entry: Entry) => Promise<string>,
+): Promise<Parsed<Policy> | undefined> {
+  // Taking a misnamed policy for none would publish without the checks that it asks for.
+  const alike = entries.filter(({ path }) => /^\.github\/control\.ya?ml$/i.test(path));
+  const file = alike.find(({ path }) => path === POLICY_PATH) ?? alike[0];
+  if (!file) return undefined;
+  if (!file.isPlain) return { problems: [`${file.path}: must be a plain file, not a link or a folder`] };
+  if (file.size > MAX_POLICY_BYTES)
+    return { problems: [`${file.path}: is larger than ${MAX_POLICY_BYTES / 1024} KiB`] };
+  return parsePolicy(await read(file), file.path);
+}

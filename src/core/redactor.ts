@@ -1,3 +1,5 @@
+import { oneLine } from './wording/text.ts';
+
 /** A shorter secret would match ordinary text, and mangle it. */
 export const MIN_SECRET_LENGTH = 8;
 
@@ -16,5 +18,10 @@ export class Redactor {
 
   scrub(text: string): string {
     return this.secrets().reduce((clean, secret) => clean.replaceAll(secret, '[secret]'), text);
+  }
+
+  /** Scrubbed before it is cut, as a cut could leave half a secret that no search finds. */
+  line(text: string, length = 600): string {
+    return oneLine(this.scrub(text), length);
   }
 }

@@ -1,6 +1,7 @@
 import type { PlanBlock } from './contract/outcome.ts';
 import type { CheckList, PullFacts } from './pull/facts.ts';
-import type { Grant, Pull } from './record/record.ts';
+import type { Grant } from './record/record.ts';
+import type { Pull } from './record/work.ts';
 
 /** What GitHub says of an Issue at one moment. It never enters a workflow's history. */
 export interface Snapshot {

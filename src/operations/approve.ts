@@ -1,7 +1,7 @@
 import { noop } from 'es-toolkit';
 import { digestOf, readText } from '../adapters/github/approved-text.ts';
-import { ensureLabel, readEvents, readIssue } from '../adapters/github/issues.ts';
-import { unlessStatus } from '../adapters/github/transport.ts';
+import { unlessStatus } from '../adapters/github/errors.ts';
+import { ensureLabel, isStillAt, readEvents, readIssue } from '../adapters/github/issues.ts';
 import { hintIssue } from '../adapters/temporal/signals.ts';
 import { type IssueRef, issueId, issueName, isTrigger, sameName } from '../core/names.ts';
 import { grantFor, unknownAgent } from '../core/record/approve.ts';
@@ -28,6 +28,8 @@ export async function approve(
   const issue = { repoId, repo, number };
   const found = await unlessStatus([404, 410], readIssue(api, number));
   if (!found || found.pull_request) throw new OperationError(404, `${issueName(issue)} is not an Issue on GitHub.`);
+  if (!isStillAt(found, repo, number))
+    throw new OperationError(404, `${issueName(issue)} was transferred, and is now ${found.html_url}.`);
   const kept = { issue, url: found.html_url, isNew: false };
 
   const events = await readEvents(api, number);

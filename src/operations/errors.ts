@@ -1,6 +1,5 @@
-import { GitHubError } from '../adapters/github/transport.ts';
+import { GitHubError } from '../adapters/github/errors.ts';
 import { messageOf, RateLimitError } from '../core/errors.ts';
-import { oneLine } from '../core/wording/text.ts';
 import { type Context, OperationError } from './operation.ts';
 
 /** Any failure, with a status, its cause, and no secret. */
@@ -9,5 +8,5 @@ export function explained({ redactor }: Context, error: unknown): OperationError
   const cause = error instanceof Error && error.cause ? ` (${messageOf(error.cause)})` : '';
   const status = error instanceof RateLimitError ? 429 : error instanceof GitHubError ? 502 : 503;
   const lead = (error as Error).name === 'ServiceError' ? 'Temporal does not answer. ' : '';
-  return new OperationError(status, oneLine(redactor.scrub(`${lead}${messageOf(error)}${cause}`), 600));
+  return new OperationError(status, redactor.line(`${lead}${messageOf(error)}${cause}`));
 }

@@ -1,17 +1,13 @@
-import { createHash, randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { hash } from 'node:crypto';
 import { digestOf } from '../adapters/github/approved-text.ts';
 import { findOpened, type IssueDraft, type OpenedIssue, openIssue } from '../adapters/github/new-issue.ts';
-import { updateDocument } from '../adapters/store/documents.ts';
 import type { IssueRef } from '../core/names.ts';
 import { keys } from '../core/store-keys.ts';
 import { submissionMarker } from '../core/wording/markers.ts';
-import { type Context, OperationError } from './operation.ts';
+import { withLease } from './lease.ts';
+import type { Context } from './operation.ts';
 import type { OpenRepository } from './repository.ts';
 
-/** Longer than a look and a write may take at GitHub. */
-const LEASE_MS = 70_000;
-const WAIT_FOR_OTHER = { tries: 40, pauseMs: 250 };
 /** For clocks that differ from GitHub's. */
 const LOOK_BACK_MS = 10 * 60_000;
 
@@ -19,7 +15,6 @@ interface Submission {
   digest: string;
   firstAt: number;
   tries: number;
-  lease?: { holder: string; until: number } | undefined;
   opened?: { number: number; url: string };
 }
 
@@ -40,13 +35,8 @@ export async function ensureKeyedIssue(
   key: string,
   draft: IssueDraft,
 ): Promise<KeyedIssue> {
-  const id = createHash('sha256').update(`${repoId} ${key}`).digest('hex').slice(0, 32);
+  const id = hash('sha256', `${repoId} ${key}`).slice(0, 32);
   const digest = digestOf(draft.title, draft.body);
-  const holder = randomUUID();
-  const change = (edit: (known: Submission) => Submission): Promise<Submission> =>
-    updateDocument<Submission>(store, keys.submission(id), (known) =>
-      edit(known ?? { digest, firstAt: Date.now(), tries: 0 }),
-    );
 
   async function open({ tries, firstAt }: Submission): Promise<OpenedIssue> {
     const marker = submissionMarker(id);
@@ -60,24 +50,17 @@ export async function ensureKeyedIssue(
     );
   }
 
-  for (let waits = 0; waits < WAIT_FOR_OTHER.tries; waits++) {
-    let submission = await change((known) => {
-      if (known.opened || (known.lease?.until ?? 0) > Date.now()) return known;
-      return { ...known, tries: known.tries + 1, lease: { holder, until: Date.now() + LEASE_MS } };
-    });
-    const created = submission.lease?.holder === holder;
-    if (created) {
-      const { number, html_url: url } = await open(submission).catch(async (error: unknown) => {
-        await change((known) => ({ ...known, lease: undefined }));
-        throw error;
-      });
-      submission = await change((known) => ({ ...known, lease: undefined, opened: { number, url } }));
+  const initial: Submission = { digest, firstAt: Date.now(), tries: 0 };
+  return withLease(store, { key: keys.submission(id), initial }, async (submission, save) => {
+    const created = !submission.opened;
+    if (!submission.opened) {
+      submission.tries += 1;
+      await save();
+      const { number, html_url: url } = await open(submission);
+      submission.opened = { number, url };
+      await save();
     }
-    if (submission.opened) {
-      const { number, url } = submission.opened;
-      return { id, issue: { repoId, repo, number }, url, created, sameText: submission.digest === digest };
-    }
-    await sleep(WAIT_FOR_OTHER.pauseMs);
-  }
-  throw new OperationError(503, 'Another request with this key is still opening its Issue. Try again in a minute.');
+    const { number, url } = submission.opened;
+    return { id, issue: { repoId, repo, number }, url, created, sameText: submission.digest === digest };
+  });
 }

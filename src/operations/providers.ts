@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { Providers } from '../adapters/providers/providers.ts';
 import { AGENT_KINDS } from '../core/model.ts';
 import { CAPABILITY_NAMES, PROVIDER_CLASSES } from '../core/providers/inventory.ts';
+import { unknownAgent } from '../core/record/approve.ts';
 import { agentField } from './fields.ts';
 import { OperationError, operation } from './operation.ts';
 
@@ -59,10 +60,7 @@ export const providersResolve = operation({
   tool: { idempotent: true },
   async handle({ config }, { capability, scope, agent = config.default_agent }) {
     const agentKind = config.agents[agent]?.kind;
-    if (!agentKind) {
-      const known = Object.keys(config.agents).join(', ');
-      throw new OperationError(400, `There is no agent "${agent}". The agents are: ${known}.`);
-    }
+    if (!agentKind) throw new OperationError(400, unknownAgent(agent, config.agents) ?? '');
     const request = { capability, scope, agentKind };
     return { ...request, ...(await new Providers(config).resolve(request)) };
   },

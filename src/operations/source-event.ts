@@ -1,22 +1,22 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { z } from 'zod';
 import { ensureComment } from '../adapters/github/comments.ts';
-import { ensureLabel, type Issue, readIssue } from '../adapters/github/issues.ts';
+import { unlessStatus } from '../adapters/github/errors.ts';
+import { ensureLabel, type Issue, isStillAt, readIssue } from '../adapters/github/issues.ts';
 import { reopenIssue } from '../adapters/github/reopen.ts';
-import { unlessStatus } from '../adapters/github/transport.ts';
 import type { SourceSettings } from '../config/integrations.ts';
-import { type IssueRef, issueName, isTrigger, sameName } from '../core/names.ts';
+import { type IssueRef, issueName, isTrigger } from '../core/names.ts';
 import { isLive } from '../core/record/record.ts';
-import { enterEvent, finishEvents, isFinished } from '../core/source-thread.ts';
+import { enterEvent, finishEvents, isFinished, newThread } from '../core/source-thread.ts';
 import { keys } from '../core/store-keys.ts';
 import { SOURCE_MARKER } from '../core/wording/markers.ts';
 import { MAX_SOURCE_BODY, MAX_SOURCE_TITLE, sourceComment, sourceIssue } from '../core/wording/source.ts';
 import { printable } from '../core/wording/text.ts';
 import { approve } from './approve.ts';
 import { ensureKeyedIssue, type KeyedIssue } from './keyed-issue.ts';
+import { withLease } from './lease.ts';
 import type { Context } from './operation.ts';
 import { type OpenRepository, openRepository } from './repository.ts';
-import { withThread } from './source-lease.ts';
 
 const MAX_KEY = 200;
 
@@ -53,7 +53,7 @@ export async function receiveEvent(
   const text = { title: redactor.scrub(event.title), body: redactor.scrub(event.body ?? '') };
   const draft = { ...sourceIssue(source.name, redactor.scrub(event.key), text), labels: source.labels };
 
-  return withThread(store, keys.sourceThread(threadId), async (thread, save) => {
+  return withLease(store, { key: keys.sourceThread(threadId), initial: newThread() }, async (thread, save) => {
     const ensureIssue = (): Promise<KeyedIssue> =>
       ensureKeyedIssue(context, repository, `source ${threadId} ${thread.lost}`, draft);
     if (isFinished(thread, eventId)) {
@@ -91,13 +91,13 @@ export async function receiveEvent(
 }
 
 function digest(...parts: (string | number)[]): string {
-  return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 32);
+  return hash('sha256', JSON.stringify(parts)).slice(0, 32);
 }
 
 /** Undefined once it is deleted or transferred. A 404 proves neither, and must not open a second Issue. */
 async function readUnlessLost({ api, repo }: OpenRepository, { number }: IssueRef): Promise<Issue | undefined> {
   const found = await unlessStatus([410], readIssue(api, number));
-  return found?.number === number && sameName(found.repository_url, repo) ? found : undefined;
+  return found && isStillAt(found, repo, number) ? found : undefined;
 }
 
 /** Closing withdrew the approval. A source must not bring it back, even if no worker has seen the Issue closed. */

@@ -2,7 +2,7 @@ import type { Client } from '@temporalio/client';
 import type { DestinationStream, Logger } from 'pino';
 import { Mirrors } from '../adapters/git/mirrors.ts';
 import { createGitHub } from '../adapters/github/client.ts';
-import { createSandbox } from '../adapters/sandbox/create-sandbox.ts';
+import { operatorsSandbox } from '../adapters/sandbox/operators-sandbox.ts';
 import type { Sandbox } from '../adapters/sandbox/sandbox.ts';
 import { ensureOwnToken } from '../adapters/store/api-token.ts';
 import { prepareDataDir } from '../adapters/store/data-dir.ts';
@@ -141,12 +141,11 @@ export async function startService({ role, config, env, logTo, hiddenPaths = [] 
 }
 
 async function provenSandbox(config: Config, hidden: string[], env: Environment, log: Logger): Promise<Sandbox> {
-  const { driver, read_paths: readPaths, env: sandboxEnv } = config.sandbox;
-  const hiddenPaths = [config.data_dir, ...(config.store.path ? [config.store.path] : []), ...hidden];
-  const sandbox = createSandbox({ driver, readPaths, hiddenPaths, path: env.PATH ?? '', env: sandboxEnv });
+  const sandbox = operatorsSandbox(config, hidden, env);
   const problem = await sandbox.problem();
   if (problem) throw new SetupError(problem);
-  if (driver === 'none') log.warn('sandbox.driver is none: agents can read and do all that this user can.');
+  if (config.sandbox.driver === 'none')
+    log.warn('sandbox.driver is none: agents can read and do all that this user can.');
   return sandbox;
 }
 

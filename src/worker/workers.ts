@@ -58,7 +58,6 @@ export async function startWorkers(services: Services, target: TemporalTarget): 
       maxCachedWorkflows: 200,
       // A scheduler that cannot be replayed would hold up every Issue for good. One that fails is rebuilt.
       workflowFailureErrorTypes: { '*': [], scheduler: ['NondeterminismError'] },
-      // Well under GitHub's 100 requests at once.
       maxConcurrentActivityTaskExecutions: 24,
       // How long a workflow waits for a killed worker before another may take it.
       stickyQueueScheduleToStartTimeout: '2s',

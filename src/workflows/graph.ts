@@ -15,11 +15,8 @@ import { NEW_WORK_RANK } from '../core/queue/state.ts';
 import type { NodeSession } from '../core/step.ts';
 import type { GraphInput } from '../core/workflow-inputs.ts';
 import { persistent } from './activities.ts';
-import { historyIsLong, notify } from './messaging.ts';
+import { mustContinueAsNew, notify } from './messaging.ts';
 import { runAsChild } from './session.ts';
-
-/** A history this many times too long is cut even at the price of interrupting the nodes. */
-const OVERDUE = 8;
 
 interface Child {
   node: string | undefined;
@@ -61,7 +58,7 @@ class Crew {
   }
 
   get mustContinue(): boolean {
-    return historyIsLong(OVERDUE) || (historyIsLong() && this.#waiting !== undefined);
+    return mustContinueAsNew(this.#waiting !== undefined);
   }
 
   /** Why no node runs, or undefined when one does. */

@@ -5,8 +5,9 @@ import { endNodeSession } from '../../src/core/graph/ends.ts';
 import { adoptPlan } from '../../src/core/graph/plan.ts';
 import { statesOf } from '../../src/core/graph/state.ts';
 import { validateGraph } from '../../src/core/graph/validate.ts';
-import { newRecord, newWork } from '../../src/core/record/record.ts';
+import { newRecord } from '../../src/core/record/record.ts';
 import { recordUsage } from '../../src/core/record/spend.ts';
+import { newWork } from '../../src/core/record/work.ts';
 
 export const settingsWith = (budget = {}) =>
   controlSchema.parse({ repos: ['acme/shop'], budget: { sessions_per_issue: 1000, ...budget } });

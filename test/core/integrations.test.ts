@@ -1,7 +1,8 @@
 import { noticesOf } from '../../src/core/notify/events.ts';
 import { dueIssueEvents } from '../../src/core/notify/issue-events.ts';
 import { duePauseEvents, pausesInForce } from '../../src/core/notify/pause-events.ts';
-import { newRecord, newWork } from '../../src/core/record/record.ts';
+import { newRecord } from '../../src/core/record/record.ts';
+import { newWork } from '../../src/core/record/work.ts';
 import { enterEvent, finishEvents, isFinished, newThread, REMEMBERED_EVENTS } from '../../src/core/source-thread.ts';
 import { slackMessage } from '../../src/core/wording/slack.ts';
 import { MAX_SOURCE_BODY, sourceComment, sourceIssue } from '../../src/core/wording/source.ts';

@@ -1,7 +1,7 @@
 import { endOutage, enqueue, release, reportHost } from '../../src/core/queue/changes.ts';
 import { dispatch } from '../../src/core/queue/dispatch.ts';
 import { newQueue } from '../../src/core/queue/state.ts';
-import { newRecord, newWork } from '../../src/core/record/record.ts';
+import { newRecord } from '../../src/core/record/record.ts';
 import {
   checkpointId,
   expire,
@@ -9,6 +9,7 @@ import {
   isWorkspaceWanted,
   mayYetBeNamed,
 } from '../../src/core/record/retention.ts';
+import { newWork } from '../../src/core/record/work.ts';
 import { keys } from '../../src/core/store-keys.ts';
 
 const ISSUE = { repoId: 1, repo: 'acme/shop', number: 7 };

@@ -91,3 +91,10 @@ test('write access covers read access, and not the other way round', () => {
   const permissions = { metadata: 'read', contents: 'read', issues: 'write', pull_requests: 'write', checks: 'write' };
   expect(lackedByApp({ permissions })).toEqual(['contents', 'statuses', 'actions']);
 });
+
+test("an App on Enterprise Server asks for no event that the server's version may lack", () => {
+  const eventsOn = (apiUrl) =>
+    appManifest({ apiUrl, owner: 'acme', webhookUrl: 'https://control.example' }, 'http://127.0.0.1:2').default_events;
+  expect(eventsOn('https://api.github.com')).toContain('issue_dependencies');
+  expect(eventsOn('https://github.example/api/v3')).not.toContain('issue_dependencies');
+});

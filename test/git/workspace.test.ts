@@ -42,9 +42,9 @@ async function afterSetup() {
   });
   const sh = (script) =>
     execFileSync('sh', ['-ec', script], { cwd: workspace.checkout.treeFolder, encoding: 'utf8', stdio: 'pipe' });
-  await workspace.checkout.checkOut(base, 'work', signal);
+  const clean = await workspace.checkOut(base, 'work', signal);
   sh(SETUP);
-  const clean = await workspace.markClean(base, signal);
+  await workspace.markClean(signal);
   async function changes() {
     await workspace.save(base, []);
     const staging = await Staging.create(mkdtempSync(join(place, 'scratch-')), mirror);

@@ -106,7 +106,7 @@ describe('the operations', () => {
     const lines = (input) => show(providersResolve, describeResolution, input);
     expect((await lines({ ...EFFECT, scope: 'live' })).at(-1)).toMatch(/^needs-you: acme\/effect-command offers/);
     expect(await lines({ capability: 'review' })).toEqual(['native  chosen  control/codex-review']);
-    await expect(lines({ capability: 'review', agent: 'bob' })).rejects.toThrow('The agents are: codex, pi');
+    await expect(lines({ capability: 'review', agent: 'bob' })).rejects.toThrow('The operator has set up: codex, pi');
   });
 
   test('list prints the scopes and the digests', async () => {

@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { createSandbox } from '../../src/adapters/sandbox/create-sandbox.ts';
@@ -58,14 +58,4 @@ export async function visible(box, paths) {
   const { exitCode, output } = await runCommand(box, ['sh', '-c', script, 'sh', ...paths], LIMITS);
   expect({ exitCode, output }).toMatchObject({ exitCode: 0 });
   return output.split('\n').filter(Boolean);
-}
-
-export function processesNaming(mark) {
-  return readdirSync('/proc').filter((pid) => {
-    try {
-      return /^\d+$/.test(pid) && readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes(mark);
-    } catch {
-      return false;
-    }
-  });
 }

@@ -4,7 +4,8 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { runCommand } from '../../src/adapters/sandbox/run-command.ts';
 import { eventually } from '../support/eventually.ts';
-import { LIMITS, processesNaming, sh, useHost } from './host.ts';
+import { processesWith } from '../world/processes.ts';
+import { LIMITS, sh, useHost } from './host.ts';
 
 const host = useHost();
 /** A length of sleep that names this test's processes. */
@@ -12,7 +13,7 @@ let mark: string;
 beforeEach(() => {
   mark = `300.${randomInt(1e9, 2e9)}`;
 });
-const allGone = () => eventually(() => expect(processesNaming(mark)).toEqual([]));
+const allGone = () => eventually(() => expect(processesWith(mark)).toEqual([]));
 const startWorker = (job) =>
   spawn(process.execPath, [`${import.meta.dirname}/worker.ts`, JSON.stringify({ spec: host.spec(), ...job })]);
 
@@ -83,14 +84,14 @@ describe.each(['bubblewrap', 'none'])('driver %s', (driver) => {
   test('a child that is left behind ends with the command', async () => {
     expect(await sh(await host.open({ driver }), leaveChild())).toBe('started');
     if (driver === 'none') await allGone();
-    expect(processesNaming(mark)).toEqual([]);
+    expect(processesWith(mark)).toEqual([]);
   });
 
   test('nothing survives kill -9 of the worker', async () => {
     const script = `${leaveChild()}; sleep ${mark}`;
     const worker = startWorker({ settings: host.settings({ driver }), script, socketDir: host.at('data/s') });
     await once(worker.stdout, 'data');
-    await eventually(() => expect(processesNaming(`sleep\0${mark}`)).toHaveLength(2));
+    await eventually(() => expect(processesWith(`sleep\0${mark}`)).toHaveLength(2));
     worker.kill('SIGKILL');
     await allGone();
   });

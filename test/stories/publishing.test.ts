@@ -110,7 +110,7 @@ test("a stranger's pull request from the branch is not adopted, and the commit s
   const issue = await world.openIssue('Fix the total', { agent: turns([run(FIX), done('Adds now.')], [done()]) });
   const { defaultBranch: base } = world.github.repository(SHOP);
   const heal = world.github.intercept(async ({ phase, route }) => {
-    if (phase !== 'before' || route !== 'GET /repos/{owner}/{repo}/pulls') return;
+    if (phase !== 'before' || route !== 'POST /repos/{owner}/{repo}/pulls') return;
     heal();
     await world.github.as('stranger').openPull(SHOP, { title: 'Mine', head: issue.branch, base });
   });

@@ -5,7 +5,7 @@ import { forkPoint, withOnly } from '../../adapters/git/measure.ts';
 import type { Staging } from '../../adapters/git/staging.ts';
 import { outcomeOf, type Prevention } from '../../core/contract/outcome.ts';
 import { TEST_PATH } from '../../core/pull/receipt.ts';
-import type { Check } from '../../core/record/record.ts';
+import type { Check } from '../../core/record/work.ts';
 import { oneLine } from '../../core/wording/text.ts';
 import type { Base } from '../base.ts';
 import { type CheckPlace, checkCommit } from '../commands.ts';

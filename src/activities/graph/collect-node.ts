@@ -64,7 +64,7 @@ export async function collectNode(
   const isRejection = spec.kind === 'verifier' && objection?.kind === 'final' && said.status === 'done';
   const result: NodeResult = {
     outcome: objection ? (isRejection ? 'rejected' : 'failed') : 'passed',
-    reason: oneLine(services.redactor.scrub(objection?.reason ?? said.summary), 500),
+    reason: services.redactor.line(objection?.reason ?? said.summary, 500),
     report: fence,
     digest: shortDigest([stored, change?.digest]),
     change,

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { replay } from '../../adapters/git/merge.ts';
 import type { Mirror, Remote } from '../../adapters/git/mirror.ts';
@@ -21,8 +22,8 @@ export interface Bench {
 export async function importCommit(bench: Bench, { sha, base }: Pick<Change, 'sha' | 'base'>): Promise<void> {
   const { services, issue, mirror, remote, staging, scratch } = bench;
   await mirror.ensureCommit(remote, base);
-  if (sha === base) return;
   const file = join(scratch, `${sha}.bundle`);
+  if (sha === base || existsSync(file)) return;
   if (!(await services.store.download(keys.candidate(issue, sha), file)))
     throw new Error(`The store has lost the commit ${sha}.`);
   if ((await staging.import(file)) !== sha) throw new Error(`The store's bundle of ${sha} holds another commit.`);

@@ -90,8 +90,8 @@ async function joinWork(bench: Bench, record: LiveRecord, graph: Graph, base: Ba
   const { fence } = record;
   const summary = graphSummary(graph);
   await saveResult(services, record, fence, { status: 'done', summary, question: '', feedback: [] });
-  const tree = await staging.treeOf(sha);
-  if (tree === (await staging.treeOf(base.head))) return thenAlso(({ work }, newest) => integrate(work, newest, fence));
+  const [tree = '', baseTree] = await staging.treesOf(sha, base.head);
+  if (tree === baseTree) return thenAlso(({ work }, newest) => integrate(work, newest, fence));
 
   const exchange = join(bench.scratch, 'exchange');
   await mkdir(exchange);

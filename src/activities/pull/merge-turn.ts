@@ -1,6 +1,7 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { updateDocument } from '../../adapters/store/documents.ts';
 import { keys } from '../../core/store-keys.ts';
+import { shortDigest } from '../digest.ts';
 import type { Job } from '../job.ts';
 import { repeat } from '../repeat.ts';
 import type { Services } from '../services.ts';
@@ -22,7 +23,7 @@ export async function inMergeTurn(
   { repoId, branch }: { repoId: number; branch: string },
   work: (job: Job) => Promise<void>,
 ): Promise<boolean> {
-  const key = keys.mergeTurn(repoId, createHash('sha256').update(branch).digest('hex').slice(0, 16));
+  const key = keys.mergeTurn(repoId, shortDigest(branch));
   const holder = randomUUID();
   const leaseMs = config.recovery.heartbeat_timeout * 2;
   let safeUntil = 0;

@@ -8,7 +8,7 @@ import { opinionsIn, readReviews } from '../../adapters/github/reviews.ts';
 import { createTrust } from '../../adapters/github/trust.ts';
 import { workspaceName } from '../../core/names.ts';
 import { awaitsReadback, type Readback, writeReceipt } from '../../core/pull/receipt.ts';
-import type { Work } from '../../core/record/record.ts';
+import type { Work } from '../../core/record/work.ts';
 import type { CommitInput } from '../../core/workflow-inputs.ts';
 import { openOrigin } from '../base.ts';
 import type { Job } from '../job.ts';
@@ -68,7 +68,7 @@ async function confirm(
     return { onBase: false, baseSha: null, mergedTreeVerified: false, changedFiles: [] };
   }
   const baseSha = await staging.git(['rev-parse', `${mergeSha}^`]);
-  const [tree, headTree] = await Promise.all([staging.treeOf(mergeSha), staging.treeOf(headSha)]);
+  const [tree = '', headTree] = await staging.treesOf(mergeSha, headSha);
   const { published, head } = work;
   const asHead = published?.sha === headSha && published.checks.length > 0 && tree === headTree;
   const asCombined = head?.sha === headSha && head.combined?.tree === tree && head.combined.checks.length > 0;

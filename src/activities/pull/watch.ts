@@ -1,16 +1,16 @@
-import { createHash } from 'node:crypto';
 import { readBranch } from '../../adapters/github/branch.ts';
 import { readChecks } from '../../adapters/github/checks.ts';
 import type { RepoApi } from '../../adapters/github/client.ts';
+import { unlessStatus } from '../../adapters/github/errors.ts';
 import { readPull } from '../../adapters/github/pulls.ts';
 import { readReviews } from '../../adapters/github/reviews.ts';
-import { unlessStatus } from '../../adapters/github/transport.ts';
 import { readWatches, setWatch, type Watch } from '../../adapters/store/watched-pulls.ts';
 import { hintIssue } from '../../adapters/temporal/signals.ts';
 import { receiptOf } from '../../core/pull/receipt.ts';
 import { type IssueRecord, isLive } from '../../core/record/record.ts';
 import type { Gone, Snapshot } from '../../core/snapshot.ts';
 import { timingOf } from '../../core/workflow-inputs.ts';
+import { shortDigest } from '../digest.ts';
 import type { Services } from '../services.ts';
 
 /** Tells webhooks and sweeps which commits and which branch this Issue waits on. */
@@ -54,7 +54,7 @@ export async function digestWatched(
       base && once(`branch ${base}`, () => readBranch(api, base)),
       ...commits.map((sha) => once(sha, () => readChecks(api, sha))),
     ]);
-    digests[issue] = createHash('sha256').update(JSON.stringify(facts)).digest('hex').slice(0, 16);
+    digests[issue] = shortDigest(facts);
   }
   return digests;
 }

@@ -7,10 +7,10 @@ import type { NodeEnd } from '../../core/graph/ends.ts';
 import type { Access, NodeSpec } from '../../core/graph/spec.ts';
 import { activeGraph, findNode, type GraphNode } from '../../core/graph/state.ts';
 import type { Lane, OpenSession } from '../../core/record/lane.ts';
-import type { IssueRecord, Work } from '../../core/record/record.ts';
+import type { IssueRecord } from '../../core/record/record.ts';
 import type { SessionEnd } from '../../core/record/sessions.ts';
+import type { Work } from '../../core/record/work.ts';
 import type { PromptFacts } from '../../core/wording/prompt.ts';
-import { oneLine } from '../../core/wording/text.ts';
 import type { Base } from '../base.ts';
 import type { Job } from '../job.ts';
 import type { RecordWatch } from '../record-watch.ts';
@@ -101,8 +101,7 @@ export async function endOpenSession<End extends SessionEnd | NodeEnd>(
   end: End,
   apply: (end: End, work: Work, record: IssueRecord) => void,
 ): Promise<void> {
-  const clean =
-    end.kind === 'failed' ? { ...end, reason: oneLine(attempt.services.redactor.scrub(end.reason), 600) } : end;
+  const clean = end.kind === 'failed' ? { ...end, reason: attempt.services.redactor.line(end.reason) } : end;
   await writeFenced(attempt, (lane, work, record) => {
     if (lane.session?.number === attempt.session.number) apply(clean, work, record);
   });

@@ -62,8 +62,9 @@ async function commit(
   const parents = merging ? [parent, merging] : [parent];
   for (const each of parents) if (each !== base) await mirror.ensureCommit(remote, each);
   const staging = await Staging.create(scratch, mirror);
-  const tree = await staging.treeOf(await staging.import(join(workspace.exchange, TREE_FILE)));
-  if (!merging && tree === (await staging.treeOf(parent))) return undefined;
+  const saved = await staging.import(join(workspace.exchange, TREE_FILE));
+  const [tree = '', parentTree] = await staging.treesOf(saved, parent);
+  if (!merging && tree === parentTree) return undefined;
 
   const bundle = join(scratch, 'candidate.bundle');
   const sha = await staging.commit(tree, parents, commitMessage(record.work.title, record.number, summary), bundle);

@@ -8,8 +8,8 @@ import {
   type WorkspaceState,
 } from '../../adapters/git/workspace.ts';
 import { short } from '../../core/names.ts';
-import type { Hold, Work } from '../../core/record/record.ts';
 import { oldestUsableFence } from '../../core/record/retention.ts';
+import type { Hold, Work } from '../../core/record/work.ts';
 import { clipStart } from '../../core/wording/text.ts';
 import { type Base, MAX_HOLD_OUTPUT } from '../base.ts';
 import { runCommands, staged } from '../commands.ts';
@@ -82,7 +82,7 @@ async function build(
   }
 
   await removeWorkspace(workspace.folder);
-  await workspace.checkout.checkOut(start, branch, signal);
+  const cleanTree = await workspace.checkOut(start, branch, signal);
   const setup = attempt.node?.access === 'read' ? [] : policy.setup;
   const place = { checkout: workspace.checkout, scratch, signal };
   const { checks, output, refused } = await runCommands(services, place, staged('setup', setup));
@@ -92,7 +92,7 @@ async function build(
     const reason = `Setup did not finish: ${failed.command} ${failed.outcome}. ${refused}`.trim();
     return { hold: { kind: 'setup', reason, output: clipStart(output, MAX_HOLD_OUTPUT) } };
   }
-  const cleanTree = await workspace.markClean(start, signal);
+  if (setup.length > 0) await workspace.markClean(signal);
 
   // The edits come after setup: they may be half done, and setup must not trip over them.
   if (checkpoint) {

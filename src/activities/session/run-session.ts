@@ -14,7 +14,6 @@ import { issueName, workspaceName } from '../../core/names.ts';
 import type { Outage } from '../../core/queue/state.ts';
 import type { IssueRecord, LiveRecord } from '../../core/record/record.ts';
 import { timeBudgetHold, tokenBudgetHold } from '../../core/record/spend.ts';
-import { oneLine } from '../../core/wording/text.ts';
 import { type AttemptInput, type AttemptOutcome, OVER } from '../../core/workflow-inputs.ts';
 import { fetchBase } from '../base.ts';
 import { identityOf } from '../commands.ts';
@@ -157,7 +156,7 @@ async function unfinished(attempt: Attempt, outcome: TurnOutcome, endpoint: stri
 }
 
 async function pause({ services, watch, node }: Attempt, outage: Outage): Promise<AttemptOutcome> {
-  const reason = oneLine(services.redactor.scrub(outage.reason), 600);
+  const reason = services.redactor.line(outage.reason);
   const { work } = await services.records.load(watch.record);
   return { outcome: 'paused', outage: { ...outage, reason }, host: laneIn(work, node?.id)?.host };
 }

@@ -9,11 +9,10 @@ import { BUNDLE_REF } from './staging.ts';
 
 const LIMITS = { timeoutMs: 10 * 60_000, maxOutputBytes: 16_384 };
 
-const CHECK_OUT = `
+export const CHECK_OUT = `
 git init --quiet --template= --initial-branch=control .
 echo "$OBJECTS" > .git/objects/info/alternates
-git config user.name "$GIT_AUTHOR_NAME"
-git config user.email "$GIT_AUTHOR_EMAIL"
+printf '[user]\\n\\tname = %s\\n\\temail = %s\\n' "$GIT_AUTHOR_NAME" "$GIT_AUTHOR_EMAIL" >> .git/config
 if [ -e "$EXCHANGE/checkout.bundle" ]; then git fetch --quiet "$EXCHANGE/checkout.bundle" ${BUNDLE_REF}; fi
 git checkout --quiet -B "$BRANCH" "$COMMIT"`;
 

@@ -1,3 +1,5 @@
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { execa } from 'execa';
 import { clipStart } from '../../core/wording/text.ts';
 
@@ -86,4 +88,17 @@ export async function gitSucceeds(folder: string, args: string[]): Promise<boole
     if (error instanceof GitError && error.exitCode !== undefined) return false;
     throw error;
   }
+}
+
+/** The least that git takes for a bare repository. Every step makes one, and `git init` would be one more process. */
+export async function createBare(folder: string): Promise<void> {
+  for (const part of ['objects/info', 'refs/control']) await mkdir(join(folder, part), { recursive: true });
+  await writeFile(join(folder, 'config'), '[core]\n\tbare = true\n', { flush: true });
+  await writeFile(join(folder, 'HEAD'), 'ref: refs/heads/unused\n', { flush: true });
+}
+
+/** What the last fetch of a single ref brought. */
+export async function fetchedCommit(folder: string): Promise<string> {
+  const [sha = ''] = (await readFile(join(folder, 'FETCH_HEAD'), 'utf8')).split('\t');
+  return sha;
 }

@@ -1,6 +1,6 @@
 import { execa } from 'execa';
-import type { Candidate } from '../../core/record/record.ts';
 import type { Rejection } from '../../core/record/verdicts.ts';
+import type { Candidate } from '../../core/record/work.ts';
 import { formatCount, listSome, oneLine } from '../../core/wording/text.ts';
 import { type Change, changesBetween, matcher } from './changes.ts';
 import { gitEnvironment } from './git.ts';

@@ -1,6 +1,6 @@
-import { mkdir, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { GitError, git } from './git.ts';
+import { createBare, fetchedCommit, GitError, git } from './git.ts';
 import type { Mirror, Remote } from './mirror.ts';
 
 /** The one ref in every bundle that Control makes. */
@@ -20,8 +20,7 @@ export class Staging {
 
   static async create(scratch: string, mirror: Mirror, signal?: AbortSignal): Promise<Staging> {
     const folder = join(scratch, 'staging.git');
-    await mkdir(folder);
-    await git(folder, ['init', '--quiet', '--bare', '--template=']);
+    await createBare(folder);
     await writeFile(join(folder, 'objects/info/alternates'), `${mirror.objects}\n`);
     return new Staging(folder, signal);
   }
@@ -37,11 +36,15 @@ export class Staging {
       bundle,
       `+${BUNDLE_REF}:${BUNDLE_REF}`,
     ]);
-    return this.git(['rev-parse', `${BUNDLE_REF}^{commit}`]);
+    return fetchedCommit(this.folder);
   }
 
   treeOf(commit: string): Promise<string> {
     return this.git(['rev-parse', `${commit}^{tree}`]);
+  }
+
+  async treesOf(...commits: string[]): Promise<string[]> {
+    return (await this.git(['rev-parse', ...commits.map((commit) => `${commit}^{tree}`)])).split('\n');
   }
 
   /** Only the tree comes from the agent. Its own commits, with their messages and interim contents, stay behind. */
@@ -58,33 +61,24 @@ export class Staging {
 
   /** Writes a bundle of all that the commit has beyond `known`. */
   async bundle(sha: string, known: string[], file: string): Promise<void> {
-    await this.git(['update-ref', BUNDLE_REF, sha]);
+    await writeFile(join(this.folder, BUNDLE_REF), `${sha}\n`);
     await this.git(['bundle', 'create', '--quiet', file, BUNDLE_REF, '--not', ...known]);
   }
 
   /** Moves the branch from `expected` (undefined: it must not exist) to `sha`, and reads it back. */
   async ensurePushed(remote: Remote, branch: string, sha: string, expected: string | undefined): Promise<PushOutcome> {
     const ref = `refs/heads/${branch}`;
-    const before = await this.#remoteHead(remote, ref);
-    if (before === sha) return { pushed: true };
-    // A branch that was deleted holds nobody's commits, so it may be made again.
-    if (before !== undefined && before !== expected) return { movedTo: before };
-
-    const args = [
-      'push',
-      '--porcelain',
-      `--force-with-lease=${ref}:${before ?? ''}`,
-      '--',
-      remote.url,
-      `${sha}:${ref}`,
-    ];
+    const lease = `--force-with-lease=${ref}:${expected ?? ''}`;
+    const args = ['push', '--porcelain', lease, '--', remote.url, `${sha}:${ref}`];
     const failure = await git(this.folder, args, { token: await remote.token(), signal: remote.signal }).then(
       () => undefined,
       (error: unknown) => error,
     );
     const after = await this.#remoteHead(remote, ref);
     if (after === sha) return { pushed: true };
-    if (after !== before) return { movedTo: after };
+    // A branch that was deleted holds nobody's commits, so it may be made again.
+    if (after === undefined && expected !== undefined) return this.ensurePushed(remote, branch, sha, undefined);
+    if (after !== expected) return { movedTo: after };
     if (failure instanceof GitError && isRefusal(failure.output)) return { refused: failure.output };
     throw failure ?? new Error(`${branch} does not show the push yet`);
   }

@@ -28,10 +28,15 @@ overlay() (
   git write-tree
 )`;
 
-export const MARK_CLEAN = String.raw`${TRACK}
+/** Only straight after a checkout, before untrusted code has run. Its index spares git from hashing every file. */
+export const START_TRACKING = `${TRACK}
 git init --quiet --template=
 echo "$OBJECTS" > "$GIT_DIR/objects/info/alternates"
-git read-tree "$BASE"
+cp -p .git/index "$GIT_DIR/index"
+snapshot > "$GIT_DIR/after-setup"
+git rev-parse "$COMMIT^{tree}"`;
+
+export const MARK_CLEAN = String.raw`${TRACK}
 mkdir -p "$GIT_DIR/info"
 made() { git --literal-pathspecs -c core.quotePath=false ls-files --others --exclude-standard "$@"; }
 {
@@ -42,8 +47,7 @@ made() { git --literal-pathspecs -c core.quotePath=false ls-files --others --exc
   done
 } > "$GIT_DIR/left-out"
 sed 's/[][*? ]/\\&/g; s|^|/|' "$GIT_DIR/left-out" > "$GIT_DIR/info/exclude"
-snapshot > "$GIT_DIR/after-setup"
-git rev-parse "$BASE^{tree}"`;
+snapshot > "$GIT_DIR/after-setup"`;
 
 export const SAVE_CONVERSATION = `(
   cd "$AGENT_HOME"

@@ -4,7 +4,7 @@ import writeFileAtomic from 'write-file-atomic';
 import type { AgentResult } from '../../config/agent-result.ts';
 import { unlessMissing } from '../store/disk.ts';
 import { removeTree } from '../store/host-folder.ts';
-import { Checkout, type CheckoutPlace } from './checkout.ts';
+import { CHECK_OUT, Checkout, type CheckoutPlace } from './checkout.ts';
 import {
   MARK_CLEAN,
   RESTORE_CONVERSATION,
@@ -12,6 +12,7 @@ import {
   SAVE,
   SAVE_CONVERSATION,
   SKIPPED_FILE,
+  START_TRACKING,
 } from './tracker-scripts.ts';
 
 /** Kept beside the workspace, out of the agent's reach. Without it, the workspace counts as unfinished. */
@@ -60,9 +61,14 @@ export class Workspace {
     return writeFileAtomic(join(this.folder, 'state.json'), JSON.stringify(state));
   }
 
-  /** Call it after setup: what setup did is never committed. Returns the base's tree. */
-  markClean(base: string, signal: AbortSignal): Promise<string> {
-    return this.#tracking(MARK_CLEAN, { BASE: base }, signal);
+  /** Returns the base's tree. */
+  checkOut(base: string, branch: string, signal: AbortSignal): Promise<string> {
+    return this.#tracking(CHECK_OUT + START_TRACKING, { COMMIT: base, BRANCH: branch }, signal);
+  }
+
+  /** Call it after setup: what setup did is never committed. */
+  async markClean(signal: AbortSignal): Promise<void> {
+    await this.#tracking(MARK_CLEAN, {}, signal);
   }
 
   /** Leaves the conversation and the working tree in the exchange folder, and returns the tree. */

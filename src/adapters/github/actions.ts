@@ -4,7 +4,7 @@ import { z } from 'zod';
 import type { CiCheck } from '../../core/pull/facts.ts';
 import { clip, printable } from '../../core/wording/text.ts';
 import type { RepoApi } from './client.ts';
-import { hasStatus, unlessStatus } from './transport.ts';
+import { hasStatus, unlessStatus } from './errors.ts';
 
 const LOG_LINES = 150;
 const LOG_LINE_LENGTH = 500;
@@ -20,6 +20,7 @@ const run = z.object({
   run_attempt: z.number().default(1),
 });
 const runs = z.object({ workflow_runs: z.array(run) }).transform(({ workflow_runs }) => workflow_runs);
+/** Asked for by its check run's id, which is also the job's. Were it not, the 404 would only cost a re-run or a log. */
 const job = z.object({ run_attempt: z.number().default(1) });
 
 export function readWorkflowRuns(api: RepoApi, head_sha: string): Promise<z.output<typeof runs>> {

@@ -44,8 +44,13 @@ export function appManifest({ apiUrl, owner, webhookUrl }: AppRequest, redirectU
     public: false,
     default_permissions: APP_PERMISSIONS,
     // GitHub refuses a webhook with no public URL, even one that is switched off.
-    ...(webhookUrl && { hook_attributes: { url: webhookUrl }, default_events: APP_EVENTS }),
+    ...(webhookUrl && { hook_attributes: { url: webhookUrl }, default_events: eventsOn(apiUrl) }),
   };
+}
+
+/** Enterprise Server has no dependencies before 3.19, and the sweeps find their changes anyway. */
+function eventsOn(apiUrl: string): string[] {
+  return APP_EVENTS.filter((event) => event !== 'issue_dependencies' || !apiUrl.endsWith('/api/v3'));
 }
 
 /** The only time that GitHub hands out this key and secret. */
@@ -59,5 +64,5 @@ export function installUrl({ html_url }: z.output<typeof app>): string {
 }
 
 export async function readInstallUrl(github: DirectClient): Promise<string> {
-  return installUrl(app.parse(await github.asApp('GET /app')));
+  return installUrl(app.parse(await github.auth.asApp('GET /app')));
 }

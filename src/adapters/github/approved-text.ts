@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { z } from 'zod';
 import { parsePlanBlock } from '../../config/outcome-plan.ts';
 import type { ApprovedText, Labeling } from '../../core/snapshot.ts';
@@ -71,9 +71,7 @@ export async function readApprovedText(
 }
 
 export function digestOf(title: string, body: string): string {
-  return createHash('sha256')
-    .update(JSON.stringify([title, body]))
-    .digest('hex');
+  return hash('sha256', JSON.stringify([title, body]));
 }
 
 export async function readText(api: RepoApi, number: number): Promise<{ title: string; body: string; edits: Edit[] }> {

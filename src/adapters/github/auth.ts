@@ -3,6 +3,7 @@ import type { Octokit } from '@octokit/rest';
 import { z } from 'zod';
 import type { GitHubCredentials } from '../../config/secrets.ts';
 import type { Redactor } from '../../core/redactor.ts';
+import { ownerAndRepo } from './transport.ts';
 
 const REFRESH_MARGIN_MS = 10 * 60_000;
 
@@ -18,6 +19,8 @@ export interface Auth {
   discard(repo: string): boolean;
   /** The login that Control's own writes appear under. */
   login(): Promise<string>;
+  /** A call in the App's own name, which works before it is installed anywhere. */
+  asApp(route: string, params?: object): Promise<unknown>;
 }
 
 export function createAuth(octokit: Octokit, credentials: GitHubCredentials, redactor: Redactor): Auth {
@@ -29,6 +32,7 @@ function tokenAuth(octokit: Octokit, token: string): Auth {
   return {
     access: async () => ({ token, quota: 'token' }),
     discard: () => false,
+    asApp: () => Promise.reject(new Error('Only a GitHub App can make this call.')),
     async login() {
       login ??= z
         .object({ login: z.string() })
@@ -50,8 +54,7 @@ function appAuth(octokit: Octokit, app: { appId: number; privateKey: string }, r
   }
 
   async function installationOf(name: string): Promise<number> {
-    const [owner, repo] = name.split('/');
-    const found = await asApp('GET /repos/{owner}/{repo}/installation', { owner, repo });
+    const found = await asApp('GET /repos/{owner}/{repo}/installation', ownerAndRepo(name));
     return z.object({ id: z.number() }).parse(found).id;
   }
 
@@ -65,6 +68,7 @@ function appAuth(octokit: Octokit, app: { appId: number; privateKey: string }, r
   }
 
   return {
+    asApp,
     async access(repo) {
       const installationId = installations.get(repo) ?? (await installationOf(repo));
       const known = tokens.get(installationId);

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { BranchRules, MergeMethod, RequiredCheck } from '../../core/pull/facts.ts';
 import type { RepoApi } from './client.ts';
+import { hasStatus } from './errors.ts';
 import type { Repository } from './repository.ts';
-import { hasStatus } from './transport.ts';
 
 /** -1 and null both mean that any App may report the check. */
 const appId = z

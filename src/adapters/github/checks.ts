@@ -3,7 +3,7 @@ import type { CheckList, CheckState, CiCheck } from '../../core/pull/facts.ts';
 import { clip } from '../../core/wording/text.ts';
 import { readWorkflowRuns } from './actions.ts';
 import type { RepoApi } from './client.ts';
-import { hasStatus, unlessStatus } from './transport.ts';
+import { hasStatus, unlessStatus } from './errors.ts';
 
 const MAX_SAYS = 4000;
 const PASSING = ['success', 'neutral', 'skipped'];

@@ -5,8 +5,9 @@ import type { GitHubCredentials } from '../../config/secrets.ts';
 import type { Redactor } from '../../core/redactor.ts';
 import type { Store } from '../store/store.ts';
 import { type Auth, createAuth } from './auth.ts';
+import { GitHubError, hasStatus } from './errors.ts';
 import { isRateLimit, Quota } from './quota.ts';
-import { createOctokit, GitHubError, hasStatus } from './transport.ts';
+import { createOctokit, ownerAndRepo } from './transport.ts';
 
 const PAGE_SIZE = 100;
 const CACHE_CHARACTERS = 32 * 1024 * 1024;
@@ -32,6 +33,7 @@ interface Page {
 interface Shared {
   octokit: Octokit;
   auth: Auth;
+  isApp: boolean;
   quota: Quota;
   pages: LRUCache<string, Page>;
   schemaIds: Map<z.ZodType, number>;
@@ -52,6 +54,7 @@ export function createGitHub({ apiUrl, credentials, redactor, store, onLimit }: 
   const shared: Shared = {
     octokit,
     auth: createAuth(octokit, credentials, redactor),
+    isApp: 'appId' in credentials,
     quota: new Quota(store, onLimit),
     pages: new LRUCache({ maxSize: CACHE_CHARACTERS, sizeCalculation: (page, key) => page.json.length + key.length }),
     schemaIds: new Map(),
@@ -118,7 +121,7 @@ export class RepoApi {
 
   async write<Value>(method: string, path: string, params: Params, schema: z.ZodType<Value>): Promise<Value> {
     const route = `${method} /repos/{owner}/{repo}${path}`;
-    return parse(schema, (await this.#send(route, { ...params, ...this.#ownerAndRepo() }, true)).data, route);
+    return parse(schema, (await this.#send(route, { ...params, ...ownerAndRepo(this.name) }, true)).data, route);
   }
 
   /** Where a download is. The address works for a minute, and needs no token. */
@@ -129,7 +132,7 @@ export class RepoApi {
 
   /** The query gets `$owner` and `$repo` beside `variables`. */
   query<Value>(query: string, variables: Params, schema: z.ZodType<Value>): Promise<Value> {
-    return this.#graphql(query, { ...variables, ...this.#ownerAndRepo() }, schema, false);
+    return this.#graphql(query, { ...variables, ...ownerAndRepo(this.name) }, schema, false);
   }
 
   async mutate(mutation: string, variables: Params): Promise<void> {
@@ -146,15 +149,10 @@ export class RepoApi {
     return parse(schema, data, 'POST /graphql');
   }
 
-  #ownerAndRepo(): { owner: string; repo: string } {
-    const [owner = '', repo = ''] = this.name.split('/');
-    return { owner, repo };
-  }
-
   #url(path: string, params: Params): string {
     return this.#shared.octokit.request.endpoint(`GET /repos/{owner}/{repo}${path}`, {
       ...params,
-      ...this.#ownerAndRepo(),
+      ...ownerAndRepo(this.name),
     }).url;
   }
 
@@ -201,11 +199,13 @@ export class RepoApi {
 
   /** For the few calls that establish who Control is, and so have no installation's quota yet. */
   async #withinQuota<Value>(call: () => Promise<Value>): Promise<Value> {
+    const { quota, isApp } = this.#shared;
+    // A plain token needs no call, and git may use it while the API is limited.
+    if (isApp) await quota.admit('token', { write: false, canWait: false });
     try {
       return await call();
     } catch (error) {
-      if (error instanceof GitHubError && isRateLimit(error))
-        throw await this.#shared.quota.noteLimit('token', error.headers);
+      if (error instanceof GitHubError && isRateLimit(error)) throw await quota.noteLimit('token', error.headers);
       throw error;
     }
   }

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { parseCommand } from '../../core/commands.ts';
 import { sameName } from '../../core/names.ts';
 import type { RepoApi } from './client.ts';
-import { unlessStatus } from './transport.ts';
+import { unlessStatus } from './errors.ts';
 import { actor, loginOf } from './trust.ts';
 
 const comment = z.object({
@@ -39,18 +39,21 @@ export interface MarkedComment {
   marker: string;
   body: string;
   knownId?: number | undefined;
+  /** The Issue was just seen to have no comment at all. */
+  isBare?: boolean;
 }
 
 /** Leaves the Issue with one comment of Control's that starts with the marker, and returns its id. */
-export async function ensureComment(api: RepoApi, { issue, marker, body, knownId }: MarkedComment): Promise<number> {
+export async function ensureComment(api: RepoApi, wanted: MarkedComment): Promise<number> {
+  const { issue, body, knownId, isBare } = wanted;
   const edit = (comment_id: number): Promise<IssueComment> =>
     api.write('PATCH', '/issues/comments/{comment_id}', { comment_id, body }, comment);
   if (knownId && (await unlessStatus([404], edit(knownId)))) return knownId;
 
-  let own = await findOwn(api, issue, marker);
+  let own = isBare ? [] : await findOwn(api, wanted, await api.login());
   if (own.length === 0) {
     const created = await api.write('POST', '/issues/{issue_number}/comments', { issue_number: issue, body }, comment);
-    own = [...(await findOwn(api, issue, marker)), created];
+    own = [...(await findOwn(api, wanted, loginOf(created.user))), created];
   }
   // GitHub has no idempotency key. Should an attempt that was given up for dead have posted too, the older stays.
   const [oldest, ...doubles] = uniqBy(own, ({ id }) => id) as [IssueComment, ...IssueComment[]];
@@ -60,7 +63,7 @@ export async function ensureComment(api: RepoApi, { issue, marker, body, knownId
 }
 
 /** Anyone can copy a marker, so the author counts too. */
-async function findOwn(api: RepoApi, issue: number, marker: string): Promise<IssueComment[]> {
-  const [login, all] = await Promise.all([api.login(), readComments(api, issue)]);
+async function findOwn(api: RepoApi, { issue, marker }: MarkedComment, login: string): Promise<IssueComment[]> {
+  const all = await readComments(api, issue);
   return all.filter(({ user, body }) => body.startsWith(marker) && sameName(loginOf(user), login));
 }

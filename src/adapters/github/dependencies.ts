@@ -2,9 +2,9 @@ import { z } from 'zod';
 import { issueName, sameName } from '../../core/names.ts';
 import type { Dependencies } from '../../core/snapshot.ts';
 import type { RepoApi } from './client.ts';
+import { unlessStatus } from './errors.ts';
 import { repoOfUrl } from './issues.ts';
 import type { Repository } from './repository.ts';
-import { unlessStatus } from './transport.ts';
 
 /** How many Issues the search for a cycle reads. */
 const SEARCH_LIMIT = 50;

@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { sameName } from '../../core/names.ts';
 import type { RepoApi } from './client.ts';
-import { unlessStatus } from './transport.ts';
+import { unlessStatus } from './errors.ts';
 import { actor } from './trust.ts';
 
 const labelName = z.union([z.string(), z.object({ name: z.string() }).transform(({ name }) => name)]);
@@ -55,4 +56,9 @@ export async function ensureLabel(api: RepoApi, issue_number: number, name: stri
       [404],
       api.write('DELETE', '/issues/{issue_number}/labels/{name}', { issue_number, name }, z.unknown()),
     );
+}
+
+/** GitHub answers for a transferred Issue from its new repository, without saying so. */
+export function isStillAt(found: Issue, repo: string, number: number): boolean {
+  return found.number === number && sameName(found.repository_url, repo);
 }

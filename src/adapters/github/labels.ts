@@ -1,6 +1,6 @@
 import type { Labels } from '../../core/settings.ts';
 import type { DirectClient } from './direct-client.ts';
-import { hasStatus, unlessStatus } from './transport.ts';
+import { hasStatus, unlessStatus } from './errors.ts';
 
 export interface Label {
   name: string;

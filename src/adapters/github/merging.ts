@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { MergeGate, MergeMethod } from '../../core/pull/facts.ts';
 import type { RepoApi } from './client.ts';
-import { hasStatus } from './transport.ts';
+import { hasStatus } from './errors.ts';
 
 const GATE = `query MergeGate($owner: String!, $repo: String!, $number: Int!, $after: String) {
   repository(owner: $owner, name: $repo) {

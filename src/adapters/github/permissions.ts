@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { DirectClient } from './direct-client.ts';
-import { hasStatus, unlessStatus } from './transport.ts';
+import { hasStatus, unlessStatus } from './errors.ts';
+import { ownerAndRepo } from './transport.ts';
 
 const PUSH_PROBE_MS = 30_000;
 
@@ -43,8 +44,10 @@ export type RepositoryAccess = z.output<typeof repository> & { scopes: string[] 
 
 /** Undefined when the App is not installed on the repository. */
 export async function readInstallation(github: DirectClient, name: string): Promise<Installation | undefined> {
-  const [owner, repo] = name.split('/');
-  const found = await unlessStatus([404], github.asApp('GET /repos/{owner}/{repo}/installation', { owner, repo }));
+  const found = await unlessStatus(
+    [404],
+    github.auth.asApp('GET /repos/{owner}/{repo}/installation', ownerAndRepo(name)),
+  );
   return found === undefined ? undefined : installation.parse(found);
 }
 

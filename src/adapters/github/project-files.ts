@@ -1,32 +1,33 @@
 import { text } from 'node:stream/consumers';
 import { z } from 'zod';
-import { MAX_POLICY_BYTES, POLICY_PATH, type Policy, parsePolicy } from '../../config/policy.ts';
+import { type Policy, readPolicyAmong } from '../../config/policy.ts';
 import { PROJECT_FILES, type ProjectFiles } from '../../config/propose-policy.ts';
 import type { Parsed } from '../../config/yaml-file.ts';
 import type { DirectClient } from './direct-client.ts';
-import { unlessStatus } from './transport.ts';
+import { unlessStatus } from './errors.ts';
 
-const entries = z.array(z.object({ type: z.string(), path: z.string(), size: z.number() }));
+const entries = z.array(
+  z
+    .object({ type: z.string(), path: z.string(), size: z.number() })
+    .transform(({ type, ...entry }) => ({ ...entry, isPlain: type === 'file' })),
+);
 
 /** From the default branch, with no checkout. */
 export async function readProjectFiles(github: DirectClient, repo: string): Promise<ProjectFiles> {
-  const present = (await filesIn(github, repo, '')).filter(({ path }) => PROJECT_FILES.includes(path));
+  const present = (await entriesIn(github, repo, '')).filter(
+    ({ path, isPlain }) => isPlain && PROJECT_FILES.includes(path),
+  );
   return Object.fromEntries(await Promise.all(present.map(async ({ path }) => [path, await read(github, repo, path)])));
 }
 
 /** The policy on the default branch, or undefined when there is none. */
 export async function readCommittedPolicy(github: DirectClient, repo: string): Promise<Parsed<Policy> | undefined> {
-  const alike = (await filesIn(github, repo, '.github')).filter(({ path }) => /\/control\.ya?ml$/i.test(path));
-  const file = alike.find(({ path }) => path === POLICY_PATH) ?? alike[0];
-  if (!file) return undefined;
-  if (file.size > MAX_POLICY_BYTES)
-    return { problems: [`${file.path}: is larger than ${MAX_POLICY_BYTES / 1024} KiB`] };
-  return parsePolicy(await read(github, repo, file.path), file.path);
+  return readPolicyAmong(await entriesIn(github, repo, '.github'), ({ path }) => read(github, repo, path));
 }
 
-async function filesIn(github: DirectClient, repo: string, folder: string): Promise<z.output<typeof entries>> {
+async function entriesIn(github: DirectClient, repo: string, folder: string): Promise<z.output<typeof entries>> {
   const reply = await unlessStatus([404], github.request('GET', repo, `/contents/${folder}`));
-  return Array.isArray(reply?.data) ? entries.parse(reply.data).filter(({ type }) => type === 'file') : [];
+  return Array.isArray(reply?.data) ? entries.parse(reply.data) : [];
 }
 
 /** Raw, because the JSON form leaves out the content of a file over 1 MB, as lock files often are. */

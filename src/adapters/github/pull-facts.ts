@@ -1,7 +1,7 @@
 import { tally } from '../../core/pull/checks.ts';
 import type { PullFacts } from '../../core/pull/facts.ts';
 import { isMergeable } from '../../core/pull/merge-rules.ts';
-import type { Work } from '../../core/record/record.ts';
+import type { Work } from '../../core/record/work.ts';
 import type { Comment, PullState } from '../../core/snapshot.ts';
 import { readIdleWorkflows } from './actions.ts';
 import { readBase } from './branch.ts';

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { sameName } from '../../core/names.ts';
 import type { PullState } from '../../core/snapshot.ts';
 import type { RepoApi } from './client.ts';
-import { hasStatus } from './transport.ts';
+import { hasStatus } from './errors.ts';
 import { type Actor, actor, loginOf, type Trust } from './trust.ts';
 
 /** A listing leaves out what is optional here. */
@@ -87,14 +87,16 @@ export interface PullDraft {
   sha: string;
   title: string;
   body: string;
+  /** No earlier attempt can have opened it. */
+  isFirstTry: boolean;
 }
 
 export async function ensurePull(
   api: RepoApi,
   trust: Trust,
-  { branch, base, sha, title, body }: PullDraft,
+  { branch, base, sha, title, body, isFirstTry }: PullDraft,
 ): Promise<GitHubPull> {
-  const existing = await findPull(api, trust, branch, sha);
+  const existing = !isFirstTry && (await findPull(api, trust, branch, sha));
   if (existing) return existing;
   try {
     return await api.write('POST', '/pulls', { head: branch, base, title, body }, pull);

@@ -1,21 +1,32 @@
-import { noop } from 'es-toolkit';
+import { delay, noop } from 'es-toolkit';
 import { RateLimitError } from '../../core/errors.ts';
 import { keys } from '../../core/store-keys.ts';
 import { formatTime } from '../../core/wording/text.ts';
 import { readJson, updateDocument } from '../store/documents.ts';
 import type { Store } from '../store/store.ts';
-import type { GitHubError } from './transport.ts';
+import type { GitHubError } from './errors.ts';
 
 const MINUTE_MS = 60_000;
 /** The share of the hourly quota that only deliveries may use. */
 const RESERVE = 0.2;
-/** GitHub allows 80 writes a minute and 500 an hour. Writes that can wait stop short of that. */
+/** GitHub wants writes a second apart, and allows 80 a minute and 500 an hour. Writes that can wait stop short of that. */
 const WRITE_WINDOWS = [
+  { ms: 1000, most: 1 },
   { ms: MINUTE_MS, most: 60 },
   { ms: 60 * MINUTE_MS, most: 350 },
 ];
 
+/** Writers that must wait are sent back this far apart, or a long queue would knock all at once, again and again. */
+const WRITERS_APART_MS = 1000;
+
+const SHORT_WAIT_MS = 3000;
+
 const SHARE_EVERY_MS = 10_000;
+/** A limit that another host has met is known here within this time. */
+const LIMITS_FRESH_MS = 500;
+
+/** When each quota's limit ends. */
+type Limits = Record<string, number>;
 
 interface QuotaLevel {
   limit: number;
@@ -27,7 +38,7 @@ export type QuotaLevels = Record<string, QuotaLevel>;
 
 type Headers = GitHubError['headers'];
 
-/** Keeps every caller, on every host, within what GitHub allows each token. */
+/** Keeps callers within what GitHub allows each token. All hosts obey a limit, and each paces its own writes. */
 export class Quota {
   readonly #store: Store;
   readonly #onLimit: (message: string) => void;
@@ -35,29 +46,45 @@ export class Quota {
   readonly #sharedAt = new Map<string, number>();
   readonly #strikes = new Map<string, number>();
   readonly #writes = new Map<string, number[]>();
+  readonly #lastTurn = new Map<string, number>();
+  #limits: { at: number; read: Promise<Limits | undefined> } | undefined;
 
   constructor(store: Store, onLimit: (message: string) => void) {
     this.#store = store;
     this.#onLimit = onLimit;
   }
 
-  /** Throws when the request must wait. */
-  async admit(quota: string, request: { write: boolean; canWait: boolean }): Promise<void> {
-    const until = (await readJson<Record<string, number>>(this.#store, keys.githubLimit))?.[quota] ?? 0;
+  /** Throws when the request must wait for more than a moment. */
+  async admit(quota: string, { write, canWait }: { write: boolean; canWait: boolean }): Promise<void> {
+    const until = (await this.#readLimits())?.[quota] ?? 0;
     const now = Date.now();
     if (until > now) throw limited(until);
 
-    const writes = (this.#writes.get(quota) ?? []).filter((at) => at > now - 60 * MINUTE_MS);
-    if (request.canWait) {
-      const windows = request.write ? WRITE_WINDOWS : [];
-      const free = Math.max(
-        this.#lowUntil.get(quota) ?? 0,
-        ...windows.map(({ ms, most }) => (writes.at(-most) ?? 0) + ms),
-      );
-      if (free > now)
-        throw new RateLimitError("Waiting, to leave GitHub's quota to work that is under way.", free - now);
+    const writes = this.#writes.get(quota) ?? [];
+    const windows = write ? WRITE_WINDOWS.map(({ ms, most }) => (writes.at(-most) ?? 0) + ms) : [];
+    const free = canWait ? Math.max(now, this.#lowUntil.get(quota) ?? 0, ...windows) : now;
+    if (free > now + SHORT_WAIT_MS) {
+      const turn = write ? this.#nextTurn(quota, free) : free;
+      throw new RateLimitError("Waiting, to leave GitHub's quota to work that is under way.", turn - now);
     }
-    if (request.write) this.#writes.set(quota, [...writes, now]);
+    if (write)
+      this.#writes.set(
+        quota,
+        [...writes.filter((at) => at > now - 60 * MINUTE_MS), free].sort((a, b) => a - b),
+      );
+    if (free > now) await delay(free - now);
+  }
+
+  #readLimits(): Promise<Limits | undefined> {
+    if (!this.#limits || Date.now() - this.#limits.at >= LIMITS_FRESH_MS)
+      this.#limits = { at: Date.now(), read: readJson<Limits>(this.#store, keys.githubLimit) };
+    return this.#limits.read;
+  }
+
+  #nextTurn(quota: string, free: number): number {
+    const turn = Math.max(free, (this.#lastTurn.get(quota) ?? 0) + WRITERS_APART_MS);
+    this.#lastTurn.set(quota, turn);
+    return turn;
   }
 
   noteReply(quota: string, headers: Headers): void {
@@ -85,10 +112,11 @@ export class Quota {
     const now = Date.now();
     const until = Math.max(now + 1000, statedEnd(headers, now) ?? now + MINUTE_MS * 2 ** Math.min(strikes, 4));
     let known = false;
-    await updateDocument<Record<string, number>>(this.#store, keys.githubLimit, (limits = {}) => {
+    await updateDocument<Limits>(this.#store, keys.githubLimit, (limits = {}) => {
       known = (limits[quota] ?? 0) > now;
       return { ...limits, [quota]: Math.max(limits[quota] ?? 0, until) };
     });
+    this.#limits = undefined;
     const error = limited(until);
     if (!known) this.#onLimit(error.message);
     return error;

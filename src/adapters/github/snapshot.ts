@@ -6,8 +6,9 @@ import { isTrigger, sameName } from '../../core/names.ts';
 import type { PullFacts } from '../../core/pull/facts.ts';
 import { receiptOf } from '../../core/pull/receipt.ts';
 import { grantFor, newApproval } from '../../core/record/approve.ts';
-import type { IssueRecord, Work } from '../../core/record/record.ts';
+import type { IssueRecord } from '../../core/record/record.ts';
 import { canResume } from '../../core/record/steer.ts';
+import type { Work } from '../../core/record/work.ts';
 import type { Labels } from '../../core/settings.ts';
 import type { Comment, Gone, Labeling, Snapshot } from '../../core/snapshot.ts';
 import { hasMarker } from '../../core/wording/markers.ts';
@@ -16,12 +17,12 @@ import { readChecks } from './checks.ts';
 import type { RepoApi } from './client.ts';
 import { type IssueComment, readComments } from './comments.ts';
 import { readDependencies } from './dependencies.ts';
-import { type IssueEvent, readEvents, readIssue } from './issues.ts';
+import { unlessStatus } from './errors.ts';
+import { type IssueEvent, isStillAt, readEvents, readIssue } from './issues.ts';
 import { labelledProfile, vouchedLabels } from './label-history.ts';
 import { type PullReading, readPullFacts } from './pull-facts.ts';
 import { findPull, type GitHubPull, readPull } from './pulls.ts';
 import { type Repository, readRepository } from './repository.ts';
-import { unlessStatus } from './transport.ts';
 import { createTrust, loginOf, type Trust } from './trust.ts';
 
 export interface ReadingRules {
@@ -42,8 +43,9 @@ export async function readSnapshot(known: RepoApi, record: IssueRecord, rules: R
   // Read second, so that a rename is never taken for a transfer. A repository out of reach throws, and is tried again.
   const repo = await readRepository(known);
   if (repo.id !== record.repoId) return { gone: `${known.name} is another repository now.` };
+  if (repo.archived) return { gone: `${repo.name} is archived.` };
   if (!issue || issue.pull_request) return { gone: 'The Issue was deleted, or moved out of reach.' };
-  if (issue.number !== number || ![repo.name, known.name].some((name) => sameName(name, issue.repository_url))) {
+  if (![repo.name, known.name].some((name) => isStillAt(issue, name, number))) {
     return { gone: `The Issue was transferred to ${issue.repository_url}.` };
   }
 

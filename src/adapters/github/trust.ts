@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { RepoApi } from './client.ts';
-import { unlessStatus } from './transport.ts';
+import { unlessStatus } from './errors.ts';
 
 /** A deleted account is null. */
 export const actor = z.object({ login: z.string(), type: z.string() }).nullable();

@@ -11,7 +11,7 @@ import type { CallResult, ProviderReceipt } from '../../core/providers/call.ts';
 import { type CapabilityName, type Inputs, type Outputs, writes } from '../../core/providers/inventory.ts';
 import { judgeOffers } from '../../core/providers/resolve.ts';
 import { MIN_SECRET_LENGTH, type Redactor } from '../../core/redactor.ts';
-import { formatDuration, listSome, oneLine } from '../../core/wording/text.ts';
+import { formatDuration, listSome } from '../../core/wording/text.ts';
 import { openGateway } from '../gateway/gateway.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { HostFolder } from '../store/host-folder.ts';
@@ -155,7 +155,7 @@ async function exchange<Name extends CapabilityName>(
     // Scrubbed before it is cut, so that no half of a secret is left.
     const said = redactor.scrub(line.errors).trim().slice(-MAX_REASON_CHARS);
     const parts = [what, refused && `It may not reach ${refused}`, said && `Its last words: ${said}`];
-    const reason = parts.filter(Boolean).map((part) => oneLine(redactor.scrub(part), 2 * MAX_REASON_CHARS));
+    const reason = parts.filter(Boolean).map((part) => redactor.line(part, 2 * MAX_REASON_CHARS));
     return { reason: reason.join('. '), sent: line.sent };
   } finally {
     await line.close();

@@ -6,8 +6,16 @@ import type { HostView } from './host-view.ts';
 import { CONTROL_FOLDER, GATEWAY_PORT, HOME, WORKSPACE } from './layout.ts';
 import { mountArguments } from './mount-arguments.ts';
 import { prepareMountPoints, requestedMounts } from './mount-points.ts';
-import type { RelayPlan } from './relay/main.ts';
-import type { Box, BoxProcess, BoxSpec, GatewayAddress, Mount, SandboxSettings, SpawnOptions } from './sandbox.ts';
+import type {
+  Box,
+  BoxProcess,
+  BoxSpec,
+  GatewayAddress,
+  Mount,
+  RelayPlan,
+  SandboxSettings,
+  SpawnOptions,
+} from './sandbox.ts';
 
 const ISOLATION = [
   ...['--unshare-all', '--unshare-user', '--uid', '1000', '--gid', '1000', '--cap-drop', 'ALL'],
@@ -58,7 +66,7 @@ export function openBubblewrapBox(bwrap: string, view: HostView, settings: Sandb
 function behindRelay({ argv, env, mounts }: Launch, gateway: GatewayAddress, node: string): Launch {
   const plan: RelayPlan = { socketPath: SOCKET, port: GATEWAY_PORT, loopbackHosts: gateway.loopbackHosts ?? [], env };
   return {
-    argv: [node, '--no-warnings', join(RELAY, 'main.ts'), ...argv],
+    argv: [node, join(RELAY, 'main.mjs'), ...argv],
     env: { RELAY_PLAN: JSON.stringify(plan) },
     mounts: [
       ...mounts,

@@ -80,3 +80,11 @@ export interface Sandbox {
   /** Why no sandbox can run on this host and how to fix it, or undefined when one just ran. */
   problem(): Promise<string | undefined>;
 }
+
+/** What the relay inside a sandbox is told. */
+export interface RelayPlan {
+  socketPath: string;
+  port: number;
+  loopbackHosts: HostPort[];
+  env: Record<string, string>;
+}

@@ -7,7 +7,7 @@ import { baseEnvironment, proxyEnvironment } from './environment.ts';
 import { foldersOf, isWithin } from './host-paths.ts';
 import { HOME, WORKSPACE } from './layout.ts';
 import { makeRealFolders, requestedMounts } from './mount-points.ts';
-import { createRelay } from './relay/relay.ts';
+import { createRelay } from './relay/relay.mjs';
 import type { Box, BoxProcess, BoxSpec, GatewayAddress, Mount, SandboxSettings, SpawnOptions } from './sandbox.ts';
 import { findToolchains } from './toolchains.ts';
 

@@ -1,7 +1,6 @@
 import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
-import { promisify } from 'node:util';
 
 export const LOOPBACK = '127.0.0.1';
 
@@ -26,6 +25,6 @@ export async function isPortFree(port: number, host = LOOPBACK): Promise<boolean
     if ((error as NodeJS.ErrnoException).code === 'EADDRINUSE') return false;
     throw error;
   }
-  await promisify(server.close).call(server);
+  await server[Symbol.asyncDispose]();
   return true;
 }

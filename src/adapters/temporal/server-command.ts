@@ -29,6 +29,8 @@ export function serverCommand({ grpc, ui, http, metrics }: ServerPorts): string[
       // One process gains nothing from partitions, and one partition nearly doubles its throughput.
       'matching.numTaskqueueReadPartitions': 1,
       'matching.numTaskqueueWritePartitions': 1,
+      // An activity reaches the worker with the reply to its workflow task.
+      'system.enableActivityEagerExecution': true,
     }),
   ];
 }

@@ -1,4 +1,5 @@
 import type { Client } from '@temporalio/client';
+import type { Priority } from '@temporalio/common';
 import type { Config } from '../../config/control-schema.ts';
 import { ISSUE_SIGNALS } from '../../core/messages.ts';
 import { type IssueRef, issueId, issueName, SCHEDULER_ID, TASK_QUEUE } from '../../core/names.ts';
@@ -47,8 +48,14 @@ export function queueSettingsOf({ limits, recovery }: Config): QueueSettings {
   };
 }
 
-export function schedulerStart(settings: QueueSettings): { workflowId: string; taskQueue: string; args: unknown[] } {
-  return { workflowId: SCHEDULER_ID, taskQueue: TASK_QUEUE, args: [{ settings }] };
+export function schedulerStart(settings: QueueSettings): {
+  workflowId: string;
+  taskQueue: string;
+  args: unknown[];
+  priority: Priority;
+} {
+  // Ahead of the Issues' own tasks, of which a flood of labels makes thousands.
+  return { workflowId: SCHEDULER_ID, taskQueue: TASK_QUEUE, args: [{ settings }], priority: { priorityKey: 1 } };
 }
 
 export async function signalScheduler(

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { pickBy, uniq } from 'es-toolkit';
 import { agentOf } from '../../adapters/agents/agents.ts';
 import { checkEndpoint } from '../../adapters/gateway/check-endpoint.ts';
-import { createSandbox } from '../../adapters/sandbox/create-sandbox.ts';
+import { operatorsSandbox } from '../../adapters/sandbox/operators-sandbox.ts';
 import type { Sandbox } from '../../adapters/sandbox/sandbox.ts';
 import type { Config } from '../../config/control-schema.ts';
 import { type Environment, Secrets } from '../../config/secrets.ts';
@@ -17,10 +17,8 @@ const CHECK_SANDBOX = 'Check the sandbox section of the configuration.';
 
 /** The sandbox, then each agent inside it, as a worker tries them. */
 export function checkSandboxAndAgents(config: Config, env: Environment): Promise<Finding>[] {
-  const { driver, read_paths: readPaths, env: variables } = config.sandbox;
-  const store = config.store.path ? [config.store.path] : [];
-  const hiddenPaths = [config.data_dir, ...store, ...new Secrets(config, env).files()];
-  const sandbox = createSandbox({ driver, readPaths, hiddenPaths, path: env.PATH ?? '', env: variables });
+  const { driver } = config.sandbox;
+  const sandbox = operatorsSandbox(config, new Secrets(config, env).files(), env);
 
   const started = check('sandbox', CHECK_SANDBOX, async () => {
     const [problem, ...advice] = (await sandbox.problem())?.split('\n') ?? [];

@@ -1,5 +1,5 @@
+import { GitHubError } from '../../adapters/github/errors.ts';
 import { isRateLimit } from '../../adapters/github/quota.ts';
-import { GitHubError } from '../../adapters/github/transport.ts';
 
 /** What to do about a failed call. */
 export function githubAdvice(error: unknown, isApp: boolean): string {

@@ -2,6 +2,7 @@ import { difference } from 'es-toolkit';
 import { formatHost, parseHosts } from '../../adapters/gateway/host-rules.ts';
 import { readInstallUrl } from '../../adapters/github/app-manifest.ts';
 import { DirectClient } from '../../adapters/github/direct-client.ts';
+import { unlessStatus } from '../../adapters/github/errors.ts';
 import { controlLabels, missingLabels } from '../../adapters/github/labels.ts';
 import {
   APP_PERMISSIONS,
@@ -13,7 +14,6 @@ import {
   readInstallation,
 } from '../../adapters/github/permissions.ts';
 import { readCommittedPolicy, readProjectFiles } from '../../adapters/github/project-files.ts';
-import { unlessStatus } from '../../adapters/github/transport.ts';
 import type { Config } from '../../config/control-schema.ts';
 import { POLICY_PATH } from '../../config/policy.ts';
 import { proposePolicy } from '../../config/propose-policy.ts';

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import type { Phase } from '../../core/messages.ts';
 import type { Receipt } from '../../core/pull/receipt.ts';
-import { formatCount, formatTime, oneLine, plural } from '../../core/wording/text.ts';
+import { formatCount, formatTime, oneLine, plural, UNITS } from '../../core/wording/text.ts';
 import type { explain } from '../../operations/explain.ts';
 import type { IssueView, StatusPage } from '../../operations/status.ts';
 import { dollars, fieldList, paint, type Style, table } from '../output.ts';
@@ -17,12 +17,6 @@ const COLOURS: Record<Phase, Style> = {
   stopped: 'red',
   done: 'green',
 };
-
-const UNITS = [
-  ['d', 86_400_000],
-  ['h', 3_600_000],
-  ['m', 60_000],
-] as const;
 
 function ageOf(time: string | null | undefined): string {
   if (!time) return '-';

@@ -1,7 +1,8 @@
 import type { Lane, Message } from '../record/lane.ts';
-import type { IssueRecord, Work } from '../record/record.ts';
+import type { IssueRecord } from '../record/record.ts';
 import { openSession, retryAfterFailure } from '../record/sessions.ts';
 import { addMessage } from '../record/steer.ts';
+import type { Work } from '../record/work.ts';
 import type { Settings } from '../settings.ts';
 
 /** Stands where a node's id does, for the session that reviews. No node can have this id. */

@@ -1,8 +1,9 @@
 import { parseCommand } from '../commands.ts';
 import { short } from '../names.ts';
-import { approvalOf, type IssueRecord, type Work } from '../record/record.ts';
+import { approvalOf, type IssueRecord } from '../record/record.ts';
 import { hasUnseenOrder, openSession } from '../record/sessions.ts';
 import { budgetHold } from '../record/spend.ts';
+import type { Work } from '../record/work.ts';
 import type { Settings } from '../settings.ts';
 import type { ApprovedText, Comment, Labeling, Snapshot } from '../snapshot.ts';
 import { oneLine } from '../wording/text.ts';

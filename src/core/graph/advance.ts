@@ -1,7 +1,8 @@
 import { CHALLENGE } from '../contract/challenge.ts';
-import { type Hold, type IssueRecord, isLive, type Work } from '../record/record.ts';
+import { type IssueRecord, isLive } from '../record/record.ts';
 import { hasUnseenOrder, openSession } from '../record/sessions.ts';
 import { budgetHold, spendOf } from '../record/spend.ts';
+import type { Hold, Work } from '../record/work.ts';
 import type { Budget } from '../settings.ts';
 import {
   activeGraph,

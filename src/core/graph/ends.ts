@@ -1,6 +1,7 @@
-import type { Hold, IssueRecord, Work } from '../record/record.ts';
+import type { IssueRecord } from '../record/record.ts';
 import { hasUnseenOrder, markSeen, retryAfterFailure } from '../record/sessions.ts';
 import { addMessage } from '../record/steer.ts';
+import type { Hold, Work } from '../record/work.ts';
 import type { Settings } from '../settings.ts';
 import { plural } from '../wording/text.ts';
 import { advanceGraph, holdOfNextSession } from './advance.ts';

@@ -1,5 +1,5 @@
 import type { Footing } from '../record/lane.ts';
-import type { Candidate, Work } from '../record/record.ts';
+import type { Candidate, Work } from '../record/work.ts';
 import type { Budget } from '../settings.ts';
 import { oneLine, plural } from '../wording/text.ts';
 import { conclude, failure, sendBack } from './ends.ts';

@@ -1,4 +1,4 @@
-import type { Work } from '../record/record.ts';
+import type { Work } from '../record/work.ts';
 import { arrange } from './order.ts';
 import { isSameSpec, type NodeSpec } from './spec.ts';
 import { activeGraph, type Graph, type GraphNode, isDoneForGood } from './state.ts';

@@ -1,4 +1,4 @@
-import type { Work } from '../record/record.ts';
+import type { Work } from '../record/work.ts';
 import type { Settings } from '../settings.ts';
 import type { Decision, GraphStep, NodeSession } from '../step.ts';
 import { listSome, oneLine } from '../wording/text.ts';

@@ -1,5 +1,5 @@
 import type { Lane } from '../record/lane.ts';
-import type { Work } from '../record/record.ts';
+import type { Work } from '../record/work.ts';
 import { ancestorsOf } from './order.ts';
 import { isIntegrator, isWriter, type NodeSpec } from './spec.ts';
 

@@ -1,6 +1,6 @@
 import type { Order } from '../messages.ts';
-import type { Work } from '../record/record.ts';
 import { addMessage } from '../record/steer.ts';
+import type { Work } from '../record/work.ts';
 import { oneLine } from '../wording/text.ts';
 import { failedNodes, forget } from './advance.ts';
 import { interruptEffect } from './ends.ts';

@@ -1,5 +1,5 @@
 import { sameName, short } from '../names.ts';
-import type { Head } from '../record/record.ts';
+import type { Head } from '../record/work.ts';
 import type { Decision } from '../step.ts';
 import { plural } from '../wording/text.ts';
 import { type CheckTally, newestTries } from './checks.ts';

@@ -1,8 +1,9 @@
 import { CHALLENGE } from '../contract/challenge.ts';
 import { outcomeOf } from '../contract/outcome.ts';
 import { short } from '../names.ts';
-import type { Check, IssueRecord, Work } from '../record/record.ts';
+import type { IssueRecord } from '../record/record.ts';
 import { tokensSpent } from '../record/spend.ts';
+import type { Check, Work } from '../record/work.ts';
 import type { Settings } from '../settings.ts';
 import type { Snapshot } from '../snapshot.ts';
 import type { Decision } from '../step.ts';

@@ -1,4 +1,4 @@
-import type { Head } from '../record/record.ts';
+import type { Head } from '../record/work.ts';
 import type { PullState } from '../snapshot.ts';
 import type { Decision, Facts } from '../step.ts';
 import { formatDuration, listSome, oneLine } from '../wording/text.ts';

@@ -10,8 +10,9 @@ import { awaitsReadback } from '../pull/receipt.ts';
 import type { Settings } from '../settings.ts';
 import type { ApprovedText, Labeling, Snapshot } from '../snapshot.ts';
 import { oneLine } from '../wording/text.ts';
-import { type Grant, type IssueRecord, isLive, newWork, type Work } from './record.ts';
+import { type Grant, type IssueRecord, isLive } from './record.ts';
 import { addMessage, resumeWork } from './steer.ts';
+import { newWork, type Work } from './work.ts';
 
 /** The newest trusted label event, when it is newer than all that were acted on. */
 export function newApproval(record: IssueRecord, labelings: Labeling[]): Labeling | undefined {

@@ -1,7 +1,8 @@
 import { nameFixingCommit } from './feedback.ts';
-import type { Candidate, IssueRecord, Verdict, Work } from './record.ts';
+import type { IssueRecord } from './record.ts';
 import { hasUnseenOrder, openSession } from './sessions.ts';
 import { addMessage } from './steer.ts';
+import type { Candidate, Verdict, Work } from './work.ts';
 
 /** Notes the commit that the branch is at. All that was known of the head before it is void. */
 export function moveHead(work: Work, sha: string, now: number): void {

@@ -1,6 +1,6 @@
 import { oneLine } from '../wording/text.ts';
 import type { Answer, Message } from './lane.ts';
-import type { Work } from './record.ts';
+import type { Work } from './work.ts';
 
 const MAX_REASON = 200;
 /** So many answers always fit in one comment. */

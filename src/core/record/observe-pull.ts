@@ -3,8 +3,9 @@ import { tally } from '../pull/checks.ts';
 import { findCauses } from '../pull/ci-rules.ts';
 import type { PullFacts } from '../pull/facts.ts';
 import type { PullState, Snapshot } from '../snapshot.ts';
-import type { IssueRecord, Run, Work } from './record.ts';
+import type { IssueRecord, Run } from './record.ts';
 import { addMessage, awaitsReply, resumeWork } from './steer.ts';
+import type { Work } from './work.ts';
 
 export function notePullState(record: IssueRecord, { pull }: Snapshot, now: number): void {
   const { run, work } = record;

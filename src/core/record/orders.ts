@@ -4,8 +4,9 @@ import { activeGraph } from '../graph/state.ts';
 import { approveNode, orderNode, retryNodes } from '../graph/steer.ts';
 import type { Order } from '../messages.ts';
 import type { Comment } from '../snapshot.ts';
-import { approvalOf, type IssueRecord, type Run, type Work } from './record.ts';
+import { approvalOf, type IssueRecord, type Run } from './record.ts';
 import { addMessage, allowPath, awaitsReply, resumeWork } from './steer.ts';
+import type { Work } from './work.ts';
 
 // What people's comments and operators' orders do to a run.
 

@@ -3,8 +3,9 @@ import { activeGraph } from '../graph/state.ts';
 import { keys } from '../store-keys.ts';
 import { unfinishedWork } from './approve.ts';
 import type { Lane } from './lane.ts';
-import { type IssueRecord, isLive, newWork, type Work } from './record.ts';
+import { type IssueRecord, isLive } from './record.ts';
 import { canResume } from './steer.ts';
+import { newWork, type Work } from './work.ts';
 
 const NAMED_WITHIN_MS = 60 * 60_000;
 

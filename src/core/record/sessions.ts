@@ -3,7 +3,8 @@ import { adoptPlan, type Plan } from '../graph/plan.ts';
 import type { Settings } from '../settings.ts';
 import { answerFeedback, type Claims } from './feedback.ts';
 import type { Lane, Message, OpenSession, SessionCause } from './lane.ts';
-import type { Candidate, Hold, IssueRecord, Work } from './record.ts';
+import type { IssueRecord } from './record.ts';
+import type { Candidate, Hold, Work } from './work.ts';
 
 export function openSession(record: IssueRecord, lane: Lane, cause: SessionCause, after?: OpenSession['after']): void {
   record.lastSession += 1;

@@ -1,7 +1,8 @@
 import type { Tokens } from '../cost.ts';
 import type { Budget } from '../settings.ts';
 import { formatCount, formatDuration } from '../wording/text.ts';
-import type { Hold, IssueRecord, SessionSpend } from './record.ts';
+import type { IssueRecord, SessionSpend } from './record.ts';
+import type { Hold } from './work.ts';
 
 export function spendOf(record: IssueRecord, session: number | undefined): SessionSpend | undefined {
   return record.spend.find((entry) => entry.session === session);

@@ -1,8 +1,9 @@
 import { activeGraph } from '../graph/state.ts';
 import type { Lane, Message } from './lane.ts';
-import type { HoldKind, IssueRecord, Run, RunEnd, Work } from './record.ts';
+import type { IssueRecord, Run, RunEnd } from './record.ts';
 import { causeOfUnseen, hasUnseenOrder, openSession } from './sessions.ts';
 import { spendOf } from './spend.ts';
+import type { HoldKind, Work } from './work.ts';
 
 /** The holds that a plain comment answers. Elsewhere a comment may be talk between people, and spends nothing. */
 const ANSWERED_BY_REPLY: HoldKind[] = ['question', 'blocked', 'no-change', 'ci'];

@@ -1,8 +1,9 @@
 import { short } from '../names.ts';
 import type { Budget } from '../settings.ts';
 import { plural } from '../wording/text.ts';
-import type { IssueRecord, Verdict, Work } from './record.ts';
+import type { IssueRecord } from './record.ts';
 import { openSession } from './sessions.ts';
+import type { Verdict, Work } from './work.ts';
 
 export interface Rejection {
   kind: 'protected' | 'rejected';

@@ -5,7 +5,8 @@ import { short } from '../names.ts';
 import { tally } from '../pull/checks.ts';
 import type { PullFacts } from '../pull/facts.ts';
 import { named } from '../pull/review.ts';
-import { approvalOf, type IssueRecord, type Verdict } from '../record/record.ts';
+import { approvalOf, type IssueRecord } from '../record/record.ts';
+import type { Verdict } from '../record/work.ts';
 import type { Gone, PullState, Snapshot } from '../snapshot.ts';
 import { listSome, oneLine, plural } from './text.ts';
 

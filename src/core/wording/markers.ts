@@ -1,3 +1,4 @@
+import { isFinding } from '../contract/challenge.ts';
 import type { Message } from '../record/lane.ts';
 import { WORD_JOINER } from './markdown.ts';
 
@@ -24,7 +25,7 @@ export function hasMarker(body: string): boolean {
 
 /** Each challenge numbers its findings from 1, so the comment that has them is part of their name. */
 export function answersMarker(first: Message | undefined): string {
-  const comment = first?.id.startsWith('finding-') ? `-${first.url?.split('-').at(-1)}` : '';
+  const comment = first && isFinding(first) ? `-${first.url?.split('-').at(-1)}` : '';
   return `${PREFIX}answers ${first?.id}${comment} -->`;
 }
 

@@ -1,6 +1,7 @@
 import { activeGraph, statesOf } from '../graph/state.ts';
 import type { Phase } from '../messages.ts';
-import type { HoldKind, IssueRecord, RunEnd } from '../record/record.ts';
+import type { IssueRecord, RunEnd } from '../record/record.ts';
+import type { HoldKind } from '../record/work.ts';
 
 const RETRY = 'comment `/control retry`';
 const TELL = '`/control tell TEXT` gives the agent new directions';

@@ -1,5 +1,5 @@
 import type { Message, OpenSession } from '../record/lane.ts';
-import type { Verdict } from '../record/record.ts';
+import type { Verdict } from '../record/work.ts';
 import { bullets } from './text.ts';
 
 const MAX_COMMENT_CHARACTERS = 200_000;

@@ -1,4 +1,5 @@
 import type { ModelCall, Reply } from '../model/script.ts';
+import { nodeOf } from '../model/script.ts';
 import { STRAYING, VERIFIER, WRITERS } from './graph-story.ts';
 import { MAINTAINERS_ANSWER, partOf, REVIEWERS_REQUEST } from './setting.ts';
 import type { Plot } from './stories.ts';
@@ -18,10 +19,6 @@ export function issueOf({ prompts }: ModelCall): number {
 }
 
 /** Undefined where one agent does the Issue. */
-export function nodeOf({ prompts }: ModelCall): string | undefined {
-  return /^You are the node "(.+?)"/.exec(prompts[0] ?? '')?.[1];
-}
-
 /** Told by what Control has said, since a crash adds prompts without adding turns. */
 export function turnOf({ prompts }: ModelCall): number {
   return prompts.some((prompt) => SECOND_TURN.some((cause) => prompt.includes(cause))) ? 2 : 1;

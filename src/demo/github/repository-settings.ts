@@ -30,6 +30,8 @@ export interface RepositorySettings {
   hideRules(repo: string): () => void;
   /** Re-running jobs answers 403. */
   forbidReruns(repo: string): () => void;
+  /** Shows it as archived. Writes are still taken. */
+  archive(repo: string): () => void;
 }
 
 /** Naming any part of the pull request rule turns it on. */
@@ -67,7 +69,7 @@ export function createRepositorySettings(hub: Hub): RepositorySettings {
     return () => remove(rules);
   }
 
-  function turnOn(name: string, flag: 'rulesHidden' | 'rerunsForbidden'): () => void {
+  function turnOn(name: string, flag: 'rulesHidden' | 'rerunsForbidden' | 'archived'): () => void {
     const repo = namedRepository(hub, name);
     repo[flag] = true;
     return () => {
@@ -81,5 +83,6 @@ export function createRepositorySettings(hub: Hub): RepositorySettings {
     protectBranch: (repo, rules) => addRules(repo, 'classic', rules),
     hideRules: (repo) => turnOn(repo, 'rulesHidden'),
     forbidReruns: (repo) => turnOn(repo, 'rerunsForbidden'),
+    archive: (repo) => turnOn(repo, 'archived'),
   };
 }

@@ -48,3 +48,7 @@ export interface ModelCall {
 }
 
 export type Script = (call: ModelCall) => Reply | Promise<Reply>;
+
+export function nodeOf({ prompts }: ModelCall): string | undefined {
+  return /^You are the node "(.+?)"/.exec(prompts[0] ?? '')?.[1];
+}

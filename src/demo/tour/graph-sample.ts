@@ -1,5 +1,7 @@
 // The sample for `demo --graph`: the same shop, with a second module that has the same fault.
+
 import type { Reply, Script } from '../model/script.ts';
+import { nodeOf } from '../model/script.ts';
 import { SAMPLE_CHECK, SAMPLE_FILES } from './sample.ts';
 
 export const GRAPH_ISSUE = {
@@ -61,10 +63,12 @@ const TURNS: Record<string, Reply[]> = {
 export function graphScript(): Script {
   const unheard = new Set(['total', 'receipt']);
   const bothAtWork = Promise.withResolvers<void>();
-  return async ({ prompts, step }) => {
-    const node = /^You are the node "(.+?)"/.exec(prompts[0] ?? '')?.[1] ?? '';
+  return async (call) => {
+    const node = nodeOf(call) ?? '';
     // A scripted writer is so quick that it could be done before the other's agent has started.
     if (unheard.delete(node)) await (unheard.size > 0 ? bothAtWork.promise : bothAtWork.resolve());
-    return TURNS[node]?.[step] ?? report('The model is scripted, and its script ends here.', { status: 'blocked' });
+    return (
+      TURNS[node]?.[call.step] ?? report('The model is scripted, and its script ends here.', { status: 'blocked' })
+    );
   };
 }

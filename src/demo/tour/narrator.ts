@@ -4,7 +4,7 @@ import type { Store } from '../../adapters/store/store.ts';
 import type { AgentResult } from '../../config/agent-result.ts';
 import type { IssueStatus, Phase } from '../../core/messages.ts';
 import type { IssueRef } from '../../core/names.ts';
-import type { Verdict } from '../../core/record/record.ts';
+import type { Verdict } from '../../core/record/work.ts';
 import { keys } from '../../core/store-keys.ts';
 import { GraphNarrator } from './graph-narrator.ts';
 import type { Screen, Style } from './screen.ts';

@@ -10,7 +10,7 @@ import type { Store } from '../../adapters/store/store.ts';
 import type { AgentResult } from '../../config/agent-result.ts';
 import { POLICY_PATH } from '../../config/policy.ts';
 import type { IssueRef } from '../../core/names.ts';
-import type { Work } from '../../core/record/record.ts';
+import type { Work } from '../../core/record/work.ts';
 import { keys } from '../../core/store-keys.ts';
 import { printable } from '../../core/wording/text.ts';
 import type { RepositoryCopy } from './repository-copy.ts';

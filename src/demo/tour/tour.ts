@@ -7,7 +7,7 @@ import { Records } from '../../adapters/store/records.ts';
 import type { Store } from '../../adapters/store/store.ts';
 import { isPassing } from '../../core/messages.ts';
 import { type IssueRef, issueName } from '../../core/names.ts';
-import type { Hold, HoldKind } from '../../core/record/record.ts';
+import type { Hold, HoldKind } from '../../core/record/work.ts';
 import { Follower, type Sighting } from './follower.ts';
 import { Narrator } from './narrator.ts';
 import { PatchSaver } from './patch.ts';

@@ -5,7 +5,6 @@ import {
   isCancellation,
   makeContinueAsNewFunc,
   setHandler,
-  sleep,
   workflowInfo,
 } from '@temporalio/workflow';
 import { backoff } from '../../core/backoff.ts';
@@ -14,7 +13,7 @@ import { SCHEDULER_ID } from '../../core/names.ts';
 import type { Assessment, IssueInput } from '../../core/workflow-inputs.ts';
 import { short } from '../activities.ts';
 import { troubleOf } from '../failures.ts';
-import { historyIsLong, notify } from '../messaging.ts';
+import { mustContinueAsNew, notify } from '../messaging.ts';
 import { Board } from './board.ts';
 import { Inbox } from './inbox.ts';
 import { perform } from './perform.ts';
@@ -22,9 +21,9 @@ import { Stepper } from './stepper.ts';
 
 /** Hints that follow an assessment this closely are gathered into one. */
 const COALESCE_MS = 200;
+/** Publishing causes hints of its own, and its end brings a reading anyway. */
+const PUBLISHING_MS = 5000;
 const REFRESH_MS = 2 * 60_000;
-/** A history this many times too long is cut even at the price of interrupting a step. */
-const OVERDUE = 8;
 
 /** Follows one Issue from its approval to its delivery: assess, take one step, and listen all the while. */
 export async function issue(input: IssueInput): Promise<IssueStatus> {
@@ -90,9 +89,15 @@ class Follower {
       else await condition(isDue, Math.max(1, patience), { summary: 'Wait for news' });
 
       if (isOver() && !inbox.dirty) return;
-      const tooSoon = assessedAt + COALESCE_MS - Date.now();
-      if (inbox.dirty && this.#stepper.running && tooSoon > 0) await sleep(tooSoon);
+      if (inbox.dirty) await this.#gatherHints(assessedAt);
     }
+  }
+
+  async #gatherHints(assessedAt: number): Promise<void> {
+    const stepper = this.#stepper;
+    const tooSoon = assessedAt + (stepper.running === 'publish' ? PUBLISHING_MS : COALESCE_MS) - Date.now();
+    const cannotWait = (): boolean => !stepper.running || this.#inbox.orders.length > 0;
+    if (tooSoon > 0 && !cannotWait()) await condition(cannotWait, tooSoon, { summary: 'Gather hints' });
   }
 
   /** After a cancel in Temporal: stop the work, and say so on the Issue. */
@@ -180,7 +185,7 @@ class Follower {
   }
 
   #mustContinue(): boolean {
-    return historyIsLong(OVERDUE) || (historyIsLong() && this.#stepper.atRest);
+    return mustContinueAsNew(this.#stepper.atRest);
   }
 
   async #continueAsNew(): Promise<never> {

@@ -1,6 +1,6 @@
 import { condition, isCancellation, log } from '@temporalio/workflow';
 import { backoff } from '../../core/backoff.ts';
-import { isPassing, type Status } from '../../core/messages.ts';
+import { isPassing, type Phase, type Status } from '../../core/messages.ts';
 import type { IssueRef } from '../../core/names.ts';
 import type { Timing } from '../../core/workflow-inputs.ts';
 import { short } from '../activities.ts';
@@ -8,6 +8,8 @@ import { troubleOf } from '../failures.ts';
 
 /** A phase that nobody must act on is written only once it has lasted this long. */
 const SETTLE_MS = 1000;
+/** These two are often over in moments, and each write also costs the readings that it outdates. */
+const SETTLE_LONGER_MS: Partial<Record<Phase, number>> = { verifying: 5000, merging: 5000 };
 
 export interface Report {
   issue: IssueRef;
@@ -36,7 +38,8 @@ export class Reporter {
     const isUrgent = (): boolean => !this.#due || !isPassing(this.#due.status.phase);
     for (let failures = 0; ; ) {
       await condition(() => this.#due !== undefined);
-      if (!isUrgent()) await condition(isUrgent, SETTLE_MS, { summary: 'Let the phase settle' });
+      const settleMs = (this.#due && SETTLE_LONGER_MS[this.#due.status.phase]) ?? SETTLE_MS;
+      if (!isUrgent()) await condition(isUrgent, settleMs, { summary: 'Let the phase settle' });
       const report = this.#due;
       if (!report) continue;
       const waitMs = await this.#write(report);

@@ -1,4 +1,5 @@
 import type { WorldIssue } from '../../world/issue.ts';
+import { Operator } from '../../world/operator.ts';
 import { asks, done, FIX, run, shop, turns } from '../../world/scripts.ts';
 import { SHOP, useWorld } from '../../world/world.ts';
 
@@ -83,6 +84,18 @@ describe('with the queue paused', () => {
       { phase: 'stopped', reason: `The Issue was transferred to ${ATTIC}.` },
       { phase: 'stopped', reason: 'The Issue was deleted, or moved out of reach.' },
     ]);
+    await world.eventually(async () => expect(await waiting()).toEqual([]));
+    expect(await new Operator(world).post('run', { issue: `${SHOP}#${transferred.number}` })).toMatchObject({
+      status: 404,
+      body: { error: expect.stringContaining('was transferred') },
+    });
+  });
+
+  test('a queued Issue ends when its repository is archived', async () => {
+    const issue = await queued('Archive');
+    const unarchive = world.github.archive(SHOP);
+    expect(await issue.ends()).toMatchObject({ phase: 'stopped', reason: `${SHOP} is archived.` });
+    unarchive();
     await world.eventually(async () => expect(await waiting()).toEqual([]));
   });
 

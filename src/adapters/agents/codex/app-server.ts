@@ -58,7 +58,10 @@ export function connectAppServer(
     return { 'skills.config': unwanted.map(({ path }) => ({ path, enabled: false })) };
   }
 
-  /** Undefined when Codex refuses: the conversation's file is missing, or was cut short by a crash. */
+  /**
+   * Undefined when Codex refuses: the conversation's file is missing or damaged, and would be on every later try too.
+   * A Codex that has died cannot start a new thread either, so the conversation is kept then.
+   */
   async function resume(id: string, config: object): Promise<unknown> {
     const params = { threadId: id, cwd: box.workspace, model: settings.model, excludeTurns: true, config };
     return rpc.request('thread/resume', params).then(undefined, () => undefined);

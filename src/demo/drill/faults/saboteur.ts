@@ -2,7 +2,8 @@ import type { Fault, Intercepted, LocalGitHub } from '../../github/local-github.
 import type { Webhook } from '../../github/observations.ts';
 import type { WebhookFault } from '../../github/webhooks.ts';
 import type { ModelCall, Reply } from '../../model/script.ts';
-import { issueOf, nodeOf } from '../agent-script.ts';
+import { nodeOf } from '../../model/script.ts';
+import { issueOf } from '../agent-script.ts';
 import { isProcessFault } from './plan.ts';
 import { ProcessFaults, type Targets } from './process-faults.ts';
 import { type Timetable, variantOf } from './timetable.ts';

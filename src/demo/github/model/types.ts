@@ -186,6 +186,7 @@ export interface Repository {
   rules: BranchRules[];
   rulesHidden?: boolean;
   rerunsForbidden?: boolean;
+  archived?: boolean;
   /** While this is not empty, no pull request's mergeability is known. */
   mergeabilityDelays: Set<symbol>;
 }

@@ -30,7 +30,7 @@ export function renderRepository(hub: Hub, repo: Repository): Json {
     html_url: page,
     ...{ clone_url: `${page}.git`, git_url: `${page}.git`, ssh_url: `${page}.git`, svn_url: page },
     ...linksUnder(apiUrl(hub, repo), LINKS),
-    ...{ private: false, visibility: 'public', fork: false, archived: false, disabled: false },
+    ...{ private: false, visibility: 'public', fork: false, archived: repo.archived ?? false, disabled: false },
     ...repo.settings,
     ...{ has_issues: true, has_projects: false, has_wiki: false, has_pages: false },
     ...{ has_discussions: false, has_downloads: false },

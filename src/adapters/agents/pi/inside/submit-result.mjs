@@ -5,6 +5,7 @@ const ALWAYS_SUBMIT = 'End every turn by calling submit_result on its own. Nobod
 const HOW_TO_WAIT =
   'The one exception: to wait for a teammate that will wake you, stop without calling submit_result, which ends every teammate.';
 
+/** @param {import('@earendil-works/pi-coding-agent').ExtensionAPI} pi */
 export default function addSubmitResult(pi) {
   const { resultSchema, mayWait } = JSON.parse(readFileSync(new URL('turn.json', import.meta.url), 'utf8'));
   pi.registerTool({

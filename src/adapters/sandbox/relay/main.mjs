@@ -1,19 +1,13 @@
 // Runs inside the sandbox: opens the ports that lead to the gateway, then runs the command and ends as it does.
+// It is JavaScript because it starts for every command, and stripping types would double the time that takes.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { constants } from 'node:os';
-import type { HostPort } from '../sandbox.ts';
-import { namesRefusedLoopbackRegistry } from './loopback-registry.ts';
-import { createRelay, createTunnel } from './relay.ts';
+import { namesRefusedLoopbackRegistry } from './loopback-registry.mjs';
+import { createRelay, createTunnel } from './relay.mjs';
 
-export interface RelayPlan {
-  socketPath: string;
-  port: number;
-  loopbackHosts: HostPort[];
-  env: Record<string, string>;
-}
-
-const plan: RelayPlan = JSON.parse(process.env.RELAY_PLAN ?? '');
+/** @type {import('../sandbox.ts').RelayPlan} */
+const plan = JSON.parse(process.env.RELAY_PLAN ?? '');
 const [program = '', ...args] = process.argv.slice(2);
 // An agent that tidies up with `pkill node` should not cut its own line.
 process.title = 'control-relay';
@@ -36,7 +30,7 @@ if (namesRefusedLoopbackRegistry(plan.loopbackHosts))
 void [process.stdout, process.stderr];
 spawn(program, args, { env: plan.env, stdio: 'inherit' })
   .on('exit', (code, signal) => process.exit(signal ? 128 + constants.signals[signal] : code))
-  .on('error', (error: NodeJS.ErrnoException) => {
+  .on('error', (/** @type {NodeJS.ErrnoException} */ error) => {
     const missing = error.code === 'ENOENT';
     process.stderr.write(`sandbox: ${program}: ${missing ? 'not found' : error.message}\n`, () =>
       process.exit(missing ? 127 : 126),

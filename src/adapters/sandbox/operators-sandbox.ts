@@ -1,0 +1,11 @@
+import type { Config } from '../../config/control-schema.ts';
+import type { Environment } from '../../config/secrets.ts';
+import { createSandbox } from './create-sandbox.ts';
+import type { Sandbox } from './sandbox.ts';
+
+/** The sandbox that control.yaml asks for. It never shows Control's data, the store or `secretFiles`. */
+export function operatorsSandbox(config: Config, secretFiles: string[], env: Environment): Sandbox {
+  const { driver, read_paths: readPaths, env: variables } = config.sandbox;
+  const hiddenPaths = [config.data_dir, ...(config.store.path ? [config.store.path] : []), ...secretFiles];
+  return createSandbox({ driver, readPaths, hiddenPaths, path: env.PATH ?? '', env: variables });
+}

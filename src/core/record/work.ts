@@ -1,0 +1,151 @@
+import type { Challenge } from '../contract/challenge.ts';
+import type { Measure, Route } from '../contract/route.ts';
+import type { Mode } from '../graph/plan.ts';
+import type { Graph } from '../graph/state.ts';
+import { branchName } from '../names.ts';
+import type { Lane } from './lane.ts';
+
+/** The way to one pull request. Later runs continue it until that pull request is merged or closed. */
+export interface Work extends Lane {
+  round: number;
+  branch: string;
+  /** The frozen text's title, for the commit and the pull request. */
+  title: string;
+  lastComment: number;
+  lastPullComment: number;
+  reviewCommands: string[];
+  /** Protected paths that a person has accepted changes to. */
+  allowedPaths: { path: string; by: string }[];
+  /** About the last command, if it was not understood. */
+  note?: string;
+  /** Commits of the Issues that blocked this one, which the base must contain. */
+  requires: string[];
+  /** Repairs after CI, in a row. */
+  ciRepairs: number;
+  hold?: Hold | undefined;
+  /** The id of a task whose text asks for a graph that has not been read yet. */
+  planning?: string;
+  mode?: Mode;
+  graph?: Graph;
+  /** Of the newest commit that passed. */
+  route?: Route;
+  challenge?: Challenge;
+  /** The coordinator has had its one request for an outcome plan. */
+  planAsked?: boolean;
+  /** The last commit that a person named in `/control approve`. */
+  approved?: { sha: string; by: string };
+  /** The workspace may hold edits that the branch does not. */
+  unpublished?: boolean;
+  /** A commit of the base that the next commit merges in, and the files that git could not merge. */
+  merging?: string;
+  conflicts?: string[];
+  /** Those of them with no markers, binary or deleted on one side: nothing shows whether the agent looked. */
+  unmarked?: string[];
+  /** The push found that a person had moved the branch. */
+  overtaken?: boolean;
+  candidate?: Candidate;
+  verdict?: Verdict;
+  /** Set before the push and cleared after the readback: between them, GitHub may hold more than the record. */
+  publishing?: string;
+  head?: Head;
+  published?: Verdict;
+  pull?: Pull;
+  /** Feedback that was left to a person who has not acted yet. */
+  handed?: { count: number; at: number };
+}
+
+/** The commit that the branch is at, and what has happened to it. */
+export interface Head {
+  sha: string;
+  /** When the wait for its checks began. */
+  since: number;
+  /** The Actions runs that have had their one re-run, and the checks which that replaces. */
+  rerunSuites: number[];
+  rerunChecks: number[];
+  /** Its failed checks that also failed on this commit of the base. */
+  inherited?: { base: string; names: string[] };
+  /** It has passed verification together with this commit of the base, which gave this tree. */
+  combined?: { base: string; tree: string; checks: Check[] };
+  failsWithBase?: boolean;
+  /** A commit of the base that it was found to contain already. */
+  baseTaken?: string;
+  /** Set before it is put into the merge queue, as a crash could leave it there unrecorded. */
+  enqueuing?: boolean;
+  /** When it was put into the merge queue. */
+  queued?: number;
+}
+
+export type HoldKind =
+  | 'question'
+  | 'blocked'
+  | 'no-change'
+  | 'ci'
+  | 'budget'
+  | 'failing'
+  | 'setup'
+  | 'policy'
+  | 'graph'
+  | 'provider'
+  | 'unsupported'
+  | 'unverified'
+  | 'protected'
+  | 'rejected'
+  | 'refused';
+
+/** Why the work waits for a person. */
+export interface Hold {
+  kind: HoldKind;
+  reason: string;
+  /** The end of a command's output, or the like. */
+  output?: string;
+  /** The attempt whose result holds the agent's own words. */
+  result?: number;
+}
+
+export interface Candidate {
+  sha: string;
+  /** None for a person's commit, which is on the branch already and has no bundle. */
+  parents: string[];
+  /** The attempt whose result describes it. None when no agent had a hand in it. */
+  result?: number | undefined;
+}
+
+export interface Check {
+  stage: 'setup' | 'verify';
+  command: string;
+  outcome: string;
+  passed: boolean;
+}
+
+export interface Verdict {
+  sha: string;
+  passed: boolean;
+  checks: Check[];
+  /** The commit of the base whose commands they were. */
+  policyFrom?: string;
+  measure?: Measure | undefined;
+  /** Why no command was run on it. */
+  rejection?: string;
+}
+
+export interface Pull {
+  number: number;
+  url: string;
+  base: string;
+  state: 'open' | 'closed' | 'merged';
+}
+
+export function newWork(issueNumber: number, round: number): Work {
+  const empty = {
+    messages: [],
+    lastComment: 0,
+    lastPullComment: 0,
+    reviewCommands: [],
+    ciRepairs: 0,
+    allowedPaths: [],
+    requires: [],
+    repairs: 0,
+    failures: 0,
+  };
+  return { round, branch: branchName(issueNumber, round), title: '', ...empty };
+}
