@@ -1,3 +1,5 @@
+import type { IncomingMessage } from 'node:http';
+import { json } from 'node:stream/consumers';
 import { messageOf } from '../core/errors.ts';
 import { routeOf } from './catalogue.ts';
 import { explained } from './errors.ts';
@@ -28,21 +30,23 @@ export function remoteCall(apiUrl: string, token: string): Call {
     const { method, url } = routeOf(operation);
     const given = Object.entries(input as object).filter(([, value]) => value !== undefined);
     const query = method === 'GET' ? `?${new URLSearchParams(given)}` : '';
-    const reply = await fetch(`${apiUrl}${url}${query}`, {
-      method,
-      headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
-      body: method === 'POST' ? JSON.stringify(input) : undefined,
-      redirect: 'error',
-      signal: AbortSignal.timeout(ANSWERS_WITHIN_MS),
-    }).catch((error: Error) => {
+    const sent = method === 'POST' ? JSON.stringify(input) : undefined;
+    const reply = await send(new URL(`${apiUrl}${url}${query}`), method, token, sent).catch((error: Error) => {
       const cause = messageOf(error.cause ?? error);
       throw new UnreachableError(`Control is unreachable at ${apiUrl} (${cause}). Is "agent-control start" running?`);
     });
-    const body = (await reply.json().catch(() => undefined)) as { error?: string } | undefined;
-    if (reply.ok && body) return body as never;
-    throw new OperationError(
-      reply.status,
-      body?.error ?? `${apiUrl} answered ${reply.status}, and is not Control's API.`,
-    );
+    const { statusCode = 0 } = reply;
+    const body = (await json(reply).catch(() => undefined)) as { error?: string } | undefined;
+    if (statusCode < 300 && body) return body as never;
+    throw new OperationError(statusCode, body?.error ?? `${apiUrl} answered ${statusCode}, and is not Control's API.`);
   };
+}
+
+/** Not `fetch`, whose first use takes a fifth of a short command's time. No redirect is followed. */
+async function send(url: URL, method: string, token: string, body: string | undefined): Promise<IncomingMessage> {
+  const { request } = url.protocol === 'https:' ? await import('node:https') : await import('node:http');
+  const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
+  // A kept connection could be closed just as the next call of `mcp` or `logs --follow` takes it.
+  const options = { method, headers, agent: false, signal: AbortSignal.timeout(ANSWERS_WITHIN_MS) };
+  return new Promise((resolve, reject) => request(url, options, resolve).on('error', reject).end(body));
 }

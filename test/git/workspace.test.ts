@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process';
-import { copyFileSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { git } from '../../src/adapters/git/git.ts';
 import { Mirror } from '../../src/adapters/git/mirror.ts';
 import { Staging } from '../../src/adapters/git/staging.ts';
 import { TREE_FILE } from '../../src/adapters/git/tracker-scripts.ts';
@@ -30,7 +31,7 @@ afterAll(() => rmSync(dir, { recursive: true }));
 const SETUP = `echo new > lock.json; mkdir -p test/fixtures 'big [1]' vendor; echo 1 > test/fixtures/made
   for n in $(seq 201); do echo $n > "big [1]/$n"; done; git init -q vendor/tool`;
 
-async function afterSetup() {
+function newWorkspace(base) {
   const place = mkdtempSync(join(dir, 'place-'));
   mkdirSync(join(place, 'exchange'));
   const workspace = new Workspace({
@@ -42,9 +43,6 @@ async function afterSetup() {
   });
   const sh = (script) =>
     execFileSync('sh', ['-ec', script], { cwd: workspace.checkout.treeFolder, encoding: 'utf8', stdio: 'pipe' });
-  const clean = await workspace.checkOut(base, 'work', signal);
-  sh(SETUP);
-  await workspace.markClean(signal);
   async function changes() {
     await workspace.save(base, []);
     const staging = await Staging.create(mkdtempSync(join(place, 'scratch-')), mirror);
@@ -53,7 +51,15 @@ async function afterSetup() {
       await staging.git(['-c', 'core.quotePath=false', 'diff', '--name-status', '--no-renames', base, commit])
     ).split('\n');
   }
-  return { workspace, sh, clean, changes };
+  return { workspace, sh, changes };
+}
+
+async function afterSetup() {
+  const made = newWorkspace(base);
+  const clean = await made.workspace.checkOut(base, 'work', signal);
+  made.sh(SETUP);
+  await made.workspace.markClean(signal);
+  return { ...made, clean };
 }
 
 test('what setup made or changed is no change', async () => {
@@ -84,4 +90,19 @@ test('a folder that git cannot take is named, and does not cost the other edits'
   sh('git init -q fixture; echo b > a.js');
   expect(await changes()).toEqual(['M\ta.js']);
   expect(await workspace.skipped()).toContain('fixture');
+});
+
+test('with no setup, an edit in the second of the checkout is taken, and committed line endings are no change', async () => {
+  const seed = join(dir, 'crlf');
+  await createRepository(seed, { 'a.js': 'a\n', 'dos.txt': 'line\r\n' });
+  writeFileSync(join(seed, '.gitattributes'), '*.txt text\n');
+  await git(seed, ['add', '.gitattributes']);
+  await git(seed, ['commit', '--quiet', '--message', 'Ask for other line endings']);
+  const commit = await mirror.fetchBranch({ url: seed, token: async () => '', signal }, 'main');
+  const { workspace, sh, changes } = newWorkspace(commit);
+
+  await workspace.checkOut(commit, 'work', signal);
+  sh('echo b > a.js');
+
+  expect(await changes()).toEqual(['M\ta.js']);
 });

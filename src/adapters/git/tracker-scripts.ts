@@ -15,6 +15,8 @@ export GIT_DIR="$TRACKER" GIT_WORK_TREE="$PWD"
 rm -f "$GIT_DIR"/*.lock "$GIT_DIR/${BUNDLE_REF}.lock"
 
 snapshot() {
+  # Else git stores anew every file that was written in the same second as the index.
+  git update-index -q --refresh > /dev/null 2>&1 || true
   if git add --all --ignore-errors 2> "$EXCHANGE/${SKIPPED_FILE}"; then : > "$EXCHANGE/${SKIPPED_FILE}"; else [ $? = 1 ]; fi
   git write-tree
 }
@@ -33,8 +35,10 @@ export const START_TRACKING = `${TRACK}
 git init --quiet --template=
 echo "$OBJECTS" > "$GIT_DIR/objects/info/alternates"
 cp -p .git/index "$GIT_DIR/index"
-snapshot > "$GIT_DIR/after-setup"
-git rev-parse "$COMMIT^{tree}"`;
+tree=$(git rev-parse "$COMMIT^{tree}")
+# A new checkout differs from its commit where .gitattributes asks for other line endings than were committed.
+if git diff --quiet; then echo "$tree"; else snapshot; fi > "$GIT_DIR/after-setup"
+echo "$tree"`;
 
 export const MARK_CLEAN = String.raw`${TRACK}
 mkdir -p "$GIT_DIR/info"
