@@ -11,3 +11,12 @@ export async function memoryMb(pid: number | undefined, field: 'VmRSS' | 'VmHWM'
   const status = await readFile(`/proc/${pid}/status`, 'utf8');
   return Number(new RegExp(`^${field}:\\s+(\\d+) kB`, 'm').exec(status)?.[1]) / 1024;
 }
+
+const MS_PER_TICK = 10;
+
+/** The processor time that a process has used itself, and that its ended children have. */
+export async function cpuMs(pid: number | undefined): Promise<{ own: number; children: number }> {
+  const fields = (await readFile(`/proc/${pid}/stat`, 'utf8')).replace(/^.*\) /s, '').split(' ');
+  const both = (user: number): number => (Number(fields[user]) + Number(fields[user + 1])) * MS_PER_TICK;
+  return { own: both(11), children: both(13) };
+}

@@ -42,9 +42,9 @@ export function remoteCall(apiUrl: string, token: string): Call {
   };
 }
 
-/** Not `fetch`, whose first use takes a fifth of a short command's time. No redirect is followed. */
-async function send(url: URL, method: string, token: string, body: string | undefined): Promise<IncomingMessage> {
-  const { request } = url.protocol === 'https:' ? await import('node:https') : await import('node:http');
+/** `fetch`, and even an `import` of node:http, would load undici, which takes a fifth of a short command's time. */
+function send(url: URL, method: string, token: string, body: string | undefined): Promise<IncomingMessage> {
+  const { request } = process.getBuiltinModule(url.protocol === 'https:' ? 'node:https' : 'node:http');
   const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
   // A kept connection could be closed just as the next call of `mcp` or `logs --follow` takes it.
   const options = { method, headers, agent: false, signal: AbortSignal.timeout(ANSWERS_WITHIN_MS) };
