@@ -33,10 +33,11 @@ export function written({ github }: Site, kind: Write['kind']): Write[] {
   return github.writes().filter((write) => write.kind === kind);
 }
 
-/** Plays a CI that passes every pull request at once. */
-export function passChecks({ github }: Site): void {
+/** Plays a CI that passes every pull request. */
+export function passChecks({ github }: Site, afterSeconds = 0): void {
   github.onWrite(({ kind, repo, sha }) => {
-    if (kind === 'pull.opened' && sha) void github.reportCheck(repo, sha, { name: CI, conclusion: 'success' });
+    if (kind !== 'pull.opened' || !sha) return;
+    void delay(afterSeconds * 1000).then(() => github.reportCheck(repo, sha, { name: CI, conclusion: 'success' }));
   });
 }
 

@@ -5,13 +5,25 @@ import type { Figures } from './figures.ts';
 import { batch } from './measures/batch.ts';
 import { gateway } from './measures/gateway.ts';
 import { growth } from './measures/growth.ts';
-import { idle, requests } from './measures/requests.ts';
+import { idle, requests, slowRequests } from './measures/requests.ts';
 import { resume } from './measures/resume.ts';
 import { status } from './measures/status.ts';
 import { largeWake, wake } from './measures/wake.ts';
 import { webhooks } from './measures/webhooks.ts';
 
-const MEASURES = { wake, batch, requests, idle, resume, webhooks, growth, large: largeWake, gateway, status };
+const MEASURES = {
+  wake,
+  batch,
+  requests,
+  slow: slowRequests,
+  idle,
+  resume,
+  webhooks,
+  growth,
+  large: largeWake,
+  gateway,
+  status,
+};
 type Name = keyof typeof MEASURES;
 const NAMES = Object.keys(MEASURES) as Name[];
 

@@ -22,7 +22,7 @@ function takeIn(count: number): Promise<{ msEach: number; rssMb: number; unanswe
     const start = Date.now();
     await sweepNow(site.temporal);
     await until(`${count} queued Issues`, isQueued, count * 2);
-    return { msEach: (Date.now() - start) / count, rssMb: await memoryMb(site.control.pid, 'VmRSS'), unanswered };
+    return { msEach: (Date.now() - start) / count, rssMb: await memoryMb(site.control.pid, 'VmHWM'), unanswered };
   });
 }
 

@@ -6,6 +6,7 @@ import { CONTROL, filesWith } from '../setting.ts';
 import { type Site, withSite } from '../site.ts';
 
 const IDLE_SWEEPS = 5;
+const SLOW_SECONDS = 10;
 
 /** Returns when as many more sweeps of the Schedule have ended. */
 async function sweeps({ temporal }: Site, count: number): Promise<void> {
@@ -23,12 +24,14 @@ async function sweeps({ temporal }: Site, count: number): Promise<void> {
 }
 
 /** The first Issue of a new process, so nothing is cached but what the sweep at start-up read. */
-export function requests(): Promise<Figures> {
-  return withSite({ files: filesWith('merge: auto\n') }, async (site) => {
+function countRequests(waitSeconds: number): Promise<Figures> {
+  const files = filesWith('merge: auto\n');
+  if (waitSeconds) files['check.sh'] += `sleep ${waitSeconds}\n`;
+  return withSite({ files }, async (site) => {
     await until('the sweep at start-up', () => site.github.requests().length > 0);
     await until('its end', () => Date.now() - (site.github.requests().at(-1)?.at ?? 0) > 1000);
     const [number = 0] = await openIssues(site, 1);
-    passChecks(site);
+    passChecks(site, waitSeconds);
     site.sendWebhooks();
     const start = Date.now();
     await label(site, [number]);
@@ -47,6 +50,16 @@ export function requests(): Promise<Figures> {
       requestsAfterMerge: all.length - toMerge.length,
     };
   });
+}
+
+export function requests(): Promise<Figures> {
+  return countRequests(0);
+}
+
+/** With a check and a CI that take a while, more statuses last long enough to be written. */
+export async function slowRequests(): Promise<Figures> {
+  const { requestsPerIssue = Number.NaN, contentRequestsPerIssue = Number.NaN } = await countRequests(SLOW_SECONDS);
+  return { slowRequestsPerIssue: requestsPerIssue, slowContentRequestsPerIssue: contentRequestsPerIssue };
 }
 
 export function idle(): Promise<Figures> {

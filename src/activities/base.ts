@@ -1,32 +1,12 @@
 import type { Mirror, Remote } from '../adapters/git/mirror.ts';
-import type { RepoApi } from '../adapters/github/client.ts';
-import { type Repository, readRepository } from '../adapters/github/repository.ts';
 import type { Policy } from '../config/policy.ts';
 import type { IssueRecord } from '../core/record/record.ts';
 import type { Hold } from '../core/record/work.ts';
+import { MAX_HOLD_OUTPUT } from '../core/record/work.ts';
 import { clip } from '../core/wording/text.ts';
 import type { Job } from './job.ts';
+import { openOrigin } from './origin.ts';
 import type { Services } from './services.ts';
-
-export const MAX_HOLD_OUTPUT = 3000;
-
-export interface Origin {
-  api: RepoApi;
-  repo: Repository;
-  remote: Remote;
-}
-
-export async function openOrigin({ github }: Services, job: Job, record: IssueRecord): Promise<Origin> {
-  const known = github(record.repo, job);
-  const repo = await readRepository(known);
-  if (repo.id !== record.repoId) throw new Error(`${record.repo} is another repository now.`);
-  const api = known.at(repo.name);
-  return { api, repo, remote: remoteOf(api, repo, job) };
-}
-
-export function remoteOf(api: RepoApi, { cloneUrl }: Repository, { signal }: Job): Remote {
-  return { url: cloneUrl, token: () => api.token(), signal };
-}
 
 export interface Base {
   remote: Remote;

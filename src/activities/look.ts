@@ -7,8 +7,8 @@ import { observe } from '../core/record/observe.ts';
 import type { IssueRecord } from '../core/record/record.ts';
 import type { Gone, Snapshot } from '../core/snapshot.ts';
 import type { Step } from '../core/step.ts';
-import { remoteOf } from './base.ts';
 import type { Job } from './job.ts';
+import { remoteOf } from './origin.ts';
 import type { Services } from './services.ts';
 
 export async function readGitHub(

@@ -10,12 +10,13 @@ import { short } from '../core/names.ts';
 import { markPublished, moveHead } from '../core/record/branch.ts';
 import { type IssueRecord, isLive, type LiveRecord } from '../core/record/record.ts';
 import type { Candidate, Verdict, Work } from '../core/record/work.ts';
+import { MAX_HOLD_OUTPUT } from '../core/record/work.ts';
 import { changeTitle, pullRequestBody, withChecks } from '../core/wording/comments.ts';
 import { clipStart } from '../core/wording/text.ts';
 import type { CommitInput } from '../core/workflow-inputs.ts';
-import { MAX_HOLD_OUTPUT, type Origin, openOrigin } from './base.ts';
 import { stageCandidate } from './candidate.ts';
 import { type Job, REFUSED_STATUSES } from './job.ts';
+import { type Origin, openOrigin } from './origin.ts';
 import type { Services } from './services.ts';
 
 const READBACKS = 6;
@@ -56,13 +57,14 @@ export async function publish(services: Services, job: Job, { issue, sha }: Comm
   await note((work) => moveHead(work, sha, Date.now()));
 
   try {
-    const opened = await describe(services, origin, record, { candidate, verdict, isFirstTry });
+    const opened = await openOrDescribe(services, origin, record, { candidate, verdict, isFirstTry });
     const { number, url, base } = 'pushed' in outcome ? await readBack(origin, job, opened, sha) : opened;
     await note((work) => {
       // Should a person have ended it already, the next assessment sees that change.
       work.pull ??= { number, url, base, state: 'open' };
       markPublished(work, verdict);
     });
+    job.assertCurrent();
     // Set before the next reading, which then need not be repeated for events that found nobody to wake.
     await setWatch(services.store, issue.repoId, issue.number, { pull: number, base, commits: [sha] });
   } catch (error) {
@@ -97,7 +99,7 @@ function push(
 }
 
 /** Opens the pull request, or brings the checks in its description up to date. */
-async function describe(
+async function openOrDescribe(
   services: Services,
   { api, repo }: Origin,
   record: LiveRecord,

@@ -4,7 +4,7 @@ import { findOpened, type IssueDraft, type OpenedIssue, openIssue } from '../ada
 import type { IssueRef } from '../core/names.ts';
 import { keys } from '../core/store-keys.ts';
 import { submissionMarker } from '../core/wording/markers.ts';
-import { withLease } from './lease.ts';
+import { readLeased, withLease } from './lease.ts';
 import type { Context } from './operation.ts';
 import type { OpenRepository } from './repository.ts';
 
@@ -15,7 +15,12 @@ interface Submission {
   digest: string;
   firstAt: number;
   tries: number;
-  opened?: { number: number; url: string };
+  opened?: Opened;
+}
+
+interface Opened {
+  number: number;
+  url: string;
 }
 
 export interface KeyedIssue {
@@ -50,17 +55,23 @@ export async function ensureKeyedIssue(
     );
   }
 
+  async function ensureOpened(submission: Submission, save: () => Promise<void>): Promise<KeyedIssue> {
+    if (submission.opened) return found(submission, submission.opened);
+    submission.tries += 1;
+    await save();
+    const { number, html_url: url } = await open(submission);
+    submission.opened = { number, url };
+    await save();
+    return { ...found(submission, submission.opened), created: true };
+  }
+
+  function found(submission: Submission, { number, url }: Opened): KeyedIssue {
+    return { id, issue: { repoId, repo, number }, url, created: false, sameText: submission.digest === digest };
+  }
+
+  // A repeat takes no lease, which a crash would leave behind.
+  const known = await readLeased<Submission>(store, keys.submission(id));
+  if (known?.opened) return found(known, known.opened);
   const initial: Submission = { digest, firstAt: Date.now(), tries: 0 };
-  return withLease(store, { key: keys.submission(id), initial }, async (submission, save) => {
-    const created = !submission.opened;
-    if (!submission.opened) {
-      submission.tries += 1;
-      await save();
-      const { number, html_url: url } = await open(submission);
-      submission.opened = { number, url };
-      await save();
-    }
-    const { number, url } = submission.opened;
-    return { id, issue: { repoId, repo, number }, url, created, sameText: submission.digest === digest };
-  });
+  return withLease(store, { key: keys.submission(id), initial }, ensureOpened);
 }

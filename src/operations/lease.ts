@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { updateDocument } from '../adapters/store/documents.ts';
+import { readJson, updateDocument } from '../adapters/store/documents.ts';
 import type { Store } from '../adapters/store/store.ts';
 import { OperationError } from './operation.ts';
 
@@ -11,6 +11,11 @@ const WAIT_FOR_OTHER = { tries: 80, pauseMs: 250 };
 interface Leased<Value> {
   value: Value;
   lease?: { holder: string; until: number };
+}
+
+/** The value as it was last saved. */
+export async function readLeased<Value>(store: Store, key: string): Promise<Value | undefined> {
+  return (await readJson<Leased<Value>>(store, key))?.value;
 }
 
 /** Lets one request at a time, over all hosts, work on a key. `act` edits the value in place, and calls `save`. */

@@ -102,7 +102,7 @@ test('with no setup, an edit in the second of the checkout is taken, and committ
   const { workspace, sh, changes } = newWorkspace(commit);
 
   await workspace.checkOut(commit, 'work', signal);
-  sh('echo b > a.js');
+  sh('echo b > a.js; touch -d tomorrow dos.txt');
 
   expect(await changes()).toEqual(['M\ta.js']);
 });

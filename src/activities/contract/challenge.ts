@@ -24,10 +24,10 @@ import { challengeComment, findingText } from '../../core/wording/contract.ts';
 import { challengeMarker } from '../../core/wording/markers.ts';
 import { clip } from '../../core/wording/text.ts';
 import type { CommitInput } from '../../core/workflow-inputs.ts';
-import { scrubbed } from '../agent-words.ts';
 import { fetchBase } from '../base.ts';
 import type { Job } from '../job.ts';
 import { callWithReceipt } from '../provider-call.ts';
+import { scrubbed } from '../scrubbed.ts';
 import type { Services } from '../services.ts';
 
 /** The provider has the checkout for whatever does not fit. */

@@ -7,6 +7,7 @@ import { isIntegrator } from '../../core/graph/spec.ts';
 import type { Change, GraphNode } from '../../core/graph/state.ts';
 import type { IssueRef } from '../../core/names.ts';
 import { keys } from '../../core/store-keys.ts';
+import { importStored } from '../candidate.ts';
 import type { Services } from '../services.ts';
 
 /** Where git works on the nodes' changes, out of every agent's reach. */
@@ -23,10 +24,7 @@ export async function importCommit(bench: Bench, { sha, base }: Pick<Change, 'sh
   const { services, issue, mirror, remote, staging, scratch } = bench;
   await mirror.ensureCommit(remote, base);
   const file = join(scratch, `${sha}.bundle`);
-  if (sha === base || existsSync(file)) return;
-  if (!(await services.store.download(keys.candidate(issue, sha), file)))
-    throw new Error(`The store has lost the commit ${sha}.`);
-  if ((await staging.import(file)) !== sha) throw new Error(`The store's bundle of ${sha} holds another commit.`);
+  if (sha !== base && !existsSync(file)) await importStored(services, staging, { issue, sha }, file);
 }
 
 /** Puts a commit into the store, and leaves its bundle in `file`. Returns its key. */

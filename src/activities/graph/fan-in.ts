@@ -90,7 +90,7 @@ async function joinWork(bench: Bench, record: LiveRecord, graph: Graph, base: Ba
   const { fence } = record;
   const summary = graphSummary(graph);
   await saveResult(services, record, fence, { status: 'done', summary, question: '', feedback: [] });
-  const [tree = '', baseTree] = await staging.treesOf(sha, base.head);
+  const [tree, baseTree] = await staging.treesOf(sha, base.head);
   if (tree === baseTree) return thenAlso(({ work }, newest) => integrate(work, newest, fence));
 
   const exchange = join(bench.scratch, 'exchange');

@@ -10,8 +10,8 @@ import { workspaceName } from '../../core/names.ts';
 import { awaitsReadback, type Readback, writeReceipt } from '../../core/pull/receipt.ts';
 import type { Work } from '../../core/record/work.ts';
 import type { CommitInput } from '../../core/workflow-inputs.ts';
-import { openOrigin } from '../base.ts';
 import type { Job } from '../job.ts';
+import { openOrigin } from '../origin.ts';
 import type { Services } from '../services.ts';
 
 /** For this long after a merge, a base that does not show it may only be behind. */
@@ -68,7 +68,7 @@ async function confirm(
     return { onBase: false, baseSha: null, mergedTreeVerified: false, changedFiles: [] };
   }
   const baseSha = await staging.git(['rev-parse', `${mergeSha}^`]);
-  const [tree = '', headTree] = await staging.treesOf(mergeSha, headSha);
+  const [tree, headTree] = await staging.treesOf(mergeSha, headSha);
   const { published, head } = work;
   const asHead = published?.sha === headSha && published.checks.length > 0 && tree === headTree;
   const asCombined = head?.sha === headSha && head.combined?.tree === tree && head.combined.checks.length > 0;

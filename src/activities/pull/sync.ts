@@ -10,9 +10,9 @@ import { keys } from '../../core/store-keys.ts';
 import { defuse } from '../../core/wording/markdown.ts';
 import { branchMovedNote } from '../../core/wording/notes.ts';
 import type { CommitInput } from '../../core/workflow-inputs.ts';
-import { openOrigin } from '../base.ts';
 import { stageCandidate } from '../candidate.ts';
 import type { Job } from '../job.ts';
+import { openOrigin } from '../origin.ts';
 import type { Services } from '../services.ts';
 
 interface Site {

@@ -63,7 +63,7 @@ async function commit(
   for (const each of parents) if (each !== base) await mirror.ensureCommit(remote, each);
   const staging = await Staging.create(scratch, mirror);
   const saved = await staging.import(join(workspace.exchange, TREE_FILE));
-  const [tree = '', parentTree] = await staging.treesOf(saved, parent);
+  const [tree, parentTree] = await staging.treesOf(saved, parent);
   if (!merging && tree === parentTree) return undefined;
 
   const bundle = join(scratch, 'candidate.bundle');

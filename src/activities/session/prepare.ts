@@ -10,8 +10,9 @@ import {
 import { short } from '../../core/names.ts';
 import { oldestUsableFence } from '../../core/record/retention.ts';
 import type { Hold, Work } from '../../core/record/work.ts';
+import { MAX_HOLD_OUTPUT } from '../../core/record/work.ts';
 import { clipStart } from '../../core/wording/text.ts';
-import { type Base, MAX_HOLD_OUTPUT } from '../base.ts';
+import type { Base } from '../base.ts';
 import { runCommands, staged } from '../commands.ts';
 import { type Attempt, laneOf } from './attempt.ts';
 import { FINISHED_FILE, saveCheckpoint } from './checkpoints.ts';

@@ -97,8 +97,7 @@ export async function createBare(folder: string): Promise<void> {
   await writeFile(join(folder, 'HEAD'), 'ref: refs/heads/unused\n', { flush: true });
 }
 
-/** What the last fetch of a single ref brought. */
-export async function fetchedCommit(folder: string): Promise<string> {
-  const [sha = ''] = (await readFile(join(folder, 'FETCH_HEAD'), 'utf8')).split('\t');
-  return sha;
+/** Nothing packs the refs of such a repository, so each is a file. */
+export async function readRef(folder: string, ref: string): Promise<string> {
+  return (await readFile(join(folder, ref), 'utf8')).trim();
 }

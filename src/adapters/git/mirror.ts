@@ -6,7 +6,7 @@ import { Mutex } from 'es-toolkit';
 import { LRUCache } from 'lru-cache';
 import { type Policy, parsePolicy, readPolicyAmong } from '../../config/policy.ts';
 import type { Parsed } from '../../config/yaml-file.ts';
-import { createBare, fetchedCommit, GitError, git, gitSucceeds } from './git.ts';
+import { createBare, GitError, git, gitSucceeds, readRef } from './git.ts';
 
 const COMMITS_REMEMBERED = 500;
 
@@ -92,10 +92,10 @@ export class Mirror {
       await this.#create();
       // Only this process fetches here, so a lock is what a killed fetch left behind.
       await rm(join(this.folder, `${ref}.lock`), { force: true });
-      const args = ['fetch', '--quiet', '--no-tags', '--', url, `+${source}:${ref}`];
+      const args = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--', url, `+${source}:${ref}`];
       await git(this.folder, args, { token: await token(), signal });
       await utimes(this.folder, new Date(), new Date());
-      const sha = await fetchedCommit(this.folder);
+      const sha = await readRef(this.folder, ref);
       this.#lastFetch = { number, source, sha };
       this.#whole.set(sha, true);
       return sha;

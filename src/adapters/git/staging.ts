@@ -1,6 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { createBare, fetchedCommit, GitError, git } from './git.ts';
+import { createBare, GitError, git, readRef } from './git.ts';
 import type { Mirror, Remote } from './mirror.ts';
 
 /** The one ref in every bundle that Control makes. */
@@ -36,15 +36,15 @@ export class Staging {
       bundle,
       `+${BUNDLE_REF}:${BUNDLE_REF}`,
     ]);
-    return fetchedCommit(this.folder);
+    return readRef(this.folder, BUNDLE_REF);
   }
 
   treeOf(commit: string): Promise<string> {
     return this.git(['rev-parse', `${commit}^{tree}`]);
   }
 
-  async treesOf(...commits: string[]): Promise<string[]> {
-    return (await this.git(['rev-parse', ...commits.map((commit) => `${commit}^{tree}`)])).split('\n');
+  async treesOf(first: string, second: string): Promise<[string, string]> {
+    return (await this.git(['rev-parse', `${first}^{tree}`, `${second}^{tree}`])).split('\n') as [string, string];
   }
 
   /** Only the tree comes from the agent. Its own commits, with their messages and interim contents, stay behind. */

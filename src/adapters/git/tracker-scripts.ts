@@ -15,7 +15,7 @@ export GIT_DIR="$TRACKER" GIT_WORK_TREE="$PWD"
 rm -f "$GIT_DIR"/*.lock "$GIT_DIR/${BUNDLE_REF}.lock"
 
 snapshot() {
-  # Else git stores anew every file that was written in the same second as the index.
+  # Without this, git stores a copy of each unchanged file, as it cannot touch the mirror's.
   git update-index -q --refresh > /dev/null 2>&1 || true
   if git add --all --ignore-errors 2> "$EXCHANGE/${SKIPPED_FILE}"; then : > "$EXCHANGE/${SKIPPED_FILE}"; else [ $? = 1 ]; fi
   git write-tree
@@ -30,15 +30,13 @@ overlay() (
   git write-tree
 )`;
 
-/** Only straight after a checkout, before untrusted code has run. Its index spares git from hashing every file. */
+/** Even a new checkout differs from its commit, where .gitattributes asks for other line endings than were committed. */
 export const START_TRACKING = `${TRACK}
 git init --quiet --template=
 echo "$OBJECTS" > "$GIT_DIR/objects/info/alternates"
-cp -p .git/index "$GIT_DIR/index"
-tree=$(git rev-parse "$COMMIT^{tree}")
-# A new checkout differs from its commit where .gitattributes asks for other line endings than were committed.
-if git diff --quiet; then echo "$tree"; else snapshot; fi > "$GIT_DIR/after-setup"
-echo "$tree"`;
+git read-tree "$COMMIT"
+snapshot > "$GIT_DIR/after-setup"
+git rev-parse "$COMMIT^{tree}"`;
 
 export const MARK_CLEAN = String.raw`${TRACK}
 mkdir -p "$GIT_DIR/info"

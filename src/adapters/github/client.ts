@@ -1,16 +1,15 @@
 import type { Octokit } from '@octokit/rest';
-import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import type { GitHubCredentials } from '../../config/secrets.ts';
 import type { Redactor } from '../../core/redactor.ts';
 import type { Store } from '../store/store.ts';
 import { type Auth, createAuth } from './auth.ts';
 import { GitHubError, hasStatus } from './errors.ts';
+import { type Page, PageCache } from './page-cache.ts';
 import { isRateLimit, Quota } from './quota.ts';
-import { createOctokit, ownerAndRepo } from './transport.ts';
+import { createOctokit, ownerAndRepo, parseReply } from './transport.ts';
 
 const PAGE_SIZE = 100;
-const CACHE_CHARACTERS = 32 * 1024 * 1024;
 
 type Params = Record<string, unknown>;
 
@@ -23,20 +22,12 @@ export interface Caller {
   canWait?: boolean;
 }
 
-interface Page {
-  etag: string | undefined;
-  /** Only the fields that the schema keeps, so the cache stays small. */
-  json: string;
-  next: string | undefined;
-}
-
 interface Shared {
   octokit: Octokit;
   auth: Auth;
   isApp: boolean;
   quota: Quota;
-  pages: LRUCache<string, Page>;
-  schemaIds: Map<z.ZodType, number>;
+  pages: PageCache;
 }
 
 export interface GitHubOptions {
@@ -56,8 +47,7 @@ export function createGitHub({ apiUrl, credentials, redactor, store, onLimit }: 
     auth: createAuth(octokit, credentials, redactor),
     isApp: 'appId' in credentials,
     quota: new Quota(store, onLimit),
-    pages: new LRUCache({ maxSize: CACHE_CHARACTERS, sizeCalculation: (page, key) => page.json.length + key.length }),
-    schemaIds: new Map(),
+    pages: new PageCache(),
   };
   return (repo, caller) => new RepoApi(shared, repo, caller);
 }
@@ -121,7 +111,7 @@ export class RepoApi {
 
   async write<Value>(method: string, path: string, params: Params, schema: z.ZodType<Value>): Promise<Value> {
     const route = `${method} /repos/{owner}/{repo}${path}`;
-    return parse(schema, (await this.#send(route, { ...params, ...ownerAndRepo(this.name) }, true)).data, route);
+    return parseReply(schema, (await this.#send(route, { ...params, ...ownerAndRepo(this.name) }, true)).data, route);
   }
 
   /** Where a download is. The address works for a minute, and needs no token. */
@@ -142,11 +132,11 @@ export class RepoApi {
   async #graphql<Value>(query: string, variables: Params, schema: z.ZodType<Value>, write: boolean): Promise<Value> {
     const baseUrl = this.#shared.octokit.request.endpoint.DEFAULTS.baseUrl.replace(/\/api\/v3$/, '/api');
     const { data: body, headers, quota } = await this.#send('POST /graphql', { baseUrl, query, variables }, write);
-    const { data, errors = [] } = parse(graphqlReply, body, 'POST /graphql');
+    const { data, errors = [] } = parseReply(graphqlReply, body, 'POST /graphql');
     if (errors.some(({ type }) => type === 'RATE_LIMITED')) throw await this.#shared.quota.noteLimit(quota, headers);
     if (errors.length > 0)
       throw new Error(`GitHub refused a GraphQL call: ${errors.map(({ message }) => message).join(' ')}`);
-    return parse(schema, data, 'POST /graphql');
+    return parseReply(schema, data, 'POST /graphql');
   }
 
   #url(path: string, params: Params): string {
@@ -156,22 +146,8 @@ export class RepoApi {
     }).url;
   }
 
-  async #page(url: string, schema: z.ZodType): Promise<Page & { cached: boolean }> {
-    const { pages, schemaIds } = this.#shared;
-    if (!schemaIds.has(schema)) schemaIds.set(schema, schemaIds.size);
-    const key = `${schemaIds.get(schema)} ${url}`;
-    const known = pages.get(key);
-    try {
-      const conditions = known?.etag ? { 'if-none-match': known.etag } : {};
-      const { data, headers } = await this.#send(`GET ${url}`, {}, false, conditions);
-      const json = JSON.stringify(parse(schema, data, `GET ${new URL(url).pathname}`));
-      const page = { etag: headers.etag, json, next: /<([^>]+)>;\s*rel="next"/.exec(headers.link ?? '')?.[1] };
-      pages.set(key, page);
-      return { ...page, cached: false };
-    } catch (error) {
-      if (known && hasStatus(error, 304)) return { ...known, cached: true };
-      throw error;
-    }
+  #page(url: string, schema: z.ZodType): Promise<Page & { cached: boolean }> {
+    return this.#shared.pages.read(url, schema, (conditions) => this.#send(`GET ${url}`, {}, false, conditions));
   }
 
   async #send(route: string, params: Params, write: boolean, extraHeaders: object = {}): Promise<Reply> {
@@ -219,10 +195,4 @@ interface Reply {
     location?: string | undefined;
   };
   quota: string;
-}
-
-function parse<Value>(schema: z.ZodType<Value>, data: unknown, route: string): Value {
-  const parsed = schema.safeParse(data);
-  if (parsed.success) return parsed.data;
-  throw new Error(`GitHub's reply to ${route} has an unexpected shape: ${z.prettifyError(parsed.error)}`);
 }

@@ -62,3 +62,7 @@ export async function ensureLabel(api: RepoApi, issue_number: number, name: stri
 export function isStillAt(found: Issue, repo: string, number: number): boolean {
   return found.number === number && sameName(found.repository_url, repo);
 }
+
+export async function reopenIssue(api: RepoApi, issue_number: number): Promise<void> {
+  await api.write('PATCH', '/issues/{issue_number}', { issue_number, state: 'open' }, z.unknown());
+}

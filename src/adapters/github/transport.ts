@@ -1,10 +1,11 @@
 import { Octokit } from '@octokit/rest';
 import { limitAsync } from 'es-toolkit';
+import { z } from 'zod';
 import { GitHubError } from './errors.ts';
 
 const TIMEOUT_MS = 30_000;
-/** GitHub allows 100. */
-const REQUESTS_AT_ONCE = 80;
+/** GitHub allows 100 requests. */
+const READS_AT_ONCE = 80;
 
 /** Octokit sets no timeout, and takes a body that was cut short for an empty one. */
 async function wholeReply(url: string, init: RequestInit): Promise<Response> {
@@ -19,10 +20,13 @@ async function wholeReply(url: string, init: RequestInit): Promise<Response> {
 
 export function createOctokit(apiUrl: string): Octokit {
   const silent = (): void => {};
+  const read = limitAsync(wholeReply, READS_AT_ONCE);
+  // A write has just checked its precondition, and must not queue.
+  const send: typeof wholeReply = (url, init) => (init.method === 'GET' ? read : wholeReply)(url, init);
   const octokit = new Octokit({
     baseUrl: apiUrl,
     userAgent: 'agent-control',
-    request: { fetch: limitAsync(wholeReply, REQUESTS_AT_ONCE) },
+    request: { fetch: send },
     log: { debug: silent, info: silent, warn: silent, error: silent },
   });
   octokit.hook.before('request', (options) => {
@@ -38,4 +42,10 @@ export function createOctokit(apiUrl: string): Octokit {
 export function ownerAndRepo(name: string): { owner: string; repo: string } {
   const [owner = '', repo = ''] = name.split('/');
   return { owner, repo };
+}
+
+export function parseReply<Value>(schema: z.ZodType<Value>, data: unknown, route: string): Value {
+  const parsed = schema.safeParse(data);
+  if (parsed.success) return parsed.data;
+  throw new Error(`GitHub's reply to ${route} has an unexpected shape: ${z.prettifyError(parsed.error)}`);
 }

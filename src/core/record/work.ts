@@ -149,3 +149,5 @@ export function newWork(issueNumber: number, round: number): Work {
   };
   return { round, branch: branchName(issueNumber, round), title: '', ...empty };
 }
+
+export const MAX_HOLD_OUTPUT = 3000;

@@ -5,6 +5,7 @@ import {
   isCancellation,
   makeContinueAsNewFunc,
   setHandler,
+  sleep,
   workflowInfo,
 } from '@temporalio/workflow';
 import { backoff } from '../../core/backoff.ts';
@@ -21,8 +22,6 @@ import { Stepper } from './stepper.ts';
 
 /** Hints that follow an assessment this closely are gathered into one. */
 const COALESCE_MS = 200;
-/** Publishing causes hints of its own, and its end brings a reading anyway. */
-const PUBLISHING_MS = 5000;
 const REFRESH_MS = 2 * 60_000;
 
 /** Follows one Issue from its approval to its delivery: assess, take one step, and listen all the while. */
@@ -89,15 +88,9 @@ class Follower {
       else await condition(isDue, Math.max(1, patience), { summary: 'Wait for news' });
 
       if (isOver() && !inbox.dirty) return;
-      if (inbox.dirty) await this.#gatherHints(assessedAt);
+      const tooSoon = assessedAt + COALESCE_MS - Date.now();
+      if (inbox.dirty && this.#stepper.running && tooSoon > 0) await sleep(tooSoon);
     }
-  }
-
-  async #gatherHints(assessedAt: number): Promise<void> {
-    const stepper = this.#stepper;
-    const tooSoon = assessedAt + (stepper.running === 'publish' ? PUBLISHING_MS : COALESCE_MS) - Date.now();
-    const cannotWait = (): boolean => !stepper.running || this.#inbox.orders.length > 0;
-    if (tooSoon > 0 && !cannotWait()) await condition(cannotWait, tooSoon, { summary: 'Gather hints' });
   }
 
   /** After a cancel in Temporal: stop the work, and say so on the Issue. */
