@@ -1,3 +1,5 @@
+import { withTimeout } from 'es-toolkit';
+import { withDeadline } from '../adapters/temporal/signals.ts';
 import { SCHEDULER_ID } from '../core/names.ts';
 import type { Context } from './operation.ts';
 
@@ -11,5 +13,6 @@ export function askScheduler<Answer>(
 ): Promise<Answer | undefined> {
   const ask = (): Promise<Answer> =>
     temporal.workflow.getHandle(SCHEDULER_ID).query<Answer, unknown[]>(query, ...input);
-  return temporal.withAbortSignal(AbortSignal.timeout(ANSWERS_WITHIN_MS), ask).catch(() => undefined);
+  // The client's own retries heed no abort signal, and pause for seconds.
+  return withTimeout(() => withDeadline(temporal, ask), ANSWERS_WITHIN_MS).catch(() => undefined);
 }

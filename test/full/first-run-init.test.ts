@@ -103,7 +103,7 @@ test("an organization's App is registered, installed and then used, with no toke
   expect(the.read('.control-secrets/.gitignore')).toBe('*\n');
   const secrets = new Secrets(loaded, {});
   expect(secrets.all().filter((secret) => (stdout + stderr).includes(secret))).toEqual([]);
-  const app = await new DirectClient(the.github.url, secrets.github(), new Redactor()).asApp('GET /app');
+  const app = await new DirectClient(the.github.url, secrets.github(), new Redactor()).auth.asApp('GET /app');
   expect([app.permissions, app.events]).toEqual([APP_PERMISSIONS, APP_EVENTS]);
 });
 

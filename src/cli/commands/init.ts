@@ -20,7 +20,7 @@ export function initCommand(): Command {
     .option('--allow-host <host[:port]>', 'instead of the proposed registry hosts; repeatable', collect)
     .option('--save-policy <checkout>', 'write the proposed policy into this folder, for you to commit')
     .option('--force', 'replace an existing configuration')
-    .option('--json', 'print {config, written, app, allowHosts, repos, next} as JSON')
+    .option('--json', 'print {config, written, app, allowHosts, policy, repos, next} as JSON')
     .optionsGroup('The model:')
     .addOption(new Option('--agent <name>', 'the default agent').choices(AGENT_KINDS))
     .option('--model <name>', 'the model, as the endpoint names it')
