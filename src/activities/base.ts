@@ -1,8 +1,7 @@
 import type { Mirror, Remote } from '../adapters/git/mirror.ts';
 import type { Policy } from '../config/policy.ts';
 import type { IssueRecord } from '../core/record/record.ts';
-import type { Hold } from '../core/record/work.ts';
-import { MAX_HOLD_OUTPUT } from '../core/record/work.ts';
+import { type Hold, MAX_HOLD_OUTPUT } from '../core/record/work.ts';
 import { clip } from '../core/wording/text.ts';
 import type { Job } from './job.ts';
 import { openOrigin } from './origin.ts';

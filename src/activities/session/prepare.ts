@@ -9,8 +9,7 @@ import {
 } from '../../adapters/git/workspace.ts';
 import { short } from '../../core/names.ts';
 import { oldestUsableFence } from '../../core/record/retention.ts';
-import type { Hold, Work } from '../../core/record/work.ts';
-import { MAX_HOLD_OUTPUT } from '../../core/record/work.ts';
+import { type Hold, MAX_HOLD_OUTPUT, type Work } from '../../core/record/work.ts';
 import { clipStart } from '../../core/wording/text.ts';
 import type { Base } from '../base.ts';
 import { runCommands, staged } from '../commands.ts';

@@ -1,5 +1,4 @@
-import type { ModelCall, Reply } from '../model/script.ts';
-import { nodeOf } from '../model/script.ts';
+import { type ModelCall, nodeOf, type Reply } from '../model/script.ts';
 import { STRAYING, VERIFIER, WRITERS } from './graph-story.ts';
 import { MAINTAINERS_ANSWER, partOf, REVIEWERS_REQUEST } from './setting.ts';
 import type { Plot } from './stories.ts';

@@ -1,7 +1,6 @@
 // The sample for `demo --graph`: the same shop, with a second module that has the same fault.
 
-import type { Reply, Script } from '../model/script.ts';
-import { nodeOf } from '../model/script.ts';
+import { nodeOf, type Reply, type Script } from '../model/script.ts';
 import { SAMPLE_CHECK, SAMPLE_FILES } from './sample.ts';
 
 export const GRAPH_ISSUE = {

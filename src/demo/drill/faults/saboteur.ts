@@ -1,8 +1,7 @@
 import type { Fault, Intercepted, LocalGitHub } from '../../github/local-github.ts';
 import type { Webhook } from '../../github/observations.ts';
 import type { WebhookFault } from '../../github/webhooks.ts';
-import type { ModelCall, Reply } from '../../model/script.ts';
-import { nodeOf } from '../../model/script.ts';
+import { type ModelCall, nodeOf, type Reply } from '../../model/script.ts';
 import { issueOf } from '../agent-script.ts';
 import { isProcessFault } from './plan.ts';
 import { ProcessFaults, type Targets } from './process-faults.ts';

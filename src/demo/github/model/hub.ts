@@ -1,16 +1,16 @@
-import type {
-  Account,
-  App,
-  Grant,
-  Issue,
-  Permission,
-  Pull,
-  Registration,
-  Repository,
-  Seconds,
-  Write,
+import {
+  type Account,
+  type App,
+  type Grant,
+  type Issue,
+  PERMISSIONS,
+  type Permission,
+  type Pull,
+  type Registration,
+  type Repository,
+  type Seconds,
+  type Write,
 } from './types.ts';
-import { PERMISSIONS } from './types.ts';
 
 /** Everything one local GitHub knows. */
 export interface Hub {
