@@ -14,6 +14,7 @@ export interface Access {
 }
 
 export interface Auth {
+  isApp: boolean;
   access(repo: string): Promise<Access>;
   /** Forgets a token that GitHub refused. False when there is no other to be had. */
   discard(repo: string): boolean;
@@ -30,6 +31,7 @@ export function createAuth(octokit: Octokit, credentials: GitHubCredentials, red
 function tokenAuth(octokit: Octokit, token: string): Auth {
   let login: string | undefined;
   return {
+    isApp: false,
     access: async () => ({ token, quota: 'token' }),
     discard: () => false,
     asApp: () => Promise.reject(new Error('Only a GitHub App can make this call.')),
@@ -68,6 +70,7 @@ function appAuth(octokit: Octokit, app: { appId: number; privateKey: string }, r
   }
 
   return {
+    isApp: true,
     asApp,
     async access(repo) {
       const installationId = installations.get(repo) ?? (await installationOf(repo));

@@ -25,7 +25,6 @@ export interface Caller {
 interface Shared {
   octokit: Octokit;
   auth: Auth;
-  isApp: boolean;
   quota: Quota;
   pages: PageCache;
 }
@@ -45,7 +44,6 @@ export function createGitHub({ apiUrl, credentials, redactor, store, onLimit }: 
   const shared: Shared = {
     octokit,
     auth: createAuth(octokit, credentials, redactor),
-    isApp: 'appId' in credentials,
     quota: new Quota(store, onLimit),
     pages: new PageCache(),
   };
@@ -175,9 +173,9 @@ export class RepoApi {
 
   /** For the few calls that establish who Control is, and so have no installation's quota yet. */
   async #withinQuota<Value>(call: () => Promise<Value>): Promise<Value> {
-    const { quota, isApp } = this.#shared;
+    const { quota, auth } = this.#shared;
     // A plain token needs no call, and git may use it while the API is limited.
-    if (isApp) await quota.admit('token', { write: false, canWait: false });
+    if (auth.isApp) await quota.admit('token', { write: false, canWait: false });
     try {
       return await call();
     } catch (error) {

@@ -14,13 +14,11 @@ export interface DirectReply {
 /** GitHub for a command that makes a few calls and ends. It needs no store, and keeps neither quota nor cache. */
 export class DirectClient {
   readonly auth: Auth;
-  readonly isApp: boolean;
   readonly #octokit: Octokit;
 
   constructor(apiUrl: string, credentials: GitHubCredentials, redactor: Redactor) {
     this.#octokit = createOctokit(apiUrl);
     this.auth = createAuth(this.#octokit, credentials, redactor);
-    this.isApp = 'appId' in credentials;
   }
 
   /** `path` is relative to `/repos/OWNER/NAME`. */

@@ -3,6 +3,7 @@ import { sameName } from '../../core/names.ts';
 import type { PullState } from '../../core/snapshot.ts';
 import type { RepoApi } from './client.ts';
 import { hasStatus } from './errors.ts';
+import { ownerAndRepo } from './transport.ts';
 import { type Actor, actor, loginOf, type Trust } from './trust.ts';
 
 /** A listing leaves out what is optional here. */
@@ -65,7 +66,7 @@ export async function findPull(
   branch: string,
   sha: string,
 ): Promise<GitHubPull | undefined> {
-  const [owner] = api.name.split('/');
+  const { owner } = ownerAndRepo(api.name);
   const found = await api.list('/pulls', { head: `${owner}:${branch}`, state: 'all' }, pulls);
   // Anyone who can read may open one from the branch, and would then choose its base and its closing keywords.
   const ours: GitHubPull[] = [];

@@ -53,8 +53,8 @@ export async function checkGitHub(config: Config, secrets: Secrets, redactor: Re
 }
 
 async function examineAccess(github: DirectClient, repo: string): Promise<Verdict> {
-  const installation = github.isApp ? await readInstallation(github, repo) : undefined;
-  if (github.isApp && !installation) {
+  const installation = github.auth.isApp ? await readInstallation(github, repo) : undefined;
+  if (github.auth.isApp && !installation) {
     return fail(
       'The App is not installed there',
       `Check the name in repos, or install it: ${await readInstallUrl(github)}`,

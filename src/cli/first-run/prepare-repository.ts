@@ -27,7 +27,7 @@ export async function prepareRepository(github: DirectClient, repo: string, labe
     report.proposal = { basis: proposal.basis, hosts: proposal.hosts, ...policy };
     report.labelsCreated = await ensureLabels(github, repo, labels);
   } catch (error) {
-    report.problem = `${messageOf(error)}\n${githubAdvice(error, github.isApp)}`;
+    report.problem = `${messageOf(error)}\n${githubAdvice(error, github.auth.isApp)}`;
   }
   return report;
 }
