@@ -1,14 +1,13 @@
 import { join } from 'node:path';
-import { openGateway } from '../adapters/gateway/gateway.ts';
 import { Checkout } from '../adapters/git/checkout.ts';
 import type { Mirror } from '../adapters/git/mirror.ts';
 import { type CommandResult, runCommand } from '../adapters/sandbox/run-command.ts';
-import type { Policy } from '../config/policy.ts';
+import { commandOf, type Policy } from '../config/policy.ts';
 import { issueName } from '../core/names.ts';
 import type { LiveRecord } from '../core/record/record.ts';
 import type { Check } from '../core/record/work.ts';
 import { formatDuration, listSome } from '../core/wording/text.ts';
-import type { Services } from './services.ts';
+import { listedNameOf, type Services } from './services.ts';
 
 const MAX_OUTPUT_BYTES = 16 * 1024;
 
@@ -22,16 +21,22 @@ export interface CommandsRun {
 
 /** Runs a repository's commands in order until one fails, with the allowed hosts as their only network. */
 export async function runCommands(
-  { config, forbidden, redactor }: Services,
-  { checkout, scratch, signal }: { checkout: Checkout; scratch: string; signal: AbortSignal },
+  services: Services,
+  {
+    record,
+    checkout,
+    scratch,
+    signal,
+  }: { record: LiveRecord; checkout: Checkout; scratch: string; signal: AbortSignal },
   commands: Pick<Check, 'stage' | 'command'>[],
 ): Promise<CommandsRun> {
   const checks: Check[] = [];
   let output = '';
   if (commands.length === 0) return { checks, output, refused: '' };
 
+  const { config, network, redactor } = services;
   const timeoutMs = config.budget.command_time;
-  const gateway = await openGateway({ socketDir: scratch, allowHosts: config.sandbox.allow_hosts, forbidden });
+  const gateway = await network.openGateway({ socketDir: scratch, repo: await listedNameOf(services, record) });
   try {
     const box = await checkout.open(gateway);
     for (const { stage, command } of commands) {
@@ -95,5 +100,8 @@ export async function checkCommit(
     env,
   });
   await checkout.checkOut(sha, record.work.branch, signal);
-  return runCommands(services, { checkout, scratch, signal }, [...staged('setup', setup), ...staged('verify', verify)]);
+  return runCommands(services, { record, checkout, scratch, signal }, [
+    ...staged('setup', setup),
+    ...staged('verify', verify.map(commandOf)),
+  ]);
 }

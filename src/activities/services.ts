@@ -1,5 +1,6 @@
 import type { Client } from '@temporalio/client';
 import type { Logger } from 'pino';
+import type { Network } from '../adapters/gateway/network.ts';
 import type { Mirrors } from '../adapters/git/mirrors.ts';
 import type { GitHub } from '../adapters/github/client.ts';
 import type { Sandbox } from '../adapters/sandbox/sandbox.ts';
@@ -26,12 +27,18 @@ export interface Services {
   host: HostFolder;
   mirrors: Mirrors;
   sandbox: Sandbox;
+  network: Network;
   /** The `host:port` of Control's listeners and of Temporal. */
   forbidden: string[];
   /** Of which a provider gets only the variables that it was granted. */
   env: Environment;
   redactor: Redactor;
   log: Logger;
+}
+
+/** The repository's name in `repos`, under which the operator grants it things. A rename on GitHub does not change it. */
+export async function listedNameOf({ served }: Services, { repoId, repo }: IssueRecord): Promise<string> {
+  return (await served.listedName(repoId, repo)) ?? '';
 }
 
 /** The same, with the model and the budget of the run's profile. */

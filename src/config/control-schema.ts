@@ -75,6 +75,7 @@ const s3 = section({
 const shape = section({
   repos: z.array(repoName, { error: 'expected a list of repositories, such as [acme/shop]' }).min(1),
   trusted_repos: z.array(repoName, { error: 'expected a list of repositories, such as [acme/shop]' }).default([]),
+  submodule_repos: z.array(repoName, { error: 'expected a list of repositories, such as [acme/lib]' }).default([]),
   github: section({
     api_url: httpUrl.default('https://api.github.com'),
     app_id: z.coerce.number({ error: 'expected a number' }).pipe(count).optional(),
@@ -152,6 +153,7 @@ const shape = section({
   store: section({ path: text.optional(), s3: s3.optional() }).prefault({}),
   host: section({
     capacity: count.optional(),
+    install_cache_mb: count.default(10_240),
     min_free_mb: z.int().min(0).default(1024),
   }).prefault({}),
   recovery: section({

@@ -28,7 +28,7 @@ export const httpUrl = z
   .meta({ pattern: '^https?://' })
   .transform((url) => url.replace(/\/+$/, ''));
 
-const command = z.string({ error: 'expected a command as text; put quotes around it' }).trim().min(1);
+export const command = z.string({ error: 'expected a command as text; put quotes around it' }).trim().min(1);
 export const commands = z.array(command, { error: 'expected a list of commands, such as [npm test]' }).max(20);
 
 export const allowedHost = z

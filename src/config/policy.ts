@@ -1,14 +1,28 @@
 import { z } from 'zod';
-import { commands, count, name, named, oneOf, section, text } from './fields.ts';
+import { command, commands, count, name, named, oneOf, section, text, timerDuration } from './fields.ts';
 import { roleSchema, teamSchema } from './graph.ts';
 import { type Parsed, parseYaml } from './yaml-file.ts';
 
 export const POLICY_PATH = '.github/control.yaml';
 export const MAX_POLICY_BYTES = 64 * 1024;
 
+const MAX_SERVICES = 10;
+
+const patterns = z.array(text, { error: 'expected a list of path patterns, such as [api/**]' }).min(1);
+const service = section({ run: command, ready: command.optional(), timeout: timerDuration.prefault('2m') });
+const verifyEntry = z.union([command, section({ run: command, paths: patterns.optional() })], {
+  error: 'expected a command as text, with quotes around it if it holds ": ", or { run: COMMAND, paths: [PATTERN] }',
+});
+
 export const policySchema = section({
+  install: commands.default([]),
+  install_inputs: patterns.optional(),
   setup: commands.default([]),
-  verify: commands.default([]),
+  services: named(service)
+    .refine((all) => Object.keys(all).length <= MAX_SERVICES, `may have at most ${MAX_SERVICES} entries`)
+    .prefault({}),
+  verify: z.array(verifyEntry, { error: 'expected a list of commands, such as [npm test]' }).max(20).default([]),
+  submodules: z.boolean({ error: 'expected true or false' }).default(true),
   instructions: z.string().default(''),
   protected_paths: z.array(text).default([]),
   merge: oneOf(['manual', 'auto']).default('manual'),
@@ -30,6 +44,10 @@ export const policySchema = section({
 
 /** The repository's own settings. */
 export type Policy = z.output<typeof policySchema>;
+
+export function commandOf(entry: Policy['verify'][number]): string {
+  return typeof entry === 'string' ? entry : entry.run;
+}
 
 export function parsePolicy(source: string, path: string = POLICY_PATH): Parsed<Policy> {
   return parseYaml(path, source, policySchema);

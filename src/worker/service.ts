@@ -1,5 +1,6 @@
 import type { Client } from '@temporalio/client';
 import type { DestinationStream, Logger } from 'pino';
+import { operatorsNetwork } from '../adapters/gateway/network.ts';
 import { Mirrors } from '../adapters/git/mirrors.ts';
 import { createGitHub } from '../adapters/github/client.ts';
 import { operatorsSandbox } from '../adapters/sandbox/operators-sandbox.ts';
@@ -117,7 +118,16 @@ export async function startService({ role, config, env, logTo, hiddenPaths = [] 
       // Imported here, as the worker's package is heavy and `serve` has no use for it.
       const { startWorkers } = await import('./workers.ts');
       const workers = await startWorkers(
-        { ...common, ...work, env, log, host, forbidden, mirrors: new Mirrors(host) },
+        {
+          ...common,
+          ...work,
+          env,
+          log,
+          host,
+          forbidden,
+          network: operatorsNetwork(config, forbidden),
+          mirrors: new Mirrors(host),
+        },
         target,
       );
       parts.defer(() => workers.stop());

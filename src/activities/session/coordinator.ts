@@ -1,7 +1,7 @@
 import { ALWAYS_PROTECTED } from '../../adapters/git/inspect.ts';
 import type { FinishedTurn } from '../../adapters/git/workspace.ts';
 import { COORDINATOR_RESULT } from '../../config/agent-result.ts';
-import type { Policy } from '../../config/policy.ts';
+import { commandOf, type Policy } from '../../config/policy.ts';
 import { lacksPlan, takeIntent } from '../../core/contract/observe-contract.ts';
 import { whyTooLateToSplit } from '../../core/graph/plan.ts';
 import { activeGraph, statesOf } from '../../core/graph/state.ts';
@@ -51,7 +51,7 @@ async function brief(attempt: Attempt, common: CommonFacts, policy: Policy): Pro
     ...common,
     needsPlan: lacksPlan(record) ? record.work.route?.reasons.join(' ') : undefined,
     hasEdits: !graph && (common.interrupted || (checkpoint?.edited ?? false) || footing?.bundle !== undefined),
-    verify: policy.verify,
+    verify: policy.verify.map(commandOf),
     protectedPaths: [...ALWAYS_PROTECTED, ...policy.protected_paths],
     verdict,
     verifyOutput: log ?? '',

@@ -84,7 +84,7 @@ async function build(
   await removeWorkspace(workspace.folder);
   const cleanTree = await workspace.checkOut(start, branch, signal);
   const setup = attempt.node?.access === 'read' ? [] : policy.setup;
-  const place = { checkout: workspace.checkout, scratch, signal };
+  const place = { record: attempt.watch.record, checkout: workspace.checkout, scratch, signal };
   const { checks, output, refused } = await runCommands(services, place, staged('setup', setup));
   const failed = checks.find((check) => !check.passed);
   if (failed) {

@@ -2,7 +2,6 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Turn, TurnEnd } from '../../adapters/agents/agent.ts';
 import { agentOf } from '../../adapters/agents/agents.ts';
-import { openGateway } from '../../adapters/gateway/gateway.ts';
 import type { WorkspaceState } from '../../adapters/git/workspace.ts';
 import type { Config } from '../../config/control-schema.ts';
 import type { Policy } from '../../config/policy.ts';
@@ -14,6 +13,7 @@ import { spoken } from '../../core/wording/prompt.ts';
 import { formatDuration } from '../../core/wording/text.ts';
 import { repeat, TICK_MS } from '../repeat.ts';
 import { scrubbed } from '../scrubbed.ts';
+import { listedNameOf } from '../services.ts';
 import { type Attempt, accessOf, laneOf } from './attempt.ts';
 import { readBriefing, withText } from './briefing.ts';
 import { isWorthSaving, saveCheckpoint } from './checkpoints.ts';
@@ -71,11 +71,6 @@ export async function runTurn(attempt: Attempt, plan: TurnPlan): Promise<TurnOut
   };
 }
 
-async function isRepoTrusted({ services, watch: { record } }: Attempt): Promise<boolean> {
-  const listed = await services.served.listedName(record.repoId, record.repo);
-  return services.config.trusted_repos.some((trusted) => sameName(trusted, listed ?? ''));
-}
-
 interface Tracking {
   spending: Spending;
   supervisor: Supervisor;
@@ -85,14 +80,15 @@ interface Tracking {
 
 async function converse(attempt: Attempt, plan: TurnPlan, tracking: Tracking): Promise<TurnEnd> {
   const { services, workspace, watch, scratch, job } = attempt;
-  const { config, forbidden } = services;
+  const { config, network } = services;
+  const repo = await listedNameOf(services, watch.record);
   const { agent, endpoint, state } = plan;
   const { spending, supervisor, seen } = tracking;
   const name = attempt.agent;
   const briefing = await readBriefing(attempt, plan.policy);
   for (const id of briefing.messages) seen.add(id);
   // The change under review could bring its own settings for the reviewer.
-  const trustsRepo = attempt.node?.id !== CHALLENGE && (await isRepoTrusted(attempt));
+  const trustsRepo = attempt.node?.id !== CHALLENGE && config.trusted_repos.some((trusted) => sameName(trusted, repo));
   const transcript = new Transcript(attempt);
   const agentScratch = join(scratch, 'agent');
   await mkdir(agentScratch);
@@ -100,10 +96,8 @@ async function converse(attempt: Attempt, plan: TurnPlan, tracking: Tracking): P
   // The session is counted before it can spend, so that no crash makes one free.
   await spending.save();
   const model = supervisor.access(endpoint, plan.onAnswer);
-  const { allow_hosts, effect_hosts } = config.sandbox;
-  const isApproved = findNode(watch.record.work, attempt.node?.id)?.approval?.used;
-  const allowHosts = isApproved ? [...allow_hosts, ...effect_hosts] : allow_hosts;
-  const gateway = await openGateway({ socketDir: scratch, allowHosts, forbidden, model });
+  const withEffectHosts = findNode(watch.record.work, attempt.node?.id)?.approval?.used;
+  const gateway = await network.openGateway({ socketDir: scratch, repo, withEffectHosts, model });
   try {
     const turn = agentOf(agent.kind).startTurn({
       box: await workspace.checkout.open(gateway, accessOf(attempt) === 'read'),

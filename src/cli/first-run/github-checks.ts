@@ -15,7 +15,7 @@ import {
 } from '../../adapters/github/permissions.ts';
 import { readCommittedPolicy, readProjectFiles } from '../../adapters/github/project-files.ts';
 import type { Config } from '../../config/control-schema.ts';
-import { POLICY_PATH } from '../../config/policy.ts';
+import { commandOf, POLICY_PATH } from '../../config/policy.ts';
 import { proposePolicy } from '../../config/propose-policy.ts';
 import type { Secrets } from '../../config/secrets.ts';
 import { SetupError } from '../../core/errors.ts';
@@ -122,6 +122,6 @@ async function examinePolicy(github: DirectClient, repo: string, { sandbox }: Co
   const wanted = setup.length > 0 ? proposePolicy(await readProjectFiles(github, repo)).hosts : [];
   const spelt = (hosts: string[]): string[] => parseHosts(hosts).map(formatHost);
   const barred = difference(spelt(wanted), spelt(sandbox.allow_hosts));
-  if (barred.length === 0) return ok(`verify runs ${verify.join(', ')}`);
+  if (barred.length === 0) return ok(`verify runs ${verify.map(commandOf).join(', ')}`);
   return warn(`setup cannot reach ${barred.join(', ')}`, 'Add those that it needs to sandbox.allow_hosts.');
 }

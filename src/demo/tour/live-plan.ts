@@ -3,7 +3,7 @@ import { parseHosts } from '../../adapters/gateway/host-rules.ts';
 import { createSandbox } from '../../adapters/sandbox/create-sandbox.ts';
 import { type Config, controlSchema } from '../../config/control-schema.ts';
 import { loadConfig } from '../../config/load-config.ts';
-import { POLICY_PATH } from '../../config/policy.ts';
+import { commandOf, POLICY_PATH } from '../../config/policy.ts';
 import { type Proposal, proposePolicy } from '../../config/propose-policy.ts';
 import { Secrets } from '../../config/secrets.ts';
 import { SetupError } from '../../core/errors.ts';
@@ -82,7 +82,7 @@ async function settlePolicy(
 ): Promise<void> {
   const own = await copy.policy();
   const commands = (stage: 'setup' | 'verify'): string[] => {
-    const chosen = (flags[stage] ?? (own ?? proposal)[stage]).filter((command) => command.trim());
+    const chosen = (flags[stage] ?? (own ?? proposal)[stage].map(commandOf)).filter((command) => command.trim());
     const source = flags[stage] ? `from --${stage}` : own ? `from ${POLICY_PATH}` : proposedFrom(proposal);
     progress.step(stage, `${chosen.join('\n') || 'none'}  (${source})`);
     return chosen;
