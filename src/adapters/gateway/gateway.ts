@@ -27,6 +27,8 @@ export interface Gateway extends GatewayAddress {
   modelIdleMs(): number;
   /** The first hosts that were refused, as `host:port`. */
   refusedHosts(): string[];
+  /** Why connections that were allowed failed, in whole sentences with the remedy. */
+  faults(): string[];
   /** Cuts what is in flight. Afterwards `tokens()` is final, and no callback is called. */
   close(): Promise<void>;
 }
@@ -90,6 +92,7 @@ export async function openGateway({ socketDir, allowHosts, forbidden, model }: G
     tokens: () => calls?.tokens ?? 0,
     modelIdleMs: () => (serving.size > 0 ? 0 : performance.now() - servedAt),
     refusedHosts: () => proxy.refusedHosts,
+    faults: () => proxy.faults,
     close: onlyOnce(async () => {
       clearInterval(watch);
       closing.abort();

@@ -13,6 +13,7 @@ export class HostProxy {
   readonly #allowed: Set<string>;
   readonly #forbidden: HostPort[];
   readonly #refused = new Set<string>();
+  readonly #faults = new Set<string>();
   readonly #agent = new Agent({ keepAlive: true });
   /** Never listens: its own server drops connections from a Unix socket, so requests are handed to it. */
   readonly #proxy = new Server({
@@ -27,6 +28,10 @@ export class HostProxy {
 
   get refusedHosts(): string[] {
     return [...this.#refused];
+  }
+
+  get faults(): string[] {
+    return [...this.#faults];
   }
 
   forward(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -52,7 +57,10 @@ export class HostProxy {
       throw this.#refuse(formatHost(target), 'is Control or Temporal, which no sandbox may reach');
     }
     const [first] = addresses;
-    if (!first) throw new RequestError(`${formatHost(target)} does not resolve.\n`, 502);
+    if (!first) {
+      this.#faults.add(`${formatHost(target)} does not resolve on Control's host. Check the name and the host's DNS.`);
+      throw new RequestError(`${formatHost(target)} does not resolve.\n`, 502);
+    }
     return { httpAgent: this.#agent, dnsLookup: pinnedTo(first, addresses) as typeof lookup };
   }
 

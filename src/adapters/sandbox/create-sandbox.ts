@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { messageOf, SetupError } from '../../core/errors.ts';
 import { failedBubblewrap, missingBubblewrap } from './advice.ts';
 import { openBubblewrapBox } from './bubblewrap.ts';
+import { fingerprintOf } from './fingerprint.ts';
 import { findProgram } from './host-paths.ts';
 import { type HostView, viewOfHost } from './host-view.ts';
 import { runCommand } from './run-command.ts';
@@ -13,9 +14,10 @@ import { openUnconfinedBox, toolEnvironment } from './unconfined.ts';
 const TRIAL_LIMITS = { timeoutMs: 30_000, maxOutputBytes: 2000 };
 
 export function createSandbox(settings: SandboxSettings): Sandbox {
-  // Toolchains are looked for once: a box is opened for every short git command.
+  // Toolchains are looked for only when they change: a box is opened for every short git command.
   let view: HostView | undefined;
   let tools: Record<string, string> | undefined;
+  let lastFingerprint: string | undefined;
 
   async function open(spec: BoxSpec): Promise<Box> {
     if (settings.driver === 'none') {
@@ -43,5 +45,12 @@ export function createSandbox(settings: SandboxSettings): Sandbox {
     }
   }
 
-  return { open, problem };
+  async function fingerprint(): Promise<string> {
+    const current = fingerprintOf(settings);
+    if (current !== lastFingerprint) [view, tools] = [undefined, undefined];
+    lastFingerprint = current;
+    return current;
+  }
+
+  return { open, problem, fingerprint };
 }

@@ -3,7 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { mapValues, uniq } from 'es-toolkit';
 import { SetupError } from '../../core/errors.ts';
 import { isWithin, linkTarget, outermost, realLocation } from './host-paths.ts';
-import { CONTROL_FOLDER, HOME, WORKSPACE } from './layout.ts';
+import { CONTROL_FOLDER, HOME, SYSTEM_PATH, WORKSPACE } from './layout.ts';
 import type { Mount, SandboxSettings } from './sandbox.ts';
 import { findToolchains } from './toolchains.ts';
 
@@ -20,7 +20,6 @@ export interface HostView {
 }
 
 const SYSTEM = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/libx32'];
-const SYSTEM_PATH = ['/usr/local/bin', '/usr/bin', '/bin'];
 const SYSTEM_SETTINGS = ['/usr/etc', '/usr/local/etc'];
 const NEEDED_FROM_ETC = [
   '{alternatives,ld.so.cache,ld.so.conf,ld.so.conf.d}',

@@ -2,5 +2,6 @@
 export const WORKSPACE = '/workspace';
 export const HOME = '/home/agent';
 export const CONTROL_FOLDER = '/run/control';
+export const SYSTEM_PATH = ['/usr/local/bin', '/usr/bin', '/bin'];
 /** Below the range that the kernel hands out, and no common tool's default. */
 export const GATEWAY_PORT = 17409;

@@ -79,6 +79,8 @@ export interface Sandbox {
   open(spec: BoxSpec): Promise<Box>;
   /** Why no sandbox can run on this host and how to fix it, or undefined when one just ran. */
   problem(): Promise<string | undefined>;
+  /** A digest of the toolchain that a sandbox opened from now on sees. It changes when a tool is upgraded. */
+  fingerprint(): Promise<string>;
 }
 
 /** What the relay inside a sandbox is told. */

@@ -37,7 +37,7 @@ const PRIVATE_FILES = ['lib/node_modules/npm/{.npmrc,npmrc}', 'versions/*/{pip.c
 const MAX_LOOSE_PROGRAMS = 100;
 
 export function findToolchains(path: string): Toolchains {
-  const folders = foldersOf(path).filter(isToolFolder);
+  const folders = toolFoldersOf(path);
   const paths = new Set<string>();
   const prefixes = new Set<string>();
   const homes: Record<string, string> = {};
@@ -83,6 +83,10 @@ export function findToolchains(path: string): Toolchains {
     privateFiles: [...prefixes].flatMap((cwd) => globSync(PRIVATE_FILES, { cwd }).map((file) => join(cwd, file))),
     homes,
   };
+}
+
+export function toolFoldersOf(path: string): string[] {
+  return foldersOf(path).filter(isToolFolder);
 }
 
 function isToolFolder(folder: string): boolean {
