@@ -136,7 +136,8 @@ test('every REST route is one that GitHub has', () => {
     const [method, template] = route.split(' ');
     return !paths[template]?.[method.toLowerCase()];
   });
-  expect(unknown).toEqual(['POST /graphql', 'git advertise', 'git fetch', 'git push']);
+  const lfs = ['batch', 'locks', 'upload', 'verify', 'download'].map((name) => `git lfs ${name}`);
+  expect(unknown).toEqual(['POST /graphql', 'git advertise', 'git fetch', 'git push', ...lfs]);
 });
 
 test('a wrong response or webhook breaks the contract', async () => {

@@ -1,7 +1,7 @@
 import type { Hub } from './model/hub.ts';
 import { deleteIssue, newIssue, publishIssue, transferIssue } from './model/issues.ts';
 import { addLabels } from './model/labels.ts';
-import { type AppOptions, addApp, addRepository, addUser } from './model/registry.ts';
+import { type AppOptions, addApp, addRepository, addUser, type RepositoryOptions } from './model/registry.ts';
 import type { Issue, Permission } from './model/types.ts';
 import { type IssueView, namedAccount, namedIssue, namedRepository, viewIssue } from './views.ts';
 
@@ -11,8 +11,8 @@ export interface Administration {
   addUser(login: string, permission: Permission, options?: { type?: 'User' | 'Bot' }): string;
   /** With `repo`, for that repository alone. */
   setPermission(login: string, permission: Permission, repo?: string): void;
-  /** Copies the git repository at `source`, with its HEAD as the default branch. */
-  addRepository(repo: string, source: string): Promise<{ id: number }>;
+  /** Copies the git repository at `source` and its Git LFS objects, with its HEAD as the default branch. */
+  addRepository(repo: string, source: string, options?: RepositoryOptions): Promise<{ id: number }>;
   /** Installs an App on every repository. It acts as `SLUG[bot]`. */
   addApp(app: AppOptions): { installationId: number; login: string };
   /** Opens an Issue as a template does: the labels are applied in the submitter's name, whatever their access. */
@@ -40,7 +40,8 @@ export function createAdministration(hub: Hub, dir: string): Administration {
       if (repo) namedRepository(hub, repo).permissions.set(account, permission);
       else account.permission = permission;
     },
-    addRepository: (repo, source) => hub.exclusively(async () => ({ id: await addRepository(hub, dir, repo, source) })),
+    addRepository: (repo, source, options) =>
+      hub.exclusively(async () => ({ id: await addRepository(hub, dir, repo, source, options) })),
     addApp: (app) => ({ installationId: addApp(hub, app).installationId, login: `${app.slug}[bot]` }),
     openFromTemplate: (login, repo, { title, body, labels }) =>
       hub.exclusively(async () => {

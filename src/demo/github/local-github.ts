@@ -7,6 +7,7 @@ import { type Automation, createAutomation } from './automation.ts';
 import { createFaults, type Faults } from './faults.ts';
 import { GIT_ROUTES } from './http/git-endpoint.ts';
 import { Interceptors } from './http/interception.ts';
+import { LFS_ROUTES } from './http/lfs-endpoint.ts';
 import { createListener } from './http/listener.ts';
 import { Quota } from './http/quota.ts';
 import { createHub } from './model/hub.ts';
@@ -84,7 +85,7 @@ export async function startLocalGitHub(options: LocalGitHubOptions): Promise<Loc
   const quota = new Quota();
   const interceptors = new Interceptors();
   const routes = apiRoutes(quota);
-  const routeNames = [...routes.map((route) => route.name), ...GIT_ROUTES];
+  const routeNames = [...routes.map((route) => route.name), ...GIT_ROUTES, ...LFS_ROUTES];
   const listener = createListener({ hub, quota, interceptors, routes, requests, writes, observe });
   const ready = Promise.withResolvers<void>();
   server.on('request', (request, response) => ready.promise.then(() => listener(request, response)));

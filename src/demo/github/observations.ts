@@ -1,6 +1,6 @@
 /** One request, as the log keeps it. */
 export interface LoggedRequest {
-  /** A route template, `git push`, `git fetch`, `git advertise`, `page`, or `unknown`. */
+  /** A route template, `git push`, `git fetch`, `git advertise`, `git lfs …`, `page`, or `unknown`. */
   route: string;
   method: string;
   path: string;

@@ -52,6 +52,7 @@ export interface Views {
   comments(repo?: string, number?: number): CommentView[];
   labels(repo: string): string[];
   branchSha(repo: string, branch: string): string | undefined;
+  lfsObject(repo: string, oid: string): Buffer | undefined;
 }
 
 function known<T>(value: T | undefined, what: string): T {
@@ -107,5 +108,6 @@ export function createViews(hub: Hub): Views {
         ),
     labels: (repo) => namedRepository(hub, repo).labels.map((label) => label.name),
     branchSha: (repo, branch) => namedRepository(hub, repo).refs.get(`refs/heads/${branch}`),
+    lfsObject: (repo, oid) => namedRepository(hub, repo).lfs.read(oid),
   };
 }

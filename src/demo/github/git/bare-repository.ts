@@ -1,6 +1,7 @@
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { execa } from 'execa';
+import { PRE_RECEIVE_HOOK } from './pre-receive.ts';
 
 export const NO_COMMIT = '0'.repeat(40);
 
@@ -68,6 +69,8 @@ export class BareRepository {
   async copyFrom(source: string): Promise<string> {
     await mkdir(this.path, { recursive: true });
     await this.run(['clone', '--quiet', '--bare', '--no-local', '--template=', '--', resolve(source), '.']);
+    await mkdir(join(this.path, 'hooks'));
+    await writeFile(join(this.path, 'hooks', 'pre-receive'), PRE_RECEIVE_HOOK, { mode: 0o755 });
     const head = await this.resolve('HEAD');
     if (!head) throw new Error('it has no commit');
     const current = await this.lookUp(['symbolic-ref', 'HEAD']);
@@ -128,12 +131,10 @@ export class BareRepository {
     await this.run(['symbolic-ref', 'HEAD', `refs/heads/${branch}`]);
   }
 
-  /** Installs a pre-receive hook that turns every push down with this reason. Returns a function that removes it. */
+  /** Makes the pre-receive hook turn every push down with this reason. Returns a function that ends that. */
   async refusePushes(reason: string): Promise<() => Promise<void>> {
-    const hook = join(this.path, 'hooks', 'pre-receive');
-    await mkdir(join(this.path, 'hooks'), { recursive: true });
-    await writeFile(`${hook}.reason`, `${reason}\n`);
-    await writeFile(hook, '#!/bin/sh\ncat "$0.reason" >&2\nexit 1\n', { mode: 0o755 });
-    return () => rm(hook, { force: true });
+    const file = join(this.path, 'hooks', 'pre-receive.reason');
+    await writeFile(file, `${reason}\n`);
+    return () => rm(file, { force: true });
   }
 }

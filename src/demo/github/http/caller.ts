@@ -57,8 +57,9 @@ export function anonymous(): Caller {
   return { account: { id: 0, login: 'anonymous', type: 'User', permission: 'none' }, quotaKey: 'anonymous' };
 }
 
-export function canSee({ grant, app = grant?.app }: Caller, repo: Repository): boolean {
+export function canSee({ account, grant, app = grant?.app }: Caller, repo: Repository): boolean {
   if (app && !isInstalledOn(app, repo)) return false;
+  if (!app && repo.private && permissionOf(repo, account) === 'none') return false;
   return grant?.repositories?.includes(repo) ?? true;
 }
 

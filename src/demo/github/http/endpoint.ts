@@ -20,7 +20,7 @@ export interface Endpoint {
   repo?: Repository;
   /** The quota it draws on, if any. */
   resource?: Resource;
-  /** Whether it runs alone. Only git's reads do not. */
+  /** Whether it runs alone. Only git's reads and the Git LFS API do not. */
   exclusive: boolean;
   authenticate(): Caller;
   handle(caller: Caller): Reply | Promise<Reply>;

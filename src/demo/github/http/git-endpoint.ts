@@ -1,9 +1,8 @@
 import { gunzipSync } from 'node:zlib';
 import { findRepository, type Hub } from '../model/hub.ts';
 import { noticeRefChanges } from '../model/refs.ts';
-import { found } from '../model/refusal.ts';
-import { authenticateToken, canSee, requireAccess, requireGrant } from './caller.ts';
 import type { Endpoint, Incoming } from './endpoint.ts';
+import { authenticateGit, authorizeGit } from './git-access.ts';
 
 export const GIT_ROUTES = ['git advertise', 'git fetch', 'git push'];
 
@@ -21,6 +20,7 @@ export function gitEndpoint(hub: Hub, { method, url, headers, bytes }: Incoming)
   const [owner = '', name = '', service = ''] = match.slice(1).filter(Boolean);
   const target = findRepository(hub, `${owner}/${name}`);
   const pushing = service === 'receive-pack';
+  const access = { target, writing: pushing };
   const advertising = method === 'GET';
   // Before a large upload git sends an empty one, to try its credentials.
   const probing = bytes.length === 4;
@@ -30,11 +30,9 @@ export function gitEndpoint(hub: Hub, { method, url, headers, bytes }: Incoming)
     params: { owner, repo: name },
     repo: target,
     exclusive: route === 'git push',
-    authenticate: () => authenticateToken(hub, headers.authorization),
+    authenticate: () => authenticateGit(hub, headers.authorization, access),
     async handle(caller) {
-      const repo = found(target && canSee(caller, target) ? target : undefined, 'Repository not found.');
-      requireGrant(caller, ['contents'], pushing ? 'write' : 'read');
-      if (pushing) requireAccess(caller, repo, 'write');
+      const repo = authorizeGit(caller, access);
       const protocol = String(headers['git-protocol'] ?? '');
       const input = headers['content-encoding'] === 'gzip' ? gunzipSync(bytes) : bytes;
       const args = [service, '--stateless-rpc', ...(advertising ? ['--advertise-refs'] : []), '.'];

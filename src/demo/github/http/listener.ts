@@ -8,9 +8,10 @@ import { showAppPage } from './app-pages.ts';
 import type { Endpoint } from './endpoint.ts';
 import { GIT_ROUTES, gitEndpoint } from './git-endpoint.ts';
 import { showLog } from './job-logs.ts';
+import { LFS_ROUTES, lfsEndpoint } from './lfs-endpoint.ts';
 import { showPage } from './pages.ts';
 import { type Pipeline, runEndpoint } from './pipeline.ts';
-import { forGit, replyToError, send } from './replies.ts';
+import { forGit, forLfs, replyToError, send } from './replies.ts';
 import type { Reply, Route } from './route.ts';
 import { createRouter } from './router.ts';
 
@@ -37,7 +38,7 @@ export function createListener(parts: Parts): (request: IncomingMessage, respons
     let endpoint: Endpoint | undefined;
     let reply: Reply;
     try {
-      endpoint = apiEndpoint(hub, match, incoming) ?? gitEndpoint(hub, incoming);
+      endpoint = apiEndpoint(hub, match, incoming) ?? gitEndpoint(hub, incoming) ?? lfsEndpoint(hub, incoming);
       const answer = endpoint
         ? await runEndpoint(parts, endpoint, incoming, entry)
         : (showLog(hub, incoming) ?? showAppPage(hub, incoming) ?? (await showPage(hub, incoming)));
@@ -50,6 +51,7 @@ export function createListener(parts: Parts): (request: IncomingMessage, respons
     entry.status = reply.status ?? 200;
     requests.push(entry);
 
+    if (LFS_ROUTES.includes(entry.route)) return send(response, forLfs(reply), entry.fault);
     const isGit = GIT_ROUTES.includes(entry.route);
     // A browser asking for an icon is no API caller; anyone with a token is.
     if (!isGit && entry.route !== 'page' && (endpoint || headers.authorization)) {

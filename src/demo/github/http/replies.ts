@@ -38,6 +38,17 @@ export function forGit(reply: Reply): Reply {
   return { status, headers, raw: reply.raw ?? `${(json as { message: string }).message}\n` };
 }
 
+/** git-lfs shows the message of an error only under its own media type. */
+export function forLfs(reply: Reply): Reply {
+  const headers = {
+    ...(reply.json !== undefined && { 'content-type': 'application/vnd.git-lfs+json' }),
+    ...(reply.status === 401 && { 'lfs-authenticate': 'Basic realm="GitHub"' }),
+    // As for git: a kept connection would hide a dropped reply.
+    connection: 'close',
+  };
+  return { ...reply, headers: { ...headers, ...reply.headers } };
+}
+
 export function send(response: ServerResponse, reply: Reply, fault?: 'drop' | 'cut' | 'status'): void {
   const body = Buffer.from(reply.raw ?? JSON.stringify(reply.json) ?? '');
   if (fault === 'drop' || (fault === 'cut' && body.length === 0)) {

@@ -3,6 +3,7 @@ import {
   type App,
   type Grant,
   type Issue,
+  type LfsTransfer,
   PERMISSIONS,
   type Permission,
   type Pull,
@@ -29,6 +30,8 @@ export interface Hub {
   headLags: Set<symbol>;
   /** Job logs that can be downloaded, by path. */
   logLinks: Map<string, { text: string; expiresAtMs: number }>;
+  /** By the Authorization header that allows each. */
+  lfsTransfers: Map<string, LfsTransfer>;
   nextId(): number;
   onWrite(write: Write): void;
   sendWebhook(event: string, payload: Record<string, unknown>): void;
@@ -52,6 +55,7 @@ export function createHub(url: string, outlets: Pick<Hub, 'onWrite' | 'sendWebho
     repositories: [],
     headLags: new Set(),
     logLinks: new Map(),
+    lfsTransfers: new Map(),
     nextId: () => ++lastId,
     exclusively(work) {
       const result = queue.then(work);

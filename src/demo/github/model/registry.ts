@@ -3,6 +3,7 @@ import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, SetupError } from '../../../core/errors.ts';
 import { BareRepository } from '../git/bare-repository.ts';
+import { LfsObjects } from '../git/lfs-objects.ts';
 import { APP_PERMISSIONS } from '../render/account.ts';
 import { findAccount, findRepository, fullName, type Hub, now, sameName } from './hub.ts';
 import { type Account, type App, PERMISSIONS, type Permission } from './types.ts';
@@ -19,6 +20,11 @@ export interface AppOptions {
   tokenLifetimeMs?: number;
   /** Laid over the usual ones, such as `{ actions: 'write' }`. */
   permissions?: Record<string, 'read' | 'write'>;
+}
+
+export interface RepositoryOptions {
+  /** `false` lets git and Git LFS read it with no token. `true` hides it from users who have no permission. */
+  private?: boolean;
 }
 
 export function ensureAccount(hub: Hub, login: string, type: Account['type']): Account {
@@ -60,7 +66,13 @@ export function addApp(
   return app;
 }
 
-export async function addRepository(hub: Hub, dir: string, ownerAndName: string, source: string): Promise<number> {
+export async function addRepository(
+  hub: Hub,
+  dir: string,
+  ownerAndName: string,
+  source: string,
+  options: RepositoryOptions = {},
+): Promise<number> {
   const [login = '', name = '', ...rest] = ownerAndName.split('/');
   if (rest.length > 0 || !REPOSITORY_NAME.test(name)) {
     throw new SetupError(`"${ownerAndName}" is not a repository name: write it as OWNER/NAME`);
@@ -75,12 +87,14 @@ export async function addRepository(hub: Hub, dir: string, ownerAndName: string,
     await rm(git.path, { recursive: true, force: true });
     throw new SetupError(`Cannot copy the git repository at ${source}: ${messageOf(error)}`);
   });
+  const lfs = new LfsObjects(git);
+  await lfs.copyFrom(source);
   const id = hub.nextId();
   hub.repositories.push({
     ...{ id, owner, name, defaultBranch, git, refs: await git.refs(), createdAt: now(), pushedAt: now() },
     ...{ formerNames: [], renamedBranches: new Map(), comparisons: new Map(), lastPushers: new Map() },
     ...{ permissions: new Map(), lastNumber: 0, issues: new Map(), departed: new Map(), labels: [], statuses: [] },
-    ...{ suites: [], rules: [], mergeabilityDelays: new Set() },
+    ...{ suites: [], rules: [], mergeabilityDelays: new Set(), lfs, private: options.private },
     settings: {
       allow_merge_commit: true,
       allow_squash_merge: true,

@@ -1,6 +1,7 @@
 import type { KeyObject } from 'node:crypto';
 import type { BareRepository } from '../git/bare-repository.ts';
 import type { Comparison } from '../git/history.ts';
+import type { LfsObjects } from '../git/lfs-objects.ts';
 import type { CheckSuite } from './check-types.ts';
 import type { BranchRules } from './rules.ts';
 
@@ -167,6 +168,9 @@ export interface Repository {
   defaultBranch: string;
   renamedBranches: Map<string, string>;
   git: BareRepository;
+  lfs: LfsObjects;
+  /** When it is not set, the repository shows as public but git needs a token. */
+  private?: boolean;
   /** Branches and tags by full name, as of the last write. */
   refs: Map<string, string>;
   /** By pair of SHAs, so an entry is never out of date. */
@@ -189,6 +193,16 @@ export interface Repository {
   archived?: boolean;
   /** While this is not empty, no pull request's mergeability is known. */
   mergeabilityDelays: Set<symbol>;
+}
+
+/** One action on one Git LFS object, which the batch API has allowed. */
+export interface LfsTransfer {
+  action: 'upload' | 'verify' | 'download';
+  repo: Repository;
+  oid: string;
+  size: number;
+  account: Account;
+  expiresAtMs: number;
 }
 
 export type WriteKind =
