@@ -27,7 +27,10 @@ export async function findConnection(command: Command): Promise<Connection> {
 
   const isNamed = command.getOptionValueSourceWithGlobals('config') === 'cli';
   const hasFile = isNamed || existsSync(file);
-  if (given && (url || !hasFile)) return { url: url || DEFAULT_API_URL, token: given };
+  if (given && (url || !hasFile)) {
+    await trustFor(url, isNamed ? file : undefined);
+    return { url: url || DEFAULT_API_URL, token: given };
+  }
   if (!hasFile) {
     throw new SetupError(
       `Cannot find Control: there is no ${file} here. Give --config, or set CONTROL_API_URL and CONTROL_API_TOKEN.`,
@@ -40,10 +43,18 @@ export async function findConnection(command: Command): Promise<Connection> {
       `The ${file} here puts the API at ${localUrl(config)}. If it is yours, name it with --config.`,
     );
   const token = new Secrets(config, process.env).apiToken() ?? (await readOwnToken(config.data_dir));
+  await trustFor(url, file);
   if (token) return { url: url || localUrl(config), token, config };
   throw new SetupError(
     'There is no API token. Start Control with "agent-control start", which makes one, or set CONTROL_API_TOKEN.',
   );
+}
+
+/** Only for TLS, as it takes longer than a short command does. */
+async function trustFor(url: string | undefined, file: string | undefined): Promise<void> {
+  if (URL.parse(url ?? '')?.protocol !== 'https:') return;
+  const { configureNetwork } = await import('../adapters/network/configure.ts');
+  await configureNetwork(file && (await loadConfig(file)).ca_file);
 }
 
 function localUrl({ listen: { api } }: Config): string {

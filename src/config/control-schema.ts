@@ -18,6 +18,7 @@ import {
 import { homeFiles } from './home-files.ts';
 import { envName, integrationContradictions, receiver, repoName, source } from './integrations.ts';
 import { providerContradictions, providersSchema } from './providers.ts';
+import { registry, registryContradictions } from './registries.ts';
 
 const listenAddress = z
   .string({ error: 'expected HOST:PORT' })
@@ -129,6 +130,8 @@ const shape = section({
     read_paths: z.array(text).default([]),
     env: z.record(envName, z.union([z.string(), z.number(), z.boolean()]).transform(String)).default({}),
   }).prefault({}),
+  registries: named(registry).prefault({}),
+  ca_file: text.optional(),
   listen: section({
     webhooks: listenAddress.prefault('127.0.0.1:7410'),
     api: listenAddress.prefault('127.0.0.1:7411'),
@@ -199,6 +202,7 @@ function* contradictions(config: Shape): Generator<[path: string, message: strin
   for (const [id, { agent }] of Object.entries(config.profiles))
     if (agent && !Object.hasOwn(agents, agent)) yield [`profiles/${id}/agent`, choices(agents)];
   yield* providerContradictions(config);
+  yield* registryContradictions(config);
   if (!github.app_id !== !github.private_key_file) yield ['github', 'an App needs both app_id and private_key_file'];
   if (store.path && store.s3) yield ['store', 'give path or s3, not both'];
   if (!temporal.tls?.cert_file !== !temporal.tls?.key_file) yield ['temporal/tls', 'give cert_file with key_file'];

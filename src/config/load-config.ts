@@ -19,10 +19,10 @@ export async function loadConfig(file: string): Promise<Config> {
 
 function withAbsolutePaths(config: Config, folder: string): Config {
   const absolute = (path: string): string => resolve(folder, path.replace(/^~(?=\/|$)/, homedir()));
-  const { github, api, temporal, endpoints, notify, sources, agents, sandbox, store } = config;
+  const { github, api, temporal, endpoints, notify, sources, registries, agents, sandbox, store } = config;
 
-  const entries = [endpoints, notify, sources].flatMap((mapping) => Object.values(mapping));
-  const sections: Record<string, unknown>[] = [github, api, temporal, temporal.tls ?? {}, ...entries];
+  const entries = [endpoints, notify, sources, registries].flatMap((mapping) => Object.values(mapping));
+  const sections: Record<string, unknown>[] = [config, github, api, temporal, temporal.tls ?? {}, ...entries];
   for (const section of sections) {
     for (const [key, value] of Object.entries(section)) {
       if (key.endsWith('_file') && typeof value === 'string') section[key] = absolute(value);

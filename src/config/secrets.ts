@@ -7,6 +7,7 @@ import type { ModelApi } from '../core/model.ts';
 import type { Config } from './control-schema.ts';
 import { type ReceiverSettings, receiverUrl, type SourceSettings } from './integrations.ts';
 import { providerSecrets } from './providers.ts';
+import { basicCredentials, proxyPasswords, secretsAmong } from './secret-values.ts';
 
 export type Environment = Record<string, string | undefined>;
 export type GitHubCredentials = { token: string } | { appId: number; privateKey: string };
@@ -22,6 +23,18 @@ export interface Receiver {
   format: ReceiverSettings['format'];
   secret: string | undefined;
   perMinute: number;
+}
+
+export interface Registry {
+  name: string;
+  url: string;
+  repos?: string[] | undefined;
+  /** The variable that holds the token, unless a file does. */
+  variable?: string | undefined;
+  /** The header's value. */
+  authorization: string;
+  /** The token, in each form in which it is sent. */
+  secrets: string[];
 }
 
 const SIGNING_PREFIX = /^whsec_/;
@@ -88,12 +101,35 @@ export class Secrets {
     return mapValues(this.#config.sources, (entry, name) => this.#signingSecret(`sources.${name}`, entry));
   }
 
+  registries(): Record<string, Registry> {
+    return mapValues(this.#config.registries, ({ url, repos, username, token_env, token_file }, name) => {
+      const token = this.#required(`registries.${name}`, token_env, token_file, 'token') ?? '';
+      if (/[^ -~]/.test(token)) {
+        throw new SetupError(`registries.${name}: ${token_file ?? token_env} must hold the token alone, in one line.`);
+      }
+      const basic = username && basicCredentials(username, token);
+      const authorization = basic ? `Basic ${basic}` : `Bearer ${token}`;
+      return { name, url, repos, variable: token_env, authorization, secrets: basic ? [token, basic] : [token] };
+    });
+  }
+
   /** Every secret within this process's reach, whether it needs it or not. */
   all(): string[] {
-    const { endpoints, temporal, notify } = this.#config;
+    const logins = Object.values(this.#config.registries).flatMap(({ username, token_env, token_file }) => {
+      const token = this.#read(token_env, token_file);
+      return token && username ? [basicCredentials(username, token)] : [];
+    });
+    const variables = secretsAmong(this.#config.sandbox.env).filter((line) => line && !line.startsWith('-----'));
+    return [...this.withheld(), ...logins, ...variables];
+  }
+
+  /** Those that no sandbox or provider may be given. */
+  withheld(): string[] {
+    const { endpoints, temporal, notify, registries } = this.#config;
     const variables = [
       ...['GITHUB_TOKEN', 'GITHUB_WEBHOOK_SECRET', 'CONTROL_API_TOKEN', 'AWS_SECRET_ACCESS_KEY', 'AWS_SESSION_TOKEN'],
       ...Object.values(endpoints).map((endpoint) => endpoint.key_env),
+      ...Object.values(registries).map((entry) => entry.token_env),
       temporal.api_key_env,
       ...providerSecrets(this.#config.providers).variables,
       ...Object.values(notify).map((entry) => entry.url_env),
@@ -102,6 +138,7 @@ export class Secrets {
     return [
       ...variables.map((variable) => this.#read(variable, undefined)),
       ...Object.values(notify).map((entry) => entry.url),
+      ...proxyPasswords(this.#env),
       // A key is matched line by line, so that another line ending does not hide it.
       ...this.files().flatMap((file) => readSecretFile(file).split(/\r?\n/)),
     ]
@@ -110,12 +147,13 @@ export class Secrets {
   }
 
   files(): string[] {
-    const { github, api, endpoints, temporal, notify } = this.#config;
+    const { github, api, endpoints, temporal, notify, registries } = this.#config;
     return [
       ...providerSecrets(this.#config.providers).files,
       ...[github.private_key_file, github.token_file, github.webhook_secret_file, api.token_file],
       ...[temporal.api_key_file, temporal.tls?.key_file],
       ...Object.values(endpoints).map((endpoint) => endpoint.key_file),
+      ...Object.values(registries).map((entry) => entry.token_file),
       ...Object.values(notify).map((entry) => entry.url_file),
       ...this.#signers().map((entry) => entry.secret_file),
     ].filter((file) => file !== undefined);

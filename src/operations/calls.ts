@@ -1,5 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { json } from 'node:stream/consumers';
+import { agentFor } from '../adapters/network/agents.ts';
 import { messageOf } from '../core/errors.ts';
 import { routeOf } from './catalogue.ts';
 import { explained } from './errors.ts';
@@ -47,6 +48,6 @@ function send(url: URL, method: string, token: string, body: string | undefined)
   const { request } = process.getBuiltinModule(url.protocol === 'https:' ? 'node:https' : 'node:http');
   const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
   // A kept connection could be closed just as the next call of `mcp` or `logs --follow` takes it.
-  const options = { method, headers, agent: false, signal: AbortSignal.timeout(ANSWERS_WITHIN_MS) };
+  const options = { method, headers, agent: agentFor(url), signal: AbortSignal.timeout(ANSWERS_WITHIN_MS) };
   return new Promise((resolve, reject) => request(url, options, resolve).on('error', reject).end(body));
 }

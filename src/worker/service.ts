@@ -3,6 +3,7 @@ import type { DestinationStream, Logger } from 'pino';
 import { operatorsNetwork } from '../adapters/gateway/network.ts';
 import { Mirrors } from '../adapters/git/mirrors.ts';
 import { createGitHub } from '../adapters/github/client.ts';
+import { configureNetwork } from '../adapters/network/configure.ts';
 import { operatorsSandbox } from '../adapters/sandbox/operators-sandbox.ts';
 import type { Sandbox } from '../adapters/sandbox/sandbox.ts';
 import { ensureOwnToken } from '../adapters/store/api-token.ts';
@@ -56,6 +57,9 @@ export async function startService({ role, config, env, logTo, hiddenPaths = [] 
   redactor.add(...secrets.all());
   const log = createLog(redactor, logTo);
   const warn = (message: string): void => log.warn(message);
+  await configureNetwork(config.ca_file);
+  // A missing token is reported before anything is started.
+  if (role !== 'serve') secrets.registries();
   const target = temporalTarget(config, secrets);
   if (role !== 'start' && !config.temporal.address) {
     throw new SetupError(`"${role}" needs temporal.address. Only "start" runs the embedded Temporal.`);
@@ -125,7 +129,7 @@ export async function startService({ role, config, env, logTo, hiddenPaths = [] 
           log,
           host,
           forbidden,
-          network: operatorsNetwork(config, forbidden),
+          network: operatorsNetwork(config, forbidden, env),
           mirrors: new Mirrors(host),
         },
         target,

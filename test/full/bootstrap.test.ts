@@ -56,7 +56,7 @@ test('without micromamba, it says how to install Node and starts nothing', async
   expect(await run('bin/agent-control', ['status'], { cache: 'unused' })).toMatchObject({
     exitCode: 2,
     stdout: '',
-    stderr: expect.stringMatching(/Node 24 or newer is missing.*\n {2}nvm install 24/),
+    stderr: expect.stringMatching(/Node 24.5 or newer is missing.*\n {2}nvm install 24/),
   });
 });
 

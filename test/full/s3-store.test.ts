@@ -5,6 +5,7 @@ import { chunk, omit } from 'es-toolkit';
 import { readJson, updateDocument } from '../../src/adapters/store/documents.ts';
 import { openStore } from '../../src/adapters/store/open-store.ts';
 import { storeContract } from '../store/store-contract.ts';
+import { companyCertificate, startProxy, startTlsFront, trust, withVariables } from '../support/company.ts';
 import { freePort } from '../support/ports.ts';
 import { startS3 } from '../support/s3.ts';
 
@@ -90,5 +91,19 @@ test('a wrong secret or a server that is down names the setting', async () => {
       name: 'SetupError',
       message: expect.stringMatching(/Cannot open the store at s3:\/\/control\/.*store\.s3/),
     });
+  }
+});
+
+test.each(['http', 'https'])("a bucket is reached over %s through the operator's proxy", async (scheme) => {
+  const [proxy, tls, location] = [await startProxy(), await companyCertificate('s3.test'), s3.location()];
+  const plain = new URL(s3.endpoint).port;
+  const front = await startTlsFront(tls, plain);
+  const opened = [proxy, front, trust(tls), withVariables({ [`${scheme}_proxy`]: proxy.url, no_proxy: 'other.test' })];
+  try {
+    const endpoint = `${scheme}://s3.test:${scheme === 'https' ? front.port : plain}`;
+    await (await openStore({ s3: { ...location.s3, endpoint } })).write('note', 'through the proxy');
+    expect(await (await openStore(location)).read('note')).toBe('through the proxy');
+  } finally {
+    await Promise.all(opened.map((each) => each.close()));
   }
 });

@@ -1,7 +1,7 @@
 // A front like Temporal Cloud's: TLS, an API key or a client certificate, and no operator service.
 
 import { once } from 'node:events';
-import { mkdtemp, readFile, rm } from 'node:fs/promises';
+import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { connect, createSecureServer } from 'node:http2';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -10,6 +10,7 @@ import { connectTemporal } from '../../src/adapters/temporal/connect.ts';
 import { connectWorker } from '../../src/adapters/temporal/connect-worker.ts';
 import { PERMISSION_DENIED, UNAUTHENTICATED } from '../../src/adapters/temporal/grpc-status.ts';
 import { registerSearchAttributes } from '../../src/adapters/temporal/namespace.ts';
+import { startProxy, withVariables } from '../support/company.ts';
 import { newNamespace } from '../support/namespace.ts';
 
 const API_KEY = 'the-api-key';
@@ -85,6 +86,44 @@ test.each([
     expect(namespaceInfo.name).toBe(target.namespace);
     await connection.close();
   }
+});
+
+test.each([
+  ['with TLS', () => ({ ...target, apiKey: API_KEY, tls: { ca: pem['ca.crt'] } })],
+  ['without', () => direct],
+])('both reach a name that only the proxy resolves, %s', async (_, settings) => {
+  const proxy = await startProxy();
+  cleanUps.push(proxy.close);
+  const variables = withVariables({ https_proxy: proxy.url, no_proxy: 'other.test' });
+  const outside = { ...settings(), address: settings().address.replace('127.0.0.1', serverName) };
+  try {
+    for (const connection of [(await connectTemporal(outside)).connection, await connectWorker(outside)]) {
+      const { namespaceInfo } = await connection.workflowService.describeNamespace({ namespace: target.namespace });
+      expect(namespaceInfo.name).toBe(target.namespace);
+      await connection.close();
+    }
+    process.env.https_proxy = `http://${proxy.host}`;
+    await expect(connectTemporal(outside)).rejects.toMatchObject(setupError(`through the proxy ${proxy.host}`));
+  } finally {
+    variables.close();
+  }
+});
+
+test('both trust ca_file', async () => {
+  const cwd = await mkdtemp(join(tmpdir(), 'tls-'));
+  cleanUps.push(() => rm(cwd, { recursive: true }));
+  await writeFile(join(cwd, 'ca.crt'), pem['ca.crt']);
+  const adapters = new URL('../../src/adapters', import.meta.url);
+  const script = `
+    await (await import('${adapters}/network/configure.ts')).configureNetwork('ca.crt');
+    const { connectWorker } = await import('${adapters}/temporal/connect-worker.ts');
+    await (await connectWorker(${JSON.stringify({ ...target, apiKey: API_KEY, tls: { serverName } })})).close();
+    process.exit();`;
+  const options = { cwd, env: { XDG_CACHE_HOME: cwd }, reject: false };
+  expect(await execa(process.execPath, ['--input-type=module', '-e', script], options)).toMatchObject({
+    exitCode: 0,
+    stderr: '',
+  });
 });
 
 test.each([

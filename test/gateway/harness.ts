@@ -48,7 +48,12 @@ export function useGateways() {
     return { upstream: server, model, gateway, begin, call: (body, how) => replyTo(begin(body, how)) };
   }
 
-  return { upstream, open, withModel };
+  function closing(thing) {
+    cleanups.push(() => thing.close());
+    return thing;
+  }
+
+  return { upstream, open, withModel, closing };
 }
 
 export async function replyTo(sent) {

@@ -65,7 +65,7 @@ test.each(['short', 'long'.repeat(50)])(
   async (subfolder) => {
     const { gateway, socketDir, send } = await open({}, subfolder);
     expect((await replyTo(send({ method: 'POST', path: '/v1/responses' }, '{}'))).status).toBe(403);
-    expect(readdirSync(socketDir)).toHaveLength(1);
+    expect(readdirSync(socketDir)).toHaveLength(2);
     await gateway.close();
     expect(readdirSync(socketDir)).toEqual([]);
     expect(existsSync(dirname(gateway.socketPath))).toBe(dirname(gateway.socketPath) === socketDir);

@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { createServer as createSecureServer } from 'node:https';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
@@ -12,23 +13,25 @@ const VERSION = '1.0.0';
 /**
  * An npm registry on loopback with one CommonJS package, `add-numbers`, which exports `(a, b) => a + b`.
  * `files` are those of a repository that depends on it, and whose `npm test` passes once it is installed.
+ * With `tls` it serves HTTPS, and with `token` it demands that one. `hostname` and `path` are those of its URL.
  */
-export async function startRegistry() {
+export async function startRegistry({ tls, token, hostname = '127.0.0.1', path = '' } = {}) {
   const tarball = pack();
   const tarballPath = `/${NAME}/-/${NAME}-${VERSION}.tgz`;
   const integrity = `sha512-${createHash('sha512').update(tarball).digest('base64')}`;
   const requests: string[] = [];
-  const server = createServer((request, response) => {
+  const server = (tls ? createSecureServer : createServer)({ ...tls }, (request, response) => {
     requests.push(request.url);
-    if (request.url === tarballPath) return response.end(tarball);
-    if (request.url !== `/${NAME}`) return response.writeHead(404).end();
+    if (token && request.headers.authorization !== `Bearer ${token}`) return response.writeHead(401).end();
+    if (request.url === path + tarballPath) return response.end(tarball);
+    if (request.url !== `${path}/${NAME}`) return response.writeHead(404).end();
     const versions = { [VERSION]: { name: NAME, version: VERSION, dist: { tarball: url + tarballPath, integrity } } };
     response.setHeader('content-type', 'application/json');
     response.end(JSON.stringify({ name: NAME, 'dist-tags': { latest: VERSION }, versions }));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  const host = `127.0.0.1:${server.address().port}`;
-  const url = `http://${host}`;
+  const host = `${hostname}:${server.address().port}`;
+  const url = `${tls ? 'https' : 'http'}://${host}${path}`;
 
   const project = { name: 'shop', version: '1.0.0', dependencies: { [NAME]: VERSION } };
   const scripts = { test: `node -e "assert.equal(require('${NAME}')(2, 3), 5)"` };

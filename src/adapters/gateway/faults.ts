@@ -1,7 +1,7 @@
 import type { Response } from 'undici';
-import { messageOf } from '../../core/errors.ts';
 import type { ModelFault } from '../../core/model.ts';
 import { oneLine } from '../../core/wording/text.ts';
+import { connectionFault } from '../network/advice.ts';
 import { retryDelay } from '../retry-after.ts';
 import { type Endpoint, withoutKey } from './endpoint.ts';
 import { type Fields, fieldsOf, parseObject } from './json.ts';
@@ -40,8 +40,7 @@ export function failureInReply(error: Fields): Omit<Failure, 'body'> {
 }
 
 export function outage(what: string, error: unknown, endpoint: Endpoint): ModelFault {
-  const cause = fieldsOf(error).cause ?? error;
-  const reason = String(fieldsOf(cause).message || fieldsOf(cause).code || messageOf(cause));
+  const reason = connectionFault(new URL(endpoint.url).host, error);
   return { kind: 'outage', detail: brief(withoutKey(`${what}: ${reason}`, endpoint)) };
 }
 

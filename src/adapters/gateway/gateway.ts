@@ -2,13 +2,17 @@ import { once } from 'node:events';
 import { chmod } from 'node:fs/promises';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
-import { once as onlyOnce } from 'es-toolkit';
+import { once as onlyOnce, uniq, uniqBy } from 'es-toolkit';
+import type { Registry } from '../../config/secrets.ts';
 import type { GatewayAddress } from '../sandbox/sandbox.ts';
+import type { Identity } from './authority.ts';
 import { HostProxy } from './host-proxy.ts';
-import { isLoopback, parseHosts } from './host-rules.ts';
+import { formatHost, isLoopback, parseHosts } from './host-rules.ts';
 import { type ModelAccess, ModelCalls } from './model-calls.ts';
 import { Refusal } from './model-request.ts';
+import { hostOf } from './registry-rules.ts';
 import { reserveSocketPath } from './socket-path.ts';
+import { type TrustFiles, writeTrustFiles } from './trust-files.ts';
 
 export interface GatewayOptions {
   /** A private host folder, of any length. */
@@ -17,6 +21,8 @@ export interface GatewayOptions {
   allowHosts: string[];
   /** The `host:port` of Control's listeners, Temporal and its UI: refused even when allowed, under any name. */
   forbidden: string[];
+  /** Reachable too, for reading, with their tokens. */
+  registries?: Registry[];
   /** Without it, model calls are refused. */
   model?: ModelAccess;
 }
@@ -37,9 +43,12 @@ const MAX_CONNECTIONS = 256;
 const TRAFFIC_CHECK_MS = 1000;
 
 /** Opens the one way out of a sandbox: model calls, and a proxy to the allowed hosts, on a Unix socket. */
-export async function openGateway({ socketDir, allowHosts, forbidden, model }: GatewayOptions): Promise<Gateway> {
+export async function openGateway(options: GatewayOptions): Promise<Gateway> {
+  const { socketDir, allowHosts, forbidden, registries = [], model } = options;
   const allowed = parseHosts(allowHosts);
-  const proxy = new HostProxy(allowed, parseHosts(forbidden));
+  const urls = registries.map(({ url }) => new URL(url));
+  const identity = await identityFor(urls);
+  const proxy = new HostProxy({ allowed, forbidden: parseHosts(forbidden), registries, identity });
   const closing = new AbortController();
   const calls = model && new ModelCalls(model, closing.signal);
   const serving = new Set<Promise<void>>();
@@ -75,9 +84,11 @@ export async function openGateway({ socketDir, allowHosts, forbidden, model }: G
   });
 
   const socket = await reserveSocketPath(socketDir);
+  let trust: TrustFiles;
   try {
     await once(server.listen(socket.path), 'listening');
     await chmod(socket.path, 0o600);
+    trust = await writeTrustFiles(socketDir, identity?.authority);
   } catch (error) {
     server.close();
     await socket.remove();
@@ -87,7 +98,9 @@ export async function openGateway({ socketDir, allowHosts, forbidden, model }: G
 
   return {
     socketPath: socket.path,
-    loopbackHosts: allowed.filter(isLoopback),
+    loopbackHosts: uniqBy([...allowed, ...urls.map(hostOf)].filter(isLoopback), formatHost),
+    certificates: trust.folder,
+    tokenVariables: registries.flatMap(({ variable }) => variable ?? []),
     closed: closing.signal,
     tokens: () => calls?.tokens ?? 0,
     modelIdleMs: () => (serving.size > 0 ? 0 : performance.now() - servedAt),
@@ -100,9 +113,17 @@ export async function openGateway({ socketDir, allowHosts, forbidden, model }: G
       for (const each of sockets) each.destroy();
       proxy.close();
       await Promise.all([stopped, ...serving]);
-      await Promise.all([calls?.close(), socket.remove()]);
+      await Promise.all([calls?.close(), socket.remove(), trust.remove()]);
     }),
   };
+}
+
+async function identityFor(registries: URL[]): Promise<Identity | undefined> {
+  const hosts = registries.filter((url) => url.protocol === 'https:').map((url) => hostOf(url).host);
+  if (hosts.length === 0) return undefined;
+  // The library is slow to load, and most installations have no registry.
+  const { issueIdentity } = await import('./authority.ts');
+  return issueIdentity(uniq(hosts), 'Control gateway');
 }
 
 /** A long download through the proxy is a sign of life too. */

@@ -1,8 +1,9 @@
 import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Semaphore } from 'es-toolkit';
-import { Agent, fetch, type Response } from 'undici';
+import { fetch, type Response } from 'undici';
 import type { ModelFault } from '../../core/model.ts';
+import { createDispatcher } from '../network/dispatcher.ts';
 import { type Endpoint, withoutKey } from './endpoint.ts';
 import { type Failure, failureInReply, outage, readFailure } from './faults.ts';
 import { type Budget, Meter, type Tab } from './meter.ts';
@@ -43,7 +44,7 @@ export class ModelCalls {
   readonly #closed: AbortSignal;
   readonly #meter: Meter;
   readonly #turns = new Semaphore(MAX_PARALLEL_CALLS);
-  readonly #dispatcher = new Agent({ headersTimeout: SILENCE_MS, bodyTimeout: SILENCE_MS });
+  readonly #dispatcher = createDispatcher({ headersTimeout: SILENCE_MS, bodyTimeout: SILENCE_MS });
 
   constructor(model: ModelAccess, closed: AbortSignal) {
     this.#model = model;

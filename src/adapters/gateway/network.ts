@@ -1,4 +1,6 @@
 import type { Config } from '../../config/control-schema.ts';
+import { servesRepo } from '../../config/registries.ts';
+import { type Environment, Secrets } from '../../config/secrets.ts';
 import { type Gateway, openGateway } from './gateway.ts';
 import type { ModelAccess } from './model-calls.ts';
 
@@ -17,12 +19,15 @@ export interface Network {
   openGateway(request: GatewayRequest): Promise<Gateway>;
 }
 
-/** `forbidden` is the `host:port` of Control's listeners and of Temporal. */
-export function operatorsNetwork({ sandbox }: Config, forbidden: string[]): Network {
+/** `forbidden` is the `host:port` of Control's listeners and of Temporal. Throws when a registry has no token. */
+export function operatorsNetwork(config: Config, forbidden: string[], env: Environment = process.env): Network {
+  const { sandbox } = config;
+  const all = Object.values(new Secrets(config, env).registries());
   return {
-    openGateway({ socketDir, withEffectHosts, model }) {
+    openGateway({ socketDir, repo, withEffectHosts, model }) {
       const allowHosts = withEffectHosts ? [...sandbox.allow_hosts, ...sandbox.effect_hosts] : sandbox.allow_hosts;
-      return openGateway({ socketDir, allowHosts, forbidden, model });
+      const registries = all.filter((registry) => servesRepo(registry, repo));
+      return openGateway({ socketDir, allowHosts, forbidden, registries, model });
     },
   };
 }

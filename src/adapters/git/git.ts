@@ -1,12 +1,13 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
+import { exemptHosts, namedProxy } from '../../config/proxy.ts';
 import { clipStart } from '../../core/wording/text.ts';
 
 const TIMEOUT_MS = 30 * 60_000;
 
 /** What git needs of the operator's environment to reach GitHub. Their own git configuration stays out. */
-const PASSED_ON = /^(PATH|TMPDIR|(HTTPS?|ALL|NO)_PROXY|GIT_SSL_CA(INFO|PATH)|SSL_CERT_(FILE|DIR))$/i;
+const PASSED_ON = /^(PATH|TMPDIR|(HTTPS?|ALL)_PROXY|GIT_SSL_CA(INFO|PATH)|GIT_PROXY_SSL_CAINFO|SSL_CERT_(FILE|DIR))$/i;
 
 export const NEUTRAL_GIT = {
   GIT_CONFIG_GLOBAL: '/dev/null',
@@ -54,12 +55,22 @@ export function gitEnvironment({ token, env }: GitOptions = {}): Record<string, 
   ];
   return Object.fromEntries([
     ...Object.entries(process.env).filter(([name]) => PASSED_ON.test(name)),
+    ...Object.entries(proxyVariables()),
     ...Object.entries({ ...NEUTRAL_GIT, ...AUTHOR, ...env, GIT_CONFIG_COUNT: String(settings.length) }),
     ...settings.flatMap(([key, value], index) => [
       [`GIT_CONFIG_KEY_${index}`, key],
       [`GIT_CONFIG_VALUE_${index}`, value],
     ]),
   ]);
+}
+
+/** As the rest of Control reads them. git ignores HTTP_PROXY in capitals, and would send even loopback to a proxy. */
+function proxyVariables(): Record<string, string | undefined> {
+  const [http, https] = [namedProxy('http'), namedProxy('https')].map(
+    // Without a port curl would take 1080.
+    (url) => url && (url.port ? url.href : url.href.replace(/\/$/, url.protocol === 'https:' ? ':443' : ':80')),
+  );
+  return { ...(http && { http_proxy: http }), ...(https && { https_proxy: https }), no_proxy: exemptHosts().join(',') };
 }
 
 /** Runs git on the host. `folder` must be one that no agent can write. */

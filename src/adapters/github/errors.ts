@@ -1,4 +1,5 @@
 import { messageOf } from '../../core/errors.ts';
+import { connectionFault } from '../network/advice.ts';
 
 export class GitHubError extends Error {
   override name = 'GitHubError';
@@ -9,7 +10,8 @@ export class GitHubError extends Error {
   constructor(error: unknown, route: string) {
     const { response } = error as { response?: { status: number; headers: GitHubError['headers'] } };
     const outcome = response ? `answered ${response.status} to` : 'did not answer';
-    super(`GitHub ${outcome} ${route}: ${messageOf(error).replace(/ - https:\S+$/, '')}`);
+    const reason = response ? messageOf(error).replace(/ - https:\S+$/, '') : connectionFault('GitHub', error);
+    super(`GitHub ${outcome} ${route}: ${reason}`);
     this.status = response?.status;
     this.headers = response?.headers ?? {};
   }

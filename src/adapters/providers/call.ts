@@ -116,7 +116,7 @@ function variablesOf(
   manifest: Manifest,
 ): Record<string, string> {
   const controls = controlsSecrets(config, env)
-    .all()
+    .withheld()
     .filter((secret) => secret.length >= MIN_SECRET_LENGTH);
   const entries = manifest.env.map((variable) => {
     const file = grant.env_files[variable];
@@ -152,9 +152,10 @@ async function exchange<Name extends CapabilityName>(
         : error;
     const what = late.aborted ? `it did not answer within ${formatDuration(manifest.timeout)}` : messageOf(cause);
     const refused = listSome(gateway.refusedHosts(), 5);
+    const faults = gateway.faults().map((sentence) => sentence.replace(/\.$/, ''));
     // Scrubbed before it is cut, so that no half of a secret is left.
     const said = redactor.scrub(line.errors).trim().slice(-MAX_REASON_CHARS);
-    const parts = [what, refused && `It may not reach ${refused}`, said && `Its last words: ${said}`];
+    const parts = [what, refused && `It may not reach ${refused}`, ...faults, said && `Its last words: ${said}`];
     const reason = parts.filter(Boolean).map((part) => redactor.line(part, 2 * MAX_REASON_CHARS));
     return { reason: reason.join('. '), sent: line.sent };
   } finally {

@@ -1,6 +1,6 @@
 import { join, resolve } from 'node:path';
 import { startBubblewrap } from './bubblewrap-process.ts';
-import { baseEnvironment, proxyEnvironment } from './environment.ts';
+import { baseEnvironment, gatewayEnvironment } from './environment.ts';
 import { realLocation } from './host-paths.ts';
 import type { HostView } from './host-view.ts';
 import { CONTROL_FOLDER, GATEWAY_PORT, HOME, WORKSPACE } from './layout.ts';
@@ -27,6 +27,7 @@ const ISOLATION = [
 
 const GATEWAY_URL = `http://127.0.0.1:${GATEWAY_PORT}`;
 const SOCKET = join(CONTROL_FOLDER, 'gateway.sock');
+const CERTIFICATES = join(CONTROL_FOLDER, 'certificates');
 const RELAY = join(CONTROL_FOLDER, 'relay');
 
 interface Launch {
@@ -37,7 +38,8 @@ interface Launch {
 
 export function openBubblewrapBox(bwrap: string, view: HostView, settings: SandboxSettings, spec: BoxSpec): Box {
   function spawn(argv: string[], options: SpawnOptions = {}): BoxProcess {
-    const proxy = spec.gateway && proxyEnvironment(GATEWAY_URL);
+    const proxy =
+      spec.gateway && gatewayEnvironment(spec.gateway, GATEWAY_URL, spec.gateway.certificates && CERTIFICATES);
     const command: Launch = {
       argv: argv.map((word, index) => (index === 0 && word === process.execPath ? view.node : word)),
       env: { ...baseEnvironment(HOME), ...view.env, ...proxy, ...settings.env, ...spec.env, ...options.env },
@@ -71,6 +73,7 @@ function behindRelay({ argv, env, mounts }: Launch, gateway: GatewayAddress, nod
     mounts: [
       ...mounts,
       { host: gateway.socketPath, inside: SOCKET },
+      ...(gateway.certificates ? [{ host: gateway.certificates, inside: CERTIFICATES }] : []),
       { host: join(import.meta.dirname, 'relay'), inside: RELAY },
     ],
   };

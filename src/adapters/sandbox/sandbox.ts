@@ -34,6 +34,10 @@ export interface GatewayAddress {
   socketPath: string;
   /** The allowed hosts that are on the host's loopback, which a sandbox serves at the same address on its own. */
   loopbackHosts?: HostPort[];
+  /** A host folder with the certificates that tools should trust. */
+  certificates?: string;
+  /** The variables that hold the registries' tokens on the host. */
+  tokenVariables?: string[];
   /** Aborts when the gateway closes. */
   closed?: AbortSignal;
 }

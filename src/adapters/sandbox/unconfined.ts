@@ -3,7 +3,7 @@ import { rmSync, symlinkSync } from 'node:fs';
 import type { AddressInfo } from 'node:net';
 import { dirname, join, relative, resolve } from 'node:path';
 import { killIfAlive, startProcess, superviseProcess } from './box-process.ts';
-import { baseEnvironment, proxyEnvironment } from './environment.ts';
+import { baseEnvironment, gatewayEnvironment } from './environment.ts';
 import { foldersOf, isWithin } from './host-paths.ts';
 import { HOME, WORKSPACE } from './layout.ts';
 import { makeRealFolders, requestedMounts } from './mount-points.ts';
@@ -52,7 +52,7 @@ export async function openUnconfinedBox(
 
   function spawn(argv: string[], options: SpawnOptions = {}): BoxProcess {
     requestedMounts(spec, options).forEach(linkIntoPlace);
-    const proxy = spec.gateway && proxyEnvironment(gatewayUrl);
+    const proxy = spec.gateway && gatewayEnvironment(spec.gateway, gatewayUrl, spec.gateway.certificates);
     const child = startProcess([...WATCHED, ...(options.mergeOutput ? MERGED : []), ...argv], {
       cwd: workspace,
       env: { ...baseEnvironment(home), ...tools, ...proxy, ...settings.env, ...spec.env, ...options.env },

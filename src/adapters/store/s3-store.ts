@@ -4,6 +4,7 @@ import type { Readable } from 'node:stream';
 import { type GetObjectCommandOutput, paginateListObjectsV2, S3, S3ServiceException } from '@aws-sdk/client-s3';
 import { chunk } from 'es-toolkit';
 import { SetupError } from '../../core/errors.ts';
+import { agentFor } from '../network/agents.ts';
 import { checkKey, folderPrefix } from './keys.ts';
 import { saveFile } from './save-file.ts';
 import type { Store, StoredDocument, StoredFile, StoreLocation } from './store.ts';
@@ -14,6 +15,8 @@ const CONNECT_MS = 5_000;
 const SILENCE_MS = 20_000;
 const CALL_MS = 60_000;
 const TRANSFER_MS = 15 * 60_000;
+/** The SDK's own defaults, which an agent that is handed to it does not get. */
+const SDK_AGENT = { keepAlive: true, maxSockets: 50 };
 const DELETES_PER_CALL = 1000;
 const SWAPS_REMEMBERED = 64;
 
@@ -59,6 +62,8 @@ class S3Store implements Store {
   constructor({ bucket, prefix, region, endpoint, credentials }: S3Location) {
     this.#bucket = bucket;
     this.#prefix = folderPrefix(prefix.replace(/^\/+/, ''));
+    const url = new URL(endpoint ?? `https://${bucket}.s3.${region}.amazonaws.com`);
+    const agent = { [url.protocol === 'https:' ? 'httpsAgent' : 'httpAgent']: agentFor(url, SDK_AGENT) };
     this.#client = new S3({
       region,
       endpoint,
@@ -68,7 +73,7 @@ class S3Store implements Store {
       // Many compatible servers do not know the trailing checksums that the SDK sends by default.
       requestChecksumCalculation: 'WHEN_REQUIRED',
       responseChecksumValidation: 'WHEN_REQUIRED',
-      requestHandler: { connectionTimeout: CONNECT_MS, socketTimeout: SILENCE_MS },
+      requestHandler: { connectionTimeout: CONNECT_MS, socketTimeout: SILENCE_MS, ...agent },
     });
   }
 

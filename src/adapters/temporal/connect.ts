@@ -1,7 +1,7 @@
 import { Client, Connection } from '@temporalio/client';
 import { SetupError } from '../../core/errors.ts';
 import { hasStatus, NOT_FOUND, PERMISSION_DENIED, UNAUTHENTICATED } from './grpc-status.ts';
-import { connectionOptions, type TemporalTarget, unreachable } from './target.ts';
+import { connectionOptions, proxyOf, type TemporalTarget, unreachable } from './target.ts';
 
 export type { TemporalTarget };
 
@@ -10,7 +10,7 @@ const FIRST_CALL_MS = 10_000;
 const CHANNEL_ARGS = {
   'grpc.initial_reconnect_backoff_ms': 100,
   'grpc.max_reconnect_backoff_ms': 1000,
-  // With http_proxy set, even the embedded server would be sought through it. The worker's connection uses none.
+  // By gRPC's own reading of the variables, even the embedded server would be sought through a proxy.
   'grpc.enable_http_proxy': 0,
 };
 
@@ -25,7 +25,16 @@ export async function connectTemporal(target: TemporalTarget): Promise<Client> {
 }
 
 function open(target: TemporalTarget, interceptors?: []): Connection {
-  return Connection.lazy({ ...connectionOptions(target), channelArgs: CHANNEL_ARGS, interceptors });
+  const options = { ...connectionOptions(target), channelArgs: CHANNEL_ARGS, interceptors };
+  const proxy = proxyOf(target);
+  if (!proxy) return Connection.lazy(options);
+  const channelArgs = {
+    ...CHANNEL_ARGS,
+    'grpc.default_authority': target.address,
+    'grpc.http_connect_target': `dns:${target.address}`,
+    ...(proxy.login && { 'grpc.http_connect_creds': `${proxy.login.username}:${proxy.login.password}` }),
+  };
+  return Connection.lazy({ ...options, address: proxy.address, channelArgs });
 }
 
 /** Without the SDK's retries, a refused connection or certificate is reported at once and as itself. */

@@ -1,5 +1,7 @@
 import type { TLSConfig } from '@temporalio/client';
+import { loginOf, proxyFor } from '../../config/proxy.ts';
 import { messageOf, SetupError } from '../../core/errors.ts';
+import { asBundle, trustedCertificates } from '../network/certificates.ts';
 
 export interface TemporalTarget {
   address: string;
@@ -9,10 +11,15 @@ export interface TemporalTarget {
   tls?: true | { ca?: Buffer; cert?: Buffer; key?: Buffer; serverName?: string };
 }
 
+interface TemporalProxy {
+  address: string;
+  login: { username: string; password: string } | undefined;
+}
+
 interface ConnectionOptions {
   address: string;
   apiKey?: string;
-  tls?: true | TLSConfig;
+  tls?: TLSConfig;
   metadata: Record<string, string>;
 }
 
@@ -20,14 +27,32 @@ interface ConnectionOptions {
 export function connectionOptions({ address, namespace, apiKey, tls }: TemporalTarget): ConnectionOptions {
   // Temporal Cloud routes API-key calls by this header.
   const options = { address, apiKey, metadata: { 'temporal-namespace': namespace } };
-  if (typeof tls !== 'object') return { ...options, tls };
-  const clientCertPair = tls.cert && tls.key ? { crt: tls.cert, key: tls.key } : undefined;
-  return { ...options, tls: { serverRootCACertificate: tls.ca, clientCertPair, serverNameOverride: tls.serverName } };
+  if (!tls && !apiKey) return options;
+  const { ca, cert, key, serverName } = typeof tls === 'object' ? tls : {};
+  // Left to themselves, the two would each look for the authorities somewhere else.
+  const serverRootCACertificate = ca ?? Buffer.from(asBundle(trustedCertificates()));
+  const clientCertPair = cert && key ? { crt: cert, key } : undefined;
+  return { ...options, tls: { serverRootCACertificate, clientCertPair, serverNameOverride: serverName } };
 }
 
-export function unreachable({ address }: TemporalTarget, cause: unknown): SetupError {
+/** The operator's proxy, if it applies to this address. gRPC always asks it for a tunnel. */
+export function proxyOf({ address }: TemporalTarget): TemporalProxy | undefined {
+  const url = URL.parse(`https://${address}`);
+  const proxy = url && proxyFor(url);
+  if (!proxy) return undefined;
+  if (proxy.protocol !== 'http:') {
+    throw new SetupError(
+      `Temporal's SDK cannot use a proxy whose own URL is https. Add ${url.hostname} to NO_PROXY, or give HTTPS_PROXY an http URL.`,
+    );
+  }
+  return { address: `${proxy.hostname}:${proxy.port || 80}`, login: proxy.username ? loginOf(proxy) : undefined };
+}
+
+export function unreachable(target: TemporalTarget, cause: unknown): SetupError {
+  const proxy = proxyOf(target);
+  const through = proxy ? ` through the proxy ${proxy.address}, as NO_PROXY does not list it` : '';
   return new SetupError(
-    `Cannot reach Temporal at ${address} (${messageOf(cause).trim()}). ` +
+    `Cannot reach Temporal at ${target.address}${through} (${messageOf(cause).trim()}). ` +
       'Check that Control or your Temporal service is running, and the temporal section of the configuration.',
     { cause },
   );

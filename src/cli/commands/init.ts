@@ -18,6 +18,7 @@ export function initCommand(): Command {
     .option('--repo <owner/name>', 'a repository to serve; repeatable', collect)
     .option('--github-url <url>', "GitHub's API (default: GITHUB_API_URL, or else that of github.com)")
     .option('--allow-host <host[:port]>', 'instead of the proposed registry hosts; repeatable', collect)
+    .option('--ca-file <file>', "your company's certificate authority, to trust beside the system's")
     .option('--save-policy <checkout>', 'write the proposed policy into this folder, for you to commit')
     .option('--force', 'replace an existing configuration')
     .option('--json', 'print {config, written, app, allowHosts, policy, repos, next} as JSON')

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import type { z } from 'zod';
 import { parseHosts } from '../../adapters/gateway/host-rules.ts';
 import type { AppRequest } from '../../adapters/github/app-manifest.ts';
@@ -14,6 +15,7 @@ export interface Answers {
   repo?: string[];
   githubUrl?: string;
   allowHost?: string[];
+  caFile?: string;
   agent?: AgentKind;
   model?: string;
   endpointUrl?: string;
@@ -42,6 +44,7 @@ export interface Choices extends ModelChoices {
   apiUrl: string;
   /** Undefined leaves them to the proposal. */
   hosts: string[] | undefined;
+  caFile: string | undefined;
   app: AppChoices | undefined;
 }
 
@@ -62,6 +65,7 @@ export function settle(answers: Answers, env: Environment): Choices {
     repos: repos.filter((repo, index) => repos.findIndex((other) => sameName(other, repo)) === index),
     apiUrl,
     hosts: answers.allowHost?.map((host) => host.trim().toLowerCase()),
+    caFile: answers.caFile && resolve(answers.caFile),
     app: settleApp(answers, repos, apiUrl),
   };
 }

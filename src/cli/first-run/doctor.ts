@@ -1,4 +1,5 @@
 import { attempt } from 'es-toolkit';
+import { configureNetwork } from '../../adapters/network/configure.ts';
 import type { Config } from '../../config/control-schema.ts';
 import { loadConfig } from '../../config/load-config.ts';
 import { type Environment, readSecretFile, Secrets } from '../../config/secrets.ts';
@@ -37,7 +38,9 @@ export async function runDoctor({ config: file, json }: DoctorOptions, env: Envi
 async function load(file: string): Promise<[Finding, Config?]> {
   const name = 'configuration';
   try {
-    return [{ name, ...ok(`${file} loads`) }, await loadConfig(file)];
+    const config = await loadConfig(file);
+    await configureNetwork(config.ca_file);
+    return [{ name, ...ok(`${file} loads`) }, config];
   } catch (error) {
     return [
       {
@@ -72,8 +75,12 @@ function configuredChecks(config: Config, env: Environment, redactor: Redactor):
 
 /** Only their secrets: a receiver would take any request for an event. */
 function checkIntegrations(config: Config, secrets: Secrets): Promise<Finding>[] {
-  const readers = { notify: () => secrets.receivers(), sources: () => secrets.sourceSecrets() };
-  return (['notify', 'sources'] as const)
+  const readers = {
+    notify: () => secrets.receivers(),
+    sources: () => secrets.sourceSecrets(),
+    registries: () => secrets.registries(),
+  };
+  return (['notify', 'sources', 'registries'] as const)
     .filter((key) => Object.keys(config[key]).length > 0)
     .map((key) =>
       check(key, `Supply that value, or remove the entry from ${key}.`, () =>

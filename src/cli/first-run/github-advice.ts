@@ -4,7 +4,7 @@ import { isRateLimit } from '../../adapters/github/quota.ts';
 /** What to do about a failed call. */
 export function githubAdvice(error: unknown, isApp: boolean): string {
   if (!(error instanceof GitHubError) || error.status === undefined) {
-    return 'Check github.api_url, and that this machine can reach it without a proxy.';
+    return 'Check github.api_url and ca_file, and the variables HTTPS_PROXY and NO_PROXY.';
   }
   if (isRateLimit(error)) return "Wait until GitHub's rate limit ends.";
   if (error.status >= 500) return 'GitHub is failing. Try again later.';

@@ -5,6 +5,7 @@ import { difference, uniq } from 'es-toolkit';
 import writeFileAtomic from 'write-file-atomic';
 import { DirectClient } from '../../adapters/github/direct-client.ts';
 import { controlLabels } from '../../adapters/github/labels.ts';
+import { configureNetwork } from '../../adapters/network/configure.ts';
 import { type Config, controlSchema } from '../../config/control-schema.ts';
 import { loadConfig } from '../../config/load-config.ts';
 import { POLICY_PATH } from '../../config/policy.ts';
@@ -44,6 +45,7 @@ export async function runInit(options: InitOptions, env: Environment): Promise<v
     throw new SetupError('--save-policy takes the checkout of one repository. Without it, every proposal is printed.');
   }
 
+  await configureNetwork(choices ? choices.caFile : (await loadConfig(file)).ca_file);
   const app = choices && (await writeFirst(file, choices));
   let config = await loadConfig(file);
   const redactor = new Redactor();

@@ -6,13 +6,13 @@ import type { Config } from '../../config/control-schema.ts';
 import { formatCount } from '../../core/wording/text.ts';
 import { check, type Finding, fail, ok, type Verdict } from './findings.ts';
 
-const OLDEST_NODE = '24';
+const OLDEST_NODE = '24.5';
 /** The first with `git merge-tree --write-tree`. */
 const OLDEST_GIT = '2.38';
 const VERSION_WITHIN_MS = 60_000;
 
 export function checkNode(): Promise<Finding> {
-  const fix = `Install Node ${OLDEST_NODE} or newer: nvm install ${OLDEST_NODE}`;
+  const fix = `Install Node ${OLDEST_NODE} or newer: nvm install 24`;
   return check('node', fix, () => atLeast(process.versions.node, OLDEST_NODE, fix));
 }
 

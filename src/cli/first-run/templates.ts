@@ -18,13 +18,13 @@ function inline(value: unknown): string {
 }
 
 export function controlYaml(choices: Choices, hosts: string[], app?: AppFiles): string {
-  const { repos, apiUrl, agent, model, endpoint } = choices;
+  const { repos, apiUrl, agent, model, endpoint, caFile } = choices;
   const kinds = endpoint.api === 'openai-responses' ? ['codex', 'pi'] : ['pi'];
   return `# yaml-language-server: $schema=${new URL(`../../../schemas/${CONTROL_SCHEMA_FILE}`, import.meta.url)}
 # Control's settings. It reads them at start-up, and "agent-control doctor" checks them. No secret belongs here.
 
 repos: ${inline(repos)}
-
+${caFile ? `ca_file: ${inline(caFile)}\n` : ''}
 github:
   api_url: ${inline(apiUrl)}
 ${signIn(app)}

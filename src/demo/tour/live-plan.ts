@@ -1,5 +1,6 @@
 import { basename, join } from 'node:path';
 import { parseHosts } from '../../adapters/gateway/host-rules.ts';
+import { configureNetwork } from '../../adapters/network/configure.ts';
 import { createSandbox } from '../../adapters/sandbox/create-sandbox.ts';
 import { type Config, controlSchema } from '../../config/control-schema.ts';
 import { loadConfig } from '../../config/load-config.ts';
@@ -28,6 +29,7 @@ export async function livePlan(options: LiveOptions, { dir, progress, signal }: 
   const config = options.configFile
     ? await loadConfig(options.configFile)
     : withAvailableKey(controlSchema.parse({ repos: ['local/copy'] }), options, process.env);
+  await configureNetwork(config.ca_file);
   const { keySource, ...model } = chooseModel(config, options, process.env);
   parseHosts(options.allowHost ?? []);
   const hiddenPaths = options.configFile ? privatePaths(config) : [];

@@ -21,7 +21,6 @@ export function storeFolder({ dir }: Setting): string {
 /** Starts the local GitHub, and Control as `start` would, on free ports and with no secret but the plan's key. */
 export async function startStage(plan: Plan, setting: Setting): Promise<Stage> {
   const { dir, progress, signal, cleanup } = setting;
-  exemptLoopbackFromProxies();
   const github = await startLocalGitHub({ dir: join(dir, 'github') });
   cleanup.defer(() => github.close());
   github.addUser(MAINTAINER, 'admin');
@@ -61,13 +60,6 @@ async function configure(plan: Plan, githubUrl: string, setting: Setting): Promi
     data_dir: join(setting.dir, 'data'),
   });
   return { ...config, sandbox: plan.sandbox, budget: plan.budget ?? config.budget };
-}
-
-/** git reads the proxy settings of this process, and would send even loopback traffic there. */
-function exemptLoopbackFromProxies(): void {
-  const listed = process.env.no_proxy || process.env.NO_PROXY;
-  const exempt = listed === '*' ? listed : [LOOPBACK, listed].filter(Boolean).join(',');
-  Object.assign(process.env, { no_proxy: exempt, NO_PROXY: exempt });
 }
 
 function showWarning(line: string, progress: Screen): void {
