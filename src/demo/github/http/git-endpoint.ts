@@ -3,6 +3,7 @@ import { findRepository, type Hub } from '../model/hub.ts';
 import { noticeRefChanges } from '../model/refs.ts';
 import type { Endpoint, Incoming } from './endpoint.ts';
 import { authenticateGit, authorizeGit } from './git-access.ts';
+import { refuseWorkflowChange } from './workflow-permission.ts';
 
 export const GIT_ROUTES = ['git advertise', 'git fetch', 'git push'];
 
@@ -37,7 +38,8 @@ export function gitEndpoint(hub: Hub, { method, url, headers, bytes }: Incoming)
       const input = headers['content-encoding'] === 'gzip' ? gunzipSync(bytes) : bytes;
       const args = [service, '--stateless-rpc', ...(advertising ? ['--advertise-refs'] : []), '.'];
       // A refusal is part of the output, for the client to show.
-      const { output } = await repo.git.attempt(args, { input, env: { GIT_PROTOCOL: protocol } });
+      const refusal = route === 'git push' && (await refuseWorkflowChange(repo, caller, input));
+      const output = refusal || (await repo.git.attempt(args, { input, env: { GIT_PROTOCOL: protocol } })).output;
       if (route === 'git push') await noticeRefChanges(hub, repo, caller.account, 'push');
       const named = advertising && (pushing || !protocol.includes('version=2'));
       const preamble = named ? `${packet(`# service=git-${service}\n`)}0000` : '';
