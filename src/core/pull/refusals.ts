@@ -1,0 +1,131 @@
+// Sorts GitHub's refusals of a push or a pull request by their words, which is all that git passes on.
+
+export type Refusal =
+  /** Trying again is all that it takes. */
+  | { kind: 'passing' }
+  /** `workflows` may only mean that a new branch is behind its base, and `credentials` that the token is very new. */
+  | { kind: 'lasting' | 'workflows' | 'credentials'; cause: string };
+
+type Rule = [RegExp, Refusal];
+
+const PASSING: Refusal = { kind: 'passing' };
+
+function lasting(cause: string): Refusal {
+  return { kind: 'lasting', cause };
+}
+
+const REPOSITORY_RULES: Rule[] = [
+  [/was archived so (it )?is read-only/i, lasting('The repository is archived.')],
+  [
+    /repository \S+ is disabled|repository has been disabled|repository access blocked|account is suspended/i,
+    lasting("GitHub has disabled the repository or Control's account. Its owner must take that up with GitHub."),
+  ],
+  [
+    /SAML (SSO|enforcement)/,
+    lasting("The organization uses SAML single sign-on, and the operator must authorize Control's token for it."),
+  ],
+  [/IP allow list/i, lasting("The organization's IP allow list does not have the address of Control's host.")],
+];
+
+/** The first match counts. A ruleset's refusal wraps several others, and a file's name can look like anything. */
+const PUSH_RULES: Rule[] = [
+  [/Unable to determine if workflow can be created or updated/i, PASSING],
+  [
+    /refusing to allow .* to create or update workflow/i,
+    {
+      kind: 'workflows',
+      cause: 'It changes a workflow file, and Control lacks the Workflows permission. The operator can grant it.',
+    },
+  ],
+  [
+    /GH009|Push cannot contain secrets/i,
+    lasting('Push protection found a secret in it. Have the agent take that out, or allow it at the link below.'),
+  ],
+  [/error: GH001/, lasting('A file in it is larger than GitHub allows. It must go, or be tracked by Git LFS.')],
+  [
+    /exceeded its LFS (budget|quota)|over its data quota/i,
+    lasting("The repository's Git LFS quota or budget is used up. Its owner can raise it."),
+  ],
+  [/Git LFS is disabled/i, lasting('Git LFS is disabled for the repository.')],
+  [/Size must be less than or equal to/i, lasting('A file in it is larger than GitHub allows in Git LFS.')],
+  [/GH008/, lasting('It points to a Git LFS object that GitHub does not have.')],
+  [
+    /GH007|email privacy restrictions/,
+    lasting("It would publish an e-mail address that Control's account keeps private."),
+  ],
+  [
+    /must have (verified|valid) signatures/i,
+    lasting("The repository requires signed commits, and Control's is not signed. Exempt its branches from that rule."),
+  ],
+  [
+    /GH013|repository rule violations/i,
+    lasting("A ruleset of the repository forbids it. Change the rule named below, or exempt Control's branches."),
+  ],
+  [
+    /GH006|protected branch hook declined/,
+    lasting("A branch protection rule covers Control's branch and forbids it. Narrow the rule's pattern."),
+  ],
+  [
+    /exists; cannot create|directory file conflict|refname conflict/,
+    lasting('The name of its branch clashes with an existing branch, such as one named "control". Rename that one.'),
+  ],
+  ...REPOSITORY_RULES,
+  [/rate limit|too many requests|internal server error|(error:|HTTP) (408|429|5\d\d)\b/i, PASSING],
+  [
+    /cannot lock ref|failed to update ref|fatal error in commit_refs|\[remote rejected\].*\((failure|failed)\)/,
+    PASSING,
+  ],
+  [
+    /Authentication failed|could not read Username|Bad credentials|(error:|HTTP) 401\b/i,
+    { kind: 'credentials', cause: "GitHub does not accept Control's token for git. The operator must replace it." },
+  ],
+  [
+    /repository (\S+ )?not found|(error:|HTTP) 404\b/i,
+    { kind: 'credentials', cause: "Control's token cannot see the repository in git. The operator must grant access." },
+  ],
+  [
+    /Permission to \S+ denied|Write access to repository not granted|Authorization error|(error:|HTTP) 403\b/i,
+    lasting("Control may not write to the repository. It needs write access, and the token's Contents permission."),
+  ],
+  [/\[remote rejected\]/, lasting('Its reason is below.')],
+];
+
+const PULL_RULES: Rule[] = [
+  // A branch that was pushed a moment ago may not be known everywhere yet.
+  [/submitted too quickly|rate limit|"field":"head","code":"invalid"/i, PASSING],
+  ...REPOSITORY_RULES,
+  [/No commits between/i, lasting('The base branch has all of its commits already.')],
+  [/"field":"base","code":"invalid"/, lasting('Its base branch is gone.')],
+  [/no history in common/i, lasting("The base branch's history was replaced, and has nothing in common with it.")],
+  [/A pull request already exists/i, lasting('Someone else has opened one from that branch. Close it.')],
+  [
+    /pull requests? (are|is|has been|have been) disabled|disabled pull requests/i,
+    lasting("Pull requests are turned off in the repository's settings."),
+  ],
+  [/must be a collaborator/i, lasting('The repository takes pull requests only from collaborators.')],
+];
+
+const NO_ACCESS = lasting("Control lacks the Pull requests permission, or the repository's settings turn them off.");
+
+const PULL_STATUSES: Record<number, Refusal> = {
+  403: NO_ACCESS,
+  404: NO_ACCESS,
+  410: NO_ACCESS,
+  422: lasting('Its reason is below.'),
+  451: lasting('GitHub has blocked the repository for legal reasons.'),
+};
+
+function firstMatch(rules: Rule[], text: string): Refusal | undefined {
+  return rules.find(([words]) => words.test(text))?.[1];
+}
+
+/** `output` is git's or git-lfs's. What holds no answer from GitHub is trouble on the way there. */
+export function sortPushRefusal(output: string): Refusal {
+  return firstMatch(PUSH_RULES, output) ?? PASSING;
+}
+
+/** `status` is undefined when no answer came. */
+export function sortPullRefusal(status: number | undefined, message: string): Refusal {
+  const byStatus = PULL_STATUSES[status ?? 0];
+  return byStatus ? (firstMatch(PULL_RULES, message) ?? byStatus) : PASSING;
+}
