@@ -1,5 +1,6 @@
 import type { Mirror, Remote } from '../adapters/git/mirror.ts';
 import type { Policy } from '../config/policy.ts';
+import { baseOf } from '../core/record/branch.ts';
 import type { IssueRecord } from '../core/record/record.ts';
 import { type Hold, MAX_HOLD_OUTPUT } from '../core/record/work.ts';
 import { clip } from '../core/wording/text.ts';
@@ -21,7 +22,7 @@ export async function fetchBase(
   mirror: Mirror,
 ): Promise<Base | { hold: Hold }> {
   const { repo, remote } = await openOrigin(services, job, record);
-  const branch = record.work?.pull?.base ?? repo.defaultBranch;
+  const branch = baseOf(record.work, repo.defaultBranch);
   const head = await mirror.fetchBranch(remote, branch);
   if (!head) return { hold: { kind: 'unsupported', reason: `The base branch, ${branch}, has no commit.` } };
   const policy = await mirror.readPolicy(head);

@@ -5,10 +5,12 @@ import type { IssueRef } from '../core/names.ts';
 import type { PullFacts } from '../core/pull/facts.ts';
 import { observe } from '../core/record/observe.ts';
 import type { IssueRecord } from '../core/record/record.ts';
-import type { Gone, Snapshot } from '../core/snapshot.ts';
+import type { Work } from '../core/record/work.ts';
+import type { Gone, PullState, Snapshot } from '../core/snapshot.ts';
 import type { Step } from '../core/step.ts';
 import type { Job } from './job.ts';
 import { remoteOf } from './origin.ts';
+import { traceHead } from './pull/withdrawal.ts';
 import type { Services } from './services.ts';
 
 export async function readGitHub(
@@ -28,6 +30,18 @@ export async function readGitHub(
       return 'value' in policy ? policy.value : policy;
     });
 
+  const lineageOf = (repo: Repository, work: Work, pull: PullState, tip: string): Promise<PullFacts['lineage']> =>
+    mirrors.using(repo.id, async (mirror) => {
+      const { base, headSha } = pull;
+      const remote = remoteOf(api, repo, job);
+      const site = { services, record: { ...record, work }, mirror, remote, base, defaultBranch: repo.defaultBranch };
+      await mirror.ensureCommit(remote, tip, base);
+      const lineage = await traceHead({ ...site, tip }, headSha);
+      // The API can trail git, and a base that only looks behind has lost nothing.
+      const actual = lineage.withdrawn && (await mirror.fetchBranch(remote, base));
+      return actual && actual !== tip ? traceHead({ ...site, tip: actual }, headSha) : lineage;
+    });
+
   async function policyProfile(repo: Repository): Promise<string | undefined> {
     if (Object.keys(config.profiles).length === 0) return undefined;
     return mirrors.using(repo.id, async (mirror) => {
@@ -41,6 +55,7 @@ export async function readGitHub(
     labels: config.labels,
     trustedBots: config.github.trusted_bots,
     policyAt,
+    lineageOf,
     policyProfile,
   });
   if ('text' in snapshot && snapshot.text) snapshot.text.title = redactor.scrub(snapshot.text.title);

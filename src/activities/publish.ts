@@ -1,21 +1,23 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { PushOutcome } from '../adapters/git/staging.ts';
-import { hasStatus } from '../adapters/github/errors.ts';
+import { GitHubError } from '../adapters/github/errors.ts';
 import { describePull, ensurePull, type GitHubPull, readPull } from '../adapters/github/pulls.ts';
+import { readRepository } from '../adapters/github/repository.ts';
 import { createTrust } from '../adapters/github/trust.ts';
 import { readAgentWords } from '../adapters/store/results.ts';
 import { setWatch } from '../adapters/store/watched-pulls.ts';
 import { isVerified } from '../core/decide.ts';
 import { short } from '../core/names.ts';
-import { markPublished, moveHead } from '../core/record/branch.ts';
+import { sortPullRefusal } from '../core/pull/refusals.ts';
+import { baseOf, markPublished, moveHead } from '../core/record/branch.ts';
 import { type IssueRecord, isLive, type LiveRecord } from '../core/record/record.ts';
 import { type Candidate, MAX_HOLD_OUTPUT, type Verdict, type Work } from '../core/record/work.ts';
 import { changeTitle, pullRequestBody, withChecks } from '../core/wording/comments.ts';
 import { clipStart } from '../core/wording/text.ts';
+import { replacementBody } from '../core/wording/withdrawal.ts';
 import type { CommitInput } from '../core/workflow-inputs.ts';
-import { stageCandidate } from './candidate.ts';
-import { type Job, REFUSED_STATUSES } from './job.ts';
+import type { Job } from './job.ts';
 import { type Origin, openOrigin } from './origin.ts';
+import { pushCandidate } from './push.ts';
 import type { Services } from './services.ts';
 
 const READBACKS = 6;
@@ -25,15 +27,16 @@ const READBACK_PAUSE_MS = 250;
 export async function publish(services: Services, job: Job, { issue, sha }: CommitInput): Promise<void> {
   const { records, redactor } = services;
   const isWanted = (record: IssueRecord): record is LiveRecord => isLive(record) && isDue(record.work, sha);
-  let isFirstTry = false;
+  let isResumed = false;
   const record = await records.update(issue, (current) => {
     if (!isWanted(current)) return;
-    isFirstTry = !current.work.publishing && !current.work.head;
+    isResumed = current.work.publishing !== undefined;
     current.work.publishing = sha;
   });
   if (!isWanted(record)) return;
   const { candidate, verdict, branch, head } = record.work;
   if (!candidate || !verdict) return;
+  const isFirstTry = !isResumed && !head;
 
   async function note(change: (work: Work) => void): Promise<void> {
     await records.update(issue, ({ work }) => work?.publishing === sha && change(work));
@@ -44,20 +47,28 @@ export async function publish(services: Services, job: Job, { issue, sha }: Comm
     giveUp({ hold: { kind: 'refused', reason, output: clipStart(redactor.scrub(output), MAX_HOLD_OUTPUT) } });
 
   const origin = await openOrigin(services, job, record);
-  const outcome = await push(services, job, origin, record, candidate);
-  if ('refused' in outcome) return refuse(`GitHub refused the push of ${short(sha)}.`, outcome.refused);
-  // When a person has built on it already, it did arrive.
-  const hasArrived = 'pushed' in outcome || outcome.containsIt;
-  if (!hasArrived && head) return giveUp({ overtaken: true });
-  if (!hasArrived) {
-    const theirs = `${branch} is at ${short(outcome.movedTo ?? '')}, which Control did not push`;
+  const pushed = await pushCandidate(services, job, { origin, record, candidate, isResumed });
+  if (pushed.kind === 'replay') return giveUp({ replayDue: true });
+  if (pushed.kind === 'refused')
+    return refuse(`GitHub refused the push of ${short(sha)}. ${pushed.cause}`, pushed.output);
+  if (pushed.kind === 'no-base') {
+    await assertSameBase(origin, record.work);
+    const base = baseOf(record.work, origin.repo.defaultBranch);
+    return refuse(`${short(sha)} was not published: its base branch, ${base}, is gone.`);
+  }
+  if (pushed.kind === 'moved' && head) return giveUp({ overtaken: true });
+  if (pushed.kind === 'moved') {
+    const theirs = `${branch} is at ${short(pushed.to ?? '')}, which Control did not push`;
     return refuse(`${short(sha)} was not published: ${theirs}, and Control overwrites nobody's commit.`);
   }
-  await note((work) => moveHead(work, sha, Date.now()));
+  await note((work) => {
+    moveHead(work, sha, Date.now());
+    if (pushed.history) work.baseHistory = { ...pushed.history, cleanHead: sha };
+  });
 
   try {
     const opened = await openOrDescribe(services, origin, record, { candidate, verdict, isFirstTry });
-    const { number, url, base } = 'pushed' in outcome ? await readBack(origin, job, opened, sha) : opened;
+    const { number, url, base } = pushed.isTip ? await readBack(origin, job, opened, sha) : opened;
     await note((work) => {
       // Should a person have ended it already, the next assessment sees that change.
       work.pull ??= { number, url, base, state: 'open' };
@@ -67,8 +78,13 @@ export async function publish(services: Services, job: Job, { issue, sha }: Comm
     // Set before the next reading, which then need not be repeated for events that found nobody to wake.
     await setWatch(services.store, issue.repoId, issue.number, { pull: number, base, commits: [sha] });
   } catch (error) {
-    if (!hasStatus(error, ...REFUSED_STATUSES)) throw error;
-    await refuse(`${short(sha)} is pushed to ${branch}, but GitHub refused the pull request.`, error.message);
+    if (!(error instanceof GitHubError)) throw error;
+    const refusal = sortPullRefusal(error.status, error.message);
+    // Without its status, which would mark it as not worth another try.
+    if (refusal.kind === 'passing') throw new Error(error.message, { cause: error });
+    await assertSameBase(origin, record.work);
+    const refused = `${short(sha)} is pushed to ${branch}, but GitHub refused the pull request.`;
+    await refuse(`${refused} ${refusal.cause}`, error.message);
   }
 }
 
@@ -77,24 +93,12 @@ function isDue(work: Work, sha: string): boolean {
   return work.publishing === sha || !work.session;
 }
 
-function push(
-  services: Services,
-  job: Job,
-  { remote }: Origin,
-  record: LiveRecord,
-  candidate: Candidate,
-): Promise<Exclude<PushOutcome, { movedTo: unknown }> | { movedTo: string | undefined; containsIt: boolean }> {
-  const { branch, head } = record.work;
-  return services.mirrors.using(record.repoId, (mirror) =>
-    services.host.withScratch(async (scratch) => {
-      const { staging } = await stageCandidate(services, { mirror, remote, scratch }, record, candidate);
-      job.assertCurrent();
-      const outcome = await staging.ensurePushed(remote, branch, candidate.sha, head?.sha);
-      if (!('movedTo' in outcome)) return outcome;
-      const tip = await mirror.fetchBranch(remote, branch);
-      return { ...outcome, containsIt: tip !== undefined && (await mirror.contains(tip, candidate.sha)) };
-    }),
-  );
+/** A base that was renamed a moment ago is not gone, and the next try finds it. */
+async function assertSameBase({ api, repo }: Origin, { pull }: Work): Promise<void> {
+  const isRenamed = pull
+    ? (await readPull(api, pull.number)).base !== pull.base
+    : (await readRepository(api)).defaultBranch !== repo.defaultBranch;
+  if (isRenamed) throw new Error('The base branch has just been renamed.');
 }
 
 /** Opens the pull request, or brings the checks in its description up to date. */
@@ -105,14 +109,18 @@ async function openOrDescribe(
   { candidate, verdict, isFirstTry }: { candidate: Candidate; verdict: Verdict; isFirstTry: boolean },
 ): Promise<GitHubPull> {
   const { sha, result } = candidate;
-  const { branch, title, pull: known } = record.work;
+  const { branch, title, replaces, pull: known } = record.work;
   const summary = known || result === undefined ? '' : await readAgentWords(services, record, result);
+  // The latest result may be about one repair, and the earlier description is about the whole.
+  const replaced = replaces && !known ? await readPull(api, replaces.number) : undefined;
   const draft = {
     branch,
     sha,
-    base: repo.defaultBranch,
+    base: baseOf(record.work, repo.defaultBranch),
     title: changeTitle(title),
-    body: pullRequestBody(record.number, record.run.agent, summary, verdict),
+    body: replaced
+      ? replacementBody(replaced.number, withChecks(replaced.body, verdict))
+      : pullRequestBody(record.number, record.run.agent, summary, verdict),
     isFirstTry,
   };
   const pull = known

@@ -14,6 +14,7 @@ import { stageCandidate } from './candidate.ts';
 import { type CommandsRun, checkCommit } from './commands.ts';
 import { reproduce } from './contract/reproduce.ts';
 import type { Job } from './job.ts';
+import { needsReplay } from './pull/withdrawal.ts';
 import { whileWanted } from './record-watch.ts';
 import type { Services } from './services.ts';
 
@@ -48,6 +49,7 @@ async function judge(services: Services, job: Job, subject: Subject): Promise<(r
   const { sha } = candidate;
   const base = await fetchBase(services, job, record, mirror);
   if ('hold' in base) return ({ work }) => Object.assign(work, base);
+  if (await needsReplay(services, record, mirror, base)) return ({ work }) => Object.assign(work, { replayDue: true });
 
   const { protected_paths: protectedPaths } = base.policy;
   const { staging, exchange } = await stageCandidate(

@@ -4,6 +4,7 @@ import { followGraph } from './graph/rules.ts';
 import { sameName, short } from './names.ts';
 import { followPull } from './pull/follow.ts';
 import { afterMerge, awaitsReadback } from './pull/receipt.ts';
+import { closeReplacedPull, keepWithdrawnOut, replayOnBase, warnOnPull } from './pull/withdrawal-rules.ts';
 import { NEW_WORK_RANK } from './queue/state.ts';
 import { untoldAnswers } from './record/feedback.ts';
 import type { SessionCause } from './record/lane.ts';
@@ -16,6 +17,8 @@ import type { Gone, Snapshot } from './snapshot.ts';
 import { type Decision, type Facts, firstOf, type SessionStep } from './step.ts';
 
 const RULES = [
+  closeReplacedPull,
+  warnOnPull,
   answerReviewers,
   waitForPerson,
   finishPublishing,
@@ -23,7 +26,9 @@ const RULES = [
   planGraph,
   runGraph,
   followBranch,
+  replayOnBase,
   runSession,
+  keepWithdrawnOut,
   verifyCandidate,
   publishCandidate,
   (facts: Facts) => runChallenger(facts, turnOf(facts)),
@@ -49,7 +54,7 @@ function leaveMergeQueue(record: IssueRecord): Decision | undefined {
     !work?.head ||
     !(work.head.queued || work.head.enqueuing) ||
     work.pull?.state !== 'open' ||
-    (isLive(record) && !work.session && !work.hold)
+    (isLive(record) && !work.session && !work.hold && !work.withdrawn)
   )
     return undefined;
   const reason = `Taking pull request ${work.pull.number} out of the merge queue.`;
@@ -68,7 +73,7 @@ function withoutRun(snapshot: Snapshot, { run, approvals }: IssueRecord): Decisi
 }
 
 function answerReviewers({ record: { work } }: Facts): Decision | undefined {
-  if (!work.head || untoldAnswers(work).length === 0) return undefined;
+  if (!work.head || !work.pull || untoldAnswers(work).length === 0) return undefined;
   return { step: { name: 'answer', sha: work.head.sha }, phase: 'verifying', reason: 'Answering the review.' };
 }
 

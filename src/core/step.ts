@@ -46,8 +46,11 @@ export interface CommitStep {
     | 'challenge'
     | 'observe';
   sha: string;
-  /** `sync`: bring the base in. `merge`: nothing is left to prove. */
-  aim?: 'merge-base' | 'proven';
+  /**
+   * `sync`: bring the base in, replay the work on it, or warn on or close a pull request with a withdrawn commit.
+   * `merge`: nothing is left to prove.
+   */
+  aim?: 'merge-base' | 'replay' | 'warn' | 'close' | 'proven';
 }
 
 export type Step =

@@ -1,10 +1,11 @@
 import * as fc from 'fast-check';
 import { decide } from '../../src/core/decide.ts';
-import { markPublished, moveHead, takeSynced } from '../../src/core/record/branch.ts';
+import { markPublished, moveHead, takeReplayed, takeSynced } from '../../src/core/record/branch.ts';
 import { markTold, untoldAnswers } from '../../src/core/record/feedback.ts';
 import { observe } from '../../src/core/record/observe.ts';
 import { endSession, openSession } from '../../src/core/record/sessions.ts';
 import { recordChecks } from '../../src/core/record/verdicts.ts';
+import { startNewBranch } from '../../src/core/record/withdrawal.ts';
 import { BASE, check, HEAD, HOUR, mergeable, SMALL, VERIFIED } from './pull-fixture.ts';
 
 /**
@@ -29,6 +30,9 @@ class Simulation {
   orders = [];
   decision;
   merged = false;
+  /** The pull request that has a commit which was force-pushed off the base, and those that are open. */
+  spoilt;
+  open = new Set([2]);
 
   constructor() {
     delete this.facts.work.head.combined;
@@ -59,7 +63,12 @@ class Simulation {
       opinions: [...this.opinions.values()],
       feedback: this.feedback,
     });
-    const seen = this.labelled ? snapshot : { ...snapshot, labelings: [] };
+    about.lineage.withdrawn = this.spoilt === snapshot.pull.number ? BASE : undefined;
+    const seen = {
+      ...snapshot,
+      ...(!this.labelled && { labelings: [] }),
+      ...(!record.work.pull && { pull: undefined, about: undefined }),
+    };
     observe(record, { snapshot: seen, orders: this.orders.splice(0), workflow: 'first', settings, now });
     this.decision = decide(seen, record, settings, now);
   }
@@ -75,7 +84,7 @@ class Simulation {
       for (const id of seen) this.delivered.add(id);
       work.unpublished = true;
       const end = succeeds
-        ? { kind: 'changed', candidate: { sha: this.sha(), parents: [work.head.sha], result: 1 } }
+        ? { kind: 'changed', candidate: { sha: this.sha(), parents: [work.head?.sha ?? this.base], result: 1 } }
         : { kind: 'unchanged', result: 1 };
       endSession(record, work, end, { seen, words: { claims: [], summary: 'Said.' }, settings, now });
     } else if (step?.name === 'verify') {
@@ -86,13 +95,16 @@ class Simulation {
         { sha: step.sha, checks, output: '', policyFrom: this.base, measure: SMALL },
         settings.budget,
       );
-    } else if (step?.name === 'publish' && ![work.head.sha, step.sha].includes(this.branch)) {
+    } else if (['replay', 'warn', 'close'].includes(step?.aim)) {
+      this.leaveBranch(step.aim, succeeds);
+    } else if (step?.name === 'publish' && work.head && ![work.head.sha, step.sha].includes(this.branch)) {
       work.overtaken = true;
     } else if (step?.name === 'publish') {
       expect(this.verified).toContain(step.sha);
       this.branch = this.shownHead = step.sha;
       moveHead(work, step.sha, now);
       markPublished(work, work.verdict);
+      if (!work.pull) this.openPull();
     } else if (step?.name === 'sync' && (this.branch !== work.head.sha || step.aim)) {
       const commit =
         work.unpublished || this.branch === work.head.sha
@@ -111,6 +123,25 @@ class Simulation {
     } else if (step?.name === 'merge') this.merge(step.sha, succeeds);
   }
 
+  leaveBranch(aim, isClean) {
+    const { record, work } = this.facts;
+    if (aim === 'warn') work.withdrawn.told = true;
+    if (aim === 'close') work.replaces.closed = this.open.delete(work.replaces.number);
+    if (aim !== 'replay') return;
+    startNewBranch(record, work, undefined);
+    const commit = { sha: this.sha(), conflicts: isClean ? [] : ['file'] };
+    takeReplayed(record, work, { head: this.base, commit, note: `note-${commit.sha}` });
+  }
+
+  openPull() {
+    const { work, snapshot } = this.facts;
+    expect([...this.open]).toEqual([]);
+    snapshot.pull.number += 1;
+    work.pull = { number: snapshot.pull.number, url: 'url', base: 'main', state: 'open' };
+    this.open.add(work.pull.number);
+    this.opinions.clear();
+  }
+
   merge(sha, passesWithBase) {
     const { head } = this.facts.work;
     if (passesWithBase) this.combined.add(`${sha} ${this.base}`);
@@ -122,6 +153,7 @@ class Simulation {
     if (step.name !== 'merge' || step.aim !== 'proven' || step.sha !== this.branch) return;
 
     this.merged = true;
+    expect(this.facts.work.pull.number).not.toBe(this.spoilt);
     const opinions = [...this.opinions.values()];
     expect(this.verified).toContain(this.branch);
     expect(this.combined).toContain(`${this.branch} ${this.base}`);
@@ -142,6 +174,7 @@ class Simulation {
       Object.assign(this, { branch: this.sha() }, lags ? {} : { shownHead: String(this.commits).padStart(40, '0') }),
     catchUp: () => Object.assign(this, { shownHead: this.branch }),
     moveBase: () => Object.assign(this, { base: this.sha() }),
+    withdraw: () => Object.assign(this, { base: this.sha(), spoilt: this.facts.snapshot.pull.number }),
     check: (name, state) => this.report(this.branch, name, state),
     baseCheck: (state) => this.report(this.base, 'ci', state),
     unlabel: () => Object.assign(this, { labelled: false }),
@@ -166,10 +199,12 @@ const mostly = fc.constantFrom(true, true, true, false);
 const trouble = fc.oneof(
   ...[one('object', people), one('comment'), one('push', fc.boolean()), one('moveBase'), one('baseCheck', states)],
   ...[one('check', fc.constantFrom('ci', 'lint'), states), one('order', fc.constantFrom('stop', 'retry', 'retry'))],
+  one('withdraw'),
 );
 const event = fc.oneof(
   { weight: 1, arbitrary: one('unlabel') },
   { weight: 25, arbitrary: trouble },
+  { weight: 5, arbitrary: one('order', fc.constant('retry')) },
   {
     weight: 30,
     arbitrary: fc.oneof(one('approve', people), one('check', fc.constant('ci'), fc.constant('passed')), one('catchUp')),
@@ -178,17 +213,19 @@ const event = fc.oneof(
   { weight: 40, arbitrary: one('turn', mostly, fc.option(trouble, { nil: undefined, freq: 2 })) },
 );
 
-test('no sequence of events merges a head that is unverified or unaccepted', async () => {
-  const merges = { first: 0, later: 0 };
+test('no sequence of events merges a head that is unverified, unaccepted or has a withdrawn commit', async () => {
+  const merges = { first: 0, later: 0, replaced: 0 };
   const holds = (events) => {
     const simulation = new Simulation();
     for (const [name, ...inputs] of events) if (!simulation.merged) simulation.events[name](...inputs);
     if (simulation.merged) merges[simulation.branch === HEAD ? 'first' : 'later'] += 1;
+    if (simulation.merged && simulation.spoilt) merges.replaced += 1;
   };
   await fc.assert(fc.property(fc.array(event, { minLength: 20, maxLength: 120, size: 'max' }), holds), {
     seed: 4,
-    numRuns: 1500,
+    numRuns: 2000,
   });
   // A property about merges says nothing unless there were many.
   expect(Math.min(merges.first, merges.later)).toBeGreaterThan(100);
+  expect(merges.replaced).toBeGreaterThan(10);
 });

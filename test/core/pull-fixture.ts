@@ -38,6 +38,7 @@ export function mergeable() {
   };
   const about = {
     baseSha: BASE,
+    lineage: { history: { branch: 'main', tip: BASE, earlier: [], cleanHead: HEAD } },
     policy: { merge: 'auto', required_checks: [], ignored_checks: [], route: ROUTE_RULES, challenge: 'material' },
     rules: { checks: [{ name: 'ci' }], approvals: 1, resolvedThreads: true, mergeQueue: false, methods: ['squash'] },
     head: { checks: [check('ci', 'passed')] },

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { replay } from '../../adapters/git/merge.ts';
 import type { Mirror, Remote } from '../../adapters/git/mirror.ts';
+import { replayChange } from '../../adapters/git/replay.ts';
 import type { Staging } from '../../adapters/git/staging.ts';
 import { isIntegrator } from '../../core/graph/spec.ts';
 import type { Change, GraphNode } from '../../core/graph/state.ts';
@@ -58,12 +59,11 @@ export async function compose(bench: Bench, base: string, writers: GraphNode[]):
     if (!result?.change) continue;
     const { change } = result;
     await importCommit(bench, change);
-    const { tree, conflicts } = await replay(
-      staging,
-      change.sha,
-      integrator ? change.base : change.start,
-      composed.sha,
-    );
+    const from = integrator ? change.base : change.start;
+    const isWithdrawn = change.base !== base && !(await mirror.contains(base, change.base));
+    const { tree, conflicts } = isWithdrawn
+      ? await replayChange(staging, change.sha, [from], composed.sha)
+      : await replay(staging, change.sha, from, composed.sha);
     composed.sha = await staging.draft(tree, base);
     composed.conflicts = [...new Set([...composed.conflicts, ...conflicts])];
     if (conflicts.length > 0) composed.culprit ??= spec.id;

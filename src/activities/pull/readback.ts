@@ -13,6 +13,7 @@ import type { CommitInput } from '../../core/workflow-inputs.ts';
 import type { Job } from '../job.ts';
 import { openOrigin } from '../origin.ts';
 import type { Services } from '../services.ts';
+import { type BaseSite, traceHead } from './withdrawal.ts';
 
 /** For this long after a merge, a base that does not show it may only be behind. */
 const SHOWS_WITHIN_MS = 60_000;
@@ -25,7 +26,7 @@ export async function readback(services: Services, job: Job, { issue }: CommitIn
   const record = await records.load(issue);
   const { work } = record;
   if (!awaitsReadback(record) || !work?.pull) return;
-  const { api, remote } = await openOrigin(services, job, record);
+  const { api, repo, remote } = await openOrigin(services, job, record);
   const pull = await readPull(api, work.pull.number);
   const mergedAt = pull.closedAt ?? new Date().toISOString();
 
@@ -39,9 +40,11 @@ export async function readback(services: Services, job: Job, { issue }: CommitIn
         const found = await confirm({ mirror, remote, staging }, pull, work);
         if (!found.onBase && Date.now() - Date.parse(mergedAt) < SHOWS_WITHIN_MS)
           throw new Error(`${pull.base} does not show the merge yet.`);
+        const site = { services, record: { ...record, work }, mirror, remote, defaultBranch: repo.defaultBranch };
+        const withdrawn = await broughtBack(site, pull, found.baseSha);
         job.assertCurrent();
         if (found.onBase) await staging.ensureDeleted(remote, work.branch, pull.headSha);
-        return found;
+        return { ...found, withdrawn };
       }),
     ),
   ]);
@@ -55,6 +58,19 @@ export async function readback(services: Services, job: Job, { issue }: CommitIn
     if (awaitsReadback(current) && current.work?.pull?.number === pullRequest)
       current.receipts.push(writeReceipt(current, current.work, found, config));
   });
+}
+
+/** A person can merge despite the warning, and a force push can come just before the merge call. */
+async function broughtBack(
+  site: Omit<BaseSite, 'base' | 'tip'>,
+  { base, headSha, mergeSha }: GitHubPull,
+  before: string | null,
+): Promise<string | undefined> {
+  // A head that was pushed straight to the base does not show where the base was.
+  if (!before || mergeSha === headSha) return site.record.work.withdrawn?.commit;
+  const { withdrawn } = await traceHead({ ...site, base, tip: before }, headSha);
+  // The base as it was seen after the merge has the head itself.
+  return withdrawn === headSha ? site.record.work.withdrawn?.commit : withdrawn;
 }
 
 async function confirm(

@@ -1,12 +1,10 @@
-import { join } from 'node:path';
-import { type Merged, mergeCommits, replay, withMarkers } from '../../adapters/git/merge.ts';
-import type { Mirror, Remote } from '../../adapters/git/mirror.ts';
+import { mergeCommits, replay } from '../../adapters/git/merge.ts';
+import { replayChange } from '../../adapters/git/replay.ts';
 import { Staging } from '../../adapters/git/staging.ts';
 import { short } from '../../core/names.ts';
-import { type Synced, takeSynced } from '../../core/record/branch.ts';
-import { isLive, type LiveRecord } from '../../core/record/record.ts';
-import type { Head, Work } from '../../core/record/work.ts';
-import { keys } from '../../core/store-keys.ts';
+import { baseOf, mayMove, type Synced, takeSynced } from '../../core/record/branch.ts';
+import { type IssueRecord, isLive, type LiveRecord } from '../../core/record/record.ts';
+import { dueReplay } from '../../core/record/withdrawal.ts';
 import { defuse } from '../../core/wording/markdown.ts';
 import { branchMovedNote } from '../../core/wording/notes.ts';
 import type { CommitInput } from '../../core/workflow-inputs.ts';
@@ -14,59 +12,58 @@ import { stageCandidate } from '../candidate.ts';
 import type { Job } from '../job.ts';
 import { openOrigin } from '../origin.ts';
 import type { Services } from '../services.ts';
+import { type Change, commitMerged, fetchTip, type Site, withNote } from './moving.ts';
+import { closeReplaced, warnOfWithdrawal } from './replaced-pull.ts';
+import { replayWork } from './replay.ts';
+import { traceHead } from './withdrawal.ts';
 
-interface Site {
-  services: Services;
-  record: LiveRecord;
-  head: Head;
-  base: string;
-  mirror: Mirror;
-  remote: Remote;
-  scratch: string;
-}
-
-type Change = (record: LiveRecord, head: Head) => void;
-
-/** Takes in what people have pushed, or merges the base in. Git does what it can; conflicts are left to a session. */
+/**
+ * Takes in what people have pushed, merges the base in, or replays the work on it. Git does what it can; conflicts are
+ * left to a session.
+ */
 export async function sync(services: Services, job: Job, { issue, sha, aim }: CommitInput): Promise<void> {
+  if (aim === 'warn') return warnOfWithdrawal(services, job, issue);
+  if (aim === 'close') return closeReplaced(services, job, issue);
   const { records, mirrors, host } = services;
+  const isWanted = (record: IssueRecord): record is LiveRecord =>
+    isLive(record) &&
+    mayMove(record.work) &&
+    (aim === 'replay' ? dueReplay(record.work) : record.work.head?.sha) === sha;
   const record = await records.load(issue);
-  if (!isLive(record) || !mayMove(record.work, sha) || !record.work.head) return;
-  const { head, branch, pull } = record.work;
+  if (!isWanted(record)) return;
+  const { head, branch } = record.work;
   const { repo, remote } = await openOrigin(services, job, record);
+  const { defaultBranch } = repo;
+  const base = baseOf(record.work, defaultBranch);
 
   const change = await mirrors.using(issue.repoId, (mirror) =>
-    host.withScratch(async (scratch): Promise<Change | undefined> => {
-      const site = { services, record, head, base: pull?.base ?? repo.defaultBranch, mirror, remote, scratch };
+    host.withScratch(async (scratch): Promise<Change> => {
+      const site = { services, record, base, defaultBranch, mirror, remote, scratch };
       // Asked of git, as the pull request's own head can trail behind.
-      const actual = (await mirror.fetchBranch(remote, branch)) ?? sha;
-      if (actual !== sha) return takeCommits(site, actual);
-      if (aim === 'merge-base') return mergeBase(site);
+      const actual = head && (await mirror.fetchBranch(remote, branch));
+      if (head && actual && actual !== head.sha) return takeCommits(site, head.sha, actual);
+      if (aim === 'replay') return replayWork(site);
+      if (aim === 'merge-base') return mergeBase(site, sha);
       return ({ work }) => delete work.overtaken;
     }),
   );
   await records.update(issue, (current) => {
     job.assertCurrent();
-    const isSame = isLive(current) && current.fence === record.fence && mayMove(current.work, sha);
-    if (isSame && current.work.head) change?.(current, current.work.head);
+    if (isWanted(current) && current.fence === record.fence) change(current);
   });
 }
 
-/** Edits that no commit holds yet must not have the ground moved under them. */
-function mayMove(work: Work, sha: string): boolean {
-  if (work.head?.sha !== sha || work.publishing) return false;
-  return !work.unpublished || (!work.session && work.candidate !== undefined);
-}
-
-async function takeCommits(site: Site, actual: string): Promise<Change> {
-  const { services, record, head, mirror } = site;
+async function takeCommits(site: Site, head: string, actual: string): Promise<Change> {
+  const { services, record, mirror } = site;
   const { candidate, unpublished, merging } = record.work;
   const why = `A person has pushed to the pull request, whose head is now ${short(actual)}. Keep their work.`;
   if (!unpublished || !candidate) return settle(site, why, { head: actual });
 
   // The candidate was never published, so putting it on top of their commits rewrites nothing.
   const { staging } = await stageCandidate(services, site, record, candidate);
-  const merged = await replay(staging, candidate.sha, head.sha, actual);
+  const merged = (await isRebasedOffWithdrawn(site, head, actual))
+    ? await replayChange(staging, candidate.sha, [head], actual)
+    : await replay(staging, candidate.sha, head, actual);
   const stillMerging = merging && !(await mirror.contains(actual, merging)) ? merging : undefined;
   if (!stillMerging && merged.tree === (await staging.treeOf(actual))) return settle(site, why, { head: actual });
   const message = await staging.git(['log', '-1', '--format=%B', candidate.sha]);
@@ -74,47 +71,29 @@ async function takeCommits(site: Site, actual: string): Promise<Change> {
   return settle(site, `${why} Your change was put on top of it.`, { head: actual, merging: stillMerging, commit });
 }
 
-async function mergeBase(site: Site): Promise<Change> {
-  const { record, head, base, mirror, remote, scratch } = site;
-  const merging = await mirror.fetchBranch(remote, base);
-  if (!merging) throw new Error(`The base branch ${base} is gone.`);
-  if (await mirror.contains(head.sha, merging)) {
-    return (_record, current) =>
-      Object.assign(current, { baseTaken: merging, inherited: undefined, failsWithBase: undefined });
+/** Then a conflict must not bring back what the person has taken out. */
+async function isRebasedOffWithdrawn(site: Site, head: string, actual: string): Promise<boolean> {
+  if (await site.mirror.contains(actual, head)) return false;
+  return (await traceHead({ ...site, tip: await fetchTip(site) }, head)).withdrawn !== undefined;
+}
+
+async function mergeBase(site: Site, head: string): Promise<Change> {
+  const { record, base, mirror, remote, scratch } = site;
+  const merging = await fetchTip(site);
+  if (await mirror.contains(head, merging)) {
+    const taken = { baseTaken: merging, inherited: undefined, failsWithBase: undefined };
+    return ({ work }) => work.head && Object.assign(work.head, taken);
   }
   const staging = await Staging.create(scratch, mirror, remote.signal);
-  const merged = await mergeCommits(staging, head.sha, merging);
+  const merged = await mergeCommits(staging, head, merging);
   const message = `Merge ${defuse(base)} into ${record.work.branch}\n`;
-  const commit = await commitMerged(site, staging, merged, [head.sha, merging], message);
-  return settle(site, `Control has merged ${base} (${short(merging)}) into your work.`, {
-    head: head.sha,
-    merging,
-    commit,
-  });
+  const commit = await commitMerged(site, staging, merged, [head, merging], message);
+  return settle(site, `Control has merged ${base} (${short(merging)}) into your work.`, { head, merging, commit });
 }
 
-async function commitMerged(
-  site: Site,
-  staging: Staging,
-  { tree, conflicts }: Merged,
-  parents: string[],
-  message: string,
-): Promise<Synced['commit']> {
-  const file = join(site.scratch, 'merged.bundle');
-  const sha = await staging.commit(tree, parents, message, file);
-  const bundle = keys.candidate(site.record, sha);
-  await site.services.store.upload(bundle, file);
-  const marked = await withMarkers(staging, sha, conflicts);
-  return { sha, bundle, conflicts, unmarked: conflicts.filter((path) => !marked.includes(path)) };
-}
-
-async function settle({ services, record }: Site, why: string, synced: Omit<Synced, 'note'>): Promise<Change> {
-  const note = `note-${synced.commit?.sha ?? synced.head}-${record.fence}`;
-  const { conflicts = [], unmarked = [] } = synced.commit ?? {};
-  const theirs = synced.head === record.work.head?.sha ? synced.merging : synced.head;
-  await services.store.write(
-    keys.message(record, note),
-    branchMovedNote(why, theirs ?? synced.head, conflicts, unmarked),
-  );
-  return (current) => takeSynced(current, current.work, { ...synced, note }, Date.now());
+async function settle(site: Site, why: string, moved: Omit<Synced, 'note'>): Promise<Change> {
+  const { conflicts = [], unmarked = [] } = moved.commit ?? {};
+  const theirs = moved.head === site.record.work.head?.sha ? moved.merging : moved.head;
+  const synced = await withNote(site, moved, branchMovedNote(why, theirs ?? moved.head, conflicts, unmarked));
+  return (current) => takeSynced(current, current.work, synced, Date.now());
 }

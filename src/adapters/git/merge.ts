@@ -7,6 +7,14 @@ export interface Merged {
   conflicts: string[];
 }
 
+/** For the commands that exit with 1 to say that they found nothing, or found conflicts. */
+export function despiteExitOne(output: Promise<string>): Promise<string> {
+  return output.catch((error: unknown) => {
+    if (error instanceof GitError && error.exitCode === 1) return error.output;
+    throw error;
+  });
+}
+
 /** Merges two commits with no working tree, so none of the repository's drivers or hooks can run. */
 export async function mergeCommits(staging: Staging, ours: string, theirs: string): Promise<Merged> {
   const args = ['merge-tree', '--write-tree', '--name-only', '--no-messages', '-z', ours, theirs];

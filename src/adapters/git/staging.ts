@@ -1,12 +1,13 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { sortPushRefusal } from '../../core/pull/refusals.ts';
 import { createBare, GitError, git, readRef } from './git.ts';
 import type { Mirror, Remote } from './mirror.ts';
 
 /** The one ref in every bundle that Control makes. */
 export const BUNDLE_REF = 'refs/control/work';
 
-export type PushOutcome = { pushed: true } | { movedTo: string | undefined } | { refused: string };
+export type PushOutcome = { pushed: true } | { movedTo: string | undefined };
 
 /** A throwaway repository on the host that borrows the mirror's objects and holds one Issue's unpublished work. */
 export class Staging {
@@ -65,7 +66,7 @@ export class Staging {
     await this.git(['bundle', 'create', '--quiet', file, BUNDLE_REF, '--not', ...known]);
   }
 
-  /** Moves the branch from `expected` (undefined: it must not exist) to `sha`, and reads it back. */
+  /** Moves the branch from `expected` (undefined: it must not exist) to `sha`, and reads it back. Throws a refusal. */
   async ensurePushed(remote: Remote, branch: string, sha: string, expected: string | undefined): Promise<PushOutcome> {
     const ref = `refs/heads/${branch}`;
     const lease = `--force-with-lease=${ref}:${expected ?? ''}`;
@@ -74,12 +75,11 @@ export class Staging {
       () => undefined,
       (error: unknown) => error,
     );
-    const after = await this.#remoteHead(remote, ref);
+    const after = await this.#remoteHead(remote, ref).catch((error: unknown) => Promise.reject(failure ?? error));
     if (after === sha) return { pushed: true };
     // A branch that was deleted holds nobody's commits, so it may be made again.
     if (after === undefined && expected !== undefined) return this.ensurePushed(remote, branch, sha, undefined);
     if (after !== expected) return { movedTo: after };
-    if (failure instanceof GitError && isRefusal(failure.output)) return { refused: failure.output };
     throw failure ?? new Error(`${branch} does not show the push yet`);
   }
 
@@ -89,7 +89,7 @@ export class Staging {
     if ((await this.#remoteHead(remote, ref)) !== sha) return;
     const args = ['push', '--porcelain', `--force-with-lease=${ref}:${sha}`, '--', remote.url, `:${ref}`];
     await git(this.folder, args, { token: await remote.token(), signal: remote.signal }).catch((error: unknown) => {
-      if (!(error instanceof GitError && isRefusal(error.output))) throw error;
+      if (!(error instanceof GitError) || sortPushRefusal(error.output).kind === 'passing') throw error;
     });
   }
 
@@ -104,9 +104,4 @@ export class Staging {
       .find((line) => line.endsWith(`\t${ref}`))
       ?.split('\t')[0];
   }
-}
-
-function isRefusal(output: string): boolean {
-  if (/rate limit|internal server error|cannot lock ref|failed to update ref/i.test(output)) return false;
-  return /\[remote rejected\]|returned error: 403/.test(output);
 }

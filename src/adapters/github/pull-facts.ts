@@ -19,10 +19,11 @@ export interface PullReading {
   trust: Trust;
   /** The policy in one commit of a branch. */
   policyAt(repo: Repository, branch: string, sha: string): Promise<PullFacts['policy']>;
+  lineageOf(repo: Repository, work: Work, pull: PullState, baseSha: string): Promise<PullFacts['lineage']>;
 }
 
 export async function readPullFacts(
-  { api, repo, trust, policyAt }: PullReading,
+  { api, repo, trust, policyAt, lineageOf }: PullReading,
   work: Work,
   pull: PullState,
   comments: IssueComment[],
@@ -33,8 +34,9 @@ export async function readPullFacts(
     readReviews(api, pull.number),
   ]);
   const known = new Set([...work.messages.map(({ id }) => id), ...work.reviewCommands]);
-  const [policy, opinions, { feedback, commands }] = await Promise.all([
+  const [policy, lineage, opinions, { feedback, commands }] = await Promise.all([
     policyAt(repo, pull.base, baseSha),
+    lineageOf(repo, work, pull, baseSha),
     opinionsIn(reviews, trust),
     readFeedback(api, { pull: pull.number, reviews, comments, known }, trust),
   ]);
@@ -48,5 +50,6 @@ export async function readPullFacts(
     isNear || queued ? readGate(api, pull.number, queued) : undefined,
     isNear && 'checks' in head ? readIdleWorkflows(api, pull.headSha, head.checks) : undefined,
   ]);
-  return { about: { baseSha, policy, rules, head, base, opinions, feedback, gate, idleWorkflows }, commands };
+  const about = { baseSha, policy, lineage, rules, head, base, opinions, feedback, gate, idleWorkflows };
+  return { about, commands };
 }

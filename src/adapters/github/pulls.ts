@@ -108,6 +108,11 @@ export async function ensurePull(
   }
 }
 
+export async function ensureClosed(api: RepoApi, pull_number: number): Promise<void> {
+  if ((await readPull(api, pull_number)).state !== 'open') return;
+  await api.write('PATCH', '/pulls/{pull_number}', { pull_number, state: 'closed' }, pull);
+}
+
 export async function describePull(api: RepoApi, pull_number: number, body: string): Promise<void> {
   await api.write('PATCH', '/pulls/{pull_number}', { pull_number, body }, pull);
 }

@@ -25,10 +25,9 @@ import { findPull, type GitHubPull, readPull } from './pulls.ts';
 import { type Repository, readRepository } from './repository.ts';
 import { createTrust, loginOf, type Trust } from './trust.ts';
 
-export interface ReadingRules {
+export interface ReadingRules extends Pick<PullReading, 'policyAt' | 'lineageOf'> {
   labels: Labels;
   trustedBots: string[];
-  policyAt: PullReading['policyAt'];
   /** The profile that the repository's policy chooses. */
   policyProfile(repo: Repository): Promise<string | undefined>;
 }
@@ -76,7 +75,7 @@ export async function readSnapshot(known: RepoApi, record: IssueRecord, rules: R
       ? readDependencies(api, repo, number)
       : undefined,
     listening && record.work && pull?.state === 'open'
-      ? readReview({ api, repo, trust, policyAt: rules.policyAt }, record.work, pull)
+      ? readReview({ ...rules, api, repo, trust }, record.work, pull)
       : undefined,
     receipt?.mergeSha && receipt.mergeChecks.outcome === 'running' ? readChecks(api, receipt.mergeSha) : undefined,
     approval && labelledProfile(events ?? [], trust).then((named) => named ?? rules.policyProfile(repo)),

@@ -2,6 +2,7 @@ import type { Footing } from '../record/lane.ts';
 import type { Candidate, Work } from '../record/work.ts';
 import type { Budget } from '../settings.ts';
 import { oneLine, plural } from '../wording/text.ts';
+import { forget } from './advance.ts';
 import { conclude, failure, sendBack } from './ends.ts';
 import { findClash } from './paths.ts';
 import { setNodes } from './plan.ts';
@@ -19,7 +20,11 @@ export interface Moment {
 /** `isTouched` says whether the base has changed under a node's `stale_if` paths since it began. Returns whether any. */
 export function moveBase({ nodes }: Graph, base: string, isTouched: (node: GraphNode) => boolean): boolean {
   const stale = nodes.filter((node) => !isDoneForGood(node) && isTouched(node));
-  for (const node of stale) node.staleAt = base;
+  for (const node of stale) {
+    // A force push can take the base back to this commit, which then would not count as a new input.
+    if (node.staleAt === base) forget(node);
+    node.staleAt = base;
+  }
   return stale.length > 0;
 }
 

@@ -1,5 +1,6 @@
 import type { ChallengeRule } from '../contract/challenge.ts';
 import type { RouteRules } from '../contract/route.ts';
+import type { Lineage } from '../record/withdrawal.ts';
 
 /** `cancelled` is any end that says nothing about the code. */
 export type CheckState = 'passed' | 'failed' | 'cancelled' | 'running';
@@ -79,6 +80,7 @@ export interface MergeGate {
 export interface PullFacts {
   baseSha: string;
   policy: MergePolicy | { problems: string[] };
+  lineage: Lineage;
   rules: BranchRules;
   head: CheckList;
   /** Read only when a check on the head has failed, or a merge is near. */

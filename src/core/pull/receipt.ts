@@ -38,6 +38,8 @@ export interface Receipt {
   headSha: string;
   mergeSha: string | null;
   onBase: boolean;
+  /** A commit that had been force-pushed off the base, and whose content the merge brought back. */
+  withdrawn?: string | undefined;
   /** Null when Control never verified the head that was merged. */
   commands: Check[] | null;
   /** Whether the very tree of the merge commit passed verification. */
@@ -67,6 +69,7 @@ export interface Readback
     | 'headSha'
     | 'mergeSha'
     | 'onBase'
+    | 'withdrawn'
     | 'mergedTreeVerified'
   > {
   headChecks: CheckList;
@@ -164,6 +167,11 @@ export function afterMerge({ pull }: Snapshot, record: IssueRecord): Decision {
       phase: 'needs-you',
       reason: `${merged}, but its merge commit is not on ${baseBranch}.`,
     };
+  if (receipt.withdrawn) {
+    const what = `${short(receipt.withdrawn)}, which had been force-pushed off ${baseBranch}`;
+    const reason = `${merged}, and has brought back ${what}. Take it out of ${baseBranch} again.`;
+    return { step: { name: 'end' }, phase: 'needs-you', reason };
+  }
   const handoff = outcomeOf(record)?.handoff;
   if (handoff)
     return { step: { name: 'end' }, phase: 'needs-you', reason: `${merged}, but no evidence was had. ${handoff}` };

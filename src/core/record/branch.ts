@@ -4,6 +4,15 @@ import { hasUnseenOrder, openSession } from './sessions.ts';
 import { addMessage } from './steer.ts';
 import type { Candidate, Verdict, Work } from './work.ts';
 
+export function baseOf(work: Work | undefined, defaultBranch: string): string {
+  return work?.pull?.base ?? work?.base ?? defaultBranch;
+}
+
+/** Edits that no commit holds yet must not have the ground moved under them. */
+export function mayMove({ publishing, unpublished, session, candidate }: Work): boolean {
+  return !publishing && (!unpublished || (!session && candidate !== undefined));
+}
+
 /** Notes the commit that the branch is at. All that was known of the head before it is void. */
 export function moveHead(work: Work, sha: string, now: number): void {
   if (work.head?.sha !== sha) work.head = { sha, since: now, rerunChecks: [], rerunSuites: [] };
@@ -24,7 +33,7 @@ export function markPublished(work: Work, verdict: Verdict): void {
 
 /** What git made of the branch and the work. */
 export interface Synced {
-  /** The commit that the branch is at. */
+  /** The commit that the branch is at, or will start from. */
   head: string;
   /** A commit of the base that the next commit merges in. */
   merging?: string | undefined;
@@ -35,19 +44,31 @@ export interface Synced {
 }
 
 /** Moves the work onto the branch as it is now. The next workspace is built from there. */
-export function takeSynced(
-  record: IssueRecord,
-  work: Work,
-  { head, merging, commit, note }: Synced,
-  now: number,
-): void {
+export function takeSynced(record: IssueRecord, work: Work, synced: Synced, now: number): void {
+  moveHead(work, synced.head, now);
+  moveWork(record, work, synced);
+}
+
+/** Moves work that has no branch yet onto the newest commit of the base. */
+export function takeReplayed(record: IssueRecord, work: Work, synced: Synced): void {
+  // Nobody has accepted yet how these were settled.
+  const unmarked = [...new Set([...(work.unmarked ?? []), ...(synced.commit?.unmarked ?? [])])];
+  work.unpublished = true;
+  moveWork(record, work, synced);
+  work.unmarked = unmarked;
+  if (synced.commit) return;
+  delete work.candidate;
+  if (!work.session)
+    work.hold = { kind: 'no-change', reason: 'Nothing is left of the change on the base as it is now.' };
+}
+
+function moveWork(record: IssueRecord, work: Work, { head, merging, commit, note }: Synced): void {
   const conflicts = commit?.conflicts ?? [];
   const parents = merging ? [head, merging] : [head];
   const result = work.unpublished ? work.candidate?.result : undefined;
   const candidate: Candidate = commit ? { sha: commit.sha, parents, result } : { sha: head, parents: [] };
 
   record.fence += 1;
-  moveHead(work, head, now);
   Object.assign(work, {
     merging,
     conflicts,

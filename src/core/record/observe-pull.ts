@@ -9,7 +9,8 @@ import type { Work } from './work.ts';
 
 export function notePullState(record: IssueRecord, { pull }: Snapshot, now: number): void {
   const { run, work } = record;
-  if (!run || !work || !pull) return;
+  // A reading can be older than the move to a new branch.
+  if (!run || !work || !pull || record.earlierPulls.includes(pull.number)) return;
   const { number, url, state, base } = pull;
   const changed = work.pull?.state !== state;
   work.pull = { number, url, state, base };

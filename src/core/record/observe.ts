@@ -12,6 +12,7 @@ import { type IssueRecord, isLive, type RunEnd } from './record.ts';
 import { causeOfUnseen, hasUnseenOrder, openSession } from './sessions.ts';
 import { budgetHold } from './spend.ts';
 import { canResume } from './steer.ts';
+import { dueReplay, holdIfWithdrawn, noteLineage } from './withdrawal.ts';
 
 const REMEMBERED_ORDERS = 200;
 
@@ -53,6 +54,7 @@ export function observe(record: IssueRecord, { snapshot, orders, workflow, setti
   const { session } = work;
   const { pull, about } = snapshot;
   if (pull && about && pull.number === work.pull?.number) {
+    noteLineage(work, pull.base, about.lineage);
     watchHead(work, pull, about);
     takeFeedback(record, run, work, about);
   }
@@ -65,7 +67,8 @@ export function observe(record: IssueRecord, { snapshot, orders, workflow, setti
   const ownSettings = withProfile(settings, run);
   const { budget } = ownSettings;
   if (!run.end) followRoute(record, work, snapshot, ownSettings, now);
-  if (run.end || work.hold || work.planning) return;
+  if (!run.end) holdIfWithdrawn(work);
+  if (run.end || work.hold || work.planning || dueReplay(work)) return;
   // Whatever lifted a hold, what arrived during it is still owed a session.
   const mustWait = keepsCoordinatorWaiting(record, work, budget);
   if (mustWait && !session) delete work.session;

@@ -6,6 +6,7 @@ import type { Order } from '../messages.ts';
 import type { Comment } from '../snapshot.ts';
 import { approvalOf, type IssueRecord, type Run } from './record.ts';
 import { addMessage, allowPath, awaitsReply, resumeWork } from './steer.ts';
+import { acceptNewBranch, dueReplay } from './withdrawal.ts';
 import type { Work } from './work.ts';
 
 // What people's comments and operators' orders do to a run.
@@ -87,6 +88,8 @@ export function obey({ record, run, work, workflow, now }: Steering, order: Orde
   if (name === 'retry') {
     retryNodes(work);
     delete work.planAsked;
+    acceptNewBranch(work);
   }
-  resumeWork(record, work, interrupted);
+  if (work.withdrawn && dueReplay(work)) Object.assign(work, { hold: undefined, repairs: 0, ciRepairs: 0 });
+  else resumeWork(record, work, interrupted);
 }

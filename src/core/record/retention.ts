@@ -69,7 +69,8 @@ export function expire(record: IssueRecord): void {
   const kept = { title, allowedPaths, head, published, pull, lastPullComment, reviewCommands, messages };
   const isAnswered = work.challenge?.findings === messages.filter(isFinding).length;
   const challenge = work.challenge && { ...work.challenge, checkpoint: undefined };
-  record.work = { ...newWork(record.number, work.round), ...kept, route: work.route, challenge };
+  const { route, base, baseHistory, replaces } = work;
+  record.work = { ...newWork(record.number, work.round), ...kept, route, base, baseHistory, replaces, challenge };
   // Findings cannot be read from GitHub again, as people's feedback can.
   if (!isAnswered) dropChallenge(record.work);
   if (canResume(run))

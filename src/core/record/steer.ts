@@ -25,6 +25,8 @@ export function addMessage(lane: Lane, message: Omit<Message, 'seen'>): void {
 /** Lets the work go on from wherever it halted. `interrupted` is true when its run had ended or changed agent. */
 export function resumeWork(record: IssueRecord, work: Work, interrupted: boolean): void {
   const { hold, session } = work;
+  // Only a retry gives up the pull request, and until then no session is worth its cost.
+  if (hold?.kind === 'withdrawn') return;
   delete work.hold;
   delete work.handed;
   delete work.head?.failsWithBase;

@@ -43,6 +43,14 @@ export interface Work extends Lane {
   unmarked?: string[];
   /** The push found that a person had moved the branch. */
   overtaken?: boolean;
+  /** The base, when a replaced pull request had another than the default branch. */
+  base?: string | undefined;
+  baseHistory?: BaseHistory;
+  /** The candidate cannot be pushed from the commit that it builds on. */
+  replayDue?: boolean;
+  withdrawn?: Withdrawn;
+  /** The pull request that was left behind with a withdrawn commit. */
+  replaces?: { number: number; closed?: boolean };
   candidate?: Candidate;
   verdict?: Verdict;
   /** Set before the push and cleared after the readback: between them, GitHub may hold more than the record. */
@@ -52,6 +60,27 @@ export interface Work extends Lane {
   pull?: Pull;
   /** Feedback that was left to a person who has not acted yet. */
   handed?: { count: number; at: number };
+}
+
+/** Commits that were seen on the base. Once one is force-pushed away, git alone cannot tell that it ever was. */
+export interface BaseHistory {
+  /** The branch that the work began on. */
+  branch: string;
+  tip: string;
+  /** Where the work began, and the tips that were lost. */
+  earlier: string[];
+  /** A head that took nothing from the base but what `tip` has. */
+  cleanHead?: string;
+}
+
+/** The published branch has a commit that was force-pushed off its base. */
+export interface Withdrawn {
+  commit: string;
+  base: string;
+  /** The pull request has a comment that says so. */
+  told?: boolean;
+  /** A person has asked to continue on a new branch. */
+  retried?: boolean;
 }
 
 /** The commit that the branch is at, and what has happened to it. */
@@ -90,7 +119,8 @@ export type HoldKind =
   | 'unverified'
   | 'protected'
   | 'rejected'
-  | 'refused';
+  | 'refused'
+  | 'withdrawn';
 
 /** Why the work waits for a person. */
 export interface Hold {

@@ -10,6 +10,10 @@ export const STATUS_MARKER = `${PREFIX}status -->`;
 
 export const SOURCE_MARKER = `${PREFIX}source -->`;
 
+export const WITHDRAWN_MARKER = `${PREFIX}withdrawn -->`;
+
+export const REPLACED_MARKER = `${PREFIX}replaced -->`;
+
 export function challengeMarker(result: number | undefined): string {
   return `${PREFIX}challenge ${result} -->`;
 }

@@ -22,6 +22,7 @@ const AFTER_HOLD: Record<HoldKind, string> = {
   protected: 'comment `/control allow PATH` to accept it, or `/control retry` to have the agent take it out.',
   rejected: `${RETRY} to have the agent take it out; ${TELL}.`,
   refused: `remove the cause, then ${RETRY}; ${TELL}. The commit is kept.`,
+  withdrawn: `${RETRY} to continue on a new branch, in a new pull request that has only the change. This one is then closed.`,
 };
 
 const AFTER_NODE = `${RETRY} to run the nodes that did not pass again. \`/control tell --node NODE TEXT\` directs one, and without \`--node\` the coordinator.`;

@@ -1,4 +1,5 @@
 import { short } from '../names.ts';
+import type { Synced } from '../record/branch.ts';
 import { listSome } from './text.ts';
 
 // What Control itself tells an agent about its pull request.
@@ -11,6 +12,26 @@ export function branchMovedNote(why: string, theirs: string, conflicts: string[]
     conflicts.length > 0 && `These files conflict: ${listSome(conflicts, 100)}. ${task}`,
     unmarked.length > 0 &&
       `These have no markers, being binary or deleted on one side: ${listSome(unmarked, 100)}. ${lookUp}`,
+  ];
+  return parts.filter(Boolean).join('\n\n');
+}
+
+type Moved = Pick<Synced, 'head' | 'commit'>;
+
+export function baseMovedNote(base: string, { head, commit }: Moved): string {
+  const why = `Control has put your change on the newest commit of ${base}.`;
+  return branchMovedNote(why, head, commit?.conflicts ?? [], commit?.unmarked ?? []);
+}
+
+export function baseRewrittenNote(base: string, { commit }: Moved): string {
+  const { conflicts = [], unmarked = [] } = commit ?? {};
+  const marked = conflicts.filter((path) => !unmarked.includes(path));
+  const parts = [
+    `## The base has lost commits\n\nCommits that your work built on were force-pushed off ${base}. Control has put your change alone on ${base} as it is now, and set the working directory up again from there. Bring back nothing that those commits added, even where you remember it.`,
+    marked.length > 0 &&
+      `These files conflict: ${listSome(marked, 100)}. Your side shows only the lines that the change wrote. Keep their intent, and remove every conflict marker.`,
+    unmarked.length > 0 &&
+      `The change to these could not be applied, so they are as ${base} has them, or gone: ${listSome(unmarked, 100)}. Make it again where it still makes sense.`,
   ];
   return parts.filter(Boolean).join('\n\n');
 }

@@ -1,0 +1,119 @@
+import { firstCommitFor, forkPoints, listCommits } from '../../adapters/git/lineage.ts';
+import { type Merged, replay, withMarkers } from '../../adapters/git/merge.ts';
+import { replayChange } from '../../adapters/git/replay.ts';
+import type { Staging } from '../../adapters/git/staging.ts';
+import { type Synced, takeReplayed, takeSynced } from '../../core/record/branch.ts';
+import { noteLineage, startNewBranch, withTip } from '../../core/record/withdrawal.ts';
+import type { Candidate } from '../../core/record/work.ts';
+import { commitMessage } from '../../core/wording/comments.ts';
+import { baseMovedNote, baseRewrittenNote } from '../../core/wording/notes.ts';
+import { stageCandidate } from '../candidate.ts';
+import { type Change, commitMerged, fetchTip, type Site, withNote } from './moving.ts';
+import { type BaseSite, lostCommits, offBase, takenBy, traceHead } from './withdrawal.ts';
+
+type ReplaySite = Site & BaseSite;
+
+/** Puts the change alone on the base as it is now. What is published moves to a new branch, once a person has agreed. */
+export async function replayWork(given: Site): Promise<Change> {
+  const site = { ...given, tip: await fetchTip(given) };
+  const change = await chooseReplay(site);
+  return (record) => {
+    delete record.work.replayDue;
+    change(record);
+  };
+}
+
+async function chooseReplay(site: ReplaySite): Promise<Change> {
+  const { work } = site.record;
+  const { head, candidate } = work;
+  const unpublished = candidate?.sha === head?.sha ? undefined : candidate;
+  if (!head) return unpublished ? replayUnpublished(site, unpublished) : () => {};
+
+  const lineage = await traceHead(site, head.sha);
+  if (lineage.withdrawn && work.withdrawn?.retried)
+    return moveToNewBranch(site, head.sha, unpublished ?? { sha: head.sha, parents: [] });
+  const mergesWithdrawn = unpublished && (await offBase(site, takenBy(work, unpublished))).length > 0;
+  const redo = !lineage.withdrawn && mergesWithdrawn ? await mergeAgain(site, head.sha, unpublished) : undefined;
+  return (record) => {
+    noteLineage(record.work, site.base, lineage);
+    if (redo) takeSynced(record, record.work, redo, Date.now());
+  };
+}
+
+async function replayUnpublished(site: ReplaySite, candidate: Candidate): Promise<Change> {
+  const { record, base, tip } = site;
+  const lost = await offBase(site, candidate.parents);
+  const { staging, merged } = await replayOnTip(site, candidate, lost);
+  const moved = await commitOn(site, staging, merged, [tip], await messageOf(staging, candidate));
+  const synced = await withNote(site, moved, (lost.length > 0 ? baseRewrittenNote : baseMovedNote)(base, moved));
+  return (current) => {
+    current.work.baseHistory = withTip(record.work.baseHistory, record.work.baseHistory?.branch ?? base, tip, lost);
+    takeReplayed(current, current.work, synced);
+  };
+}
+
+/** The branch itself is sound: only a merge of the base that was never pushed has the withdrawn commit. */
+async function mergeAgain(site: ReplaySite, head: string, candidate: Candidate): Promise<Synced> {
+  const { mirror, base, tip } = site;
+  const { staging, merged } = await replayOnTip(site, candidate, candidate.parents.slice(1));
+  const parents = (await mirror.contains(head, tip)) ? [head] : [head, tip];
+  const moved = await commitOn(site, staging, merged, parents, await messageOf(staging, candidate));
+  return withNote(site, moved, baseRewrittenNote(base, moved));
+}
+
+async function moveToNewBranch(site: ReplaySite, head: string, work: Candidate): Promise<Change> {
+  const { record, base, defaultBranch, tip } = site;
+  const lost = [...(await lostCommits(site, head)), ...(await offBase(site, takenBy(record.work, work)))];
+  const { staging, merged } = await replayOnTip(site, work, lost);
+  const moved = await commitOn(site, staging, merged, [tip], await squashedMessage(site, head, lost));
+  const synced = await withNote(site, moved, baseRewrittenNote(base, moved));
+  return (current) => {
+    current.work.baseHistory = withTip(record.work.baseHistory, base, tip, lost);
+    startNewBranch(current, current.work, base === defaultBranch ? undefined : base);
+    takeReplayed(current, current.work, synced);
+  };
+}
+
+async function replayOnTip(
+  site: ReplaySite,
+  candidate: Candidate,
+  lost: string[],
+): Promise<{ staging: Staging; merged: Merged }> {
+  const { services, record, tip } = site;
+  const { sha, parents } = candidate;
+  const { staging } = await stageCandidate(services, site, record, candidate);
+  const { tree, conflicts } =
+    lost.length > 0
+      ? await replayChange(staging, sha, await forkPoints(staging.folder, sha, [tip, ...lost]), tip)
+      : await replay(staging, sha, parents[0] ?? tip, tip);
+  // What an earlier merge left unsettled still is.
+  const marked = await withMarkers(staging, sha, record.work.conflicts ?? []);
+  return { staging, merged: { tree, conflicts: [...new Set([...conflicts, ...marked])] } };
+}
+
+/** Makes no commit when nothing is left of the change. */
+async function commitOn(
+  site: ReplaySite,
+  staging: Staging,
+  merged: Merged,
+  parents: string[],
+  message: string,
+): Promise<Omit<Synced, 'note'>> {
+  const [head = site.tip, merging] = parents;
+  const isEmpty = !merging && merged.conflicts.length === 0 && merged.tree === (await staging.treeOf(head));
+  return isEmpty ? { head } : { head, merging, commit: await commitMerged(site, staging, merged, parents, message) };
+}
+
+function messageOf(staging: Staging, { sha }: Candidate): Promise<string> {
+  return staging.git(['log', '-1', '--format=%B', sha]);
+}
+
+/** The branch's commits become one, as each of their trees has the withdrawn content. */
+async function squashedMessage({ record, mirror, tip }: ReplaySite, head: string, lost: string[]): Promise<string> {
+  const commits = await listCommits(mirror.folder, head, [tip, ...lost]);
+  const message =
+    firstCommitFor(commits, record.number)?.message ?? commitMessage(record.work.title, record.number, '');
+  const people = commits.filter(({ isControls, parents }) => !isControls && parents.length === 1);
+  const credits = new Set(people.map(({ author }) => `Co-authored-by: ${author}\n`));
+  return `${message.trimEnd()}\n${[...credits].join('')}`;
+}

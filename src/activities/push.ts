@@ -1,0 +1,91 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { changesBetween } from '../adapters/git/changes.ts';
+import { GitError } from '../adapters/git/git.ts';
+import type { Mirror } from '../adapters/git/mirror.ts';
+import { Staging } from '../adapters/git/staging.ts';
+import { sortPushRefusal } from '../core/pull/refusals.ts';
+import { baseOf } from '../core/record/branch.ts';
+import type { LiveRecord } from '../core/record/record.ts';
+import type { BaseHistory, Candidate } from '../core/record/work.ts';
+import { stageCandidate } from './candidate.ts';
+import type { Job } from './job.ts';
+import type { Origin } from './origin.ts';
+import { traceCandidate } from './pull/withdrawal.ts';
+import type { Services } from './services.ts';
+
+/** GitHub may not know a new token of an App for this long. */
+const NEW_TOKEN_MS = 5000;
+
+export type PushResult =
+  /** `isTip` is false when a person has built on it already. */
+  | { kind: 'arrived'; isTip: boolean; history?: BaseHistory }
+  | { kind: 'moved'; to: string | undefined }
+  | { kind: 'replay' }
+  | { kind: 'no-base' }
+  | { kind: 'refused'; cause: string; output: string };
+
+export interface Push {
+  origin: Origin;
+  record: LiveRecord;
+  candidate: Candidate;
+  /** An earlier attempt may have pushed it. */
+  isResumed: boolean;
+}
+
+/** Pushes a candidate, unless it holds a withdrawn commit. A refusal that passes by itself is thrown. */
+export async function pushCandidate(services: Services, job: Job, push: Push, mayWait = true): Promise<PushResult> {
+  try {
+    return await services.mirrors.using(push.record.repoId, (mirror) =>
+      services.host.withScratch((scratch) => pushFrom(services, job, push, { mirror, scratch })),
+    );
+  } catch (error) {
+    if (!(error instanceof GitError)) throw error;
+    const refusal = sortPushRefusal(error.output);
+    if (refusal.kind === 'passing') throw error;
+    if (refusal.kind === 'credentials' && mayWait) {
+      await sleep(NEW_TOKEN_MS, undefined, { signal: job.signal });
+      return pushCandidate(services, job, push, false);
+    }
+    if (refusal.kind === 'workflows' && (await isBehindOnWorkflows(services, push))) return { kind: 'replay' };
+    return { kind: 'refused', cause: refusal.cause, output: error.output };
+  }
+}
+
+async function pushFrom(
+  services: Services,
+  job: Job,
+  { origin: { remote, repo }, record, candidate, isResumed }: Push,
+  { mirror, scratch }: { mirror: Mirror; scratch: string },
+): Promise<PushResult> {
+  const { branch, head } = record.work;
+  const { defaultBranch } = repo;
+  async function hasArrived(): Promise<boolean> {
+    const tip = await mirror.fetchBranch(remote, branch);
+    return tip !== undefined && (await mirror.contains(tip, candidate.sha));
+  }
+
+  const base = baseOf(record.work, defaultBranch);
+  const tip = await mirror.fetchBranch(remote, base);
+  if (!tip) return { kind: 'no-base' };
+  const history = await traceCandidate({ services, record, mirror, remote, base, tip, defaultBranch }, candidate);
+  if (!history) return isResumed && (await hasArrived()) ? { kind: 'arrived', isTip: false } : { kind: 'replay' };
+
+  const { staging } = await stageCandidate(services, { mirror, remote, scratch }, record, candidate);
+  job.assertCurrent();
+  const outcome = await staging.ensurePushed(remote, branch, candidate.sha, head?.sha);
+  if ('pushed' in outcome) return { kind: 'arrived', isTip: true, history };
+  return (await hasArrived()) ? { kind: 'arrived', isTip: false, history } : { kind: 'moved', to: outcome.movedTo };
+}
+
+/** GitHub takes a new branch's older workflow files for a change to them. */
+async function isBehindOnWorkflows({ mirrors, host }: Services, { origin, record, candidate }: Push): Promise<boolean> {
+  const [start] = candidate.parents;
+  if (record.work.head || !start) return false;
+  return mirrors.using(record.repoId, (mirror) =>
+    host.withScratch(async (scratch) => {
+      const tip = await mirror.fetchBranch(origin.remote, baseOf(record.work, origin.repo.defaultBranch));
+      const changes = tip ? await changesBetween(await Staging.create(scratch, mirror), start, tip) : [];
+      return changes.some(({ path }) => path.startsWith('.github/workflows/'));
+    }),
+  );
+}
