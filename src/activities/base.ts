@@ -1,4 +1,8 @@
+import { matcher } from '../adapters/git/changes.ts';
 import type { Mirror, Remote } from '../adapters/git/mirror.ts';
+import { LfsObjects } from '../adapters/store/lfs-objects.ts';
+import type { Upstream } from '../adapters/workspaces/contents.ts';
+import { submoduleAccess } from '../adapters/workspaces/submodule-access.ts';
 import type { Policy } from '../config/policy.ts';
 import { baseOf } from '../core/record/branch.ts';
 import type { IssueRecord } from '../core/record/record.ts';
@@ -6,12 +10,13 @@ import { type Hold, MAX_HOLD_OUTPUT } from '../core/record/work.ts';
 import { clip } from '../core/wording/text.ts';
 import type { Job } from './job.ts';
 import { openOrigin } from './origin.ts';
-import type { Services } from './services.ts';
+import { listedNameOf, type Services } from './services.ts';
 
 export interface Base {
   remote: Remote;
   head: string;
   policy: Policy;
+  upstream: Upstream;
 }
 
 /** The newest commit of the base branch, and the policy in it. */
@@ -21,12 +26,20 @@ export async function fetchBase(
   record: IssueRecord,
   mirror: Mirror,
 ): Promise<Base | { hold: Hold }> {
-  const { repo, remote } = await openOrigin(services, job, record);
+  const { api, repo, remote } = await openOrigin(services, job, record);
   const branch = baseOf(record.work, repo.defaultBranch);
   const head = await mirror.fetchBranch(remote, branch);
   if (!head) return { hold: { kind: 'unsupported', reason: `The base branch, ${branch}, has no commit.` } };
   const policy = await mirror.readPolicy(head);
-  if ('value' in policy) return { remote, head, policy: policy.value };
+  if ('value' in policy) {
+    const isAllowed = matcher((record.work?.allowedPaths ?? []).map(({ path }) => path));
+    const upstream = {
+      ...{ id: repo.id, name: await listedNameOf(services, record), baseBranch: branch, mirror, remote },
+      submodules: submoduleAccess(services.config, (name) => api.at(name).token(), isAllowed('.gitmodules')),
+      lfs: new LfsObjects(services.store, record),
+    };
+    return { remote, head, policy: policy.value, upstream };
+  }
   const output = clip(services.redactor.scrub(policy.problems.join('\n')), MAX_HOLD_OUTPUT);
   return {
     hold: { kind: 'policy', reason: `The repository's policy on ${branch} has a mistake.`, output },

@@ -1,4 +1,3 @@
-import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Mirror, Remote } from '../adapters/git/mirror.ts';
 import { Staging } from '../adapters/git/staging.ts';
@@ -8,20 +7,18 @@ import { keys } from '../core/store-keys.ts';
 import type { CommitInput } from '../core/workflow-inputs.ts';
 import type { Services } from './services.ts';
 
-/** Brings a candidate from the store to this host. Its bundle is left in `exchange`, ready for a checkout. */
+/** Brings a candidate from the store to this host. */
 export async function stageCandidate(
   services: Services,
   { mirror, remote, scratch }: { mirror: Mirror; remote: Remote; scratch: string },
   issue: IssueRef,
   { sha, parents }: Candidate,
-): Promise<{ staging: Staging; exchange: string }> {
-  const exchange = join(scratch, 'exchange');
-  const bundle = join(exchange, 'checkout.bundle');
-  await mkdir(exchange);
+): Promise<{ staging: Staging }> {
+  const bundle = join(scratch, 'candidate.bundle');
   for (const commit of parents.length > 0 ? parents : [sha]) await mirror.ensureCommit(remote, commit);
   const staging = await Staging.create(scratch, mirror, remote.signal);
   if (parents.length > 0) await importStored(services, staging, { issue, sha }, bundle);
-  return { staging, exchange };
+  return { staging };
 }
 
 /** Imports a commit's bundle from the store, and leaves it in `file`. */

@@ -1,73 +1,15 @@
+import { mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
-import { Checkout } from '../adapters/git/checkout.ts';
-import type { Mirror } from '../adapters/git/mirror.ts';
-import { type CommandResult, runCommand } from '../adapters/sandbox/run-command.ts';
+import { changesBetween, matcher } from '../adapters/git/changes.ts';
+import type { Staging } from '../adapters/git/staging.ts';
+import { type Built, runChecks } from '../adapters/workspaces/build.ts';
+import { Checkout } from '../adapters/workspaces/checkout.ts';
+import { NOTHING_RUN } from '../adapters/workspaces/commands.ts';
 import { commandOf, type Policy } from '../config/policy.ts';
 import { issueName } from '../core/names.ts';
 import type { LiveRecord } from '../core/record/record.ts';
-import type { Check } from '../core/record/work.ts';
-import { formatDuration, listSome } from '../core/wording/text.ts';
-import { listedNameOf, type Services } from './services.ts';
-
-const MAX_OUTPUT_BYTES = 16 * 1024;
-
-export interface CommandsRun {
-  checks: Check[];
-  /** The end of the last command's output. */
-  output: string;
-  /** A sentence that names the hosts which the gateway refused, if any. */
-  refused: string;
-}
-
-/** Runs a repository's commands in order until one fails, with the allowed hosts as their only network. */
-export async function runCommands(
-  services: Services,
-  {
-    record,
-    checkout,
-    scratch,
-    signal,
-  }: { record: LiveRecord; checkout: Checkout; scratch: string; signal: AbortSignal },
-  commands: Pick<Check, 'stage' | 'command'>[],
-): Promise<CommandsRun> {
-  const checks: Check[] = [];
-  let output = '';
-  if (commands.length === 0) return { checks, output, refused: '' };
-
-  const { config, network, redactor } = services;
-  const timeoutMs = config.budget.command_time;
-  const gateway = await network.openGateway({ socketDir: scratch, repo: await listedNameOf(services, record) });
-  try {
-    const box = await checkout.open(gateway);
-    for (const { stage, command } of commands) {
-      const options = { timeoutMs, maxOutputBytes: MAX_OUTPUT_BYTES, signal, env: { CI: 'true' } };
-      const result = await runCommand(box, ['bash', '-e', '-o', 'pipefail', '-c', command], options);
-      const passed = result.exitCode === 0;
-      checks.push({
-        stage,
-        command: redactor.line(command, 200),
-        outcome: outcomeOf(result, timeoutMs),
-        passed,
-      });
-      output = redactor.scrub(result.output);
-      if (!passed) break;
-    }
-  } finally {
-    await gateway.close();
-  }
-  const hosts = redactor.scrub(listSome(gateway.refusedHosts(), 5));
-  return { checks, output, refused: hosts && `Refused, as not in sandbox.allow_hosts: ${hosts}.` };
-}
-
-function outcomeOf({ exitCode, timedOut }: CommandResult, timeoutMs: number): string {
-  if (timedOut) return `was stopped after ${formatDuration(timeoutMs)}`;
-  if (exitCode === null) return 'was killed';
-  return exitCode === 0 ? 'passed' : `failed with exit code ${exitCode}`;
-}
-
-export function staged(stage: Check['stage'], commands: string[]): Pick<Check, 'stage' | 'command'>[] {
-  return commands.map((command) => ({ stage, command }));
-}
+import type { Base } from './base.ts';
+import type { Services } from './services.ts';
 
 /** How a session, and the hooks that run for it, learn who they are. */
 export function identityOf(record: LiveRecord, node: string, session: number): Record<string, string> {
@@ -76,32 +18,60 @@ export function identityOf(record: LiveRecord, node: string, session: number): R
 
 export interface CheckPlace {
   record: LiveRecord;
-  mirror: Mirror;
+  base: Base;
+  /** Has the commit, if the mirror has not. */
+  staging: Staging;
   scratch: string;
-  exchange: string;
-  signal: AbortSignal;
   env?: Record<string, string>;
 }
 
-/** Runs `setup` and `verify` on a clean checkout of a commit that is in the mirror, or in the exchange folder. */
+/** Runs commands on a clean checkout of a commit, after the base's `install` and `setup` and beside its services. */
 export async function checkCommit(
   services: Services,
-  place: CheckPlace,
-  sha: string,
-  { setup, verify }: Pick<Policy, 'setup' | 'verify'>,
-): Promise<CommandsRun> {
-  if (verify.length === 0) return { checks: [], output: '', refused: '' };
-  const { record, mirror, scratch, exchange, signal, env = { CONTROL_ISSUE: issueName(record) } } = place;
-  const checkout = new Checkout({
-    folder: join(scratch, 'checkout'),
-    exchange,
-    sandbox: services.sandbox,
-    mirror,
-    env,
+  { record, base, staging, scratch, env = { CONTROL_ISSUE: issueName(record) } }: CheckPlace,
+  commit: string,
+  commands: string[],
+  { keepsGoing = false } = {},
+): Promise<Built> {
+  if (commands.length === 0) return { ...NOTHING_RUN, altered: [] };
+  const { upstream, policy, remote } = base;
+  const folder = await mkdtemp(join(scratch, 'checkout-'));
+  const checkout = new Checkout({ folder, scratch, sandbox: services.sandbox, mirror: upstream.mirror, env });
+  const { branch } = record.work;
+  return runChecks(services, {
+    checkout,
+    upstream,
+    staging,
+    commit,
+    branch,
+    policy,
+    commands,
+    keepsGoing,
+    signal: remote.signal,
   });
-  await checkout.checkOut(sha, record.work.branch, signal);
-  return runCommands(services, { record, checkout, scratch, signal }, [
-    ...staged('setup', setup),
-    ...staged('verify', verify.map(commandOf)),
-  ]);
+}
+
+/** Sorts `verify` by whether a change touches an entry's `paths`. Without a start to compare with, all of them run. */
+export async function commandsFor(
+  { verify }: Policy,
+  staging: Staging,
+  start: string | undefined,
+  end: string,
+): Promise<{ commands: string[]; skipped: string[] }> {
+  const pathsOf = (entry: Policy['verify'][number]): string[] | undefined =>
+    typeof entry === 'string' ? undefined : entry.paths;
+  const changes = start && verify.some(pathsOf) ? await changesBetween(staging, start, end) : undefined;
+  const applies = (entry: Policy['verify'][number]): boolean => {
+    const paths = pathsOf(entry);
+    if (!paths || !changes) return true;
+    const matches = matcher(paths);
+    // A submodule's new commit may change any file in it.
+    const isInside = (path: string): boolean =>
+      paths.some((pattern) => pattern.replace(/^\.?\/+/, '').startsWith(`${path}/`));
+    return changes.some(({ path }) => matches(path) || isInside(path));
+  };
+  return {
+    commands: verify.filter(applies).map(commandOf),
+    skipped: verify.filter((entry) => !applies(entry)).map(commandOf),
+  };
 }

@@ -1,7 +1,7 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { readWorkspaceState, removeWorkspace } from '../adapters/git/workspace.ts';
 import { unlessMissing } from '../adapters/store/disk.ts';
+import { readWorkspaceState, removeWorkspace } from '../adapters/workspaces/workspace.ts';
 import { messageOf } from '../core/errors.ts';
 import { parseIssueId } from '../core/names.ts';
 import { type IssueRecord, isLive } from '../core/record/record.ts';
@@ -28,9 +28,11 @@ export async function keepHouse(services: Services, signal: AbortSignal): Promis
   await mirrors.removeIdle(idleSince, async (repoId) =>
     (await readdir(host.workspaces)).some((name) => name.startsWith(`issue-${repoId}-`)),
   );
+  await services.installs.trim(idleSince);
   await each(await store.folders(keys.issueFiles), (id) => tidyFiles(services, id, expiredBefore));
   const oldDays = (await store.list(keys.days)).map(({ key }) => key).filter((key) => key < keys.day(expiredBefore));
-  await each(oldDays, (key) => store.remove(key));
+  const oldChecks = (await store.list(keys.baseChecks)).filter(({ modifiedAt }) => modifiedAt < expiredBefore);
+  await each([...oldDays, ...oldChecks.map(({ key }) => key)], (key) => store.remove(key));
 }
 
 async function tidyWorkspace({ host, records }: Services, name: string, idleSince: number): Promise<void> {

@@ -23,9 +23,9 @@ export async function readGitHub(
   const api = github(record.repo, { ...job, canWait });
 
   // From git, which costs no quota.
-  const policyAt = (repo: Repository, branch: string, sha: string): Promise<PullFacts['policy']> =>
+  const policyAt = (repo: Repository, sha: string): Promise<PullFacts['policy']> =>
     mirrors.using(repo.id, async (mirror) => {
-      await mirror.ensureCommit(remoteOf(api, repo, job), sha, branch);
+      await mirror.ensureCommit(remoteOf(api, repo, job), sha);
       const policy = await mirror.readPolicy(sha);
       return 'value' in policy ? policy.value : policy;
     });
@@ -35,7 +35,7 @@ export async function readGitHub(
       const { base, headSha } = pull;
       const remote = remoteOf(api, repo, job);
       const site = { services, record: { ...record, work }, mirror, remote, base, defaultBranch: repo.defaultBranch };
-      await mirror.ensureCommit(remote, tip, base);
+      await mirror.ensureCommit(remote, tip);
       const lineage = await traceHead({ ...site, tip }, headSha);
       // The API can trail git, and a base that only looks behind has lost nothing.
       const actual = lineage.withdrawn && (await mirror.fetchBranch(remote, base));

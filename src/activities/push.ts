@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { changesBetween } from '../adapters/git/changes.ts';
 import { GitError } from '../adapters/git/git.ts';
+import { uploadLfs } from '../adapters/git/lfs.ts';
 import type { Mirror } from '../adapters/git/mirror.ts';
 import { Staging } from '../adapters/git/staging.ts';
+import { LfsObjects } from '../adapters/store/lfs-objects.ts';
 import { sortPushRefusal } from '../core/pull/refusals.ts';
 import { baseOf } from '../core/record/branch.ts';
 import type { LiveRecord } from '../core/record/record.ts';
@@ -71,6 +73,7 @@ async function pushFrom(
   if (!history) return isResumed && (await hasArrived()) ? { kind: 'arrived', isTip: false } : { kind: 'replay' };
 
   const { staging } = await stageCandidate(services, { mirror, remote, scratch }, record, candidate);
+  await uploadLfs(staging, remote, candidate, new LfsObjects(services.store, record));
   job.assertCurrent();
   const outcome = await staging.ensurePushed(remote, branch, candidate.sha, head?.sha);
   if ('pushed' in outcome) return { kind: 'arrived', isTip: true, history };

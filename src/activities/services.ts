@@ -8,6 +8,7 @@ import type { HostFolder } from '../adapters/store/host-folder.ts';
 import type { Records } from '../adapters/store/records.ts';
 import type { ServedRepos } from '../adapters/store/served-repos.ts';
 import type { Store } from '../adapters/store/store.ts';
+import type { InstallCache } from '../adapters/workspaces/install-cache.ts';
 import type { Config } from '../config/control-schema.ts';
 import type { Endpoint, Environment, Receiver } from '../config/secrets.ts';
 import { withProfile } from '../core/contract/profile.ts';
@@ -26,6 +27,7 @@ export interface Services {
   served: ServedRepos;
   host: HostFolder;
   mirrors: Mirrors;
+  installs: InstallCache;
   sandbox: Sandbox;
   network: Network;
   /** The `host:port` of Control's listeners and of Temporal. */

@@ -166,7 +166,9 @@ function runSession(facts: Facts): Decision | undefined {
     endpoint: agent.endpoint,
     host: work.host,
   };
-  return { step, phase: 'working', reason: `${run.agent} ${DOING[cause]}.` };
+  const { settingUp } = work.session;
+  const reason = settingUp ? `Set-up is running: ${settingUp}` : `${run.agent} ${DOING[cause]}.`;
+  return { step, phase: 'working', reason };
 }
 
 /** Whether an agent has worked on this round. */

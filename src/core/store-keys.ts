@@ -1,6 +1,6 @@
 import { type IssueKey as Issue, issueId } from './names.ts';
 
-/** Where everything lives in the store. Retention removes only what is below `issueFiles` and `days`. */
+/** Where everything lives in the store. Retention removes only what is below `issueFiles`, `baseChecks` and `days`. */
 export const keys = {
   record: (issue: Issue): string => `records/${issueId(issue)}`,
   journals: 'journals',
@@ -20,6 +20,8 @@ export const keys = {
   githubQuota: 'github-quota',
   days: 'days',
   day: (now: number): string => `days/${new Date(now).toISOString().slice(0, 10)}`,
+  baseChecks: 'base-checks',
+  baseCheck: (repoId: number, sha: string, digest: string): string => `base-checks/${repoId}-${sha}-${digest}`,
   issueFiles: 'issues',
   files: (issue: Issue): string => `issues/${issueId(issue)}`,
   message: (issue: Issue, id: string): string => `${keys.files(issue)}/messages/${id}`,
@@ -30,6 +32,9 @@ export const keys = {
   checkpoints: (issue: Issue): string => `${keys.files(issue)}/checkpoints`,
   checkpoint: (issue: Issue, id: string): string => `${keys.checkpoints(issue)}/${id}`,
   candidate: (issue: Issue, sha: string): string => `${keys.files(issue)}/candidates/${sha}.bundle`,
+  lfsObjects: (issue: Issue): string => `${keys.files(issue)}/lfs`,
+  lfsObject: (issue: Issue, oid: string): string => `${keys.lfsObjects(issue)}/${oid}`,
+  baseLog: (issue: Issue, sha: string): string => `${keys.files(issue)}/candidates/${sha}.base.log`,
   verifyLog: (issue: Issue, sha: string): string => `${keys.files(issue)}/candidates/${sha}.log`,
 };
 

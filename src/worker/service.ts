@@ -16,6 +16,7 @@ import { connectTemporal } from '../adapters/temporal/connect.ts';
 import { startEmbeddedTemporal } from '../adapters/temporal/embedded.ts';
 import { LOOPBACK } from '../adapters/temporal/free-port.ts';
 import { registerSearchAttributes } from '../adapters/temporal/namespace.ts';
+import { InstallCache } from '../adapters/workspaces/install-cache.ts';
 import { readOnlyToken } from '../api/access.ts';
 import type { Config } from '../config/control-schema.ts';
 import { type Environment, Secrets } from '../config/secrets.ts';
@@ -131,6 +132,7 @@ export async function startService({ role, config, env, logTo, hiddenPaths = [] 
           forbidden,
           network: operatorsNetwork(config, forbidden, env),
           mirrors: new Mirrors(host),
+          installs: new InstallCache(host, config.host.install_cache_mb),
         },
         target,
       );

@@ -54,11 +54,11 @@ test('a mirror that was removed fetches again what it once held', async () => {
   const first = await mirror.fetchBranch(remote, 'main');
   await git(origin, ['branch', 'old']);
   const second = await commitPolicy('');
-  await mirror.ensureCommit(remote, second, 'main');
+  await mirror.ensureCommit(remote, second);
   rmSync(mirror.folder, { recursive: true });
   await mirror.fetchBranch(remote, 'old');
 
-  await mirror.ensureCommit(remote, second, 'main');
+  await mirror.ensureCommit(remote, second);
 
   expect(await mirror.contains(second, first)).toBe(true);
 });

@@ -63,7 +63,7 @@ test('the hooks and git settings that an agent plants never run, and its links a
   const proof = join(world.dir, 'hook-ran');
   const plant = `${FIX}; ln -s /etc/shadow link; mkdir -p .git/hooks
     for hook in pre-commit pre-push post-checkout reference-transaction; do printf '#!/bin/sh\\ntouch ${proof} hooked' > .git/hooks/$hook; chmod +x .git/hooks/$hook; done
-    git config core.fsmonitor 'touch ${proof} hooked'; git config --global core.excludesFile ~/ignore; echo link > ~/ignore`;
+    git config core.fsmonitor 'touch ${proof} hooked'`;
   const issue = await world.label('Fix the total', { agent: turns([run(plant), done()]) });
   await issue.reaches('in-review');
   expect(existsSync(proof)).toBe(false);

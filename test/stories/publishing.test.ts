@@ -1,19 +1,7 @@
-import { execFileSync } from 'node:child_process';
-import { join } from 'node:path';
-import { createRepository } from '../../src/demo/git-repository.ts';
-import { done, FIX, gate, run, shop, turns } from '../world/scripts.ts';
+import { done, FIX, gate, run, turns } from '../world/scripts.ts';
 import { SHOP, useWorld } from '../world/world.ts';
 
-const world = useWorld(async ({ github, dir }) => {
-  const seed = join(dir, 'nested');
-  await createRepository(seed, shop(undefined, { '.gitmodules': '[submodule "lib"]\n\tpath = lib\n\turl = ../lib\n' }));
-  execFileSync('git', ['update-index', '--add', '--cacheinfo', `160000,${'a'.repeat(40)},lib`], { cwd: seed });
-  execFileSync('git', ['-c', 'user.name=Test', '-c', 'user.email=test@example.com', 'commit', '-qm', 'Add lib'], {
-    cwd: seed,
-  });
-  await github.addRepository('acme/nested', seed);
-  return { config: { repos: [SHOP, 'acme/nested'] } };
-});
+const world = useWorld();
 
 const created = (issue, kind) =>
   world.github
@@ -88,12 +76,6 @@ test('a status comment that someone deleted comes back with the next change', as
   await issue.unlabel();
   await issue.reaches('stopped');
   expect(issue.labels).toEqual([]);
-});
-
-test('a repository with submodules is refused before a token is spent', async () => {
-  const issue = await world.label('Fix the total', { repo: 'acme/nested' });
-  await issue.reaches('needs-you', 'has submodules');
-  expect(issue.calls).toEqual([]);
 });
 
 test('when the default branch is renamed during a run, the pull request targets the new name', async () => {

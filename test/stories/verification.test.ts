@@ -3,7 +3,6 @@ import { done, FIX, run, shop, turns } from '../world/scripts.ts';
 import { SECRETS, SHOP, useWorld } from '../world/world.ts';
 
 const NPM_POLICY = 'setup: [npm ci]\nverify: [npm test]\n';
-const LFS_POINTER = `version https://git-lfs.github.com/spec/v1\noid sha256:${'a'.repeat(64)}\nsize 12\n`;
 let allowed;
 let refused;
 
@@ -18,7 +17,6 @@ const world = useWorld(async () => {
       'acme/npm': { ...withoutIgnoreFile, '.github/control.yaml': NPM_POLICY },
       'acme/elsewhere': { ...refused.files, '.github/control.yaml': NPM_POLICY },
       'acme/typo': shop('setup: []\nverfy: [sh check.sh]\n'),
-      'acme/lfs': shop(undefined, { '.gitattributes': '*.png filter=lfs\n', 'logo.png': LFS_POINTER }),
     },
     config: { sandbox: { allow_hosts: [allowed.host] }, budget: { repairs: 1 } },
   };
@@ -97,13 +95,4 @@ test('a change that holds a configured secret is not published, not even in the 
   await issue.reaches('in-review');
   expect(issue.calls.at(-1).prompts.at(-1)).toContain('blob.bin');
   expect(issue.git('log', '--name-only', '--format=', `main..${issue.branch}`)).toBe('total.sh');
-});
-
-test('LFS pointers stay intact, and a write to a file that LFS tracks is not published', async () => {
-  const agent = turns([run(`${FIX}; echo pixels > logo.png`), done()], [run('git checkout logo.png'), done()]);
-  const issue = await world.label('Fix the total', { repo: 'acme/lfs', agent });
-  await issue.reaches('needs-you', 'Git LFS tracks: logo.png');
-  await issue.comment('/control retry');
-  await issue.reaches('in-review');
-  expect(issue.git('show', `${issue.branch}:logo.png`)).toBe(LFS_POINTER.trim());
 });

@@ -1,12 +1,13 @@
-import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { Checkout } from '../../adapters/git/checkout.ts';
 import { forkPoint } from '../../adapters/git/measure.ts';
 import type { Mirror } from '../../adapters/git/mirror.ts';
 import { Staging } from '../../adapters/git/staging.ts';
 import { ensureComment } from '../../adapters/github/comments.ts';
 import { Providers } from '../../adapters/providers/providers.ts';
 import { readResult, saveResult } from '../../adapters/store/results.ts';
+import { buildCheckout, withoutSetUp } from '../../adapters/workspaces/build.ts';
+import { Checkout } from '../../adapters/workspaces/checkout.ts';
+import { failureIn } from '../../adapters/workspaces/commands.ts';
 import { CHALLENGE_RESULT } from '../../config/agent-result.ts';
 import {
   beginChallenge,
@@ -81,10 +82,10 @@ async function begin(
   if (provider.class === 'native' || provider.class === 'bundled')
     return (current) => beginChallenge(current, current.work, { sha, baseSha, provider, agent });
 
-  const exchange = join(scratch, 'exchange');
-  await mkdir(exchange);
-  const checkout = new Checkout({ folder: join(scratch, 'checkout'), exchange, sandbox, mirror, env: {} });
-  await checkout.checkOut(sha, record.work.branch, job.signal);
+  const checkout = new Checkout({ folder: join(scratch, 'checkout'), scratch, sandbox, mirror, env: {} });
+  const wanted = { commit: sha, branch: record.work.branch, policy: withoutSetUp(base.policy), signal: job.signal };
+  const built = await buildCheckout(services, { checkout, upstream: base.upstream, ...wanted });
+  if (failureIn(built)) return ({ work }) => handOff(work, built.advice);
   const diff = clip(await staging.git(['diff-tree', '-p', baseSha, sha]), MAX_DIFF_CHARACTERS);
   const input = { issue: issueName(record), title: record.work.title, baseSha, headSha: sha, diff };
   const answer = await callWithReceipt(services, record, provider.name, {

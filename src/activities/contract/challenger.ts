@@ -1,5 +1,5 @@
-import { removeWorkspace } from '../../adapters/git/workspace.ts';
 import { saveResult } from '../../adapters/store/results.ts';
+import { removeWorkspace } from '../../adapters/workspaces/workspace.ts';
 import { CHALLENGE_RESULT } from '../../config/agent-result.ts';
 import { failChallenge } from '../../core/contract/challenge.ts';
 import { openSession } from '../../core/record/sessions.ts';

@@ -1,13 +1,10 @@
-import { mkdir, mkdtemp } from 'node:fs/promises';
-import { join, posix } from 'node:path';
+import { posix } from 'node:path';
 import { type Change, matcher } from '../../adapters/git/changes.ts';
 import { forkPoint, withOnly } from '../../adapters/git/measure.ts';
-import type { Staging } from '../../adapters/git/staging.ts';
 import { outcomeOf, type Prevention } from '../../core/contract/outcome.ts';
 import { TEST_PATH } from '../../core/pull/receipt.ts';
 import type { Check } from '../../core/record/work.ts';
 import { oneLine } from '../../core/wording/text.ts';
-import type { Base } from '../base.ts';
 import { type CheckPlace, checkCommit } from '../commands.ts';
 import type { Services } from '../services.ts';
 
@@ -17,22 +14,17 @@ const REAL_FAILURE = /^failed with exit code (?!12[67]$)/;
 /** Runs the coordinator's reproduction on the base and on the head. Undefined when it gave none. */
 export async function reproduce(
   services: Services,
-  { staging, ...place }: CheckPlace & { staging: Staging },
-  base: Base,
+  place: CheckPlace,
   headSha: string,
 ): Promise<Prevention | undefined> {
+  const { staging, base } = place;
   const { reproduction } = outcomeOf(place.record)?.intent ?? {};
   if (!reproduction) return undefined;
   const { command, files } = reproduction;
   const baseSha = await forkPoint(staging, base.head, headSha);
 
   async function runOn(sha: string): Promise<Pick<Check, 'outcome' | 'passed'>> {
-    const scratch = await mkdtemp(join(place.scratch, 'reproduce-'));
-    const exchange = join(scratch, 'exchange');
-    await mkdir(exchange);
-    if (sha !== baseSha) await staging.bundle(sha, [baseSha], join(exchange, 'checkout.bundle'));
-    const commands = { setup: base.policy.setup, verify: [command] };
-    const last = (await checkCommit(services, { ...place, scratch, exchange }, sha, commands)).checks.at(-1);
+    const last = (await checkCommit(services, place, sha, [command])).checks.at(-1);
     return last?.stage === 'verify' ? last : { outcome: 'was not run, as setup failed', passed: false };
   }
 

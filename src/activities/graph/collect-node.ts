@@ -1,11 +1,10 @@
-import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { changesBetween, strayPaths } from '../../adapters/git/changes.ts';
-import { CheckoutError } from '../../adapters/git/checkout.ts';
 import { withMarkers } from '../../adapters/git/merge.ts';
-import { TREE_FILE } from '../../adapters/git/tracker-scripts.ts';
-import type { FinishedTurn, WorkspaceState } from '../../adapters/git/workspace.ts';
 import { saveResult } from '../../adapters/store/results.ts';
+import { CheckoutError } from '../../adapters/workspaces/checkout.ts';
+import { TREE_FILE } from '../../adapters/workspaces/inside/names.mjs';
+import type { FinishedTurn, SavedWork, WorkspaceState } from '../../adapters/workspaces/workspace.ts';
 import type { AgentResult } from '../../config/agent-result.ts';
 import type { NodeEnd } from '../../core/graph/ends.ts';
 import { writePathsFor } from '../../core/graph/fan-in.ts';
@@ -52,8 +51,8 @@ export async function collectNode(
   const { spec } = seatOf(attempt).node;
   let finding: Finding = {};
   try {
-    await saveCheckpoint(attempt, state);
-    if (!ownObjection(spec, said)) finding = await examine(attempt, base, said);
+    const saved = await saveCheckpoint(attempt, state);
+    if (!ownObjection(spec, said)) finding = await examine(attempt, base, said, saved);
   } catch (error) {
     return blameWork(error);
   }
@@ -88,7 +87,12 @@ function ownObjection({ kind }: NodeSpec, { status, summary, question, report }:
   return { kind: 'sent-back', reason, note: sentBackNote('Your "verdict" must be "accept" or "reject"', '') };
 }
 
-async function examine(attempt: Attempt, base: Base, said: AgentResult): Promise<Finding> {
+async function examine(
+  attempt: Attempt,
+  base: Base,
+  said: AgentResult,
+  saved: SavedWork | undefined,
+): Promise<Finding> {
   const { node } = seatOf(attempt);
   const { spec, start, footing } = node;
   if (!start || !footing) throw new Error(`The node "${spec.id}" has no tree to compare with.`);
@@ -98,22 +102,17 @@ async function examine(attempt: Attempt, base: Base, said: AgentResult): Promise
   const bench = await benchOf(attempt, base);
   const from = { sha: start.sha, base: footing.base };
   await importCommit(bench, from);
-  const finding = isWriter(spec) ? await examineDiff(attempt, bench, from, start.conflicts) : {};
+  const finding = saved ? await examineDiff(attempt, bench, saved, from, start.conflicts) : {};
   if (finding.objection) return finding;
 
   const sha = finding.change?.sha ?? from.sha;
-  const exchange = join(bench.scratch, 'exchange');
-  await mkdir(exchange);
-  const file = join(exchange, 'checkout.bundle');
-  if (finding.change) await exportCommit(bench, finding.change, file);
-  else if (sha !== from.base) await bench.staging.bundle(sha, [from.base], file);
+  if (finding.change) await exportCommit(bench, finding.change, join(bench.scratch, 'change.bundle'));
 
-  const { services, watch, mirror, session, job } = attempt;
+  const { services, watch, session } = attempt;
   const env = { ...identityOf(watch.record, spec.id, session.number), CONTROL_RESULT: JSON.stringify(said) };
-  const place = { record: watch.record, mirror, scratch: bench.scratch, exchange, signal: job.signal, env };
+  const place = { record: watch.record, base, staging: bench.staging, scratch: bench.scratch, env };
   // The hook goes first: the node's own commands may be an agent's, and could change what it sees.
-  const commands = { setup: base.policy.setup, verify: [...hook, ...spec.verify] };
-  const { checks, output, refused } = await checkCommit(services, place, sha, commands);
+  const { checks, output, advice } = await checkCommit(services, place, sha, [...hook, ...spec.verify]);
   const ran = checks.filter(({ stage }) => stage === 'verify');
   const lines = ran.map(({ command, outcome }) => `${command} ${outcome}`);
   const failed = checks.find(({ passed }) => !passed);
@@ -121,7 +120,7 @@ async function examine(attempt: Attempt, base: Base, said: AgentResult): Promise
 
   const isHook = failed.stage === 'verify' && ran.length <= hook.length;
   const reason = `${isHook ? 'The task_completed hook, ' : ''}${failed.command}${isHook ? ',' : ''} ${failed.outcome}`;
-  const note = sentBackNote(reason, [output, refused].filter(Boolean).join('\n'));
+  const note = sentBackNote(reason, [output, advice].filter(Boolean).join('\n'));
   // A node that cannot write cannot mend a check, but it can mend its report.
   return { checks: lines, objection: { kind: isWriter(spec) || isHook ? 'sent-back' : 'final', reason, note } };
 }
@@ -129,14 +128,13 @@ async function examine(attempt: Attempt, base: Base, said: AgentResult): Promise
 async function examineDiff(
   attempt: Attempt,
   { staging }: Bench,
+  { skipped, inSubmodules, folder }: SavedWork,
   { sha: start, base }: Pick<Change, 'sha' | 'base'>,
   conflicts: string[],
 ): Promise<Finding> {
-  const { workspace } = attempt;
   const { graph, node } = seatOf(attempt);
-  const skipped = await workspace.skipped();
   if (skipped) throw new CheckoutError(skipped);
-  const tree = await staging.treeOf(await staging.import(join(workspace.exchange, TREE_FILE)));
+  const tree = await staging.treeOf(await staging.import(join(folder, TREE_FILE)));
   const sha = await staging.draft(tree, start);
   const changes = await changesBetween(staging, start, sha);
   const changed = changes.slice(0, LISTED_PATHS).map(({ path }) => oneLine(path, 200));
@@ -147,6 +145,14 @@ async function examineDiff(
   if (strays.length > 0) {
     const reason = `It changed what is outside its write paths: ${listSome(strays, 5)}.`;
     return { changed, objection: { kind: 'strayed', reason, note: strayNote(strays, allowed) } };
+  }
+  if (inSubmodules.length > 0) {
+    const files = listSome(
+      inSubmodules.map((path) => oneLine(path, 200)),
+      20,
+    );
+    const reason = `It changed what is inside submodules, which no commit here can hold: ${files}`;
+    return { changed, objection: { kind: 'sent-back', reason, note: sentBackNote(reason, '') } };
   }
   const marked = await withMarkers(staging, sha, conflicts);
   if (marked.length > 0) {

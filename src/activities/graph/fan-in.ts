@@ -1,4 +1,3 @@
-import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { changesBetween, matcher } from '../../adapters/git/changes.ts';
 import { Staging } from '../../adapters/git/staging.ts';
@@ -16,6 +15,7 @@ import {
 import { type Graph, type GraphNode, writersAmong } from '../../core/graph/state.ts';
 import { type IssueRecord, isLive, type LiveRecord } from '../../core/record/record.ts';
 import { keys } from '../../core/store-keys.ts';
+import { describeCheck } from '../../core/wording/checks.ts';
 import { commitMessage } from '../../core/wording/comments.ts';
 import { graphSummary } from '../../core/wording/graph.ts';
 import { sentBackNote } from '../../core/wording/node-prompt.ts';
@@ -72,7 +72,7 @@ export async function fanIn(services: Services, job: Job, { issue, session }: At
 }
 
 async function joinWork(bench: Bench, record: LiveRecord, graph: Graph, base: Base): Promise<Finding> {
-  const { services, mirror, remote, staging } = bench;
+  const { services, staging } = bench;
   const stale = await staleNodes(bench, graph, base.head);
   const written = await writtenPaths(bench, graph);
   const rejects = (current: Graph): boolean =>
@@ -93,20 +93,17 @@ async function joinWork(bench: Bench, record: LiveRecord, graph: Graph, base: Ba
   const [tree, baseTree] = await staging.treesOf(sha, base.head);
   if (tree === baseTree) return thenAlso(({ work }, newest) => integrate(work, newest, fence));
 
-  const exchange = join(bench.scratch, 'exchange');
-  await mkdir(exchange);
-  const file = join(exchange, 'checkout.bundle');
+  const file = join(bench.scratch, 'candidate.bundle');
   const parents = [base.head];
   const commit = await staging.commit(tree, parents, commitMessage(record.work.title, record.number, summary), file);
   // On a checkout of their own, as they may be an agent's commands, and must not touch what `verify` sees.
-  const place = { record, mirror, scratch: bench.scratch, exchange, signal: remote.signal };
-  const focused = { setup: base.policy.setup, verify: focusedChecksOf(graph) };
-  const { checks, output, refused } = await checkCommit(services, place, commit, focused);
+  const place = { record, base, staging, scratch: bench.scratch };
+  const { checks, output, advice } = await checkCommit(services, place, commit, focusedChecksOf(graph));
   const failed = checks.find(({ passed }) => !passed);
   if (failed) {
-    const what = `${failed.command} ${failed.outcome}`;
+    const what = describeCheck(failed);
     const note = `whole-${fence}`;
-    const text = sentBackNote(`With all writers' changes together, ${what}`, [output, refused].join('\n'));
+    const text = sentBackNote(`With all writers' changes together, ${what}`, [output, advice].join('\n'));
     await services.store.write(keys.message(record, note), `${text}\n\nYou may now write wherever any writer may.`);
     return thenAlso((_current, newest) => mendWhole(newest, note, what, services.config.budget, moment));
   }

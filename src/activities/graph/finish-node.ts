@@ -1,4 +1,4 @@
-import { type FinishedTurn, removeWorkspace } from '../../adapters/git/workspace.ts';
+import { type FinishedTurn, removeWorkspace } from '../../adapters/workspaces/workspace.ts';
 import { endNodeSession, type NodeEnd } from '../../core/graph/ends.ts';
 import { type Attempt, endOpenSession } from '../session/attempt.ts';
 import { seatOf } from './seat.ts';

@@ -1,5 +1,3 @@
-import { mkdir } from 'node:fs/promises';
-import { join } from 'node:path';
 import { measureChange } from '../../adapters/git/measure.ts';
 import { mergeCommits } from '../../adapters/git/merge.ts';
 import type { Mirror } from '../../adapters/git/mirror.ts';
@@ -11,7 +9,7 @@ import { isLive, type LiveRecord } from '../../core/record/record.ts';
 import type { Head } from '../../core/record/work.ts';
 import type { CommitInput } from '../../core/workflow-inputs.ts';
 import { fetchBase } from '../base.ts';
-import { checkCommit } from '../commands.ts';
+import { checkCommit, commandsFor } from '../commands.ts';
 import type { Job } from '../job.ts';
 import { lookAgain } from '../look.ts';
 import type { Services } from '../services.ts';
@@ -58,15 +56,9 @@ async function proveWithBase(
   const isKnown = published?.sha === sha && published.policyFrom === base.head && tree === (await staging.treeOf(sha));
   if (isKnown) return { combined: { base: base.head, tree, checks: published.checks } };
 
-  const exchange = join(scratch, 'exchange');
-  await mkdir(exchange);
-  const trial = await staging.commit(tree, [sha, base.head], 'Try the merge\n', join(exchange, 'checkout.bundle'));
-  const { checks } = await checkCommit(
-    services,
-    { record, mirror, scratch, exchange, signal: job.signal },
-    trial,
-    base.policy,
-  );
+  const trial = await staging.git(['commit-tree', tree, '-p', sha, '-p', base.head, '-m', 'Try the merge']);
+  const { commands } = await commandsFor(base.policy, staging, base.head, trial);
+  const { checks } = await checkCommit(services, { record, base, staging, scratch }, trial, commands);
   return checks.every(({ passed }) => passed)
     ? { combined: { base: base.head, tree, checks } }
     : { failsWithBase: true };

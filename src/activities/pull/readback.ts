@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import type { Mirror, Remote } from '../../adapters/git/mirror.ts';
 import { Staging } from '../../adapters/git/staging.ts';
-import { removeWorkspace } from '../../adapters/git/workspace.ts';
 import { readChecks } from '../../adapters/github/checks.ts';
 import { type GitHubPull, readPull } from '../../adapters/github/pulls.ts';
 import { opinionsIn, readReviews } from '../../adapters/github/reviews.ts';
 import { createTrust } from '../../adapters/github/trust.ts';
+import { removeWorkspace } from '../../adapters/workspaces/workspace.ts';
 import { workspaceName } from '../../core/names.ts';
 import { awaitsReadback, type Readback, writeReceipt } from '../../core/pull/receipt.ts';
 import type { Work } from '../../core/record/work.ts';

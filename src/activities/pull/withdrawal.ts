@@ -50,7 +50,7 @@ export async function traceHead(site: BaseSite, head: string): Promise<Lineage> 
 /** Commits that were once on the base and no longer are, as far as the record and the branch's history show. */
 export async function lostCommits(site: BaseSite, head: string): Promise<string[]> {
   const { record, mirror, remote, base, tip } = site;
-  await mirror.ensureCommit(remote, head, record.work.branch);
+  await mirror.ensureCommit(remote, head);
   const commits = await listCommits(mirror.folder, head, [tip]);
   const known = [...knownBaseCommits(record), ...mergedBases(commits, base)];
   const first = record.work.baseHistory ? undefined : firstCommitFor(commits, record.number);

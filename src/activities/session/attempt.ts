@@ -1,5 +1,5 @@
 import type { Mirror } from '../../adapters/git/mirror.ts';
-import type { FinishedTurn, Workspace, WorkspaceState } from '../../adapters/git/workspace.ts';
+import type { FinishedTurn, Workspace, WorkspaceState } from '../../adapters/workspaces/workspace.ts';
 import type { ResultForm } from '../../config/agent-result.ts';
 import type { Policy } from '../../config/policy.ts';
 import { CHALLENGE, type Challenge } from '../../core/contract/challenge.ts';

@@ -1,10 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { stat } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
+import { sumBy } from 'es-toolkit';
 import { agentOf } from '../../adapters/agents/agents.ts';
-import { CheckoutError } from '../../adapters/git/checkout.ts';
-import { CONVERSATION_FILE, TREE_FILE } from '../../adapters/git/tracker-scripts.ts';
-import type { WorkspaceState } from '../../adapters/git/workspace.ts';
+import { LfsObjects } from '../../adapters/store/lfs-objects.ts';
+import { CheckoutError } from '../../adapters/workspaces/checkout.ts';
+import { CHECKOUT_FILE, CONVERSATION_FILE, TREE_FILE } from '../../adapters/workspaces/inside/names.mjs';
+import type { SavedWork, WorkspaceState } from '../../adapters/workspaces/workspace.ts';
 import { AGENT_KINDS } from '../../core/model.ts';
 import { checkpointId } from '../../core/record/retention.ts';
 import { spendOf } from '../../core/record/spend.ts';
@@ -14,26 +16,20 @@ import { type Attempt, accessOf, writeFenced } from './attempt.ts';
 const MAX_FILE_BYTES = 200 * 1024 * 1024;
 export const FINISHED_FILE = 'finished.json';
 
-/** Saves what another host needs to continue. Returns the tree, whose bundle stays in the exchange folder. */
-export async function saveCheckpoint(attempt: Attempt, state: WorkspaceState): Promise<string> {
+/** Saves what another host needs to continue. Returns the work, unless the session may only read. */
+export async function saveCheckpoint(attempt: Attempt, state: WorkspaceState): Promise<SavedWork | undefined> {
   const { services, workspace, watch, fence } = attempt;
   const { store } = services;
   const conversations = { ...state.conversations };
   const { finished } = state;
   const paths = AGENT_KINDS.flatMap((kind) => agentOf(kind).conversationPaths);
-  const keepsTree = accessOf(attempt) === 'write';
-  const files = keepsTree ? [TREE_FILE, CONVERSATION_FILE] : [CONVERSATION_FILE];
-  let tree = state.cleanTree;
-  if (keepsTree) tree = await workspace.save(state.base, paths);
-  else await workspace.saveConversation(paths);
-  for (const file of files) {
-    if ((await stat(join(workspace.exchange, file))).size <= MAX_FILE_BYTES) continue;
-    const what = file === TREE_FILE ? 'The changed files are' : 'The conversation is';
-    throw new CheckoutError(`${what} larger than ${MAX_FILE_BYTES / 1024 / 1024} MiB.`);
-  }
+  const saved = accessOf(attempt) === 'write' ? await workspace.save(state.base, paths) : undefined;
+  const folder = saved?.folder ?? (await workspace.saveConversations(paths));
 
   const key = keys.checkpoint(watch.record, checkpointId(fence, randomUUID()));
-  await Promise.all(files.map((file) => store.upload(`${key}/${file}`, join(workspace.exchange, file))));
+  const files = await filesThatFit(folder, saved);
+  if (saved) await new LfsObjects(store, watch.record).add(saved.lfs);
+  await Promise.all(files.map((file) => store.upload(`${key}/${file}`, join(folder, file))));
   if (finished) await store.write(`${key}/${FINISHED_FILE}`, JSON.stringify(finished));
   let replaced: string | undefined;
   const accepted = await writeFenced(attempt, (lane) => {
@@ -42,7 +38,7 @@ export async function saveCheckpoint(attempt: Attempt, state: WorkspaceState): P
       key,
       fence,
       base: state.base,
-      edited: tree !== state.cleanTree,
+      edited: hasEdits(state, saved),
       conversations,
       finished: finished?.session,
     };
@@ -50,7 +46,26 @@ export async function saveCheckpoint(attempt: Attempt, state: WorkspaceState): P
   const unused = accepted ? replaced : key;
   // Housekeeping removes it otherwise, and the checkpoint stands either way.
   if (unused) await store.remove(unused).catch(() => {});
-  return tree;
+  return saved;
+}
+
+export function hasEdits({ cleanTree }: WorkspaceState, saved: SavedWork | undefined): boolean {
+  return saved !== undefined && (saved.tree !== cleanTree || saved.hasStash || saved.inSubmodules.length > 0);
+}
+
+/** Without the checkout's own state, another host goes on from the tree alone. */
+async function filesThatFit(folder: string, saved: SavedWork | undefined): Promise<string[]> {
+  async function fits(...files: string[]): Promise<boolean> {
+    const found = await Promise.all(files.map((file) => stat(resolve(folder, file))));
+    return sumBy(found, ({ size }) => size) <= MAX_FILE_BYTES;
+  }
+  const tooLarge = (what: string): Error =>
+    new CheckoutError(`${what} larger than ${MAX_FILE_BYTES / 1024 / 1024} MiB.`);
+  if (!(await fits(CONVERSATION_FILE))) throw tooLarge('The conversation is');
+  if (!saved) return [CONVERSATION_FILE];
+  if (!(await fits(TREE_FILE))) throw tooLarge('The changed files are');
+  if (!(await fits(...saved.lfs.values()))) throw tooLarge('The changed files in Git LFS are');
+  return [CONVERSATION_FILE, TREE_FILE, ...((await fits(CHECKOUT_FILE)) ? [CHECKOUT_FILE] : [])];
 }
 
 /** Whether the session has anything to lose. An attempt that was killed may have left edits that no checkpoint holds. */

@@ -1,18 +1,19 @@
 import { join } from 'node:path';
-import { CheckoutError } from '../../adapters/git/checkout.ts';
 import { GitError } from '../../adapters/git/git.ts';
 import type { Remote } from '../../adapters/git/mirror.ts';
 import { Staging } from '../../adapters/git/staging.ts';
-import { TREE_FILE } from '../../adapters/git/tracker-scripts.ts';
-import type { FinishedTurn, WorkspaceState } from '../../adapters/git/workspace.ts';
 import { saveResult } from '../../adapters/store/results.ts';
+import { CheckoutError } from '../../adapters/workspaces/checkout.ts';
+import { TREE_FILE } from '../../adapters/workspaces/inside/names.mjs';
+import type { FinishedTurn, SavedWork, WorkspaceState } from '../../adapters/workspaces/workspace.ts';
 import type { SessionEnd } from '../../core/record/sessions.ts';
 import { keys } from '../../core/store-keys.ts';
+import { fileList } from '../../core/wording/checks.ts';
 import { commitMessage } from '../../core/wording/comments.ts';
 import type { Base } from '../base.ts';
 import { takeProposal } from '../graph/plan.ts';
-import { type Attempt, accessOf } from './attempt.ts';
-import { saveCheckpoint } from './checkpoints.ts';
+import { type Attempt, writeFenced } from './attempt.ts';
+import { hasEdits, saveCheckpoint } from './checkpoints.ts';
 
 /** Takes the coordinator's finished work out of the workspace and into the store, as a commit when it is done. */
 export async function collect(
@@ -23,16 +24,18 @@ export async function collect(
 ): Promise<SessionEnd> {
   const { services, watch, fence } = attempt;
   try {
-    const tree = await saveCheckpoint(attempt, state);
+    const saved = await saveCheckpoint(attempt, state);
     await saveResult(services, watch.record, fence, result);
-    if (result.status === 'graph') return await takeProposal(attempt, base, result, tree !== state.cleanTree);
-    if (result.status === 'done' && accessOf(attempt) === 'read') return { kind: 'planned' };
+    if (result.status === 'graph') return await takeProposal(attempt, base, result, hasEdits(state, saved));
     if (result.status !== 'done') return { kind: result.status, result: fence };
-    const skipped = await attempt.workspace.skipped();
-    if (skipped) throw new CheckoutError(skipped);
-    const isClean = tree === state.cleanTree && !watch.record.work.head;
+    if (!saved) return { kind: 'planned' };
+    if (saved.skipped) throw new CheckoutError(saved.skipped);
+    const leftOut = fileList(saved.inSubmodules.map((path) => services.redactor.scrub(path)));
+    if (leftOut || watch.record.work.leftOut)
+      await writeFenced(attempt, (_lane, work) => Object.assign(work, { leftOut }));
+    const isClean = saved.tree === state.cleanTree && !watch.record.work.head;
     return (
-      (isClean ? undefined : await commit(attempt, base.remote, state, result.summary)) ?? {
+      (isClean ? undefined : await commit(attempt, base.remote, state, saved, result.summary)) ?? {
         kind: 'unchanged',
         result: fence,
       }
@@ -53,16 +56,17 @@ async function commit(
   attempt: Attempt,
   remote: Remote,
   { base }: WorkspaceState,
+  { folder }: SavedWork,
   summary: string,
 ): Promise<SessionEnd | undefined> {
-  const { services, watch, workspace, mirror, scratch, fence } = attempt;
+  const { services, watch, mirror, scratch, fence } = attempt;
   const { record } = watch;
   const { head, merging } = record.work;
   const parent = head?.sha ?? base;
   const parents = merging ? [parent, merging] : [parent];
   for (const each of parents) if (each !== base) await mirror.ensureCommit(remote, each);
   const staging = await Staging.create(scratch, mirror);
-  const saved = await staging.import(join(workspace.exchange, TREE_FILE));
+  const saved = await staging.import(join(folder, TREE_FILE));
   const [tree, parentTree] = await staging.treesOf(saved, parent);
   if (!merging && tree === parentTree) return undefined;
 

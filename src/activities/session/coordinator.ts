@@ -1,5 +1,5 @@
 import { ALWAYS_PROTECTED } from '../../adapters/git/inspect.ts';
-import type { FinishedTurn } from '../../adapters/git/workspace.ts';
+import type { FinishedTurn } from '../../adapters/workspaces/workspace.ts';
 import { COORDINATOR_RESULT } from '../../config/agent-result.ts';
 import { commandOf, type Policy } from '../../config/policy.ts';
 import { lacksPlan, takeIntent } from '../../core/contract/observe-contract.ts';
@@ -55,6 +55,7 @@ async function brief(attempt: Attempt, common: CommonFacts, policy: Policy): Pro
     protectedPaths: [...ALWAYS_PROTECTED, ...policy.protected_paths],
     verdict,
     verifyOutput: log ?? '',
+    baseOutput: verdict?.onBase?.passed === false ? await store.read(keys.baseLog(record, verdict.sha)) : undefined,
     offer: graph || whyTooLateToSplit(record.work) ? undefined : offerGraph(choices),
     graph: isNewlyIntegrated
       ? GRAPH_INTEGRATED

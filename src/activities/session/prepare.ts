@@ -1,20 +1,25 @@
+import { mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
-import { CheckoutError } from '../../adapters/git/checkout.ts';
-import { CONVERSATION_FILE, TREE_FILE } from '../../adapters/git/tracker-scripts.ts';
+import { git } from '../../adapters/git/git.ts';
+import { Staging } from '../../adapters/git/staging.ts';
+import { buildCheckout, unlessUnavailable, withoutSetUp } from '../../adapters/workspaces/build.ts';
+import { CheckoutError } from '../../adapters/workspaces/checkout.ts';
+import { fetchContents } from '../../adapters/workspaces/contents.ts';
+import { CHECKOUT_FILE, CONVERSATION_FILE, TREE_FILE } from '../../adapters/workspaces/inside/names.mjs';
 import {
   type FinishedTurn,
   readWorkspaceState,
   removeWorkspace,
   type WorkspaceState,
-} from '../../adapters/git/workspace.ts';
+} from '../../adapters/workspaces/workspace.ts';
 import { short } from '../../core/names.ts';
 import { oldestUsableFence } from '../../core/record/retention.ts';
-import { type Hold, MAX_HOLD_OUTPUT, type Work } from '../../core/record/work.ts';
-import { clipStart } from '../../core/wording/text.ts';
+import type { Hold, Work } from '../../core/record/work.ts';
 import type { Base } from '../base.ts';
-import { runCommands, staged } from '../commands.ts';
 import { type Attempt, laneOf } from './attempt.ts';
-import { FINISHED_FILE, saveCheckpoint } from './checkpoints.ts';
+import { FINISHED_FILE, hasEdits, saveCheckpoint } from './checkpoints.ts';
+import { reportingSetUp, setUpHold } from './set-up-report.ts';
+import type { Transcript } from './transcript.ts';
 
 /** This host's workspace, unless the work has gone further elsewhere since. */
 export async function localState(attempt: Attempt): Promise<WorkspaceState | undefined> {
@@ -23,30 +28,47 @@ export async function localState(attempt: Attempt): Promise<WorkspaceState | und
 }
 
 /** Makes the workspace ready for a turn: as it was left, from the last checkpoint, or new. */
-export async function prepareWorkspace(attempt: Attempt, base: Base): Promise<WorkspaceState | { hold: Hold }> {
+export async function prepareWorkspace(
+  attempt: Attempt,
+  base: Base,
+  transcript: Transcript,
+): Promise<WorkspaceState | { hold: Hold }> {
   const { services, watch, fence } = attempt;
   const local = await localState(attempt);
   if (local) {
     // Work that has no edits yet follows the default branch.
     const follows = local.base !== base.head && !isPinned(attempt) && (await isUnedited(attempt, local));
-    if (!follows) return { ...local, fence };
+    if (!follows) {
+      await attempt.workspace.catchUp(base.remote.url, attempt.job.signal);
+      return { ...local, fence };
+    }
   }
   const { work = watch.record.work } = await services.records.load(watch.record);
-  return build(attempt, base, work);
+  return build(attempt, base, work, transcript);
 }
 
 function isPinned({ node, watch }: Attempt): boolean {
   return node !== undefined || watch.record.work.head !== undefined;
 }
 
-/** The commit that a new workspace starts from, and the store's key of the edits that go on top. */
-function startOf(attempt: Attempt, work: Work, newest: string): { start: string; edits?: string | undefined } {
+interface Start {
+  start: string;
+  /** The store's key of a bundle whose tree goes on top. */
+  edits?: string | undefined;
+  /** The store's key of the checkout as the agent left it on that commit, if a checkpoint has that. */
+  archive?: string | undefined;
+}
+
+function startOf(attempt: Attempt, work: Work, newest: string): Start {
   const { checkpoint, footing } = laneOf(attempt, work);
   const { head } = work;
-  const isOvertaken = footing && (footing.fence > (checkpoint?.fence ?? 0) || (attempt.node && !checkpoint?.edited));
-  if (isOvertaken) return { start: footing.base, edits: footing.bundle };
-  if (checkpoint?.edited) return { start: checkpoint.base, edits: `${checkpoint.key}/${TREE_FILE}` };
-  return { start: head ? (checkpoint?.base ?? head.sha) : newest };
+  const archive = checkpoint && `${checkpoint.key}/${CHECKOUT_FILE}`;
+  const isNewer = footing && footing.fence > (checkpoint?.fence ?? 0);
+  if (isNewer || (footing && attempt.node && !checkpoint?.edited))
+    return { start: footing.base, edits: footing.bundle };
+  if (checkpoint?.edited) return { start: checkpoint.base, edits: `${checkpoint.key}/${TREE_FILE}`, archive };
+  const start = head ? (checkpoint?.base ?? head.sha) : newest;
+  return { start, archive: start === checkpoint?.base ? archive : undefined };
 }
 
 /** Looks by making a checkpoint, which the new workspace then takes its conversation from. */
@@ -55,7 +77,7 @@ async function isUnedited(attempt: Attempt, state: WorkspaceState): Promise<bool
   const claimed = { ...state, fence: attempt.fence };
   await attempt.workspace.writeState(claimed);
   try {
-    return (await saveCheckpoint(attempt, claimed)) === state.cleanTree;
+    return !hasEdits(state, await saveCheckpoint(attempt, claimed));
   } catch (error) {
     if (error instanceof CheckoutError) return false;
     throw error;
@@ -64,51 +86,75 @@ async function isUnedited(attempt: Attempt, state: WorkspaceState): Promise<bool
 
 async function build(
   attempt: Attempt,
-  { remote, policy, head }: Base,
+  base: Base,
   work: Work,
+  transcript: Transcript,
 ): Promise<WorkspaceState | { hold: Hold }> {
-  const { services, workspace, mirror, scratch, fence, job } = attempt;
+  const { services, workspace, mirror, fence, job } = attempt;
+  const { remote, head, upstream } = base;
   const { signal } = job;
   const { branch, requires, merging } = work;
   const { checkpoint } = laneOf(attempt, work);
-  const { start, edits } = startOf(attempt, work, head);
+  const from = startOf(attempt, work, head);
+  const { start } = from;
   for (const commit of [start, merging ?? head]) if (commit !== head) await mirror.ensureCommit(remote, commit);
   for (const commit of checkpoint ? [] : requires) {
     if (await mirror.contains(start, commit)) continue;
     throw new Error(`The default branch does not contain ${short(commit)} yet, which closed a blocking Issue.`);
   }
-  if (await mirror.hasSubmodules(start)) {
-    return { hold: { kind: 'unsupported', reason: 'The repository has submodules, which Control cannot check out.' } };
-  }
 
   await removeWorkspace(workspace.folder);
-  const cleanTree = await workspace.checkOut(start, branch, signal);
-  const setup = attempt.node?.access === 'read' ? [] : policy.setup;
-  const place = { record: attempt.watch.record, checkout: workspace.checkout, scratch, signal };
-  const { checks, output, refused } = await runCommands(services, place, staged('setup', setup));
-  const failed = checks.find((check) => !check.passed);
-  if (failed) {
+  const policy = attempt.node?.access === 'read' ? withoutSetUp(base.policy) : base.policy;
+  const wanted = { checkout: workspace.checkout, upstream, commit: start, branch, policy, isForAgent: true, signal };
+  const built = await reportingSetUp(attempt, transcript, (progress) =>
+    buildCheckout(services, { ...wanted, progress }),
+  );
+  // The edits come after set-up: they may be half done, and set-up must not trip over them.
+  const failure = setUpHold(built);
+  const restored = failure ? { hold: failure } : await restore(attempt, base, from, checkpoint?.key);
+  if ('hold' in restored) {
     await removeWorkspace(workspace.folder);
-    const reason = `Setup did not finish: ${failed.command} ${failed.outcome}. ${refused}`.trim();
-    return { hold: { kind: 'setup', reason, output: clipStart(output, MAX_HOLD_OUTPUT) } };
+    return restored;
   }
-  if (setup.length > 0) await workspace.markClean(signal);
 
-  // The edits come after setup: they may be half done, and setup must not trip over them.
-  if (checkpoint) {
-    await download(attempt, `${checkpoint.key}/${CONVERSATION_FILE}`, CONVERSATION_FILE);
-    await workspace.restoreConversation(signal);
-  }
-  if (edits) {
-    await download(attempt, edits, TREE_FILE);
-    await workspace.restoreEdits(start, signal);
-  }
   const result = checkpoint?.finished && (await services.store.read(`${checkpoint.key}/${FINISHED_FILE}`));
-  const finished = result ? (JSON.parse(result) as FinishedTurn) : undefined;
-  return { fence, base: start, cleanTree, conversations: { ...checkpoint?.conversations }, finished };
+  return {
+    ...{ fence, base: start, altered: built.altered, ...restored },
+    cleanTree: await git(mirror.folder, ['rev-parse', `${start}^{tree}`]),
+    conversations: { ...checkpoint?.conversations },
+    finished: result ? (JSON.parse(result) as FinishedTurn) : undefined,
+  };
 }
 
-async function download({ services, workspace }: Attempt, key: string, file: string): Promise<void> {
-  if (!(await services.store.download(key, join(workspace.exchange, file))))
-    throw new Error(`The store has lost ${key}.`);
+async function restore(
+  { services, workspace, mirror, scratch, job: { signal } }: Attempt,
+  { upstream, policy, remote }: Base,
+  { start, edits, archive }: Start,
+  checkpoint: string | undefined,
+): Promise<Pick<WorkspaceState, 'notRestored'> | { hold: Hold }> {
+  if (!checkpoint && !edits) return {};
+  const exchange = await workspace.checkout.newExchange();
+  async function download(key: string, file: string): Promise<string> {
+    if (!(await services.store.download(key, join(exchange, file)))) throw new Error(`The store has lost ${key}.`);
+    return join(exchange, file);
+  }
+
+  // All of it before any job runs, since the host must not write where a job may have left a link.
+  if (checkpoint) await download(`${checkpoint}/${CONVERSATION_FILE}`, CONVERSATION_FILE);
+  const hasArchive = archive && (await services.store.download(archive, join(exchange, CHECKOUT_FILE)));
+  const staging = await Staging.create(await mkdtemp(join(scratch, 'edits-')), mirror, signal);
+  const commit = edits && (await staging.import(await download(edits, TREE_FILE)));
+  // With an archive too: a submodule that the agent has moved borrows from this host's mirror.
+  const contents =
+    commit &&
+    (await unlessUnavailable(services, () =>
+      fetchContents(upstream, { commit, staging }, { withSubmodules: policy.submodules, scratch }),
+    ));
+
+  if (checkpoint) await workspace.restoreConversations(exchange, signal);
+  if (hasArchive) return { notRestored: await workspace.restoreCheckout(exchange, remote.url, signal) };
+  const hold = contents && 'checks' in contents && setUpHold(contents);
+  if (hold) return { hold };
+  if (contents && 'files' in contents) await workspace.apply(start, contents, signal);
+  return {};
 }

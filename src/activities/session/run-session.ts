@@ -1,9 +1,8 @@
-import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { once } from 'es-toolkit';
-import { Workspace } from '../../adapters/git/workspace.ts';
 import { spentToday } from '../../adapters/store/days.ts';
 import { queueSettingsOf, signalScheduler } from '../../adapters/temporal/signals.ts';
+import { Workspace } from '../../adapters/workspaces/workspace.ts';
 import { CHALLENGE } from '../../core/contract/challenge.ts';
 import { messageOf } from '../../core/errors.ts';
 import { isSessionOpen } from '../../core/graph/advance.ts';
@@ -29,6 +28,7 @@ import { coordinator } from './coordinator.ts';
 import { dailyBudgetOutage } from './daily-budget.ts';
 import { modelOutage, type Preflight } from './preflight.ts';
 import { localState, prepareWorkspace } from './prepare.ts';
+import { Transcript } from './transcript.ts';
 import { runTurn, type TurnOutcome } from './turn.ts';
 
 /** Runs one attempt at a session on this host. How the session ended is in the record before this returns. */
@@ -59,10 +59,8 @@ export function runSession(
       host.exclusively(name, () =>
         mirrors.using(issue.repoId, (mirror) =>
           host.withScratch(async (scratch) => {
-            const exchange = join(scratch, 'exchange');
-            await mkdir(exchange);
             const env = identityOf(record, nodeId ?? COORDINATOR, session.number);
-            const workspace = new Workspace({ folder: join(host.workspaces, name), exchange, sandbox, mirror, env });
+            const workspace = new Workspace({ folder: join(host.workspaces, name), scratch, sandbox, mirror, env });
             const watched = { ...job, signal: AbortSignal.any([job.signal, watch.unwanted]) };
             const attempt = { ...cast, job: watched, watch, scratch, mirror, workspace };
             if (findNode(record.work, nodeId)?.spec.effect === undefined) return work(attempt, input, preflight);
@@ -102,7 +100,9 @@ async function work(attempt: Attempt, input: AttemptInput, preflight: Preflight)
   const base = await fetchBase(services, job, watch.record, attempt.mirror);
   if ('hold' in base) return finish(attempt, { kind: 'unstarted', hold: base.hold });
   if ((await part.seat?.(attempt, base, isPaidFor)) === false) return OVER;
-  const state = isPaidFor && local ? { ...local, fence: attempt.fence } : await prepareWorkspace(attempt, base);
+  const transcript = new Transcript(attempt);
+  const state =
+    isPaidFor && local ? { ...local, fence: attempt.fence } : await prepareWorkspace(attempt, base, transcript);
   if ('hold' in state) return finish(attempt, { kind: 'unstarted', hold: state.hold });
   await workspace.writeState(state);
   await writeFenced(attempt, (lane, current) => {
@@ -114,7 +114,7 @@ async function work(attempt: Attempt, input: AttemptInput, preflight: Preflight)
     if ((await part.takeUp?.(attempt)) === false) return OVER;
     job.assertCurrent();
     const onAnswer = once(() => input.probes.includes(modelScope) && reportRecovered(attempt, input, modelScope));
-    const outcome = await runTurn(attempt, { agent, endpoint, policy: base.policy, state, onAnswer });
+    const outcome = await runTurn(attempt, { agent, endpoint, policy: base.policy, state, transcript, onAnswer });
     if (outcome.why !== 'finished') {
       if (isWorthSaving(attempt, outcome.tokens))
         await saveCheckpoint(attempt, state).catch((error: unknown) => warn(attempt, error));
@@ -137,6 +137,8 @@ async function unfinished(attempt: Attempt, outcome: TurnOutcome, endpoint: stri
   switch (outcome.why) {
     case 'failed':
       return finish(attempt, { kind: 'failed', reason: outcome.reason });
+    case 'service':
+      return finish(attempt, { kind: 'unstarted', hold: outcome.hold });
     case 'tokens':
       return finish(attempt, {
         kind: 'halted',

@@ -1,3 +1,4 @@
+import { Mutex } from 'es-toolkit';
 import type { AgentEvent } from '../../adapters/agents/agent.ts';
 import { keys } from '../../core/store-keys.ts';
 import type { Attempt } from './attempt.ts';
@@ -7,6 +8,7 @@ const MAX_CHARACTERS = 10 * 1024 * 1024;
 /** What the agent said and ran in one attempt. It reaches the store in chunks as it grows. */
 export class Transcript {
   readonly #attempt: Attempt;
+  readonly #flushing = new Mutex();
   #lines: string[] = [];
   #characters = 0;
   #chunks = 0;
@@ -24,7 +26,13 @@ export class Transcript {
     this.#lines.push(`${JSON.stringify({ at: new Date().toISOString(), session: session.number, ...event, text })}\n`);
   }
 
+  /** Set-up and the turn each have a loop that calls this. */
   async flush(): Promise<void> {
+    await this.#flushing.acquire();
+    await this.#write().finally(() => this.#flushing.release());
+  }
+
+  async #write(): Promise<void> {
     const { services, watch, fence, node } = this.#attempt;
     const count = this.#lines.length;
     if (count === 0) return;

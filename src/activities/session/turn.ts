@@ -2,15 +2,17 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Turn, TurnEnd } from '../../adapters/agents/agent.ts';
 import { agentOf } from '../../adapters/agents/agents.ts';
-import type { WorkspaceState } from '../../adapters/git/workspace.ts';
+import type { WorkspaceState } from '../../adapters/workspaces/workspace.ts';
 import type { Config } from '../../config/control-schema.ts';
 import type { Policy } from '../../config/policy.ts';
 import type { Endpoint } from '../../config/secrets.ts';
 import { CHALLENGE } from '../../core/contract/challenge.ts';
 import { findNode } from '../../core/graph/state.ts';
 import { issueName, sameName } from '../../core/names.ts';
+import type { Hold } from '../../core/record/work.ts';
 import { spoken } from '../../core/wording/prompt.ts';
 import { formatDuration } from '../../core/wording/text.ts';
+import { workspaceNotes } from '../../core/wording/workspace-notes.ts';
 import { repeat, TICK_MS } from '../repeat.ts';
 import { scrubbed } from '../scrubbed.ts';
 import { listedNameOf } from '../services.ts';
@@ -19,13 +21,15 @@ import { readBriefing, withText } from './briefing.ts';
 import { isWorthSaving, saveCheckpoint } from './checkpoints.ts';
 import { Spending } from './spending.ts';
 import { type Halt, Supervisor } from './supervisor.ts';
-import { Transcript } from './transcript.ts';
+import type { Transcript } from './transcript.ts';
+import { TurnServices } from './turn-services.ts';
 
 export interface TurnPlan {
   agent: Config['agents'][string];
   endpoint: Endpoint;
   policy: Policy;
   state: WorkspaceState;
+  transcript: Transcript;
   /** Called whenever the model answers. */
   onAnswer(): void;
 }
@@ -33,6 +37,7 @@ export interface TurnPlan {
 export type TurnOutcome = { tokens: number } & (
   | { why: 'finished' | 'interrupted' }
   | { why: 'failed'; reason: string }
+  | { why: 'service'; hold: Hold }
   | Exclude<Halt, { why: 'stall' }>
 );
 
@@ -43,12 +48,18 @@ export async function runTurn(attempt: Attempt, plan: TurnPlan): Promise<TurnOut
   const spending = new Spending(attempt);
   const supervisor = new Supervisor(spending, { sessionMs: budget.session_time, stallMs: recovery.stall_after });
   const seen = new Set<string>();
-  const end = await converse(attempt, plan, { spending, supervisor, seen });
+  const beside = new TurnServices(attempt, plan.policy, plan.transcript);
+  const end = await converse(attempt, plan, beside, { spending, supervisor, seen });
   const { tokens } = spending;
+  if (beside.hold) {
+    await spending.refundIfUnserved();
+    return { why: 'service', hold: beside.hold, tokens };
+  }
 
   const parsed = end.ended === 'result' ? attempt.part.form.parse(end.value) : undefined;
   if (parsed && 'result' in parsed) {
     plan.state.finished = { session: session.number, result: scrubbed(services, parsed.result), seen: [...seen] };
+    plan.state.notRestored = undefined;
     await workspace.writeState(plan.state);
   }
   await spending.save();
@@ -78,18 +89,17 @@ interface Tracking {
   seen: Set<string>;
 }
 
-async function converse(attempt: Attempt, plan: TurnPlan, tracking: Tracking): Promise<TurnEnd> {
+async function converse(attempt: Attempt, plan: TurnPlan, beside: TurnServices, tracking: Tracking): Promise<TurnEnd> {
   const { services, workspace, watch, scratch, job } = attempt;
   const { config, network } = services;
   const repo = await listedNameOf(services, watch.record);
-  const { agent, endpoint, state } = plan;
+  const { agent, endpoint, state, transcript } = plan;
   const { spending, supervisor, seen } = tracking;
   const name = attempt.agent;
   const briefing = await readBriefing(attempt, plan.policy);
   for (const id of briefing.messages) seen.add(id);
   // The change under review could bring its own settings for the reviewer.
   const trustsRepo = attempt.node?.id !== CHALLENGE && config.trusted_repos.some((trusted) => sameName(trusted, repo));
-  const transcript = new Transcript(attempt);
   const agentScratch = join(scratch, 'agent');
   await mkdir(agentScratch);
 
@@ -99,14 +109,18 @@ async function converse(attempt: Attempt, plan: TurnPlan, tracking: Tracking): P
   const withEffectHosts = findNode(watch.record.work, attempt.node?.id)?.approval?.used;
   const gateway = await network.openGateway({ socketDir: scratch, repo, withEffectHosts, model });
   try {
+    const box = await workspace.checkout.open(gateway, { readOnly: accessOf(attempt) === 'read' });
+    const { altered = [], notRestored = [] } = state;
+    const notes = (resumed: boolean): string => workspaceNotes({ resumed, altered, notRestored, ...beside.facts });
     const turn = agentOf(agent.kind).startTurn({
-      box: await workspace.checkout.open(gateway, accessOf(attempt) === 'read'),
+      box,
+      spawn: (argv, options) => beside.spawn(box, gateway, argv, options),
       settings: { ...agent, api: endpoint.api, trustsRepo },
       scratch: agentScratch,
       conversation: state.conversations[name],
       onConversation: (id) =>
         workspace.writeState(Object.assign(state, { conversations: { ...state.conversations, [name]: id } })),
-      prompt: briefing.prompt,
+      prompt: (resumed) => [briefing.prompt(resumed), notes(resumed)].filter(Boolean).join('\n\n'),
       resultSchema: attempt.part.form.schema,
       review: attempt.part.review?.(watch.record.work),
       onEvent: (event) => transcript.add(event),

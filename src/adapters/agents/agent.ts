@@ -1,5 +1,5 @@
 import type { AgentKind, ModelApi } from '../../core/model.ts';
-import type { Box } from '../sandbox/sandbox.ts';
+import type { Box, BoxProcess, SpawnOptions } from '../sandbox/sandbox.ts';
 
 export interface AgentSettings {
   kind: AgentKind;
@@ -32,6 +32,8 @@ export type AgentEvent =
 
 export interface TurnRequest {
   box: Box;
+  /** Starts the agent's own process, where that takes more than `box.spawn`. */
+  spawn?: ((argv: string[], options: SpawnOptions) => Promise<BoxProcess>) | undefined;
   settings: AgentSettings;
   /** A host folder that no sandbox can write, for the files that the agent gets read-only. */
   scratch: string;

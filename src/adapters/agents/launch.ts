@@ -71,7 +71,10 @@ done
 cp "$config"/own/* "$state"
 `;
 
-export async function launch({ box, scratch, settings, signal }: TurnRequest, plan: Launch): Promise<BoxProcess> {
+export async function launch(
+  { box, spawn = async (...given) => box.spawn(...given), scratch, settings, signal }: TurnRequest,
+  plan: Launch,
+): Promise<BoxProcess> {
   const config: Mount = { host: join(scratch, `${settings.kind}-config`), inside: `${INSIDE}/config` };
   const own = join(config.host, 'own');
   await mkdir(own, { recursive: true });
@@ -92,7 +95,7 @@ export async function launch({ box, scratch, settings, signal }: TurnRequest, pl
     signal,
   });
   if (reset.exitCode !== 0) throw new Error(`its home could not be prepared: ${whyFailed(reset)}`);
-  return box.spawn(plan.argv, { env: plan.env, mounts: plan.mounts, signal });
+  return spawn(plan.argv, { env: plan.env, mounts: plan.mounts, signal });
 }
 
 /** Why the agent's program does not run in the box, or undefined. */

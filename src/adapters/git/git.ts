@@ -28,6 +28,8 @@ export interface GitOptions {
   input?: string;
   /** For a command that talks to GitHub. It travels in the environment, which other users cannot list. */
   token?: string;
+  /** Sends the token only to URLs below this one, for a command that a server can send elsewhere. */
+  tokenScope?: string;
   env?: Record<string, string>;
 }
 
@@ -43,7 +45,8 @@ export class GitError extends Error {
   }
 }
 
-export function gitEnvironment({ token, env }: GitOptions = {}): Record<string, string | undefined> {
+export function gitEnvironment({ token, tokenScope, env }: GitOptions = {}): Record<string, string | undefined> {
+  const header = tokenScope ? `http.${tokenScope}.extraHeader` : 'http.extraHeader';
   const settings = [
     // A workspace borrows the mirror's objects, so nothing may ever be pruned.
     ['gc.auto', '0'],
@@ -51,7 +54,7 @@ export function gitEnvironment({ token, env }: GitOptions = {}): Record<string, 
     ['core.fsync', 'committed'],
     ['http.lowSpeedLimit', '1'],
     ['http.lowSpeedTime', '120'],
-    ...(token ? [['http.extraHeader', `Authorization: Basic ${btoa(`x-access-token:${token}`)}`]] : []),
+    ...(token ? [[header, `Authorization: Basic ${btoa(`x-access-token:${token}`)}`]] : []),
   ];
   return Object.fromEntries([
     ...Object.entries(process.env).filter(([name]) => PASSED_ON.test(name)),
@@ -111,4 +114,9 @@ export async function createBare(folder: string): Promise<void> {
 /** Nothing packs the refs of such a repository, so each is a file. */
 export async function readRef(folder: string, ref: string): Promise<string> {
   return (await readFile(join(folder, ref), 'utf8')).trim();
+}
+
+/** A checkout needs something that trying again will not bring. The message says what, and how to mend it. */
+export class Unavailable extends Error {
+  override name = 'Unavailable';
 }

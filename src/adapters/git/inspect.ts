@@ -1,13 +1,18 @@
+import { readFile } from 'node:fs/promises';
 import { execa } from 'execa';
 import type { Rejection } from '../../core/record/verdicts.ts';
 import type { Candidate } from '../../core/record/work.ts';
 import { formatCount, listSome, oneLine } from '../../core/wording/text.ts';
+import { lfsPath } from '../workspaces/inside/names.mjs';
 import { type Change, changesBetween, matcher } from './changes.ts';
 import { gitEnvironment } from './git.ts';
+import { type LfsFile, pointersAmong, stageLfs, type UnpublishedLfs } from './lfs.ts';
 import { mergeCommits } from './merge.ts';
 import type { Staging } from './staging.ts';
+import { readGitmodules } from './submodules.ts';
+import { GITLINK, sizesOf } from './tree.ts';
 
-export const ALWAYS_PROTECTED = ['.github/**', '**/CODEOWNERS'];
+export const ALWAYS_PROTECTED = ['.github/**', '**/CODEOWNERS', '.gitmodules'];
 export const MAX_CHANGED_FILES = 3000;
 export const MAX_CHANGE_BYTES = 50 * 1024 * 1024;
 
@@ -17,6 +22,7 @@ export interface ChangeRules {
   /** Conflicts that had no markers. */
   unmarked: string[];
   secrets: string[];
+  lfs: UnpublishedLfs;
 }
 
 /** Why the commit must not be published, whatever its checks would say. */
@@ -36,18 +42,27 @@ export async function inspectChange(
       `it changes ${formatCount(changes.length)} files, and the limit is ${formatCount(MAX_CHANGED_FILES)}.`,
     );
   }
-  const nested = changes.filter(({ mode }) => mode === '160000');
+  const nested = await undeclared(
+    staging,
+    sha,
+    changes.filter(({ mode }) => mode === GITLINK),
+  );
   if (nested.length > 0) return rejected(`it adds a git repository inside this one: ${named(nested)}.`);
 
-  const written = changes.filter(({ blob }) => blob !== undefined);
+  const written = changes.filter(({ blob, mode }) => blob !== undefined && mode !== GITLINK);
   const blobs = written.map(({ blob }) => `${blob}\n`).join('');
-  const sizes =
-    written.length === 0 ? [] : (await staging.git(['cat-file', '--batch-check=%(objectsize)'], blobs)).split('\n');
-  if (sizes.reduce((sum, size) => sum + Number(size), 0) > MAX_CHANGE_BYTES) {
+  const sizes = await sizesOf(
+    staging.folder,
+    written.flatMap(({ blob }) => blob ?? []),
+  );
+  if (sizes.reduce((sum, size) => sum + size, 0) > MAX_CHANGE_BYTES) {
     return rejected(`the files that it changes are larger than ${MAX_CHANGE_BYTES / 1024 / 1024} MiB together.`);
   }
 
-  const leaking = await withSecrets(staging, written, blobs, rules.secrets);
+  const leaking = [
+    ...(await withSecrets(staging, written, blobs, rules.secrets)),
+    ...(await lfsWithSecrets(staging, written, rules)),
+  ];
   if (leaking.length > 0) return rejected(`it contains one of the operator's secrets, in ${named(leaking)}.`);
 
   const isProtected = matcher([...ALWAYS_PROTECTED, ...rules.protectedPaths]);
@@ -61,9 +76,7 @@ export async function inspectChange(
       reason: `a person must accept how it settles a conflict that has no markers: ${named(doubtful)}.`,
     };
   }
-
-  const large = await trackedByLfs(staging, sha, written);
-  return large.length > 0 ? rejected(`it writes a file that Git LFS tracks: ${named(large)}.`) : undefined;
+  return undefined;
 }
 
 function named(changes: { path: string }[]): string {
@@ -93,10 +106,19 @@ async function withSecrets(staging: Staging, written: Change[], blobs: string, s
   });
 }
 
-/** Control has no LFS client, so it would commit the content where a pointer belongs. */
-async function trackedByLfs(staging: Staging, sha: string, written: Change[]): Promise<Change[]> {
-  await staging.git(['read-tree', sha]);
-  const paths = written.map(({ path }) => `${path}\0`).join('');
-  const answers = `\0${await staging.git(['check-attr', '--cached', '-z', '--stdin', 'filter'], paths)}`;
-  return written.filter(({ path }) => answers.includes(`\0${path}\0filter\0lfs\0`));
+/** The commit holds only a pointer, but the content is published with it. */
+async function lfsWithSecrets(staging: Staging, written: Change[], { lfs, secrets }: ChangeRules): Promise<LfsFile[]> {
+  if ((await lfs.list()).length === 0) return [];
+  const leaking: LfsFile[] = [];
+  for (const file of await stageLfs(staging, await pointersAmong(staging.folder, written), lfs)) {
+    const content = await readFile(lfsPath(staging.folder, file.oid));
+    if (secrets.some((secret) => content.includes(secret))) leaking.push(file);
+  }
+  return leaking;
+}
+
+/** Without an entry in `.gitmodules`, nobody else could check it out. */
+async function undeclared(staging: Staging, sha: string, pins: Change[]): Promise<Change[]> {
+  const declared = pins.length > 0 ? await readGitmodules(staging.folder, `${sha}:.gitmodules`).catch(() => []) : [];
+  return pins.filter(({ path }) => !declared.some((section) => section.path === path));
 }

@@ -11,13 +11,25 @@ export function forkPoint(staging: Staging, base: string, sha: string): Promise<
   return staging.git(['merge-base', base, sha]);
 }
 
-/** Measures all that a commit changes since it left the base. */
-export async function measureChange(staging: Staging, base: string, sha: string, rules: RouteRules): Promise<Measure> {
-  const fork = await forkPoint(staging, base, sha).catch((error: unknown) => {
-    // A person has pushed a history that has nothing in common with the base.
+/** Undefined when a person has pushed a history that has nothing in common with the base. */
+export function forkPointIfAny(staging: Staging, base: string, sha: string): Promise<string | undefined> {
+  return forkPoint(staging, base, sha).catch((error: unknown) => {
     if (error instanceof GitError && error.exitCode === 1) return undefined;
     throw error;
   });
+}
+
+/** Measures all that a commit changes since it left the base. */
+export async function measureChange(staging: Staging, base: string, sha: string, rules: RouteRules): Promise<Measure> {
+  return measureFrom(staging, await forkPointIfAny(staging, base, sha), sha, rules);
+}
+
+export async function measureFrom(
+  staging: Staging,
+  fork: string | undefined,
+  sha: string,
+  rules: RouteRules,
+): Promise<Measure> {
   if (!fork) return { rules };
   const listing = await staging.git(['diff-tree', '-r', '-z', '--no-renames', '--numstat', fork, sha]);
   const files = [...listing.matchAll(/(\d+|-)\t(\d+|-)\t([^\0]*)\0/g)];

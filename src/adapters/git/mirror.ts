@@ -1,18 +1,19 @@
-import { hash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { rename, rm, utimes } from 'node:fs/promises';
+import { glob, rename, rm, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Mutex } from 'es-toolkit';
 import { LRUCache } from 'lru-cache';
 import { type Policy, parsePolicy, readPolicyAmong } from '../../config/policy.ts';
 import type { Parsed } from '../../config/yaml-file.ts';
-import { createBare, GitError, git, gitSucceeds, readRef } from './git.ts';
+import { unless } from '../store/disk.ts';
+import { createBare, git, gitSucceeds, readRef } from './git.ts';
 
 const COMMITS_REMEMBERED = 500;
+const BRANCHES_AND_TAGS = ['+refs/heads/*:refs/heads/*', '+refs/tags/*:refs/tags/*'];
 
 export interface Remote {
   url: string;
-  /** Asked for just before each use, as an App's token may not last. */
+  /** Asked for just before each use, as an App's token may not last. Empty for no credentials. */
   token(): Promise<string>;
   signal: AbortSignal;
 }
@@ -23,103 +24,97 @@ export class Mirror {
   readonly objects: string;
   readonly #fetching = new Mutex();
   #fetches = 0;
-  #lastFetch: { number: number; source: string; sha: string } | undefined;
+  #lastFullFetch = 0;
+  #mayHaveLocks = true;
+  readonly #submodules = new Map<string, Mirror>();
   // What is true of a commit stays true, and starting git costs more than any of these questions.
   readonly #whole = new LRUCache<string, true>({ max: COMMITS_REMEMBERED });
   readonly #policies = new LRUCache<string, Parsed<Policy>>({ max: 10 });
-  readonly #submodules = new LRUCache<string, boolean>({ max: 10 });
 
   constructor(folder: string) {
     this.folder = folder;
     this.objects = join(folder, 'objects');
   }
 
-  /** The newest commit of a branch, or undefined when there is no such branch. */
+  /** Brings all branches and tags up to date. Returns the newest commit of this branch, if there is one. */
   async fetchBranch(remote: Remote, branch: string): Promise<string | undefined> {
-    try {
-      return await this.#fetch(remote, `refs/heads/${branch}`, `refs/control/tips/${hash('sha1', branch)}`);
-    } catch (error) {
-      if (error instanceof GitError && error.output.includes("couldn't find remote ref")) return undefined;
-      throw error;
-    }
+    await this.#fetch(remote, BRANCHES_AND_TAGS);
+    const sha = await unless(['ENOENT', 'ENOTDIR', 'EISDIR'], readRef(this.folder, `refs/heads/${branch}`));
+    if (sha) this.#whole.set(sha, true);
+    return sha;
   }
 
-  /** With `branch`, the commit is looked for there first, which leaves no ref behind for each. */
-  async ensureCommit(remote: Remote, sha: string, branch?: string): Promise<void> {
-    if (await this.#holds(sha)) return;
-    if (branch && (await this.fetchBranch(remote, branch))) return this.ensureCommit(remote, sha);
-    await this.#fetch(remote, sha, `refs/control/kept/${sha}`);
+  async ensureCommit(remote: Remote, sha: string): Promise<void> {
+    if (await this.holds(sha)) return;
+    await this.#fetch(remote, BRANCHES_AND_TAGS);
+    if (!(await this.holds(sha))) await this.#fetch(remote, [`+${sha}:refs/control/kept/${sha}`]);
+  }
+
+  /** The mirror of one of its submodules. It lies inside this one, so only this repository's sandboxes see it. */
+  submodule(name: string): Mirror {
+    const mirror = this.#submodules.get(name) ?? new Mirror(join(this.folder, 'modules', name));
+    this.#submodules.set(name, mirror);
+    return mirror;
   }
 
   contains(commit: string, ancestor: string): Promise<boolean> {
     return gitSucceeds(this.folder, ['merge-base', '--is-ancestor', ancestor, commit]);
   }
 
-  hasSubmodules(sha: string): Promise<boolean> {
-    return remembered(this.#submodules, sha, async () => {
-      if (!(await git(this.folder, ['ls-tree', sha, '.gitmodules']))) return false;
-      return /^160000/m.test(await git(this.folder, ['ls-tree', '-r', '--format=%(objectmode)', sha]));
-    });
+  async readPolicy(sha: string): Promise<Parsed<Policy>> {
+    const known = this.#policies.get(sha);
+    if (known) return known;
+    const listing = await git(this.folder, ['ls-tree', '-l', '-z', sha, '.github/']);
+    const files = [...listing.matchAll(/(\d+) \w+ (\w+) +(\S+)\t([^\0]*)\0/g)].map(
+      ([, mode = '', blob = '', size, path = '']) => ({ path, blob, size: Number(size), isPlain: /^100/.test(mode) }),
+    );
+    const found = await readPolicyAmong(files, ({ blob }) => git(this.folder, ['cat-file', 'blob', blob]));
+    const policy = found ?? parsePolicy('');
+    this.#policies.set(sha, policy);
+    return policy;
   }
 
-  readPolicy(sha: string): Promise<Parsed<Policy>> {
-    return remembered(this.#policies, sha, async () => {
-      const listing = await git(this.folder, ['ls-tree', '-l', '-z', sha, '.github/']);
-      const files = [...listing.matchAll(/(\d+) \w+ (\w+) +(\S+)\t([^\0]*)\0/g)].map(
-        ([, mode = '', blob = '', size, path = '']) => ({ path, blob, size: Number(size), isPlain: /^100/.test(mode) }),
-      );
-      return (
-        (await readPolicyAmong(files, ({ blob }) => git(this.folder, ['cat-file', 'blob', blob]))) ?? parsePolicy('')
-      );
-    });
-  }
-
-  async #holds(sha: string): Promise<boolean> {
+  async holds(sha: string): Promise<boolean> {
     if (!existsSync(this.folder)) return false;
     const complete = ['rev-list', '--quiet', '--objects', sha, '--not', '--all'];
     if (!this.#whole.has(sha) && (await gitSucceeds(this.folder, complete))) this.#whole.set(sha, true);
     return this.#whole.has(sha);
   }
 
-  async #fetch({ url, token, signal }: Remote, source: string, ref: string): Promise<string> {
+  async #fetch({ url, token, signal }: Remote, refspecs: string[]): Promise<void> {
+    const isFull = refspecs === BRANCHES_AND_TAGS;
     const earlierFetches = this.#fetches;
     await this.#fetching.acquire();
     try {
       // One that began after this call is as fresh as its own would be.
-      const last = this.#lastFetch;
-      if (last?.source === source && last.number > earlierFetches) return last.sha;
+      if (isFull && this.#lastFullFetch > earlierFetches) return;
       const number = ++this.#fetches;
       await this.#create();
-      // Only this process fetches here, so a lock is what a killed fetch left behind.
-      await rm(join(this.folder, `${ref}.lock`), { force: true });
-      const args = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--', url, `+${source}:${ref}`];
-      await git(this.folder, args, { token: await token(), signal });
+      if (this.#mayHaveLocks) await this.#removeLocks();
+      this.#mayHaveLocks = true;
+      const flags = ['--quiet', '--prune', '--no-tags', '--no-write-fetch-head'];
+      await git(this.folder, ['fetch', ...flags, '--', url, ...refspecs], { token: await token(), signal });
+      this.#mayHaveLocks = false;
       await utimes(this.folder, new Date(), new Date());
-      const sha = await readRef(this.folder, ref);
-      this.#lastFetch = { number, source, sha };
-      this.#whole.set(sha, true);
-      return sha;
+      if (isFull) this.#lastFullFetch = number;
     } finally {
       this.#fetching.release();
     }
   }
 
+  /** Only this process fetches here, so a lock is what a killed fetch left behind. */
+  async #removeLocks(): Promise<void> {
+    for await (const lock of glob(['refs/**/*.lock', 'packed-refs.{lock,new}'], { cwd: this.folder }))
+      await rm(join(this.folder, lock), { force: true });
+  }
+
   async #create(): Promise<void> {
     if (existsSync(this.folder)) return;
     this.#whole.clear();
+    this.#submodules.clear();
     const draft = `${this.folder}.new`;
     await rm(draft, { recursive: true, force: true });
     await createBare(draft);
     await rename(draft, this.folder);
   }
-}
-
-async function remembered<Value extends NonNullable<unknown>>(
-  known: LRUCache<string, Value>,
-  sha: string,
-  find: () => Promise<Value>,
-): Promise<Value> {
-  const value = known.get(sha) ?? (await find());
-  known.set(sha, value);
-  return value;
 }

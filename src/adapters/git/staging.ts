@@ -1,11 +1,9 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { sortPushRefusal } from '../../core/pull/refusals.ts';
+import { BUNDLE_REF } from '../workspaces/inside/names.mjs';
 import { createBare, GitError, git, readRef } from './git.ts';
 import type { Mirror, Remote } from './mirror.ts';
-
-/** The one ref in every bundle that Control makes. */
-export const BUNDLE_REF = 'refs/control/work';
 
 export type PushOutcome = { pushed: true } | { movedTo: string | undefined };
 

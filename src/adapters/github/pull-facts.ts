@@ -17,8 +17,8 @@ export interface PullReading {
   api: RepoApi;
   repo: Repository;
   trust: Trust;
-  /** The policy in one commit of a branch. */
-  policyAt(repo: Repository, branch: string, sha: string): Promise<PullFacts['policy']>;
+  /** The policy in one commit. */
+  policyAt(repo: Repository, sha: string): Promise<PullFacts['policy']>;
   lineageOf(repo: Repository, work: Work, pull: PullState, baseSha: string): Promise<PullFacts['lineage']>;
 }
 
@@ -35,7 +35,7 @@ export async function readPullFacts(
   ]);
   const known = new Set([...work.messages.map(({ id }) => id), ...work.reviewCommands]);
   const [policy, lineage, opinions, { feedback, commands }] = await Promise.all([
-    policyAt(repo, pull.base, baseSha),
+    policyAt(repo, baseSha),
     lineageOf(repo, work, pull, baseSha),
     opinionsIn(reviews, trust),
     readFeedback(api, { pull: pull.number, reviews, comments, known }, trust),

@@ -7,6 +7,7 @@ export interface CommandOptions {
   env?: Record<string, string>;
   mounts?: Mount[];
   stdin?: string | Uint8Array;
+  onOutput?: (chunk: Buffer) => void;
 }
 
 export interface CommandResult {
@@ -23,7 +24,10 @@ export async function runCommand(box: Box, argv: string[], options: CommandOptio
   signal?.throwIfAborted();
   const child = box.spawn(argv, { signal, env, mounts, mergeOutput: true });
   const tail = new Tail(options.maxOutputBytes);
-  for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk: Buffer) => tail.add(chunk));
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.on('data', (chunk: Buffer) => tail.add(chunk));
+    if (options.onOutput) stream.on('data', options.onOutput);
+  }
   child.stdin.end(options.stdin);
 
   let late = false;
@@ -38,7 +42,7 @@ export async function runCommand(box: Box, argv: string[], options: CommandOptio
 }
 
 /** The last bytes of a stream, in a ring. */
-class Tail {
+export class Tail {
   readonly #ring: Buffer;
   #seen = 0;
 

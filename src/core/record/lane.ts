@@ -48,6 +48,8 @@ export interface OpenSession {
   after?: { reason: string; notBefore: number };
   /** More feedback may be on its way until then. */
   gathersUntil?: number;
+  /** The command that runs while its workspace is set up. */
+  settingUp?: string | undefined;
   /** A node's session has had a slot. */
   started?: boolean;
 }
@@ -56,7 +58,7 @@ export interface Checkpoint {
   key: string;
   fence: number;
   base: string;
-  /** False while the working tree is as setup left it. */
+  /** False while the working tree is as set-up left it, and nothing is stashed. */
   edited: boolean;
   /** The last session whose turn had ended, and whose result is in the checkpoint. */
   finished?: number | undefined;

@@ -51,6 +51,10 @@ export interface Work extends Lane {
   withdrawn?: Withdrawn;
   /** The pull request that was left behind with a withdrawn commit. */
   replaces?: { number: number; closed?: boolean };
+  /** What the agent's last turn did inside submodules, which no commit can hold. */
+  leftOut?: FileList | undefined;
+  /** The command that fails on the base too, and for which the agent has had its one repair. */
+  failsOnBase?: string | undefined;
   candidate?: Candidate;
   verdict?: Verdict;
   /** Set before the push and cleared after the readback: between them, GitHub may hold more than the record. */
@@ -141,10 +145,16 @@ export interface Candidate {
 }
 
 export interface Check {
-  stage: 'setup' | 'verify';
+  stage: 'checkout' | 'install' | 'setup' | 'service' | 'verify';
   command: string;
   outcome: string;
   passed: boolean;
+}
+
+/** The first few of some files. */
+export interface FileList {
+  paths: string[];
+  total: number;
 }
 
 export interface Verdict {
@@ -154,6 +164,13 @@ export interface Verdict {
   /** The commit of the base whose commands they were. */
   policyFrom?: string;
   measure?: Measure | undefined;
+  /** The commands of `verify` whose `paths` the change does not touch. */
+  skipped?: string[] | undefined;
+  /** Tracked files that `install` or `setup` changed, so that the checks did not see them as committed. */
+  altered?: FileList | undefined;
+  leftOut?: FileList | undefined;
+  /** How the command that failed ends on the commit of the base that the change is built on. */
+  onBase?: { sha: string; passed: boolean; outcome: string; isSameFailure: boolean } | undefined;
   /** Why no command was run on it. */
   rejection?: string;
 }

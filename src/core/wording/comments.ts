@@ -4,8 +4,9 @@ import { issueId, short } from '../names.ts';
 import { receiptOf } from '../pull/receipt.ts';
 import type { IssueRecord } from '../record/record.ts';
 import { tokensSpent } from '../record/spend.ts';
-import type { Verdict } from '../record/work.ts';
+import type { FileList, Verdict } from '../record/work.ts';
 import type { Settings } from '../settings.ts';
+import { nameFiles } from './checks.ts';
 import { contractSection, outcomeSections } from './contract.ts';
 import { receiptSection } from './delivery.ts';
 import { graphSection } from './graph.ts';
@@ -66,20 +67,37 @@ export function statusComment(
     work && graphSection(work),
     allowed.length > 0 && `Protected paths that may change: ${listSome(allowed, 20)}.`,
     receipt ? receiptSection(receipt) : verdict && !verdict.rejection && checksRun(verdict),
+    !receipt && work?.leftOut && !verdict?.leftOut && leftOutNote(work.leftOut),
     receipt && outcomeSections(record, now),
     `<sub>${facts.filter(Boolean).join(' · ')}</sub>`,
   );
   return clip(body, MAX_COMMENT);
 }
 
-function checksRun({ sha, checks }: Verdict): string {
-  if (checks.length === 0) {
-    return `**Nothing was checked** on ${short(sha)}: the repository has no \`verify\` commands in \`.github/control.yaml\`.`;
-  }
-  const lines = checks.map(
-    ({ stage, command, outcome, passed }) => `- ${passed ? '✅' : '❌'} ${stage}: ${codeSpan(command)} ${outcome}`,
+function checksRun({ sha, checks, skipped = [], altered, leftOut }: Verdict): string {
+  const lines = [
+    ...checks.map(
+      ({ stage, command, outcome, passed }) => `- ${passed ? '✅' : '❌'} ${stage}: ${codeSpan(command)} ${outcome}`,
+    ),
+    ...skipped.map(
+      (command) => `- ⏭️ verify: ${codeSpan(command)} was skipped, as the change touches none of its paths`,
+    ),
+  ];
+  const whyNone = skipped.length > 0 ? ':' : ': the repository has no `verify` commands in `.github/control.yaml`.';
+  const heading =
+    checks.length > 0
+      ? `Checks that Control ran on a clean checkout of ${sha}:`
+      : `**Nothing was checked** on ${short(sha)}${whyNone}`;
+  return paragraphs(
+    [heading, ...lines].join('\n'),
+    altered &&
+      `⚠️ Set-up changed tracked files, so the checks did not see them as they are committed: ${nameFiles(altered, codeSpan)}.`,
+    leftOut && leftOutNote(leftOut),
   );
-  return `Checks that Control ran on a clean checkout of ${sha}:\n${lines.join('\n')}`;
+}
+
+function leftOutNote(files: FileList): string {
+  return `⚠️ The agent's changes inside submodules are left out, as they belong to other repositories: ${nameFiles(files, codeSpan)}.`;
 }
 
 export function questionComment(result: number, question: string): string {

@@ -1,5 +1,7 @@
+import { short } from '../names.ts';
 import type { Message, OpenSession } from '../record/lane.ts';
 import type { Verdict } from '../record/work.ts';
+import { nameFiles } from './checks.ts';
 import { bullets } from './text.ts';
 
 const MAX_COMMENT_CHARACTERS = 200_000;
@@ -9,6 +11,9 @@ const ANSWER_FEEDBACK =
 
 const DRAFT_PLAN =
   'In your result, draft "outcome_plan": how a person will know, some time after the merge, whether it worked. That needs no change to any file.';
+
+const IF_BASE_FAILS =
+  'If that is the fault which the Issue is about, mend it. If it has nothing to do with the Issue, leave it and say so: should the same failure stand, a maintainer is told. The end of its output there:';
 
 export interface SpokenMessage extends Message {
   text: string;
@@ -28,6 +33,8 @@ export interface PromptFacts {
   instructions: string;
   verdict: Verdict | undefined;
   verifyOutput: string;
+  /** Of the same command on the base, where it fails too. */
+  baseOutput?: string | undefined;
   /** Why the change is material, while it has no outcome plan. */
   needsPlan?: string | undefined;
   /** How to propose a graph, while one is possible. */
@@ -65,7 +72,7 @@ export function spoken({ id, kind, by, text }: SpokenMessage): string {
 
 function briefing({ issue, verify, protectedPaths, instructions, hasEdits, offer }: PromptFacts): string[] {
   const rules = [
-    'Edit the files in the working directory. Control commits them, checks the commit and opens the pull request, so do not commit or push.',
+    'Edit the files in the working directory. Control commits them, checks the commit and opens the pull request, so do not commit, merge or push. The commit is what `git add -A` gives.',
     'Nobody watches this session, and there is no network beyond the hosts that the operator allowed.',
     verify.length > 0 && `The change must pass on a clean checkout: ${verify.map((line) => `\`${line}\``).join(', ')}.`,
     `A change to these paths needs a maintainer's consent: ${protectedPaths.join(', ')}.`,
@@ -93,12 +100,22 @@ export function situation({
   return cause === 'retry' ? 'A maintainer asks you to continue, using your own judgement. Your edits are kept.' : '';
 }
 
-function failedVerification({ verdict, verifyOutput }: PromptFacts): string {
+function failedVerification({ verdict, verifyOutput, baseOutput }: PromptFacts): string {
   if (!verdict || verdict.passed) return '';
   if (verdict.rejection) return `## Your change was not published\n\nThe reason: ${verdict.rejection}\nMend that.`;
-  const failed = verdict.checks.find((check) => !check.passed);
-  const what = `On a clean checkout of your change, \`${failed?.command}\` ${failed?.outcome}. Mend the cause.`;
-  return `## Verification failed\n\n${what} The end of its output:\n\n${verifyOutput}`;
+  const { checks, onBase, leftOut, altered } = verdict;
+  const failed = checks.find((check) => !check.passed);
+  const what = `${failed?.stage === 'service' ? 'the service ' : ''}\`${failed?.command}\` ${failed?.outcome}`;
+  const parts = [
+    `## Verification failed\n\nOn a clean checkout of your change, ${what}. Mend the cause. The end of its output:`,
+    verifyOutput,
+    leftOut && `Your changes inside submodules are not part of the commit: ${nameFiles(leftOut)}.`,
+    altered && `Set-up changed these tracked files in that checkout: ${nameFiles(altered)}.`,
+    onBase?.passed && `The same command passes on the base (${short(onBase.sha)}), without your change.`,
+    onBase?.passed === false &&
+      `## The base fails too\n\nWithout your change, on ${short(onBase.sha)}, the same command ${onBase.outcome}. ${IF_BASE_FAILS}\n\n${baseOutput ?? ''}`,
+  ];
+  return parts.filter(Boolean).join('\n\n');
 }
 
 /** A long discussion loses its oldest comments, but never the task or feedback. */

@@ -1,0 +1,47 @@
+import { hash } from 'node:crypto';
+import { z } from 'zod';
+import { keys } from '../core/store-keys.ts';
+import { type CheckPlace, checkCommit } from './commands.ts';
+import type { Services } from './services.ts';
+
+const baseRun = z.object({ passed: z.boolean(), outcome: z.string(), output: z.string() });
+export type BaseRun = z.output<typeof baseRun>;
+
+/**
+ * How the last of these commands ends on a commit of the base. Those before it run too, as it may need what they
+ * build. The answer is kept for all Issues. Undefined when the base does not get as far as that command.
+ */
+export async function checkBase(
+  services: Services,
+  place: CheckPlace,
+  sha: string,
+  commands: string[],
+): Promise<BaseRun | undefined> {
+  const { store, host, sandbox, config } = services;
+  const { install, install_inputs, setup, services: started, submodules } = place.base.policy;
+  const given = [
+    install,
+    install_inputs,
+    setup,
+    started,
+    submodules,
+    commands.at(-1),
+    config.sandbox,
+    config.budget.command_time,
+  ];
+  const key = keys.baseCheck(
+    place.record.repoId,
+    sha,
+    hash('sha1', JSON.stringify([...given, await sandbox.fingerprint()])),
+  );
+  return host.exclusivelyUnless(place.base.remote.signal, key, async () => {
+    const kept = await store.read(key);
+    if (kept) return baseRun.parse(JSON.parse(kept));
+    const { checks, output } = await checkCommit(services, place, sha, commands, { keepsGoing: true });
+    const last = checks.at(-1);
+    if (last?.stage !== 'verify') return undefined;
+    const run = { passed: last.passed, outcome: last.outcome, output };
+    await store.write(key, JSON.stringify(run));
+    return run;
+  });
+}

@@ -1,0 +1,60 @@
+import type { Gateway } from '../../adapters/gateway/gateway.ts';
+import type { Box, BoxProcess, SpawnOptions } from '../../adapters/sandbox/sandbox.ts';
+import { type CommandsRun, failureIn, waitForServices } from '../../adapters/workspaces/commands.ts';
+import { spawnWithServices } from '../../adapters/workspaces/services.ts';
+import type { Policy } from '../../config/policy.ts';
+import type { Hold } from '../../core/record/work.ts';
+import { describeCheck } from '../../core/wording/checks.ts';
+import type { WorkspaceFacts } from '../../core/wording/workspace-notes.ts';
+import { type Attempt, accessOf, laneOf } from './attempt.ts';
+import { reportingSetUp, setUpHold } from './set-up-report.ts';
+import type { Transcript } from './transcript.ts';
+
+/** The repository's services, in the sandbox of one turn. */
+export class TurnServices {
+  /** Set when a service failed, and the agent was therefore not started. */
+  hold: Hold | undefined;
+  readonly #attempt: Attempt;
+  readonly #transcript: Transcript;
+  readonly #services: Policy['services'];
+  #started: CommandsRun | undefined;
+
+  constructor(attempt: Attempt, policy: Policy, transcript: Transcript) {
+    this.#attempt = attempt;
+    this.#transcript = transcript;
+    this.#services = accessOf(attempt) === 'write' ? policy.services : {};
+  }
+
+  get facts(): Pick<WorkspaceFacts, 'services' | 'failedService'> {
+    const failed = this.#started && failureIn(this.#started);
+    const failedService = failed && { what: describeCheck(failed), output: this.#started?.output ?? '' };
+    return { services: Object.keys(this.#services), failedService };
+  }
+
+  /** Starts the agent once the services are ready. */
+  async spawn(box: Box, gateway: Gateway, argv: string[], options: SpawnOptions): Promise<BoxProcess> {
+    const [attempt, services] = [this.#attempt, this.#services];
+    if (Object.keys(services).length === 0) return box.spawn(argv, options);
+    // Edits may be what broke a service, and only the agent can mend those.
+    const { checkpoint, footing } = laneOf(attempt);
+    const keepsGoing = checkpoint?.edited || footing?.bundle !== undefined;
+    const started = spawnWithServices(box, services, argv, options);
+    try {
+      this.#started = await reportingSetUp(attempt, this.#transcript, (progress) =>
+        waitForServices(
+          attempt.services,
+          { services, keepsGoing, progress, signal: options.signal ?? attempt.job.signal },
+          started,
+          gateway,
+        ),
+      );
+      this.hold = keepsGoing ? undefined : setUpHold(this.#started);
+      if (this.hold) throw new Error(this.hold.reason);
+      return started.child;
+    } catch (error) {
+      started.child.kill();
+      await started.child.exited;
+      throw error;
+    }
+  }
+}

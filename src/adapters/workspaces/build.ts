@@ -1,0 +1,167 @@
+// The one place that builds a checkout: for an agent, for a check, for the test of a merge and for `doctor`.
+import { hash } from 'node:crypto';
+import { join } from 'node:path';
+import { DEFAULT_INSTALL_INPUTS } from '../../config/install-inputs.ts';
+import type { Policy } from '../../config/policy.ts';
+import type { Check } from '../../core/record/work.ts';
+import { KEPT_INSTALL } from '../../core/wording/checks.ts';
+import { matcher } from '../git/changes.ts';
+import { Unavailable } from '../git/git.ts';
+import { isAttributesFile } from '../git/tree.ts';
+import { removeTree } from '../store/host-folder.ts';
+import { Checkout } from './checkout.ts';
+import {
+  type CommandsRun,
+  type CommandTools,
+  failureIn,
+  followedBy,
+  NOTHING_RUN,
+  type Progress,
+  runCommands,
+} from './commands.ts';
+import { type Contents, fetchContents, handOver, type Revision, type Upstream } from './contents.ts';
+import type { InstallCache } from './install-cache.ts';
+import type { CloneRequest } from './requests.ts';
+
+export interface BuildTools extends CommandTools {
+  installs: InstallCache;
+}
+
+export type Preparation = Pick<Policy, 'install' | 'install_inputs' | 'setup' | 'submodules'>;
+
+export interface BuildRequest extends Revision {
+  checkout: Checkout;
+  upstream: Upstream;
+  branch: string;
+  policy: Preparation;
+  /** An agent will work in it, so what set-up leaves is noted. */
+  isForAgent?: boolean;
+  signal: AbortSignal;
+  progress?: Progress | undefined;
+}
+
+export interface Built extends CommandsRun {
+  /** The tracked files that `install` or `setup` changed. */
+  altered: string[];
+}
+
+/** For a checkout that is only read. */
+export function withoutSetUp({ submodules }: Preparation): Preparation {
+  return { install: [], setup: [], submodules };
+}
+
+/** Makes an empty checkout what a developer's clone is after `install` and `setup`. A failure is in the result. */
+export async function buildCheckout(tools: BuildTools, request: BuildRequest): Promise<Built> {
+  const { checkout, upstream, policy, commit, isForAgent, signal, progress } = request;
+  const fetched = await unlessUnavailable(tools, () =>
+    fetchContents(
+      upstream,
+      { commit, staging: request.staging },
+      { withSubmodules: policy.submodules, scratch: checkout.place.scratch },
+    ),
+  );
+  if ('checks' in fetched) return { ...fetched, altered: [] };
+
+  // Without a sandbox each checkout has another path, which an install's result may hold.
+  const isCached = policy.install.length > 0 && tools.config.sandbox.driver !== 'none';
+  const inputs = isCached ? inputsOf(fetched, policy) : [];
+  let run = isCached ? await copyInstall(tools, request, fetched, inputs) : NOTHING_RUN;
+  if (failureIn(run)) return { ...run, altered: [] };
+
+  const hasSetUp = policy.install.length + policy.setup.length > 0;
+  const next = hasSetUp ? 'set-up' : isForAgent ? 'agent' : undefined;
+  await clone(checkout, request, fetched, { installed: inputs, next });
+  if (!hasSetUp) return { ...run, altered: [] };
+
+  const commands = [...(isCached ? [] : policy.install), ...policy.setup];
+  run = followedBy(
+    run,
+    await runCommands(tools, { checkout, repo: upstream.name, stage: 'setup', commands, signal, progress }),
+  );
+  if (failureIn(run)) return { ...run, altered: [] };
+  const { paths = [] } = await checkout.perform(
+    { job: 'after-set-up', base: isForAgent ? commit : undefined },
+    { signal },
+  );
+  return { ...run, altered: paths };
+}
+
+/** Builds a checkout, and runs commands in it beside the services. */
+export async function runChecks(
+  tools: BuildTools,
+  request: BuildRequest & { policy: Pick<Policy, 'services'>; commands: string[]; keepsGoing?: boolean | undefined },
+): Promise<Built> {
+  const built = await buildCheckout(tools, request);
+  if (failureIn(built)) return built;
+  const { upstream, policy } = request;
+  const run = await runCommands(tools, { ...request, repo: upstream.name, stage: 'verify', services: policy.services });
+  return { ...followedBy(built, run), altered: built.altered };
+}
+
+/** What cannot be fetched fails as a command would, since a change can be its cause. */
+export async function unlessUnavailable<Result>(
+  { redactor }: CommandTools,
+  fetch: () => Promise<Result>,
+): Promise<Result | CommandsRun> {
+  try {
+    return await fetch();
+  } catch (error) {
+    if (!(error instanceof Unavailable)) throw error;
+    const check: Check = { stage: 'checkout', command: 'the checkout', outcome: 'failed', passed: false };
+    return { checks: [check], output: '', advice: redactor.line(error.message) };
+  }
+}
+
+async function clone(
+  checkout: Checkout,
+  { upstream: { remote, baseBranch }, branch, signal }: BuildRequest,
+  contents: Contents,
+  rest: Pick<CloneRequest, 'installed' | 'only' | 'next'>,
+): Promise<void> {
+  const { commit, submodules } = contents;
+  const source = { url: remote.url, mirror: '' };
+  const request = { job: 'clone', source, baseBranch, branch, commit, submodules, ...rest } as const;
+  await checkout.perform(request, { ...(await handOver(checkout, contents)), signal });
+}
+
+function inputsOf({ files }: Contents, { install_inputs: patterns = DEFAULT_INSTALL_INPUTS }: Preparation): string[] {
+  return files.map(({ path }) => path).filter(matcher(patterns));
+}
+
+/** Fills the checkout's tree and home with the result of `install`, which runs only if this host has not kept one. */
+async function copyInstall(
+  tools: BuildTools,
+  request: BuildRequest,
+  contents: Contents,
+  inputs: string[],
+): Promise<CommandsRun> {
+  const { checkout, upstream, policy, signal, progress } = request;
+  const isInput = new Set(inputs);
+  // Attributes decide what a file's content is once it is checked out.
+  const files = contents.files.filter((file) => isInput.has(file.path) || isAttributesFile(file));
+  const toolchain = await checkout.place.sandbox.fingerprint();
+  const digest = hash('sha256', JSON.stringify([upstream.id, policy.install, toolchain, inputs, files]));
+
+  const commands = policy.install.map((command) => tools.redactor.line(command, 200));
+  if (!tools.installs.has(digest)) progress?.onWait?.(commands[0] ?? '');
+  let run: CommandsRun = {
+    ...NOTHING_RUN,
+    checks: commands.map((command) => ({ stage: 'install', command, outcome: KEPT_INSTALL, passed: true })),
+  };
+  await tools.installs.copy(digest, checkout.place.folder, signal, async (folder) => {
+    // With none of the Issue's variables: the result serves other Issues too.
+    const draft = new Checkout({ ...checkout.place, folder, env: {} });
+    await clone(draft, request, contents, { installed: [], only: inputs });
+    await removeTree(join(folder, 'tracker'));
+    run = await runCommands(tools, {
+      checkout: draft,
+      repo: upstream.name,
+      stage: 'install',
+      commands: policy.install,
+      signal,
+      progress,
+    });
+    return !failureIn(run);
+  });
+  return run;
+}

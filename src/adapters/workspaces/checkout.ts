@@ -1,0 +1,108 @@
+import { mkdir, mkdtemp, readdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { clipStart } from '../../core/wording/text.ts';
+import { AUTHOR, NEUTRAL_GIT } from '../git/git.ts';
+import type { Mirror } from '../git/mirror.ts';
+import type { Staging } from '../git/staging.ts';
+import { runCommand } from '../sandbox/run-command.ts';
+import type { Box, GatewayAddress, Mount, Sandbox } from '../sandbox/sandbox.ts';
+import { removeTree } from '../store/host-folder.ts';
+import { RESULT_FILE } from './inside/names.mjs';
+import type { Places, Request, Result } from './requests.ts';
+
+const LIMITS = { timeoutMs: 10 * 60_000, maxOutputBytes: 16_384 };
+
+export const PROGRAMS: Mount = { host: join(import.meta.dirname, 'inside'), inside: '/control/programs' };
+
+const result: z.ZodType<Result> = z.object({
+  paths: z.array(z.string()).optional(),
+  saved: z
+    .object({ tree: z.string(), skipped: z.string(), inSubmodules: z.array(z.string()), hasStash: z.boolean() })
+    .optional(),
+});
+
+/** One of Control's own programs failed on what is in a checkout. */
+export class CheckoutError extends Error {
+  override name = 'CheckoutError';
+}
+
+export interface CheckoutPlace {
+  folder: string;
+  /** A host folder that lasts as long as the step. */
+  scratch: string;
+  sandbox: Sandbox;
+  mirror: Mirror;
+  env: Record<string, string>;
+}
+
+/** A working tree and a home that untrusted code writes. The host never looks inside: programs in a sandbox do. */
+export class Checkout {
+  readonly place: CheckoutPlace;
+  readonly treeFolder: string;
+  readonly #mirror: Mount;
+
+  constructor(place: CheckoutPlace) {
+    this.place = place;
+    this.treeFolder = join(place.folder, 'tree');
+    this.#mirror = { host: place.mirror.folder, inside: '/mirror' };
+  }
+
+  /** `withMirror: false` is for `install`, whose result may depend on nothing but its inputs. */
+  async open(gateway?: GatewayAddress, { readOnly = false, withMirror = true } = {}): Promise<Box> {
+    const { folder, sandbox, env } = this.place;
+    const home = join(folder, 'home');
+    for (const path of [this.treeFolder, home]) await mkdir(path, { recursive: true });
+    const mounts = withMirror ? [this.#mirror] : [];
+    return sandbox.open({ workspace: this.treeFolder, readOnly, home, mounts, env, gateway });
+  }
+
+  /** A folder through which files pass to and from one job. */
+  newExchange(): Promise<string> {
+    return mkdtemp(join(this.place.scratch, 'exchange-'));
+  }
+
+  /** Has `inside/main.mjs` do one job. Afterwards the exchange folder holds only plain files. */
+  async perform(
+    request: Request,
+    how: { exchange?: string; staging?: Staging | undefined; signal?: AbortSignal | undefined },
+  ): Promise<Result> {
+    const box = await this.open();
+    const exchange = how.exchange ?? (await this.newExchange());
+    const temp = await mkdtemp(join(this.place.scratch, 'temp-'));
+    const tracker = join(this.place.folder, 'tracker');
+    await mkdir(tracker, { recursive: true });
+    const mounts = [PROGRAMS];
+    function mount(name: string, host: string, writable = true): string {
+      const added = { host, inside: `/control/${name}`, writable };
+      mounts.push(added);
+      return box.pathOf(added);
+    }
+    const places: Places = {
+      mirror: box.pathOf(this.#mirror),
+      home: box.home,
+      exchange: mount('exchange', exchange),
+      tracker: mount('tracker', tracker),
+      temp: mount('temp', temp),
+      staging: how.staging && mount('staging', join(how.staging.folder, 'objects'), false),
+    };
+    const { exitCode, output } = await runCommand(box, [process.execPath, join(box.pathOf(PROGRAMS), 'main.mjs')], {
+      ...LIMITS,
+      signal: how.signal,
+      // Git is to read the agent's own settings only where the program says so.
+      env: { ...NEUTRAL_GIT, ...AUTHOR, HOME: places.temp, NODE_OPTIONS: '' },
+      stdin: JSON.stringify({ request, places }),
+      mounts,
+    }).finally(() => removeTree(temp));
+    if (exitCode !== 0) throw new CheckoutError(clipStart(output.trim(), 1000) || 'git did not finish');
+    return readResult(exchange);
+  }
+}
+
+/** A git filter that the agent set up runs beside the program, and a link of its making could lead to any host file. */
+async function readResult(exchange: string): Promise<Result> {
+  const entries = await readdir(exchange, { withFileTypes: true });
+  if (entries.some((entry) => !entry.isFile()))
+    throw new CheckoutError("A git filter has tampered with Control's files.");
+  return result.parse(JSON.parse(await readFile(join(exchange, RESULT_FILE), 'utf8')));
+}

@@ -1,0 +1,209 @@
+import { z } from 'zod';
+import type { Config } from '../../config/control-schema.ts';
+import type { Policy } from '../../config/policy.ts';
+import type { Check } from '../../core/record/work.ts';
+import type { Redactor } from '../../core/redactor.ts';
+import { adviceOn, outcomeOf, serviceLogs, serviceOutcome } from '../../core/wording/checks.ts';
+import { jsonLines } from '../agents/json-lines.ts';
+import type { Gateway } from '../gateway/gateway.ts';
+import type { Network } from '../gateway/network.ts';
+import { runCommand } from '../sandbox/run-command.ts';
+import type { Box, BoxProcess } from '../sandbox/sandbox.ts';
+import type { Checkout } from './checkout.ts';
+import { CommandLog, cleanOutput } from './command-log.ts';
+import type { CommandEvent } from './requests.ts';
+import { type StartedServices, spawnWithServices } from './services.ts';
+
+const ENV = { CI: 'true' };
+
+const exitCode = z.number();
+const commandEvent: z.ZodType<CommandEvent> = z.union([
+  z.object({ output: z.string() }),
+  z.object({
+    exitCode,
+    logs: z.array(z.object({ name: z.string(), exitCode: exitCode.nullable(), output: z.string() })),
+  }),
+]);
+
+export interface CommandTools {
+  config: Config;
+  network: Network;
+  redactor: Redactor;
+}
+
+/** Hears of each step as it happens. The text is plain, and has no secret. */
+export interface Progress {
+  onStart(stage: Check['stage'], command: string): void;
+  onOutput(text: string): void;
+  /** An install is needed, which another Issue may be running. */
+  onWait?(command: string): void;
+  onEnd?(check: Check): void;
+}
+
+export interface CommandsRun {
+  checks: Check[];
+  /** The end of the last command's output. */
+  output: string;
+  /** After a failure: its likely cause, such as a host that was refused, and the remedy. */
+  advice: string;
+}
+
+export const NOTHING_RUN: CommandsRun = { checks: [], output: '', advice: '' };
+
+export function failureIn({ checks }: Pick<CommandsRun, 'checks'>): Check | undefined {
+  return checks.find(({ passed }) => !passed);
+}
+
+/** The second run's output, with the checks of both. */
+export function followedBy(first: CommandsRun, second: CommandsRun): CommandsRun {
+  return { ...second, checks: [...first.checks, ...second.checks] };
+}
+
+export interface CommandsRequest {
+  checkout: Checkout;
+  /** As `repos` names it. */
+  repo: string;
+  stage: 'install' | 'setup' | 'verify';
+  commands: string[];
+  services?: Policy['services'];
+  /** Runs every command, whatever became of the one before. */
+  keepsGoing?: boolean | undefined;
+  signal: AbortSignal;
+  progress?: Progress | undefined;
+}
+
+interface Ending {
+  exitCode: number | null;
+  timedOut: boolean;
+  /** What the services have logged. */
+  logs?: string;
+}
+
+/** Runs a repository's commands in order until one fails, with the allowed hosts as their only network. */
+export async function runCommands(tools: CommandTools, request: CommandsRequest): Promise<CommandsRun> {
+  const { checkout, repo, stage, commands, services = {}, signal } = request;
+  const hasServices = Object.keys(services).length > 0;
+  if (commands.length === 0 && !hasServices) return NOTHING_RUN;
+
+  const gateway = await tools.network.openGateway({ socketDir: checkout.place.scratch, repo });
+  let shared: BoxProcess | undefined;
+  try {
+    const box = await checkout.open(gateway, { withMirror: stage !== 'install' });
+    const timeoutMs = tools.config.budget.command_time;
+    if (!hasServices) return await runEach(tools, request, gateway, inOwnSandbox(box, timeoutMs, signal));
+
+    // A sandbox's network is its own, so the commands share one with the services.
+    const started = spawnWithServices(box, services, undefined, { env: ENV, signal });
+    shared = started.child;
+    const waited = await waitForServices(tools, { ...request, services }, started, gateway);
+    if (failureIn(waited)) return waited;
+    return followedBy(waited, await runEach(tools, request, gateway, besideServices(shared, timeoutMs, signal)));
+  } finally {
+    shared?.kill();
+    await shared?.exited;
+    await gateway.close();
+  }
+}
+
+/** Waits for each service in turn. Unless it `keepsGoing`, the first failure ends that. */
+export async function waitForServices(
+  { redactor }: CommandTools,
+  {
+    services,
+    keepsGoing,
+    signal,
+    progress,
+  }: Pick<CommandsRequest, 'keepsGoing' | 'signal' | 'progress'> & Pick<Policy, 'services'>,
+  started: StartedServices,
+  gateway: Gateway,
+): Promise<CommandsRun> {
+  const run: CommandsRun = { ...NOTHING_RUN, checks: [] };
+  for (const [name, { run: command, timeout }] of Object.entries(services)) {
+    progress?.onStart('service', redactor.line(command, 200));
+    const event = await started.next();
+    signal.throwIfAborted();
+    const output = cleanOutput(event.output, redactor);
+    const check: Check = {
+      stage: 'service',
+      command: name,
+      outcome: serviceOutcome(event, timeout),
+      passed: event.isReady,
+    };
+    if (output) progress?.onOutput(output);
+    progress?.onEnd?.(check);
+    if (!check.passed && !failureIn(run)) {
+      Object.assign(run, { output, advice: advise(redactor, gateway, { ...event, stage: 'service', output }) });
+    }
+    run.checks.push(check);
+    if (!check.passed && !keepsGoing) break;
+  }
+  return run;
+}
+
+type Runner = (command: string, log: CommandLog) => Promise<Ending>;
+
+async function runEach(
+  { config, redactor }: CommandTools,
+  { stage, commands, keepsGoing, progress }: CommandsRequest,
+  gateway: Gateway,
+  runner: Runner,
+): Promise<CommandsRun> {
+  const run: CommandsRun = { ...NOTHING_RUN, checks: [] };
+  for (const text of commands) {
+    const command = redactor.line(text, 200);
+    progress?.onStart(stage, command);
+    const log = new CommandLog(redactor, (output) => progress?.onOutput(output));
+    const { logs, ...ending } = await runner(text, log);
+    const check = {
+      stage,
+      command,
+      outcome: outcomeOf(ending, config.budget.command_time),
+      passed: ending.exitCode === 0,
+    };
+    progress?.onEnd?.(check);
+    run.checks.push(check);
+    const output = log.end();
+    // Before the command's own output, whose end is what a short excerpt must show.
+    run.output = logs && !check.passed ? `${cleanOutput(logs, redactor)}\n\n${output}` : output;
+    run.advice = check.passed ? '' : advise(redactor, gateway, { ...ending, stage, output });
+    if (!check.passed && !keepsGoing) break;
+  }
+  return run;
+}
+
+function advise(redactor: Redactor, gateway: Gateway, failure: Parameters<typeof adviceOn>[0]): string {
+  return redactor.scrub(adviceOn(failure, { refusedHosts: gateway.refusedHosts(), faults: gateway.faults() }));
+}
+
+function inOwnSandbox(box: Box, timeoutMs: number, signal: AbortSignal): Runner {
+  return (command, log) => {
+    const options = { timeoutMs, maxOutputBytes: 0, signal, env: ENV, onOutput: (chunk: Buffer) => log.add(chunk) };
+    return runCommand(box, ['bash', '-e', '-o', 'pipefail', '-c', command], options);
+  };
+}
+
+function besideServices(child: BoxProcess, timeoutMs: number, signal: AbortSignal): Runner {
+  const events = jsonLines(child.stdout, () => {});
+  child.stderr.resume();
+  return async (command, log) => {
+    let timedOut = false;
+    const timer = setTimeout(() => {
+      timedOut = true;
+      child.kill();
+    }, timeoutMs);
+    child.stdin.write(`${JSON.stringify(command)}\n`);
+    try {
+      for (;;) {
+        // A sandbox that is killed can leave half a line.
+        const { value } = await events.next().catch(() => ({ value: undefined }));
+        signal.throwIfAborted();
+        const event = commandEvent.safeParse(value).data;
+        if (!event) return { exitCode: null, timedOut };
+        if ('output' in event) log.add(event.output);
+        else return { exitCode: event.exitCode, timedOut, logs: serviceLogs(event.logs) };
+      }
+    } finally {
+      clearTimeout(timer);
+    }
+  };
+}

@@ -1,0 +1,141 @@
+// Makes the working directory a clone of the host's mirror, with its submodules.
+import { copyFileSync, cpSync, existsSync, mkdirSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { namesIn, remove, statOf } from './files.mjs';
+import { asBytes, attempt, git, LFS_FILTER } from './git.mjs';
+import { LFS_PREFIX, lfsPath } from './names.mjs';
+
+/** @import { CloneRequest, Places, Source, SubmoduleSource } from '../requests.ts' */
+
+const ASIDE = '.git/aside';
+
+/**
+ * @param {CloneRequest} request
+ * @param {Places} places
+ */
+export function clone({ source, baseBranch, branch, commit, submodules, installed }, places) {
+  cloneInto('.', source, places, ['--branch', baseBranch]);
+  writeFileSync('.git/refs/remotes/origin/HEAD', `ref: refs/remotes/origin/${baseBranch}\n`);
+  takeUnpublished(places);
+  // The commit wins over all that `install` made, but for its inputs: a lock file that it rewrote stays rewritten.
+  const kept = installed.filter((path) => statOf(asBytes(path))?.isFile());
+  for (const path of kept) move(path, join(ASIDE, path));
+  git(['checkout', '--quiet', '--force', '-B', branch, commit]);
+  checkOutSubmodules(submodules, places);
+  for (const path of kept) move(join(ASIDE, path), path);
+  remove(ASIDE);
+}
+
+/**
+ * Leaves nothing in the checkout but these files.
+ * @param {string[]} paths
+ */
+export function keepOnly(paths) {
+  for (const path of paths) move(path, join(ASIDE, path));
+  for (const name of namesIn('.')) if (name !== '.git') remove(name);
+  for (const name of existsSync(ASIDE) ? readdirSync(ASIDE) : []) move(join(ASIDE, name), name);
+  remove('.git');
+}
+
+/**
+ * Copies in the git and LFS objects that the mirror does not have.
+ * @param {Places} places
+ */
+export function takeUnpublished({ staging, exchange }) {
+  if (staging)
+    cpSync(staging, '.git/objects', { recursive: true, force: false, filter: (path) => basename(path) !== 'info' });
+  for (const name of readdirSync(exchange).filter((each) => each.startsWith(LFS_PREFIX))) {
+    const target = lfsPath('.git', name.slice(LFS_PREFIX.length));
+    mkdirSync(dirname(target), { recursive: true });
+    copyFileSync(join(exchange, name), target);
+  }
+}
+
+/**
+ * @param {SubmoduleSource[]} submodules Each after the one that it is in.
+ * @param {Places} places
+ */
+export function checkOutSubmodules(submodules, places) {
+  for (const { path, commit, ...source } of submodules) {
+    const cwd = path;
+    if (!existsSync(join(path, '.git'))) cloneInto(path, source, places, []);
+    else borrowFrom(git(['rev-parse', '--absolute-git-dir'], { cwd }), join(places.mirror, source.mirror));
+    git(['checkout', '--quiet', '--force', '--detach', commit], { cwd });
+  }
+  for (const { path, parent } of submodules) {
+    const options = { cwd: parent || '.', env: { GIT_LITERAL_PATHSPECS: '1' } };
+    const inParent = parent ? path.slice(parent.length + 1) : path;
+    for (const command of ['init', 'absorbgitdirs']) git(['submodule', '--quiet', command, '--', inParent], options);
+  }
+}
+
+/**
+ * What a developer does on coming back to a clone. The agent may have broken its `.git`, which is no reason to stop.
+ * @param {Source} source
+ * @param {Places} places
+ */
+export function catchUp(source, { mirror }) {
+  if (!statOf('.git')?.isDirectory()) return;
+  remove('.git/index.lock');
+  borrowFrom('.git', mirror);
+  if (attempt('git', ['config', 'remote.origin.url']).status !== 0) {
+    attempt('git', ['remote', 'add', 'origin', source.url]);
+    for (const setting of settingsFor(source.url, mirror)) attempt('git', ['config', ...setting]);
+  }
+  attempt('git', ['fetch', '--quiet', '--force', '--prune', '--tags', '--no-recurse-submodules', 'origin']);
+}
+
+/**
+ * The folder may hold what `install` made, and git clones only into an empty one.
+ * @param {string} folder
+ * @param {Source} source
+ * @param {Places} places
+ * @param {string[]} flags
+ */
+function cloneInto(folder, { url, mirror: within }, places, flags) {
+  const mirror = join(places.mirror, within);
+  const gitFolder = join(folder, '.git');
+  const draft = `${gitFolder}-draft`;
+  for (const path of [gitFolder, draft]) remove(asBytes(path));
+  const settings = settingsFor(url, mirror).flatMap((setting) => ['--config', setting.join('=')]);
+  git(['clone', '--quiet', '--shared', '--no-checkout', '--template=', ...settings, ...flags, '--', mirror, draft]);
+  renameSync(join(draft, '.git'), gitFolder);
+  remove(asBytes(draft));
+  git(['config', 'remote.origin.url', url], { cwd: folder });
+  for (const made of ['info', 'hooks', 'refs/remotes/origin']) mkdirSync(join(gitFolder, made), { recursive: true });
+}
+
+/**
+ * `git fetch` works, from the mirror.
+ * @param {string} url
+ * @param {string} mirror
+ */
+function settingsFor(url, mirror) {
+  return Object.entries({
+    'user.name': process.env.GIT_AUTHOR_NAME ?? '',
+    'user.email': process.env.GIT_AUTHOR_EMAIL ?? '',
+    [`url.${mirror}.insteadOf`]: url,
+    'remote.origin.pushurl': 'only-Control-pushes',
+    // Of other commits than this one, the mirror may have only the pointers.
+    'lfs.skipDownloadErrors': 'true',
+    ...LFS_FILTER,
+  });
+}
+
+/**
+ * @param {string} gitFolder
+ * @param {string} mirror
+ */
+function borrowFrom(gitFolder, mirror) {
+  mkdirSync(join(gitFolder, 'objects/info'), { recursive: true });
+  writeFileSync(join(gitFolder, 'objects/info/alternates'), `${mirror}/objects\n`);
+}
+
+/**
+ * @param {string} from
+ * @param {string} to
+ */
+function move(from, to) {
+  mkdirSync(dirname(to), { recursive: true });
+  renameSync(from, to);
+}

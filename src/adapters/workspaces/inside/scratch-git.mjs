@@ -1,0 +1,73 @@
+import { copyFileSync, existsSync, mkdirSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { attempt, git, LFS_FILTER, overriding } from './git.mjs';
+
+/** @import { Places } from '../requests.ts' */
+
+/** No hook or file monitor of the agent's runs, and git writes nothing of its own accord. */
+export const QUIET = {
+  'core.fsmonitor': 'false',
+  'core.splitIndex': 'false',
+  'core.untrackedCache': 'false',
+  'core.safecrlf': 'false',
+  'gc.auto': '0',
+  'maintenance.auto': 'false',
+};
+
+/**
+ * A git folder of Control's own for the working directory, with none of the agent's settings.
+ * @param {Places} places
+ */
+export function ownGit({ temp, mirror }) {
+  const folder = join(temp, 'git');
+  for (const part of ['objects/info', 'refs/control']) mkdirSync(join(folder, part), { recursive: true });
+  writeFileSync(join(folder, 'HEAD'), 'ref: refs/heads/unused\n');
+  const borrowed = [resolve('.git/objects'), join(mirror, 'objects')].filter((path) => existsSync(path));
+  writeFileSync(join(folder, 'objects/info/alternates'), borrowed.join('\n'));
+  return { folder, env: { GIT_DIR: folder, GIT_WORK_TREE: process.cwd(), ...forced(temp, folder) } };
+}
+
+/**
+ * The agent's git, with its settings and ignore rules, but on a copy of its index, so that it notices nothing.
+ * Where it has no usable `.git`, it is as if it had staged nothing.
+ * @param {Places} places
+ * @param {string} base
+ */
+export function agentsGit(places, base) {
+  const own = ownGit(places);
+  const index = join(places.temp, 'index');
+  const folder = resolve('.git');
+  const env = {
+    ...own.env,
+    ...forced(places.temp, folder),
+    ...{ GIT_DIR: folder, GIT_INDEX_FILE: index, GIT_OBJECT_DIRECTORY: join(own.folder, 'objects') },
+    ...{ HOME: places.home, GIT_CONFIG_GLOBAL: undefined },
+  };
+  if (existsSync('.git/index')) copyIndex('.git/index', index);
+  // Without the refresh, git would store a copy of each file that was only touched.
+  const refresh = ['update-index', '-q', '--unmerged', '--refresh'];
+  if (attempt('git', refresh, { env }).status !== 128) return { own, folder, env };
+  git(['read-tree', base], own);
+  attempt('git', refresh, own);
+  return { own, ...own };
+}
+
+/**
+ * Git mistrusts entries that are no older than the index, so the copy must not look newer.
+ * @param {string} from
+ * @param {string} to
+ */
+export function copyIndex(from, to) {
+  const writtenAt = Math.floor(statSync(from).mtimeMs / 1000);
+  copyFileSync(from, to);
+  utimesSync(to, writtenAt, writtenAt);
+}
+
+/**
+ * @param {string} temp
+ * @param {string} gitFolder
+ */
+function forced(temp, gitFolder) {
+  const folders = { 'core.hooksPath': join(temp, 'hooks'), 'lfs.storage': join(gitFolder, 'lfs') };
+  return overriding({ ...QUIET, ...LFS_FILTER, ...folders });
+}

@@ -1,0 +1,97 @@
+import { existsSync } from 'node:fs';
+import { mkdir, readdir, readFile, rename, stat, utimes, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { unlessMissing } from '../store/disk.ts';
+import type { HostFolder } from '../store/host-folder.ts';
+
+const PARTS = ['tree', 'home'];
+const SIZE_FILE = 'kilobytes';
+
+/** The results of `install` on this host, each under a digest of all that it could depend on. No sandbox sees them. */
+export class InstallCache {
+  readonly #host: HostFolder;
+  readonly #folder: string;
+  readonly #limitKb: number;
+  readonly #users = new Map<string, number>();
+
+  constructor(host: HostFolder, limitMb: number) {
+    this.#host = host;
+    this.#folder = join(host.path, 'installs');
+    this.#limitKb = limitMb * 1024;
+  }
+
+  has(digest: string): boolean {
+    return existsSync(join(this.#folder, digest));
+  }
+
+  /**
+   * Gives `target` a private copy of the result. If there is none yet, `install` makes it in the folder that it is
+   * given, while others who need the same wait. False when that has failed.
+   */
+  async copy(
+    digest: string,
+    target: string,
+    signal: AbortSignal,
+    install: (draft: string) => Promise<boolean>,
+  ): Promise<boolean> {
+    const entry = join(this.#folder, digest);
+    let isNew = false;
+    this.#users.set(digest, (this.#users.get(digest) ?? 0) + 1);
+    try {
+      await this.#host.exclusivelyUnless(signal, `install-${digest}`, async () => {
+        if (!this.has(digest)) isNew = await this.#host.withScratch((scratch) => this.#make(entry, scratch, install));
+      });
+      if (!this.has(digest)) return false;
+      await utimes(entry, new Date(), new Date());
+      await mkdir(target, { recursive: true });
+      // In one call, so that files which pnpm or conda linked between the home and the tree stay one file.
+      const sources = PARTS.map((part) => join(entry, part));
+      await execa('cp', ['-a', '--reflink=auto', '--', ...sources, target], { cancelSignal: signal });
+      return true;
+    } finally {
+      const others = (this.#users.get(digest) ?? 1) - 1;
+      if (others > 0) this.#users.set(digest, others);
+      else this.#users.delete(digest);
+      if (isNew) await this.trim();
+    }
+  }
+
+  /** Removes the least recently used until the rest fit, and any that were last used before `before`. */
+  async trim(before = 0): Promise<void> {
+    const entries = [];
+    for (const digest of (await unlessMissing(readdir(this.#folder))) ?? []) {
+      const entry = join(this.#folder, digest);
+      const usedAt = (await unlessMissing(stat(entry)))?.mtimeMs ?? 0;
+      entries.push({ digest, usedAt, size: Number(await unlessMissing(readFile(join(entry, SIZE_FILE), 'utf8'))) });
+    }
+    let room = this.#limitKb;
+    for (const { digest, usedAt, size } of entries.sort((a, b) => b.usedAt - a.usedAt)) {
+      if (size <= room && usedAt >= before) room -= size;
+      else await this.#remove(digest);
+    }
+  }
+
+  /** An entry appears whole, by one rename, after its files have reached the disk. */
+  async #make(entry: string, scratch: string, install: (draft: string) => Promise<boolean>): Promise<boolean> {
+    const draft = join(scratch, 'install');
+    if (!(await install(draft))) return false;
+    await execa('chmod', ['-R', 'u+rX', '--', draft]);
+    const { stdout } = await execa('du', ['-sk', '--', draft]);
+    await writeFile(join(draft, SIZE_FILE), String(Number.parseInt(stdout, 10)));
+    await execa('sync', ['-f', draft]);
+    await mkdir(this.#folder, { recursive: true });
+    await rename(draft, entry);
+    return true;
+  }
+
+  /** It leaves by one rename too, so that a crash cannot leave half of it. */
+  async #remove(digest: string): Promise<void> {
+    if (this.#users.has(digest)) return;
+    await this.#host.withScratch(async (scratch) => {
+      await this.#host.exclusively(`install-${digest}`, async () => {
+        if (!this.#users.has(digest)) await unlessMissing(rename(join(this.#folder, digest), join(scratch, 'old')));
+      });
+    });
+  }
+}

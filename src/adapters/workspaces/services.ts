@@ -1,0 +1,68 @@
+import { join } from 'node:path';
+import { z } from 'zod';
+import type { Policy } from '../../config/policy.ts';
+import { SERVICE_LOGS } from '../../core/wording/checks.ts';
+import type { Box, BoxProcess, SpawnOptions } from '../sandbox/sandbox.ts';
+import { PROGRAMS } from './checkout.ts';
+import type { ServiceEvent, ServicesPlan } from './requests.ts';
+
+const MAX_STRAY_OUTPUT = 16 * 1024;
+
+const serviceEvent: z.ZodType<ServiceEvent> = z.object({
+  name: z.string(),
+  isReady: z.boolean(),
+  exitCode: z.number().optional(),
+  output: z.string(),
+});
+
+export interface StartedServices {
+  /** Its standard streams are the program's. */
+  child: BoxProcess;
+  /** Waits until the next service, in the policy's order, is ready or has failed. */
+  next(): Promise<Omit<ServiceEvent, 'name'>>;
+}
+
+/** Starts a sandbox that runs the services, and then the program. Without a program, it waits for commands. */
+export function spawnWithServices(
+  box: Box,
+  services: Policy['services'],
+  program: string[] | undefined,
+  options: SpawnOptions,
+): StartedServices {
+  const plan: ServicesPlan = {
+    services: Object.entries(services).map(([name, service]) => {
+      return { name, ...service, logFile: join(box.home, SERVICE_LOGS, `${name}.log`) };
+    }),
+    program: program?.map((word) => (word === process.execPath ? null : word)),
+  };
+  const child = box.spawn([process.execPath, join(box.pathOf(PROGRAMS), 'services.mjs')], {
+    ...options,
+    env: { ...options.env, CONTROL_SERVICES: JSON.stringify(plan) },
+    mounts: [...(options.mounts ?? []), PROGRAMS],
+  });
+  child.stderr.setEncoding('utf8');
+  let unread = '';
+
+  // Reads no further than it must, as what follows the last service is the program's.
+  async function next(): ReturnType<StartedServices['next']> {
+    const chunks = child.stderr.iterator({ destroyOnReturn: false });
+    let stray = '';
+    try {
+      for (;;) {
+        const [line = '', ...rest] = unread.split('\n');
+        if (rest.length > 0) {
+          unread = rest.join('\n');
+          if (line.startsWith('{"name"')) return serviceEvent.parse(JSON.parse(line));
+          stray = `${stray}${line}\n`.slice(-MAX_STRAY_OUTPUT);
+          continue;
+        }
+        const { done, value } = await chunks.next();
+        if (done) return { isReady: false, exitCode: (await child.exited) ?? 137, output: stray + unread };
+        unread += value;
+      }
+    } finally {
+      await chunks.return?.();
+    }
+  }
+  return { child, next };
+}

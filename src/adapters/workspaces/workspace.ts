@@ -1,0 +1,115 @@
+import { readdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import type { AgentResult } from '../../config/agent-result.ts';
+import { unlessMissing } from '../store/disk.ts';
+import { removeTree } from '../store/host-folder.ts';
+import { Checkout, CheckoutError, type CheckoutPlace } from './checkout.ts';
+import { type Contents, handOver } from './contents.ts';
+import { LFS_PREFIX } from './inside/names.mjs';
+import type { Saved } from './requests.ts';
+
+/** Kept beside the workspace, out of the agent's reach. Without it, the workspace counts as unfinished. */
+export interface WorkspaceState {
+  /** The attempt that used it last. */
+  fence: number;
+  base: string;
+  /** The base's tree: what counts as no change. */
+  cleanTree: string;
+  conversations: Record<string, string>;
+  /** The tracked files that set-up changed. */
+  altered?: string[];
+  /** Ignored files and folders that the agent made on another host, and that were too large to bring here. */
+  notRestored?: string[] | undefined;
+  /** A turn that ended but whose work has not reached the store yet. */
+  finished?: FinishedTurn;
+}
+
+export interface FinishedTurn {
+  session: number;
+  result: AgentResult;
+  /** The messages that reached the conversation. */
+  seen: string[];
+}
+
+export async function readWorkspaceState(folder: string): Promise<WorkspaceState | undefined> {
+  const text = await unlessMissing(readFile(join(folder, 'state.json'), 'utf8'));
+  return text === undefined ? undefined : (JSON.parse(text) as WorkspaceState);
+}
+
+/** The state goes first, so that a crash cannot leave half a workspace that counts as whole. */
+export async function removeWorkspace(folder: string): Promise<void> {
+  await removeTree(join(folder, 'state.json'));
+  await removeTree(folder);
+}
+
+/** The agent's work, whose files are in `folder`. */
+export interface SavedWork extends Saved {
+  folder: string;
+  /** The files of the LFS objects that it points to, by their id. */
+  lfs: Map<string, string>;
+}
+
+/** The checkout that the sessions of a coordinator, or of one node, share. */
+export class Workspace {
+  readonly checkout: Checkout;
+  readonly folder: string;
+  #lastSave: string | undefined;
+
+  constructor(place: CheckoutPlace) {
+    this.checkout = new Checkout(place);
+    this.folder = place.folder;
+  }
+
+  writeState(state: WorkspaceState): Promise<void> {
+    return writeFileAtomic(join(this.folder, 'state.json'), JSON.stringify(state));
+  }
+
+  /** Fetches the branches and tags that are new since the last session. */
+  async catchUp(url: string, signal: AbortSignal): Promise<void> {
+    await this.checkout.perform({ job: 'catch-up', source: { url, mirror: '' } }, { signal });
+  }
+
+  /** Saves the conversations, the work as a commit on `base`, and the checkout's own state. */
+  async save(base: string, conversations: string[]): Promise<SavedWork> {
+    const folder = await this.#folderToSaveIn();
+    const { saved } = await this.checkout.perform({ job: 'save', base, conversations }, { exchange: folder });
+    if (!saved) throw new CheckoutError('The work was not saved.');
+    const objects = (await readdir(folder)).filter((name) => name.startsWith(LFS_PREFIX));
+    return {
+      ...saved,
+      folder,
+      lfs: new Map(objects.map((name) => [name.slice(LFS_PREFIX.length), join(folder, name)])),
+    };
+  }
+
+  /** For a session whose tree is not kept. Returns the folder that has the file. */
+  async saveConversations(conversations: string[]): Promise<string> {
+    const exchange = await this.#folderToSaveIn();
+    await this.checkout.perform({ job: 'save', base: undefined, conversations }, { exchange });
+    return exchange;
+  }
+
+  async restoreConversations(exchange: string, signal: AbortSignal): Promise<void> {
+    await this.checkout.perform({ job: 'restore-home' }, { exchange, signal });
+  }
+
+  /** Makes a new checkout the one that was saved. Returns the ignored files and folders that were not kept. */
+  async restoreCheckout(exchange: string, url: string, signal: AbortSignal): Promise<string[]> {
+    const request = { job: 'restore-checkout', source: { url, mirror: '' } } as const;
+    return (await this.checkout.perform(request, { exchange, signal })).paths ?? [];
+  }
+
+  /** Edits a new checkout of `base` until its work is these contents. */
+  async apply(base: string, contents: Contents, signal: AbortSignal): Promise<void> {
+    const request = { job: 'apply', base, commit: contents.commit, submodules: contents.submodules } as const;
+    await this.checkout.perform(request, { ...(await handOver(this.checkout, contents)), signal });
+  }
+
+  /** A long session saves hundreds of times, and only the last is of use. */
+  async #folderToSaveIn(): Promise<string> {
+    if (this.#lastSave) await removeTree(this.#lastSave);
+    this.#lastSave = await this.checkout.newExchange();
+    return this.#lastSave;
+  }
+}

@@ -1,0 +1,75 @@
+import type { Check, FileList } from '../record/work.ts';
+import { formatCount, formatDuration, listSome, oneLine } from './text.ts';
+
+// How a repository's commands ended, and what to do about it.
+
+/** In the sandbox's home. */
+export const SERVICE_LOGS = '.control/services';
+
+export const KEPT_INSTALL = 'passed earlier, on the same inputs';
+
+const CERTIFICATE_FAULT =
+  /SELF_SIGNED_CERT|UNABLE_TO_(?:VERIFY_LEAF|GET_ISSUER)|CERTIFICATE_VERIFY_FAILED|self[- ]signed certificate|unable to get local issuer|unable to verify the first certificate|signed by unknown authority|server certificate verification failed|UnknownIssuer/i;
+
+const LISTED_FILES = 20;
+
+export function fileList(paths: string[]): FileList | undefined {
+  const first = paths.slice(0, LISTED_FILES).map((path) => oneLine(path, 200));
+  return paths.length > 0 ? { paths: first, total: paths.length } : undefined;
+}
+
+export function nameFiles({ paths, total }: FileList, show: (path: string) => string = String): string {
+  const rest = total - paths.length;
+  return paths.map((path) => show(path)).join(', ') + (rest > 0 ? ` and ${formatCount(rest)} more` : '');
+}
+
+export function outcomeOf(
+  { exitCode, timedOut }: { exitCode: number | null; timedOut: boolean },
+  limitMs: number,
+): string {
+  if (timedOut) return `was stopped after ${formatDuration(limitMs)}`;
+  if (exitCode === null) return 'was killed';
+  return exitCode === 0 ? 'passed' : `failed with exit code ${exitCode}`;
+}
+
+export function serviceOutcome(
+  { isReady, exitCode }: { isReady: boolean; exitCode?: number | undefined },
+  limitMs: number,
+): string {
+  if (isReady) return 'started';
+  return exitCode ? `failed with exit code ${exitCode}` : `was not ready after ${formatDuration(limitMs)}`;
+}
+
+export function serviceLogs(logs: { name: string; exitCode: number | null; output: string }[]): string {
+  const parts = logs.map(({ name, exitCode, output }) => {
+    const state = exitCode ? `, which has ended with exit code ${exitCode}` : '';
+    return `The end of the log of the service ${name}${state}:\n${output.trimEnd() || '(It is empty.)'}`;
+  });
+  return [...parts, "The command's own output:"].join('\n\n');
+}
+
+/** A check in a sentence, such as "npm test failed with exit code 1". */
+export function describeCheck({ stage, command, outcome }: Check): string {
+  return `${stage === 'service' ? 'the service ' : ''}${command} ${outcome}`;
+}
+
+export function adviceOn(
+  { stage, exitCode, output }: { stage: Check['stage']; exitCode?: number | null | undefined; output: string },
+  { refusedHosts, faults }: { refusedHosts: string[]; faults: string[] },
+): string {
+  const missing =
+    exitCode === 127 ? [...output.matchAll(/([^\s:'"]+)'?: (?:command )?not found$/gm)].at(-1)?.[1] : undefined;
+  const isUntrusted = faults.length === 0 && stage !== 'verify' && CERTIFICATE_FAULT.test(output);
+  const causes = [
+    refusedHosts.length > 0 && `Refused, as not in sandbox.allow_hosts: ${listSome(refusedHosts, 5)}.`,
+    ...faults,
+    isUntrusted && "A server's certificate is not trusted. The operator can name its certificate authority in ca_file.",
+    missing &&
+      `The sandbox has no ${oneLine(missing, 60)}. Have \`install\` bring it, or the operator put it on Control's PATH.`,
+    stage === 'install' &&
+      faults.length === 0 &&
+      !isUntrusted &&
+      '`install` sees only the files of `install_inputs`. If the command needs the sources, move it to `setup`.',
+  ];
+  return causes.filter(Boolean).join(' ');
+}
