@@ -1,6 +1,6 @@
 import type { Client } from '@temporalio/client';
 import type { DestinationStream, Logger } from 'pino';
-import { operatorsNetwork } from '../adapters/gateway/network.ts';
+import { forbiddenAddresses, operatorsNetwork } from '../adapters/gateway/network.ts';
 import { Mirrors } from '../adapters/git/mirrors.ts';
 import { createGitHub } from '../adapters/github/client.ts';
 import { configureNetwork } from '../adapters/network/configure.ts';
@@ -14,7 +14,6 @@ import { Records } from '../adapters/store/records.ts';
 import { ServedRepos } from '../adapters/store/served-repos.ts';
 import { connectTemporal } from '../adapters/temporal/connect.ts';
 import { startEmbeddedTemporal } from '../adapters/temporal/embedded.ts';
-import { LOOPBACK } from '../adapters/temporal/free-port.ts';
 import { registerSearchAttributes } from '../adapters/temporal/namespace.ts';
 import { InstallCache } from '../adapters/workspaces/install-cache.ts';
 import { readOnlyToken } from '../api/access.ts';
@@ -118,8 +117,7 @@ export async function startService({ role, config, env, logTo, hiddenPaths = [] 
     if (work) {
       const host = await HostFolder.claim(config.data_dir);
       parts.defer(() => host.release());
-      const ports = [uiPort, ...(embedded?.ports ?? []), config.listen.webhooks.port, config.listen.api.port];
-      const forbidden = [target.address, ...ports.filter(Boolean).map((each) => `${LOOPBACK}:${each}`)];
+      const forbidden = forbiddenAddresses(config, embedded?.ports);
       // Imported here, as the worker's package is heavy and `serve` has no use for it.
       const { startWorkers } = await import('./workers.ts');
       const workers = await startWorkers(

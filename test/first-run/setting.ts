@@ -58,8 +58,8 @@ export function useFirstRun() {
       return config;
     },
     /** Its findings by name, as `status: detail | fix`. */
-    async doctor(env) {
-      const { code, stdout, stderr } = await setting.run(['doctor', '--json'], env);
+    async doctor(env, flags = []) {
+      const { code, stdout, stderr } = await setting.run(['doctor', '--json', ...flags], env);
       const { ok, checks } = JSON.parse(stdout);
       expect(ok).toBe(code === 0);
       const found = checks.map(({ name, status, detail, fix }) => [

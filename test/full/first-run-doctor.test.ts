@@ -8,7 +8,7 @@ import { freePort } from '../support/ports.ts';
 
 const the = useFirstRun();
 const repos = ['acme/shop'];
-beforeAll(() => the.addRepository('acme/shop', { '.github/control.yaml': 'verify: [make]' }));
+beforeAll(() => the.addRepository('acme/shop', { '.github/control.yaml': 'verify: [git log]' }));
 
 test('a configuration that does not load is exit 2, with its line', async () => {
   the.shell.write('control.yaml', 'repos: [acme/shop]\nlimits: { sessions: many }');
@@ -131,4 +131,45 @@ test('an App that lacks a permission is told which, and where to accept it', asy
   expect(failed).toEqual(['acme/shop']);
   expect(found.github).toContain('narrow[bot]');
   expect(found['acme/shop']).toMatch(/lacks pull_requests: write \| .*\/settings\/installations\/\d+/);
+});
+
+describe('it runs what a verification would', () => {
+  const policy = (text, more = {}) => ({ '.github/control.yaml': text, 'package.json': '{}', ...more });
+  const files = {
+    'acme/whole': policy(`install: [echo 1 > ~/installed]
+setup: [cat ~/installed]
+services: { clock: { run: "touch /tmp/up; sleep 600", ready: test -e /tmp/up } }
+verify: [test -e /tmp/up, { run: echo token-control, paths: [api] }]`),
+    'acme/offline': policy(`install: ['curl -fsS https://packages.example.com/left']\nverify: [git log]`),
+    'acme/toolless': policy('verify: [bazelisk-missing test]'),
+    'acme/building': policy('install: [cat main.js]\nverify: [git log]', { 'main.js': '' }),
+    'acme/red': policy('verify: ["echo 1 test fails; false"]'),
+    'acme/stale': policy('setup: [echo new > package.json]\nverify: [git log]'),
+  };
+  beforeAll(async () => {
+    for (const [name, each] of Object.entries(files)) await the.addRepository(name, each);
+    await the.configure({ repos: Object.keys(files) });
+  });
+
+  test('with progress, and names each cause with its remedy', async () => {
+    const { failed, found, output } = await the.doctor();
+    expect(failed).toEqual(['acme/offline checkout', 'acme/toolless checkout', 'acme/building checkout']);
+    expect(found['acme/whole checkout']).toMatch(/^ok: on main .*: install, setup, service, verify$/);
+    expect(found['acme/offline checkout']).toMatch(/\| Refused, as not in sandbox.allow_hosts: packages.example.com/);
+    expect(found['acme/toolless checkout']).toMatch(/\| The sandbox has no bazelisk-missing.*PATH/);
+    expect(found['acme/building checkout']).toMatch(/main.js: No such file.*\| .*move it to `setup`/s);
+    expect(found['acme/red checkout']).toMatch(/^warn: .*\n1 test fails/);
+    expect(found['acme/stale checkout']).toMatch(/^warn: .*tracked files: package.json/);
+    expect(output).toMatch(/acme\/whole: setup: cat ~\/installed\nacme\/whole: +passed \([\d.]+ s\)/);
+    expect(output).not.toContain('token-control');
+    expect(the.has('.control')).toBe(false);
+  });
+
+  test('but not with --quick', async () => {
+    const fetches = () => the.github.requests().filter(({ route }) => route === 'git fetch').length;
+    const before = fetches();
+    const { code, found } = await the.doctor({}, ['--quick']);
+    expect([code, fetches()]).toEqual([0, before]);
+    expect(found).not.toHaveProperty(['acme/whole checkout']);
+  });
 });

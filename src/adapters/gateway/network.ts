@@ -1,6 +1,8 @@
 import type { Config } from '../../config/control-schema.ts';
 import { servesRepo } from '../../config/registries.ts';
 import { type Environment, Secrets } from '../../config/secrets.ts';
+import { LOOPBACK } from '../temporal/free-port.ts';
+import { temporalAddress } from '../temporal/target.ts';
 import { type Gateway, openGateway } from './gateway.ts';
 import type { ModelAccess } from './model-calls.ts';
 
@@ -19,7 +21,14 @@ export interface Network {
   openGateway(request: GatewayRequest): Promise<Gateway>;
 }
 
-/** `forbidden` is the `host:port` of Control's listeners and of Temporal. Throws when a registry has no token. */
+/** The `host:port` of Control's listeners and of Temporal. An embedded server has `otherPorts` too. */
+export function forbiddenAddresses(config: Config, otherPorts: number[] = []): string[] {
+  const { temporal, listen } = config;
+  const ports = [temporal.ui_port, ...otherPorts, listen.webhooks.port, listen.api.port].filter(Boolean);
+  return [temporalAddress(config), ...ports.map((port) => `${LOOPBACK}:${port}`)];
+}
+
+/** Throws when a registry has no token. */
 export function operatorsNetwork(config: Config, forbidden: string[], env: Environment = process.env): Network {
   const { sandbox } = config;
   const all = Object.values(new Secrets(config, env).registries());

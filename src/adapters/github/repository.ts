@@ -5,7 +5,7 @@ import type { RepoApi } from './client.ts';
 /** The merge settings are shown only to those who may push. */
 const allowed = z.boolean().default(true);
 
-const repository = z
+export const repositorySchema = z
   .object({
     id: z.number(),
     full_name: z.string(),
@@ -26,9 +26,9 @@ const repository = z
     return { id, name: full_name, defaultBranch: default_branch, cloneUrl: clone_url, archived, mergeMethods };
   });
 
-export type Repository = z.output<typeof repository>;
+export type Repository = z.output<typeof repositorySchema>;
 
 /** Follows a rename, so the name in the result is the current one. */
 export function readRepository(api: RepoApi): Promise<Repository> {
-  return api.get('', {}, repository);
+  return api.get('', {}, repositorySchema);
 }

@@ -1,7 +1,9 @@
 import type { TLSConfig } from '@temporalio/client';
+import type { Config } from '../../config/control-schema.ts';
 import { loginOf, proxyFor } from '../../config/proxy.ts';
 import { messageOf, SetupError } from '../../core/errors.ts';
 import { asBundle, trustedCertificates } from '../network/certificates.ts';
+import { LOOPBACK } from './free-port.ts';
 
 export interface TemporalTarget {
   address: string;
@@ -56,4 +58,10 @@ export function unreachable(target: TemporalTarget, cause: unknown): SetupError 
       'Check that Control or your Temporal service is running, and the temporal section of the configuration.',
     { cause },
   );
+}
+
+/** With its port. */
+export function temporalAddress({ temporal }: Config): string {
+  const { address = `${LOOPBACK}:${temporal.port}` } = temporal;
+  return /:\d+$/.test(address) ? address : `${address}:7233`;
 }

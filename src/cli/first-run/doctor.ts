@@ -6,9 +6,11 @@ import { type Environment, readSecretFile, Secrets } from '../../config/secrets.
 import { messageOf } from '../../core/errors.ts';
 import { Redactor } from '../../core/redactor.ts';
 import { plural } from '../../core/wording/text.ts';
+import { interruption } from '../interruption.ts';
 import { paint, printJson, printLines } from '../output.ts';
 import { checkEndpoints, checkSandboxAndAgents } from './agent-checks.ts';
-import { check, type Finding, fail, ok } from './findings.ts';
+import { checkCheckout, type Trial } from './checkout-checks.ts';
+import { check, type Finding, fail, ok, warn } from './findings.ts';
 import { checkGitHub } from './github-checks.ts';
 import { checkDataDir, checkGit, checkNode } from './machine-checks.ts';
 import { checkListeners, checkTemporal } from './service-checks.ts';
@@ -16,23 +18,37 @@ import { checkListeners, checkTemporal } from './service-checks.ts';
 export interface DoctorOptions {
   config: string;
   json?: boolean;
+  quick?: boolean;
 }
 
 const COLOURS = { ok: 'green', warn: 'yellow', fail: 'red' } as const;
 
-export async function runDoctor({ config: file, json }: DoctorOptions, env: Environment): Promise<void> {
+export async function runDoctor({ config: file, json, quick }: DoctorOptions, env: Environment): Promise<void> {
   const redactor = new Redactor();
   const [loaded, config] = await load(file);
   const running = [checkNode(), checkGit(), loaded, ...(config ? configuredChecks(config, env, redactor) : [])];
   const clean = (text: string): string => redactor.scrub(text);
-  const checks = (await Promise.all(running))
-    .flat()
-    .map((it) => ({ ...it, detail: clean(it.detail), ...('fix' in it && { fix: clean(it.fix) }) }));
+  const found = (await Promise.all(running)).flat();
+  if (config && !quick) await addCheckouts(found, { config, env, redactor, signal: interruption() });
+  const checks = found.map((it) => ({ ...it, detail: clean(it.detail), ...('fix' in it && { fix: clean(it.fix) }) }));
 
   const passed = checks.every(({ status }) => status !== 'fail');
   if (json) printJson({ ok: passed, checks });
   else printLines(describe(checks));
   if (!passed) process.exitCode = config ? 1 : 2;
+}
+
+/** One at a time, and only where no check that it rests on has failed. Each goes after its repository's policy. */
+async function addCheckouts(findings: Finding[], trial: Trial): Promise<void> {
+  for (const repo of trial.config.repos) {
+    const policy = findings.findIndex(({ name }) => name === `${repo} policy`);
+    if (policy < 0) continue;
+    const needed = ['git', 'secrets', 'registries', 'sandbox', `${repo} policy`];
+    const obstacle = findings.find(({ name, status }) => status === 'fail' && needed.includes(name));
+    const skipped = obstacle && { name: `${repo} checkout`, ...warn('Not tried', `Mend "${obstacle.name}" first.`) };
+    findings.splice(policy + 1, 0, skipped ?? (await checkCheckout(trial, repo)));
+    trial.signal.throwIfAborted();
+  }
 }
 
 async function load(file: string): Promise<[Finding, Config?]> {
