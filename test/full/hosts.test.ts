@@ -16,7 +16,7 @@ import { SHOP, useWorld } from '../world/world.ts';
 
 // While the file `hold` exists, the next checkpoint to begin renames it to `held` and waits for that to go.
 const holdsCheckpoint = (dir) =>
-  `case "$*" in *update-ref*) if /bin/mv ${dir}/hold ${dir}/held 2>/dev/null; then
+  `case "$*" in *"main.mjs save") if /bin/mv ${dir}/hold ${dir}/held 2>/dev/null; then
     while [ -e ${dir}/held ]; do /bin/sleep 0.1; done; fi; esac`;
 
 const world = useWorld(({ dir }) => ({

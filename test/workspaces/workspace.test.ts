@@ -161,6 +161,14 @@ describe('a checkpoint', () => {
     expect(await resumed.changes()).toEqual(['M\ta.js', 'A\tnotes']);
   });
 
+  test('keeps which folders there are', async () => {
+    const agent = await rig.workspace(shop);
+    await agent.sh('rm -r cache; mkdir -p empty/inside');
+    expect(await (await rig.resume(shop, {}, await agent.save())).sh('find * -type d | xargs')).toBe(
+      'empty empty/inside',
+    );
+  });
+
   test("leaves the agent's index as it is", async () => {
     const agent = await rig.workspace(shop);
     await agent.sh('echo b > a.js; echo 1 > new');

@@ -86,7 +86,9 @@ export class Checkout {
       temp: mount('temp', temp),
       staging: how.staging && mount('staging', join(how.staging.folder, 'objects'), false),
     };
-    const { exitCode, output } = await runCommand(box, [process.execPath, join(box.pathOf(PROGRAMS), 'main.mjs')], {
+    // The job's name is there for `ps`.
+    const argv = [process.execPath, join(box.pathOf(PROGRAMS), 'main.mjs'), request.job];
+    const { exitCode, output } = await runCommand(box, argv, {
       ...LIMITS,
       signal: how.signal,
       // Git is to read the agent's own settings only where the program says so.

@@ -1,7 +1,7 @@
 // All that the agent has changed since set-up, its index and ignore rules too, so that another host can go on from it.
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { parentsOf, remove, statOf } from './files.mjs';
+import { onDisk, parentsOf, remove, statOf } from './files.mjs';
 import { asText, attempt, git, joinNul, splitNul } from './git.mjs';
 import { CHECKOUT_FILE, CONVERSATION_FILE } from './names.mjs';
 
@@ -20,7 +20,8 @@ const MAX_IGNORED_BYTES = 20 * 1024 * 1024;
 export function archiveCheckout(touched, agents, { exchange, temp }) {
   const outsideObjects = touched.filter((path) => !path.startsWith('.git/objects/'));
   const { kept, dropped } = withoutLargeIgnored(outsideObjects, agents);
-  writeFileSync(join(temp, CONTENTS), JSON.stringify({ paths: kept, dropped }));
+  const folders = kept.filter((path) => path.endsWith('/') && statOf(path.slice(0, -1))?.isDirectory());
+  writeFileSync(join(temp, CONTENTS), JSON.stringify({ paths: kept, folders, dropped }));
   // The objects go last, so that they are no older than the refs and the index that name them.
   const paths = [...kept.filter(isFile), ...(statOf('.git/objects') ? ['.git/objects'] : [])];
   pack(join(exchange, CHECKOUT_FILE), ['-C', temp, CONTENTS, '-C', process.cwd()], paths);
@@ -33,9 +34,10 @@ export function archiveCheckout(touched, agents, { exchange, temp }) {
  */
 export function restoreCheckout({ exchange }) {
   const archive = join(exchange, CHECKOUT_FILE);
-  /** @type {{ paths: string[], dropped: string[] }} */
-  const { paths, dropped } = JSON.parse(asText(tar(['-xzOf', archive, CONTENTS])));
+  /** @type {{ paths: string[], folders: string[], dropped: string[] }} */
+  const { paths, folders, dropped } = JSON.parse(asText(tar(['-xzOf', archive, CONTENTS])));
   for (const path of paths) if (!parentsOf(path).some(isFile)) remove(path);
+  for (const folder of folders) if (!parentsOf(folder).some(isFile)) mkdirSync(onDisk(folder), { recursive: true });
   tar(['-xzf', archive, '--no-same-owner']);
   remove(CONTENTS);
   return dropped.map(asText);

@@ -23,13 +23,14 @@ export function remove(path) {
 }
 
 /**
- * Every file and link in the checkout, each with a stamp that any write changes.
+ * Every file and link in the checkout, each with a stamp that any write changes. Folders end with a slash.
  * @returns {Map<string, string>}
  */
 export function listFiles() {
   const stamps = new Map();
   const folders = [''];
   for (const folder of folders) {
+    if (folder) stamps.set(folder, 'folder');
     for (const name of namesIn(folder || '.')) {
       const path = folder + name;
       const found = UNLISTED.test(path) ? undefined : statOf(path);

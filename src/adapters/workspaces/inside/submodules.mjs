@@ -36,7 +36,7 @@ export function editsInSubmodules(touched, repository, prefix = '') {
     .filter((entry) => entry.startsWith(GITLINK))
     .flatMap((entry) => {
       const folder = `${prefix}${entry.slice(entry.indexOf('\t') + 1)}/`;
-      const inside = touched.filter((path) => path.startsWith(folder));
+      const inside = touched.filter((path) => path.startsWith(folder) && !path.endsWith('/'));
       if (inside.length === 0 || !statOf(folder)) return [];
       if (!statOf(`${folder}.git`)) return inside.filter(statOf);
       const submodule = { cwd: asText(folder), env: { GIT_OPTIONAL_LOCKS: '0' } };
