@@ -1,35 +1,40 @@
-/** The files at a repository's root that a proposal is made from. */
-export const PROJECT_FILES = [
-  ...['package.json', 'package-lock.json', 'npm-shrinkwrap.json', 'pnpm-lock.yaml', 'yarn.lock'],
-  ...['.npmrc', '.yarnrc', '.yarnrc.yml'],
-  ...['pyproject.toml', 'uv.lock', 'poetry.lock', 'requirements.txt', 'requirements-dev.txt', 'pytest.ini'],
-  ...['Cargo.toml', 'Cargo.lock', 'go.mod', 'Gemfile.lock', 'Rakefile'],
-];
-
-/** Contents by name, of those of `PROJECT_FILES` that exist. */
-export type ProjectFiles = Record<string, string | undefined>;
+import { isYarnBerry, manifestOf, type ProjectFiles, textOf } from './project-files.ts';
+import { splitSetup } from './split-setup.ts';
 
 export interface Proposal {
   /** The files that decided it, one for each language found. */
   basis: string[];
+  install: string[];
   setup: string[];
   verify: string[];
   /** As `sandbox.allow_hosts` spells them. */
   hosts: string[];
 }
 
+/** What one language needs, with all of its preparation in `setup`. */
+type Language = Omit<Proposal, 'install'>;
+
 const NODE_CHECKS = ['lint', 'typecheck', 'test'];
+const PYPI = ['pypi.org', 'files.pythonhosted.org'];
 
 /** Guesses how to install and check a project. Where it sees no check it proposes none, never one that cannot fail. */
 export function proposePolicy(files: ProjectFiles): Proposal {
-  const found = [node, python, rust, go, ruby].flatMap((propose) => propose(files) ?? []);
+  const found = [node(files), conda(files) ?? python(files), rust(files), go(files), ruby(files)]
+    .filter((language) => language !== undefined)
+    .map((language) => ({ ...language, ...splitSetup(language.setup, files) }));
   const all = (key: keyof Proposal): string[] => [...new Set(found.flatMap((proposal) => proposal[key]))];
-  return { basis: all('basis'), setup: all('setup'), verify: all('verify'), hosts: all('hosts') };
+  return {
+    basis: all('basis'),
+    install: all('install'),
+    setup: all('setup'),
+    verify: all('verify'),
+    hosts: all('hosts'),
+  };
 }
 
-function node(files: ProjectFiles): Proposal | undefined {
+function node(files: ProjectFiles): Language | undefined {
   if (files['package.json'] === undefined) return undefined;
-  const manifest = readManifest(files['package.json']);
+  const manifest = manifestOf(files);
   const locks = {
     'pnpm-lock.yaml': 'pnpm',
     'yarn.lock': 'yarn',
@@ -48,48 +53,35 @@ function node(files: ProjectFiles): Proposal | undefined {
   const needs = { ...manifest.dependencies, ...manifest.devDependencies, ...manifest.workspaces };
   if (lock === undefined && Object.keys(needs).length === 0) return { basis: [basis], setup: [], verify, hosts: [] };
 
-  const settings = ['.npmrc', '.yarnrc', '.yarnrc.yml'].map((name) => files[name] ?? '').join('\n');
+  const settings = textOf(files, '.npmrc', '.yarnrc', '.yarnrc.yml');
   const chosen = hostsAfter(/^(?:registry|npmRegistryServer)[ \t=:"']+/, settings);
   const scoped = hostsAfter(/^(?:"?@[\w.-]+:registry|[ \t]+npmRegistryServer)[ \t=:"']+/, settings);
   const usual = tool === 'yarn' ? 'registry.yarnpkg.com' : 'registry.npmjs.org';
   const resolved = hostsAfter(/(?:"resolved": ?"|^ +resolved "|tarball: ['"]?)(?:git\+)?/, lock);
   const hosts = [...(chosen.length > 0 ? chosen : [usual]), ...scoped, ...resolved];
-  return { basis: [basis], setup: [nodeInstall(tool, lock)], verify, hosts };
+  return { basis: [basis], setup: [nodeInstall(tool, lock, files)], verify, hosts };
 }
 
-function nodeInstall(tool: string, lock: string | undefined): string {
+function nodeInstall(tool: string, lock: string | undefined, files: ProjectFiles): string {
   if (lock === undefined) return 'npm install --no-package-lock';
   if (tool === 'npm') return 'npm ci';
-  return tool === 'yarn' && /^__metadata:/m.test(lock)
-    ? 'yarn install --immutable'
-    : `${tool} install --frozen-lockfile`;
+  return tool === 'yarn' && isYarnBerry(files) ? 'yarn install --immutable' : `${tool} install --frozen-lockfile`;
 }
 
-type Manifest = Record<string, Record<string, unknown> | undefined>;
-
-/** A broken package.json may be the very thing that the agent is asked to mend. */
-function readManifest(text: string): Manifest {
-  try {
-    return JSON.parse(text.trim()) ?? {};
-  } catch {
-    return {};
-  }
-}
-
-function python(files: ProjectFiles): Proposal | undefined {
+function python(files: ProjectFiles): Language | undefined {
   const requirements = ['requirements.txt', 'requirements-dev.txt'].filter((name) => files[name] !== undefined);
-  const isPackage = /^\[(project|build-system)\]/m.test(files['pyproject.toml'] ?? '');
+  const isPackage = isPythonPackage(files);
   const basis = ['uv.lock', 'poetry.lock', ...requirements, ...(isPackage ? ['pyproject.toml'] : [])].find(
     (name) => files[name] !== undefined,
   );
   if (!basis) return undefined;
-  const text = [basis, ...requirements, 'pyproject.toml'].map((name) => files[name] ?? '').join('\n');
+  const text = textOf(files, basis, ...requirements, 'pyproject.toml');
   const hasPytest = /\bpytest\b/.test(text) || files['pytest.ini'] !== undefined;
-  const proposal = (setup: string[], interpreter: string, named: string[]): Proposal => ({
+  const proposal = (setup: string[], interpreter: string, named: string[]): Language => ({
     basis: [basis],
     setup,
     verify: hasPytest ? [`${interpreter} -m pytest`] : [],
-    hosts: ['pypi.org', 'files.pythonhosted.org', ...named],
+    hosts: [...PYPI, ...named],
   });
 
   const locked = hostsAfter(/\b(?:url|registry|git) = "/, files[basis]);
@@ -101,7 +93,38 @@ function python(files: ProjectFiles): Proposal | undefined {
   return proposal(['python3 -m venv .venv', install], '.venv/bin/python', indexes);
 }
 
-function rust(files: ProjectFiles): Proposal | undefined {
+function isPythonPackage(files: ProjectFiles): boolean {
+  return /^\[(project|build-system)\]/m.test(textOf(files, 'pyproject.toml'));
+}
+
+function conda(files: ProjectFiles): Language | undefined {
+  const basis = ['environment.yml', 'environment.yaml'].find((name) => files[name] !== undefined);
+  if (!basis || files['uv.lock'] !== undefined || files['poetry.lock'] !== undefined) return undefined;
+  const text = textOf(files, basis);
+  // pip is the commoner tool, so it wins unless the environment includes its list.
+  if (files['requirements.txt'] !== undefined && !text.includes('requirements.txt')) return undefined;
+  const python = 'micromamba run --prefix ~/env python';
+  const isPackage = isPythonPackage(files);
+  return {
+    basis: [basis],
+    setup: [
+      `micromamba create --yes --prefix ~/env --file ${basis}`,
+      ...(isPackage ? [`${python} -m pip install -e .`] : []),
+    ],
+    verify:
+      /\bpytest\b/.test(text + textOf(files, 'requirements.txt')) || files['pytest.ini'] !== undefined
+        ? [`${python} -m pytest`]
+        : [],
+    hosts: [
+      'conda.anaconda.org',
+      ...(/^\s*- defaults\b/m.test(text) ? ['repo.anaconda.com'] : []),
+      ...(isPackage || /^\s*- pip:/m.test(text) ? PYPI : []),
+      ...hostsAfter(/^\s*- /, text),
+    ],
+  };
+}
+
+function rust(files: ProjectFiles): Language | undefined {
   if (files['Cargo.toml'] === undefined) return undefined;
   const lock = files['Cargo.lock'];
   const locked = lock === undefined ? '' : ' --locked';
@@ -113,13 +136,13 @@ function rust(files: ProjectFiles): Proposal | undefined {
   };
 }
 
-function go(files: ProjectFiles): Proposal | undefined {
+function go(files: ProjectFiles): Language | undefined {
   if (files['go.mod'] === undefined) return undefined;
   const hosts = ['proxy.golang.org', 'sum.golang.org'];
   return { basis: ['go.mod'], setup: ['go mod download'], verify: ['go test ./...'], hosts };
 }
 
-function ruby(files: ProjectFiles): Proposal | undefined {
+function ruby(files: ProjectFiles): Language | undefined {
   const lock = files['Gemfile.lock'];
   if (lock === undefined) return undefined;
   const remotes = hostsAfter(/^ +remote: /, lock);

@@ -1,85 +1,110 @@
 import { controlSchema } from '../../src/config/control-schema.ts';
-import { PROJECT_FILES, proposePolicy } from '../../src/config/propose-policy.ts';
+import { PROJECT_FILES } from '../../src/config/project-files.ts';
+import { proposePolicy } from '../../src/config/propose-policy.ts';
+import { splitSetup } from '../../src/config/split-setup.ts';
 
 const manifest = (fields = {}) => ({ 'package.json': JSON.stringify({ scripts: { test: 'jest' }, ...fields }) });
 const NPM = 'registry.npmjs.org';
 const PYPI = ['pypi.org', 'files.pythonhosted.org'];
 
-test.each([
-  ['npm', { ...manifest(), 'package-lock.json': '{}' }, ['npm ci'], ['npm test'], [NPM]],
-  ['npm with no lock', manifest({ dependencies: { a: '1' } }), ['npm install --no-package-lock'], ['npm test'], [NPM]],
-  ['npm with nothing to install', manifest(), [], ['npm test'], []],
+test.each(
   [
-    'pnpm',
-    { ...manifest(), 'pnpm-lock.yaml': '    resolution: {tarball: https://files.example/a.tgz}' },
-    ['pnpm install --frozen-lockfile'],
-    ['pnpm test'],
-    [NPM, 'files.example'],
-  ],
-  [
-    'Yarn 1',
-    { ...manifest(), 'yarn.lock': 'a@1:\r\n  resolved "https://old.example/a.tgz#1"\r\n' },
-    ['yarn install --frozen-lockfile'],
-    ['yarn test'],
-    ['registry.yarnpkg.com', 'old.example'],
-  ],
-  [
-    'later Yarn',
-    { ...manifest(), 'yarn.lock': '__metadata:\n', '.yarnrc.yml': 'npmRegistryServer: "https://own.example"' },
-    ['yarn install --immutable'],
-    ['yarn test'],
-    ['own.example'],
-  ],
-  [
-    'uv',
-    { 'uv.lock': 'name = "pytest"\nsource = { registry = "https://own.example/simple" }' },
-    ['uv sync --locked --all-extras'],
-    ['uv run python -m pytest'],
-    [...PYPI, 'own.example'],
-  ],
-  [
-    'Poetry',
-    { 'poetry.lock': 'name = "pytest"' },
-    ['poetry install --no-interaction'],
-    ['poetry run python -m pytest'],
-    PYPI,
-  ],
-  [
-    'pip',
-    { 'requirements.txt': '--extra-index-url https://own.example/simple\nflask', 'requirements-dev.txt': 'pytest==8' },
-    ['python3 -m venv .venv', '.venv/bin/pip install -r requirements.txt -r requirements-dev.txt pytest'],
-    ['.venv/bin/python -m pytest'],
-    [...PYPI, 'own.example'],
-  ],
-  [
-    'a Python package with no tests in sight',
-    { 'pyproject.toml': '[project]\nurl = "https://home.example"' },
-    ['python3 -m venv .venv', '.venv/bin/pip install -e .'],
-    [],
-    PYPI,
-  ],
-  [
-    'Cargo',
-    {
-      'Cargo.toml': '',
-      'Cargo.lock': 'source = "registry+https://index.example/crates"\nsource = "git+https://git.example/a#1"',
-    },
-    ['cargo fetch --locked'],
-    ['cargo test --locked'],
-    ['index.crates.io', 'static.crates.io', 'git.example'],
-  ],
-  ['Go', { 'go.mod': 'module a' }, ['go mod download'], ['go test ./...'], ['proxy.golang.org', 'sum.golang.org']],
-  [
-    'Bundler',
-    { 'Gemfile.lock': 'GEM\n  remote: https://rubygems.org/\n  specs:\n    rspec-core (3.13.0)\n' },
-    ['bundle config set --global path "$HOME/.bundle/gems"', 'bundle install'],
-    ['bundle exec rspec'],
-    ['rubygems.org', 'index.rubygems.org'],
-  ],
-  ['nothing known', {}, [], [], []],
-])('%s', (_name, files, setup, verify, hosts) => {
+    ['npm', { ...manifest(), 'package-lock.json': '{}' }, ['npm ci'], ['npm test'], [NPM]],
+    [
+      'npm with no lock',
+      manifest({ dependencies: { a: '1' } }),
+      ['npm install --no-package-lock'],
+      ['npm test'],
+      [NPM],
+    ],
+    ['npm with nothing to install', manifest(), [], ['npm test'], []],
+    [
+      'pnpm',
+      { ...manifest(), 'pnpm-lock.yaml': '    resolution: {tarball: https://files.example/a.tgz}' },
+      ['pnpm install --frozen-lockfile'],
+      ['pnpm test'],
+      [NPM, 'files.example'],
+    ],
+    [
+      'Yarn 1',
+      { ...manifest(), 'yarn.lock': 'a@1:\r\n  resolved "https://old.example/a.tgz#1"\r\n' },
+      ['yarn install --frozen-lockfile'],
+      ['yarn test'],
+      ['registry.yarnpkg.com', 'old.example'],
+    ],
+    [
+      'later Yarn',
+      { ...manifest(), 'yarn.lock': '__metadata:\n', '.yarnrc.yml': 'npmRegistryServer: "https://own.example"' },
+      ['yarn install --immutable'],
+      ['yarn test'],
+      ['own.example'],
+    ],
+    [
+      'uv',
+      { 'uv.lock': 'name = "pytest"\nsource = { registry = "https://own.example/simple" }' },
+      ['uv sync --all-extras --frozen --no-install-local'],
+      ['uv run python -m pytest'],
+      [...PYPI, 'own.example'],
+      ['uv sync --locked --all-extras'],
+    ],
+    [
+      'Poetry',
+      { 'poetry.lock': 'name = "pytest"' },
+      ['poetry install --no-interaction --no-root --no-directory'],
+      ['poetry run python -m pytest'],
+      PYPI,
+      ['poetry install --no-interaction'],
+    ],
+    [
+      'pip',
+      {
+        'requirements.txt': '--extra-index-url https://own.example/simple\nflask',
+        'requirements-dev.txt': 'pytest==8',
+      },
+      ['python3 -m venv .venv', '.venv/bin/pip install -r requirements.txt -r requirements-dev.txt pytest'],
+      ['.venv/bin/python -m pytest'],
+      [...PYPI, 'own.example'],
+    ],
+    [
+      'a Python package with no tests in sight',
+      { 'pyproject.toml': '[project]\nurl = "https://home.example"' },
+      ['python3 -m venv .venv'],
+      [],
+      PYPI,
+      ['.venv/bin/pip install -e .'],
+    ],
+    [
+      'conda',
+      { 'environment.yml': 'channels:\n  - defaults\ndependencies:\n  - pytest', 'pyproject.toml': '[project]' },
+      ['micromamba create --yes --prefix ~/env --file environment.yml'],
+      ['micromamba run --prefix ~/env python -m pytest'],
+      ['conda.anaconda.org', 'repo.anaconda.com', ...PYPI],
+      ['micromamba run --prefix ~/env python -m pip install -e .'],
+    ],
+    [
+      'Cargo',
+      {
+        'Cargo.toml': '',
+        'Cargo.lock': 'source = "registry+https://index.example/crates"\nsource = "git+https://git.example/a#1"',
+      },
+      [],
+      ['cargo test --locked'],
+      ['index.crates.io', 'static.crates.io', 'git.example'],
+      ['cargo fetch --locked'],
+    ],
+    ['Go', { 'go.mod': 'module a' }, ['go mod download'], ['go test ./...'], ['proxy.golang.org', 'sum.golang.org']],
+    [
+      'Bundler',
+      { 'Gemfile.lock': 'GEM\n  remote: https://rubygems.org/\n  specs:\n    rspec-core (3.13.0)\n' },
+      ['bundle config set --global path "$HOME/.bundle/gems"', 'bundle install'],
+      ['bundle exec rspec'],
+      ['rubygems.org', 'index.rubygems.org'],
+    ],
+    ['nothing known', {}, [], [], []],
+  ].map(([name, files, install, verify, hosts, setup = []]) => [name, files, { install, setup, verify, hosts }]),
+)('%s', (_name, files, proposal) => {
   expect(PROJECT_FILES).toEqual(expect.arrayContaining(Object.keys(files)));
-  expect(proposePolicy(files)).toMatchObject({ setup, verify, hosts });
+  expect(proposePolicy(files)).toMatchObject(proposal);
 });
 
 test('hosts come from where packages are fetched, spelled for allow_hosts, and without credentials', () => {
@@ -111,7 +136,7 @@ test('hosts come from where packages are fetched, spelled for allow_hosts, and w
 
 test('packageManager decides between two lock files', () => {
   const files = { ...manifest({ packageManager: 'npm@11.0.0' }), 'yarn.lock': '', 'package-lock.json': '{}' };
-  expect(proposePolicy(files)).toMatchObject({ basis: ['package-lock.json'], setup: ['npm ci'] });
+  expect(proposePolicy(files)).toMatchObject({ basis: ['package-lock.json'], install: ['npm ci'] });
 });
 
 test("lint and types are checked before the tests, and npm's placeholder is no test", () => {
@@ -131,7 +156,49 @@ test.each(['', '{', 'null', '[]', '"text"', '{"scripts": 3}'])('a package.json o
 test('a repository with two languages gets the commands of both', () => {
   expect(proposePolicy({ ...manifest(), 'package-lock.json': '{}', 'go.mod': '' })).toMatchObject({
     basis: ['package-lock.json', 'go.mod'],
-    setup: ['npm ci', 'go mod download'],
+    install: ['npm ci', 'go mod download'],
     verify: ['npm test', 'go test ./...'],
+  });
+});
+
+const PIP = '.venv/bin/pip install -r requirements.txt';
+const CONDA = 'conda env create -f environment.yml';
+
+test.each([
+  ['npm ci', manifest({ dependencies: { a: 'file:vendor/a.tgz' } })],
+  ['pnpm install', { 'pnpm-workspace.yaml': 'patchedDependencies:\n  a: fixes/a.patch' }],
+  ['yarn', { 'yarn.lock': '"a@portal:./a":' }],
+  [PIP, { 'requirements.txt': 'flask\n-e .[test]' }],
+  [PIP, { 'requirements.txt': 'libs/shared' }],
+  [PIP, { 'requirements.txt': '-r base.txt' }],
+  [PIP, {}],
+  ['poetry install', { 'poetry.lock': 'type = "file"' }],
+  [CONDA, { 'environment.yml': 'dependencies:\n  - pip:\n    - -e .' }],
+  ['bundle install', { Gemfile: 'gemspec' }],
+  ['npm ci && npm run build', {}],
+])('%s stays in setup for %j', (command, files) => {
+  expect(splitSetup([command], files)).toEqual({ install: [], setup: [command] });
+});
+
+test.each([
+  ['npm ci --no-audit', manifest()],
+  ['npm ci', { ...manifest({ scripts: { prepare: 'husky' } }), '.npmrc': 'ignore-scripts=true' }],
+  ['pnpm install', { 'pnpm-workspace.yaml': 'patchedDependencies:\n  a: patches/@a__b@1.0.0.patch' }],
+  [PIP, { 'requirements.txt': '-c constraints.txt\nflask==3.0\na @ git+https://git.example/a' }],
+  [CONDA, { 'environment.yml': 'dependencies:\n  - python=3.12' }],
+])('%s moves to install for %j', (command, files) => {
+  expect(splitSetup([command], files)).toEqual({ install: [command], setup: [] });
+});
+
+test('no command moves ahead of an unknown one', () => {
+  const setup = ['scripts/write-settings', 'go mod download'];
+  expect(splitSetup(['npm ci', ...setup], manifest())).toEqual({ install: ['npm ci'], setup });
+});
+
+test("a Python package's dependencies go to install, and the package itself to setup", () => {
+  const files = { 'pyproject.toml': '[project]\ndependencies = ["flask"]' };
+  expect(splitSetup(['pip install -e .'], files)).toEqual({
+    install: [expect.stringMatching(/^pip install -r <\(python3 -c "import tomllib; .*"\)$/)],
+    setup: ['pip install -e .'],
   });
 });

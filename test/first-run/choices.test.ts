@@ -62,7 +62,11 @@ test.each([
 ])('%j is refused', (answers, message) => expect(() => written(answers)).toThrow(message));
 
 test('a proposed policy loads with its commands unchanged', () => {
-  const commands = { setup: ['bundle config set --global path "$HOME/x"'], verify: ['go test ./...', '! grep a, b'] };
+  const commands = {
+    install: ['npm ci'],
+    setup: ['bundle config set --global path "$HOME/x"'],
+    verify: ['go test ./...', '! grep a, b'],
+  };
   expect(parsePolicy(policyYaml(commands))).toMatchObject({ value: { ...commands, merge: 'manual' } });
 });
 

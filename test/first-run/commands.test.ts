@@ -19,7 +19,8 @@ test('init writes a configuration that loads, creates the labels, and proposes a
     sandbox: { allow_hosts: hosts },
   });
   expect(parsePolicy(the.read('.github/control.yaml')).value).toMatchObject({
-    setup: ['npm ci'],
+    install: ['npm ci'],
+    setup: [],
     verify: ['npm test'],
   });
   expect(the.github.writes().map(({ kind, name }) => `${kind} ${name}`)).toEqual(
@@ -47,6 +48,7 @@ test('doctor passes a sound set-up, warns of what could be better, and changes n
   }
   expect(stdout).toMatch(/^warn +acme\/till labels +Missing: agent, .*\n +Fix: Run "agent-control init"/m);
   expect(stdout).toMatch(/^warn +acme\/till policy +setup cannot reach cdn.example.com:443\n/m);
+  expect(stdout).toMatch(/To install them once, .*\n +install: \[npm ci\]\n +setup: \[\]\n/);
   expect(stdout).toMatch(/^Control can run, with 2 warnings.$/m);
   expect(stdout).not.toContain('\u001b');
   expect(code).toBe(0);

@@ -119,6 +119,21 @@ test('it takes its settings from control.yaml, hides its key file, and keeps wor
   expect(sh('git show --name-only --format=')).toBe('total.sh\n');
 });
 
+test("--install keeps the policy's services and the paths of its checks, and the copy has the tags", async () => {
+  const policy = {
+    services: { flag: { run: 'touch /tmp/up; sleep 600', ready: 'test -e /tmp/up', timeout: '30s' } },
+    verify: ['test -e /tmp/up -a -e ~/installed && git describe --tags', { run: 'false', paths: ['docs/**'] }],
+  };
+  await createRepository(repo(), shop(stringify(policy)));
+  sh('git tag v1');
+
+  const { code, stderr } = await live(['--install', 'touch ~/installed']).ended;
+
+  expect(stderr).toContain('touch ~/installed  (from --install)');
+  expect(stderr).toContain('git describe --tags passed');
+  expect(code).toBe(0);
+});
+
 describe('on a repository with a policy', () => {
   beforeEach(() => createRepository(repo(), shop()));
 

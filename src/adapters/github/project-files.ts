@@ -1,7 +1,7 @@
 import { text } from 'node:stream/consumers';
 import { z } from 'zod';
 import { type Policy, readPolicyAmong } from '../../config/policy.ts';
-import { PROJECT_FILES, type ProjectFiles } from '../../config/propose-policy.ts';
+import { PROJECT_FILES, type ProjectFiles } from '../../config/project-files.ts';
 import type { Parsed } from '../../config/yaml-file.ts';
 import type { DirectClient } from './direct-client.ts';
 import { unlessStatus } from './errors.ts';

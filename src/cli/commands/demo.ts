@@ -41,6 +41,7 @@ export function demoCommand(): Command {
     .option('--endpoint-url <url>', 'where the model is served; the key is sent there')
     .addOption(new Option('--api <api>', 'what the endpoint speaks').choices(MODEL_APIS))
     .option('--key-env <name>', 'the environment variable that holds the key')
+    .option('--install <command>', "instead of the policy's or the proposed install; repeatable", collect)
     .option('--setup <command>', "instead of the policy's or the proposed setup; repeatable", collect)
     .option('--verify <command>', "instead of the policy's or the proposed checks; repeatable", collect)
     .option('--allow-host <host[:port]>', 'instead of the configured or proposed hosts; repeatable', collect)

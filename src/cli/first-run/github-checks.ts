@@ -1,5 +1,3 @@
-import { difference } from 'es-toolkit';
-import { formatHost, parseHosts } from '../../adapters/gateway/host-rules.ts';
 import { readInstallUrl } from '../../adapters/github/app-manifest.ts';
 import { DirectClient } from '../../adapters/github/direct-client.ts';
 import { unlessStatus } from '../../adapters/github/errors.ts';
@@ -15,13 +13,13 @@ import {
 } from '../../adapters/github/permissions.ts';
 import { readCommittedPolicy, readProjectFiles } from '../../adapters/github/project-files.ts';
 import type { Config } from '../../config/control-schema.ts';
-import { commandOf, POLICY_PATH } from '../../config/policy.ts';
-import { proposePolicy } from '../../config/propose-policy.ts';
+import { POLICY_PATH } from '../../config/policy.ts';
 import type { Secrets } from '../../config/secrets.ts';
 import { SetupError } from '../../core/errors.ts';
 import type { Redactor } from '../../core/redactor.ts';
 import { check, type Finding, fail, ok, type Verdict, warn } from './findings.ts';
 import { githubAdvice } from './github-advice.ts';
+import { reviewPolicy } from './policy-review.ts';
 
 export async function checkGitHub(config: Config, secrets: Secrets, redactor: Redactor): Promise<Finding[]> {
   const { api_url: apiUrl, app_id: appId } = config.github;
@@ -116,12 +114,7 @@ async function examinePolicy(github: DirectClient, repo: string, { sandbox }: Co
     );
   }
   if ('problems' in policy) return fail(policy.problems.join('\n'), 'Correct it on the default branch.');
-  const { setup, verify } = policy.value;
-  if (verify.length === 0) return warn('It has no verify command, so nothing is checked', `Add one to ${POLICY_PATH}.`);
-
-  const wanted = setup.length > 0 ? proposePolicy(await readProjectFiles(github, repo)).hosts : [];
-  const spelt = (hosts: string[]): string[] => parseHosts(hosts).map(formatHost);
-  const barred = difference(spelt(wanted), spelt(sandbox.allow_hosts));
-  if (barred.length === 0) return ok(`verify runs ${verify.map(commandOf).join(', ')}`);
-  return warn(`setup cannot reach ${barred.join(', ')}`, 'Add those that it needs to sandbox.allow_hosts.');
+  const { install, setup } = policy.value;
+  const files = install.length + setup.length > 0 ? await readProjectFiles(github, repo) : {};
+  return reviewPolicy(policy.value, files, sandbox.allow_hosts);
 }

@@ -33,7 +33,8 @@ export function nextSteps(
     repos.length === 0 && `Set GITHUB_TOKEN, then run ${command('init')} for the labels, the policy and its hosts.`,
     failed && app && `Install the App: ${app.installUrl}`,
     failed && `Mend what failed, then run ${command('init')} to finish.`,
-    unlistedHosts.length > 0 && `If setup needs them, add to sandbox.allow_hosts: ${unlistedHosts.join(', ')}`,
+    unlistedHosts.length > 0 &&
+      `If install or setup needs them, add to sandbox.allow_hosts: ${unlistedHosts.join(', ')}`,
     ...proposed.map((repo) =>
       policy ? `Review ${policy.file}, then commit and push it.` : `Commit the policy to ${repo} as ${POLICY_PATH}.`,
     ),

@@ -11,7 +11,7 @@ export interface AppFiles {
 }
 
 /** One line of YAML. Strings are quoted as they would need to be inside a list, which is safe anywhere. */
-function inline(value: unknown): string {
+export function inline(value: unknown): string {
   const options = { collectionStyle: 'flow', flowCollectionPadding: false, lineWidth: 0 } as const;
   const flow = stringify([value], { ...options, doubleQuotedAsJSON: true, blockQuote: false }).trim();
   return flow.includes('\n') ? JSON.stringify(value) : flow.slice(1, -1);
@@ -42,7 +42,7 @@ endpoints:
     ${endpoint.keyEnv ? `key_env: ${inline(endpoint.keyEnv)}` : '# key_env: MODEL_API_KEY'}
 
 sandbox:
-  # All that agents, setup and checks can reach besides the model: HOST or HOST:PORT.
+  # All that agents, install, setup and checks can reach besides the model: HOST or HOST:PORT.
   allow_hosts: ${inline(hosts)}
 
 # These are the defaults.
@@ -62,8 +62,10 @@ function signIn(app: AppFiles | undefined): string {
   return [`  app_id: ${app.id}`, `  private_key_file: ${inline(app.keyFile)}`, ...secret].join('\n');
 }
 
-export function policyYaml({ setup, verify }: Proposal): string {
-  return `# Commands that prepare a fresh checkout.
+export function policyYaml({ install, setup, verify }: Proposal): string {
+  return `# Commands that install dependencies. They see only manifests and lock files, and run again when those change.
+install: ${inline(install)}
+# Commands that prepare every checkout, after install. They see the sources.
 setup: ${inline(setup)}
 # Commands that a commit must pass before Control publishes it.
 verify: ${inline(verify)}

@@ -4,7 +4,7 @@ import { configureNetwork } from '../../adapters/network/configure.ts';
 import { createSandbox } from '../../adapters/sandbox/create-sandbox.ts';
 import { type Config, controlSchema } from '../../config/control-schema.ts';
 import { loadConfig } from '../../config/load-config.ts';
-import { commandOf, POLICY_PATH } from '../../config/policy.ts';
+import { commandOf, POLICY_PATH, type Policy } from '../../config/policy.ts';
 import { type Proposal, proposePolicy } from '../../config/propose-policy.ts';
 import { Secrets } from '../../config/secrets.ts';
 import { SetupError } from '../../core/errors.ts';
@@ -19,6 +19,7 @@ export interface LiveOptions extends ModelFlags {
   repo: string;
   task: string;
   configFile: string | undefined;
+  install?: string[];
   setup?: string[];
   verify?: string[];
   allowHost?: string[];
@@ -83,15 +84,21 @@ async function settlePolicy(
   progress: Screen,
 ): Promise<void> {
   const own = await copy.policy();
-  const commands = (stage: 'setup' | 'verify'): string[] => {
-    const chosen = (flags[stage] ?? (own ?? proposal)[stage].map(commandOf)).filter((command) => command.trim());
-    const source = flags[stage] ? `from --${stage}` : own ? `from ${POLICY_PATH}` : proposedFrom(proposal);
-    progress.step(stage, `${chosen.join('\n') || 'none'}  (${source})`);
-    return chosen;
-  };
-  const [setup, verify] = [commands('setup'), commands('verify')];
-  if (verify.length === 0) progress.detail('Nothing will be checked. Give a command with --verify.', 'yellow');
-  if (!own || flags.setup || flags.verify) await copy.commitPolicy({ ...own, setup, verify });
+  const changes: Partial<Policy> = {};
+  // A proposal's install and setup are two halves of one job, so either flag replaces both.
+  const proposed = flags.install || flags.setup ? { ...proposal, install: [], setup: [] } : proposal;
+  for (const stage of ['install', 'setup', 'verify'] as const) {
+    const given = flags[stage]?.filter((command) => command.trim());
+    if (given || !own) changes[stage] = given ?? proposed[stage];
+    const commands = given ?? (own ?? proposed)[stage].map(commandOf);
+    const source = given ? `from --${stage}` : own ? `from ${POLICY_PATH}` : proposedFrom(proposal);
+    if (given || commands.length > 0 || stage === 'verify')
+      progress.step(stage, `${commands.join('\n') || 'none'}  (${source})`);
+    if (stage === 'verify' && commands.length === 0) {
+      progress.detail('Nothing will be checked. Give a command with --verify.', 'yellow');
+    }
+  }
+  if (Object.keys(changes).length > 0) await copy.commitPolicy(changes);
 }
 
 /** A lock file never widens a list that the operator wrote. */

@@ -1,13 +1,15 @@
-import { mkdir } from 'node:fs/promises';
-import { resolve } from 'node:path';
-import { stringify } from 'yaml';
+import { existsSync } from 'node:fs';
+import { cp, mkdir } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { parse, stringify } from 'yaml';
 import { GitError, git, gitSucceeds } from '../../adapters/git/git.ts';
 import { Mirror } from '../../adapters/git/mirror.ts';
 import { POLICY_PATH, type Policy } from '../../config/policy.ts';
-import { PROJECT_FILES, type ProjectFiles } from '../../config/propose-policy.ts';
+import { PROJECT_FILES, type ProjectFiles } from '../../config/project-files.ts';
 import { SetupError } from '../../core/errors.ts';
 
 const BRANCH = 'refs/heads/main';
+const LFS_OBJECTS = 'lfs/objects';
 
 /** A bare copy of the HEAD of a user's repository. Theirs is only ever read. */
 export class RepositoryCopy {
@@ -40,8 +42,13 @@ export class RepositoryCopy {
       (await git(original, ['rev-parse', '--is-shallow-repository'])) === 'true' ||
       (await gitSucceeds(original, ['config', '--get-regexp', 'promisor$']));
     await git(folder, ['init', '--quiet', '--bare', '--template=', '--initial-branch=main']);
-    const depth = lacksHistory ? ['--depth=1'] : [];
-    await git(folder, ['fetch', '--quiet', '--no-tags', ...depth, '--', original, `HEAD:${BRANCH}`], { signal });
+    const extent = lacksHistory ? ['--no-tags', '--depth=1'] : [];
+    await git(folder, ['fetch', '--quiet', ...extent, '--', original, `HEAD:${BRANCH}`], { signal });
+    const lfsObjects = join(
+      await git(original, ['rev-parse', '--path-format=absolute', '--git-common-dir']),
+      LFS_OBJECTS,
+    );
+    if (existsSync(lfsObjects)) await cp(lfsObjects, join(folder, LFS_OBJECTS), { recursive: true });
     const copy = new RepositoryCopy(original, await git(folder, ['rev-parse', BRANCH]), folder);
     if (lacksHistory) await copy.#commit(['HEAD^{tree}'], `Copy ${copy.originalHead}`);
     return copy;
@@ -65,7 +72,11 @@ export class RepositoryCopy {
     return parsed.value;
   }
 
-  async commitPolicy(policy: Partial<Policy>): Promise<void> {
+  /** Keeps the other settings as they were written, since a loaded policy has its durations in another form. */
+  async commitPolicy(changes: Partial<Policy>): Promise<void> {
+    const file = `HEAD:${POLICY_PATH}`;
+    const exists = await gitSucceeds(this.folder, ['cat-file', '-e', file]);
+    const policy = { ...parse(exists ? await git(this.folder, ['cat-file', 'blob', file]) : ''), ...changes };
     const blob = await git(this.folder, ['hash-object', '-w', '--stdin'], { input: stringify(policy) });
     await git(this.folder, ['read-tree', 'HEAD']);
     await git(this.folder, ['update-index', '--add', '--cacheinfo', `100644,${blob},${POLICY_PATH}`]);

@@ -26,7 +26,7 @@ export interface TourOptions {
 /** The status comment's own advice is for people on GitHub. */
 const ADVICE: Partial<Record<HoldKind, string>> = {
   question: 'Run it again with the answer in --task, or on a terminal, where you can type one.',
-  setup: 'Change the commands with --setup, or name every host that they need with --allow-host.',
+  setup: 'Change the commands with --install and --setup, or name every host that they need with --allow-host.',
   budget: 'Raise the budget in control.yaml.',
 };
 

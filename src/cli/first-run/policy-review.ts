@@ -1,0 +1,40 @@
+import { difference } from 'es-toolkit';
+import { formatHost, parseHosts } from '../../adapters/gateway/host-rules.ts';
+import { commandOf, POLICY_PATH, type Policy } from '../../config/policy.ts';
+import type { ProjectFiles } from '../../config/project-files.ts';
+import { proposePolicy } from '../../config/propose-policy.ts';
+import { splitSetup } from '../../config/split-setup.ts';
+import { ok, type Verdict, warn } from './findings.ts';
+import { inline } from './templates.ts';
+
+type Warning = [detail: string, fix: string] | undefined;
+
+/** What could be better in a policy that loads. */
+export function reviewPolicy(policy: Policy, files: ProjectFiles, allowHosts: string[]): Verdict {
+  const all = [noChecks(policy), barredHosts(policy, files, allowHosts), repeatedInstall(policy, files)];
+  const warnings = all.filter((warning) => warning !== undefined);
+  if (warnings.length === 0) return ok(`verify runs ${policy.verify.map(commandOf).join(', ')}`);
+  return warn(warnings.map(([detail]) => detail).join('\n'), warnings.map(([, fix]) => fix).join('\n'));
+}
+
+function noChecks({ verify }: Policy): Warning {
+  if (verify.length > 0) return undefined;
+  return ['It has no verify command, so nothing is checked', `Add one to ${POLICY_PATH}.`];
+}
+
+function barredHosts({ install }: Policy, files: ProjectFiles, allowHosts: string[]): Warning {
+  const spelt = (hosts: string[]): string[] => parseHosts(hosts).map(formatHost);
+  const barred = difference(spelt(proposePolicy(files).hosts), spelt(allowHosts));
+  if (barred.length === 0) return undefined;
+  const stage = install.length > 0 ? 'install' : 'setup';
+  return [`${stage} cannot reach ${barred.join(', ')}`, 'Add the hosts that it needs to sandbox.allow_hosts.'];
+}
+
+function repeatedInstall(policy: Policy, files: ProjectFiles): Warning {
+  const { install, setup } = splitSetup(policy.setup, files);
+  if (policy.install.length > 0 || install.length === 0) return undefined;
+  return [
+    'setup installs the dependencies again for every checkout',
+    `To install them once, write this in ${POLICY_PATH}:\ninstall: ${inline(install)}\nsetup: ${inline(setup)}`,
+  ];
+}
