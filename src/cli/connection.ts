@@ -54,7 +54,7 @@ export async function findConnection(command: Command): Promise<Connection> {
 async function trustFor(url: string | undefined, file: string | undefined): Promise<void> {
   if (URL.parse(url ?? '')?.protocol !== 'https:') return;
   const { configureNetwork } = await import('../adapters/network/configure.ts');
-  await configureNetwork(file && (await loadConfig(file)).ca_file);
+  configureNetwork(file && (await loadConfig(file)).ca_file);
 }
 
 function localUrl({ listen: { api } }: Config): string {

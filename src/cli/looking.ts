@@ -26,7 +26,7 @@ export const showStatus: Show = async (command, input, { json }) => {
   const page = await remoteCall(url, token)(status, input).catch(async (error: unknown): Promise<StatusPage> => {
     if (!config || !isOutage(error)) throw error;
     warn(`${messageOf(error)}\nThis is what it last recorded.`);
-    if (config.store.s3) await (await import('../adapters/network/configure.ts')).configureNetwork(config.ca_file);
+    if (config.store.s3) (await import('../adapters/network/configure.ts')).configureNetwork(config.ca_file);
     const store = await openStore(storeLocation(config));
     const context = { store, records: new Records(store), served: new ServedRepos(store, config.repos) };
     return statusAsRecorded(context, parseInput(status.input, input));

@@ -57,7 +57,7 @@ export async function startService({ role, config, env, logTo, hiddenPaths = [] 
   redactor.add(...secrets.all());
   const log = createLog(redactor, logTo);
   const warn = (message: string): void => log.warn(message);
-  await configureNetwork(config.ca_file);
+  configureNetwork(config.ca_file);
   // A missing token is reported before anything is started.
   if (role !== 'serve') secrets.registries();
   const target = temporalTarget(config, secrets);

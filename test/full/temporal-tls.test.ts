@@ -115,7 +115,7 @@ test('both trust ca_file', async () => {
   await writeFile(join(cwd, 'ca.crt'), pem['ca.crt']);
   const adapters = new URL('../../src/adapters', import.meta.url);
   const script = `
-    await (await import('${adapters}/network/configure.ts')).configureNetwork('ca.crt');
+    (await import('${adapters}/network/configure.ts')).configureNetwork('ca.crt');
     const { connectWorker } = await import('${adapters}/temporal/connect-worker.ts');
     await (await connectWorker(${JSON.stringify({ ...target, apiKey: API_KEY, tls: { serverName } })})).close();
     process.exit();`;

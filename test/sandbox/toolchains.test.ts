@@ -6,7 +6,11 @@ import { LIMITS, sh, useHost, visible } from './host.ts';
 
 const host = useHost();
 const bwrapFolder = dirname(findProgram('bwrap', process.env.PATH));
-const openWith = (...folders) => host.open({ path: [...folders.map((each) => host.at(each)), bwrapFolder].join(':') });
+const openWith = (...folders) =>
+  host.open({
+    path: [...folders.map((each) => host.at(each)), bwrapFolder].join(':'),
+    hostEnv: { HOME: host.at('me') },
+  });
 const shows = (file) => `#!/bin/sh\ncat "$(dirname "$(readlink -f "$0")")/${file}"\n`;
 
 // Each layout has a program that needs the rest of its installation, and files beside it that must not be seen.
@@ -29,6 +33,43 @@ test.each([
     folder: 'me/.pyenv/shims',
     files: { 'me/.pyenv/shims/tool': shows('../versions/3/x'), 'me/.pyenv/versions/3/x': 'works' },
     secrets: ['me/.pypirc', 'me/.pyenv/versions/3/pip.conf'],
+  },
+  {
+    name: 'asdf',
+    folder: 'me/.asdf/shims',
+    files: {
+      'me/.asdf/shims/tool':
+        '#!/bin/sh\nread -r name version < ~/.tool-versions\ncat "$ASDF_DATA_DIR/installs/$name/$version/x" "$ASDF_DATA_DIR/plugins/tool/x"',
+      'me/.asdf/installs/tool/1/x': 'wor',
+      'me/.asdf/plugins/tool/x': 'ks',
+      'me/.tool-versions': 'tool 1 # a remark\n',
+    },
+    secrets: [
+      'me/.asdfrc',
+      'me/.asdf/installs/tool/1/etc/npmrc',
+      'me/.asdf/installs/tool/1/credentials.toml',
+      'me/.asdf/plugins/tool/.git/config',
+    ],
+  },
+  {
+    name: 'rbenv',
+    folder: 'me/.rbenv/shims',
+    files: {
+      'me/.rbenv/shims/tool': '#!/bin/sh\ncat "$RBENV_ROOT/versions/$(cat "$RBENV_ROOT/version")/x"',
+      'me/.rbenv/version': '3',
+      'me/.rbenv/versions/3/x': 'works',
+    },
+    secrets: ['me/.rbenv/vars', 'me/.rbenv/versions/3/etc/gemrc'],
+  },
+  {
+    name: 'volta',
+    folder: 'me/.volta/bin',
+    files: {
+      'me/.volta/bin/tool': '#!/bin/sh\ntest -e "$VOLTA_HOME/layout.v4" && cat "$VOLTA_HOME/tools/image/node/22/x"',
+      'me/.volta/layout.v4': '',
+      'me/.volta/tools/image/node/22/x': 'works',
+    },
+    secrets: ['me/.volta/hooks.json', 'me/.volta/tools/image/node/22/etc/npmrc'],
   },
   {
     name: 'conda',
@@ -65,7 +106,7 @@ test.each([
     secrets: ['stuff/.env'],
   },
 ])('$name works, without what lies beside it', async ({ folder, files, secrets }) => {
-  host.write({ ...files, ...Object.fromEntries(secrets.map((path) => [path, 'secret'])) });
+  host.write({ ...files, ...Object.fromEntries(secrets.map((path) => [path, 'https://me:secret@example.com'])) });
   const box = await openWith(folder);
   expect(await sh(box, 'tool; test -w "$(command -v tool)" && echo writable')).toBe('works');
   expect(
@@ -74,6 +115,13 @@ test.each([
       secrets.map((path) => host.at(path)),
     ),
   ).toEqual([]);
+});
+
+test("pyenv's hook that would fail pip on the read-only shims is left out", async () => {
+  const hooks = ['me/.pyenv/pyenv.d/exec/pip-rehash.bash', 'me/.pyenv/pyenv.d/exec/other.bash'];
+  host.write({ 'me/.pyenv/shims/pip': '#!/bin/sh\n', ...Object.fromEntries(hooks.map((path) => [path, ''])) });
+  const paths = hooks.map((path) => host.at(path));
+  expect(await visible(await openWith('me/.pyenv/shims'), paths)).toEqual([paths[1]]);
 });
 
 test('a link to a program installed elsewhere works, and a link to data shows nothing', async () => {

@@ -46,6 +46,7 @@ export function openBubblewrapBox(bwrap: string, view: HostView, settings: Sandb
       mounts: [
         { host: spec.workspace, inside: WORKSPACE, writable: !spec.readOnly },
         { host: spec.home, inside: HOME, writable: true },
+        ...view.homeMounts,
         ...requestedMounts(spec, options),
       ],
     };

@@ -1,21 +1,28 @@
 import { hash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { uniq } from 'es-toolkit';
+import { attempt, uniq } from 'es-toolkit';
 import { realLocation } from './host-paths.ts';
 import { SYSTEM_PATH } from './layout.ts';
 import type { SandboxSettings } from './sandbox.ts';
 import { toolFoldersOf } from './toolchains.ts';
+import { findVersionManagers } from './version-managers.ts';
 
 const OS_RELEASE = '/etc/os-release';
 
 /** A digest of the tools that a sandbox sees. It reads no program, only where each is, its size and its date. */
-export function fingerprintOf({ driver, path, readPaths, env }: SandboxSettings): string {
+export function fingerprintOf({ driver, path, readPaths, env, hostEnv = process.env }: SandboxSettings): string {
   const search = [env.PATH ?? '', path, dirname(process.execPath), ...SYSTEM_PATH].join(':');
   const folders = uniq(toolFoldersOf(search).map((folder) => realpathSync.native(folder)));
   const facts = {
     system: [driver, process.platform, process.arch, existsSync(OS_RELEASE) && readFileSync(OS_RELEASE, 'utf8')],
     programs: folders.map(describeFiles),
+    managers: findVersionManagers(folders, hostEnv).map(({ versions, settings, homeFiles, defaults }) => [
+      versions.map((version) => [version, realLocation(version), describeFiles(join(version, 'bin'))]),
+      settings,
+      homeFiles,
+      defaults,
+    ]),
     readPaths: readPaths.map((each) => realLocation(each)),
     env: Object.entries(env).sort(),
   };
@@ -23,6 +30,7 @@ export function fingerprintOf({ driver, path, readPaths, env }: SandboxSettings)
 }
 
 function describeFiles(folder: string): string[] {
+  if (!attempt(() => statSync(folder).isDirectory())[1]) return [];
   return readdirSync(folder, { withFileTypes: true })
     .flatMap((entry) => {
       const path = join(folder, entry.name);

@@ -1,15 +1,18 @@
 import { existsSync, globSync, realpathSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
-import { mapValues, uniq } from 'es-toolkit';
+import { basename, dirname, join, resolve } from 'node:path';
+import { uniq } from 'es-toolkit';
 import { SetupError } from '../../core/errors.ts';
+import { cachedFile } from '../store/cached-file.ts';
 import { isWithin, linkTarget, outermost, realLocation } from './host-paths.ts';
 import { CONTROL_FOLDER, HOME, SYSTEM_PATH, WORKSPACE } from './layout.ts';
 import type { Mount, SandboxSettings } from './sandbox.ts';
-import { findToolchains } from './toolchains.ts';
+import { findToolchains, managersEnvironment } from './toolchains.ts';
 
 /** What every sandbox sees of the host, all of it read-only. */
 export interface HostView {
   mounts: Mount[];
+  /** Version managers' settings, which go on top of the home. */
+  homeMounts: Mount[];
   /** Such as /bin, where it is a link into /usr. */
   links: { inside: string; target: string }[];
   /** Files within the mounts that may hold credentials. */
@@ -33,7 +36,7 @@ const OWN_FOLDERS = [WORKSPACE, HOME, CONTROL_FOLDER, '/tmp', '/proc', '/dev', '
 export function viewOfHost(settings: SandboxSettings): HostView {
   const hidden = settings.hiddenPaths.map((path) => realLocation(resolve(path)));
   const isShown = (path: string): boolean => !hidden.some((each) => isWithin(realLocation(path), each));
-  const tools = findToolchains(settings.path);
+  const tools = findToolchains(settings);
   const system = SYSTEM.filter((path) => existsSync(path));
   const links = system.flatMap((inside) => {
     const target = linkTarget(inside);
@@ -55,19 +58,31 @@ export function viewOfHost(settings: SandboxSettings): HostView {
   const nodeIsShown = isShown(process.execPath);
   const node = nodeIsShown ? placeOf(process.execPath) : aside(process.execPath);
   if (!nodeIsShown) {
-    for (const host of outermost(findToolchains('').paths)) mounts.push({ host, inside: aside(host) });
+    for (const host of outermost(findToolchains({ path: '' }).paths)) mounts.push({ host, inside: aside(host) });
   }
   for (const name of OWN_ETC) mounts.push({ host: join(import.meta.dirname, 'etc', name), inside: `/etc/${name}` });
+
+  const managers = managersEnvironment(tools.managers, (host, isCopy) => {
+    if (!isCopy) return placeOf(host);
+    const inside = join(CONTROL_FOLDER, 'settings', basename(host));
+    mounts.push({ host, inside });
+    return inside;
+  });
+  const homeMounts = tools.managers
+    .flatMap(({ homeFiles = {} }) => Object.entries(homeFiles))
+    .filter(([, text]) => text)
+    .map(([name, text]) => ({ host: cachedFile(text, name), inside: join(HOME, name) }));
 
   const path = uniq([...tools.folders.filter(isShown).map(placeOf), dirname(node), ...SYSTEM_PATH]);
   return {
     mounts,
+    homeMounts,
     links,
     privateFiles: [...SYSTEM_SETTINGS, ...tools.privateFiles]
       .filter((file) => existsSync(file))
       .map((file) => realpathSync(file)),
     node,
-    env: { ...mapValues(tools.homes, placeOf), PATH: path.join(':') },
+    env: { ...managers, PATH: path.join(':') },
   };
 }
 

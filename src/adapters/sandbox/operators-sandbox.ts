@@ -7,5 +7,5 @@ import type { Sandbox } from './sandbox.ts';
 export function operatorsSandbox(config: Config, secretFiles: string[], env: Environment): Sandbox {
   const { driver, read_paths: readPaths, env: variables } = config.sandbox;
   const hiddenPaths = [config.data_dir, ...(config.store.path ? [config.store.path] : []), ...secretFiles];
-  return createSandbox({ driver, readPaths, hiddenPaths, path: env.PATH ?? '', env: variables });
+  return createSandbox({ driver, readPaths, hiddenPaths, path: env.PATH ?? '', env: variables, hostEnv: env });
 }

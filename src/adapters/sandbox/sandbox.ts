@@ -9,6 +9,8 @@ export interface SandboxSettings {
   /** The operator's PATH, whose toolchains are mounted read-only. */
   path: string;
   env: Record<string, string>;
+  /** The operator's variables, which say where version managers keep their settings. This process's by default. */
+  hostEnv?: Record<string, string | undefined>;
 }
 
 export interface Mount {

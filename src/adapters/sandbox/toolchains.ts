@@ -1,16 +1,20 @@
 import { accessSync, constants, existsSync, globSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
+import { mapValues } from 'es-toolkit';
+import { cachedFile } from '../store/cached-file.ts';
+import { textOf } from './global-versions.ts';
 import { foldersOf, isProgram, isWithin, linkTarget, realLocation } from './host-paths.ts';
+import type { SandboxSettings } from './sandbox.ts';
+import { findVersionManagers, type VersionManager, withShimsFirst } from './version-managers.ts';
 
 /** The host paths that make the programs on a PATH work, and nothing beside them. */
 export interface Toolchains {
   folders: string[];
   paths: string[];
-  /** Settings files within `paths` that may hold a registry's token. */
+  /** Files within `paths` to leave out, such as settings that may hold a registry's token. */
   privateFiles: string[];
-  /** Variables that lead a version manager to its host folder, since the home inside is another. */
-  homes: Record<string, string>;
+  managers: VersionManager[];
 }
 
 const PROGRAM_FOLDERS = ['bin', 'sbin', 'condabin', 'shims'];
@@ -32,15 +36,20 @@ const PARTS_BY_MARKER: Record<string, string[]> = {
   Cellar: ['Cellar', 'opt'],
   shims: ['shims', 'versions', 'version', 'plugins', 'pyenv.d', 'rbenv.d', 'nodenv.d'],
 };
-const RUSTUP_PARTS = ['toolchains', 'settings.toml', 'update-hashes', 'downloads', 'tmp'];
-const PRIVATE_FILES = ['lib/node_modules/npm/{.npmrc,npmrc}', 'versions/*/{pip.conf,.condarc,etc/npmrc,etc/gemrc}'];
+/** Within an installation. */
+const PRIVATE_FILES = [
+  ...['lib/node_modules/npm/.npmrc', 'lib/node_modules/npm/npmrc', 'etc/npmrc', 'etc/gemrc', 'pip.conf', '.condarc'],
+  ...['credentials', 'credentials.toml', 'config.toml', 'conf/settings.xml'],
+];
+/** It rewrites the read-only shims after pip has installed something, and fails pip when it cannot. */
+const PYENV_REHASH_HOOK = 'pyenv.d/exec/pip-rehash.bash';
 const MAX_LOOSE_PROGRAMS = 100;
 
-export function findToolchains(path: string): Toolchains {
+export function findToolchains({ path, hostEnv = process.env }: Pick<SandboxSettings, 'path' | 'hostEnv'>): Toolchains {
   const folders = toolFoldersOf(path);
+  const managers = findVersionManagers(folders, hostEnv);
   const paths = new Set<string>();
   const prefixes = new Set<string>();
-  const homes: Record<string, string> = {};
 
   function addInstallationOf(folder: string): void {
     const prefix = dirname(folder);
@@ -71,18 +80,48 @@ export function findToolchains(path: string): Toolchains {
       // Any folder can be put on a PATH, so nothing says that its other files are fit to show.
       for (const program of programs.filter(isProgram).slice(0, MAX_LOOSE_PROGRAMS)) addProgram(program);
     }
-    const rustup = rustupHomeOf(folder);
-    if (rustup) {
-      homes.RUSTUP_HOME ??= rustup;
-      for (const part of RUSTUP_PARTS) paths.add(join(rustup, part));
+  }
+  for (const { root, parts, versions } of managers) {
+    for (const part of parts) paths.add(join(root, part));
+    // A version may be a link to an installation elsewhere.
+    for (const version of versions.filter((each) => !isWithin(realLocation(each), realLocation(root)))) {
+      for (const prefix of [linkTarget(version) ?? version, realLocation(version)]) {
+        paths.add(join(prefix, 'bin'));
+        addInstallationOf(join(prefix, 'bin'));
+      }
     }
   }
+  const installations = [...prefixes, ...managers.flatMap(({ root, versions }) => [root, ...versions])];
   return {
-    folders,
+    folders: withShimsFirst(folders, managers),
     paths: [...paths].filter((each) => existsSync(each) && !isBroad(each)),
-    privateFiles: [...prefixes].flatMap((cwd) => globSync(PRIVATE_FILES, { cwd }).map((file) => join(cwd, file))),
-    homes,
+    privateFiles: [
+      ...installations.flatMap((folder) => [...PRIVATE_FILES, PYENV_REHASH_HOOK].map((file) => join(folder, file))),
+      ...managers.flatMap(settingsWithLogins),
+    ],
+    managers,
   };
+}
+
+/** What leads the version managers to their files. `placeOf` says how a process inside names a host path. */
+export function managersEnvironment(
+  managers: VersionManager[],
+  placeOf: (path: string, isCopy: boolean) => string,
+): Record<string, string> {
+  const variables = managers.map(({ homes, variables, settings = {} }) => ({
+    ...mapValues(homes, (folder) => placeOf(folder, false)),
+    ...mapValues(settings, ({ text, extension }) => placeOf(cachedFile(text, extension), true)),
+    ...variables,
+  }));
+  // The first on the PATH wins.
+  return Object.assign({}, ...variables.reverse());
+}
+
+/** A plugin's git settings are left out only if need be, as each costs every sandbox some mounts. */
+function settingsWithLogins({ root }: VersionManager): string[] {
+  const under = (pattern: string): string[] => globSync(pattern, { cwd: root }).map((file) => join(root, file));
+  const clones = under('plugins/*/.git/config').filter((file) => /:\/\/\S+@|extraheader/i.test(textOf(file)));
+  return [...clones, ...under('installs/maven/*/*/conf/settings.xml')];
 }
 
 export function toolFoldersOf(path: string): string[] {
@@ -114,12 +153,4 @@ function partsOf(prefix: string): string[] {
   const personal = basename(prefix) === '.local' || isBroad(prefix);
   const parts = personal ? ['bin', 'lib'] : [...COMMON_PARTS, ...kinds.flatMap(([, extra]) => extra)];
   return parts.map((part) => join(prefix, part));
-}
-
-function rustupHomeOf(folder: string): string | undefined {
-  if (!existsSync(join(folder, 'rustup'))) return undefined;
-  const beside = dirname(dirname(folder));
-  return [join(beside, '.rustup'), join(beside, 'rustup'), join(homedir(), '.rustup')].find((home) =>
-    existsSync(join(home, 'toolchains')),
-  );
 }

@@ -9,7 +9,8 @@ import { HOME, WORKSPACE } from './layout.ts';
 import { makeRealFolders, requestedMounts } from './mount-points.ts';
 import { createRelay } from './relay/relay.mjs';
 import type { Box, BoxProcess, BoxSpec, GatewayAddress, Mount, SandboxSettings, SpawnOptions } from './sandbox.ts';
-import { findToolchains } from './toolchains.ts';
+import { findToolchains, managersEnvironment } from './toolchains.ts';
+import { withShimsFirst } from './version-managers.ts';
 
 /** A watcher in the command's process group kills the group when the worker's end of descriptor 3 closes. */
 const WATCHED = ['/bin/sh', '-c', '( (read _ <&3; kill -s KILL 0) >/dev/null 2>&1 & ); exec "$@" 3<&-', 'sandbox'];
@@ -18,9 +19,15 @@ const MERGED = ['/bin/sh', '-c', 'exec "$@" 2>&1', 'sandbox'];
 const NO_GATEWAY = 'http://127.0.0.1:0';
 
 /** The variables that lead to the operator's toolchains from a home that is not theirs. */
-export function toolEnvironment({ path }: SandboxSettings): Record<string, string> {
-  const folders = [...foldersOf(path), dirname(process.execPath), '/usr/bin', '/bin'];
-  return { ...findToolchains(path).homes, PATH: [...new Set(folders)].join(':') };
+export function toolEnvironment(settings: SandboxSettings): Record<string, string> {
+  const { managers } = findToolchains(settings);
+  const folders = [
+    ...withShimsFirst(foldersOf(settings.path), managers),
+    dirname(process.execPath),
+    '/usr/bin',
+    '/bin',
+  ];
+  return { ...managersEnvironment(managers, (path) => path), PATH: [...new Set(folders)].join(':') };
 }
 
 /** The driver `none`: the same contract on the host's own paths and network, with no isolation. */

@@ -55,7 +55,7 @@ async function load(file: string): Promise<[Finding, Config?]> {
   const name = 'configuration';
   try {
     const config = await loadConfig(file);
-    await configureNetwork(config.ca_file);
+    configureNetwork(config.ca_file);
     return [{ name, ...ok(`${file} loads`) }, config];
   } catch (error) {
     return [

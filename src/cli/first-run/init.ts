@@ -45,7 +45,7 @@ export async function runInit(options: InitOptions, env: Environment): Promise<v
     throw new SetupError('--save-policy takes the checkout of one repository. Without it, every proposal is printed.');
   }
 
-  await configureNetwork(choices ? choices.caFile : (await loadConfig(file)).ca_file);
+  configureNetwork(choices ? choices.caFile : (await loadConfig(file)).ca_file);
   const app = choices && (await writeFirst(file, choices));
   let config = await loadConfig(file);
   const redactor = new Redactor();

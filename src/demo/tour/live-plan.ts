@@ -30,7 +30,7 @@ export async function livePlan(options: LiveOptions, { dir, progress, signal }: 
   const config = options.configFile
     ? await loadConfig(options.configFile)
     : withAvailableKey(controlSchema.parse({ repos: ['local/copy'] }), options, process.env);
-  await configureNetwork(config.ca_file);
+  configureNetwork(config.ca_file);
   const { keySource, ...model } = chooseModel(config, options, process.env);
   parseHosts(options.allowHost ?? []);
   const hiddenPaths = options.configFile ? privatePaths(config) : [];
