@@ -40,6 +40,10 @@ const world = useWorld(async ({ dir, github, model }) => {
   [proxy, receiver] = [closing(await startProxy()), closing(await createReceiver())];
   await receiver.listen();
   const registry = closing(await startRegistry({ tls, token: REGISTRY_TOKEN, hostname: 'npm.test' }));
+  const stranger = closing(await startRegistry({ tls: await companyCertificate() }));
+  // As corepack downloads.
+  const download = `node -e "fetch('${registry.url}/add-numbers').then((reply) => assert(reply.ok))"`;
+  const policy = { install: ['npm ci'], setup: [download], verify: ['npm test', 'sh check.sh'] };
   async function outside(name, url) {
     const { port, pathname } = new URL(url);
     return `https://${name}:${closing(await startTlsFront(tls, port)).port}${pathname}`;
@@ -47,7 +51,8 @@ const world = useWorld(async ({ dir, github, model }) => {
   return {
     env: { ...proxy.env, CHAT_SECRET: receiver.secret },
     repos: {
-      [SHOP]: shop('setup: [npm ci]\nverify: [npm test, sh check.sh]', registry.files),
+      [SHOP]: shop(JSON.stringify(policy), registry.files),
+      'acme/untrusted': shop('setup: [npm ci]', stranger.files),
       'acme/noisy': shop('setup: [\'echo "token $NPM_TOKEN, mode $TOKENIZERS_PARALLELISM"; exit 1\']'),
     },
     config: {
@@ -56,7 +61,11 @@ const world = useWorld(async ({ dir, github, model }) => {
       endpoints: { openai: { url: await outside('model.test', model.url) } },
       notify: { chat: { url: await outside('chat.test', receiver.url), secret_env: 'CHAT_SECRET' } },
       registries: { company: { url: registry.url, token_file: 'npm-token', repos: [SHOP] } },
-      sandbox: { read_paths: [dir], env: { NPM_TOKEN: SANDBOX_TOKEN, TOKENIZERS_PARALLELISM: 'sometimes' } },
+      sandbox: {
+        allow_hosts: [stranger.host],
+        read_paths: [dir],
+        env: { NPM_TOKEN: SANDBOX_TOKEN, TOKENIZERS_PARALLELISM: 'sometimes' },
+      },
       budget: { repairs: 0 },
     },
   };
@@ -74,6 +83,12 @@ test('behind a proxy and a private authority, an Issue that needs a private pack
   for (const secret of [REGISTRY_TOKEN, encodeURIComponent(PROXY_PASSWORD)]) expect(raw).not.toContain(secret);
   await world.eventually(() => expect(receiver.about(issue)).not.toEqual([]));
   expect(proxy.hosts).toEqual(new Set(NAMES));
+});
+
+test('a registry whose authority is not in ca_file is named on the Issue, with the remedy', async () => {
+  const issue = await world.label('Fix the total', { repo: 'acme/untrusted' });
+  await issue.reaches('needs-you');
+  await world.eventually(() => expect(JSON.stringify(issue.comments)).toMatch(/certificate of 127.*Set ca\\*_file/));
 });
 
 test('a secret in sandbox.env that setup prints does not reach the Issue', async () => {

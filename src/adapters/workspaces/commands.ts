@@ -15,6 +15,8 @@ import type { CommandEvent } from './requests.ts';
 import { type StartedServices, spawnWithServices } from './services.ts';
 
 const ENV = { CI: 'true' };
+/** Corepack and install scripts download with Node's own clients. Tests do without, as Node 22 prints a warning. */
+const DOWNLOADING_ENV = { ...ENV, NODE_USE_ENV_PROXY: '1' };
 
 const exitCode = z.number();
 const commandEvent: z.ZodType<CommandEvent> = z.union([
@@ -90,7 +92,8 @@ export async function runCommands(tools: CommandTools, request: CommandsRequest)
   try {
     const box = await checkout.open(gateway, { withMirror: stage !== 'install' });
     const timeoutMs = tools.config.budget.command_time;
-    if (!hasServices) return await runEach(tools, request, gateway, inOwnSandbox(box, timeoutMs, signal));
+    const env = stage === 'verify' ? ENV : DOWNLOADING_ENV;
+    if (!hasServices) return await runEach(tools, request, gateway, inOwnSandbox(box, timeoutMs, signal, env));
 
     // A sandbox's network is its own, so the commands share one with the services.
     const started = spawnWithServices(box, services, undefined, { env: ENV, signal });
@@ -175,9 +178,9 @@ function advise(redactor: Redactor, gateway: Gateway, failure: Parameters<typeof
   return redactor.scrub(adviceOn(failure, { refusedHosts: gateway.refusedHosts(), faults: gateway.faults() }));
 }
 
-function inOwnSandbox(box: Box, timeoutMs: number, signal: AbortSignal): Runner {
+function inOwnSandbox(box: Box, timeoutMs: number, signal: AbortSignal, env: Record<string, string>): Runner {
   return (command, log) => {
-    const options = { timeoutMs, maxOutputBytes: 0, signal, env: ENV, onOutput: (chunk: Buffer) => log.add(chunk) };
+    const options = { timeoutMs, maxOutputBytes: 0, signal, env, onOutput: (chunk: Buffer) => log.add(chunk) };
     return runCommand(box, ['bash', '-e', '-o', 'pipefail', '-c', command], options);
   };
 }
