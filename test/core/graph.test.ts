@@ -144,6 +144,16 @@ describe('an effect', () => {
   });
 });
 
+test('a node runs again when a force push takes the base back to where it last went stale', () => {
+  const simulation = new Simulation([writer('a')]);
+  simulation.runOut();
+  for (const base of ['moved', 'moved']) {
+    moveBase(simulation.graph, base, () => true);
+    simulation.advance();
+    expect(simulation.runOut()).toEqual(['a']);
+  }
+});
+
 test('an integration writer that Control adds to mend the whole is told what failed', () => {
   const simulation = new Simulation([writer('a'), writer('b')]);
   simulation.runOut();

@@ -37,8 +37,11 @@ export function noteLineage(work: Work, base: string, { history, withdrawn }: Li
     work.withdrawn = { ...work.withdrawn, commit: withdrawn, base };
     return;
   }
+  if (!work.withdrawn) return;
   delete work.withdrawn;
   if (work.hold?.kind === 'withdrawn') delete work.hold;
+  // Its own hold gave way to this one, and checking again brings that back.
+  if (work.verdict?.passed === false && !work.session && !work.hold) delete work.verdict;
 }
 
 /** Edits that no commit holds yet could not be taken to the new branch, so their session goes first. */
