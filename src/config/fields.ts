@@ -31,6 +31,17 @@ export const httpUrl = z
 export const command = z.string({ error: 'expected a command as text; put quotes around it' }).trim().min(1);
 export const commands = z.array(command, { error: 'expected a list of commands, such as [npm test]' }).max(20);
 
+/** A pattern that matched less than was meant would skip a check without a word, so the usual slips are refused. */
+const pathPattern = text
+  .refine((pattern) => !pattern.startsWith('!'), 'a pattern cannot be negated; list what it should match')
+  .refine((pattern) => !/\\[\w*]/.test(pattern), 'write folders with /, not \\')
+  .refine((pattern) => !/^[“”‘’]|[“”‘’]$/.test(pattern), 'use straight quotes')
+  .refine((pattern) => !/,\s/.test(pattern), 'give each pattern an entry of its own')
+  .refine((pattern) => !/\*\*[^/,}]|[^/,{]\*\*/.test(pattern), '** stands for whole folders, as in api/**/*.ts');
+export const pathPatterns = z
+  .array(pathPattern, { error: "expected a list of path patterns, such as ['api/**']" })
+  .min(1, 'must not be empty');
+
 export const allowedHost = z
   .string()
   .toLowerCase()

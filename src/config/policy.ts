@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { command, commands, count, name, named, oneOf, section, text, timerDuration } from './fields.ts';
+import { command, commands, count, name, named, oneOf, pathPatterns, section, text, timerDuration } from './fields.ts';
 import { roleSchema, teamSchema } from './graph.ts';
 import { type Parsed, parseYaml } from './yaml-file.ts';
 
@@ -8,15 +8,12 @@ export const MAX_POLICY_BYTES = 64 * 1024;
 
 const MAX_SERVICES = 10;
 
-const patterns = z.array(text, { error: 'expected a list of path patterns, such as [api/**]' }).min(1);
 const service = section({ run: command, ready: command.optional(), timeout: timerDuration.prefault('2m') });
-const verifyEntry = z.union([command, section({ run: command, paths: patterns.optional() })], {
-  error: 'expected a command as text, with quotes around it if it holds ": ", or { run: COMMAND, paths: [PATTERN] }',
-});
+const verifyEntry = z.union([command, section({ run: command, paths: pathPatterns.optional() })]);
 
 export const policySchema = section({
   install: commands.default([]),
-  install_inputs: patterns.optional(),
+  install_inputs: pathPatterns.optional(),
   setup: commands.default([]),
   services: named(service)
     .refine((all) => Object.keys(all).length <= MAX_SERVICES, `may have at most ${MAX_SERVICES} entries`)

@@ -31,12 +31,26 @@ export function parseYaml<Schema extends z.ZodType>(
 
   const parsed = schema.safeParse(data, { error: (issue) => (issue.input === undefined ? 'is required' : undefined) });
   if (parsed.success) return { value: parsed.data };
-  const problems = parsed.error.issues.flatMap((issue) => {
+  const problems = parsed.error.issues.flatMap(nearestChoice).flatMap((issue) => {
     const paths = issue.code === 'unrecognized_keys' ? issue.keys.map((key) => [...issue.path, key]) : [issue.path];
     const message = issue.code === 'invalid_key' ? issue.issues[0]?.message : issue.message;
     return paths.map((path) => `${at(offsetOf(document, path))}: ${path.join('.') || 'the file'}: ${message}`);
   });
   return { problems };
+}
+
+/** Of a value that may have several forms, what is wrong with the one that it seems to have. */
+function nearestChoice(issue: z.core.$ZodIssue): z.core.$ZodIssue[] {
+  if (issue.code !== 'invalid_union' || issue.errors.length === 0) return [issue];
+  const hasItsType = (issues: z.core.$ZodIssue[]): boolean =>
+    !issues.some(({ code, path }) => code === 'invalid_type' && path.length === 0) && !issues.some(isTextWithColon);
+  const nearest = issue.errors.find(hasItsType) ?? issue.errors[0] ?? [];
+  return nearest.map((inner) => ({ ...inner, path: [...issue.path, ...inner.path] }));
+}
+
+/** `- echo done: yes` is a mapping to YAML, and no key of Control's has a space. */
+function isTextWithColon(issue: z.core.$ZodIssue): boolean {
+  return issue.code === 'unrecognized_keys' && issue.keys.some((key) => key.includes(' '));
 }
 
 /** YAML takes the ! of `! grep TODO` for a tag and drops it, which would turn the check around. */

@@ -148,8 +148,8 @@ verify: [test -e /tmp/up, { run: echo token-control, paths: [api] }]`),
   };
   beforeAll(async () => {
     for (const [name, each] of Object.entries(files)) await the.addRepository(name, each);
-    await the.configure({ repos: Object.keys(files) });
   });
+  beforeEach(() => the.configure({ repos: Object.keys(files) }));
 
   test('with progress, and names each cause with its remedy', async () => {
     const { failed, found, output } = await the.doctor();

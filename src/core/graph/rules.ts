@@ -25,7 +25,9 @@ export function followGraph(work: Work, step: GraphStep): Decision | undefined {
   if (runnableFanIn(work)) return { step, phase: 'working', reason: "Integrating the nodes' work." };
   const states = statesOf(graph);
   const wanted = graph.nodes.flatMap((node) => wantsOf(node, states.get(node.spec.id)) ?? []);
-  const running = runnableNodes(work).map(({ spec }) => spec.id);
+  const running = runnableNodes(work).map(
+    ({ spec, session }) => spec.id + (session?.settingUp ? ' (set-up is running)' : ''),
+  );
   if (running.length > 0) {
     const reason = `${passedIn(graph, states)} At work: ${listSome(running, 8)}.`;
     return { step, phase: 'working', reason };

@@ -13,7 +13,7 @@ const AFTER_HOLD: Record<HoldKind, string> = {
   ci: 'reply in a comment to send the agent back to work, or push a fix. A check that passes after all ends this too.',
   budget: `ask the operator to raise the budget if it is too small, then ${RETRY} or add the label again. The work so far is kept.`,
   failing: `${RETRY} to try again. The work so far is kept.`,
-  setup: `mend \`setup\` in \`.github/control.yaml\`, or ask the operator to allow the host, then ${RETRY}.`,
+  setup: `mend the command in \`.github/control.yaml\`, or ask the operator for what is missing, then ${RETRY}.`,
   policy: `mend the file on the default branch, then ${RETRY}.`,
   graph: `mend the graph, then remove the label and add it again. After mending a team in the policy, ${RETRY}.`,
   provider: `ask the operator for what is missing, then ${RETRY}.`,
