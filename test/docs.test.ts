@@ -4,9 +4,12 @@ import { controlSchema } from '../src/config/control-schema.ts';
 import { parsePolicy, policySchema } from '../src/config/policy.ts';
 import { parseYaml } from '../src/config/yaml-file.ts';
 
-const PAGES = ['README.md', 'CONTRIBUTING.md', ...readdirSync('docs').map((name) => `docs/${name}`)].filter((page) =>
-  page.endsWith('.md'),
-);
+const PAGES = [
+  'README.md',
+  'CHANGELOG.md',
+  'CONTRIBUTING.md',
+  ...readdirSync('docs').map((name) => `docs/${name}`),
+].filter((page) => page.endsWith('.md'));
 
 const read = (page) => readFileSync(page, 'utf8');
 const captures = (text, pattern) => [...text.matchAll(pattern)].map(([, captured]) => captured);
