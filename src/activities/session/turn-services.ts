@@ -2,6 +2,7 @@ import type { Gateway } from '../../adapters/gateway/gateway.ts';
 import type { Box, BoxProcess, SpawnOptions } from '../../adapters/sandbox/sandbox.ts';
 import { type CommandsRun, failureIn, waitForServices } from '../../adapters/workspaces/commands.ts';
 import { spawnWithServices } from '../../adapters/workspaces/services.ts';
+import type { WorkspaceState } from '../../adapters/workspaces/workspace.ts';
 import type { Policy } from '../../config/policy.ts';
 import type { Hold } from '../../core/record/work.ts';
 import { describeCheck } from '../../core/wording/checks.ts';
@@ -17,9 +18,14 @@ export class TurnServices {
   readonly #attempt: Attempt;
   readonly #transcript: Transcript;
   readonly #services: Policy['services'];
+  readonly #mayHaveEdits: boolean;
   #started: CommandsRun | undefined;
 
-  constructor(attempt: Attempt, policy: Policy, transcript: Transcript) {
+  constructor(
+    attempt: Attempt,
+    { policy, transcript, state }: { policy: Policy; transcript: Transcript; state: WorkspaceState },
+  ) {
+    this.#mayHaveEdits = Object.keys(state.conversations).length > 0 || laneOf(attempt).footing?.bundle !== undefined;
     this.#attempt = attempt;
     this.#transcript = transcript;
     this.#services = accessOf(attempt) === 'write' ? policy.services : {};
@@ -36,8 +42,7 @@ export class TurnServices {
     const [attempt, services] = [this.#attempt, this.#services];
     if (Object.keys(services).length === 0) return box.spawn(argv, options);
     // Edits may be what broke a service, and only the agent can mend those.
-    const { checkpoint, footing } = laneOf(attempt);
-    const keepsGoing = checkpoint?.edited || footing?.bundle !== undefined;
+    const keepsGoing = this.#mayHaveEdits;
     const started = spawnWithServices(box, services, argv, options);
     try {
       this.#started = await reportingSetUp(attempt, this.#transcript, (progress) =>

@@ -48,7 +48,7 @@ export async function runTurn(attempt: Attempt, plan: TurnPlan): Promise<TurnOut
   const spending = new Spending(attempt);
   const supervisor = new Supervisor(spending, { sessionMs: budget.session_time, stallMs: recovery.stall_after });
   const seen = new Set<string>();
-  const beside = new TurnServices(attempt, plan.policy, plan.transcript);
+  const beside = new TurnServices(attempt, plan);
   const end = await converse(attempt, plan, beside, { spending, supervisor, seen });
   const { tokens } = spending;
   if (beside.hold) {

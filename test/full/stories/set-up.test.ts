@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
+import { git } from '../../../src/adapters/git/git.ts';
 import { createRepository } from '../../../src/demo/git-repository.ts';
 import { shell } from '../../workspaces/rig.ts';
 import { onHost } from '../../world/interruptions.ts';
@@ -116,7 +117,8 @@ test('a conflict with a base that has moved a submodule and begun to use LFS und
   const issue = await world.label('Fix the total', { repo: 'acme/app', agent });
   await issue.reaches('in-review');
   const bump = world.github.branchSha(issue.repo, 'bump');
-  await world.github.as('maintainer').request('PATCH', `/repos/${issue.repo}/git/refs/heads/main`, { sha: bump });
+  const { cloneUrl, path } = world.github.repository(issue.repo);
+  await git(path, ['push', cloneUrl, `${bump}:refs/heads/main`], { token: 'token-maintainer' });
   await issue.reaches('needs-you', 'question');
   expect(issue.calls.at(-1).outputs.at(-1)).toMatch(/^2\npixels$/m);
 
