@@ -8,12 +8,12 @@ import { type Gateway, openGateway } from '../src/adapters/gateway/gateway.ts';
 import { git } from '../src/adapters/git/git.ts';
 import { createSandbox } from '../src/adapters/sandbox/create-sandbox.ts';
 import { runCommand } from '../src/adapters/sandbox/run-command.ts';
-import type { Sandbox } from '../src/adapters/sandbox/sandbox.ts';
+import type { Box, Sandbox } from '../src/adapters/sandbox/sandbox.ts';
 import { COORDINATOR_RESULT } from '../src/config/agent-result.ts';
 import { MODEL, REPO, SECRETS, VERIFY } from './setting.ts';
 import type { Site } from './site.ts';
 
-const VERIFY_LIMITS = { timeoutMs: 600_000, maxOutputBytes: 2000 };
+const COMMAND_LIMITS = { timeoutMs: 600_000, maxOutputBytes: 2000 };
 
 export function baselineSandbox(): Sandbox {
   const path = process.env.PATH ?? '';
@@ -21,16 +21,28 @@ export function baselineSandbox(): Sandbox {
 }
 
 /** A sandbox has no network, so the baseline needs the gateway too. */
-export function openUnmeteredGateway(socketDir: string, url: string): Promise<Gateway> {
+export function openUnmeteredGateway(socketDir: string, url: string, allowHosts: string[] = []): Promise<Gateway> {
   const model = {
     endpoint: { url, api: 'openai-responses', key: SECRETS.MODEL_KEY } as const,
     allowance: () => Number.MAX_SAFE_INTEGER,
     ...{ onTokens: noop, onExhausted: noop, onFault: noop, onRejected: noop, onAnswer: noop, onTraffic: noop },
   };
-  return openGateway({ socketDir, allowHosts: [], forbidden: [], model });
+  return openGateway({ socketDir, allowHosts, forbidden: [], model });
 }
 
-export async function runBaseline({ dir, github, model }: Site, sandbox: Sandbox): Promise<void> {
+export interface BaselineWork {
+  install?: string;
+  verify: string;
+  /** Each is verified, committed and pushed. */
+  turns: number;
+  /** Those beyond one for each turn come last. */
+  verifications: number;
+  allowHosts: string[];
+}
+
+const ONE_TURN: BaselineWork = { verify: VERIFY, turns: 1, verifications: 1, allowHosts: [] };
+
+export async function runBaseline({ dir, github, model }: Site, sandbox: Sandbox, work = ONE_TURN): Promise<void> {
   const name = `baseline-${randomUUID()}`;
   const root = join(dir, name);
   const [workspace, home, scratch] = [join(root, 'workspace'), join(root, 'home'), join(root, 'scratch')];
@@ -38,30 +50,47 @@ export async function runBaseline({ dir, github, model }: Site, sandbox: Sandbox
   const remote = { token: SECRETS.GITHUB_TOKEN };
   await git(root, ['clone', '--quiet', github.repository(REPO).cloneUrl, workspace], remote);
 
-  const gateway = await openUnmeteredGateway(root, model.url);
+  const gateway = await openUnmeteredGateway(root, model.url, work.allowHosts);
   try {
     const box = await sandbox.open({ workspace, home, gateway });
-    const end = await agentOf('codex').startTurn({
-      box,
-      settings: { kind: 'codex', model: MODEL, api: 'openai-responses', extensions: [], trustsRepo: false },
-      scratch,
-      conversation: undefined,
-      onConversation: async () => {},
-      prompt: () => 'Add a part',
-      resultSchema: COORDINATOR_RESULT.schema,
-      onEvent: noop,
-      onActivity: noop,
-      quiet: { periodMs: 60_000, modelIdleMs: gateway.modelIdleMs },
-      signal: new AbortController().signal,
-    }).end;
-    if (end.ended !== 'result') throw new Error(`The baseline's turn failed: ${JSON.stringify(end)}`);
-    const { exitCode, output } = await runCommand(box, ['sh', '-c', VERIFY], VERIFY_LIMITS);
-    if (exitCode !== 0) throw new Error(`The baseline's verification failed: ${output}`);
+    if (work.install) await run(box, work.install);
+    let conversation: string | undefined;
+    for (let turn = 0; turn < work.turns; turn++) {
+      conversation = await takeTurn(box, gateway, scratch, conversation);
+      await run(box, work.verify);
+      await git(workspace, ['add', '--all']);
+      await git(workspace, ['commit', '--quiet', '--message', 'Add a part']);
+      await git(workspace, ['push', '--quiet', 'origin', `HEAD:refs/heads/${name}`], remote);
+    }
+    for (let done = work.turns; done < work.verifications; done++) await run(box, work.verify);
   } finally {
     await gateway.close();
   }
+}
 
-  await git(workspace, ['add', '--all']);
-  await git(workspace, ['commit', '--quiet', '--message', 'Add a part']);
-  await git(workspace, ['push', '--quiet', 'origin', `HEAD:refs/heads/${name}`], remote);
+/** Returns the conversation, for the next turn to resume. */
+async function takeTurn(box: Box, gateway: Gateway, scratch: string, earlier?: string): Promise<string | undefined> {
+  let conversation = earlier;
+  const end = await agentOf('codex').startTurn({
+    box,
+    settings: { kind: 'codex', model: MODEL, api: 'openai-responses', extensions: [], trustsRepo: false },
+    scratch,
+    conversation,
+    onConversation: async (id) => {
+      conversation = id;
+    },
+    prompt: () => 'Add a part',
+    resultSchema: COORDINATOR_RESULT.schema,
+    onEvent: noop,
+    onActivity: noop,
+    quiet: { periodMs: 60_000, modelIdleMs: gateway.modelIdleMs },
+    signal: new AbortController().signal,
+  }).end;
+  if (end.ended !== 'result') throw new Error(`The baseline's turn failed: ${JSON.stringify(end)}`);
+  return conversation;
+}
+
+async function run(box: Box, command: string): Promise<void> {
+  const { exitCode, output } = await runCommand(box, ['sh', '-c', command], COMMAND_LIMITS);
+  if (exitCode !== 0) throw new Error(`The baseline's "${command}" failed: ${output}`);
 }

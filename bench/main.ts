@@ -5,6 +5,7 @@ import type { Figures } from './figures.ts';
 import { batch } from './measures/batch.ts';
 import { gateway } from './measures/gateway.ts';
 import { growth } from './measures/growth.ts';
+import { real } from './measures/real.ts';
 import { idle, requests, slowRequests } from './measures/requests.ts';
 import { resume } from './measures/resume.ts';
 import { status } from './measures/status.ts';
@@ -14,6 +15,7 @@ import { webhooks } from './measures/webhooks.ts';
 const MEASURES = {
   wake,
   batch,
+  real,
   requests,
   slow: slowRequests,
   idle,

@@ -1,0 +1,102 @@
+import { median } from 'es-toolkit';
+import { label, openIssues, reaches, until, written } from '../actions.ts';
+import { baselineSandbox, runBaseline } from '../baseline.ts';
+import type { Figures } from '../figures.ts';
+import { DEPENDENCIES, editsEveryTurn, INSTALL, projectFiles, TEST } from '../real/project.ts';
+import { type Registry, startRegistry } from '../real/registry.ts';
+import { CI, MAINTAINER, REPO } from '../setting.ts';
+import { type Site, withSite } from '../site.ts';
+
+const ROUNDS = 3;
+/** The change, the repair for CI and the answer to the review. */
+const TURNS = 3;
+
+interface Run {
+  seconds: number;
+  /** Until the first model request. */
+  startSeconds: number;
+  installs: number;
+  testRuns: number;
+}
+
+/** `work` returns the time at which it was done. */
+async function observe({ model }: Site, registry: Registry, work: () => Promise<number>): Promise<Run> {
+  const before = {
+    at: Date.now(),
+    calls: model.calls.length,
+    installs: registry.installs(),
+    testRuns: registry.testRuns(),
+  };
+  const end = await work();
+  const calls = model.calls.slice(before.calls);
+  const turns = calls.filter(({ step }) => step === 0).length;
+  if (turns !== TURNS) throw new Error(`The agent took ${turns} turns, not ${TURNS}.`);
+  return {
+    seconds: (end - before.at) / 1000,
+    startSeconds: ((calls[0]?.at ?? Number.NaN) - before.at) / 1000,
+    installs: registry.installs() - before.installs,
+    testRuns: registry.testRuns() - before.testRuns,
+  };
+}
+
+/** CI fails the first commit, and a reviewer asks for changes to the second. Both answer at once. */
+async function takeToMerge(site: Site): Promise<number> {
+  const { github } = site;
+  const maintainer = github.as(MAINTAINER);
+  const [issue = 0] = await openIssues(site, 1);
+  await label(site, [issue]);
+  const openPull = (): { number: number; headSha: string } | undefined =>
+    github.pulls(REPO).find(({ state }) => state === 'open');
+  const headAfter = (sha: string): Promise<string> =>
+    until('the next commit', () => (openPull()?.headSha === sha ? undefined : openPull()?.headSha), 10);
+
+  const { number, headSha: first } = await until('the pull request', openPull, 10);
+  await maintainer.setStatus(REPO, first, CI, 'failure');
+  const second = await headAfter(first);
+  await maintainer.review(REPO, number, 'REQUEST_CHANGES', { body: 'Export one more flag.' });
+  await maintainer.setStatus(REPO, second, CI, 'success');
+  const third = await headAfter(second);
+  await maintainer.review(REPO, number, 'APPROVE');
+  await maintainer.setStatus(REPO, third, CI, 'success');
+  const merge = await until('the merge', () => written(site, 'pull.merged').find((write) => write.number === number));
+  await reaches(site, 'done', issue);
+  return merge.at;
+}
+
+function round(registry: Registry): Promise<Record<'first' | 'baseline' | 'next', Run>> {
+  const allowHosts = [registry.host];
+  const config = { sandbox: { allow_hosts: allowHosts } };
+  return withSite({ files: projectFiles(registry), script: editsEveryTurn, config }, async (site) => {
+    site.sendWebhooks();
+    const first = await observe(site, registry, () => takeToMerge(site));
+    const work = { install: INSTALL, verify: TEST, turns: TURNS, verifications: first.testRuns, allowHosts };
+    const baseline = await observe(site, registry, () => runBaseline(site, baselineSandbox(), work).then(Date.now));
+    if (baseline.installs !== 1 || baseline.testRuns !== first.testRuns) {
+      throw new Error(`The registry miscounted the baseline's work: ${JSON.stringify(baseline)}`);
+    }
+    return { first, baseline, next: await observe(site, registry, () => takeToMerge(site)) };
+  });
+}
+
+export async function real(): Promise<Figures> {
+  const registry = await startRegistry(DEPENDENCIES);
+  const rounds: Awaited<ReturnType<typeof round>>[] = [];
+  try {
+    while (rounds.length < ROUNDS) rounds.push(await round(registry));
+  } finally {
+    registry.close();
+  }
+  return {
+    realRatio: median(rounds.map(({ first, baseline }) => first.seconds / baseline.seconds)),
+    installsPerIssue: Math.max(...rounds.map(({ first }) => first.installs)),
+    installsPerNextIssue: Math.max(...rounds.map(({ next }) => next.installs)),
+    realSeconds: median(rounds.map(({ first }) => first.seconds)),
+    realBaselineSeconds: median(rounds.map(({ baseline }) => baseline.seconds)),
+    realNextSeconds: median(rounds.map(({ next }) => next.seconds)),
+    realStartSeconds: median(rounds.map(({ first }) => first.startSeconds)),
+    realBaselineStartSeconds: median(rounds.map(({ baseline }) => baseline.startSeconds)),
+    realNextStartSeconds: median(rounds.map(({ next }) => next.startSeconds)),
+    realTestRuns: Math.max(...rounds.map(({ first }) => first.testRuns)),
+    realPackages: registry.served,
+  };
+}
