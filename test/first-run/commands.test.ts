@@ -41,7 +41,7 @@ test('doctor passes a sound set-up, warns of what could be better, and changes n
   });
   await the.configure({ repos: ['acme/till'], sandbox: { allow_hosts: ['packages.example.com:443'] } });
   const writes = the.github.writes();
-  const { code, stdout } = await the.run(['doctor']);
+  const { code, stdout } = await the.run(['doctor', '--quick']);
 
   for (const name of ['node', 'git', 'temporal', 'sandbox', 'codex', 'pi', 'endpoint openai', 'github', 'acme/till']) {
     expect(stdout).toMatch(new RegExp(`^ok +${name}  `, 'm'));
