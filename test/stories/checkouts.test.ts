@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { createRepository } from '../../src/demo/git-repository.ts';
 import { shell } from '../workspaces/rig.ts';
-import { done, FIX, run, shop, turns } from '../world/scripts.ts';
+import { asks, done, FIX, run, shop, turns } from '../world/scripts.ts';
 import { SECRETS, useWorld } from '../world/world.ts';
 
 const WITH_LFS = 'git lfs install --local --skip-repo; git lfs track "*.bin"';
@@ -114,4 +114,24 @@ test('checks see what is in Git LFS, new content is scanned for secrets, and it 
     expect(String(world.github.lfsObject(issue.repo, oidOf(text)))).toBe(text);
   }
   expect(world.github.lfsObject(issue.repo, oidOf(`${SECRETS.MODEL_KEY}\n`))).toBeUndefined();
+});
+
+test('what the agent pulls from the base is not taken for its change, before the pull request or after', async () => {
+  const pull = run('git pull -q --rebase --autostash origin main');
+  const issue = await world.label('Fix the total', {
+    repo: 'acme/tagged',
+    agent: turns([run(FIX), asks('Well?')], [pull, done()]),
+  });
+  await issue.reaches('needs-you');
+  for (const name of ['first', 'second']) {
+    const before = issue.pulls[0]?.headSha;
+    const moved = await world.github
+      .as('maintainer')
+      .commitFile(issue.repo, { path: `.github/${name}`, content: name });
+    await issue.comment('/control tell Go on.');
+    await world.eventually(() => expect(issue.pulls[0]?.headSha).not.toBe(before));
+    await issue.reaches('in-review', issue.pulls[0].headSha);
+    expect(issue.git('log', '-1', '--format=%P', issue.branch)).toBe([before, moved].filter(Boolean).join(' '));
+    expect(issue.changedFiles()).toEqual(['total.sh']);
+  }
 });

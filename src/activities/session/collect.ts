@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { GitError } from '../../adapters/git/git.ts';
-import type { Remote } from '../../adapters/git/mirror.ts';
+import type { Mirror, Remote } from '../../adapters/git/mirror.ts';
 import { Staging } from '../../adapters/git/staging.ts';
 import { saveResult } from '../../adapters/store/results.ts';
 import { CheckoutError } from '../../adapters/workspaces/checkout.ts';
@@ -56,22 +56,42 @@ async function commit(
   attempt: Attempt,
   remote: Remote,
   { base }: WorkspaceState,
-  { folder }: SavedWork,
+  { folder, forkPoint }: SavedWork,
   summary: string,
 ): Promise<SessionEnd | undefined> {
   const { services, watch, mirror, scratch, fence } = attempt;
   const { record } = watch;
   const { head, merging } = record.work;
-  const parent = head?.sha ?? base;
-  const parents = merging ? [parent, merging] : [parent];
-  for (const each of parents) if (each !== base) await mirror.ensureCommit(remote, each);
+  for (const each of [head?.sha, merging]) if (each && each !== base) await mirror.ensureCommit(remote, each);
+  const known = [head?.sha ?? base, ...(merging ? [merging] : [])];
+  const replaced = head ? merging : base;
+  const pulled = forkPoint !== base && (await isNewer(mirror, forkPoint, known, replaced)) ? forkPoint : undefined;
+  // What the agent pulled in is the base's, not its change, and must go should the base lose it.
+  const parents = pulled ? [...(head ? [head.sha] : []), pulled] : known;
+  const [parent = base, merged] = parents;
   const staging = await Staging.create(scratch, mirror);
   const saved = await staging.import(join(folder, TREE_FILE));
   const [tree, parentTree] = await staging.treesOf(saved, parent);
-  if (!merging && tree === parentTree) return undefined;
+  if (!merged && tree === parentTree) return undefined;
+  if (merged !== merging) await writeFenced(attempt, (_lane, work) => Object.assign(work, { merging: merged }));
 
   const bundle = join(scratch, 'candidate.bundle');
   const sha = await staging.commit(tree, parents, commitMessage(record.work.title, record.number, summary), bundle);
   await services.store.upload(keys.candidate(record, sha), bundle);
   return { kind: 'changed', candidate: { sha, parents, result: fence } };
+}
+
+/**
+ * Whether the agent has merged, or rebased onto, a commit that the work does not build on yet. It must contain the
+ * parent that it replaces, or a withdrawn commit's files would pass for the agent's.
+ */
+async function isNewer(
+  mirror: Mirror,
+  commit: string,
+  known: string[],
+  replaced: string | undefined,
+): Promise<boolean> {
+  if (!commit || !(await mirror.holds(commit))) return false;
+  for (const each of known) if (await mirror.contains(each, commit)) return false;
+  return !replaced || mirror.contains(commit, replaced);
 }

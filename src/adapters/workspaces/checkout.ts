@@ -18,7 +18,13 @@ export const PROGRAMS: Mount = { host: join(import.meta.dirname, 'inside'), insi
 const result: z.ZodType<Result> = z.object({
   paths: z.array(z.string()).optional(),
   saved: z
-    .object({ tree: z.string(), skipped: z.string(), inSubmodules: z.array(z.string()), hasStash: z.boolean() })
+    .object({
+      tree: z.string(),
+      skipped: z.string(),
+      inSubmodules: z.array(z.string()),
+      hasStash: z.boolean(),
+      forkPoint: z.string().regex(/^([0-9a-f]{40})?$/),
+    })
     .optional(),
 });
 

@@ -63,6 +63,8 @@ export interface Saved {
   /** Files that were edited inside submodules, and submodules that are at a commit of the agent's own. */
   inSubmodules: string[];
   hasStash: boolean;
+  /** The newest commit of the base branch in the agent's own history. Empty when git cannot tell. */
+  forkPoint: string;
 }
 
 export interface Result {

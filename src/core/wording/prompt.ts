@@ -72,7 +72,7 @@ export function spoken({ id, kind, by, text }: SpokenMessage): string {
 
 function briefing({ issue, verify, protectedPaths, instructions, hasEdits, offer }: PromptFacts): string[] {
   const rules = [
-    'Edit the files in the working directory. Control commits them, checks the commit and opens the pull request, so do not commit, merge or push. The commit is what `git add -A` gives.',
+    'Edit the files in the working directory. Control commits them, checks the commit and opens the pull request, so do not commit or push. The commit is what `git add -A` gives.',
     'Nobody watches this session, and there is no network beyond the hosts that the operator allowed.',
     verify.length > 0 && `The change must pass on a clean checkout: ${verify.map((line) => `\`${line}\``).join(', ')}.`,
     `A change to these paths needs a maintainer's consent: ${protectedPaths.join(', ')}.`,

@@ -39,10 +39,12 @@ export function save(base, places) {
     },
   );
   archiveCheckout(touched, agents, places);
+  const heads = ['HEAD', ...(statOf('.git/MERGE_HEAD') ? ['MERGE_HEAD'] : [])];
   return {
     tree,
     skipped: complaints.join('\n'),
     inSubmodules: [...unpublished, ...editsInSubmodules(touched, agents)].map(asText),
+    forkPoint: attempt('git', ['merge-base', 'refs/remotes/origin/HEAD', ...heads], agents).output.trim(),
     hasStash: statOf('.git/logs/refs/stash') !== undefined,
   };
 }
