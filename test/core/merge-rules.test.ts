@@ -175,6 +175,11 @@ test.each([
   ['a thread is open', ({ about }) => set(about.gate, { openThreads: 1 }), /^wait .* 1 review thread/],
   ['GraphQL was not read', ({ about }) => set(about, { gate: undefined }), /^wait/],
   [
+    'a review has requested changes, so no more of it is to come',
+    ({ about }) => about.feedback.push({ id: 'review-1', by: 'colleague', isVerdict: true }),
+    /^session \| working/,
+  ],
+  [
     'feedback came during a hold that an allow has lifted',
     ({ work, about, snapshot }) => {
       work.hold = { kind: 'protected', reason: 'Protected.' };

@@ -66,6 +66,7 @@ interface Written {
   id: number;
   user: Actor;
   html_url: string;
+  pull_request_review_id?: number | null | undefined;
 }
 
 export interface Discussion {
@@ -83,6 +84,7 @@ export async function readFeedback(
   trust: Trust,
 ): Promise<{ feedback: Feedback[]; commands: Comment[] }> {
   const drafts = new Set(all.filter(({ state }) => state === 'PENDING').map(({ id }) => id));
+  const verdicts = new Set(all.filter(({ state }) => state === 'CHANGES_REQUESTED').map(({ id }) => id));
   // Every inline comment belongs to a review, if only to an empty one.
   const inline =
     all.length === 0 ? [] : await api.list('/pulls/{pull_number}/comments', { pull_number: pull }, inlineComments);
@@ -91,7 +93,7 @@ export async function readFeedback(
   const commands: Comment[] = [];
   async function offer(
     kind: string,
-    { id: number, user, html_url: url }: Written,
+    { id: number, user, html_url: url, pull_request_review_id: review = kind === 'review' ? number : null }: Written,
     at: string,
     body: string,
     context = '',
@@ -100,7 +102,7 @@ export async function readFeedback(
     const author = { by: loginOf(user), bot: user?.type === 'Bot' };
     if (known.has(id) || hasMarker(body) || (author.bot && isEcho(body)) || !(await trust(user))) return;
     if (parseCommand(body)) commands.push({ ...author, id: number, inReview: id, at, body, trusted: true });
-    else feedback.push({ ...author, id, url, text: context + body });
+    else feedback.push({ ...author, id, url, text: context + body, isVerdict: verdicts.has(review ?? 0) });
   }
 
   for (const review of all) {

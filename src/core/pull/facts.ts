@@ -63,6 +63,8 @@ export interface Feedback {
   bot: boolean;
   url: string;
   text: string;
+  /** It is part of a review that requests changes, which a reviewer submits whole. */
+  isVerdict?: boolean;
 }
 
 /** What only GraphQL knows. */

@@ -74,7 +74,9 @@ export function observe(record: IssueRecord, { snapshot, orders, workflow, setti
   if (mustWait && !session) delete work.session;
   else if (!work.session && hasUnseenOrder(work)) openSession(record, work, causeOfUnseen(work));
   advanceGraph(record, work, budget);
-  if (!session && work.session?.cause === 'feedback') work.session.gathersUntil = now + settings.pull_requests.gather;
+  const isWhole = about?.feedback.length && about.feedback.every(({ isVerdict }) => isVerdict);
+  if (!session && work.session?.cause === 'feedback' && !isWhole)
+    work.session.gathersUntil = now + settings.pull_requests.gather;
   if (work.session) {
     const hold = budgetHold(record, work.session.number, budget);
     if (hold) work.hold = hold;
