@@ -38,7 +38,7 @@ export async function checkCommit(
   const folder = await mkdtemp(join(scratch, 'checkout-'));
   const checkout = new Checkout({ folder, scratch, sandbox: services.sandbox, mirror: upstream.mirror, env });
   const { branch } = record.work;
-  return runChecks(services, {
+  const built = await runChecks(services, {
     checkout,
     upstream,
     staging,
@@ -49,6 +49,9 @@ export async function checkCommit(
     keepsGoing,
     signal: remote.signal,
   });
+  // With its dependencies, removing it takes seconds.
+  if (policy.install.length + policy.setup.length > 0) await services.host.discard(folder);
+  return built;
 }
 
 /** Sorts `verify` by whether a change touches an entry's `paths`. Without a start to compare with, all of them run. */

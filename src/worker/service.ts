@@ -117,6 +117,8 @@ export async function startService({ role, config, env, logTo, hiddenPaths = [] 
     if (work) {
       const host = await HostFolder.claim(config.data_dir);
       parts.defer(() => host.release());
+      const installs = new InstallCache(host, config.host.install_cache_mb);
+      parts.defer(() => installs.close());
       const forbidden = forbiddenAddresses(config, embedded?.ports);
       // Imported here, as the worker's package is heavy and `serve` has no use for it.
       const { startWorkers } = await import('./workers.ts');
@@ -130,7 +132,7 @@ export async function startService({ role, config, env, logTo, hiddenPaths = [] 
           forbidden,
           network: operatorsNetwork(config, forbidden, env),
           mirrors: new Mirrors(host),
-          installs: new InstallCache(host, config.host.install_cache_mb),
+          installs,
         },
         target,
       );

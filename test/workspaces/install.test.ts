@@ -120,4 +120,5 @@ test('the least recently used go first once the cache is full, and one that can 
 
   await rig.tools.installs.trim(Date.now() + 1000);
   expect(kept()).toEqual([]);
+  await eventually(() => expect(readdirSync(rig.host.copies)).toEqual([]));
 });

@@ -47,6 +47,7 @@ export class Rig {
   }
 
   async close() {
+    this.tools.installs.close();
     this.host.release();
     await removeTree(this.dir);
   }

@@ -1,12 +1,13 @@
-import { randomBytes } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, readFile, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp, readdir, readFile, rename, rm } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
-import { Mutex } from 'es-toolkit';
+import { Mutex, noop } from 'es-toolkit';
 import { execa } from 'execa';
 import writeFileAtomic from 'write-file-atomic';
+import { unlessMissing } from './disk.ts';
 
 const SQLITE_BUSY = 5;
 /** Without a short wait, two workers that start together can make each other give up a free folder. */
@@ -18,6 +19,8 @@ export class HostFolder {
   readonly path: string;
   readonly workspaces: string;
   readonly mirrors: string;
+  /** Large folders on their way in or out, which no job waits for. */
+  readonly copies: string;
   readonly #lock: DatabaseSync;
   readonly #busy = new Map<string, { mutex: Mutex; users: number }>();
 
@@ -26,6 +29,7 @@ export class HostFolder {
     this.path = path;
     this.workspaces = join(path, 'workspaces');
     this.mirrors = join(path, 'mirrors');
+    this.copies = join(path, 'copies');
     this.#lock = lock;
   }
 
@@ -39,8 +43,9 @@ export class HostFolder {
       const host = new HostFolder(await nameOf(path), path, lock);
       // Scratch folders never outlive their job, so what is there now is from a killed worker.
       await removeTree(join(path, 'scratch'));
-      for (const folder of [join(path, 'scratch'), host.workspaces, host.mirrors])
+      for (const folder of [join(path, 'scratch'), host.workspaces, host.mirrors, host.copies])
         await mkdir(folder, { recursive: true });
+      for (const name of await readdir(host.copies)) await host.discard(join(host.copies, name));
       return host;
     }
   }
@@ -52,6 +57,14 @@ export class HostFolder {
     } finally {
       await removeTree(folder);
     }
+  }
+
+  /** Takes a folder away at once, and removes it in the background. What that leaves goes at the next start. */
+  async discard(folder: string): Promise<void> {
+    const old = join(this.copies, `old-${randomUUID()}`);
+    await unlessMissing(rename(folder, old));
+    // In a process of its own: tens of thousands of files would hold up this one's other file calls.
+    execa('rm', ['-rf', '--', old]).catch(() => removeTree(old).catch(noop));
   }
 
   /** Runs jobs with the same key one after another. */

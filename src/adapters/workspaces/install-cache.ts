@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { unlessMissing } from '../store/disk.ts';
 import type { HostFolder } from '../store/host-folder.ts';
+import { InstallCopies } from './install-copies.ts';
 
-const PARTS = ['tree', 'home'];
 const SIZE_FILE = 'kilobytes';
 
 /** The results of `install` on this host, each under a digest of all that it could depend on. No sandbox sees them. */
@@ -13,10 +13,12 @@ export class InstallCache {
   readonly #host: HostFolder;
   readonly #folder: string;
   readonly #limitKb: number;
+  readonly #copies: InstallCopies;
   readonly #users = new Map<string, number>();
 
   constructor(host: HostFolder, limitMb: number) {
     this.#host = host;
+    this.#copies = new InstallCopies(host);
     this.#folder = join(host.path, 'installs');
     this.#limitKb = limitMb * 1024;
   }
@@ -44,17 +46,20 @@ export class InstallCache {
       });
       if (!this.has(digest)) return false;
       await utimes(entry, new Date(), new Date());
-      await mkdir(target, { recursive: true });
-      // In one call, so that files which pnpm or conda linked between the home and the tree stay one file.
-      const sources = PARTS.map((part) => join(entry, part));
-      await execa('cp', ['-a', '--reflink=auto', '--', ...sources, target], { cancelSignal: signal });
+      await this.#copies.give(entry, target, signal);
       return true;
     } finally {
       const others = (this.#users.get(digest) ?? 1) - 1;
       if (others > 0) this.#users.set(digest, others);
       else this.#users.delete(digest);
       if (isNew) await this.trim();
+      if (this.has(digest)) this.#copies.prepareSpare(entry);
     }
+  }
+
+  /** Ends the copying that nobody waits for. */
+  close(): void {
+    this.#copies.dropSpare();
   }
 
   /** Removes the least recently used until the rest fit, and any that were last used before `before`. */
@@ -77,9 +82,8 @@ export class InstallCache {
     const draft = join(scratch, 'install');
     if (!(await install(draft))) return false;
     await execa('chmod', ['-R', 'u+rX', '--', draft]);
-    const { stdout } = await execa('du', ['-sk', '--', draft]);
-    await writeFile(join(draft, SIZE_FILE), String(Number.parseInt(stdout, 10)));
-    await execa('sync', ['-f', draft]);
+    const [{ stdout }] = await Promise.all([execa('du', ['-sk', '--', draft]), execa('sync', ['-f', draft])]);
+    await writeFile(join(draft, SIZE_FILE), String(Number.parseInt(stdout, 10)), { flush: true });
     await mkdir(this.#folder, { recursive: true });
     await rename(draft, entry);
     return true;
@@ -88,10 +92,11 @@ export class InstallCache {
   /** It leaves by one rename too, so that a crash cannot leave half of it. */
   async #remove(digest: string): Promise<void> {
     if (this.#users.has(digest)) return;
-    await this.#host.withScratch(async (scratch) => {
-      await this.#host.exclusively(`install-${digest}`, async () => {
-        if (!this.#users.has(digest)) await unlessMissing(rename(join(this.#folder, digest), join(scratch, 'old')));
-      });
+    await this.#host.exclusively(`install-${digest}`, async () => {
+      if (this.#users.has(digest)) return;
+      const entry = join(this.#folder, digest);
+      this.#copies.dropSpare(entry);
+      await this.#host.discard(entry);
     });
   }
 }

@@ -67,7 +67,7 @@ async function tryCheckout(
   const sandbox = operatorsSandbox(config, secrets.files(), env);
   const network = operatorsNetwork(config, forbiddenAddresses(config), env);
   const built = await runChecks(
-    { config, network, redactor, installs: new InstallCache(host, Number.POSITIVE_INFINITY) },
+    { config, network, redactor, installs: new InstallCache(host, 0) },
     {
       checkout: new Checkout({ folder: join(scratch, 'checkout'), scratch, sandbox, mirror, env: {} }),
       upstream: { id, name, baseBranch: defaultBranch, mirror, remote, submodules: submoduleAccess(config, token) },
