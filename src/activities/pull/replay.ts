@@ -1,6 +1,7 @@
+import { AUTHOR } from '../../adapters/git/git.ts';
 import { firstCommitFor, forkPoints, listCommits } from '../../adapters/git/lineage.ts';
 import { type Merged, replay, withMarkers } from '../../adapters/git/merge.ts';
-import { replayChange } from '../../adapters/git/replay.ts';
+import { replayChange, revertAll } from '../../adapters/git/replay.ts';
 import type { Staging } from '../../adapters/git/staging.ts';
 import { type Synced, takeReplayed, takeSynced } from '../../core/record/branch.ts';
 import { noteLineage, startNewBranch, withTip } from '../../core/record/withdrawal.ts';
@@ -9,7 +10,7 @@ import { commitMessage } from '../../core/wording/comments.ts';
 import { baseMovedNote, baseRewrittenNote } from '../../core/wording/notes.ts';
 import { stageCandidate } from '../candidate.ts';
 import { type Change, commitMerged, fetchTip, type Site, withNote } from './moving.ts';
-import { type BaseSite, lostCommits, offBase, takenBy, traceHead } from './withdrawal.ts';
+import { type BaseSite, copiesIn, lostCommits, offBase, takenBy, traceHead } from './withdrawal.ts';
 
 type ReplaySite = Site & BaseSite;
 
@@ -64,8 +65,9 @@ async function mergeAgain(site: ReplaySite, head: string, candidate: Candidate):
 async function moveToNewBranch(site: ReplaySite, head: string, work: Candidate): Promise<Change> {
   const { record, base, defaultBranch, tip } = site;
   const lost = [...(await lostCommits(site, head)), ...(await offBase(site, takenBy(record.work, work)))];
-  const { staging, merged } = await replayOnTip(site, work, lost);
-  const moved = await commitOn(site, staging, merged, [tip], await squashedMessage(site, head, lost));
+  const copies = (await copiesIn(site, head, lost)).map(({ sha }) => sha);
+  const { staging, merged } = await replayOnTip(site, work, lost, copies);
+  const moved = await commitOn(site, staging, merged, [tip], await squashedMessage(site, head, lost, copies));
   const synced = await withNote(site, moved, baseRewrittenNote(base, moved));
   return (current) => {
     current.work.baseHistory = withTip(record.work.baseHistory, base, tip, lost);
@@ -78,17 +80,18 @@ async function replayOnTip(
   site: ReplaySite,
   candidate: Candidate,
   lost: string[],
+  copies: string[] = [],
 ): Promise<{ staging: Staging; merged: Merged }> {
   const { services, record, tip } = site;
-  const { sha, parents } = candidate;
   const { staging } = await stageCandidate(services, site, record, candidate);
+  const { sha, conflicts: withCopies } = await revertAll(staging, candidate.sha, copies);
   const { tree, conflicts } =
     lost.length > 0
       ? await replayChange(staging, sha, await forkPoints(staging.folder, sha, [tip, ...lost]), tip)
-      : await replay(staging, sha, parents[0] ?? tip, tip);
+      : await replay(staging, sha, candidate.parents[0] ?? tip, tip);
   // What an earlier merge left unsettled still is.
   const marked = await withMarkers(staging, sha, record.work.conflicts ?? []);
-  return { staging, merged: { tree, conflicts: [...new Set([...conflicts, ...marked])] } };
+  return { staging, merged: { tree, conflicts: [...new Set([...conflicts, ...withCopies, ...marked])] } };
 }
 
 /** Makes no commit when nothing is left of the change. */
@@ -109,11 +112,19 @@ function messageOf(staging: Staging, { sha }: Candidate): Promise<string> {
 }
 
 /** The branch's commits become one, as each of their trees has the withdrawn content. */
-async function squashedMessage({ record, mirror, tip }: ReplaySite, head: string, lost: string[]): Promise<string> {
+async function squashedMessage(
+  { record, mirror, tip }: ReplaySite,
+  head: string,
+  lost: string[],
+  copies: string[],
+): Promise<string> {
   const commits = await listCommits(mirror.folder, head, [tip, ...lost]);
   const message =
     firstCommitFor(commits, record.number)?.message ?? commitMessage(record.work.title, record.number, '');
-  const people = commits.filter(({ isControls, parents }) => !isControls && parents.length === 1);
+  const people = commits.filter(
+    ({ sha, author, parents }) =>
+      !author.includes(AUTHOR.GIT_AUTHOR_EMAIL) && parents.length === 1 && !copies.includes(sha),
+  );
   const credits = new Set(people.map(({ author }) => `Co-authored-by: ${author}\n`));
   return `${message.trimEnd()}\n${[...credits].join('')}`;
 }

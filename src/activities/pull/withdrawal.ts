@@ -1,6 +1,14 @@
 // Finds out whether work holds a commit that was force-pushed off its base. It asks only git, which costs no quota.
+import { intersection } from 'es-toolkit';
 import { GitError } from '../../adapters/git/git.ts';
-import { firstCommitFor, forkPoints, listCommits, mergedBases } from '../../adapters/git/lineage.ts';
+import {
+  type Copy,
+  copiesOfLost,
+  firstCommitFor,
+  forkPoints,
+  listCommits,
+  mergedBases,
+} from '../../adapters/git/lineage.ts';
 import type { Mirror, Remote } from '../../adapters/git/mirror.ts';
 import type { IssueRecord } from '../../core/record/record.ts';
 import { knownBaseCommits, type Lineage, withTip } from '../../core/record/withdrawal.ts';
@@ -38,13 +46,19 @@ export async function traceHead(site: BaseSite, head: string): Promise<Lineage> 
 
   const lost = await lostCommits(site, head);
   const branch = known?.branch ?? defaultBranch;
-  let gone = lost.length > 0 ? await offBase(site, await forkPoints(mirror.folder, head, [site.tip, ...lost])) : [];
+  const forks = lost.length > 0 ? await offBase(site, await forkPoints(mirror.folder, head, [site.tip, ...lost])) : [];
+  let gone = [...forks, ...(await copiesIn(site, head, lost)).map(({ original }) => original)];
   // A person who gives the pull request another base has withdrawn nothing from the first.
   const firstTip = gone.length > 0 && branch !== base && (await mirror.fetchBranch(remote, branch));
   if (firstTip) gone = await offBase({ ...site, tip: firstTip }, gone);
   const [withdrawn] = gone;
-  const history = withTip(known, branch, site.tip, [...lost, ...gone]);
+  const history = withTip(known, branch, site.tip, [...lost, ...intersection(gone, forks)]);
   return withdrawn ? { history, withdrawn } : { history: { ...history, cleanHead: head } };
+}
+
+/** A plain `git rebase`, like GitHub's own, takes a withdrawn commit for the branch's and keeps it under a new id. */
+export function copiesIn({ mirror, tip, record }: BaseSite, head: string, lost: string[]): Promise<Copy[]> {
+  return copiesOfLost(mirror.folder, { head, tip, lost, issue: record.number });
 }
 
 /** Commits that were once on the base and no longer are, as far as the record and the branch's history show. */

@@ -4,6 +4,7 @@ import { despiteExitOne } from './merge.ts';
 
 /** A commit that a branch has and its base does not. */
 export interface BranchCommit {
+  sha: string;
   parents: string[];
   author: string;
   isControls: boolean;
@@ -12,15 +13,16 @@ export interface BranchCommit {
 
 /** Oldest first. */
 export async function listCommits(folder: string, head: string, bases: string[]): Promise<BranchCommit[]> {
-  const format = '--format=%P%n%an <%ae>%n%ce%n%B';
+  const format = '--format=%H %P%n%an <%ae>%n%ce%n%B';
   const log = await git(folder, ['log', '-z', '--reverse', '--topo-order', format, head, '--not', ...bases, '--']);
   return log
     .split('\0')
     .filter(Boolean)
     .map((entry) => {
-      const [parents = '', author = '', committer, ...lines] = entry.split('\n');
+      const [commits = '', author = '', committer, ...lines] = entry.split('\n');
       const isControls = committer === AUTHOR.GIT_COMMITTER_EMAIL;
-      return { parents: parents.split(' ').filter(Boolean), author, isControls, message: lines.join('\n') };
+      const [sha = '', ...parents] = commits.trim().split(' ');
+      return { sha, parents, author, isControls, message: lines.join('\n') };
     });
 }
 
@@ -34,6 +36,42 @@ export function mergedBases(commits: BranchCommit[], base: string): string[] {
 
 export function firstCommitFor(commits: BranchCommit[], issue: number): BranchCommit | undefined {
   return commits.find(({ message }) => message.split('\n').includes(`Issue: #${issue}`));
+}
+
+/** A commit that a rebase or a cherry-pick has made from another. */
+export interface Copy {
+  sha: string;
+  original: string;
+}
+
+/** The branch's copies of commits that `lost` has and `tip` has not, newest first. The Issue's own never count. */
+export async function copiesOfLost(
+  folder: string,
+  { head, tip, lost, issue }: { head: string; tip: string; lost: string[]; issue: number },
+): Promise<Copy[]> {
+  if (lost.length === 0) return [];
+  const others = await signatures(folder, ['--invert-grep', `--grep=^Issue: #${issue}$`, head, '--not', tip, ...lost]);
+  if (others.length === 0) return [];
+  const originals = new Map((await signatures(folder, [...lost, '--not', tip])).map((each) => [each.kept, each]));
+  return others.flatMap(({ sha, committedAt, kept }) => {
+    const original = originals.get(kept);
+    // Otherwise it was the base that copied from the branch.
+    return original && original.committedAt <= committedAt ? [{ sha, original: original.sha }] : [];
+  });
+}
+
+/** `kept` is what a copy keeps even where it had conflicts, unlike its patch: the author, their date and the subject. */
+async function signatures(
+  folder: string,
+  selection: string[],
+): Promise<{ sha: string; committedAt: number; kept: string }[]> {
+  const format = '--format=%H %ct %ae %at %s';
+  const log = await git(folder, ['log', '--no-merges', '--topo-order', format, ...selection, '--']);
+  return [...log.matchAll(/^(\w+) (\d+) (.*)/gm)].map(([, sha = '', date, kept = '']) => ({
+    sha,
+    committedAt: Number(date),
+    kept,
+  }));
 }
 
 /** The newest commits that `head` shares with any of `bases`. */

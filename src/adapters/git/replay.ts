@@ -30,6 +30,21 @@ export async function replayChange(staging: Staging, commit: string, forks: stri
   return { tree: await staging.git(['write-tree']), conflicts: [...byPath.keys()] };
 }
 
+/** A commit on top of `commit` that reverts these ancestors of it, which are given newest first. */
+export async function revertAll(
+  staging: Staging,
+  commit: string,
+  ancestors: string[],
+): Promise<{ sha: string; conflicts: string[] }> {
+  const reverted = { sha: commit, conflicts: [] as string[] };
+  for (const ancestor of ancestors) {
+    const { tree, conflicts } = await replayChange(staging, reverted.sha, [ancestor], `${ancestor}^`);
+    reverted.sha = await staging.draft(tree, reverted.sha);
+    reverted.conflicts.push(...conflicts);
+  }
+  return reverted;
+}
+
 /** A file's mode and object, as the index takes them. */
 async function entryOf(staging: Staging, tree: string, path: string): Promise<string> {
   const listed = await staging.git(['--literal-pathspecs', 'ls-tree', '-z', tree, '--', path]);

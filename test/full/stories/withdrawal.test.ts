@@ -8,7 +8,7 @@ import { useWorld } from '../../world/world.ts';
 const MANUAL = ['verified', 'people', 'merged-in', 'rebased', 'busy', 'ignored', 'old', 'older', 'moved', 'orphan'];
 const world = useWorld({
   repos: {
-    ...projects([...MANUAL, 'strict', 'unpushed']),
+    ...projects([...MANUAL, 'strict', 'unpushed', 'copied', 'picked']),
     ...projects(['conflict', 'graph'], '', { 'a/list': 'one\n' }),
     ...projects(['last-moment', 'queue'], 'merge: auto\nrequired_checks: [ci]'),
     'acme/deleted': project(),
@@ -231,6 +231,28 @@ describe('a published branch', () => {
     await person.git('rebase', person.leaked);
     await person.forcePush('HEAD', issue.branch);
     await issue.reaches('needs-you', 'must not be merged');
+  });
+
+  test.each([
+    ['copied', 'a plain rebase', () => ['rebase', 'origin/main']],
+    [
+      'picked',
+      'a cherry-pick on top of the change',
+      (leaked) => ['rebase', '--onto', 'origin/main', leaked, '--exec', `git cherry-pick ${leaked}`],
+    ],
+  ])('stays held when a person has %s the commit with %s', async (name, _how, command) => {
+    const { person, issue } = await onLeak(name);
+    await person.withdraw();
+    await person.commit('news', '1\n');
+    await issue.reaches('needs-you', 'must not be merged');
+    await person.checkOut(issue.branch);
+    await person.git(...command(person.leaked));
+    await person.forcePush('HEAD', issue.branch);
+    expect(issue.git('rev-list', issue.branch)).not.toContain(person.leaked);
+    expect(await issue.settles()).toMatchObject({ phase: 'needs-you' });
+    const { head } = await continuesOnNewBranch(issue, person);
+    expect(issue.changedFiles(head)).toEqual(['work']);
+    expect(issue.git('log', '-1', '--format=%(trailers)', head)).toBe('Issue: #1');
   });
 
   test('is not merged when the force push comes while the merge is under way', async () => {
