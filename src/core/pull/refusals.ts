@@ -70,7 +70,10 @@ const PUSH_RULES: Rule[] = [
     lasting('The name of its branch clashes with an existing branch, such as one named "control". Rename that one.'),
   ],
   ...REPOSITORY_RULES,
-  [/rate limit|too many requests|internal server error|(error:|HTTP) (408|429|5\d\d)\b/i, PASSING],
+  [
+    /rate limit|too many requests|internal server error|bad gateway|service unavailable|gateway time-?out|(error:|HTTP) (408|429|5\d\d)\b/i,
+    PASSING,
+  ],
   [
     /cannot lock ref|failed to update ref|fatal error in commit_refs|\[remote rejected\].*\((failure|failed)\)/,
     PASSING,
@@ -87,7 +90,8 @@ const PUSH_RULES: Rule[] = [
     /Permission to \S+ denied|Write access to repository not granted|Authorization error|(error:|HTTP) 403\b/i,
     lasting("Control may not write to the repository. It needs write access, and the token's Contents permission."),
   ],
-  [/\[remote rejected\]/, lasting('Its reason is below.')],
+  [/(error:|HTTP) 413\b/, lasting('It is larger than GitHub, or a proxy on the way there, accepts.')],
+  [/\[remote rejected\]|(error:|HTTP) (405|410|422|451)\b|\[(403|410|422)\]/, lasting('Its reason is below.')],
 ];
 
 const PULL_RULES: Rule[] = [
