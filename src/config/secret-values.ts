@@ -1,8 +1,9 @@
 import { loginOf, PROXY_VARIABLES, parseProxy } from './proxy.ts';
 import type { Environment } from './secrets.ts';
 
-const SECRET_WORD = /(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|APIKEY)$/;
-const SECRET_LAST_WORD = /^(KEY|AUTH|PASS|PAT|PWD|JWT|IDENT)$/;
+const SECRET_WORD = /(TOKEN|SECRETS?|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|APIKEY)$/;
+const SECRET_KEY = /(^|_)(API|ACCESS|PRIVATE|SIGNING|ENCRYPTION|MASTER|DEPLOY|LICENSE|SSH)_KEYS?(_|$)/;
+const SECRET_LAST_WORD = /^(KEY|AUTH|PASS|PAT|PWD|JWT|IDENT|AUTHORIZATION)$/;
 const ORDINARY_KEY = /(^|_)(PUBLIC|PUBLISHABLE|CACHE|SORT|PARTITION|PRIMARY|IDEMPOTENCY)_KEY$/;
 /** As in TOKEN_URL, the variable says something about a secret and does not hold it. */
 const DESCRIBES =
@@ -37,7 +38,7 @@ function marksSecret(name: string): boolean {
   const words = upper.split('_').filter((word) => /\D/.test(word));
   const last = words.at(-1) ?? '';
   if (DESCRIBES.test(last) || ORDINARY_KEY.test(upper)) return false;
-  return SECRET_LAST_WORD.test(last) || words.some((word) => SECRET_WORD.test(word));
+  return SECRET_LAST_WORD.test(last) || SECRET_KEY.test(upper) || words.some((word) => SECRET_WORD.test(word));
 }
 
 function passwordsIn(url: URL | null): string[] {

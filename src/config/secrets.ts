@@ -1,9 +1,10 @@
 import { createPrivateKey } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { mapValues } from 'es-toolkit';
+import { findKey, mapValues } from 'es-toolkit';
 import { z } from 'zod';
 import { messageOf, SetupError } from '../core/errors.ts';
 import type { ModelApi } from '../core/model.ts';
+import { MIN_SECRET_LENGTH } from '../core/redactor.ts';
 import type { Config } from './control-schema.ts';
 import { type ReceiverSettings, receiverUrl, type SourceSettings } from './integrations.ts';
 import { providerSecrets } from './providers.ts';
@@ -109,7 +110,16 @@ export class Secrets {
       }
       const basic = username && basicCredentials(username, token);
       const authorization = basic ? `Basic ${basic}` : `Bearer ${token}`;
-      return { name, url, repos, variable: token_env, authorization, secrets: basic ? [token, basic] : [token] };
+      const secrets = basic ? [token, basic] : [token];
+      const holder = findKey(this.#config.sandbox.env, (value) =>
+        secrets.some((secret) => secret.length >= MIN_SECRET_LENGTH && value.includes(secret)),
+      );
+      if (holder) {
+        throw new SetupError(
+          `sandbox.env.${holder} holds the token of registries.${name}, where the agent could read it. Remove it: the gateway adds the token.`,
+        );
+      }
+      return { name, url, repos, variable: token_env, authorization, secrets };
     });
   }
 

@@ -51,6 +51,7 @@ describe('sandbox.env', () => {
   test.each([
     ...['NPM_TOKEN', 'NODE_AUTH_TOKEN', 'npm_config__authToken', 'NPM_CONFIG__AUTH', 'PGPASSWORD', 'DB_PASS'],
     ...['AWS_SECRET_ACCESS_KEY', 'STRIPE_KEY', 'API_KEY_2', 'SECRET_KEY_BASE', 'POETRY_PYPI_TOKEN_CORP', 'GH_PAT'],
+    ...['API_KEY_STAGING', 'SSH_PRIVATE_KEY_BASE64', 'MAPS_API_KEYS', 'APP_SECRETS', 'HTTP_AUTHORIZATION'],
   ])('%s holds a secret', (name) => {
     expect(found({ [name]: '/k3Yx9+Zq/81mm' })).toEqual(['/k3Yx9+Zq/81mm']);
   });
@@ -63,6 +64,7 @@ describe('sandbox.env', () => {
       PASSWORD_FILE: 'secrets/password',
       GOOGLE_APPLICATION_CREDENTIALS: '/opt/keys/test.json',
       CACHE_KEY: 'linux-node-24',
+      AWS_ACCESS_KEY_ID: 'not-the-secret-half',
       GIT_AUTHOR_NAME: 'Somebody Else',
       PYTHON_KEYRING_BACKEND: 'keyring.backends.null.Keyring',
       POSTGRES_PASSWORD: 'postgres',
@@ -90,6 +92,16 @@ describe('registries', () => {
     });
     expect(new Set(secrets.all())).toEqual(new Set(['the-token', btoa('me:the-token')]));
   });
+
+  test.each([{ NPM_TOKEN: 'the-token' }, { PIP_INDEX_URL: 'https://me:the-token@npm.example.com' }])(
+    'a token that sandbox.env has too is refused: %j',
+    (env) => {
+      const secrets = secretsOf({ registries: { company }, sandbox: { env } }, { NPM_TOKEN: 'the-token' });
+      expect(() => secrets.registries()).toThrow(
+        `sandbox.env.${Object.keys(env)} holds the token of registries.company`,
+      );
+    },
+  );
 
   test('a missing or broken token is named', () => {
     const read = (env) => () => secretsOf({ registries: { company } }, env).registries();
