@@ -29,12 +29,16 @@ const SPLITS: [string, Split][] = [
   [`bundle install${FLAGS}`, bundler],
 ];
 
-/** Moves to `install` what can go there. An unknown command stays, and so do the later ones, which may depend on it. */
+/** Moves to `install` what can go there. Once a command stays, so do the later ones, which may depend on it. */
 export function splitSetup(commands: string[], files: ProjectFiles): Preparation {
-  const [command, ...later] = commands;
-  const [, split] = SPLITS.find(([pattern]) => new RegExp(`^${pattern}$`).test(command ?? '')) ?? [];
-  if (!command || !split) return { install: [], setup: commands };
-  const [first, rest] = [split(command, files), splitSetup(later, files)];
+  const [line = '', ...later] = commands;
+  // What follows && can be a command of its own, unless it also runs when the first has failed.
+  const [, command = line, chained] = /^([^&]+?) +&& +([^|;\n]+)$/.exec(line) ?? [];
+  const [, split] = SPLITS.find(([pattern]) => new RegExp(`^${pattern}$`).test(command)) ?? [];
+  if (!split) return { install: [], setup: commands };
+  const first = split(command, files);
+  if (first.install.length === 0) return { install: [], setup: commands };
+  const rest = splitSetup(chained ? [chained, ...later] : later, files);
   return { install: [...first.install, ...rest.install], setup: [...first.setup, ...rest.setup] };
 }
 

@@ -175,7 +175,6 @@ test.each([
   ['poetry install', { 'poetry.lock': 'type = "file"' }],
   [CONDA, { 'environment.yml': 'dependencies:\n  - pip:\n    - -e .' }],
   ['bundle install', { Gemfile: 'gemspec' }],
-  ['npm ci && npm run build', {}],
 ])('%s stays in setup for %j', (command, files) => {
   expect(splitSetup([command], files)).toEqual({ install: [], setup: [command] });
 });
@@ -193,6 +192,24 @@ test.each([
 test('no command moves ahead of an unknown one', () => {
   const setup = ['scripts/write-settings', 'go mod download'];
   expect(splitSetup(['npm ci', ...setup], manifest())).toEqual({ install: ['npm ci'], setup });
+});
+
+test('no command moves ahead of one that needs the sources', () => {
+  const setup = ['uv sync', '.venv/bin/pip install pytest'];
+  expect(splitSetup(setup, {})).toEqual({ install: [], setup });
+});
+
+test.each([
+  ['npm ci && npm run build && npm run seed', ['npm ci'], ['npm run build && npm run seed']],
+  [
+    'python3 -m venv .venv && .venv/bin/pip install pytest',
+    ['python3 -m venv .venv', '.venv/bin/pip install pytest'],
+    [],
+  ],
+  ['npm ci && npm run build || true', [], ['npm ci && npm run build || true']],
+  ['cd web && npm ci', [], ['cd web && npm ci']],
+])('of %s, install gets %j', (line, install, setup) => {
+  expect(splitSetup([line], manifest())).toEqual({ install, setup });
 });
 
 test("a Python package's dependencies go to install, and the package itself to setup", () => {
