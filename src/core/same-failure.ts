@@ -1,3 +1,6 @@
+/** How TAP, Node, Jest, Vitest, Mocha, pytest, unittest, Go, Rust and RSpec name a test that failed. */
+const NAMES_A_TEST =
+  /^(?:not ok |[✕✖✗×●] (?!failing tests)|FAIL(?:ED|:)? |ERROR:? |--- FAIL|\d+\) |test .* FAILED$|rspec )/;
 const ABOUT_FAILURE = /fail|error|not ok|assert|expect|received|panic|exception|[✕✖✗×●]/i;
 
 /** What differs between two runs of one test: times, addresses, temporary names, and the count of the others. */
@@ -10,13 +13,14 @@ const VARYING = [
   /(?<=not ok )\d+|:\d+(?::\d+)?/g,
 ];
 
-/** Whether most of what the base's output says of its failure is in the change's output too. */
+/** Whether most of what the change's output says of its failure is in the base's output too. */
 export function isSameFailure(onBase: string, onChange: string): boolean {
-  const [before, after] = [linesOf(onBase), new Set(linesOf(onChange))];
-  const telling = before.filter((line) => ABOUT_FAILURE.test(line));
-  const compared = telling.length > 0 ? telling : before;
-  if (compared.length === 0) return after.size === 0;
-  return compared.filter((line) => after.has(line)).length * 2 > compared.length;
+  const [before, after] = [new Set(linesOf(onBase)), linesOf(onChange)];
+  // The tests' names first: a runner says much the same around any failure.
+  const telling = [NAMES_A_TEST, ABOUT_FAILURE].map((pattern) => after.filter((line) => pattern.test(line)));
+  const compared = telling.find((lines) => lines.length > 0) ?? after;
+  if (compared.length === 0) return before.size === 0;
+  return compared.filter((line) => before.has(line)).length * 2 > compared.length;
 }
 
 function linesOf(output: string): string[] {

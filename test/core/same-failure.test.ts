@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { isSameFailure } from '../../src/core/same-failure.ts';
 
 const jest = (failing, passed, time) =>
@@ -29,3 +30,18 @@ test.each([
 ])('%s', (_, onBase, onChange, isSame) => {
   expect(isSameFailure(onBase, onChange)).toBe(isSame);
 });
+
+test.each(['tap', 'spec'])(
+  "node --test's %s report is told apart by its tests, not by what stands around them",
+  (reporter) => {
+    const failing = (...names) => {
+      const input = names
+        .map((name) => `require('node:test')('${name}', () => require('assert').equal(1, 2));`)
+        .join('');
+      return spawnSync(process.execPath, [`--test-reporter=${reporter}`], { input, encoding: 'utf8' }).stdout;
+    };
+    expect(isSameFailure(failing('total adds tax'), failing('total adds tax'))).toBe(true);
+    expect(isSameFailure(failing('total adds tax'), failing('greeting has a name'))).toBe(false);
+    expect(isSameFailure(failing('total adds tax'), failing('total adds tax', 'one', 'two'))).toBe(false);
+  },
+);

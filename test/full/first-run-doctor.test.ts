@@ -141,7 +141,7 @@ setup: [cat ~/installed]
 services: { clock: { run: "touch /tmp/up; sleep 600", ready: test -e /tmp/up } }
 verify: [test -e /tmp/up, { run: echo token-control, paths: [api] }]`),
     'acme/offline': policy(`install: ['curl -fsS https://packages.example.com/left']\nverify: [git log]`),
-    'acme/toolless': policy('verify: [bazelisk-missing test]'),
+    'acme/toolless': policy('verify: ["false", env bazelisk-missing test]'),
     'acme/building': policy('install: [cat main.js]\nverify: [git log]', { 'main.js': '' }),
     'acme/red': policy('verify: ["echo 1 test fails; false"]'),
     'acme/stale': policy('setup: [echo new > package.json]\nverify: [git log]'),

@@ -50,6 +50,7 @@ describe('services', () => {
       'was not ready after 2s',
       'Not yet',
     ],
+    ['has no `ready`, and ends at once', { run: 'exit 5' }, 'failed with exit code 5', ''],
     ['has a probe that hangs', { run: 'sleep 600', ready: 'sleep 600', timeout: '1s' }, 'was not ready after 1s', ''],
     [
       'is not installed',

@@ -6,7 +6,15 @@ import { shell, useRig } from './rig.ts';
 const rig = useRig();
 const RUNS = Number(process.env.PROPERTY_RUNS ?? 8);
 
-const FILES = { a: 'a\n', lock: 'old\n', 'src/b': 'b\n', 'src/c.log': 'c\n', 'cache/d': 'd\n', '.gitignore': 'out\n' };
+const FILES = {
+  a: 'a\n',
+  lock: 'old\n',
+  'src/b': 'b\n',
+  'src/c.log': 'c\n',
+  'cache/d': 'd\n',
+  'twin/b': 't\n',
+  '.gitignore': 'out\n',
+};
 /** What set-up writes: a tracked file, a new one and an ignored one. */
 const MADE = ['lock', 'made', 'out/e'];
 const SET_UP = `mkdir out; for path in ${MADE.join(' ')}; do echo "set-up $path" > $path; done`;
@@ -33,6 +41,11 @@ const step = fc.oneof(
   { weight: 6, arbitrary: filled(writing, file, fc.nat(9)) },
   { weight: 2, arbitrary: filled((target) => `rm -rf ${target}`, file) },
   filled((from, to) => `mv -T ${from} ${to}`, file, fc.constantFrom('a', 'new', 'src/b', 'out/new')),
+  filled(
+    (from, to) => `rm -r ${to}; mv -T ${from} ${to}`,
+    fc.constantFrom('src', 'cache'),
+    fc.constantFrom('twin', 'src'),
+  ),
   filled((target) => `[ -L ${target} ] || chmod +x ${target}`, fc.constantFrom('a', 'new', 'src/b')),
   filled((target) => `ln -sfT lock ${target}`, fc.constantFrom('a', 'new', 'src/b')),
   {

@@ -99,7 +99,7 @@ export class Rig {
   async resume(repository, policy, saved) {
     const next = await this.workspace(repository, policy);
     await next.workspace.restoreConversations(saved.folder, signal);
-    next.notRestored = await next.workspace.restoreCheckout(saved.folder, repository.folder, signal);
+    next.notRestored = await next.workspace.restoreCheckout(saved.folder, repository.upstream, signal);
     return next;
   }
 }

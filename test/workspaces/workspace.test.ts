@@ -44,7 +44,7 @@ describe('a checkout', () => {
     const repository = await rig.repository(FILES, 'git branch old; git tag v1');
     const agent = await rig.workspace(repository);
     await repository.push('git commit -q --allow-empty -m More; git branch -D old; git branch old/new; git tag v2');
-    await agent.workspace.catchUp(repository.folder, signal);
+    await agent.workspace.catchUp(repository.upstream, agent.base, signal);
     expect(await agent.sh('git rev-parse origin/main v2 HEAD')).toBe(
       [repository.head, repository.head, agent.base].join('\n'),
     );
@@ -99,6 +99,26 @@ describe('the commit', () => {
     const saved = await agent.save();
     expect(await agent.changes(saved)).toEqual(['A\tthree']);
     expect(await (await rig.resume(shop, {}, saved)).changes()).toEqual(['A\tthree']);
+  });
+
+  test('has the files of a folder that was moved over its twin', async () => {
+    const versions = Object.fromEntries(
+      [1, 2].flatMap((major) => [...'abcdefgh'].map((name) => [`v${major}/${name}`, `${major}\n`])),
+    );
+    const repository = await rig.repository(versions);
+    const agent = await rig.workspace(repository);
+    await agent.sh('rm -r v1; mv v2 v1');
+    const saved = await agent.save();
+    expect((await agent.changes(saved)).filter((change) => change.startsWith('M\tv1/'))).toHaveLength(8);
+    expect(await (await rig.resume(repository, {}, saved)).sh('cat v1/* | xargs')).toBe('2 2 2 2 2 2 2 2');
+  });
+
+  test('has the files that the agent moved into Git LFS', async () => {
+    const agent = await rig.workspace(shop);
+    await agent.sh('git lfs track "*.js"');
+    const saved = await agent.save();
+    expect(await agent.changes(saved)).toEqual(['A\t.gitattributes', 'M\ta.js']);
+    expect(saved.lfs.size).toBe(1);
   });
 
   test('takes a name that is not UTF-8', async () => {
@@ -191,14 +211,20 @@ test('a workspace of release 0.1.0 goes on with its edits, and without what its 
     String.raw`export GIT_DIR=${old} GIT_WORK_TREE=$PWD; git init -q --template=; mkdir $GIT_DIR/info
     echo ${shop.upstream.mirror.objects} > $GIT_DIR/objects/info/alternates; git read-tree ${shop.head}
     printf '/vendor/tool/\n/big\\ \\[1\\]/\n' > $GIT_DIR/info/exclude; git add -A; git write-tree > $GIT_DIR/after-setup
+    echo merged > built/restored; git add -f built/restored
     echo /mirror/objects > $GIT_DIR/objects/info/alternates`,
   );
   cpSync(old, join(folder, 'tracker'), { recursive: true });
   await agent.sh('echo b > a.js; rm gone; echo 1 > test/new');
 
-  await agent.workspace.catchUp(shop.folder, signal);
+  await agent.workspace.catchUp(shop.upstream, agent.base, signal);
   const saved = await agent.save();
-  expect(await agent.changes(saved)).toEqual(['M\ta.js', 'D\tgone', 'A\ttest/new']);
-  expect(await agent.sh('git describe --tags origin/main')).toMatch(/^v1\.2\.0/);
-  expect(await (await rig.resume(shop, SET_UP, saved)).changes()).toEqual(['M\ta.js', 'D\tgone', 'A\ttest/new']);
+  expect(await agent.changes(saved)).toEqual(['M\ta.js', 'A\tbuilt/restored', 'D\tgone', 'A\ttest/new']);
+  expect(await agent.sh('git describe --tags origin/HEAD main')).toMatch(/^v1\.2\.0/);
+  expect(await (await rig.resume(shop, SET_UP, saved)).changes()).toEqual([
+    'M\ta.js',
+    'A\tbuilt/restored',
+    'D\tgone',
+    'A\ttest/new',
+  ]);
 });

@@ -39,7 +39,7 @@ export async function prepareWorkspace(
     // Work that has no edits yet follows the default branch.
     const follows = local.base !== base.head && !isPinned(attempt) && (await isUnedited(attempt, local));
     if (!follows) {
-      await attempt.workspace.catchUp(base.remote.url, attempt.job.signal);
+      await attempt.workspace.catchUp(base.upstream, local.base, attempt.job.signal);
       return { ...local, fence };
     }
   }
@@ -128,7 +128,7 @@ async function build(
 
 async function restore(
   { services, workspace, mirror, scratch, job: { signal } }: Attempt,
-  { upstream, policy, remote }: Base,
+  { upstream, policy }: Base,
   { start, edits, archive }: Start,
   checkpoint: string | undefined,
 ): Promise<Pick<WorkspaceState, 'notRestored'> | { hold: Hold }> {
@@ -152,7 +152,7 @@ async function restore(
     ));
 
   if (checkpoint) await workspace.restoreConversations(exchange, signal);
-  if (hasArchive) return { notRestored: await workspace.restoreCheckout(exchange, remote.url, signal) };
+  if (hasArchive) return { notRestored: await workspace.restoreCheckout(exchange, upstream, signal) };
   const hold = contents && 'checks' in contents && setUpHold(contents);
   if (hold) return { hold };
   if (contents && 'files' in contents) await workspace.apply(start, contents, signal);

@@ -59,7 +59,7 @@ export async function runTurn(attempt: Attempt, plan: TurnPlan): Promise<TurnOut
   const parsed = end.ended === 'result' ? attempt.part.form.parse(end.value) : undefined;
   if (parsed && 'result' in parsed) {
     plan.state.finished = { session: session.number, result: scrubbed(services, parsed.result), seen: [...seen] };
-    plan.state.notRestored = undefined;
+    Object.assign(plan.state, { altered: undefined, notRestored: undefined });
     await workspace.writeState(plan.state);
   }
   await spending.save();
@@ -111,7 +111,9 @@ async function converse(attempt: Attempt, plan: TurnPlan, beside: TurnServices, 
   try {
     const box = await workspace.checkout.open(gateway, { readOnly: accessOf(attempt) === 'read' });
     const { altered = [], notRestored = [] } = state;
-    const notes = (resumed: boolean): string => workspaceNotes({ resumed, altered, notRestored, ...beside.facts });
+    const hasSetUp = accessOf(attempt) === 'write' && plan.policy.install.length + plan.policy.setup.length > 0;
+    const notes = (resumed: boolean): string =>
+      workspaceNotes({ resumed, hasSetUp, altered, notRestored, ...beside.facts });
     const turn = agentOf(agent.kind).startTurn({
       box,
       spawn: (argv, options) => beside.spawn(box, gateway, argv, options),

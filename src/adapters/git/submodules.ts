@@ -49,7 +49,7 @@ export async function fetchSubmodules(
 ): Promise<Submodule[]> {
   const file = gitmodulesIn(entries);
   if (!file) return [];
-  const isTrusted = access.trustsUnpublished || (await gitSucceeds(mirror.folder, ['cat-file', '-e', file]));
+  const isTrusted = access.trustsUnpublished || (await wasPushed(mirror, file));
   const parents: Parent[] = [{ path: '', url: remote.url, folder, entries, isTrusted }];
   const found: Submodule[] = [];
   for (const parent of parents) {
@@ -93,6 +93,14 @@ function whyNoAccess(repo: string | undefined, parent: Parent, token: Remote['to
   return parent.path
     ? `If it is private, the operator must add both ${repo} and the repository that includes it to submodule_repos.`
     : 'Control uses no credentials for a .gitmodules that no person has accepted.';
+}
+
+/** As `.gitmodules`: an agent can get the same text published under another name. */
+async function wasPushed({ folder }: Mirror, blob: string): Promise<boolean> {
+  const args = ['log', '--branches', '--full-history', '-m', '-1', '-s', '--format=%H', `--find-object=${blob}`];
+  return (
+    (await gitSucceeds(folder, ['cat-file', '-e', blob])) && (await git(folder, [...args, '--', '.gitmodules'])) !== ''
+  );
 }
 
 function gitmodulesIn(entries: TreeEntry[]): string | undefined {

@@ -1,31 +1,19 @@
-import { z } from 'zod';
 import type { Config } from '../../config/control-schema.ts';
 import type { Policy } from '../../config/policy.ts';
 import type { Check } from '../../core/record/work.ts';
 import type { Redactor } from '../../core/redactor.ts';
-import { adviceOn, outcomeOf, serviceLogs, serviceOutcome } from '../../core/wording/checks.ts';
-import { jsonLines } from '../agents/json-lines.ts';
+import { adviceOn, outcomeOf, serviceOutcome } from '../../core/wording/checks.ts';
 import type { Gateway } from '../gateway/gateway.ts';
 import type { Network } from '../gateway/network.ts';
-import { runCommand } from '../sandbox/run-command.ts';
-import type { Box, BoxProcess } from '../sandbox/sandbox.ts';
+import type { BoxProcess } from '../sandbox/sandbox.ts';
 import type { Checkout } from './checkout.ts';
 import { CommandLog, cleanOutput } from './command-log.ts';
-import type { CommandEvent } from './requests.ts';
+import { besideServices, inOwnSandbox, type Runner } from './runners.ts';
 import { type StartedServices, spawnWithServices } from './services.ts';
 
 const ENV = { CI: 'true' };
 /** Corepack and install scripts download with Node's own clients. Tests do without, as Node 22 prints a warning. */
 const DOWNLOADING_ENV = { ...ENV, NODE_USE_ENV_PROXY: '1' };
-
-const exitCode = z.number();
-const commandEvent: z.ZodType<CommandEvent> = z.union([
-  z.object({ output: z.string() }),
-  z.object({
-    exitCode,
-    logs: z.array(z.object({ name: z.string(), exitCode: exitCode.nullable(), output: z.string() })),
-  }),
-]);
 
 export interface CommandTools {
   config: Config;
@@ -39,7 +27,7 @@ export interface Progress {
   onOutput(text: string): void;
   /** An install is needed, which another Issue may be running. */
   onWait?(command: string): void;
-  onEnd?(check: Check): void;
+  onEnd?(check: Check, ending: Pick<CommandsRun, 'output' | 'advice'>): void;
 }
 
 export interface CommandsRun {
@@ -72,13 +60,6 @@ export interface CommandsRequest {
   keepsGoing?: boolean | undefined;
   signal: AbortSignal;
   progress?: Progress | undefined;
-}
-
-interface Ending {
-  exitCode: number | null;
-  timedOut: boolean;
-  /** What the services have logged. */
-  logs?: string;
 }
 
 /** Runs a repository's commands in order until one fails, with the allowed hosts as their only network. */
@@ -133,17 +114,14 @@ export async function waitForServices(
       passed: event.isReady,
     };
     if (output) progress?.onOutput(output);
-    progress?.onEnd?.(check);
-    if (!check.passed && !failureIn(run)) {
-      Object.assign(run, { output, advice: advise(redactor, gateway, { ...event, stage: 'service', output }) });
-    }
+    const advice = check.passed ? '' : advise(redactor, gateway, { ...event, stage: 'service', output });
+    progress?.onEnd?.(check, { output, advice });
+    if (!check.passed && !failureIn(run)) Object.assign(run, { output, advice });
     run.checks.push(check);
     if (!check.passed && !keepsGoing) break;
   }
   return run;
 }
-
-type Runner = (command: string, log: CommandLog) => Promise<Ending>;
 
 async function runEach(
   { config, redactor }: CommandTools,
@@ -163,12 +141,12 @@ async function runEach(
       outcome: outcomeOf(ending, config.budget.command_time),
       passed: ending.exitCode === 0,
     };
-    progress?.onEnd?.(check);
     run.checks.push(check);
     const output = log.end();
     // Before the command's own output, whose end is what a short excerpt must show.
     run.output = logs && !check.passed ? `${cleanOutput(logs, redactor)}\n\n${output}` : output;
     run.advice = check.passed ? '' : advise(redactor, gateway, { ...ending, stage, output });
+    progress?.onEnd?.(check, run);
     if (!check.passed && !keepsGoing) break;
   }
   return run;
@@ -176,37 +154,4 @@ async function runEach(
 
 function advise(redactor: Redactor, gateway: Gateway, failure: Parameters<typeof adviceOn>[0]): string {
   return redactor.scrub(adviceOn(failure, { refusedHosts: gateway.refusedHosts(), faults: gateway.faults() }));
-}
-
-function inOwnSandbox(box: Box, timeoutMs: number, signal: AbortSignal, env: Record<string, string>): Runner {
-  return (command, log) => {
-    const options = { timeoutMs, maxOutputBytes: 0, signal, env, onOutput: (chunk: Buffer) => log.add(chunk) };
-    return runCommand(box, ['bash', '-e', '-o', 'pipefail', '-c', command], options);
-  };
-}
-
-function besideServices(child: BoxProcess, timeoutMs: number, signal: AbortSignal): Runner {
-  const events = jsonLines(child.stdout, () => {});
-  child.stderr.resume();
-  return async (command, log) => {
-    let timedOut = false;
-    const timer = setTimeout(() => {
-      timedOut = true;
-      child.kill();
-    }, timeoutMs);
-    child.stdin.write(`${JSON.stringify(command)}\n`);
-    try {
-      for (;;) {
-        // A sandbox that is killed can leave half a line.
-        const { value } = await events.next().catch(() => ({ value: undefined }));
-        signal.throwIfAborted();
-        const event = commandEvent.safeParse(value).data;
-        if (!event) return { exitCode: null, timedOut };
-        if ('output' in event) log.add(event.output);
-        else return { exitCode: event.exitCode, timedOut, logs: serviceLogs(event.logs) };
-      }
-    } finally {
-      clearTimeout(timer);
-    }
-  };
 }

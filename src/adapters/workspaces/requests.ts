@@ -12,6 +12,11 @@ export interface Places {
   staging?: string | undefined;
 }
 
+export interface Origin {
+  url: string;
+  baseBranch: string;
+}
+
 export interface Source {
   url: string;
   /** Its mirror, from the folder of the repository's own. */
@@ -51,7 +56,8 @@ export type Request =
   | ApplyRequest
   /** With `base`, an agent will work here. */
   | { job: 'after-set-up'; base: string | undefined }
-  | { job: 'catch-up' | 'restore-checkout'; source: Source }
+  | { job: 'catch-up'; origin: Origin; base: string }
+  | { job: 'restore-checkout'; origin: Origin }
   | { job: 'restore-home' }
   /** Without `base`, only the conversations. */
   | { job: 'save'; base: string | undefined; conversations: string[] };

@@ -5,7 +5,7 @@ import type { AgentResult } from '../../config/agent-result.ts';
 import { unlessMissing } from '../store/disk.ts';
 import { removeTree } from '../store/host-folder.ts';
 import { Checkout, CheckoutError, type CheckoutPlace } from './checkout.ts';
-import { type Contents, handOver } from './contents.ts';
+import { type Contents, handOver, type Upstream } from './contents.ts';
 import { LFS_PREFIX } from './inside/names.mjs';
 import type { Saved } from './requests.ts';
 
@@ -17,8 +17,8 @@ export interface WorkspaceState {
   /** The base's tree: what counts as no change. */
   cleanTree: string;
   conversations: Record<string, string>;
-  /** The tracked files that set-up changed. */
-  altered?: string[];
+  /** The tracked files that set-up changed, until a turn has been told. */
+  altered?: string[] | undefined;
   /** Ignored files and folders that the agent made on another host, and that were too large to bring here. */
   notRestored?: string[] | undefined;
   /** A turn that ended but whose work has not reached the store yet. */
@@ -66,8 +66,8 @@ export class Workspace {
   }
 
   /** Fetches the branches and tags that are new since the last session. */
-  async catchUp(url: string, signal: AbortSignal): Promise<void> {
-    await this.checkout.perform({ job: 'catch-up', source: { url, mirror: '' } }, { signal });
+  async catchUp({ remote, baseBranch }: Upstream, base: string, signal: AbortSignal): Promise<void> {
+    await this.checkout.perform({ job: 'catch-up', origin: { url: remote.url, baseBranch }, base }, { signal });
   }
 
   /** Saves the conversations, the work as a commit on `base`, and the checkout's own state. */
@@ -95,8 +95,8 @@ export class Workspace {
   }
 
   /** Makes a new checkout the one that was saved. Returns the ignored files and folders that were not kept. */
-  async restoreCheckout(exchange: string, url: string, signal: AbortSignal): Promise<string[]> {
-    const request = { job: 'restore-checkout', source: { url, mirror: '' } } as const;
+  async restoreCheckout(exchange: string, { remote, baseBranch }: Upstream, signal: AbortSignal): Promise<string[]> {
+    const request = { job: 'restore-checkout', origin: { url: remote.url, baseBranch } } as const;
     return (await this.checkout.perform(request, { exchange, signal })).paths ?? [];
   }
 

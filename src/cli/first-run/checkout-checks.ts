@@ -9,7 +9,7 @@ import { operatorsSandbox } from '../../adapters/sandbox/operators-sandbox.ts';
 import { HostFolder, removeTree } from '../../adapters/store/host-folder.ts';
 import { type Built, runChecks } from '../../adapters/workspaces/build.ts';
 import { Checkout } from '../../adapters/workspaces/checkout.ts';
-import { failureIn, type Progress } from '../../adapters/workspaces/commands.ts';
+import { type CommandsRun, failureIn, type Progress } from '../../adapters/workspaces/commands.ts';
 import { InstallCache } from '../../adapters/workspaces/install-cache.ts';
 import { submoduleAccess } from '../../adapters/workspaces/submodule-access.ts';
 import type { Config } from '../../config/control-schema.ts';
@@ -66,20 +66,21 @@ async function tryCheckout(
   const policy = parsed.value;
   const sandbox = operatorsSandbox(config, secrets.files(), env);
   const network = operatorsNetwork(config, forbiddenAddresses(config), env);
+  const failures: CommandsRun[] = [];
   const built = await runChecks(
     { config, network, redactor, installs: new InstallCache(host, 0) },
     {
       checkout: new Checkout({ folder: join(scratch, 'checkout'), scratch, sandbox, mirror, env: {} }),
       upstream: { id, name, baseBranch: defaultBranch, mirror, remote, submodules: submoduleAccess(config, token) },
       ...{ commit, branch: 'control/doctor', policy, commands: policy.verify.map(commandOf) },
-      ...{ signal, progress: progressOf(name) },
+      ...{ signal, keepsGoing: true, progress: progressOf(name, failures) },
     },
   );
-  return verdictOn(built, `${defaultBranch} (${short(commit)})`);
+  return verdictOn(built, failures, `${defaultBranch} (${short(commit)})`);
 }
 
 /** On standard error, so that `--json` stays one document. */
-function progressOf(repo: string): Progress {
+function progressOf(repo: string, failures: CommandsRun[]): Progress {
   let startedAt = 0;
   return {
     onStart(stage, command) {
@@ -87,20 +88,24 @@ function progressOf(repo: string): Progress {
       tell(`${repo}: ${stage}: ${command}`);
     },
     onOutput() {},
-    onEnd({ outcome }) {
+    onEnd(ended, { output, advice }) {
+      const { outcome, passed } = ended;
+      if (!passed) failures.push({ checks: [ended], output, advice });
       tell(`${repo}:   ${outcome} (${((performance.now() - startedAt) / 1000).toFixed(1)} s)`);
     },
   };
 }
 
-function verdictOn(built: Built, where: string): Verdict {
-  const failed = failureIn(built);
+function verdictOn(built: Built, failures: CommandsRun[], where: string): Verdict {
+  // A failing test must not hide a missing tool in the command after it.
+  const worst = failures.find(({ advice }) => advice) ?? failures[0] ?? built;
+  const failed = failureIn(worst);
   if (failed) {
-    const end = built.output.trimEnd().split('\n').slice(-OUTPUT_LINES);
+    const end = worst.output.trimEnd().split('\n').slice(-OUTPUT_LINES);
     const detail = [`On ${where}, ${failed.stage}: ${describeCheck(failed)}`, ...end.map((line) => clip(line, 200))]
       .join('\n')
       .trimEnd();
-    if (built.advice || failed.stage !== 'verify') return fail(detail, built.advice || `Mend it in ${POLICY_PATH}.`);
+    if (worst.advice || failed.stage !== 'verify') return fail(detail, worst.advice || `Mend it in ${POLICY_PATH}.`);
     // It may be the very fault that an Issue is about.
     return warn(detail, 'Until it passes there, only a change that mends it is published.');
   }

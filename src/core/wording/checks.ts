@@ -11,6 +11,9 @@ export const KEPT_INSTALL = 'passed earlier, on the same inputs';
 const CERTIFICATE_FAULT =
   /SELF_SIGNED_CERT|UNABLE_TO_(?:VERIFY_LEAF|GET_ISSUER)|CERTIFICATE_VERIFY_FAILED|self[- ]signed certificate|unable to get local issuer|unable to verify the first certificate|signed by unknown authority|server certificate verification failed|UnknownIssuer/i;
 
+/** As a shell, `env` and Make say it. */
+const NOT_FOUND = /([^\s:'"‘’]+)['’]?: (?:(?:command )?not found|No such file or directory)$/gim;
+
 const LISTED_FILES = 20;
 
 export function fileList(paths: string[]): FileList | undefined {
@@ -58,7 +61,7 @@ export function adviceOn(
   { refusedHosts, faults }: { refusedHosts: string[]; faults: string[] },
 ): string {
   const missing =
-    exitCode === 127 ? [...output.matchAll(/([^\s:'"]+)'?: (?:command )?not found$/gm)].at(-1)?.[1] : undefined;
+    exitCode === 127 || output.includes('] Error 127') ? [...output.matchAll(NOT_FOUND)].at(-1)?.[1] : undefined;
   const isUntrusted = faults.length === 0 && stage !== 'verify' && CERTIFICATE_FAULT.test(output);
   const causes = [
     refusedHosts.length > 0 && `Refused, as not in sandbox.allow_hosts: ${listSome(refusedHosts, 5)}.`,

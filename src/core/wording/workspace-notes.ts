@@ -2,8 +2,8 @@ import { fileList, nameFiles, SERVICE_LOGS } from './checks.ts';
 import { bullets } from './text.ts';
 
 export interface WorkspaceFacts {
-  /** The conversation has been told how set-up left things. */
   resumed: boolean;
+  hasSetUp: boolean;
   altered: string[];
   notRestored: string[];
   services: string[];
@@ -11,12 +11,19 @@ export interface WorkspaceFacts {
 }
 
 /** What an agent of any role must know of its working directory. Empty when there is nothing. */
-export function workspaceNotes({ resumed, altered, notRestored, services, failedService }: WorkspaceFacts): string {
+export function workspaceNotes({
+  resumed,
+  hasSetUp,
+  altered,
+  notRestored,
+  services,
+  failedService,
+}: WorkspaceFacts): string {
   const [changed, lost] = [fileList(altered), fileList(notRestored)];
   const notes = bullets([
-    !resumed &&
-      changed &&
-      `Set-up changed ${nameFiles(changed)}. That stays out of the commit unless you edit or stage the file.`,
+    changed && `Set-up changed ${nameFiles(changed)}.`,
+    (changed || (hasSetUp && !resumed)) &&
+      'A file that set-up made or changed stays out of the commit, unless you change it further or `git add` it.',
     lost &&
       `It was set up again, without your changes to what git ignores in ${nameFiles(lost)}. Make them again if you need them.`,
     !resumed &&

@@ -42,7 +42,7 @@ const world = useWorld(async ({ github, dir }) => {
     git lfs install --local --skip-repo; git lfs track "*.bin"; echo pixels > logo.bin; echo 'echo 0' > total.sh
     git add .gitattributes logo.bin total.sh; git commit -qm Bump; git checkout -q main`,
   );
-  await github.addRepository('acme/app', app);
+  for (const name of ['acme/app', 'acme/twin']) await github.addRepository(name, app);
 
   const repos = {
     'acme/slow': shop(`${install}verify: [grep whole ~/installed, sh check.sh]\n`),
@@ -56,8 +56,15 @@ const world = useWorld(async ({ github, dir }) => {
     submodule_repos: ['acme/lib'],
     recovery: { heartbeat_timeout: '4s' },
   };
-  return { repos, config: { ...config, repos: [...Object.keys(repos), 'acme/app'] } };
+  return { repos, config: { ...config, repos: [...Object.keys(repos), 'acme/app', 'acme/twin'] } };
 });
+
+async function bumpBase({ repo }) {
+  const bump = world.github.branchSha(repo, 'bump');
+  const { cloneUrl, path } = world.github.repository(repo);
+  await git(path, ['push', cloneUrl, `${bump}:refs/heads/main`], { token: 'token-maintainer' });
+  return bump;
+}
 
 test('an install shows in the status and the log, survives a crash, and serves two Issues and their verifications', async () => {
   const issues = [await world.label('One', { repo: 'acme/slow' }), await world.label('Two', { repo: 'acme/slow' })];
@@ -111,14 +118,26 @@ test('a service that fails costs no session, but one that the agent broke is lef
   expect(issue.calls.at(-1).prompts.at(-1)).toMatch(/Verification failed.*Oops.*Not all is running/s);
 });
 
+test("an agent that merges the base, and leaves a submodule where it was, does not undo the base's new pin", async () => {
+  const agent = turns(
+    [run('echo 1 > note'), asks('Well?')],
+    [run('git merge -q origin/main; echo "echo 3" > total.sh'), done()],
+  );
+  const issue = await world.label('Fix the total', { repo: 'acme/twin', agent });
+  await issue.reaches('needs-you');
+  const bump = await bumpBase(issue);
+  await issue.comment('Go on.');
+  await issue.reaches('in-review');
+  expect(issue.git('rev-parse', `${issue.branch}^`)).toBe(bump);
+  expect(issue.changedFiles()).toEqual(['note', 'total.sh']);
+});
+
 test('a conflict with a base that has moved a submodule and begun to use LFS undoes neither, and LFS edits outlive the workspace', async () => {
   const resolve = 'cat lib/version logo.bin; echo "echo 3" > total.sh; echo drawn > mine.bin';
   const agent = turns([run(FIX), done()], [run(resolve), asks('Like so?')], [run('cat mine.bin lib/version'), done()]);
   const issue = await world.label('Fix the total', { repo: 'acme/app', agent });
   await issue.reaches('in-review');
-  const bump = world.github.branchSha(issue.repo, 'bump');
-  const { cloneUrl, path } = world.github.repository(issue.repo);
-  await git(path, ['push', cloneUrl, `${bump}:refs/heads/main`], { token: 'token-maintainer' });
+  const bump = await bumpBase(issue);
   await issue.reaches('needs-you', 'question');
   expect(issue.calls.at(-1).outputs.at(-1)).toMatch(/^2\npixels$/m);
 

@@ -2,7 +2,7 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { entryOf, listFiles, parentsOf } from './files.mjs';
-import { ABSENT, asText, differences, git, splitNul } from './git.mjs';
+import { ABSENT, asText, attempt, differences, git, joinNul, splitNul } from './git.mjs';
 import { agentsGit, copyIndex, ownGit } from './scratch-git.mjs';
 
 /** @import { Places } from '../requests.ts' */
@@ -48,10 +48,17 @@ export function markUntouched(places) {
  * @returns {Baseline}
  */
 export function readBaseline(base, places) {
-  const file = join(places.tracker, BASELINE);
-  if (!existsSync(file)) writeBaseline(places, fromVersion1(base, places));
-  const { stamps, made, staged } = JSON.parse(readFileSync(file, 'utf8'));
+  ensureBaseline(base, places);
+  const { stamps, made, staged } = JSON.parse(readFileSync(join(places.tracker, BASELINE), 'utf8'));
   return { stamps: new Map(stamps), made: new Map(made), staged: new Map(staged) };
+}
+
+/**
+ * @param {string} base
+ * @param {Places} places
+ */
+export function ensureBaseline(base, places) {
+  if (!existsSync(join(places.tracker, BASELINE))) writeBaseline(places, fromVersion1(base, places));
 }
 
 /**
@@ -98,7 +105,18 @@ function fromVersion1(base, { tracker }) {
   const afterSetup = readFileSync(join(tracker, 'after-setup'), 'utf8').trim();
   git(['read-tree', afterSetup], old);
   git(['update-index', '-q', '--refresh'], old);
-  const edited = new Set(splitNul(git(['ls-files', '-z', '--modified', '--others', '--exclude-standard'], old)));
+  // Restored work went into the tracker's index alone, which is all that kept an ignored file in it.
+  const forced = differences(['diff-index', '--cached', '--diff-filter=A', afterSetup], {
+    env: { ...old.env, GIT_INDEX_FILE: join(tracker, 'index') },
+  });
+  const ignored = splitNul(
+    attempt('git', ['check-ignore', '-z', '--stdin'], { input: joinNul(forced.map(({ path }) => path)) }).output,
+  );
+  attempt('git', ['update-index', '--add', '--remove', '-z', '--stdin'], { input: joinNul(ignored) });
+  const edited = new Set([
+    ...ignored,
+    ...splitNul(git(['ls-files', '-z', '--modified', '--others', '--exclude-standard'], old)),
+  ]);
   const isEdited = (/** @type {string} */ path) =>
     edited.has(path) || parentsOf(path).some((folder) => edited.has(`${folder}/`));
   const stamps = listFiles();

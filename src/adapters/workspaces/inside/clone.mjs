@@ -5,7 +5,7 @@ import { namesIn, remove, statOf } from './files.mjs';
 import { asBytes, attempt, git, LFS_FILTER } from './git.mjs';
 import { LFS_PREFIX, lfsPath } from './names.mjs';
 
-/** @import { CloneRequest, Places, Source, SubmoduleSource } from '../requests.ts' */
+/** @import { CloneRequest, Origin, Places, Source, SubmoduleSource } from '../requests.ts' */
 
 const ASIDE = '.git/aside';
 
@@ -71,18 +71,21 @@ export function checkOutSubmodules(submodules, places) {
 
 /**
  * What a developer does on coming back to a clone. The agent may have broken its `.git`, which is no reason to stop.
- * @param {Source} source
+ * @param {Origin} origin
  * @param {Places} places
  */
-export function catchUp(source, { mirror }) {
+export function catchUp({ url, baseBranch }, { mirror }) {
   if (!statOf('.git')?.isDirectory()) return;
   remove('.git/index.lock');
   borrowFrom('.git', mirror);
   if (attempt('git', ['config', 'remote.origin.url']).status !== 0) {
-    attempt('git', ['remote', 'add', 'origin', source.url]);
-    for (const setting of settingsFor(source.url, mirror)) attempt('git', ['config', ...setting]);
+    attempt('git', ['remote', 'add', 'origin', url]);
+    for (const setting of settingsFor(url, mirror)) attempt('git', ['config', ...setting]);
   }
   attempt('git', ['fetch', '--quiet', '--force', '--prune', '--tags', '--no-recurse-submodules', 'origin']);
+  attempt('git', ['remote', 'set-head', 'origin', '--', baseBranch]);
+  attempt('git', ['branch', '--', baseBranch, `refs/remotes/origin/${baseBranch}`]);
+  if (!statOf('.git/info')) mkdirSync('.git/info');
 }
 
 /**

@@ -23,7 +23,7 @@ export function remove(path) {
 }
 
 /**
- * Every file and link in the checkout, each with a stamp that any write changes. Folders end with a slash.
+ * Every file and link in the checkout, each with a stamp that any write or move changes. Folders end with a slash.
  * @returns {Map<string, string>}
  */
 export function listFiles() {
@@ -35,7 +35,8 @@ export function listFiles() {
       const path = folder + name;
       const found = UNLISTED.test(path) ? undefined : statOf(path);
       if (found?.isDirectory()) folders.push(`${path}/`);
-      else if (found?.isFile() || found?.isSymbolicLink()) stamps.set(path, `${found.size} ${found.ctimeMs}`);
+      else if (found?.isFile() || found?.isSymbolicLink())
+        stamps.set(path, `${found.ino} ${found.size} ${found.ctimeMs}`);
     }
   }
   return stamps;

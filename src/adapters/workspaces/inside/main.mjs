@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { apply } from './apply.mjs';
 import { archiveHome, restoreCheckout, restoreHome } from './archive.mjs';
-import { alteredFiles, keepFirstIndex, markBaseline, markUntouched } from './baseline.mjs';
+import { alteredFiles, ensureBaseline, keepFirstIndex, markBaseline, markUntouched } from './baseline.mjs';
 import { catchUp, clone, keepOnly } from './clone.mjs';
 import { attempt, overriding } from './git.mjs';
 import { RESULT_FILE } from './names.mjs';
@@ -31,7 +31,8 @@ function perform(request, places) {
       return { paths };
     }
     case 'catch-up':
-      catchUp(request.source, places);
+      catchUp(request.origin, places);
+      ensureBaseline(request.base, places);
       return {};
     case 'save':
       archiveHome(request.conversations, places);
@@ -41,7 +42,7 @@ function perform(request, places) {
       return {};
     case 'restore-checkout': {
       const paths = restoreCheckout(places);
-      catchUp(request.source, places);
+      catchUp(request.origin, places);
       attempt('git', ['update-index', '-q', '--unmerged', '--refresh']);
       return { paths };
     }

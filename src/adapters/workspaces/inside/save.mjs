@@ -29,7 +29,8 @@ export function save(base, places) {
   git(['bundle', 'create', '--quiet', join(places.exchange, TREE_FILE), `${base}..${BUNDLE_REF}`], agents.own);
   for (const oid of lfsObjectsIn(changes, agents.own)) {
     const object = lfsPath(agents.folder, oid);
-    if (existsSync(object)) copyFileSync(object, join(places.exchange, LFS_PREFIX + oid));
+    if (existsSync(object) && !existsSync(lfsPath(places.mirror, oid)))
+      copyFileSync(object, join(places.exchange, LFS_PREFIX + oid));
   }
 
   const touched = [...new Set([...baseline.stamps.keys(), ...stamps.keys(), ...baseline.made.keys()])].filter(

@@ -14,6 +14,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 const BASH = ['-e', '-o', 'pipefail', '-c'];
 const LOG_END_BYTES = 4096;
 const POLL_MS = 100;
+/** With no `ready` to ask, a service counts as started once it has lasted this long. */
+const FIRST_MOMENT_MS = 1000;
 /** How long output may still come after a command's exit, should something that it started hold the pipe. */
 const DRAIN_MS = 2000;
 
@@ -56,9 +58,14 @@ async function start({ name, run, ready, timeout, logFile }) {
   const log = openLog(logFile);
   const child = spawn('bash', [...BASH, run], { stdio: ['ignore', log, log] });
   started.push({ name, log, child });
+  if (!ready) {
+    await Promise.race([once(child, 'exit'), sleep(FIRST_MOMENT_MS)]);
+    const exitCode = exitCodeOf(child) || undefined;
+    return { name, isReady: !exitCode, exitCode, output: endOf(log) };
+  }
   const deadline = performance.now() + timeout;
   let probed = '';
-  while (ready) {
+  for (;;) {
     const probeLog = openLog(`${logFile}.ready`);
     const left = Math.max(1, Math.ceil(deadline - performance.now()));
     const probe = spawn('bash', [...BASH, ready], {

@@ -7,6 +7,8 @@ import { isPublished } from './submodules.mjs';
 /** @import { Baseline } from './baseline.mjs' */
 /** @import { Difference, RunOptions } from './git.mjs' */
 
+const ATTRIBUTES = /(^|\/)\.gitattributes$/;
+
 /**
  * @param {string} base
  * @param {Baseline} baseline
@@ -14,14 +16,17 @@ import { isPublished } from './submodules.mjs';
  * @param {RunOptions} agents The agent's git, on an index that this may change.
  */
 export function workTree(base, baseline, stamps, agents) {
-  const stagedByAgent = new Set(
-    differences(['diff-index', '--cached', base], agents)
-      .filter(({ path, after }) => baseline.staged.get(path) !== after)
-      .map(({ path }) => path),
+  const staged = differences(['diff-index', '--cached', base], agents).filter(
+    ({ path, after }) => baseline.staged.get(path) !== after,
+  );
+  const stagedByAgent = new Set(staged.map(({ path }) => path));
+  const hasNewAttributes = [...stamps].some(
+    ([path, stamp]) => ATTRIBUTES.test(path) && stamp !== baseline.stamps.get(path),
   );
 
   /**
    * A file that is byte for byte the base's still differs for git, where .gitattributes asks for other line endings.
+   * That is the agent's doing only if it has changed the attributes.
    * @param {string} path
    * @param {string} [inBase]
    */
@@ -29,11 +34,17 @@ export function workTree(base, baseline, stamps, agents) {
     if (stagedByAgent.has(path)) return true;
     if (path.endsWith('/')) return ![`${path}.git`, `${path}.git/HEAD`].some((mark) => baseline.stamps.has(mark));
     if (stamps.has(path) && stamps.get(path) === baseline.stamps.get(path)) return false;
-    return entryOf(path) !== (baseline.made.get(path) ?? inBase);
+    return entryOf(path) !== (baseline.made.get(path) ?? (hasNewAttributes ? undefined : inBase));
   }
 
   // In two steps, so that set-up's files, which may be a whole node_modules, are never hashed.
   const complaints = add(['--update'], agents);
+  // A merge moves a submodule's pin and not its checkout, and `git add` would then undo the merge's change.
+  const trailing = staged.filter(({ path, before, after }) => after.startsWith(GITLINK) && entryOf(path) === before);
+  setEntries(
+    trailing.map(({ path, after }) => [path, after]),
+    agents,
+  );
   const untracked = splitNul(git(['ls-files', '-z', '--others', '--exclude-standard'], agents));
   complaints.push(
     ...addUntracked(
@@ -45,7 +56,10 @@ export function workTree(base, baseline, stamps, agents) {
   const all = differences(['diff-index', '--cached', base], agents);
   const unpublished = all.filter(({ path, before, after }) => {
     return (
-      before.startsWith(GITLINK) && after.startsWith(GITLINK) && !isPublished(path, after.slice(GITLINK.length + 1))
+      before.startsWith(GITLINK) &&
+      after.startsWith(GITLINK) &&
+      entryOf(path) === after &&
+      !isPublished(path, after.slice(GITLINK.length + 1))
     );
   });
   const changes = all.filter((change) => !unpublished.includes(change) && isAgents(change.path, change.before));

@@ -1,0 +1,60 @@
+import { z } from 'zod';
+import { serviceLogs } from '../../core/wording/checks.ts';
+import { jsonLines } from '../agents/json-lines.ts';
+import { runCommand } from '../sandbox/run-command.ts';
+import type { Box, BoxProcess } from '../sandbox/sandbox.ts';
+import type { CommandLog } from './command-log.ts';
+import type { CommandEvent } from './requests.ts';
+
+const exitCode = z.number();
+const commandEvent: z.ZodType<CommandEvent> = z.union([
+  z.object({ output: z.string() }),
+  z.object({
+    exitCode,
+    logs: z.array(z.object({ name: z.string(), exitCode: exitCode.nullable(), output: z.string() })),
+  }),
+]);
+
+interface Ending {
+  exitCode: number | null;
+  timedOut: boolean;
+  /** What the services have logged. */
+  logs?: string;
+}
+
+/** Runs one command to its end. */
+export type Runner = (command: string, log: CommandLog) => Promise<Ending>;
+
+export function inOwnSandbox(box: Box, timeoutMs: number, signal: AbortSignal, env: Record<string, string>): Runner {
+  return (command, log) => {
+    const options = { timeoutMs, maxOutputBytes: 0, signal, env, onOutput: (chunk: Buffer) => log.add(chunk) };
+    return runCommand(box, ['bash', '-e', '-o', 'pipefail', '-c', command], options);
+  };
+}
+
+/** `child` is the sandbox in which the services are ready. */
+export function besideServices(child: BoxProcess, timeoutMs: number, signal: AbortSignal): Runner {
+  const events = jsonLines(child.stdout, () => {});
+  child.stderr.resume();
+  return async (command, log) => {
+    let timedOut = false;
+    const timer = setTimeout(() => {
+      timedOut = true;
+      child.kill();
+    }, timeoutMs);
+    child.stdin.write(`${JSON.stringify(command)}\n`);
+    try {
+      for (;;) {
+        // A sandbox that is killed can leave half a line.
+        const { value } = await events.next().catch(() => ({ value: undefined }));
+        signal.throwIfAborted();
+        const event = commandEvent.safeParse(value).data;
+        if (!event) return { exitCode: null, timedOut };
+        if ('output' in event) log.add(event.output);
+        else return { exitCode: event.exitCode, timedOut, logs: serviceLogs(event.logs) };
+      }
+    } finally {
+      clearTimeout(timer);
+    }
+  };
+}

@@ -1,0 +1,30 @@
+import { mkdtempSync } from 'node:fs';
+import { join } from 'node:path';
+import { Staging } from '../../src/adapters/git/staging.ts';
+import { fetchSubmodules } from '../../src/adapters/git/submodules.ts';
+import { listTree } from '../../src/adapters/git/tree.ts';
+import { freePort } from '../support/ports.ts';
+import { shell, useRig } from '../workspaces/rig.ts';
+
+const rig = useRig();
+const GITMODULES = '[submodule "data"]\npath = data\nurl = ../vault\n';
+
+/** The repositories for which a token is asked, when an agent's commit has that `.gitmodules`. */
+async function tokensAskedFor(published, trustsUnpublished) {
+  const { upstream, head } = await rig.repository({ [published]: GITMODULES });
+  const staging = await Staging.create(mkdtempSync(join(rig.dir, 'scratch-')), upstream.mirror);
+  const listing = `100644 blob $(git rev-parse ${head}:${published})\\t.gitmodules\\n160000 commit ${head}\\tdata\\n`;
+  const entries = await listTree(staging.folder, shell(staging.folder, `printf "${listing}" | git mktree`));
+  const asked = [];
+  const access = { trustsUnpublished, allowsHost: () => false, tokenFor: (repo) => void asked.push(repo) };
+  const remote = { ...upstream.remote, url: `http://127.0.0.1:${await freePort()}/acme/shop.git` };
+  const fetching = fetchSubmodules({ ...upstream, remote }, { folder: staging.folder, entries }, access);
+  await expect(fetching).rejects.toThrow('git fetch failed');
+  return asked;
+}
+
+test('only a .gitmodules that was pushed as such, or that a person allowed, gets credentials', async () => {
+  expect(await tokensAskedFor('.gitmodules', false)).toEqual(['acme/vault']);
+  expect(await tokensAskedFor('notes.txt', false)).toEqual([]);
+  expect(await tokensAskedFor('notes.txt', true)).toEqual(['acme/vault']);
+});
