@@ -1,14 +1,14 @@
 import { once } from 'es-toolkit';
 import { withGraph, writer } from '../../world/graphs.ts';
 import { opened, project, projects } from '../../world/pulls.ts';
-import { done, gate, run, turns } from '../../world/scripts.ts';
+import { asks, done, gate, run, turns } from '../../world/scripts.ts';
 import { continuesOnNewBranch, expectClean, maintainerOf, SECRET } from '../../world/withdrawals.ts';
 import { useWorld } from '../../world/world.ts';
 
 const MANUAL = ['verified', 'people', 'merged-in', 'rebased', 'busy', 'ignored', 'old', 'older', 'moved', 'orphan'];
 const world = useWorld({
   repos: {
-    ...projects([...MANUAL, 'strict', 'unpushed', 'copied', 'picked']),
+    ...projects([...MANUAL, 'strict', 'unpushed', 'copied', 'picked', 'pulled']),
     ...projects(['conflict', 'graph'], '', { 'a/list': 'one\n' }),
     ...projects(['last-moment', 'queue'], 'merge: auto\nrequired_checks: [ci]'),
     'acme/deleted': project(),
@@ -43,6 +43,25 @@ async function unseen(act) {
 }
 
 describe('unpublished work', () => {
+  test('loses what the agent pulled in an earlier turn', async () => {
+    const person = await maintainerOf(world, 'pulled');
+    const agent = turns(
+      [run('echo 1 > work'), asks('One?')],
+      [run('git merge origin/main; ls'), asks('Two?')],
+      [done()],
+    );
+    const issue = await world.label('Do it', { repo: 'acme/pulled', agent });
+    await issue.reaches('needs-you', 'Sessions: 1 of');
+    await person.leak();
+    await issue.comment('Pull main.');
+    await issue.reaches('needs-you', 'Sessions: 2 of');
+    expect(issue.calls.at(-1).outputs.at(-1)).toMatch(/^leak$/m);
+    await person.withdraw();
+    await issue.comment('Finish.');
+    await issue.reaches('in-review');
+    expect(issue.changedFiles()).toEqual(['work']);
+  });
+
   test('is replayed and verified again when the force push comes between verification and the push', async () => {
     const person = await maintainerOf(world, 'verified');
     await person.leak();

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { archiveCheckout } from './archive.mjs';
 import { readBaseline } from './baseline.mjs';
 import { entryOf, listFiles, statOf } from './files.mjs';
+import { noteForkPoint } from './fork-point.mjs';
 import { asText, attempt, git } from './git.mjs';
 import { BUNDLE_REF, LFS_PREFIX, lfsObjectOf, lfsPath, MAX_LFS_POINTER_BYTES, TREE_FILE } from './names.mjs';
 import { agentsGit } from './scratch-git.mjs';
@@ -20,8 +21,9 @@ import { workTree } from './work-tree.mjs';
  */
 export function save(base, places) {
   const baseline = readBaseline(base, places);
-  const stamps = listFiles();
   const agents = agentsGit(places, base);
+  const forkPoint = noteForkPoint(agents);
+  const stamps = listFiles();
   const { tree, changes, complaints, unpublished } = workTree(base, baseline, stamps, agents);
 
   const commit = git(['commit-tree', tree, '-p', base, '-m', 'Checkpoint'], agents.own);
@@ -40,12 +42,11 @@ export function save(base, places) {
     },
   );
   archiveCheckout(touched, agents, places);
-  const heads = ['HEAD', ...(statOf('.git/MERGE_HEAD') ? ['MERGE_HEAD'] : [])];
   return {
     tree,
     skipped: complaints.join('\n'),
     inSubmodules: [...unpublished, ...editsInSubmodules(touched, agents)].map(asText),
-    forkPoint: attempt('git', ['merge-base', 'refs/remotes/origin/HEAD', ...heads], agents).output.trim(),
+    forkPoint,
     hasStash: statOf('.git/logs/refs/stash') !== undefined,
   };
 }
