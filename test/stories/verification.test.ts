@@ -16,9 +16,10 @@ const world = useWorld(async () => {
       }),
       'acme/npm': { ...withoutIgnoreFile, '.github/control.yaml': NPM_POLICY },
       'acme/elsewhere': { ...refused.files, '.github/control.yaml': NPM_POLICY },
+      'acme/db': shop(undefined, { 'compose.yml': 'POSTGRES_PASSWORD: app_password\n' }),
       'acme/typo': shop('setup: []\nverfy: [sh check.sh]\n'),
     },
-    config: { sandbox: { allow_hosts: [allowed.host] }, budget: { repairs: 1 } },
+    config: { sandbox: { allow_hosts: [allowed.host], env: { DB_PASSWORD: 'app_password' } }, budget: { repairs: 1 } },
   };
 });
 afterAll(() => Promise.all([allowed.close(), refused.close()]));
@@ -95,4 +96,11 @@ test('a change that holds a configured secret is not published, not even in the 
   await issue.reaches('in-review');
   expect(issue.calls.at(-1).prompts.at(-1)).toContain('blob.bin');
   expect(issue.git('log', '--name-only', '--format=', `main..${issue.branch}`)).toBe('total.sh');
+});
+
+test('a value of sandbox.env is a secret, except where the repository has it already', async () => {
+  const agent = turns([run(`${FIX}; echo "password: $DB_PASSWORD" >> compose.yml`), done()]);
+  const issues = [await world.label('Add it', { agent }), await world.label('Add it', { agent, repo: 'acme/db' })];
+  await issues[0].reaches('needs-you', "one of the operator's secrets, in compose.yml");
+  await issues[1].reaches('in-review');
 });

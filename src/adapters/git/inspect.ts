@@ -1,13 +1,9 @@
-import { readFile } from 'node:fs/promises';
-import { execa } from 'execa';
 import type { Rejection } from '../../core/record/verdicts.ts';
 import type { Candidate } from '../../core/record/work.ts';
 import { formatCount, listSome, oneLine } from '../../core/wording/text.ts';
-import { lfsPath } from '../workspaces/inside/names.mjs';
 import { type Change, changesBetween, matcher } from './changes.ts';
-import { gitEnvironment } from './git.ts';
-import { type LfsFile, pointersAmong, stageLfs, type UnpublishedLfs } from './lfs.ts';
 import { mergeCommits } from './merge.ts';
+import { findSecrets, type Sought } from './secret-scan.ts';
 import type { Staging } from './staging.ts';
 import { readGitmodules } from './submodules.ts';
 import { GITLINK, sizesOf } from './tree.ts';
@@ -16,13 +12,11 @@ export const ALWAYS_PROTECTED = ['.github/**', '**/CODEOWNERS', '.gitmodules'];
 export const MAX_CHANGED_FILES = 3000;
 export const MAX_CHANGE_BYTES = 50 * 1024 * 1024;
 
-export interface ChangeRules {
+export interface ChangeRules extends Sought {
   protectedPaths: string[];
   allowedPaths: string[];
   /** Conflicts that had no markers. */
   unmarked: string[];
-  secrets: string[];
-  lfs: UnpublishedLfs;
 }
 
 /** Why the commit must not be published, whatever its checks would say. */
@@ -50,7 +44,6 @@ export async function inspectChange(
   if (nested.length > 0) return rejected(`it adds a git repository inside this one: ${named(nested)}.`);
 
   const written = changes.filter(({ blob, mode }) => blob !== undefined && mode !== GITLINK);
-  const blobs = written.map(({ blob }) => `${blob}\n`).join('');
   const sizes = await sizesOf(
     staging.folder,
     written.flatMap(({ blob }) => blob ?? []),
@@ -59,10 +52,7 @@ export async function inspectChange(
     return rejected(`the files that it changes are larger than ${MAX_CHANGE_BYTES / 1024 / 1024} MiB together.`);
   }
 
-  const leaking = [
-    ...(await withSecrets(staging, written, blobs, rules.secrets)),
-    ...(await lfsWithSecrets(staging, written, rules)),
-  ];
+  const leaking = await findSecrets(staging, start, written, rules);
   if (leaking.length > 0) return rejected(`it contains one of the operator's secrets, in ${named(leaking)}.`);
 
   const isProtected = matcher([...ALWAYS_PROTECTED, ...rules.protectedPaths]);
@@ -84,37 +74,6 @@ function named(changes: { path: string }[]): string {
     changes.map(({ path }) => oneLine(path, 100)),
     5,
   );
-}
-
-async function withSecrets(staging: Staging, written: Change[], blobs: string, secrets: string[]): Promise<Change[]> {
-  const { stdout } = await execa('git', ['cat-file', '--batch=%(objectsize)'], {
-    cwd: staging.folder,
-    env: gitEnvironment(),
-    extendEnv: false,
-    input: blobs,
-    encoding: 'buffer',
-    stripFinalNewline: false,
-    maxBuffer: MAX_CHANGE_BYTES * 2,
-  });
-  const all = Buffer.from(stdout.buffer, stdout.byteOffset, stdout.byteLength);
-  let offset = 0;
-  return written.filter(({ path }) => {
-    const start = all.indexOf('\n', offset) + 1;
-    const content = all.subarray(start, start + Number(all.toString('ascii', offset, start)));
-    offset = start + content.length + 1;
-    return secrets.some((secret) => content.includes(secret) || path.includes(secret));
-  });
-}
-
-/** The commit holds only a pointer, but the content is published with it. */
-async function lfsWithSecrets(staging: Staging, written: Change[], { lfs, secrets }: ChangeRules): Promise<LfsFile[]> {
-  if ((await lfs.list()).length === 0) return [];
-  const leaking: LfsFile[] = [];
-  for (const file of await stageLfs(staging, await pointersAmong(staging.folder, written), lfs)) {
-    const content = await readFile(lfsPath(staging.folder, file.oid));
-    if (secrets.some((secret) => content.includes(secret))) leaking.push(file);
-  }
-  return leaking;
 }
 
 /** Without an entry in `.gitmodules`, nobody else could check it out. */
