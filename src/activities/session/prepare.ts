@@ -4,7 +4,7 @@ import { git } from '../../adapters/git/git.ts';
 import { Staging } from '../../adapters/git/staging.ts';
 import { buildCheckout, unlessUnavailable, withoutSetUp } from '../../adapters/workspaces/build.ts';
 import { CheckoutError } from '../../adapters/workspaces/checkout.ts';
-import { fetchContents } from '../../adapters/workspaces/contents.ts';
+import { fetchContents, refreshSubmodules } from '../../adapters/workspaces/contents.ts';
 import { CHECKOUT_FILE, CONVERSATION_FILE, TREE_FILE } from '../../adapters/workspaces/inside/names.mjs';
 import {
   type FinishedTurn,
@@ -39,6 +39,7 @@ export async function prepareWorkspace(
     // Work that has no edits yet follows the default branch.
     const follows = local.base !== base.head && !isPinned(attempt) && (await isUnedited(attempt, local));
     if (!follows) {
+      if (base.policy.submodules) await refreshSubmodules(base.upstream, local.base);
       await attempt.workspace.catchUp(base.upstream, local.base, attempt.job.signal);
       return { ...local, fence };
     }

@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
-import { posix } from 'node:path';
+import { join, posix } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
 import { oneLine } from '../../core/wording/text.ts';
 import { GitError, git, gitSucceeds, Unavailable } from './git.ts';
 import type { Mirror, Remote } from './mirror.ts';
@@ -82,6 +83,22 @@ export async function fetchSubmodules(
     }
   }
   return found;
+}
+
+/** Brings in its branches and tags as they are now. A checkout needs only the pin, so a failure stops nothing. */
+export async function refreshSubmodule({ mirror, remote }: Submodule): Promise<void> {
+  try {
+    const options = { token: await remote.token(), signal: remote.signal };
+    const listing = await git(mirror.folder, ['ls-remote', '--symref', '--', remote.url, 'HEAD'], options);
+    const [, named = ''] = /^ref: refs\/heads\/(\S+)\tHEAD$/m.exec(listing) ?? [];
+    const isBranch = await gitSucceeds(mirror.folder, ['check-ref-format', `refs/heads/${named}`]);
+    const branch = isBranch ? named : 'unused';
+    await mirror.fetchBranch(remote, branch);
+    // `git submodule update --remote` follows the default branch.
+    await writeFileAtomic(join(mirror.folder, 'HEAD'), `ref: refs/heads/${branch}\n`);
+  } catch (error) {
+    if (!(error instanceof GitError)) throw error;
+  }
 }
 
 const LEAVE_EMPTY = 'With "submodules: false" in the policy, all submodules stay empty.';

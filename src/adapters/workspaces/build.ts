@@ -19,7 +19,7 @@ import {
   type Progress,
   runCommands,
 } from './commands.ts';
-import { type Contents, fetchContents, handOver, type Revision, type Upstream } from './contents.ts';
+import { type Contents, fetchContents, handOver, type Revision, refreshSubmodules, type Upstream } from './contents.ts';
 import type { InstallCache } from './install-cache.ts';
 import type { CloneRequest } from './requests.ts';
 
@@ -61,6 +61,7 @@ export async function buildCheckout(tools: BuildTools, request: BuildRequest): P
     ),
   );
   if ('checks' in fetched) return { ...fetched, altered: [] };
+  if (isForAgent && fetched.submodules.length > 0) await refreshSubmodules(upstream, commit);
 
   // Without a sandbox each checkout has another path, which an install's result may hold.
   const isCached = policy.install.length > 0 && tools.config.sandbox.driver !== 'none';

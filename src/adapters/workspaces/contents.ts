@@ -1,9 +1,10 @@
 import { constants, copyFile } from 'node:fs/promises';
 import { join, posix, relative } from 'node:path';
+import { GitError, Unavailable } from '../git/git.ts';
 import { fetchLfs, type UnpublishedLfs } from '../git/lfs.ts';
 import type { Mirror, Remote } from '../git/mirror.ts';
 import type { Staging } from '../git/staging.ts';
-import { fetchSubmodules, type SubmoduleAccess } from '../git/submodules.ts';
+import { fetchSubmodules, refreshSubmodule, type SubmoduleAccess } from '../git/submodules.ts';
 import { GITLINK, listTree, type TreeEntry } from '../git/tree.ts';
 import type { Checkout } from './checkout.ts';
 import { LFS_PREFIX } from './inside/names.mjs';
@@ -55,6 +56,19 @@ export async function fetchContents(
     return { path, parent, commit, url, mirror: relative(mirror.folder, its.folder) };
   });
   return { ...revision, files: [...entries, ...nested].filter(({ mode }) => mode !== GITLINK), submodules, lfs };
+}
+
+/** For an agent, who may be asked to update a submodule: the host's mirror may end where the pin is. */
+export async function refreshSubmodules(upstream: Upstream, commit: string): Promise<void> {
+  const { folder } = upstream.mirror;
+  try {
+    const entries = await listTree(folder, commit);
+    for (const each of await fetchSubmodules(upstream, { folder, entries }, upstream.submodules))
+      await refreshSubmodule(each);
+  } catch (error) {
+    // The workspace has its submodules already, and verification reports what is in the way.
+    if (!(error instanceof Unavailable || error instanceof GitError)) throw error;
+  }
 }
 
 /** What a job needs to check these contents out. */

@@ -8,6 +8,8 @@ import { LFS_PREFIX, lfsPath } from './names.mjs';
 /** @import { CloneRequest, Origin, Places, Source, SubmoduleSource } from '../requests.ts' */
 
 const ASIDE = '.git/aside';
+/** `git submodule update` fetches from no local path without this. */
+const MAY_FETCH_MIRROR = ['--config', 'protocol.file.allow=always'];
 
 /**
  * @param {CloneRequest} request
@@ -58,7 +60,7 @@ export function takeUnpublished({ staging, exchange }) {
 export function checkOutSubmodules(submodules, places) {
   for (const { path, commit, ...source } of submodules) {
     const cwd = path;
-    if (!existsSync(join(path, '.git'))) cloneInto(path, source, places, []);
+    if (!existsSync(join(path, '.git'))) cloneInto(path, source, places, MAY_FETCH_MIRROR);
     else borrowFrom(git(['rev-parse', '--absolute-git-dir'], { cwd }), join(places.mirror, source.mirror));
     git(['checkout', '--quiet', '--force', '--detach', commit], { cwd });
   }
