@@ -40,6 +40,19 @@ test('it runs again only for other inputs, other commands or another repository'
   expect(new Set([first, ...others, await idOf(repository)]).size).toBe(4);
 });
 
+test('attributes make it run again only where they can apply to an input', async () => {
+  const repository = await rig.repository(FILES);
+  const ids = [await idOf(repository)];
+  for (const folder of ['ap', 'api', '.']) {
+    await repository.push(
+      `mkdir -p ${folder}; echo '*.md text' > ${folder}/.gitattributes; git add -A; git commit -qm A`,
+    );
+    ids.push(await idOf(repository));
+  }
+  expect(ids[1]).toBe(ids[0]);
+  expect(new Set(ids).size).toBe(3);
+});
+
 test('checkouts that need it at once share one run, and what one writes reaches no other', async () => {
   const repository = await rig.repository(FILES);
   const spoiling = {

@@ -139,7 +139,10 @@ async function copyInstall(
   const { checkout, upstream, policy, signal, progress } = request;
   const isInput = new Set(inputs);
   // Attributes decide what a file's content is once it is checked out.
-  const files = contents.files.filter((file) => isInput.has(file.path) || isAttributesFile(file));
+  const isAboveInput = (path: string): boolean => inputs.some((input) => input.startsWith(path.replace(/[^/]*$/, '')));
+  const files = contents.files.filter(
+    (file) => isInput.has(file.path) || (isAttributesFile(file) && isAboveInput(file.path)),
+  );
   const toolchain = await checkout.place.sandbox.fingerprint();
   const digest = hash('sha256', JSON.stringify([upstream.id, policy.install, toolchain, inputs, files]));
 
