@@ -21,7 +21,7 @@ import {
 } from './commands.ts';
 import { type Contents, fetchContents, handOver, type Revision, refreshSubmodules, type Upstream } from './contents.ts';
 import type { InstallCache } from './install-cache.ts';
-import type { CloneRequest } from './requests.ts';
+import type { CloneRequest, Result } from './requests.ts';
 
 export interface BuildTools extends CommandTools {
   installs: InstallCache;
@@ -69,21 +69,19 @@ export async function buildCheckout(tools: BuildTools, request: BuildRequest): P
   let run = isCached ? await copyInstall(tools, request, fetched, inputs) : NOTHING_RUN;
   if (failureIn(run)) return { ...run, altered: [] };
 
-  const hasSetUp = policy.install.length + policy.setup.length > 0;
-  const next = hasSetUp ? 'set-up' : isForAgent ? 'agent' : undefined;
-  await clone(checkout, request, fetched, { installed: inputs, next });
-  if (!hasSetUp) return { ...run, altered: [] };
-
   const commands = [...(isCached ? [] : policy.install), ...policy.setup];
+  const base = isForAgent ? commit : undefined;
+  const setUp = commands.length > 0 ? 'to-come' : isCached ? 'done' : 'none';
+  const cloned = await clone(checkout, request, fetched, { installed: inputs, setUp, base });
+  if (isCached) tools.installs.prepareSpare();
+  if (setUp !== 'to-come') return { ...run, altered: cloned.paths ?? [] };
+
   run = followedBy(
     run,
     await runCommands(tools, { checkout, repo: upstream.name, stage: 'setup', commands, signal, progress }),
   );
   if (failureIn(run)) return { ...run, altered: [] };
-  const { paths = [] } = await checkout.perform(
-    { job: 'after-set-up', base: isForAgent ? commit : undefined },
-    { signal },
-  );
+  const { paths = [] } = await checkout.perform({ job: 'after-set-up', base }, { signal });
   return { ...run, altered: paths };
 }
 
@@ -100,10 +98,10 @@ export async function runChecks(
 }
 
 /** What cannot be fetched fails as a command would, since a change can be its cause. */
-export async function unlessUnavailable<Result>(
+export async function unlessUnavailable<Fetched>(
   { redactor }: CommandTools,
-  fetch: () => Promise<Result>,
-): Promise<Result | CommandsRun> {
+  fetch: () => Promise<Fetched>,
+): Promise<Fetched | CommandsRun> {
   try {
     return await fetch();
   } catch (error) {
@@ -117,12 +115,12 @@ async function clone(
   checkout: Checkout,
   { upstream: { remote, baseBranch }, branch, signal }: BuildRequest,
   contents: Contents,
-  rest: Pick<CloneRequest, 'installed' | 'only' | 'next'>,
-): Promise<void> {
+  rest: Pick<CloneRequest, 'installed' | 'only' | 'setUp' | 'base'>,
+): Promise<Result> {
   const { commit, submodules } = contents;
   const source = { url: remote.url, mirror: '' };
   const request = { job: 'clone', source, baseBranch, branch, commit, submodules, ...rest } as const;
-  await checkout.perform(request, { ...(await handOver(checkout, contents)), signal });
+  return checkout.perform(request, { ...(await handOver(checkout, contents)), signal });
 }
 
 function inputsOf({ files }: Contents, { install_inputs: patterns = DEFAULT_INSTALL_INPUTS }: Preparation): string[] {
@@ -155,7 +153,7 @@ async function copyInstall(
   await tools.installs.copy(digest, checkout.place.folder, signal, async (folder) => {
     // With none of the Issue's variables: the result serves other Issues too.
     const draft = new Checkout({ ...checkout.place, folder, env: {} });
-    await clone(draft, request, contents, { installed: [], only: inputs });
+    await clone(draft, request, contents, { installed: [], only: inputs, setUp: 'none' });
     await removeTree(join(folder, 'tracker'));
     run = await runCommands(tools, {
       checkout: draft,

@@ -15,6 +15,7 @@ export class InstallCache {
   readonly #limitKb: number;
   readonly #copies: InstallCopies;
   readonly #users = new Map<string, number>();
+  #lastUsed: string | undefined;
 
   constructor(host: HostFolder, limitMb: number) {
     this.#host = host;
@@ -45,6 +46,7 @@ export class InstallCache {
         if (!this.has(digest)) isNew = await this.#host.withScratch((scratch) => this.#make(entry, scratch, install));
       });
       if (!this.has(digest)) return false;
+      this.#lastUsed = digest;
       await utimes(entry, new Date(), new Date());
       await this.#copies.give(entry, target, signal);
       return true;
@@ -53,8 +55,12 @@ export class InstallCache {
       if (others > 0) this.#users.set(digest, others);
       else this.#users.delete(digest);
       if (isNew) await this.trim();
-      if (this.has(digest)) this.#copies.prepareSpare(entry);
     }
+  }
+
+  /** Starts on the next copy of the install that was used last. It slows other work on the disk, so the caller says when. */
+  prepareSpare(): void {
+    if (this.#lastUsed && this.has(this.#lastUsed)) this.#copies.prepareSpare(join(this.#folder, this.#lastUsed));
   }
 
   /** Ends the copying that nobody waits for. */

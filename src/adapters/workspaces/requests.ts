@@ -41,7 +41,10 @@ export interface CloneRequest {
   installed: string[];
   /** Leaves only these files, and no `.git`. */
   only?: string[];
-  next?: 'set-up' | 'agent' | undefined;
+  /** `done` when there is only an install, which saves the job that follows `setup`. */
+  setUp: 'none' | 'done' | 'to-come';
+  /** Set when an agent will work here. */
+  base?: string | undefined;
 }
 
 export interface ApplyRequest {

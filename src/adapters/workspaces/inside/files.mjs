@@ -6,12 +6,12 @@ import { ABSENT, asText, attempt, GITLINK } from './git.mjs';
 const UNLISTED = /^\.git\/(.*\.lock$|(modules\/.*\/)?lfs$)/s;
 
 /** @param {string} path */
-export const onDisk = (path) => Buffer.from(path, 'latin1');
+export const onDisk = (path) => (/[\x80-\xff]/.test(path) ? Buffer.from(path, 'latin1') : path);
 
 /** @param {string} path */
 export function statOf(path) {
   try {
-    return lstatSync(onDisk(path));
+    return lstatSync(onDisk(path), { throwIfNoEntry: false });
   } catch {
     return undefined;
   }

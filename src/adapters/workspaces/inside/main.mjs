@@ -22,14 +22,11 @@ function perform(request, places) {
     case 'clone':
       clone(request, places);
       if (request.only) keepOnly(request.only);
-      else if (request.next === 'set-up') keepFirstIndex(places);
-      else if (request.next === 'agent') markUntouched(places);
-      return {};
-    case 'after-set-up': {
-      const paths = alteredFiles(places);
-      if (request.base) markBaseline(request.base, places);
-      return { paths };
-    }
+      else if (request.setUp !== 'none') keepFirstIndex(places);
+      else if (request.base) markUntouched(places);
+      return request.setUp === 'done' ? afterSetUp(request.base, places) : {};
+    case 'after-set-up':
+      return afterSetUp(request.base, places);
     case 'catch-up':
       catchUp(request.origin, places);
       ensureBaseline(request.base, places);
@@ -50,6 +47,16 @@ function perform(request, places) {
       apply(request, places);
       return {};
   }
+}
+
+/**
+ * @param {string | undefined} base
+ * @param {Places} places
+ */
+function afterSetUp(base, places) {
+  const paths = alteredFiles(places);
+  if (base) markBaseline(base, places);
+  return { paths };
 }
 
 /** @type {{ request: Request, places: Places }} */
