@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { MODEL_KEY, useFirstRun } from '../first-run/setting.ts';
+import { MODEL_KEY, NODE_PROJECT, useFirstRun } from '../first-run/setting.ts';
 import { freePort } from '../support/ports.ts';
 
 const the = useFirstRun();
@@ -172,4 +172,15 @@ verify: [test -e /tmp/up, { run: echo token-control, paths: [api] }]`),
     expect([code, fetches()]).toEqual([0, before]);
     expect(found).not.toHaveProperty(['acme/whole checkout']);
   });
+});
+
+test("a registry's host need not be allowed as well", async () => {
+  await the.addRepository('acme/private', {
+    ...NODE_PROJECT,
+    '.github/control.yaml': 'install: [npm ci]\nverify: [npm test]',
+  });
+  const registries = { company: { url: 'https://packages.example.com/npm', token_env: 'NPM_TOKEN' } };
+  await the.configure({ repos: ['acme/private'], registries });
+  const { found } = await the.doctor({ NPM_TOKEN: 'registry-token' }, ['--quick']);
+  expect(found['acme/private policy']).toMatch(/^warn: install cannot reach cdn.example.com:443 \|/);
 });

@@ -1,6 +1,7 @@
 import type { Config } from '../../config/control-schema.ts';
 import { sameName } from '../../core/names.ts';
 import { formatHost, parseHosts } from '../gateway/host-rules.ts';
+import { hostOf } from '../gateway/registry-rules.ts';
 import type { SubmoduleAccess } from '../git/submodules.ts';
 import { unlessStatus } from '../github/errors.ts';
 
@@ -17,9 +18,9 @@ export function submoduleAccess(
       // An App has no token where it is not installed, and the repository may be public.
       return async () => (await unlessStatus([404], token(repo))) ?? '';
     },
-    allowsHost({ hostname, port, protocol }) {
-      const asked = `${hostname}:${port || (protocol === 'http:' ? 80 : 443)}`;
-      return parseHosts(sandbox.allow_hosts).map(formatHost).includes(asked);
-    },
+    allowsHost: (url) =>
+      parseHosts(sandbox.allow_hosts)
+        .map(formatHost)
+        .includes(formatHost(hostOf(url))),
   };
 }

@@ -1,3 +1,5 @@
+import { formatHost } from '../../adapters/gateway/host-rules.ts';
+import { hostOf } from '../../adapters/gateway/registry-rules.ts';
 import { readInstallUrl } from '../../adapters/github/app-manifest.ts';
 import { DirectClient } from '../../adapters/github/direct-client.ts';
 import { unlessStatus } from '../../adapters/github/errors.ts';
@@ -14,6 +16,7 @@ import {
 import { readCommittedPolicy, readProjectFiles } from '../../adapters/github/project-files.ts';
 import type { Config } from '../../config/control-schema.ts';
 import { POLICY_PATH } from '../../config/policy.ts';
+import { servesRepo } from '../../config/registries.ts';
 import type { Secrets } from '../../config/secrets.ts';
 import { SetupError } from '../../core/errors.ts';
 import type { Redactor } from '../../core/redactor.ts';
@@ -105,7 +108,7 @@ async function examineLabels(github: DirectClient, repo: string, { labels, agent
   );
 }
 
-async function examinePolicy(github: DirectClient, repo: string, { sandbox }: Config): Promise<Verdict> {
+async function examinePolicy(github: DirectClient, repo: string, { sandbox, registries }: Config): Promise<Verdict> {
   const policy = await readCommittedPolicy(github, repo);
   if (!policy) {
     return warn(
@@ -116,5 +119,9 @@ async function examinePolicy(github: DirectClient, repo: string, { sandbox }: Co
   if ('problems' in policy) return fail(policy.problems.join('\n'), 'Correct it on the default branch.');
   const { install, setup } = policy.value;
   const files = install.length + setup.length > 0 ? await readProjectFiles(github, repo) : {};
-  return reviewPolicy(policy.value, files, sandbox.allow_hosts);
+  const served = Object.values(registries).filter((registry) => servesRepo(registry, repo));
+  return reviewPolicy(policy.value, files, [
+    ...sandbox.allow_hosts,
+    ...served.map(({ url }) => formatHost(hostOf(new URL(url)))),
+  ]);
 }

@@ -27,7 +27,7 @@ function barredHosts({ install }: Policy, files: ProjectFiles, allowHosts: strin
   const barred = difference(spelt(proposePolicy(files).hosts), spelt(allowHosts));
   if (barred.length === 0) return undefined;
   const stage = install.length > 0 ? 'install' : 'setup';
-  return [`${stage} cannot reach ${barred.join(', ')}`, 'Add the hosts that it needs to sandbox.allow_hosts.'];
+  return [`${stage} cannot reach ${barred.join(', ')}`, 'Add those that it needs, if any, to sandbox.allow_hosts.'];
 }
 
 function repeatedInstall(policy: Policy, files: ProjectFiles): Warning {
