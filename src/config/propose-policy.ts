@@ -46,10 +46,14 @@ function node(files: ProjectFiles): Language | undefined {
   const [basis, tool] = declared ?? present[0] ?? ['package.json', 'npm'];
   const lock = basis === 'package.json' ? undefined : files[basis];
 
-  const isCheck = (script: unknown): boolean => typeof script === 'string' && !/^\s*$|no test specified/.test(script);
-  const verify = NODE_CHECKS.filter((name) => isCheck(manifest.scripts?.[name])).map((name) =>
-    name === 'test' ? `${tool} test` : `${tool} run ${name}`,
-  );
+  const scriptOf = (name: string): string => String(manifest.scripts?.[name] ?? '');
+  const runByTest = ['pretest', 'test', 'posttest'].flatMap((name) => scriptOf(name).split(/[\s;&|]+/));
+  // One that rewrites files would pass on other code than the commit's.
+  const isCheck = (name: string): boolean =>
+    typeof manifest.scripts?.[name] === 'string' &&
+    !/^\s*$|no test specified/.test(scriptOf(name)) &&
+    (name === 'test' || !(runByTest.includes(name) || /\s--(fix|write)(\s|$)/.test(scriptOf(name))));
+  const verify = NODE_CHECKS.filter(isCheck).map((name) => (name === 'test' ? `${tool} test` : `${tool} run ${name}`));
   const needs = { ...manifest.dependencies, ...manifest.devDependencies, ...manifest.workspaces };
   if (lock === undefined && Object.keys(needs).length === 0) return { basis: [basis], setup: [], verify, hosts: [] };
 

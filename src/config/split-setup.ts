@@ -46,6 +46,8 @@ const INSTALL_SCRIPTS = ['preinstall', 'install', 'postinstall'];
 const PREPARE_SCRIPTS = ['prepublish', 'preprepare', 'prepare', 'postprepare'];
 /** A package in a local file or folder, or a patch that is not where the default inputs look. */
 const LOCAL_PACKAGE = /["'@ ](file|portal|exec):\S|["' #](?![\w.~/]*patches\/)[\w.~/@+-]+\.(patch|diff)\b/;
+/** npm only links to a folder, and its older lock files name each workspace so. */
+const LINKED_FOLDER = /"file:[^"]*(?<!\.tgz|\.tar|\.tar\.gz)"/g;
 
 function node(command: string, files: ProjectFiles): Preparation {
   const manifest = manifestOf(files);
@@ -54,7 +56,7 @@ function node(command: string, files: ProjectFiles): Preparation {
   const lock = textOf(files, ...(tool === 'npm' || tool === 'pnpm' ? locks[tool] : ['yarn.lock']));
   const { dependencies, devDependencies, optionalDependencies, pnpm } = manifest;
   const wanted = JSON.stringify([dependencies, devDependencies, optionalDependencies, pnpm]);
-  if (LOCAL_PACKAGE.test(wanted + lock)) return uncached(command);
+  if (LOCAL_PACKAGE.test(wanted + (tool === 'npm' ? lock.replace(LINKED_FOLDER, '') : lock))) return uncached(command);
   if (/ignore-scripts(\s*=\s*true| |$)/m.test(`${command}\n${textOf(files, '.npmrc')}`)) return cached(command);
 
   const has = (name: string): boolean => typeof manifest.scripts?.[name] === 'string';

@@ -219,3 +219,21 @@ test("a Python package's dependencies go to install, and the package itself to s
     setup: ['pip install -e .'],
   });
 });
+
+test.each([
+  [{ lint: 'eslint .', typecheck: 'tsc', test: 'npm run lint && jest' }, ['npm run typecheck', 'npm test']],
+  [{ lint: 'eslint .', pretest: 'npm run lint', test: 'jest' }, ['npm test']],
+  [{ lint: 'biome lint --write --unsafe', test: 'jest' }, ['npm test']],
+])('no check is proposed twice, and none that rewrites files: %j', (scripts, verify) => {
+  expect(proposePolicy(manifest({ scripts })).verify).toEqual(verify);
+});
+
+test.each([
+  ['file:packages/core', ['npm ci --ignore-scripts']],
+  ['file:vendor/core.tgz', []],
+])('an old lock file of npm that names %s', (version, install) => {
+  const lock = JSON.stringify({ dependencies: { core: { version } } }, null, 2);
+  expect(proposePolicy({ ...manifest({ workspaces: ['packages/*'] }), 'package-lock.json': lock }).install).toEqual(
+    install,
+  );
+});
