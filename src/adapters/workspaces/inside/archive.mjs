@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { onDisk, parentsOf, remove, statOf } from './files.mjs';
-import { asText, attempt, git, joinNul, splitNul } from './git.mjs';
+import { asBytes, asText, attempt, git, joinNul, splitNul } from './git.mjs';
 import { CHECKOUT_FILE, CONVERSATION_FILE } from './names.mjs';
 
 /** @import { Places } from '../requests.ts' */
@@ -23,8 +23,8 @@ export function archiveCheckout(touched, agents, { exchange, temp }) {
   const folders = kept.filter((path) => path.endsWith('/') && statOf(path.slice(0, -1))?.isDirectory());
   writeFileSync(join(temp, CONTENTS), JSON.stringify({ paths: kept, folders, dropped }));
   // The objects go last, so that they are no older than the refs and the index that name them.
-  const paths = [...kept.filter(isFile), ...(statOf('.git/objects') ? ['.git/objects'] : [])];
-  pack(join(exchange, CHECKOUT_FILE), ['-C', temp, CONTENTS, '-C', process.cwd()], paths);
+  const objects = statOf('.git/objects') ? ['.git/objects'] : [];
+  pack(join(exchange, CHECKOUT_FILE), '.', kept.filter(isFile), [...objects, '-C', temp, CONTENTS]);
 }
 
 /**
@@ -58,11 +58,7 @@ export function archiveHome(conversations, { home, exchange }) {
   const files = [...asText(named.output).matchAll(/ (.+)/g)].map(([, path = '']) => relative(home, path));
   const paths = [...conversations, '.gitconfig', '.config/git', ...files.filter((path) => !path.startsWith('..'))];
   const present = paths.filter((path) => existsSync(join(home, path)));
-  pack(
-    join(exchange, CONVERSATION_FILE),
-    ['-C', home],
-    present.map((path) => Buffer.from(path).toString('latin1')),
-  );
+  pack(join(exchange, CONVERSATION_FILE), home, present.map(asBytes), []);
 }
 
 /** @param {Places} places */
@@ -104,12 +100,15 @@ function isFile(path) {
 
 /**
  * @param {string} archive
- * @param {string[]} args
+ * @param {string} cwd
  * @param {string[]} paths
+ * @param {string[]} more Operands for what follows them.
  */
-function pack(archive, args, paths) {
-  const create = ['-czf', archive, '--ignore-failed-read', ...args, '--null', '-T', '-'];
-  const { status, complaint } = attempt('tar', create, { input: joinNul(paths) });
+function pack(archive, cwd, paths, more) {
+  // BSD's tar lacks the flag, and needs none.
+  const tolerant = process.platform === 'linux' ? ['--ignore-failed-read'] : [];
+  const create = ['-czf', archive, ...tolerant, '--null', '-T', '-', ...more];
+  const { status, complaint } = attempt('tar', create, { cwd, input: joinNul(paths) });
   // 1 means that a file changed while it was read, as those of a running agent do.
   if (status !== 0 && status !== 1) throw new Error(complaint);
 }
