@@ -28,3 +28,14 @@ test('only a .gitmodules that was pushed as such, or that a person allowed, gets
   expect(await tokensAskedFor('notes.txt', false)).toEqual([]);
   expect(await tokensAskedFor('notes.txt', true)).toEqual(['acme/vault']);
 });
+
+test.each([
+  ['https://git.example.com/group/lib', 'is on git.example.com, which is not in sandbox.allow_hosts'],
+  ['/srv/git/lib', 'names no repository on the web'],
+])('a submodule at %s is not fetched', async (url, words) => {
+  const pin = 'git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),data; git commit -qm Pin';
+  const repository = await rig.repository({ '.gitmodules': GITMODULES.replace('../vault', url) }, pin);
+  const remote = { ...repository.upstream.remote, url: 'https://github.example.com/acme/shop.git' };
+  const run = await rig.check({ ...repository, upstream: { ...repository.upstream, remote } }, { verify: ['true'] });
+  expect(run).toMatchObject({ checks: [{ stage: 'checkout', passed: false }], advice: expect.stringContaining(words) });
+});

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { createRepository } from '../../src/demo/git-repository.ts';
+import { freePort } from '../support/ports.ts';
 import { shell } from '../workspaces/rig.ts';
 import { asks, done, FIX, run, shop, turns } from '../world/scripts.ts';
 import { SECRETS, useWorld } from '../world/world.ts';
@@ -34,8 +35,10 @@ const world = useWorld(async ({ github, dir }) => {
   const modules = [pin('vendor/lib', 'acme/lib', '../lib'), pin('open', 'others/open', `${origin}/others/open`)];
   await add('acme/modular', shop(verify), modules.join('\n'));
   await add('acme/prying', shop(), pin('data', 'acme/vault', '../vault.git'));
+  // Nothing listens there, so all of LFS fails if Control goes where the repository says.
+  const elsewhere = `git config -f .lfsconfig lfs.url http://127.0.0.1:${await freePort()}/lfs`;
   const assets = shop('merge: auto\nverify: ["! grep -l git-lfs *.bin", "grep pixels logo.bin"]\n');
-  await add('acme/assets', assets, `${WITH_LFS}; echo pixels > logo.bin; git add -A`);
+  await add('acme/assets', assets, `${WITH_LFS}; echo pixels > logo.bin; ${elsewhere}; git add -A`);
   const tagged =
     'setup: [git describe --tags, echo regenerated > lock]\nverify: [git diff --stat origin/main...HEAD, git diff --stat main]\n';
   await add('acme/tagged', shop(tagged, { lock: 'stale\n', 'cache/a': '1\n' }), 'git tag v1.0.0');
