@@ -98,6 +98,6 @@ async function lookAround(terminal, status) {
   // The first attempt fails the pushed policy's check, so only a verified commit has the rounding.
   expect(page).toMatch(/npm test.*Math\.round/s);
   expect(await terminal.type('agent-control doctor')).toMatch(
-    /Temporal is running.*a Control is running.*Control can run\./s,
+    /Temporal is running.*a Control is running.*checkout .*npm test failed.*Control can run, with 1 warning\./s,
   );
 }
