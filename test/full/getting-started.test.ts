@@ -85,7 +85,7 @@ test('the page, typed word for word, leads to a verified pull request', async ()
   }
 
   expect(printed.init).toContain('verify: [npm test]');
-  expect(printed.doctor).toContain('Control can run.');
+  expect(printed.doctor).toContain('Control can run, with 1 warning.');
   expect(printed.submit).toContain('acme/shop#1');
   expect(printed.status).toContain('in-review');
   expect(printed.dashboard).toContain('http://127.0.0.1:7411/');
