@@ -1,6 +1,6 @@
 import { mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
-import { changesBetween, matcher } from '../adapters/git/changes.ts';
+import { changesBetween, mayTouch } from '../adapters/git/changes.ts';
 import type { Staging } from '../adapters/git/staging.ts';
 import { type Built, runChecks } from '../adapters/workspaces/build.ts';
 import { Checkout } from '../adapters/workspaces/checkout.ts';
@@ -66,12 +66,7 @@ export async function commandsFor(
   const changes = start && verify.some(pathsOf) ? await changesBetween(staging, start, end) : undefined;
   const applies = (entry: Policy['verify'][number]): boolean => {
     const paths = pathsOf(entry);
-    if (!paths || !changes) return true;
-    const matches = matcher(paths);
-    // A submodule's new commit may change any file in it.
-    const isInside = (path: string): boolean =>
-      paths.some((pattern) => pattern.replace(/^\.?\/+/, '').startsWith(`${path}/`));
-    return changes.some(({ path }) => matches(path) || isInside(path));
+    return !paths || !changes || changes.some((change) => mayTouch(change, paths));
   };
   return {
     commands: verify.filter(applies).map(commandOf),

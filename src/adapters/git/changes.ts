@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
 import type { Staging } from './staging.ts';
+import { GITLINK } from './tree.ts';
 
 const LINK_MODE = '120000';
 
@@ -8,6 +9,8 @@ export interface Change {
   path: string;
   mode: string;
   isNew: boolean;
+  /** Before the change or after it. */
+  isSubmodule: boolean;
   /** Undefined for a deleted file. */
   blob: string | undefined;
 }
@@ -15,20 +18,36 @@ export interface Change {
 /** A rename is listed as its two halves, so that both paths are judged. */
 export async function changesBetween(staging: Staging, parent: string, sha: string): Promise<Change[]> {
   const raw = await staging.git(['diff-tree', '-r', '-z', '--no-renames', parent, sha]);
-  return [...raw.matchAll(/:\d+ (\d+) \w+ (\w+) (\w)\0([^\0]*)\0/g)].map(([, mode = '', blob, status, path = '']) => {
-    return { path, mode, isNew: status === 'A', blob: status === 'D' ? undefined : blob };
+  const entries = [...raw.matchAll(/:(\d+) (\d+) \w+ (\w+) (\w)\0([^\0]*)\0/g)];
+  return entries.map(([, oldMode, mode = '', blob, status, path = '']) => {
+    const isSubmodule = [oldMode, mode].includes(GITLINK);
+    return { path, mode, isNew: status === 'A', isSubmodule, blob: status === 'D' ? undefined : blob };
   });
 }
 
 /** Patterns start at the repository's root, and a folder stands for all that is in it. */
 export function matcher(patterns: string[], { ignoreCase = true } = {}): (path: string) => boolean {
-  const roots = patterns.map((pattern) => pattern.replace(/^\.?\/+|\/+$/g, '') || '**');
+  const roots = patterns.map(fromRoot);
   const matches = picomatch(
     roots.flatMap((root) => [root, `${root}/**`]),
     { dot: true, nonegate: true, nocase: ignoreCase },
   );
   // A glob's wildcards stop at a line break, which a file's name may hold.
   return (path) => matches(path.replace(/[\n\r\u2028\u2029]/g, ' '));
+}
+
+function fromRoot(pattern: string): string {
+  return pattern.replace(/^\.?\/+|\/+$/g, '') || '**';
+}
+
+/** Whether a change may alter a file that the patterns match. A submodule's new pin may alter any file in it. */
+export function mayTouch({ path, isSubmodule }: Pick<Change, 'path' | 'isSubmodule'>, patterns: string[]): boolean {
+  const folder = `${path}/`.toLowerCase();
+  const reachesInto = (pattern: string): boolean => {
+    const { base, isGlob } = picomatch.scan(fromRoot(pattern).toLowerCase());
+    return `${base}/`.startsWith(folder) || (isSubmodule && isGlob && folder.startsWith(base && `${base}/`));
+  };
+  return matcher(patterns)(path) || patterns.some(reachesInto);
 }
 
 /** The changed paths that the patterns do not allow, and the links that point out of them. */
