@@ -1,7 +1,7 @@
-import { hash } from 'node:crypto';
 import { z } from 'zod';
 import { keys } from '../core/store-keys.ts';
 import { type CheckPlace, checkCommit } from './commands.ts';
+import { shortDigest } from './digest.ts';
 import type { Services } from './services.ts';
 
 const baseRun = z.object({ passed: z.boolean(), outcome: z.string(), output: z.string() });
@@ -19,21 +19,9 @@ export async function checkBase(
 ): Promise<BaseRun | undefined> {
   const { store, host, sandbox, config } = services;
   const { install, install_inputs, setup, services: started, submodules } = place.base.policy;
-  const given = [
-    install,
-    install_inputs,
-    setup,
-    started,
-    submodules,
-    commands.at(-1),
-    config.sandbox,
-    config.budget.command_time,
-  ];
-  const key = keys.baseCheck(
-    place.record.repoId,
-    sha,
-    hash('sha1', JSON.stringify([...given, await sandbox.fingerprint()])),
-  );
+  const given = [install, install_inputs, setup, started, submodules, commands, config.sandbox];
+  const digest = shortDigest([...given, config.budget.command_time, await sandbox.fingerprint()]);
+  const key = keys.baseCheck(place.record.repoId, sha, digest);
   return host.exclusivelyUnless(place.base.remote.signal, key, async () => {
     const kept = await store.read(key);
     if (kept) return baseRun.parse(JSON.parse(kept));

@@ -1,4 +1,4 @@
-import { done, FIX, run, shop, turns } from '../world/scripts.ts';
+import { asks, done, FIX, run, shop, turns } from '../world/scripts.ts';
 import { SHOP, useWorld } from '../world/world.ts';
 
 const SNAPSHOTS = String.raw`for name in a b c d; do printf '\033[31m✕ renders %s\033[39m (%s ms)\n' $name $RANDOM; done
@@ -8,12 +8,17 @@ const BY_PATH = `verify:
   - run: test -f api/ok
     paths: [api/**]
 `;
+const BUILT_BY_PATH = `verify:
+  - { run: touch built, paths: [src/**] }
+  - test -f built && test ! -f src/broken
+`;
 
 const world = useWorld({
   repos: {
     [SHOP]: shop(),
     'acme/red': shop('verify: [sh check.sh || true, bash snapshots.sh]\n', { 'snapshots.sh': SNAPSHOTS }),
     'acme/mono': shop(BY_PATH),
+    'acme/built': shop(BUILT_BY_PATH),
   },
 });
 const lastPrompt = (issue) => issue.calls.at(-1).prompts.at(-1);
@@ -44,6 +49,19 @@ test('where the base fails by the very bug, repairs go on while the failure chan
   const issue = await world.label('Fix the total', { agent: turns(...tries) });
   expect(await issue.reaches('in-review')).toContain('Sessions: 3 of');
   expect(lastPrompt(issue)).toMatch(/got 5.*The base fails too.*got -1/s);
+});
+
+test("the base's result is kept apart for each list of commands that led to it", async () => {
+  const label = (edit) =>
+    world.label('Edit', { repo: 'acme/built', agent: turns([run(edit), done()], [asks('Why?')]) });
+  const unbuilt = await label('echo 1 > README');
+  await unbuilt.reaches('needs-you', 'has a question');
+  expect(lastPrompt(unbuilt)).toContain('The base fails too');
+
+  const built = await label('mkdir src; touch src/broken');
+  await built.reaches('needs-you', 'has a question');
+  expect(lastPrompt(built)).toContain('Verification failed');
+  expect(lastPrompt(built)).not.toContain('The base fails too');
 });
 
 test('an entry with paths runs only for a change that touches them, and the pull request says so', async () => {
