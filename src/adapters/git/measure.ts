@@ -1,7 +1,9 @@
+import { compact, sum } from 'es-toolkit';
 import type { Measure, RouteRules } from '../../core/contract/route.ts';
 import { type Change, changesBetween, matcher } from './changes.ts';
 import { GitError } from './git.ts';
 import type { Staging } from './staging.ts';
+import { sizesOf } from './tree.ts';
 
 const LISTED_PATHS = 5;
 const BYTES_PER_LINE = 80;
@@ -36,7 +38,7 @@ export async function measureFrom(
   const binary = new Set(files.flatMap(([, added, , path]) => (added === '-' ? [path] : [])));
   const estimated = binary.size > 0 ? await estimateLines(staging, fork, sha, binary) : 0;
   const lines = files.reduce(
-    (sum, [, added, deleted]) => sum + (Number(added) || 0) + (Number(deleted) || 0),
+    (total, [, added, deleted]) => total + (Number(added) || 0) + (Number(deleted) || 0),
     estimated,
   );
   const materialPaths = files.map(([, , , path = '']) => path).filter(matcher(rules.paths));
@@ -45,12 +47,9 @@ export async function measureFrom(
 
 /** Git counts no lines in a file that it takes for binary, and one NUL byte makes any source file so. */
 async function estimateLines(staging: Staging, fork: string, sha: string, paths: Set<unknown>): Promise<number> {
-  const written = (await changesBetween(staging, fork, sha)).filter(({ path, blob }) => blob && paths.has(path));
-  const sizes = await staging.git(
-    ['cat-file', '--batch-check=%(objectsize)'],
-    written.map(({ blob }) => `${blob}\n`).join(''),
-  );
-  return Math.ceil(sizes.split('\n').reduce((sum, size) => sum + Number(size), 0) / BYTES_PER_LINE);
+  const written = (await changesBetween(staging, fork, sha)).filter(({ path }) => paths.has(path));
+  const sizes = await sizesOf(staging.folder, compact(written.map(({ blob }) => blob)));
+  return Math.ceil(sum(sizes) / BYTES_PER_LINE);
 }
 
 /** A commit on top of `fork` with only the chosen files as `sha` has them. */

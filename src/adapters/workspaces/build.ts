@@ -66,14 +66,15 @@ export async function buildCheckout(tools: BuildTools, request: BuildRequest): P
   // Without a sandbox each checkout has another path, which an install's result may hold.
   const isCached = policy.install.length > 0 && tools.config.sandbox.driver !== 'none';
   const inputs = isCached ? inputsOf(fetched, policy) : [];
-  let run = isCached ? await copyInstall(tools, request, fetched, inputs) : NOTHING_RUN;
+  const digest = isCached ? await installDigest(request, fetched, inputs) : undefined;
+  let run = digest ? await copyInstall(tools, request, fetched, { inputs, digest }) : NOTHING_RUN;
   if (failureIn(run)) return { ...run, altered: [] };
 
   const commands = [...(isCached ? [] : policy.install), ...policy.setup];
   const base = isForAgent ? commit : undefined;
   const setUp = commands.length > 0 ? 'to-come' : isCached ? 'done' : 'none';
   const cloned = await clone(checkout, request, fetched, { installed: inputs, setUp, base });
-  if (isCached) tools.installs.prepareSpare();
+  if (digest) tools.installs.prepareSpare(digest);
   if (setUp !== 'to-come') return { ...run, altered: cloned.paths ?? [] };
 
   run = followedBy(
@@ -127,14 +128,12 @@ function inputsOf({ files }: Contents, { install_inputs: patterns = DEFAULT_INST
   return files.map(({ path }) => path).filter(matcher(patterns));
 }
 
-/** Fills the checkout's tree and home with the result of `install`, which runs only if this host has not kept one. */
-async function copyInstall(
-  tools: BuildTools,
-  request: BuildRequest,
+/** Of all that the result of `install` can depend on. */
+async function installDigest(
+  { checkout, upstream, policy }: BuildRequest,
   contents: Contents,
   inputs: string[],
-): Promise<CommandsRun> {
-  const { checkout, upstream, policy, signal, progress } = request;
+): Promise<string> {
   const isInput = new Set(inputs);
   // Attributes decide what a file's content is once it is checked out.
   const isAboveInput = (path: string): boolean => inputs.some((input) => input.startsWith(path.replace(/[^/]*$/, '')));
@@ -142,8 +141,17 @@ async function copyInstall(
     (file) => isInput.has(file.path) || (isAttributesFile(file) && isAboveInput(file.path)),
   );
   const toolchain = await checkout.place.sandbox.fingerprint();
-  const digest = hash('sha256', JSON.stringify([upstream.id, policy.install, toolchain, inputs, files]));
+  return hash('sha256', JSON.stringify([upstream.id, policy.install, toolchain, inputs, files]));
+}
 
+/** Fills the checkout's tree and home with the result of `install`, which runs only if this host has not kept one. */
+async function copyInstall(
+  tools: BuildTools,
+  request: BuildRequest,
+  contents: Contents,
+  { inputs, digest }: { inputs: string[]; digest: string },
+): Promise<CommandsRun> {
+  const { checkout, upstream, policy, signal, progress } = request;
   const commands = policy.install.map((command) => tools.redactor.line(command, 200));
   if (!tools.installs.has(digest)) progress?.onWait?.(commands[0] ?? '');
   let run: CommandsRun = {

@@ -15,7 +15,6 @@ export class InstallCache {
   readonly #limitKb: number;
   readonly #copies: InstallCopies;
   readonly #users = new Map<string, number>();
-  #lastUsed: string | undefined;
 
   constructor(host: HostFolder, limitMb: number) {
     this.#host = host;
@@ -30,14 +29,14 @@ export class InstallCache {
 
   /**
    * Gives `target` a private copy of the result. If there is none yet, `install` makes it in the folder that it is
-   * given, while others who need the same wait. False when that has failed.
+   * given, while others who need the same wait. Should that fail, `target` gets nothing.
    */
   async copy(
     digest: string,
     target: string,
     signal: AbortSignal,
     install: (draft: string) => Promise<boolean>,
-  ): Promise<boolean> {
+  ): Promise<void> {
     const entry = join(this.#folder, digest);
     let isNew = false;
     this.#users.set(digest, (this.#users.get(digest) ?? 0) + 1);
@@ -45,11 +44,9 @@ export class InstallCache {
       await this.#host.exclusivelyUnless(signal, `install-${digest}`, async () => {
         if (!this.has(digest)) isNew = await this.#host.withScratch((scratch) => this.#make(entry, scratch, install));
       });
-      if (!this.has(digest)) return false;
-      this.#lastUsed = digest;
+      if (!this.has(digest)) return;
       await utimes(entry, new Date(), new Date());
       await this.#copies.give(entry, target, signal);
-      return true;
     } finally {
       const others = (this.#users.get(digest) ?? 1) - 1;
       if (others > 0) this.#users.set(digest, others);
@@ -58,9 +55,9 @@ export class InstallCache {
     }
   }
 
-  /** Starts on the next copy of the install that was used last. It slows other work on the disk, so the caller says when. */
-  prepareSpare(): void {
-    if (this.#lastUsed && this.has(this.#lastUsed)) this.#copies.prepareSpare(join(this.#folder, this.#lastUsed));
+  /** Starts on the next copy of an install. It slows other work on the disk, so the caller says when. */
+  prepareSpare(digest: string): void {
+    if (this.has(digest)) this.#copies.prepareSpare(join(this.#folder, digest));
   }
 
   /** Ends the copying that nobody waits for. */

@@ -2,7 +2,7 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { entryOf, listFiles, parentsOf } from './files.mjs';
-import { ABSENT, asText, attempt, differences, git, joinNul, splitNul } from './git.mjs';
+import { ABSENT, asText, attempt, differences, GITLINK, git, joinNul, splitNul } from './git.mjs';
 import { agentsGit, copyIndex, ownGit } from './scratch-git.mjs';
 
 /** @import { Places } from '../requests.ts' */
@@ -79,7 +79,7 @@ export function alteredFiles(places) {
   git(['update-index', '-q', '--refresh'], own);
   const altered = git(['diff-files', '-z', '--raw', '--no-renames', '--ignore-submodules=untracked'], own);
   return [...altered.matchAll(/:(\d+) \d+ (\w+) \w+ \w\0([^\0]*)\0/g)]
-    .filter(([, mode, id, path = '']) => mode === '160000' || entryOf(path) !== `${mode} ${id}`)
+    .filter(([, mode, id, path = '']) => mode === GITLINK || entryOf(path) !== `${mode} ${id}`)
     .map(([, , , path = '']) => asText(path));
 }
 
