@@ -5,7 +5,7 @@ import type { Figures } from './figures.ts';
 import { batch } from './measures/batch.ts';
 import { gateway } from './measures/gateway.ts';
 import { growth } from './measures/growth.ts';
-import { real } from './measures/real.ts';
+import { real, small } from './measures/real.ts';
 import { idle, requests, slowRequests } from './measures/requests.ts';
 import { resume } from './measures/resume.ts';
 import { status } from './measures/status.ts';
@@ -16,6 +16,7 @@ const MEASURES = {
   wake,
   batch,
   real,
+  small,
   requests,
   slow: slowRequests,
   idle,

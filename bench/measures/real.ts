@@ -1,4 +1,3 @@
-import { median } from 'es-toolkit';
 import { label, openIssues, reaches, until, written } from '../actions.ts';
 import { baselineSandbox, runBaseline } from '../baseline.ts';
 import type { Figures } from '../figures.ts';
@@ -7,7 +6,9 @@ import { type Registry, startRegistry } from '../real/registry.ts';
 import { CI, MAINTAINER, REPO } from '../setting.ts';
 import { type Site, withSite } from '../site.ts';
 
-const ROUNDS = 3;
+/** With so many versions of its API, the project's tests take as long as a real one's. See docs/performance.md. */
+const USUAL_SIZE = 9;
+const SMALL_SIZE = 1;
 /** The change, the repair for CI and the answer to the review. */
 const TURNS = 3;
 
@@ -63,10 +64,11 @@ async function takeToMerge(site: Site): Promise<number> {
   return merge.at;
 }
 
-function round(registry: Registry): Promise<Record<'first' | 'baseline' | 'next', Run>> {
+async function compare(size: number): Promise<Record<'first' | 'baseline' | 'next', Run> & { packages: number }> {
+  const registry = await startRegistry(DEPENDENCIES);
   const allowHosts = [registry.host];
   const config = { sandbox: { allow_hosts: allowHosts } };
-  return withSite({ files: projectFiles(registry), script: editsEveryTurn, config }, async (site) => {
+  return withSite({ files: projectFiles(registry, size), script: editsEveryTurn, config }, async (site) => {
     site.sendWebhooks();
     const first = await observe(site, registry, () => takeToMerge(site));
     const work = { install: INSTALL, verify: TEST, turns: TURNS, verifications: first.testRuns, allowHosts };
@@ -74,29 +76,34 @@ function round(registry: Registry): Promise<Record<'first' | 'baseline' | 'next'
     if (baseline.installs !== 1 || baseline.testRuns !== first.testRuns) {
       throw new Error(`The registry miscounted the baseline's work: ${JSON.stringify(baseline)}`);
     }
-    return { first, baseline, next: await observe(site, registry, () => takeToMerge(site)) };
-  });
+    const next = await observe(site, registry, () => takeToMerge(site));
+    return { first, baseline, next, packages: registry.served };
+  }).finally(() => registry.close());
 }
 
 export async function real(): Promise<Figures> {
-  const registry = await startRegistry(DEPENDENCIES);
-  const rounds: Awaited<ReturnType<typeof round>>[] = [];
-  try {
-    while (rounds.length < ROUNDS) rounds.push(await round(registry));
-  } finally {
-    registry.close();
-  }
+  const { first, baseline, next, packages } = await compare(USUAL_SIZE);
   return {
-    realRatio: median(rounds.map(({ first, baseline }) => first.seconds / baseline.seconds)),
-    installsPerIssue: Math.max(...rounds.map(({ first }) => first.installs)),
-    installsPerNextIssue: Math.max(...rounds.map(({ next }) => next.installs)),
-    realSeconds: median(rounds.map(({ first }) => first.seconds)),
-    realBaselineSeconds: median(rounds.map(({ baseline }) => baseline.seconds)),
-    realNextSeconds: median(rounds.map(({ next }) => next.seconds)),
-    realStartSeconds: median(rounds.map(({ first }) => first.startSeconds)),
-    realBaselineStartSeconds: median(rounds.map(({ baseline }) => baseline.startSeconds)),
-    realNextStartSeconds: median(rounds.map(({ next }) => next.startSeconds)),
-    realTestRuns: Math.max(...rounds.map(({ first }) => first.testRuns)),
-    realPackages: registry.served,
+    realRatio: first.seconds / baseline.seconds,
+    installsPerIssue: first.installs,
+    installsPerNextIssue: next.installs,
+    realSeconds: first.seconds,
+    realBaselineSeconds: baseline.seconds,
+    realNextSeconds: next.seconds,
+    realStartSeconds: first.startSeconds,
+    realBaselineStartSeconds: baseline.startSeconds,
+    realNextStartSeconds: next.startSeconds,
+    realTestRuns: first.testRuns,
+    realPackages: packages,
+  };
+}
+
+/** Control adds about the same time to any project, so quick tests show it most. */
+export async function small(): Promise<Figures> {
+  const { first, baseline } = await compare(SMALL_SIZE);
+  return {
+    smallRatio: first.seconds / baseline.seconds,
+    smallSeconds: first.seconds,
+    smallBaselineSeconds: baseline.seconds,
   };
 }

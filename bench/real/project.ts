@@ -1,4 +1,5 @@
-// A small web service: eight resources on Fastify, each with five Jest tests.
+// A web service on Fastify, with five Jest tests for each of its resources.
+import { range } from 'es-toolkit';
 import type { Script } from '../../src/demo/model/scripted-model.ts';
 import { CI } from '../setting.ts';
 import { type Registry, TEST_RUN_PATH } from './registry.ts';
@@ -9,7 +10,7 @@ export const DEPENDENCIES = [
   ...['fastify', '@fastify/rate-limit', '@fastify/static', '@modelcontextprotocol/sdk', '@octokit/rest'],
   ...['commander', 'execa', 'jest', 'yaml', 'zod'],
 ];
-const RESOURCES = ['carts', 'coupons', 'customers', 'invoices', 'orders', 'products', 'refunds', 'reviews'];
+const KINDS = ['carts', 'coupons', 'customers', 'invoices', 'orders', 'products', 'refunds', 'reviews'];
 
 const source = (name: string): string => `const { z } = require('zod');
 
@@ -44,7 +45,9 @@ test('finds what was added', async () => {
 });
 `;
 
-export function projectFiles({ host, packages }: Registry): Record<string, string> {
+/** Each version of its API has every kind of resource. */
+export function projectFiles({ host, packages }: Registry, versions: number): Record<string, string> {
+  const resources = range(versions).flatMap((version) => KINDS.map((kind) => `v${version + 1}-${kind}`));
   const dependencies = Object.fromEntries(
     DEPENDENCIES.map((name) => [name, packages[`node_modules/${name}`]?.version]),
   );
@@ -61,8 +64,8 @@ export function projectFiles({ host, packages }: Registry): Record<string, strin
     '.gitignore': 'node_modules\n',
     '.github/control.yaml': `install: [${INSTALL}]\nverify: [${TEST}]\nrequired_checks: [${CI}]\nmerge: auto\n`,
     'count-run.js': `module.exports = async () => (await fetch('http://${host}${TEST_RUN_PATH}')).text();\n`,
-    ...Object.fromEntries(RESOURCES.map((name) => [`src/${name}.js`, source(name)])),
-    ...Object.fromEntries(RESOURCES.map((name) => [`test/${name}.test.js`, tests(name)])),
+    ...Object.fromEntries(resources.map((name) => [`src/${name}.js`, source(name)])),
+    ...Object.fromEntries(resources.map((name) => [`test/${name}.test.js`, tests(name)])),
   };
 }
 
