@@ -24,8 +24,9 @@ export function baselineSandbox(): Sandbox {
 export function openUnmeteredGateway(socketDir: string, url: string, allowHosts: string[] = []): Promise<Gateway> {
   const model = {
     endpoint: { url, api: 'openai-responses', key: SECRETS.MODEL_KEY } as const,
-    allowance: () => Number.MAX_SAFE_INTEGER,
-    ...{ onTokens: noop, onExhausted: noop, onFault: noop, onRejected: noop, onAnswer: noop, onTraffic: noop },
+    models: new Map([[MODEL, undefined]]),
+    account: { charge: noop, limitAt: () => undefined, settle: async () => undefined, isBehind: () => false },
+    ...{ onExhausted: noop, onFault: noop, onRejected: noop, onAnswer: noop, onTraffic: noop },
   };
   return openGateway({ socketDir, allowHosts, forbidden: [], model });
 }

@@ -12,6 +12,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { median } from 'es-toolkit';
 import { LOOPBACK } from '../../src/adapters/temporal/free-port.ts';
 import { type Figures, memoryMb } from '../figures.ts';
+import { MODEL } from '../setting.ts';
 
 interface Stream {
   events: number;
@@ -34,7 +35,8 @@ async function* eventsOf({ events, pauseMs }: Stream): AsyncGenerator<string> {
 /** The median time that an event took from the sender to the reader. */
 async function readStream(target: RequestOptions, stream: Stream): Promise<number> {
   const call = request({ ...target, method: 'POST', path: '/v1/responses', agent: false });
-  const [reply] = (await once(call.end(JSON.stringify({ ...stream, stream: true })), 'response')) as [IncomingMessage];
+  const body = JSON.stringify({ model: MODEL, metadata: stream, stream: true });
+  const [reply] = (await once(call.end(body), 'response')) as [IncomingMessage];
   const delays: number[] = [];
   for await (const line of createInterface(reply)) {
     const at = /"at":([\d.]+)/.exec(line)?.[1];
@@ -46,7 +48,7 @@ async function readStream(target: RequestOptions, stream: Stream): Promise<numbe
 
 export async function gateway(): Promise<Figures> {
   const sender = createServer(async (call, reply) => {
-    const stream = (await json(call)) as Stream;
+    const { metadata: stream } = (await json(call)) as { metadata: Stream };
     await pipeline(eventsOf(stream), reply.writeHead(200, { 'content-type': 'text/event-stream' }));
   });
   await once(sender.listen(0, LOOPBACK), 'listening');

@@ -1,8 +1,8 @@
 import { unlessStatus } from '../adapters/github/errors.ts';
 import { readRepository } from '../adapters/github/repository.ts';
+import { loadPrices } from '../adapters/prices.ts';
 import { parseCommand } from '../core/commands.ts';
 import { outcomeOf } from '../core/contract/outcome.ts';
-import { costOf } from '../core/cost.ts';
 import { decide, hasStarted } from '../core/decide.ts';
 import { viewGraph } from '../core/graph/view.ts';
 import type { IssueStatus, Order, Status } from '../core/messages.ts';
@@ -12,7 +12,7 @@ import { newApproval, taskId } from '../core/record/approve.ts';
 import { observe } from '../core/record/observe.ts';
 import { commentId } from '../core/record/orders.ts';
 import { approvalOf, type IssueRecord } from '../core/record/record.ts';
-import { tokensSpent } from '../core/record/spend.ts';
+import { costOf, hasOldAttempts, priceOldAttempts, tokensSpent } from '../core/record/spend.ts';
 import type { Gone, Snapshot } from '../core/snapshot.ts';
 import { keys } from '../core/store-keys.ts';
 import { factsBehind } from '../core/wording/facts.ts';
@@ -46,11 +46,13 @@ export async function assess(
     ? await readGitHub(services, job, before, !busy && !hasStarted(before))
     : { gone: `${before.repo} is not among the operator's repos.` };
   if (!('gone' in snapshot)) await saveWords(services, before, snapshot, orders);
+  const priceOf = hasOldAttempts(before) && (await loadPrices(config));
 
   const record = await records.update(issue, (current) => {
     job.assertCurrent();
     if (current.run?.approval !== before.run?.approval || current.grant?.id !== before.grant?.id)
       throw new Error('A newer reading or approval of the Issue came between.');
+    if (priceOf) priceOldAttempts(current, config, priceOf);
     observe(current, { snapshot, orders, workflow, settings: config, now: Date.now() });
   });
   await keepWatch(services, record, snapshot);
@@ -109,7 +111,7 @@ async function saveWords(
 }
 
 function describe(
-  { redactor, config }: Services,
+  { redactor }: Services,
   record: IssueRecord,
   snapshot: Snapshot | Gone,
   { phase, reason }: Status,
@@ -127,7 +129,7 @@ function describe(
     headSha: record.work?.head?.sha ?? null,
     tokens: tokensSpent(record),
     sessions: record.spend.length,
-    cost: costOf(record, config.prices),
+    cost: costOf(record),
     approvedAt: approvalOf(record)?.at ?? null,
     profile: record.run?.profile,
     route: record.work?.route?.name,

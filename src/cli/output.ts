@@ -1,5 +1,5 @@
 import { stripVTControlCharacters, styleText } from 'node:util';
-import { printable } from '../core/wording/text.ts';
+import { formatDollars, printable } from '../core/wording/text.ts';
 
 export type Style = Parameters<typeof styleText>[0];
 
@@ -42,6 +42,5 @@ export function fieldList(fields: [name: string, value: string | null | undefine
 }
 
 export function dollars(cost: number | null): string {
-  if (cost === null) return '-';
-  return `$${cost.toFixed(cost > 0 && cost < 0.01 ? 4 : 2)}`;
+  return cost === null ? '-' : formatDollars(cost);
 }

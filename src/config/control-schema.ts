@@ -32,6 +32,7 @@ const listenAddress = z
 const agent = section({
   kind: oneOf(AGENT_KINDS),
   model: text,
+  extra_models: z.array(text, { error: 'expected a list of models, such as [gpt-5.4-mini]' }).optional(),
   endpoint: name.default('openai'),
   extensions: z.array(text).default([]),
   plugins: z.array(text).optional(),
@@ -47,12 +48,20 @@ const endpoint = section({
 });
 
 const dollars = z.number({ error: 'expected US dollars for a million tokens, such as 1.25' }).min(0);
-const price = section({ input: dollars, cached_input: dollars.optional(), output: dollars });
+const price = section({
+  input: dollars,
+  cached_input: dollars.optional(),
+  cache_write: dollars.optional(),
+  cache_write_1h: dollars.optional(),
+  output: dollars,
+});
+const usd = z.number({ error: 'expected US dollars as a plain number, such as 25' }).positive('must be more than 0');
 
 const profile = section({
   agent: name.optional(),
   model: text.optional(),
   budget: section({
+    usd_per_issue: usd.optional(),
     tokens_per_issue: count.optional(),
     sessions_per_issue: count.optional(),
     session_time: timerDuration.optional(),
@@ -109,6 +118,8 @@ const shape = section({
     queue: count.max(MAX_QUEUE, `must be at most ${MAX_QUEUE}`).default(MAX_QUEUE),
   }).prefault({}),
   budget: section({
+    usd_per_issue: usd.default(25),
+    usd_per_day: usd.default(250),
     tokens_per_issue: count.default(20_000_000),
     tokens_per_day: count.optional(),
     sessions_per_issue: count.default(40),

@@ -37,7 +37,7 @@ export interface IssueStatus extends Status {
   headSha: string | null;
   tokens: number;
   sessions: number;
-  /** In US dollars, where the operator gave prices. */
+  /** In US dollars, unless a model had no price. */
   cost: number | null;
   approvedAt: string | null;
   /** When it entered its phase. */

@@ -1,7 +1,6 @@
 // The operator's settings that rules read. Keys are spelt as in control.yaml; durations are milliseconds.
 
 import type { Profile } from './contract/profile.ts';
-import type { Prices } from './cost.ts';
 
 export interface Labels {
   trigger: string;
@@ -11,6 +10,8 @@ export interface Labels {
 }
 
 export interface Budget {
+  usd_per_issue: number;
+  usd_per_day: number;
   tokens_per_issue: number;
   tokens_per_day?: number | undefined;
   sessions_per_issue: number;
@@ -46,7 +47,6 @@ export interface Settings {
   labels: Labels;
   budget: Budget;
   recovery: Recovery;
-  prices: Prices;
   profiles: Record<string, Profile>;
   default_agent: string;
   agents: Record<string, { endpoint: string; model: string }>;

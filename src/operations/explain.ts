@@ -3,6 +3,7 @@ import { readJournal } from '../adapters/store/journals.ts';
 import { readAgentWords } from '../adapters/store/results.ts';
 import { withProfile } from '../core/contract/profile.ts';
 import { PHASES } from '../core/messages.ts';
+import { describeCost } from '../core/record/spend.ts';
 import { whatUnblocks } from '../core/wording/next-steps.ts';
 import { formatCount, oneLine } from '../core/wording/text.ts';
 import { issueField } from './fields.ts';
@@ -36,15 +37,16 @@ export const explain = operation({
       readJournal(context.store, record),
     ]);
     const { issue, title, phase, reason, place, tokens, sessions } = view;
-    const { tokens_per_issue, sessions_per_issue } = withProfile(context.config, record.run).budget;
-    const spent = `${formatCount(tokens)} of ${formatCount(tokens_per_issue)} tokens`;
+    const { budget } = withProfile(context.config, record.run);
+    const spent = `${formatCount(tokens)} of ${formatCount(budget.tokens_per_issue)} tokens`;
     const result = record.run?.end ? undefined : record.work?.hold?.result;
     const words = result !== undefined && (await readAgentWords(context, record, result));
     const facts = [
       ...(words ? [{ name: 'The agent says', value: oneLine(words, 2000) }] : []),
       ...(decision?.facts ?? []),
       ...(place ? [{ name: 'Queue', value: `place ${place}` }] : []),
-      { name: 'Budget', value: `${spent}, ${sessions} of ${sessions_per_issue} sessions` },
+      { name: 'Budget', value: `${spent}, ${sessions} of ${budget.sessions_per_issue} sessions` },
+      { name: 'Cost', value: describeCost(record, budget) },
     ];
     const providerCalls = (record.providerCalls ?? []).map((receipt) => ({ ...receipt }));
     const unblock = whatUnblocks(record, phase);

@@ -1,6 +1,7 @@
 import { range } from 'es-toolkit';
 import { z } from 'zod';
 import { DAY_MS, readDay } from '../adapters/store/days.ts';
+import { roundDollars } from '../core/cost.ts';
 import { countField } from './fields.ts';
 import { operation } from './operation.ts';
 
@@ -17,17 +18,19 @@ export const spend = operation({
         cost: z.number().nullable().describe('in US dollars, of the models that had a price'),
       }),
     ),
-    tokensPerDay: z.number().nullable().describe('the daily budget'),
+    usdPerDay: z.number().describe('the daily budget in US dollars'),
+    tokensPerDay: z.number().nullable().describe('the daily budget in tokens'),
   }),
   example: '--days 30',
   async handle({ store, config }, input) {
-    const isPriced = Object.keys(config.prices).length > 0;
     const days = range(1 - input.days, 1).map(async (offset) => {
       const at = Date.now() + offset * DAY_MS;
       const { tokens, cost } = await readDay(store, at);
-      return { day: new Date(at).toISOString().slice(0, 10), tokens, cost: isPriced ? Number(cost.toFixed(6)) : null };
+      const isPriced = cost > 0 || tokens === 0;
+      return { day: new Date(at).toISOString().slice(0, 10), tokens, cost: isPriced ? roundDollars(cost) : null };
     });
-    return { days: await Promise.all(days), tokensPerDay: config.budget.tokens_per_day ?? null };
+    const { usd_per_day, tokens_per_day = null } = config.budget;
+    return { days: await Promise.all(days), usdPerDay: usd_per_day, tokensPerDay: tokens_per_day };
   },
 });
 

@@ -1,14 +1,13 @@
 import { countBy } from 'es-toolkit';
 import { z } from 'zod';
 import { readJournal } from '../adapters/store/journals.ts';
-import { costOf } from '../core/cost.ts';
 import { NODE_STATES } from '../core/graph/state.ts';
 import { recordedStatus } from '../core/journal.ts';
 import { firstStatus, type IssueStatus, PHASES, PLACES_QUERY } from '../core/messages.ts';
 import { issueId, issueName, parseIssueId, sameName } from '../core/names.ts';
 import type { QueuePlace } from '../core/queue/view.ts';
 import type { IssueRecord } from '../core/record/record.ts';
-import { tokensSpent } from '../core/record/spend.ts';
+import { costOf, tokensSpent } from '../core/record/spend.ts';
 import { keys } from '../core/store-keys.ts';
 import { askScheduler } from './ask-scheduler.ts';
 import { countField, issueField, repoField } from './fields.ts';
@@ -28,7 +27,8 @@ export const issueView = z.object({
   headSha: z.string().nullable(),
   tokens: z.number(),
   sessions: z.number(),
-  cost: z.number().nullable().describe('in US dollars, where the operator gave prices'),
+  costUsd: z.number().nullable().describe('in US dollars; null when a model had no price'),
+  cost: z.number().nullable().describe('the same as costUsd'),
   place: z.number().nullable().describe('in the queue, while it waits and a worker runs'),
   approvedAt: z.string().nullable(),
   since: z.string().optional().describe('when it entered its phase'),
@@ -112,7 +112,7 @@ async function statusInStore({ store }: Pick<Context, 'store'>, record: IssueRec
 }
 
 function toView({ receipt, ...known }: IssueStatus): IssueView {
-  return { ...known, place: null, ...(receipt && { receipt: { ...receipt } }) };
+  return { ...known, costUsd: known.cost, place: null, ...(receipt && { receipt: { ...receipt } }) };
 }
 
 function pageOfOne(view: IssueView): StatusPage {
@@ -144,8 +144,8 @@ async function upToDate(context: Context, views: IssueView[]): Promise<IssueView
       const issue = view.phase === 'working' ? parseIssueId(view.workflowId) : undefined;
       const record = issue && (await context.records.find(issue));
       if (!record) return view;
-      const cost = costOf(record, context.config.prices);
-      return { ...view, tokens: tokensSpent(record), sessions: record.spend.length, cost };
+      const cost = costOf(record);
+      return { ...view, tokens: tokensSpent(record), sessions: record.spend.length, cost, costUsd: cost };
     }),
   );
 }

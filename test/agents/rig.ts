@@ -44,8 +44,8 @@ export async function openRig(kind, script, { driver = 'bubblewrap', quietMs = 6
     forbidden: [],
     model: {
       endpoint: { url: model.url, api: settings.api, key: 'key' },
-      allowance: () => 1e9,
-      onTokens: ignore,
+      models: new Map([settings.model, ...(settings.extra_models ?? [])].map((name) => [name, undefined])),
+      account: { charge: ignore, limitAt: ignore, settle: async () => undefined, isBehind: () => false },
       onExhausted: ignore,
       onFault: ignore,
       onRejected: ignore,

@@ -33,7 +33,7 @@ test('a build that miscounts tokens fails the drill, which keeps its logs', asyn
     const meter = join(root, 'src/adapters/gateway/meter.ts');
     await writeFile(
       meter,
-      (await readFile(meter, 'utf8')).replace('onTokens(this.#total,', 'onTokens(this.#total * 9,'),
+      (await readFile(meter, 'utf8')).replace('charge(this.total)', 'charge(sumOf(...Array(9).fill(this.total)))'),
     );
 
     const { exitCode, stdout, stderr } = await drill.start(['drill', '--issues', '1', '--json'], { root });

@@ -7,7 +7,7 @@ const outages = async () => (await world.queue()).outages;
 
 test('a model outage in mid-turn is one pause, after which both agents resume', async () => {
   const issues = await Promise.all([midTurn(world, 'With Codex'), midTurn(world, 'With Pi', { labels: ['agent:pi'] })]);
-  const spent = await Promise.all(issues.map(tokensOf));
+  const spent = issues.map(({ calls }) => calls.reduce((sum, { tokens }) => sum + tokens, 0));
 
   const failure = { status: 503, message: 'Overloaded' };
   world.model.outage(failure);

@@ -21,7 +21,7 @@ test.each([
   expect((await call()).status).toBe(status);
   expect(model).toMatchObject({
     faults: [{ kind, detail: `HTTP ${status}: No good` }],
-    totals: [],
+    totals: [expect.any(Number), 0],
     answers: 0,
     rejections: [],
   });
@@ -41,7 +41,7 @@ test.each([
 test('another 4xx is a rejection, which the agent gets to read', async () => {
   const { model, call } = await withModel(failing(400));
   expect(await call()).toMatchObject({ status: 400, body: '{"error":{"message":"No\\ngood"}}' });
-  expect(model).toMatchObject({ faults: [], rejections: ['HTTP 400: No good'], totals: [] });
+  expect(model).toMatchObject({ faults: [], rejections: ['HTTP 400: No good'], totals: [expect.any(Number), 0] });
 });
 
 test.each([
@@ -80,7 +80,7 @@ test('a redirect is not followed', async () => {
 test('an endpoint that hangs up is an outage, and costs nothing', async () => {
   const { model, call } = await withModel((_, response) => response.destroy());
   expect((await call()).status).toBe(502);
-  expect(model).toMatchObject({ faults: [{ kind: 'outage' }], totals: [] });
+  expect(model).toMatchObject({ faults: [{ kind: 'outage' }], totals: [expect.any(Number), 0] });
 });
 
 test.each([
@@ -90,7 +90,7 @@ test.each([
   const { model, gateway, call } = await withModel((_, response) => finish(streaming(response)));
   await expect(call()).rejects.toThrow('aborted');
   expect(model.faults).toMatchObject([{ kind: 'outage' }]);
-  expect(gateway.tokens()).toBe(104);
+  expect(gateway.tokens()).toBe(107);
 });
 
 test('an event without end is an outage, not a growing buffer', async () => {

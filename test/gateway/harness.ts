@@ -43,7 +43,7 @@ export function useGateways() {
     const begin = (body = { stream: true }, how = {}) =>
       send(
         { method: 'POST', path: PATHS[model.endpoint.api], ...how },
-        Buffer.isBuffer(body) ? body : JSON.stringify(body),
+        Buffer.isBuffer(body) ? body : JSON.stringify({ model: 'm', ...body }),
       );
     return { upstream: server, model, gateway, begin, call: (body, how) => replyTo(begin(body, how)) };
   }

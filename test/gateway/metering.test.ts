@@ -11,7 +11,7 @@ import { sse, streaming } from './upstream.ts';
 const { withModel } = useGateways();
 const HUNDRED_TOKENS = 'word'.repeat(100);
 /** With its JSON, 4000 bytes. */
-const THOUSAND_TOKEN_REQUEST = { stream: true, input: 'x'.repeat(3974) };
+const THOUSAND_TOKEN_REQUEST = { model: 'm', stream: true, input: 'x'.repeat(3962) };
 const responsesUsage = { input_tokens: 30, input_tokens_details: { cached_tokens: 20 }, output_tokens: 12 };
 const chatUsage = { prompt_tokens: 30, completion_tokens: 12, total_tokens: 42 };
 const anthropicInput = { input_tokens: 5, cache_creation_input_tokens: 10, cache_read_input_tokens: 15 };
@@ -142,7 +142,11 @@ test('a request that is unanswered when the gateway closes keeps its estimate', 
 test('a reply that reports no usage, or zeros, keeps its estimate, and an image is not counted as text', async () => {
   const end = { type: 'response.completed', response: { usage: { input_tokens: 0, output_tokens: 0 } } };
   const { gateway, call } = await withModel((_, response) => streaming(response).end(sse(RESPONSES.delta, end)));
-  await call({ input: [{ image_url: `data:image/png;base64,${'A'.repeat(1e6)}` }] });
+  await call({
+    input: [
+      { role: 'user', content: [{ type: 'input_image', image_url: `data:image/png;base64,${'A'.repeat(1e6)}` }] },
+    ],
+  });
   expect(gateway.tokens()).toBeGreaterThan(2100);
   expect(gateway.tokens()).toBeLessThan(2200);
 });
@@ -169,12 +173,15 @@ test('compaction is counted, and counting tokens is free', async () => {
 });
 
 test('parallel calls share the allowance', async () => {
-  const { upstream, model, gateway, call } = await withModel((_, response) => streaming(response).write(':\n\n'), {
-    limit: 2500,
-  });
+  const { upstream, model, gateway, call } = await withModel(
+    (_, response) => streaming(response).end(sse({ type: 'response.completed' })),
+    {
+      limit: 2500,
+    },
+  );
   await Promise.allSettled(Array.from({ length: 10 }, () => call(THOUSAND_TOKEN_REQUEST)));
   expect(upstream.requests).toHaveLength(3);
-  expect(gateway.tokens()).toBe(3000);
+  expect(gateway.tokens()).toBe(3003);
   expect(model.exhaustions).toBe(1);
 });
 
@@ -182,7 +189,7 @@ test('calls held back by a request that then fails go ahead', async () => {
   const { model, call } = await withModel((_, response) => response.writeHead(400).end(), { limit: 500 });
   const replies = await Promise.all([1, 2, 3].map(() => call(THOUSAND_TOKEN_REQUEST)));
   expect(replies.map(({ status }) => status)).toEqual([400, 400, 400]);
-  expect(model).toMatchObject({ totals: [], exhaustions: 0 });
+  expect(model).toMatchObject({ totals: [1000, 0, 1000, 0, 1000, 0], exhaustions: 0 });
 });
 
 test('an allowance that shrinks cuts the stream in flight', async () => {

@@ -22,8 +22,8 @@ test.each([
   ['anthropic-messages', '/v1', '/v1/messages', { 'x-api-key': KEY }],
 ])("%s at '%s' gets the real key and none of the agent's", async (api, path, url, headers) => {
   const { upstream, call } = await withModel(ok, { api, path });
-  const reply = await call({}, { headers: { ...AGENT_HEADERS, 'anthropic-beta': 'feature' } });
-  expect(upstream.requests).toMatchObject([{ url, headers: { ...headers, 'anthropic-beta': 'feature' } }]);
+  const reply = await call({}, { headers: { ...AGENT_HEADERS, 'anthropic-beta': 'effort-2025-11-24' } });
+  expect(upstream.requests).toMatchObject([{ url, headers: { ...headers, 'anthropic-beta': 'effort-2025-11-24' } }]);
   expect(JSON.stringify(upstream.requests[0].headers)).not.toContain('theirs');
   expect(reply.headers['set-cookie']).toBeUndefined();
 });
@@ -45,7 +45,7 @@ test.each([
   ['a path that climbs', 404, () => ({}), { path: '/v1/responses/../files' }],
   ['another method', 404, () => ({}), { method: 'PUT' }],
   ['a background request', 400, () => ({ background: true }), {}],
-  ['a compressed background request', 400, () => gzipSync('{"background":true}'), gzipped],
+  ['a compressed background request', 400, () => gzipSync('{"model":"m","background":true}'), gzipped],
   ['a body that is not JSON', 400, () => Buffer.from('{'), {}],
   ['a broken compression', 400, () => Buffer.from('{}'), gzipped],
   ['an unknown compression', 415, () => ({}), { headers: { 'content-encoding': 'constructor' } }],

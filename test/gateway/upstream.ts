@@ -25,21 +25,38 @@ export async function startUpstream(answer) {
 }
 
 /** The `model` option of a gateway, which keeps what it is told. */
-export function recordingModel(upstream, { api = 'openai-responses', limit = 1e9, path = '/v1' } = {}) {
+export function recordingModel(upstream, settings = {}) {
+  const { api = 'openai-responses', limit = 1e9, usdLimit = 1e9, path = '/v1', prices = { m: undefined } } = settings;
   const model = {
     endpoint: { url: upstream.url + path, api, key: KEY },
     limit,
+    usdLimit,
+    models: new Map(Object.entries(prices)),
     totals: [],
+    usd: 0,
     faults: [],
     rejections: [],
     exhaustions: 0,
     answers: 0,
     traffic: 0,
-    allowance: () => model.limit,
-    onTokens: (total) => model.totals.push(total),
+    account: {
+      charge({ tokens, usd }) {
+        if (tokens !== model.totals.at(-1)) model.totals.push(tokens);
+        model.usd = usd;
+      },
+      limitAt({ tokens, usd }) {
+        if (usd >= model.usdLimit) return 'usd_per_issue';
+        return tokens >= model.limit ? 'tokens_per_issue' : undefined;
+      },
+      settle: async () => undefined,
+      isBehind: () => false,
+    },
     onFault: (fault) => model.faults.push(fault),
     onRejected: (detail) => model.rejections.push(detail),
-    onExhausted: () => model.exhaustions++,
+    onExhausted(overrun) {
+      model.exhaustions++;
+      model.overrun = overrun;
+    },
     onAnswer: () => model.answers++,
     onTraffic: () => model.traffic++,
   };

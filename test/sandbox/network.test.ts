@@ -84,11 +84,11 @@ test.each(['bubblewrap', 'none'])(
     const upstream = host.closing(await startUpstream((_, response) => response.end('{"usage":{"total_tokens":10}}')));
     const { box, gateway } = await boxBehind({ model: recordingModel(upstream) }, driver);
     const script = `
-    await ask({ port: relay, agent: false, method: 'POST', path: '/v1/responses' }, '{}');
-    await ask({ port: relay, method: 'POST', path: '${box.gatewayUrl}/v1/responses' }, '{}');
+    await ask({ port: relay, agent: false, method: 'POST', path: '/v1/responses' }, '{"model":"m"}');
+    await ask({ port: relay, method: 'POST', path: '${box.gatewayUrl}/v1/responses' }, '{"model":"m"}');
     const tunnel = http.request({ host: '127.0.0.1', port: relay, method: 'CONNECT', path: '127.0.0.1:' + relay });
     const [, socket] = await events.once(tunnel.end(), 'connect');
-    await ask({ createConnection: () => socket, method: 'POST', path: '/v1/responses' }, '{}')`;
+    await ask({ createConnection: () => socket, method: 'POST', path: '/v1/responses' }, '{"model":"m"}')`;
     expect(await asking(box, script)).toEqual(Array(3).fill('200 {"usage":{"total_tokens":10}}'));
     expect(gateway.tokens()).toBe(30);
     expect(upstream.requests[0].headers.authorization).toBe(`Bearer ${KEY}`);

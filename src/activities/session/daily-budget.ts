@@ -1,8 +1,18 @@
-import { DAY_MS } from '../../adapters/store/days.ts';
+import { DAY_MS, readDay } from '../../adapters/store/days.ts';
+import { type DayLimit, dayLimitAt, type Overrun, whyDayPaused } from '../../core/budget.ts';
 import type { Outage } from '../../core/queue/state.ts';
-import { formatCount } from '../../core/wording/text.ts';
+import type { Budget } from '../../core/settings.ts';
+import type { Services } from '../services.ts';
 
-export function dailyBudgetOutage(limit: number): Outage {
-  const reason = `Paused until midnight UTC: the day's ${formatCount(limit)} tokens are spent (budget.tokens_per_day).`;
-  return { scope: 'daily-budget', reason, retryAfterMs: DAY_MS - (Date.now() % DAY_MS) };
+/** Undefined when midnight has passed since the budget was reached. */
+export function dailyBudgetOutage(overrun: Overrun<DayLimit>, budget: Budget, reachedAt: number): Outage | undefined {
+  const retryAfterMs = reachedAt - (reachedAt % DAY_MS) + DAY_MS - Date.now();
+  return retryAfterMs > 0 ? { scope: 'daily-budget', reason: whyDayPaused(overrun, budget), retryAfterMs } : undefined;
+}
+
+export async function checkDailyBudget({ store, config }: Services): Promise<Outage | undefined> {
+  const now = Date.now();
+  const { tokens, cost } = await readDay(store, now);
+  const limit = dayLimitAt({ tokens, usd: cost }, config.budget);
+  return limit && dailyBudgetOutage({ limit }, config.budget, now);
 }

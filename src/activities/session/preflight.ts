@@ -1,12 +1,11 @@
 import { statfs } from 'node:fs/promises';
 import { agentOf } from '../../adapters/agents/agents.ts';
 import { checkEndpoint } from '../../adapters/gateway/check-endpoint.ts';
-import { spentToday } from '../../adapters/store/days.ts';
 import type { AgentKind, ModelFault } from '../../core/model.ts';
 import type { Outage } from '../../core/queue/state.ts';
 import { formatCount, oneLine } from '../../core/wording/text.ts';
 import type { Services } from '../services.ts';
-import { dailyBudgetOutage } from './daily-budget.ts';
+import { checkDailyBudget } from './daily-budget.ts';
 
 const TRUSTED_FOR_MS = 60_000;
 
@@ -38,7 +37,7 @@ export class Preflight {
   ): Promise<Outage | undefined> {
     if (afresh) this.#passedAt.clear();
     const findings = await Promise.all([
-      this.#dailyBudget(),
+      checkDailyBudget(this.#services),
       this.#disk(),
       this.#remembering(`agent ${agent.kind}`, () => this.#agent(agent.kind)),
       this.#remembering(`endpoint ${agent.endpoint}`, () => this.#model(agent.endpoint, signal)),
@@ -51,13 +50,6 @@ export class Preflight {
     const outage = await check();
     if (!outage) this.#passedAt.set(name, Date.now());
     return outage;
-  }
-
-  async #dailyBudget(): Promise<Outage | undefined> {
-    const limit = this.#services.config.budget.tokens_per_day;
-    return limit !== undefined && (await spentToday(this.#services.store)) >= limit
-      ? dailyBudgetOutage(limit)
-      : undefined;
   }
 
   async #disk(): Promise<Outage | undefined> {

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { once } from 'es-toolkit';
-import { spentToday } from '../../adapters/store/days.ts';
 import { queueSettingsOf, signalScheduler } from '../../adapters/temporal/signals.ts';
 import { Workspace } from '../../adapters/workspaces/workspace.ts';
+import { passesAtMidnight } from '../../core/budget.ts';
 import { CHALLENGE } from '../../core/contract/challenge.ts';
 import { messageOf } from '../../core/errors.ts';
 import { isSessionOpen } from '../../core/graph/advance.ts';
@@ -12,7 +12,7 @@ import { SCHEDULER_SIGNALS } from '../../core/messages.ts';
 import { issueName, workspaceName } from '../../core/names.ts';
 import type { Outage } from '../../core/queue/state.ts';
 import type { IssueRecord, LiveRecord } from '../../core/record/record.ts';
-import { timeBudgetHold, tokenBudgetHold } from '../../core/record/spend.ts';
+import { overrunHold, timeBudgetHold } from '../../core/record/spend.ts';
 import { type AttemptInput, type AttemptOutcome, OVER } from '../../core/workflow-inputs.ts';
 import { fetchBase } from '../base.ts';
 import { identityOf } from '../commands.ts';
@@ -139,17 +139,17 @@ async function unfinished(attempt: Attempt, outcome: TurnOutcome, endpoint: stri
       return finish(attempt, { kind: 'failed', reason: outcome.reason });
     case 'service':
       return finish(attempt, { kind: 'unstarted', hold: outcome.hold });
-    case 'tokens':
-      return finish(attempt, {
-        kind: 'halted',
-        hold: tokenBudgetHold(await services.records.load(watch.record), budget),
-      });
+    case 'budget': {
+      const { overrun, at } = outcome;
+      if (passesAtMidnight(overrun, budget)) {
+        const outage = dailyBudgetOutage(overrun, budget, at);
+        return outage ? pause(attempt, outage) : { outcome: 'interrupted' };
+      }
+      const hold = overrunHold(await services.records.load(watch.record), overrun, budget);
+      return finish(attempt, { kind: 'halted', hold });
+    }
     case 'time':
       return finish(attempt, { kind: 'halted', hold: timeBudgetHold(budget) });
-    case 'day':
-      // Midnight may have passed since the turn was halted.
-      if ((await spentToday(services.store)) < (budget.tokens_per_day ?? 0)) return { outcome: 'interrupted' };
-      return pause(attempt, dailyBudgetOutage(budget.tokens_per_day ?? 0));
     case 'model':
       return pause(attempt, modelOutage(endpoint, outcome.fault));
     default:

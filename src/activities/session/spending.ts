@@ -1,25 +1,50 @@
-import { spendToday, spentToday } from '../../adapters/store/days.ts';
-import { costAt, type Parts, priceOf } from '../../core/cost.ts';
-import { recordUsage, refundAttempt, timeSpent, tokensSpent } from '../../core/record/spend.ts';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Mutex } from 'es-toolkit';
+import type { Account } from '../../adapters/gateway/meter.ts';
+import { loadPrices, modelsOf, type PricedModels } from '../../adapters/prices.ts';
+import { readDay, spendToday } from '../../adapters/store/days.ts';
+import { dayLimitAt, issueLimitAt, type Overrun } from '../../core/budget.ts';
+import { NOTHING, type Spent, sumOf } from '../../core/cost.ts';
+import { priceOldAttempts, recordUsage, refundAttempt, timeSpent, totalSpent } from '../../core/record/spend.ts';
+import { TICK_MS } from '../repeat.ts';
 import type { Attempt } from './attempt.ts';
 
 /** With no new tokens, the time is still saved this often. */
 const SAVE_TIME_EVERY_MS = 5000;
+/** The share of a budget that a stream may spend before other sessions can see it. */
+const MAX_UNSAVED_SHARE = 0.02;
 
 /** What one attempt spends, saved as it goes, and what the budgets have left for it. */
-export class Spending {
-  tokens = 0;
-  parts: Parts = { output: 0, cached: 0 };
+export class Spending implements Account {
+  readonly models: PricedModels;
   readonly #attempt: Attempt;
   /** Not the wall clock, which would charge a machine's sleep to the session. */
   readonly #startedAt = performance.now();
   readonly #earlierMs: number;
-  #saved = { tokens: 0, ms: 0 };
-  #day = 0;
+  readonly #saving = new Mutex();
+  #total = NOTHING;
+  /** How much of the total the day's document holds. */
+  #saved = NOTHING;
+  #savedAtMs = 0;
+  /** What all other attempts have spent, as last read. */
+  readonly #others = { issue: NOTHING, day: NOTHING };
 
-  constructor(attempt: Attempt) {
+  static async open(attempt: Attempt): Promise<Spending> {
+    const { services, watch, agent } = attempt;
+    const { config, records } = services;
+    const priceOf = await loadPrices(config);
+    await records.update(watch.record, (record) => priceOldAttempts(record, config, priceOf));
+    return new Spending(attempt, modelsOf(config, agent, priceOf));
+  }
+
+  private constructor(attempt: Attempt, models: PricedModels) {
+    this.models = models;
     this.#attempt = attempt;
     this.#earlierMs = timeSpent(attempt.watch.record, attempt.session.number);
+  }
+
+  get tokens(): number {
+    return this.#total.tokens;
   }
 
   get sessionMs(): number {
@@ -30,42 +55,71 @@ export class Spending {
     return Math.round(performance.now() - this.#startedAt);
   }
 
-  /** The most that this attempt may spend in all. */
-  get allowance(): { issue: number; day: number } {
-    const { services, watch, fence } = this.#attempt;
-    const { tokens_per_issue, tokens_per_day = Number.POSITIVE_INFINITY } = services.config.budget;
-    return {
-      issue: tokens_per_issue - tokensSpent(watch.record, fence),
-      day: tokens_per_day - this.#day + this.#saved.tokens,
-    };
+  charge(total: Spent): void {
+    this.#total = total;
   }
 
-  async saveIfDue(): Promise<void> {
-    if (this.tokens !== this.#saved.tokens || this.#ms - this.#saved.ms > SAVE_TIME_EVERY_MS) await this.save();
-    else await this.#readDay();
+  limitAt(total: Spent): Overrun['limit'] | undefined {
+    const { budget } = this.#attempt.services.config;
+    const { issue, day } = this.#others;
+    return issueLimitAt(sumOf(issue, total), budget) ?? dayLimitAt(sumOf(day, total), budget);
   }
 
-  async save(): Promise<void> {
-    const { services, watch, session, node, agent, fence } = this.#attempt;
-    const spent = { tokens: this.tokens, ...this.parts, ms: this.#ms };
-    const model = services.config.agents[agent]?.model;
-    const usage = { session: session.number, agent, model, node: node?.id, fence, ...spent };
-    await services.records.update(watch.record, (record) => recordUsage(record, usage));
-    const price = priceOf(services.config.prices, model);
-    const cost = price ? costAt(price, spent) - costAt(price, this.#saved) : 0;
-    if (spent.tokens === this.#saved.tokens && cost === 0) await this.#readDay();
-    else this.#day = await spendToday(services.store, { tokens: spent.tokens - this.#saved.tokens, cost });
-    this.#saved = spent;
+  isBehind(): boolean {
+    const { usd_per_issue, usd_per_day } = this.#attempt.services.config.budget;
+    return this.#total.usd - this.#saved.usd > MAX_UNSAVED_SHARE * Math.min(usd_per_issue, usd_per_day);
   }
 
-  /** Other sessions draw on the day's budget too. */
-  async #readDay(): Promise<void> {
-    const { config, store } = this.#attempt.services;
-    if (config.budget.tokens_per_day) this.#day = await spentToday(store);
+  /** While the store is down nothing is spent. The regular saves log why. */
+  async settle(signal: AbortSignal): Promise<void> {
+    while (!signal.aborted) {
+      try {
+        return await this.save();
+      } catch {
+        await sleep(TICK_MS);
+      }
+    }
+  }
+
+  saveIfDue(): Promise<void> {
+    return this.#alone(async () => {
+      const { services, watch, fence } = this.#attempt;
+      if (this.#total !== this.#saved || this.#ms - this.#savedAtMs > SAVE_TIME_EVERY_MS) return this.#write();
+      this.#others.issue = totalSpent(watch.record, fence);
+      this.#noteDay(await readDay(services.store, Date.now()));
+    });
+  }
+
+  save(): Promise<void> {
+    return this.#alone(() => this.#write());
   }
 
   async refundIfUnserved(): Promise<void> {
     const { services, watch, session, fence } = this.#attempt;
     await services.records.update(watch.record, (record) => refundAttempt(record, session.number, fence));
+  }
+
+  async #write(): Promise<void> {
+    const { services, watch, session, node, agent, fence } = this.#attempt;
+    const [total, ms] = [this.#total, this.#ms];
+    const model = services.config.agents[agent]?.model;
+    const usage = { session: session.number, agent, model, node: node?.id, fence, ms, ...total };
+    const record = await services.records.update(watch.record, (current) => recordUsage(current, usage));
+    this.#others.issue = totalSpent(record, fence);
+    const added = { tokens: total.tokens - this.#saved.tokens, cost: total.usd - this.#saved.usd };
+    const day = await spendToday(services.store, added);
+    this.#saved = total;
+    this.#savedAtMs = ms;
+    this.#noteDay(day);
+  }
+
+  #noteDay({ tokens, cost }: { tokens: number; cost: number }): void {
+    this.#others.day = sumOf({ tokens: tokens - this.#saved.tokens, usd: cost - this.#saved.usd });
+  }
+
+  /** The day's total changes by differences, so two saves at once would count one twice. */
+  async #alone(job: () => Promise<void>): Promise<void> {
+    await this.#saving.acquire();
+    await job().finally(() => this.#saving.release());
   }
 }

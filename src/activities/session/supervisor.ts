@@ -1,5 +1,6 @@
 import type { ModelAccess } from '../../adapters/gateway/model-calls.ts';
 import type { Endpoint } from '../../config/secrets.ts';
+import type { Overrun } from '../../core/budget.ts';
 import type { ModelFault } from '../../core/model.ts';
 import type { Spending } from './spending.ts';
 
@@ -9,7 +10,10 @@ const FAULTS_IN_A_ROW = 3;
 const LAST_WORD_MS = 1000;
 
 export type Halt =
-  { why: 'tokens' } | { why: 'day' } | { why: 'time' } | { why: 'stall' } | { why: 'model'; fault: ModelFault };
+  | { why: 'budget'; overrun: Overrun; at: number }
+  | { why: 'time' }
+  | { why: 'stall' }
+  | { why: 'model'; fault: ModelFault };
 
 /** Watches a running turn through its gateway, and halts it when it must not go on. */
 export class Supervisor {
@@ -43,16 +47,12 @@ export class Supervisor {
   }
 
   access(endpoint: Endpoint, onAnswer: () => void): ModelAccess {
-    const spending = this.#spending;
     return {
       endpoint,
-      allowance: () => Math.min(spending.allowance.issue, spending.allowance.day),
-      onTokens: (total, parts) => {
-        spending.tokens = total;
-        spending.parts = parts;
-      },
-      onExhausted: () => {
-        this.halt ??= spending.allowance.issue <= spending.allowance.day ? { why: 'tokens' } : { why: 'day' };
+      models: this.#spending.models,
+      account: this.#spending,
+      onExhausted: (overrun) => {
+        this.halt ??= { why: 'budget', overrun, at: Date.now() };
         setTimeout(() => this.#halting.abort(), LAST_WORD_MS).unref();
       },
       onFault: (fault) => {

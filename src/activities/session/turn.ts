@@ -45,7 +45,7 @@ export type TurnOutcome = { tokens: number } & (
 export async function runTurn(attempt: Attempt, plan: TurnPlan): Promise<TurnOutcome> {
   const { services, workspace, session } = attempt;
   const { budget, recovery } = services.config;
-  const spending = new Spending(attempt);
+  const spending = await Spending.open(attempt);
   const supervisor = new Supervisor(spending, { sessionMs: budget.session_time, stallMs: recovery.stall_after });
   const seen = new Set<string>();
   const beside = new TurnServices(attempt, plan);
@@ -66,7 +66,7 @@ export async function runTurn(attempt: Attempt, plan: TurnPlan): Promise<TurnOut
   if (plan.state.finished?.session === session.number) return { why: 'finished', tokens };
 
   const { fault, rejection, halt = fault && ({ why: 'model', fault } as const) } = supervisor;
-  if (halt?.why === 'model' || halt?.why === 'day' || (!halt && end.ended === 'aborted'))
+  if (halt?.why === 'model' || halt?.why === 'budget' || (!halt && end.ended === 'aborted'))
     await spending.refundIfUnserved();
   if (halt?.why === 'stall') {
     const reason = `it stalled, with no sign of life for ${formatDuration(recovery.stall_after)} (recovery.stall_after)`;

@@ -4,6 +4,8 @@ import type { Box, BoxProcess, SpawnOptions } from '../sandbox/sandbox.ts';
 export interface AgentSettings {
   kind: AgentKind;
   model: string;
+  /** The further models that it may call. */
+  extra_models?: string[] | undefined;
   api: ModelApi;
   /** Host paths of the Pi extensions that the operator listed. */
   extensions: string[];

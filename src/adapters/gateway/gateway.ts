@@ -9,7 +9,7 @@ import type { Identity } from './authority.ts';
 import { HostProxy } from './host-proxy.ts';
 import { formatHost, isLoopback, parseHosts } from './host-rules.ts';
 import { type ModelAccess, ModelCalls } from './model-calls.ts';
-import { Refusal } from './model-request.ts';
+import { Refusal } from './refusal.ts';
 import { hostOf } from './registry-rules.ts';
 import { reserveSocketPath } from './socket-path.ts';
 import { type TrustFiles, writeTrustFiles } from './trust-files.ts';
@@ -63,7 +63,8 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
       // Ending the connection without ending the reply lets what was written arrive, and shows that it was cut.
       if (response.headersSent) return response.socket?.destroySoon();
       request.resume();
-      (error instanceof Refusal ? error : new Refusal(500, 'The gateway could not handle the request.')).send(response);
+      const refusal = error instanceof Refusal ? error : new Refusal(500, 'The gateway could not handle the request.');
+      refusal.send(response, model?.endpoint.api);
     }
   }
 

@@ -1,77 +1,104 @@
-import type { Parts } from '../../core/cost.ts';
+import type { Overrun } from '../../core/budget.ts';
+import { NOTHING, type Price, type Spent, sumOf } from '../../core/cost.ts';
+import { type Estimate, Tab } from './tab.ts';
 
-export interface Budget {
-  /** The most tokens this gateway may count in total. Asked again as it goes. */
-  allowance(): number;
-  /** The running total: estimated while a reply streams, then corrected from its usage, so it can also fall. */
-  onTokens(total: number, parts: Parts): void;
-  /** Called once, and only with the total at or above the allowance. */
-  onExhausted(): void;
+/** What one gateway's calls are charged to. Other gateways may draw on the same budgets. */
+export interface Account {
+  /** The gateway's running total: estimated while a call is open, then corrected from its usage, so it can also fall. */
+  charge(total: Spent): void;
+  /** The budget that such a total would reach, beside what others are known to have spent. */
+  limitAt(total: Spent): Overrun['limit'] | undefined;
+  /** Stores the total and learns what others have spent. Keeps trying until the signal aborts. */
+  settle(signal: AbortSignal): Promise<void>;
+  /** So much is unstored that a stream must wait for it. */
+  isBehind(): boolean;
 }
 
-/** One call's share of the total. */
-export interface Tab {
-  /** Replaces what the call has cost so far, and ends its reservation. */
-  set(tokens: number, parts?: Parts): void;
+export interface Budget {
+  account: Account;
+  /** Called once. */
+  onExhausted(overrun: Overrun): void;
 }
 
 /** The one total that all calls through a gateway draw on. */
 export class Meter {
   readonly #budget: Budget;
   readonly #exhaustion = new AbortController();
-  #total = 0;
-  readonly #parts: Parts = { output: 0, cached: 0 };
-  /** The estimates of requests that are on their way and not yet counted, because they may still fail. */
-  #reserved = 0;
-  #released = Promise.withResolvers<void>();
+  readonly #open = new Set<Tab>();
+  #closing = Promise.withResolvers<void>();
+  #closed = NOTHING;
 
   constructor(budget: Budget) {
     this.#budget = budget;
   }
 
-  get total(): number {
-    return this.#total;
+  get total(): Spent {
+    return sumOf(this.#closed, ...[...this.#open].map((tab) => tab.spent));
   }
 
+  /** Its reason is the budget's key. */
   get exhausted(): AbortSignal {
     return this.#exhaustion.signal;
   }
 
-  /** Undefined when the budget is spent. Waits while the requests ahead could spend the rest. */
-  async admit(estimate: number): Promise<Tab | undefined> {
-    while (!this.stopIfSpent() && this.#reserved > 0 && this.#total + this.#reserved >= this.#budget.allowance()) {
-      await this.#released.promise;
+  /**
+   * Charges and stores a request's input before it is sent, so that neither a crash nor a parallel session can miss it.
+   * Undefined when the budget cannot pay for that, or the signal aborts. The caller closes the tab.
+   */
+  async admit(estimate: Estimate, price: Price | undefined, signal: AbortSignal): Promise<Tab | undefined> {
+    const { account } = this.#budget;
+    const tab = new Tab(estimate, price, () => account.charge(this.total));
+    const { usd } = tab.input;
+    // Output that is not streamed, such as reasoning, shows only at a call's end. So the calls ahead count at their most.
+    while (!signal.aborted && this.#open.size > 0 && account.limitAt(sumOf(this.#atMost(), { usd }))) {
+      await this.#closing.promise;
     }
-    if (this.exhausted.aborted) return undefined;
-    let reserved = estimate;
-    let counted = { tokens: 0, output: 0, cached: 0 };
-    this.#reserved += reserved;
-    return {
-      set: (tokens, { output, cached } = { output: 0, cached: 0 }) => {
-        const change = tokens - counted.tokens;
-        const hasChanged = change !== 0 || output !== counted.output || cached !== counted.cached;
-        this.#total += change;
-        this.#parts.output += output - counted.output;
-        this.#parts.cached += cached - counted.cached;
-        counted = { tokens, output, cached };
-        if (reserved > 0) this.#release(reserved);
-        reserved = 0;
-        if (hasChanged) this.#budget.onTokens(this.#total, { ...this.#parts });
-      },
-    };
+    if (signal.aborted) return undefined;
+    const withInput = sumOf(this.total, { usd });
+    // A request that is going to be refused must not use up the budget of others, even for a moment.
+    const seemsToFit = !account.limitAt(withInput);
+    this.#open.add(tab);
+    if (seemsToFit) tab.setInput();
+    await account.settle(signal);
+    const reached = account.limitAt(withInput);
+    if (!reached && seemsToFit && !signal.aborted) return tab;
+
+    tab.set(0);
+    this.close(tab);
+    if (signal.aborted) return undefined;
+    if (!reached) return this.admit(estimate, price, signal);
+    if (!this.#stopIfSpent()) this.#stop({ limit: reached, refusedUsd: usd });
+    return undefined;
   }
 
-  stopIfSpent(): boolean {
-    if (!this.exhausted.aborted && this.#total >= this.#budget.allowance()) {
-      this.#exhaustion.abort();
-      this.#budget.onExhausted();
-    }
+  close(tab: Tab): void {
+    tab.close();
+    this.#open.delete(tab);
+    this.#closed = sumOf(this.#closed, tab.spent);
+    this.#closing.resolve();
+    this.#closing = Promise.withResolvers();
+  }
+
+  /** Asked as a reply streams. */
+  async mayGoOn(signal: AbortSignal): Promise<boolean> {
+    const { account } = this.#budget;
+    if (account.isBehind()) await account.settle(signal);
+    return !this.#stopIfSpent();
+  }
+
+  #atMost(): Spent {
+    return sumOf(this.#closed, ...[...this.#open].map((tab) => tab.atMost));
+  }
+
+  #stopIfSpent(): boolean {
+    const limit = this.#budget.account.limitAt(this.total);
+    if (limit) this.#stop({ limit });
     return this.exhausted.aborted;
   }
 
-  #release(tokens: number): void {
-    this.#reserved -= tokens;
-    this.#released.resolve();
-    this.#released = Promise.withResolvers();
+  #stop(overrun: Overrun): void {
+    if (this.exhausted.aborted) return;
+    this.#exhaustion.abort(overrun.limit);
+    this.#budget.onExhausted(overrun);
   }
 }

@@ -4,15 +4,20 @@ import { Semaphore } from 'es-toolkit';
 import { fetch, type Response } from 'undici';
 import type { ModelFault } from '../../core/model.ts';
 import { createDispatcher } from '../network/dispatcher.ts';
+import type { PricedModels } from '../prices.ts';
 import { type Endpoint, withoutKey } from './endpoint.ts';
 import { type Failure, failureInReply, outage, readFailure } from './faults.ts';
-import { type Budget, Meter, type Tab } from './meter.ts';
+import { type Budget, Meter } from './meter.ts';
 import { type ReplyReader, readStream, readWhole } from './model-reply.ts';
-import { type ModelRequest, Refusal, readModelRequest } from './model-request.ts';
+import { type ModelRequest, readModelRequest } from './model-request.ts';
+import { Refusal } from './refusal.ts';
+import type { Tab } from './tab.ts';
 import { Usage } from './usage.ts';
 
 export interface ModelAccess extends Budget {
   endpoint: Endpoint;
+  /** No other model may be called. */
+  models: PricedModels;
   onFault(fault: ModelFault): void;
   /** The endpoint refused the request itself. The agent gets that answer too. */
   onRejected(detail: string): void;
@@ -53,7 +58,7 @@ export class ModelCalls {
   }
 
   get tokens(): number {
-    return this.#meter.total;
+    return this.#meter.total.tokens;
   }
 
   /** Rejects with a Refusal when the gateway answers for itself. */
@@ -63,12 +68,12 @@ export class ModelCalls {
     const signal = AbortSignal.any([hangUp.signal, this.#meter.exhausted, this.#closed]);
     await this.#turns.acquire();
     try {
-      const request = await readModelRequest(incoming, this.#model.endpoint, () => this.#model.onTraffic());
-      const tab = await this.#meter.admit(request.estimate);
-      if (tab && !signal.aborted) await this.#send({ request, response, tab, signal });
-      else tab?.set(0);
+      const request = await readModelRequest(incoming, this.#model, () => this.#model.onTraffic());
+      const tab = await this.#meter.admit(request.estimate, this.#model.models.get(request.model), signal);
+      if (tab) await this.#send({ request, response, tab, signal }).finally(() => this.#meter.close(tab));
       if (response.writableEnded) return;
-      if (this.#meter.exhausted.aborted) throw new Refusal(402, 'The token budget is spent.');
+      const { aborted: isSpent, reason: limit } = this.#meter.exhausted;
+      if (isSpent) throw new Refusal(402, `Control's budget cannot pay for this request (budget.${limit}).`);
       response.destroy();
     } finally {
       this.#turns.release();
@@ -94,8 +99,8 @@ export class ModelCalls {
       });
     } catch (error) {
       // The endpoint bills a request that it was left working on.
-      tab.set(signal.aborted && !request.free ? request.estimate : 0);
       if (signal.aborted) return;
+      tab.set(0);
       throw this.#outage('The endpoint cannot be reached', error);
     }
     if (reply.ok) return this.#passReply(call, reply);
@@ -109,7 +114,7 @@ export class ModelCalls {
   }
 
   async #passReply({ request, response, tab, signal }: Call, reply: Response): Promise<void> {
-    const usage = new Usage(request.estimate);
+    const usage = new Usage(request.estimate.input);
     const count = (): void => (request.free ? tab.set(0) : tab.set(usage.tokens, usage.parts));
     const reader: ReplyReader = {
       endpoint: this.#model.endpoint,
@@ -130,7 +135,7 @@ export class ModelCalls {
         this.#model.onTraffic();
         count();
         const mayCut = usage.finished ? ++closing > CLOSING_CHUNKS : streamed;
-        if (mayCut && this.#meter.stopIfSpent()) return;
+        if (mayCut && !(await this.#meter.mayGoOn(signal))) return;
         if (text && !response.write(text)) await once(response, 'drain', { signal });
       }
     } catch (error) {

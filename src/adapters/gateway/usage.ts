@@ -1,5 +1,6 @@
-import type { Parts } from '../../core/cost.ts';
+import type { Tokens } from '../../core/cost.ts';
 import { type Fields, fieldsOf } from './json.ts';
+import type { CountedParts, Estimate } from './tab.ts';
 
 const BYTES_PER_TOKEN = 4;
 /** An image is billed by its dimensions, at a small part of what its base64 would suggest. */
@@ -9,48 +10,71 @@ const KEEP_ALIVE_EVENTS = ['ping', 'keepalive'];
 /** OpenAI's input includes its cached tokens. Anthropic reports those beside the input. */
 const INPUT_FIELDS = ['input_tokens', 'prompt_tokens', 'cache_creation_input_tokens', 'cache_read_input_tokens'];
 
-export function estimateRequest(body: Fields): number {
+/** For a request that sets no limit: the most that today's models write in one reply. */
+const MAX_OUTPUT_TOKENS = 128_000;
+
+type CacheParts = Record<'cached' | 'written' | 'writtenForAnHour', number>;
+
+/** Nothing says beforehand what is in the cache, so all input counts as new, and as written if the request asks for that. */
+export function estimateRequest(body: Fields): Estimate {
+  const lifetimes = new Set<unknown>();
   const text = JSON.stringify(body, (name, value: unknown) => {
+    if (name === 'cache_control' && value) lifetimes.add(fieldsOf(value).ttl);
     const dataUrl = name === 'image_url' && String(fieldsOf(value).url ?? value).startsWith('data:image/');
     const source = name === 'source' && String(fieldsOf(value).media_type).startsWith('image/');
     return dataUrl || source ? IMAGE_STAND_IN : value;
   });
-  return Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
+  const tokens = Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
+  const parts = lifetimes.has('1h') ? { writtenForAnHour: tokens } : lifetimes.size > 0 ? { written: tokens } : {};
+  const limits = [body.max_output_tokens, body.max_completion_tokens, body.max_tokens].map(countIn);
+  return { input: { tokens, ...parts }, maxOutput: Math.max(...limits) || MAX_OUTPUT_TOKENS };
 }
 
 /** What one call has cost so far: the last usage reported, plus an estimate of what came after. Reads all three APIs. */
 export class Usage {
   /** The reply has said that it is whole. */
   finished = false;
-  readonly #requestEstimate: number;
+  readonly #requestEstimate: Tokens;
   readonly #reported: Record<string, number> = {};
-  #cached = 0;
+  readonly #cache: CacheParts = { cached: 0, written: 0, writtenForAnHour: 0 };
   #unreportedBytes = 0;
   #itemWasStreamed = false;
   #hasOutput = false;
   #failed = false;
 
-  constructor(requestEstimate: number) {
+  constructor(requestEstimate: Tokens) {
     this.#requestEstimate = requestEstimate;
   }
 
   get tokens(): number {
     const reported = this.#reported;
     if (this.#failed && !this.#hasOutput && Object.keys(reported).length === 0) return 0;
-    const input = INPUT_FIELDS.reduce((sum, name) => sum + (reported[name] ?? 0), 0);
+    const input = this.#reportedInput;
     const output = reported.output_tokens ?? reported.completion_tokens ?? 0;
     const known = reported.total_tokens
       ? Math.max(reported.total_tokens, input + output)
-      : (input || this.#requestEstimate) + output;
+      : (input || this.#requestEstimate.tokens) + output;
     return known + Math.ceil(this.#unreportedBytes / BYTES_PER_TOKEN);
   }
 
   /** The parts of the count that have their own price. */
-  get parts(): Parts {
+  get parts(): CountedParts {
     const { tokens } = this;
-    const reported = this.#reported.output_tokens ?? this.#reported.completion_tokens ?? 0;
-    const output = Math.min(tokens, reported + Math.ceil(this.#unreportedBytes / BYTES_PER_TOKEN));
-    return { output, cached: Math.min(tokens - output, this.#cached) };
+    const reportedOutput = this.#reported.output_tokens ?? this.#reported.completion_tokens ?? 0;
+    const isFinal = this.finished && this.#unreportedBytes === 0;
+    if (this.#reportedInput === 0 && !this.#reported.total_tokens && tokens > 0) {
+      return { ...this.#requestEstimate, output: tokens - this.#requestEstimate.tokens, isFinal };
+    }
+    // Some servers count reasoning in the total alone.
+    const input = this.#reportedInput || Math.min(tokens - reportedOutput, this.#requestEstimate.tokens);
+    const cached = Math.min(input, this.#cache.cached);
+    const allWritten = Math.min(input - cached, this.#cache.written);
+    const writtenForAnHour = Math.min(allWritten, this.#cache.writtenForAnHour);
+    return { output: tokens - input, cached, written: allWritten - writtenForAnHour, writtenForAnHour, isFinal };
+  }
+
+  get #reportedInput(): number {
+    return INPUT_FIELDS.reduce((sum, name) => sum + (this.#reported[name] ?? 0), 0);
   }
 
   readEvent(event: Fields): void {
@@ -95,17 +119,33 @@ export class Usage {
 
   /** Figures are cumulative. Zero is a placeholder that some servers send, and leaves the estimate in force. */
   #readReport(usage: unknown): void {
-    const { input_tokens_details, prompt_tokens_details, cache_read_input_tokens } = fieldsOf(usage);
-    const cached = cache_read_input_tokens ?? fieldsOf(input_tokens_details ?? prompt_tokens_details).cached_tokens;
-    if (Number.isSafeInteger(cached)) this.#cached = Math.max(this.#cached, Number(cached));
+    const cache = cacheIn(fieldsOf(usage));
+    for (const part of ['cached', 'written', 'writtenForAnHour'] as const) {
+      this.#cache[part] = Math.max(this.#cache[part], cache[part]);
+    }
     for (const name of [...INPUT_FIELDS, 'output_tokens', 'completion_tokens', 'total_tokens']) {
-      const count = fieldsOf(usage)[name];
-      if (typeof count !== 'number' || !Number.isSafeInteger(count) || count <= 0) continue;
+      const count = countIn(fieldsOf(usage)[name]);
+      if (count === 0) continue;
       const grew = count > (this.#reported[name] ?? 0);
       if (grew) this.#reported[name] = count;
       if (!INPUT_FIELDS.includes(name) && (grew || this.finished)) this.#unreportedBytes = 0;
     }
   }
+}
+
+function countIn(value: unknown): number {
+  return typeof value === 'number' && Number.isSafeInteger(value) && value > 0 ? value : 0;
+}
+
+/** Anthropic's names, OpenAI's and OpenRouter's, and then DeepSeek's and Kimi's. Writes include those for an hour. */
+function cacheIn(usage: Fields): CacheParts {
+  const details = fieldsOf(usage.input_tokens_details ?? usage.prompt_tokens_details);
+  const read = usage.cache_read_input_tokens ?? details.cached_tokens;
+  return {
+    cached: countIn(read ?? usage.prompt_cache_hit_tokens ?? usage.cached_tokens),
+    written: countIn(usage.cache_creation_input_tokens ?? details.cache_write_tokens),
+    writtenForAnHour: countIn(fieldsOf(usage.cache_creation).ephemeral_1h_input_tokens),
+  };
 }
 
 function textBytes(value: unknown): number {

@@ -14,15 +14,12 @@ export async function readDay(store: Store, at: number): Promise<Day> {
   return { tokens: 0, cost: 0, ...(await readJson<Day>(store, keys.day(at))) };
 }
 
-export async function spentToday(store: Store): Promise<number> {
-  return (await readDay(store, Date.now())).tokens;
-}
-
-/** Returns the day's tokens. A correction of an estimate can be negative. */
-export async function spendToday(store: Store, { tokens, cost }: Day): Promise<number> {
+/** Returns the day's totals. A correction of an estimate can be negative. */
+export function spendToday(store: Store, { tokens, cost }: Day): Promise<Day> {
+  if (tokens === 0 && cost === 0) return readDay(store, Date.now());
   const add = (day: Day | undefined): Day => ({
     tokens: Math.max(0, (day?.tokens ?? 0) + tokens),
     cost: Math.max(0, (day?.cost ?? 0) + cost),
   });
-  return (await updateDocument(store, keys.day(Date.now()), add)).tokens;
+  return updateDocument(store, keys.day(Date.now()), add);
 }

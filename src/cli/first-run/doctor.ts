@@ -13,6 +13,7 @@ import { checkCheckout, type Trial } from './checkout-checks.ts';
 import { check, type Finding, fail, ok, warn } from './findings.ts';
 import { checkGitHub } from './github-checks.ts';
 import { checkDataDir, checkGit, checkNode } from './machine-checks.ts';
+import { checkPrices } from './price-checks.ts';
 import { checkListeners, checkTemporal } from './service-checks.ts';
 
 export interface DoctorOptions {
@@ -85,6 +86,7 @@ function configuredChecks(config: Config, env: Environment, redactor: Redactor):
     ...checkListeners(config),
     ...checkSandboxAndAgents(config, env),
     ...checkEndpoints(config, env),
+    checkPrices(config),
     checkGitHub(config, secrets, redactor),
   ];
 }

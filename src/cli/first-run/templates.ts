@@ -47,7 +47,7 @@ sandbox:
 
 # These are the defaults.
 # limits: { sessions: 4, sessions_per_repo: 2, open_pull_requests: 10 }
-# budget: { tokens_per_issue: 20000000, sessions_per_issue: 40, session_time: 1h }
+# budget: { usd_per_issue: 25, usd_per_day: 250, sessions_per_issue: 40, session_time: 1h }
 # discovery: { every: 60s }
 # listen: { webhooks: 127.0.0.1:7410, api: 127.0.0.1:7411 }
 # temporal: { port: 7233, ui_port: 8233 }

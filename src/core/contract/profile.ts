@@ -7,7 +7,7 @@ export const PROFILE_LABEL = 'profile:';
 export interface Profile {
   agent?: string | undefined;
   model?: string | undefined;
-  budget: Partial<Pick<Budget, 'tokens_per_issue' | 'sessions_per_issue' | 'session_time'>>;
+  budget: Partial<Pick<Budget, 'usd_per_issue' | 'tokens_per_issue' | 'sessions_per_issue' | 'session_time'>>;
 }
 
 export function profileNamed({ profiles }: Settings, name: string | undefined): Profile | undefined {

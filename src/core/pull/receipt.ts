@@ -2,7 +2,7 @@ import { CHALLENGE } from '../contract/challenge.ts';
 import { outcomeOf } from '../contract/outcome.ts';
 import { short } from '../names.ts';
 import type { IssueRecord } from '../record/record.ts';
-import { tokensSpent } from '../record/spend.ts';
+import { costOf, tokensSpent } from '../record/spend.ts';
 import type { Check, Work } from '../record/work.ts';
 import type { Settings } from '../settings.ts';
 import type { Snapshot } from '../snapshot.ts';
@@ -55,6 +55,8 @@ export interface Receipt {
   model: string | null;
   sessions: number;
   tokens: number;
+  /** Null when a model had no price. */
+  costUsd?: number | null;
 }
 
 /** What the readback found on GitHub and in git. */
@@ -126,6 +128,7 @@ export function writeReceipt(record: IssueRecord, work: Work, found: Readback, {
     model: last?.model ?? agents[agent]?.model ?? null,
     sessions: record.spend.length,
     tokens: tokensSpent(record),
+    costUsd: costOf(record),
   };
 }
 

@@ -1,5 +1,4 @@
 import type { Outcome } from '../contract/outcome.ts';
-import type { Tokens } from '../cost.ts';
 import type { IssueRef } from '../names.ts';
 import type { ProviderReceipt } from '../providers/call.ts';
 import type { Receipt } from '../pull/receipt.ts';
@@ -58,7 +57,18 @@ export interface SessionSpend {
   model?: string;
   node?: string;
   /** By fencing number, so that saving a figure twice does not count it twice. */
-  attempts: Record<string, Tokens & { ms: number }>;
+  attempts: Record<string, AttemptSpend>;
+}
+
+export interface AttemptSpend {
+  tokens: number;
+  ms: number;
+  /** The sum of its requests, each at its model's price then. Version 0.1.0 stored `output` and `cached` instead. */
+  usd?: number;
+  /** Those of the tokens whose model had no price. */
+  unpriced?: number;
+  output?: number;
+  cached?: number;
 }
 
 /** What one approval started. */

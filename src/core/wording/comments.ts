@@ -3,7 +3,7 @@ import type { Phase, Status } from '../messages.ts';
 import { issueId, short } from '../names.ts';
 import { receiptOf } from '../pull/receipt.ts';
 import type { IssueRecord } from '../record/record.ts';
-import { tokensSpent } from '../record/spend.ts';
+import { describeCost, tokensSpent } from '../record/spend.ts';
 import type { FileList, Verdict } from '../record/work.ts';
 import type { Settings } from '../settings.ts';
 import { nameFiles } from './checks.ts';
@@ -47,13 +47,14 @@ export function statusComment(
   const verdict = work?.verdict ?? work?.published;
   const allowed = (work?.allowedPaths ?? []).map(({ path, by }) => `${codeSpan(path)} (allowed by ${plain(by)})`);
   const receipt = run?.end?.kind === 'merged' ? receiptOf(record) : undefined;
-  const { tokens_per_issue, sessions_per_issue } = withProfile(settings, run).budget;
+  const { budget } = withProfile(settings, run);
   const facts = [
     work?.pull && `Pull request: #${work.pull.number}`,
     `Agent: ${plain(run?.agent ?? 'none')}`,
     `Profile: ${plain(run?.profile ?? 'default')}`,
-    `Tokens: ${formatCount(tokensSpent(record))} of ${formatCount(tokens_per_issue)}`,
-    `Sessions: ${record.spend.length} of ${sessions_per_issue}`,
+    `Tokens: ${formatCount(tokensSpent(record))} of ${formatCount(budget.tokens_per_issue)}`,
+    `Sessions: ${record.spend.length} of ${budget.sessions_per_issue}`,
+    `Cost: ${describeCost(record, budget)}`,
     `Workflow: \`${issueId(record)}\``,
   ];
   const body = paragraphs(

@@ -4,7 +4,7 @@ import { named } from '../pull/review.ts';
 import type { Answer, Message } from '../record/lane.ts';
 import { codeBlock, codeSpan, plain } from './markdown.ts';
 import { answersMarker } from './markers.ts';
-import { bullets, formatCount, plural } from './text.ts';
+import { bullets, formatCount, formatDollars, plural } from './text.ts';
 
 const MAX_JSON = 30_000;
 
@@ -45,6 +45,7 @@ export function receiptSection(receipt: Receipt): string {
   const { approval, approvals, feedback, changedTests: tests } = receipt;
   const touched = tests.paths.map(({ path, change }) => `${codeSpan(path)} (${change})`).join(', ');
   const answers = Object.entries(feedback).flatMap(([outcome, count]) => (count > 0 ? [`${count} ${outcome}`] : []));
+  const cost = typeof receipt.costUsd === 'number' ? `, ${formatDollars(receipt.costUsd)}` : '';
   const lines = [
     approval &&
       `Task: “${plain(approval.title)}”, approved by ${plain(approval.by)} (text \`${approval.textSha256.slice(0, 12)}\`)`,
@@ -56,7 +57,7 @@ export function receiptSection(receipt: Receipt): string {
     `Approvals: ${approvals.map(({ by, sha }) => `${plain(by)} (${short(sha ?? 'unknown')})`).join(', ') || 'none'}`,
     answers.length > 0 && `Review feedback: ${answers.join(', ')}`,
     tests.total > 0 && `⚠️ It changed ${plural(tests.total, 'existing test file')}: ${touched}`,
-    `${plain(receipt.agent)} (${plain(receipt.model ?? 'unknown model')}): ${plural(receipt.sessions, 'session')}, ${formatCount(receipt.tokens)} tokens`,
+    `${plain(receipt.agent)} (${plain(receipt.model ?? 'unknown model')}): ${plural(receipt.sessions, 'session')}, ${formatCount(receipt.tokens)} tokens${cost}`,
   ];
   const json = JSON.stringify(receipt, null, 1).replace(/\n {2,}/g, ' ');
   const details =

@@ -9,7 +9,7 @@ import { type Proposal, proposePolicy } from '../../config/propose-policy.ts';
 import { Secrets } from '../../config/secrets.ts';
 import { SetupError } from '../../core/errors.ts';
 import { short } from '../../core/names.ts';
-import { formatCount, formatDuration, oneLine } from '../../core/wording/text.ts';
+import { formatCount, formatDollars, formatDuration, oneLine } from '../../core/wording/text.ts';
 import { chooseModel, type ModelFlags, withAvailableKey } from './live-model.ts';
 import type { Plan, Setting } from './plan.ts';
 import { RepositoryCopy } from './repository-copy.ts';
@@ -49,7 +49,7 @@ export async function livePlan(options: LiveOptions, { dir, progress, signal }: 
   );
   progress.step(
     'budget',
-    `${formatCount(budget.tokens_per_issue)} tokens, and ${formatDuration(budget.session_time)} a session`,
+    `${formatDollars(budget.usd_per_issue)}, ${formatCount(budget.tokens_per_issue)} tokens, and ${formatDuration(budget.session_time)} a session`,
   );
   await settlePolicy(copy, proposal, options, progress);
   const hosts = settleHosts(config, proposal, options, progress);

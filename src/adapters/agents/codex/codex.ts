@@ -25,6 +25,10 @@ const FEATURES_OFF = [
   'api_key_model_discovery',
   'skill_mcp_dependency_install',
   'unbounded_connection_retries',
+  // The gateway refuses a dearer service tier, which some models ask for by default, and hosted tools.
+  'fast_mode',
+  'ultrafast_mode',
+  'image_generation',
   // A goal starts further turns by itself.
   'goals',
   // A snapshot runs the start-up files in the home, which the agent can write.

@@ -23,7 +23,9 @@ export async function catalogueFields(piFolder: string, model: string, api: stri
     if (!entry) continue;
     // Reasoning settings hold for one API only, and on the chat API they differ from host to host.
     const portable = entry.api === api && api !== 'openai-completions';
-    return pick(entry, portable ? [...LIMITS, ...REASONING] : LIMITS);
+    // The gateway refuses a request that lets the provider fall back to another model.
+    const compat = entry.compat && { ...entry.compat, allowedFallbackModels: undefined };
+    return pick<Entry, string>({ ...entry, compat }, portable ? [...LIMITS, ...REASONING] : LIMITS);
   }
   return {};
 }

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { union } from 'es-toolkit';
 import type { ModelApi } from '../../../core/model.ts';
 import type { Box, Mount } from '../../sandbox/sandbox.ts';
 import type { Agent, TurnRequest } from '../agent.ts';
@@ -104,6 +105,11 @@ async function providerFor({ box, settings }: TurnRequest): Promise<object> {
     apiKey: PLACEHOLDER_KEY,
     // Names the conversation, so that an endpoint with replicas can route it to its prompt cache.
     compat: { sendSessionAffinityHeaders: true },
-    models: [{ id: settings.model, ...(await catalogueFields(packageFolder(PACKAGE), settings.model, api)) }],
+    models: await Promise.all(
+      union([settings.model], settings.extra_models ?? []).map(async (id) => ({
+        id,
+        ...(await catalogueFields(packageFolder(PACKAGE), id, api)),
+      })),
+    ),
   };
 }

@@ -9,7 +9,7 @@ const DAY_WIDTH = 20;
 const GAP = 4;
 
 /** @param {Reply<'spend'>} spend */
-export function spendCard({ days, tokensPerDay }) {
+export function spendCard({ days, tokensPerDay, usdPerDay }) {
   const [first, today] = [days[0], days.at(-1)];
   if (!first || !today) return [];
   const tokens = days.reduce((sum, day) => sum + day.tokens, 0);
@@ -21,7 +21,7 @@ export function spendCard({ days, tokensPerDay }) {
       'p',
       { class: 'figure' },
       h('strong', {}, compact(today.tokens)),
-      `${budget} tokens today${today.cost === null ? '' : `, ${money(today.cost)}`}`,
+      `${budget} tokens today${today.cost === null ? '' : `, ${money(today.cost)} of ${money(usdPerDay)}`}`,
     ),
     chart(days),
     h('p', { class: 'axis' }, h('span', {}, dayName(first.day)), h('span', {}, 'Today (UTC)')),

@@ -1,7 +1,7 @@
 /** @import { CheckReport, Receipt } from '../../../core/pull/receipt.ts' */
 /** @import { Reading } from './view.js' */
 import { h } from '../dom.js';
-import { moment, plural } from '../format.js';
+import { moment, money, plural } from '../format.js';
 import { facts } from '../parts.js';
 
 /** @param {Reading} reading */
@@ -33,6 +33,7 @@ export function receipt({ issue }) {
       unlisted > 0 && ` and ${unlisted} more`,
     ],
     ['Model', delivered.model],
+    ['Cost', typeof delivered.costUsd === 'number' && money(delivered.costUsd)],
   ]);
 }
 

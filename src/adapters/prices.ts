@@ -1,0 +1,92 @@
+import { readdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { maxBy } from 'es-toolkit';
+import type { Config } from '../config/control-schema.ts';
+import type { Price, Rates } from '../core/cost.ts';
+import { packageFolder } from './agents/package-folder.ts';
+
+interface ListedRates {
+  input: number;
+  output: number;
+  cacheRead: number;
+  cacheWrite: number;
+}
+
+/** One provider's offer of one model, in pi-ai's table. */
+interface Listing {
+  id: string;
+  type: string;
+  provider: string;
+  baseUrl: string;
+  cost: ListedRates & { tiers?: (ListedRates & { inputTokensAbove: number })[] };
+}
+
+type PriceSettings = Pick<Config, 'agents' | 'endpoints' | 'prices'>;
+
+/** Undefined for a model that has no price. */
+export type PriceOf = (agent: string, model: string) => Price | undefined;
+
+/** The models that an agent may call, each with its price if it has one. */
+export type PricedModels = ReadonlyMap<string, Price | undefined>;
+
+const MAKERS = ['openai', 'anthropic'];
+const SNAPSHOT_DATE = /-\d{4}-?\d{2}-?\d{2}$/;
+
+/** The operator's prices, and for other models those in pi-ai's table. */
+export async function loadPrices({ agents, endpoints, prices }: PriceSettings): Promise<PriceOf> {
+  const table = await readTable();
+  return (agent, model) => {
+    if (Object.hasOwn(prices, model)) return prices[model];
+    const url = endpoints[agents[agent]?.endpoint ?? '']?.url ?? '';
+    const listing = findListing(table, model, url) ?? findListing(table, model.replace(SNAPSHOT_DATE, ''), url);
+    return listing && priceIn(listing);
+  };
+}
+
+export function modelsOf({ agents }: PriceSettings, agent: string, priceOf: PriceOf): PricedModels {
+  const settings = agents[agent];
+  const models = settings ? [settings.model, ...(settings.extra_models ?? [])] : [];
+  return new Map(models.map((model) => [model, priceOf(agent, model)]));
+}
+
+async function readTable(): Promise<Listing[]> {
+  const library = packageFolder('@earendil-works/pi-ai', packageFolder('@earendil-works/pi-coding-agent'));
+  const folder = join(library, 'dist/providers/data');
+  const files = (await readdir(folder)).filter((file) => !file.startsWith('.'));
+  const providers: Record<string, Record<string, Listing>>[] = await Promise.all(
+    files.map(async (file) => JSON.parse(await readFile(join(folder, file), 'utf8'))),
+  );
+  return providers
+    .flatMap((byApi) => Object.values(byApi).flatMap((models) => Object.values(models)))
+    .filter(({ type }) => type === 'chat');
+}
+
+/** The endpoint's own provider, else the model's maker, else whoever asks the most: a proxy could lead to any. */
+function findListing(table: Listing[], model: string, url: string): Listing | undefined {
+  const offers = table.filter(({ id }) => id === model);
+  const host = URL.parse(url)?.host;
+  const dearest = (listings: Listing[]): Listing | undefined => maxBy(listings, ({ cost }) => cost.input + cost.output);
+  return (
+    dearest(offers.filter(({ baseUrl }) => host && URL.parse(baseUrl)?.host === host)) ??
+    offers.find(({ provider }) => MAKERS.includes(provider)) ??
+    dearest(offers)
+  );
+}
+
+/** The table writes zero for what it does not know, such as the price of a router that picks a model. */
+function priceIn({ cost }: Listing): Price | undefined {
+  if (cost.input <= 0 && cost.output <= 0) return undefined;
+  const tiers = (cost.tiers ?? []).map((tier) => ({ ...ratesIn(tier), above: tier.inputTokensAbove }));
+  return { ...ratesIn(cost), tiers: tiers.toSorted((a, b) => a.above - b.above) };
+}
+
+function ratesIn({ input, output, cacheRead, cacheWrite }: ListedRates): Rates {
+  // Only Anthropic sells an hour in the cache, at twice the input's rate.
+  return {
+    input,
+    output,
+    cached_input: cacheRead || input,
+    cache_write: cacheWrite || input,
+    cache_write_1h: 2 * input,
+  };
+}
