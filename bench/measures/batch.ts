@@ -14,12 +14,14 @@ type Cpu = Record<'bench' | 'control' | 'commands' | 'temporal', number>;
 /** So far, for each Issue. This process holds the stand-ins, and runs the baseline. */
 async function cpuOf({ dir, control }: Site): Promise<Cpu> {
   const temporalPid = Number(await readFile(join(dir, 'data/temporal/server.pid'), 'utf8'));
-  const [bench, ours, temporal] = await Promise.all([cpuMs(process.pid), cpuMs(control.pid), cpuMs(temporalPid)]);
+  const relayPid = Number(/^PPid:\s+(\d+)/m.exec(await readFile(`/proc/${temporalPid}/status`, 'utf8'))?.[1]);
+  const [bench, ours] = await Promise.all([cpuMs(process.pid), cpuMs(control.pid)]);
+  const [temporal, relay] = await Promise.all([cpuMs(temporalPid), cpuMs(relayPid)]);
   return {
     bench: (bench.own + bench.children) / ISSUES,
     control: ours.own / ISSUES,
     commands: ours.children / ISSUES,
-    temporal: temporal.own / ISSUES,
+    temporal: (temporal.own + relay.own) / ISSUES,
   };
 }
 

@@ -44,6 +44,7 @@ export const about = operation({
     agents: z.array(z.string()),
     defaultAgent: z.string(),
     workflowsUrl: z.string().nullable().describe("in Temporal's web UI; append /ID for one workflow"),
+    workflowsTakeToken: z.boolean().describe('whether that address signs in with ?token= and the API token'),
   }),
   example: '--json',
   async handle({ config, temporalUiUrl }) {
@@ -53,6 +54,8 @@ export const about = operation({
       agents: Object.keys(config.agents),
       defaultAgent: config.default_agent,
       workflowsUrl: temporalUiUrl ? `${temporalUiUrl}/namespaces/${namespace}/workflows` : null,
+      // What stands at ui_url may be another UI, or a proxy that logs addresses.
+      workflowsTakeToken: !!temporalUiUrl && !config.temporal.ui_url,
     };
   },
 });

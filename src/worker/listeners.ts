@@ -1,5 +1,4 @@
-import { type FastifyInstance, type FastifyReply, fastify } from 'fastify';
-import { dashboardLink } from '../api/access.ts';
+import { type FastifyInstance, type FastifyReply, type FastifyServerOptions, fastify } from 'fastify';
 import { type ApiOptions, serveApi } from '../api/api.ts';
 import { serveHealth } from '../api/health.ts';
 import type { Config } from '../config/control-schema.ts';
@@ -11,8 +10,8 @@ import { type SourceOptions, serveSources } from '../webhooks/sources.ts';
 export interface Listeners {
   webhooksUrl: string;
   apiUrl: string;
-  /** With the token, so never for a log. */
-  dashboardUrl: string;
+  /** For links that sign in, so never for a log. */
+  token: string;
   close(): Promise<void>;
 }
 
@@ -24,7 +23,8 @@ export async function startListeners(
   operators: ApiOptions,
   isReady: () => Promise<boolean>,
 ): Promise<Listeners> {
-  const [hooks, api] = [createServer(isReady), createServer(isReady)];
+  const [hooks, api] = [createServer(), createServer()];
+  for (const server of [hooks, api]) serveHealth(server, isReady);
   // A signature covers the body as it was sent.
   hooks.removeAllContentTypeParsers();
   hooks.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
@@ -35,16 +35,15 @@ export async function startListeners(
   try {
     const webhooksUrl = `${await bind(hooks, 'webhooks', listen)}/webhooks/github`;
     const apiUrl = await bind(api, 'api', listen);
-    return { webhooksUrl, apiUrl, dashboardUrl: dashboardLink(apiUrl, operators.token), close };
+    return { webhooksUrl, apiUrl, token: operators.token, close };
   } catch (error) {
     await close();
     throw error;
   }
 }
 
-function createServer(isReady: () => Promise<boolean>): FastifyInstance {
-  const server = fastify({ requestTimeout: 30_000, frameworkErrors: sendError, return503OnClosing: false });
-  serveHealth(server, isReady);
+export function createServer(options: FastifyServerOptions = {}): FastifyInstance {
+  const server = fastify({ requestTimeout: 30_000, frameworkErrors: sendError, return503OnClosing: false, ...options });
   server.setErrorHandler(sendError);
   server.setNotFoundHandler(({ method, url }) => {
     throw new OperationError(404, `There is no route ${method} ${url.split('?')[0]}.`);
@@ -65,10 +64,14 @@ async function bind(server: FastifyInstance, name: keyof Config['listen'], liste
   try {
     return await server.listen({ host, port });
   } catch (error) {
-    const inUse = (error as NodeJS.ErrnoException).code === 'EADDRINUSE';
-    const cause = inUse
-      ? `Port ${port} is in use by another program`
-      : `Cannot listen on ${host}:${port} (${messageOf(error)})`;
-    throw new SetupError(`${cause}. Change listen.${name}.`);
+    throw cannotListen(error, { host, port }, `listen.${name}`);
   }
+}
+
+export function cannotListen(error: unknown, { host, port }: Config['listen']['api'], key: string): SetupError {
+  const inUse = (error as NodeJS.ErrnoException).code === 'EADDRINUSE';
+  const cause = inUse
+    ? `Port ${port} is in use by another program`
+    : `Cannot listen on ${host}:${port} (${messageOf(error)})`;
+  return new SetupError(`${cause}. Change ${key}.`);
 }

@@ -13,7 +13,6 @@ import { openStore, storeLocation } from '../adapters/store/open-store.ts';
 import { Records } from '../adapters/store/records.ts';
 import { ServedRepos } from '../adapters/store/served-repos.ts';
 import { connectTemporal } from '../adapters/temporal/connect.ts';
-import { startEmbeddedTemporal } from '../adapters/temporal/embedded.ts';
 import { registerSearchAttributes } from '../adapters/temporal/namespace.ts';
 import { InstallCache } from '../adapters/workspaces/install-cache.ts';
 import { readOnlyToken } from '../api/access.ts';
@@ -23,6 +22,7 @@ import { SetupError } from '../core/errors.ts';
 import { Redactor } from '../core/redactor.ts';
 import { createHints } from '../operations/hints.ts';
 import { Roster } from '../operations/roster.ts';
+import { startOwnTemporal, startTemporalUi, uiUrlOf } from './embedded-temporal.ts';
 import { type Listeners, startListeners } from './listeners.ts';
 import { createLog } from './log.ts';
 import { temporalTarget } from './temporal-target.ts';
@@ -80,8 +80,7 @@ export async function startService({ role, config, env, logTo, hiddenPaths = [] 
     await prepareDataDir(config.data_dir);
     const store = await openStore(storeLocation(config));
     const served = new ServedRepos(store, config.repos);
-    const { address, port, ui, ui_port: uiPort } = config.temporal;
-    const embedded = address ? undefined : await startEmbeddedTemporal({ dataDir: config.data_dir, port, ui, uiPort });
+    const embedded = config.temporal.address ? undefined : await startOwnTemporal(config, warn);
     parts.defer(() => embedded?.stop());
     const temporal = await connectTemporal(target);
     parts.defer(() => temporal.connection.close());
@@ -89,7 +88,7 @@ export async function startService({ role, config, env, logTo, hiddenPaths = [] 
 
     const github = createGitHub({ apiUrl: config.github.api_url, credentials, redactor, store, onLimit: warn });
     const common = { config, temporal, store, served, redactor, github, records: new Records(store) };
-    const temporalUiUrl = config.temporal.ui_url ?? embedded?.uiUrl;
+    const temporalUiUrl = uiUrlOf(config);
 
     let started = false;
     const isReady = async (): Promise<boolean> => started && (await answers(temporal));
@@ -102,6 +101,7 @@ export async function startService({ role, config, env, logTo, hiddenPaths = [] 
     async function listen(): Promise<Listeners> {
       const token = secrets.apiToken() ?? (await ensureOwnToken(config.data_dir));
       redactor.add(token, readOnlyToken(token));
+      if (embedded && config.temporal.ui) parts.use(await startTemporalUi(config, embedded, token));
       const context = { ...common, temporalUiUrl, roster: new Roster(temporal, store) };
       const audit = log.info.bind(log);
       const sources = { context, secrets: sourceSecrets, audit };
@@ -119,7 +119,7 @@ export async function startService({ role, config, env, logTo, hiddenPaths = [] 
       parts.defer(() => host.release());
       const installs = new InstallCache(host, config.host.install_cache_mb);
       parts.defer(() => installs.close());
-      const forbidden = forbiddenAddresses(config, embedded?.ports);
+      const forbidden = forbiddenAddresses(config, embedded?.exposedPorts);
       // Imported here, as the worker's package is heavy and `serve` has no use for it.
       const { startWorkers } = await import('./workers.ts');
       const workers = await startWorkers(

@@ -1,7 +1,7 @@
 // Run by scripts/screenshots.
 
 import { hostname } from 'node:os';
-import { dashboardLink } from '../../src/api/access.ts';
+import { dashboardLink, temporalLink } from '../../src/api/access.ts';
 import { useWorld } from '../world/world.ts';
 import { launchBrowser, openPage, TOKEN } from './browser.ts';
 import { SCENE, setScene } from './scene.ts';
@@ -32,7 +32,7 @@ test('the dashboard', async () => {
 
 test("Temporal's UI", async () => {
   const url = `http://127.0.0.1:${world.config.temporal.ui_port}/namespaces/default/workflows/${issue.workflowId}`;
-  const page = await openPage(browser, url, { viewport: { width: 1360, height: 1500 } });
+  const page = await openPage(browser, temporalLink(url, TOKEN), { viewport: { width: 1360, height: 1500 } });
   await page.getByText('Session 1 of').waitFor();
   await save(page, 'temporal-steps', { x: 210, y: 625, width: 1150, height: 875 });
 

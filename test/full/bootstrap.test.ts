@@ -1,8 +1,9 @@
 // The scripts run in a copy of the checkout, with a stand-in for src/cli/main.ts that reports how it was started.
 
+import { hash } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { cp, mkdir, mkdtemp, realpath, rm, symlink, utimes, writeFile } from 'node:fs/promises';
+import { cp, mkdir, mkdtemp, readFile, realpath, rm, symlink, utimes, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
@@ -80,7 +81,7 @@ describe('on a fresh machine with micromamba', () => {
       'bubblewrap',
       'dependencies',
       'nodejs=24',
-      'temporalio-cli',
+      'temporalio-cli=1.7.0',
     ]);
   });
 
@@ -97,23 +98,46 @@ describe('on a fresh machine with micromamba', () => {
     expect(tools.stdout).toMatch(/^v20\.0\.0\ntemporal version .*\nbubblewrap/);
   });
 
-  test('without micromamba, Temporal comes from its own download, and bubblewrap is only asked for', async () => {
+  test('without micromamba, Temporal comes from its own download if the checksum is right, and bubblewrap is only asked for', async () => {
     const PATH = `${machine}:${await folderWith('node-only', ['node'])}`;
     expect(await run('bin/agent-control', ['start'], { PATH, cache: 'bare' })).toMatchObject({
       exitCode: 2,
-      stderr: expect.stringContaining('curl -sSf https://temporal.download/cli.sh | sh'),
+      stderr: expect.stringContaining('https://github.com/temporalio/cli/releases/tag/v1.7.0'),
     });
     for (const args of [['serve'], ['mcp'], ['--config', 'start', 'status'], ['--version']])
       expect(await run('bin/agent-control', args, { PATH, cache: 'bare' })).toMatchObject({ exitCode: 0, stderr: '' });
     expect(await run('bin/agent-control', ['doctor'], { PATH, cache: 'bare' })).toMatchObject({ exitCode: 0 });
 
     await put(join(root, 'archive/temporal'), '#!/bin/sh\n');
-    const curl = `#!/bin/sh\nwhile [ "$1" != -o ]; do shift; done\necho "$3"\ntar -czf "$2" -C ${root}/archive temporal\n`;
+    await execa('tar', ['-czf', 'cli.tar.gz', '-C', 'archive', 'temporal'], { cwd: root });
+    const curl = `#!/bin/sh\nwhile [ "$1" != -o ]; do shift; done\necho "$3"\ncp ${root}/cli.tar.gz "$2"\n`;
     await put(join(root, 'node-only/curl'), curl);
+    const installed = join(root, 'bare/agent-control/tools/temporalio-cli-1.7.0/bin/temporal');
+    const checksum = hash('sha256', await readFile(join(root, 'cli.tar.gz')));
+    expect(await run('bin/agent-control', ['start'], { PATH, cache: 'bare' })).toMatchObject({
+      exitCode: 2,
+      stderr: expect.stringContaining(`has the SHA-256 ${checksum}, not `),
+    });
+    expect(existsSync(installed)).toBe(false);
+
+    const bootstrap = join(checkout, 'scripts/bootstrap');
+    await writeFile(bootstrap, (await readFile(bootstrap, 'utf8')).replace(/\b[\da-f]{64}\b/g, checksum));
     const { exitCode, stderr } = await run('bin/agent-control', ['start'], { PATH, cache: 'bare' });
     expect(exitCode).toBe(0);
-    expect(stderr).toMatch(/archive\/latest\?platform=linux&arch=(amd|arm)64\n[\s\S]*sudo apt-get install bubblewrap/);
-    expect(existsSync(join(root, 'bare/agent-control/tools/temporalio-cli/bin/temporal'))).toBe(true);
+    expect(stderr).toMatch(/temporal_cli_1\.7\.0_linux_(amd|arm)64\.tar\.gz\n[\s\S]*sudo apt-get install bubblewrap/);
+    expect(existsSync(installed)).toBe(true);
+  });
+
+  test('the pinned Temporal is added beside another version, which stays first for the database that it wrote', async () => {
+    const tools = join(root, 'upgraded/agent-control/tools');
+    await put(
+      join(tools, 'temporalio-cli/bin/temporal'),
+      "#!/bin/sh\necho 'temporal version 1.1.0 (Server 1.25.0, UI 2)'",
+    );
+    await put(join(tools, 'temporalio-cli/.installed'), '');
+    const PATH = `${machine}:${join(root, 'node-only')}`;
+    const { stdout } = await run('bin/agent-control', ['start'], { PATH, cache: 'upgraded' });
+    expect(JSON.parse(stdout).path).toBe(`${PATH}:${tools}/temporalio-cli/bin:${tools}/temporalio-cli-1.7.0/bin`);
   });
 
   test('start runs the service when there is a configuration, and the demo otherwise', async () => {

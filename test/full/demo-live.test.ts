@@ -1,12 +1,15 @@
 import { execSync } from 'node:child_process';
-import { mkdirSync, readFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, readFileSync } from 'node:fs';
+import { get } from 'node:http';
 import { basename, join } from 'node:path';
 import { stringify } from 'yaml';
 import { AUTHOR, NEUTRAL_GIT } from '../../src/adapters/git/git.ts';
+import { openFolderStore } from '../../src/adapters/store/folder-store.ts';
 import { createRepository } from '../../src/demo/git-repository.ts';
 import { startScriptedModel } from '../../src/demo/model/scripted-model.ts';
 import { LAUNCHER, useShell } from '../cli/launch.ts';
 import { startRegistry } from '../support/npm-registry.ts';
+import { asRoot, asUser, NOBODY, statusOf, temporalAnswers } from '../support/other-user.ts';
 import { asks, done, FIX, fixes, gate, run, shop, turns } from '../world/scripts.ts';
 
 const KEY = 'sk-made-up-live-key';
@@ -227,4 +230,44 @@ describe('on a repository with a policy', () => {
     }
     expect([...model.calls, ...model.refusals, ...shell.leftovers]).toEqual([]);
   });
+});
+
+asRoot("the machine's other users get nothing from its GitHub, API, Temporal or files", async () => {
+  await createRepository(repo(), shop());
+  const flags = ['--repo', NAME, '--task', 'Fix the total', '--endpoint-url', model.url];
+  // As /tmp is, so that only the demo's own modes keep anyone out.
+  for (const folder of [shell.dir, shell.tmp]) chmodSync(folder, 0o755);
+  const demo = shell.start(['demo', '--live', ...flags], { env: { OPENAI_API_KEY: KEY } });
+  await demo.prints(/curl .*\n/);
+  const [dashboard, issue, , workflow] = demo.stdout.match(/http:\S+/g).map((link) => new URL(link));
+  const guessed = { headers: { authorization: 'token token-maintainer' } };
+  const [name] = /[^/]+\/[^/]+/.exec(issue.pathname);
+  for (const path of [issue.pathname, `/repos/${name}`, `/${name}.git/info/refs?service=git-upload-pack`]) {
+    expect(await asUser(NOBODY, statusOf, issue.origin + path, guessed)).toBe(403);
+  }
+  expect(await statusOf(`${issue.origin}/repos/${name}`, guessed)).toBe(200);
+  const rebound = await new Promise((resolve) => get(issue, { headers: { host: 'rebound.example' } }, resolve));
+  expect(rebound.resume().statusCode).toBe(403);
+  expect(await asUser(NOBODY, statusOf, `${dashboard.origin}/api/status`)).toBe(401);
+  expect(await asUser(NOBODY, statusOf, `${workflow.origin}/api/v1/namespaces/default/workflows`)).toBe(401);
+
+  const folder = shell.leftovers.find((each) => each.startsWith('control-demo-'));
+  const claim = await (await openFolderStore(join(shell.tmp, folder, 'data/temporal'))).readDocument('claim');
+  const address = `127.0.0.1:${JSON.parse(claim.text).port}`;
+  expect([await asUser(0, temporalAnswers, address), await asUser(NOBODY, temporalAnswers, address)]).toEqual([
+    true,
+    false,
+  ]);
+
+  const readable = (paths) =>
+    paths.filter((path) => {
+      try {
+        return process.getBuiltinModule('node:fs').openSync(path);
+      } catch {
+        return false;
+      }
+    });
+  const left = shell.leftovers.map((each) => join(shell.tmp, each));
+  expect(left).toEqual(expect.arrayContaining([expect.stringMatching(/\.patch$/)]));
+  expect(await asUser(NOBODY, readable, [shell.tmp, ...left])).toEqual([shell.tmp]);
 });

@@ -1,13 +1,15 @@
 import { randomInt } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { execa } from 'execa';
-import { launchBrowser, openPage } from '../dashboard/browser.ts';
+import { dashboardLink, readOnlyToken } from '../../src/api/access.ts';
+import { LAUNCHER } from '../cli/launch.ts';
+import { launchBrowser, openPage, TOKEN } from '../dashboard/browser.ts';
 import { processesWith } from '../world/processes.ts';
 import { asks, done, FIX, run, turns } from '../world/scripts.ts';
 import { SHOP, useWorld } from '../world/world.ts';
 
 // With no webhooks and an hour between sweeps, only the commands can have had the effects.
-const world = useWorld({ embedded: true, webhooks: false });
+const world = useWorld({ embedded: true, webhooks: false, env: { CONTROL_API_TOKEN: TOKEN } });
 
 const PAGE = readFileSync('docs/temporal.md', 'utf8');
 const ACTIONS = [...PAGE.matchAll(/^# (.*)\n(temporal .*)\ntctl .*$/gm)].map(([, name, line]) => ({ name, line }));
@@ -139,7 +141,13 @@ test('the web UI shows the title as text, the links, phase, reason, note and ste
   const origin = `http://127.0.0.1:${world.config.temporal.ui_port}`;
   const browser = await launchBrowser();
   try {
-    const page = await openPage(browser, `${origin}/namespaces/default/workflows/${first.workflowId}`);
+    const address = `${origin}/namespaces/default/workflows/${first.workflowId}`;
+    const page = await openPage(browser, address);
+    for (const token of ['wrong', TOKEN]) {
+      await page.getByLabel('API token').fill(token);
+      await page.getByRole('button', { name: 'Sign in' }).click();
+      if (token !== TOKEN) await page.getByText('The token is wrong.').waitFor();
+    }
     for (const step of ['Read GitHub and decide', `Session 2 of ${first.name}`, /Verify \w{7}/, /Publish \w{7}/])
       await page.getByText(step).first().waitFor({ state: 'attached' });
 
@@ -156,6 +164,47 @@ test('the web UI shows the title as text, the links, phase, reason, note and ste
   } finally {
     await browser.close();
   }
+});
+
+test("the dashboard's link signs in to the UI with the token that it has, and only the full one can act there", async () => {
+  const browser = await launchBrowser();
+  async function follow(token) {
+    const link = `${dashboardLink(`http://${world.config.listen.api}`, token)}&issue=${encodeURIComponent(first.name)}`;
+    const dashboard = await openPage(browser, link);
+    const opened = dashboard.context().waitForEvent('page');
+    await dashboard.getByRole('link', { name: 'Workflow' }).click();
+    const page = await opened;
+    await page.getByText('User Metadata').click();
+    await page.frameLocator('iframe[src*="in-review"]').getByRole('heading').waitFor();
+    expect(page.url()).not.toContain('token');
+    expect(await page.evaluate('document.cookie')).not.toContain('control-temporal');
+    return page;
+  }
+  try {
+    const reader = await follow(readOnlyToken(TOKEN));
+    expect(await reader.getByRole('button', { name: 'Request Cancellation' }).isDisabled()).toBe(true);
+    await reader.close();
+
+    const page = await follow(TOKEN);
+    await page.getByRole('button', { name: 'Request Cancellation' }).click();
+    await page.getByRole('dialog').getByRole('button', { name: 'Confirm' }).click();
+    await world.eventually(async () => expect((await first.workflow.describe()).status.name).toBe('CANCELLED'));
+  } finally {
+    await browser.close();
+  }
+});
+
+test("about prints a link with the caller's own token, and no token reaches a reply, the log or GitHub", async () => {
+  const about = async (token, ...flags) => {
+    const env = { CONTROL_API_URL: `http://${world.config.listen.api}`, CONTROL_API_TOKEN: token };
+    return (await execa(LAUNCHER, ['about', ...flags], { env })).stdout;
+  };
+  for (const token of [TOKEN, readOnlyToken(TOKEN)]) {
+    const [link] = /http:\S+/.exec(await about(token));
+    expect([new URL(link).searchParams.get('token'), (await fetch(link)).status]).toEqual([token, 200]);
+  }
+  const elsewhere = [await about(TOKEN, '--json'), ...world.log, JSON.stringify(world.github.writes())];
+  expect(elsewhere.join()).not.toContain('token=');
 });
 
 test('stop frees the sandbox and the slot, and retry delivers the work that was kept', async () => {

@@ -12,7 +12,7 @@ import { SHOP, useWorld } from '../world/world.ts';
 let temporal: { options; server };
 const world = useWorld(async () => {
   const dataDir = await mkdtemp(join(tmpdir(), 'control-temporal-'));
-  const options = { dataDir, port: await freePort(), uiPort: 0, ui: false };
+  const options = { dataDir, port: await freePort(), ui: false };
   temporal = { options, server: await startEmbeddedTemporal(options) };
   return {
     repos: { [SHOP]: shop('') },

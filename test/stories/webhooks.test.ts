@@ -7,7 +7,7 @@ import { SECRETS, SHOP, useWorld } from '../world/world.ts';
 
 let temporal;
 const world = useWorld(async ({ dir }) => {
-  temporal = await startEmbeddedTemporal({ dataDir: dir, port: await freePort(), uiPort: 0, ui: false });
+  temporal = await startEmbeddedTemporal({ dataDir: dir, port: await freePort(), ui: false });
   return { start: false, webhooks: false, config: { temporal: { address: temporal.address, namespace: 'default' } } };
 });
 beforeAll(() => world.start('serve'));

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { cp, mkdir, mkdtemp, readdir, readFile, readlink, rm, writeFile } from 'node:fs/promises';
+import { cp, mkdir, mkdtemp, readdir, readFile, readlink, realpath, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -11,8 +11,10 @@ import { connectTemporal } from '../../src/adapters/temporal/connect.ts';
 import { startEmbeddedTemporal } from '../../src/adapters/temporal/embedded.ts';
 import { isPortFree } from '../../src/adapters/temporal/free-port.ts';
 import { identify, isRunning, terminate } from '../../src/adapters/temporal/process-identity.ts';
+import { serverCommand } from '../../src/adapters/temporal/server-command.ts';
 import { eventually } from '../support/eventually.ts';
 import { newNamespace } from '../support/namespace.ts';
+import { asRoot, asUser, NOBODY, temporalAnswers } from '../support/other-user.ts';
 import { freePort } from '../support/ports.ts';
 
 const FIRST_CONTROL = fileURLToPath(new URL('first-control.ts', import.meta.url));
@@ -21,11 +23,11 @@ const LISTEN_IN_PROC = '0A';
 const setupError = (message) => ({ name: 'SetupError', message: expect.stringMatching(message) });
 const onLinux = process.platform === 'linux' ? test : test.skip;
 
-let options: { dataDir: string; port: number; uiPort: number };
+let options: { dataDir: string; port: number };
 let cleanUps: (() => unknown)[];
 beforeEach(async () => {
   const dataDir = await mkdtemp(join(tmpdir(), 'embedded temporal?-'));
-  options = { dataDir, port: await freePort(), uiPort: await freePort() };
+  options = { dataDir, port: await freePort() };
   cleanUps = [() => rm(dataDir, { recursive: true })];
 });
 afterEach(async () => {
@@ -57,6 +59,16 @@ async function startInAnotherProcess(env = {}) {
   return { server, kill };
 }
 
+async function readClaim() {
+  return JSON.parse((await (await openFolderStore(join(options.dataDir, 'temporal'))).readDocument('claim')).text);
+}
+
+function usePath(folders) {
+  const { PATH } = process.env;
+  cleanUps.push(() => Object.assign(process.env, { PATH }));
+  process.env.PATH = folders;
+}
+
 async function listeningAddresses(proc) {
   const links = (await readdir(`${proc}/fd`)).map((fd) => readlink(`${proc}/fd/${fd}`).catch(() => 'closed'));
   const own = await Promise.all(links);
@@ -71,35 +83,38 @@ async function listeningAddresses(proc) {
   return listening.map((socket) => socket[1].split(':')[0]);
 }
 
-test('two starts at once share one server, with its UI and 30 days of history, until it is stopped', async () => {
+test('two starts at once share one server, with its version noted and 30 days of history, until it is stopped', async () => {
   const [one, other] = await Promise.all([start(), start()]);
   expect(one.pid).toBe(other.pid);
   expect([one.adopted, other.adopted].sort()).toEqual([false, true]);
   const pidFile = join(options.dataDir, 'temporal/server.pid');
   expect(await readFile(pidFile, 'utf8')).toBe(`${one.pid}\n`);
-  expect((await fetch(one.uiUrl)).status).toBe(200);
+  expect(await readFile(join(options.dataDir, 'temporal/server-version'), 'utf8')).toMatch(/^1\.\d+\.\d+/);
   const { config } = await (await connect(one)).workflowService.describeNamespace({ namespace: 'default' });
   expect(Number(config.workflowExecutionRetentionTtl.seconds)).toBe(30 * 86_400);
-  expect(await Promise.all(one.ports.map((port) => isPortFree(port)))).toEqual([false, false, false, false]);
 
   await one.stop();
   expect([await isPortFree(options.port), existsSync(pidFile)]).toEqual([true, false]);
 });
 
-test('a killed server comes back with its workflows, and stays down after stop', async () => {
+test('a killed server or relay comes back with its workflows, and stays down after stop', async () => {
   const temporal = await start({ ui: false });
-  expect([temporal.uiUrl, await isPortFree(options.uiPort)]).toEqual([undefined, true]);
+  await expect(temporal.connectToUi()).rejects.toThrow('ENOENT');
   const handle = await (await connect(temporal)).workflow.start('any', { workflowId: 'kept', taskQueue: 'q' });
   const warnings = [];
   temporal.keepAlive({ warn: (message) => warnings.push(message) });
-  const killed = temporal.pid;
-  process.kill(killed, 'SIGKILL');
-
-  await eventually(() => expect(temporal.pid).not.toBe(killed));
-  expect((await eventually(() => handle.describe())).status.name).toBe('RUNNING');
+  const killed = [];
+  for (const victim of ['server', 'relay']) {
+    const claim = await readClaim();
+    killed.push(claim.server.pid);
+    process.kill(claim[victim].pid, 'SIGKILL');
+    await eventually(() => expect(killed).not.toContain(temporal.pid));
+    expect([await isRunning(claim.server), await isRunning(claim.relay)]).toEqual([false, false]);
+    expect((await eventually(() => handle.describe())).status.name).toBe('RUNNING');
+  }
   await temporal.stop();
   expect(await isPortFree(options.port)).toBe(true);
-  expect(warnings).toEqual([expect.stringContaining(`pid ${killed}`)]);
+  expect(warnings).toEqual(killed.map((pid) => expect.stringContaining(`pid ${pid}`)));
 });
 
 test("a second Control leaves the first one's server alone, and takes it over once the first is dead", async () => {
@@ -112,7 +127,8 @@ test("a second Control leaves the first one's server alone, and takes it over on
 
   await first.kill();
   const copy = join(options.dataDir, 'copy');
-  await cp(join(options.dataDir, 'temporal'), join(copy, 'temporal'), { recursive: true });
+  const filter = (path) => !path.endsWith('.sock');
+  await cp(join(options.dataDir, 'temporal'), join(copy, 'temporal'), { recursive: true, filter });
   await expect(start({ dataDir: copy })).rejects.toMatchObject(setupError(/is in use/));
   const third = await start();
   expect(third).toMatchObject({ adopted: true, pid: first.server.pid });
@@ -133,40 +149,65 @@ onLinux('a server left on old ports is replaced; it saw no secret and listened o
   expect([moved.adopted, await isRunning(first.server)]).toEqual([false, false]);
 });
 
-test.each([
-  ['port', 'temporal.port'],
-  ['uiPort', 'temporal.ui_port'],
-])("someone else's Temporal on the %s is never attached to, though the recorded pid is alive", async (option, key) => {
+test("someone else's Temporal on the port is never attached to, though the recorded pid is alive", async () => {
   const port = Number((await newNamespace()).address.split(':')[1]);
   const bystander = spawn('sleep', ['600']);
   cleanUps.push(() => bystander.kill());
   const folder = join(options.dataDir, 'temporal');
-  const { port: grpc, uiPort: ui } = { ...options, [option]: port };
   const reused = { pid: bystander.pid, started: 'long ago' };
-  const claim = { folder, server: reused, owner: reused, ports: { grpc, ui } };
+  const claim = { folder, server: reused, owner: reused, port, ports: { ui: 1 }, isolated: true };
   await updateDocument(await openFolderStore(folder), 'claim', () => claim);
   await writeFile(join(folder, 'started.txt'), 'Temporal Server:');
 
-  await expect(start({ [option]: port })).rejects.toMatchObject(setupError(`Port ${port} is in use.*change ${key}`));
+  await expect(start({ port })).rejects.toMatchObject(setupError(`Port ${port} is in use.*change temporal.port`));
   expect((await identify(bystander.pid)).pid).toBe(bystander.pid);
 });
 
 test('a server that cannot start says why', async () => {
   await mkdir(join(options.dataDir, 'temporal'));
   await writeFile(join(options.dataDir, 'temporal/temporal.db'), 'not a database '.repeat(100));
-  await expect(start()).rejects.toMatchObject(setupError(/server\.log ends: [\s\S]*not a database/));
+  await expect(start()).rejects.toMatchObject(
+    setupError(/server\.log ends: [\s\S]*not a database[\s\S]*another version/),
+  );
+  expect(existsSync(join(options.dataDir, 'temporal/server-version'))).toBe(false);
 
-  const { PATH } = process.env;
-  cleanUps.push(() => Object.assign(process.env, { PATH }));
-  process.env.PATH = join(options.dataDir, 'empty');
+  usePath(join(options.dataDir, 'empty'));
   await expect(start()).rejects.toMatchObject(setupError(/temporal command is not on PATH/));
 });
 
-test('its HTTP API, which any page in a browser could post to, answers nobody', async () => {
-  const temporal = await start({ ui: false });
-  const statuses = temporal.ports
-    .filter((port) => port !== options.port)
-    .map(async (port) => (await fetch(`http://127.0.0.1:${port}/api/v1/namespaces/default/workflows`)).status);
-  // The other port is for metrics.
-  expect((await Promise.all(statuses)).sort()).toEqual([403, 404]);
+test('the open server that 0.1.0 left running is replaced, and its database is kept and noted', async () => {
+  await mkdir(join(options.dataDir, 'temporal'));
+  const folder = await realpath(join(options.dataDir, 'temporal'));
+  const ports = { grpc: options.port, ui: await freePort(), http: await freePort(), metrics: await freePort() };
+  const [program, ...args] = [...serverCommand(ports), '--db-filename', 'temporal.db'];
+  const server = await identify(spawn(program, args, { cwd: folder, stdio: 'ignore' }).pid);
+  cleanUps.push(() => terminate(server, 0));
+  const claim = { folder, server, owner: { pid: server.pid, started: 'long ago' }, ports };
+  await updateDocument(await openFolderStore(folder), 'claim', () => claim);
+  const client = await eventually(() => connect({ address: `127.0.0.1:${options.port}` }));
+  const handle = await eventually(() => client.workflow.start('any', { workflowId: 'kept', taskQueue: 'q' }));
+
+  expect(await start()).toMatchObject({ adopted: false, isolated: true });
+  expect([await isRunning(server), await isPortFree(ports.ui)]).toEqual([false, true]);
+  expect((await eventually(() => handle.describe())).status.name).toBe('RUNNING');
+  expect(existsSync(join(folder, 'server-version'))).toBe(true);
+});
+
+asRoot('with no namespace to be had it starts only if allowed, and closes what it can', async () => {
+  await writeFile(join(options.dataDir, 'bwrap'), '#!/bin/sh\necho No namespace >&2; exit 1', { mode: 0o755 });
+  const { PATH } = process.env;
+  usePath(`${options.dataDir}:${PATH}`);
+  await expect(start()).rejects.toMatchObject(setupError(/No namespace\nIt needs a network namespace/));
+
+  const temporal = await start({ mustIsolate: false });
+  expect(temporal.isolated).toBe(false);
+  expect(await asUser(NOBODY, temporalAnswers, temporal.address)).toBe(false);
+  const { ui, http } = (await readClaim()).ports;
+  expect(temporal.exposedPorts).toEqual(expect.arrayContaining([ui, http]));
+  expect((await fetch(`http://127.0.0.1:${http}/api/v1/namespaces/default/workflows`)).status).toBe(403);
+  expect(await isPortFree(ui)).toBe(true);
+  (await temporal.connectToUi()).destroy();
+
+  process.env.PATH = PATH;
+  expect(await start()).toMatchObject({ adopted: false, isolated: true });
 });

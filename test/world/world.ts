@@ -208,8 +208,8 @@ export class World {
         .delete()
         .catch(() => {});
     await this.temporal?.connection.close();
-    const { port, ui_port: uiPort } = this.config?.temporal ?? {};
-    if (port) await (await startEmbeddedTemporal({ dataDir: this.config.data_dir, port, uiPort })).stop();
+    const { port } = this.config?.temporal ?? {};
+    if (port) await (await startEmbeddedTemporal({ dataDir: this.config.data_dir, port })).stop();
     await Promise.all([this.github.close(), this.model.close()]);
     await removeTree(this.dir);
     expect(this.#contract.violations).toEqual([]);

@@ -1,64 +1,58 @@
-import { mkdir, realpath } from 'node:fs/promises';
+import { once } from 'node:events';
+import { mkdir, open, realpath } from 'node:fs/promises';
+import { connect, type NetConnectOpts, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { retry } from 'es-toolkit';
-import { messageOf, SetupError } from '../../core/errors.ts';
+import { compact, retry } from 'es-toolkit';
+import { messageOf } from '../../core/errors.ts';
 import { openFolderStore } from '../store/folder-store.ts';
-import type { Store } from '../store/store.ts';
 import { connectTemporal } from './connect.ts';
-import { freePorts, isPortFree, LOOPBACK } from './free-port.ts';
+import { LOOPBACK } from './free-port.ts';
 import { setRetention } from './namespace.ts';
-import { identify, isRunning, type ProcessIdentity } from './process-identity.ts';
-import type { ServerPorts } from './server-command.ts';
-import { becomesReady, launchServer, startFailure, stopServer } from './server-process.ts';
+import { identify } from './process-identity.ts';
+import { type Claim, ensureServer, type Site, stopOwnServer } from './server-claim.ts';
+import { areRunning, startFailure, UI_SOCKET } from './server-process.ts';
+import { databaseAdvice, notedVersion, noteVersion } from './server-version.ts';
 
 export interface EmbeddedOptions {
   dataDir: string;
   port: number;
-  uiPort: number;
   ui?: boolean;
+  /** With false, it runs on the machine's own network where it can get no namespace. */
+  mustIsolate?: boolean;
 }
 
 export interface EmbeddedTemporal {
+  /** It admits only this user and root. */
   readonly address: string;
-  /** Undefined with `ui: false`. */
-  readonly uiUrl: string | undefined;
-  /** gRPC, UI, HTTP and metrics. The server picks a few more loopback ports itself, for its inner services. */
-  readonly ports: number[];
+  /** Whether it has a network namespace of its own. */
+  readonly isolated: boolean;
+  /** Those that a server with no namespace has on loopback. It picks a few more itself, for its inner services. */
+  readonly exposedPorts: number[];
   readonly pid: number;
   /** True when the server was already running. */
   readonly adopted: boolean;
+  /** True when another Control was running it. */
+  readonly shared: boolean;
+  /** A connection to its web UI, which asks for no token itself. */
+  connectToUi(): Promise<Socket>;
   /** Restarts the server whenever it dies, until `stop`. */
   keepAlive(log: { warn(message: string): void }): void;
   /** Stops the server, unless it belongs to another Control that is still running. */
   stop(): Promise<void>;
 }
 
-/** Swapped atomically, so that of two Controls starting at once only one opens the database. */
-interface Claim {
-  /** A copy of `data_dir` must not take the original's server for its own. */
-  folder: string;
-  server: ProcessIdentity;
-  owner: ProcessIdentity;
-  ports: ServerPorts;
-}
-
-interface Site {
-  folder: string;
-  claims: Store;
-  self: ProcessIdentity;
-  grpc: number;
-  ui: number | undefined;
-}
-
-const CLAIM = 'claim';
 const RETENTION_DAYS = 30;
-const LAUNCH_ATTEMPTS = 2;
 const WATCH_MS = 250;
 const RESTART_PAUSE_MS = 2_000;
 
+export function temporalFolder(dataDir: string): string {
+  return join(dataDir, 'temporal');
+}
+
 export async function startEmbeddedTemporal(options: EmbeddedOptions): Promise<EmbeddedTemporal> {
   const site = await openSite(options);
+  const { folder } = site;
   const first = await ensureServer(site);
   let { claim } = first;
   const stopping = new AbortController();
@@ -68,7 +62,7 @@ export async function startEmbeddedTemporal(options: EmbeddedOptions): Promise<E
   const watch = async (log: { warn(message: string): void }): Promise<void> => {
     while (await pause(WATCH_MS)) {
       try {
-        if (await isRunning(claim.server)) continue;
+        if (await areRunning(claim)) continue;
         log.warn(`The embedded Temporal (pid ${claim.server.pid}) has stopped; starting it again`);
         ({ claim } = await ensureServer(site));
       } catch (error) {
@@ -79,93 +73,59 @@ export async function startEmbeddedTemporal(options: EmbeddedOptions): Promise<E
   };
 
   const embedded: EmbeddedTemporal = {
-    address: `${LOOPBACK}:${site.grpc}`,
-    uiUrl: site.ui === undefined ? undefined : `http://${LOOPBACK}:${site.ui}`,
+    address: `${LOOPBACK}:${site.port}`,
     adopted: first.adopted,
-    get ports() {
-      return Object.values(claim.ports).filter((port) => port !== undefined);
+    shared: first.shared,
+    get isolated() {
+      return claim.isolated;
+    },
+    get exposedPorts() {
+      const { grpc, ui, http, metrics } = claim.ports;
+      return claim.isolated ? [] : compact([grpc, ui, http, metrics]);
     },
     get pid() {
       return claim.server.pid;
     },
+    connectToUi: () => connectToUi(claim),
     keepAlive(log) {
       watching ??= watch(log);
     },
     async stop() {
       stopping.abort();
       await watching;
-      const { live } = await readClaim(site);
-      if (live && !(await belongsToAnother(site, live))) await stopServer(site.folder, live.server);
+      await stopOwnServer(site);
     },
   };
   try {
     await retry(() => keepHistories(embedded.address), { retries: 5, delay: WATCH_MS });
+    // A database that came with no note has now shown that this version opens it.
+    if (!(await notedVersion(folder))) await noteVersion(folder, claim.serverVersion);
   } catch (error) {
-    const hasDied = !(await isRunning(claim.server));
+    const hasDied = !(await areRunning(claim));
     await embedded.stop();
-    throw hasDied ? await startFailure(site.folder) : error;
+    throw hasDied ? await startFailure(folder, await databaseAdvice(folder)) : error;
   }
   return embedded;
 }
 
-async function openSite({ dataDir, port, uiPort, ui = true }: EmbeddedOptions): Promise<Site> {
-  if (ui && port === uiPort) throw new SetupError(`temporal.port and temporal.ui_port are both ${port}. Change one.`);
-  await mkdir(join(dataDir, 'temporal'), { recursive: true, mode: 0o700 });
-  const folder = await realpath(join(dataDir, 'temporal'));
+async function openSite({ dataDir, port, ui = true, mustIsolate = true }: EmbeddedOptions): Promise<Site> {
+  await mkdir(temporalFolder(dataDir), { recursive: true, mode: 0o700 });
+  const folder = await realpath(temporalFolder(dataDir));
   const [claims, self] = await Promise.all([openFolderStore(folder), identify(process.pid)]);
-  return { folder, claims, self, grpc: port, ui: ui ? uiPort : undefined };
+  return { folder, claims, self, port, ui, mustIsolate };
 }
 
-async function ensureServer(site: Site): Promise<{ claim: Claim; adopted: boolean }> {
-  const { folder, claims, self: owner, grpc, ui } = site;
-  for (let launches = 0; ; ) {
-    const { live, version } = await readClaim(site);
-    const swap = (claim: Claim): Promise<boolean> => claims.swapDocument(CLAIM, version, JSON.stringify(claim));
-
-    if (live) {
-      const shared = await belongsToAnother(site, live);
-      if (!shared && !(await swap({ ...live, owner }))) continue;
-      const samePorts = live.ports.grpc === grpc && live.ports.ui === ui;
-      if (samePorts && (await becomesReady(folder, live.server))) return { claim: live, adopted: shared || !launches };
-      if (!(await isRunning(live.server))) continue;
-      if (shared) {
-        throw new SetupError(
-          `Another Control (pid ${live.owner.pid}) runs the Temporal in ${folder}, which does not answer on this ` +
-            "one's ports. Stop it, or give this one its own data_dir.",
-        );
-      }
-      await stopServer(folder, live.server);
-      continue;
-    }
-
-    const taken = await takenPort(site);
-    // The listener may be the server of a Control that claimed this folder a moment ago.
-    if (taken && (await readClaim(site)).version !== version) continue;
-    if (taken) throw taken;
-    if (launches === LAUNCH_ATTEMPTS) throw await startFailure(folder);
-    const [http, metrics] = (await freePorts(4)).filter((port) => port !== grpc && port !== ui) as [number, number];
-    const ports = { grpc, ui, http, metrics };
-    if (await launchServer(folder, ports, (server) => swap({ folder, server, owner, ports }))) launches++;
-  }
+async function connectToUi({ folder, isolated, ports }: Claim): Promise<Socket> {
+  if (!isolated) return connected({ host: ports.uiHost ?? LOOPBACK, port: ports.ui ?? 0 });
+  // A socket's path may have only 107 bytes, and the folder's own can be longer.
+  const handle = await open(folder);
+  return connected({ path: `/proc/self/fd/${handle.fd}/${UI_SOCKET}` }).finally(() => handle.close());
 }
 
-async function readClaim({ claims, folder }: Site): Promise<{ live?: Claim; version?: string }> {
-  const document = await claims.readDocument(CLAIM);
-  const claim = document && (JSON.parse(document.text) as Claim);
-  const isLive = claim?.folder === folder && (await isRunning(claim.server));
-  return { live: isLive ? claim : undefined, version: document?.version };
-}
-
-async function belongsToAnother({ self }: Site, { owner }: Claim): Promise<boolean> {
-  return owner.pid !== self.pid && (await isRunning(owner));
-}
-
-async function takenPort({ grpc, ui }: Site): Promise<SetupError | undefined> {
-  for (const [key, port] of [['temporal.port', grpc] as const, ['temporal.ui_port', ui] as const]) {
-    if (port === undefined || (await isPortFree(port))) continue;
-    return new SetupError(`Port ${port} is in use by another program. Stop that program, or change ${key}.`);
-  }
-  return undefined;
+async function connected(to: NetConnectOpts): Promise<Socket> {
+  const socket = connect(to);
+  await once(socket, 'connect');
+  return socket;
 }
 
 async function keepHistories(address: string): Promise<void> {

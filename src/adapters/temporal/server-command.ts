@@ -3,7 +3,9 @@ import { LOOPBACK } from './free-port.ts';
 export interface ServerPorts {
   grpc: number;
   /** Absent for a server without the web UI. */
-  ui?: number;
+  ui?: number | undefined;
+  /** The UI's loopback address, if not the usual one. */
+  uiHost?: string | undefined;
   http: number;
   metrics: number;
 }
@@ -16,11 +18,14 @@ export function dynamicConfig(values: Record<string, unknown>): string[] {
 }
 
 /** A development server on loopback that reads none of the user's Temporal settings and calls nobody. */
-export function serverCommand({ grpc, ui, http, metrics }: ServerPorts): string[] {
+export function serverCommand(
+  { grpc, ui, uiHost = LOOPBACK, http, metrics }: ServerPorts,
+  program = 'temporal',
+): string[] {
   return [
-    ...['temporal', 'server', 'start-dev', '--ip', LOOPBACK, '--port', String(grpc)],
+    ...[program, 'server', 'start-dev', '--ip', LOOPBACK, '--port', String(grpc)],
     ...['--http-port', String(http), '--metrics-port', String(metrics)],
-    ...(ui === undefined ? ['--headless'] : ['--ui-port', String(ui)]),
+    ...(ui === undefined ? ['--headless'] : ['--ui-ip', uiHost, '--ui-port', String(ui)]),
     ...['--disable-config-file', '--disable-config-env'],
     ...dynamicConfig({
       'frontend.enableServerVersionCheck': false,

@@ -54,6 +54,17 @@ export class Api {
   }
 
   /**
+   * A link into Temporal's UI. Control's own gets the token that this page was given.
+   * @param {Reply<'about'>} about
+   * @param {string} [workflowId] none for the list
+   */
+  workflowLink({ workflowsUrl, workflowsTakeToken }, workflowId) {
+    if (!workflowsUrl) return undefined;
+    const page = workflowId ? `${workflowsUrl}/${encodeURIComponent(workflowId)}` : workflowsUrl;
+    return workflowsTakeToken ? `${page}?${new URLSearchParams({ token: this.#token })}` : page;
+  }
+
+  /**
    * @template Body
    * @param {string} url
    * @param {RequestInit} request

@@ -74,7 +74,7 @@ export function dashboard({ api, drafts, signal, signOut }) {
       name,
       drafts,
       signal: AbortSignal.any([signal, viewing.signal]),
-      workflowsUrl: () => about?.workflowsUrl,
+      workflowLink: (workflowId) => about && api.workflowLink(about, workflowId),
       onOrder: refresh,
     });
     pane.replaceChildren(view);

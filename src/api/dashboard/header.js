@@ -25,9 +25,13 @@ export class Header {
    * @param {Reply<'about'>} about
    * @param {Api} api
    */
-  describe({ repos, workflowsUrl }, { mayWrite }) {
-    repaint(this.#repos, repos.join(' · '));
-    repaint(this.#links, !mayWrite && h('span', { class: 'tag' }, 'Read-only'), linkOut(workflowsUrl, 'Temporal'));
+  describe(about, api) {
+    repaint(this.#repos, about.repos.join(' · '));
+    repaint(
+      this.#links,
+      !api.mayWrite && h('span', { class: 'tag' }, 'Read-only'),
+      linkOut(api.workflowLink(about), 'Temporal'),
+    );
   }
 
   /** @param {string} [problem] none when Control has just answered */

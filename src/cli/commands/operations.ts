@@ -2,12 +2,14 @@ import { readFile } from 'node:fs/promises';
 import { Command, Option } from 'commander';
 import { kebabCase } from 'es-toolkit';
 import type { z } from 'zod';
+import { temporalLink } from '../../api/access.ts';
 import { loadConfig } from '../../config/load-config.ts';
 import { messageOf, SetupError } from '../../core/errors.ts';
 import { remoteCall } from '../../operations/calls.ts';
 import { OPERATIONS } from '../../operations/catalogue.ts';
 import { logs } from '../../operations/logs.ts';
 import { type Context, type Operation, parseInput } from '../../operations/operation.ts';
+import { about } from '../../operations/overview.ts';
 import { status } from '../../operations/status.ts';
 import { findConnection } from '../connection.ts';
 import { type Input, type Show, showLogs, showStatus } from '../looking.ts';
@@ -18,6 +20,12 @@ const GROUPS = {
   outcome: 'check an outcome plan, and show or record its evidence',
   providers: 'see who can review, observe or make an effect',
 };
+
+const OWN_SHOWS = new Map<Operation, Show>([
+  [status, showStatus],
+  [logs, showLogs],
+  [about, showAbout],
+]);
 
 /** A command for each operation in the catalogue. One with two words is a subcommand. */
 export function operationCommands(): Command[] {
@@ -48,7 +56,7 @@ function commandFor(operation: Operation): Command {
     command.addOption(new Option(`--${kebabCase(field)} <value>`, description).makeOptionMandatory(!isOptional(field)));
   }
   if (operation === logs) command.option('-f, --follow', 'keep printing until the run has ended');
-  const show = operation === status ? showStatus : operation === logs ? showLogs : showAnswerOf(operation);
+  const show = OWN_SHOWS.get(operation) ?? showAnswerOf(operation);
   return command
     .option('--json', 'print JSON')
     .addHelpText('after', examplesOf([operation]))
@@ -70,6 +78,17 @@ function readNamedFile(file: string): Promise<string> {
   return readFile(file, 'utf8').catch((error: unknown) => {
     throw new SetupError(`Cannot read ${file}: ${messageOf(error)}`);
   });
+}
+
+/** The API hands out no token, so the link gets the one that the caller already has. */
+async function showAbout(command: Command, _input: Input, { json }: { json?: boolean }): Promise<void> {
+  const { url, token } = await findConnection(command);
+  const output = await remoteCall(url, token)(about, {});
+  if (json) return printJson(output);
+  const { workflowsUrl: page, workflowsTakeToken } = output;
+  printLines(
+    describe(about, { ...output, workflowsUrl: page && workflowsTakeToken ? temporalLink(page, token) : page }),
+  );
 }
 
 function showAnswerOf(operation: Operation): Show {

@@ -2,8 +2,11 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { formatHost } from '../../adapters/gateway/host-rules.ts';
 import { connectTemporal } from '../../adapters/temporal/connect.ts';
+import { temporalFolder } from '../../adapters/temporal/embedded.ts';
 import { isPortFree } from '../../adapters/temporal/free-port.ts';
 import { identify } from '../../adapters/temporal/process-identity.ts';
+import { PID_FILE } from '../../adapters/temporal/server-process.ts';
+import { chooseProgram } from '../../adapters/temporal/server-version.ts';
 import type { Config } from '../../config/control-schema.ts';
 import type { Secrets } from '../../config/secrets.ts';
 import { temporalTarget } from '../../worker/temporal-target.ts';
@@ -25,7 +28,12 @@ export function checkTemporal(config: Config, secrets: Secrets): Promise<Finding
   }
   const install = 'Install the Temporal CLI, as https://docs.temporal.io/cli describes, and put it on the PATH.';
   return [
-    check('temporal', install, async () => ok(`embedded, with the CLI ${await versionOf('temporal')}`)),
+    check('temporal', install, async () => {
+      // The first on PATH is the one that the operator types.
+      await versionOf('temporal');
+      const { path, version } = await chooseProgram(temporalFolder(config.data_dir));
+      return ok(`embedded, with Server ${version} from ${path}`);
+    }),
     check('temporal ports', 'Change temporal.port or temporal.ui_port.', () => embeddedPorts(config, reach)),
   ];
 }
@@ -44,7 +52,7 @@ async function embeddedPorts({ temporal, data_dir }: Config, reach: () => Promis
 }
 
 function embeddedServerRuns(dataDir: string): Promise<boolean> {
-  return readFile(join(dataDir, 'temporal', 'server.pid'), 'utf8')
+  return readFile(join(temporalFolder(dataDir), PID_FILE), 'utf8')
     .then((pid) => identify(Number(pid)))
     .then(Boolean, () => false);
 }

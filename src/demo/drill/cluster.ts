@@ -67,7 +67,6 @@ export class Cluster {
     this.#temporal = startEmbeddedTemporal({
       dataDir: this.#site.dir,
       port: this.#ports.temporal,
-      uiPort: 0,
       ui: false,
     });
     await this.#temporal;

@@ -9,6 +9,7 @@ import { GIT_ROUTES } from './http/git-endpoint.ts';
 import { Interceptors } from './http/interception.ts';
 import { LFS_ROUTES } from './http/lfs-endpoint.ts';
 import { createListener } from './http/listener.ts';
+import { forOwnUser } from './http/own-user.ts';
 import { Quota } from './http/quota.ts';
 import { createHub } from './model/hub.ts';
 import type { Write } from './model/types.ts';
@@ -31,6 +32,8 @@ export interface LocalGitHubOptions {
   dir: string;
   /** Any free port by default. */
   port?: number;
+  /** Refuses the machine's other users, who could guess its tokens, and web pages. */
+  ownUserOnly?: boolean;
   /** Receives every REST and GraphQL exchange, and every webhook, even with no receiver set. */
   observe?: Observer;
   /** Adds users and repositories while requests wait, so it must make none itself. If it fails, the server closes. */
@@ -86,7 +89,8 @@ export async function startLocalGitHub(options: LocalGitHubOptions): Promise<Loc
   const interceptors = new Interceptors();
   const routes = apiRoutes(quota);
   const routeNames = [...routes.map((route) => route.name), ...GIT_ROUTES, ...LFS_ROUTES];
-  const listener = createListener({ hub, quota, interceptors, routes, requests, writes, observe });
+  const forAnyone = createListener({ hub, quota, interceptors, routes, requests, writes, observe });
+  const listener = options.ownUserOnly ? forOwnUser(forAnyone) : forAnyone;
   const ready = Promise.withResolvers<void>();
   server.on('request', (request, response) => ready.promise.then(() => listener(request, response)));
 

@@ -1,4 +1,5 @@
 import { git } from '../../adapters/git/git.ts';
+import { dashboardLink, temporalLink } from '../../api/access.ts';
 import type { IssueStatus } from '../../core/messages.ts';
 import type { IssueRef } from '../../core/names.ts';
 import { STATUS_MARKER } from '../../core/wording/markers.ts';
@@ -33,11 +34,13 @@ export async function showResults(
     .replace(/<\/?sub>/g, '');
   for (const line of comment.trim().split('\n')) out.line(`│ ${line}`.trimEnd());
 
+  const { apiUrl = '', token = '' } = service.listeners ?? {};
+  const workflow = `${service.temporalUiUrl}/namespaces/default/workflows/${status.workflowId}`;
   out.heading('Links');
-  out.line(`Dashboard     ${service.listeners?.dashboardUrl}`, 'cyan');
+  out.line(`Dashboard     ${dashboardLink(apiUrl, token)}`, 'cyan');
   out.line(`Issue         ${status.url}`);
   out.line(`Pull request  ${status.pullRequest}`);
-  out.line(`Temporal      ${service.temporalUiUrl}/namespaces/default/workflows/${status.workflowId}`);
+  out.line(`Temporal      ${temporalLink(workflow, token)}`);
 }
 
 function diffStyle(line: string): Style {

@@ -21,7 +21,7 @@ export function storeFolder({ dir }: Setting): string {
 /** Starts the local GitHub, and Control as `start` would, on free ports and with no secret but the plan's key. */
 export async function startStage(plan: Plan, setting: Setting): Promise<Stage> {
   const { dir, progress, signal, cleanup } = setting;
-  const github = await startLocalGitHub({ dir: join(dir, 'github') });
+  const github = await startLocalGitHub({ dir: join(dir, 'github'), ownUserOnly: true });
   cleanup.defer(() => github.close());
   github.addUser(MAINTAINER, 'admin');
   await github.addRepository(plan.repo, plan.source);

@@ -5,13 +5,12 @@ import { linkOut, phaseBadge, withCode } from '../parts.js';
 import { repaint } from '../repaint.js';
 
 /** @type {Panel} What the Issue is, where it stands, and what would move it on. */
-export const summary = ({ workflowsUrl }) => {
+export const summary = ({ workflowLink }) => {
   const element = h('section', { class: 'summary' });
 
   /** @param {Reading} reading */
   function show({ issue, explained }) {
     const { phase, since, place, agent, sessions, tokens, cost } = issue;
-    const workflows = workflowsUrl();
     const figures = [
       since && `since ${moment(since)}`,
       place && `place ${place}`,
@@ -37,7 +36,7 @@ export const summary = ({ workflowsUrl }) => {
         { class: 'links' },
         linkOut(issue.url, 'Issue'),
         linkOut(issue.pullRequest, 'Pull request'),
-        linkOut(workflows && `${workflows}/${encodeURIComponent(issue.workflowId)}`, 'Workflow'),
+        linkOut(workflowLink(issue.workflowId), 'Workflow'),
       ),
     );
   }

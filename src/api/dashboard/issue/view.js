@@ -19,7 +19,7 @@ import { transcript } from './transcript.js';
  * @property {string} name as owner/repo#12
  * @property {Map<string, string>} drafts
  * @property {AbortSignal} signal aborted when the view closes
- * @property {() => string | null | undefined} workflowsUrl
+ * @property {(workflowId: string) => string | undefined} workflowLink
  * @property {() => void} onOrder
  */
 /** @typedef {{ issue: Issue, explained: Reply<'explain'>, node?: GraphNode }} Reading `node` is the chosen one */

@@ -1,0 +1,147 @@
+import { randomInt } from 'node:crypto';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { createServer, type Server } from 'node:net';
+import { join } from 'node:path';
+import { attempt } from 'es-toolkit';
+import { messageOf, SetupError } from '../../core/errors.ts';
+import type { Store } from '../store/store.ts';
+import { freePorts, LOOPBACK } from './free-port.ts';
+import { isRunning, type ProcessIdentity } from './process-identity.ts';
+import type { ServerPorts } from './server-command.ts';
+import {
+  areRunning,
+  becomesReady,
+  PID_FILE,
+  prepareServer,
+  type ServerProcesses,
+  startFailure,
+  stopServer,
+} from './server-process.ts';
+import { chooseProgram, DATABASE, databaseAdvice, noteVersion } from './server-version.ts';
+
+/** Swapped atomically, so that of two Controls starting at once only one opens the database. */
+export interface Claim extends ServerProcesses {
+  /** A copy of `data_dir` must not take the original's server for its own. */
+  folder: string;
+  owner: ProcessIdentity;
+  /** The relay's. */
+  port: number;
+  /** The server's own, behind the relay. */
+  ports: ServerPorts;
+  isolated: boolean;
+  serverVersion: string;
+}
+
+export interface Site {
+  folder: string;
+  claims: Store;
+  self: ProcessIdentity;
+  port: number;
+  ui: boolean;
+  mustIsolate: boolean;
+}
+
+type Swap = (claim: Claim) => Promise<boolean>;
+
+const CLAIM = 'claim';
+const LAUNCH_ATTEMPTS = 2;
+const NEEDS_NAMESPACE =
+  'It needs a network namespace from bubblewrap, to keep other users out. "agent-control doctor" says how to get one.';
+
+/** Adopts the folder's server if it suits, and otherwise starts one. */
+export async function ensureServer(site: Site): Promise<{ claim: Claim; adopted: boolean; shared: boolean }> {
+  const { folder, claims, self: owner } = site;
+  for (let launches = 0; ; ) {
+    const { live, version } = await readClaim(site);
+    const swap: Swap = (claim) => claims.swapDocument(CLAIM, version, JSON.stringify(claim));
+
+    if (live) {
+      const shared = await belongsToAnother(site, live);
+      if (!shared && !(await swap({ ...live, owner }))) continue;
+      if (suits(site, live) && (await becomesReady(folder, live)))
+        return { claim: live, adopted: shared || !launches, shared };
+      if (shared && (await areRunning(live))) {
+        throw new SetupError(
+          `Another Control (pid ${live.owner.pid}) runs the Temporal in ${folder}, with other settings or an older ` +
+            'version. Stop it, or give this one its own data_dir.',
+        );
+      }
+      await stopServer(folder, live);
+      continue;
+    }
+
+    if (launches === LAUNCH_ATTEMPTS) throw await startFailure(folder, await databaseAdvice(folder));
+    if (await launch(site, swap)) launches++;
+  }
+}
+
+/** Stops the server, unless it belongs to another Control that is still running. */
+export async function stopOwnServer(site: Site): Promise<void> {
+  const { live } = await readClaim(site);
+  if (live && !(await belongsToAnother(site, live))) await stopServer(site.folder, live);
+}
+
+function suits({ port, ui, mustIsolate }: Site, claim: Claim): boolean {
+  return claim.port === port && (claim.ports.ui !== undefined) === ui && (claim.isolated || !mustIsolate);
+}
+
+/** False if another Control's claim came first. */
+async function launch(site: Site, swap: Swap): Promise<boolean> {
+  const { folder, self: owner, port, mustIsolate } = site;
+  const { path: program, version: serverVersion } = await chooseProgram(folder);
+  for (const isolated of mustIsolate ? [true] : [true, false]) {
+    const ports = await choosePorts(site, isolated);
+    const waiting = await prepareServer({ folder, program, ports, isolated });
+    if (!waiting) continue;
+    try {
+      if (!(await swap({ ...waiting.processes, folder, owner, port, ports, isolated, serverVersion }))) return false;
+      const listener = await listen(site);
+      try {
+        if (!existsSync(join(folder, DATABASE))) await noteVersion(folder, serverVersion);
+        await waiting.run(listener);
+      } finally {
+        listener.close();
+      }
+      return true;
+    } finally {
+      waiting.release();
+    }
+  }
+  throw await startFailure(folder, mustIsolate ? NEEDS_NAMESPACE : '');
+}
+
+async function choosePorts({ port, ui: hasUi }: Site, isolated: boolean): Promise<ServerPorts> {
+  const [grpc = 0, http = 0, metrics = 0, ui] = (await freePorts(5)).filter((each) => each !== port);
+  // All of 127/8 is loopback on Linux, and a web page cannot search that many addresses for an unguarded UI.
+  const isHidden = !isolated && process.platform === 'linux';
+  const uiHost = isHidden ? [127, randomInt(1, 255), randomInt(256), randomInt(1, 255)].join('.') : undefined;
+  return { grpc, http, metrics, ...(hasUi && { ui, uiHost }) };
+}
+
+async function listen({ port, folder }: Site): Promise<Server> {
+  const listener = createServer((socket) => socket.destroy()).listen(port, LOOPBACK);
+  await once(listener, 'listening').catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EADDRINUSE')
+      throw new SetupError(`Cannot listen on ${LOOPBACK}:${port} (${messageOf(error)}). Change temporal.port.`);
+    const pidFile = join(folder, PID_FILE);
+    const hint = existsSync(pidFile) ? ` If it is a Temporal that Control left, its process id is in ${pidFile}.` : '';
+    throw new SetupError(
+      `Port ${port} is in use by another program. Stop that program, or change temporal.port.${hint}`,
+    );
+  });
+  return listener;
+}
+
+/** A claim is live while any of its processes is. A damaged one counts for nothing: its server would hold the port. */
+async function readClaim({ claims, folder }: Site): Promise<{ live?: Claim; version?: string }> {
+  const document = await claims.readDocument(CLAIM);
+  const [, claim] = attempt(() => JSON.parse(document?.text ?? '') as Claim | null);
+  const processes = claim?.folder === folder ? [claim.server, claim.relay] : [];
+  const isLive = (await Promise.all(processes.map((each) => each && isRunning(each)))).some(Boolean);
+  return { live: (isLive && claim) || undefined, version: document?.version };
+}
+
+async function belongsToAnother({ self }: Site, { owner }: Claim): Promise<boolean> {
+  return owner.pid !== self.pid && (await isRunning(owner));
+}
