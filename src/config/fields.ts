@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { oddCharacterIn } from './yaml-slips.ts';
 
 const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 } as const;
 const DURATION_HELP = 'expected a duration such as 500ms, 30s, 10m, 2h or 7d';
@@ -9,6 +10,9 @@ export const duration = z
   .meta({ pattern: DURATION.source })
   .transform((text, context) => {
     const [, amount, unit] = DURATION.exec(text.trim().toLowerCase()) ?? [];
+    if (/^[1-9]\d{0,2}\.\d{3}$/.test(amount ?? '')) {
+      context.addIssue({ code: 'custom', message: 'write it with no separator for thousands, or with fewer decimals' });
+    }
     if (unit) return Math.round(Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS]);
     context.addIssue({ code: 'custom', message: DURATION_HELP });
     return z.NEVER;
@@ -31,16 +35,16 @@ export const httpUrl = z
 export const command = z.string({ error: 'expected a command as text; put quotes around it' }).trim().min(1);
 export const commands = z.array(command, { error: 'expected a list of commands, such as [npm test]' }).max(20);
 
-/** A pattern that matched less than was meant would skip a check without a word, so the usual slips are refused. */
-const pathPattern = text
+/** A pattern that matched less than was meant would skip a check or protect nothing, so the usual slips are refused. */
+export const pathPattern = text
   .refine((pattern) => !pattern.startsWith('!'), 'a pattern cannot be negated; list what it should match')
-  .refine((pattern) => !/\\[\w*]/.test(pattern), 'write folders with /, not \\')
-  .refine((pattern) => !/^[“”‘’]|[“”‘’]$/.test(pattern), 'use straight quotes')
-  .refine((pattern) => !/,\s/.test(pattern), 'give each pattern an entry of its own')
-  .refine((pattern) => !/\*\*[^/,}]|[^/,{]\*\*/.test(pattern), '** stands for whole folders, as in api/**/*.ts');
-export const pathPatterns = z
-  .array(pathPattern, { error: "expected a list of path patterns, such as ['api/**']" })
-  .min(1, 'must not be empty');
+  .refine((pattern) => !/\\([\w*.]|$)/.test(pattern), 'write folders with /, not \\')
+  .refine((pattern) => !/^[“”‘’"'`]|[“”‘’"`]$/.test(pattern), 'use straight quotes, and one pair of them')
+  .refine((pattern) => !/,\s/.test(pattern) && !/[,;]/.test(pattern.replace(/\{.*\}/, '')), 'give each pattern an entry of its own')
+  .refine((pattern) => !/(^|\/)\.\.(\/|$)|.\/\//.test(pattern), "write it from the repository's root, with no .. or //")
+  .refine((pattern) => !/\*\*[^/,}]|[^/,{]\*\*/.test(pattern), '** stands for whole folders, as in api/**/*.ts')
+  .refine((pattern) => !oddCharacterIn(pattern), { error: ({ input }) => oddCharacterIn(String(input)) });
+export const pathPatterns = z.array(pathPattern, { error: "expected a list of path patterns, such as ['api/**']" });
 
 export const allowedHost = z
   .string()
@@ -53,7 +57,8 @@ export const name = z
   .regex(/^[a-z0-9][a-z0-9._-]*$/, 'a name has only letters, digits, ".", "_" and "-"');
 
 export function oneOf<const Values extends readonly [string, ...string[]]>(values: Values) {
-  return z.string().toLowerCase().meta({ enum: values }).pipe(z.enum(values));
+  const error = `expected one of ${values.join(', ')}`;
+  return z.string({ error }).toLowerCase().meta({ enum: values }).pipe(z.enum(values, { error }));
 }
 
 /** Lower-cases a mapping's keys. A key with no value, as left by commenting out its lines, counts as absent. */

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { findFenced } from '../core/fenced.ts';
 import { GRAPH_BLOCK, type GraphDraft, MAX_NODES, ROLE_KINDS } from '../core/graph/spec.ts';
-import { commands, name, oneOf, section, text } from './fields.ts';
+import { commands, name, oneOf, pathPattern, section, text } from './fields.ts';
 import { type Parsed, parseYaml } from './yaml-file.ts';
 
 // A graph lives in the Issue's record, which must stay small.
@@ -13,6 +13,7 @@ const listOf = <Entry extends z.ZodType>(entry: Entry, most = 20): z.ZodOptional
     .optional();
 
 const shortName = name.max(40, 'may have at most 40 characters');
+const patterns = listOf(pathPattern.max(200, 'may have at most 200 characters'));
 const instructions = z.string().max(4000, 'may have at most 4000 characters').default('');
 
 export const nodeSchema = section({
@@ -21,11 +22,11 @@ export const nodeSchema = section({
   objective: upTo(2000),
   agent: shortName.optional(),
   needs: listOf(text.toLowerCase(), MAX_NODES),
-  read: listOf(upTo(200)),
-  write: listOf(upTo(200)),
-  prohibited: listOf(upTo(200)),
+  read: patterns,
+  write: patterns,
+  prohibited: patterns,
   verify: commands.refine((all) => all.join().length <= 4000, 'may have at most 4000 characters').optional(),
-  stale_if: listOf(upTo(200)),
+  stale_if: patterns,
   resources: listOf(shortName, 5),
   builds: z.boolean().optional(),
   effect: upTo(100).optional(),

@@ -4,7 +4,11 @@ import { EVENT_TYPES } from '../core/notify/events.ts';
 import type { Labels } from '../core/settings.ts';
 import { count, name, oneOf, section, text } from './fields.ts';
 
-export const repoName = z.string().regex(/^[\w.-]+\/[\w.-]+$/, 'expected OWNER/NAME');
+/** No repository's name ends in .git, so one that does was copied from a git remote. */
+export const repoName = z
+  .string({ error: 'expected OWNER/NAME' })
+  .overwrite((name) => name.replace(/\.git$/i, ''))
+  .regex(/^[\w.-]+\/[\w.-]+$/, 'expected OWNER/NAME');
 export const envName = z
   .string()
   .regex(/^[A-Za-z_]\w*$/, 'expected the name of an environment variable, not its value');

@@ -5,14 +5,19 @@ import { mapValues } from 'es-toolkit';
 import { messageOf, SetupError } from '../core/errors.ts';
 import { type Config, controlSchema } from './control-schema.ts';
 import { makeProviderPathsAbsolute } from './providers.ts';
-import { parseYaml } from './yaml-file.ts';
+import { type Parsed, parseYaml } from './yaml-file.ts';
+import { USUAL_SLIPS, unexpanded } from './yaml-slips.ts';
+
+export function parseConfig(file: string, source: string): Parsed<Config> {
+  return parseYaml(file, source, controlSchema, [...USUAL_SLIPS, unexpanded]);
+}
 
 /** Reads control.yaml. In the result every path is absolute, taken from the file's own folder. */
 export async function loadConfig(file: string): Promise<Config> {
   const source = await readFile(file, 'utf8').catch((error: unknown) => {
     throw new SetupError(`Cannot read ${file}: ${messageOf(error)}\nThe smallest one is "repos: [OWNER/NAME]".`);
   });
-  const parsed = parseYaml(file, source, controlSchema);
+  const parsed = parseConfig(file, source);
   if ('problems' in parsed) throw new SetupError(parsed.problems.join('\n'));
   return withAbsolutePaths(parsed.value, dirname(file));
 }

@@ -44,7 +44,7 @@ const firstVersion = z.looseObject({ version: z.literal([1, '1']) });
 export function parsePlan(file: string, source: string): PlanBlock {
   if (source.length > MAX_PLAN_CHARACTERS)
     return { problems: [`${file}: has more than ${MAX_PLAN_CHARACTERS} characters`] };
-  if ('value' in parseYaml(file, source, firstVersion)) return { value: { version: 1, text: source } };
+  if ('value' in parseYaml(file, source, firstVersion, [])) return { value: { version: 1, text: source } };
   const parsed = parseYaml(file, source, planSchema);
   if ('problems' in parsed) return parsed;
   const { version, ...terms } = parsed.value;

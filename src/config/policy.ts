@@ -8,12 +8,13 @@ export const MAX_POLICY_BYTES = 64 * 1024;
 
 const MAX_SERVICES = 10;
 
+const somePatterns = pathPatterns.min(1, 'must not be empty');
 const service = section({ run: command, ready: command.optional(), timeout: timerDuration.prefault('2m') });
-const verifyEntry = z.union([command, section({ run: command, paths: pathPatterns.optional() })]);
+const verifyEntry = z.union([command, section({ run: command, paths: somePatterns.optional() })]);
 
 export const policySchema = section({
   install: commands.default([]),
-  install_inputs: pathPatterns.optional(),
+  install_inputs: somePatterns.optional(),
   setup: commands.default([]),
   services: named(service)
     .refine((all) => Object.keys(all).length <= MAX_SERVICES, `may have at most ${MAX_SERVICES} entries`)
@@ -21,14 +22,14 @@ export const policySchema = section({
   verify: z.array(verifyEntry, { error: 'expected a list of commands, such as [npm test]' }).max(20).default([]),
   submodules: z.boolean({ error: 'expected true or false' }).default(true),
   instructions: z.string().default(''),
-  protected_paths: z.array(text).default([]),
+  protected_paths: pathPatterns.default([]),
   merge: oneOf(['manual', 'auto']).default('manual'),
   required_checks: z.array(text).default([]),
   ignored_checks: z.array(text).default([]),
   profile: name.optional(),
   route: section({
     labels: z.array(text).default(['material']),
-    paths: z.array(text).default([]),
+    paths: pathPatterns.default([]),
     max_files: count.default(20),
     max_lines: count.default(500),
   }).prefault({}),

@@ -1,6 +1,8 @@
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
+import { Document, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml';
 import type { z } from 'zod';
 import { messageOf } from '../core/errors.ts';
+import { describeIssue, describeSyntaxError } from './yaml-errors.ts';
+import { findSlips, keepVariablesAsWritten, type Slip, USUAL_SLIPS } from './yaml-slips.ts';
 
 export type Parsed<Value> = { value: Value } | { problems: string[] };
 
@@ -9,27 +11,35 @@ export function parseYaml<Schema extends z.ZodType>(
   file: string,
   source: string,
   schema: Schema,
+  slips: Slip[] = USUAL_SLIPS,
 ): Parsed<z.output<Schema>> {
+  if (source.includes('\0')) return { problems: [`${file}:1: is saved as UTF-16, or is not text; save it as UTF-8`] };
+  // To the parser a lone CR ends no line, and a no-break space at the end of one is part of the value.
+  const text = source.replace(/\r\n?/g, '\n').replace(/(?<![^\P{Zs} ])[^\P{Zs} ]+(?= *$)/gmu, '');
   const lineCounter = new LineCounter();
-  // To the parser a lone CR ends no line, so an opening comment would swallow the whole file.
-  const document = parseDocument(source.replace(/\r\n?/g, '\n'), { lineCounter, prettyErrors: false, merge: true });
+  const documents = [...parseAllDocuments(text, { lineCounter, prettyErrors: false, merge: true })];
   const at = (offset: number): string => `${file}:${lineCounter.linePos(offset).line}`;
 
-  const [syntaxError] = document.errors;
-  if (syntaxError) return { problems: [`${at(syntaxError.pos[0])}: ${syntaxError.message}`] };
+  const [syntaxError] = documents.flatMap(({ errors }) => errors);
+  if (syntaxError) {
+    const line = text.split('\n')[lineCounter.linePos(syntaxError.pos[0]).line - 1] ?? '';
+    return { problems: [`${at(syntaxError.pos[0])}: ${describeSyntaxError(syntaxError, line)}`] };
+  }
+  const [document = new Document(), second] = documents.filter(({ contents }) => !isScalar(contents) || contents.source);
+  if (second) return { problems: [`${at(second.range[0])}: a second document starts here; remove the --- or ...`] };
 
-  const tagged = findTag(document);
-  if (tagged !== undefined) return { problems: [`${at(tagged)}: put quotes around a value that starts with !`] };
   keepVariablesAsWritten(document);
+  const found = [...unresolvedAliases(document), ...findSlips(document, text, slips)];
+  if (found.length > 0) return { problems: found.map(({ offset, message }) => `${at(offset)}: ${message}`) };
 
   let data: unknown;
   try {
     data = document.toJS() ?? {};
   } catch (error) {
-    return { problems: [`${file}: ${messageOf(error)}; put quotes around a value that starts with *`] };
+    return { problems: [`${file}: ${messageOf(error)}`] };
   }
 
-  const parsed = schema.safeParse(data, { error: (issue) => (issue.input === undefined ? 'is required' : undefined) });
+  const parsed = schema.safeParse(data, { error: describeIssue });
   if (parsed.success) return { value: parsed.data };
   const problems = parsed.error.issues.flatMap(nearestChoice).flatMap((issue) => {
     const paths = issue.code === 'unrecognized_keys' ? issue.keys.map((key) => [...issue.path, key]) : [issue.path];
@@ -53,25 +63,15 @@ function isTextWithColon(issue: z.core.$ZodIssue): boolean {
   return issue.code === 'unrecognized_keys' && issue.keys.some((key) => key.includes(' '));
 }
 
-/** YAML takes the ! of `! grep TODO` for a tag and drops it, which would turn the check around. */
-function findTag(document: Document): number | undefined {
-  let offset: number | undefined;
+/** YAML takes `*.lock` for a reference to an anchor. */
+function unresolvedAliases(document: Document): { offset: number; message: string }[] {
+  const offsets: number[] = [];
   visit(document, {
-    Scalar(_key, { tag, range }) {
-      if (tag?.startsWith('!')) offset ??= range?.[0];
+    Alias(_key, alias) {
+      if (!alias.resolve(document)) offsets.push(alias.range?.[0] ?? 0);
     },
   });
-  return offset;
-}
-
-/** The values of an `env` mapping are text: 3.10 must not become 3.1, nor 022 become 22. */
-function keepVariablesAsWritten(document: Document): void {
-  visit(document, {
-    Pair(_key, { key, value: variables }) {
-      if (String(key).toLowerCase() !== 'env' || !isMap(variables)) return;
-      for (const { value } of variables.items) if (isScalar(value) && value.value !== null) value.value = value.source;
-    },
-  });
+  return offsets.map((offset) => ({ offset, message: 'put quotes around a value that starts with *' }));
 }
 
 /** Where a key is written, or its nearest parent that is. */

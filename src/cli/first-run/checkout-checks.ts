@@ -1,3 +1,5 @@
+import { listTree } from '../../adapters/git/tree.ts';
+import { reviewProtectedPaths } from './policy-review.ts';
 import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -32,24 +34,26 @@ export interface Trial {
 }
 
 /** Does with a repository's default branch what a verification does, in a folder that is then removed. */
-export function checkCheckout(trial: Trial, repo: string): Promise<Finding> {
-  return check(`${repo} checkout`, 'Check that git on this host can fetch the repository.', async () => {
+export async function checkCheckout(trial: Trial, repo: string): Promise<Finding[]> {
+  const others: Finding[] = [];
+  const checkout = await check(`${repo} checkout`, 'Check that git on this host can fetch the repository.', async () => {
     const folder = await mkdtemp(join(tmpdir(), 'control-doctor-'));
     const host = await HostFolder.claim(folder);
     try {
-      return await host.withScratch((scratch) => tryCheckout(trial, repo, host, scratch));
+      return await host.withScratch((scratch) => tryCheckout(trial, repo, { host, scratch }, others));
     } finally {
       host.release();
       await removeTree(folder);
     }
   });
+  return [...others, checkout];
 }
 
 async function tryCheckout(
   { config, env, redactor, signal }: Trial,
   name: string,
-  host: HostFolder,
-  scratch: string,
+  { host, scratch }: { host: HostFolder; scratch: string },
+  others: Finding[],
 ): Promise<Verdict> {
   const secrets = new Secrets(config, env);
   const github = new DirectClient(config.github.api_url, secrets.github(), redactor);
@@ -64,6 +68,9 @@ async function tryCheckout(
   if (!parsed || 'problems' in parsed) return warn('Not tried', `Mend ${POLICY_PATH} first.`);
 
   const policy = parsed.value;
+  const patterns = reviewProtectedPaths(policy, await listTree(mirror.folder, commit));
+  if (patterns) others.push({ name: `${name} protected paths`, ...patterns });
+
   const sandbox = operatorsSandbox(config, secrets.files(), env);
   const network = operatorsNetwork(config, forbiddenAddresses(config), env);
   const failures: CommandsRun[] = [];

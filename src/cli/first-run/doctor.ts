@@ -47,7 +47,7 @@ async function addCheckouts(findings: Finding[], trial: Trial): Promise<void> {
     const needed = ['git', 'secrets', 'registries', 'sandbox', `${repo} policy`];
     const obstacle = findings.find(({ name, status }) => status === 'fail' && needed.includes(name));
     const skipped = obstacle && { name: `${repo} checkout`, ...warn('Not tried', `Mend "${obstacle.name}" first.`) };
-    findings.splice(policy + 1, 0, skipped ?? (await checkCheckout(trial, repo)));
+    findings.splice(policy + 1, 0, ...(skipped ? [skipped] : await checkCheckout(trial, repo)));
     trial.signal.throwIfAborted();
   }
 }

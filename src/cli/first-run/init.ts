@@ -6,11 +6,10 @@ import writeFileAtomic from 'write-file-atomic';
 import { DirectClient } from '../../adapters/github/direct-client.ts';
 import { controlLabels } from '../../adapters/github/labels.ts';
 import { configureNetwork } from '../../adapters/network/configure.ts';
-import { type Config, controlSchema } from '../../config/control-schema.ts';
-import { loadConfig } from '../../config/load-config.ts';
+import type { Config } from '../../config/control-schema.ts';
+import { loadConfig, parseConfig } from '../../config/load-config.ts';
 import { POLICY_PATH } from '../../config/policy.ts';
 import { type Environment, Secrets } from '../../config/secrets.ts';
-import { parseYaml } from '../../config/yaml-file.ts';
 import { messageOf, SetupError } from '../../core/errors.ts';
 import { sameName } from '../../core/names.ts';
 import { Redactor } from '../../core/redactor.ts';
@@ -94,7 +93,7 @@ async function writeFirst(file: string, choices: Choices): Promise<Registration 
 }
 
 function loadable(file: string, source: string): string {
-  const parsed = parseYaml(file, source, controlSchema);
+  const parsed = parseConfig(file, source);
   if ('problems' in parsed) throw new SetupError(`These settings would not load:\n${parsed.problems.join('\n')}`);
   return source;
 }

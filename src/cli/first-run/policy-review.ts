@@ -1,3 +1,4 @@
+import { matcher } from '../../adapters/git/changes.ts';
 import { difference } from 'es-toolkit';
 import { formatHost, parseHosts } from '../../adapters/gateway/host-rules.ts';
 import { commandOf, POLICY_PATH, type Policy } from '../../config/policy.ts';
@@ -15,6 +16,18 @@ export function reviewPolicy(policy: Policy, files: ProjectFiles, allowHosts: st
   const warnings = all.filter((warning) => warning !== undefined);
   if (warnings.length === 0) return ok(`verify runs ${policy.verify.map(commandOf).join(', ')}`);
   return warn(warnings.map(([detail]) => detail).join('\n'), warnings.map(([, fix]) => fix).join('\n'));
+}
+
+/** Undefined when the policy has none. A pattern that matches nothing is more often a slip than a plan. */
+export function reviewProtectedPaths({ protected_paths: patterns }: Policy, files: { path: string }[]): Verdict | undefined {
+  if (patterns.length === 0) return undefined;
+  const paths = files.map(({ path }) => path);
+  const idle = patterns.filter((pattern) => !paths.some(matcher([pattern])));
+  if (idle.length === 0) return ok('each pattern matches a file');
+  return warn(
+    `No file matches ${idle.map((pattern) => JSON.stringify(pattern)).join(', ')}`,
+    "Patterns start at the repository's root: write **/*.lock for any folder. One for files to come can stay.",
+  );
 }
 
 function noChecks({ verify }: Policy): Warning {

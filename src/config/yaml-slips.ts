@@ -1,0 +1,114 @@
+// Valid YAML that means something other than what its writer meant.
+import { type Document, isMap, isPair, isScalar, isSeq, type Scalar, visit, type YAMLSeq } from 'yaml';
+
+export interface Place {
+  scalar: Scalar;
+  /** As it stands in the file. */
+  written: string;
+  /** The keys above it, in lower case, outermost first. */
+  keys: string[];
+  /** The list that it is an entry of. */
+  list: YAMLSeq | undefined;
+}
+
+/** Returns what is wrong, if anything. */
+export type Slip = (place: Place) => string | undefined;
+
+const ODD_SPACE = /[^\P{Zs} ]/u;
+const INVISIBLE = /[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]/;
+const PROSE = ['instructions', 'objective', 'success', 'failure', 'if_unavailable'];
+
+const isPlain = ({ scalar }: Place): boolean => scalar.type === 'PLAIN';
+const isProse = ({ keys }: Place): boolean => PROSE.includes(keys.at(-1) ?? '');
+
+/** Names a character that an editor shows as a space, or not at all. */
+export function oddCharacterIn(text: string): string | undefined {
+  const [found] = ODD_SPACE.exec(text) ?? INVISIBLE.exec(text) ?? [];
+  if (!found) return undefined;
+  const code = `U+${found.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}`;
+  return ODD_SPACE.test(found)
+    ? `has a no-break or other special space (${code}); type an ordinary space in its place`
+    : `has an invisible character (${code}); delete it`;
+}
+
+/** The ! of `! grep TODO` would be dropped, which turns the check around. */
+const tag: Slip = ({ scalar }) =>
+  scalar.tag?.startsWith('!') ? 'put quotes around a value that starts with !' : undefined;
+
+const otherEncoding: Slip = ({ written }) =>
+  written.includes('\ufffd') ? 'has a character that is not UTF-8; save the file as UTF-8' : undefined;
+
+const oddCharacter: Slip = (place) => (isPlain(place) && !isProse(place) ? oddCharacterIn(place.written) : undefined);
+
+const curlyQuotes: Slip = (place) =>
+  isPlain(place) && !isProse(place) && /^[“”„‘’‚«]/.test(place.written)
+    ? `use straight quotes (" or '), not curly ones`
+    : undefined;
+
+/** Prices are small, and often have three decimals. */
+const thousands: Slip = ({ scalar, written, keys }) =>
+  typeof scalar.value === 'number' && /^[1-9]\d{0,2}\.\d{3}$/.test(written) && keys[0] !== 'prices'
+    ? `${written} is read as ${scalar.value}; for thousands, write ${written.replace('.', '')}`
+    : undefined;
+
+/** A line that is indented too far, or has lost its dash, is joined to the entry above. */
+const joinedEntries: Slip = (place) => {
+  if (!isPlain(place) || isProse(place)) return undefined;
+  const lines = place.written.split(/\s*\n\s*/);
+  if (lines.slice(1).some((line) => line.startsWith('- ')))
+    return 'the entry after this one is indented too far, and would be joined to it; line up the dashes';
+  const continues = (line: string, index: number): boolean =>
+    index === 0 || /^(-|&&|\|)/.test(line) || /(&&|\||;)$/.test(lines[index - 1] ?? '');
+  if (!place.list || lines.every(continues)) return undefined;
+  const start = place.list.flow ? 'put a comma between them' : 'start each with "- "';
+  return `the next line would be joined to this entry; if they are two, ${start}, and if one, put quotes around it`;
+};
+
+/** As in `[test (ubuntu, 22)]`. */
+const splitEntry: Slip = (place) => {
+  const { list, scalar, written } = place;
+  if (!isPlain(place) || !list?.flow) return undefined;
+  const later = list.items.slice(list.items.indexOf(scalar) + 1).map(String);
+  const count = (text: string, mark: string): number => text.split(mark).length - 1;
+  const isCut =
+    (count(written, '(') > count(written, ')') && later.some((text) => text.includes(')'))) ||
+    ['"', "'"].some((mark) => count(written, mark) % 2 === 1 && later.some((text) => count(text, mark) % 2 === 1));
+  return isCut ? 'in square brackets a comma ends the entry; put quotes around one that holds a comma' : undefined;
+};
+
+export const USUAL_SLIPS = [tag, otherEncoding, oddCharacter, curlyQuotes, thousands, joinedEntries, splitEntry];
+
+/** For a file with no commands in it. In `env`, single quotes keep a value as it is, as they do in a shell. */
+export const unexpanded: Slip = ({ scalar: { value, type }, keys }) => {
+  const isEnv = keys.at(-2) === 'env';
+  if (typeof value !== 'string' || (isEnv && type === 'QUOTE_SINGLE')) return undefined;
+  const [found] = /\$\{[^}]*\}+|\$[A-Z_][A-Z0-9_]*\b|^%\w+%|^~\w+(?=\/)/.exec(value) ?? [];
+  const remedy = isEnv ? 'or put it in single quotes to pass it on as it is' : 'with ~/ for the home folder';
+  return found && `Control does not expand ${found}; write the value out, ${remedy}`;
+};
+
+export function findSlips(document: Document, source: string, slips: Slip[]): { offset: number; message: string }[] {
+  const found: { offset: number; message: string }[] = [];
+  visit(document, {
+    Scalar(role, scalar, ancestors) {
+      const [offset = 0, end] = scalar.range ?? [];
+      const pairs = ancestors.filter(isPair).slice(0, role === 'key' ? -1 : undefined);
+      const keys = pairs.map(({ key }) => String(key).toLowerCase());
+      const parent = ancestors.at(-1);
+      const place = { scalar, written: source.slice(offset, end), keys, list: isSeq(parent) ? parent : undefined };
+      const message = slips.map((slip) => slip(place)).find(Boolean);
+      if (message) found.push({ offset, message: [keys.join('.'), message].filter(Boolean).join(': ') });
+    },
+  });
+  return found;
+}
+
+/** The values of an `env` mapping are text: 3.10 must not become 3.1, nor 022 become 22. */
+export function keepVariablesAsWritten(document: Document): void {
+  visit(document, {
+    Pair(_key, { key, value: variables }) {
+      if (String(key).toLowerCase() !== 'env' || !isMap(variables)) return;
+      for (const { value } of variables.items) if (isScalar(value) && value.value !== null) value.value = value.source;
+    },
+  });
+}
