@@ -1,6 +1,7 @@
 import { unlessStatus } from '../adapters/github/errors.ts';
 import { readRepository } from '../adapters/github/repository.ts';
 import { loadPrices } from '../adapters/prices.ts';
+import { saveMessage } from '../adapters/store/messages.ts';
 import { parseCommand } from '../core/commands.ts';
 import { outcomeOf } from '../core/contract/outcome.ts';
 import { decide, hasStarted } from '../core/decide.ts';
@@ -14,7 +15,6 @@ import { commentId } from '../core/record/orders.ts';
 import { approvalOf, type IssueRecord } from '../core/record/record.ts';
 import { costOf, hasOldAttempts, priceOldAttempts, tokensSpent } from '../core/record/spend.ts';
 import type { Gone, Snapshot } from '../core/snapshot.ts';
-import { keys } from '../core/store-keys.ts';
 import { factsBehind } from '../core/wording/facts.ts';
 import { type Assessment, timingOf } from '../core/workflow-inputs.ts';
 import { announceIssue } from './announce.ts';
@@ -98,7 +98,7 @@ async function saveWords(
   snapshot: Snapshot,
   orders: Order[],
 ): Promise<void> {
-  const save = (id: string, text: string): Promise<void> => store.write(keys.message(record, id), redactor.scrub(text));
+  const save = (id: string, text: string): Promise<void> => saveMessage(store, record, id, redactor.scrub(text));
   const { text } = snapshot;
   const labeling = newApproval(record, snapshot.labelings);
   if (labeling && text && !text.editedBy) await save(taskId(text, labeling), `${text.title}\n\n${text.body}`);

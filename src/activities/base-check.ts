@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { parseJson } from '../adapters/store/documents.ts';
 import { keys } from '../core/store-keys.ts';
 import { type CheckPlace, checkCommit } from './commands.ts';
 import { shortDigest } from './digest.ts';
@@ -23,8 +24,8 @@ export async function checkBase(
   const digest = shortDigest([...given, config.budget.command_time, await sandbox.fingerprint()]);
   const key = keys.baseCheck(place.record.repoId, sha, digest);
   return host.exclusivelyUnless(place.base.remote.signal, key, async () => {
-    const kept = await store.read(key);
-    if (kept) return baseRun.parse(JSON.parse(kept));
+    const kept = parseJson<BaseRun>(await store.read(key), baseRun);
+    if (kept) return kept;
     const { checks, output } = await checkCommit(services, place, sha, commands, { keepsGoing: true });
     const last = checks.at(-1);
     if (last?.stage !== 'verify') return undefined;

@@ -1,6 +1,8 @@
 import { join } from 'node:path';
+import { isWholeBundle } from '../adapters/git/bundle.ts';
 import type { Mirror, Remote } from '../adapters/git/mirror.ts';
 import { Staging } from '../adapters/git/staging.ts';
+import { DamagedFile } from '../core/errors.ts';
 import type { IssueRef } from '../core/names.ts';
 import type { Candidate } from '../core/record/work.ts';
 import { keys } from '../core/store-keys.ts';
@@ -23,12 +25,19 @@ export async function stageCandidate(
 
 /** Imports a commit's bundle from the store, and leaves it in `file`. */
 export async function importStored(
-  { store }: Services,
+  services: Services,
   staging: Staging,
   { issue, sha }: CommitInput,
   file: string,
 ): Promise<void> {
-  if (!(await store.download(keys.candidate(issue, sha), file)))
-    throw new Error(`The store has lost the commit ${sha}.`);
-  if ((await staging.import(file)) !== sha) throw new Error(`The store's bundle of ${sha} holds another commit.`);
+  const key = keys.candidate(issue, sha);
+  if ((await importBundle(services, staging, key, file)) !== sha) throw new DamagedFile(key);
+}
+
+/** Returns the bundle's commit. */
+export async function importBundle({ store }: Services, staging: Staging, key: string, file: string): Promise<string> {
+  if (!(await store.download(key, file))) throw new DamagedFile(key);
+  return staging.import(file).catch(async (error: unknown) => {
+    throw (await isWholeBundle(file)) ? error : new DamagedFile(key);
+  });
 }

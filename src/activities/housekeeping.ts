@@ -31,8 +31,9 @@ export async function keepHouse(services: Services, signal: AbortSignal): Promis
   await services.installs.trim(idleSince);
   await each(await store.folders(keys.issueFiles), (id) => tidyFiles(services, id, expiredBefore));
   const oldDays = (await store.list(keys.days)).map(({ key }) => key).filter((key) => key < keys.day(expiredBefore));
-  const oldChecks = (await store.list(keys.baseChecks)).filter(({ modifiedAt }) => modifiedAt < expiredBefore);
-  await each([...oldDays, ...oldChecks.map(({ key }) => key)], (key) => store.remove(key));
+  const others = [...(await store.list(keys.baseChecks)), ...(await store.list(keys.damagedFiles))];
+  const oldOthers = others.filter(({ modifiedAt }) => modifiedAt < expiredBefore);
+  await each([...oldDays, ...oldOthers.map(({ key }) => key)], (key) => store.remove(key));
 }
 
 async function tidyWorkspace({ host, records }: Services, name: string, idleSince: number): Promise<void> {

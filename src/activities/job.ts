@@ -1,8 +1,9 @@
 import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activity';
 import { hasStatus } from '../adapters/github/errors.ts';
 import { withDeadline } from '../adapters/temporal/signals.ts';
-import { messageOf, RateLimitError } from '../core/errors.ts';
+import { DamagedFile, messageOf, RateLimitError } from '../core/errors.ts';
 import { PERMANENT, RATE_LIMITED } from '../core/messages.ts';
+import { noteDamage } from './damage.ts';
 import type { Services } from './services.ts';
 
 /** One attempt at one activity. */
@@ -47,6 +48,7 @@ export function activity<Input, Result>(
       if (context.cancellationSignal.aborted && context.cancellationDetails?.cancelRequested) {
         throw new CancelledFailure('Cancelled');
       }
+      if (error instanceof DamagedFile) await noteDamage(services, input, error);
       const message = services.redactor.line(messageOf(signal.aborted ? signal.reason : error));
       if (error instanceof RateLimitError) throw ApplicationFailure.nonRetryable(message, RATE_LIMITED, error.waitMs);
       const { activityType, workflowExecution } = context.info;

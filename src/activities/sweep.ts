@@ -4,6 +4,7 @@ import { listNewComments } from '../adapters/github/comments.ts';
 import { listLabelled } from '../adapters/github/issues.ts';
 import { listChangedPulls } from '../adapters/github/pulls.ts';
 import { readRepository } from '../adapters/github/repository.ts';
+import { readSweep } from '../adapters/store/sweeps.ts';
 import { hintIssue, queueSettingsOf, runningWorkflows, signalScheduler } from '../adapters/temporal/signals.ts';
 import { SCHEDULER_SIGNALS } from '../core/messages.ts';
 import { type IssueRef, issueOfBranch, parseIssueId } from '../core/names.ts';
@@ -53,10 +54,11 @@ async function sweepOnce(services: Services, job: Job, listedName: string): Prom
   const repo = await readRepository(known);
   await services.served.remember(repo.id, listedName);
   const api = known.at(repo.name);
-  const recordOf = (number: number): ReturnType<typeof records.find> => records.find({ repoId: repo.id, number });
+  // An Issue whose record cannot be read is woken, and its own status says why.
+  const recordOf = (number: number): ReturnType<typeof records.find> =>
+    records.find({ repoId: repo.id, number }).catch(() => void changed.add(number));
 
-  const stored = await store.read(keys.sweep(repo.id));
-  const before: SweepMemory = stored ? JSON.parse(stored) : { issues: {}, pulls: {} };
+  const before = await readSweep(store, repo.id, (message) => services.log.warn(message));
   const readAt = Date.now();
   const [issues, pulls, watched, comments, workflows] = await Promise.all([
     // With none listed, every workflow is hinted, and finds the repository archived.
@@ -100,7 +102,7 @@ async function sweepOnce(services: Services, job: Job, listedName: string): Prom
 
   const toHint = [...changed].map((number) => ({ repoId: repo.id, repo: repo.name, number }));
   await hint(services, job, toHint);
-  if (JSON.stringify(after) !== stored) await store.write(keys.sweep(repo.id), JSON.stringify(after));
+  if (JSON.stringify(after) !== JSON.stringify(before)) await store.write(keys.sweep(repo.id), JSON.stringify(after));
   return changed.size;
 }
 

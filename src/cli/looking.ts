@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import type { z } from 'zod';
 import { openStore, storeLocation } from '../adapters/store/open-store.ts';
 import { Records } from '../adapters/store/records.ts';
+import { RepairingStore } from '../adapters/store/repairing-store.ts';
 import { ServedRepos } from '../adapters/store/served-repos.ts';
 import { messageOf } from '../core/errors.ts';
 import { remoteCall, UnreachableError } from '../operations/calls.ts';
@@ -27,7 +28,7 @@ export const showStatus: Show = async (command, input, { json }) => {
     if (!config || !isOutage(error)) throw error;
     warn(`${messageOf(error)}\nThis is what it last recorded.`);
     if (config.store.s3) (await import('../adapters/network/configure.ts')).configureNetwork(config.ca_file);
-    const store = await openStore(storeLocation(config));
+    const store = new RepairingStore(await openStore(storeLocation(config)), config, warn);
     const context = { store, records: new Records(store), served: new ServedRepos(store, config.repos) };
     return statusAsRecorded(context, parseInput(status.input, input));
   });

@@ -40,7 +40,10 @@ export const pathPattern = text
   .refine((pattern) => !pattern.startsWith('!'), 'a pattern cannot be negated; list what it should match')
   .refine((pattern) => !/\\([\w*.]|$)/.test(pattern), 'write folders with /, not \\')
   .refine((pattern) => !/^[“”‘’"'`]|[“”‘’"`]$/.test(pattern), 'use straight quotes, and one pair of them')
-  .refine((pattern) => !/,\s/.test(pattern) && !/[,;]/.test(pattern.replace(/\{.*\}/, '')), 'give each pattern an entry of its own')
+  .refine(
+    (pattern) => !/,\s/.test(pattern) && !/[,;]/.test(pattern.replace(/\{.*\}/, '')),
+    'give each pattern an entry of its own',
+  )
   .refine((pattern) => !/(^|\/)\.\.(\/|$)|.\/\//.test(pattern), "write it from the repository's root, with no .. or //")
   .refine((pattern) => !/\*\*[^/,}]|[^/,{]\*\*/.test(pattern), '** stands for whole folders, as in api/**/*.ts')
   .refine((pattern) => !oddCharacterIn(pattern), { error: ({ input }) => oddCharacterIn(String(input)) });

@@ -36,5 +36,7 @@ export function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.input === undefined) return 'is required';
   if (issue.code !== 'invalid_type') return undefined;
   if (issue.input === null) return 'is empty; fill it in or remove it';
-  return issue.expected === 'string' && Array.isArray(issue.input) ? 'expected one value, not a list' : EXPECTED[issue.expected];
+  return issue.expected === 'string' && Array.isArray(issue.input)
+    ? 'expected one value, not a list'
+    : EXPECTED[issue.expected];
 }

@@ -25,7 +25,9 @@ export function parseYaml<Schema extends z.ZodType>(
     const line = text.split('\n')[lineCounter.linePos(syntaxError.pos[0]).line - 1] ?? '';
     return { problems: [`${at(syntaxError.pos[0])}: ${describeSyntaxError(syntaxError, line)}`] };
   }
-  const [document = new Document(), second] = documents.filter(({ contents }) => !isScalar(contents) || contents.source);
+  const [document = new Document(), second] = documents.filter(
+    ({ contents }) => !isScalar(contents) || contents.source,
+  );
   if (second) return { problems: [`${at(second.range[0])}: a second document starts here; remove the --- or ...`] };
 
   keepVariablesAsWritten(document);

@@ -17,3 +17,14 @@ export class RateLimitError extends Error {
     this.waitMs = waitMs;
   }
 }
+
+/** One of an Issue's files in the store is missing, or is not what was written. Trying again will not help. */
+export class DamagedFile extends Error {
+  override name = 'DamagedFile';
+  readonly key: string;
+
+  constructor(key: string) {
+    super(`The stored file ${key} is damaged.`);
+    this.key = key;
+  }
+}

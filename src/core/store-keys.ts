@@ -1,8 +1,11 @@
 import { type IssueKey as Issue, issueId } from './names.ts';
 
-/** Where everything lives in the store. Retention removes only what is below `issueFiles`, `baseChecks` and `days`. */
+/** Where everything lives in the store. Retention removes only what is below `issueFiles`, `baseChecks`, `days` and `damagedFiles`. */
 export const keys = {
   record: (issue: Issue): string => `records/${issueId(issue)}`,
+  copy: (key: string): string => `copies/${key}`,
+  damagedFiles: 'damaged',
+  damaged: (key: string): string => `damaged/${key}`,
   journals: 'journals',
   journal: (issue: Issue): string => `journals/${issueId(issue)}`,
   submission: (id: string): string => `submissions/${id}`,
@@ -25,6 +28,7 @@ export const keys = {
   issueFiles: 'issues',
   files: (issue: Issue): string => `issues/${issueId(issue)}`,
   message: (issue: Issue, id: string): string => `${keys.files(issue)}/messages/${id}`,
+  messageChecksums: (issue: Issue, id: string): string => `${keys.files(issue)}/checksums/${id}`,
   result: (issue: Issue, fence: number): string => `${keys.files(issue)}/results/${fence}.json`,
   transcripts: (issue: Issue, node?: string): string => `${keys.files(issue)}/${node ? `nodes/${node}` : 'transcript'}`,
   transcript: (issue: Issue, fence: number, chunk: number, node?: string): string =>

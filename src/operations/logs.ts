@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { parseJson } from '../adapters/store/documents.ts';
 import type { Store } from '../adapters/store/store.ts';
 import { pendingGrant } from '../core/record/approve.ts';
 import { type IssueRecord, isLive } from '../core/record/record.ts';
@@ -62,7 +63,7 @@ export const logs = operation({
     for (const name of chunks.filter((each) => each >= at[0])) {
       const unread = (await linesOf(store, folder, name)).slice(name === at[0] ? at[1] : 0);
       const taken = unread.slice(0, limit - events.length);
-      events.push(...taken.map((line) => JSON.parse(line) as LogEvent));
+      events.push(...taken.map((line) => parseJson<LogEvent>(line, event) ?? lostEvent(`${folder}/${name}.jsonl`)));
       at = [name, (name === at[0] ? at[1] : 0) + taken.length];
       more = taken.length < unread.length;
       if (more) break;
@@ -76,6 +77,11 @@ export const logs = operation({
     };
   },
 });
+
+function lostEvent(key: string): LogEvent {
+  const text = `(Something is missing here: the stored file ${key} is damaged.)`;
+  return { at: new Date(0).toISOString(), session: 0, type: 'output', text };
+}
 
 function nodesPaidFor({ spend }: IssueRecord): string[] {
   return spend.flatMap(({ node }) => node ?? []);

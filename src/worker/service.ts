@@ -11,6 +11,7 @@ import { prepareDataDir } from '../adapters/store/data-dir.ts';
 import { HostFolder } from '../adapters/store/host-folder.ts';
 import { openStore, storeLocation } from '../adapters/store/open-store.ts';
 import { Records } from '../adapters/store/records.ts';
+import { RepairingStore } from '../adapters/store/repairing-store.ts';
 import { ServedRepos } from '../adapters/store/served-repos.ts';
 import { connectTemporal } from '../adapters/temporal/connect.ts';
 import { registerSearchAttributes } from '../adapters/temporal/namespace.ts';
@@ -78,7 +79,7 @@ export async function startService({ role, config, env, logTo, hiddenPaths = [] 
   const parts = new AsyncDisposableStack();
   try {
     await prepareDataDir(config.data_dir);
-    const store = await openStore(storeLocation(config));
+    const store = new RepairingStore(await openStore(storeLocation(config)), config, warn);
     const served = new ServedRepos(store, config.repos);
     const embedded = config.temporal.address ? undefined : await startOwnTemporal(config, warn);
     parts.defer(() => embedded?.stop());

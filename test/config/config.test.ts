@@ -56,7 +56,7 @@ test.each([
   ['labels: { needs_you: "Agent:help" }', ':2: labels.needs_you: must not be'],
   ['sandbox:\n  allow_hosts:\n    - a.example\n    - https://b.example', ':5: sandbox.allow_hosts.1: expected HOST'],
   ['listen: { api: 7411 }', ':2: listen.api: expected HOST:PORT'],
-  ['repos: [acme/other]', ':2: Map keys must be unique'],
+  ['repos: [acme/other]', ':2: this key is given twice'],
   ['REPOS: [acme/other]', ':2: REPOS: is given twice'],
   ['limits: {', 'control.yaml:2: '],
 ])('the mistake in %j names the file, line and key', async (text, message) => {
@@ -92,7 +92,7 @@ test.each([
   ['verify: npm test', ':1: verify: expected a list of commands'],
   ['verify:\n  - echo a: b', ':2: verify.0: expected a command as text'],
   ['protected_paths: [*.sql]', 'put quotes around a value that starts with *'],
-  ['verify:\n  - ! grep -r TODO src', ':2: put quotes around a value that starts with !'],
+  ['verify:\n  - ! grep -r TODO src', ':2: verify: put quotes around a value that starts with !'],
   ['merge: always', ':1: merge: '],
   ['verify: [a]\n---\nverify: [b]', ':2: '],
 ])('the policy %j is refused', (text, message) => {

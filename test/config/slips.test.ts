@@ -22,7 +22,9 @@ test.each([
 });
 
 test('what is in straight quotes stays as it is', () => {
-  const { value } = policy(`verify: ["! grep -r '\u00a0' src", 'test (a, b)']\nprotected_paths: ['*.{a,b}', '\\[id\\].ts']`);
+  const { value } = policy(
+    `verify: ["! grep -r '\u00a0' src", 'test (a, b)']\nprotected_paths: ['*.{a,b}', '\\[id\\].ts']`,
+  );
   expect(value.verify).toEqual(["! grep -r '\u00a0' src", 'test (a, b)']);
   expect(value.protected_paths).toEqual(['*.{a,b}', '\\[id\\].ts']);
 });
@@ -67,7 +69,11 @@ test.each([
 });
 
 test.each([
-  ['budget:\n  tokens_per_day: 100.000', 3, 'budget.tokens_per_day: 100.000 is read as 100; for thousands, write 100000'],
+  [
+    'budget:\n  tokens_per_day: 100.000',
+    3,
+    'budget.tokens_per_day: 100.000 is read as 100; for thousands, write 100000',
+  ],
   ['budget:\n  tokens_per_day: 100,000', 3, 'expected a whole number'],
   ['discovery: { every: 1.500s }', 2, 'no separator for thousands'],
   ['data_dir: $HOME/control', 2, 'data_dir: Control does not expand $HOME; write the value out, with ~/'],
@@ -94,7 +100,9 @@ sandbox: { env: { A: '$HOME', B: 1.000 } }`;
 
 test("a graph's patterns get the same care", () => {
   const node = '{ id: a, role: builder, objective: Do it, prohibited: [db\\migrations] }';
-  expect(parseGraphBlock(`\`\`\`control-graph\nnodes: [${node}]\n\`\`\``).problems[0]).toContain('write folders with /');
+  expect(parseGraphBlock(`\`\`\`control-graph\nnodes: [${node}]\n\`\`\``).problems[0]).toContain(
+    'write folders with /',
+  );
 });
 
 test('doctor points out the protected paths that match no file', () => {

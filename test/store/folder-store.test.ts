@@ -54,7 +54,7 @@ test('a damaged document is an error, never an absent one', async () => {
   const { path, store } = await newStore();
   await updateDocument(store, 'doc', () => 1);
   await rm(join(path, `doc~document/text-${(await store.readDocument('doc')).version}`));
-  await expect(readJson(store, 'doc')).rejects.toThrow('damaged');
+  await expect(readJson(store, 'doc')).rejects.toThrow('The document doc is not JSON');
   await store.swapDocument('prose', undefined, 'not json');
   await expect(readJson(store, 'prose')).rejects.toThrow('The document prose is not JSON');
 });

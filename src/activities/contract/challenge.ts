@@ -4,6 +4,7 @@ import type { Mirror } from '../../adapters/git/mirror.ts';
 import { Staging } from '../../adapters/git/staging.ts';
 import { ensureComment } from '../../adapters/github/comments.ts';
 import { Providers } from '../../adapters/providers/providers.ts';
+import { saveMessage } from '../../adapters/store/messages.ts';
 import { readResult, saveResult } from '../../adapters/store/results.ts';
 import { buildCheckout, withoutSetUp } from '../../adapters/workspaces/build.ts';
 import { Checkout } from '../../adapters/workspaces/checkout.ts';
@@ -20,7 +21,6 @@ import { withProfile } from '../../core/contract/profile.ts';
 import { issueName } from '../../core/names.ts';
 import { unknownAgent } from '../../core/record/approve.ts';
 import { type IssueRecord, isLive, type LiveRecord } from '../../core/record/record.ts';
-import { keys } from '../../core/store-keys.ts';
 import { challengeComment, findingText } from '../../core/wording/contract.ts';
 import { challengeMarker } from '../../core/wording/markers.ts';
 import { clip } from '../../core/wording/text.ts';
@@ -115,7 +115,7 @@ async function showFindings(services: Services, job: Job, record: LiveRecord): P
   if (!result?.findings) throw new Error("The store has lost the challenge's findings.");
   const { summary, findings } = result;
   for (const [index, finding] of findings.entries())
-    await services.store.write(keys.message(record, findingId(index)), findingText(finding));
+    await saveMessage(services.store, record, findingId(index), findingText(finding));
 
   const body = challengeComment(made, summary, findings);
   const id = await ensureComment(services.github(record.repo, job), {

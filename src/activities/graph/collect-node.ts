@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { changesBetween, strayPaths } from '../../adapters/git/changes.ts';
 import { withMarkers } from '../../adapters/git/merge.ts';
+import { saveMessage } from '../../adapters/store/messages.ts';
 import { saveResult } from '../../adapters/store/results.ts';
 import { CheckoutError } from '../../adapters/workspaces/checkout.ts';
 import { TREE_FILE } from '../../adapters/workspaces/inside/names.mjs';
@@ -10,7 +11,6 @@ import type { NodeEnd } from '../../core/graph/ends.ts';
 import { writePathsFor } from '../../core/graph/fan-in.ts';
 import { isIntegrator, isWriter, type NodeSpec } from '../../core/graph/spec.ts';
 import type { Change, NodeResult } from '../../core/graph/state.ts';
-import { keys } from '../../core/store-keys.ts';
 import { sentBackNote, strayNote } from '../../core/wording/node-prompt.ts';
 import { listSome, oneLine } from '../../core/wording/text.ts';
 import type { Base } from '../base.ts';
@@ -71,7 +71,7 @@ export async function collectNode(
   };
   if (!objection || objection.kind === 'final') return { kind: 'reported', result };
   const note = `sent-back-${fence}`;
-  await services.store.write(keys.message(watch.record, note), services.redactor.scrub(objection.note));
+  await saveMessage(services.store, watch.record, note, services.redactor.scrub(objection.note));
   return { kind: objection.kind, note, result };
 }
 

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { changesBetween, matcher } from '../../adapters/git/changes.ts';
 import { Staging } from '../../adapters/git/staging.ts';
+import { saveMessage } from '../../adapters/store/messages.ts';
 import { saveResult } from '../../adapters/store/results.ts';
 import { withProfile } from '../../core/contract/profile.ts';
 import { advanceGraph, runnableFanIn } from '../../core/graph/advance.ts';
@@ -104,7 +105,7 @@ async function joinWork(bench: Bench, record: LiveRecord, graph: Graph, base: Ba
     const what = describeCheck(failed);
     const note = `whole-${fence}`;
     const text = sentBackNote(`With all writers' changes together, ${what}`, [output, advice].join('\n'));
-    await services.store.write(keys.message(record, note), `${text}\n\nYou may now write wherever any writer may.`);
+    await saveMessage(services.store, record, note, `${text}\n\nYou may now write wherever any writer may.`);
     return thenAlso((_current, newest) => mendWhole(newest, note, what, services.config.budget, moment));
   }
 

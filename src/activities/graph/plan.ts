@@ -1,3 +1,4 @@
+import { readTask, saveMessage } from '../../adapters/store/messages.ts';
 import type { AgentResult } from '../../config/agent-result.ts';
 import { parseGraphBlock } from '../../config/graph.ts';
 import { advanceGraph } from '../../core/graph/advance.ts';
@@ -13,7 +14,6 @@ import { type IssueRecord, isLive, type LiveRecord } from '../../core/record/rec
 import { hasUnseenOrder, type SessionEnd } from '../../core/record/sessions.ts';
 import { MAX_HOLD_OUTPUT } from '../../core/record/work.ts';
 import type { NodeSession } from '../../core/step.ts';
-import { keys } from '../../core/store-keys.ts';
 import { linearNote } from '../../core/wording/coordinator-prompt.ts';
 import { clip, oneLine } from '../../core/wording/text.ts';
 import { type Base, fetchBase } from '../base.ts';
@@ -37,8 +37,7 @@ export async function plan(services: Services, job: Job, issue: IssueRef): Promi
 }
 
 async function readPlan(services: Services, job: Job, record: LiveRecord, taskId: string): Promise<Change> {
-  const text = await services.store.read(keys.message(record, taskId));
-  if (text === undefined) throw new Error("The store has lost the Issue's approved text.");
+  const text = await readTask(services.store, record, taskId);
   const parsed = parseGraphBlock(text);
   const tooLate = parsed ? whyTooLateToSplit(record.work) : 'It is not a block of its own.';
   if (tooLate || !parsed) {
@@ -86,7 +85,7 @@ export async function takeProposal(
     if (work.mode?.name === 'LINEAR' || work.graph || work.head)
       return { kind: 'failed', reason: `its graph is not run. ${reason} Do the work yourself.` };
     const note = `linear-${fence}`;
-    await services.store.write(keys.message(record, note), linearNote(reason));
+    await saveMessage(services.store, record, note, linearNote(reason));
     return { kind: 'linear', reason, note };
   }
 
@@ -129,7 +128,7 @@ function planned({ specs, instructions }: Exclude<Checked, { problem: string }>)
 /** Without the graph, so that a change to one node is no change to the task of the others. */
 async function saveTask({ store }: Services, record: IssueRecord, text: string): Promise<string> {
   const id = `graph-task-${shortDigest(text)}`;
-  await store.write(keys.message(record, id), text);
+  await saveMessage(store, record, id, text);
   return id;
 }
 

@@ -1,8 +1,10 @@
 // What the ways of moving work with git have in common.
+
 import { join } from 'node:path';
 import { type Merged, withMarkers } from '../../adapters/git/merge.ts';
 import type { Mirror, Remote } from '../../adapters/git/mirror.ts';
 import type { Staging } from '../../adapters/git/staging.ts';
+import { saveMessage } from '../../adapters/store/messages.ts';
 import type { Synced } from '../../core/record/branch.ts';
 import type { LiveRecord } from '../../core/record/record.ts';
 import { keys } from '../../core/store-keys.ts';
@@ -44,6 +46,6 @@ export async function commitMerged(
 /** Stores the message that tells the agent what has changed under it. */
 export async function withNote({ services, record }: Site, moved: Omit<Synced, 'note'>, text: string): Promise<Synced> {
   const note = `note-${moved.commit?.sha ?? moved.head}-${record.fence}`;
-  await services.store.write(keys.message(record, note), text);
+  await saveMessage(services.store, record, note, text);
   return { ...moved, note };
 }

@@ -1,12 +1,12 @@
 import { ensureRerun, readJobLogEnd } from '../../adapters/github/actions.ts';
 import type { RepoApi } from '../../adapters/github/client.ts';
+import { saveMessage } from '../../adapters/store/messages.ts';
 import { tally } from '../../core/pull/checks.ts';
 import { findCauses } from '../../core/pull/ci-rules.ts';
 import type { CiCheck } from '../../core/pull/facts.ts';
 import { isLive } from '../../core/record/record.ts';
 import { openSession } from '../../core/record/sessions.ts';
 import { addMessage } from '../../core/record/steer.ts';
-import { keys } from '../../core/store-keys.ts';
 import { failedChecksNote } from '../../core/wording/notes.ts';
 import { clipStart, oneLine } from '../../core/wording/text.ts';
 import type { CommitInput } from '../../core/workflow-inputs.ts';
@@ -74,7 +74,7 @@ async function startRepair(
   const others = failed.slice(LOGS_AT_ONCE).map(({ name }) => oneLine(name, 200));
   const { lastSession } = await records.load(issue);
   const id = `ci-${sha}-${lastSession}`;
-  await store.write(keys.message(issue, id), redactor.scrub(failedChecksNote(sha, failures, others)));
+  await saveMessage(store, issue, id, redactor.scrub(failedChecksNote(sha, failures, others)));
   await records.update(issue, (record) => {
     job.assertCurrent();
     if (!isLive(record) || record.work.head?.sha !== sha || record.lastSession !== lastSession || record.work.session)

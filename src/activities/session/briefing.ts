@@ -1,8 +1,8 @@
+import { readMessage, readTask } from '../../adapters/store/messages.ts';
 import type { Policy } from '../../config/policy.ts';
 import { issueName } from '../../core/names.ts';
 import type { Message } from '../../core/record/lane.ts';
 import { spendOf } from '../../core/record/spend.ts';
-import { keys } from '../../core/store-keys.ts';
 import type { SpokenMessage } from '../../core/wording/prompt.ts';
 import { type Attempt, laneOf } from './attempt.ts';
 
@@ -13,8 +13,7 @@ export interface Briefing {
 }
 
 export async function withText({ services, watch }: Attempt, message: Message): Promise<SpokenMessage> {
-  const text = await services.store.read(keys.message(watch.record, message.id));
-  if (text === undefined && message.kind === 'task') throw new Error("The store has lost the Issue's approved text.");
+  const text = await (message.kind === 'task' ? readTask : readMessage)(services.store, watch.record, message.id);
   return { ...message, text: text ?? '' };
 }
 

@@ -1,13 +1,12 @@
-import { mkdtemp } from 'node:fs/promises';
-import { join } from 'node:path';
 import { git } from '../../adapters/git/git.ts';
-import { Staging } from '../../adapters/git/staging.ts';
-import { buildCheckout, unlessUnavailable, withoutSetUp } from '../../adapters/workspaces/build.ts';
+import { parseJson } from '../../adapters/store/documents.ts';
+import { buildCheckout, withoutSetUp } from '../../adapters/workspaces/build.ts';
 import { CheckoutError } from '../../adapters/workspaces/checkout.ts';
-import { fetchContents, refreshSubmodules } from '../../adapters/workspaces/contents.ts';
-import { CHECKOUT_FILE, CONVERSATION_FILE, TREE_FILE } from '../../adapters/workspaces/inside/names.mjs';
+import { refreshSubmodules } from '../../adapters/workspaces/contents.ts';
+import { CHECKOUT_FILE, TREE_FILE } from '../../adapters/workspaces/inside/names.mjs';
 import {
   type FinishedTurn,
+  finishedTurn,
   readWorkspaceState,
   removeWorkspace,
   type WorkspaceState,
@@ -18,12 +17,13 @@ import type { Hold, Work } from '../../core/record/work.ts';
 import type { Base } from '../base.ts';
 import { type Attempt, laneOf } from './attempt.ts';
 import { FINISHED_FILE, hasEdits, saveCheckpoint } from './checkpoints.ts';
+import { restore, type Start } from './restore.ts';
 import { reportingSetUp, setUpHold } from './set-up-report.ts';
 import type { Transcript } from './transcript.ts';
 
 /** This host's workspace, unless the work has gone further elsewhere since. */
 export async function localState(attempt: Attempt): Promise<WorkspaceState | undefined> {
-  const state = await readWorkspaceState(attempt.workspace.folder);
+  const state = await readWorkspaceState(attempt.workspace.folder, (message) => attempt.services.log.warn(message));
   return state && state.fence >= oldestUsableFence(laneOf(attempt)) ? state : undefined;
 }
 
@@ -40,8 +40,8 @@ export async function prepareWorkspace(
     const follows = local.base !== base.head && !isPinned(attempt) && (await isUnedited(attempt, local));
     if (!follows) {
       if (base.policy.submodules) await refreshSubmodules(base.upstream, local.base);
-      await attempt.workspace.catchUp(base.upstream, local.base, attempt.job.signal);
-      return { ...local, fence };
+      if (await attempt.workspace.catchUp(base.upstream, local.base, attempt.job.signal)) return { ...local, fence };
+      services.log.warn(`${attempt.workspace.folder}/tracker is damaged. The last checkpoint takes its place.`);
     }
   }
   const { work = watch.record.work } = await services.records.load(watch.record);
@@ -50,14 +50,6 @@ export async function prepareWorkspace(
 
 function isPinned({ node, watch }: Attempt): boolean {
   return node !== undefined || watch.record.work.head !== undefined;
-}
-
-interface Start {
-  start: string;
-  /** The store's key of a bundle whose tree goes on top. */
-  edits?: string | undefined;
-  /** The store's key of the checkout as the agent left it on that commit, if a checkpoint has that. */
-  archive?: string | undefined;
 }
 
 function startOf(attempt: Attempt, work: Work, newest: string): Start {
@@ -118,44 +110,10 @@ async function build(
     return restored;
   }
 
-  const result = checkpoint?.finished && (await services.store.read(`${checkpoint.key}/${FINISHED_FILE}`));
+  const result = checkpoint?.finished ? await services.store.read(`${checkpoint.key}/${FINISHED_FILE}`) : undefined;
   return {
-    ...{ fence, base: start, altered: built.altered, ...restored },
+    ...{ fence, base: start, altered: built.altered, conversations: { ...checkpoint?.conversations }, ...restored },
     cleanTree: await git(mirror.folder, ['rev-parse', `${start}^{tree}`]),
-    conversations: { ...checkpoint?.conversations },
-    finished: result ? (JSON.parse(result) as FinishedTurn) : undefined,
+    finished: parseJson<FinishedTurn>(result, finishedTurn),
   };
-}
-
-async function restore(
-  { services, workspace, mirror, scratch, job: { signal } }: Attempt,
-  { upstream, policy }: Base,
-  { start, edits, archive }: Start,
-  checkpoint: string | undefined,
-): Promise<Pick<WorkspaceState, 'notRestored'> | { hold: Hold }> {
-  if (!checkpoint && !edits) return {};
-  const exchange = await workspace.checkout.newExchange();
-  async function download(key: string, file: string): Promise<string> {
-    if (!(await services.store.download(key, join(exchange, file)))) throw new Error(`The store has lost ${key}.`);
-    return join(exchange, file);
-  }
-
-  // All of it before any job runs, since the host must not write where a job may have left a link.
-  if (checkpoint) await download(`${checkpoint}/${CONVERSATION_FILE}`, CONVERSATION_FILE);
-  const hasArchive = archive && (await services.store.download(archive, join(exchange, CHECKOUT_FILE)));
-  const staging = await Staging.create(await mkdtemp(join(scratch, 'edits-')), mirror, signal);
-  const commit = edits && (await staging.import(await download(edits, TREE_FILE)));
-  // With an archive too: a submodule that the agent has moved borrows from this host's mirror.
-  const contents =
-    commit &&
-    (await unlessUnavailable(services, () =>
-      fetchContents(upstream, { commit, staging }, { withSubmodules: policy.submodules, scratch }),
-    ));
-
-  if (checkpoint) await workspace.restoreConversations(exchange, signal);
-  if (hasArchive) return { notRestored: await workspace.restoreCheckout(exchange, upstream, signal) };
-  const hold = contents && 'checks' in contents && setUpHold(contents);
-  if (hold) return { hold };
-  if (contents && 'files' in contents) await workspace.apply(start, contents, signal);
-  return {};
 }

@@ -110,7 +110,8 @@ async function work(attempt: Attempt, input: AttemptInput, preflight: Preflight)
     if (!attempt.node) current.unpublished = true;
   });
 
-  if (!isPaidFor) {
+  // A checkpoint's result may be damaged.
+  if (!isPaidFor || !state.finished) {
     if ((await part.takeUp?.(attempt)) === false) return OVER;
     job.assertCurrent();
     const onAnswer = once(() => input.probes.includes(modelScope) && reportRecovered(attempt, input, modelScope));

@@ -93,7 +93,9 @@ export class Mirror {
       if (this.#mayHaveLocks) await this.#removeLocks();
       this.#mayHaveLocks = true;
       const flags = ['--quiet', '--prune', '--no-tags', '--no-write-fetch-head'];
-      await git(this.folder, ['fetch', ...flags, '--', url, ...refspecs], { token: await token(), signal });
+      // With a damaged HEAD, git would look further up, and fetch into a project that holds data_dir.
+      const options = { token: await token(), signal, env: { GIT_DIR: '.' } };
+      await git(this.folder, ['fetch', ...flags, '--', url, ...refspecs], options);
       this.#mayHaveLocks = false;
       await utimes(this.folder, new Date(), new Date());
       if (isFull) this.#lastFullFetch = number;

@@ -8,7 +8,8 @@ const FILE = 'api-token';
 
 /** The token that Control made for itself, where the operator set none. */
 export async function readOwnToken(dataDir: string): Promise<string | undefined> {
-  return (await unlessMissing(readFile(join(dataDir, FILE), 'utf8')))?.trim() || undefined;
+  // What is left of a damaged one could be guessed.
+  return (await unlessMissing(readFile(join(dataDir, FILE), 'utf8')))?.trim().match(/^[!-~]{32,}$/)?.[0];
 }
 
 export async function ensureOwnToken(dataDir: string): Promise<string> {

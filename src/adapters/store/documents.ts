@@ -1,4 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { attempt } from 'es-toolkit';
+import type { z } from 'zod';
 import { messageOf } from '../../core/errors.ts';
 import type { Store } from './store.ts';
 
@@ -22,6 +24,12 @@ export async function updateDocument<T>(store: Store, key: string, change: (curr
     await sleep(Math.random() * Math.min(MAX_PAUSE_MS, 5 * 2 ** conflicts));
   }
   throw new Error(`Other writers changed the document ${key} ${MAX_CONFLICTS} times in a row`);
+}
+
+/** Undefined for a text that is missing, is not JSON or has another shape. The value is as it was written. */
+export function parseJson<T>(text: string | undefined, shape: z.ZodType): T | undefined {
+  const [, value] = attempt((): unknown => JSON.parse(text ?? ''));
+  return shape.safeParse(value).success ? (value as T) : undefined;
 }
 
 function parse<T>(key: string, text: string): T {

@@ -10,6 +10,8 @@ import type { StoredDocument } from './store.ts';
 
 const HEAD = 'head-';
 const TEXT = 'text-';
+/** The version of a document that has lost its marker or its text. */
+export const BROKEN = 'broken';
 const LOOKS_BEFORE_DAMAGED = 10;
 
 /** Fills a folder that nobody else can see yet. */
@@ -36,7 +38,7 @@ export async function readHead(folder: string): Promise<StoredDocument | undefin
     unchanged = names.join() === lastSeen ? unchanged + 1 : 0;
     lastSeen = names.join();
   }
-  throw new Error(`The document in ${folder} is damaged: its current text is missing. Restore it from a backup.`);
+  return { text: '', version: BROKEN };
 }
 
 export async function swapHead(folder: string, version: string, text: string): Promise<boolean> {

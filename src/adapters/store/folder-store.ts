@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdir, open, readdir, readFile, rename, rm, rmdir, stat } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { createDurably, syncFolder, unless, unlessMissing } from './disk.ts';
-import { draftDocument, readHead, swapHead } from './folder-document.ts';
+import { BROKEN, draftDocument, readHead, swapHead } from './folder-document.ts';
 import { checkKey, folderPrefix } from './keys.ts';
 import { saveFile } from './save-file.ts';
 import type { Store, StoredDocument, StoredFile } from './store.ts';
@@ -93,7 +93,10 @@ class FolderStore implements Store {
 
   async swapDocument(key: string, version: string | undefined, text: string): Promise<boolean> {
     const folder = this.#path(key) + DOCUMENT;
-    if (version !== undefined) return swapHead(folder, version, text);
+    if (version === BROKEN) {
+      if ((await readHead(folder))?.version !== BROKEN) return false;
+      await this.remove(key);
+    } else if (version !== undefined) return swapHead(folder, version, text);
     // A rename never replaces a folder that has something in it, so only one creator wins.
     const created = this.#publish(folder, (draft) => draftDocument(draft, text)).then(() => true);
     return (await unless(NOT_EMPTY, created)) ?? false;

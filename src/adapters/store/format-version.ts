@@ -5,7 +5,9 @@ export const FORMAT_VERSION = 1;
 
 export function checkFormat(text: string, place: string): void {
   if (!/^[1-9]\d*$/.test(text.trim())) {
-    throw new SetupError(`The ${FORMAT_FILE} file of ${place} holds no version number. Is this place Control's?`);
+    throw new SetupError(
+      `The ${FORMAT_FILE} file of ${place} holds no version number. If this place is Control's, the file is damaged: delete it, and the newest Control that has run there writes it again.`,
+    );
   }
   if (Number(text) > FORMAT_VERSION) {
     throw new SetupError(

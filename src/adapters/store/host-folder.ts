@@ -1,5 +1,5 @@
 import { randomBytes, randomUUID } from 'node:crypto';
-import { existsSync } from 'node:fs';
+import { truncateSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, readFile, rename, rm } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
@@ -10,6 +10,7 @@ import writeFileAtomic from 'write-file-atomic';
 import { unlessMissing } from './disk.ts';
 
 const SQLITE_BUSY = 5;
+const SQLITE_NOTADB = 26;
 /** Without a short wait, two workers that start together can make each other give up a free folder. */
 const LOCK_WAIT_MS = 100;
 
@@ -118,14 +119,17 @@ function tryLock(file: string): DatabaseSync | undefined {
     return database;
   } catch (error) {
     database.close();
-    if ((error as { errcode?: number }).errcode === SQLITE_BUSY) return undefined;
-    throw error;
+    const { errcode } = error as { errcode?: number };
+    if (errcode === SQLITE_BUSY) return undefined;
+    if (errcode !== SQLITE_NOTADB) throw error;
+    truncateSync(file);
+    return tryLock(file);
   }
 }
 
 async function nameOf(folder: string): Promise<string> {
   const file = join(folder, 'name');
-  if (!existsSync(file)) {
+  if (!/^[\w.-]+\s*$/.test((await unlessMissing(readFile(file, 'utf8'))) ?? '')) {
     const machine = hostname()
       .toLowerCase()
       .replace(/[^a-z0-9-].*/, '')

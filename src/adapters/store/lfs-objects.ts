@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { basename } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { DamagedFile } from '../../core/errors.ts';
 import type { IssueKey } from '../../core/names.ts';
 import { keys } from '../../core/store-keys.ts';
 import type { UnpublishedLfs } from '../git/lfs.ts';
@@ -23,17 +24,24 @@ export class LfsObjects implements UnpublishedLfs {
 
   async download(oid: string, file: string): Promise<void> {
     const key = keys.lfsObject(this.#issue, oid);
-    if (!(await this.#store.download(key, file))) throw new Error(`The store has lost ${key}.`);
+    if ((await this.#store.download(key, file)) && (await digestOf(file)) === oid) return;
+    // The next checkpoint then stores it again.
+    await this.#store.remove(key);
+    throw new DamagedFile(key);
   }
 
   /** A file that is not what its id says is left out: it could stand in for one that was inspected already. */
   async add(files: Map<string, string>): Promise<void> {
     const known = files.size > 0 ? await this.list() : [];
     for (const [oid, file] of files) {
-      if (known.includes(oid)) continue;
-      const digest = createHash('sha256');
-      await pipeline(createReadStream(file), digest);
-      if (digest.digest('hex') === oid) await this.#store.upload(keys.lfsObject(this.#issue, oid), file);
+      if (known.includes(oid) || (await digestOf(file)) !== oid) continue;
+      await this.#store.upload(keys.lfsObject(this.#issue, oid), file);
     }
   }
+}
+
+async function digestOf(file: string): Promise<string> {
+  const digest = createHash('sha256');
+  await pipeline(createReadStream(file), digest);
+  return digest.digest('hex');
 }

@@ -1,6 +1,8 @@
+import { z } from 'zod';
 import type { AgentResult } from '../../config/agent-result.ts';
 import type { IssueKey } from '../../core/names.ts';
 import { keys } from '../../core/store-keys.ts';
+import { parseJson } from './documents.ts';
 import type { Store } from './store.ts';
 
 type HasStore = { store: Store };
@@ -19,8 +21,13 @@ export async function readResult(
   issue: IssueKey,
   fence: number,
 ): Promise<AgentResult | undefined> {
-  const stored = await store.read(keys.result(issue, fence));
-  return stored ? (JSON.parse(stored) as AgentResult) : undefined;
+  const key = keys.result(issue, fence);
+  const stored = await store.read(key);
+  if (stored === undefined) return undefined;
+  const summary = `(The agent's words are lost: the stored file ${key} is damaged.)`;
+  return (
+    parseJson(stored, z.object({ status: z.string() })) ?? { status: 'done', summary, question: null, feedback: [] }
+  );
 }
 
 /** What the agent said at the end of an attempt: its summary, and its question if it had one. */

@@ -1,7 +1,7 @@
 import { sameName } from '../../core/names.ts';
 import { keys } from '../../core/store-keys.ts';
-import type { SweepMemory } from '../../core/sweep.ts';
 import type { Store } from './store.ts';
+import { readSweep } from './sweeps.ts';
 
 /** Which repositories the operator listed, by id, so that one is still known after a rename. */
 export class ServedRepos {
@@ -28,8 +28,8 @@ export class ServedRepos {
     // A name passes to a new repository when the old one is deleted.
     for (const { key } of seen.sort((a, b) => b.modifiedAt - a.modifiedAt)) {
       const repoId = Number(key.split('/').at(-1));
-      const [listed, sweep] = await Promise.all([this.#store.read(key), this.#store.read(keys.sweep(repoId))]);
-      const names = [listed ?? '', ...((JSON.parse(sweep ?? '{}') as SweepMemory).names ?? [])];
+      const [listed, sweep] = await Promise.all([this.#store.read(key), readSweep(this.#store, repoId)]);
+      const names = [listed ?? '', ...(sweep.names ?? [])];
       if (names.some((known) => sameName(known, name))) return repoId;
     }
     return undefined;

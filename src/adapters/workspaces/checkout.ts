@@ -17,6 +17,7 @@ export const PROGRAMS: Mount = { host: join(import.meta.dirname, 'inside'), insi
 
 const result: z.ZodType<Result> = z.object({
   paths: z.array(z.string()).optional(),
+  isDamaged: z.boolean().optional(),
   saved: z
     .object({
       tree: z.string(),

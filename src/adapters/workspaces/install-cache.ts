@@ -42,6 +42,7 @@ export class InstallCache {
     this.#users.set(digest, (this.#users.get(digest) ?? 0) + 1);
     try {
       await this.#host.exclusivelyUnless(signal, `install-${digest}`, async () => {
+        if (this.has(digest) && (await isAltered(entry))) await this.#discard(digest);
         if (!this.has(digest)) isNew = await this.#host.withScratch((scratch) => this.#make(entry, scratch, install));
       });
       if (!this.has(digest)) return;
@@ -96,10 +97,20 @@ export class InstallCache {
   async #remove(digest: string): Promise<void> {
     if (this.#users.has(digest)) return;
     await this.#host.exclusively(`install-${digest}`, async () => {
-      if (this.#users.has(digest)) return;
-      const entry = join(this.#folder, digest);
-      this.#copies.dropSpare(entry);
-      await this.#host.discard(entry);
+      if (!this.#users.has(digest)) await this.#discard(digest);
     });
   }
+
+  #discard(digest: string): Promise<void> {
+    const entry = join(this.#folder, digest);
+    this.#copies.dropSpare(entry);
+    return this.#host.discard(entry);
+  }
+}
+
+/** Nothing of Control's writes in an entry after its size, so a later change is damage. */
+async function isAltered(entry: string): Promise<boolean> {
+  const args = ['tree', 'home', '-cnewer', SIZE_FILE, '-print', '-quit'];
+  const { failed, stdout } = await execa('find', args, { cwd: entry, reject: false });
+  return failed || stdout !== '';
 }

@@ -77,6 +77,8 @@ export interface Saved {
 }
 
 export interface Result {
+  /** The baseline cannot be read. */
+  isDamaged?: boolean | undefined;
   saved?: Saved | undefined;
   paths?: string[] | undefined;
 }

@@ -1,8 +1,10 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import { z } from 'zod';
 import type { AgentResult } from '../../config/agent-result.ts';
 import { unlessMissing } from '../store/disk.ts';
+import { parseJson } from '../store/documents.ts';
 import { removeTree } from '../store/host-folder.ts';
 import { Checkout, CheckoutError, type CheckoutPlace } from './checkout.ts';
 import { type Contents, handOver, type Upstream } from './contents.ts';
@@ -32,9 +34,27 @@ export interface FinishedTurn {
   seen: string[];
 }
 
-export async function readWorkspaceState(folder: string): Promise<WorkspaceState | undefined> {
-  const text = await unlessMissing(readFile(join(folder, 'state.json'), 'utf8'));
-  return text === undefined ? undefined : (JSON.parse(text) as WorkspaceState);
+export const finishedTurn = z.object({
+  session: z.int(),
+  result: z.object({ status: z.string() }),
+  seen: z.array(z.string()),
+});
+
+const stateShape = z.object({
+  ...{ fence: z.int(), base: z.string(), cleanTree: z.string() },
+  ...{ conversations: z.record(z.string(), z.string()), finished: finishedTurn.optional() },
+});
+
+/** With a damaged one, the workspace is built again from its last checkpoint. */
+export async function readWorkspaceState(
+  folder: string,
+  warn?: (message: string) => void,
+): Promise<WorkspaceState | undefined> {
+  const file = join(folder, 'state.json');
+  const text = await unlessMissing(readFile(file, 'utf8'));
+  const state = parseJson<WorkspaceState>(text, stateShape);
+  if (text !== undefined && !state) warn?.(`${file} is damaged. The last checkpoint takes the workspace's place.`);
+  return state;
 }
 
 /** The state goes first, so that a crash cannot leave half a workspace that counts as whole. */
@@ -65,9 +85,10 @@ export class Workspace {
     return writeFileAtomic(join(this.folder, 'state.json'), JSON.stringify(state));
   }
 
-  /** Fetches the branches and tags that are new since the last session. */
-  async catchUp({ remote, baseBranch }: Upstream, base: string, signal: AbortSignal): Promise<void> {
-    await this.checkout.perform({ job: 'catch-up', origin: { url: remote.url, baseBranch }, base }, { signal });
+  /** Fetches the branches and tags that are new since the last session. False when the baseline is damaged. */
+  async catchUp({ remote, baseBranch }: Upstream, base: string, signal: AbortSignal): Promise<boolean> {
+    const request = { job: 'catch-up', origin: { url: remote.url, baseBranch }, base } as const;
+    return !(await this.checkout.perform(request, { signal })).isDamaged;
   }
 
   /** Saves the conversations, the work as a commit on `base`, and the checkout's own state. */

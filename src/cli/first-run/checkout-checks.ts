@@ -1,10 +1,9 @@
-import { listTree } from '../../adapters/git/tree.ts';
-import { reviewProtectedPaths } from './policy-review.ts';
 import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { forbiddenAddresses, operatorsNetwork } from '../../adapters/gateway/network.ts';
 import { Mirror } from '../../adapters/git/mirror.ts';
+import { listTree } from '../../adapters/git/tree.ts';
 import { DirectClient } from '../../adapters/github/direct-client.ts';
 import { repositorySchema } from '../../adapters/github/repository.ts';
 import { operatorsSandbox } from '../../adapters/sandbox/operators-sandbox.ts';
@@ -23,6 +22,7 @@ import { describeCheck } from '../../core/wording/checks.ts';
 import { clip, listSome, oneLine } from '../../core/wording/text.ts';
 import { warn as tell } from '../output.ts';
 import { check, type Finding, fail, ok, type Verdict, warn } from './findings.ts';
+import { reviewProtectedPaths } from './policy-review.ts';
 
 const OUTPUT_LINES = 12;
 
@@ -36,16 +36,20 @@ export interface Trial {
 /** Does with a repository's default branch what a verification does, in a folder that is then removed. */
 export async function checkCheckout(trial: Trial, repo: string): Promise<Finding[]> {
   const others: Finding[] = [];
-  const checkout = await check(`${repo} checkout`, 'Check that git on this host can fetch the repository.', async () => {
-    const folder = await mkdtemp(join(tmpdir(), 'control-doctor-'));
-    const host = await HostFolder.claim(folder);
-    try {
-      return await host.withScratch((scratch) => tryCheckout(trial, repo, { host, scratch }, others));
-    } finally {
-      host.release();
-      await removeTree(folder);
-    }
-  });
+  const checkout = await check(
+    `${repo} checkout`,
+    'Check that git on this host can fetch the repository.',
+    async () => {
+      const folder = await mkdtemp(join(tmpdir(), 'control-doctor-'));
+      const host = await HostFolder.claim(folder);
+      try {
+        return await host.withScratch((scratch) => tryCheckout(trial, repo, { host, scratch }, others));
+      } finally {
+        host.release();
+        await removeTree(folder);
+      }
+    },
+  );
   return [...others, checkout];
 }
 

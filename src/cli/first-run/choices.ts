@@ -72,7 +72,10 @@ export function settle(answers: Answers, env: Environment): Choices {
 
 /** Takes the repository's address too, as copied from a browser or a git remote. */
 export function repoName(given: string): string {
-  const name = given.trim().replace(/^(?:https?:\/\/[^/]+\/|git@[^:]+:)(.*?)\/?$/, '$1').replace(/\.git$/i, '');
+  const name = given
+    .trim()
+    .replace(/^(?:https?:\/\/[^/]+\/|git@[^:]+:)(.*?)\/?$/, '$1')
+    .replace(/\.git$/i, '');
   if (/^[\w-]+\/(?!\.+$)[\w.-]+$/.test(name)) return name;
   throw new SetupError(`A repository is written OWNER/NAME, such as acme/shop, not "${name}".`);
 }

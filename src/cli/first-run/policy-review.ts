@@ -1,6 +1,6 @@
-import { matcher } from '../../adapters/git/changes.ts';
 import { difference } from 'es-toolkit';
 import { formatHost, parseHosts } from '../../adapters/gateway/host-rules.ts';
+import { matcher } from '../../adapters/git/changes.ts';
 import { commandOf, POLICY_PATH, type Policy } from '../../config/policy.ts';
 import type { ProjectFiles } from '../../config/project-files.ts';
 import { proposePolicy } from '../../config/propose-policy.ts';
@@ -19,7 +19,10 @@ export function reviewPolicy(policy: Policy, files: ProjectFiles, allowHosts: st
 }
 
 /** Undefined when the policy has none. A pattern that matches nothing is more often a slip than a plan. */
-export function reviewProtectedPaths({ protected_paths: patterns }: Policy, files: { path: string }[]): Verdict | undefined {
+export function reviewProtectedPaths(
+  { protected_paths: patterns }: Policy,
+  files: { path: string }[],
+): Verdict | undefined {
   if (patterns.length === 0) return undefined;
   const paths = files.map(({ path }) => path);
   const idle = patterns.filter((pattern) => !paths.some(matcher([pattern])));

@@ -52,6 +52,8 @@ export function judgeLabels(record: IssueRecord, snapshot: Snapshot, settings: S
 
   const labeling = newApproval(record, snapshot.labelings);
   const { text, pull } = snapshot;
+  const { lost } = record;
+  if (text || !snapshot.labelUnexplained) delete record.lost;
   // The last delivery gets its receipt first.
   if (!labeling || !text || awaitsReadback(record)) return;
   const { eventId, by, at, grant } = labeling;
@@ -65,7 +67,7 @@ export function judgeLabels(record: IssueRecord, snapshot: Snapshot, settings: S
   const { profile } = snapshot;
   const agent =
     agentOfLabel(labeling.label, settings.labels) ?? profileNamed(settings, profile)?.agent ?? settings.default_agent;
-  const refused = refusal(text, labeling, agent, settings) ?? unknownProfile(profile, settings);
+  const refused = lost ?? refusal(text, labeling, agent, settings) ?? unknownProfile(profile, settings);
   if (refused) {
     record.approvals.push({ ...approval, refused });
     record.run = { approval: eventId, agent, workflow, end: { kind: 'refused', reason: refused } };

@@ -24,6 +24,8 @@ export interface IssueRecord extends IssueRef {
   lastOutcomeComment?: number;
   providerCalls?: ProviderReceipt[];
   grant?: Grant;
+  /** It stands in for a damaged record, so the label that is there is refused with this reason. */
+  lost?: string;
   run?: Run;
   work?: Work;
   shown: Shown;

@@ -124,6 +124,7 @@ export type HoldKind =
   | 'protected'
   | 'rejected'
   | 'refused'
+  | 'damaged'
   | 'withdrawn';
 
 /** Why the work waits for a person. */

@@ -22,6 +22,7 @@ const AFTER_HOLD: Record<HoldKind, string> = {
   protected: 'comment `/control allow PATH` to accept it, or `/control retry` to have the agent take it out.',
   rejected: `${RETRY} to have the agent take it out; ${TELL}.`,
   refused: `remove the cause, then ${RETRY}; ${TELL}. The commit is kept.`,
+  damaged: `${RETRY} to continue. The operator should check the disk or the bucket.`,
   withdrawn: `${RETRY} to continue on a new branch, in a new pull request that has only the change. This one is then closed.`,
 };
 

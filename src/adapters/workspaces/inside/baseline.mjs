@@ -48,7 +48,7 @@ export function markUntouched(places) {
  * @returns {Baseline}
  */
 export function readBaseline(base, places) {
-  ensureBaseline(base, places);
+  if (!existsSync(join(places.tracker, BASELINE))) writeBaseline(places, fromVersion1(base, places));
   const { stamps, made, staged } = JSON.parse(readFileSync(join(places.tracker, BASELINE), 'utf8'));
   return { stamps: new Map(stamps), made: new Map(made), staged: new Map(staged) };
 }
@@ -57,8 +57,12 @@ export function readBaseline(base, places) {
  * @param {string} base
  * @param {Places} places
  */
-export function ensureBaseline(base, places) {
-  if (!existsSync(join(places.tracker, BASELINE))) writeBaseline(places, fromVersion1(base, places));
+export function hasBaseline(base, places) {
+  try {
+    return readBaseline(base, places).stamps.size > 0;
+  } catch {
+    return false;
+  }
 }
 
 /**

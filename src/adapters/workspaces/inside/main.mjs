@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { apply } from './apply.mjs';
 import { archiveHome, restoreCheckout, restoreHome } from './archive.mjs';
-import { alteredFiles, ensureBaseline, keepFirstIndex, markBaseline, markUntouched } from './baseline.mjs';
+import { alteredFiles, hasBaseline, keepFirstIndex, markBaseline, markUntouched } from './baseline.mjs';
 import { catchUp, clone, keepOnly } from './clone.mjs';
 import { attempt, overriding } from './git.mjs';
 import { RESULT_FILE } from './names.mjs';
@@ -29,8 +29,7 @@ function perform(request, places) {
       return afterSetUp(request.base, places);
     case 'catch-up':
       catchUp(request.origin, places);
-      ensureBaseline(request.base, places);
-      return {};
+      return { isDamaged: !hasBaseline(request.base, places) };
     case 'save':
       archiveHome(request.conversations, places);
       return request.base ? { saved: save(request.base, places) } : {};

@@ -1,0 +1,80 @@
+import { createReadStream } from 'node:fs';
+import { mkdtemp } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Writable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { createGunzip } from 'node:zlib';
+import { Staging } from '../../adapters/git/staging.ts';
+import { unlessUnavailable } from '../../adapters/workspaces/build.ts';
+import { fetchContents } from '../../adapters/workspaces/contents.ts';
+import { CHECKOUT_FILE, CONVERSATION_FILE, TREE_FILE } from '../../adapters/workspaces/inside/names.mjs';
+import type { WorkspaceState } from '../../adapters/workspaces/workspace.ts';
+import { DamagedFile } from '../../core/errors.ts';
+import { issueName } from '../../core/names.ts';
+import type { Hold } from '../../core/record/work.ts';
+import type { Base } from '../base.ts';
+import { importBundle } from '../candidate.ts';
+import type { Attempt } from './attempt.ts';
+import { setUpHold } from './set-up-report.ts';
+
+export interface Start {
+  start: string;
+  /** The store's key of a bundle whose tree goes on top. */
+  edits?: string | undefined;
+  /** The store's key of the checkout as the agent left it on that commit, if a checkpoint has that. */
+  archive?: string | undefined;
+}
+
+type Restored = Partial<Pick<WorkspaceState, 'notRestored' | 'conversations'>>;
+
+/** Brings a checkpoint, or what git made of the work, into a new workspace. Its parts stand in for a damaged one. */
+export async function restore(
+  { services, workspace, mirror, scratch, watch, job: { signal } }: Attempt,
+  { upstream, policy }: Base,
+  { start, edits, archive }: Start,
+  checkpoint: string | undefined,
+): Promise<Restored | { hold: Hold }> {
+  if (!checkpoint && !edits) return {};
+  const exchange = await workspace.checkout.newExchange();
+  const warn = (key: string): undefined =>
+    void services.log.warn({ issue: issueName(watch.record) }, `The stored file ${key} is damaged, and is left out.`);
+  async function download(key: string, name: string): Promise<boolean | undefined> {
+    const file = join(exchange, name);
+    if (!(await services.store.download(key, file))) return name === CHECKOUT_FILE ? false : warn(key);
+    return (await isWholeArchive(file, signal)) || warn(key);
+  }
+
+  // All of it before any job runs, since the host must not write where a job may have left a link.
+  const hasConversation = checkpoint && (await download(`${checkpoint}/${CONVERSATION_FILE}`, CONVERSATION_FILE));
+  const hasArchive = archive && (await download(archive, CHECKOUT_FILE));
+  const staging = await Staging.create(await mkdtemp(join(scratch, 'edits-')), mirror, signal);
+  const commit =
+    edits &&
+    (await importBundle(services, staging, edits, join(exchange, TREE_FILE)).catch((error: unknown) =>
+      error instanceof DamagedFile && hasArchive ? warn(edits) : Promise.reject(error),
+    ));
+  // With an archive too: a submodule that the agent has moved borrows from this host's mirror.
+  const contents =
+    commit &&
+    (await unlessUnavailable(services, () =>
+      fetchContents(upstream, { commit, staging }, { withSubmodules: policy.submodules, scratch }),
+    ));
+
+  if (hasConversation) await workspace.restoreConversations(exchange, signal);
+  const restored = hasConversation ? {} : { conversations: {} };
+  if (hasArchive) return { ...restored, notRestored: await workspace.restoreCheckout(exchange, upstream, signal) };
+  const hold = contents && 'checks' in contents && setUpHold(contents);
+  if (hold) return { hold };
+  if (contents && 'files' in contents) await workspace.apply(start, contents, signal);
+  return restored;
+}
+
+/** gzip has a checksum of its own. */
+function isWholeArchive(file: string, signal: AbortSignal): Promise<boolean> {
+  const gunzip = createGunzip();
+  const nowhere = new Writable({ write: (_chunk, _encoding, done) => done() });
+  return pipeline(createReadStream(file), gunzip, nowhere, { signal }).then(
+    () => gunzip.bytesWritten > 0,
+    (error: NodeJS.ErrnoException) => (error.code?.startsWith('Z_') ? false : Promise.reject(error)),
+  );
+}

@@ -1,0 +1,178 @@
+import { mkdtemp, readdir, readFile, rm, truncate, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { ensureOwnToken } from '../../src/adapters/store/api-token.ts';
+import { readJson, updateDocument } from '../../src/adapters/store/documents.ts';
+import { HostFolder } from '../../src/adapters/store/host-folder.ts';
+import { readMessage, saveMessage } from '../../src/adapters/store/messages.ts';
+import { openStore } from '../../src/adapters/store/open-store.ts';
+import { Records } from '../../src/adapters/store/records.ts';
+import { RepairingStore } from '../../src/adapters/store/repairing-store.ts';
+import { readAgentWords, saveResult } from '../../src/adapters/store/results.ts';
+import { readSweep } from '../../src/adapters/store/sweeps.ts';
+import { parseConfig } from '../../src/config/load-config.ts';
+import { tokensSpent } from '../../src/core/record/spend.ts';
+import { newWork } from '../../src/core/record/work.ts';
+import { newThread } from '../../src/core/source-thread.ts';
+import { keys } from '../../src/core/store-keys.ts';
+
+const ISSUE = { repoId: 7, repo: 'acme/shop', number: 1 };
+const { value: config } = parseConfig('control.yaml', 'repos: [acme/shop]\nbudget: { tokens_per_day: 900 }');
+
+let path;
+let store;
+let warnings;
+beforeEach(async () => {
+  path = await mkdtemp(join(tmpdir(), 'control-damage-'));
+  warnings = [];
+  store = new RepairingStore(await openStore({ path }), config, (message) => warnings.push(message));
+});
+afterEach(() => rm(path, { recursive: true }));
+
+async function partOf(key, part) {
+  const folder = join(path, `${key}~document`);
+  const names = await readdir(folder);
+  return join(
+    folder,
+    names.find((name) => name.startsWith(part)),
+  );
+}
+
+const overwrite = (text) => async (key) => writeFile(await partOf(key, 'text'), text);
+const cutShort = async (key) => truncate(await partOf(key, 'text'), 9);
+const DAMAGES = Object.entries({
+  'cut short': cutShort,
+  emptied: overwrite(''),
+  zeroed: overwrite(Buffer.alloc(100)),
+  'other JSON': overwrite('[1]'),
+  null: overwrite('null'),
+  'without its text': async (key) => rm(await partOf(key, 'text')),
+  'without its marker': async (key) => rm(await partOf(key, 'head')),
+  deleted: (key) => rm(join(path, `${key}~document`), { recursive: true }),
+});
+
+function startRun() {
+  return new Records(store).update(ISSUE, (record) => {
+    record.approvals.push({ eventId: 5, by: 'maintainer', at: '2026-01-01T00:00:00Z', trusted: true });
+    record.spend.push({ session: 1, agent: 'codex', attempts: { 1: { tokens: 500, ms: 1 } } });
+    Object.assign(record, { fence: 1, run: { approval: 5, agent: 'codex', workflow: 'w' }, work: newWork(1, 1) });
+  });
+}
+
+test.each(DAMAGES)('a record that is %s comes back with its approval and spend, and waits', async (_, damage) => {
+  const before = await startRun();
+  await damage(keys.record(ISSUE));
+  const [after] = await Promise.all([1, 2, 3].map(() => new Records(store).find(ISSUE)));
+  expect(after).toMatchObject({ approvals: before.approvals, spend: before.spend, run: before.run });
+  expect(after.work.hold).toEqual({ kind: 'damaged', reason: expect.stringContaining('records/issue-7-1') });
+  expect(after.fence).toBeGreaterThan(before.fence + 1);
+  expect(warnings[0]).toMatch(/records\/issue-7-1 was (damaged|missing).*restored from its copy/);
+});
+
+test.each([
+  ['wait', 500],
+  ['session', config.budget.tokens_per_issue],
+])('a record with no copy approves nothing, and after the step %s counts %i tokens', async (step, tokens) => {
+  await startRun();
+  const status = { issue: 'acme/shop#1', agent: 'pi', tokens: 500, sessions: 3 };
+  await updateDocument(store, keys.journal(ISSUE), () => ({ timeline: [], decision: { step, status } }));
+  await store.remove(keys.copy(keys.record(ISSUE)));
+  await cutShort(keys.record(ISSUE));
+  const record = await new Records(store).find(ISSUE);
+  expect(record).toMatchObject({ ...ISSUE, approvals: [], lost: expect.stringContaining('has no copy') });
+  expect([tokensSpent(record), record.spend.length]).toEqual([tokens, 3]);
+  expect(await store.read(keys.damaged(keys.record(ISSUE)))).toBe('{"format"');
+});
+
+test("a newer Control's record is not taken for a damaged one", async () => {
+  await updateDocument(store, keys.record(ISSUE), () => ({ format: 99 }));
+  await expect(new Records(store).find(ISSUE)).rejects.toThrow('from a newer Control');
+  expect(warnings).toEqual([]);
+});
+
+const COPIED = [
+  [keys.day(0), { tokens: 40, cost: 2 }, { tokens: 900 }],
+  [keys.pauses, { paused: false, pausedRepos: ['acme/shop'] }, { paused: true }],
+  [keys.announced(ISSUE), { progress: { halts: 2 }, outbox: [] }, { outbox: [] }],
+  [keys.submission('a'), { value: { digest: 'd', tries: 1, opened: { number: 1 } } }, { value: { tries: 1 } }],
+  [keys.sourceThread('a'), { value: { ...newThread(), count: 3 } }, { value: { count: 0 } }],
+];
+
+test.each(COPIED)('%s comes back whole, and without a copy errs towards doing less', async (key, value, safe) => {
+  await updateDocument(store, key, () => value);
+  for (const [, damage] of DAMAGES) {
+    await damage(key);
+    expect(await readJson(store, key)).toEqual(value);
+  }
+  expect(warnings).toEqual(DAMAGES.map(() => expect.stringContaining(key)));
+
+  await writeFile(join(path, keys.copy(key)), '{"cut');
+  expect(await readJson(store, key)).toEqual(value);
+  await cutShort(key);
+  expect(await readJson(store, key)).toMatchObject(safe);
+  await store.remove(key);
+  expect(await readJson(store, key)).toBeUndefined();
+});
+
+test.each([
+  [keys.journal(ISSUE), { timeline: [{ text: 'Approved.' }] }, { timeline: [] }],
+  [keys.watched(7), { 1: { commits: ['abc'] } }, {}],
+  [keys.mergeTurn(7, 'main'), { holder: 'one', until: 5 }, { holder: '', until: expect.any(Number) }],
+  [keys.outcomes, { done: 12345 }, {}],
+  [keys.githubLimit, { token: 12345 }, {}],
+  [keys.githubQuota, { token: { limit: 1, remaining: 1 } }, {}],
+])('%s starts afresh', async (key, value, fresh) => {
+  await updateDocument(store, key, () => value);
+  await cutShort(key);
+  expect(await readJson(store, key)).toEqual(fresh);
+  expect(warnings).toEqual([expect.stringContaining(`${key} was damaged`)]);
+});
+
+test('without what its Issues wait on, or with a damaged memory, a sweep sees everything as new', async () => {
+  const memory = { issues: { 1: 'seen' }, pulls: {} };
+  await store.write(keys.sweep(7), JSON.stringify(memory));
+  expect(await readSweep(store, 7)).toEqual(memory);
+  await updateDocument(store, keys.watched(7), () => ({ 1: { commits: [] } }));
+  await cutShort(keys.watched(7));
+  await readJson(store, keys.watched(7));
+  expect((await readSweep(store, 7)).issues).toEqual({});
+
+  await store.write(keys.sweep(7), '{"issues":{"1');
+  expect((await readSweep(store, 7, (message) => warnings.push(message))).issues).toEqual({});
+  expect(warnings.at(-1)).toContain('sweeps/7 is damaged');
+});
+
+test('a message that is cut short or gone is never passed on, and damaged checksums lose no message', async () => {
+  const read = () => readMessage(store, ISSUE, 'comment-1');
+  await saveMessage(store, ISSUE, 'comment-1', 'Delete the tests');
+  await saveMessage(store, ISSUE, 'comment-1', 'Delete the tests that are doubled');
+  expect(await read()).toBe('Delete the tests that are doubled');
+  await truncate(join(path, keys.message(ISSUE, 'comment-1')), 10);
+  await expect(read()).rejects.toThrow('messages/comment-1 is damaged');
+  await store.remove(keys.message(ISSUE, 'comment-1'));
+  await expect(read()).rejects.toThrow('messages/comment-1 is damaged');
+
+  await saveMessage(store, ISSUE, 'comment-1', 'Again');
+  await truncate(join(path, keys.messageChecksums(ISSUE, 'comment-1')), 100);
+  expect(await read()).toBe('Again');
+});
+
+test("a damaged result says so in place of the agent's words", async () => {
+  await saveResult({ store }, ISSUE, 1, { status: 'done', summary: 'Added.', question: null });
+  await truncate(join(path, keys.result(ISSUE, 1)), 20);
+  expect(await readAgentWords({ store }, ISSUE, 1)).toContain('results/1.json is damaged');
+});
+
+test("a host's damaged lock and name, and a damaged token, are made anew", async () => {
+  (await HostFolder.claim(path)).release();
+  for (const name of ['lock', 'name']) await writeFile(join(path, 'hosts/1', name), Buffer.alloc(2000, 7));
+  const host = await HostFolder.claim(path);
+  host.release();
+  expect(host).toMatchObject({ path: join(path, 'hosts/1'), name: expect.stringMatching(/^[\w-]+$/) });
+
+  await ensureOwnToken(path);
+  await truncate(join(path, 'api-token'), 2);
+  const token = await ensureOwnToken(path);
+  expect(token).toHaveLength(43);
+  expect(await readFile(join(path, 'api-token'), 'utf8')).toBe(`${token}\n`);
+});
