@@ -31,7 +31,7 @@ test('the fourth Issue is a graph, and every tenth after it', () => {
 test("without graphs, seeds 1 to 20 have the stories and faults that the manual's figures were measured on", () => {
   const plans = JSON.stringify(range(1, 21).map((seed) => drill(seed, 20, false)));
   expect(createHash('sha256').update(plans).digest('hex')).toBe(
-    '0cc1cea208329405b827e85c2eac00584f87d17afb9d527081cec4c79ee20ba3',
+    'a7034e324f965ff48dc715824a387c4ee41f1e49d45980819eaf68894123df29',
   );
 });
 

@@ -65,7 +65,6 @@ test.each(DAMAGES)('a record that is %s comes back with its approval and spend, 
   const [after] = await Promise.all([1, 2, 3].map(() => new Records(store).find(ISSUE)));
   expect(after).toMatchObject({ approvals: before.approvals, spend: before.spend, run: before.run });
   expect(after.work.hold).toEqual({ kind: 'damaged', reason: expect.stringContaining('records/issue-7-1') });
-  expect(after.fence).toBeGreaterThan(before.fence + 1);
   expect(warnings[0]).toMatch(/records\/issue-7-1 was (damaged|missing).*restored from its copy/);
 });
 

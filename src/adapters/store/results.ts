@@ -26,7 +26,7 @@ export async function readResult(
   if (stored === undefined) return undefined;
   const summary = `(The agent's words are lost: the stored file ${key} is damaged.)`;
   return (
-    parseJson(stored, z.object({ status: z.string() })) ?? { status: 'done', summary, question: null, feedback: [] }
+    parseJson(stored, z.object({ status: z.string() })) ?? { status: 'done', summary, question: '', feedback: [] }
   );
 }
 

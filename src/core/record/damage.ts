@@ -7,14 +7,13 @@ import { expire } from './retention.ts';
 import { openSession } from './sessions.ts';
 import type { Work } from './work.ts';
 
-/** More attempts than can have begun between a record and its copy. */
-const SKIPPED_ATTEMPTS = 100;
+/** Above the attempts that a lost record can have counted, whose transcripts and results stay. */
+const FENCE_AFTER_LOSS = 1000;
 
 const damaged = (key: string): string => `The stored file ${key} was damaged`;
 
-/** The copy may lack the very last change, which could have been a stop or a new attempt. */
+/** The copy may lack the very last change, which could have been a stop. */
 export function restoreFromCopy(record: IssueRecord): IssueRecord {
-  record.fence += SKIPPED_ATTEMPTS;
   delete record.shown.digest;
   const reason = `${damaged(keys.record(record))}. Control has restored it from its copy, with the approval and the spend.`;
   if (isLive(record) && record.work.hold) record.work.note = reason;
@@ -25,7 +24,7 @@ export function restoreFromCopy(record: IssueRecord): IssueRecord {
 /** With no copy either, the label that is there approves nothing, and `spend` is the most that can have been spent. */
 export function replaceLostRecord(issue: IssueRef, spend: SessionSpend[]): IssueRecord {
   const lost = `${damaged(keys.record(issue))}, and has no copy. What was approved is no longer known. Close any pull request of the earlier run, and delete its branch.`;
-  return { ...newRecord(issue), spend, lastSession: spend.length, fence: SKIPPED_ATTEMPTS * 10, lost };
+  return { ...newRecord(issue), spend, lastSession: spend.length, fence: FENCE_AFTER_LOSS, lost };
 }
 
 /** Makes the record do without one of the Issue's files, and gives up no more than it must. */

@@ -27,6 +27,8 @@ export function resumeWork(record: IssueRecord, work: Work, interrupted: boolean
   const { hold, session } = work;
   // Only a retry gives up the pull request, and until then no session is worth its cost.
   if (hold?.kind === 'withdrawn') return;
+  // A record's copy may have missed the start of an attempt, whose number must not be given again.
+  if (hold?.kind === 'damaged') record.fence += 1;
   delete work.hold;
   delete work.handed;
   delete work.head?.failsWithBase;

@@ -71,8 +71,11 @@ export async function exercise(dir: string, options: DrillOptions): Promise<Evid
     parts.defer(() => cluster.close());
     const store = await openStore({ path: cluster.storePath });
     const repoId = github.repository(REPO).id;
+    // One may have just been damaged, which is for Control to mend.
+    const find = (number: number): Promise<IssueRecord | undefined> =>
+      new Records(store).find({ repoId, number }).catch(() => undefined);
     const records = async (): Promise<IssueRecord[]> =>
-      compact(await Promise.all(people.issues.map(({ number }) => new Records(store).find({ repoId, number }))));
+      compact(await Promise.all(people.issues.map(({ number }) => find(number))));
     const saboteur: Saboteur = new Saboteur(github, { cluster, timetable, records, signal });
     onProgress(`Seed ${seed}: starting Temporal, serve and two workers. GitHub and the model are stand-ins.`);
     await cluster.startTemporal();

@@ -9,10 +9,12 @@ import { ENDINGS, type Story } from './stories.ts';
 
 /** More than there are slots, so that some queue; not all, so that faults also meet Issues that are just arriving. */
 const AT_ONCE = 10;
+const RETRY_AGAIN_MS = 20_000;
 
 export interface OpenedIssue extends Story {
   number: number;
   answered?: boolean;
+  retriedAt?: number;
 }
 
 /** Plays everyone on GitHub but Control. */
@@ -35,7 +37,7 @@ export class People {
 
   /** Does whatever a person would do now. */
   async act(): Promise<void> {
-    for (const issue of this.issues) await this.#answer(issue);
+    for (const issue of this.issues) await (this.#isDamaged(issue) ? this.#retry(issue) : this.#answer(issue));
     for (const pull of this.#github.pulls(REPO)) {
       const issue = this.issues.find(({ number }) => number === issueOfBranch(pull.head));
       if (issue) await this.#judges.judge(pull, issue.plot);
@@ -49,9 +51,24 @@ export class People {
     return this.#phase(issue) === ENDINGS[issue.plot].phase;
   }
 
-  #phase({ number }: OpenedIssue): string | undefined {
+  #status({ number }: OpenedIssue): string | undefined {
     const comments = this.#github.comments(REPO, number);
-    return phaseIn(comments.find(({ author, body }) => author === CONTROL && body.startsWith(STATUS_MARKER))?.body);
+    return comments.find(({ author, body }) => author === CONTROL && body.startsWith(STATUS_MARKER))?.body;
+  }
+
+  #phase(issue: OpenedIssue): string | undefined {
+    return phaseIn(this.#status(issue));
+  }
+
+  #isDamaged(issue: OpenedIssue): boolean {
+    return this.#phase(issue) === 'needs-you' && /was damaged/.test(this.#status(issue) ?? '');
+  }
+
+  /** Again after a while, as the same record can be damaged twice. */
+  async #retry(issue: OpenedIssue): Promise<void> {
+    if (Date.now() - (issue.retriedAt ?? 0) < RETRY_AGAIN_MS) return;
+    issue.retriedAt = Date.now();
+    await this.#github.as('maintainer').comment(REPO, issue.number, '/control retry');
   }
 
   async #open(story: Story): Promise<void> {

@@ -20,6 +20,7 @@ const TRAFFIC_FAULTS = {
   'webhook-doubled': ['hint', 5],
   'webhooks-reordered': ['hint', 10],
   'reply-lost': ['write', 2],
+  'file-damaged': ['write', 4],
   'github-5xx': ['request', 3],
   'github-429': ['request', 10],
   'model-5xx': ['call', 7],

@@ -3,6 +3,7 @@ import type { Webhook } from '../../github/observations.ts';
 import type { WebhookFault } from '../../github/webhooks.ts';
 import { type ModelCall, nodeOf, type Reply } from '../../model/script.ts';
 import { issueOf } from '../agent-script.ts';
+import { damageFile } from './damage.ts';
 import { isProcessFault } from './plan.ts';
 import { ProcessFaults, type Targets } from './process-faults.ts';
 import { type Timetable, variantOf } from './timetable.ts';
@@ -15,11 +16,13 @@ export class Saboteur {
   readonly #github: LocalGitHub;
   readonly #timetable: Timetable;
   readonly #processes: ProcessFaults;
+  readonly #storePath: string;
   #held: { count: number; release(): Promise<void> } | undefined;
 
   constructor(github: LocalGitHub, targets: Targets) {
     this.#github = github;
     this.#timetable = targets.timetable;
+    this.#storePath = targets.cluster.storePath;
     this.#processes = new ProcessFaults(targets);
     github.intercept((request) => (request.phase === 'before' ? this.#onRequest(request) : this.#onReply(request)));
     github.interceptWebhooks((webhook) => this.#onWebhook(webhook));
@@ -81,6 +84,12 @@ export class Saboteur {
     if (isProcessFault(fault.kind)) {
       await this.#processes.strike(fault, { what, isOver: () => false });
       return 'drop';
+    }
+    if (fault.kind === 'file-damaged') {
+      const key = damageFile(this.#storePath, this.#github, fault, write);
+      if (key) this.#timetable.fired(fault, `${key}, ${what}`);
+      else this.#timetable.putBack({ ...fault, variant: fault.variant + 1 });
+      return undefined;
     }
     const loss = variantOf<Fault>(fault, ['drop', 'cut', { status: 502 }]);
     this.#timetable.fired(fault, `${typeof loss === 'string' ? loss : loss.status} ${what}`);
