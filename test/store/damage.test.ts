@@ -11,7 +11,7 @@ import { RepairingStore } from '../../src/adapters/store/repairing-store.ts';
 import { readAgentWords, saveResult } from '../../src/adapters/store/results.ts';
 import { readSweep } from '../../src/adapters/store/sweeps.ts';
 import { parseConfig } from '../../src/config/load-config.ts';
-import { tokensSpent } from '../../src/core/record/spend.ts';
+import { costOf } from '../../src/core/record/spend.ts';
 import { newWork } from '../../src/core/record/work.ts';
 import { newThread } from '../../src/core/source-thread.ts';
 import { keys } from '../../src/core/store-keys.ts';
@@ -69,17 +69,17 @@ test.each(DAMAGES)('a record that is %s comes back with its approval and spend, 
 });
 
 test.each([
-  ['wait', 500],
-  ['session', config.budget.tokens_per_issue],
-])('a record with no copy approves nothing, and after the step %s counts %i tokens', async (step, tokens) => {
+  ['wait', 1.5],
+  ['session', 25],
+])('a record with no copy approves nothing, and after the step %s counts $%d', async (step, usd) => {
   await startRun();
-  const status = { issue: 'acme/shop#1', agent: 'pi', tokens: 500, sessions: 3 };
+  const status = { issue: 'acme/shop#1', agent: 'pi', tokens: 500, cost: 1.5, sessions: 3 };
   await updateDocument(store, keys.journal(ISSUE), () => ({ timeline: [], decision: { step, status } }));
   await store.remove(keys.copy(keys.record(ISSUE)));
   await cutShort(keys.record(ISSUE));
   const record = await new Records(store).find(ISSUE);
   expect(record).toMatchObject({ ...ISSUE, approvals: [], lost: expect.stringContaining('has no copy') });
-  expect([tokensSpent(record), record.spend.length]).toEqual([tokens, 3]);
+  expect([costOf(record), record.spend.length]).toEqual([usd, 3]);
   expect(await store.read(keys.damaged(keys.record(ISSUE)))).toBe('{"format"');
 });
 
@@ -90,7 +90,7 @@ test("a newer Control's record is not taken for a damaged one", async () => {
 });
 
 const COPIED = [
-  [keys.day(0), { tokens: 40, cost: 2 }, { tokens: 900 }],
+  [keys.day(0), { tokens: 40, cost: 2 }, { tokens: 900, cost: 250 }],
   [keys.pauses, { paused: false, pausedRepos: ['acme/shop'] }, { paused: true }],
   [keys.announced(ISSUE), { progress: { halts: 2 }, outbox: [] }, { outbox: [] }],
   [keys.submission('a'), { value: { digest: 'd', tries: 1, opened: { number: 1 } } }, { value: { tries: 1 } }],

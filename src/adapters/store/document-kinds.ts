@@ -50,7 +50,7 @@ const KINDS: Record<string, DocumentKind> = {
   days: {
     shape: z.object({ tokens: z.number() }),
     fromCopy: asItIs,
-    replacement: ({ config: { budget } }) => ({ tokens: budget.tokens_per_day ?? 0, cost: 0 }),
+    replacement: ({ config: { budget } }) => ({ tokens: budget.tokens_per_day ?? 0, cost: budget.usd_per_day }),
   },
   pauses: {
     shape: z.object({ paused: z.boolean(), pausedRepos: list }),
@@ -88,11 +88,14 @@ async function lostRecord({ store, config, name }: Loss): Promise<IssueRecord> {
   if (!issue) throw new Error(`records/${name} is not one of Control's.`);
   const { step, status } = (await readJournal(store, issue)).decision ?? {};
   const isExact = status !== undefined && step !== 'session' && step !== 'graph';
-  const tokens = Math.max(status?.tokens ?? 0, isExact ? 0 : config.budget.tokens_per_issue);
+  const budgets = [config.budget, ...Object.values(config.profiles).map(({ budget }) => budget)];
+  const most = Math.max(status?.cost ?? 0, ...budgets.map(({ usd_per_issue = 0 }) => usd_per_issue));
+  // Tokens with no dollars are priced on the high side when the Issue is next read.
+  const spent = { tokens: status?.tokens ?? 0, usd: isExact ? (status.cost ?? undefined) : most };
   const agent = status?.agent ?? config.default_agent;
   const spend = Array.from({ length: Math.max(1, status?.sessions ?? 0) }, (_, index) => ({
     ...{ session: index + 1, agent, model: config.agents[agent]?.model },
-    attempts: { 0: { tokens: index === 0 ? tokens : 0, ms: 0 } },
+    attempts: { 0: { ...(index === 0 ? spent : { tokens: 0, usd: 0 }), ms: 0 } },
   }));
   const repo = status?.issue.split('#')[0] ?? (await store.read(keys.repository(issue.repoId))) ?? '';
   return replaceLostRecord({ ...issue, repo }, spend);

@@ -25,9 +25,7 @@ export async function readResult(
   const stored = await store.read(key);
   if (stored === undefined) return undefined;
   const summary = `(The agent's words are lost: the stored file ${key} is damaged.)`;
-  return (
-    parseJson(stored, z.object({ status: z.string() })) ?? { status: 'done', summary, question: '', feedback: [] }
-  );
+  return parseJson(stored, z.object({ status: z.string() })) ?? { status: 'done', summary, question: '', feedback: [] };
 }
 
 /** What the agent said at the end of an attempt: its summary, and its question if it had one. */
