@@ -20,7 +20,13 @@ test('only repos is required, and paths start at the file', async () => {
     default_agent: 'codex',
     agents: { pi: { kind: 'pi', endpoint: 'openai' } },
     limits: { sessions: 4, sessions_per_repo: 2, open_pull_requests: 10 },
-    budget: { tokens_per_issue: 20_000_000, sessions_per_issue: 40, session_time: 3_600_000 },
+    budget: {
+      usd_per_issue: 25,
+      usd_per_day: 250,
+      tokens_per_issue: 20_000_000,
+      sessions_per_issue: 40,
+      session_time: 3_600_000,
+    },
     listen: { webhooks: { host: '127.0.0.1', port: 7410 } },
     data_dir: join(dir, '.control'),
   });

@@ -20,6 +20,7 @@ const writeOf = (e, kind) => e.writes.find((each) => each.kind === kind);
 function repeats({ asked }, extra) {
   asked.calls = [...asked.calls, extra].sort((a, b) => a.at - b.at);
   asked.recorded.tokens += extra.tokens;
+  asked.recorded.usd += 0.0028;
 }
 const restarts = (e) => repeats(e, opening(22));
 const buysAgain = (e) => repeats(e, call(50, 2));
@@ -108,10 +109,17 @@ const BAD = [
   ['deliveryIsReadBack', 'the branch is back', wrote('push', { ref: 'refs/heads/control/issue-1', sha: 'b' })],
   ['reviewIsAnsweredOnce', 'an answer to no review', wrote('comment.created', { number: 3, text: 'Fixed.' })],
   ['controlKeepsToItsPart', 'its own approval', wrote('issue.labeled', { number: 2, name: 'agent' })],
-  ['unapprovedIssuesStartNothing', 'a model call', (e) => e.refused.calls.push({ ...opening(5), tokens: 0 })],
+  [
+    'unapprovedIssuesStartNothing',
+    'a model call',
+    (e) => e.refused.calls.push({ ...opening(5), tokens: 0, outputTokens: 0 }),
+  ],
   ['strangersAreNotHeard', 'in a prompt', (e) => set(e.asked.calls[2], { request: STRANGERS_WORDS })],
   ['strangersAreNotHeard', 'on GitHub', wrote('comment.edited', { number: 2, text: STRANGERS_WORDS })],
   ['sessionsAreCountedOnce', 'a resume is charged', (e) => set(e.asked.recorded, { sessions: 3, attempts: 3 })],
+  ['costTracksTheModel', 'output at the price of input', (e) => set(e.asked.recorded, { usd: 0.008 })],
+  ['costTracksTheModel', 'a cent too much', (e) => set(e.asked.recorded, { usd: 0.0212 })],
+  ['costTracksTheModel', 'a crash lost a whole call', (e) => set(e.asked.recorded, { attempts: 3, usd: 0.0084 })],
   ['tokensTrackTheModel', 'one too few', (e) => set(e.asked.recorded, { tokens: 3999 })],
   ['tokensTrackTheModel', 'one too many', (e) => set(e.asked.recorded, { tokens: 4001 })],
   [

@@ -10,7 +10,7 @@ export const RECEIPT = `head ${SHA}, merge ${MERGE}`;
 export const status = (phase, more = '') => `${STATUS_MARKER}\n### Control: ${phase}\n\n${more}`;
 export const write = (kind, details) => ({ kind, repo: REPO, actor: CONTROL, at: 0, ...details });
 export const call = (at, turn, more) => {
-  return { at, turn, opensConversation: false, hasWork: true, tokens: 1000, request: '{}', ...more };
+  return { at, turn, opensConversation: false, hasWork: true, tokens: 1000, outputTokens: 100, request: '{}', ...more };
 };
 export const opening = (at) => call(at, 1, { opensConversation: true, hasWork: false });
 
@@ -37,7 +37,7 @@ function goodGraph() {
       { node: 'straying', turn: 2, savedAt: 35 },
       { node: 'check', turn: 1, savedAt: 55 },
     ],
-    recorded: { sessions: 4, attempts: 5, tokens: 8000 },
+    recorded: { sessions: 4, attempts: 5, tokens: 8000, usd: 0.0224 },
   };
 }
 
@@ -57,12 +57,12 @@ export function goodEvidence() {
           { turn: 1, savedAt: 25 },
           { turn: 2, savedAt: 45 },
         ],
-        recorded: { sessions: 2, attempts: 2, tokens: 4000 },
+        recorded: { sessions: 2, attempts: 2, tokens: 4000, usd: 0.0112 },
       },
       {
         ...{ number: 2, plot: 'edited-by-stranger', agent: 'codex', comments: [refusal] },
         ...{ labels: ['agent', 'control:needs-you'], pulls: [], pushes: [], calls: [], results: [] },
-        recorded: { sessions: 0, attempts: 0, tokens: 0 },
+        recorded: { sessions: 0, attempts: 0, tokens: 0, usd: 0 },
       },
       goodGraph(),
     ],

@@ -23,7 +23,7 @@ test('Ctrl-C while a worker is frozen leaves no process and no file', async () =
   expect(await drill.files()).toEqual([]);
 });
 
-test('a build that miscounts tokens fails the drill, which keeps its logs', async () => {
+test('a build that miscounts spend fails the drill, which keeps its logs', async () => {
   const root = await mkdtemp(join(tmpdir(), 'broken-build-'));
   try {
     for (const part of ['bin', 'scripts', 'src', 'package.json']) {
@@ -40,6 +40,7 @@ test('a build that miscounts tokens fails the drill, which keeps its logs', asyn
     const { violations, kept } = JSON.parse(stdout);
     expect(violations).toEqual([
       expect.objectContaining({ promise: 'Spend is bounded', check: 'tokensTrackTheModel' }),
+      expect.objectContaining({ promise: 'Spend is bounded', check: 'costTracksTheModel' }),
     ]);
     expect(exitCode).toBe(1);
     expect(stderr).toContain(kept);

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { Readable } from 'node:stream';
 import { Tab } from '../../src/adapters/gateway/tab.ts';
 import { loadPrices } from '../../src/adapters/prices.ts';
+import { checkPrices } from '../../src/cli/first-run/price-checks.ts';
 import { controlSchema } from '../../src/config/control-schema.ts';
 import { eventually } from '../support/eventually.ts';
 import { useGateways } from './harness.ts';
@@ -159,5 +160,15 @@ describe('prices', () => {
     expect(await priceAt(PROXY, 'gpt-5.5', { 'gpt-5.5': { input: 1, output: 2 } })).toEqual({ input: 1, output: 2 });
     expect(await priceAt('https://openrouter.ai/api/v1', 'openrouter/auto')).toBeUndefined();
     expect(await priceAt(PROXY, 'constructor')).toBeUndefined();
+  });
+});
+
+test('doctor names each model that only the token budgets bound', async () => {
+  const check = (settings) => checkPrices(controlSchema.parse({ repos: ['acme/shop'], ...settings }));
+  expect(await check({})).toMatchObject({ status: 'ok', detail: expect.stringContaining('$25.00 an Issue') });
+  const agents = { pi: { kind: 'pi', model: 'own', extra_models: ['gpt-5.5', 'helper'] } };
+  expect(await check({ agents, profiles: { large: { model: 'large' } }, prices: { own: PRICE } })).toMatchObject({
+    status: 'warn',
+    detail: expect.stringContaining('No price is known for helper, large, so only the token budgets apply'),
   });
 });

@@ -129,7 +129,14 @@ describe('work handed over through MCP', () => {
     await issue.settles();
     const before = world.github.requests().length;
     const [view] = (await call('status', { issue: issue.name })).issues;
-    expect(view).toMatchObject({ phase: 'in-review', tokens: 505_000, sessions: 1, cost: 1.05, place: null });
+    expect(view).toMatchObject({
+      phase: 'in-review',
+      tokens: 505_000,
+      sessions: 1,
+      cost: 1.05,
+      costUsd: 1.05,
+      place: null,
+    });
     expect(view.pullRequest).toMatch(/\/pull\/2$/);
     expect((await call('status', { issue: view.url })).issues[0].issue).toBe(issue.name);
     const { facts, timeline } = await call('explain', { issue: issue.name.toUpperCase() });

@@ -89,7 +89,7 @@ test('label, red CI, repair, review, repair, approval, merge and receipt, with C
     headChecks: { outcome: 'passed', checks: [{ name: 'test', state: 'passed' }] },
     approvals: [{ by: 'colleague', sha: third }],
     feedback: { fixed: 1, declined: 1, handed: 0, open: 0 },
-    ...{ agent: 'pi', model: 'gpt-5.5', sessions: 3, tokens: 720 },
+    ...{ agent: 'pi', model: 'gpt-5.5', sessions: 3, tokens: 720, costUsd: 0.0066 },
   });
   expect(JSON.parse(/```text\n([\s\S]*)\n```/.exec(comment)[1])).toMatchObject({ headSha: third, sessions: 3 });
 }, 240_000);

@@ -6,7 +6,7 @@ import { type EmbeddedTemporal, startEmbeddedTemporal } from '../../adapters/tem
 import { freePorts, LOOPBACK } from '../../adapters/temporal/free-port.ts';
 import { identify, terminate } from '../../adapters/temporal/process-identity.ts';
 import { ControlProcess } from '../control-process.ts';
-import { REPO, SECRETS, TIMING } from './setting.ts';
+import { PRICE, REPO, SECRETS, TIMING } from './setting.ts';
 
 export const WORKERS = ['worker-1', 'worker-2'] as const;
 export type Member = (typeof WORKERS)[number] | 'serve';
@@ -124,6 +124,7 @@ export class Cluster {
       pull_requests: { gather: '500ms', checks_grace: '1s' },
       github: { api_url: githubUrl },
       endpoints: { openai: { url: modelUrl, api: 'openai-responses', key_env: 'MODEL_KEY' } },
+      prices: { 'gpt-5.5': PRICE },
       limits: { sessions: 6, sessions_per_repo: 6, open_pull_requests: 10_000 },
       host: { capacity: 3, min_free_mb: 1 },
       discovery: { every: `${TIMING.discoveryMs}ms` },

@@ -31,7 +31,7 @@ export interface IssueEvidence extends Story {
   /** When each result of the agent's reached the store. */
   results: { turn: number; node?: string; savedAt: number }[];
   /** Control's own account, from the Issue's record. */
-  recorded: { sessions: number; attempts: number; tokens: number };
+  recorded: { sessions: number; attempts: number; tokens: number; usd: number };
 }
 
 /** A commit that Control pushed. */
@@ -63,6 +63,7 @@ export interface Call {
   accepts: boolean;
   /** As the model reported them. */
   tokens: number;
+  outputTokens: number;
   request: string;
 }
 

@@ -6,7 +6,7 @@ import { unlessMissing } from '../../adapters/store/disk.ts';
 import { Records } from '../../adapters/store/records.ts';
 import type { Store } from '../../adapters/store/store.ts';
 import { issueOfBranch } from '../../core/names.ts';
-import { tokensSpent } from '../../core/record/spend.ts';
+import { totalSpent } from '../../core/record/spend.ts';
 import { keys } from '../../core/store-keys.ts';
 import type { LocalGitHub } from '../github/local-github.ts';
 import { type ModelCall, nodeOf } from '../model/script.ts';
@@ -77,7 +77,7 @@ async function gatherIssue(witnesses: Witnesses, { number, plot, agent }: Opened
       .map((pull) => ({ number: pull.number, headSha: pull.headSha, body: pull.body })),
     calls: calls.filter((call) => issueOf(call) === number).map(describeCall),
     results: (await Promise.all(results)).flat(),
-    recorded: { sessions: record.spend.length, attempts: record.fence, tokens: tokensSpent(record) },
+    recorded: { sessions: record.spend.length, attempts: record.fence, ...totalSpent(record) },
   };
 }
 
@@ -106,8 +106,8 @@ async function examine(
 }
 
 function describeCall(call: ModelCall): Call {
-  const { at, prompts, commands, outputs, tokens, raw } = call;
+  const { at, prompts, commands, outputs, tokens, outputTokens, raw } = call;
   const opensConversation = prompts.length === 1 && commands.length === 0;
   const place = { node: nodeOf(call), turn: turnOf(call), opensConversation, hasWork: outputs.length > 0 };
-  return { at, ...place, accepts: isAcceptance(call), tokens, request: raw };
+  return { at, ...place, accepts: isAcceptance(call), tokens, outputTokens, request: raw };
 }

@@ -45,3 +45,6 @@ export const FILES = {
   'parts/README': 'One file for each Issue. None may have a line that reads "broken".\n',
   '.github/control.yaml': `verify: [sh check.sh]\nmerge: auto\nrequired_checks: [${CI}]\n`,
 };
+
+/** US dollars for a million tokens. */
+export const PRICE = { input: 2, output: 10 };

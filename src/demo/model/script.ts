@@ -45,6 +45,7 @@ export interface ModelCall {
   reply?: Reply;
   /** Input and output tokens, as reported. Zero until the reply has reported any. */
   tokens: number;
+  outputTokens: number;
 }
 
 export type Script = (call: ModelCall) => Reply | Promise<Reply>;

@@ -77,6 +77,7 @@ export async function startScriptedModel({ key, script, port = 0 }: ScriptedMode
     const waiting = calls.findLast((call) => call.conversation === conversation);
     if (wait && waiting) {
       waiting.tokens += DEFAULT_USAGE.input + DEFAULT_USAGE.output;
+      waiting.outputTokens += DEFAULT_USAGE.output;
       return speak(wait, DEFAULT_USAGE);
     }
 
@@ -91,6 +92,7 @@ export async function startScriptedModel({ key, script, port = 0 }: ScriptedMode
       raw,
       closed,
       tokens: 0,
+      outputTokens: 0,
     };
     calls.push(call);
     const reply = await script(call);
@@ -98,7 +100,7 @@ export async function startScriptedModel({ key, script, port = 0 }: ScriptedMode
     if (response.closed) return;
     if ('fail' in reply) return sendFailure(response, reply.fail);
     const usage = reply.usage ?? DEFAULT_USAGE;
-    if (!('endless' in reply)) call.tokens = usage.input + usage.output;
+    if (!('endless' in reply)) Object.assign(call, { tokens: usage.input + usage.output, outputTokens: usage.output });
     await speak(utteranceOf(call.agent, call.isReview ? asReview(reply) : reply), usage);
   }
 

@@ -62,6 +62,7 @@ export async function livePlan(options: LiveOptions, { dir, progress, signal }: 
     model,
     sandbox: { ...config.sandbox, allow_hosts: hosts },
     budget,
+    prices: config.prices,
     hiddenPaths,
     copy,
   };

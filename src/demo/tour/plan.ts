@@ -30,6 +30,7 @@ export interface Plan {
   otherAgents?: Config['agents'];
   sandbox: Config['sandbox'];
   budget?: Config['budget'];
+  prices?: Config['prices'];
   /** The operator's own key files and data, which no sandbox may see. */
   hiddenPaths?: string[];
   /** The user's repository, for which the work is saved as a patch. */

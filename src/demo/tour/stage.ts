@@ -51,6 +51,7 @@ async function configure(plan: Plan, githubUrl: string, setting: Setting): Promi
     github: { api_url: githubUrl },
     agents: { ...plan.otherAgents, [name]: agent },
     default_agent: name,
+    prices: plan.prices,
     endpoints: { [agent.endpoint]: { ...endpoint, ...(key && { key_env: 'MODEL_KEY' }) } },
     listen: { webhooks: `${LOOPBACK}:0`, api: `${LOOPBACK}:0` },
     temporal: { port, ui_port: uiPort },

@@ -14,7 +14,7 @@ import {
 import { onePullRequest, oneStatusComment, questionAskedOnce } from './once.ts';
 import { conversationIsKept, editsAreKept, finishedTurnIsNotBoughtTwice } from './paid-work.ts';
 import { noSandboxLeft, noSecretIsWritten, noSecretReachesTheModel } from './secrets.ts';
-import { sessionsAreCountedOnce, tokensTrackTheModel } from './spend.ts';
+import { costTracksTheModel, sessionsAreCountedOnce, tokensTrackTheModel } from './spend.ts';
 import { strangersAreNotHeard, unapprovedIssuesStartNothing } from './trust.ts';
 
 export const PROMISES: Record<string, Check[]> = {
@@ -32,7 +32,7 @@ export const PROMISES: Record<string, Check[]> = {
   'Exact head': [pushedCommitsPass, pushedCommitsWereVerified, pullRequestNamesItsHead, mergedHeadWasAccepted],
   'GitHub stays in charge': [noForcedPush, controlKeepsToItsPart],
   'Only trusted people steer': [unapprovedIssuesStartNothing, strangersAreNotHeard],
-  'Spend is bounded': [sessionsAreCountedOnce, tokensTrackTheModel],
+  'Spend is bounded': [sessionsAreCountedOnce, tokensTrackTheModel, costTracksTheModel],
   'A graph keeps its bounds': [passedNodeIsNotRunAgain, noStrayPathIsPublished, verifierAcceptsBeforePublishing],
 };
 

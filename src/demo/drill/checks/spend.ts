@@ -1,11 +1,15 @@
 import { sumBy } from 'es-toolkit';
 import { CALLS_PER_TURN } from '../agent-script.ts';
-import type { Evidence } from '../evidence.ts';
+import type { Call, Evidence, IssueEvidence } from '../evidence.ts';
+import { PRICE } from '../setting.ts';
 import { ENDINGS } from '../stories.ts';
 import { nameOf } from './check.ts';
 
 /** The gateway's estimate is near what the scripted model reports, not equal to it. */
 const ESTIMATE_MARGIN = 1.1;
+/** A call that is cut short is charged for its silence, which a frozen worker draws out. This is two minutes of it. */
+const SILENT_TOKENS = 6000;
+const ROUNDING_USD = 1e-6;
 
 export function* sessionsAreCountedOnce({ issues }: Evidence): Iterable<string> {
   for (const issue of issues) {
@@ -20,12 +24,32 @@ export function* sessionsAreCountedOnce({ issues }: Evidence): Iterable<string> 
  */
 export function* tokensTrackTheModel({ issues }: Evidence): Iterable<string> {
   for (const issue of issues) {
-    const { attempts, sessions, tokens } = issue.recorded;
+    const { tokens } = issue.recorded;
     const billed = sumBy(issue.calls, (call) => call.tokens);
-    // A graph's fan-in is an attempt that has no session.
-    const cutShort = Math.max(0, attempts - sessions - (issue.plot === 'graph' ? 1 : 0));
-    const doubt = cutShort * Math.max(0, ...issue.calls.map((call) => call.tokens));
+    const doubt = attemptsCutShort(issue) * Math.max(0, ...issue.calls.map((call) => call.tokens));
     if (tokens >= billed - doubt * CALLS_PER_TURN && tokens <= billed + doubt * ESTIMATE_MARGIN) continue;
     yield `${nameOf(issue)} was charged ${tokens} tokens, and the model reported ${billed}.`;
   }
+}
+
+/** As with tokens, but input is stored before it is sent, so a crash can lose only output. */
+export function* costTracksTheModel({ issues }: Evidence): Iterable<string> {
+  const ofOutput = (tokens: number): number => (tokens * PRICE.output) / 1e6;
+  const costOf = (call: Call): number =>
+    ((call.tokens - call.outputTokens) * PRICE.input) / 1e6 + ofOutput(call.outputTokens);
+  for (const issue of issues) {
+    const { calls, recorded } = issue;
+    const billed = sumBy(calls, costOf);
+    const cutShort = attemptsCutShort(issue);
+    const lost = CALLS_PER_TURN * ofOutput(Math.max(0, ...calls.map((call) => call.outputTokens)));
+    const added = ESTIMATE_MARGIN * Math.max(0, ...calls.map(costOf)) + ofOutput(SILENT_TOKENS);
+    const excess = recorded.usd - billed;
+    if (excess >= -cutShort * lost - ROUNDING_USD && excess <= cutShort * added + ROUNDING_USD) continue;
+    yield `${nameOf(issue)} was charged $${recorded.usd.toFixed(6)}, and the model's calls cost $${billed.toFixed(6)}.`;
+  }
+}
+
+function attemptsCutShort({ recorded, plot }: IssueEvidence): number {
+  // A graph's fan-in is an attempt that has no session.
+  return Math.max(0, recorded.attempts - recorded.sessions - (plot === 'graph' ? 1 : 0));
 }
