@@ -107,6 +107,20 @@ describe('the money budget', () => {
     expect([stored, model.usd, upstream.requests]).toEqual([[0.02], 0, []]);
   });
 
+  test('is not fooled by text that is dressed as an image', async () => {
+    const { call } = await withModel(reporting({}), { prices, usdLimit: 0.019 });
+    const image = { type: 'input_image', image_url: `data:image/png;base64,${LONG.input}` };
+    expect((await call({ tools: [{ type: 'function', parameters: { content: [image] } }] })).status).toBe(402);
+  });
+
+  test('charges all that an abandoned call could write, when it is not streamed', async () => {
+    const { upstream, model, begin } = await withModel(() => {}, { prices });
+    const sent = begin({ max_output_tokens: 50_000 }).on('error', () => {});
+    await eventually(() => expect(upstream.requests).toHaveLength(1));
+    sent.destroy();
+    await eventually(() => expect(model.usd).toBeCloseTo(0.5, 3));
+  });
+
   test('charges a stream that the agent abandons', async () => {
     const { upstream, model, begin } = await withModel((_, response) => streaming(response).write(':\n\n'), { prices });
     const [reply] = await once(begin(LONG), 'response');
@@ -121,7 +135,7 @@ test.each([
   ['whole', { isFinal: true }, 0.002],
 ])("a minute's silence in a call that is %s", (_, parts, usd) => {
   const clock = import.meta.jest.spyOn(performance, 'now').mockReturnValue(0);
-  const tab = new Tab({ input: { tokens: 1000 }, maxOutput: 128_000 }, PRICE, () => {});
+  const tab = new Tab({ input: { tokens: 1000 }, maxOutput: 128_000, isStreamed: true }, PRICE, () => {});
   tab.set(1000, parts);
   clock.mockReturnValue(60_000);
   tab.close();

@@ -68,7 +68,7 @@ export async function readModelRequest(
     model: String(body.model),
     streamed: Boolean(body.stream),
     free,
-    estimate: free ? { input: { tokens: 0 }, maxOutput: 0 } : estimateRequest(body),
+    estimate: free ? { input: { tokens: 0 }, maxOutput: 0, isStreamed: false } : estimateRequest(body),
   };
 }
 

@@ -4,6 +4,7 @@ import { NOTHING, type Parts, type Price, type Spent, spentOn, type Tokens } fro
 export interface Estimate {
   input: Tokens;
   maxOutput: number;
+  isStreamed: boolean;
 }
 
 export interface CountedParts extends Parts {
@@ -59,7 +60,9 @@ export class Tab {
     const { tokens, output = 0, isFinal } = this.#used;
     if (tokens === 0 || isFinal) return;
     this.#countSilence();
-    const unseen = Math.min(this.#silentMs * TOKENS_PER_SILENT_MS, Math.max(0, this.#estimate.maxOutput - output));
+    const rest = Math.max(0, this.#estimate.maxOutput - output);
+    // Only a stream is known to stop when its reader leaves.
+    const unseen = this.#estimate.isStreamed ? Math.min(this.#silentMs * TOKENS_PER_SILENT_MS, rest) : rest;
     const { usd } = spentOn(this.#price, { ...this.#used, tokens: tokens + unseen, output: output + unseen });
     this.#charge({ ...this.spent, usd });
   }

@@ -1,10 +1,12 @@
+import { sumBy } from 'es-toolkit';
 import type { Tokens } from '../../core/cost.ts';
 import { type Fields, fieldsOf } from './json.ts';
 import type { CountedParts, Estimate } from './tab.ts';
 
 const BYTES_PER_TOKEN = 4;
 /** An image is billed by its dimensions, at a small part of what its base64 would suggest. */
-const IMAGE_STAND_IN = ' '.repeat(2000 * BYTES_PER_TOKEN);
+const IMAGE_BYTES = 2000 * BYTES_PER_TOKEN;
+const IMAGE_TYPES = ['input_image', 'image_url', 'image'];
 const FINAL_EVENTS = ['response.completed', 'response.incomplete', 'response.failed', 'message_stop'];
 const KEEP_ALIVE_EVENTS = ['ping', 'keepalive'];
 /** OpenAI's input includes its cached tokens. Anthropic reports those beside the input. */
@@ -20,14 +22,25 @@ export function estimateRequest(body: Fields): Estimate {
   const lifetimes = new Set<unknown>();
   const text = JSON.stringify(body, (name, value: unknown) => {
     if (name === 'cache_control' && value) lifetimes.add(fieldsOf(value).ttl);
-    const dataUrl = name === 'image_url' && String(fieldsOf(value).url ?? value).startsWith('data:image/');
-    const source = name === 'source' && String(fieldsOf(value).media_type).startsWith('image/');
-    return dataUrl || source ? IMAGE_STAND_IN : value;
+    return value;
   });
-  const tokens = Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
+  const bytes = Buffer.byteLength(text) - imageExcess([body.input, body.messages]);
+  const tokens = Math.ceil(bytes / BYTES_PER_TOKEN);
   const parts = lifetimes.has('1h') ? { writtenForAnHour: tokens } : lifetimes.size > 0 ? { written: tokens } : {};
   const limits = [body.max_output_tokens, body.max_completion_tokens, body.max_tokens].map(countIn);
-  return { input: { tokens, ...parts }, maxOutput: Math.max(...limits) || MAX_OUTPUT_TOKENS };
+  return {
+    input: { tokens, ...parts },
+    maxOutput: Math.max(...limits) || MAX_OUTPUT_TOKENS,
+    isStreamed: body.stream === true,
+  };
+}
+
+/** By how many bytes the conversation's images overstate their tokens. One in a tool's schema is billed as text. */
+function imageExcess(value: unknown): number {
+  if (Array.isArray(value)) return sumBy(value, imageExcess);
+  const { type, content, output } = fieldsOf(value);
+  if (IMAGE_TYPES.includes(String(type))) return JSON.stringify(value).length - IMAGE_BYTES;
+  return content || output ? imageExcess([content, output]) : 0;
 }
 
 /** What one call has cost so far: the last usage reported, plus an estimate of what came after. Reads all three APIs. */
@@ -41,6 +54,7 @@ export class Usage {
   #itemWasStreamed = false;
   #hasOutput = false;
   #failed = false;
+  #isWhole = false;
 
   constructor(requestEstimate: Tokens) {
     this.#requestEstimate = requestEstimate;
@@ -61,7 +75,7 @@ export class Usage {
   get parts(): CountedParts {
     const { tokens } = this;
     const reportedOutput = this.#reported.output_tokens ?? this.#reported.completion_tokens ?? 0;
-    const isFinal = this.finished && this.#unreportedBytes === 0;
+    const isFinal = this.#isWhole || (this.finished && this.#unreportedBytes === 0);
     if (this.#reportedInput === 0 && !this.#reported.total_tokens && tokens > 0) {
       return { ...this.#requestEstimate, output: tokens - this.#requestEstimate.tokens, isFinal };
     }
@@ -98,7 +112,7 @@ export class Usage {
   }
 
   readWholeReply(reply: Fields): void {
-    this.finished = true;
+    this.finished = this.#isWhole = true;
     this.#readReport(reply.usage);
   }
 
