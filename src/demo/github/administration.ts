@@ -1,4 +1,5 @@
 import type { Hub } from './model/hub.ts';
+import { type Withdrawal, withdrawApp } from './model/installations.ts';
 import { deleteIssue, newIssue, publishIssue, transferIssue } from './model/issues.ts';
 import { addLabels } from './model/labels.ts';
 import { type AppOptions, addApp, addRepository, addUser, type RepositoryOptions } from './model/registry.ts';
@@ -15,6 +16,8 @@ export interface Administration {
   addRepository(repo: string, source: string, options?: RepositoryOptions): Promise<{ id: number }>;
   /** Installs an App on every repository. It acts as `SLUG[bot]`. */
   addApp(app: AppOptions): { installationId: number; login: string };
+  /** Takes the App's access to a repository away, with GitHub's webhook. Returns a function that gives it back. */
+  withdrawApp(slug: string, repo: string, how: Withdrawal): () => void;
   /** Opens an Issue as a template does: the labels are applied in the submitter's name, whatever their access. */
   openFromTemplate(
     login: string,
@@ -43,6 +46,11 @@ export function createAdministration(hub: Hub, dir: string): Administration {
     addRepository: (repo, source, options) =>
       hub.exclusively(async () => ({ id: await addRepository(hub, dir, repo, source, options) })),
     addApp: (app) => ({ installationId: addApp(hub, app).installationId, login: `${app.slug}[bot]` }),
+    withdrawApp(slug, repo, how) {
+      const app = hub.apps.find((each) => each.slug === slug);
+      if (!app) throw new Error(`The local GitHub has no App "${slug}"`);
+      return withdrawApp(hub, app, namedRepository(hub, repo), how);
+    },
     openFromTemplate: (login, repo, { title, body, labels }) =>
       hub.exclusively(async () => {
         const issue = newIssue(hub, namedRepository(hub, repo), namedAccount(hub, login), title, body);

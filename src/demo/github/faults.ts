@@ -24,6 +24,8 @@ export interface Faults {
   setQuota(limit: number, windowSeconds?: number): void;
   /** The repository answers 500 over REST, GraphQL and git. */
   breakRepository(repo: string, scope?: FaultScope): Heal;
+  /** Its requests, or those whose route matches, get no answer. Healing drops their connections. */
+  hangRepository(repo: string, options?: FaultScope & { routes?: RegExp }): Heal;
   /** Installs a pre-receive hook that refuses every push, by anyone. */
   refusePushes(repo: string, reason: string): Promise<() => Promise<void>>;
   /** Pull requests keep showing their old head until the function returned is called. */
@@ -93,6 +95,18 @@ export function createFaults({ hub, interceptors, quota, webhooks, routeNames }:
       return interceptors.add(({ phase, repo }) => {
         return phase === 'before' && findRepository(hub, repo ?? '') === broken ? { status: 500 } : undefined;
       }, scope);
+    },
+    hangRepository(name, { routes = /./, ...scope } = {}) {
+      const hanging = namedRepository(hub, name);
+      const healed = Promise.withResolvers<Fault>();
+      const remove = interceptors.add(({ phase, repo, route }) => {
+        const isHit = phase === 'before' && findRepository(hub, repo ?? '') === hanging && routes.test(route);
+        return isHit ? healed.promise : undefined;
+      }, scope);
+      return () => {
+        remove();
+        healed.resolve('drop');
+      };
     },
     refusePushes: (repo, reason) => namedRepository(hub, repo).git.refusePushes(reason),
     lagPullHeads() {

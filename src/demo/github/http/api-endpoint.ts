@@ -58,7 +58,8 @@ export function apiEndpoint(
       route.anonymous ? anonymous() : (route.asApp ? authenticateApp : authenticateToken)(hub, headers.authorization),
     handle(caller) {
       if (malformed) throw new Refusal(400, 'Problems parsing JSON');
-      if (repo && !canSee(caller, repo)) throw new Refusal(404, 'Not Found');
+      const isPublicRead = repo?.private === false && method === 'GET' && !route.asApp;
+      if (repo && !isPublicRead && !canSee(hub, caller, repo)) throw new Refusal(404, 'Not Found');
       if (repo && !sameName(fullName(repo), name) && !url.pathname.match(/^(\/api\/v3)?\/repositories\//)) {
         throw moved(method, hub.api + path.replace(/^\/repos\/[^/]+\/[^/]+/, `/repositories/${repo.id}`) + url.search);
       }

@@ -1,9 +1,9 @@
 import { verify } from 'node:crypto';
 import { attempt } from 'es-toolkit';
 import { z } from 'zod';
-import { findAccount, type Hub, isInstalledOn, now, permissionOf, reaches } from '../model/hub.ts';
+import { findAccount, type Hub, installationOn, now, permissionOf, reaches } from '../model/hub.ts';
 import { Refusal } from '../model/refusal.ts';
-import type { Account, App, Grant, Permission, Repository } from '../model/types.ts';
+import type { Account, App, Grant, Installation, Permission, Repository } from '../model/types.ts';
 
 export interface Caller {
   account: Account;
@@ -26,10 +26,17 @@ function tokenIn(authorization: string | undefined): string {
   return password || user;
 }
 
+export function requireActive({ state }: Installation): void {
+  if (state === 'suspended') throw new Refusal(403, 'This installation has been suspended');
+}
+
 export function authenticateToken(hub: Hub, authorization: string | undefined): Caller {
   const token = tokenIn(authorization);
   const grant = hub.grants.get(token);
-  if (grant && Date.now() < grant.expiresAtMs) return { account: grant.app.bot, quotaKey: grant.app.bot.login, grant };
+  if (grant && Date.now() < grant.expiresAtMs && grant.installation.state !== 'deleted') {
+    requireActive(grant.installation);
+    return { account: grant.app.bot, quotaKey: `installation ${grant.installation.id}`, grant };
+  }
   const account = token.startsWith('token-') ? findAccount(hub, token.slice('token-'.length)) : undefined;
   if (!account || account.type === 'Organization' || hub.apps.some((app) => app.bot === account)) {
     throw new Refusal(401, 'Bad credentials');
@@ -57,8 +64,9 @@ export function anonymous(): Caller {
   return { account: { id: 0, login: 'anonymous', type: 'User', permission: 'none' }, quotaKey: 'anonymous' };
 }
 
-export function canSee({ account, grant, app = grant?.app }: Caller, repo: Repository): boolean {
-  if (app && !isInstalledOn(app, repo)) return false;
+export function canSee(hub: Hub, { account, grant, app = grant?.app }: Caller, repo: Repository): boolean {
+  const installation = app && installationOn(hub, app, repo);
+  if (app && (!installation || (grant && grant.installation !== installation))) return false;
   if (!app && repo.private && permissionOf(repo, account) === 'none') return false;
   return grant?.repositories?.includes(repo) ?? true;
 }

@@ -17,10 +17,10 @@ export function authenticateGit(hub: Hub, authorization: string | undefined, acc
   return !authorization && isOpenToAll(access) ? anonymous() : authenticateToken(hub, authorization);
 }
 
-export function authorizeGit(caller: Caller, access: GitAccess): Repository {
+export function authorizeGit(hub: Hub, caller: Caller, access: GitAccess): Repository {
   const { target, writing } = access;
   if (isOpenToAll(access)) return found(target);
-  const repo = found(target && canSee(caller, target) ? target : undefined, 'Repository not found.');
+  const repo = found(target && canSee(hub, caller, target) ? target : undefined, 'Repository not found.');
   requireGrant(caller, ['contents'], writing ? 'write' : 'read');
   if (writing) requireAccess(caller, repo, 'write');
   return repo;

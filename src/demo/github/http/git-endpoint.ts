@@ -33,7 +33,7 @@ export function gitEndpoint(hub: Hub, { method, url, headers, bytes }: Incoming)
     exclusive: route === 'git push',
     authenticate: () => authenticateGit(hub, headers.authorization, access),
     async handle(caller) {
-      const repo = authorizeGit(caller, access);
+      const repo = authorizeGit(hub, caller, access);
       const protocol = String(headers['git-protocol'] ?? '');
       const input = headers['content-encoding'] === 'gzip' ? gunzipSync(bytes) : bytes;
       const args = [service, '--stateless-rpc', ...(advertising ? ['--advertise-refs'] : []), '.'];

@@ -61,7 +61,7 @@ function apiEndpoint(hub: Hub, { method, url, headers, bytes }: Incoming): Endpo
     exclusive: false,
     authenticate: () => authenticateGit(hub, headers.authorization, access),
     handle(caller) {
-      const repo = authorizeGit(caller, access);
+      const repo = authorizeGit(hub, caller, access);
       if (locks) return { json: { ours: [], theirs: [], next_cursor: '' } };
       if (!batch) throw new Refusal(422, 'A batch needs an operation, and objects that each have an oid and a size.');
       if (batch.objects.length > 100) throw new Refusal(413, 'More than 100 objects specified.');

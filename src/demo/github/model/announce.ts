@@ -2,18 +2,18 @@ import { identity, type Json, renderAccount } from '../render/account.ts';
 import { renderIssue } from '../render/issue.ts';
 import { renderPull } from '../render/pull.ts';
 import { renderOrganization, renderRepository } from '../render/repository.ts';
-import { type Hub, isInstalledOn, isPull } from './hub.ts';
+import { type Hub, installationOn, isPull } from './hub.ts';
 import type { Account, Issue, Repository } from './types.ts';
 
 /** Sends a webhook, with the fields that every event carries. */
 export function announce(hub: Hub, repo: Repository, sender: Account, event: string, fields: Json): void {
-  const app = hub.apps.find((each) => isInstalledOn(each, repo));
+  const [installation] = hub.apps.flatMap((app) => installationOn(hub, app, repo) ?? []);
   hub.sendWebhook(event, {
     ...fields,
     repository: renderRepository(hub, repo),
     organization: renderOrganization(hub, repo),
     sender: renderAccount(hub, sender),
-    ...(app && { installation: identity('II', app.installationId) }),
+    ...(installation && { installation: identity('II', installation.id) }),
   });
 }
 

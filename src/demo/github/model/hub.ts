@@ -2,6 +2,7 @@ import {
   type Account,
   type App,
   type Grant,
+  type Installation,
   type Issue,
   type LfsTransfer,
   PERMISSIONS,
@@ -115,8 +116,21 @@ export function permissionOf(repo: Repository, account: Account): Permission {
   return repo.permissions.get(account) ?? account.permission;
 }
 
-export function isInstalledOn({ installed, owner }: App, repo: Repository): boolean {
-  return installed && (owner ?? repo.owner) === repo.owner;
+/** The App's installation on an account, which may be suspended or deleted. */
+export function installationAt(hub: Hub, app: App, owner: Account): Installation | undefined {
+  if (!app.installed || (app.owner ?? owner) !== owner) return undefined;
+  const { installations } = app;
+  if (!installations.has(owner)) {
+    const id = installations.size === 0 ? app.installationId : hub.nextId();
+    installations.set(owner, { id, owner, state: 'active', removed: new Set() });
+  }
+  return installations.get(owner);
+}
+
+/** The installation that includes the repository, which may be suspended. */
+export function installationOn(hub: Hub, app: App, repo: Repository): Installation | undefined {
+  const installation = installationAt(hub, app, repo.owner);
+  return installation?.state === 'deleted' || installation?.removed.has(repo) ? undefined : installation;
 }
 
 export function reaches(held: Permission, needed: Permission): boolean {

@@ -57,6 +57,7 @@ export function addApp(
     publicKey: key,
     tokenLifetimeMs,
     installationId: hub.nextId(),
+    installations: new Map(),
     bot,
     permissions: { ...APP_PERMISSIONS, ...extra },
     events: [],

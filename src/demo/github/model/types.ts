@@ -35,13 +35,24 @@ export interface App {
   slug: string;
   publicKey: KeyObject;
   tokenLifetimeMs: number;
+  /** The id of its first installation. */
   installationId: number;
+  /** By the account that each is on. One is made when it is first needed. */
+  installations: Map<Account, Installation>;
   bot: Account;
   permissions: Record<string, string>;
   events: string[];
   /** The account that registered it from a manifest. It can be installed on that account alone. */
   owner?: Account;
   installed: boolean;
+}
+
+export interface Installation {
+  id: number;
+  owner: Account;
+  state: 'active' | 'suspended' | 'deleted';
+  /** The owner's repositories that were taken out of it. */
+  removed: Set<Repository>;
 }
 
 /** An App's credentials, waiting to be fetched by whoever sent its manifest. */
@@ -55,6 +66,7 @@ export interface Registration {
 /** What an installation token may do, and until when. */
 export interface Grant {
   app: App;
+  installation: Installation;
   expiresAtMs: number;
   repositories?: Repository[];
   permissions: Record<string, string>;

@@ -1,6 +1,6 @@
 import type { CheckApp } from '../model/check-types.ts';
 import type { Hub } from '../model/hub.ts';
-import type { Account, App, Seconds } from '../model/types.ts';
+import type { Account, App, Installation, Seconds } from '../model/types.ts';
 
 export type Json = Record<string, unknown>;
 
@@ -69,22 +69,25 @@ export function renderApp(hub: Hub, app: App | CheckApp): Json {
   };
 }
 
-export function renderInstallation(hub: Hub, app: App, owner: Account): Json {
+export function renderInstallation(hub: Hub, app: App, { id, owner, state, removed }: Installation): Json {
+  const isSuspended = state === 'suspended';
   return {
-    id: app.installationId,
+    id,
     app_id: app.id,
     app_slug: app.slug,
     // GitHub's description asks for the fields of a user and of an enterprise at once.
     account: { ...renderProfile(hub, owner), name: owner.login, slug: owner.login },
     target_id: owner.id,
     target_type: owner.type,
-    repository_selection: 'all',
+    repository_selection: removed.size > 0 ? 'selected' : 'all',
     permissions: app.permissions,
     events: app.events,
-    ...{ single_file_name: null, suspended_by: null, suspended_at: null },
-    access_tokens_url: `${hub.api}/app/installations/${app.installationId}/access_tokens`,
+    single_file_name: null,
+    suspended_by: isSuspended ? renderAccount(hub, owner) : null,
+    suspended_at: isSuspended ? timestamp(hub.startedAt) : null,
+    access_tokens_url: `${hub.api}/app/installations/${id}/access_tokens`,
     repositories_url: `${hub.api}/installation/repositories`,
-    html_url: `${hub.web}/settings/installations/${app.installationId}`,
+    html_url: `${hub.web}/settings/installations/${id}`,
     created_at: timestamp(hub.startedAt),
     updated_at: timestamp(hub.startedAt),
   };

@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
+import { requireActive } from '../http/caller.ts';
 import type { Quota } from '../http/quota.ts';
 import { type Route, repoRoute, route } from '../http/route.ts';
-import { findAccount, sameName } from '../model/hub.ts';
+import { findAccount, installationAt, installationOn, sameName } from '../model/hub.ts';
 import { redeemCode } from '../model/manifests.ts';
 import { found, Refusal } from '../model/refusal.ts';
 import { renderApp, renderInstallation, renderProfile } from '../render/account.ts';
@@ -17,9 +18,13 @@ const createToken = route(
   'POST /app/installations/{installation_id}/access_tokens',
   { asApp: true, body: tokenRequest },
   ({ hub, caller, params, body }) => {
-    const app = found(
-      caller.app?.installed && caller.app.installationId === Number(params.installation_id) ? caller.app : undefined,
+    const app = found(caller.app);
+    const installation = found(
+      hub.repositories
+        .map(({ owner }) => installationAt(hub, app, owner))
+        .find((each) => each?.id === Number(params.installation_id) && each.state !== 'deleted'),
     );
+    requireActive(installation);
     const wanted = [
       ...(body.repositories ?? []).map((name) => hub.repositories.find((repo) => sameName(repo.name, name))),
       ...(body.repository_ids ?? []).map((id) => hub.repositories.find((repo) => repo.id === id)),
@@ -33,7 +38,7 @@ const createToken = route(
     const token = `ghs_${app.id}_${randomBytes(24).toString('hex')}`;
     const expiresAtMs = Date.now() + app.tokenLifetimeMs;
     const repositories = chosen.length > 0 ? chosen : undefined;
-    hub.grants.set(token, { app, expiresAtMs, repositories, permissions });
+    hub.grants.set(token, { app, installation, expiresAtMs, repositories, permissions });
     // Rounded down, so that a token never dies before the time it was given.
     const expires_at = new Date(expiresAtMs).toISOString().replace(/\.\d+/, '');
     const repository_selection = repositories ? 'selected' : 'all';
@@ -63,9 +68,10 @@ export function accountRoutes(quota: Quota): Route[] {
       return { json: { rate: core, resources: { core, graphql, search } } };
     }),
     route('GET /app', { asApp: true }, ({ hub, caller }) => ({ json: renderApp(hub, found(caller.app)) })),
-    repoRoute('GET /repos/{owner}/{repo}/installation', { asApp: true }, ({ hub, caller, repo }) => ({
-      json: renderInstallation(hub, found(caller.app), repo.owner),
-    })),
+    repoRoute('GET /repos/{owner}/{repo}/installation', { asApp: true }, ({ hub, caller, repo }) => {
+      const app = found(caller.app);
+      return { json: renderInstallation(hub, app, found(installationOn(hub, app, repo))) };
+    }),
     createToken,
     { ...convertManifest, anonymous: true },
   ];

@@ -52,7 +52,7 @@ interface Input<Fields> {
 }
 
 export function pullMutations(hub: Hub, caller: Caller): Json {
-  const visiblePulls = (): Pull[] => hub.repositories.filter((repo) => canSee(caller, repo)).flatMap(pullsOf);
+  const visiblePulls = (): Pull[] => hub.repositories.filter((repo) => canSee(hub, caller, repo)).flatMap(pullsOf);
   const unknown = (id: string): string => `Could not resolve to a node with the global id of '${id}'.`;
 
   function mergeablePull(id: string): Pull {

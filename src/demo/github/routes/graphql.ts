@@ -82,7 +82,7 @@ export function graphqlRoute(): Route {
       ...pullMutations(hub, caller),
       repository({ owner, name }: { owner: string; name: string }) {
         const repo = findRepository(hub, `${owner}/${name}`);
-        if (repo && canSee(caller, repo)) return repositoryNode(hub, repo);
+        if (repo && canSee(hub, caller, repo)) return repositoryNode(hub, repo);
         throw failure('NOT_FOUND', `Could not resolve to a Repository with the name '${owner}/${name}'.`);
       },
     };
