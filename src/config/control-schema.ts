@@ -78,7 +78,7 @@ const tls = section({
 const s3 = section({
   bucket: text,
   prefix: z.string().default(''),
-  region: text.default('us-east-1'),
+  region: text.optional(),
   endpoint: httpUrl.optional(),
 });
 

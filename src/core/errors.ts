@@ -3,6 +3,9 @@ export class SetupError extends Error {
   override name = 'SetupError';
 }
 
+/** A server that Control depends on does not answer. The settings may be right, so a service waits for it. */
+export class ServerDownError extends SetupError {}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -27,6 +27,7 @@ import { startOwnTemporal, startTemporalUi, uiUrlOf } from './embedded-temporal.
 import { type Listeners, startListeners } from './listeners.ts';
 import { createLog } from './log.ts';
 import { temporalTarget } from './temporal-target.ts';
+import { serverWaiter } from './wait-for-server.ts';
 
 /** `start` is both halves in one process, and the only one that runs the embedded Temporal. */
 export type Role = 'start' | 'worker' | 'serve';
@@ -38,6 +39,8 @@ export interface ServiceOptions {
   logTo: DestinationStream;
   /** Hidden from sandboxes, beside the data and key files that the configuration names. */
   hiddenPaths?: string[];
+  /** Ends the wait for a Temporal or a bucket that is not up yet. */
+  signal?: AbortSignal;
 }
 
 export interface Service {
@@ -52,12 +55,14 @@ export interface Service {
 
 const READY_WITHIN_MS = 2000;
 
-export async function startService({ role, config, env, logTo, hiddenPaths = [] }: ServiceOptions): Promise<Service> {
+export async function startService(options: ServiceOptions): Promise<Service> {
+  const { role, config, env, logTo, hiddenPaths = [], signal } = options;
   const secrets = new Secrets(config, env);
   const redactor = new Redactor();
   redactor.add(...secrets.all());
   const log = createLog(redactor, logTo);
   const warn = (message: string): void => log.warn(message);
+  const waitFor = serverWaiter(warn, signal);
   configureNetwork(config.ca_file);
   // A missing token is reported before anything is started.
   if (role !== 'serve') secrets.registries();
@@ -79,11 +84,12 @@ export async function startService({ role, config, env, logTo, hiddenPaths = [] 
   const parts = new AsyncDisposableStack();
   try {
     await prepareDataDir(config.data_dir);
-    const store = new RepairingStore(await openStore(storeLocation(config)), config, warn);
+    const opened = await waitFor('the store', () => openStore(storeLocation(config)));
+    const store = new RepairingStore(opened, config, warn);
     const served = new ServedRepos(store, config.repos);
     const embedded = config.temporal.address ? undefined : await startOwnTemporal(config, warn);
     parts.defer(() => embedded?.stop());
-    const temporal = await connectTemporal(target);
+    const temporal = await waitFor('Temporal', () => connectTemporal(target));
     parts.defer(() => temporal.connection.close());
     await registerSearchAttributes(temporal);
 
@@ -136,6 +142,7 @@ export async function startService({ role, config, env, logTo, hiddenPaths = [] 
           installs,
         },
         target,
+        waitFor,
       );
       parts.defer(() => workers.stop());
       failure = workers.failure;

@@ -16,6 +16,7 @@ import { SCHEDULER_SIGNALS } from '../core/messages.ts';
 import { hostQueue, receiverQueue, TASK_QUEUE, VERIFY_QUEUE } from '../core/names.ts';
 import type { HostReport } from '../core/queue/state.ts';
 import { timingOf } from '../core/workflow-inputs.ts';
+import type { WaitForServer } from './wait-for-server.ts';
 import { workflowBundle } from './workflow-bundle.ts';
 
 const HOUSEKEEPING_MS = { least: 1000, most: 10 * 60_000 };
@@ -30,7 +31,7 @@ export interface Workers {
 }
 
 /** Starts this host's three Temporal workers, one more for each receiver, and the chores that go with them. */
-export async function startWorkers(services: Services, target: TemporalTarget): Promise<Workers> {
+export async function startWorkers(services: Services, target: TemporalTarget, waitFor: WaitForServer): Promise<Workers> {
   const { config, host, log, temporal } = services;
   const { limits, recovery } = config;
   const capacity = config.host.capacity ?? limits.sessions;
@@ -39,7 +40,7 @@ export async function startWorkers(services: Services, target: TemporalTarget): 
     shutdownSignals: [],
     telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' }, forward: {} } },
   });
-  const [connection, bundle] = await Promise.all([connectWorker(target), workflowBundle()]);
+  const [connection, bundle] = await Promise.all([waitFor('Temporal', () => connectWorker(target)), workflowBundle()]);
 
   const create = (options: WorkerOptions): Promise<Worker> =>
     Worker.create({

@@ -21,7 +21,7 @@ test('macOS is told to use Linux', () => {
 test("with restricted user namespaces it gives bubblewrap's words and the fixes", async () => {
   host.write({ 'bin/bwrap': '#!/bin/sh\necho "bwrap: setting up uid map: Permission denied" >&2; exit 1' });
   expect(await problem({ path: host.at('bin') })).toMatch(
-    /uid map: Permission denied.*AppArmor.*Docker.*driver: none/s,
+    /uid map: Permission denied.*AppArmor.*Docker.*Ubuntu 24.04.*on the host itself.*driver: none/s,
   );
 });
 

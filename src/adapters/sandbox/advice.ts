@@ -4,7 +4,7 @@ const LAST_RESORT =
 const USER_NAMESPACES = [
   'Bubblewrap needs unprivileged user namespaces.',
   '- Ubuntu 24.04 and later: AppArmor restricts them. Give bwrap a profile with the rule `userns,`, or run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`.',
-  '- Docker: start the container with `--security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined`.',
+  '- Docker: start the container with `--security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined`. On an Ubuntu 24.04 or later host that is not enough: also set the sysctl above on the host itself.',
   '- Elsewhere: `sysctl user.max_user_namespaces` must be above 0, and `kernel.unprivileged_userns_clone`, where it exists, 1.',
 ].join('\n');
 

@@ -1,8 +1,10 @@
 import { join } from 'node:path';
 import type { Config } from '../../config/control-schema.ts';
-import { messageOf, SetupError } from '../../core/errors.ts';
+import { ServerDownError, SetupError } from '../../core/errors.ts';
+import { connectionFault } from '../network/advice.ts';
 import { openFolderStore } from './folder-store.ts';
 import { checkFormat, FORMAT_FILE, FORMAT_VERSION } from './format-version.ts';
+import { isTransient } from './s3-errors.ts';
 import type { Store, StoreLocation } from './store.ts';
 
 export function storeLocation({ store, data_dir }: Config): StoreLocation {
@@ -20,7 +22,8 @@ export async function openStore(location: StoreLocation): Promise<Store> {
   } catch (error) {
     if (error instanceof SetupError) throw error;
     const setting = 'path' in location ? 'store.path or data_dir' : 'store.s3 and its credentials';
-    throw new SetupError(`Cannot open ${place} (${messageOf(error)}). Check ${setting}.`, { cause: error });
+    const Failure = 's3' in location && isTransient(error) ? ServerDownError : SetupError;
+    throw new Failure(`Cannot open ${place} (${connectionFault('the store', error)}). Check ${setting}.`, { cause: error });
   }
 }
 

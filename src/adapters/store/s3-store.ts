@@ -1,11 +1,14 @@
-import { randomBytes, randomUUID } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { open } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
 import { type GetObjectCommandOutput, paginateListObjectsV2, S3, S3ServiceException } from '@aws-sdk/client-s3';
-import { chunk } from 'es-toolkit';
+import { chunk, retry } from 'es-toolkit';
 import { SetupError } from '../../core/errors.ts';
 import { agentFor } from '../network/agents.ts';
+import { enforcesConditions } from './conditional-writes.ts';
+import { FORMAT_FILE } from './format-version.ts';
 import { checkKey, folderPrefix } from './keys.ts';
+import { cannotList, isDenied, isTransient } from './s3-errors.ts';
 import { saveFile } from './save-file.ts';
 import type { Store, StoredDocument, StoredFile, StoreLocation } from './store.ts';
 
@@ -17,32 +20,20 @@ const CALL_MS = 60_000;
 const TRANSFER_MS = 15 * 60_000;
 /** The SDK's own defaults, which an agent that is handed to it does not get. */
 const SDK_AGENT = { keepAlive: true, maxSockets: 50 };
+/** The SDK repeats other requests, but cannot read a stream twice. */
+const UPLOAD_RETRIES = { retries: 2, delay: 500, shouldRetry: isTransient };
 const DELETES_PER_CALL = 1000;
 const SWAPS_REMEMBERED = 64;
 
 export async function openS3Store(location: S3Location): Promise<Store> {
   const store = new S3Store(location);
+  // Before anything is written: the probe could not be removed.
+  await store.isListed(FORMAT_FILE);
   if (await enforcesConditions(store)) return store;
   throw new SetupError(
     `The server of the bucket ${location.bucket} does not enforce conditional writes (If-Match and If-None-Match), ` +
       "so two hosts could overwrite each other's records. Set store.s3 to a server that does.",
   );
-}
-
-/** Some servers accept the headers and ignore them, so only trying tells. */
-async function enforcesConditions(store: Store): Promise<boolean> {
-  const key = `probe-${randomUUID()}`;
-  if (!(await store.swapDocument(key, undefined, 'first'))) return false;
-  try {
-    const version = (await store.readDocument(key))?.version;
-    return (
-      !(await store.swapDocument(key, undefined, 'created twice')) &&
-      (await store.swapDocument(key, version, 'second')) &&
-      !(await store.swapDocument(key, version, 'stale'))
-    );
-  } finally {
-    await store.remove(key);
-  }
 }
 
 function within(ms: number): { abortSignal: AbortSignal } {
@@ -59,13 +50,15 @@ class S3Store implements Store {
   readonly #bucket: string;
   readonly #prefix: string;
 
-  constructor({ bucket, prefix, region, endpoint, credentials }: S3Location) {
+  constructor({ bucket, prefix, region: named, endpoint, credentials }: S3Location) {
+    const region = named ?? (process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION || 'us-east-1');
     this.#bucket = bucket;
     this.#prefix = folderPrefix(prefix.replace(/^\/+/, ''));
     const url = new URL(endpoint ?? `https://${bucket}.s3.${region}.amazonaws.com`);
     const agent = { [url.protocol === 'https:' ? 'httpsAgent' : 'httpAgent']: agentFor(url, SDK_AGENT) };
     this.#client = new S3({
       region,
+      followRegionRedirects: true,
       endpoint,
       // The SDK annotates the object it is given.
       credentials: credentials && { ...credentials },
@@ -86,7 +79,11 @@ class S3Store implements Store {
     await this.#client.putObject(request, within(CALL_MS));
   }
 
-  async upload(key: string, path: string): Promise<void> {
+  upload(key: string, path: string): Promise<void> {
+    return retry(() => this.#uploadOnce(key, path), UPLOAD_RETRIES);
+  }
+
+  async #uploadOnce(key: string, path: string): Promise<void> {
     const source = await open(path);
     try {
       const object = { ...this.#object(key), ContentLength: (await source.stat()).size };
@@ -169,12 +166,24 @@ class S3Store implements Store {
     return { Bucket: this.#bucket, Key: this.#prefix + checkKey(key) };
   }
 
-  async #get(key: string, ms: number): Promise<GetObjectCommandOutput | undefined> {
+  async #get(key: string, ms: number, mayRepeat = true): Promise<GetObjectCommandOutput | undefined> {
     try {
       return await this.#client.getObject(this.#object(key), within(ms));
     } catch (error) {
       if (error instanceof S3ServiceException && error.name === 'NoSuchKey') return undefined;
-      throw error;
+      if (!(mayRepeat && isDenied(error))) throw error;
+      // S3 hides that a key is missing from those who may list only a prefix. One that is listed may be a moment old.
+      return (await this.isListed(key)) ? this.#get(key, ms, false) : undefined;
+    }
+  }
+
+  async isListed(key: string): Promise<boolean> {
+    const { Bucket, Key } = this.#object(key);
+    try {
+      const { Contents } = await this.#client.listObjectsV2({ Bucket, Prefix: Key, MaxKeys: 1 }, within(CALL_MS));
+      return Contents?.[0]?.Key === Key;
+    } catch (error) {
+      throw isDenied(error) ? cannotList(Bucket, this.#prefix) : error;
     }
   }
 

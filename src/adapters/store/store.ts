@@ -35,7 +35,7 @@ export type StoreLocation =
       s3: {
         bucket: string;
         prefix: string;
-        region: string;
+        region?: string;
         endpoint?: string;
         credentials?: { accessKeyId: string; secretAccessKey: string };
       };

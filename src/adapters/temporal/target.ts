@@ -1,9 +1,12 @@
 import type { TLSConfig } from '@temporalio/client';
 import type { Config } from '../../config/control-schema.ts';
 import { loginOf, proxyFor } from '../../config/proxy.ts';
-import { messageOf, SetupError } from '../../core/errors.ts';
+import { messageOf, ServerDownError, SetupError } from '../../core/errors.ts';
 import { asBundle, trustedCertificates } from '../network/certificates.ts';
 import { LOOPBACK } from './free-port.ts';
+
+/** The server has answered, and waiting will not change what it said. */
+const TLS_MISTAKE = /certificate|altnames|SSL routines|\bssl3?_|tlsv1/i;
 
 export interface TemporalTarget {
   address: string;
@@ -53,7 +56,7 @@ export function proxyOf({ address }: TemporalTarget): TemporalProxy | undefined 
 export function unreachable(target: TemporalTarget, cause: unknown): SetupError {
   const proxy = proxyOf(target);
   const through = proxy ? ` through the proxy ${proxy.address}, as NO_PROXY does not list it` : '';
-  return new SetupError(
+  return new (TLS_MISTAKE.test(messageOf(cause)) ? SetupError : ServerDownError)(
     `Cannot reach Temporal at ${target.address}${through} (${messageOf(cause).trim()}). ` +
       'Check that Control or your Temporal service is running, and the temporal section of the configuration.',
     { cause },

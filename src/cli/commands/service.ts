@@ -20,7 +20,11 @@ export function serviceCommand(role: Role): Command {
       const { loadConfig } = await import('../../config/load-config.ts');
       const config = await loadConfig(command.optsWithGlobals<{ config: string }>().config);
       const { startService } = await import('../../worker/service.ts');
-      const service = await startService({ role, config, env: process.env, logTo: process.stderr });
+      const options = { role, config, env: process.env, logTo: process.stderr, signal: interrupted };
+      const service = await startService(options).catch((error: unknown) => {
+        if (!interrupted.aborted) throw error;
+      });
+      if (!service) return;
       try {
         await Promise.race([whenAborted(interrupted), service.failure]);
       } finally {

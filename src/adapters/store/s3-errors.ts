@@ -1,0 +1,26 @@
+import { SetupError } from '../../core/errors.ts';
+
+const NETWORK = /^(ECONN|EHOST|ENET|ENOTFOUND$|EAI_AGAIN$|EPIPE$|ETIMEDOUT$|ERR_PROXY_TUNNEL$)/;
+const TRY_LATER = ['TimeoutError', 'AbortError', 'RequestTimeout'];
+
+/** Whether the S3 server gave no answer, or one that says to try later. Loads nothing of the AWS SDK. */
+export function isTransient(error: unknown): boolean {
+  const { name = '', code = '' } = error as { name?: string; code?: string };
+  const status = statusOf(error) ?? 0;
+  return TRY_LATER.includes(name) || NETWORK.test(code) || status === 429 || (status >= 500 && status !== 501);
+}
+
+export function isDenied(error: unknown): boolean {
+  return (error as Error).name === 'AccessDenied';
+}
+
+export function cannotList(bucket: string, prefix: string): SetupError {
+  return new SetupError(
+    `The credentials of store.s3 may not list s3://${bucket}/${prefix}. Allow them s3:ListBucket on the bucket, ` +
+      'and s3:GetObject, s3:PutObject and s3:DeleteObject on its objects.',
+  );
+}
+
+function statusOf(error: unknown): number | undefined {
+  return (error as { $metadata?: { httpStatusCode?: number } }).$metadata?.httpStatusCode;
+}
