@@ -17,6 +17,7 @@ import { costOf, hasOldAttempts, priceOldAttempts, tokensSpent } from '../core/r
 import type { Gone, Snapshot } from '../core/snapshot.ts';
 import { factsBehind } from '../core/wording/facts.ts';
 import { type Assessment, timingOf } from '../core/workflow-inputs.ts';
+import { unlessWithdrawn } from './access.ts';
 import { announceIssue } from './announce.ts';
 import { shortDigest } from './digest.ts';
 import type { Job } from './job.ts';
@@ -43,7 +44,9 @@ export async function assess(
   const before = await records.load(issue);
   const listedName = await findListedName(services, job, before);
   const snapshot = listedName
-    ? await readGitHub(services, job, before, !busy && !hasStarted(before))
+    ? await unlessWithdrawn(services, services.github(before.repo, job), listedName, () =>
+        readGitHub(services, job, before, !busy && !hasStarted(before)),
+      )
     : { gone: `${before.repo} is not among the operator's repos.` };
   if (!('gone' in snapshot)) await saveWords(services, before, snapshot, orders);
   const priceOf = hasOldAttempts(before) && (await loadPrices(config));

@@ -18,6 +18,7 @@ import { report } from './report.ts';
 import type { Services } from './services.ts';
 import { Preflight } from './session/preflight.ts';
 import { runSession } from './session/run-session.ts';
+import type { Slots } from './slots.ts';
 import { listRepos, sweep, sweepUnlisted } from './sweep.ts';
 import { verify } from './verify.ts';
 
@@ -59,16 +60,20 @@ export type HostActivities = Activities<{ runSession: ReturnType<typeof runSessi
 
 type AnyStep = (services: Services, job: Job, input: never) => Promise<unknown>;
 
-function asActivities<Steps extends Record<string, AnyStep>>(services: Services, steps: Steps): Activities<Steps> {
-  return mapValues(steps, (step) => activity(services, step)) as Activities<Steps>;
+function asActivities<Steps extends Record<string, AnyStep>>(
+  services: Services,
+  steps: Steps,
+  slots: Slots,
+): Activities<Steps> {
+  return mapValues(steps, (step) => activity(services, step, slots)) as Activities<Steps>;
 }
 
-export function shortActivities(services: Services): ShortActivities {
-  return asActivities(services, { ...SHORT_STEPS, enqueue: createEnqueue() });
+export function shortActivities(services: Services, slots: Slots): ShortActivities {
+  return asActivities(services, { ...SHORT_STEPS, enqueue: createEnqueue() }, slots);
 }
 
-export function verifyActivities(services: Services): VerifyActivities {
-  return asActivities(services, HEAVY_STEPS);
+export function verifyActivities(services: Services, slots: Slots): VerifyActivities {
+  return asActivities(services, HEAVY_STEPS, slots);
 }
 
 export function hostActivities(services: Services): HostActivities {

@@ -1,10 +1,12 @@
 import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activity';
 import { hasStatus } from '../adapters/github/errors.ts';
+import type { Guard } from '../adapters/outages/remote-call.ts';
 import { withDeadline } from '../adapters/temporal/signals.ts';
-import { DamagedFile, messageOf, RateLimitError } from '../core/errors.ts';
+import { DamagedFile, messageOf, RateLimitError, RepoOutageError } from '../core/errors.ts';
 import { PERMANENT, RATE_LIMITED } from '../core/messages.ts';
 import { noteDamage } from './damage.ts';
 import type { Services } from './services.ts';
+import type { Slot, Slots } from './slots.ts';
 
 /** One attempt at one activity. */
 export interface Job {
@@ -12,6 +14,8 @@ export interface Job {
   signal: AbortSignal;
   /** Throws when another attempt may have taken over. */
   assertCurrent(): void;
+  /** Every call to a repository goes through it. */
+  guard: Guard;
 }
 
 export const REFUSED_STATUSES = [403, 404, 410, 422];
@@ -20,6 +24,7 @@ export const REFUSED_STATUSES = [403, 404, 410, 422];
 export function activity<Input, Result>(
   services: Services,
   step: (services: Services, job: Job, input: Input) => Promise<Result>,
+  slots?: Slots,
 ): (input: Input) => Promise<Result> {
   return async (input) => {
     const context = Context.current();
@@ -41,23 +46,37 @@ export function activity<Input, Result>(
       signal.throwIfAborted();
     };
 
+    const slot = slots?.begin();
+    const guard = guardFor(services, context.info.workflowExecution?.workflowId ?? '', slot);
+
     try {
       await confirmIfLate(services, context, timeout);
-      return await step(services, { signal, assertCurrent }, input);
+      return await step(services, { signal, assertCurrent, guard }, input);
     } catch (error) {
       if (context.cancellationSignal.aborted && context.cancellationDetails?.cancelRequested) {
         throw new CancelledFailure('Cancelled');
       }
       if (error instanceof DamagedFile) await noteDamage(services, input, error);
       const message = services.redactor.line(messageOf(signal.aborted ? signal.reason : error));
-      if (error instanceof RateLimitError) throw ApplicationFailure.nonRetryable(message, RATE_LIMITED, error.waitMs);
+      if (error instanceof RateLimitError)
+        throw ApplicationFailure.nonRetryable(message, RATE_LIMITED, error.waitMs, error instanceof RepoOutageError);
       const { activityType, workflowExecution } = context.info;
       services.log.warn({ step: activityType, workflowId: workflowExecution?.workflowId }, message);
       if (hasStatus(error, ...REFUSED_STATUSES)) throw ApplicationFailure.nonRetryable(message, PERMANENT);
       throw ApplicationFailure.retryable(message);
     } finally {
       clearInterval(beating);
+      slot?.end();
     }
+  };
+}
+
+function guardFor({ circuits }: Services, workflowId: string, slot: Slot | undefined): Guard {
+  return async (call) => {
+    if (slot?.mustGiveWay(call.repo))
+      throw circuits.turnAway(call.repo, workflowId, `Waiting for ${call.repo}, which is slow to answer.`);
+    const answer = circuits.run(call, workflowId);
+    return slot ? slot.waitFor(call.repo, answer) : answer;
   };
 }
 

@@ -20,6 +20,6 @@ export async function openOrigin({ github }: Services, job: Job, record: IssueRe
   return { api, repo, remote: remoteOf(api, repo, job) };
 }
 
-export function remoteOf(api: RepoApi, { cloneUrl }: Repository, { signal }: Job): Remote {
-  return { url: cloneUrl, token: () => api.token(), signal };
+export function remoteOf(api: RepoApi, { cloneUrl }: Repository, { signal, guard }: Job): Remote {
+  return { url: cloneUrl, token: () => api.token(), signal, guard: (call) => guard({ ...call, repo: api.name }) };
 }

@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import type { Network } from '../adapters/gateway/network.ts';
 import type { Mirrors } from '../adapters/git/mirrors.ts';
 import type { GitHub } from '../adapters/github/client.ts';
+import type { Circuits } from '../adapters/outages/circuits.ts';
 import type { Sandbox } from '../adapters/sandbox/sandbox.ts';
 import type { HostFolder } from '../adapters/store/host-folder.ts';
 import type { Records } from '../adapters/store/records.ts';
@@ -22,6 +23,7 @@ export interface Services {
   receivers: Record<string, Receiver>;
   temporal: Client;
   github: GitHub;
+  circuits: Circuits;
   store: Store;
   records: Records;
   served: ServedRepos;

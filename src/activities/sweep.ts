@@ -3,7 +3,7 @@ import type { RepoApi } from '../adapters/github/client.ts';
 import { listNewComments } from '../adapters/github/comments.ts';
 import { listLabelled } from '../adapters/github/issues.ts';
 import { listChangedPulls } from '../adapters/github/pulls.ts';
-import { readRepository } from '../adapters/github/repository.ts';
+import { clearRefusal, readRefusals } from '../adapters/store/repo-outages.ts';
 import { readSweep } from '../adapters/store/sweeps.ts';
 import { hintIssue, queueSettingsOf, runningWorkflows, signalScheduler } from '../adapters/temporal/signals.ts';
 import { SCHEDULER_SIGNALS } from '../core/messages.ts';
@@ -12,6 +12,7 @@ import { isLive } from '../core/record/record.ts';
 import { keys } from '../core/store-keys.ts';
 import { differences, fingerprint, type SweepMemory } from '../core/sweep.ts';
 import { timingOf } from '../core/workflow-inputs.ts';
+import { readUnlessWithdrawn } from './access.ts';
 import type { Job } from './job.ts';
 import { digestWatched } from './pull/watch.ts';
 import type { Services } from './services.ts';
@@ -48,10 +49,15 @@ export async function sweepUnlisted(services: Services, job: Job): Promise<numbe
   return unlisted.length;
 }
 
-async function sweepOnce(services: Services, job: Job, listedName: string): Promise<number> {
+async function sweepOnce(services: Services, job: Job, listedName: string): Promise<number | string> {
   const { config, store, records, temporal } = services;
   const known = services.github(listedName, job);
-  const repo = await readRepository(known);
+  const wasRefused = Object.hasOwn(await readRefusals(store), listedName);
+  const repo = await readUnlessWithdrawn(services, known);
+  if ('gone' in repo) {
+    await hintRunning(services, job, listedName);
+    return repo.gone;
+  }
   await services.served.remember(repo.id, listedName);
   const api = known.at(repo.name);
   // An Issue whose record cannot be read is woken, and its own status says why.
@@ -66,7 +72,7 @@ async function sweepOnce(services: Services, job: Job, listedName: string): Prom
     listChangedPulls(api, before.pullsSince),
     repo.archived ? ({} as Record<number, string>) : digestWatched(services, api, repo.id),
     listNewComments(api, before.lastComment),
-    runningWorkflows(temporal, `WorkflowType = 'issue' AND WorkflowId STARTS_WITH 'issue-${repo.id}-'`),
+    runningIssues(services, repo.id),
   ]);
   const names = [repo.name, listedName];
   const lastComment = comments[0]?.id ?? 0;
@@ -74,8 +80,9 @@ async function sweepOnce(services: Services, job: Job, listedName: string): Prom
   if (!isEqual(before.names, names)) {
     await signalScheduler(temporal, queueSettingsOf(config), SCHEDULER_SIGNALS.repository, { repoId: repo.id, names });
   }
+  // Runs that ended for want of access have not yet been able to say so on their Issues.
   const changed = new Set([
-    ...differences(before.issues, issues),
+    ...differences(wasRefused ? {} : before.issues, issues),
     ...differences(before.watched ?? {}, watched).filter((number) => watched[number]),
   ]);
 
@@ -92,7 +99,7 @@ async function sweepOnce(services: Services, job: Job, listedName: string): Prom
     if (isOutcome && id > (before.lastComment ?? 0) && (await recordOf(issue))) changed.add(issue);
 
   // A webhook can start a run that no sweep sees, and an Issue can lose its workflow.
-  const running = new Set(workflows.flatMap((id) => parseIssueId(id)?.number ?? []));
+  const running = new Set(workflows);
   for (const number of running) if (!issues[number] && !watched[number]) changed.add(number);
   for (const number of Object.keys(issues).map(Number)) {
     if (running.has(number) || changed.has(number)) continue;
@@ -103,7 +110,20 @@ async function sweepOnce(services: Services, job: Job, listedName: string): Prom
   const toHint = [...changed].map((number) => ({ repoId: repo.id, repo: repo.name, number }));
   await hint(services, job, toHint);
   if (JSON.stringify(after) !== JSON.stringify(before)) await store.write(keys.sweep(repo.id), JSON.stringify(after));
+  if (wasRefused) await clearRefusal(store, listedName);
   return changed.size;
+}
+
+async function runningIssues({ temporal }: Services, repoId: number): Promise<number[]> {
+  const ids = await runningWorkflows(temporal, `WorkflowType = 'issue' AND WorkflowId STARTS_WITH 'issue-${repoId}-'`);
+  return ids.flatMap((id) => parseIssueId(id)?.number ?? []);
+}
+
+async function hintRunning(services: Services, job: Job, repo: string): Promise<void> {
+  const repoId = await services.served.idOf(repo);
+  if (repoId === undefined) return;
+  const issues = (await runningIssues(services, repoId)).map((number) => ({ repoId, repo, number }));
+  await hint(services, job, issues);
 }
 
 async function hint({ config, temporal }: Services, job: Job, issues: IssueRef[]): Promise<void> {

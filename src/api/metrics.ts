@@ -5,7 +5,7 @@ import type { Figures } from '../operations/figures.ts';
 type Samples = number | undefined | [labels: Record<string, string>, value: number][];
 
 export async function renderMetrics(figures: Figures): Promise<{ type: string; text: string }> {
-  const { issues, queue, today, outcomes, quotas } = figures;
+  const { issues, queue, today, outcomes, quotas, repoOutages } = figures;
   const registry = new Registry();
 
   /** A figure that is not known has no sample: a zero would be a claim. */
@@ -30,7 +30,13 @@ export async function renderMetrics(figures: Figures): Promise<{ type: string; t
   add('queue_depth', 'Sessions that wait for a slot', queue?.waiting);
   add('queue_oldest_wait_seconds', 'How long the Issue queued longest has waited', Math.max(0, ...waits) / 1000);
   add('queue_paused', 'Whether the operator has paused the whole queue', queue && Number(queue.paused));
-  add('outages', 'Endpoints, hosts and budgets that are out of order', queue?.outages.length);
+  const reposDown = Object.values(repoOutages).filter(Boolean).length;
+  add('outages', 'Repositories, endpoints, hosts and budgets out of order', queue && queue.outages.length + reposDown);
+  add(
+    'repository_outage',
+    'Whether a repository hangs, fails or refuses Control',
+    Object.entries(repoOutages).map(([repo, isDown]) => [{ repo }, Number(isDown)]),
+  );
   add('sessions_running', 'Sessions that hold a slot', byHost('running'));
   add('sessions_capacity', 'How many sessions a host takes', byHost('capacity'));
   add('slots_granted_total', 'Slots that the scheduler has handed out', queue?.grants);

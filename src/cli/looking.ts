@@ -12,7 +12,7 @@ import { OperationError, parseInput } from '../operations/operation.ts';
 import { type StatusPage, status, statusAsRecorded } from '../operations/status.ts';
 import { findConnection } from './connection.ts';
 import { printJson, printLines, warn } from './output.ts';
-import { describeIssue, describeIssues } from './views/issues.ts';
+import { describeIssue, describeIssues, describeOutages } from './views/issues.ts';
 import { describeEvent } from './views/transcript.ts';
 
 // The two commands that do more than print one answer.
@@ -34,7 +34,7 @@ export const showStatus: Show = async (command, input, { json }) => {
   });
   const [one] = input.issue ? page.issues : [];
   if (json) printJson(one ?? page);
-  else printLines(one ? describeIssue(one) : describeIssues(page));
+  else printLines([...describeOutages(page), ...(one ? describeIssue(one) : describeIssues(page))]);
 };
 
 export const showLogs: Show = async (command, input, { json, follow }) => {

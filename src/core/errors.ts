@@ -31,3 +31,8 @@ export class DamagedFile extends Error {
     this.key = key;
   }
 }
+
+/** A repository hangs or fails. Its Issues wait as they do for a rate limit, but news ends the wait. */
+export class RepoOutageError extends RateLimitError {
+  override name = 'RepoOutageError';
+}

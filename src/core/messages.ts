@@ -107,7 +107,7 @@ export const ENQUEUE_UPDATE = 'enqueue';
 export const PLACE_QUERY = 'place';
 export const PLACES_QUERY = 'places';
 
-/** The type of the failure that carries GitHub's wait, in milliseconds, as its one detail. */
+/** The type of the failure that asks for a wait. Its details: the milliseconds, and whether news may end it. */
 export const RATE_LIMITED = 'RateLimited';
 /** The type of a failure that trying again cannot mend. */
 export const PERMANENT = 'Permanent';

@@ -19,6 +19,8 @@ export const keys = {
   watched: (repoId: number): string => `watched/${repoId}`,
   mergeTurn: (repoId: number, branchDigest: string): string => `merge-turns/${repoId}-${branchDigest}`,
   pauses: 'pauses',
+  repoOutages: 'repo-outages',
+  repoRefusals: 'repo-refusals',
   githubLimit: 'github-limit',
   githubQuota: 'github-quota',
   days: 'days',

@@ -9,6 +9,7 @@ import { askScheduler } from './ask-scheduler.ts';
 import { acknowledgement, repoField } from './fields.ts';
 import { requireServed } from './find-issue.ts';
 import { type Context, OperationError, operation } from './operation.ts';
+import { outageView, repoOutages } from './outages.ts';
 
 async function readQueue(context: Context): Promise<QueueStatus> {
   const answer = await askScheduler<QueueStatus>(context, STATUS_QUERY);
@@ -25,14 +26,17 @@ export const queue = operation({
     limits: z.object({ sessions: z.number(), sessions_per_repo: z.number(), open_pull_requests: z.number() }),
     paused: z.boolean(),
     pausedRepos: z.array(z.string()),
-    outages: z.array(z.object({ scope: z.string(), reason: z.string(), until: z.string() })),
+    outages: z.array(outageView),
     hosts: z.array(z.object({ name: z.string(), capacity: z.number(), running: z.number(), drained: z.boolean() })),
     running: z.array(z.object({ issue: z.string(), host: z.string() })),
     waiting: z.number(),
     note: z.string().optional().describe('about the last signal that was ignored'),
   }),
   example: '--json',
-  handle: readQueue,
+  async handle(context) {
+    const [known, repos] = await Promise.all([readQueue(context), repoOutages(context)]);
+    return { ...known, outages: [...known.outages, ...repos] };
+  },
 });
 
 function signal({ temporal, config }: Context, name: string, input: string | undefined): Promise<void> {

@@ -13,6 +13,7 @@ import { askScheduler } from './ask-scheduler.ts';
 import { countField, issueField, repoField } from './fields.ts';
 import { findRecord } from './find-issue.ts';
 import { type Context, operation } from './operation.ts';
+import { outageView, repoOutages } from './outages.ts';
 import { byUrgency } from './roster.ts';
 
 export const issueView = z.object({
@@ -67,6 +68,7 @@ const output = z.object({
   issues: z.array(issueView),
   counts: z.partialRecord(z.enum(PHASES), z.number()).describe('by phase, over all pages'),
   next: z.string().nullable(),
+  outages: z.array(outageView).optional().describe('the repositories that are out of reach, while there are any'),
 });
 export type StatusPage = z.output<typeof output>;
 
@@ -80,11 +82,18 @@ export const status = operation({
   example: "'acme/shop#12'",
   tool: {},
   async handle(context, query) {
-    if (query.issue) return pageOfOne(await viewOf(context, await findRecord(context, query.issue)));
-    const page = pageOf(await context.roster.all(), query);
-    return { ...page, issues: await upToDate(context, page.issues) };
+    const page = await currentPage(context, query);
+    const wanted = query.issue ? page.issues[0]?.issue.split('#')[0] : query.repo;
+    const outages = await repoOutages(context, (repo) => !wanted || sameName(repo, wanted));
+    return { ...page, ...(outages.length > 0 && { outages }) };
   },
 });
+
+async function currentPage(context: Context, query: z.output<typeof input>): Promise<StatusPage> {
+  if (query.issue) return pageOfOne(await viewOf(context, await findRecord(context, query.issue)));
+  const page = pageOf(await context.roster.all(), query);
+  return { ...page, issues: await upToDate(context, page.issues) };
+}
 
 export async function viewOf(context: Context, record: IssueRecord): Promise<IssueView> {
   const known = (await context.roster.find(issueId(record))) ?? (await statusInStore(context, record));

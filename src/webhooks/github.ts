@@ -56,7 +56,8 @@ export function serveGitHubWebhooks(server: FastifyInstance, { secret, labels, h
 }
 
 /** False for an event that does not concern Control. */
-async function deliver(hints: Hints, { repo, issue, subject, unblocks }: Route): Promise<boolean> {
+async function deliver(hints: Hints, { repo, issue, subject, unblocks, changesAccess }: Route): Promise<boolean> {
+  if (changesAccess) return hints.everything().then(() => true);
   if (!repo || !(await hints.serves(repo))) return false;
   const numbers = subject ? await hints.watching(repo.repoId, subject) : issue === undefined ? [] : [issue];
   await Promise.all([...numbers.map((number) => hints.issue({ ...repo, number })), unblocks && hints.everything()]);

@@ -42,6 +42,8 @@ export interface Route {
   subject?: Subject;
   /** Other Issues may have been waiting for this one. */
   unblocks?: boolean;
+  /** The App has gained or lost repositories. The event need not say which. */
+  changesAccess?: boolean;
 }
 
 type Router = (payload: Payload, labels: Labels) => Route;
@@ -80,6 +82,7 @@ const ROUTERS = new Map<string, Router>(
 
 /** Which Issues an event is about. Nothing else of the event is used: the workflow reads GitHub itself. */
 export function route(event: string, body: unknown, labels: Labels): Route {
+  if (event === 'installation' || event === 'installation_repositories') return { changesAccess: true };
   const router = ROUTERS.get(event);
   if (!router) return {};
   const payload = payloadSchema.parse(body);

@@ -1,6 +1,6 @@
 import { type FastifyInstance, type FastifyReply, type FastifyServerOptions, fastify } from 'fastify';
 import { type ApiOptions, serveApi } from '../api/api.ts';
-import { serveHealth } from '../api/health.ts';
+import { type Health, serveHealth } from '../api/health.ts';
 import type { Config } from '../config/control-schema.ts';
 import { messageOf, SetupError } from '../core/errors.ts';
 import { OperationError } from '../operations/operation.ts';
@@ -21,10 +21,10 @@ export async function startListeners(
   webhooks: WebhookOptions,
   sources: SourceOptions,
   operators: ApiOptions,
-  isReady: () => Promise<boolean>,
+  health: Health,
 ): Promise<Listeners> {
   const [hooks, api] = [createServer(), createServer()];
-  for (const server of [hooks, api]) serveHealth(server, isReady);
+  for (const server of [hooks, api]) serveHealth(server, health);
   // A signature covers the body as it was sent.
   hooks.removeAllContentTypeParsers();
   hooks.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));

@@ -1,9 +1,11 @@
 import type { Client } from '@temporalio/client';
+import { withTimeout } from 'es-toolkit';
 import type { DestinationStream, Logger } from 'pino';
 import { forbiddenAddresses, operatorsNetwork } from '../adapters/gateway/network.ts';
 import { Mirrors } from '../adapters/git/mirrors.ts';
 import { createGitHub } from '../adapters/github/client.ts';
 import { configureNetwork } from '../adapters/network/configure.ts';
+import { Circuits } from '../adapters/outages/circuits.ts';
 import { operatorsSandbox } from '../adapters/sandbox/operators-sandbox.ts';
 import type { Sandbox } from '../adapters/sandbox/sandbox.ts';
 import { ensureOwnToken } from '../adapters/store/api-token.ts';
@@ -12,6 +14,7 @@ import { HostFolder } from '../adapters/store/host-folder.ts';
 import { openStore, storeLocation } from '../adapters/store/open-store.ts';
 import { Records } from '../adapters/store/records.ts';
 import { RepairingStore } from '../adapters/store/repairing-store.ts';
+import { readRepoOutages } from '../adapters/store/repo-outages.ts';
 import { ServedRepos } from '../adapters/store/served-repos.ts';
 import { connectTemporal } from '../adapters/temporal/connect.ts';
 import { registerSearchAttributes } from '../adapters/temporal/namespace.ts';
@@ -54,6 +57,9 @@ export interface Service {
 }
 
 const READY_WITHIN_MS = 2000;
+const OUTAGES_WITHIN_MS = 500;
+/** Longer than a step's quick retries take, so that a blip is no outage. */
+const DOWN_AFTER_MS = 5000;
 
 export async function startService(options: ServiceOptions): Promise<Service> {
   const { role, config, env, logTo, hiddenPaths = [], signal } = options;
@@ -98,7 +104,10 @@ export async function startService(options: ServiceOptions): Promise<Service> {
     const temporalUiUrl = uiUrlOf(config);
 
     let started = false;
-    const isReady = async (): Promise<boolean> => started && (await answers(temporal));
+    const health = {
+      isReady: async () => started && (await answers(temporal)),
+      repoOutages: () => withTimeout(() => readRepoOutages(store, config.repos), OUTAGES_WITHIN_MS),
+    };
     const webhooks = {
       secret: secrets.webhookSecret(),
       labels: config.labels,
@@ -112,7 +121,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
       const context = { ...common, temporalUiUrl, roster: new Roster(temporal, store) };
       const audit = log.info.bind(log);
       const sources = { context, secrets: sourceSecrets, audit };
-      return startListeners(config, webhooks, sources, { context, token, audit }, isReady);
+      return startListeners(config, webhooks, sources, { context, token, audit }, health);
     }
     const listeners = role === 'worker' ? undefined : await listen();
     parts.defer(() => listeners?.close());
@@ -138,6 +147,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
           host,
           forbidden,
           network: operatorsNetwork(config, forbidden, env),
+          circuits: new Circuits({ downAfterMs: DOWN_AFTER_MS, backoffMs: config.recovery.backoff }),
           mirrors: new Mirrors(host),
           installs,
         },

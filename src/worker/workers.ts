@@ -1,12 +1,21 @@
-import { DefaultLogger, type LogEntry, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
+import {
+  DefaultLogger,
+  type LogEntry,
+  Runtime,
+  Worker,
+  type WorkerOptions,
+  type WorkerTuner,
+} from '@temporalio/worker';
 import { clamp } from 'es-toolkit';
 import type { Logger } from 'pino';
 import { receiverActivities } from '../activities/deliver.ts';
 import { keepHouse } from '../activities/housekeeping.ts';
 import { hostActivities, shortActivities, verifyActivities } from '../activities/index.ts';
 import { heartbeatInterval } from '../activities/job.ts';
+import { watchOutages } from '../activities/outage-watch.ts';
 import { repeat } from '../activities/repeat.ts';
 import type { Services } from '../activities/services.ts';
+import { Slots } from '../activities/slots.ts';
 import { connectWorker } from '../adapters/temporal/connect-worker.ts';
 import { ensureDiscovery } from '../adapters/temporal/discovery-schedule.ts';
 import { queueSettingsOf, signalScheduler } from '../adapters/temporal/signals.ts';
@@ -22,6 +31,9 @@ import { workflowBundle } from './workflow-bundle.ts';
 const HOUSEKEEPING_MS = { least: 1000, most: 10 * 60_000 };
 const REPORTS_PER_HOST_TIMEOUT = 4;
 const POSTS_PER_RECEIVER = 4;
+const SHORT_STEPS_AT_ONCE = 24;
+/** A verification starts with a fetch, which takes seconds even when all is well. */
+const LEND_SLOT_AFTER_MS = { short: 1000, verify: 5000 };
 
 export interface Workers {
   /** Settles only if a worker dies by itself. */
@@ -31,7 +43,11 @@ export interface Workers {
 }
 
 /** Starts this host's three Temporal workers, one more for each receiver, and the chores that go with them. */
-export async function startWorkers(services: Services, target: TemporalTarget, waitFor: WaitForServer): Promise<Workers> {
+export async function startWorkers(
+  services: Services,
+  target: TemporalTarget,
+  waitFor: WaitForServer,
+): Promise<Workers> {
   const { config, host, log, temporal } = services;
   const { limits, recovery } = config;
   const capacity = config.host.capacity ?? limits.sessions;
@@ -51,23 +67,25 @@ export async function startWorkers(services: Services, target: TemporalTarget, w
       maxHeartbeatThrottleInterval: heartbeatInterval(recovery.heartbeat_timeout),
       ...options,
     });
+  const shortSlots = new Slots(SHORT_STEPS_AT_ONCE, LEND_SLOT_AFTER_MS.short);
+  const verifySlots = new Slots(capacity, LEND_SLOT_AFTER_MS.verify);
   const workers = await Promise.all([
     create({
       taskQueue: TASK_QUEUE,
       workflowBundle: bundle,
-      activities: shortActivities(services),
+      activities: shortActivities(services, shortSlots),
       maxCachedWorkflows: 200,
       // A scheduler that cannot be replayed would hold up every Issue for good. One that fails is rebuilt.
       workflowFailureErrorTypes: { '*': [], scheduler: ['NondeterminismError'] },
-      maxConcurrentActivityTaskExecutions: 24,
+      tuner: tunerWith(shortSlots),
       // How long a workflow waits for a killed worker before another may take it.
       stickyQueueScheduleToStartTimeout: '2s',
       shutdownGraceTime: '5s',
     }),
     create({
       taskQueue: VERIFY_QUEUE,
-      activities: verifyActivities(services),
-      maxConcurrentActivityTaskExecutions: capacity,
+      activities: verifyActivities(services, verifySlots),
+      tuner: tunerWith(verifySlots),
     }),
     // The scheduler keeps to the capacity. The spare room is for attempts that are still winding down.
     create({
@@ -99,6 +117,7 @@ export async function startWorkers(services: Services, target: TemporalTarget, w
   const running = workers.map((worker) => worker.run());
   const stopReporting = repeat(recovery.host_timeout / REPORTS_PER_HOST_TIMEOUT, () => announce('alive'), warn);
   const stopTidying = startTidying(services, warn);
+  const stopWatching = watchOutages(services);
 
   return {
     failure: Promise.all(running).then(() => new Promise<never>(() => {})),
@@ -110,9 +129,19 @@ export async function startWorkers(services: Services, target: TemporalTarget, w
       workers.slice(1).forEach(shutDown);
       await Promise.allSettled(running.slice(1));
       workers.forEach(shutDown);
-      await Promise.allSettled([...running, tidied]);
+      await Promise.allSettled([...running, tidied, stopWatching()]);
       await connection.close();
     },
+  };
+}
+
+/** A tuner must name every kind of slot. The others are as Temporal has them by default. */
+function tunerWith(activities: Slots): WorkerTuner {
+  return {
+    activityTaskSlotSupplier: activities,
+    workflowTaskSlotSupplier: { type: 'fixed-size', numSlots: 40 },
+    localActivityTaskSlotSupplier: { type: 'fixed-size', numSlots: 100 },
+    nexusTaskSlotSupplier: { type: 'fixed-size', numSlots: 100 },
   };
 }
 

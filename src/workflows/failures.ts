@@ -4,8 +4,9 @@ import { PERMANENT, RATE_LIMITED } from '../core/messages.ts';
 export interface Trouble {
   reason: string;
   permanent: boolean;
-  /** Set when GitHub's rate limit is the cause. */
+  /** Set when GitHub's rate limit or an outage of the repository is the cause. */
   waitMs?: number;
+  isOutage?: boolean;
 }
 
 /** What went wrong in an activity or a child. Anything else is a bug in the workflow, and is thrown on. */
@@ -15,7 +16,8 @@ export function troubleOf(error: unknown): Trouble {
   const type = error instanceof ApplicationFailure ? error.type : undefined;
   const reason = error instanceof TimeoutFailure ? 'The worker stopped answering.' : error.message;
   if (type !== RATE_LIMITED) return { reason, permanent: type === PERMANENT };
-  return { reason, permanent: false, waitMs: Number((error as ApplicationFailure).details?.[0] ?? 0) };
+  const [waitMs = 0, isOutage] = (error as ApplicationFailure).details ?? [];
+  return { reason, permanent: false, waitMs: Number(waitMs), isOutage: isOutage === true };
 }
 
 export function timedOut(error: unknown): boolean {

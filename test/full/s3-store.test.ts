@@ -1,5 +1,8 @@
 import { once } from 'node:events';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { createServer, request } from 'node:http';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { chunk, omit } from 'es-toolkit';
 import { readJson, updateDocument } from '../../src/adapters/store/documents.ts';
@@ -8,6 +11,8 @@ import { storeContract } from '../store/store-contract.ts';
 import { companyCertificate, startProxy, startTlsFront, trust, withVariables } from '../support/company.ts';
 import { freePort } from '../support/ports.ts';
 import { startS3 } from '../support/s3.ts';
+
+const ACCESS_DENIED = '<Error><Code>AccessDenied</Code><Message>Access Denied</Message></Error>';
 
 let s3: Awaited<ReturnType<typeof startS3>>;
 const fronts = [];
@@ -19,13 +24,14 @@ afterAll(async () => {
   await s3?.stop();
 });
 
-/** A new store behind a proxy. `loses` may hold back the reply to a request that the server has carried out. */
-async function behindProxy({ strips = [], loses = async (_request) => false }) {
+/** A new store behind a proxy. `loses` may hold back the reply to a request that the server has carried out, and `denies` make it a 403. */
+async function behindProxy({ strips = [], loses = async (_request) => false, denies = (_request, _reply) => false }) {
   const front = createServer((incoming, outgoing) => {
     // A signature would cover the stripped headers, so the request goes on unsigned to the open bucket.
     const headers = omit(incoming.headers, ['authorization', ...strips]);
     const forwarded = request(s3.endpoint + incoming.url, { method: incoming.method, headers }, async (reply) => {
       if (await loses(incoming)) return text(reply).then(() => outgoing.destroy());
+      if (denies(incoming, reply)) return text(reply).then(() => outgoing.writeHead(403).end(ACCESS_DENIED));
       reply.pipe(outgoing.writeHead(reply.statusCode, reply.headers));
     });
     incoming.pipe(forwarded);
@@ -82,6 +88,46 @@ test.each([
     { status },
   ]);
   expect(await readJson(store, 'count')).toBe(1 + 10 * others);
+});
+
+test('an upload whose connection breaks is sent again', async () => {
+  let toLose = 0;
+  const store = await openStore(await behindProxy({ loses: async ({ method }) => method === 'PUT' && toLose-- > 0 }));
+  const dir = await mkdtemp(join(tmpdir(), 'upload-'));
+  await writeFile(join(dir, 'file'), 'whole');
+  toLose = 2;
+  await store.upload('file', join(dir, 'file')).finally(() => rm(dir, { recursive: true }));
+  expect([await store.read('file'), toLose]).toEqual(['whole', -1]);
+});
+
+test('a 403 is a missing key when a listing lacks it, and an error when not', async () => {
+  const denies = ({ method, url }, { statusCode }) =>
+    method === 'GET' && (statusCode === 404 || url.includes('/forbidden?'));
+  const store = await openStore(await behindProxy({ denies }));
+  for (const key of ['note-2', 'forbidden']) await store.write(key, 'x');
+  expect([await store.read('note'), await store.readDocument('note')]).toEqual([undefined, undefined]);
+  await expect(store.read('forbidden')).rejects.toMatchObject({ name: 'AccessDenied' });
+});
+
+test('credentials that may not list are told which permission they lack', async () => {
+  await expect(openStore(await behindProxy({ denies: ({ url }) => url.includes('list-type') }))).rejects.toMatchObject({
+    name: 'SetupError',
+    message: expect.stringContaining('s3:ListBucket'),
+  });
+});
+
+test.each([
+  [undefined, 'eu-west-1', 'eu-west-1'],
+  ['ap-south-1', 'eu-west-1', 'ap-south-1'],
+  [undefined, '', 'us-east-1'],
+])('with region %s and AWS_REGION "%s", requests are signed for %s', async (region, variable, expected) => {
+  const regions = new Set();
+  const location = await behindProxy({
+    loses: async ({ headers }) => !regions.add(headers.authorization.split('/')[2]),
+  });
+  const variables = withVariables({ AWS_REGION: variable, AWS_DEFAULT_REGION: '' });
+  await openStore({ s3: { ...location.s3, region } }).finally(() => variables.close());
+  expect([...regions]).toEqual([expected]);
 });
 
 test('a wrong secret or a server that is down names the setting', async () => {

@@ -85,6 +85,8 @@ export async function git(folder: string, args: string[], options: GitOptions = 
     input: options.input ?? '',
     timeout: TIMEOUT_MS,
     reject: false,
+    // Its HTTP helper would outlive it, and hold the pipes open for as long as the server hangs.
+    killDescendants: options.token !== undefined,
     ...(options.signal && { cancelSignal: options.signal }),
   });
   options.signal?.throwIfAborted();

@@ -8,6 +8,7 @@ import { lfsObjectOf, lfsPath, MAX_LFS_POINTER_BYTES } from '../workspaces/insid
 import { type Change, changesBetween } from './changes.ts';
 import { GitError, git, Unavailable } from './git.ts';
 import type { Mirror, Remote } from './mirror.ts';
+import { guarded, type Ping, remoteGit } from './remote.ts';
 import { Staging } from './staging.ts';
 import { isAttributesFile, sizesOf, type TreeEntry } from './tree.ts';
 
@@ -138,14 +139,30 @@ async function download(staging: Staging, remote: Remote, commit: string, entrie
   });
 }
 
-async function gitLfs(staging: Staging, { url, token, signal }: Remote, args: string[]): Promise<void> {
+async function gitLfs(staging: Staging, remote: Remote, args: string[]): Promise<void> {
+  const { url } = remote;
   const endpoint = `${url.replace(/(\.git)?$/, '.git')}/info/lfs`;
   const settings = [
     `remote.origin.url=${url}`,
     `lfs.url=${endpoint}`,
     `lfs.pushurl=${endpoint}`,
     'lfs.locksverify=false',
+    // By default it would go on trying a silent server for half an hour.
+    'lfs.activitytimeout=15',
+    'lfs.transfer.maxretries=2',
   ];
-  const options = { token: await token(), tokenScope: `${endpoint}/objects/batch`, signal };
-  await git(staging.folder, [...settings.flatMap((setting) => ['-c', setting]), 'lfs', ...args], options);
+  const batch = `${endpoint}/objects/batch`;
+  const command = [...settings.flatMap((setting) => ['-c', setting]), 'lfs', ...args];
+  await guarded(remote, { route: `git lfs ${args[0]}`, target: args.at(-1) ?? '' }, (admitted) =>
+    remoteGit(admitted, staging.folder, command, { tokenScope: batch, ping: lfsPing(remote, batch) }),
+  );
+}
+
+/** Asks for no object, which the server refuses at once. */
+function lfsPing(remote: Remote, batch: string): Ping {
+  return async (signal) => {
+    const token = await remote.token();
+    const headers = { ...(token && { authorization: `Basic ${btoa(`x-access-token:${token}`)}` }) };
+    await (await fetch(batch, { method: 'POST', headers, redirect: 'manual', signal })).arrayBuffer();
+  };
 }

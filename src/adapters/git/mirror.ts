@@ -7,16 +7,12 @@ import { type Policy, parsePolicy, readPolicyAmong } from '../../config/policy.t
 import type { Parsed } from '../../config/yaml-file.ts';
 import { unless } from '../store/disk.ts';
 import { createBare, git, gitSucceeds, readRef } from './git.ts';
+import { gitPing, guarded, type Remote, remoteGit } from './remote.ts';
 
 const COMMITS_REMEMBERED = 500;
 const BRANCHES_AND_TAGS = ['+refs/heads/*:refs/heads/*', '+refs/tags/*:refs/tags/*'];
 
-export interface Remote {
-  url: string;
-  /** Asked for just before each use, as an App's token may not last. Empty for no credentials. */
-  token(): Promise<string>;
-  signal: AbortSignal;
-}
+export type { Remote };
 
 /** A host's bare copy of what is published in one repository. Unpublished work never enters it: sandboxes read it. */
 export class Mirror {
@@ -81,11 +77,17 @@ export class Mirror {
     return this.#whole.has(sha);
   }
 
-  async #fetch({ url, token, signal }: Remote, refspecs: string[]): Promise<void> {
+  #fetch(remote: Remote, refspecs: string[]): Promise<void> {
+    const transfer = { route: 'git fetch', target: remote.url, probe: gitPing(remote, this.folder) };
+    return guarded(remote, transfer, (admitted) => this.#fetchInTurn(admitted, refspecs));
+  }
+
+  async #fetchInTurn(remote: Remote, refspecs: string[]): Promise<void> {
     const isFull = refspecs === BRANCHES_AND_TAGS;
     const earlierFetches = this.#fetches;
     await this.#fetching.acquire();
     try {
+      remote.signal.throwIfAborted();
       // One that began after this call is as fresh as its own would be.
       if (isFull && this.#lastFullFetch > earlierFetches) return;
       const number = ++this.#fetches;
@@ -94,8 +96,7 @@ export class Mirror {
       this.#mayHaveLocks = true;
       const flags = ['--quiet', '--prune', '--no-tags', '--no-write-fetch-head'];
       // With a damaged HEAD, git would look further up, and fetch into a project that holds data_dir.
-      const options = { token: await token(), signal, env: { GIT_DIR: '.' } };
-      await git(this.folder, ['fetch', ...flags, '--', url, ...refspecs], options);
+      await remoteGit(remote, this.folder, ['fetch', ...flags, '--', remote.url, ...refspecs], { env: { GIT_DIR: '.' } });
       this.#mayHaveLocks = false;
       await utimes(this.folder, new Date(), new Date());
       if (isFull) this.#lastFullFetch = number;

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { sortPushRefusal } from '../../core/pull/refusals.ts';
 import { BUNDLE_REF } from '../workspaces/inside/names.mjs';
 import { createBare, GitError, git, readRef } from './git.ts';
-import type { Mirror, Remote } from './mirror.ts';
+import type { Mirror } from './mirror.ts';
+import { guarded, type Remote, remoteGit } from './remote.ts';
 
 export type PushOutcome = { pushed: true } | { movedTo: string | undefined };
 
@@ -69,7 +70,7 @@ export class Staging {
     const ref = `refs/heads/${branch}`;
     const lease = `--force-with-lease=${ref}:${expected ?? ''}`;
     const args = ['push', '--porcelain', lease, '--', remote.url, `${sha}:${ref}`];
-    const failure = await git(this.folder, args, { token: await remote.token(), signal: remote.signal }).then(
+    const failure = await this.#ask(remote, ref, args).then(
       () => undefined,
       (error: unknown) => error,
     );
@@ -86,7 +87,7 @@ export class Staging {
     const ref = `refs/heads/${branch}`;
     if ((await this.#remoteHead(remote, ref)) !== sha) return;
     const args = ['push', '--porcelain', `--force-with-lease=${ref}:${sha}`, '--', remote.url, `:${ref}`];
-    await git(this.folder, args, { token: await remote.token(), signal: remote.signal }).catch((error: unknown) => {
+    await this.#ask(remote, ref, args).catch((error: unknown) => {
       if (!(error instanceof GitError) || sortPushRefusal(error.output).kind === 'passing') throw error;
     });
   }
@@ -95,8 +96,16 @@ export class Staging {
     return git(this.folder, args, { signal: this.#signal, ...(input !== undefined && { input }) });
   }
 
-  async #remoteHead({ url, token, signal }: Remote, ref: string): Promise<string | undefined> {
-    const listing = await git(this.folder, ['ls-remote', '--', url, ref], { token: await token(), signal });
+  #ask(remote: Remote, ref: string, args: string[]): Promise<string> {
+    // These carry one commit at most, so the server has no reason for a long silence.
+    const env = { GIT_HTTP_LOW_SPEED_TIME: '30' };
+    return guarded(remote, { route: `git ${args[0]}`, target: ref }, (admitted) =>
+      remoteGit(admitted, this.folder, args, { env }),
+    );
+  }
+
+  async #remoteHead(remote: Remote, ref: string): Promise<string | undefined> {
+    const listing = await this.#ask(remote, ref, ['ls-remote', '--', remote.url, ref]);
     return listing
       .split('\n')
       .find((line) => line.endsWith(`\t${ref}`))

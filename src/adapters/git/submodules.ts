@@ -1,9 +1,11 @@
 import { hash } from 'node:crypto';
 import { join, posix } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import { RepoOutageError } from '../../core/errors.ts';
 import { oneLine } from '../../core/wording/text.ts';
 import { GitError, git, gitSucceeds, Unavailable } from './git.ts';
 import type { Mirror, Remote } from './mirror.ts';
+import { guarded, remoteGit } from './remote.ts';
 import { locateSubmodule } from './submodule-url.ts';
 import { GITLINK, listTree, type TreeEntry } from './tree.ts';
 
@@ -67,7 +69,7 @@ export async function fetchSubmodules(
       }
 
       const token = repo && parent.isTrusted ? access.tokenFor(repo) : undefined;
-      const itsRemote = { url, token: token ?? (async () => ''), signal: remote.signal };
+      const itsRemote = { ...remote, url, token: token ?? (async () => '') };
       // What was fetched with credentials is not there for a checkout that has none.
       const itsMirror = mirror.submodule(hash('sha1', `${url} ${token !== undefined}`));
       await itsMirror.ensureCommit(itsRemote, commit).catch((error: unknown) => {
@@ -88,8 +90,9 @@ export async function fetchSubmodules(
 /** Brings in its branches and tags as they are now. A checkout needs only the pin, so a failure stops nothing. */
 export async function refreshSubmodule({ mirror, remote }: Submodule): Promise<void> {
   try {
-    const options = { token: await remote.token(), signal: remote.signal };
-    const listing = await git(mirror.folder, ['ls-remote', '--symref', '--', remote.url, 'HEAD'], options);
+    const listing = await guarded(remote, { route: 'git ls-remote', target: 'HEAD' }, (admitted) =>
+      remoteGit(admitted, mirror.folder, ['ls-remote', '--symref', '--', remote.url, 'HEAD']),
+    );
     const [, named = ''] = /^ref: refs\/heads\/(\S+)\tHEAD$/m.exec(listing) ?? [];
     const isBranch = await gitSucceeds(mirror.folder, ['check-ref-format', `refs/heads/${named}`]);
     const branch = isBranch ? named : 'unused';
@@ -97,7 +100,7 @@ export async function refreshSubmodule({ mirror, remote }: Submodule): Promise<v
     // `git submodule update --remote` follows the default branch.
     await writeFileAtomic(join(mirror.folder, 'HEAD'), `ref: refs/heads/${branch}\n`);
   } catch (error) {
-    if (!(error instanceof GitError)) throw error;
+    if (!(error instanceof GitError || error instanceof RepoOutageError)) throw error;
   }
 }
 

@@ -1,31 +1,21 @@
-import type { Octokit } from '@octokit/rest';
 import { z } from 'zod';
 import type { GitHubCredentials } from '../../config/secrets.ts';
 import type { Redactor } from '../../core/redactor.ts';
+import { unguarded } from '../outages/remote-call.ts';
 import type { Store } from '../store/store.ts';
-import { type Auth, createAuth } from './auth.ts';
-import { GitHubError, hasStatus } from './errors.ts';
+import { createAuth } from './auth.ts';
+import { isServerFault } from './errors.ts';
+import { readWithdrawal } from './installation.ts';
 import { type Page, PageCache } from './page-cache.ts';
-import { isRateLimit, Quota } from './quota.ts';
+import { Quota } from './quota.ts';
+import { type Caller, type Connection, type Reply, send, withinQuota } from './sender.ts';
 import { createOctokit, ownerAndRepo, parseReply } from './transport.ts';
 
 const PAGE_SIZE = 100;
 
 type Params = Record<string, unknown>;
 
-/** On whose behalf requests are made. */
-export interface Caller {
-  signal?: AbortSignal;
-  /** Throws when another attempt may have taken over. Asked just before each write. */
-  assertCurrent?(): void;
-  /** Such a caller gives way when the quota runs low. */
-  canWait?: boolean;
-}
-
-interface Shared {
-  octokit: Octokit;
-  auth: Auth;
-  quota: Quota;
+interface Shared extends Connection {
   pages: PageCache;
 }
 
@@ -73,11 +63,22 @@ export class RepoApi {
   }
 
   login(): Promise<string> {
-    return this.#withinQuota(() => this.#shared.auth.login());
+    return withinQuota(this.#shared, () => this.#shared.auth.login());
   }
 
   async token(): Promise<string> {
-    return (await this.#withinQuota(() => this.#shared.auth.access(this.name))).token;
+    return (await withinQuota(this.#shared, () => this.#shared.auth.access(this.name))).token;
+  }
+
+  /** Why the App has no access to the repository. Undefined if it has, and for a token. */
+  async withdrawal(): Promise<string | undefined> {
+    const { auth } = this.#shared;
+    if (!auth.isApp) return undefined;
+    const { signal, guard = unguarded } = this.#caller;
+    const { name: repo } = this;
+    const run = (stop?: AbortSignal): Promise<string | undefined> =>
+      withinQuota(this.#shared, () => readWithdrawal(auth, repo, stop));
+    return guard({ repo, route: 'read installation', target: repo, signal, run, probe: run, isFault: isServerFault });
   }
 
   /** `schema` must be a constant: it is part of the cache's key. */
@@ -148,49 +149,7 @@ export class RepoApi {
     return this.#shared.pages.read(url, schema, (conditions) => this.#send(`GET ${url}`, {}, false, conditions));
   }
 
-  async #send(route: string, params: Params, write: boolean, extraHeaders: object = {}): Promise<Reply> {
-    const { octokit, auth, quota: quotas } = this.#shared;
-    const { signal, canWait = false } = this.#caller;
-    for (let mayRenew = true; ; mayRenew = false) {
-      const { token, quota } = await this.#withinQuota(() => auth.access(this.name));
-      await quotas.admit(quota, { write, canWait });
-      if (write) this.#caller.assertCurrent?.();
-      try {
-        const headers = { ...extraHeaders, authorization: `token ${token}` };
-        const reply = await octokit.request(route, {
-          ...params,
-          headers,
-          request: { ...(params.request as object), signal },
-        });
-        quotas.noteReply(quota, reply.headers);
-        return { data: reply.data, headers: reply.headers, quota };
-      } catch (error) {
-        if (error instanceof GitHubError && isRateLimit(error)) throw await quotas.noteLimit(quota, error.headers);
-        if (!(hasStatus(error, 401) && mayRenew && auth.discard(this.name))) throw error;
-      }
-    }
+  #send(route: string, params: Params, write: boolean, headers?: object): Promise<Reply> {
+    return send(this.#shared, this.#caller, { repo: this.name, route, params, write, headers });
   }
-
-  /** For the few calls that establish who Control is, and so have no installation's quota yet. */
-  async #withinQuota<Value>(call: () => Promise<Value>): Promise<Value> {
-    const { quota, auth } = this.#shared;
-    // A plain token needs no call, and git may use it while the API is limited.
-    if (auth.isApp) await quota.admit('token', { write: false, canWait: false });
-    try {
-      return await call();
-    } catch (error) {
-      if (error instanceof GitHubError && isRateLimit(error)) throw await quota.noteLimit('token', error.headers);
-      throw error;
-    }
-  }
-}
-
-interface Reply {
-  data: unknown;
-  headers: GitHubError['headers'] & {
-    etag?: string | undefined;
-    link?: string | undefined;
-    location?: string | undefined;
-  };
-  quota: string;
 }

@@ -21,6 +21,11 @@ export function hasStatus(error: unknown, ...statuses: number[]): error is GitHu
   return error instanceof GitHubError && statuses.includes(error.status ?? 0);
 }
 
+/** Whether GitHub gave no answer, or failed. */
+export function isServerFault(error: unknown): boolean {
+  return error instanceof GitHubError && (error.status ?? 500) >= 500;
+}
+
 /** Resolves to undefined for the statuses that the caller expects. */
 export async function unlessStatus<Value>(statuses: number[], call: Promise<Value>): Promise<Value | undefined> {
   try {

@@ -1,15 +1,18 @@
 import { Octokit } from '@octokit/rest';
-import { limitAsync } from 'es-toolkit';
+import { limitAsync, memoize } from 'es-toolkit';
 import { z } from 'zod';
 import { GitHubError } from './errors.ts';
 
-const TIMEOUT_MS = 30_000;
+/** GitHub itself gives a request up after ten seconds. */
+const TIMEOUT_MS = { read: 15_000, write: 30_000 };
 /** GitHub allows 100 requests. */
 const READS_AT_ONCE = 80;
+/** So that one which hangs leaves the rest to the others. */
+const READS_PER_REPOSITORY = 16;
 
 /** Octokit sets no timeout, and takes a body that was cut short for an empty one. */
 async function wholeReply(url: string, init: RequestInit): Promise<Response> {
-  const timeout = AbortSignal.timeout(TIMEOUT_MS);
+  const timeout = AbortSignal.timeout(init.method === 'GET' ? TIMEOUT_MS.read : TIMEOUT_MS.write);
   const response = await fetch(url, {
     ...init,
     signal: init.signal ? AbortSignal.any([init.signal, timeout]) : timeout,
@@ -21,8 +24,10 @@ async function wholeReply(url: string, init: RequestInit): Promise<Response> {
 export function createOctokit(apiUrl: string): Octokit {
   const silent = (): void => {};
   const read = limitAsync(wholeReply, READS_AT_ONCE);
+  const readerOf = memoize((_repo: string) => limitAsync(read, READS_PER_REPOSITORY));
   // A write has just checked its precondition, and must not queue.
-  const send: typeof wholeReply = (url, init) => (init.method === 'GET' ? read : wholeReply)(url, init);
+  const send: typeof wholeReply = (url, init) =>
+    (init.method === 'GET' ? readerOf(repositoryIn(url)) : wholeReply)(url, init);
   const octokit = new Octokit({
     baseUrl: apiUrl,
     userAgent: 'agent-control',
@@ -37,6 +42,11 @@ export function createOctokit(apiUrl: string): Octokit {
     throw new GitHubError(error, `${method} ${new URL(url).pathname}`);
   });
   return octokit;
+}
+
+/** The links to further pages name it by its id. */
+function repositoryIn(url: string): string {
+  return /\/(repos\/[^/]+|repositories)\/[^/?]+/.exec(url)?.[0].toLowerCase() ?? '';
 }
 
 export function ownerAndRepo(name: string): { owner: string; repo: string } {

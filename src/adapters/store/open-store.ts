@@ -23,7 +23,9 @@ export async function openStore(location: StoreLocation): Promise<Store> {
     if (error instanceof SetupError) throw error;
     const setting = 'path' in location ? 'store.path or data_dir' : 'store.s3 and its credentials';
     const Failure = 's3' in location && isTransient(error) ? ServerDownError : SetupError;
-    throw new Failure(`Cannot open ${place} (${connectionFault('the store', error)}). Check ${setting}.`, { cause: error });
+    throw new Failure(`Cannot open ${place} (${connectionFault('the store', error)}). Check ${setting}.`, {
+      cause: error,
+    });
   }
 }
 

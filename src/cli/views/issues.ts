@@ -29,6 +29,10 @@ function phaseOf({ phase }: { phase: Phase }): string {
   return paint(phase, COLOURS[phase]);
 }
 
+export function describeOutages({ outages }: StatusPage): string[] {
+  return outages ? [...outages.map(({ reason }) => paint(`Outage: ${reason}`, 'yellow')), ''] : [];
+}
+
 export function describeIssues({ issues, counts, next }: StatusPage): string[] {
   if (issues.length === 0) return ['No Issues. Label one, or use "agent-control submit".'];
   const columns: [string, (issue: IssueView) => string][] = [

@@ -40,6 +40,13 @@ export class Board {
     this.#set({ ...this.status, reason });
   }
 
+  /** For a stop that cannot be recorded until GitHub answers. */
+  showStopped(by: string, trouble: string): void {
+    const since = this.status.phase === 'stopped' ? this.status.since : new Date().toISOString();
+    const reason = `Stopped by ${by}. The Issue will say so once GitHub answers. ${trouble}`;
+    this.#set({ ...this.status, phase: 'stopped', reason, since }, this.status.issue.split('#')[0]);
+  }
+
   note(note: string): void {
     this.#signalNote = note;
     this.#set({ ...this.status, note });

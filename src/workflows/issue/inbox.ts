@@ -15,8 +15,10 @@ export class Inbox {
   rollCall = false;
   readonly orders: Order[];
   readonly #onIgnored: (note: string) => void;
+  readonly #onStop: () => void;
 
-  constructor(orders: Order[], onIgnored: (note: string) => void) {
+  constructor(orders: Order[], onIgnored: (note: string) => void, onStop: () => void) {
+    this.#onStop = onStop;
     this.orders = orders;
     this.#onIgnored = onIgnored;
     const on = (signal: string, description: string, handle: (input: unknown) => void): void =>
@@ -47,6 +49,12 @@ export class Inbox {
     noteUnknownSignals('wake, stop, retry or tell', onIgnored);
   }
 
+  /** A stop of the whole Issue that the record does not have yet, and that no retry has followed. */
+  get pendingStop(): Order | undefined {
+    const last = this.orders.findLast(({ name, node }) => name !== 'tell' && node === undefined);
+    return last?.name === 'stop' ? last : undefined;
+  }
+
   #order({ name, by, node, text }: Pick<Order, 'name' | 'by'> & Fields): void {
     const ignore = (why: string): void => this.#onIgnored(`A ${name} signal was ignored: ${why}.`);
     const words = typeof text === 'string' && text.trim() && text.length <= MAX_TELL_LENGTH ? text : undefined;
@@ -59,6 +67,7 @@ export class Inbox {
     else if (!isFull || last?.name !== name || last.node) {
       this.orders.push({ id: `signal-${uuid4()}`, name, by, node, text: name === 'tell' ? words : undefined });
       this.dirty = true;
+      if (name === 'stop' && node === undefined) this.#onStop();
     }
   }
 }

@@ -4,6 +4,7 @@ import {
   defineSignal,
   isCancellation,
   makeContinueAsNewFunc,
+  patched,
   setHandler,
   sleep,
   workflowInfo,
@@ -50,7 +51,11 @@ class Follower {
   constructor(input: IssueInput) {
     this.#input = input;
     this.board = new Board(input);
-    this.#inbox = new Inbox(input.orders ?? [], (note) => this.board.note(note));
+    this.#inbox = new Inbox(
+      input.orders ?? [],
+      (note) => this.board.note(note),
+      () => this.#stopNow(),
+    );
     this.#stepper = new Stepper(() => {
       this.#inbox.dirty = true;
     });
@@ -107,6 +112,11 @@ class Follower {
     await condition(() => this.board.reporter.idle, '5m');
   }
 
+  /** An assessment that is under way may hang for as long as GitHub does. */
+  #stopNow(): void {
+    if (this.#stepper.running && patched('stop-without-github')) this.#stepper.cancel();
+  }
+
   async #assess(): Promise<Assessment> {
     const inbox = this.#inbox;
     const { issue, timing } = this.#input;
@@ -135,15 +145,18 @@ class Follower {
       return assessment;
     } catch (error) {
       if (isCancellation(error)) throw error;
-      const { reason, waitMs } = troubleOf(error);
-      this.board.showHere(reason);
+      const { reason, waitMs, isOutage } = troubleOf(error);
       const inbox = this.#inbox;
+      const stop = inbox.pendingStop;
+      if (stop && patched('stop-without-github')) this.board.showStopped(stop.by, reason);
+      else this.board.showHere(reason);
       const { length } = inbox.orders;
       const { backoff: first } = this.#input.timing;
       const wait = waitMs === undefined ? backoff(first, ++this.#failures) : waitMs + Math.ceil(Math.random() * first);
       // A queued Issue gives way when the quota is low, but not once its session has started.
       const hasMoved = (): boolean => stepper.ends !== ends || (atRest && !stepper.atRest);
-      const isDue = (): boolean => inbox.orders.length > length || (inbox.dirty && waitMs === undefined) || hasMoved();
+      const heedsNews = waitMs === undefined || isOutage === true;
+      const isDue = (): boolean => inbox.orders.length > length || (inbox.dirty && heedsNews) || hasMoved();
       await condition(() => isDue() || this.#mustContinue(), wait);
       return undefined;
     }

@@ -110,6 +110,7 @@ describe('with the queue paused', () => {
       return released.promise;
     });
     await hung.promise;
+    const hungAt = Date.now();
     const delayed = [
       await world.label('In the depot', { repo: DEPOT }),
       await world.label('Up there', { repo: ATTIC }),
@@ -118,8 +119,8 @@ describe('with the queue paused', () => {
     await queued('In the shop');
     await requestsOver(2);
     expect(delayed.flatMap((issue) => issue.comments)).toEqual([]);
-    // One sweep's four listings at most: later sweeps do not pile up behind it.
-    expect(held).toBeLessThanOrEqual(4);
+    // One sweep's four listings at most, and as many again after each timeout: later sweeps do not pile up.
+    expect(held).toBeLessThanOrEqual(4 * Math.ceil((Date.now() - hungAt + 1000) / 15_000));
     expect(world.log.join('\n')).toContain(`GitHub answered 500 to GET /repos/${DEPOT}`);
 
     mend();
