@@ -60,6 +60,11 @@ function appAuth(octokit: Octokit, app: { appId: number; privateKey: string }, r
     return z.object({ id: z.number() }).parse(found).id;
   }
 
+  function freshToken(installationId: number): string | undefined {
+    const known = tokens.get(installationId);
+    return known && known.refreshAt > Date.now() ? known.token : undefined;
+  }
+
   async function mint(installationId: number): Promise<string> {
     // The library's own cache keeps a token for 59 minutes, however soon it expires.
     const { token, expiresAt } = await auth({ type: 'installation', installationId, refresh: true });
@@ -73,12 +78,10 @@ function appAuth(octokit: Octokit, app: { appId: number; privateKey: string }, r
     isApp: true,
     asApp,
     async access(repo) {
-      const installationId = installations.get(repo) ?? (await installationOf(repo));
-      const known = tokens.get(installationId);
-      // Remembered only once it has worked: an App that is installed again gets another id.
-      const fresh = known !== undefined && known.refreshAt > Date.now();
-      if (!fresh) installations.delete(repo);
-      const token = fresh ? known.token : await mint(installationId);
+      const knownId = installations.get(repo);
+      // Asked again for each new token: an App that is installed again gets another id.
+      const installationId = knownId !== undefined && freshToken(knownId) ? knownId : await installationOf(repo);
+      const token = freshToken(installationId) ?? (await mint(installationId));
       installations.set(repo, installationId);
       return { token, quota: `installation-${installationId}` };
     },
