@@ -23,6 +23,7 @@ const TRAFFIC_FAULTS = {
   'file-damaged': ['write', 4],
   'github-5xx': ['request', 3],
   'github-429': ['request', 10],
+  'repository-hangs': ['request', 20],
   'model-5xx': ['call', 7],
   'model-429': ['call', 10],
 } as const satisfies Record<string, [Counter, number]>;

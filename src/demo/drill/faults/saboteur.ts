@@ -1,8 +1,10 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Fault, Intercepted, LocalGitHub } from '../../github/local-github.ts';
 import type { Webhook } from '../../github/observations.ts';
 import type { WebhookFault } from '../../github/webhooks.ts';
 import { type ModelCall, nodeOf, type Reply } from '../../model/script.ts';
 import { issueOf } from '../agent-script.ts';
+import { REPO } from '../setting.ts';
 import { damageFile } from './damage.ts';
 import { isProcessFault } from './plan.ts';
 import { ProcessFaults, type Targets } from './process-faults.ts';
@@ -10,6 +12,8 @@ import { type Timetable, variantOf } from './timetable.ts';
 
 /** So many webhooks are kept back, and then sent newest first. */
 const REORDERED = 4;
+/** Long enough for steps to lend their slots, and for an outage. */
+const HANGS_MS = [3000, 18_000];
 
 /** Sits between Control and its GitHub and model, counts what passes, and fires each fault when it is due. */
 export class Saboteur {
@@ -18,6 +22,7 @@ export class Saboteur {
   readonly #processes: ProcessFaults;
   readonly #storePath: string;
   #held: { count: number; release(): Promise<void> } | undefined;
+  readonly #hangs: Promise<void>[] = [];
 
   constructor(github: LocalGitHub, targets: Targets) {
     this.#github = github;
@@ -58,12 +63,18 @@ export class Saboteur {
   /** Fires no more faults, and returns when none is in effect. */
   async heal(): Promise<void> {
     this.#timetable.close();
-    await Promise.all([this.#processes.over(), this.#releaseWebhooks()]);
+    await Promise.all([this.#processes.over(), this.#releaseWebhooks(), ...this.#hangs]);
   }
 
   #onRequest({ route }: Intercepted): Fault | undefined {
     const fault = this.#timetable.next('request');
     if (!fault) return undefined;
+    if (fault.kind === 'repository-hangs') {
+      const ms = variantOf(fault, HANGS_MS);
+      this.#timetable.fired(fault, `for ${ms / 1000} s, from ${route}`);
+      this.#hangs.push(sleep(ms).then(this.#github.hangRepository(REPO)));
+      return undefined;
+    }
     if (fault.kind === 'github-429') {
       const retryAfter = variantOf(fault, [1, 2]);
       this.#timetable.fired(fault, `for ${retryAfter} s, from ${route}`);
