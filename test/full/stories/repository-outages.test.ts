@@ -1,13 +1,19 @@
+import { join } from 'node:path';
 import { range } from 'es-toolkit';
+import { createRepository } from '../../../src/demo/git-repository.ts';
+import { shell } from '../../workspaces/rig.ts';
 import { Operator } from '../../world/operator.ts';
 import { fixes, shop } from '../../world/scripts.ts';
 import { SHOP, useWorld } from '../../world/world.ts';
 
 const ATTIC = 'acme/attic';
-const world = useWorld({
-  repos: { [SHOP]: shop(), [ATTIC]: shop() },
-  config: { limits: { sessions_per_repo: 2 } },
-  start: false,
+const world = useWorld(async ({ dir, github }) => {
+  const seed = join(dir, 'attic');
+  await createRepository(seed, shop());
+  shell(seed, 'git lfs install --local --skip-repo; git lfs track "*.bin"; echo pixels > logo.bin');
+  shell(seed, 'git add -A; git commit -qm Logo');
+  await github.addRepository(ATTIC, seed);
+  return { config: { repos: [SHOP, ATTIC], limits: { sessions_per_repo: 2 } }, start: false };
 });
 const api = new Operator(world);
 beforeAll(async () => {
@@ -26,12 +32,13 @@ const showsNone = () => world.eventually(async () => expect(await outages()).toB
 
 test.each([
   ['git hangs', () => world.github.hangRepository(ATTIC, { routes: /^git / }), /no answer from .*attic/],
+  ['LFS hangs', () => world.github.hangRepository(ATTIC, { routes: /^git lfs / }), /no answer from .*attic/],
   ['API fails', () => world.github.breakRepository(ATTIC), /GitHub answered 500/],
 ])('a repository whose %s is an outage, and its Issue goes on afterwards', async (_, spoil, cause) => {
   const heal = spoil();
   const issue = await world.label('Waits', { repo: ATTIC });
   await showsOutage(cause);
-  await world.eventually(async () => expect((await api.get('queue')).body.running).toEqual([]));
+  await world.eventually(async () => expect((await issue.status()).reason).toContain(`${ATTIC} is out of reach`));
   heal();
   await issue.reaches('in-review', 'Sessions: 1 of');
   await showsNone();
