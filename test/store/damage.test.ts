@@ -118,6 +118,8 @@ test.each([
   [keys.watched(7), { 1: { commits: ['abc'] } }, {}],
   [keys.mergeTurn(7, 'main'), { holder: 'one', until: 5 }, { holder: '', until: expect.any(Number) }],
   [keys.outcomes, { done: 12345 }, {}],
+  [keys.repoOutages, { host: { expiresAt: 5, outages: [] } }, {}],
+  [keys.repoRefusals, { 'acme/shop': { repo: 'acme/shop', reason: '404', nextTryAt: 5 } }, {}],
   [keys.githubLimit, { token: 12345 }, {}],
   [keys.githubQuota, { token: { limit: 1, remaining: 1 } }, {}],
 ])('%s starts afresh', async (key, value, fresh) => {

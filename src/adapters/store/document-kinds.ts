@@ -28,6 +28,7 @@ const MERGE_PAUSE_MS = 60_000;
 
 const list = z.array(z.unknown());
 const mapping = z.looseObject({});
+const outage = z.object({ repo: z.string(), reason: z.string(), nextTryAt: z.number() });
 const asItIs = (copy: unknown): unknown => copy;
 const leased = (value: z.ZodRawShape): z.ZodType => z.object({ value: z.object(value) });
 
@@ -69,6 +70,11 @@ const KINDS: Record<string, DocumentKind> = {
     // The next sweep then wakes every Issue, and each says again what it waits on.
     replacement: ({ store, name }) => store.remove(keys.sweep(Number(name))).then(() => ({})),
   },
+  'repo-outages': {
+    shape: z.record(z.string(), z.object({ expiresAt: z.number(), outages: z.array(outage) })),
+    replacement: () => ({}),
+  },
+  'repo-refusals': { shape: z.record(z.string(), outage), replacement: () => ({}) },
   'merge-turns': {
     shape: z.object({ holder: z.string(), until: z.number() }),
     replacement: () => ({ holder: '', until: Date.now() + MERGE_PAUSE_MS }),
