@@ -96,7 +96,9 @@ export class Mirror {
       this.#mayHaveLocks = true;
       const flags = ['--quiet', '--prune', '--no-tags', '--no-write-fetch-head'];
       // With a damaged HEAD, git would look further up, and fetch into a project that holds data_dir.
-      await remoteGit(remote, this.folder, ['fetch', ...flags, '--', remote.url, ...refspecs], { env: { GIT_DIR: '.' } });
+      await remoteGit(remote, this.folder, ['fetch', ...flags, '--', remote.url, ...refspecs], {
+        env: { GIT_DIR: '.' },
+      });
       this.#mayHaveLocks = false;
       await utimes(this.folder, new Date(), new Date());
       if (isFull) this.#lastFullFetch = number;
