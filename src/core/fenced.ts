@@ -4,7 +4,7 @@ export interface Fenced {
   rest: string;
 }
 
-const OPENING = /^ {0,3}(`{3,}|~{3,})\s*([^`]*)$/;
+const OPENING = /^ {0,3}(`{3,}|~{3,}(?!~))([^`]*)$/;
 
 /**
  * The fenced blocks of one kind in Markdown: those with that info string, or YAML ones that open with it as a comment.
@@ -25,7 +25,7 @@ export function findFenced(markdown: string, kind: string): Fenced[] {
     }
     const closing = new RegExp(`^ {0,3}${fence}${fence[0]}*\\s*$`);
     const end = endOf((line) => closing.test(line), at + 1);
-    const words = info.toLowerCase().split(/\s+/);
+    const words = info.trim().toLowerCase().split(/\s+/);
     const isNamedInside = /^(ya?ml)?$/.test(words[0] ?? '') && lines[at + 1]?.replace(/\s/g, '') === `#${kind}`;
     if (words.includes(kind) || isNamedInside)
       found.push({ content: lines.slice(at + 1, end).join('\n'), rest: lines.toSpliced(at, end - at + 1).join('\n') });
