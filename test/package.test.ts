@@ -1,7 +1,7 @@
 // What `npm pack` ships, laid out as npm installs it but on the checkout's dependencies. scripts/check-package does
 // real installations.
 
-import { cp, mkdtemp, readFile, rm, symlink } from 'node:fs/promises';
+import { cp, mkdtemp, readFile, rm, symlink, writeFile } from 'node:fs/promises';
 import { isBuiltin } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -25,6 +25,17 @@ test('under node_modules the launcher runs the source, and installs nothing', as
     const result = await execa(join(installed, 'bin/agent-control'), ['--version'], { cwd: root, reject: false });
 
     expect(result).toMatchObject({ exitCode: 0, stdout: manifest.version, stderr: '' });
+
+    // A thread has to load the source there too.
+    const script = join(installed, 'src/filter.ts');
+    await writeFile(
+      script,
+      `import { MarkdownFilter } from './adapters/markdown/markdown-filter.ts';
+      const filter = new MarkdownFilter();
+      console.log(await filter.shown('a<!-- b -->c').finally(() => filter.close()));`,
+    );
+    const flags = ['--max-semi-space-size=8', '--require', join(installed, 'scripts/strip-types.js')];
+    expect((await execa(process.execPath, [...flags, script])).stdout).toBe('ac');
   } finally {
     await rm(root, { recursive: true });
   }

@@ -8,6 +8,7 @@ import type { IssueRecord } from '../core/record/record.ts';
 import type { Work } from '../core/record/work.ts';
 import type { Gone, PullState, Snapshot } from '../core/snapshot.ts';
 import type { Step } from '../core/step.ts';
+import { keys } from '../core/store-keys.ts';
 import type { Job } from './job.ts';
 import { remoteOf } from './origin.ts';
 import { traceHead } from './pull/withdrawal.ts';
@@ -57,6 +58,8 @@ export async function readGitHub(
     policyAt,
     lineageOf,
     policyProfile,
+    markdown: services.markdown,
+    sourceOf: () => services.store.read(keys.sourceOf(record)),
   });
   if ('text' in snapshot && snapshot.text) snapshot.text.title = redactor.scrub(snapshot.text.title);
   return snapshot;

@@ -9,6 +9,7 @@ import { isVerified } from '../core/decide.ts';
 import { short } from '../core/names.ts';
 import { sortPullRefusal } from '../core/pull/refusals.ts';
 import { baseOf, markPublished, moveHead } from '../core/record/branch.ts';
+import { awaitPushApproval, isPushApproved } from '../core/record/push-approval.ts';
 import { type IssueRecord, isLive, type LiveRecord } from '../core/record/record.ts';
 import { type Candidate, MAX_HOLD_OUTPUT, type Verdict, type Work } from '../core/record/work.ts';
 import { changeTitle, pullRequestBody, withChecks } from '../core/wording/comments.ts';
@@ -17,6 +18,7 @@ import { replacementBody } from '../core/wording/withdrawal.ts';
 import type { CommitInput } from '../core/workflow-inputs.ts';
 import type { Job } from './job.ts';
 import { type Origin, openOrigin } from './origin.ts';
+import { askForApproval } from './outsider-ci.ts';
 import { pushCandidate } from './push.ts';
 import type { Services } from './services.ts';
 
@@ -48,6 +50,10 @@ export async function publish(services: Services, job: Job, { issue, sha }: Comm
 
   const origin = await openOrigin(services, job, record);
   const pushed = await pushCandidate(services, job, { origin, record, candidate, isResumed });
+  if (pushed.kind === 'unapproved') {
+    const reason = await askForApproval(services, origin, issue.number, pushed.change);
+    return note((work) => awaitPushApproval(work, sha, reason));
+  }
   if (pushed.kind === 'replay') return giveUp({ replayDue: true });
   if (pushed.kind === 'refused')
     return refuse(`GitHub refused the push of ${short(sha)}. ${pushed.cause}`, pushed.output);
@@ -63,6 +69,8 @@ export async function publish(services: Services, job: Job, { issue, sha }: Comm
   }
   await note((work) => {
     moveHead(work, sha, Date.now());
+    // The branch now has work that nobody was shown.
+    if (candidate.parents.length === 1 && !isPushApproved(work, sha)) delete work.pushApproval;
     if (pushed.history) work.baseHistory = { ...pushed.history, cleanHead: sha };
   });
 

@@ -9,9 +9,11 @@ import { sortPushRefusal } from '../core/pull/refusals.ts';
 import { baseOf } from '../core/record/branch.ts';
 import type { LiveRecord } from '../core/record/record.ts';
 import type { BaseHistory, Candidate } from '../core/record/work.ts';
+import type { WaitingChange } from '../core/wording/push-approval.ts';
 import { stageCandidate } from './candidate.ts';
 import type { Job } from './job.ts';
 import type { Origin } from './origin.ts';
+import { findUnapproved } from './outsider-ci.ts';
 import { traceCandidate } from './pull/withdrawal.ts';
 import type { Services } from './services.ts';
 
@@ -22,6 +24,7 @@ export type PushResult =
   /** `isTip` is false when a person has built on it already. */
   | { kind: 'arrived'; isTip: boolean; history?: BaseHistory }
   | { kind: 'moved'; to: string | undefined }
+  | { kind: 'unapproved'; change: WaitingChange }
   | { kind: 'replay' }
   | { kind: 'no-base' }
   | { kind: 'refused'; cause: string; output: string };
@@ -34,7 +37,10 @@ export interface Push {
   isResumed: boolean;
 }
 
-/** Pushes a candidate, unless it holds a withdrawn commit. A refusal that passes by itself is thrown. */
+/**
+ * Pushes a candidate, unless it holds a withdrawn commit or needs a person's approval. A refusal that passes by itself
+ * is thrown.
+ */
 export async function pushCandidate(services: Services, job: Job, push: Push, mayWait = true): Promise<PushResult> {
   try {
     return await services.mirrors.using(push.record.repoId, (mirror) =>
@@ -56,9 +62,10 @@ export async function pushCandidate(services: Services, job: Job, push: Push, ma
 async function pushFrom(
   services: Services,
   job: Job,
-  { origin: { remote, repo }, record, candidate, isResumed }: Push,
+  { origin, record, candidate, isResumed }: Push,
   { mirror, scratch }: { mirror: Mirror; scratch: string },
 ): Promise<PushResult> {
+  const { remote, repo } = origin;
   const { branch, head } = record.work;
   const { defaultBranch } = repo;
   async function hasArrived(): Promise<boolean> {
@@ -73,6 +80,8 @@ async function pushFrom(
   if (!history) return isResumed && (await hasArrived()) ? { kind: 'arrived', isTip: false } : { kind: 'replay' };
 
   const { staging } = await stageCandidate(services, { mirror, remote, scratch }, record, candidate);
+  const change = await findUnapproved(services, { origin, record, candidate, mirror, staging, base, tip });
+  if (change) return { kind: 'unapproved', change };
   await uploadLfs(staging, remote, candidate, new LfsObjects(services.store, record));
   job.assertCurrent();
   const outcome = await staging.ensurePushed(remote, branch, candidate.sha, head?.sha);

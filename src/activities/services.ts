@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import type { Network } from '../adapters/gateway/network.ts';
 import type { Mirrors } from '../adapters/git/mirrors.ts';
 import type { GitHub } from '../adapters/github/client.ts';
+import type { MarkdownFilter } from '../adapters/markdown/markdown-filter.ts';
 import type { Circuits } from '../adapters/outages/circuits.ts';
 import type { Sandbox } from '../adapters/sandbox/sandbox.ts';
 import type { HostFolder } from '../adapters/store/host-folder.ts';
@@ -30,6 +31,7 @@ export interface Services {
   host: HostFolder;
   mirrors: Mirrors;
   installs: InstallCache;
+  markdown: MarkdownFilter;
   sandbox: Sandbox;
   network: Network;
   /** The `host:port` of Control's listeners and of Temporal. */

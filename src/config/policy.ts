@@ -24,6 +24,7 @@ export const policySchema = section({
   instructions: z.string().default(''),
   protected_paths: pathPatterns.default([]),
   merge: oneOf(['manual', 'auto']).default('manual'),
+  outsider_ci: oneOf(['ask', 'run']).default('ask'),
   required_checks: z.array(text).default([]),
   ignored_checks: z.array(text).default([]),
   profile: name.optional(),

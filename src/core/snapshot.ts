@@ -45,10 +45,16 @@ export interface Labeling {
   grant?: Grant | undefined;
 }
 
+/** Its title and body are as GitHub shows them, and its digest is of them as they were written. */
 export interface ApprovedText {
   title: string;
   body: string;
   digest: string;
+  /** Who without write access had a hand in it. */
+  outsider: string | null;
+  hadHidden: boolean;
+  /** What GitHub shows of the body cannot be told. */
+  isTooComplex: boolean;
   /** Someone without write access who edited it at or after the label. */
   editedBy?: string;
   plan?: PlanBlock | undefined;
@@ -65,7 +71,7 @@ export interface Comment {
   onPull?: boolean;
   /** For a command in a review or an inline comment: its id among all feedback. */
   inReview?: string;
-  /** From someone with write access or a listed bot, and not one of Control's own. */
+  /** From someone with write access or a listed bot, not one of Control's own, and showing something. */
   trusted: boolean;
 }
 

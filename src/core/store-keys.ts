@@ -10,6 +10,7 @@ export const keys = {
   journal: (issue: Issue): string => `journals/${issueId(issue)}`,
   submission: (id: string): string => `submissions/${id}`,
   sourceThread: (id: string): string => `sources/${id}`,
+  sourceOf: (issue: Issue): string => `source-issues/${issueId(issue)}`,
   announced: (issue: Issue): string => `announced/${issueId(issue)}`,
   announcedPauses: 'announced/pauses',
   outcomes: 'outcomes',

@@ -53,8 +53,12 @@ export async function receiveEvent(
   const draft = { ...sourceIssue(source.name, redactor.scrub(event.key), text), labels: source.labels };
 
   return withLease(store, { key: keys.sourceThread(threadId), initial: newThread() }, async (thread, save) => {
-    const ensureIssue = (): Promise<KeyedIssue> =>
-      ensureKeyedIssue(context, repository, `source ${threadId} ${thread.lost}`, draft);
+    async function ensureIssue(): Promise<KeyedIssue> {
+      const keyed = await ensureKeyedIssue(context, repository, `source ${threadId} ${thread.lost}`, draft);
+      // The Issue is under Control's login, and an edit can take out the line that names the source.
+      await store.write(keys.sourceOf(keyed.issue), source.name);
+      return keyed;
+    }
     if (isFinished(thread, eventId)) {
       const { issue, url } = await ensureIssue();
       return { issue: issueName(issue), url, outcome: 'repeated', started: false };

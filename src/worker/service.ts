@@ -4,6 +4,7 @@ import type { DestinationStream, Logger } from 'pino';
 import { forbiddenAddresses, operatorsNetwork } from '../adapters/gateway/network.ts';
 import { Mirrors } from '../adapters/git/mirrors.ts';
 import { createGitHub } from '../adapters/github/client.ts';
+import { MarkdownFilter } from '../adapters/markdown/markdown-filter.ts';
 import { configureNetwork } from '../adapters/network/configure.ts';
 import { Circuits } from '../adapters/outages/circuits.ts';
 import { operatorsSandbox } from '../adapters/sandbox/operators-sandbox.ts';
@@ -136,6 +137,8 @@ export async function startService(options: ServiceOptions): Promise<Service> {
       const installs = new InstallCache(host, config.host.install_cache_mb);
       parts.defer(() => installs.close());
       const forbidden = forbiddenAddresses(config, embedded?.exposedPorts);
+      const markdown = new MarkdownFilter();
+      parts.defer(() => markdown.close());
       // Imported here, as the worker's package is heavy and `serve` has no use for it.
       const { startWorkers } = await import('./workers.ts');
       const workers = await startWorkers(
@@ -150,6 +153,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
           circuits: new Circuits({ downAfterMs: DOWN_AFTER_MS, backoffMs: config.recovery.backoff }),
           mirrors: new Mirrors(host),
           installs,
+          markdown,
         },
         target,
         waitFor,

@@ -21,6 +21,7 @@ import { shortDigest } from '../digest.ts';
 import type { Job } from '../job.ts';
 import { forRun, type Services } from '../services.ts';
 import type { Attempt } from '../session/attempt.ts';
+import { asShown } from '../stored-text.ts';
 
 type Change = (record: LiveRecord) => void;
 
@@ -37,7 +38,8 @@ export async function plan(services: Services, job: Job, issue: IssueRef): Promi
 }
 
 async function readPlan(services: Services, job: Job, record: LiveRecord, taskId: string): Promise<Change> {
-  const text = await readTask(services.store, record, taskId);
+  const stored = await readTask(services.store, record, taskId);
+  const text = await asShown(services, record, { id: taskId, kind: 'task' }, stored);
   const parsed = parseGraphBlock(text);
   const tooLate = parsed ? whyTooLateToSplit(record.work) : 'It is not a block of its own.';
   if (tooLate || !parsed) {

@@ -4,6 +4,7 @@ import { issueName } from '../../core/names.ts';
 import type { Message } from '../../core/record/lane.ts';
 import { spendOf } from '../../core/record/spend.ts';
 import type { SpokenMessage } from '../../core/wording/prompt.ts';
+import { asShown } from '../stored-text.ts';
 import { type Attempt, laneOf } from './attempt.ts';
 
 export interface Briefing {
@@ -14,7 +15,7 @@ export interface Briefing {
 
 export async function withText({ services, watch }: Attempt, message: Message): Promise<SpokenMessage> {
   const text = await (message.kind === 'task' ? readTask : readMessage)(services.store, watch.record, message.id);
-  return { ...message, text: text ?? '' };
+  return { ...message, text: await asShown(services, watch.record, message, text ?? '') };
 }
 
 export async function readBriefing(attempt: Attempt, policy: Policy): Promise<Briefing> {

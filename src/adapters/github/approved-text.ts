@@ -1,9 +1,13 @@
 import { hash } from 'node:crypto';
 import { z } from 'zod';
 import { parsePlanBlock } from '../../config/outcome-plan.ts';
+import { withoutInvisible } from '../../core/invisible.ts';
 import type { ApprovedText, Labeling } from '../../core/snapshot.ts';
+import { withoutOwnMarks } from '../../core/wording/markers.ts';
+import type { MarkdownFilter } from '../markdown/markdown-filter.ts';
 import type { RepoApi } from './client.ts';
-import { readEvents } from './issues.ts';
+import { type IssueEvent, readEvents } from './issues.ts';
+import { findOutsider } from './outsider.ts';
 import { type Actor, loginOf, type Trust } from './trust.ts';
 
 const QUERY = `query ApprovedText($owner: String!, $repo: String!, $number: Int!, $after: String) {
@@ -11,6 +15,7 @@ const QUERY = `query ApprovedText($owner: String!, $repo: String!, $number: Int!
     issue(number: $number) {
       title
       body
+      author { login __typename }
       lastEditedAt
       editor { login __typename }
       userContentEdits(first: 100, after: $after) {
@@ -29,6 +34,7 @@ const editor = z
 const issueText = z.object({
   title: z.string(),
   body: z.string(),
+  author: editor,
   lastEditedAt: z.string().nullable(),
   editor,
   userContentEdits: z
@@ -45,44 +51,91 @@ interface Edit {
   editor: Actor;
 }
 
-/** The Issue's text as it is now, and whether a stranger has touched it since the label. */
+interface WrittenText {
+  title: string;
+  body: string;
+  author: Actor;
+  edits: Edit[];
+}
+
+export interface TextReading {
+  trust: Trust;
+  markdown: MarkdownFilter;
+  /** The source that Control opened the Issue for. */
+  source: string | undefined;
+}
+
+/** The Issue's text as GitHub shows it now, and whether a stranger has touched it since the label. */
 export async function readApprovedText(
   api: RepoApi,
   number: number,
   labeling: Labeling,
-  trust: Trust,
+  { trust, markdown, source }: TextReading,
 ): Promise<ApprovedText> {
-  const { title, body, edits } = await readText(api, number);
+  const written = await readText(api, number);
   // Read after the text, so that no change of title can fall between the two.
   const events = await readEvents(api, number);
   const retitlers = events
     .filter(({ event, id }) => event === 'renamed' && id > labeling.eventId)
     .map(({ actor }) => actor);
   // Times are whole seconds, so an edit in the label's own second may have come after it.
-  const editors = edits
+  const editors = written.edits
     .filter(({ editedAt }) => Date.parse(editedAt) >= Date.parse(labeling.at))
     .map((edit) => edit.editor);
 
-  const text = { title, body, digest: digestOf(title, body), plan: parsePlanBlock(body) };
+  // A title is no Markdown.
+  const title = withoutInvisible(written.title);
+  const shown = await markdown.shown(written.body);
+  const body = shown ?? '';
+  const text = {
+    title,
+    body,
+    digest: digestOf(written.title, written.body),
+    plan: parsePlanBlock(body),
+    outsider: await outsiderIn(api, written, events, { trust, source }),
+    hadHidden: withoutOwnMarks(written.title + written.body) !== withoutOwnMarks(title + body),
+    isTooComplex: shown === undefined,
+  };
   for (const actor of [...retitlers, ...editors]) {
     if (!(await trust(actor))) return { ...text, editedBy: loginOf(actor) };
   }
   return text;
 }
 
+/** Who without write access has had a hand in the Issue's text so far. */
+export async function readOutsider(
+  api: RepoApi,
+  number: number,
+  trust: Trust,
+  source: string | undefined,
+): Promise<string | null> {
+  return outsiderIn(api, await readText(api, number), await readEvents(api, number), { trust, source });
+}
+
+function outsiderIn(
+  api: RepoApi,
+  { body, author, edits }: WrittenText,
+  events: IssueEvent[],
+  { trust, source }: Omit<TextReading, 'markdown'>,
+): Promise<string | null> {
+  const retitlers = events.filter(({ event }) => event === 'renamed').map(({ actor }) => actor);
+  const editors = [...edits.map(({ editor }) => editor), ...retitlers];
+  return findOutsider(api, trust, { body, author, editors, source });
+}
+
 export function digestOf(title: string, body: string): string {
   return hash('sha256', JSON.stringify([title, body]));
 }
 
-export async function readText(api: RepoApi, number: number): Promise<{ title: string; body: string; edits: Edit[] }> {
+export async function readText(api: RepoApi, number: number): Promise<WrittenText> {
   const read = async (after: string | null): Promise<z.output<typeof issueText>> =>
     (await api.query(QUERY, { number, after }, reply)).repository.issue;
 
-  const { title, body, lastEditedAt, editor, userContentEdits } = await read(null);
+  const { title, body, author, lastEditedAt, editor, userContentEdits } = await read(null);
   const edits: Edit[] = lastEditedAt ? [{ editedAt: lastEditedAt, editor }] : [];
   for (let page = userContentEdits; page; ) {
     edits.push(...page.nodes);
     page = page.pageInfo.hasNextPage ? (await read(page.pageInfo.endCursor)).userContentEdits : null;
   }
-  return { title, body, edits };
+  return { title, body, author, edits };
 }

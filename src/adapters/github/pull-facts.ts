@@ -3,6 +3,7 @@ import type { PullFacts } from '../../core/pull/facts.ts';
 import { isMergeable } from '../../core/pull/merge-rules.ts';
 import type { Work } from '../../core/record/work.ts';
 import type { Comment, PullState } from '../../core/snapshot.ts';
+import type { MarkdownFilter } from '../markdown/markdown-filter.ts';
 import { readIdleWorkflows } from './actions.ts';
 import { readBase } from './branch.ts';
 import { readChecks } from './checks.ts';
@@ -17,13 +18,14 @@ export interface PullReading {
   api: RepoApi;
   repo: Repository;
   trust: Trust;
+  markdown: MarkdownFilter;
   /** The policy in one commit. */
   policyAt(repo: Repository, sha: string): Promise<PullFacts['policy']>;
   lineageOf(repo: Repository, work: Work, pull: PullState, baseSha: string): Promise<PullFacts['lineage']>;
 }
 
 export async function readPullFacts(
-  { api, repo, trust, policyAt, lineageOf }: PullReading,
+  { api, repo, trust, markdown, policyAt, lineageOf }: PullReading,
   work: Work,
   pull: PullState,
   comments: IssueComment[],
@@ -38,7 +40,7 @@ export async function readPullFacts(
     policyAt(repo, baseSha),
     lineageOf(repo, work, pull, baseSha),
     opinionsIn(reviews, trust),
-    readFeedback(api, { pull: pull.number, reviews, comments, known }, trust),
+    readFeedback(api, { pull: pull.number, reviews, comments, known }, trust, markdown),
   ]);
 
   const checks = 'checks' in head && 'merge' in policy ? tally(head.checks, rules.checks, policy) : undefined;

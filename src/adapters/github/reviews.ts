@@ -1,10 +1,13 @@
 import { z } from 'zod';
 import { parseCommand } from '../../core/commands.ts';
+import { withoutInvisible } from '../../core/invisible.ts';
 import type { Feedback, Opinion } from '../../core/pull/facts.ts';
 import type { Comment } from '../../core/snapshot.ts';
 import { hasMarker, isEcho } from '../../core/wording/markers.ts';
 import { clipStart } from '../../core/wording/text.ts';
+import type { MarkdownFilter } from '../markdown/markdown-filter.ts';
 import type { RepoApi } from './client.ts';
+import { shownComment } from './comment-text.ts';
 import type { IssueComment } from './comments.ts';
 import { type Actor, actor, loginOf, type Trust } from './trust.ts';
 
@@ -82,6 +85,7 @@ export async function readFeedback(
   api: RepoApi,
   { pull, reviews: all, comments, known }: Discussion,
   trust: Trust,
+  markdown: MarkdownFilter,
 ): Promise<{ feedback: Feedback[]; commands: Comment[] }> {
   const drafts = new Set(all.filter(({ state }) => state === 'PENDING').map(({ id }) => id));
   const verdicts = new Set(all.filter(({ state }) => state === 'CHANGES_REQUESTED').map(({ id }) => id));
@@ -95,29 +99,39 @@ export async function readFeedback(
     kind: string,
     { id: number, user, html_url: url, pull_request_review_id: review = kind === 'review' ? number : null }: Written,
     at: string,
-    body: string,
-    context = '',
+    written: string,
+    { context = '', ifEmpty = '' } = {},
   ): Promise<void> {
     const id = `${kind}-${number}`;
     const author = { by: loginOf(user), bot: user?.type === 'Bot' };
-    if (known.has(id) || hasMarker(body) || (author.bot && isEcho(body)) || !(await trust(user))) return;
+    if (known.has(id) || hasMarker(written) || (author.bot && isEcho(written)) || !(await trust(user))) return;
+    const body = (await shownComment(markdown, written)) || ifEmpty;
+    if (!body) return;
     if (parseCommand(body)) commands.push({ ...author, id: number, inReview: id, at, body, trusted: true });
-    else feedback.push({ ...author, id, url, text: context + body, isVerdict: verdicts.has(review ?? 0) });
+    else
+      feedback.push({
+        ...author,
+        id,
+        url,
+        text: withoutInvisible(context) + body,
+        isVerdict: verdicts.has(review ?? 0),
+      });
   }
 
   for (const review of all) {
     const { id, state, body, submitted_at } = review;
     const isBare = state === 'CHANGES_REQUESTED' && !inline.some((comment) => comment.pull_request_review_id === id);
-    const text = body?.trim() || (isBare ? 'Changes are requested, with no text.' : '');
+    const text = body?.trim() ?? '';
+    const ifEmpty = isBare ? 'Changes are requested, with no text.' : '';
     const counts =
       state === 'CHANGES_REQUESTED' || state === 'COMMENTED' || (state === 'APPROVED' && parseCommand(text));
-    if (text && counts) await offer('review', review, submitted_at ?? '', text);
+    if ((text || isBare) && counts) await offer('review', review, submitted_at ?? '', text, { ifEmpty });
   }
   for (const comment of inline.filter(({ pull_request_review_id: review }) => !drafts.has(review ?? 0))) {
     const { path, line, original_line, diff_hunk, in_reply_to_id: parent } = comment;
     const place = `On ${[path, line ?? original_line].filter(Boolean).join(', line ')}`;
     const context = parent ? `${place}, in reply to inline-${parent}:\n\n` : `${place}:\n\n${diff_hunk}\n\n`;
-    await offer('inline', comment, comment.created_at, comment.body, context);
+    await offer('inline', comment, comment.created_at, comment.body, { context });
   }
   for (const comment of comments.filter(({ body }) => !parseCommand(body))) {
     await offer('comment', comment, comment.created_at, comment.body);

@@ -2,6 +2,7 @@ import { parsePlanBlock } from '../../config/outcome-plan.ts';
 import { parseCommand } from '../../core/commands.ts';
 import { lastDelivered } from '../../core/contract/outcome.ts';
 import { hasStarted } from '../../core/decide.ts';
+import { withoutInvisible } from '../../core/invisible.ts';
 import { isTrigger, sameName } from '../../core/names.ts';
 import type { PullFacts } from '../../core/pull/facts.ts';
 import { receiptOf } from '../../core/pull/receipt.ts';
@@ -15,6 +16,7 @@ import { hasMarker } from '../../core/wording/markers.ts';
 import { readApprovedText } from './approved-text.ts';
 import { readChecks } from './checks.ts';
 import type { RepoApi } from './client.ts';
+import { shownComment } from './comment-text.ts';
 import { type IssueComment, readComments } from './comments.ts';
 import { readDependencies } from './dependencies.ts';
 import { unlessStatus } from './errors.ts';
@@ -25,9 +27,11 @@ import { findPull, type GitHubPull, readPull } from './pulls.ts';
 import { type Repository, readRepository } from './repository.ts';
 import { createTrust, loginOf, type Trust } from './trust.ts';
 
-export interface ReadingRules extends Pick<PullReading, 'policyAt' | 'lineageOf'> {
+export interface ReadingRules extends Pick<PullReading, 'policyAt' | 'lineageOf' | 'markdown'> {
   labels: Labels;
   trustedBots: string[];
+  /** The source that Control opened the Issue for. */
+  sourceOf(): Promise<string | undefined>;
   /** The profile that the repository's policy chooses. */
   policyProfile(repo: Repository): Promise<string | undefined>;
 }
@@ -50,6 +54,7 @@ export async function readSnapshot(known: RepoApi, record: IssueRecord, rules: R
 
   const api = known.at(repo.name);
   const trust = createTrust(api, rules.trustedBots);
+  const { markdown } = rules;
   const open = issue.state === 'open';
   const triggers = issue.labels.filter((label) => isTrigger(label, rules.labels));
   const [labelings, pull] = await Promise.all([
@@ -67,9 +72,11 @@ export async function readSnapshot(known: RepoApi, record: IssueRecord, rules: R
   // After a merge, Control's own status comment is one of them.
   const hearsOutcome = (pull?.state === 'merged' || lastDelivered(record) !== undefined) && issue.comments > 1;
   const [text, comments, dependencies, review, mergeChecks, profile, vouched] = await Promise.all([
-    approval && readApprovedText(api, number, approval, trust),
+    approval && rules.sourceOf().then((source) => readApprovedText(api, number, approval, { trust, markdown, source })),
     (listening && issue.comments > 0) || hearsOutcome
-      ? readComments(api, number).then((all) => judged(all, startsAfresh ? 0 : (record.work?.lastComment ?? 0), trust))
+      ? readComments(api, number).then((all) =>
+          judged(all, startsAfresh ? 0 : (record.work?.lastComment ?? 0), { trust, markdown }),
+        )
       : [],
     listening && (startsAfresh || !hasStarted(record)) && issue.issue_dependencies_summary?.total_blocked_by !== 0
       ? readDependencies(api, repo, number)
@@ -86,7 +93,7 @@ export async function readSnapshot(known: RepoApi, record: IssueRecord, rules: R
 
   return {
     repo: repo.name,
-    title: issue.title,
+    title: withoutInvisible(issue.title),
     url: issue.html_url,
     open,
     labels: issue.labels,
@@ -138,24 +145,29 @@ async function readReview(
   const commands = await judged(
     comments.filter(({ body }) => parseCommand(body)),
     work.lastPullComment,
-    reading.trust,
+    reading,
   );
   const { about, commands: inReviews } = await readPullFacts(reading, work, pull, comments);
   return { about, commands: [...commands.map((command) => ({ ...command, onPull: true })), ...inReviews] };
 }
 
-async function judged(all: IssueComment[], afterId: number, trust: Trust): Promise<Comment[]> {
+async function judged(
+  all: IssueComment[],
+  afterId: number,
+  { trust, markdown }: Pick<PullReading, 'trust' | 'markdown'>,
+): Promise<Comment[]> {
   const comments: Comment[] = [];
-  for (const { id, user, created_at, body } of all) {
+  for (const { id, user, created_at, body: written } of all) {
     if (id <= afterId) continue;
-    const trusted = !hasMarker(body) && (await trust(user));
+    const body = !hasMarker(written) && (await trust(user)) ? await shownComment(markdown, written) : '';
+    const trusted = body !== '';
     comments.push({
       id,
       by: loginOf(user),
       at: created_at,
       bot: user?.type === 'Bot',
       trusted,
-      body: trusted ? body : '',
+      body,
       plan: trusted && parseCommand(body)?.name === 'outcome' ? parsePlanBlock(body) : undefined,
     });
   }

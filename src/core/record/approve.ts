@@ -86,7 +86,7 @@ export function judgeLabels(record: IssueRecord, snapshot: Snapshot, settings: S
   }
   if (!sameText) dropChallenge(work);
   work.title = text.title;
-  record.approvals.push({ ...approval, digest: text.digest });
+  record.approvals.push({ ...approval, digest: text.digest, outsider: text.outsider, hadHidden: text.hadHidden });
   record.run = { approval: eventId, agent, profile, workflow };
   record.work = work;
   takeIssuePlan(record, text, labeling);
@@ -97,6 +97,8 @@ export function judgeLabels(record: IssueRecord, snapshot: Snapshot, settings: S
 function refusal(text: ApprovedText, { grant }: Labeling, agent: string, { agents }: Settings): string | undefined {
   if (grant && grant.digest !== text.digest) return `The Issue was edited after ${grant.by} had approved it.`;
   if (text.editedBy) return `${text.editedBy}, who has no write access, edited the Issue after it was labelled.`;
+  if (text.isTooComplex)
+    return 'Its Markdown is too complex for Control to tell what GitHub shows of it. Simplify or shorten it.';
   if (text.plan && 'problems' in text.plan)
     return `Its outcome plan is not valid: ${oneLine(text.plan.problems.join('; '), 800)}`;
   return unknownAgent(agent, agents);

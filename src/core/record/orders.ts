@@ -4,6 +4,7 @@ import { activeGraph } from '../graph/state.ts';
 import { approveNode, orderNode, retryNodes } from '../graph/steer.ts';
 import type { Order } from '../messages.ts';
 import type { Comment } from '../snapshot.ts';
+import { approvePush, waitingPush } from './push-approval.ts';
 import { approvalOf, type IssueRecord, type Run } from './record.ts';
 import { addMessage, allowPath, awaitsReply, resumeWork } from './steer.ts';
 import { acceptNewBranch, dueReplay } from './withdrawal.ts';
@@ -39,12 +40,7 @@ export function readComment(steering: Steering, comment: Comment): void {
     // What was allowed for an earlier pull request is not allowed for this one.
     if (!beforeApproval || work.round === 1) allowPath(work, command.path, by);
   } else if (command?.name === 'approve') {
-    const { subject } = command;
-    const isCommit = /^[0-9a-f]{7,64}$/.test(subject) && !activeGraph(work);
-    if (!beforeApproval)
-      work.note = isCommit
-        ? approveHead(work, steering.head, subject, comment)
-        : approveNode(work, subject, by, Date.parse(comment.at));
+    if (!beforeApproval) work.note = approve(steering, command.subject, comment);
   } else if (command?.name === 'outcome') {
     if (comment.onPull) work.note = 'Outcome commands go on the Issue, which is the only record.';
   } else if (command && (command.name !== 'tell' || command.node)) {
@@ -53,6 +49,17 @@ export function readComment(steering: Steering, comment: Comment): void {
   } else if (!beforeApproval && (command || (!run.end && !comment.bot && awaitsReply(work)))) {
     obey(steering, { id, name: 'tell', by });
   } else addMessage(work, { id, kind: 'comment', by, wakes: false });
+}
+
+/** The subject is a commit that waits to be pushed, the head of a material change, or a node. Returns why not. */
+function approve({ work, head }: Steering, subject: string, comment: Comment): string | undefined {
+  const isCommit = /^[0-9a-f]{7,64}$/.test(subject) && !activeGraph(work);
+  const waiting = waitingPush(work);
+  const isHead = isCommit && [head, work.head?.sha].some((sha) => sha !== waiting && sha?.startsWith(subject));
+  if (waiting && !isHead) return approvePush(work, waiting, subject, comment);
+  return isCommit
+    ? approveHead(work, head, subject, comment)
+    : approveNode(work, subject, comment.by, Date.parse(comment.at));
 }
 
 /** False for one that was read before. A draft review's comments appear late, so those have no cursor. */

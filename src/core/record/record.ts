@@ -39,6 +39,10 @@ export interface Approval {
   refused?: string;
   /** The SHA-256 of the frozen title and body. */
   digest?: string;
+  /** Who without write access had a hand in that text. Approvals of 0.1.0 do not say, and stored it unfiltered. */
+  outsider?: string | null;
+  /** It had something that GitHub does not show. */
+  hadHidden?: boolean;
   /** The id of the grant that gave the label its authority. */
   grant?: string;
 }

@@ -34,6 +34,8 @@ export interface Work extends Lane {
   planAsked?: boolean;
   /** The last commit that a person named in `/control approve`. */
   approved?: { sha: string; by: string };
+  /** The last commit that was shown on the Issue before its push, and who has approved that push. */
+  pushApproval?: { sha: string; by?: string };
   /** The workspace may hold edits that the branch does not. */
   unpublished?: boolean;
   /** A commit of the base that the next commit merges in, and the files that git could not merge. */
@@ -122,6 +124,7 @@ export type HoldKind =
   | 'unsupported'
   | 'unverified'
   | 'protected'
+  | 'outsider'
   | 'rejected'
   | 'refused'
   | 'damaged'

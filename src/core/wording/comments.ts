@@ -2,7 +2,7 @@ import { withProfile } from '../contract/profile.ts';
 import type { Phase, Status } from '../messages.ts';
 import { issueId, short } from '../names.ts';
 import { receiptOf } from '../pull/receipt.ts';
-import type { IssueRecord } from '../record/record.ts';
+import { approvalOf, type IssueRecord } from '../record/record.ts';
 import { describeCost, tokensSpent } from '../record/spend.ts';
 import type { FileList, Verdict } from '../record/work.ts';
 import type { Settings } from '../settings.ts';
@@ -64,6 +64,7 @@ export function statusComment(
     hold?.output && codeBlock(hold.output),
     next && `**With write access:** ${next}`,
     work?.note && plain(work.note),
+    hiddenTextNote(record),
     contractSection(record),
     work && graphSection(work),
     allowed.length > 0 && `Protected paths that may change: ${listSome(allowed, 20)}.`,
@@ -73,6 +74,12 @@ export function statusComment(
     `<sub>${facts.filter(Boolean).join(' · ')}</sub>`,
   );
   return clip(body, MAX_COMMENT);
+}
+
+function hiddenTextNote(record: IssueRecord): string | undefined {
+  const { outsider, hadHidden } = approvalOf(record) ?? {};
+  if (!outsider || !hadHidden) return undefined;
+  return `⚠️ Hidden text was removed: the Issue, from ${plain(outsider)}, has content that GitHub does not show, such as an HTML comment or invisible characters. The agent gets only what is shown.`;
 }
 
 function checksRun({ sha, checks, skipped = [], altered, leftOut }: Verdict): string {

@@ -40,10 +40,10 @@ export function codeSpan(text: string): string {
   return line.includes('`') ? `${ticks} ${line} ${ticks}` : `${ticks}${line}${ticks}`;
 }
 
-export function codeBlock(text: string): string {
+export function codeBlock(text: string, language = 'text'): string {
   const body = defuse(text).trimEnd();
   const fence = '`'.repeat(Math.max(3, longestBacktickRun(body) + 1));
-  return `${fence}text\n${body}\n${fence}`;
+  return `${fence}${language}\n${body}\n${fence}`;
 }
 
 function longestBacktickRun(text: string): number {

@@ -38,6 +38,21 @@ export function submissionMarker(id: string): string {
   return `${PREFIX}submission ${id} -->`;
 }
 
+const SUBMISSION = new RegExp(`${PREFIX}submission \\w+ -->\\s*$`);
+
+export function endsWithSubmissionMarker(body: string): boolean {
+  return SUBMISSION.test(body);
+}
+
+/** The text without what Control itself hides in an Issue that it opens. */
+export function withoutOwnMarks(text: string): string {
+  return text.replace(SUBMISSION, '').replaceAll(WORD_JOINER, '').trim();
+}
+
+export function changeMarker(sha: string): string {
+  return `${PREFIX}change ${sha} -->`;
+}
+
 /** Around the part of a pull request's description that Control rewrites for each new head. */
 export const CHECKS_MARKERS = [`${PREFIX}checks -->`, `${PREFIX}end -->`] as const;
 

@@ -1,5 +1,6 @@
 import { activeGraph, statesOf } from '../graph/state.ts';
 import type { Phase } from '../messages.ts';
+import { short } from '../names.ts';
 import type { IssueRecord, RunEnd } from '../record/record.ts';
 import type { HoldKind } from '../record/work.ts';
 
@@ -20,6 +21,7 @@ const AFTER_HOLD: Record<HoldKind, string> = {
   unsupported: `remove the label, or ${RETRY} once the repository has changed.`,
   unverified: `${RETRY} to check again and allow more repairs; ${TELL}.`,
   protected: 'comment `/control allow PATH` to accept it, or `/control retry` to have the agent take it out.',
+  outsider: `read the change in Control's comment here, then comment \`/control approve SHA\` to have it pushed; ${TELL}.`,
   rejected: `${RETRY} to have the agent take it out; ${TELL}.`,
   refused: `remove the cause, then ${RETRY}; ${TELL}. The commit is kept.`,
   damaged: `${RETRY} to continue. The operator should check the disk or the bucket.`,
@@ -45,7 +47,7 @@ const AFTER_END: Record<RunEnd['kind'], string | undefined> = {
 /** What a person with write access can do about a run that has ended or is held. */
 export function nextForPerson({ run, work }: IssueRecord): string | undefined {
   if (run?.end) return AFTER_END[run.end.kind];
-  if (work?.hold) return AFTER_HOLD[work.hold.kind];
+  if (work?.hold) return AFTER_HOLD[work.hold.kind].replace('SHA', short(work.candidate?.sha ?? 'SHA'));
   const graph = activeGraph(work);
   const states = graph ? [...statesOf(graph).values()] : [];
   return states.some((state) => ['failed', 'rejected', 'stopped'].includes(state)) ? AFTER_NODE : undefined;

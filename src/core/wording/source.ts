@@ -19,6 +19,11 @@ export function sourceIssue(source: string, key: string, { title, body }: Source
   };
 }
 
+/** The name in the line that `sourceIssue` ends with. */
+export function sourceNamedIn(body: string): string | undefined {
+  return /^Opened by the source `([^`]+)` for the key /m.exec(body)?.[1];
+}
+
 export function sourceComment(source: string, count: number, latest: SourceText & { at: number }): string {
   const tally = `The source ${codeSpan(source)} has sent ${plural(count, 'event')} for this Issue.`;
   const text = verbatim(`${oneLine(latest.title, MAX_SOURCE_TITLE)}\n\n${latest.body}`);

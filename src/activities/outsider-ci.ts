@@ -1,0 +1,99 @@
+import { changesBetween } from '../adapters/git/changes.ts';
+import { forkPointIfAny } from '../adapters/git/measure.ts';
+import { mergeCommits } from '../adapters/git/merge.ts';
+import type { Mirror } from '../adapters/git/mirror.ts';
+import { patchesBetween } from '../adapters/git/patches.ts';
+import type { Staging } from '../adapters/git/staging.ts';
+import { readWorkflows } from '../adapters/git/workflows.ts';
+import { readOutsider } from '../adapters/github/approved-text.ts';
+import { ensureComment } from '../adapters/github/comments.ts';
+import { createTrust } from '../adapters/github/trust.ts';
+import { BUNDLE_REF } from '../adapters/workspaces/inside/names.mjs';
+import { findExposures } from '../core/ci-secrets/exposure.ts';
+import { isPushApproved, outsiderOf } from '../core/record/push-approval.ts';
+import type { LiveRecord } from '../core/record/record.ts';
+import type { Candidate } from '../core/record/work.ts';
+import { keys } from '../core/store-keys.ts';
+import { changeMarker } from '../core/wording/markers.ts';
+import { changeComment, type WaitingChange, whyApprovalIsNeeded } from '../core/wording/push-approval.ts';
+import type { Origin } from './origin.ts';
+import type { Services } from './services.ts';
+
+export interface Outgoing {
+  origin: Origin;
+  record: LiveRecord;
+  candidate: Candidate;
+  mirror: Mirror;
+  staging: Staging;
+  base: string;
+  /** The base's newest commit. */
+  tip: string;
+}
+
+/** The change, if an outsider's text shaped it, CI would run it with secrets, and nobody has approved it. */
+export async function findUnapproved(services: Services, outgoing: Outgoing): Promise<WaitingChange | undefined> {
+  const { origin, record, candidate, mirror, staging, base, tip } = outgoing;
+  const { sha, parents } = candidate;
+  const { work } = record;
+  const known = outsiderOf(record);
+  // A commit without parents is on the branch already.
+  if (known === null || parents.length === 0 || isPushApproved(work, sha)) return undefined;
+  const policy = await mirror.readPolicy(tip);
+  if ('value' in policy && policy.value.outsider_ci === 'run') return undefined;
+  if (work.pushApproval?.by && (await onlyMergesBase(staging, candidate))) return undefined;
+
+  const { remote, repo } = origin;
+  const branchTip = await mirror.fetchBranch(remote, work.branch);
+  const isPushed = branchTip !== undefined && (await mirror.contains(branchTip, sha));
+  if (isPushed && work.pull) return undefined;
+  const fork = await forkPointIfAny(staging, tip, sha);
+  const [parent = tip] = parents;
+  const pathsSince = async (from: string | undefined): Promise<string[] | undefined> =>
+    from ? (await changesBetween(staging, from, sha)).map(({ path }) => path) : undefined;
+  const exposures = findExposures({
+    branch: work.branch,
+    base,
+    createsBranch: !branchTip,
+    opensPull: !work.pull,
+    // A merge can bring so many commits that GitHub does not look at their paths.
+    pushedPaths: parents.length > 1 ? undefined : await pathsSince(branchTip ? parent : fork),
+    pullPaths: await pathsSince(fork),
+    workflows: await readWorkflows(staging, {
+      commit: sha,
+      merged: fork ? (await mergeCommits(staging, sha, tip)).tree : tip,
+      base: tip,
+      defaultBranch:
+        base === repo.defaultBranch ? tip : ((await mirror.fetchBranch(remote, repo.defaultBranch)) ?? tip),
+    }),
+  });
+  if (exposures.length === 0) return undefined;
+
+  const outsider = known ?? (await askGitHub(services, outgoing));
+  if (!outsider) return undefined;
+  const patches = await patchesBetween(staging, fork ?? parent, sha);
+  return { sha, outsider, exposures, patches, bundle: { key: keys.candidate(record, sha), ref: BUNDLE_REF } };
+}
+
+/** Then it has nothing of the agent's that the branch lacks. */
+async function onlyMergesBase(staging: Staging, { sha, parents: [head, merged] }: Candidate): Promise<boolean> {
+  if (!head || !merged) return false;
+  return (await mergeCommits(staging, head, merged)).tree === (await staging.treeOf(sha));
+}
+
+async function askGitHub({ config, store }: Services, { origin: { api }, record }: Outgoing): Promise<string | null> {
+  const trust = createTrust(api, config.github.trusted_bots);
+  return readOutsider(api, record.number, trust, await store.read(keys.sourceOf(record)));
+}
+
+/** Shows the change on the Issue, and returns why it waits. */
+export async function askForApproval(
+  { redactor }: Services,
+  { api }: Origin,
+  issue: number,
+  change: WaitingChange,
+): Promise<string> {
+  const patches = change.patches.map((patch) => ({ ...patch, text: redactor.scrub(patch.text) }));
+  const body = redactor.scrub(changeComment({ ...change, patches }));
+  await ensureComment(api, { issue, marker: changeMarker(change.sha), body });
+  return redactor.scrub(whyApprovalIsNeeded(change));
+}

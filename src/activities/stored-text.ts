@@ -1,0 +1,17 @@
+import { withoutInvisible } from '../core/invisible.ts';
+import type { Message } from '../core/record/lane.ts';
+import type { IssueRecord } from '../core/record/record.ts';
+import type { Services } from './services.ts';
+
+/** A stored message's text as GitHub shows it. One that 0.1.0 may have stored as it was written is filtered now. */
+export async function asShown(
+  { markdown }: Services,
+  { approvals }: IssueRecord,
+  { id, kind }: Pick<Message, 'id' | 'kind'>,
+  text: string,
+): Promise<string> {
+  if (!approvals.some(({ digest, outsider }) => digest && outsider === undefined)) return text;
+  if (kind !== 'task') return /^(comment|review)-/.test(id) ? markdown.shownOrStart(text) : text;
+  const [title = '', ...body] = text.split('\n\n');
+  return `${withoutInvisible(title)}\n\n${await markdown.shownOrStart(body.join('\n\n'))}`;
+}

@@ -1,0 +1,68 @@
+import { spellOutInvisible } from '../invisible.ts';
+import { short } from '../names.ts';
+import { codeBlock, codeSpan, defuse, plain } from './markdown.ts';
+import { changeMarker } from './markers.ts';
+import { clip, listSome, plural } from './text.ts';
+
+/** GitHub takes 65,536 characters, and the rest of the comment needs some. */
+const MAX_DIFF = 55_000;
+const NAMED_FILES = 20;
+
+export interface FilePatch {
+  path: string;
+  text: string;
+  /** The diff does not have its content: it is binary, in Git LFS or a submodule. */
+  isOpaque: boolean;
+}
+
+export interface WaitingChange {
+  sha: string;
+  outsider: string;
+  exposures: string[];
+  patches: FilePatch[];
+  /** Where the operator finds the commit: a key of the store, and the ref in that bundle. */
+  bundle: { key: string; ref: string };
+}
+
+export function whyApprovalIsNeeded({ sha, outsider, exposures }: WaitingChange): string {
+  const danger = `Text from ${outsider}, who has no write access, shaped it, and CI would run it with secrets`;
+  return `${short(sha)} is verified, and is not pushed until a person approves it. ${danger}: ${listSome(exposures, 3)}.`;
+}
+
+export function changeComment(change: WaitingChange): string {
+  const { sha, patches, bundle } = change;
+  const readable = patches.map((patch) => ({ ...patch, text: defuse(spellOutInvisible(patch.text)) }));
+  const fitting = smallestThatFit(readable);
+  const named = (files: FilePatch[]): string =>
+    listSome(
+      files.map(({ path }) => codeSpan(clip(spellOutInvisible(path), 80))),
+      NAMED_FILES,
+    );
+  const tooLong = readable.filter((patch) => !fitting.includes(patch));
+  const opaque = fitting.filter(({ isOpaque }) => isOpaque);
+  const parts = [
+    `${changeMarker(sha)}\n**A change waits for approval.** ${plain(whyApprovalIsNeeded(change))}`,
+    tooLong.length > 0 && `⚠️ **It is too long for a comment.** Not shown: ${named(tooLong)}.`,
+    opaque.length > 0 && `⚠️ **A diff cannot show the content of** ${named(opaque)}.`,
+    tooLong.length + opaque.length > 0 &&
+      `To read all of it, ask Control's operator for the file ${codeSpan(bundle.key)} in its store. In a clone, run \`git fetch FILE ${bundle.ref}\` and \`git diff origin/HEAD...FETCH_HEAD\`. Or ask for a smaller change with \`/control tell TEXT\`.`,
+    `All that ${sha} changes against the base, in ${plural(patches.length, 'file')}:`,
+    fitting.length > 0 && codeBlock(fitting.map(({ text }) => text).join('\n'), 'diff'),
+    `To have it pushed, someone with write access comments \`/control approve ${short(sha)}\`.`,
+  ];
+  return parts.filter(Boolean).join('\n\n');
+}
+
+/** Whole files only, in their order. One long file must not push the others out of sight. */
+function smallestThatFit(patches: FilePatch[]): FilePatch[] {
+  let room = MAX_DIFF;
+  const fitting = patches
+    .toSorted((a, b) => a.text.length - b.text.length)
+    .filter(({ text }) => {
+      // The fence has to be longer than any in the file, and GitHub counts no further than 255.
+      if (/`{250}/.test(text)) return false;
+      room -= text.length + 1;
+      return room >= 0;
+    });
+  return patches.filter((patch) => fitting.includes(patch));
+}
