@@ -6,8 +6,18 @@ export type AgentKind = (typeof AGENT_KINDS)[number];
 
 /** A failure of the model endpoint that is no fault of the Issue being worked on. */
 export interface ModelFault {
-  kind: 'auth' | 'limit' | 'outage';
+  /** `limit` is a rate limit. `model` and `url` are wrong settings. */
+  kind: 'auth' | 'credit' | 'limit' | 'outage' | 'model' | 'url';
   /** One short line for people, such as `HTTP 401: Incorrect API key`. */
   detail: string;
   retryAfterMs?: number;
+  /** Endpoints answer a single bad request in the same way, so only another request can tell. */
+  uncertain?: boolean;
+}
+
+/** The endpoint refused one request. */
+export interface ModelRejection {
+  detail: string;
+  /** The cause lies in the conversation so far, so that every later request of it would be refused too. */
+  isLasting: boolean;
 }

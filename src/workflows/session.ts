@@ -52,10 +52,10 @@ export async function session(input: SessionInput): Promise<void> {
   setHandler(defineQuery(STATUS_QUERY), () => ({ session: step.session, host: visit?.grant?.host ?? null }));
 
   while (!historyIsLong()) {
-    const { session, since, endpoint, node, resources } = step;
+    const { session, since, endpoint, agent, node, resources } = step;
     const nonce = uuid4().replaceAll('-', '').slice(0, 12);
     const { repoId, number } = issue;
-    const ticket = { repoId, number, session, nonce, rank, since, endpoint, host, node, resources };
+    const ticket = { repoId, number, session, nonce, rank, since, endpoint, agent, host, node, resources };
     visit = { request: { ticket, repoNames }, forgotten: false };
     let ended: AttemptOutcome | undefined;
     try {

@@ -10,7 +10,7 @@ import {
   withdrawOthers,
 } from '../../src/core/queue/changes.ts';
 import { dispatch, nextOpening } from '../../src/core/queue/dispatch.ts';
-import { pack } from '../../src/core/queue/packing.ts';
+import { pack, unpack } from '../../src/core/queue/packing.ts';
 import { MAX_QUEUE, newQueue, RESERVED_ROOM } from '../../src/core/queue/state.ts';
 import { placeOf, queueStatus } from '../../src/core/queue/view.ts';
 import { differences, fingerprint } from '../../src/core/sweep.ts';
@@ -116,7 +116,7 @@ describe('limits', () => {
     for (let index = 0; index < most; index++) {
       const [repoId, number] = [9_000_000_000 + (index % 1000), 9_000_000 + index];
       const nonce = `${index}`.padStart(12, 'f');
-      const names = { endpoint: long(index % 20), host: long(index % 200) };
+      const names = { endpoint: long(index % 20), agent: long(index % 50), host: long(index % 200) };
       queue.waiting.push({ repoId, number, nonce, session: 999, rank: REPAIR, since: 4e12, ...names });
       nameRepo(queue, { repoId, names: ['new', 'old'].map((owner) => `${owner.padEnd(39, 'x')}/${long(repoId)}`) });
       setUnderway(queue, { repoId, number, underway: true });
@@ -172,6 +172,21 @@ describe('pauses', () => {
     expect(start(queue, 1000)).toEqual([2]);
     finish(queue, 2, outage, 1000);
     expect(nextOpening(queue, 1000)).toBe(3000);
+  });
+
+  test("an agent's outage spares the endpoint's other agents, also after a continue-as-new", () => {
+    const before = queueOf({}, [
+      request(1, { agent: 'typo' }),
+      request(2, { agent: 'typo' }),
+      request(3, { agent: 'pi' }),
+    ]);
+    start(before);
+    finish(before, 1, { scope: 'agent:typo', reason: 'No such model.' });
+    const queue = unpack(JSON.parse(JSON.stringify(pack(before))));
+    expect(start(queue)).toEqual([3]);
+    expect(reasonOf(queue, 2)).toBe('No such model.');
+    finish(queue, 3);
+    expect(dispatch(queue, 1000)).toMatchObject([{ grant: { nonce: 'n2', probes: ['agent:typo'] } }]);
   });
 
   test('a restart ends the pause of the daily budget, but not a Retry-After', () => {

@@ -31,7 +31,7 @@ test('the fourth Issue is a graph, and every tenth after it', () => {
 test("without graphs, seeds 1 to 20 have the stories and faults that the manual's figures were measured on", () => {
   const plans = JSON.stringify(range(1, 21).map((seed) => drill(seed, 20, false)));
   expect(createHash('sha256').update(plans).digest('hex')).toBe(
-    'f1c1c8427f11398740b490e8ee6b4d359070036f424eba89dc89c25e5f0de2b7',
+    'a065f7f3d7d2b4ee89f033220c54ab3406dfc6d768375233ee64fe98278749c1',
   );
 });
 

@@ -195,12 +195,12 @@ describe('on a repository with a policy', () => {
   });
 
   test('a short outage in the middle of paid work is waited out', async () => {
-    script = turns([run(FIX), { fail: { status: 429, retryAfter: 1 } }], [{ fail: { status: 429, retryAfter: 1 } }]);
+    script = turns([run(FIX), { fail: { status: 503 } }], [{ fail: { status: 503 } }]);
     const demo = live();
     await demo.prints(/^queued +Paused/m);
     script = () => done();
     const { code, stderr } = await demo.ended;
-    expect(stderr).toMatch(/Paused: .*usage limit.*in-review/s);
+    expect(stderr).toMatch(/Paused: .*is not working.*in-review/s);
     expect(code).toBe(0);
   });
 

@@ -3,6 +3,8 @@ import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
+import { mapValues } from 'es-toolkit';
+import { startScriptedModel } from '../../src/demo/model/scripted-model.ts';
 import { MODEL_KEY, NODE_PROJECT, useFirstRun } from '../first-run/setting.ts';
 import { freePort } from '../support/ports.ts';
 
@@ -80,6 +82,30 @@ test('with everything wrong at once, each failure is reported with its fix, and 
   };
   for (const [name, pattern] of Object.entries(patterns)) expect(found[name]).toMatch(pattern);
   expect(output).not.toMatch(new RegExp(`token-control|wrong-key|${MODEL_KEY}`));
+});
+
+test('one tiny call for each agent finds a wrong model, a wrong URL and an empty account', async () => {
+  const model = await startScriptedModel({ key: MODEL_KEY, script: () => ({ say: 'No' }) });
+  model.serveOnly(['gpt-5.5']);
+  const broke = await startScriptedModel({ key: MODEL_KEY, script: () => ({ say: 'No' }) });
+  broke.outage({ kind: 'no-credit', inStream: 'first' });
+  const urls = { good: model.url, bare: model.url.replace('/v1', ''), site: model.siteUrl, broke: broke.url };
+  const agent = (endpoint, name = 'gpt-5.5') => ({ kind: 'pi', model: name, endpoint });
+  await the.configure({
+    repos,
+    endpoints: mapValues(urls, (url) => ({ url, api: 'openai-responses', key_env: 'OPENAI_API_KEY' })),
+    agents: { ...mapValues(urls, (_url, name) => agent(name)), typo: agent('good', 'gtp-5.5') },
+  });
+  const { code, failed, found } = await the.doctor().finally(() => Promise.all([model.close(), broke.close()]));
+
+  expect(code).toBe(1);
+  expect(failed).toEqual(['agent typo', 'endpoint bare', 'endpoint site', 'endpoint broke']);
+  expect(found['agent good']).toBe('ok: the model gpt-5.5 answers');
+  expect(found['agent typo']).toMatch(/gtp-5.5.*does not exist.* \| Correct agents.typo.model/);
+  expect(found['endpoint bare']).toMatch(/HTTP 404.* \| Check endpoints.bare.url, which usually ends in \/v1/);
+  expect(found['endpoint site']).toMatch(/a web page.* \| Check endpoints.site.url/);
+  expect(found['endpoint broke']).toMatch(/exceeded your current quota.* \| Add credit/);
+  expect([model.checks.length, model.calls.length, broke.refusals.length]).toEqual([1, 0, 1]);
 });
 
 test("each repository gets its own verdict on the token's access and on its policy", async () => {

@@ -71,7 +71,7 @@ test('edits that survived a crash are handed on too, though the model never serv
   const issue = await midTurn(world, 'Crashes, then is drained');
   await worker.kill();
   const { script } = issue;
-  issue.script = () => ({ fail: { status: 429, retryAfter: 2 } });
+  issue.script = () => ({ fail: { kind: 'no-credit' } });
   const drained = await startWorker(world, worker.disk);
   await world.eventually(async () => expect((await world.queue()).outages).toHaveLength(1));
 

@@ -1,6 +1,5 @@
-import { checkEndpoint } from '../../src/adapters/gateway/check-endpoint.ts';
 import { useGateways } from './harness.ts';
-import { KEY, recordingModel, sse, streaming } from './upstream.ts';
+import { KEY, sse, streaming } from './upstream.ts';
 
 const { upstream: startUpstream, withModel } = useGateways();
 const failing =
@@ -12,7 +11,9 @@ const DELTA = { type: 'response.output_text.delta', delta: 'word'.repeat(100) };
 test.each([
   [401, 'auth'],
   [403, 'auth'],
-  [402, 'limit'],
+  [402, 'credit'],
+  [404, 'url'],
+  [408, 'outage'],
   [429, 'limit'],
   [500, 'outage'],
   [529, 'outage'],
@@ -28,9 +29,16 @@ test.each([
 });
 
 test.each([
-  [400, 'Your credit balance is too low to access the API.', ['limit']],
+  [400, 'Your credit balance is too low to access the API.', ['credit']],
   [429, 'Request too large for this model on tokens per min.', []],
-  [403, 'This project does not have access to model gpt-9.', []],
+  [403, 'This project does not have access to model gpt-9.', ['model']],
+  [404, 'The model `coder` does not exist.', ['model']],
+  [401, 'key not allowed to access model. Tried to access gpt-9', ['model']],
+  [429, 'You exceeded your current quota. Please retry in 11.5s.', ['limit']],
+  [429, 'You exceeded your current quota.', ['credit']],
+  [400, 'You have reached your specified API usage limits.', ['credit']],
+  [400, 'This organization has been disabled.', ['auth']],
+  [500, 'ContextWindowExceededError: the context window is full', []],
 ])('HTTP %i that says %j gives the faults %j', async (status, message, kinds) => {
   const { model, call } = await withModel(failing(status, {}, message));
   await call();
@@ -41,7 +49,11 @@ test.each([
 test('another 4xx is a rejection, which the agent gets to read', async () => {
   const { model, call } = await withModel(failing(400));
   expect(await call()).toMatchObject({ status: 400, body: '{"error":{"message":"No\\ngood"}}' });
-  expect(model).toMatchObject({ faults: [], rejections: ['HTTP 400: No good'], totals: [expect.any(Number), 0] });
+  expect(model).toMatchObject({
+    faults: [],
+    rejections: [{ detail: 'HTTP 400: No good', isLasting: false }],
+    totals: [expect.any(Number), 0],
+  });
 });
 
 test.each([
@@ -54,6 +66,22 @@ test.each([
   const { model, call } = await withModel(failing(429, headers));
   await call();
   expect(model.faults[0].retryAfterMs).toEqual(expected);
+});
+
+test.each([
+  ['Please try again in 11s.', 11_000],
+  ['Please try again in 1.898s. Visit the docs.', 1898],
+  ['Please try again in 28ms.', 28],
+  ['Please try again in 1m12.5s.', 72_500],
+  ['Please try again in 2h3m0s.', 7_380_000],
+  ['Please retry after 6 seconds or upgrade.', 6000],
+  ['Try again in 2 minutes.', 120_000],
+  ['Please try again in a moment.', undefined],
+])('the delay in %j is read', async (message, expected) => {
+  const event = { type: 'error', code: 'slow_down', message };
+  const { model, call } = await withModel((_, response) => streaming(response).end(sse(event)));
+  await call();
+  expect(model.faults.map(({ kind, retryAfterMs }) => [kind, retryAfterMs])).toEqual([['limit', expected]]);
 });
 
 test.each([
@@ -110,35 +138,7 @@ test.each([
     expect((await call()).body).toBe(sse(event));
     expect(model.faults.map(({ kind }) => kind)).toEqual(kinds);
     expect(model.rejections).toHaveLength(rejected);
+    expect(model.answers).toBe(0);
     expect(gateway.tokens()).toBe(0);
   },
 );
-
-describe('checkEndpoint', () => {
-  const check = (upstream, signal = new AbortController().signal) =>
-    checkEndpoint(recordingModel(upstream).endpoint, signal);
-
-  test.each([
-    [200, undefined],
-    [403, undefined],
-    [404, undefined],
-    [405, undefined],
-    [401, 'auth'],
-    [429, 'limit'],
-    [503, 'outage'],
-  ])('HTTP %i gives %s', async (status, kind) => {
-    const upstream = await startUpstream(failing(status));
-    expect((await check(upstream))?.kind).toBe(kind);
-    expect(upstream.requests).toMatchObject([
-      { method: 'GET', url: '/v1/models', headers: { authorization: `Bearer ${KEY}` } },
-    ]);
-  });
-
-  test('a hang-up is an outage, and an abort is not', async () => {
-    expect(await check(await startUpstream((_, response) => response.destroy()))).toMatchObject({ kind: 'outage' });
-    const stop = new AbortController();
-    await expect(check(await startUpstream(() => stop.abort(new Error('stopped'))), stop.signal)).rejects.toThrow(
-      'stopped',
-    );
-  });
-});

@@ -4,6 +4,7 @@ import { CHALLENGE_RESULT } from '../../config/agent-result.ts';
 import { failChallenge } from '../../core/contract/challenge.ts';
 import { openSession } from '../../core/record/sessions.ts';
 import { challengePrompt } from '../../core/wording/contract.ts';
+import { situation } from '../../core/wording/prompt.ts';
 import { endOpenSession, type Part, writeFenced } from '../session/attempt.ts';
 import { withText } from '../session/briefing.ts';
 
@@ -13,11 +14,14 @@ export const challenger: Part = {
   review({ challenge }) {
     return challenge?.provider.class === 'native' ? { baseSha: challenge.baseSha } : undefined;
   },
-  async brief(attempt, { issue }) {
+  async brief(attempt, common) {
     const { messages, challenge, title } = attempt.watch.record.work;
     const task = messages.findLast(({ kind }) => kind === 'task');
     const text = task ? (await withText(attempt, task)).text : title;
-    return () => (challenge ? challengePrompt(issue, text, challenge) : '');
+    return (resumed) => {
+      if (resumed && common.briefed) return situation(common);
+      return challenge ? challengePrompt(common.issue, text, challenge) : '';
+    };
   },
   async conclude(attempt, _base, _state, { result }) {
     const { services, watch, fence, session, workspace } = attempt;

@@ -34,7 +34,10 @@ export interface Attempt {
 }
 
 /** What every prompt is made from. */
-export type CommonFacts = Pick<PromptFacts, 'issue' | 'session' | 'interrupted' | 'instructions' | 'messages'>;
+export type CommonFacts = Pick<
+  PromptFacts,
+  'issue' | 'session' | 'interrupted' | 'briefed' | 'instructions' | 'messages'
+>;
 
 export type Prompt = (resumed: boolean) => string;
 

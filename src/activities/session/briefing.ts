@@ -6,6 +6,7 @@ import { spendOf } from '../../core/record/spend.ts';
 import type { SpokenMessage } from '../../core/wording/prompt.ts';
 import { asShown } from '../stored-text.ts';
 import { type Attempt, laneOf } from './attempt.ts';
+import type { Conversation } from './conversation.ts';
 
 export interface Briefing {
   /** The ids of the messages that the prompt accounts for. */
@@ -18,14 +19,17 @@ export async function withText({ services, watch }: Attempt, message: Message): 
   return { ...message, text: await asShown(services, watch.record, message, text ?? '') };
 }
 
-export async function readBriefing(attempt: Attempt, policy: Policy): Promise<Briefing> {
+export async function readBriefing(attempt: Attempt, policy: Policy, conversation: Conversation): Promise<Briefing> {
   const { watch, session, part } = attempt;
+  const { told } = conversation;
+  const messages = await Promise.all(laneOf(attempt).messages.map((message) => withText(attempt, message)));
   const common = {
     issue: issueName(watch.record),
     session,
     interrupted: spendOf(watch.record, session.number) !== undefined,
+    briefed: conversation.isBriefed(session),
     instructions: policy.instructions,
-    messages: await Promise.all(laneOf(attempt).messages.map((message) => withText(attempt, message))),
+    messages: messages.map((message) => ({ ...message, told: told.includes(message.id) })),
   };
   return { messages: common.messages.map(({ id }) => id), prompt: await part.brief(attempt, common, policy) };
 }

@@ -21,7 +21,7 @@ export async function saveCheckpoint(attempt: Attempt, state: WorkspaceState): P
   const { services, workspace, watch, fence } = attempt;
   const { store } = services;
   const conversations = { ...state.conversations };
-  const { finished } = state;
+  const { finished, notes } = state;
   const paths = AGENT_KINDS.flatMap((kind) => agentOf(kind).conversationPaths);
   const saved = accessOf(attempt) === 'write' ? await workspace.save(state.base, paths) : undefined;
   const folder = saved?.folder ?? (await workspace.saveConversations(paths));
@@ -40,6 +40,7 @@ export async function saveCheckpoint(attempt: Attempt, state: WorkspaceState): P
       base: state.base,
       edited: hasEdits(state, saved),
       conversations,
+      notes,
       finished: finished?.session,
     };
   });

@@ -1,46 +1,38 @@
 import { statfs } from 'node:fs/promises';
 import { agentOf } from '../../adapters/agents/agents.ts';
-import { checkEndpoint } from '../../adapters/gateway/check-endpoint.ts';
-import type { AgentKind, ModelFault } from '../../core/model.ts';
+import type { AgentKind } from '../../core/model.ts';
 import type { Outage } from '../../core/queue/state.ts';
+import { modelOutage } from '../../core/wording/model-faults.ts';
 import { formatCount, oneLine } from '../../core/wording/text.ts';
 import type { Services } from '../services.ts';
 import { checkDailyBudget } from './daily-budget.ts';
+import { ModelChecks, type ModelChoice } from './model-checks.ts';
 
 const TRUSTED_FOR_MS = 60_000;
 
-const FAULTS: Record<ModelFault['kind'], string> = {
-  auth: 'refuses its key',
-  limit: 'is at its usage limit',
-  outage: 'is not working',
-};
-
-export function modelOutage(endpoint: string, { kind, detail, retryAfterMs }: ModelFault): Outage {
-  const reason = `Paused: the model endpoint "${endpoint}" ${FAULTS[kind]} (${detail}). Work resumes by itself.`;
-  return { scope: `endpoint:${endpoint}`, reason, retryAfterMs };
-}
-
-/** The checks that cost no token, made before a session spends one. Each has its own time limit. */
+/** The checks that are made before a session is counted. Each has its own time limit. */
 export class Preflight {
+  readonly models: ModelChecks;
   readonly #services: Services;
   readonly #passedAt = new Map<string, number>();
 
   constructor(services: Services) {
     this.#services = services;
+    this.models = new ModelChecks(services);
   }
 
-  /** With `afresh`, a check that passed a moment ago is made again. */
+  /** `probes` are the pauses that this session tries out, for which checks that have passed are made again. */
   async check(
-    agent: { kind: AgentKind; endpoint: string },
-    afresh: boolean,
+    agent: ModelChoice & { name: string; kind: AgentKind },
+    probes: string[],
     signal: AbortSignal,
   ): Promise<Outage | undefined> {
-    if (afresh) this.#passedAt.clear();
+    if (probes.length > 0) this.#passedAt.clear();
     const findings = await Promise.all([
       checkDailyBudget(this.#services),
       this.#disk(),
       this.#remembering(`agent ${agent.kind}`, () => this.#agent(agent.kind)),
-      this.#remembering(`endpoint ${agent.endpoint}`, () => this.#model(agent.endpoint, signal)),
+      this.#model(agent, probes, signal),
     ]);
     return findings.find(Boolean);
   }
@@ -70,10 +62,14 @@ export class Preflight {
     return problem ? this.#unfit(oneLine(problem, 400)) : undefined;
   }
 
-  async #model(name: string, signal: AbortSignal): Promise<Outage | undefined> {
-    const endpoint = this.#services.endpoints[name];
-    const fault = endpoint && (await checkEndpoint(endpoint, signal));
-    return fault && modelOutage(name, fault);
+  async #model(
+    agent: ModelChoice & { name: string },
+    probes: string[],
+    signal: AbortSignal,
+  ): Promise<Outage | undefined> {
+    const isDoubted = probes.includes(`endpoint:${agent.endpoint}`) || probes.includes(`agent:${agent.name}`);
+    const fault = await (isDoubted ? this.models.afresh(agent, signal) : this.models.unlessKnown(agent, signal));
+    return fault && modelOutage({ agent: agent.name, endpoint: agent.endpoint }, fault);
   }
 
   #unfit(why: string): Outage {

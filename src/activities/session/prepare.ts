@@ -114,6 +114,7 @@ async function build(
   return {
     ...{ fence, base: start, altered: built.altered, conversations: { ...checkpoint?.conversations }, ...restored },
     cleanTree: await git(mirror.folder, ['rev-parse', `${start}^{tree}`]),
+    notes: checkpoint?.notes,
     finished: parseJson<FinishedTurn>(result, finishedTurn),
   };
 }

@@ -9,10 +9,12 @@ import { isSessionOpen } from '../../core/graph/advance.ts';
 import { COORDINATOR } from '../../core/graph/spec.ts';
 import { findNode } from '../../core/graph/state.ts';
 import { SCHEDULER_SIGNALS } from '../../core/messages.ts';
+import type { ModelFault } from '../../core/model.ts';
 import { issueName, workspaceName } from '../../core/names.ts';
 import type { Outage } from '../../core/queue/state.ts';
 import type { IssueRecord, LiveRecord } from '../../core/record/record.ts';
 import { overrunHold, timeBudgetHold } from '../../core/record/spend.ts';
+import { modelOutage } from '../../core/wording/model-faults.ts';
 import { type AttemptInput, type AttemptOutcome, OVER } from '../../core/workflow-inputs.ts';
 import { fetchBase } from '../base.ts';
 import { identityOf } from '../commands.ts';
@@ -26,7 +28,7 @@ import { type Attempt, holdsLane, laneIn, laneOf, sideLane, type Unfinished, wri
 import { isWorthSaving, saveCheckpoint } from './checkpoints.ts';
 import { coordinator } from './coordinator.ts';
 import { dailyBudgetOutage } from './daily-budget.ts';
-import { modelOutage, type Preflight } from './preflight.ts';
+import type { Preflight } from './preflight.ts';
 import { localState, prepareWorkspace } from './prepare.ts';
 import { Transcript } from './transcript.ts';
 import { runTurn, type TurnOutcome } from './turn.ts';
@@ -92,7 +94,8 @@ async function work(attempt: Attempt, input: AttemptInput, preflight: Preflight)
   // A node without a footing starts afresh, whatever this host has left of it.
   const local = attempt.node && !laneOf(attempt).footing ? undefined : await localState(attempt);
   const isPaidFor = (local ? local.finished?.session : laneOf(attempt).checkpoint?.finished) === session.number;
-  const outage = isPaidFor ? undefined : await preflight.check(agent, input.probes.length > 0, job.signal);
+  const named = { ...agent, name: attempt.agent };
+  const outage = isPaidFor ? undefined : await preflight.check(named, input.probes, job.signal);
   if (outage) return pause(attempt, outage);
   const modelScope = `endpoint:${agent.endpoint}`;
   for (const scope of input.probes) if (scope !== modelScope) reportRecovered(attempt, input, scope);
@@ -115,7 +118,9 @@ async function work(attempt: Attempt, input: AttemptInput, preflight: Preflight)
     if ((await part.takeUp?.(attempt)) === false) return OVER;
     job.assertCurrent();
     const onAnswer = once(() => input.probes.includes(modelScope) && reportRecovered(attempt, input, modelScope));
-    const outcome = await runTurn(attempt, { agent, endpoint, policy: base.policy, state, transcript, onAnswer });
+    const checkModel = (): Promise<ModelFault | undefined> => preflight.models.afresh(agent, job.signal);
+    const { policy } = base;
+    const outcome = await runTurn(attempt, { agent, endpoint, policy, state, transcript, onAnswer, checkModel });
     if (outcome.why !== 'finished') {
       if (isWorthSaving(attempt, outcome.tokens))
         await saveCheckpoint(attempt, state).catch((error: unknown) => warn(attempt, error));
@@ -152,7 +157,7 @@ async function unfinished(attempt: Attempt, outcome: TurnOutcome, endpoint: stri
     case 'time':
       return finish(attempt, { kind: 'halted', hold: timeBudgetHold(budget) });
     case 'model':
-      return pause(attempt, modelOutage(endpoint, outcome.fault));
+      return pause(attempt, modelOutage({ agent: attempt.agent, endpoint }, outcome.fault));
     default:
       return watch.unwanted.aborted ? OVER : { outcome: 'interrupted' };
   }

@@ -1,11 +1,9 @@
 import type { ModelAccess } from '../../adapters/gateway/model-calls.ts';
 import type { Endpoint } from '../../config/secrets.ts';
 import type { Overrun } from '../../core/budget.ts';
-import type { ModelFault } from '../../core/model.ts';
+import type { ModelFault, ModelRejection } from '../../core/model.ts';
 import type { Spending } from './spending.ts';
 
-/** A blip is left to the agent's own retries; this many faults in a row are an outage. */
-const FAULTS_IN_A_ROW = 3;
 /** The reply that crossed the budget may have been the turn's last, and is paid for. */
 const LAST_WORD_MS = 1000;
 
@@ -15,20 +13,25 @@ export type Halt =
   | { why: 'stall' }
   | { why: 'model'; fault: ModelFault };
 
+interface Limits {
+  sessionMs: number;
+  stallMs: number;
+  backoffMs: number;
+}
+
 /** Watches a running turn through its gateway, and halts it when it must not go on. */
 export class Supervisor {
   /** Set as soon as the cause is known, which may be a moment before the turn is aborted. */
   halt: Halt | undefined;
   /** What the last model call failed with. */
   fault: ModelFault | undefined;
-  rejection: string | undefined;
+  rejection: ModelRejection | undefined;
   readonly #spending: Spending;
-  readonly #limits: { sessionMs: number; stallMs: number };
+  readonly #limits: Limits;
   readonly #halting = new AbortController();
-  #faults = 0;
   #activeAt = performance.now();
 
-  constructor(spending: Spending, limits: { sessionMs: number; stallMs: number }) {
+  constructor(spending: Spending, limits: Limits) {
     this.#spending = spending;
     this.#limits = limits;
   }
@@ -37,8 +40,9 @@ export class Supervisor {
     return this.#halting.signal;
   }
 
-  noteActivity(): void {
-    this.#activeAt = performance.now();
+  /** A wait that the endpoint asked for is no stall. */
+  noteActivity(forMs = 0): void {
+    this.#activeAt = Math.max(this.#activeAt, performance.now() + forMs);
   }
 
   checkClock(): void {
@@ -46,7 +50,12 @@ export class Supervisor {
     else if (performance.now() - this.#activeAt >= this.#limits.stallMs) this.#stop({ why: 'stall' });
   }
 
-  access(endpoint: Endpoint, onAnswer: () => void): ModelAccess {
+  /** `onReply` hears of the end of each call that was sent. */
+  access(endpoint: Endpoint, onReply: (isAnswer: boolean) => void): ModelAccess {
+    const note = (fault?: ModelFault, rejection?: ModelRejection): void => {
+      Object.assign(this, { fault, rejection });
+      onReply(!fault && !rejection);
+    };
     return {
       endpoint,
       models: this.#spending.models,
@@ -55,21 +64,19 @@ export class Supervisor {
         this.halt ??= { why: 'budget', overrun, at: Date.now() };
         setTimeout(() => this.#halting.abort(), LAST_WORD_MS).unref();
       },
+      retry: {
+        backoffMs: this.#limits.backoffMs,
+        onWait: (fault, ms) => {
+          note(fault);
+          this.noteActivity(ms);
+        },
+      },
       onFault: (fault) => {
-        this.fault = fault;
-        this.#faults += 1;
-        const isBlip = fault.kind === 'outage' && fault.retryAfterMs === undefined && this.#faults < FAULTS_IN_A_ROW;
-        if (!isBlip) this.#stop({ why: 'model', fault });
+        note(fault);
+        if (!fault.uncertain) this.#stop({ why: 'model', fault });
       },
-      onRejected: (detail) => {
-        this.fault = undefined;
-        this.rejection = detail;
-      },
-      onAnswer: () => {
-        this.fault = this.rejection = undefined;
-        this.#faults = 0;
-        onAnswer();
-      },
+      onRejected: (rejection) => note(undefined, rejection),
+      onAnswer: () => note(),
       onTraffic: () => this.noteActivity(),
     };
   }

@@ -1,57 +1,67 @@
 import type { Response } from 'undici';
-import type { ModelFault } from '../../core/model.ts';
+import type { ModelFault, ModelRejection } from '../../core/model.ts';
 import { oneLine } from '../../core/wording/text.ts';
 import { connectionFault } from '../network/advice.ts';
 import { retryDelay } from '../retry-after.ts';
 import { type Endpoint, withoutKey } from './endpoint.ts';
+import { causeOf, delayIn } from './fault-rules.ts';
 import { type Fields, fieldsOf, parseObject } from './json.ts';
 
 const MAX_ERROR_BYTES = 64 * 1024;
 const MAX_DETAIL_CHARS = 300;
+/** The rules read no further, so that a long message cannot make them slow. */
+const MAX_READ_CHARS = 2000;
 
-export interface Failure {
-  /** The endpoint's own words, without the key. */
-  body: string;
-  detail: string;
+export interface Failure extends ModelRejection {
   /** Absent when the request itself was at fault. */
   fault?: ModelFault;
 }
 
-export async function readFailure(reply: Response, endpoint: Endpoint): Promise<Failure> {
+/** A site that shares the API's host answers any other path with a page, and with 200. */
+export function isFailure({ ok, headers }: Response): boolean {
+  return !ok || /html/i.test(headers.get('content-type') ?? '');
+}
+
+/** `body` is the endpoint's own words, without the key. */
+export async function readFailure(reply: Response, endpoint: Endpoint): Promise<Failure & { body: string }> {
   const { status, headers } = reply;
   const body = withoutKey(await readErrorBody(reply), endpoint);
-  const said = status < 400 ? 'the endpoint redirects, and redirects are not followed' : messageIn(body);
-  const detail = brief(said ? `HTTP ${status}: ${said}` : `HTTP ${status}`);
-  const kind = kindOf(status, said);
-  if (!kind) return { body, detail };
+  if (reply.ok) return { body, ...notAModel(`HTTP ${status}: a web page, not a model's reply`) };
+  const error = errorIn(body);
+  const said = status < 400 ? 'the endpoint redirects, and redirects are not followed' : error.message;
   const retryAfterMs = retryDelay(headers.get('retry-after-ms'), headers.get('retry-after'));
-  return { body, detail, fault: { kind, detail, ...(retryAfterMs === undefined ? {} : { retryAfterMs }) } };
+  return { body, ...judge(error, said ? `HTTP ${status}: ${said}` : `HTTP ${status}`, status, retryAfterMs) };
 }
 
 /** An error that arrived inside a reply whose status was 200. `error` is already without the key. */
-export function failureInReply(error: Fields): Omit<Failure, 'body'> {
-  const code = `${error.code ?? ''} ${error.type ?? ''}`;
-  const detail = brief(`The reply ended in an error: ${error.message ?? code}`);
-  if (/authentication|permission|api_key|\b40[13]\b/.test(code)) return { detail, fault: { kind: 'auth', detail } };
-  if (/rate_limit|quota|usage_limit|billing|\b(402|429)\b/.test(code))
-    return { detail, fault: { kind: 'limit', detail } };
-  if (/invalid|context|too_large|policy|filter|\b4\d\d\b/.test(code)) return { detail };
-  return { detail, fault: { kind: 'outage', detail } };
+export function failureInReply(error: Fields): Failure {
+  return judge(error, `The reply ended in an error: ${error.message ?? codesOf(error)}`);
 }
 
-export function outage(what: string, error: unknown, endpoint: Endpoint): ModelFault {
+export function notAModel(detail: string): Failure {
+  return { detail, isLasting: false, fault: { kind: 'url', detail, uncertain: true } };
+}
+
+export function outage(what: string, error: unknown, endpoint: Endpoint): Failure {
   const reason = connectionFault(new URL(endpoint.url).host, error);
-  return { kind: 'outage', detail: brief(withoutKey(`${what}: ${reason}`, endpoint)) };
+  const detail = brief(withoutKey(`${what}: ${reason}`, endpoint));
+  return { detail, isLasting: false, fault: { kind: 'outage', detail } };
 }
 
-/** Providers report an empty account as a bad request, and a request that can never pass as a limit or a bad key. */
-function kindOf(status: number, said: string): ModelFault['kind'] | undefined {
-  if (status === 400 && /credit balance|usage limits?\b|billing hard limit/i.test(said)) return 'limit';
-  if (status === 429 && /request too large/i.test(said)) return undefined;
-  if (status === 403 && /access to (the )?model/i.test(said)) return undefined;
-  if (status === 401 || status === 403) return 'auth';
-  if (status === 402 || status === 429) return 'limit';
-  return status >= 400 && status < 500 ? undefined : 'outage';
+function judge(error: Fields, summary: string, status?: number, askedMs?: number): Failure {
+  const detail = brief(summary);
+  // OpenRouter passes on in `raw` what the model's own provider said.
+  const words = [error.message, fieldsOf(error.metadata).raw].join(' ').slice(0, MAX_READ_CHARS);
+  const retryAfterMs = askedMs ?? delayIn(words);
+  const cause = causeOf({ status, codes: codesOf(error), words, retryAfterMs });
+  if (typeof cause === 'string') return { detail, isLasting: cause === 'conversation' };
+  return { detail, isLasting: false, fault: { ...cause, detail, ...(retryAfterMs !== undefined && { retryAfterMs }) } };
+}
+
+function codesOf({ code, type, details, metadata }: Fields): string {
+  const { error_type, reasons } = fieldsOf(metadata);
+  const codes = [code, fieldsOf(details).error_code, error_type, reasons && 'moderation', type];
+  return codes.filter(Boolean).join(' ').slice(0, MAX_READ_CHARS);
 }
 
 /** A body that is too long or broken is dropped whole, since a cut could leave half a key that no search finds. */
@@ -70,10 +80,12 @@ async function readErrorBody(reply: Response): Promise<string> {
   return Buffer.concat(chunks).toString();
 }
 
-function messageIn(body: string): string {
+function errorIn(body: string): Fields {
+  if (/^\s*</.test(body)) return { message: /<title>([^<]*)/i.exec(body)?.[1] ?? 'a web page' };
   const parsed = parseObject(body) ?? {};
-  const candidates = [fieldsOf(parsed.error).message, parsed.error, parsed.message, parsed.detail];
-  return candidates.find((each) => typeof each === 'string') ?? body;
+  const error = fieldsOf(parsed.error);
+  const message = [error.message, parsed.error, parsed.message, parsed.detail].find((each) => typeof each === 'string');
+  return { ...parsed, ...error, message: message ?? body };
 }
 
 function brief(text: string): string {

@@ -2,27 +2,23 @@ import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Semaphore } from 'es-toolkit';
 import { fetch, type Response } from 'undici';
-import type { ModelFault } from '../../core/model.ts';
 import { createDispatcher } from '../network/dispatcher.ts';
 import type { PricedModels } from '../prices.ts';
+import { CallFaults, type FaultWatcher } from './call-faults.ts';
 import { type Endpoint, withoutKey } from './endpoint.ts';
-import { type Failure, failureInReply, outage, readFailure } from './faults.ts';
+import { type Failure, failureInReply, isFailure, outage, readFailure } from './faults.ts';
 import { type Budget, Meter } from './meter.ts';
 import { type ReplyReader, readStream, readWhole } from './model-reply.ts';
 import { type ModelRequest, readModelRequest } from './model-request.ts';
 import { Refusal } from './refusal.ts';
+import type { Retries } from './retries.ts';
 import type { Tab } from './tab.ts';
 import { Usage } from './usage.ts';
 
-export interface ModelAccess extends Budget {
+export interface ModelAccess extends Budget, FaultWatcher {
   endpoint: Endpoint;
   /** No other model may be called. */
   models: PricedModels;
-  onFault(fault: ModelFault): void;
-  /** The endpoint refused the request itself. The agent gets that answer too. */
-  onRejected(detail: string): void;
-  /** A call got a 2xx. */
-  onAnswer(): void;
   /** Bytes moved, either way. */
   onTraffic(): void;
 }
@@ -41,13 +37,18 @@ interface Call {
   tab: Tab;
   /** Aborts when the agent hangs up, the budget is spent or the gateway closes. */
   signal: AbortSignal;
+  retries: Retries | undefined;
 }
+
+/** `again`: it failed before the agent had any of it, and is to be repeated. */
+type Sent = 'again' | undefined;
 
 /** Passes model calls to the endpoint with the real key, and counts what they cost. */
 export class ModelCalls {
   readonly #model: ModelAccess;
   readonly #closed: AbortSignal;
   readonly #meter: Meter;
+  readonly #faults: CallFaults;
   readonly #turns = new Semaphore(MAX_PARALLEL_CALLS);
   readonly #dispatcher = createDispatcher({ headersTimeout: SILENCE_MS, bodyTimeout: SILENCE_MS });
 
@@ -55,6 +56,7 @@ export class ModelCalls {
     this.#model = model;
     this.#closed = closed;
     this.#meter = new Meter(model);
+    this.#faults = new CallFaults(model);
   }
 
   get tokens(): number {
@@ -69,8 +71,13 @@ export class ModelCalls {
     await this.#turns.acquire();
     try {
       const request = await readModelRequest(incoming, this.#model, () => this.#model.onTraffic());
-      const tab = await this.#meter.admit(request.estimate, this.#model.models.get(request.model), signal);
-      if (tab) await this.#send({ request, response, tab, signal }).finally(() => this.#meter.close(tab));
+      const retries = this.#faults.newRetries();
+      for (let sent: Sent = 'again'; sent === 'again'; ) {
+        await this.#faults.waitOut(signal);
+        const tab = await this.#meter.admit(request.estimate, this.#model.models.get(request.model), signal);
+        sent =
+          tab && (await this.#send({ request, response, tab, signal, retries }).finally(() => this.#meter.close(tab)));
+      }
       if (response.writableEnded) return;
       const { aborted: isSpent, reason: limit } = this.#meter.exhausted;
       if (isSpent) throw new Refusal(402, `Control's budget cannot pay for this request (budget.${limit}).`);
@@ -84,7 +91,7 @@ export class ModelCalls {
     return this.#dispatcher.destroy();
   }
 
-  async #send(call: Call): Promise<void> {
+  async #send(call: Call): Promise<Sent> {
     const { request, response, tab, signal } = call;
     const { url, headers, body } = request;
     let reply: Response;
@@ -99,61 +106,72 @@ export class ModelCalls {
       });
     } catch (error) {
       // The endpoint bills a request that it was left working on.
-      if (signal.aborted) return;
+      if (signal.aborted) return undefined;
       tab.set(0);
-      throw this.#outage('The endpoint cannot be reached', error);
+      return this.#brokeOff(call, outage('The endpoint cannot be reached', error, this.#model.endpoint), false);
     }
-    if (reply.ok) return this.#passReply(call, reply);
+    if (!isFailure(reply)) return this.#passReply(call, reply);
 
     tab.set(0);
     this.#model.onTraffic();
     const failure = await readFailure(reply, this.#model.endpoint);
-    this.#report(failure);
-    if (reply.status < 400) throw new Refusal(502, failure.detail);
+    if (this.#faults.noteFailure(failure, call.retries, false)) return 'again';
+    if (reply.status < 400 || response.headersSent) throw new Refusal(502, failure.detail);
     response.writeHead(reply.status, this.#headersOf(reply)).end(failure.body);
+    return undefined;
   }
 
-  async #passReply({ request, response, tab, signal }: Call, reply: Response): Promise<void> {
+  async #passReply(call: Call, reply: Response): Promise<Sent> {
+    const { request, response, tab, signal, retries } = call;
     const usage = new Usage(request.estimate.input);
     const count = (): void => (request.free ? tab.set(0) : tab.set(usage.tokens, usage.parts));
+    let failure: Failure | undefined;
     const reader: ReplyReader = {
       endpoint: this.#model.endpoint,
       usage,
-      onError: (error) => this.#report(failureInReply(error)),
+      onError: (error) => {
+        failure ??= failureInReply(error);
+      },
     };
     const type = reply.headers.get('content-type') ?? '';
     const streamed = type.includes('event-stream') || (request.streamed && !type.includes('json'));
     count();
-    this.#model.onAnswer();
-    response.statusCode = reply.status;
-    response.setHeaders(new Map(Object.entries(this.#headersOf(reply))));
-    if (streamed) response.flushHeaders();
+    const sendHeaders = (): void => {
+      if (!response.headersSent) response.writeHead(reply.status, this.#headersOf(reply)).flushHeaders();
+    };
+    if (streamed) sendHeaders();
 
-    let closing = 0;
+    let [closing, hasBegun, isNoted, isWorthRetry] = [0, false, false, false];
     try {
       for await (const text of (streamed ? readStream : readWhole)(reply.body ?? [], reader)) {
         this.#model.onTraffic();
         count();
+        if (usage.finished && !isNoted) {
+          isNoted = true;
+          if (failure) isWorthRetry = this.#faults.noteFailure(failure, retries, hasBegun);
+          else if (!request.free) this.#faults.noteAnswer();
+          if (isWorthRetry) break;
+        }
         const mayCut = usage.finished ? ++closing > CLOSING_CHUNKS : streamed;
-        if (mayCut && !(await this.#meter.mayGoOn(signal))) return;
+        if (mayCut && !(await this.#meter.mayGoOn(signal))) return undefined;
+        hasBegun = Boolean(reader.hasBegun);
+        if (text) sendHeaders();
         if (text && !response.write(text)) await once(response, 'drain', { signal });
       }
     } catch (error) {
-      if (signal.aborted) return;
-      if (!usage.finished) throw this.#outage('The reply broke off', error);
+      if (signal.aborted) return undefined;
+      if (!isNoted) return this.#brokeOff(call, outage('The reply broke off', error, this.#model.endpoint), hasBegun);
     }
+    // Neither agent repeats a call after every kind of error, but both do when the connection breaks.
+    if (isWorthRetry && hasBegun) throw new Refusal(502, 'The reply broke off.');
+    if (isWorthRetry) return 'again';
     response.end();
+    return undefined;
   }
 
-  #outage(what: string, error: unknown): Refusal {
-    const fault = outage(what, error, this.#model.endpoint);
-    this.#model.onFault(fault);
-    return new Refusal(502, fault.detail);
-  }
-
-  #report({ fault, detail }: Omit<Failure, 'body'>): void {
-    if (fault) this.#model.onFault(fault);
-    else this.#model.onRejected(detail);
+  #brokeOff({ retries }: Call, failure: Failure, hasBegun: boolean): Sent {
+    if (this.#faults.noteFailure(failure, retries, hasBegun) && !hasBegun) return 'again';
+    throw new Refusal(502, failure.detail);
   }
 
   #headersOf(reply: Response): Record<string, string> {

@@ -1,29 +1,44 @@
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { type Endpoint, withoutKey } from './endpoint.ts';
 import { type Fields, fieldsOf, parseObject } from './json.ts';
-import type { Usage } from './usage.ts';
+import { KEEP_ALIVE_EVENTS, type Usage } from './usage.ts';
 
 /** For one event of a stream, or for a whole reply that is not streamed. */
 const MAX_PIECE_BYTES = 32 * 1024 * 1024;
+const MAX_HELD_EVENTS = 8;
+const OPENING_EVENTS = ['response.created', 'response.queued', 'response.in_progress', 'message_start'];
 
 export interface ReplyReader {
   endpoint: Endpoint;
   usage: Usage;
   /** An error inside a reply whose status was 200, without the key. */
   onError(error: Fields): void;
+  /** Set once what is yielded is more than a sign of life. */
+  hasBegun?: boolean;
 }
 
 type Chunks = AsyncIterable<Uint8Array> | Uint8Array[];
 
-/** Yields what the agent gets for each chunk, after counting it. Only whole events pass, so no key hides in a split. */
+/**
+ * Yields what the agent gets for each chunk, after counting it. Only whole events pass, so no key hides in a split.
+ * The opening events wait for the first output, so that a call which fails before it can be repeated unnoticed.
+ */
 export async function* readStream(chunks: Chunks, reader: ReplyReader): AsyncGenerator<string> {
   const decoder = new TextDecoder();
+  const held: string[] = [];
   let ready = '';
   const parser = createParser({
     maxBufferSize: MAX_PIECE_BYTES,
     onEvent(message) {
-      const data = readEvent(message, reader).replaceAll('\n', '\ndata: ');
-      ready += `${message.event ? `event: ${message.event}\n` : ''}data: ${data}\n\n`;
+      const event = parseObject(message.data);
+      const data = readEvent(message, event, reader).replaceAll('\n', '\ndata: ');
+      const text = `${message.event ? `event: ${message.event}\n` : ''}data: ${data}\n\n`;
+      if (KEEP_ALIVE_EVENTS.includes(String(event?.type))) ready += text;
+      else if (!reader.hasBegun && held.length < MAX_HELD_EVENTS && event && isOpening(event)) held.push(text);
+      else {
+        reader.hasBegun = true;
+        ready += held.splice(0).join('') + text;
+      }
     },
     onComment() {
       ready += ':\n\n';
@@ -61,13 +76,29 @@ export async function* readWhole(chunks: Chunks, reader: ReplyReader): AsyncGene
   yield reply.error ? reportError(text, reader) : text;
 }
 
-function readEvent({ event: name, data }: EventSourceMessage, reader: ReplyReader): string {
-  const event = parseObject(data);
+function isOpening({ type, choices, error }: Fields): boolean {
+  if (!Array.isArray(choices)) return OPENING_EVENTS.includes(String(type));
+  const saysMore = ({ delta, finish_reason }: Fields): boolean =>
+    Boolean(finish_reason) || Object.entries(fieldsOf(delta)).some(([name, value]) => name !== 'role' && value);
+  return !error && !choices.map(fieldsOf).some(saysMore);
+}
+
+function stopReasonOf({ delta, choices, response }: Fields): unknown {
+  const choice = fieldsOf(Array.isArray(choices) ? choices[0] : undefined);
+  return fieldsOf(delta).stop_reason ?? choice.finish_reason ?? fieldsOf(fieldsOf(response).incomplete_details).reason;
+}
+
+function readEvent({ event: name, data }: EventSourceMessage, event: Fields | undefined, reader: ReplyReader): string {
   if (event) reader.usage.readEvent(event);
   else if (data.trim() === '[DONE]') reader.usage.finished = true;
   else reader.usage.readBytes(data.length);
   const failed = name === 'error' || event?.error || event?.type === 'error' || event?.type === 'response.failed';
-  return failed ? reportError(data, reader) : data;
+  const stop = event && stopReasonOf(event);
+  if (failed || stop === 'error') return reportError(data, reader);
+  if (stop === 'refusal' || stop === 'content_filter') {
+    reader.onError({ code: 'content_filter', message: "the provider's content filter stopped it" });
+  }
+  return data;
 }
 
 function reportError(text: string, reader: ReplyReader): string {

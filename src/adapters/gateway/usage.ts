@@ -8,7 +8,7 @@ const BYTES_PER_TOKEN = 4;
 const IMAGE_BYTES = 2000 * BYTES_PER_TOKEN;
 const IMAGE_TYPES = ['input_image', 'image_url', 'image'];
 const FINAL_EVENTS = ['response.completed', 'response.incomplete', 'response.failed', 'message_stop'];
-const KEEP_ALIVE_EVENTS = ['ping', 'keepalive'];
+export const KEEP_ALIVE_EVENTS = ['ping', 'keepalive'];
 /** OpenAI's input includes its cached tokens. Anthropic reports those beside the input. */
 const INPUT_FIELDS = ['input_tokens', 'prompt_tokens', 'cache_creation_input_tokens', 'cache_read_input_tokens'];
 

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
 import type { AgentResult } from '../../config/agent-result.ts';
+import type { ConversationNotes } from '../../core/record/lane.ts';
 import { unlessMissing } from '../store/disk.ts';
 import { parseJson } from '../store/documents.ts';
 import { removeTree } from '../store/host-folder.ts';
@@ -19,6 +20,7 @@ export interface WorkspaceState {
   /** The base's tree: what counts as no change. */
   cleanTree: string;
   conversations: Record<string, string>;
+  notes?: Record<string, ConversationNotes> | undefined;
   /** The tracked files that set-up changed, until a turn has been told. */
   altered?: string[] | undefined;
   /** Ignored files and folders that the agent made on another host, and that were too large to bring here. */

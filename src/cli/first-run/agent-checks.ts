@@ -2,9 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { pickBy, uniq } from 'es-toolkit';
 import { agentOf } from '../../adapters/agents/agents.ts';
-import { checkEndpoint } from '../../adapters/gateway/check-endpoint.ts';
 import { operatorsSandbox } from '../../adapters/sandbox/operators-sandbox.ts';
 import type { Sandbox } from '../../adapters/sandbox/sandbox.ts';
 import type { Config } from '../../config/control-schema.ts';
@@ -57,27 +55,4 @@ async function tryAgent(config: Config, sandbox: Sandbox, kind: AgentKind): Prom
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
-}
-
-export function checkEndpoints(config: Config, env: Environment): Promise<Finding>[] {
-  return uniq(Object.values(config.agents).map((agent) => agent.endpoint)).map((name) => {
-    const { key_file, key_env = `endpoints.${name}.key_env` } = config.endpoints[name] ?? {};
-    const giveKey = `Put a valid key in ${key_file ?? key_env}.`;
-    return check(`endpoint ${name}`, giveKey, async () => {
-      // Narrowed, so that another endpoint's missing key does not fail this one.
-      const agents = pickBy(config.agents, (agent) => agent.endpoint === name) as Config['agents'];
-      const endpoint = new Secrets({ ...config, agents }, env).endpoints()[name];
-      if (!endpoint) throw new Error(`There is no endpoint "${name}".`);
-      // The host alone: the rest of a URL may hold a key.
-      const { host } = new URL(endpoint.url);
-      const fault = await checkEndpoint(endpoint, new AbortController().signal);
-      if (!fault) return ok(`${host} answers, and does not refuse the key`);
-      const fixes = {
-        auth: key_file || config.endpoints[name]?.key_env ? giveKey : `Name a variable with the key in ${key_env}.`,
-        limit: "Wait, or raise the account's limit with the provider.",
-        outage: `Check endpoints.${name}.url, and that the server is up.`,
-      };
-      return fail(`${host}: ${fault.detail}`, fixes[fault.kind]);
-    });
-  });
 }

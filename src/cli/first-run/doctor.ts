@@ -8,11 +8,12 @@ import { Redactor } from '../../core/redactor.ts';
 import { plural } from '../../core/wording/text.ts';
 import { interruption } from '../interruption.ts';
 import { paint, printJson, printLines } from '../output.ts';
-import { checkEndpoints, checkSandboxAndAgents } from './agent-checks.ts';
+import { checkSandboxAndAgents } from './agent-checks.ts';
 import { checkCheckout, type Trial } from './checkout-checks.ts';
 import { check, type Finding, fail, ok, warn } from './findings.ts';
 import { checkGitHub } from './github-checks.ts';
 import { checkDataDir, checkGit, checkNode } from './machine-checks.ts';
+import { checkModels } from './model-checks.ts';
 import { checkPrices } from './price-checks.ts';
 import { checkListeners, checkTemporal } from './service-checks.ts';
 
@@ -85,7 +86,7 @@ function configuredChecks(config: Config, env: Environment, redactor: Redactor):
     ...checkTemporal(config, secrets),
     ...checkListeners(config),
     ...checkSandboxAndAgents(config, env),
-    ...checkEndpoints(config, env),
+    ...checkModels(config, env),
     checkPrices(config),
     checkGitHub(config, secrets, redactor),
   ];

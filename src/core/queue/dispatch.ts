@@ -9,7 +9,7 @@ export function dispatch(queue: Queue, now: number): { ticket: Ticket; grant: Gr
   const granted: { ticket: Ticket; grant: Grant }[] = [];
   for (let next = nextInTurn(queue, now); next; next = nextInTurn(queue, now)) {
     const { ticket, host } = next;
-    const scopes = ['daily-budget', `endpoint:${ticket.endpoint}`, `host:${host}`];
+    const scopes = ['daily-budget', `endpoint:${ticket.endpoint}`, `agent:${ticket.agent}`, `host:${host}`];
     const probed = Object.entries(queue.outages).filter(([scope]) => scopes.includes(scope));
     for (const [, pause] of probed) pause.probe = ticket.nonce;
     queue.waiting.splice(queue.waiting.indexOf(ticket), 1);
@@ -107,7 +107,11 @@ export function isBehindReviews(queue: Queue, ticket: Ticket): boolean {
 }
 
 function outageOf(queue: Queue, ticket: Ticket, now: number): string | undefined {
-  return pausedBy(queue, 'daily-budget', now) ?? pausedBy(queue, `endpoint:${ticket.endpoint}`, now, ticket);
+  return (
+    pausedBy(queue, 'daily-budget', now) ??
+    pausedBy(queue, `endpoint:${ticket.endpoint}`, now, ticket) ??
+    pausedBy(queue, `agent:${ticket.agent}`, now)
+  );
 }
 
 /** Once its time is up, an outage lets one session through to try. */

@@ -16,6 +16,8 @@ type PackedTicket = [
 export interface PackedQueue extends Omit<Queue, 'waiting'> {
   names: string[];
   waiting: PackedTicket[];
+  /** That of each waiting ticket. */
+  agents?: number[];
 }
 
 export function pack(queue: Queue): PackedQueue {
@@ -26,14 +28,16 @@ export function pack(queue: Queue): PackedQueue {
     const more = node === undefined ? [] : [node, ...resources].map(indexOf);
     return [repoId, number, session, nonce, rank, since, indexOf(endpoint), host ? indexOf(host) : -1, ...more];
   });
-  return { ...queue, names: [...names.keys()], waiting };
+  const agents = queue.waiting.map(({ agent }) => (agent === undefined ? -1 : indexOf(agent)));
+  return { ...queue, names: [...names.keys()], waiting, agents };
 }
 
-export function unpack({ names, waiting, ...rest }: PackedQueue): Queue {
+export function unpack({ names, waiting, agents = [], ...rest }: PackedQueue): Queue {
   const tickets = waiting.map(([repoId, number, session, nonce, rank, since, endpoint, host, ...more]): Ticket => {
     const [node, ...resources] = more.map((index) => names[index] ?? '');
     const ticket = { repoId, number, session, nonce, rank, since, endpoint: names[endpoint] ?? '', host: names[host] };
     return node === undefined ? ticket : { ...ticket, node, resources };
   });
+  for (const [index, ticket] of tickets.entries()) ticket.agent = names[agents[index] ?? -1];
   return { ...rest, waiting: tickets };
 }

@@ -19,6 +19,7 @@ export interface Ticket {
   rank: number;
   since: number;
   endpoint: string;
+  agent?: string | undefined;
   /** The host that has the workspace. */
   host: string | undefined;
   /** The graph's node that it is for. */
@@ -40,7 +41,7 @@ export interface Host {
 
 /** Something that sessions need is out of order. */
 export interface Outage {
-  scope: `endpoint:${string}` | `host:${string}` | 'daily-budget';
+  scope: `endpoint:${string}` | `agent:${string}` | `host:${string}` | 'daily-budget';
   reason: string;
   retryAfterMs?: number | undefined;
 }

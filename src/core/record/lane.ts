@@ -64,4 +64,15 @@ export interface Checkpoint {
   finished?: number | undefined;
   /** Conversation ids by agent name. */
   conversations: Record<string, string>;
+  notes?: Record<string, ConversationNotes> | undefined;
+}
+
+/** What Control knows of an agent's conversation, which it does not read. */
+export interface ConversationNotes {
+  /** The ids of the messages that it holds. */
+  told?: string[] | undefined;
+  /** The session whose prompt it holds, until that has a result. */
+  briefed?: number | undefined;
+  /** The endpoint refused its last request. After a lasting refusal it is not resumed. */
+  refusal?: 'once' | 'lasting' | undefined;
 }

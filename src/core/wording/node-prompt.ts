@@ -26,6 +26,7 @@ export interface NodePromptFacts {
   session: OpenSession;
   resumed: boolean;
   interrupted: boolean;
+  briefed?: boolean;
   messages: SpokenMessage[];
 }
 
@@ -41,7 +42,7 @@ export function nodePrompt(facts: NodePromptFacts): string {
   const { resumed, messages } = facts;
   const parts = [
     ...(resumed ? [situation(facts)] : briefing(facts)),
-    ...messages.filter(({ seen, kind }) => !seen || (!resumed && kind === 'comment')).map(spoken),
+    ...messages.filter(({ seen, told, kind }) => (resumed ? !seen && !told : !seen || kind === 'comment')).map(spoken),
     'When you have finished, give your result.',
   ];
   return parts.filter(Boolean).join('\n\n');

@@ -17,6 +17,8 @@ const IF_BASE_FAILS =
 
 export interface SpokenMessage extends Message {
   text: string;
+  /** An earlier try has put it into the conversation. */
+  told?: boolean;
 }
 
 export interface PromptFacts {
@@ -26,6 +28,8 @@ export interface PromptFacts {
   resumed: boolean;
   /** This session ran before, and was cut short from outside. */
   interrupted: boolean;
+  /** An earlier try has put this prompt into the conversation. */
+  briefed?: boolean;
   hasEdits: boolean;
   messages: SpokenMessage[];
   verify: string[];
@@ -54,9 +58,9 @@ export function sessionPrompt(facts: PromptFacts): string {
   const news = messages.filter(isNews);
   const parts = [
     ...(resumed ? [situation(facts)] : briefing(facts)),
-    ...newestThatFit(news).map(spoken),
+    ...newestThatFit(news.filter(({ told }) => !(resumed && told))).map(spoken),
     facts.graph,
-    failedVerification(facts),
+    !(resumed && facts.briefed) && failedVerification(facts),
     facts.needsPlan && `## An outcome plan is needed\n\nThis is a material change. ${facts.needsPlan} ${DRAFT_PLAN}`,
     news.some(({ kind }) => kind === 'feedback') && ANSWER_FEEDBACK,
     'When you have finished, give your result.',
@@ -92,8 +96,9 @@ function briefing({ issue, verify, protectedPaths, instructions, hasEdits, offer
 export function situation({
   session: { cause, after },
   interrupted,
-}: Pick<PromptFacts, 'session' | 'interrupted'>): string {
-  if (interrupted) {
+  briefed,
+}: Pick<PromptFacts, 'session' | 'interrupted' | 'briefed'>): string {
+  if (interrupted || (briefed && !after)) {
     return 'You were interrupted, and any command that was running has ended. Check the working directory and continue.';
   }
   if (after) return `Your last turn failed: ${after.reason}\nYour edits are kept. Continue.`;

@@ -4,6 +4,8 @@ import { bullets } from './text.ts';
 export interface WorkspaceFacts {
   resumed: boolean;
   hasSetUp: boolean;
+  /** The conversation replaces one that the model endpoint refused. */
+  followsRefusal?: boolean;
   altered: string[];
   notRestored: string[];
   services: string[];
@@ -14,6 +16,7 @@ export interface WorkspaceFacts {
 export function workspaceNotes({
   resumed,
   hasSetUp,
+  followsRefusal,
   altered,
   notRestored,
   services,
@@ -21,6 +24,7 @@ export function workspaceNotes({
 }: WorkspaceFacts): string {
   const [changed, lost] = [fileList(altered), fileList(notRestored)];
   const notes = bullets([
+    followsRefusal && 'An earlier conversation about this could not go on. Any edits that it made are still there.',
     changed && `Set-up changed ${nameFiles(changed)}.`,
     (changed || (hasSetUp && !resumed)) &&
       'A file that set-up made or changed stays out of the commit, unless you change it further or `git add` it.',

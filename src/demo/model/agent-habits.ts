@@ -57,6 +57,7 @@ export function furtherWait(entries: Entry[]): Utterance | undefined {
 
 export function utteranceOf(agent: AgentKind, reply: Exclude<Reply, { fail: Failure }>): Utterance {
   if ('say' in reply) return { text: [reply.say] };
+  if ('filtered' in reply) return { text: [], isFiltered: true };
   if ('endless' in reply) return { text: withoutEnd() };
   if ('tool' in reply) return reply;
   if ('result' in reply) {

@@ -41,10 +41,11 @@ export const anthropicMessages: Dialect = {
       for (const text of utterance.text) yield delta({ type: 'text_delta', text });
     }
     yield namedEvent('content_block_stop', { index: 0 });
-    const stop_reason = 'tool' in utterance ? 'tool_use' : 'end_turn';
+    const stop_reason = 'tool' in utterance ? 'tool_use' : utterance.isFiltered ? 'refusal' : 'end_turn';
     yield namedEvent('message_delta', { delta: { stop_reason }, usage: { output_tokens: usage.output } });
     yield namedEvent('message_stop');
   },
+  fail: (error) => [namedEvent('error', { error })],
 };
 
 function delta(change: object): string {

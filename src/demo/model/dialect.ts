@@ -16,13 +16,20 @@ export interface ModelRequest {
 }
 
 /** What the model produces: text in pieces, or one tool call. */
-export type Utterance = { text: Iterable<string> } | { tool: string; namespace?: string; arguments: unknown };
+export type Utterance =
+  { text: Iterable<string>; isFiltered?: boolean } | { tool: string; namespace?: string; arguments: unknown };
 
 export interface Answer {
   id: string;
   model: string;
   utterance: Utterance;
   usage: Usage;
+}
+
+/** The `error` of a failed call's body. */
+export interface ProviderError {
+  message: string;
+  [field: string]: unknown;
 }
 
 /** How one model API words requests and streamed answers. */
@@ -32,6 +39,8 @@ export interface Dialect {
   read(body: unknown): ModelRequest;
   /** Server-sent events, ready for the wire. */
   stream(answer: Answer): Iterable<string>;
+  /** The events that end a stream in an error. */
+  fail(error: ProviderError, usage: Usage | undefined): string[];
 }
 
 /** All three APIs give a message's content as a string or as a list of parts. */

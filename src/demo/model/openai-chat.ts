@@ -45,13 +45,17 @@ export const openaiChat: Dialect = {
       yield choice({}, 'tool_calls');
     } else {
       for (const content of utterance.text) yield choice({ content });
-      yield choice({}, 'stop');
+      yield choice({}, utterance.isFiltered ? 'content_filter' : 'stop');
     }
     yield chunk({
       choices: [],
       usage: { prompt_tokens: input, completion_tokens: output, total_tokens: input + output },
     });
     yield 'data: [DONE]\n\n';
+  },
+  fail(error) {
+    const choices = [{ index: 0, delta: { content: '' }, finish_reason: 'error' }];
+    return [`data: ${JSON.stringify({ object: 'chat.completion.chunk', error, choices })}\n\n`];
   },
 };
 

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { type Answer, type Dialect, type Entry, namedEvent, textParts, userEntries } from './dialect.ts';
+import type { Usage } from './script.ts';
 
 const item = z.object({
   type: z.string().optional(),
@@ -38,15 +39,29 @@ export const openaiResponses: Dialect = {
     };
   },
   *stream(answer) {
-    const { input, output } = answer.usage;
     const response = { id: `resp_${answer.id}`, object: 'response', model: answer.model };
     yield namedEvent('response.created', { response: { ...response, status: 'in_progress', output: [] } });
     const done = { ...(yield* streamItem(answer)), status: 'completed' };
     yield namedEvent('response.output_item.done', { output_index: 0, item: done });
-    const usage = { input_tokens: input, output_tokens: output, total_tokens: input + output };
-    yield namedEvent('response.completed', { response: { ...response, status: 'completed', output: [done], usage } });
+    const isFiltered = 'text' in answer.utterance && answer.utterance.isFiltered;
+    const end = isFiltered
+      ? { status: 'incomplete', incomplete_details: { reason: 'content_filter' } }
+      : { status: 'completed' };
+    const usage = usageFields(answer.usage);
+    yield namedEvent(`response.${end.status}`, { response: { ...response, ...end, output: [done], usage } });
+  },
+  fail(error, usage) {
+    const { code, message } = error;
+    const response = { object: 'response', status: 'failed', error: { code, message } };
+    // Only some failures have an `error` event ahead of them.
+    if (usage) return [namedEvent('response.failed', { response: { ...response, usage: usageFields(usage) } })];
+    return [namedEvent('error', { error }), namedEvent('response.failed', { response: { ...response, usage: null } })];
   },
 };
+
+function usageFields({ input, output }: Usage): object {
+  return { input_tokens: input, output_tokens: output, total_tokens: input + output };
+}
 
 function entriesOf({ type, role, content, call_id: id, name, ...rest }: z.infer<typeof item>): Entry[] {
   if (role === 'user') return userEntries(content);

@@ -5,12 +5,25 @@ export interface Usage {
   output: number;
 }
 
-export interface Failure {
-  status: number;
-  /** Seconds, sent as `Retry-After`. */
+export type FailureKind =
+  | 'no-credit'
+  | 'spend-limit'
+  | 'rate-limit'
+  | 'overloaded'
+  | 'timeout'
+  | 'unknown-model'
+  | 'too-long'
+  | 'flagged'
+  | 'foreign-reasoning';
+
+/** With a `kind`, it has the status, codes and words that the real provider of the call's API gives. */
+export type Failure = ({ status: number; kind?: undefined } | { kind: FailureKind; status?: undefined }) & {
+  /** Seconds, sent as `Retry-After`, or inside a stream as part of the message. */
   retryAfter?: number;
   message?: string;
-}
+  /** The status is 200, and the error is an event of the stream. */
+  inStream?: 'first' | 'after-output';
+};
 
 export type Reply = (
   | { run: string }
@@ -19,6 +32,8 @@ export type Reply = (
   /** Arguments that are a string go to a free-form tool, such as Codex's `apply_patch`. */
   | { tool: string; namespace?: string; arguments: unknown }
   | { fail: Failure }
+  /** The stream ends as it does when a content filter stops the reply. */
+  | { filtered: true }
   | { endless: true }
 ) & { usage?: Usage };
 

@@ -3,8 +3,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
-import { pipeline } from 'node:stream/promises';
-import { setImmediate } from 'node:timers/promises';
+import { CHECK_PROMPT } from '../../adapters/gateway/check-model.ts';
 import { messageOf } from '../../core/errors.ts';
 import { agentBehind, furtherWait, progressOf, utteranceOf } from './agent-habits.ts';
 import { anthropicMessages } from './anthropic-messages.ts';
@@ -13,6 +12,7 @@ import { asksForReview, asReview } from './native-review.ts';
 import { openaiChat } from './openai-chat.ts';
 import { openaiResponses } from './openai-responses.ts';
 import type { Failure, ModelCall, Script, Usage } from './script.ts';
+import { sendEvents, sendFailure, sendJson } from './sending.ts';
 import { strictSchemaProblem } from './strict-schema.ts';
 
 export type { Failure, ModelCall, Script, Usage } from './script.ts';
@@ -20,6 +20,7 @@ export type { Failure, ModelCall, Script, Usage } from './script.ts';
 export const DEFAULT_USAGE: Usage = { input: 100, output: 20 };
 
 const DIALECTS = [openaiResponses, openaiChat, anthropicMessages];
+const SITE = '/site';
 
 export interface ScriptedModelOptions {
   key: string;
@@ -30,11 +31,17 @@ export interface ScriptedModelOptions {
 export interface ScriptedModel {
   /** Ends in `/v1`. */
   url: string;
+  /** Answers every path below it with a web page and 200, as a site does that shares an API's host. */
+  siteUrl: string;
   /** The requests that reached the script. */
   calls: ModelCall[];
+  /** The tiny calls by which Control checks a model, which are answered without the script. */
+  checks: Pick<ModelCall, 'api' | 'model' | 'at'>[];
   /** The requests that got an error instead: an outage, a wrong key, a bad request or a script that threw. */
-  refusals: (Failure & { path: string })[];
+  refusals: (Failure & { path: string; at: number })[];
   setKey(key: string): void;
+  /** Any name will do until this is called. */
+  serveOnly(models: string[]): void;
   /** Every request fails like this, until it is called with undefined. */
   outage(failure: Failure | undefined): void;
   close(): Promise<void>;
@@ -43,11 +50,17 @@ export interface ScriptedModel {
 /** A model endpoint on loopback whose every answer comes from a script. */
 export async function startScriptedModel({ key, script, port = 0 }: ScriptedModelOptions): Promise<ScriptedModel> {
   const calls: ModelCall[] = [];
+  const checks: ScriptedModel['checks'] = [];
   const refusals: ScriptedModel['refusals'] = [];
   let validKey = key;
+  let models: string[] | undefined;
   let outage: Failure | undefined;
 
   async function serve(path: string, request: IncomingMessage, response: ServerResponse): Promise<Failure | undefined> {
+    if (path.startsWith(SITE)) {
+      response.writeHead(200, { 'content-type': 'text/html' }).end('<!doctype html><title>Welcome</title>');
+      return undefined;
+    }
     if (outage) return outage;
     const { authorization, 'x-api-key': apiKey } = request.headers;
     if (authorization !== `Bearer ${validKey}` && apiKey !== validKey) {
@@ -59,18 +72,27 @@ export async function startScriptedModel({ key, script, port = 0 }: ScriptedMode
     }
     const dialect = DIALECTS.find((each) => each.path === path && request.method === 'POST');
     if (!dialect) return { status: 404, message: `No route for ${request.method} ${path}` };
-    await converse(dialect, request, response);
-    return undefined;
+    return converse(dialect, request, response);
   }
 
-  async function converse(dialect: Dialect, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  async function converse(
+    dialect: Dialect,
+    request: IncomingMessage,
+    response: ServerResponse,
+  ): Promise<Failure | undefined> {
     const closed = new Promise<void>((resolve) => response.once('close', resolve));
     const raw = await text(request);
     const { model, conversation, entries, strictSchemas } = dialect.read(JSON.parse(raw));
     const problem = strictSchemas.map(strictSchemaProblem).find(Boolean);
     if (problem) throw new Error(`Invalid schema for strict mode: ${problem}`);
-    const speak = (utterance: Utterance, usage: Usage): Promise<void> =>
+    if (models && !models.includes(model)) return { kind: 'unknown-model' };
+    const speak = (utterance: Utterance, usage: Usage): Promise<undefined> =>
       sendEvents(response, dialect.stream({ id: randomUUID().replaceAll('-', ''), model, utterance, usage }));
+
+    if (entries.length === 1 && entries[0]?.kind === 'user' && entries[0].text === CHECK_PROMPT) {
+      checks.push({ api: dialect.api, model, at: Date.now() });
+      return speak({ text: ['OK'] }, { input: 10, output: 1 });
+    }
 
     // Waiting out a long command is part of the call that ran it, so a script counts the same steps for both agents.
     const wait = furtherWait(entries);
@@ -97,11 +119,12 @@ export async function startScriptedModel({ key, script, port = 0 }: ScriptedMode
     calls.push(call);
     const reply = await script(call);
     call.reply = reply;
-    if (response.closed) return;
-    if ('fail' in reply) return sendFailure(response, reply.fail);
+    if (response.closed) return undefined;
     const usage = reply.usage ?? DEFAULT_USAGE;
-    if (!('endless' in reply)) Object.assign(call, { tokens: usage.input + usage.output, outputTokens: usage.output });
-    await speak(utteranceOf(call.agent, call.isReview ? asReview(reply) : reply), usage);
+    const isReported = 'fail' in reply ? reply.usage : !('endless' in reply);
+    if (isReported) Object.assign(call, { tokens: usage.input + usage.output, outputTokens: usage.output });
+    if ('fail' in reply) return sendFailure(response, dialect, reply.fail, reply.usage);
+    return speak(utteranceOf(call.agent, call.isReview ? asReview(reply) : reply), usage);
   }
 
   const server = createServer(async (request, response) => {
@@ -109,17 +132,23 @@ export async function startScriptedModel({ key, script, port = 0 }: ScriptedMode
     // 400, because no agent retries it: a mistake in a script shows at once.
     const failure = await serve(path, request, response).catch((error) => ({ status: 400, message: messageOf(error) }));
     if (!failure || response.destroyed) return;
-    refusals.push({ ...failure, path });
-    sendFailure(response, failure);
+    refusals.push({ ...failure, path, at: Date.now() });
+    await sendFailure(response, DIALECTS.find((each) => each.path === path) ?? openaiResponses, failure);
   });
   await once(server.listen(port, '127.0.0.1'), 'listening');
 
+  const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
+    url: `${origin}/v1`,
+    siteUrl: `${origin}${SITE}`,
     calls,
+    checks,
     refusals,
     setKey(next) {
       validKey = next;
+    },
+    serveOnly(names) {
+      models = names;
     },
     outage(failure) {
       outage = failure;
@@ -130,23 +159,4 @@ export async function startScriptedModel({ key, script, port = 0 }: ScriptedMode
       await closed;
     },
   };
-}
-
-async function sendEvents(response: ServerResponse, events: Iterable<string>): Promise<void> {
-  response.writeHead(200, { 'content-type': 'text/event-stream', 'cache-control': 'no-cache' });
-  await pipeline(async function* () {
-    // An endless reply to a fast reader must not starve the rest of the process.
-    for (const event of events) yield await setImmediate(event);
-  }, response).catch(() => response.destroy());
-}
-
-/** The clients of all three APIs read this shape. */
-function sendFailure(response: ServerResponse, { status, retryAfter, message }: Failure): void {
-  if (retryAfter !== undefined) response.setHeader('retry-after', retryAfter);
-  const error = { type: 'api_error', message: message ?? `Scripted failure ${status}` };
-  sendJson(response, status, { type: 'error', error });
-}
-
-function sendJson(response: ServerResponse, status: number, body: object): void {
-  response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
 }

@@ -5,6 +5,7 @@ import { type IssueStatus, STATUS_QUERY } from '../../core/messages.ts';
 import { type IssueRef, issueId, SCHEDULER_ID } from '../../core/names.ts';
 import type { QueueStatus } from '../../core/queue/view.ts';
 import { tokensSpent } from '../../core/record/spend.ts';
+import { endsByItself, RESTART, RESUMES } from '../../core/wording/model-faults.ts';
 import type { Narrator } from './narrator.ts';
 
 const LOOK_EVERY_MS = 150;
@@ -61,10 +62,13 @@ export class Follower {
     const [outage] = outages;
     this.#pausedSince = outage && (this.#pausedSince ?? Date.now());
     if (!outage || this.#pausedSince === undefined) return undefined;
-    // Work that was paid for is worth a wait, unless the key is the trouble.
+    // Work that was paid for is worth a wait, unless someone must act first.
     const isPaidFor = tokensSpent(await this.#records.load(this.#issue)) > 0;
-    const mayPass = isPaidFor && !outage.reason.includes('refuses its key');
+    const mayPass = isPaidFor && endsByItself(outage.reason);
     if (mayPass && Date.now() < this.#pausedSince + OUTAGE_PATIENCE_MS) return undefined;
-    return outage.reason.replace(/^Paused: t/, 'T').replace(/ Work resumes by itself\.$/, '');
+    return outage.reason
+      .replace(/^Paused: t/, 'T')
+      .replace(` ${RESTART}`, '')
+      .replace(` ${RESUMES}`, '');
   }
 }

@@ -144,9 +144,9 @@ function requireNumbers(fields: Record<string, unknown>): void {
 }
 
 function requireTicket({ ticket, repoNames }: Enqueue): void {
-  const { repoId, number, session, rank, since, nonce, endpoint, node = '', resources = [] } = ticket;
+  const { repoId, number, session, rank, since, nonce, endpoint, agent = '', node = '', resources = [] } = ticket;
   requireNumbers({ repoId, number, session, rank, since });
-  if ([nonce, endpoint, node, ...resources, ...repoNames].some((text) => typeof text !== 'string'))
+  if ([nonce, endpoint, agent, node, ...resources, ...repoNames].some((text) => typeof text !== 'string'))
     throw new Error('Not a ticket.');
 }
 

@@ -1,7 +1,7 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onHost, pathWithHook, warnings } from '../../world/interruptions.ts';
-import { fixes, shop } from '../../world/scripts.ts';
+import { shop } from '../../world/scripts.ts';
 import { SECRETS, SHOP, useWorld } from '../../world/world.ts';
 
 const world = useWorld(({ dir }) => ({
@@ -41,7 +41,7 @@ describe('the preflight spends nothing', () => {
 
     await issue.reaches('queued', 'the model endpoint "openai" refuses its key (HTTP 401');
     await world.eventually(() => expect(world.model.refusals.length).toBeGreaterThan(2));
-    expect(new Set(world.model.refusals.map(({ path }) => path))).toEqual(new Set(['/v1/models']));
+    expect(new Set(world.model.refusals.map(({ path }) => path))).toEqual(new Set(['/v1/responses']));
     expect(warnings(world, 'refuses its key')).toHaveLength(1);
     await expectUncharged(issue);
   });
@@ -67,20 +67,4 @@ describe('the preflight spends nothing', () => {
     await issue.reaches('in-review', 'Sessions: 1 of');
     expect(await outages()).toEqual([]);
   });
-});
-
-test('a usage limit is waited out for as long as Retry-After says', async () => {
-  const limit = { fail: { status: 429, retryAfter: 5, message: 'Usage limit reached' } };
-  const works = fixes();
-  const issue = await world.label('Meets the limit', {
-    agent: (call) => (issue.calls.length === 1 ? limit : works(call)),
-  });
-
-  await world.eventually(async () =>
-    expect(await outages()).toEqual([expect.objectContaining({ scope: 'endpoint:openai' })]),
-  );
-  await issue.reaches('in-review', /Tokens: 240 of .* Sessions: 1 of/);
-  const [refused, next] = issue.calls;
-  expect(next.at - refused.at).toBeGreaterThanOrEqual(5000);
-  expect(warnings(world, 'is at its usage limit (HTTP 429: Usage limit reached)')).toHaveLength(1);
 });

@@ -26,6 +26,7 @@ const TRAFFIC_FAULTS = {
   'repository-hangs': ['request', 20],
   'model-5xx': ['call', 7],
   'model-429': ['call', 10],
+  'model-stream-error': ['call', 5],
 } as const satisfies Record<string, [Counter, number]>;
 
 const ISSUES_PER_PROCESS_FAULT = 4;

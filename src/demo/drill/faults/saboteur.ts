@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Fault, Intercepted, LocalGitHub } from '../../github/local-github.ts';
 import type { Webhook } from '../../github/observations.ts';
 import type { WebhookFault } from '../../github/webhooks.ts';
-import { type ModelCall, nodeOf, type Reply } from '../../model/script.ts';
+import { type Failure, type ModelCall, nodeOf, type Reply } from '../../model/script.ts';
 import { issueOf } from '../agent-script.ts';
 import { REPO } from '../setting.ts';
 import { damageFile } from './damage.ts';
@@ -14,6 +14,12 @@ import { type Timetable, variantOf } from './timetable.ts';
 const REORDERED = 4;
 /** Long enough for steps to lend their slots, and for an outage. */
 const HANGS_MS = [3000, 18_000];
+
+const STREAM_ERRORS: Failure[] = (['first', 'after-output'] as const).flatMap((inStream) => [
+  { kind: 'no-credit', inStream },
+  { kind: 'rate-limit', inStream, retryAfter: 1 },
+  { kind: 'overloaded', inStream },
+]);
 
 /** Sits between Control and its GitHub and model, counts what passes, and fires each fault when it is due. */
 export class Saboteur {
@@ -42,6 +48,11 @@ export class Saboteur {
   async onModelCall(call: ModelCall, reply: Reply): Promise<Reply> {
     const [issue, node] = [issueOf(call), nodeOf(call)];
     const failure = this.#timetable.next('call');
+    if (failure?.kind === 'model-stream-error') {
+      const fail = variantOf(failure, STREAM_ERRORS);
+      this.#timetable.fired(failure, `${fail.kind}, ${fail.inStream}, in a reply for #${issue}`);
+      return { fail, ...(fail.inStream === 'after-output' && { usage: reply.usage }) };
+    }
     if (failure) {
       const fail =
         failure.kind === 'model-429' ? { status: 429, retryAfter: 1 } : { status: variantOf(failure, [500, 502, 503]) };

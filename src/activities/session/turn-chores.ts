@@ -1,0 +1,53 @@
+import type { Turn } from '../../adapters/agents/agent.ts';
+import type { WorkspaceState } from '../../adapters/workspaces/workspace.ts';
+import { issueName } from '../../core/names.ts';
+import { spoken } from '../../core/wording/prompt.ts';
+import { repeat, TICK_MS } from '../repeat.ts';
+import { type Attempt, laneOf } from './attempt.ts';
+import { withText } from './briefing.ts';
+import { isWorthSaving, saveCheckpoint } from './checkpoints.ts';
+import type { Conversation } from './conversation.ts';
+import type { Spending } from './spending.ts';
+import type { Supervisor } from './supervisor.ts';
+import type { Transcript } from './transcript.ts';
+
+export interface Tracking {
+  spending: Spending;
+  supervisor: Supervisor;
+  conversation: Conversation;
+  /** The ids of the messages that have reached the conversation. */
+  seen: Set<string>;
+}
+
+/** The chores beside a running turn. Each has its own loop, so that a slow store cannot hold up the clock. */
+export function attend(
+  attempt: Attempt,
+  turn: Turn,
+  state: WorkspaceState,
+  transcript: Transcript,
+  { spending, supervisor, conversation, seen }: Tracking,
+): (() => Promise<void>)[] {
+  const { services, watch } = attempt;
+  const warn = (message: string): void => services.log.warn({ issue: issueName(watch.record) }, message);
+  const offered = new Set(seen);
+
+  async function steer(): Promise<void> {
+    for (const message of laneOf(attempt).messages.filter(({ id, wakes }) => wakes && !offered.has(id))) {
+      const text = spoken(await withText(attempt, message));
+      offered.add(message.id);
+      void turn.steer(text).then((arrived) => arrived && seen.add(message.id));
+    }
+  }
+
+  async function checkpoint(): Promise<void> {
+    if (isWorthSaving(attempt, spending.tokens)) await saveCheckpoint(attempt, state);
+  }
+
+  return [
+    repeat(TICK_MS, async () => supervisor.checkClock(), warn),
+    repeat(TICK_MS, () => spending.saveIfDue(), warn),
+    repeat(TICK_MS, () => conversation.save(), warn),
+    repeat(TICK_MS, () => transcript.flush().then(steer), warn),
+    repeat(services.config.recovery.checkpoint_every, checkpoint, warn),
+  ];
+}
