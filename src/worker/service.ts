@@ -96,6 +96,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
     const served = new ServedRepos(store, config.repos);
     const embedded = config.temporal.address ? undefined : await startOwnTemporal(config, warn);
     parts.defer(() => embedded?.stop());
+    embedded?.keepAlive(log);
     const temporal = await waitFor('Temporal', () => connectTemporal(target));
     parts.defer(() => temporal.connection.close());
     await registerSearchAttributes(temporal);
@@ -128,7 +129,6 @@ export async function startService(options: ServiceOptions): Promise<Service> {
     parts.defer(() => listeners?.close());
     if (listeners && !webhooks.secret)
       warn('GITHUB_WEBHOOK_SECRET is not set: webhooks are refused, and discovery finds the changes.');
-    embedded?.keepAlive(log);
 
     let failure = new Promise<never>(() => {});
     if (work) {
