@@ -6,7 +6,8 @@ Example:
   GITHUB_TOKEN=… OPENAI_API_KEY=… agent-control doctor
 
 It checks out each repository, and runs its install, setup, services and verify in the sandbox.
-It changes nothing and spends no token. It exits 1 if a check fails, and 2 if the configuration does not load.`;
+It changes nothing, and makes one tiny model call for each agent.
+It exits 1 if a check fails, and 2 if the configuration does not load.`;
 
 export function doctorCommand(): Command {
   return new Command('doctor')
