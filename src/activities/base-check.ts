@@ -26,11 +26,12 @@ export async function checkBase(
   return host.exclusivelyUnless(place.base.remote.signal, key, async () => {
     const kept = parseJson<BaseRun>(await store.read(key), baseRun);
     if (kept) return kept;
-    const { checks, output } = await checkCommit(services, place, sha, commands, { keepsGoing: true });
+    const { checks, output, limitMet } = await checkCommit(services, place, sha, commands, { keepsGoing: true });
     const last = checks.at(-1);
     if (last?.stage !== 'verify') return undefined;
     const run = { passed: last.passed, outcome: last.outcome, output };
-    await store.write(key, JSON.stringify(run));
+    // Another host, or this one with more free disk, may get further.
+    if (!limitMet) await store.write(key, JSON.stringify(run));
     return run;
   });
 }

@@ -140,6 +140,13 @@ const shape = section({
     effect_hosts: z.array(allowedHost).default([]),
     read_paths: z.array(text).default([]),
     env: z.record(envName, z.union([z.string(), z.number(), z.boolean()]).transform(String)).default({}),
+    limits: section({
+      memory_mb: count.optional(),
+      tmp_mb: count.optional(),
+      disk_mb: count.optional(),
+      processes: count.optional(),
+    }).prefault({}),
+    user_namespaces: z.boolean().default(false),
   }).prefault({}),
   registries: named(registry).prefault({}),
   ca_file: text.optional(),

@@ -167,7 +167,8 @@ function runSession(facts: Facts): Decision | undefined {
     host: work.host,
   };
   const { settingUp } = work.session;
-  const reason = settingUp ? `Set-up is running: ${settingUp}` : `${run.agent} ${DOING[cause]}.`;
+  const doing = `${run.agent} ${DOING[cause]}${after ? `: ${after.reason}` : '.'}`;
+  const reason = settingUp ? `Set-up is running: ${settingUp}` : doing;
   return { step, phase: 'working', reason };
 }
 

@@ -182,8 +182,9 @@ async function provenSandbox(config: Config, hidden: string[], env: Environment,
   const sandbox = operatorsSandbox(config, hidden, env);
   const problem = await sandbox.problem();
   if (problem) throw new SetupError(problem);
-  if (config.sandbox.driver === 'none')
-    log.warn('sandbox.driver is none: agents can read and do all that this user can.');
+  const limits = sandbox.limits();
+  if (limits) log.info(limits, 'Each sandbox has these limits.');
+  else log.warn('sandbox.driver is none: agents can read and do all that this user can.');
   return sandbox;
 }
 

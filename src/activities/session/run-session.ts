@@ -28,6 +28,7 @@ import { type Attempt, holdsLane, laneIn, laneOf, sideLane, type Unfinished, wri
 import { isWorthSaving, saveCheckpoint } from './checkpoints.ts';
 import { coordinator } from './coordinator.ts';
 import { dailyBudgetOutage } from './daily-budget.ts';
+import { freeingDisk } from './full-disk.ts';
 import type { Preflight } from './preflight.ts';
 import { localState, prepareWorkspace } from './prepare.ts';
 import { Transcript } from './transcript.ts';
@@ -120,7 +121,8 @@ async function work(attempt: Attempt, input: AttemptInput, preflight: Preflight)
     const onAnswer = once(() => input.probes.includes(modelScope) && reportRecovered(attempt, input, modelScope));
     const checkModel = (): Promise<ModelFault | undefined> => preflight.models.afresh(agent, job.signal);
     const { policy } = base;
-    const outcome = await runTurn(attempt, { agent, endpoint, policy, state, transcript, onAnswer, checkModel });
+    const turn = runTurn(attempt, { agent, endpoint, policy, state, transcript, onAnswer, checkModel });
+    const outcome = await freeingDisk(attempt, turn);
     if (outcome.why !== 'finished') {
       if (isWorthSaving(attempt, outcome.tokens))
         await saveCheckpoint(attempt, state).catch((error: unknown) => warn(attempt, error));

@@ -1,6 +1,7 @@
 import { copyFile, mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf } from '../../core/errors.ts';
+import { stoppedAt } from '../../core/wording/limits.ts';
 import { type CommandResult, runCommand } from '../sandbox/run-command.ts';
 import type { Box, BoxProcess, Mount } from '../sandbox/sandbox.ts';
 import type { TurnRequest } from './agent.ts';
@@ -114,6 +115,7 @@ export function describeExit(code: number | null, output: string): string {
   return output.trim() ? `${how}: ${output.trim()}` : how;
 }
 
-function whyFailed({ exitCode, timedOut, output }: CommandResult): string {
+function whyFailed({ exitCode, timedOut, limitMet, output }: CommandResult): string {
+  if (limitMet) return `it ${stoppedAt(limitMet)}`;
   return timedOut ? `it took more than ${BRIEF.timeoutMs / 1000} s` : describeExit(exitCode, output);
 }

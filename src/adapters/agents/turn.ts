@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { messageOf } from '../../core/errors.ts';
+import { stoppedAt } from '../../core/wording/limits.ts';
 import type { BoxProcess } from '../sandbox/sandbox.ts';
 import type { AgentEvent, Turn, TurnEnd, TurnRequest } from './agent.ts';
 import { jsonLines } from './json-lines.ts';
@@ -28,8 +29,9 @@ export function startTurn(driver: Driver, request: TurnRequest): Turn {
 
 async function runTurn(driver: Driver, request: TurnRequest, steering: Steering): Promise<TurnEnd> {
   let end: TurnEnd;
+  let child: BoxProcess | undefined;
   try {
-    const child = await launch(request, await driver.plan(request));
+    child = await launch(request, await driver.plan(request));
     end = await supervise(child, driver, request, steering);
   } catch (error) {
     if (error instanceof CallbackError) throw error.cause;
@@ -37,6 +39,7 @@ async function runTurn(driver: Driver, request: TurnRequest, steering: Steering)
     end = request.signal.aborted ? { ended: 'aborted' } : { ended: 'failure', reason };
   }
   if (end.ended !== 'failure') return end;
+  if (child?.limitMet) return { ended: 'failure', reason: `${driver.name} ${stoppedAt(child.limitMet)}` };
   return { ended: 'failure', reason: clip(`${driver.name} failed: ${end.reason}`, MAX_REASON_BYTES) };
 }
 

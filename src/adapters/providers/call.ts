@@ -11,6 +11,7 @@ import type { CallResult, ProviderReceipt } from '../../core/providers/call.ts';
 import { type CapabilityName, type Inputs, type Outputs, writes } from '../../core/providers/inventory.ts';
 import { judgeOffers } from '../../core/providers/resolve.ts';
 import { MIN_SECRET_LENGTH, type Redactor } from '../../core/redactor.ts';
+import { stoppedAt } from '../../core/wording/limits.ts';
 import { formatDuration, listSome } from '../../core/wording/text.ts';
 import { openGateway } from '../gateway/gateway.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
@@ -150,7 +151,8 @@ async function exchange<Name extends CapabilityName>(
       : error instanceof Error && error.cause
         ? error.cause
         : error;
-    const what = late.aborted ? `it did not answer within ${formatDuration(manifest.timeout)}` : messageOf(cause);
+    const fault = line.limitMet ? `it ${stoppedAt(line.limitMet)}` : messageOf(cause);
+    const what = late.aborted ? `it did not answer within ${formatDuration(manifest.timeout)}` : fault;
     const refused = listSome(gateway.refusedHosts(), 5);
     const faults = gateway.faults().map((sentence) => sentence.replace(/\.$/, ''));
     // Scrubbed before it is cut, so that no half of a secret is left.

@@ -1,4 +1,5 @@
 import { type Dispatcher, fetch, type RequestInit } from 'undici';
+import type { LimitMet } from '../../core/limits.ts';
 import type { Box, BoxProcess } from '../sandbox/sandbox.ts';
 import type { Program, Service } from './target.ts';
 
@@ -20,6 +21,10 @@ export class Line {
   constructor(env: Record<string, string>, signal: AbortSignal) {
     this.#env = env;
     this.signal = AbortSignal.any([signal, this.#cut.signal]);
+  }
+
+  get limitMet(): LimitMet | undefined {
+    return this.#started.find((child) => child.limitMet)?.limitMet;
   }
 
   /** `foreign` are the variables that every sandbox is given, and that are not this provider's. */

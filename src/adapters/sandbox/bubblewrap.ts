@@ -1,5 +1,6 @@
 import { join, resolve } from 'node:path';
 import { startBubblewrap } from './bubblewrap-process.ts';
+import type { Confinement } from './confinement.ts';
 import { baseEnvironment, gatewayEnvironment } from './environment.ts';
 import { realLocation } from './host-paths.ts';
 import type { HostView } from './host-view.ts';
@@ -20,9 +21,11 @@ import type {
 const ISOLATION = [
   ...['--unshare-all', '--unshare-user', '--uid', '1000', '--gid', '1000', '--cap-drop', 'ALL'],
   ...['--hostname', 'sandbox', '--die-with-parent', '--new-session', '--as-pid-1', '--clearenv'],
-  ...['--proc', '/proc', '--dev', '/dev', '--tmpfs', '/tmp', '--symlink', '/tmp', '/var/tmp'],
+  ...['--proc', '/proc', '--dev', '/dev', '--symlink', '/tmp', '/var/tmp'],
   // Under a worker that runs as root the agent owns the kernel's settings, capabilities or not.
   ...['--ro-bind', '/proc/sys', '/proc/sys'],
+  // The sandbox dies with the worker only while its first process runs as it was started. The filter bars the other ways in.
+  ...['--ro-bind', '/dev/null', '/proc/1/mem', '--ro-bind', '/dev/null', '/proc/1/task/1/mem'],
 ];
 
 const GATEWAY_URL = `http://127.0.0.1:${GATEWAY_PORT}`;
@@ -36,7 +39,13 @@ interface Launch {
   mounts: Mount[];
 }
 
-export function openBubblewrapBox(bwrap: string, view: HostView, settings: SandboxSettings, spec: BoxSpec): Box {
+export async function openBubblewrapBox(
+  { bwrap, view, confinement }: { bwrap: string; view: HostView; confinement: Confinement },
+  settings: SandboxSettings,
+  spec: BoxSpec,
+): Promise<Box> {
+  const inMemory = await confinement.tmpfsArguments(bwrap);
+
   function spawn(argv: string[], options: SpawnOptions = {}): BoxProcess {
     const proxy =
       spec.gateway && gatewayEnvironment(spec.gateway, GATEWAY_URL, spec.gateway.certificates && CERTIFICATES);
@@ -55,12 +64,17 @@ export function openBubblewrapBox(bwrap: string, view: HostView, settings: Sandb
     const hidden = [...settings.hiddenPaths.map((path) => realLocation(resolve(path))), ...view.privateFiles];
     const setup = [
       ...ISOLATION,
+      ...inMemory,
       ...view.links.flatMap(({ inside, target }) => ['--symlink', target, inside]),
       ...mountArguments([...view.mounts, ...launch.mounts], hidden),
       ...['--chdir', WORKSPACE],
       ...Object.entries(launch.env).flatMap(([name, value]) => ['--setenv', name, value]),
     ];
-    return startBubblewrap(bwrap, setup, launch.argv, options);
+    const writable = launch.mounts.filter((mount) => mount.writable).map(({ host }) => realLocation(resolve(host)));
+    const watch = confinement.watch(bwrap, spec, options.freesDisk ? undefined : writable);
+    const child = startBubblewrap({ bwrap, setup, argv: launch.argv, confinement, watch }, options);
+    void child.exited.then(() => child.limitMet && spec.onLimit?.(child.limitMet));
+    return child;
   }
   return { spec, workspace: WORKSPACE, home: HOME, gatewayUrl: GATEWAY_URL, pathOf: (mount) => mount.inside, spawn };
 }

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { messageOf, SetupError } from '../../core/errors.ts';
 import { failedBubblewrap, missingBubblewrap } from './advice.ts';
 import { openBubblewrapBox } from './bubblewrap.ts';
+import { Confinement } from './confinement.ts';
 import { fingerprintOf } from './fingerprint.ts';
 import { findProgram } from './host-paths.ts';
 import { type HostView, viewOfHost } from './host-view.ts';
@@ -18,6 +19,7 @@ export function createSandbox(settings: SandboxSettings): Sandbox {
   let view: HostView | undefined;
   let tools: Record<string, string> | undefined;
   let lastFingerprint: string | undefined;
+  let confinement: Confinement | undefined;
 
   async function open(spec: BoxSpec): Promise<Box> {
     if (settings.driver === 'none') {
@@ -27,7 +29,8 @@ export function createSandbox(settings: SandboxSettings): Sandbox {
     const bwrap = process.platform === 'linux' && findProgram('bwrap', settings.path);
     if (!bwrap) throw new SetupError(missingBubblewrap(process.platform));
     view ??= viewOfHost(settings);
-    return openBubblewrapBox(bwrap, view, settings, spec);
+    confinement ??= new Confinement(settings);
+    return openBubblewrapBox({ bwrap, view, confinement }, settings, spec);
   }
 
   async function problem(): Promise<string | undefined> {
@@ -52,5 +55,11 @@ export function createSandbox(settings: SandboxSettings): Sandbox {
     return current;
   }
 
-  return { open, problem, fingerprint };
+  function limits(): ReturnType<Sandbox['limits']> {
+    if (settings.driver === 'none') return undefined;
+    confinement ??= new Confinement(settings);
+    return { ...confinement.limits, cgroup: confinement.cgroups !== undefined };
+  }
+
+  return { open, problem, fingerprint, limits };
 }

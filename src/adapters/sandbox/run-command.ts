@@ -1,3 +1,4 @@
+import type { LimitMet } from '../../core/limits.ts';
 import type { Box, Mount } from './sandbox.ts';
 
 export interface CommandOptions {
@@ -8,21 +9,23 @@ export interface CommandOptions {
   mounts?: Mount[];
   stdin?: string | Uint8Array;
   onOutput?: (chunk: Buffer) => void;
+  freesDisk?: boolean | undefined;
 }
 
 export interface CommandResult {
   /** Null when it was killed. */
   exitCode: number | null;
   timedOut: boolean;
+  limitMet?: LimitMet | undefined;
   /** The end of standard output and standard error, after a line that says so when the start was cut. */
   output: string;
 }
 
 /** Runs one command in a new sandbox. An abort rejects with the signal's reason, once the sandbox is gone. */
 export async function runCommand(box: Box, argv: string[], options: CommandOptions): Promise<CommandResult> {
-  const { signal, env, mounts } = options;
+  const { signal, env, mounts, freesDisk } = options;
   signal?.throwIfAborted();
-  const child = box.spawn(argv, { signal, env, mounts, mergeOutput: true });
+  const child = box.spawn(argv, { signal, env, mounts, freesDisk, mergeOutput: true });
   const tail = new Tail(options.maxOutputBytes);
   for (const stream of [child.stdout, child.stderr]) {
     stream.on('data', (chunk: Buffer) => tail.add(chunk));
@@ -38,7 +41,7 @@ export async function runCommand(box: Box, argv: string[], options: CommandOptio
   const exitCode = await child.exited;
   clearTimeout(timer);
   signal?.throwIfAborted();
-  return { exitCode, timedOut: late && exitCode === null, output: tail.text() };
+  return { exitCode, timedOut: late && exitCode === null, limitMet: child.limitMet, output: tail.text() };
 }
 
 /** The last bytes of a stream, in a ring. */

@@ -1,4 +1,6 @@
 import type { Readable, Writable } from 'node:stream';
+import type { LimitMet, SandboxLimits } from '../../core/limits.ts';
+import type { ChosenLimits } from './limits/defaults.ts';
 
 export interface SandboxSettings {
   driver: 'bubblewrap' | 'none';
@@ -11,6 +13,12 @@ export interface SandboxSettings {
   env: Record<string, string>;
   /** The operator's variables, which say where version managers keep their settings. This process's by default. */
   hostEnv?: Record<string, string | undefined>;
+  /** Those that are left out follow the host's size. */
+  limits?: ChosenLimits;
+  /** Where its workspaces are, how many sessions it takes, and how much of that disk must stay free. */
+  host?: { folder: string; capacity: number; minFreeMb: number };
+  /** Whether a process inside may make user namespaces of its own. */
+  userNamespaces?: boolean;
 }
 
 export interface Mount {
@@ -30,6 +38,8 @@ export interface BoxSpec {
   env?: Record<string, string>;
   /** The one way out. Without it there is no network at all. */
   gateway?: GatewayAddress;
+  /** Hears of each of its sandboxes that was ended at a limit. */
+  onLimit?: ((met: LimitMet) => void) | undefined;
 }
 
 export interface GatewayAddress {
@@ -56,6 +66,8 @@ export interface BoxProcess {
   stderr: Readable;
   /** Resolves, and never rejects, once the process and all that it started are gone. Null means killed. */
   exited: Promise<number | null>;
+  /** The limit at which it was ended, which counts as killed. Certain only once it has exited. */
+  readonly limitMet?: LimitMet | undefined;
   kill(): void;
 }
 
@@ -66,6 +78,8 @@ export interface SpawnOptions {
   signal?: AbortSignal;
   /** Sends standard error to `stdout` too, in the order written. */
   mergeOutput?: boolean;
+  /** It only deletes, and so may run in a workspace that is over its limit. */
+  freesDisk?: boolean | undefined;
 }
 
 /** A description of what sandboxed processes see. Each spawn is a new sandbox. */
@@ -87,6 +101,8 @@ export interface Sandbox {
   problem(): Promise<string | undefined>;
   /** A digest of the toolchain that a sandbox opened from now on sees. It changes when a tool is upgraded. */
   fingerprint(): Promise<string>;
+  /** What each sandbox may use, and whether a cgroup enforces that. Undefined with the driver `none`. */
+  limits(): (SandboxLimits & { cgroup: boolean }) | undefined;
 }
 
 /** What the relay inside a sandbox is told. */

@@ -5,11 +5,12 @@ import { DEFAULT_INSTALL_INPUTS } from '../../config/install-inputs.ts';
 import type { Policy } from '../../config/policy.ts';
 import type { Check } from '../../core/record/work.ts';
 import { KEPT_INSTALL } from '../../core/wording/checks.ts';
+import { adviceAt, stoppedAt } from '../../core/wording/limits.ts';
 import { matcher } from '../git/changes.ts';
 import { Unavailable } from '../git/git.ts';
 import { isAttributesFile } from '../git/tree.ts';
 import { removeTree } from '../store/host-folder.ts';
-import { Checkout } from './checkout.ts';
+import { Checkout, CheckoutLimitError } from './checkout.ts';
 import {
   type CommandsRun,
   type CommandTools,
@@ -52,6 +53,16 @@ export function withoutSetUp({ submodules }: Preparation): Preparation {
 
 /** Makes an empty checkout what a developer's clone is after `install` and `setup`. A failure is in the result. */
 export async function buildCheckout(tools: BuildTools, request: BuildRequest): Promise<Built> {
+  try {
+    return await build(tools, request);
+  } catch (error) {
+    if (!(error instanceof CheckoutLimitError)) throw error;
+    const check: Check = { stage: 'checkout', command: 'the checkout', outcome: stoppedAt(error.met), passed: false };
+    return { checks: [check], output: '', advice: adviceAt(error.met), altered: [] };
+  }
+}
+
+async function build(tools: BuildTools, request: BuildRequest): Promise<Built> {
   const { checkout, upstream, policy, commit, isForAgent, signal, progress } = request;
   const fetched = await unlessUnavailable(tools, () =>
     fetchContents(

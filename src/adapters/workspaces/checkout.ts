@@ -1,6 +1,8 @@
 import { mkdir, mkdtemp, readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { isAboutDisk, type LimitMet } from '../../core/limits.ts';
+import { stoppedAt } from '../../core/wording/limits.ts';
 import { clipStart } from '../../core/wording/text.ts';
 import { AUTHOR, NEUTRAL_GIT } from '../git/git.ts';
 import type { Mirror } from '../git/mirror.ts';
@@ -34,6 +36,16 @@ export class CheckoutError extends Error {
   override name = 'CheckoutError';
 }
 
+/** It was ended at one of the sandbox's limits. */
+export class CheckoutLimitError extends CheckoutError {
+  readonly met: LimitMet;
+
+  constructor(met: LimitMet) {
+    super(`git ${stoppedAt(met)}`);
+    this.met = met;
+  }
+}
+
 export interface CheckoutPlace {
   folder: string;
   /** A host folder that lasts as long as the step. */
@@ -47,6 +59,8 @@ export interface CheckoutPlace {
 export class Checkout {
   readonly place: CheckoutPlace;
   readonly treeFolder: string;
+  /** Set once an agent or a command, not one of Control's own programs, has been ended for its use of the disk. */
+  diskLimitMet: LimitMet | undefined;
   readonly #mirror: Mount;
 
   constructor(place: CheckoutPlace) {
@@ -61,7 +75,10 @@ export class Checkout {
     const home = join(folder, 'home');
     for (const path of [this.treeFolder, home]) await mkdir(path, { recursive: true });
     const mounts = withMirror ? [this.#mirror] : [];
-    return sandbox.open({ workspace: this.treeFolder, readOnly, home, mounts, env, gateway });
+    const onLimit = (met: LimitMet): void => {
+      if (gateway && isAboutDisk(met)) this.diskLimitMet = met;
+    };
+    return sandbox.open({ workspace: this.treeFolder, readOnly, home, mounts, env, gateway, onLimit });
   }
 
   /** A folder through which files pass to and from one job. */
@@ -95,14 +112,16 @@ export class Checkout {
     };
     // The job's name is there for `ps`.
     const argv = [process.execPath, join(box.pathOf(PROGRAMS), 'main.mjs'), request.job];
-    const { exitCode, output } = await runCommand(box, argv, {
+    const { exitCode, limitMet, output } = await runCommand(box, argv, {
       ...LIMITS,
       signal: how.signal,
       // Git is to read the agent's own settings only where the program says so.
       env: { ...NEUTRAL_GIT, ...AUTHOR, HOME: places.temp, NODE_OPTIONS: '' },
       stdin: JSON.stringify({ request, places }),
       mounts,
+      freesDisk: request.job === 'free-disk',
     }).finally(() => removeTree(temp));
+    if (limitMet) throw new CheckoutLimitError(limitMet);
     if (exitCode !== 0) throw new CheckoutError(clipStart(output.trim(), 1000) || 'git did not finish');
     return readResult(exchange);
   }

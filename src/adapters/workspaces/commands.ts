@@ -1,5 +1,6 @@
 import type { Config } from '../../config/control-schema.ts';
 import type { Policy } from '../../config/policy.ts';
+import type { LimitMet } from '../../core/limits.ts';
 import type { Check } from '../../core/record/work.ts';
 import type { Redactor } from '../../core/redactor.ts';
 import { adviceOn, outcomeOf, serviceOutcome } from '../../core/wording/checks.ts';
@@ -36,6 +37,8 @@ export interface CommandsRun {
   output: string;
   /** After a failure: its likely cause, such as a host that was refused, and the remedy. */
   advice: string;
+  /** The limit at which the last command was ended. */
+  limitMet?: LimitMet | undefined;
 }
 
 export const NOTHING_RUN: CommandsRun = { checks: [], output: '', advice: '' };
@@ -145,6 +148,7 @@ async function runEach(
     const output = log.end();
     // Before the command's own output, whose end is what a short excerpt must show.
     run.output = logs && !check.passed ? `${cleanOutput(logs, redactor)}\n\n${output}` : output;
+    run.limitMet = ending.limitMet;
     run.advice = check.passed ? '' : advise(redactor, gateway, { ...ending, stage, output });
     progress?.onEnd?.(check, run);
     if (!check.passed && !keepsGoing) break;

@@ -54,9 +54,17 @@ export interface ApplyRequest {
   submodules: SubmoduleSource[];
 }
 
+export interface FreeDiskRequest {
+  job: 'free-disk';
+  keepBytes: number;
+  /** Their folders in the home. */
+  conversations: string[];
+}
+
 export type Request =
   | CloneRequest
   | ApplyRequest
+  | FreeDiskRequest
   /** With `base`, an agent will work here. */
   | { job: 'after-set-up'; base: string | undefined }
   | { job: 'catch-up'; origin: Origin; base: string }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { LimitMet } from '../../core/limits.ts';
 import { serviceLogs } from '../../core/wording/checks.ts';
 import { jsonLines } from '../agents/json-lines.ts';
 import { runCommand } from '../sandbox/run-command.ts';
@@ -18,6 +19,7 @@ const commandEvent: z.ZodType<CommandEvent> = z.union([
 interface Ending {
   exitCode: number | null;
   timedOut: boolean;
+  limitMet?: LimitMet | undefined;
   /** What the services have logged. */
   logs?: string;
 }
@@ -49,7 +51,11 @@ export function besideServices(child: BoxProcess, timeoutMs: number, signal: Abo
         const { value } = await events.next().catch(() => ({ value: undefined }));
         signal.throwIfAborted();
         const event = commandEvent.safeParse(value).data;
-        if (!event) return { exitCode: null, timedOut };
+        if (!event) {
+          child.kill();
+          await child.exited;
+          return { exitCode: null, timedOut, limitMet: child.limitMet };
+        }
         if ('output' in event) log.add(event.output);
         else return { exitCode: event.exitCode, timedOut, logs: serviceLogs(event.logs) };
       }

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { Policy } from '../../config/policy.ts';
+import type { LimitMet } from '../../core/limits.ts';
 import { SERVICE_LOGS } from '../../core/wording/checks.ts';
 import type { Box, BoxProcess, SpawnOptions } from '../sandbox/sandbox.ts';
 import { PROGRAMS } from './checkout.ts';
@@ -19,7 +20,7 @@ export interface StartedServices {
   /** Its standard streams are the program's. */
   child: BoxProcess;
   /** Waits until the next service, in the policy's order, is ready or has failed. */
-  next(): Promise<Omit<ServiceEvent, 'name'>>;
+  next(): Promise<Omit<ServiceEvent, 'name'> & { limitMet?: LimitMet | undefined }>;
 }
 
 /** Starts a sandbox that runs the services, and then the program. Without a program, it waits for commands. */
@@ -57,7 +58,10 @@ export function spawnWithServices(
           continue;
         }
         const { done, value } = await chunks.next();
-        if (done) return { isReady: false, exitCode: (await child.exited) ?? 137, output: stray + unread };
+        if (done) {
+          const exitCode = (await child.exited) ?? 137;
+          return { isReady: false, exitCode, limitMet: child.limitMet, output: stray + unread };
+        }
         unread += value;
       }
     } finally {

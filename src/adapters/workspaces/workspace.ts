@@ -129,6 +129,11 @@ export class Workspace {
     await this.checkout.perform(request, { ...(await handOver(this.checkout, contents)), signal });
   }
 
+  /** Removes the largest of the files that were written since set-up, and returns their names. */
+  async freeDisk(keepBytes: number, conversations: string[]): Promise<string[]> {
+    return (await this.checkout.perform({ job: 'free-disk', keepBytes, conversations }, {})).paths ?? [];
+  }
+
   /** A long session saves hundreds of times, and only the last is of use. */
   async #folderToSaveIn(): Promise<string> {
     if (this.#lastSave) await removeTree(this.#lastSave);

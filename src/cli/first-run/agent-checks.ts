@@ -8,6 +8,7 @@ import type { Sandbox } from '../../adapters/sandbox/sandbox.ts';
 import type { Config } from '../../config/control-schema.ts';
 import { type Environment, Secrets } from '../../config/secrets.ts';
 import { AGENT_KINDS, type AgentKind } from '../../core/model.ts';
+import { describeLimits } from '../../core/wording/limits.ts';
 import { check, type Finding, fail, ok, type Verdict, warn } from './findings.ts';
 
 const REINSTALL = 'Install Control again, with its optional dependencies.';
@@ -15,13 +16,13 @@ const CHECK_SANDBOX = 'Check the sandbox section of the configuration.';
 
 /** The sandbox, then each agent inside it, as a worker tries them. */
 export function checkSandboxAndAgents(config: Config, env: Environment): Promise<Finding>[] {
-  const { driver } = config.sandbox;
   const sandbox = operatorsSandbox(config, new Secrets(config, env).files(), env);
 
   const started = check('sandbox', CHECK_SANDBOX, async () => {
     const [problem, ...advice] = (await sandbox.problem())?.split('\n') ?? [];
     if (problem) return fail(problem, advice.join('\n') || CHECK_SANDBOX);
-    if (driver === 'bubblewrap') return ok('bubblewrap runs');
+    const limits = sandbox.limits();
+    if (limits) return ok(`bubblewrap runs, each sandbox with ${describeLimits(limits)}`);
     return warn('sandbox.driver is none: agents can read and do all that this user can', 'Remove sandbox.driver.');
   });
   const agents = AGENT_KINDS.map((kind) =>

@@ -1,4 +1,6 @@
+import type { LimitMet } from '../limits.ts';
 import type { Check, FileList } from '../record/work.ts';
+import { adviceAt, stoppedAt } from './limits.ts';
 import { formatCount, formatDuration, listSome, oneLine } from './text.ts';
 
 // How a repository's commands ended, and what to do about it.
@@ -14,6 +16,10 @@ const CERTIFICATE_FAULT =
 /** As a shell, `env` and Make say it. */
 const NOT_FOUND = /([^\s:'"‘’]+)['’]?: (?:(?:command )?not found|No such file or directory)$/gim;
 
+/** The kernel's caps lie just above the limits, and a command can meet one and tidy up between two looks. */
+const NO_SPACE = /No space left on device|\bENOSPC\b/;
+const NO_FORK = /Cannot fork|fork: (?:retry: )?Resource temporarily unavailable|spawn\S* .*EAGAIN/;
+
 const LISTED_FILES = 20;
 
 export function fileList(paths: string[]): FileList | undefined {
@@ -26,20 +32,24 @@ export function nameFiles({ paths, total }: FileList, show: (path: string) => st
   return paths.map((path) => show(path)).join(', ') + (rest > 0 ? ` and ${formatCount(rest)} more` : '');
 }
 
-export function outcomeOf(
-  { exitCode, timedOut }: { exitCode: number | null; timedOut: boolean },
-  limitMs: number,
-): string {
+interface Ending {
+  exitCode?: number | null | undefined;
+  limitMet?: LimitMet | undefined;
+}
+
+export function outcomeOf({ exitCode, timedOut, limitMet }: Ending & { timedOut: boolean }, limitMs: number): string {
+  if (limitMet) return stoppedAt(limitMet);
   if (timedOut) return `was stopped after ${formatDuration(limitMs)}`;
   if (exitCode === null) return 'was killed';
   return exitCode === 0 ? 'passed' : `failed with exit code ${exitCode}`;
 }
 
 export function serviceOutcome(
-  { isReady, exitCode }: { isReady: boolean; exitCode?: number | undefined },
+  { isReady, exitCode, limitMet }: Ending & { isReady: boolean },
   limitMs: number,
 ): string {
   if (isReady) return 'started';
+  if (limitMet) return stoppedAt(limitMet);
   return exitCode ? `failed with exit code ${exitCode}` : `was not ready after ${formatDuration(limitMs)}`;
 }
 
@@ -57,9 +67,10 @@ export function describeCheck({ stage, command, outcome }: Check): string {
 }
 
 export function adviceOn(
-  { stage, exitCode, output }: { stage: Check['stage']; exitCode?: number | null | undefined; output: string },
+  { stage, exitCode, limitMet, output }: Ending & { stage: Check['stage']; output: string },
   { refusedHosts, faults }: { refusedHosts: string[]; faults: string[] },
 ): string {
+  if (limitMet) return adviceAt(limitMet);
   const missing =
     exitCode === 127 || output.includes('] Error 127') ? [...output.matchAll(NOT_FOUND)].at(-1)?.[1] : undefined;
   const isUntrusted = faults.length === 0 && stage !== 'verify' && CERTIFICATE_FAULT.test(output);
@@ -67,6 +78,8 @@ export function adviceOn(
     refusedHosts.length > 0 && `Refused, as not in sandbox.allow_hosts: ${listSome(refusedHosts, 5)}.`,
     ...faults,
     isUntrusted && "A server's certificate is not trusted. The operator can name its certificate authority in ca_file.",
+    NO_SPACE.test(output) && 'If it is /tmp that was full, sandbox.limits.tmp_mb raises its size.',
+    NO_FORK.test(output) && 'It may have met sandbox.limits.processes.',
     missing &&
       `The sandbox has no ${oneLine(missing, 60)}. Have \`install\` bring it, or the operator put it on Control's PATH.`,
     stage === 'install' &&

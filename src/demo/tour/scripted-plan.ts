@@ -44,7 +44,7 @@ export async function scriptedPlan(kind: AgentKind, asGraph: boolean, setting: S
       key,
     },
     otherAgents: asGraph ? { codex: scriptedAgent('codex'), pi: scriptedAgent('pi') } : {},
-    sandbox: { driver, allow_hosts: [], effect_hosts: [], read_paths: [], env: {} },
+    sandbox: { driver, allow_hosts: [], effect_hosts: [], read_paths: [], env: {}, limits: {}, user_namespaces: false },
   };
 }
 

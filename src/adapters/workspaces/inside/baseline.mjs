@@ -1,5 +1,5 @@
 // The checkout as `install` and `setup` left it, against which the agent's work is told from theirs.
-import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { entryOf, listFiles, parentsOf } from './files.mjs';
 import { ABSENT, asText, attempt, differences, GITLINK, git, joinNul, splitNul } from './git.mjs';
@@ -63,6 +63,14 @@ export function hasBaseline(base, places) {
   } catch {
     return false;
   }
+}
+
+/**
+ * When set-up ended, by the clock that files get their times from.
+ * @param {Places} places
+ */
+export function baselineTime({ tracker }) {
+  return statSync(join(tracker, BASELINE)).mtimeMs;
 }
 
 /**

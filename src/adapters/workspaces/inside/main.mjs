@@ -5,6 +5,7 @@ import { apply } from './apply.mjs';
 import { archiveHome, restoreCheckout, restoreHome } from './archive.mjs';
 import { alteredFiles, hasBaseline, keepFirstIndex, markBaseline, markUntouched } from './baseline.mjs';
 import { catchUp, clone, keepOnly } from './clone.mjs';
+import { freeDisk } from './free-disk.mjs';
 import { attempt, overriding } from './git.mjs';
 import { RESULT_FILE } from './names.mjs';
 import { save } from './save.mjs';
@@ -42,6 +43,8 @@ function perform(request, places) {
       attempt('git', ['update-index', '-q', '--unmerged', '--refresh']);
       return { paths };
     }
+    case 'free-disk':
+      return { paths: freeDisk(request, places) };
     case 'apply':
       apply(request, places);
       return {};

@@ -1,0 +1,121 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { clamp, noop } from 'es-toolkit';
+import { type LimitMet, MB, type SandboxLimits } from '../../../core/limits.ts';
+import { Cgroup } from './cgroup.ts';
+import { DiskWatch, freeBytes } from './disk-watch.ts';
+import type { LowDisk, Writer } from './low-disk.ts';
+import { MemoryWatch } from './memory-watch.ts';
+
+/** The next look comes before a writer this fast could use up the room that is left. */
+const FASTEST_BYTES_PER_MS = 2 * MB;
+const [SHORTEST_WAIT_MS, LONGEST_WAIT_MS] = [50, 500];
+/** Files get their times from a clock that runs a little behind. */
+const CLOCK_LAG_MS = 20;
+
+/** `room` is in bytes. */
+export type Finding = { met: LimitMet } | { room: number };
+
+export interface WatchPlan {
+  bwrap: string;
+  limits: SandboxLimits;
+  /** The folder of the delegated cgroup, if there is one. */
+  cgroups: string | undefined;
+  /** Host folders: all that it can write, and the one that tells whose they are. */
+  disk: { folders: string[]; workspace: string; home: string; low: LowDisk } | undefined;
+}
+
+/** Keeps one sandbox to its limits, from outside. */
+export class Watch {
+  met: LimitMet | undefined;
+  readonly #plan: WatchPlan;
+  readonly #ending = new AbortController();
+  readonly #cleanups = new AsyncDisposableStack();
+  readonly #looks: { look(isRunning: boolean): Promise<Finding>; done: Promise<void> }[] = [];
+  #cgroup: Cgroup | undefined;
+  #memory: MemoryWatch | undefined;
+  #kill = noop;
+
+  constructor(plan: WatchPlan) {
+    this.#plan = plan;
+  }
+
+  /** While bubblewrap sets the sandbox up. Should the cgroup refuse it, its processes are watched instead. */
+  async admit(firstProcess: number): Promise<void> {
+    if (!this.#plan.cgroups) return;
+    const cgroup = new Cgroup(this.#plan.cgroups);
+    this.#cleanups.defer(() => void cgroup.remove());
+    this.#cgroup = await cgroup.admit(firstProcess, this.#plan.limits).then(
+      () => cgroup,
+      () => undefined,
+    );
+  }
+
+  /** After that, and before its command runs. */
+  start(firstProcess: number, kill: () => void): void {
+    const { bwrap, limits, disk } = this.#plan;
+    const root = `/proc/${firstProcess}/root`;
+    this.#kill = kill;
+    const memory = new MemoryWatch(root, limits, this.#cgroup);
+    this.#memory = memory;
+    this.#cleanups.defer(() => memory.close());
+    this.#keepLooking((isRunning) => memory.look(isRunning));
+    if (!disk) return;
+
+    const free = freeBytes(disk.home);
+    const files = new DiskWatch(bwrap, root, disk.folders, limits.disk_mb, free);
+    const writer: Writer = {
+      workspace: disk.workspace,
+      startedAt: Date.now(),
+      writtenSince: (time) => files.writtenSince(time - CLOCK_LAG_MS),
+      stop: (met) => this.#stop(met),
+    };
+    disk.low.add(writer, free);
+    this.#cleanups.defer(() => disk.low.remove(writer));
+    this.#keepLooking(async () => ({ room: await disk.low.look(freeBytes(disk.home)) }));
+    this.#keepLooking((isRunning) =>
+      files.look(freeBytes(disk.home), isRunning, isRunning ? this.#ending.signal : undefined),
+    );
+  }
+
+  /** At what ends with the sandbox: its processes and their memory. */
+  async lookNow(): Promise<void> {
+    if (this.#memory && !this.#ending.signal.aborted) await this.#judge(this.#memory.look(true));
+  }
+
+  /** Once the sandbox is gone. A last look finds what it wrote since the one before. */
+  async end(): Promise<void> {
+    this.#ending.abort();
+    for (const { look, done } of this.#looks) {
+      await done;
+      if (!this.met) await this.#judge(look(false));
+    }
+    await this.#cleanups.disposeAsync();
+  }
+
+  #keepLooking(look: (isRunning: boolean) => Promise<Finding>): void {
+    const { signal } = this.#ending;
+    const loop = async (): Promise<void> => {
+      let waitMs = 2 * SHORTEST_WAIT_MS;
+      while (!this.met && (await sleep(waitMs, true, { signal }).catch(() => false))) {
+        const startedAt = performance.now();
+        const room = await this.#judge(look(true));
+        const restMs = 4 * (performance.now() - startedAt);
+        waitMs = clamp(Math.max(room / FASTEST_BYTES_PER_MS, restMs), SHORTEST_WAIT_MS, LONGEST_WAIT_MS);
+      }
+    };
+    this.#looks.push({ look, done: loop() });
+  }
+
+  /** Returns the room that is left. A look fails when what it reads has just gone, and the next one is soon. */
+  async #judge(look: Promise<Finding>): Promise<number> {
+    const finding = await look.catch(() => ({ room: 0 }));
+    if ('room' in finding) return finding.room;
+    this.#stop(finding.met);
+    return 0;
+  }
+
+  #stop(met: LimitMet): void {
+    this.met ??= met;
+    this.#kill();
+  }
+}
