@@ -27,10 +27,10 @@ const REVIEW = {
 };
 const never = () => new Promise(() => undefined);
 
-function call(provider, request = EFFECT, { env = ENV, forbidden = [], driver = 'bubblewrap' } = {}) {
+function call(provider, request = EFFECT, { env = ENV, forbidden = [], driver = 'bubblewrap', limits } = {}) {
   const config = configWith([provider], { sandbox: { env: { FOR_AGENTS: 'only' } } });
   const { read_paths: readPaths, env: shared } = config.sandbox;
-  const sandbox = createSandbox({ driver, readPaths, hiddenPaths: [], path: process.env.PATH, env: shared });
+  const sandbox = createSandbox({ driver, readPaths, hiddenPaths: [], path: process.env.PATH, env: shared, limits });
   const host = { withScratch: async (job) => job(await mkdtemp(join(dir, 'scratch-'))) };
   const services = { config, sandbox, host, forbidden, redactor: new Redactor(), env };
   return callProvider(services, provider.name, { signal: new AbortController().signal, ...request });
@@ -80,6 +80,11 @@ describe.each(Object.keys(WAYS))('by %s', (way) => {
       receipt: { outcome: 'failed' },
     });
   });
+});
+
+test.each(['command', 'stdio'])("a provider by %s is held to the sandbox's limits", async (way) => {
+  const { failure } = await call(await provide(dir, 'review', never, { way }), REVIEW, { limits: { memory_mb: 5 } });
+  expect(failure).toContain("it was stopped at the sandbox's limit of 5 MB of memory (sandbox.limits.memory_mb)");
 });
 
 test.each(['command', 'service', 'http'])('an answer by %s is capped', async (way) => {
