@@ -10,6 +10,11 @@ export function isTransient(error: unknown): boolean {
   return TRY_LATER.includes(name) || NETWORK.test(code) || status === 429 || (status >= 500 && status !== 501);
 }
 
+/** Whether it answered, and would answer the same again. */
+export function isRefusal(error: unknown): boolean {
+  return statusOf(error) !== undefined && !isTransient(error);
+}
+
 export function isDenied(error: unknown): boolean {
   return (error as Error).name === 'AccessDenied';
 }

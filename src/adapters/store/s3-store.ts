@@ -8,7 +8,7 @@ import { agentFor } from '../network/agents.ts';
 import { enforcesConditions } from './conditional-writes.ts';
 import { FORMAT_FILE } from './format-version.ts';
 import { checkKey, folderPrefix } from './keys.ts';
-import { cannotList, isDenied, isTransient } from './s3-errors.ts';
+import { cannotList, isDenied, isRefusal } from './s3-errors.ts';
 import { saveFile } from './save-file.ts';
 import type { Store, StoredDocument, StoredFile, StoreLocation } from './store.ts';
 
@@ -21,7 +21,7 @@ const TRANSFER_MS = 15 * 60_000;
 /** The SDK's own defaults, which an agent that is handed to it does not get. */
 const SDK_AGENT = { keepAlive: true, maxSockets: 50 };
 /** The SDK repeats other requests, but cannot read a stream twice. */
-const UPLOAD_RETRIES = { retries: 2, delay: 500, shouldRetry: isTransient };
+const UPLOAD_RETRIES = { retries: 2, delay: 500, shouldRetry: (error: unknown) => !isRefusal(error) };
 const DELETES_PER_CALL = 1000;
 const SWAPS_REMEMBERED = 64;
 
@@ -79,18 +79,17 @@ class S3Store implements Store {
     await this.#client.putObject(request, within(CALL_MS));
   }
 
-  upload(key: string, path: string): Promise<void> {
-    return retry(() => this.#uploadOnce(key, path), UPLOAD_RETRIES);
-  }
-
-  async #uploadOnce(key: string, path: string): Promise<void> {
-    const source = await open(path);
-    try {
-      const object = { ...this.#object(key), ContentLength: (await source.stat()).size };
-      await this.#client.putObject({ ...object, Body: source.createReadStream() }, within(TRANSFER_MS));
-    } finally {
-      await source.close();
-    }
+  async upload(key: string, path: string): Promise<void> {
+    const object = this.#object(key);
+    await retry(async () => {
+      const source = await open(path);
+      try {
+        const request = { ...object, ContentLength: (await source.stat()).size, Body: source.createReadStream() };
+        await this.#client.putObject(request, within(TRANSFER_MS));
+      } finally {
+        await source.close();
+      }
+    }, UPLOAD_RETRIES);
   }
 
   async download(key: string, path: string): Promise<boolean> {
