@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { range } from 'es-toolkit';
+import { execa } from 'execa';
 import { createRepository } from '../../../src/demo/git-repository.ts';
 import { shell } from '../../workspaces/rig.ts';
 import { Operator } from '../../world/operator.ts';
@@ -31,13 +32,16 @@ const showsOutage = (cause) =>
 const showsNone = () => world.eventually(async () => expect(await outages()).toBeUndefined());
 
 test.each([
-  ['git hangs', () => world.github.hangRepository(ATTIC, { routes: /^git / }), /no answer from .*attic/],
+  // First, while the mirror lacks the object.
   ['LFS hangs', () => world.github.hangRepository(ATTIC, { routes: /^git lfs / }), /no answer from .*attic/],
+  ['git hangs', () => world.github.hangRepository(ATTIC, { routes: /^git / }), /no answer from .*attic/],
   ['API fails', () => world.github.breakRepository(ATTIC), /GitHub answered 500/],
 ])('a repository whose %s is an outage, and its Issue goes on afterwards', async (_, spoil, cause) => {
   const heal = spoil();
   const issue = await world.label('Waits', { repo: ATTIC });
   await showsOutage(cause);
+  const { stdout } = await execa('bin/agent-control', ['status', '--config', world.configFile]);
+  expect(stdout).toContain(`Outage: ${ATTIC} is out of reach`);
   await world.eventually(async () => expect((await issue.status()).reason).toContain(`${ATTIC} is out of reach`));
   heal();
   await issue.reaches('in-review', 'Sessions: 1 of');
