@@ -38,8 +38,9 @@ export async function findUnapproved(services: Services, outgoing: Outgoing): Pr
   const known = outsiderOf(record);
   // A commit without parents is on the branch already.
   if (known === null || parents.length === 0 || isPushApproved(work, sha)) return undefined;
-  const policy = await mirror.readPolicy(tip);
-  if ('value' in policy && policy.value.outsider_ci === 'run') return undefined;
+  const read = await mirror.readPolicy(tip);
+  const policy = 'value' in read ? read.value : undefined;
+  if (policy?.outsider_ci === 'run') return undefined;
   if (work.pushApproval?.by && (await onlyMergesBase(staging, candidate))) return undefined;
 
   const { remote, repo } = origin;
@@ -55,6 +56,7 @@ export async function findUnapproved(services: Services, outgoing: Outgoing): Pr
     base,
     createsBranch: !branchTip,
     opensPull: !work.pull,
+    isMergedByControl: policy?.merge !== 'manual',
     // A merge can bring so many commits that GitHub does not look at their paths.
     pushedPaths: parents.length > 1 ? undefined : await pathsSince(branchTip ? parent : fork),
     pullPaths: await pathsSince(fork),

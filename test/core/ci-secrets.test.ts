@@ -26,6 +26,9 @@ test.each([
   ['{ pull_request_target: }', true],
   ['create', true],
   ['deployment_status', true],
+  ['{ pull_request_review: { types: [submitted] } }', true],
+  ['pull_request_review_comment', true],
+  ['[issues, issue_comment, merge_group]', false],
   ['{ schedule: [{ cron: "0 0 * * *" }], workflow_dispatch: , release: { types: [published] } }', false],
   ['{ push: { branches: [main, "release/**"] } }', false],
   ['{ push: { branches: "*" } }', false],
@@ -47,6 +50,22 @@ test.each([
   ['{ pull_request: { types: opened } }', true],
 ])('on: %s starts a workflow: %s', (on, starts) => {
   expect(exposures({ ci: runs(on) })).toEqual(starts ? ['ci.yml uses NPM_TOKEN'] : []);
+});
+
+test.each([
+  ['{ push: { branches: [main] } }', true],
+  ['{ push: { branches: [main], paths: ["docs/**"] } }', false],
+  ['{ push: { branches: [release] } }', false],
+  ['{ push: { tags: ["v*"] } }', false],
+  ['merge_group', true],
+  ['{ pull_request_target: { types: [closed] } }', true],
+  ['{ workflow_run: { workflows: [Tests], branches: [main] } }', true],
+])('on: %s starts a workflow when Control merges: %s', (on, starts) => {
+  const files = { ci: runs(on), tests: runs('push', 'true', 'Tests') };
+  expect(exposures(files)).toEqual([]);
+  expect(exposures(files, { isMergedByControl: true })).toEqual(
+    starts ? ['ci.yml uses NPM_TOKEN when Control merges it'] : [],
+  );
 });
 
 test('a later push is judged by its own files, and its pull request by all of them', () => {

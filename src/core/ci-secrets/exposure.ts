@@ -1,4 +1,4 @@
-// Which workflows of GitHub Actions a push would start, and whether they use a secret.
+// Which workflows of GitHub Actions a push would lead to, and whether they use a secret.
 import { listSome, oneLine } from '../wording/text.ts';
 import { ALL_SECRETS } from './expressions.ts';
 import { type Filter, isListed, passes } from './filters.ts';
@@ -29,12 +29,16 @@ export interface PlannedPush {
   base: string;
   createsBranch: boolean;
   opensPull: boolean;
+  /** Control is to merge the pull request, so nobody need read it before it is on the base. */
+  isMergedByControl: boolean;
   /** The files that the push and the whole pull request change. Undefined when GitHub may count any. */
   pushedPaths: string[] | undefined;
   pullPaths: string[] | undefined;
   /** `merged` is the commit merged with the base. */
   workflows: Record<'commit' | 'merged' | 'base' | 'defaultBranch', Workflows>;
 }
+
+const DEFAULT_PULL_ACTIONS = ['opened', 'synchronize', 'reopened'];
 
 interface Started {
   path: string;
@@ -43,37 +47,63 @@ interface Started {
 
 /** A sentence for each workflow through which the pushed code could reach a secret. */
 export function findExposures(push: PlannedPush): string[] {
-  const started = startedDirectly(push);
-  const sentences = [...started, ...followers(push, started)].flatMap(({ path, among }) => {
-    const why = whyExposed(among, path, new Set());
-    return why ? `${oneLine(path, 100)} ${why}` : [];
-  });
-  return [...new Set(sentences)];
+  function exposures(started: Started[], branch: string): string[] {
+    return [...started, ...followers(push, started, branch)].flatMap(({ path, among }) => {
+      const why = whyExposed(among, path, new Set());
+      return why ? `${oneLine(path, 100)} ${why}` : [];
+    });
+  }
+  const byPush = exposures(startedByPush(push), push.branch);
+  const byMerge = push.isMergedByControl ? exposures(startedByMerge(push), push.base) : [];
+  const later = byMerge.filter((sentence) => !byPush.includes(sentence));
+  return [...new Set([...byPush, ...later.map((sentence) => `${sentence} when Control merges it`)])];
 }
 
-function startedDirectly(push: PlannedPush): Started[] {
-  const { commit, merged, base, defaultBranch } = push.workflows;
-  const touches = ({ paths }: Trigger, changed: string[] | undefined): boolean =>
-    !changed?.length || changed.some((path) => passes(paths, path));
-  function byPush(trigger: Trigger): boolean {
-    const isForTags = trigger.filtersTags && !trigger.branches.only && !trigger.branches.ignore;
-    return !isForTags && passes(trigger.branches, push.branch) && touches(trigger, push.pushedPaths);
-  }
-  // Control rewrites the description for each head, and GitHub asks the code owners for their review.
-  const actions = [push.opensPull ? 'opened' : 'synchronize', 'edited', 'review_requested'];
-  const byPull = (trigger: Trigger): boolean =>
-    (!trigger.types?.length || trigger.types.some((type) => actions.includes(type))) &&
-    passes(trigger.branches, push.base) &&
-    touches(trigger, push.pullPaths);
+function touches({ paths }: Trigger, changed: string[] | undefined): boolean {
+  return !changed?.length || changed.some((path) => passes(paths, path));
+}
 
+function onPush(branch: string, changed: string[] | undefined): (trigger: Trigger) => boolean {
+  return (trigger) => {
+    const isForTags = trigger.filtersTags && !trigger.branches.only && !trigger.branches.ignore;
+    return !isForTags && passes(trigger.branches, branch) && touches(trigger, changed);
+  };
+}
+
+function startedByPull({ workflows, base, pullPaths }: PlannedPush, actions: string[]): Started[] {
+  const applies = (trigger: Trigger): boolean =>
+    (trigger.types?.length ? trigger.types : DEFAULT_PULL_ACTIONS).some((type) => actions.includes(type)) &&
+    passes(trigger.branches, base) &&
+    touches(trigger, pullPaths);
   return [
-    ...startedBy('push', [commit], byPush),
-    ...startedBy('create', [commit, defaultBranch], () => push.createsBranch),
-    ...startedBy('pull_request', [merged], byPull),
+    ...startedBy('pull_request', [workflows.merged], applies),
     // GitHub.com takes these from the default branch, and older servers from the base.
-    ...startedBy('pull_request_target', [defaultBranch, base], byPull),
+    ...startedBy('pull_request_target', [workflows.defaultBranch, workflows.base], applies),
+  ];
+}
+
+function startedByPush(push: PlannedPush): Started[] {
+  const { commit, merged, defaultBranch } = push.workflows;
+  return [
+    ...startedBy('push', [commit], onPush(push.branch, push.pushedPaths)),
+    ...startedBy('create', [commit, defaultBranch], () => push.createsBranch),
+    // Control rewrites the description for each head, and GitHub asks the code owners for their review.
+    ...startedByPull(push, [push.opensPull ? 'opened' : 'synchronize', 'edited', 'review_requested']),
+    // These run the pull request's code, and whoever can read it can review it, the outsider too.
+    ...['pull_request_review', 'pull_request_review_comment'].flatMap((event) =>
+      startedBy(event, [merged], () => true),
+    ),
     // A service that deploys previews starts these on the pushed commit.
     ...['deployment', 'deployment_status'].flatMap((event) => startedBy(event, [commit], () => true)),
+  ];
+}
+
+function startedByMerge(push: PlannedPush): Started[] {
+  const { merged } = push.workflows;
+  return [
+    ...startedBy('merge_group', [merged], ({ branches }) => passes(branches, push.base)),
+    ...startedByPull(push, ['enqueued', 'closed']),
+    ...startedBy('push', [merged], onPush(push.base, push.pullPaths)),
   ];
 }
 
@@ -87,11 +117,11 @@ function startedBy(event: string, commits: Workflows[], applies: (trigger: Trigg
 }
 
 /** Those that `workflow_run` starts after them, and after those in turn. */
-function followers({ workflows, branch }: PlannedPush, first: Started[]): Started[] {
+function followers({ workflows }: PlannedPush, first: Started[], branch: string): Started[] {
   const found: Started[] = [];
   for (let last = first; last.length > 0; found.push(...last)) {
     const names = last.flatMap(({ path, among }) => [path, among.get(path)?.name ?? path]);
-    // Only the first run of a chain is on Control's branch.
+    // Only the first run of a chain is on that branch.
     const isOnBranch = last === first;
     const follows = ({ workflows: wanted = ['**'], branches }: Trigger): boolean =>
       names.some((name) => isNamed(wanted, name)) && (!isOnBranch || passes(branches, branch));

@@ -18,6 +18,8 @@ const world = useWorld({
   repos: {
     ...projects(['secrets', 'moving'], '', workflow('pull_request')),
     'acme/token': project('', workflow('push', 'GITHUB_TOKEN')),
+    'acme/auto': project('merge: auto\n', workflow('{ push: { branches: [main] } }')),
+    'acme/manual': project('', workflow('{ push: { branches: [main] } }')),
     'acme/run': project('outsider_ci: run\n', workflow('push')),
   },
 });
@@ -113,6 +115,16 @@ test('a merge of the base needs no approval when git alone made it', async () =>
 test("a maintainer's Issue, and a repository that says run, do not wait", async () => {
   for (const issue of [await start('secrets', { by: 'colleague' }), await start('run')])
     await issue.reaches('in-review');
+});
+
+test('a workflow of the base counts only where Control would merge by itself', async () => {
+  const [auto, manual] = [await start('auto'), await start('manual')];
+  await manual.reaches('in-review');
+  const sha = await asked(auto);
+  expect(changesOn(auto)[0]).toContain('uses NPM_TOKEN when Control merges it');
+  expect(branchOf(auto)).toBe('');
+  await auto.comment(`/control approve ${sha}`);
+  await world.eventually(() => expect(auto.pulls).toHaveLength(1));
 });
 
 test("a source's Issue waits, whatever is edited out of it", async () => {
