@@ -79,7 +79,7 @@ export function editHtml(source: string, page: Page): { edits: Edit[]; hidesRest
     else {
       const span = inSource(page, { start, end });
       const written = html.slice(start, end);
-      const text = shownTag(tag, written);
+      const text = shownTag(tag, written, html.slice(end));
       if (text !== written) edits.push({ ...span, text });
     }
   }

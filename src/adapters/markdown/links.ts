@@ -19,8 +19,16 @@ function destination(url: string): string {
   return isAddress(url) ? url.replace(/[\\()<>|]/g, '\\$&') : '';
 }
 
-function hasNoText({ children }: Link | LinkReference): boolean {
-  return children.every((child) => child.type === 'text' && !child.value.trim());
+/** Then there is nothing to point at, and so no way to see where it leads. */
+export function showsNothing(node: Nodes): boolean {
+  if ('children' in node) return node.children.every(showsNothing);
+  if (node.type === 'html') return !/^<img\b/i.test(node.value);
+  return node.type === 'break' || (node.type === 'text' && isBlank(node.value));
+}
+
+/** The empty Braille pattern is a letter to Unicode, and a space to the eye. */
+export function isBlank(text: string): boolean {
+  return /^[\s\u2800]*$/.test(text);
 }
 
 /** Replaces all from the bracket that closes its text. */
@@ -38,7 +46,7 @@ function editInline(source: string, node: Link | Image): Edit[] {
   }
   const isAutolink = source[spanOf(node).start] !== '[';
   if (isAutolink) return [];
-  if (hasNoText(node)) return [spanOf(node)];
+  if (showsNothing(node)) return [spanOf(node)];
   return isPlain ? [] : [editTail(node, `](${destination(node.url)})`)];
 }
 
@@ -60,7 +68,7 @@ export function editLinks(source: string, shown: Nodes[], used: FootnoteDefiniti
     if (node.type === 'link' || node.type === 'image') return editInline(source, node);
     if (node.type === 'linkReference') {
       const label = renamed(node.identifier);
-      return hasNoText(node) ? [spanOf(node)] : label ? [editTail(node, `][${label}]`)] : [];
+      return showsNothing(node) ? [spanOf(node)] : label ? [editTail(node, `][${label}]`)] : [];
     }
     if (node.type === 'imageReference')
       return [{ ...spanOf(node), text: `![][${renamed(node.identifier) ?? node.identifier}]` }];

@@ -1,6 +1,7 @@
 // Raw HTML is only half a page: a comment or an element that one block opens can swallow the Markdown after it.
 import type { Html, Nodes } from 'mdast';
 import { type Span, spanOf } from './edits.ts';
+import { showsNothing } from './links.ts';
 
 const TAGS: Partial<Record<Nodes['type'], string>> = {
   paragraph: 'p',
@@ -41,7 +42,7 @@ function shownChildren(node: Nodes, columns: number): Nodes[] {
   return 'children' in node ? node.children.filter(({ type }) => type !== 'footnoteDefinition') : [];
 }
 
-/** The HTML that GitHub makes of a text or a footnote, with a letter in place of all that it escapes. */
+/** The HTML that GitHub makes of a text or a footnote, with a letter or a space in place of all that it escapes. */
 export function renderPage(source: string, root: Nodes): Page {
   const page: Page = { html: '', pieces: [], nodes: [] };
   function add(html: string, span: Span, isRaw = false): void {
@@ -53,7 +54,7 @@ export function renderPage(source: string, root: Nodes): Page {
     const tag = TAGS[node.type];
     page.nodes.push(node);
     if (node.type === 'html') add(rawHtml(source, node), { start, end }, true);
-    else if (!('children' in node)) add('x', { start, end });
+    else if (!('children' in node)) add(showsNothing(node) ? ' ' : 'x', { start, end });
     if (tag) add(`<${tag}>`, { start, end: start });
     const width = node.type === 'table' ? (node.align?.length ?? 0) : columns;
     for (const child of shownChildren(node, width)) render(child, width);

@@ -1,6 +1,7 @@
 // What GitHub's sanitiser lets through of raw HTML, and what a browser then paints.
+import { decodeHTML } from 'entities';
 import type { Token } from 'parse5';
-import { isAddress, isBlankAlt } from './links.ts';
+import { isAddress, isBlank, isBlankAlt } from './links.ts';
 
 const names = (list: string): Set<string> => new Set(list.split(/\s+/));
 
@@ -14,6 +15,7 @@ const HIDES_CONTENT = names(`script style iframe noembed noframes noscript plain
 const SHRINKS = names('sub sup small');
 const SMALLEST_LEGIBLE = 3;
 
+const SIZES = names('width height');
 const LAYOUT = names('width height align valign colspan rowspan start dir open border');
 const LAYOUT_VALUE = /^(\d{0,5}(%|px)?|left|right|center|top|middle|bottom|rtl|ltr|auto|open|true)$/i;
 
@@ -32,13 +34,22 @@ export function hides(open: Element[]): boolean {
   );
 }
 
+/** `following` is the page after the tag. */
+function showsNothing({ tagName, attrs }: Element, following: string): boolean {
+  if (tagName === 'img')
+    return attrs.some(({ name, value }) => SIZES.has(name) && /^(0+|0*1(?!%))(px|%)?$/i.test(value));
+  const [content = ''] = following.split(/<\/?a[\s>]/i, 1);
+  return isBlank(decodeHTML(content.replace(/<(?!img\b)[^<>]*>/gi, '')));
+}
+
 /** The tag with no words in it: as it was written, if it has none. */
-export function shownTag({ tagName, attrs }: Element, written: string): string {
+export function shownTag(element: Element, written: string, following: string): string {
+  const { tagName, attrs } = element;
   if (!ALLOWED.has(tagName)) return '';
   if (written.startsWith('</')) return /^<\/\w+\s*>$/.test(written) ? written : `</${tagName}>`;
   const address = { a: 'href', img: 'src' }[tagName];
   const kept = attrs.filter(({ name, value }) => {
-    if (name === address) return isAddress(value);
+    if (name === address) return isAddress(value) && !showsNothing(element, following);
     return name === 'alt' ? isBlankAlt(value) : LAYOUT.has(name) && LAYOUT_VALUE.test(value);
   });
   const rebuilt = `<${tagName}${kept.map(({ name, value }) => ` ${name}="${value.replaceAll('"', '%22')}"`).join('')}>`;
