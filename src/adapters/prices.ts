@@ -66,11 +66,11 @@ function findListing(table: Listing[], model: string, url: string): Listing | un
   const offers = table.filter(({ id }) => id === model);
   const host = URL.parse(url)?.host;
   const dearest = (listings: Listing[]): Listing | undefined => maxBy(listings, ({ cost }) => cost.input + cost.output);
-  return (
-    dearest(offers.filter(({ baseUrl }) => host && URL.parse(baseUrl)?.host === host)) ??
-    offers.find(({ provider }) => MAKERS.includes(provider)) ??
-    dearest(offers)
-  );
+  const own = dearest(offers.filter(({ baseUrl }) => host && URL.parse(baseUrl)?.host === host));
+  const makers = offers.find(({ provider }) => MAKERS.includes(provider));
+  // The listing of one who passes the maker's price on often lacks the cache rates and the tiers.
+  const isPassedOn = own?.cost.input === makers?.cost.input && own?.cost.output === makers?.cost.output;
+  return (isPassedOn ? makers : own) ?? makers ?? dearest(offers);
 }
 
 /** The table writes zero for what it does not know, such as the price of a router that picks a model. */

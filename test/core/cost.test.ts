@@ -21,7 +21,7 @@ test.each([
 test('an Issue that used a model without a price has no cost, and the rest still counts', () => {
   const record = spent({ tokens: 10, usd: 25, unpriced: 5 });
   expect(costOf(record)).toBeNull();
-  expect(describeCost(record, budget)).toBe('$25.00 of $25.00, without a model that has no price');
+  expect(describeCost(record, budget)).toBe('$25.00 of $25.00, not counting models that have no price');
   expect(budgetHold(record, 2, budget).reason).toBe(
     'Stopped at the money budget: $25.00 of $25.00 used (budget.usd_per_issue).',
   );

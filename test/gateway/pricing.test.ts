@@ -19,11 +19,16 @@ const completed = (usage) => sse({ type: 'response.completed', response: { usage
 describe('a request is priced', () => {
   const details = { cached_tokens: 600_000, cache_write_tokens: 300_000 };
   const anthropic = { input_tokens: 100_000, cache_read_input_tokens: 600_000, cache_creation_input_tokens: 300_000 };
+  const proxied = { cache_read_input_tokens: 600_000, cache_creation_input_tokens: 300_000, completion_tokens: 1000 };
   test.each([
     ['openai-responses', { input_tokens: 1e6, input_tokens_details: details, output_tokens: 1000 }, 1.08],
     ['openai-chat', { prompt_tokens: 1e6, prompt_tokens_details: details, completion_tokens: 1000 }, 1.08],
     ['openai-chat', { prompt_tokens: 1e6, prompt_cache_hit_tokens: 900_000, completion_tokens: 1000 }, 0.39],
     ['openai-chat', { prompt_tokens: 1000, completion_tokens: 1000, total_tokens: 101_000 }, 1.002],
+    ['openai-chat', { ...proxied, prompt_tokens: 1e6, total_tokens: 1_001_000 }, 1.08],
+    ['openai-chat', { ...proxied, prompt_tokens: 1e6, input_tokens: 100_000 }, 1.08],
+    ['openai-chat', { ...proxied, prompt_tokens: 100_000, total_tokens: 101_000 }, 1.08],
+    ['openai-chat', { ...proxied, prompt_tokens: 1e6, total_tokens: 1_901_000 }, 2.88],
     ['anthropic-messages', { ...anthropic, output_tokens: 1000 }, 1.08],
     [
       'anthropic-messages',
@@ -107,6 +112,11 @@ describe('the money budget', () => {
     expect([stored, model.usd, upstream.requests]).toEqual([[0.02], 0, []]);
   });
 
+  test('counts a message that calls itself an image as the text that it is', async () => {
+    const { call } = await withModel(reporting({}), { api: 'openai-chat', prices, usdLimit: 0.019 });
+    expect((await call({ messages: [{ role: 'user', type: 'image', content: LONG.input }] })).status).toBe(402);
+  });
+
   test('is not fooled by text that is dressed as an image', async () => {
     const { call } = await withModel(reporting({}), { prices, usdLimit: 0.019 });
     const image = { type: 'input_image', image_url: `data:image/png;base64,${LONG.input}` };
@@ -168,6 +178,12 @@ describe('prices', () => {
     ];
     expect(groq).not.toBe(router);
     expect(unknown).toBeGreaterThanOrEqual(Math.max(groq, router));
+  });
+
+  test("are the maker's at a provider that passes them on and lists less", async () => {
+    expect(await priceAt('https://gateway.ai.cloudflare.com/v1/a/b/openai', 'gpt-5.5')).toEqual(
+      await priceAt(PROXY, 'gpt-5.5'),
+    );
   });
 
   test("are the operator's where given, and unknown for a router or an unlisted model", async () => {

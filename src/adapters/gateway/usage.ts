@@ -9,7 +9,6 @@ const IMAGE_BYTES = 2000 * BYTES_PER_TOKEN;
 const IMAGE_TYPES = ['input_image', 'image_url', 'image'];
 const FINAL_EVENTS = ['response.completed', 'response.incomplete', 'response.failed', 'message_stop'];
 export const KEEP_ALIVE_EVENTS = ['ping', 'keepalive'];
-/** OpenAI's input includes its cached tokens. Anthropic reports those beside the input. */
 const INPUT_FIELDS = ['input_tokens', 'prompt_tokens', 'cache_creation_input_tokens', 'cache_read_input_tokens'];
 
 /** For a request that sets no limit: the most that today's models write in one reply. */
@@ -24,7 +23,7 @@ export function estimateRequest(body: Fields): Estimate {
     if (name === 'cache_control' && value) lifetimes.add(fieldsOf(value).ttl);
     return value;
   });
-  const bytes = Buffer.byteLength(text) - imageExcess([body.input, body.messages]);
+  const bytes = Buffer.byteLength(text) - sumBy([body.input, body.messages].flat(), imageExcess);
   const tokens = Math.ceil(bytes / BYTES_PER_TOKEN);
   const parts = lifetimes.has('1h') ? { writtenForAnHour: tokens } : lifetimes.size > 0 ? { written: tokens } : {};
   const limits = [body.max_output_tokens, body.max_completion_tokens, body.max_tokens].map(countIn);
@@ -35,12 +34,12 @@ export function estimateRequest(body: Fields): Estimate {
   };
 }
 
-/** By how many bytes the conversation's images overstate their tokens. One in a tool's schema is billed as text. */
-function imageExcess(value: unknown): number {
-  if (Array.isArray(value)) return sumBy(value, imageExcess);
-  const { type, content, output } = fieldsOf(value);
-  if (IMAGE_TYPES.includes(String(type))) return JSON.stringify(value).length - IMAGE_BYTES;
-  return content || output ? imageExcess([content, output]) : 0;
+/** By how many bytes the images in a message or a tool's result overstate their tokens. Elsewhere one is billed as text. */
+function imageExcess(holder: unknown): number {
+  const { content, output } = fieldsOf(holder);
+  return sumBy([content, output].filter(Array.isArray).flat(), (part) =>
+    IMAGE_TYPES.includes(String(fieldsOf(part).type)) ? JSON.stringify(part).length - IMAGE_BYTES : imageExcess(part),
+  );
 }
 
 /** What one call has cost so far: the last usage reported, plus an estimate of what came after. Reads all three APIs. */
@@ -88,7 +87,12 @@ export class Usage {
   }
 
   get #reportedInput(): number {
-    return INPUT_FIELDS.reduce((sum, name) => sum + (this.#reported[name] ?? 0), 0);
+    const { input_tokens = 0, prompt_tokens = 0, completion_tokens = 0, total_tokens = 0 } = this.#reported;
+    const { cache_creation_input_tokens: written = 0, cache_read_input_tokens: read = 0 } = this.#reported;
+    // OpenAI's input includes the cache, and Anthropic reports that beside it. A proxy such as LiteLLM does both.
+    const withCache = Math.max(input_tokens, prompt_tokens) + written + read;
+    const isIncluded = prompt_tokens >= input_tokens + written + read && total_tokens < withCache + completion_tokens;
+    return isIncluded ? prompt_tokens : withCache;
   }
 
   readEvent(event: Fields): void {

@@ -28,7 +28,7 @@ export function costOf(record: IssueRecord): number | null {
 export function describeCost(record: IssueRecord, budget: Budget): string {
   const { usd, unpriced } = totalSpent(record);
   const cost = `${formatDollars(usd)} of ${formatDollars(budget.usd_per_issue)}`;
-  return unpriced > 0 ? `${cost}, without a model that has no price` : cost;
+  return unpriced > 0 ? `${cost}, not counting models that have no price` : cost;
 }
 
 export function hasOldAttempts({ spend }: IssueRecord): boolean {
