@@ -171,7 +171,10 @@ const shape = section({
     api_key_env: envName.optional(),
     api_key_file: text.optional(),
   }).prefault({}),
-  store: section({ path: text.optional(), s3: s3.optional() }).prefault({}),
+  store: section({
+    path: text.refine((path) => !/^\w+:\/\//.test(path), 'expected a folder; a bucket goes in store.s3').optional(),
+    s3: s3.optional(),
+  }).prefault({}),
   host: section({
     capacity: count.optional(),
     install_cache_mb: count.default(10_240),

@@ -5,24 +5,37 @@ const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 } as co
 const DURATION_HELP = 'expected a duration such as 500ms, 30s, 10m, 2h or 7d';
 const DURATION = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)$/;
 
-export const duration = z
-  .string({ error: DURATION_HELP })
-  .meta({ pattern: DURATION.source })
-  .transform((text, context) => {
-    const [, amount, unit] = DURATION.exec(text.trim().toLowerCase()) ?? [];
-    if (/^[1-9]\d{0,2}\.\d{3}$/.test(amount ?? '')) {
-      context.addIssue({ code: 'custom', message: 'write it with no separator for thousands, or with fewer decimals' });
-    }
-    if (unit) return Math.round(Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS]);
-    context.addIssue({ code: 'custom', message: DURATION_HELP });
-    return z.NEVER;
-  })
-  .pipe(z.number().min(1, 'must be longer than zero'));
+const durationText = z.string({ error: DURATION_HELP }).meta({ pattern: DURATION.source });
+
+function inMilliseconds(written: z.ZodString) {
+  return written
+    .transform((text, context) => {
+      const [, amount, unit] = DURATION.exec(text.trim().toLowerCase()) ?? [];
+      if (/^[1-9]\d{0,2}\.\d{3}$/.test(amount ?? '')) {
+        context.addIssue({
+          code: 'custom',
+          message: 'write it with no separator for thousands, or with fewer decimals',
+        });
+      }
+      if (unit) return Math.round(Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS]);
+      context.addIssue({ code: 'custom', message: DURATION_HELP });
+      return z.NEVER;
+    })
+    .pipe(z.number().min(1, 'must be longer than zero'));
+}
+
+/** Six months of retention must not become six minutes. */
+export const duration = inMilliseconds(
+  durationText.refine(
+    (text) => !text.trim().endsWith('M'),
+    'there is no unit for months; write days as 180d, or minutes as 10m',
+  ),
+);
 
 const LONGEST_TIMER_MS = 24 * UNIT_MS.d;
 
 /** A duration that is handed to a timer, which in Node fires at once when set beyond about 24 days. */
-export const timerDuration = duration.pipe(z.number().max(LONGEST_TIMER_MS, 'must be 24d or less'));
+export const timerDuration = inMilliseconds(durationText).pipe(z.number().max(LONGEST_TIMER_MS, 'must be 24d or less'));
 
 export const count = z.int({ error: 'expected a whole number' }).min(1, 'must be at least 1');
 export const port = count.max(65_535, 'must be at most 65535');
@@ -38,13 +51,19 @@ export const commands = z.array(command, { error: 'expected a list of commands, 
 /** A pattern that matched less than was meant would skip a check or protect nothing, so the usual slips are refused. */
 export const pathPattern = text
   .refine((pattern) => !pattern.startsWith('!'), 'a pattern cannot be negated; list what it should match')
-  .refine((pattern) => !/\\([\w*.]|$)/.test(pattern), 'write folders with /, not \\')
+  .refine((pattern) => !/\\([\p{L}\p{N}_*.-]|$)/u.test(pattern), 'write folders with /, not \\')
+  .refine(
+    (pattern) => !/\p{Cc}/u.test(pattern),
+    'holds a line break or a \\ escape; write one pattern, and its folders with /',
+  )
   .refine((pattern) => !/^[“”‘’"'`]|[“”‘’"`]$/.test(pattern), 'use straight quotes, and one pair of them')
   .refine(
-    (pattern) => !/,\s/.test(pattern) && !/[,;]/.test(pattern.replace(/\{.*\}/, '')),
+    (pattern) => !/,\s/.test(pattern) && !/[,;，、]/.test(pattern.replace(/\{([^{}]|\{[^{}]*\})*\}/g, '')),
     'give each pattern an entry of its own',
   )
   .refine((pattern) => !/(^|\/)\.\.(\/|$)|.\/\//.test(pattern), "write it from the repository's root, with no .. or //")
+  .refine((pattern) => !/^(~|[A-Za-z]:|\$[A-Z_]+|\$\{\w+\})\//.test(pattern), "write it from the repository's root")
+  .refine((pattern) => !/^\^|[*+]\$$/.test(pattern), 'write a pattern such as db/**, not a regular expression')
   .refine((pattern) => !/\*\*[^/,}]|[^/,{]\*\*/.test(pattern), '** stands for whole folders, as in api/**/*.ts')
   .refine((pattern) => !oddCharacterIn(pattern), { error: ({ input }) => oddCharacterIn(String(input)) });
 export const pathPatterns = z.array(pathPattern, { error: "expected a list of path patterns, such as ['api/**']" });

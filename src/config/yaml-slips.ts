@@ -5,6 +5,9 @@ export interface Place {
   scalar: Scalar;
   /** As it stands in the file. */
   written: string;
+  /** The few characters on each side of it. */
+  before: string;
+  after: string;
   /** The keys above it, in lower case, outermost first. */
   keys: string[];
   /** The list that it is an entry of. */
@@ -15,11 +18,16 @@ export interface Place {
 export type Slip = (place: Place) => string | undefined;
 
 const ODD_SPACE = /[^\P{Zs} ]/u;
-const INVISIBLE = /[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]/;
+const INVISIBLE = /[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]|(?<![^ -~])[\u200c\u200d]/;
 const PROSE = ['instructions', 'objective', 'success', 'failure', 'if_unavailable'];
+const COMMANDS = ['install', 'setup', 'verify', 'run', 'ready', 'task_completed'];
+const LISTS_OF_NAMES = ['labels', 'trusted_bots', 'extra_models', 'read_paths', 'extensions', 'plugins', 'skills'];
+const NEARBY = 8;
 
 const isPlain = ({ scalar }: Place): boolean => scalar.type === 'PLAIN';
 const isProse = ({ keys }: Place): boolean => PROSE.includes(keys.at(-1) ?? '');
+const isCommand = ({ keys }: Place): boolean => COMMANDS.includes(keys.at(-1) ?? '');
+const outsideQuotes = (text: string): string => text.replace(/\\.|"(\\.|[^"\\])*"|'[^']*'/g, '');
 
 /** Names a character that an editor shows as a space, or not at all. */
 export function oddCharacterIn(text: string): string | undefined {
@@ -45,9 +53,40 @@ const curlyQuotes: Slip = (place) =>
     ? `use straight quotes (" or '), not curly ones`
     : undefined;
 
+/** What a word processor makes of quotes and of -- means nothing to a shell. */
+const typography: Slip = (place) =>
+  isCommand(place) && isPlain(place) && /[\s=]([“„‘]|[–—]-?\w)/.test(outsideQuotes(place.written))
+    ? `use straight quotes (" or ') and plain hyphens (-) in a command`
+    : undefined;
+
+/** As in `"grep \bword"`. A line break or a tab may well be meant. */
+const escapeInQuotes: Slip = ({ scalar, written }) =>
+  scalar.type === 'QUOTE_DOUBLE' && /\\[0abfv]/.test(written.replaceAll('\\\\', ''))
+    ? 'in double quotes a \\ starts an escape; use single quotes'
+    : undefined;
+
+/** As in `Follow #12`, or `grep "a #b"`. */
+const cutByComment: Slip = (place) => {
+  if (!isPlain(place)) return undefined;
+  const isCut = isProse(place)
+    ? /^ +#\d/.test(place.after)
+    : isCommand(place) && /^ +#/.test(place.after) && /["']/.test(outsideQuotes(place.written));
+  return isCut ? 'the rest of the line would be a comment; put quotes around a value that holds " #"' : undefined;
+};
+
+const commaInNumber: Slip = ({ written, before, list }) =>
+  !list && /^\d+$/.test(written) && /\d,$/.test(before)
+    ? 'a comma ends the number; write it with no separator for thousands, and with a point before decimals'
+    : undefined;
+
+const severalNames: Slip = (place) =>
+  isPlain(place) && LISTS_OF_NAMES.includes(place.keys.at(-1) ?? '') && place.list && place.written.includes(',')
+    ? 'give each an entry of its own, or put quotes around one that holds a comma'
+    : undefined;
+
 /** Prices are small, and often have three decimals. */
 const thousands: Slip = ({ scalar, written, keys }) =>
-  typeof scalar.value === 'number' && /^[1-9]\d{0,2}\.\d{3}$/.test(written) && keys[0] !== 'prices'
+  typeof scalar.value === 'number' && /^\+?[1-9]\d{0,2}\.\d{3}$/.test(written) && keys[0] !== 'prices'
     ? `${written} is read as ${scalar.value}; for thousands, write ${written.replace('.', '')}`
     : undefined;
 
@@ -55,11 +94,14 @@ const thousands: Slip = ({ scalar, written, keys }) =>
 const joinedEntries: Slip = (place) => {
   if (!isPlain(place) || isProse(place)) return undefined;
   const lines = place.written.split(/\s*\n\s*/);
-  if (lines.slice(1).some((line) => line.startsWith('- ')))
+  if (lines.slice(1).some((line) => /^-\s/.test(line)))
     return 'the entry after this one is indented too far, and would be joined to it; line up the dashes';
+  if (lines.slice(0, -1).some((line) => line.endsWith('\\')))
+    return 'YAML joins these lines itself, and would keep the \\ between them; remove it';
   const continues = (line: string, index: number): boolean =>
     index === 0 || /^(-|&&|\|)/.test(line) || /(&&|\||;)$/.test(lines[index - 1] ?? '');
-  if (!place.list || lines.every(continues)) return undefined;
+  if (lines.every(continues) || !(place.list || isCommand(place))) return undefined;
+  if (!place.list) return 'the next line would be joined to this command; put && between two, or quotes around one';
   const start = place.list.flow ? 'put a comma between them' : 'start each with "- "';
   return `the next line would be joined to this entry; if they are two, ${start}, and if one, put quotes around it`;
 };
@@ -76,13 +118,29 @@ const splitEntry: Slip = (place) => {
   return isCut ? 'in square brackets a comma ends the entry; put quotes around one that holds a comma' : undefined;
 };
 
-export const USUAL_SLIPS = [tag, otherEncoding, oddCharacter, curlyQuotes, thousands, joinedEntries, splitEntry];
+export const USUAL_SLIPS = [
+  tag,
+  otherEncoding,
+  oddCharacter,
+  curlyQuotes,
+  typography,
+  escapeInQuotes,
+  cutByComment,
+  commaInNumber,
+  severalNames,
+  thousands,
+  joinedEntries,
+  splitEntry,
+];
+
+const VARIABLE =
+  /\$\{[^}]*\}+|\$\([^)]*\)|\$[A-Z_][A-Z0-9_]*\b|(?<=^|\/)(\$[\w:]+|%[A-Z_]{3,}%)(?=[/\\]|$)|^%\w+%|^~\w+(?=\/|$)/;
 
 /** For a file with no commands in it. In `env`, single quotes keep a value as it is, as they do in a shell. */
 export const unexpanded: Slip = ({ scalar: { value, type }, keys }) => {
   const isEnv = keys.at(-2) === 'env';
   if (typeof value !== 'string' || (isEnv && type === 'QUOTE_SINGLE')) return undefined;
-  const [found] = /\$\{[^}]*\}+|\$[A-Z_][A-Z0-9_]*\b|^%\w+%|^~\w+(?=\/)/.exec(value) ?? [];
+  const [found] = VARIABLE.exec(value) ?? [];
   const remedy = isEnv ? 'or put it in single quotes to pass it on as it is' : 'with ~/ for the home folder';
   return found && `Control does not expand ${found}; write the value out, ${remedy}`;
 };
@@ -91,11 +149,18 @@ export function findSlips(document: Document, source: string, slips: Slip[]): { 
   const found: { offset: number; message: string }[] = [];
   visit(document, {
     Scalar(role, scalar, ancestors) {
-      const [offset = 0, end] = scalar.range ?? [];
+      const [offset = 0, end = 0] = scalar.range ?? [];
       const pairs = ancestors.filter(isPair).slice(0, role === 'key' ? -1 : undefined);
       const keys = pairs.map(({ key }) => String(key).toLowerCase());
       const parent = ancestors.at(-1);
-      const place = { scalar, written: source.slice(offset, end), keys, list: isSeq(parent) ? parent : undefined };
+      const place = {
+        scalar,
+        written: source.slice(offset, end),
+        before: source.slice(Math.max(0, offset - NEARBY), offset),
+        after: source.slice(end, end + NEARBY),
+        keys,
+        list: isSeq(parent) ? parent : undefined,
+      };
       const message = slips.map((slip) => slip(place)).find(Boolean);
       if (message) found.push({ offset, message: [keys.join('.'), message].filter(Boolean).join(': ') });
     },

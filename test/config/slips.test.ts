@@ -12,6 +12,8 @@ test.each([
   ['merge: auto\u00a0\u00a0 \nsubmodules: false\u202f', 'merge: auto\nsubmodules: false'],
   ['---\nmerge: auto\n---\n', 'merge: auto'],
   ['---\n# Ours\n---\nmerge: auto\n...\n', 'merge: auto'],
+  [`verify:\n  - grep -v "it's “so”" a #1 check`, `verify: ['grep -v "it''s “so”" a']`],
+  ['verify: ["grep \\\\bonly src"]', "verify: ['grep \\bonly src']"],
   ['# Nothing yet\n', ''],
   ['# Caf\ufffd\nmerge: auto', 'merge: auto'],
   ['verify:\n  - npm test\n    --silent &&\n    make\n', 'verify: [npm test --silent && make]'],
@@ -55,6 +57,24 @@ test.each([
   ['verify:\n  - a\n  -\n', 3, 'verify.1'],
   ['verify: [caf\ufffd]', 1, 'save the file as UTF-8'],
   ['route: { max_lines: 1.000 }', 1, 'for thousands, write 1000'],
+  ['route: { max_lines: 1,000 }', 1, 'a comma ends the number'],
+  ['route:\n  labels:\n    - big, risky', 3, 'an entry of its own'],
+  ['protected_paths: ["db\\tests"]', 1, 'its folders with /'],
+  ['protected_paths:\n  - |\n    a\n    b', 2, 'holds a line break'],
+  ['protected_paths: [db\\übung]', 1, 'write folders with /'],
+  ['protected_paths: [a，b]', 1, 'an entry of its own'],
+  ['protected_paths: ["{a,b},{c,d}"]', 1, 'an entry of its own'],
+  ['protected_paths: [db\u200d]', 1, 'invisible character (U+200D)'],
+  ['protected_paths: [~/shop/db]', 1, "from the repository's root"],
+  ['protected_paths: [^db/.*]', 1, 'not a regular expression'],
+  ['verify:\n  - npm test\n    -\tnpm run lint', 2, 'indented too far'],
+  ['verify:\n  - run: npm test\n      npm run lint', 2, 'put && between two'],
+  ['verify:\n  - npm test \\\n    --silent', 2, 'would keep the \\'],
+  ['verify: [pytest -k “not slow”]', 1, 'use straight quotes'],
+  ['verify: [prettier –check .]', 1, 'plain hyphens'],
+  ['verify: ["! grep \\bonly src"]', 1, 'use single quotes'],
+  ['verify:\n  - grep "a #b" c', 2, 'would be a comment'],
+  ['instructions: Follow #12, and add no package', 1, 'would be a comment'],
   ['merge: true', 1, 'merge: expected one of manual, auto'],
   ['merge: yes', 1, 'merge: expected one of manual, auto'],
   ['merge:auto', 1, 'with a space after the colon'],
@@ -78,6 +98,11 @@ test.each([
   ['discovery: { every: 1.500s }', 2, 'no separator for thousands'],
   ['data_dir: $HOME/control', 2, 'data_dir: Control does not expand $HOME; write the value out, with ~/'],
   ["store: { path: '%APPDATA%/store' }", 2, 'does not expand %APPDATA%'],
+  ['data_dir: $(pwd)/control', 2, 'does not expand $(pwd)'],
+  ['data_dir: /home/$user/control', 2, 'does not expand $user'],
+  ['store: { path: s3://acme/control }', 2, 'a bucket goes in store.s3'],
+  ['retention: { files: 6M }', 2, 'no unit for months'],
+  ['sandbox:\n  read_paths:\n    - /opt/a, /opt/b', 4, 'an entry of its own'],
   ['data_dir: ~ada/control', 2, 'does not expand ~ada'],
   ['sandbox:\n  env:\n    PATH: /opt/bin:$PATH', 4, 'put it in single quotes'],
   [`sandbox:\n  env:\n    NPM_TOKEN: $\{{ secrets.NPM }}`, 4, 'does not expand'],
@@ -106,12 +131,13 @@ test("a graph's patterns get the same care", () => {
 });
 
 test('doctor points out the protected paths that match no file', () => {
-  const files = [{ path: 'db/migrations/1.sql' }, { path: 'web/yarn.lock' }];
+  const files = [{ path: 'db/migrations/1.sql' }, { path: 'web/yarn.lock' }, { path: 'app/(admin)/page.tsx' }];
   const review = (patterns) => reviewProtectedPaths(policy(`protected_paths: ${patterns}`).value, files);
   expect(review("[db/migrations, '*.lock', db/migration]")).toMatchObject({
     status: 'warn',
     detail: 'No file matches "*.lock", "db/migration"',
   });
   expect(review("[db, '**/*.lock']")).toMatchObject({ status: 'ok' });
+  expect(review("['app/(admin)', 'app/(admin)/*.tsx', 'app/*/@(page|layout).tsx']")).toMatchObject({ status: 'ok' });
   expect(review('[]')).toBeUndefined();
 });

@@ -27,13 +27,18 @@ export async function changesBetween(staging: Staging, parent: string, sha: stri
 
 /** Patterns start at the repository's root, and a folder stands for all that is in it. */
 export function matcher(patterns: string[], { ignoreCase = true } = {}): (path: string) => boolean {
-  const roots = patterns.map(fromRoot);
+  const roots = patterns.map(fromRoot).flatMap((root) => [root, withPlainParentheses(root)]);
   const matches = picomatch(
     roots.flatMap((root) => [root, `${root}/**`]),
     { dot: true, nonegate: true, nocase: ignoreCase },
   );
   // A glob's wildcards stop at a line break, which a file's name may hold.
   return (path) => matches(path.replace(/[\n\r\u2028\u2029]/g, ' '));
+}
+
+/** To picomatch, the folder `app/(admin)` is a group that matches `app/admin`. */
+function withPlainParentheses(pattern: string): string {
+  return pattern.replace(/(?<![\\?*+@!])\(([^()|\\]*)\)/g, '\\($1\\)');
 }
 
 function fromRoot(pattern: string): string {
