@@ -189,6 +189,17 @@ describe('a checkpoint', () => {
     );
   });
 
+  test.each(['truncate -s 100', 'truncate -s -70', 'rm'])(
+    'survives %s of the index, which is made again',
+    async (damage) => {
+      const agent = await rig.workspace(shop);
+      await agent.sh(`echo b > a.js; ${damage} .git/index`);
+      const saved = await agent.save();
+      expect(await agent.changes(saved)).toEqual(['M\ta.js']);
+      expect(await (await rig.resume(shop, {}, saved)).sh('git status --short | xargs')).toBe('M a.js');
+    },
+  );
+
   test("leaves the agent's index as it is", async () => {
     const agent = await rig.workspace(shop);
     await agent.sh('echo b > a.js; echo 1 > new');

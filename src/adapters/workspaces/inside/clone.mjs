@@ -4,6 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import { namesIn, remove, statOf } from './files.mjs';
 import { asBytes, attempt, git, LFS_FILTER } from './git.mjs';
 import { LFS_PREFIX, lfsPath } from './names.mjs';
+import { isWholeIndex } from './scratch-git.mjs';
 
 /** @import { CloneRequest, Origin, Places, Source, SubmoduleSource } from '../requests.ts' */
 
@@ -80,6 +81,10 @@ export function catchUp({ url, baseBranch }, { mirror }) {
   if (!statOf('.git')?.isDirectory()) return;
   remove('.git/index.lock');
   borrowFrom('.git', mirror);
+  if (!isWholeIndex('.git/index')) {
+    remove('.git/index');
+    attempt('git', ['read-tree', 'HEAD']);
+  }
   if (attempt('git', ['config', 'remote.origin.url']).status !== 0) {
     attempt('git', ['remote', 'add', 'origin', url]);
     for (const setting of settingsFor(url, mirror)) attempt('git', ['config', ...setting]);

@@ -1,4 +1,5 @@
-import { copyFileSync, existsSync, mkdirSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { hash } from 'node:crypto';
+import { copyFileSync, existsSync, mkdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { attempt, git, LFS_FILTER, overriding } from './git.mjs';
 
@@ -46,10 +47,21 @@ export function agentsGit(places, base) {
   if (existsSync('.git/index')) copyIndex('.git/index', index);
   // Without the refresh, git would store a copy of each file that was only touched.
   const refresh = ['update-index', '-q', '--unmerged', '--refresh'];
-  if (attempt('git', refresh, { env }).status !== 128) return { own, folder, env };
+  if (isWholeIndex(index) && attempt('git', refresh, { env }).status !== 128) return { own, folder, env };
   git(['read-tree', base], own);
   attempt('git', refresh, own);
   return { own, ...own };
+}
+
+/**
+ * Git reads an index that is cut short without looking at its checksum, which `index.skipHash` leaves at zero.
+ * @param {string} file
+ */
+export function isWholeIndex(file) {
+  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return false;
+  const bytes = readFileSync(file);
+  const checksums = [hash('sha1', bytes.subarray(0, -20), 'buffer'), hash('sha256', bytes.subarray(0, -32), 'buffer')];
+  return [...checksums, Buffer.alloc(20)].some((sum) => sum.equals(bytes.subarray(-sum.length)));
 }
 
 /**
