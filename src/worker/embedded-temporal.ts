@@ -14,7 +14,7 @@ export async function startOwnTemporal(config: Config, warn: (message: string) =
   const { port, ui, ui_port: uiPort } = config.temporal;
   if (ui && port === uiPort) throw new SetupError(`temporal.port and temporal.ui_port are both ${port}. Change one.`);
   const mustIsolate = config.sandbox.driver !== 'none';
-  const embedded = await startEmbeddedTemporal({ dataDir: config.data_dir, port, ui, mustIsolate });
+  const embedded = await startEmbeddedTemporal({ dataDir: config.data_dir, port, ui, mustIsolate, warn });
   if (!embedded.isolated)
     warn("Without bubblewrap, this machine's other users can reach the embedded Temporal on its inner ports.");
   return embedded;

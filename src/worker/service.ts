@@ -90,8 +90,8 @@ export async function startService(options: ServiceOptions): Promise<Service> {
 
   const parts = new AsyncDisposableStack();
   try {
-    await prepareDataDir(config.data_dir);
-    const opened = await waitFor('the store', () => openStore(storeLocation(config)));
+    await prepareDataDir(config.data_dir, warn);
+    const opened = await waitFor('the store', () => openStore(storeLocation(config), warn));
     const store = new RepairingStore(opened, config, warn);
     const served = new ServedRepos(store, config.repos);
     const embedded = config.temporal.address ? undefined : await startOwnTemporal(config, warn);
@@ -130,7 +130,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
     if (listeners && !webhooks.secret)
       warn('GITHUB_WEBHOOK_SECRET is not set: webhooks are refused, and discovery finds the changes.');
 
-    let failure = new Promise<never>(() => {});
+    let failure = embedded?.failure ?? new Promise<never>(() => {});
     if (work) {
       const host = await HostFolder.claim(config.data_dir);
       parts.defer(() => host.release());
@@ -159,7 +159,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
         waitFor,
       );
       parts.defer(() => workers.stop());
-      failure = workers.failure;
+      failure = Promise.race([failure, workers.failure]);
       log.info({ host: host.name }, 'The worker is running.');
     }
 

@@ -1,9 +1,10 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
+import { existsSync, globSync } from 'node:fs';
 import { cp, mkdir, mkdtemp, readdir, readFile, readlink, realpath, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
 import { fileURLToPath } from 'node:url';
 import { updateDocument } from '../../src/adapters/store/documents.ts';
 import { openFolderStore } from '../../src/adapters/store/folder-store.ts';
@@ -163,11 +164,29 @@ test("someone else's Temporal on the port is never attached to, though the recor
   expect((await identify(bystander.pid)).pid).toBe(bystander.pid);
 });
 
+test('a server that a killed Control left is found though its claim is damaged', async () => {
+  const { server, kill } = await startInAnotherProcess();
+  await kill();
+  const [claim] = globSync('temporal/claim~document/text-*', { cwd: options.dataDir });
+  await writeFile(join(options.dataDir, claim), '{"folder":');
+  expect(await start()).toMatchObject({ adopted: true, pid: server.pid });
+});
+
+test('a database that is lost while Control runs is a failure, as the new one is not set up', async () => {
+  const temporal = await start();
+  await rm(join(options.dataDir, 'temporal/temporal.db'));
+  temporal.keepAlive({ warn() {} });
+  process.kill(temporal.pid, 'SIGKILL');
+  await expect(temporal.failure).rejects.toThrow(/temporal.db was missing.*must start again/);
+});
+
 test('a server that cannot start says why', async () => {
   await mkdir(join(options.dataDir, 'temporal'));
-  await writeFile(join(options.dataDir, 'temporal/temporal.db'), 'not a database '.repeat(100));
+  const database = new DatabaseSync(join(options.dataDir, 'temporal/temporal.db'));
+  database.exec('CREATE TABLE of_another_version (id)');
+  database.close();
   await expect(start()).rejects.toMatchObject(
-    setupError(/server\.log ends: [\s\S]*not a database[\s\S]*another version/),
+    setupError(/server\.log ends: [\s\S]*no such table[\s\S]*another version/),
   );
   expect(existsSync(join(options.dataDir, 'temporal/server-version'))).toBe(false);
 

@@ -3,10 +3,14 @@ import { SetupError } from '../../core/errors.ts';
 export const FORMAT_FILE = 'format-version';
 export const FORMAT_VERSION = 1;
 
+export function isVersion(text: string): boolean {
+  return /^[1-9]\d*$/.test(text.trim());
+}
+
 export function checkFormat(text: string, place: string): void {
-  if (!/^[1-9]\d*$/.test(text.trim())) {
+  if (!isVersion(text)) {
     throw new SetupError(
-      `The ${FORMAT_FILE} file of ${place} holds no version number. If this place is Control's, the file is damaged: delete it, and the newest Control that has run there writes it again.`,
+      `The ${FORMAT_FILE} file of ${place} holds no version number. If this place is Control's, delete the file.`,
     );
   }
   if (Number(text) > FORMAT_VERSION) {

@@ -1,9 +1,11 @@
 import { join } from 'node:path';
+import { noop } from 'es-toolkit';
 import type { Config } from '../../config/control-schema.ts';
 import { ServerDownError, SetupError } from '../../core/errors.ts';
+import { keys } from '../../core/store-keys.ts';
 import { connectionFault } from '../network/advice.ts';
 import { openFolderStore } from './folder-store.ts';
-import { checkFormat, FORMAT_FILE, FORMAT_VERSION } from './format-version.ts';
+import { checkFormat, FORMAT_FILE, FORMAT_VERSION, isVersion } from './format-version.ts';
 import { isTransient } from './s3-errors.ts';
 import type { Store, StoreLocation } from './store.ts';
 
@@ -11,12 +13,15 @@ export function storeLocation({ store, data_dir }: Config): StoreLocation {
   return store.s3 ? { s3: store.s3 } : { path: store.path ?? join(data_dir, 'store') };
 }
 
-export async function openStore(location: StoreLocation): Promise<Store> {
+export async function openStore(location: StoreLocation, warn: (message: string) => void = noop): Promise<Store> {
   const place = `the store at ${'path' in location ? location.path : `s3://${location.s3.bucket}/${location.s3.prefix}`}`;
   try {
     const store = await openBackend(location);
     const format = await store.read(FORMAT_FILE);
-    if (format === undefined) await store.write(FORMAT_FILE, `${FORMAT_VERSION}\n`);
+    // Each record has a format of its own, so a newer Control's are safe even so.
+    const isDamaged = format !== undefined && !isVersion(format) && (await store.list(keys.repositories)).length > 0;
+    if (isDamaged) warn(`The stored file ${FORMAT_FILE} was damaged, and is written again.`);
+    if (format === undefined || isDamaged) await store.write(FORMAT_FILE, `${FORMAT_VERSION}\n`);
     else checkFormat(format, place);
     return store;
   } catch (error) {

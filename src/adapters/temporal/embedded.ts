@@ -3,7 +3,7 @@ import { mkdir, open, realpath } from 'node:fs/promises';
 import { connect, type NetConnectOpts, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { compact, retry } from 'es-toolkit';
+import { compact, noop, retry } from 'es-toolkit';
 import { messageOf } from '../../core/errors.ts';
 import { openFolderStore } from '../store/folder-store.ts';
 import { connectTemporal } from './connect.ts';
@@ -20,6 +20,7 @@ export interface EmbeddedOptions {
   ui?: boolean;
   /** With false, it runs on the machine's own network where it can get no namespace. */
   mustIsolate?: boolean;
+  warn?(message: string): void;
 }
 
 export interface EmbeddedTemporal {
@@ -38,6 +39,8 @@ export interface EmbeddedTemporal {
   connectToUi(): Promise<Socket>;
   /** Restarts the server whenever it dies, until `stop`. */
   keepAlive(log: { warn(message: string): void }): void;
+  /** Rejects if it came back with a new database, which lacks all that Control sets up when it starts. */
+  readonly failure: Promise<never>;
   /** Stops the server, unless it belongs to another Control that is still running. */
   stop(): Promise<void>;
 }
@@ -54,6 +57,9 @@ export async function startEmbeddedTemporal(options: EmbeddedOptions): Promise<E
   const site = await openSite(options);
   const { folder } = site;
   const first = await ensureServer(site);
+  const { promise: failure, reject } = Promise.withResolvers<never>();
+  failure.catch(noop);
+  const onDatabaseLost = (message: string): void => reject(new Error(`${message} Control must start again.`));
   let { claim } = first;
   const stopping = new AbortController();
   let watching: Promise<void> | undefined;
@@ -64,7 +70,7 @@ export async function startEmbeddedTemporal(options: EmbeddedOptions): Promise<E
       try {
         if (await areRunning(claim)) continue;
         log.warn(`The embedded Temporal (pid ${claim.server.pid}) has stopped; starting it again`);
-        ({ claim } = await ensureServer(site));
+        ({ claim } = await ensureServer({ ...site, onDatabaseLost }));
       } catch (error) {
         log.warn(messageOf(error));
         await pause(RESTART_PAUSE_MS);
@@ -76,6 +82,7 @@ export async function startEmbeddedTemporal(options: EmbeddedOptions): Promise<E
     address: `${LOOPBACK}:${site.port}`,
     adopted: first.adopted,
     shared: first.shared,
+    failure,
     get isolated() {
       return claim.isolated;
     },
@@ -108,11 +115,11 @@ export async function startEmbeddedTemporal(options: EmbeddedOptions): Promise<E
   return embedded;
 }
 
-async function openSite({ dataDir, port, ui = true, mustIsolate = true }: EmbeddedOptions): Promise<Site> {
+async function openSite({ dataDir, port, ui = true, mustIsolate = true, warn = noop }: EmbeddedOptions): Promise<Site> {
   await mkdir(temporalFolder(dataDir), { recursive: true, mode: 0o700 });
   const folder = await realpath(temporalFolder(dataDir));
   const [claims, self] = await Promise.all([openFolderStore(folder), identify(process.pid)]);
-  return { folder, claims, self, port, ui, mustIsolate };
+  return { folder, claims, self, port, ui, mustIsolate, onDatabaseLost: warn };
 }
 
 async function connectToUi({ folder, isolated, ports }: Claim): Promise<Socket> {

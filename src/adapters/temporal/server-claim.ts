@@ -3,9 +3,11 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { createServer, type Server } from 'node:net';
 import { join } from 'node:path';
-import { attempt } from 'es-toolkit';
+import { z } from 'zod';
 import { messageOf, SetupError } from '../../core/errors.ts';
+import { parseJson } from '../store/documents.ts';
 import type { Store } from '../store/store.ts';
+import { clearLostDatabase, DATABASE, isDatabaseDamaged } from './database.ts';
 import { freePorts, LOOPBACK } from './free-port.ts';
 import { isRunning, type ProcessIdentity } from './process-identity.ts';
 import type { ServerPorts } from './server-command.ts';
@@ -17,8 +19,9 @@ import {
   type ServerProcesses,
   startFailure,
   stopServer,
+  UI_SOCKET,
 } from './server-process.ts';
-import { chooseProgram, DATABASE, databaseAdvice, noteVersion } from './server-version.ts';
+import { chooseProgram, databaseAdvice, noteVersion } from './server-version.ts';
 
 /** Swapped atomically, so that of two Controls starting at once only one opens the database. */
 export interface Claim extends ServerProcesses {
@@ -40,11 +43,15 @@ export interface Site {
   port: number;
   ui: boolean;
   mustIsolate: boolean;
+  onDatabaseLost(message: string): void;
 }
 
 type Swap = (claim: Claim) => Promise<boolean>;
 
 const CLAIM = 'claim';
+const CLAIM_COPY = 'claim-copy';
+const identity = z.object({ pid: z.int(), started: z.string() });
+const claimShape = z.object({ folder: z.string(), owner: identity, server: identity, ports: z.object({}) });
 const LAUNCH_ATTEMPTS = 2;
 const NEEDS_NAMESPACE =
   'It needs a network namespace from bubblewrap, to keep other users out. "agent-control doctor" says how to get one.';
@@ -54,13 +61,18 @@ export async function ensureServer(site: Site): Promise<{ claim: Claim; adopted:
   const { folder, claims, self: owner } = site;
   for (let launches = 0; ; ) {
     const { live, version } = await readClaim(site);
-    const swap: Swap = (claim) => claims.swapDocument(CLAIM, version, JSON.stringify(claim));
+    const swap: Swap = async (claim) => {
+      const isSwapped = await claims.swapDocument(CLAIM, version, JSON.stringify(claim));
+      if (isSwapped) await claims.write(CLAIM_COPY, JSON.stringify(claim));
+      return isSwapped;
+    };
 
     if (live) {
       const shared = await belongsToAnother(site, live);
       if (!shared && !(await swap({ ...live, owner }))) continue;
-      if (suits(site, live) && (await becomesReady(folder, live)))
-        return { claim: live, adopted: shared || !launches, shared };
+      const adopted = shared || !launches;
+      const isReady = suits(site, live) && (await becomesReady(folder, live));
+      if (isReady && (shared || !adopted || isSound(live))) return { claim: live, adopted, shared };
       if (shared && (await areRunning(live))) {
         throw new SetupError(
           `Another Control (pid ${live.owner.pid}) runs the Temporal in ${folder}, with other settings or an older ` +
@@ -82,6 +94,12 @@ export async function stopOwnServer(site: Site): Promise<void> {
   if (live && !(await belongsToAnother(site, live))) await stopServer(site.folder, live);
 }
 
+/** For a server that ran on with no Control. A new start mends what has happened to its files meanwhile. */
+function isSound({ folder, isolated, ports }: Claim): boolean {
+  const files = isolated && ports.ui ? [DATABASE, UI_SOCKET] : [DATABASE];
+  return files.every((name) => existsSync(join(folder, name))) && !isDatabaseDamaged(folder);
+}
+
 function suits({ port, ui, mustIsolate }: Site, claim: Claim): boolean {
   return claim.port === port && (claim.ports.ui !== undefined) === ui && (claim.isolated || !mustIsolate);
 }
@@ -98,6 +116,8 @@ async function launch(site: Site, swap: Swap): Promise<boolean> {
       if (!(await swap({ ...waiting.processes, folder, owner, port, ports, isolated, serverVersion }))) return false;
       const listener = await listen(site);
       try {
+        const loss = await clearLostDatabase(folder);
+        if (loss) site.onDatabaseLost(loss);
         if (!existsSync(join(folder, DATABASE))) await noteVersion(folder, serverVersion);
         await waiting.run(listener);
       } finally {
@@ -133,13 +153,14 @@ async function listen({ port, folder }: Site): Promise<Server> {
   return listener;
 }
 
-/** A claim is live while any of its processes is. A damaged one counts for nothing: its server would hold the port. */
+/** A claim is live while any of its processes is. Without the copy, a damaged one's server would keep the port. */
 async function readClaim({ claims, folder }: Site): Promise<{ live?: Claim; version?: string }> {
   const document = await claims.readDocument(CLAIM);
-  const [, claim] = attempt(() => JSON.parse(document?.text ?? '') as Claim | null);
+  const claim =
+    parseJson<Claim>(document?.text, claimShape) ?? parseJson<Claim>(await claims.read(CLAIM_COPY), claimShape);
   const processes = claim?.folder === folder ? [claim.server, claim.relay] : [];
   const isLive = (await Promise.all(processes.map((each) => each && isRunning(each)))).some(Boolean);
-  return { live: (isLive && claim) || undefined, version: document?.version };
+  return { live: isLive ? claim : undefined, version: document?.version };
 }
 
 async function belongsToAnother({ self }: Site, { owner }: Claim): Promise<boolean> {

@@ -8,10 +8,10 @@ import { compact } from 'es-toolkit';
 import { SetupError } from '../../core/errors.ts';
 import { findProgram } from '../sandbox/host-paths.ts';
 import { unlessMissing } from '../store/disk.ts';
+import { DATABASE } from './database.ts';
 import { identify, isRunning, type ProcessIdentity, terminate } from './process-identity.ts';
 import { SOCKET_TABLES } from './relay/socket-owner.mjs';
 import { type ServerPorts, serverCommand } from './server-command.ts';
-import { DATABASE } from './server-version.ts';
 
 export const UI_SOCKET = 'ui.sock';
 export const PID_FILE = 'server.pid';

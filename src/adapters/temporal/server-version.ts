@@ -7,10 +7,10 @@ import writeFileAtomic from 'write-file-atomic';
 import { SetupError } from '../../core/errors.ts';
 import { foldersOf, isProgram } from '../sandbox/host-paths.ts';
 import { unlessMissing } from '../store/disk.ts';
+import { DATABASE } from './database.ts';
 
 /** The server in the CLI that scripts/bootstrap installs. */
 export const PINNED_SERVER = '1.31.0';
-export const DATABASE = 'temporal.db';
 const NOTE = 'server-version';
 const VERSION = /^(\d+\.\d+)\.\d+(-[\w.]+)?$/;
 const VERSION_WITHIN_MS = 60_000;

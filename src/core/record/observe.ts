@@ -35,7 +35,10 @@ export function observe(record: IssueRecord, { snapshot, orders, workflow, setti
   const receipt = receiptOf(record);
   if (receipt && snapshot.mergeChecks) noteMergeChecks(receipt, snapshot.mergeChecks, settings, now);
   if (isLive(record) && record.run.workflow !== workflow) {
-    endRun(record, { kind: 'terminated', reason: 'Its workflow was terminated in Temporal.' });
+    endRun(record, {
+      kind: 'terminated',
+      reason: 'Its workflow was terminated in Temporal, or lost with its database.',
+    });
   }
   if (snapshot.open) judgeLabels(record, snapshot, settings, workflow);
   readOutcomeCommands(record, snapshot.comments);
