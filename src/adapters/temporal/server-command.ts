@@ -34,6 +34,9 @@ export function serverCommand(
       // One process gains nothing from partitions, and one partition nearly doubles its throughput.
       'matching.numTaskqueueReadPartitions': 1,
       'matching.numTaskqueueWritePartitions': 1,
+      // One repository's backlog must not keep another's tasks waiting. Tasks from before fairness are still handed out.
+      'matching.enableFairness': true,
+      'matching.enableMigration': true,
       // An activity reaches the worker with the reply to its workflow task.
       'system.enableActivityEagerExecution': true,
     }),

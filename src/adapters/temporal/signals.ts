@@ -34,6 +34,8 @@ export async function signalIssue(
       signal,
       signalArgs,
       staticSummary: issueName(issue),
+      // Repositories take turns in a backlog. Its activities and sessions inherit the key.
+      priority: { fairnessKey: String(issue.repoId) },
       searchAttributes: { Repo: [issue.repo], Issue: [issueName(issue)] },
     }),
   );
