@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { range } from 'es-toolkit';
 import { execa } from 'execa';
 import { createRepository } from '../../../src/demo/git-repository.ts';
@@ -7,6 +8,7 @@ import { Operator } from '../../world/operator.ts';
 import { fixes, shop } from '../../world/scripts.ts';
 import { SHOP, useWorld } from '../../world/world.ts';
 
+const LAUNCHER = fileURLToPath(new URL('../../../bin/agent-control', import.meta.url));
 const ATTIC = 'acme/attic';
 const world = useWorld(async ({ dir, github }) => {
   const seed = join(dir, 'attic');
@@ -40,7 +42,7 @@ test.each([
   const heal = spoil();
   const issue = await world.label('Waits', { repo: ATTIC });
   await showsOutage(cause);
-  const { stdout } = await execa('bin/agent-control', ['status', '--config', world.configFile]);
+  const { stdout } = await execa(LAUNCHER, ['status', '--config', world.configFile]);
   expect(stdout).toContain(`Outage: ${ATTIC} is out of reach`);
   await world.eventually(async () => expect((await issue.status()).reason).toContain(`${ATTIC} is out of reach`));
   heal();
