@@ -38,6 +38,8 @@ test.each([
   [429, 'You exceeded your current quota.', ['credit']],
   [400, 'You have reached your specified API usage limits.', ['credit']],
   [400, 'This organization has been disabled.', ['auth']],
+  [400, "[{'type': 'string_type', 'msg': 'Input should be a valid string', 'input': ['Insufficient funds']}]", []],
+  [422, '1 validation error [type=dict_type, input_value="a spending limit", input_type=str]', []],
   [500, 'ContextWindowExceededError: the context window is full', []],
 ])('HTTP %i that says %j gives the faults %j', async (status, message, kinds) => {
   const { model, call } = await withModel(failing(status, {}, message));
@@ -131,6 +133,7 @@ test.each([
   [{ type: 'error', error: { type: 'overloaded_error', message: 'Busy' } }, ['outage'], 0],
   [{ type: 'response.failed', response: { error: { code: 'rate_limit_exceeded', message: 'Slow' } } }, ['limit'], 0],
   [{ type: 'response.failed', response: { error: { code: 'context_length_exceeded', message: 'Long' } } }, [], 1],
+  [{ type: 'response.failed', response: { error: { code: 'image_parse_error', message: 'Unreadable' } } }, [], 1],
 ])(
   'an error inside a stream is classified, and costs nothing before any output (%#)',
   async (event, kinds, rejected) => {

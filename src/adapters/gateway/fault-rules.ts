@@ -33,6 +33,7 @@ const DAMAGED_HISTORY = anyOf(
   /encrypted.content|signature.{0,20}thinking|thinking.{0,20}(signature|cannot be modified)|thought.signature/,
   /no tool (output|call) found|without .?tool_result|must be followed by tool messages|required .?reasoning.? item/,
   /item with id .{0,100}not found|invalid.(base64.)?image|could not process image/,
+  /image_(parse_error|too_small|file_not_found)|(empty|unsupported|failed_to_download)_image/,
 );
 const UNKNOWN_MODEL = anyOf(
   /model.?not.?(found|exist)|deployment.?not.?found|(invalid|unknown|unsupported|no such).model|not a valid model/,

@@ -11,6 +11,8 @@ const MAX_ERROR_BYTES = 64 * 1024;
 const MAX_DETAIL_CHARS = 300;
 /** The rules read no further, so that a long message cannot make them slow. */
 const MAX_READ_CHARS = 2000;
+/** Servers written with Pydantic quote the request, whose words say nothing of the cause. */
+const QUOTED_REQUEST = /(['"]input\\*['"]:|input_value=).*/s;
 
 export interface Failure extends ModelRejection {
   /** Absent when the request itself was at fault. */
@@ -51,7 +53,10 @@ export function outage(what: string, error: unknown, endpoint: Endpoint): Failur
 function judge(error: Fields, summary: string, status?: number, askedMs?: number): Failure {
   const detail = brief(summary);
   // OpenRouter passes on in `raw` what the model's own provider said.
-  const words = [error.message, fieldsOf(error.metadata).raw].join(' ').slice(0, MAX_READ_CHARS);
+  const words = [error.message, fieldsOf(error.metadata).raw]
+    .join(' ')
+    .slice(0, MAX_READ_CHARS)
+    .replace(QUOTED_REQUEST, '');
   const retryAfterMs = askedMs ?? delayIn(words);
   const cause = causeOf({ status, codes: codesOf(error), words, retryAfterMs });
   if (typeof cause === 'string') return { detail, isLasting: cause === 'conversation' };
