@@ -102,9 +102,9 @@ describe('on a disk of 200 MB that must keep 120 free', () => {
   function race(...scripts) {
     const disk = host.at('data');
     const job = { settings: host.settings({ host: { folder: disk, capacity: 1, minFreeMb: 120 } }), disk, scripts };
-    const smallDisk = ['--dev-bind', '/', '/', '--size', String(200 * 2 ** 20), '--tmpfs', disk];
+    const smallDisk = ['-Urm', 'sh', '-c', 'mount -t tmpfs -o size=200M,nr_inodes=2000 none "$0" && exec "$@"', disk];
     const worker = [process.execPath, `${import.meta.dirname}/writers.ts`, JSON.stringify(job)];
-    const { stdout, stderr } = spawnSync('bwrap', [...smallDisk, ...worker], { encoding: 'utf8' });
+    const { stdout, stderr } = spawnSync('unshare', [...smallDisk, ...worker], { encoding: 'utf8' });
     expect(stderr).toBe('');
     return JSON.parse(stdout);
   }
@@ -112,6 +112,10 @@ describe('on a disk of 200 MB that must keep 120 free', () => {
 
   test('the sandbox that fills it ends, though it is within its own limit', () => {
     expect(race(`${write(20, 'file')}; echo; read go`, `${write(70, 'file')}; ${WAIT}`)).toEqual([null, LOW]);
+  });
+
+  test('so does one that uses up its inodes with empty files', () => {
+    expect(race(`${write(20, 'file')}; echo; read go`, `seq 1200 | xargs touch; ${WAIT}`)).toEqual([null, LOW]);
   });
 
   test('none ends when something else fills it', () => {

@@ -21,6 +21,12 @@ test('a repository that is larger than the limit fails as its checkout', async (
   expect(checks).toEqual([expect.objectContaining({ stage: 'checkout', outcome: expect.stringContaining('disk_mb') })]);
 });
 
+test('freeing the disk removes a crowd of empty files', async () => {
+  const agent = await rig.workspace(await rig.repository({ '.gitignore': 'build\n' }), {});
+  await agent.sh('mkdir build; cd build; seq 1000 | xargs touch');
+  expect(await agent.workspace.freeDisk(5 * 2 ** 20, [])).toHaveLength(900);
+});
+
 test("freeing the disk removes what filled it, and keeps the edits, the conversation and set-up's files", async () => {
   const repository = await rig.repository({ '.gitignore': 'deps\nbuild\n', code: 'old' });
   const agent = await rig.workspace(repository, { setup: [write(5, 'deps')] });

@@ -2,6 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { messageOf, SetupError } from '../../core/errors.ts';
+import { stoppedAt } from '../../core/wording/limits.ts';
 import { failedBubblewrap, missingBubblewrap } from './advice.ts';
 import { openBubblewrapBox } from './bubblewrap.ts';
 import { Confinement } from './confinement.ts';
@@ -37,8 +38,13 @@ export function createSandbox(settings: SandboxSettings): Sandbox {
     const folder = await mkdtemp(join(tmpdir(), 'control-sandbox-'));
     try {
       const box = await open({ workspace: folder, home: folder });
-      const { exitCode, timedOut, output } = await runCommand(box, [process.execPath, '--version'], TRIAL_LIMITS);
+      const { exitCode, timedOut, limitMet, output } = await runCommand(
+        box,
+        [process.execPath, '--version'],
+        TRIAL_LIMITS,
+      );
       if (exitCode === 0) return undefined;
+      if (limitMet) return `A trial command ${stoppedAt(limitMet)}. Raise that limit.`;
       const cause = output.trim() || (timedOut ? 'it did not answer in time' : `exit code ${exitCode}`);
       return settings.driver === 'none' ? `A trial command failed: ${cause}` : failedBubblewrap(cause);
     } catch (error) {

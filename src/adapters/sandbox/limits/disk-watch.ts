@@ -20,6 +20,16 @@ export function freeBytes(folder: string): number {
   return bavail * bsize;
 }
 
+/** What is left of a disk, in bytes. Where its inodes run out first, each counts as its share of the disk, `perFile`. */
+export function spaceLeft(folder: string): { bytes: number; perFile: number } {
+  const { bavail, blocks, bsize, files, ffree } = statfsSync(folder);
+  const perFile = (blocks * bsize) / files;
+  // Some file systems have no number of inodes.
+  return files > 0 && ffree * perFile < bavail * bsize
+    ? { bytes: ffree * perFile, perFile }
+    : { bytes: bavail * bsize, perFile: 0 };
+}
+
 /** Watches the folders that one sandbox can write. Walking them is dear, so it waits until the disk has grown enough. */
 export class DiskWatch {
   readonly #bwrap: string;
@@ -57,10 +67,10 @@ export class DiskWatch {
     return { room: this.#allowance };
   }
 
-  /** The bytes of the files that have changed since then. */
-  async writtenSince(time: number): Promise<number> {
+  /** The bytes of the files that have changed since then, each counted as `perFile` at least. */
+  async writtenSince(time: number, perFile: number): Promise<number> {
     const find = ['find', ...this.#folders, '-newerct', `@${(time / 1000).toFixed(3)}`, '-printf', '%k\\n'];
-    return (await this.#deleted()) + (await this.#addUp(find));
+    return (await this.#deleted()) + (await this.#addUp(find, undefined, perFile));
   }
 
   /** Each figure misses something: free space when others delete, and writes when space is only reserved. */
@@ -78,11 +88,11 @@ export class DiskWatch {
   }
 
   /** Both programs complain of files that vanish under them, and still count the rest. */
-  async #addUp(argv: string[], cancelSignal?: AbortSignal): Promise<number> {
+  async #addUp(argv: string[], cancelSignal?: AbortSignal, least = 0): Promise<number> {
     const { stdout = '' } = await execa(this.#bwrap, [...AS_READER, '--', ...argv], {
       ...{ env: { PATH: SYSTEM_PATH.join(':') }, extendEnv: false, stdin: 'ignore', stderr: 'ignore', reject: false },
       ...(cancelSignal && { cancelSignal }),
     });
-    return sumBy(stdout.split('\n'), (line) => Number.parseInt(line, 10) || 0) * 1024;
+    return sumBy(stdout.match(/^\d+/gm) ?? [], (kilobytes) => Math.max(Number(kilobytes) * 1024, least));
   }
 }

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { clamp, noop } from 'es-toolkit';
 import { type LimitMet, MB, type SandboxLimits } from '../../../core/limits.ts';
 import { Cgroup } from './cgroup.ts';
-import { DiskWatch, freeBytes } from './disk-watch.ts';
+import { DiskWatch, freeBytes, spaceLeft } from './disk-watch.ts';
 import type { LowDisk, Writer } from './low-disk.ts';
 import { MemoryWatch } from './memory-watch.ts';
 
@@ -61,17 +61,16 @@ export class Watch {
     this.#keepLooking((isRunning) => memory.look(isRunning));
     if (!disk) return;
 
-    const free = freeBytes(disk.home);
-    const files = new DiskWatch(bwrap, root, disk.folders, limits.disk_mb, free);
+    const files = new DiskWatch(bwrap, root, disk.folders, limits.disk_mb, freeBytes(disk.home));
     const writer: Writer = {
       workspace: disk.workspace,
       startedAt: Date.now(),
-      writtenSince: (time) => files.writtenSince(time - CLOCK_LAG_MS),
+      writtenSince: (time) => files.writtenSince(time - CLOCK_LAG_MS, spaceLeft(disk.home).perFile),
       stop: (met) => this.#stop(met),
     };
-    disk.low.add(writer, free);
+    disk.low.add(writer, spaceLeft(disk.home).bytes);
     this.#cleanups.defer(() => disk.low.remove(writer));
-    this.#keepLooking(async () => ({ room: await disk.low.look(freeBytes(disk.home)) }));
+    this.#keepLooking(async () => ({ room: await disk.low.look(spaceLeft(disk.home).bytes) }));
     this.#keepLooking((isRunning) =>
       files.look(freeBytes(disk.home), isRunning, isRunning ? this.#ending.signal : undefined),
     );

@@ -6,6 +6,8 @@ import { asBytes, asText, attempt, splitNul } from './git.mjs';
 
 /** @import { FreeDiskRequest, Places } from '../requests.ts' */
 
+/** An empty file takes an inode, of which a disk can run out too. */
+const SMALLEST_FILE_BYTES = 4096;
 const LARGEST_EDIT_BYTES = 2 ** 20;
 /** Of what was written since set-up. */
 const SHARE_KEPT = 0.1;
@@ -64,8 +66,8 @@ function writtenIn(root, since) {
     for (const name of namesIn(folder || '.')) {
       const found = statOf(folder + name);
       if (found?.isDirectory()) folders.push(`${folder}${name}/`);
-      else if (found && found.blocks > 0 && found.ctimeMs > since)
-        files.push({ path: folder + name, bytes: found.blocks * 512 });
+      else if (found && found.ctimeMs > since)
+        files.push({ path: folder + name, bytes: Math.max(found.blocks * 512, SMALLEST_FILE_BYTES) });
     }
   }
   return files;
