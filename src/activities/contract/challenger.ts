@@ -33,7 +33,7 @@ export const challenger: Part = {
   },
   giveUp: (attempt, end) =>
     endOpenSession(attempt, end, (clean, work, record) => {
-      if (clean.kind === 'failed') failChallenge(record, work, clean.reason, attempt.services.config, Date.now());
+      if (clean.kind === 'failed') failChallenge(record, work, clean, attempt.services.config, Date.now());
       else work.hold = clean.hold;
       if (clean.kind === 'halted' && work.challenge) openSession(record, work.challenge, 'retry');
     }),

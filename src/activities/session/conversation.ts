@@ -11,6 +11,7 @@ export class Conversation {
   readonly #agent: string;
   #heard: string[] = [];
   #isUnsaved = false;
+  #wasAnswered = false;
 
   constructor(workspace: Workspace, state: WorkspaceState, agent: string) {
     this.#workspace = workspace;
@@ -21,6 +22,11 @@ export class Conversation {
 
   get toResume(): string | undefined {
     return this.isReplaced ? undefined : this.#id;
+  }
+
+  /** Whether it replaces a refused one and has had no answer, so that yet another would begin the same. */
+  get isUnansweredReplacement(): boolean {
+    return this.isReplaced && !this.#wasAnswered;
   }
 
   /** The messages that it holds, though no finished session has consumed them. */
@@ -56,6 +62,7 @@ export class Conversation {
   }
 
   noteAnswer(): void {
+    this.#wasAnswered = true;
     if (this.#notes.refusal) this.#change({ refusal: undefined });
   }
 

@@ -144,7 +144,7 @@ async function unfinished(attempt: Attempt, outcome: TurnOutcome, endpoint: stri
   const { budget } = services.config;
   switch (outcome.why) {
     case 'failed':
-      return finish(attempt, { kind: 'failed', reason: outcome.reason });
+      return finish(attempt, { kind: 'failed', reason: outcome.reason, isFinal: outcome.isFinal });
     case 'service':
       return finish(attempt, { kind: 'unstarted', hold: outcome.hold });
     case 'budget': {

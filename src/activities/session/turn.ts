@@ -38,7 +38,7 @@ export interface TurnPlan {
 
 export type TurnOutcome = { tokens: number } & (
   | { why: 'finished' | 'interrupted' }
-  | { why: 'failed'; reason: string }
+  | { why: 'failed'; reason: string; isFinal?: boolean }
   | { why: 'service'; hold: Hold }
   | Exclude<Halt, { why: 'stall' }>
 );
@@ -71,6 +71,8 @@ export async function runTurn(attempt: Attempt, plan: TurnPlan): Promise<TurnOut
   await spending.save();
   if (plan.state.finished?.session === session.number) return { why: 'finished', tokens };
 
+  // Its last model call may have failed too, but that did not end it.
+  if (end.ended === 'failure' && end.metLimit && !supervisor.halt) return { why: 'failed', reason: end.reason, tokens };
   const { halt, rejection } = end.ended === 'aborted' || supervisor.halt ? supervisor : await blame(supervisor, plan);
   if (halt?.why === 'model' || halt?.why === 'budget' || (!halt && end.ended === 'aborted'))
     await spending.refundIfUnserved();
@@ -84,7 +86,8 @@ export async function runTurn(attempt: Attempt, plan: TurnPlan): Promise<TurnOut
   if (!rejection) return { why: 'failed', reason, tokens };
   conversation.noteRefusal(rejection);
   await conversation.save();
-  return { why: 'failed', reason: `the model endpoint refused its request (${rejection.detail})`, tokens };
+  const isFinal = conversation.isUnansweredReplacement;
+  return { why: 'failed', reason: `the model endpoint refused its request (${rejection.detail})`, isFinal, tokens };
 }
 
 /** For an agent that gave up by itself, perhaps over its last model call. */
@@ -128,8 +131,10 @@ async function converse(attempt: Attempt, plan: TurnPlan, beside: TurnServices, 
     const { altered = [], notRestored = [] } = state;
     const hasSetUp = accessOf(attempt) === 'write' && plan.policy.install.length + plan.policy.setup.length > 0;
     const followsRefusal = conversation.isReplaced && accessOf(attempt) === 'write';
+    // A refusal may quote what was refused.
+    const lastFailure = conversation.isReplaced ? undefined : attempt.session.after?.reason;
     const notes = (resumed: boolean): string =>
-      workspaceNotes({ resumed, hasSetUp, followsRefusal, altered, notRestored, ...beside.facts });
+      workspaceNotes({ resumed, hasSetUp, followsRefusal, lastFailure, altered, notRestored, ...beside.facts });
     const turn = agentOf(agent.kind).startTurn({
       box,
       spawn: (argv, options) => beside.spawn(box, gateway, argv, options),

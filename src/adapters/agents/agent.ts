@@ -57,7 +57,7 @@ export interface TurnRequest {
 
 export type TurnEnd =
   /** The agent's result, parsed from JSON but not yet validated. */
-  { ended: 'result'; value: unknown } | { ended: 'failure'; reason: string } | { ended: 'aborted' };
+  { ended: 'result'; value: unknown } | { ended: 'failure'; reason: string; metLimit?: true } | { ended: 'aborted' };
 
 export interface Turn {
   /** Resolves once the agent's sandbox is gone. Rejects only when a callback of the request did. */

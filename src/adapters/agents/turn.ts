@@ -39,7 +39,8 @@ async function runTurn(driver: Driver, request: TurnRequest, steering: Steering)
     end = request.signal.aborted ? { ended: 'aborted' } : { ended: 'failure', reason };
   }
   if (end.ended !== 'failure') return end;
-  if (child?.limitMet) return { ended: 'failure', reason: `${driver.name} ${stoppedAt(child.limitMet)}` };
+  if (child?.limitMet)
+    return { ended: 'failure', reason: `${driver.name} ${stoppedAt(child.limitMet)}`, metLimit: true };
   return { ended: 'failure', reason: clip(`${driver.name} failed: ${end.reason}`, MAX_REASON_BYTES) };
 }
 

@@ -1,6 +1,6 @@
 import type { Lane, Message } from '../record/lane.ts';
 import type { IssueRecord } from '../record/record.ts';
-import { openSession, retryAfterFailure } from '../record/sessions.ts';
+import { openSession, retryAfterFailure, type SessionFailure } from '../record/sessions.ts';
 import { addMessage } from '../record/steer.ts';
 import type { Work } from '../record/work.ts';
 import type { Settings } from '../settings.ts';
@@ -53,10 +53,16 @@ export function handOff(work: Work, why: string): void {
   work.hold = { kind: 'provider', reason: `The independent challenge could not be made. ${why}` };
 }
 
-export function failChallenge(record: IssueRecord, work: Work, reason: string, settings: Settings, now: number): void {
+export function failChallenge(
+  record: IssueRecord,
+  work: Work,
+  end: SessionFailure,
+  settings: Settings,
+  now: number,
+): void {
   const { challenge } = work;
-  if (challenge && retryAfterFailure(record, challenge, reason, settings, now))
-    handOff(work, `${challenge.agent} failed: ${reason}`);
+  if (challenge && retryAfterFailure(record, challenge, end, settings, now))
+    handOff(work, `${challenge.agent} failed: ${end.reason}`);
 }
 
 export function isFinding({ id }: Message): boolean {

@@ -1,5 +1,5 @@
 import type { IssueRecord } from '../record/record.ts';
-import { hasUnseenOrder, markSeen, retryAfterFailure } from '../record/sessions.ts';
+import { hasUnseenOrder, markSeen, retryAfterFailure, type SessionFailure } from '../record/sessions.ts';
 import { addMessage } from '../record/steer.ts';
 import type { Hold, Work } from '../record/work.ts';
 import type { Settings } from '../settings.ts';
@@ -11,7 +11,7 @@ export type NodeEnd =
   | { kind: 'reported'; result: NodeResult }
   /** `note` is the id of a message that says what to mend. Without another chance, `result` stands. */
   | { kind: 'strayed' | 'sent-back'; note: string; result: NodeResult }
-  | { kind: 'failed'; reason: string }
+  | SessionFailure
   | { kind: 'halted'; hold: Hold }
   | { kind: 'unstarted'; hold: Hold };
 
@@ -36,7 +36,7 @@ export function endNodeSession(
   if (isEffect && (end.kind === 'failed' || end.kind === 'halted')) interruptEffect(node);
   else if (end.kind === 'failed') {
     const isUnpaid = work.graph && holdOfNextSession(record, work.graph, settings.budget);
-    const givenUp = retryAfterFailure(record, node, end.reason, settings, now);
+    const givenUp = retryAfterFailure(record, node, end, settings, now);
     if (givenUp) conclude(node, failure(`It failed in ${plural(node.failures, 'session')}: ${end.reason}`));
     else if (isUnpaid) delete node.session;
   } else if ('result' in end) {

@@ -22,6 +22,13 @@ export function markSeen(lane: Lane, ids: string[]): Message[] {
   return consumed;
 }
 
+export interface SessionFailure {
+  kind: 'failed';
+  reason: string;
+  /** The model endpoint refused the first request of a conversation that replaced a refused one. */
+  isFinal?: boolean | undefined;
+}
+
 export type SessionEnd =
   | { kind: 'changed'; candidate: Candidate }
   | { kind: 'unchanged' | 'question' | 'blocked'; result: number }
@@ -29,7 +36,7 @@ export type SessionEnd =
   | { kind: 'planned'; plan?: Plan }
   /** Its graph is not run. `note` is the id of a message that says so. */
   | { kind: 'linear'; reason: string; note: string }
-  | { kind: 'failed'; reason: string }
+  | SessionFailure
   /** The agent worked, and cannot go on without a person. */
   | { kind: 'halted'; hold: Hold }
   /** The agent never started, so the session stays open. */
@@ -54,9 +61,12 @@ export function endSession(
   }
   delete work.session;
   if (end.kind === 'failed') {
-    if (!retryAfterFailure(record, work, end.reason, context.settings, context.now)) return;
+    if (!retryAfterFailure(record, work, end, context.settings, context.now)) return;
     const streak = `${work.failures} sessions in a row (budget.failures_in_a_row)`;
-    work.hold = { kind: 'failing', reason: `The agent failed in ${streak}.`, output: end.reason };
+    const reason = end.isFinal
+      ? 'The model endpoint refused a new conversation too.'
+      : `The agent failed in ${streak}.`;
+    work.hold = { kind: 'failing', reason, output: end.reason };
     return;
   }
   if (end.kind === 'halted') {
@@ -104,15 +114,15 @@ export function causeOfUnseen({ messages }: Work): SessionCause {
   return messages.some(({ kind, seen }) => kind === 'feedback' && !seen) ? 'feedback' : 'message';
 }
 
-/** Opens the next session, with a wait before it. Returns whether so many have failed that it should not start. */
+/** Opens the next session, with a wait before it. Returns whether it should not start, as more tries would not help. */
 export function retryAfterFailure(
   record: IssueRecord,
   lane: Lane,
-  reason: string,
+  { reason, isFinal = false }: SessionFailure,
   { recovery, budget }: Settings,
   now: number,
 ): boolean {
   lane.failures += 1;
   openSession(record, lane, 'failure', { reason, notBefore: now + backoff(recovery.backoff, lane.failures) });
-  return lane.failures >= budget.failures_in_a_row;
+  return isFinal || lane.failures >= budget.failures_in_a_row;
 }

@@ -6,6 +6,8 @@ export interface WorkspaceFacts {
   hasSetUp: boolean;
   /** The conversation replaces one that the model endpoint refused. */
   followsRefusal?: boolean;
+  /** Why the session before failed. A resumed conversation has that in its prompt. */
+  lastFailure?: string | undefined;
   altered: string[];
   notRestored: string[];
   services: string[];
@@ -17,6 +19,7 @@ export function workspaceNotes({
   resumed,
   hasSetUp,
   followsRefusal,
+  lastFailure,
   altered,
   notRestored,
   services,
@@ -25,6 +28,7 @@ export function workspaceNotes({
   const [changed, lost] = [fileList(altered), fileList(notRestored)];
   const notes = bullets([
     followsRefusal && 'An earlier conversation about this could not go on. Any edits that it made are still there.',
+    !resumed && lastFailure && `The last session in it failed: ${lastFailure}`,
     changed && `Set-up changed ${nameFiles(changed)}.`,
     (changed || (hasSetUp && !resumed)) &&
       'A file that set-up made or changed stays out of the commit, unless you change it further or `git add` it.',

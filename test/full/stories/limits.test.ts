@@ -1,3 +1,4 @@
+import { warnings } from '../../world/interruptions.ts';
 import { done, FIX, gate, run, shop, turns } from '../../world/scripts.ts';
 import { SHOP, useWorld } from '../../world/world.ts';
 
@@ -27,6 +28,21 @@ test('an agent that takes too much memory ends alone, and it and the status are 
   await bystander.reaches('in-review', 'Sessions: 1 of');
   await issue.reaches('in-review', 'Sessions: 2 of');
   expect(issue.changedFiles()).toEqual(['total.sh']);
+});
+
+test('a limit that is met during a wait for the model pauses nobody, and a new conversation is told of it', async () => {
+  const later = `rm -r ~/.codex/sessions; ${TAKE_MEMORY}`;
+  const issue = await world.label('Fix the total', {
+    agent({ prompts, commands }) {
+      if (prompts.some((prompt) => MEMORY.test(prompt))) return done();
+      if (commands.length > 0) return { fail: { kind: 'rate-limit', retryAfter: 60 } };
+      return run(`${FIX}; setsid sh -c "$(cat <<'END'\nsleep 3; ${later}\nEND\n)" >/dev/null 2>&1 & sleep 0.2`);
+    },
+  });
+
+  await issue.reaches('in-review', 'Sessions: 2 of');
+  expect(issue.calls.at(-1).prompts).toEqual([expect.stringMatching(MEMORY)]);
+  expect(warnings(world, 'Paused')).toEqual([]);
 });
 
 test('an agent that fills its disk loses what filled it, and goes on with its edits', async () => {

@@ -10,7 +10,7 @@ const world = useWorld(({ model }) => {
     config: {
       agents: { chat: pi('chat'), claude: pi('anthropic'), typo: pi('openai', 'gtp-5.5'), lost: pi('site') },
       endpoints: { site: { url: model.siteUrl, api: 'openai-responses', key_env: 'MODEL_KEY' } },
-      budget: { failures_in_a_row: 3 },
+      budget: { failures_in_a_row: 4 },
     },
   };
 });
@@ -91,13 +91,17 @@ test.each([
 });
 
 test.each([
-  [{ kind: 'flagged' }, 'flagged'],
-  [{ status: 403, message: 'Blocked by the firewall' }, 'firewall'],
-])('a 403 to one request (%j) fails its Issue, and pauses nothing', async (fail, words) => {
+  [{ kind: 'flagged' }, 'flagged', 2],
+  [{ status: 403, message: 'Blocked by the firewall' }, 'firewall', 3],
+])('a 403 to one request (%j) fails its Issue, and pauses nothing', async (fail, words, sessions) => {
   const paused = warnings(world, 'Paused').length;
   const issue = await label('chat', () => ({ fail }));
 
-  await issue.reaches('needs-you', new RegExp(`refused its request.*${words}`));
+  const status = await issue.reaches(
+    'needs-you',
+    new RegExp(`a new conversation too.*refused its request.*${words}`, 's'),
+  );
+  expect(status).toContain(`Sessions: ${sessions} of`);
   expect(warnings(world, 'Paused')).toHaveLength(paused);
 });
 
