@@ -137,16 +137,20 @@ describe('the commit', () => {
     expect(saved.skipped).toContain('fixture');
   });
 
-  test.each(['rm -rf .git', 'echo junk > .git/index', 'echo [ > .git/config', 'rm -rf .git; git init -q; git add -A'])(
-    'survives: %s',
-    async (damage) => {
-      const agent = await rig.workspace(shop);
-      await agent.sh(`echo b > a.js; ${damage}`);
-      const saved = await agent.save();
-      expect(await agent.changes(saved)).toEqual(['M\ta.js']);
-      expect(await (await rig.resume(shop, {}, saved)).changes()).toEqual(['M\ta.js']);
-    },
-  );
+  test.each([
+    'rm -rf .git',
+    'echo junk > .git/index',
+    'echo [ > .git/config',
+    'truncate -s -9 .git/packed-refs',
+    'truncate -s 9 .git/$(git symbolic-ref HEAD)',
+    'rm -rf .git; git init -q; git add -A',
+  ])('survives: %s', async (damage) => {
+    const agent = await rig.workspace(shop);
+    await agent.sh(`echo b > a.js; ${damage}`);
+    const saved = await agent.save();
+    expect(await agent.changes(saved)).toEqual(['M\ta.js']);
+    expect(await (await rig.resume(shop, {}, saved)).changes()).toEqual(['M\ta.js']);
+  });
 
   test('has an edit from the second of the checkout, and no line endings that were committed so', async () => {
     const crlf = await rig.repository(

@@ -15,6 +15,9 @@ export const QUIET = {
   'maintenance.auto': 'false',
 };
 
+/** Ends with 128 if git cannot read its settings or its packed refs. */
+const READ_REFS = ['rev-parse', '--quiet', '--verify', 'refs/control/none'];
+
 /**
  * A git folder of Control's own for the working directory, with none of the agent's settings.
  * @param {Places} places
@@ -47,7 +50,9 @@ export function agentsGit(places, base) {
   if (existsSync('.git/index')) copyIndex('.git/index', index);
   // Without the refresh, git would store a copy of each file that was only touched.
   const refresh = ['update-index', '-q', '--unmerged', '--refresh'];
-  if (isWholeIndex(index) && attempt('git', refresh, { env }).status !== 128) return { own, folder, env };
+  const isUsable =
+    isWholeIndex(index) && [READ_REFS, refresh].every((args) => attempt('git', args, { env }).status !== 128);
+  if (isUsable) return { own, folder, env };
   git(['read-tree', base], own);
   attempt('git', refresh, own);
   return { own, ...own };
