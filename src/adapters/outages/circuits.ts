@@ -5,7 +5,7 @@ import { outageReason, type RepoOutage } from '../../core/repo-outage.ts';
 import { Circuit, type CircuitTiming } from './circuit.ts';
 import type { RemoteCall } from './remote-call.ts';
 
-/** However many Issues wait for a repository, about one comes back in this time. */
+/** However many Issues wait for a repository, at most about two come back in this time. */
 const RETURNS_APART_MS = 500;
 const LONGEST_WAIT_MS = 60_000;
 /** The time that a workflow is given to come back once its wait is over. */
