@@ -69,5 +69,5 @@ test('a thousand Issues are asked back a few a second', async () => {
   const { call } = open();
   const comeBack = () => Promise.all(range(1000).map((issue) => call(fails, { probe: fails }, `issue-${issue}`)));
   await comeBack();
-  expect((await comeBack()).filter(({ waitMs }) => waitMs < 10_000).length).toBeLessThan(60);
+  expect((await comeBack()).filter(({ waitMs }) => waitMs < 10_000).length).toBeLessThan(30);
 });

@@ -6,7 +6,8 @@ import { Circuit, type CircuitTiming } from './circuit.ts';
 import type { RemoteCall } from './remote-call.ts';
 
 /** However many Issues wait for a repository, at most about two come back in this time. */
-const RETURNS_APART_MS = 500;
+const RETURNS_APART_MS = 1200;
+const SHORTEST_WAIT_MS = 500;
 const LONGEST_WAIT_MS = 60_000;
 /** The time that a workflow is given to come back once its wait is over. */
 const LATE_MS = 20_000;
@@ -43,7 +44,7 @@ export class Circuits {
   turnAway(repo: string, workflowId: string, reason: string, circuit?: Circuit): RepoOutageError {
     const { waiting } = this.#repo(repo);
     const age = Date.now() - (circuit?.outage?.since ?? Date.now());
-    const least = Math.max(this.#timing.backoffMs, clamp(age / 4, RETURNS_APART_MS, LONGEST_WAIT_MS));
+    const least = Math.max(this.#timing.backoffMs, clamp(age / 4, SHORTEST_WAIT_MS, LONGEST_WAIT_MS));
     const waitMs = Math.ceil(least + Math.random() * waiting.size * RETURNS_APART_MS);
     waiting.set(workflowId, { dueAt: Date.now() + waitMs, circuit });
     return new RepoOutageError(reason, waitMs);
