@@ -22,7 +22,7 @@ describe('retention', () => {
     await issues.stopped.ends();
   });
 
-  test('orphans are swept at start-up, past a damaged workspace, and nothing else is', async () => {
+  test('orphans and a damaged workspace are swept at start-up, and nothing else is', async () => {
     const { waiting, stopped } = issues;
     expect(await world.control.stop()).toBe(0);
     const kept = { workspaces: onDisk('workspaces'), files: [await filesOf(waiting), await filesOf(stopped)] };
@@ -30,8 +30,7 @@ describe('retention', () => {
       mkdirSync(join(world.config.data_dir, 'hosts/1', folder), { recursive: true });
       writeFileSync(join(world.config.data_dir, 'hosts/1', folder, file), text);
     };
-    const damaged = `${waiting.workflowId}.0`;
-    plant(`workspaces/${damaged}`, 'state.json', '{');
+    plant(`workspaces/${waiting.workflowId}.0`, 'state.json', '{');
     plant('workspaces/issue-999-1.1', 'state.json', '{"fence": 1}');
     plant(`workspaces/${waiting.workflowId}.2`, 'half-made');
     plant('scratch/job-killed', 'candidate.bundle');
@@ -41,10 +40,8 @@ describe('retention', () => {
 
     await world.eventually(async () => expect([await filesOf(waiting), await filesOf(stopped)]).toEqual(kept.files));
     expect(kept.workspaces).toHaveLength(2);
-    expect(onDisk('workspaces').toSorted()).toEqual([damaged, ...kept.workspaces].toSorted());
+    expect(onDisk('workspaces').toSorted()).toEqual(kept.workspaces.toSorted());
     expect(onDisk('scratch')).toEqual([]);
-    expect(warnings(world, `Cannot tidy ${damaged}`)).toHaveLength(1);
-    plant(`workspaces/${damaged}`, 'state.json', '{"fence": 0}');
   });
 
   test("idle workspaces and an ended run's files go, while its record and a waiting run's files stay", async () => {
