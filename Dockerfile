@@ -11,7 +11,15 @@ RUN npm ci --omit=dev --ignore-scripts --no-audit --no-fund && npm cache clean -
 COPY bin bin
 COPY scripts/bootstrap scripts/bootstrap
 COPY deploy/worker-health deploy/worker-health
-COPY src src
+COPY activities activities
+COPY adapters adapters
+COPY config config
+COPY core core
+COPY operator operator
+COPY simulator simulator
+COPY webhooks webhooks
+COPY worker worker
+COPY workflows workflows
 
 # A new volume takes its owner from the folder that it covers.
 RUN install -d -o node -g node -m 700 /data

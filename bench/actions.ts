@@ -1,9 +1,9 @@
 // What the measurements do on a site, and how they wait.
 import { setTimeout as delay } from 'node:timers/promises';
-import { type IssueStatus, SCHEDULER_SIGNALS, STATUS_QUERY } from '../src/core/messages.ts';
-import { issueId, SCHEDULER_ID } from '../src/core/names.ts';
-import type { QueueStatus } from '../src/core/queue/view.ts';
-import type { LoggedRequest, Write } from '../src/demo/github/local-github.ts';
+import { type IssueStatus, SCHEDULER_SIGNALS, STATUS_QUERY } from '../core/messages.ts';
+import { issueId, SCHEDULER_ID } from '../core/names.ts';
+import type { QueueStatus } from '../core/queue/view.ts';
+import type { LoggedRequest, Write } from '../simulator/github/local-github.ts';
 import { CI, MAINTAINER, REPO } from './setting.ts';
 import type { Site } from './site.ts';
 

@@ -1,5 +1,5 @@
 // The repository, the people and the agent's work, which are the same for Control and for the baseline.
-import type { Script } from '../src/demo/model/scripted-model.ts';
+import type { Script } from '../simulator/model/scripted-model.ts';
 
 export const REPO = 'acme/shop';
 export const MAINTAINER = 'maintainer';

@@ -5,13 +5,13 @@ import { join } from 'node:path';
 import type { Client } from '@temporalio/client';
 import { toMerged } from 'es-toolkit';
 import { stringify } from 'yaml';
-import { removeTree } from '../src/adapters/store/host-folder.ts';
-import { connectTemporal } from '../src/adapters/temporal/connect.ts';
-import { freePorts, LOOPBACK } from '../src/adapters/temporal/free-port.ts';
-import { ControlProcess } from '../src/demo/control-process.ts';
-import { createRepository } from '../src/demo/git-repository.ts';
-import { type LocalGitHub, type Observation, startLocalGitHub } from '../src/demo/github/local-github.ts';
-import { type Script, type ScriptedModel, startScriptedModel } from '../src/demo/model/scripted-model.ts';
+import { removeTree } from '../adapters/store/host-folder.ts';
+import { connectTemporal } from '../adapters/temporal/connect.ts';
+import { freePorts, LOOPBACK } from '../adapters/temporal/free-port.ts';
+import { ControlProcess } from '../simulator/control-process.ts';
+import { createRepository } from '../simulator/git-repository.ts';
+import { type LocalGitHub, type Observation, startLocalGitHub } from '../simulator/github/local-github.ts';
+import { type Script, type ScriptedModel, startScriptedModel } from '../simulator/model/scripted-model.ts';
 import { agentScript, CONTROL, FILES, MAINTAINER, MODEL, REPO, SECRETS } from './setting.ts';
 
 export interface SiteOptions {

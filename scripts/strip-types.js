@@ -3,7 +3,7 @@
 import { readFileSync } from 'node:fs';
 import { registerHooks, stripTypeScriptTypes } from 'node:module';
 
-const SOURCE = new URL('../src/', import.meta.url).href;
+const SOURCE = new URL('../', import.meta.url).href;
 
 registerHooks({
   load(url, context, nextLoad) {

@@ -1,15 +1,15 @@
-import { mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { execa } from 'execa';
-import { workflowBundle } from '../src/worker/workflow-bundle.ts';
+import { workflowBundle } from '../worker/workflow-bundle.ts';
 import { foreignModules } from './support/bundle-contents.ts';
 import { violations } from './support/room-rules.ts';
 
 test('every file keeps the rules of its room', async () => {
-  const files = (await readdir('src', { recursive: true })).filter((file) => file.endsWith('.ts'));
+  const files = (await execa('git', ['ls-files', '*.ts', ':!test', ':!bench'])).stdout.split('\n');
   expect(files).toContain('core/errors.ts');
-  const found = await Promise.all(files.map(async (file) => violations(file, await readFile(`src/${file}`, 'utf8'))));
+  const found = await Promise.all(files.map(async (file) => violations(file, await readFile(file, 'utf8'))));
   expect(found.flat()).toEqual([]);
 });
 
@@ -25,11 +25,11 @@ test.each([
   ['workflows/a.ts', "import { type B } from '../activities/b.ts'"],
   ['workflows/a.ts', "import type { B } from '../adapters/b.ts'"],
   ['workflows/a.ts', "import { z } from 'zod'"],
-  ['api/a.ts', "type B = import('../adapters/b.ts').B"],
+  ['webhooks/a.ts', "type B = import('../adapters/b.ts').B"],
   ['adapters/git/a.ts', "await import('../../worker/b.ts')"],
   ['adapters/git/a.ts', 'await import(anything)'],
-  ['worker/a.ts', "import '../demo/b.ts'"],
-  ['cli/a.ts', "import '../../test/support/b.ts'"],
+  ['worker/a.ts', "import '../simulator/b.ts'"],
+  ['operator/a.ts', "import '../test/support/b.ts'"],
   ['utils/a.ts', ''],
 ])('the rules refuse %s with: %s', (file, source) => {
   expect(violations(file, source)).toEqual([expect.stringContaining(file)]);

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { controlSchema } from '../src/config/control-schema.ts';
-import { parsePolicy, policySchema } from '../src/config/policy.ts';
-import { parseYaml } from '../src/config/yaml-file.ts';
+import { controlSchema } from '../config/control-schema.ts';
+import { parsePolicy, policySchema } from '../config/policy.ts';
+import { parseYaml } from '../config/yaml-file.ts';
 
 const PAGES = [
   'README.md',

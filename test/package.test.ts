@@ -27,7 +27,7 @@ test('under node_modules the launcher runs the source, and installs nothing', as
     expect(result).toMatchObject({ exitCode: 0, stdout: manifest.version, stderr: '' });
 
     // A thread has to load the source there too.
-    const script = join(installed, 'src/filter.ts');
+    const script = join(installed, 'filter.ts');
     await writeFile(
       script,
       `import { MarkdownFilter } from './adapters/markdown/markdown-filter.ts';

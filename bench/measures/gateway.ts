@@ -10,7 +10,7 @@ import { json } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as delay } from 'node:timers/promises';
 import { median } from 'es-toolkit';
-import { LOOPBACK } from '../../src/adapters/temporal/free-port.ts';
+import { LOOPBACK } from '../../adapters/temporal/free-port.ts';
 import { type Figures, memoryMb } from '../figures.ts';
 import { MODEL } from '../setting.ts';
 

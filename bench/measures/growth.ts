@@ -1,5 +1,5 @@
 import { isGrpcDeadlineError } from '@temporalio/client';
-import { sweepNow } from '../../src/adapters/temporal/discovery-schedule.ts';
+import { sweepNow } from '../../adapters/temporal/discovery-schedule.ts';
 import { label, openIssues, pauseQueue, readQueue, until } from '../actions.ts';
 import { type Figures, memoryMb } from '../figures.ts';
 import { withSite } from '../site.ts';

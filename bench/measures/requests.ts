@@ -1,5 +1,5 @@
 import { range } from 'es-toolkit';
-import { DISCOVERY_ID } from '../../src/core/names.ts';
+import { DISCOVERY_ID } from '../../core/names.ts';
 import { countedRequests, label, openIssues, passChecks, reaches, until, workflowOf, written } from '../actions.ts';
 import type { Figures } from '../figures.ts';
 import { CONTROL, filesWith } from '../setting.ts';

@@ -1,4 +1,4 @@
-import type { Script } from '../../src/demo/model/scripted-model.ts';
+import type { Script } from '../../simulator/model/scripted-model.ts';
 import { label, openIssues, until } from '../actions.ts';
 import type { Figures } from '../figures.ts';
 import { agentScript } from '../setting.ts';

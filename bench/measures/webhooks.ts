@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Webhook } from '../../src/demo/github/observations.ts';
+import type { Webhook } from '../../simulator/github/observations.ts';
 import { label, openIssues, pauseQueue, workflowOf } from '../actions.ts';
 import { type Figures, percentile } from '../figures.ts';
 import { type SiteOptions, withSite } from '../site.ts';

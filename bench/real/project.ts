@@ -1,6 +1,6 @@
 // A web service on Fastify, with five Jest tests for each of its resources.
 import { range } from 'es-toolkit';
-import type { Script } from '../../src/demo/model/scripted-model.ts';
+import type { Script } from '../../simulator/model/scripted-model.ts';
 import { CI } from '../setting.ts';
 import { type Registry, TEST_RUN_PATH } from './registry.ts';
 

@@ -6,8 +6,8 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { basename, dirname, join } from 'node:path';
 import { execa } from 'execa';
+import { LOOPBACK } from '../../adapters/temporal/free-port.ts';
 import ownLock from '../../package-lock.json' with { type: 'json' };
-import { LOOPBACK } from '../../src/adapters/temporal/free-port.ts';
 
 const ROOT = join(import.meta.dirname, '../..');
 const AUDIT_PATH = '/-/npm/v1/security/advisories/bulk';

@@ -1,4 +1,4 @@
-import { agentOf } from '../../src/adapters/agents/agents.ts';
+import { agentOf } from '../../adapters/agents/agents.ts';
 import { DONE, openRig, steps } from './rig.ts';
 
 /** The real box, running a shell script in place of the agent. */

@@ -2,11 +2,11 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, globSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { agentOf } from '../../src/adapters/agents/agents.ts';
-import { openGateway } from '../../src/adapters/gateway/gateway.ts';
-import { createSandbox } from '../../src/adapters/sandbox/create-sandbox.ts';
-import { COORDINATOR_RESULT } from '../../src/config/agent-result.ts';
-import { startScriptedModel } from '../../src/demo/model/scripted-model.ts';
+import { agentOf } from '../../adapters/agents/agents.ts';
+import { openGateway } from '../../adapters/gateway/gateway.ts';
+import { createSandbox } from '../../adapters/sandbox/create-sandbox.ts';
+import { COORDINATOR_RESULT } from '../../config/agent-result.ts';
+import { startScriptedModel } from '../../simulator/model/scripted-model.ts';
 
 export const DONE = { status: 'done', summary: 'Fixed the total', question: null };
 

@@ -1,4 +1,4 @@
-import { type ScriptedModel, startScriptedModel } from '../../src/demo/model/scripted-model.ts';
+import { type ScriptedModel, startScriptedModel } from '../../simulator/model/scripted-model.ts';
 import { eventually } from '../support/eventually.ts';
 
 let model: ScriptedModel;

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { agentOf } from '../../src/adapters/agents/agents.ts';
-import { MAX_EVENT_BYTES } from '../../src/adapters/agents/turn.ts';
+import { agentOf } from '../../adapters/agents/agents.ts';
+import { MAX_EVENT_BYTES } from '../../adapters/agents/turn.ts';
 import { eventually } from '../support/eventually.ts';
 import { DONE, never, openRig, steps } from './rig.ts';
 

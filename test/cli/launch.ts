@@ -4,7 +4,7 @@ import { mkdirSync, mkdtempSync, readdirSync, realpathSync, writeFileSync } from
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { removeTree } from '../../src/adapters/store/host-folder.ts';
+import { removeTree } from '../../adapters/store/host-folder.ts';
 import { eventually } from '../support/eventually.ts';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));

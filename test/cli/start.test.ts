@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { stringify } from 'yaml';
-import { isPortFree, LOOPBACK } from '../../src/adapters/temporal/free-port.ts';
+import { isPortFree, LOOPBACK } from '../../adapters/temporal/free-port.ts';
 import { startTripwire } from '../demo/tripwire.ts';
 import { freePort } from '../support/ports.ts';
 import { useShell } from './launch.ts';

@@ -1,10 +1,10 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { COORDINATOR_RESULT } from '../../src/config/agent-result.ts';
-import { loadConfig } from '../../src/config/load-config.ts';
-import { parsePolicy } from '../../src/config/policy.ts';
-import { Secrets } from '../../src/config/secrets.ts';
+import { COORDINATOR_RESULT } from '../../config/agent-result.ts';
+import { loadConfig } from '../../config/load-config.ts';
+import { parsePolicy } from '../../config/policy.ts';
+import { Secrets } from '../../config/secrets.ts';
 
 const dir = mkdtempSync(join(tmpdir(), 'control-config-'));
 const file = join(dir, 'control.yaml');

@@ -1,7 +1,7 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { loadConfig } from '../../src/config/load-config.ts';
+import { loadConfig } from '../../config/load-config.ts';
 
 const dir = mkdtempSync(join(tmpdir(), 'control-config-'));
 afterAll(() => rmSync(dir, { recursive: true }));

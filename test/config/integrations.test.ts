@@ -1,8 +1,8 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { loadConfig } from '../../src/config/load-config.ts';
-import { Secrets } from '../../src/config/secrets.ts';
+import { loadConfig } from '../../config/load-config.ts';
+import { Secrets } from '../../config/secrets.ts';
 
 const dir = mkdtempSync(join(tmpdir(), 'control-integrations-'));
 afterAll(() => rmSync(dir, { recursive: true }));

@@ -1,7 +1,7 @@
-import { controlSchema } from '../../src/config/control-schema.ts';
-import { proxyFor } from '../../src/config/proxy.ts';
-import { Secrets } from '../../src/config/secrets.ts';
-import { parseYaml } from '../../src/config/yaml-file.ts';
+import { controlSchema } from '../../config/control-schema.ts';
+import { proxyFor } from '../../config/proxy.ts';
+import { Secrets } from '../../config/secrets.ts';
+import { parseYaml } from '../../config/yaml-file.ts';
 
 const secretsOf = (config, env = {}) => new Secrets(controlSchema.parse({ repos: ['acme/shop'], ...config }), env);
 

@@ -1,4 +1,4 @@
-import { parsePolicy } from '../../src/config/policy.ts';
+import { parsePolicy } from '../../config/policy.ts';
 
 test('a check is text, or a command with the paths that call for it, in any letter case', () => {
   const { value } = parsePolicy(`verify:

@@ -1,7 +1,7 @@
-import { reviewProtectedPaths } from '../../src/cli/first-run/policy-review.ts';
-import { parseGraphBlock } from '../../src/config/graph.ts';
-import { parseConfig } from '../../src/config/load-config.ts';
-import { parsePolicy } from '../../src/config/policy.ts';
+import { parseGraphBlock } from '../../config/graph.ts';
+import { parseConfig } from '../../config/load-config.ts';
+import { parsePolicy } from '../../config/policy.ts';
+import { reviewProtectedPaths } from '../../operator/cli/first-run/policy-review.ts';
 
 const REPOS = 'repos: [acme/shop]\n';
 const policy = (text) => parsePolicy(text, 'p.yaml');

@@ -1,8 +1,8 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: they are the expressions of GitHub Actions
-import { parseWorkflow } from '../../src/config/actions-workflow.ts';
-import { findExposures } from '../../src/core/ci-secrets/exposure.ts';
-import { findFenced } from '../../src/core/fenced.ts';
-import { changeComment } from '../../src/core/wording/push-approval.ts';
+import { parseWorkflow } from '../../config/actions-workflow.ts';
+import { findExposures } from '../../core/ci-secrets/exposure.ts';
+import { findFenced } from '../../core/fenced.ts';
+import { changeComment } from '../../core/wording/push-approval.ts';
 
 const SECRET = '${{ secrets.NPM_TOKEN }}';
 const runs = (on, value = SECRET, name = 'CI') =>

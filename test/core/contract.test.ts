@@ -1,13 +1,13 @@
-import { readIntent } from '../../src/config/intent.ts';
-import { parsePlan } from '../../src/config/outcome-plan.ts';
-import { chooseChallenger } from '../../src/core/contract/challenge.ts';
-import { takeIssuePlan } from '../../src/core/contract/observe-contract.ts';
-import { emptyOutcome } from '../../src/core/contract/outcome.ts';
-import { commandOutcome, parseOutcomeCommand } from '../../src/core/contract/outcome-commands.ts';
-import { readOutcome } from '../../src/core/contract/reading.ts';
-import { projectRoute } from '../../src/core/contract/route.ts';
-import { decide } from '../../src/core/decide.ts';
-import { expire } from '../../src/core/record/retention.ts';
+import { readIntent } from '../../config/intent.ts';
+import { parsePlan } from '../../config/outcome-plan.ts';
+import { chooseChallenger } from '../../core/contract/challenge.ts';
+import { takeIssuePlan } from '../../core/contract/observe-contract.ts';
+import { emptyOutcome } from '../../core/contract/outcome.ts';
+import { commandOutcome, parseOutcomeCommand } from '../../core/contract/outcome-commands.ts';
+import { readOutcome } from '../../core/contract/reading.ts';
+import { projectRoute } from '../../core/contract/route.ts';
+import { decide } from '../../core/decide.ts';
+import { expire } from '../../core/record/retention.ts';
 import { HEAD, mergeable, OTHER } from './pull-fixture.ts';
 
 const rules = { labels: ['material', 'risky'], paths: ['billing'], max_files: 3, max_lines: 100 };

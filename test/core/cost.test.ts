@@ -1,6 +1,6 @@
-import { controlSchema } from '../../src/config/control-schema.ts';
-import { passesAtMidnight } from '../../src/core/budget.ts';
-import { budgetHold, costOf, describeCost, priceOldAttempts } from '../../src/core/record/spend.ts';
+import { controlSchema } from '../../config/control-schema.ts';
+import { passesAtMidnight } from '../../core/budget.ts';
+import { budgetHold, costOf, describeCost, priceOldAttempts } from '../../core/record/spend.ts';
 
 const settings = controlSchema.parse({ repos: ['acme/shop'] });
 const { budget } = settings;

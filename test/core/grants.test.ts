@@ -1,4 +1,4 @@
-import { grantFor } from '../../src/core/record/approve.ts';
+import { grantFor } from '../../core/record/approve.ts';
 
 const grant = { id: 'id', by: 'a caller', at: '2026-01-01T12:00:00Z', digest: 'digest', afterEvent: 7 };
 

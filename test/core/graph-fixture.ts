@@ -1,13 +1,13 @@
-import { shortDigest } from '../../src/activities/digest.ts';
-import { controlSchema } from '../../src/config/control-schema.ts';
-import { advanceGraph, runnableNodes } from '../../src/core/graph/advance.ts';
-import { endNodeSession } from '../../src/core/graph/ends.ts';
-import { adoptPlan } from '../../src/core/graph/plan.ts';
-import { statesOf } from '../../src/core/graph/state.ts';
-import { validateGraph } from '../../src/core/graph/validate.ts';
-import { newRecord } from '../../src/core/record/record.ts';
-import { recordUsage } from '../../src/core/record/spend.ts';
-import { newWork } from '../../src/core/record/work.ts';
+import { shortDigest } from '../../activities/digest.ts';
+import { controlSchema } from '../../config/control-schema.ts';
+import { advanceGraph, runnableNodes } from '../../core/graph/advance.ts';
+import { endNodeSession } from '../../core/graph/ends.ts';
+import { adoptPlan } from '../../core/graph/plan.ts';
+import { statesOf } from '../../core/graph/state.ts';
+import { validateGraph } from '../../core/graph/validate.ts';
+import { newRecord } from '../../core/record/record.ts';
+import { recordUsage } from '../../core/record/spend.ts';
+import { newWork } from '../../core/record/work.ts';
 
 export const settingsWith = (budget = {}) =>
   controlSchema.parse({ repos: ['acme/shop'], budget: { sessions_per_issue: 1000, ...budget } });

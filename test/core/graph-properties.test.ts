@@ -1,13 +1,13 @@
 import * as fc from 'fast-check';
-import { matcher } from '../../src/adapters/git/changes.ts';
-import { moveBase } from '../../src/core/graph/fan-in.ts';
-import { hasParallelWork } from '../../src/core/graph/order.ts';
-import { covers, mayOverlap } from '../../src/core/graph/paths.ts';
-import { retryNodes } from '../../src/core/graph/steer.ts';
-import { enqueue, release, reportHost } from '../../src/core/queue/changes.ts';
-import { dispatch } from '../../src/core/queue/dispatch.ts';
-import { pack, unpack } from '../../src/core/queue/packing.ts';
-import { newQueue } from '../../src/core/queue/state.ts';
+import { matcher } from '../../adapters/git/changes.ts';
+import { moveBase } from '../../core/graph/fan-in.ts';
+import { hasParallelWork } from '../../core/graph/order.ts';
+import { covers, mayOverlap } from '../../core/graph/paths.ts';
+import { retryNodes } from '../../core/graph/steer.ts';
+import { enqueue, release, reportHost } from '../../core/queue/changes.ts';
+import { dispatch } from '../../core/queue/dispatch.ts';
+import { pack, unpack } from '../../core/queue/packing.ts';
+import { newQueue } from '../../core/queue/state.ts';
 import { queueSettings, request } from '../support/queue.ts';
 import { Simulation, validate } from './graph-fixture.ts';
 

@@ -1,11 +1,11 @@
-import { NODE_RESULT } from '../../src/config/agent-result.ts';
-import { parseGraphBlock } from '../../src/config/graph.ts';
-import { parseCommand } from '../../src/core/commands.ts';
-import { mendWhole, moveBase, rejectOverlap } from '../../src/core/graph/fan-in.ts';
-import { hasParallelWork } from '../../src/core/graph/order.ts';
-import { mayOverlap } from '../../src/core/graph/paths.ts';
-import { replanProblem } from '../../src/core/graph/replan.ts';
-import { approveNode, orderNode } from '../../src/core/graph/steer.ts';
+import { NODE_RESULT } from '../../config/agent-result.ts';
+import { parseGraphBlock } from '../../config/graph.ts';
+import { parseCommand } from '../../core/commands.ts';
+import { mendWhole, moveBase, rejectOverlap } from '../../core/graph/fan-in.ts';
+import { hasParallelWork } from '../../core/graph/order.ts';
+import { mayOverlap } from '../../core/graph/paths.ts';
+import { replanProblem } from '../../core/graph/replan.ts';
+import { approveNode, orderNode } from '../../core/graph/steer.ts';
 import { owner, verifier, writer } from '../world/graphs.ts';
 import { Simulation, validate } from './graph-fixture.ts';
 

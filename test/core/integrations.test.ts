@@ -1,11 +1,11 @@
-import { noticesOf } from '../../src/core/notify/events.ts';
-import { dueIssueEvents } from '../../src/core/notify/issue-events.ts';
-import { duePauseEvents, pausesInForce } from '../../src/core/notify/pause-events.ts';
-import { newRecord } from '../../src/core/record/record.ts';
-import { newWork } from '../../src/core/record/work.ts';
-import { enterEvent, finishEvents, isFinished, newThread, REMEMBERED_EVENTS } from '../../src/core/source-thread.ts';
-import { slackMessage } from '../../src/core/wording/slack.ts';
-import { MAX_SOURCE_BODY, sourceComment, sourceIssue } from '../../src/core/wording/source.ts';
+import { noticesOf } from '../../core/notify/events.ts';
+import { dueIssueEvents } from '../../core/notify/issue-events.ts';
+import { duePauseEvents, pausesInForce } from '../../core/notify/pause-events.ts';
+import { newRecord } from '../../core/record/record.ts';
+import { newWork } from '../../core/record/work.ts';
+import { enterEvent, finishEvents, isFinished, newThread, REMEMBERED_EVENTS } from '../../core/source-thread.ts';
+import { slackMessage } from '../../core/wording/slack.ts';
+import { MAX_SOURCE_BODY, sourceComment, sourceIssue } from '../../core/wording/source.ts';
 
 /** An approved Issue, and `report(phase)`, which returns the ids that are due, less the Issue's own part. */
 function approved() {

@@ -1,11 +1,11 @@
 import * as fc from 'fast-check';
-import { decide } from '../../src/core/decide.ts';
-import { markPublished, moveHead, takeReplayed, takeSynced } from '../../src/core/record/branch.ts';
-import { markTold, untoldAnswers } from '../../src/core/record/feedback.ts';
-import { observe } from '../../src/core/record/observe.ts';
-import { endSession, openSession } from '../../src/core/record/sessions.ts';
-import { recordChecks } from '../../src/core/record/verdicts.ts';
-import { startNewBranch } from '../../src/core/record/withdrawal.ts';
+import { decide } from '../../core/decide.ts';
+import { markPublished, moveHead, takeReplayed, takeSynced } from '../../core/record/branch.ts';
+import { markTold, untoldAnswers } from '../../core/record/feedback.ts';
+import { observe } from '../../core/record/observe.ts';
+import { endSession, openSession } from '../../core/record/sessions.ts';
+import { recordChecks } from '../../core/record/verdicts.ts';
+import { startNewBranch } from '../../core/record/withdrawal.ts';
 import { BASE, check, HEAD, HOUR, mergeable, SMALL, VERIFIED } from './pull-fixture.ts';
 
 /**

@@ -1,5 +1,5 @@
-import { decide } from '../../src/core/decide.ts';
-import { observe } from '../../src/core/record/observe.ts';
+import { decide } from '../../core/decide.ts';
+import { observe } from '../../core/record/observe.ts';
 import { check, HEAD, HOUR, mergeable, OTHER } from './pull-fixture.ts';
 
 function decideWith(change) {

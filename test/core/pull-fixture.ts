@@ -1,6 +1,6 @@
-import { controlSchema } from '../../src/config/control-schema.ts';
-import { newRecord } from '../../src/core/record/record.ts';
-import { newWork } from '../../src/core/record/work.ts';
+import { controlSchema } from '../../config/control-schema.ts';
+import { newRecord } from '../../core/record/record.ts';
+import { newWork } from '../../core/record/work.ts';
 
 export const HEAD = 'a'.repeat(40);
 export const BASE = 'b'.repeat(40);

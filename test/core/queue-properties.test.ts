@@ -1,9 +1,9 @@
 import * as fc from 'fast-check';
-import { enqueue, release, reportHost, setPaused, setUnderway } from '../../src/core/queue/changes.ts';
-import { dispatch } from '../../src/core/queue/dispatch.ts';
-import { pack, unpack } from '../../src/core/queue/packing.ts';
-import { NEW_WORK_RANK, newQueue } from '../../src/core/queue/state.ts';
-import { expectedOrder } from '../../src/core/queue/view.ts';
+import { enqueue, release, reportHost, setPaused, setUnderway } from '../../core/queue/changes.ts';
+import { dispatch } from '../../core/queue/dispatch.ts';
+import { pack, unpack } from '../../core/queue/packing.ts';
+import { NEW_WORK_RANK, newQueue } from '../../core/queue/state.ts';
+import { expectedOrder } from '../../core/queue/view.ts';
 import { queueSettings, request } from '../support/queue.ts';
 
 const HOSTS = { one: 2, two: 3 };

@@ -8,12 +8,12 @@ import {
   setPaused,
   setUnderway,
   withdrawOthers,
-} from '../../src/core/queue/changes.ts';
-import { dispatch, nextOpening } from '../../src/core/queue/dispatch.ts';
-import { pack, unpack } from '../../src/core/queue/packing.ts';
-import { MAX_QUEUE, newQueue, RESERVED_ROOM } from '../../src/core/queue/state.ts';
-import { placeOf, queueStatus } from '../../src/core/queue/view.ts';
-import { differences, fingerprint } from '../../src/core/sweep.ts';
+} from '../../core/queue/changes.ts';
+import { dispatch, nextOpening } from '../../core/queue/dispatch.ts';
+import { pack, unpack } from '../../core/queue/packing.ts';
+import { MAX_QUEUE, newQueue, RESERVED_ROOM } from '../../core/queue/state.ts';
+import { placeOf, queueStatus } from '../../core/queue/view.ts';
+import { differences, fingerprint } from '../../core/sweep.ts';
 import { HIGH, LOW, queueSettings, REPAIR, request } from '../support/queue.ts';
 
 function queueOf(limits, requests, hosts = { one: 100 }) {

@@ -1,16 +1,16 @@
-import { endOutage, enqueue, release, reportHost } from '../../src/core/queue/changes.ts';
-import { dispatch } from '../../src/core/queue/dispatch.ts';
-import { newQueue } from '../../src/core/queue/state.ts';
-import { newRecord } from '../../src/core/record/record.ts';
+import { endOutage, enqueue, release, reportHost } from '../../core/queue/changes.ts';
+import { dispatch } from '../../core/queue/dispatch.ts';
+import { newQueue } from '../../core/queue/state.ts';
+import { newRecord } from '../../core/record/record.ts';
 import {
   checkpointId,
   expire,
   isCheckpointOrphaned,
   isWorkspaceWanted,
   mayYetBeNamed,
-} from '../../src/core/record/retention.ts';
-import { newWork } from '../../src/core/record/work.ts';
-import { keys } from '../../src/core/store-keys.ts';
+} from '../../core/record/retention.ts';
+import { newWork } from '../../core/record/work.ts';
+import { keys } from '../../core/store-keys.ts';
 
 const ISSUE = { repoId: 1, repo: 'acme/shop', number: 7 };
 const CURRENT = checkpointId(2, 'current');

@@ -1,4 +1,4 @@
-import { sortPullRefusal, sortPushRefusal } from '../../src/core/pull/refusals.ts';
+import { sortPullRefusal, sortPushRefusal } from '../../core/pull/refusals.ts';
 
 const rejected = (reason, ...remote) =>
   [

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { isSameFailure } from '../../src/core/same-failure.ts';
+import { isSameFailure } from '../../core/same-failure.ts';
 
 const jest = (failing, passed, time) =>
   [

@@ -1,9 +1,9 @@
-import { decide } from '../../src/core/decide.ts';
-import { takeReplayed } from '../../src/core/record/branch.ts';
-import { observe } from '../../src/core/record/observe.ts';
-import { expire } from '../../src/core/record/retention.ts';
-import { rejectCandidate } from '../../src/core/record/verdicts.ts';
-import { startNewBranch } from '../../src/core/record/withdrawal.ts';
+import { decide } from '../../core/decide.ts';
+import { takeReplayed } from '../../core/record/branch.ts';
+import { observe } from '../../core/record/observe.ts';
+import { expire } from '../../core/record/retention.ts';
+import { rejectCandidate } from '../../core/record/verdicts.ts';
+import { startNewBranch } from '../../core/record/withdrawal.ts';
 import { BASE, HEAD, mergeable, OTHER } from './pull-fixture.ts';
 
 let facts;

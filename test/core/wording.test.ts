@@ -1,9 +1,9 @@
 import * as fc from 'fast-check';
-import { matcher } from '../../src/adapters/git/changes.ts';
-import { parseCommand } from '../../src/core/commands.ts';
-import { Redactor } from '../../src/core/redactor.ts';
-import { pullRequestBody, questionComment } from '../../src/core/wording/comments.ts';
-import { codeBlock, codeSpan, defuse, plain, quote } from '../../src/core/wording/markdown.ts';
+import { matcher } from '../../adapters/git/changes.ts';
+import { parseCommand } from '../../core/commands.ts';
+import { Redactor } from '../../core/redactor.ts';
+import { pullRequestBody, questionComment } from '../../core/wording/comments.ts';
+import { codeBlock, codeSpan, defuse, plain, quote } from '../../core/wording/markdown.ts';
 
 const ACTS = /@\w|#\d|GH-\d|\/(issues|pull)\/\d|<!--|^\W*\/control |\[skip ci\]/im;
 

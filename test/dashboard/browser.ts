@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { chromium } from 'playwright-core';
-import { dashboardLink } from '../../src/api/access.ts';
+import { dashboardLink } from '../../operator/api/access.ts';
 import { PATIENCE_MS } from '../world/issue.ts';
 
 export const TOKEN = 'planted-api-token';

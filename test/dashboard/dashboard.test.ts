@@ -1,4 +1,4 @@
-import { readOnlyToken } from '../../src/api/access.ts';
+import { readOnlyToken } from '../../operator/api/access.ts';
 import { asks, done, FIX, gate, never, run, turns } from '../world/scripts.ts';
 import { useWorld } from '../world/world.ts';
 import { TOKEN, useDashboard } from './browser.ts';

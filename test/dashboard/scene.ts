@@ -1,9 +1,9 @@
 // A made-up day's work for the manual's pictures.
 
-import { DAY_MS } from '../../src/adapters/store/days.ts';
-import { updateDocument } from '../../src/adapters/store/documents.ts';
-import { keys } from '../../src/core/store-keys.ts';
-import { SAMPLE_FILES, SAMPLE_ISSUE, sampleScript } from '../../src/demo/tour/sample.ts';
+import { DAY_MS } from '../../adapters/store/days.ts';
+import { updateDocument } from '../../adapters/store/documents.ts';
+import { keys } from '../../core/store-keys.ts';
+import { SAMPLE_FILES, SAMPLE_ISSUE, sampleScript } from '../../simulator/demo/sample.ts';
 import { asks, done, never, run, turns } from '../world/scripts.ts';
 import { TOKEN } from './browser.ts';
 

@@ -1,7 +1,7 @@
 // Run by scripts/screenshots.
 
 import { hostname } from 'node:os';
-import { dashboardLink, temporalLink } from '../../src/api/access.ts';
+import { dashboardLink, temporalLink } from '../../operator/api/access.ts';
 import { useWorld } from '../world/world.ts';
 import { launchBrowser, openPage, TOKEN } from './browser.ts';
 import { SCENE, setScene } from './scene.ts';

@@ -1,5 +1,5 @@
-import { controlSchema } from '../../src/config/control-schema.ts';
-import { chooseModel, withAvailableKey } from '../../src/demo/tour/live-model.ts';
+import { controlSchema } from '../../config/control-schema.ts';
+import { chooseModel, withAvailableKey } from '../../simulator/demo/live-model.ts';
 
 const BOTH = { OPENAI_API_KEY: 'open', ANTHROPIC_API_KEY: 'anthropic' };
 const ANTHROPIC_ONLY = { ANTHROPIC_API_KEY: 'anthropic' };

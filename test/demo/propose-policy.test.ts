@@ -1,7 +1,7 @@
-import { controlSchema } from '../../src/config/control-schema.ts';
-import { PROJECT_FILES } from '../../src/config/project-files.ts';
-import { proposePolicy } from '../../src/config/propose-policy.ts';
-import { splitSetup } from '../../src/config/split-setup.ts';
+import { controlSchema } from '../../config/control-schema.ts';
+import { PROJECT_FILES } from '../../config/project-files.ts';
+import { proposePolicy } from '../../config/propose-policy.ts';
+import { splitSetup } from '../../config/split-setup.ts';
 
 const manifest = (fields = {}) => ({ 'package.json': JSON.stringify({ scripts: { test: 'jest' }, ...fields }) });
 const NPM = 'registry.npmjs.org';

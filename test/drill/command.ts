@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
-import { removeTree } from '../../src/adapters/store/host-folder.ts';
+import { removeTree } from '../../adapters/store/host-folder.ts';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 

@@ -1,6 +1,6 @@
-import { questionComment } from '../../src/core/wording/comments.ts';
-import { STATUS_MARKER } from '../../src/core/wording/markers.ts';
-import { CONTROL, passMark, REPO } from '../../src/demo/drill/setting.ts';
+import { questionComment } from '../../core/wording/comments.ts';
+import { STATUS_MARKER } from '../../core/wording/markers.ts';
+import { CONTROL, passMark, REPO } from '../../simulator/drill/setting.ts';
 
 export const SHA = 'a'.repeat(40);
 

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { range } from 'es-toolkit';
-import { FAULT_KINDS, planFaults } from '../../src/demo/drill/faults/plan.ts';
-import { Timetable } from '../../src/demo/drill/faults/timetable.ts';
-import { chooseStories, ENDINGS } from '../../src/demo/drill/stories.ts';
+import { FAULT_KINDS, planFaults } from '../../simulator/drill/faults/plan.ts';
+import { Timetable } from '../../simulator/drill/faults/timetable.ts';
+import { chooseStories, ENDINGS } from '../../simulator/drill/stories.ts';
 
 function drill(seed, issues = 20, graphs = true) {
   const stories = chooseStories(seed, issues, graphs);

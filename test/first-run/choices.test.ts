@@ -1,11 +1,11 @@
-import { appManifest, registrationUrl } from '../../src/adapters/github/app-manifest.ts';
-import { APP_EVENTS, lackedByApp } from '../../src/adapters/github/permissions.ts';
-import { settle } from '../../src/cli/first-run/choices.ts';
-import { controlYaml, policyYaml } from '../../src/cli/first-run/templates.ts';
-import { controlSchema } from '../../src/config/control-schema.ts';
-import { parsePolicy } from '../../src/config/policy.ts';
-import { parseYaml } from '../../src/config/yaml-file.ts';
-import { route } from '../../src/webhooks/route.ts';
+import { appManifest, registrationUrl } from '../../adapters/github/app-manifest.ts';
+import { APP_EVENTS, lackedByApp } from '../../adapters/github/permissions.ts';
+import { controlSchema } from '../../config/control-schema.ts';
+import { parsePolicy } from '../../config/policy.ts';
+import { parseYaml } from '../../config/yaml-file.ts';
+import { settle } from '../../operator/cli/first-run/choices.ts';
+import { controlYaml, policyYaml } from '../../operator/cli/first-run/templates.ts';
+import { route } from '../../webhooks/route.ts';
 
 const written = (answers, env = {}) => controlYaml(settle({ repo: ['acme/shop'], ...answers }, env), []);
 

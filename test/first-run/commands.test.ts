@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { loadConfig } from '../../src/config/load-config.ts';
-import { parsePolicy } from '../../src/config/policy.ts';
+import { loadConfig } from '../../config/load-config.ts';
+import { parsePolicy } from '../../config/policy.ts';
 import { LABELS, MODEL_KEY, NODE_PROJECT, useFirstRun } from './setting.ts';
 
 const the = useFirstRun();

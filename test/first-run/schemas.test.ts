@@ -2,10 +2,10 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { Ajv } from 'ajv';
 import addFormats from 'ajv-formats';
 import { parse } from 'yaml';
-import { controlSchema } from '../../src/config/control-schema.ts';
-import { jsonSchemas } from '../../src/config/json-schemas.ts';
-import { policySchema } from '../../src/config/policy.ts';
-import { parseYaml } from '../../src/config/yaml-file.ts';
+import { controlSchema } from '../../config/control-schema.ts';
+import { jsonSchemas } from '../../config/json-schemas.ts';
+import { policySchema } from '../../config/policy.ts';
+import { parseYaml } from '../../config/yaml-file.ts';
 
 const shipped = (name) => JSON.parse(readFileSync(`schemas/${name}`, 'utf8'));
 const ajv = addFormats(new Ajv({ allowUnionTypes: true }));

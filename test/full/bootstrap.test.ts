@@ -1,4 +1,4 @@
-// The scripts run in a copy of the checkout, with a stand-in for src/cli/main.ts that reports how it was started.
+// The scripts run in a copy of the checkout, with a stand-in for operator/cli/main.ts that reports how it was started.
 
 import { hash } from 'node:crypto';
 import { once } from 'node:events';
@@ -47,7 +47,7 @@ beforeAll(async () => {
   for (const name of ['bin', 'scripts', 'package.json', 'package-lock.json']) {
     await cp(name, join(checkout, name), { recursive: true });
   }
-  await put(join(checkout, 'src/cli/main.ts'), MAIN);
+  await put(join(checkout, 'operator/cli/main.ts'), MAIN);
   await put(join(root, 'old/node'), '#!/bin/sh\necho v20.0.0\n');
   machine = `${join(root, 'old')}:${await folderWith('basics', BASICS)}`;
 });

@@ -1,8 +1,8 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { failedBubblewrap } from '../../src/adapters/sandbox/advice.ts';
-import { loadConfig } from '../../src/config/load-config.ts';
+import { failedBubblewrap } from '../../adapters/sandbox/advice.ts';
+import { loadConfig } from '../../config/load-config.ts';
 import { startS3 } from '../support/s3.ts';
 import { checkpointed, expectResumed, hostOf, midTurn } from '../world/interruptions.ts';
 import { useWorld } from '../world/world.ts';

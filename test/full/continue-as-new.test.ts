@@ -1,4 +1,4 @@
-import { hintIssue } from '../../src/adapters/temporal/signals.ts';
+import { hintIssue } from '../../adapters/temporal/signals.ts';
 import { eventually } from '../support/eventually.ts';
 import { NORMAL, request } from '../support/queue.ts';
 import { bloat, TIMING, times, useRig } from '../support/workflow-rig.ts';

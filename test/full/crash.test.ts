@@ -1,4 +1,4 @@
-import { STATUS_MARKER } from '../../src/core/wording/markers.ts';
+import { STATUS_MARKER } from '../../core/wording/markers.ts';
 import { withPull } from '../world/pulls.ts';
 import { asks, done, FIX, run, shop } from '../world/scripts.ts';
 import { SHOP, useWorld } from '../world/world.ts';

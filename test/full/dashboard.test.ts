@@ -1,6 +1,6 @@
 import { range } from 'es-toolkit';
-import { firstStatus } from '../../src/core/messages.ts';
-import { keys } from '../../src/core/store-keys.ts';
+import { firstStatus } from '../../core/messages.ts';
+import { keys } from '../../core/store-keys.ts';
 import { TOKEN, useDashboard } from '../dashboard/browser.ts';
 import { done, FIX, gate, run, turns } from '../world/scripts.ts';
 import { useWorld } from '../world/world.ts';

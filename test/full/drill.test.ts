@@ -1,7 +1,7 @@
 import { cp, mkdtemp, readFile, rm, symlink, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { FAULT_KINDS } from '../../src/demo/drill/faults/plan.ts';
+import { FAULT_KINDS } from '../../simulator/drill/faults/plan.ts';
 import { ROOT, useDrill } from '../drill/command.ts';
 
 const drill = useDrill();
@@ -26,11 +26,11 @@ test('Ctrl-C while a worker is frozen leaves no process and no file', async () =
 test('a build that miscounts spend fails the drill, which keeps its logs', async () => {
   const root = await mkdtemp(join(tmpdir(), 'broken-build-'));
   try {
-    for (const part of ['bin', 'scripts', 'src', 'package.json']) {
+    for (const part of [...JSON.parse(await readFile(join(ROOT, 'package.json'), 'utf8')).files, 'package.json']) {
       await cp(join(ROOT, part), join(root, part), { recursive: true });
     }
     await symlink(join(ROOT, 'node_modules'), join(root, 'node_modules'));
-    const meter = join(root, 'src/adapters/gateway/meter.ts');
+    const meter = join(root, 'adapters/gateway/meter.ts');
     await writeFile(
       meter,
       (await readFile(meter, 'utf8')).replace('charge(this.total)', 'charge(sumOf(...Array(9).fill(this.total)))'),

@@ -1,6 +1,6 @@
 import { existsSync, globSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { RESERVED_IN_HOME } from '../../src/config/home-files.ts';
+import { RESERVED_IN_HOME } from '../../config/home-files.ts';
 import { DONE, openRig, steps, writeTree } from '../agents/rig.ts';
 
 const IDENTITY = { CONTROL_ISSUE: 'acme/shop#7', CONTROL_NODE: 'api', CONTROL_SESSION: '3' };

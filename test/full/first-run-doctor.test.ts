@@ -4,7 +4,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { mapValues } from 'es-toolkit';
-import { startScriptedModel } from '../../src/demo/model/scripted-model.ts';
+import { startScriptedModel } from '../../simulator/model/scripted-model.ts';
 import { MODEL_KEY, NODE_PROJECT, useFirstRun } from '../first-run/setting.ts';
 import { freePort } from '../support/ports.ts';
 

@@ -1,11 +1,11 @@
 import { createPrivateKey } from 'node:crypto';
 import { mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { DirectClient } from '../../src/adapters/github/direct-client.ts';
-import { APP_EVENTS, APP_PERMISSIONS } from '../../src/adapters/github/permissions.ts';
-import { loadConfig } from '../../src/config/load-config.ts';
-import { Secrets } from '../../src/config/secrets.ts';
-import { Redactor } from '../../src/core/redactor.ts';
+import { DirectClient } from '../../adapters/github/direct-client.ts';
+import { APP_EVENTS, APP_PERMISSIONS } from '../../adapters/github/permissions.ts';
+import { loadConfig } from '../../config/load-config.ts';
+import { Secrets } from '../../config/secrets.ts';
+import { Redactor } from '../../core/redactor.ts';
 import { LAUNCHER } from '../cli/launch.ts';
 import { LABELS, press, useFirstRun } from '../first-run/setting.ts';
 

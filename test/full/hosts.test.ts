@@ -1,6 +1,6 @@
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { removeTree } from '../../src/adapters/store/host-folder.ts';
+import { removeTree } from '../../adapters/store/host-folder.ts';
 import {
   checkpointed,
   editsThenWaits,

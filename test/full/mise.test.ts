@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { execa } from 'execa';
-import { createSandbox } from '../../src/adapters/sandbox/create-sandbox.ts';
-import { findProgram } from '../../src/adapters/sandbox/host-paths.ts';
+import { createSandbox } from '../../adapters/sandbox/create-sandbox.ts';
+import { findProgram } from '../../adapters/sandbox/host-paths.ts';
 import { sh, useHost } from '../sandbox/host.ts';
 
 const host = useHost();

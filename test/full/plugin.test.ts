@@ -1,4 +1,4 @@
-import { readOnlyToken } from '../../src/api/access.ts';
+import { readOnlyToken } from '../../operator/api/access.ts';
 import { openInteractiveAgent } from '../support/interactive-agent.ts';
 import { freePort } from '../support/ports.ts';
 import { done, FIX, gate, run, shop, turns } from '../world/scripts.ts';

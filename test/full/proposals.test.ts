@@ -5,8 +5,8 @@ import { dirname, join } from 'node:path';
 import { pickBy } from 'es-toolkit';
 import { execa } from 'execa';
 import picomatch from 'picomatch';
-import { DEFAULT_INSTALL_INPUTS } from '../../src/config/install-inputs.ts';
-import { proposePolicy } from '../../src/config/propose-policy.ts';
+import { DEFAULT_INSTALL_INPUTS } from '../../config/install-inputs.ts';
+import { proposePolicy } from '../../config/propose-policy.ts';
 import { startRegistry } from '../support/npm-registry.ts';
 
 let registry;

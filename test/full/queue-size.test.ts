@@ -1,4 +1,4 @@
-import { TASK_QUEUE } from '../../src/core/names.ts';
+import { TASK_QUEUE } from '../../core/names.ts';
 import { eventually } from '../support/eventually.ts';
 import { REPAIR, request } from '../support/queue.ts';
 import { times, useRig } from '../support/workflow-rig.ts';

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { keys } from '../../src/core/store-keys.ts';
+import { keys } from '../../core/store-keys.ts';
 import { editsThenWaits, expectResumed, onHost, tokensOf, warnings } from '../world/interruptions.ts';
 import { asks, done, FIX, fixes, run, shop, turns } from '../world/scripts.ts';
 import { SECRETS, SHOP, useWorld } from '../world/world.ts';

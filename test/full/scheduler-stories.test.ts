@@ -1,6 +1,6 @@
-import { readJson } from '../../src/adapters/store/documents.ts';
-import { sessionId, TASK_QUEUE } from '../../src/core/names.ts';
-import { keys } from '../../src/core/store-keys.ts';
+import { readJson } from '../../adapters/store/documents.ts';
+import { sessionId, TASK_QUEUE } from '../../core/names.ts';
+import { keys } from '../../core/store-keys.ts';
 import { queueSettings } from '../support/queue.ts';
 import { done, FIX, gate, run, turns } from '../world/scripts.ts';
 import { useWorld } from '../world/world.ts';

@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { execa } from 'execa';
-import { dashboardLink, readOnlyToken } from '../../src/api/access.ts';
+import { dashboardLink, readOnlyToken } from '../../operator/api/access.ts';
 import { LAUNCHER } from '../cli/launch.ts';
 import { launchBrowser, openPage, TOKEN } from '../dashboard/browser.ts';
 import { processesWith } from '../world/processes.ts';

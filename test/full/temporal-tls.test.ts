@@ -6,10 +6,10 @@ import { connect, createSecureServer } from 'node:http2';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { connectTemporal } from '../../src/adapters/temporal/connect.ts';
-import { connectWorker } from '../../src/adapters/temporal/connect-worker.ts';
-import { PERMISSION_DENIED, UNAUTHENTICATED } from '../../src/adapters/temporal/grpc-status.ts';
-import { registerSearchAttributes } from '../../src/adapters/temporal/namespace.ts';
+import { connectTemporal } from '../../adapters/temporal/connect.ts';
+import { connectWorker } from '../../adapters/temporal/connect-worker.ts';
+import { PERMISSION_DENIED, UNAUTHENTICATED } from '../../adapters/temporal/grpc-status.ts';
+import { registerSearchAttributes } from '../../adapters/temporal/namespace.ts';
 import { startProxy, withVariables } from '../support/company.ts';
 import { newNamespace } from '../support/namespace.ts';
 
@@ -113,7 +113,7 @@ test('both trust ca_file', async () => {
   const cwd = await mkdtemp(join(tmpdir(), 'tls-'));
   cleanUps.push(() => rm(cwd, { recursive: true }));
   await writeFile(join(cwd, 'ca.crt'), pem['ca.crt']);
-  const adapters = new URL('../../src/adapters', import.meta.url);
+  const adapters = new URL('../../adapters', import.meta.url);
   const script = `
     (await import('${adapters}/network/configure.ts')).configureNetwork('ca.crt');
     const { connectWorker } = await import('${adapters}/temporal/connect-worker.ts');

@@ -1,7 +1,7 @@
 import { mkdir, mkdtemp, readdir, readFile, rm, stat, symlink, utimes, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
-import { workflowBundle } from '../../src/worker/workflow-bundle.ts';
+import { workflowBundle } from '../../worker/workflow-bundle.ts';
 import { foreignModules } from '../support/bundle-contents.ts';
 
 let source: string;
@@ -36,7 +36,7 @@ test('a bundle is reused until a rule changes, and old ones go', async () => {
 });
 
 test('workflows are compiled under node_modules too, where npm installs Control', async () => {
-  const installed = join(source, 'site/node_modules/agent-control/src');
+  const installed = join(source, 'site/node_modules/agent-control');
   for (const folder of ['workflows', 'core']) await mkdir(join(installed, folder), { recursive: true });
   await writeFile(join(installed, 'workflows/index.ts'), "export const rule = (): string => 'installed rule';");
   const { codePath } = await workflowBundle({ source: installed, cache });

@@ -4,7 +4,7 @@ import { request } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { openGateway } from '../../src/adapters/gateway/gateway.ts';
+import { openGateway } from '../../adapters/gateway/gateway.ts';
 import { recordingModel, startUpstream } from './upstream.ts';
 
 const PATHS = {

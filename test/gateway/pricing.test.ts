@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { Readable } from 'node:stream';
-import { Tab } from '../../src/adapters/gateway/tab.ts';
-import { loadPrices } from '../../src/adapters/prices.ts';
-import { checkPrices } from '../../src/cli/first-run/price-checks.ts';
-import { controlSchema } from '../../src/config/control-schema.ts';
+import { Tab } from '../../adapters/gateway/tab.ts';
+import { loadPrices } from '../../adapters/prices.ts';
+import { controlSchema } from '../../config/control-schema.ts';
+import { checkPrices } from '../../operator/cli/first-run/price-checks.ts';
 import { eventually } from '../support/eventually.ts';
 import { useGateways } from './harness.ts';
 import { sse, streaming } from './upstream.ts';

@@ -1,7 +1,7 @@
-import { checkModel } from '../../src/adapters/gateway/check-model.ts';
-import { Retries } from '../../src/adapters/gateway/retries.ts';
-import { MODEL_APIS } from '../../src/core/model.ts';
-import { startScriptedModel } from '../../src/demo/model/scripted-model.ts';
+import { checkModel } from '../../adapters/gateway/check-model.ts';
+import { Retries } from '../../adapters/gateway/retries.ts';
+import { MODEL_APIS } from '../../core/model.ts';
+import { startScriptedModel } from '../../simulator/model/scripted-model.ts';
 import { replyTo, useGateways } from './harness.ts';
 import { KEY, recordingModel, sse, streaming } from './upstream.ts';
 

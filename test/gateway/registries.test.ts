@@ -4,7 +4,7 @@ import { request } from 'node:http';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { connect } from 'node:tls';
-import { maskStream } from '../../src/adapters/gateway/mask.ts';
+import { maskStream } from '../../adapters/gateway/mask.ts';
 import { companyCertificate, startTlsFront, trust } from '../support/company.ts';
 import { replyTo, useGateways } from './harness.ts';
 

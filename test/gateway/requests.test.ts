@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { MAX_REQUEST_BYTES } from '../../src/adapters/gateway/model-request.ts';
+import { MAX_REQUEST_BYTES } from '../../adapters/gateway/model-request.ts';
 import { replyTo, useGateways } from './harness.ts';
 import { KEY } from './upstream.ts';
 

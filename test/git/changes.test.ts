@@ -1,4 +1,4 @@
-import { mayTouch } from '../../src/adapters/git/changes.ts';
+import { mayTouch } from '../../adapters/git/changes.ts';
 
 test.each([
   ['**/*.c', true],

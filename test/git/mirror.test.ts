@@ -1,10 +1,10 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { git } from '../../src/adapters/git/git.ts';
-import { Mirror } from '../../src/adapters/git/mirror.ts';
-import { Staging } from '../../src/adapters/git/staging.ts';
-import { createRepository } from '../../src/demo/git-repository.ts';
+import { git } from '../../adapters/git/git.ts';
+import { Mirror } from '../../adapters/git/mirror.ts';
+import { Staging } from '../../adapters/git/staging.ts';
+import { createRepository } from '../../simulator/git-repository.ts';
 
 let dir, origin, mirror, remote, calls;
 

@@ -2,12 +2,12 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { git } from '../../src/adapters/git/git.ts';
-import { forkPoints } from '../../src/adapters/git/lineage.ts';
-import { withMarkers } from '../../src/adapters/git/merge.ts';
-import { replayChange } from '../../src/adapters/git/replay.ts';
-import { Staging } from '../../src/adapters/git/staging.ts';
-import { createRepository } from '../../src/demo/git-repository.ts';
+import { git } from '../../adapters/git/git.ts';
+import { forkPoints } from '../../adapters/git/lineage.ts';
+import { withMarkers } from '../../adapters/git/merge.ts';
+import { replayChange } from '../../adapters/git/replay.ts';
+import { Staging } from '../../adapters/git/staging.ts';
+import { createRepository } from '../../simulator/git-repository.ts';
 
 const LIST = 'one\ntwo\nthree\nfour\nfive\nsix\nseven\n';
 let dir, repo, staging, start;

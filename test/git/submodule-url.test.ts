@@ -1,4 +1,4 @@
-import { locateSubmodule } from '../../src/adapters/git/submodule-url.ts';
+import { locateSubmodule } from '../../adapters/git/submodule-url.ts';
 
 const SHOP = 'https://github.com/acme/shop.git';
 

@@ -1,8 +1,8 @@
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
-import { Staging } from '../../src/adapters/git/staging.ts';
-import { fetchSubmodules } from '../../src/adapters/git/submodules.ts';
-import { listTree } from '../../src/adapters/git/tree.ts';
+import { Staging } from '../../adapters/git/staging.ts';
+import { fetchSubmodules } from '../../adapters/git/submodules.ts';
+import { listTree } from '../../adapters/git/tree.ts';
 import { freePort } from '../support/ports.ts';
 import { shell, useRig } from '../workspaces/rig.ts';
 

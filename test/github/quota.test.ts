@@ -1,5 +1,5 @@
 import { jest } from '@jest/globals';
-import { Quota } from '../../src/adapters/github/quota.ts';
+import { Quota } from '../../adapters/github/quota.ts';
 
 const HOUR_MS = 3_600_000;
 const [STATUS, DELIVERY] = [true, false].map((canWait) => ({ write: true, canWait }));

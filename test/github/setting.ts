@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, beforeEach, expect } from '@jest/globals';
 import { Octokit } from '@octokit/rest';
 import { execa } from 'execa';
-import { type LocalGitHub, startLocalGitHub } from '../../src/demo/github/local-github.ts';
-import type { Webhook } from '../../src/demo/github/observations.ts';
+import { type LocalGitHub, startLocalGitHub } from '../../simulator/github/local-github.ts';
+import type { Webhook } from '../../simulator/github/observations.ts';
 import { createContract } from '../support/github-contract.ts';
 
 export const REPO = 'acme/shop';

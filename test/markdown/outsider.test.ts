@@ -1,6 +1,6 @@
-import { findOutsider } from '../../src/adapters/github/outsider.ts';
-import { submissionMarker } from '../../src/core/wording/markers.ts';
-import { sourceIssue } from '../../src/core/wording/source.ts';
+import { findOutsider } from '../../adapters/github/outsider.ts';
+import { submissionMarker } from '../../core/wording/markers.ts';
+import { sourceIssue } from '../../core/wording/source.ts';
 
 const user = (login) => ({ login, type: 'User' });
 const APP = { login: 'control', type: 'Bot' };

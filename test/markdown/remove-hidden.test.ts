@@ -1,8 +1,8 @@
 import * as fc from 'fast-check';
-import { MarkdownFilter } from '../../src/adapters/markdown/markdown-filter.ts';
-import { removeHidden } from '../../src/adapters/markdown/remove-hidden.ts';
-import { findFenced } from '../../src/core/fenced.ts';
-import { sourceIssue } from '../../src/core/wording/source.ts';
+import { MarkdownFilter } from '../../adapters/markdown/markdown-filter.ts';
+import { removeHidden } from '../../adapters/markdown/remove-hidden.ts';
+import { findFenced } from '../../core/fenced.ts';
+import { sourceIssue } from '../../core/wording/source.ts';
 
 const tags = (text) => [...text].map((letter) => String.fromCodePoint(0xe0000 + letter.charCodeAt(0))).join('');
 const FENCE = '```';

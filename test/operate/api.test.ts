@@ -1,7 +1,7 @@
 import Ajv from 'ajv/dist/2020.js';
-import { readOnlyToken } from '../../src/api/access.ts';
-import { MAX_TOOL_CHARACTERS } from '../../src/api/mcp.ts';
-import { OPERATIONS, routeOf } from '../../src/operations/catalogue.ts';
+import { readOnlyToken } from '../../operator/api/access.ts';
+import { MAX_TOOL_CHARACTERS } from '../../operator/api/mcp.ts';
+import { OPERATIONS, routeOf } from '../../operator/operations/catalogue.ts';
 import { Operator } from '../world/operator.ts';
 import { done, FIX, run, turns } from '../world/scripts.ts';
 import { SHOP, useWorld } from '../world/world.ts';

@@ -1,5 +1,5 @@
 import { Client, Connection } from '@temporalio/client';
-import { askScheduler } from '../../src/operations/ask-scheduler.ts';
+import { askScheduler } from '../../operator/operations/ask-scheduler.ts';
 import { freePort } from '../support/ports.ts';
 
 test('a question to the scheduler is given up while the client still waits to try it again', async () => {

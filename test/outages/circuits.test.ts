@@ -1,5 +1,5 @@
 import { range } from 'es-toolkit';
-import { Circuits } from '../../src/adapters/outages/circuits.ts';
+import { Circuits } from '../../adapters/outages/circuits.ts';
 import { eventually } from '../support/eventually.ts';
 
 const DOWN = new Error('no answer');

@@ -1,4 +1,4 @@
-import { Slots } from '../../src/activities/slots.ts';
+import { Slots } from '../../activities/slots.ts';
 
 const reserve = (slots, signal = new AbortController().signal) => slots.reserveSlot({}, signal);
 

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { appendFile, mkdtemp, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { callProvider } from '../../src/adapters/providers/call.ts';
-import { Providers } from '../../src/adapters/providers/providers.ts';
-import { createSandbox } from '../../src/adapters/sandbox/create-sandbox.ts';
-import { Redactor } from '../../src/core/redactor.ts';
+import { callProvider } from '../../adapters/providers/call.ts';
+import { Providers } from '../../adapters/providers/providers.ts';
+import { createSandbox } from '../../adapters/sandbox/create-sandbox.ts';
+import { Redactor } from '../../core/redactor.ts';
 import { provide, WAYS } from './fixtures.ts';
 import { configWith, dir } from './rig.ts';
 

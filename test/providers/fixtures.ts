@@ -7,8 +7,8 @@ import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { CallToolRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { stringify } from 'yaml';
-import { Providers } from '../../src/adapters/providers/providers.ts';
-import { controlSchema } from '../../src/config/control-schema.ts';
+import { Providers } from '../../adapters/providers/providers.ts';
+import { controlSchema } from '../../config/control-schema.ts';
 
 const MODULES = await realpath('node_modules');
 const SDK = join(MODULES, '@modelcontextprotocol/sdk/dist/esm');

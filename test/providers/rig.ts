@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { toMerged } from 'es-toolkit';
-import { controlSchema } from '../../src/config/control-schema.ts';
+import { controlSchema } from '../../config/control-schema.ts';
 import { configOf } from './fixtures.ts';
 
 export const dir = mkdtempSync(join(tmpdir(), 'providers-'));

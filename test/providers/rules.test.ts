@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { stringify } from 'yaml';
-import { controlSchema } from '../../src/config/control-schema.ts';
-import { conformanceSchema, manifestSchema } from '../../src/config/provider-files.ts';
-import { OUTPUT_SCHEMAS } from '../../src/config/provider-outputs.ts';
-import { parseYaml } from '../../src/config/yaml-file.ts';
-import { CAPABILITY_NAMES, INVENTORY } from '../../src/core/providers/inventory.ts';
-import { capabilityReference } from '../../src/core/providers/reference.ts';
-import { resolveProvider } from '../../src/core/providers/resolve.ts';
+import { controlSchema } from '../../config/control-schema.ts';
+import { conformanceSchema, manifestSchema } from '../../config/provider-files.ts';
+import { OUTPUT_SCHEMAS } from '../../config/provider-outputs.ts';
+import { parseYaml } from '../../config/yaml-file.ts';
+import { CAPABILITY_NAMES, INVENTORY } from '../../core/providers/inventory.ts';
+import { capabilityReference } from '../../core/providers/reference.ts';
+import { resolveProvider } from '../../core/providers/resolve.ts';
 
 const offer = (name, changes = {}) => ({ name, offered: ['shop'], allowed: ['shop'], ...changes });
 const ALL = { plugin: [offer('a/plugin')], mcp: [offer('a/mcp')], cli: [offer('a/cli')] };

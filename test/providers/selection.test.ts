@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import { appendFile, chmod, rm, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import { Providers } from '../../src/adapters/providers/providers.ts';
-import { describeProviders, describeResolution } from '../../src/cli/views/providers.ts';
-import { providersList, providersResolve } from '../../src/operations/providers.ts';
+import { Providers } from '../../adapters/providers/providers.ts';
+import { describeProviders, describeResolution } from '../../operator/cli/views/providers.ts';
+import { providersList, providersResolve } from '../../operator/operations/providers.ts';
 import { provide, WAYS } from './fixtures.ts';
 import { configWith, dir } from './rig.ts';
 

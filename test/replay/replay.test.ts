@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
-import { workflowBundle } from '../../src/worker/workflow-bundle.ts';
+import { workflowBundle } from '../../worker/workflow-bundle.ts';
 
 const folder = new URL('../histories/', import.meta.url);
 const histories = readdirSync(folder).map((file) => ({ file, text: readFileSync(new URL(file, folder), 'utf8') }));

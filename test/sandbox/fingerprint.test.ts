@@ -1,5 +1,5 @@
 import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
-import { createSandbox } from '../../src/adapters/sandbox/create-sandbox.ts';
+import { createSandbox } from '../../adapters/sandbox/create-sandbox.ts';
 import { sh, useHost } from './host.ts';
 
 const host = useHost();

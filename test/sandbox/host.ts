@@ -1,8 +1,8 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { createSandbox } from '../../src/adapters/sandbox/create-sandbox.ts';
-import { runCommand } from '../../src/adapters/sandbox/run-command.ts';
+import { createSandbox } from '../../adapters/sandbox/create-sandbox.ts';
+import { runCommand } from '../../adapters/sandbox/run-command.ts';
 
 export const LIMITS = { timeoutMs: 60_000, maxOutputBytes: 100_000 };
 

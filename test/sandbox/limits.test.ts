@@ -2,9 +2,9 @@ import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
-import { createSandbox } from '../../src/adapters/sandbox/create-sandbox.ts';
-import { limitsFor } from '../../src/adapters/sandbox/limits/defaults.ts';
-import { runCommand } from '../../src/adapters/sandbox/run-command.ts';
+import { createSandbox } from '../../adapters/sandbox/create-sandbox.ts';
+import { limitsFor } from '../../adapters/sandbox/limits/defaults.ts';
+import { runCommand } from '../../adapters/sandbox/run-command.ts';
 import { pathWithHook } from '../world/interruptions.ts';
 import { LIMITS, sh, useHost } from './host.ts';
 

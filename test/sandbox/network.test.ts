@@ -1,5 +1,5 @@
-import { openGateway } from '../../src/adapters/gateway/gateway.ts';
-import { runCommand } from '../../src/adapters/sandbox/run-command.ts';
+import { openGateway } from '../../adapters/gateway/gateway.ts';
+import { runCommand } from '../../adapters/sandbox/run-command.ts';
 import { KEY, recordingModel, startUpstream } from '../gateway/upstream.ts';
 import { startRegistry } from '../support/npm-registry.ts';
 import { LIMITS, sh, useHost } from './host.ts';

@@ -1,5 +1,5 @@
-import { missingBubblewrap } from '../../src/adapters/sandbox/advice.ts';
-import { createSandbox } from '../../src/adapters/sandbox/create-sandbox.ts';
+import { missingBubblewrap } from '../../adapters/sandbox/advice.ts';
+import { createSandbox } from '../../adapters/sandbox/create-sandbox.ts';
 import { useHost } from './host.ts';
 
 const host = useHost();

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { runCommand } from '../../src/adapters/sandbox/run-command.ts';
+import { runCommand } from '../../adapters/sandbox/run-command.ts';
 import { eventually } from '../support/eventually.ts';
 import { processesWith } from '../world/processes.ts';
 import { LIMITS, sh, useHost } from './host.ts';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
-import { operatorsNetwork } from '../../src/adapters/gateway/network.ts';
-import { runCommand } from '../../src/adapters/sandbox/run-command.ts';
-import { controlSchema } from '../../src/config/control-schema.ts';
+import { operatorsNetwork } from '../../adapters/gateway/network.ts';
+import { runCommand } from '../../adapters/sandbox/run-command.ts';
+import { controlSchema } from '../../config/control-schema.ts';
 import { companyCertificate, trust } from '../support/company.ts';
 import { startRegistry } from '../support/npm-registry.ts';
 import { LIMITS, sh, useHost } from './host.ts';

@@ -1,4 +1,4 @@
-import { seccompFilter } from '../../src/adapters/sandbox/seccomp.ts';
+import { seccompFilter } from '../../adapters/sandbox/seccomp.ts';
 import { sh, useHost } from './host.ts';
 
 const host = useHost();

@@ -1,7 +1,7 @@
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { findProgram } from '../../src/adapters/sandbox/host-paths.ts';
-import { runCommand } from '../../src/adapters/sandbox/run-command.ts';
+import { findProgram } from '../../adapters/sandbox/host-paths.ts';
+import { runCommand } from '../../adapters/sandbox/run-command.ts';
 import { LIMITS, sh, useHost, visible } from './host.ts';
 
 const host = useHost();

@@ -1,6 +1,6 @@
 // Stands for a worker: runs one script in a box, behind a gateway if asked, and passes its output on.
-import { openGateway } from '../../src/adapters/gateway/gateway.ts';
-import { createSandbox } from '../../src/adapters/sandbox/create-sandbox.ts';
+import { openGateway } from '../../adapters/gateway/gateway.ts';
+import { createSandbox } from '../../adapters/sandbox/create-sandbox.ts';
 
 const { settings, spec, script, socketDir, dieAfterMs } = JSON.parse(process.argv[2]);
 const gateway = socketDir && (await openGateway({ socketDir, allowHosts: [], forbidden: [] }));

@@ -2,7 +2,7 @@
 import { execSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync } from 'node:fs';
-import { createSandbox } from '../../src/adapters/sandbox/create-sandbox.ts';
+import { createSandbox } from '../../adapters/sandbox/create-sandbox.ts';
 
 const { settings, disk, scripts } = JSON.parse(process.argv[2]);
 const sandbox = createSandbox(settings);

@@ -1,8 +1,8 @@
 // Counts up its own entry and the total of one document for ever, and prints each count that the store acknowledged.
 
 import { writeSync } from 'node:fs';
-import { updateDocument } from '../../src/adapters/store/documents.ts';
-import { openStore } from '../../src/adapters/store/open-store.ts';
+import { updateDocument } from '../../adapters/store/documents.ts';
+import { openStore } from '../../adapters/store/open-store.ts';
 
 const [location, name] = process.argv.slice(2);
 const store = await openStore(JSON.parse(location));

@@ -1,7 +1,7 @@
 import { mkdir, mkdtemp, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { prepareDataDir } from '../../src/adapters/store/data-dir.ts';
+import { prepareDataDir } from '../../adapters/store/data-dir.ts';
 
 let root: string;
 beforeEach(async () => {

@@ -3,8 +3,8 @@ import { mkdtempSync } from 'node:fs';
 import { readdir, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { readJson, updateDocument } from '../../src/adapters/store/documents.ts';
-import { openStore } from '../../src/adapters/store/open-store.ts';
+import { readJson, updateDocument } from '../../adapters/store/documents.ts';
+import { openStore } from '../../adapters/store/open-store.ts';
 import { storeContract } from './store-contract.ts';
 
 const root = mkdtempSync(join(tmpdir(), 'folder-store-'));

@@ -5,9 +5,9 @@ import { mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { readJson, updateDocument } from '../../src/adapters/store/documents.ts';
-import { openStore } from '../../src/adapters/store/open-store.ts';
-import type { Store, StoreLocation } from '../../src/adapters/store/store.ts';
+import { readJson, updateDocument } from '../../adapters/store/documents.ts';
+import { openStore } from '../../adapters/store/open-store.ts';
+import type { Store, StoreLocation } from '../../adapters/store/store.ts';
 import { eventually } from '../support/eventually.ts';
 
 const WRITER = fileURLToPath(new URL('counting-writer.ts', import.meta.url));

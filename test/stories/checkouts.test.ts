@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
-import { createRepository } from '../../src/demo/git-repository.ts';
+import { createRepository } from '../../simulator/git-repository.ts';
 import { freePort } from '../support/ports.ts';
 import { shell } from '../workspaces/rig.ts';
 import { asks, done, FIX, run, shop, turns } from '../world/scripts.ts';

@@ -2,7 +2,7 @@ import { randomInt } from 'node:crypto';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { startEmbeddedTemporal } from '../../src/adapters/temporal/embedded.ts';
+import { startEmbeddedTemporal } from '../../adapters/temporal/embedded.ts';
 import { freePort } from '../support/ports.ts';
 import { EDIT, expectResumed, midTurn, onHost } from '../world/interruptions.ts';
 import { processesWith } from '../world/processes.ts';

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
-import { SOURCE_MARKER } from '../../src/core/wording/markers.ts';
+import { SOURCE_MARKER } from '../../core/wording/markers.ts';
 import { newSecret, sender } from '../world/integrations.ts';
 import { SHOP, useWorld } from '../world/world.ts';
 

@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { once } from 'node:events';
 import { request } from 'node:http';
-import { startEmbeddedTemporal } from '../../src/adapters/temporal/embedded.ts';
+import { startEmbeddedTemporal } from '../../adapters/temporal/embedded.ts';
 import { freePort } from '../support/ports.ts';
 import { SECRETS, SHOP, useWorld } from '../world/world.ts';
 

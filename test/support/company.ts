@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { createServer, getCACertificates, setDefaultCACertificates } from 'node:tls';
 import { RequestError, Server } from 'proxy-chain';
-import { issueIdentity } from '../../src/adapters/gateway/authority.ts';
+import { issueIdentity } from '../../adapters/gateway/authority.ts';
 
 export const PROXY_PASSWORD = 'pr0xy/p@ss:word';
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { once } from 'es-toolkit';
 import { buildClientSchema, parse, validate } from 'graphql';
-import type { Exchange, Observation, Webhook } from '../../src/demo/github/observations.ts';
+import type { Exchange, Observation, Webhook } from '../../simulator/github/observations.ts';
 import { Description, type Node } from './github-description.ts';
 
 /** Answers that any route can give, though the description lists them for only some. */

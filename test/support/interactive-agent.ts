@@ -1,11 +1,11 @@
 import { cp, mkdir, mkdtemp, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { stringify } from 'smol-toml';
-import { openGateway } from '../../src/adapters/gateway/gateway.ts';
-import { createSandbox } from '../../src/adapters/sandbox/create-sandbox.ts';
-import { HOME } from '../../src/adapters/sandbox/layout.ts';
-import { runCommand } from '../../src/adapters/sandbox/run-command.ts';
-import { startScriptedModel } from '../../src/demo/model/scripted-model.ts';
+import { openGateway } from '../../adapters/gateway/gateway.ts';
+import { createSandbox } from '../../adapters/sandbox/create-sandbox.ts';
+import { HOME } from '../../adapters/sandbox/layout.ts';
+import { runCommand } from '../../adapters/sandbox/run-command.ts';
+import { startScriptedModel } from '../../simulator/model/scripted-model.ts';
 
 const ROOT = join(import.meta.dirname, '../..');
 const KEY = 'own-model-key';

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { connectTemporal } from '../../src/adapters/temporal/connect.ts';
+import { connectTemporal } from '../../adapters/temporal/connect.ts';
 import { eventually } from './eventually.ts';
 
 /** An empty namespace on the shared Temporal, without Control's search attributes. */

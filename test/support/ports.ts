@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
-import { isPortFree, LOOPBACK } from '../../src/adapters/temporal/free-port.ts';
+import { isPortFree, LOOPBACK } from '../../adapters/temporal/free-port.ts';
 
 // Both ranges lie below the ports that the system hands to clients and to listen(0).
 const FIRST_PORT = 12_000;

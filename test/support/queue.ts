@@ -1,4 +1,4 @@
-import { MAX_QUEUE } from '../../src/core/queue/state.ts';
+import { MAX_QUEUE } from '../../core/queue/state.ts';
 
 /** The ranks of work that has started, and of new work by priority. */
 export const [REPAIR, HIGH, NORMAL, LOW] = [1, 3, 4, 5];

@@ -2,21 +2,19 @@ import { posix } from 'node:path';
 import { parseSync } from '@swc/core';
 
 const SERVICES = ['core', 'config', 'adapters'];
-const BELOW_WORKER = [...SERVICES, 'activities', 'workflows', 'operations', 'webhooks', 'api'];
+const BELOW_WORKER = [...SERVICES, 'activities', 'workflows', 'operator', 'webhooks'];
 
-/** What each folder of src/ may import, besides itself. */
+/** What each folder may import, besides itself. */
 const MAY_IMPORT = {
   core: [],
   config: ['core'],
   adapters: ['core', 'config'],
   activities: SERVICES,
   workflows: ['core'],
-  operations: SERVICES,
-  webhooks: ['core', 'operations'],
-  api: ['core', 'operations'],
+  operator: [...BELOW_WORKER, 'worker', 'simulator'],
+  webhooks: ['core', 'operator'],
   worker: BELOW_WORKER,
-  demo: [...BELOW_WORKER, 'worker'],
-  cli: [...BELOW_WORKER, 'worker', 'demo'],
+  simulator: [...BELOW_WORKER, 'worker'],
   plugin: [],
 };
 const MAY_IMPORT_TYPES = { workflows: ['activities'] };
@@ -24,7 +22,7 @@ const MAY_IMPORT_TYPES = { workflows: ['activities'] };
 const IMPURE_CALLS = ['Date', 'setTimeout', 'setInterval', 'setImmediate', 'fetch', 'require'];
 const IMPURE_MEMBERS = /^(Date\.now|Math\.random|Temporal\.Now|(performance|process|crypto|console|globalThis)\..*)$/;
 
-/** How a file breaks the rules of its room. `file` is relative to src/. */
+/** How a file breaks the rules of its room. `file` is relative to the root. */
 export function violations(file: string, source: string): string[] {
   const [room] = file.split('/');
   if (!Object.hasOwn(MAY_IMPORT, room)) return [`${file} is in no room`];
@@ -60,7 +58,7 @@ function mayImport(file, { specifier, types }) {
     return room === 'workflows' ? /^@temporalio\/(workflow|common)$/.test(specifier) : room !== 'core';
   }
   const path = posix.join(posix.dirname(file), specifier);
-  if (path === '../package.json') return room !== 'core' && room !== 'workflows';
+  if (path === 'package.json') return room !== 'core' && room !== 'workflows';
   const allowed = [room, ...MAY_IMPORT[room], ...((types && MAY_IMPORT_TYPES[room]) || [])];
   return allowed.includes(path.split('/')[0]);
 }

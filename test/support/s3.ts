@@ -5,7 +5,7 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { S3 } from '@aws-sdk/client-s3';
-import { openStore } from '../../src/adapters/store/open-store.ts';
+import { openStore } from '../../adapters/store/open-store.ts';
 import { eventually } from './eventually.ts';
 import { freePort } from './ports.ts';
 

@@ -2,8 +2,8 @@
 
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { dynamicConfig, serverCommand } from '../../src/adapters/temporal/server-command.ts';
-import { workflowBundle } from '../../src/worker/workflow-bundle.ts';
+import { dynamicConfig, serverCommand } from '../../adapters/temporal/server-command.ts';
+import { workflowBundle } from '../../worker/workflow-bundle.ts';
 import { freePort } from './ports.ts';
 
 // Standard input closes however Jest ends, so the server never outlives it.

@@ -2,7 +2,7 @@ import { existsSync, mkdtempSync, readFileSync, rmSync, statSync, truncateSync, 
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
-import { clearLostDatabase } from '../../src/adapters/temporal/database.ts';
+import { clearLostDatabase } from '../../adapters/temporal/database.ts';
 
 let folder, file, database;
 beforeEach(() => {

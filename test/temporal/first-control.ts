@@ -1,6 +1,6 @@
 // Starts the embedded Temporal, prints its pid, and stays until it is killed or its input ends.
 
-import { startEmbeddedTemporal } from '../../src/adapters/temporal/embedded.ts';
+import { startEmbeddedTemporal } from '../../adapters/temporal/embedded.ts';
 
 const { pid } = await startEmbeddedTemporal(JSON.parse(process.argv[2]));
 console.log(pid);

@@ -1,8 +1,8 @@
 import { fileURLToPath } from 'node:url';
 import { bundleWorkflowCode, DefaultLogger, Runtime, Worker } from '@temporalio/worker';
-import { connectTemporal } from '../../src/adapters/temporal/connect.ts';
-import { connectWorker } from '../../src/adapters/temporal/connect-worker.ts';
-import { registerSearchAttributes } from '../../src/adapters/temporal/namespace.ts';
+import { connectTemporal } from '../../adapters/temporal/connect.ts';
+import { connectWorker } from '../../adapters/temporal/connect-worker.ts';
+import { registerSearchAttributes } from '../../adapters/temporal/namespace.ts';
 import { eventually } from '../support/eventually.ts';
 import { newNamespace } from '../support/namespace.ts';
 import { freePort } from '../support/ports.ts';

@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { chooseProgram, PINNED_SERVER } from '../../src/adapters/temporal/server-version.ts';
+import { chooseProgram, PINNED_SERVER } from '../../adapters/temporal/server-version.ts';
 
 const { PATH } = process.env;
 let dir;

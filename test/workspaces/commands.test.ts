@@ -1,5 +1,5 @@
-import { CommandLog } from '../../src/adapters/workspaces/command-log.ts';
-import { Redactor } from '../../src/core/redactor.ts';
+import { CommandLog } from '../../adapters/workspaces/command-log.ts';
+import { Redactor } from '../../core/redactor.ts';
 import { useRig } from './rig.ts';
 
 const rig = useRig();

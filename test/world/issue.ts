@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
-import { issueId } from '../../src/core/names.ts';
-import { STATUS_MARKER } from '../../src/core/wording/markers.ts';
+import { issueId } from '../../core/names.ts';
+import { STATUS_MARKER } from '../../core/wording/markers.ts';
 import { eventually } from '../support/eventually.ts';
 
 export const PATIENCE_MS = 90_000;

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { createRepository } from '../../../src/demo/git-repository.ts';
+import { createRepository } from '../../../simulator/git-repository.ts';
 import { Operator } from '../../world/operator.ts';
 import { shop } from '../../world/scripts.ts';
 import { SHOP, useWorld } from '../../world/world.ts';

@@ -1,5 +1,5 @@
 import { sumBy } from 'es-toolkit';
-import { readDay } from '../../../src/adapters/store/days.ts';
+import { readDay } from '../../../adapters/store/days.ts';
 import { Operator } from '../../world/operator.ts';
 import { done, FIX, never, run, turns } from '../../world/scripts.ts';
 import { useWorld } from '../../world/world.ts';

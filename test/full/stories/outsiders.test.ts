@@ -1,5 +1,5 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: they are the expressions of GitHub Actions
-import { saveMessage } from '../../../src/adapters/store/messages.ts';
+import { saveMessage } from '../../../adapters/store/messages.ts';
 import { newSecret, sender } from '../../world/integrations.ts';
 import { project, projects, withPull, writes } from '../../world/pulls.ts';
 import { asks, done, run, turns } from '../../world/scripts.ts';

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { range } from 'es-toolkit';
 import { execa } from 'execa';
-import { createRepository } from '../../../src/demo/git-repository.ts';
+import { createRepository } from '../../../simulator/git-repository.ts';
 import { shell } from '../../workspaces/rig.ts';
 import { Operator } from '../../world/operator.ts';
 import { fixes, shop } from '../../world/scripts.ts';

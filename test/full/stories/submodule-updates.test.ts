@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { createRepository } from '../../../src/demo/git-repository.ts';
+import { createRepository } from '../../../simulator/git-repository.ts';
 import { shell } from '../../workspaces/rig.ts';
 import { done, FIX, run, shop, turns } from '../../world/scripts.ts';
 import { SHOP, useWorld } from '../../world/world.ts';

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { keys } from '../../../src/core/store-keys.ts';
+import { keys } from '../../../core/store-keys.ts';
 import { processesWith } from '../../world/processes.ts';
 import { done, FIX, gate, run, shop, turns } from '../../world/scripts.ts';
 import { useWorld } from '../../world/world.ts';

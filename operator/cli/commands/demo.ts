@@ -1,0 +1,90 @@
+import { existsSync } from 'node:fs';
+import { Command, Option } from 'commander';
+import { SetupError } from '../../../core/errors.ts';
+import { AGENT_KINDS, MODEL_APIS } from '../../../core/model.ts';
+import type { LiveOptions } from '../../../simulator/demo/live-plan.ts';
+import type { TourOptions } from '../../../simulator/demo/tour.ts';
+import { interruption } from '../interruption.ts';
+
+type Options = Partial<LiveOptions> & {
+  config: string;
+  graph?: boolean;
+  live?: boolean;
+  once?: boolean;
+  json?: boolean;
+};
+
+const LIVE_GROUP = 'With --live:';
+const MAX_TASK_LENGTH = 65_536;
+
+const EXAMPLES = `
+Examples:
+  agent-control demo --once
+  agent-control demo --graph --once
+  OPENAI_API_KEY=… agent-control demo --live --repo ~/shop --task 'Round totals to whole cents'
+
+Without --live the model is scripted: no key and no configuration is read.`;
+
+export function demoCommand(): Command {
+  const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+  return new Command('demo')
+    .description('take an Issue to a verified pull request, on a local GitHub')
+    .option('--agent <name>', 'codex or pi; with --live, any agent in the configuration', (name) => name.toLowerCase())
+    .option('--graph', 'split the Issue between a reader, two writers (Codex and Pi) and a verifier')
+    .option('--once', 'exit when the pull request is open, instead of staying up until Ctrl-C')
+    .option('--json', 'print {phase, pullRequest, headSha} as JSON; --live adds {patch}')
+    .option('--live', 'work on a copy of your repository with your real model, and leave a patch')
+    .optionsGroup(LIVE_GROUP)
+    .option('--repo <path>', 'your git repository, whose HEAD is copied')
+    .option('--task <text>', 'what the agent should do')
+    .option('--model <name>', "the model, instead of the agent's own")
+    .option('--endpoint-url <url>', 'where the model is served; the key is sent there')
+    .addOption(new Option('--api <api>', 'what the endpoint speaks').choices(MODEL_APIS))
+    .option('--key-env <name>', 'the environment variable that holds the key')
+    .option('--install <command>', "instead of the policy's or the proposed install; repeatable", collect)
+    .option('--setup <command>', "instead of the policy's or the proposed setup; repeatable", collect)
+    .option('--verify <command>', "instead of the policy's or the proposed checks; repeatable", collect)
+    .option('--allow-host <host[:port]>', 'instead of the configured or proposed hosts; repeatable', collect)
+    .addHelpText('after', EXAMPLES)
+    .action(async (_options, command: Command) => {
+      const options = command.optsWithGlobals<Options>();
+      const prepare = await (options.live ? live(options, command) : scripted(options, command));
+      const { runTour } = await import('../../../simulator/demo/tour.ts');
+      await runTour({ prepare, once: !!options.once, json: !!options.json, signal: userLeaves() });
+    });
+}
+
+async function scripted(
+  { agent = 'codex', graph = false }: Options,
+  command: Command,
+): Promise<TourOptions['prepare']> {
+  const misplaced = command.options.find(
+    (option) => option.helpGroupHeading === LIVE_GROUP && command.getOptionValue(option.attributeName()) !== undefined,
+  );
+  if (misplaced) throw new SetupError(`${misplaced.long} needs --live.`);
+  const kind = AGENT_KINDS.find((each) => each === agent);
+  if (!kind) throw new SetupError(`--agent must be one of ${AGENT_KINDS.join(', ')}, not "${agent}".`);
+  const { scriptedPlan } = await import('../../../simulator/demo/scripted-plan.ts');
+  return (setting) => scriptedPlan(kind, graph, setting);
+}
+
+async function live(options: Options, command: Command): Promise<TourOptions['prepare']> {
+  const { repo, task, config, model } = options;
+  if (options.graph) throw new SetupError('--graph is for the scripted demo, and cannot go with --live.');
+  if (!repo || !task?.trim()) throw new SetupError('--live needs --repo PATH and --task TEXT.');
+  if (task.length > MAX_TASK_LENGTH) throw new SetupError(`--task may have at most ${MAX_TASK_LENGTH} characters.`);
+  if (model?.trim() === '') throw new SetupError('--model must not be empty.');
+  const isNamed = command.getOptionValueSourceWithGlobals('config') === 'cli';
+  const configFile = isNamed || existsSync(config) ? config : undefined;
+  const { livePlan } = await import('../../../simulator/demo/live-plan.ts');
+  return (setting) => livePlan({ ...options, repo, task, configFile }, setting);
+}
+
+/** The embedded Temporal outlives this process, so a closed terminal or pipe must lead to the clean-up too. */
+function userLeaves(): AbortSignal {
+  const gone = new AbortController();
+  const leave = (): void => gone.abort(new Error('The output was closed.'));
+  process.on('SIGHUP', leave);
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', leave);
+  return AbortSignal.any([interruption(), gone.signal]);
+}

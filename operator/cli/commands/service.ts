@@ -1,0 +1,36 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Command } from 'commander';
+import type { Role } from '../../../worker/service.ts';
+import { interruption, whenAborted } from '../interruption.ts';
+
+const STOP_WITHIN_MS = 60_000;
+
+const DESCRIPTIONS: Record<Role, string> = {
+  start: 'run all of Control in one process, on the embedded Temporal unless temporal.address is set',
+  worker: 'run workflows, sessions and verification, against the Temporal at temporal.address',
+  serve: 'receive webhooks and serve the API, against the Temporal at temporal.address',
+};
+
+export function serviceCommand(role: Role): Command {
+  return new Command(role)
+    .description(DESCRIPTIONS[role])
+    .addHelpText('after', `\nExample:\n  GITHUB_TOKEN=… OPENAI_API_KEY=… agent-control ${role} --config control.yaml`)
+    .action(async (_options, command: Command) => {
+      const interrupted = interruption();
+      const { loadConfig } = await import('../../../config/load-config.ts');
+      const config = await loadConfig(command.optsWithGlobals<{ config: string }>().config);
+      const { startService } = await import('../../../worker/service.ts');
+      const options = { role, config, env: process.env, logTo: process.stderr, signal: interrupted };
+      const service = await startService(options).catch((error: unknown) => {
+        if (!interrupted.aborted) throw error;
+      });
+      if (!service) return;
+      try {
+        await Promise.race([whenAborted(interrupted), service.failure]);
+      } finally {
+        service.log.info('Control is stopping.');
+        // A worker cannot finish its goodbyes while Temporal is out of reach, and leaving at any point is safe.
+        await Promise.race([service.stop(), sleep(STOP_WITHIN_MS)]);
+      }
+    });
+}

@@ -1,0 +1,63 @@
+import { pickBy, uniq } from 'es-toolkit';
+import { checkModel } from '../../../adapters/gateway/check-model.ts';
+import type { Failure } from '../../../adapters/gateway/faults.ts';
+import type { Config } from '../../../config/control-schema.ts';
+import { type Environment, Secrets } from '../../../config/secrets.ts';
+import { remedyFor } from '../../../core/wording/model-faults.ts';
+import { check, type Finding, fail, ok, type Verdict, warn } from './findings.ts';
+
+const TIMEOUT_MS = 30_000;
+
+interface Trial {
+  agent: string;
+  endpoint: string;
+  model: string;
+  failure: Failure | undefined;
+}
+
+/** One tiny call for each agent. What it finds is told of the endpoint, or of that agent's model. */
+export function checkModels(config: Config, env: Environment): Promise<Finding[]>[] {
+  return uniq(Object.values(config.agents).map((agent) => agent.endpoint)).map((name) =>
+    tryEndpoint(config, env, name),
+  );
+}
+
+async function tryEndpoint(config: Config, env: Environment, name: string): Promise<Finding[]> {
+  const { key_file, key_env } = config.endpoints[name] ?? {};
+  const keySetting = `endpoints.${name}.key_env`;
+  const giveKey = `Put a valid key in ${key_file ?? key_env ?? keySetting}.`;
+  // Narrowed, so that another endpoint's missing key does not fail this one.
+  const agents = pickBy(config.agents, (agent) => agent.endpoint === name) as Config['agents'];
+  let trials: Trial[] = [];
+
+  const found = await check(`endpoint ${name}`, giveKey, async () => {
+    const endpoint = new Secrets({ ...config, agents }, env).endpoints()[name];
+    if (!endpoint) throw new Error(`There is no endpoint "${name}".`);
+    trials = await Promise.all(
+      Object.entries(agents).map(async ([agent, { model }]) => {
+        return { agent, endpoint: name, model, failure: await checkModel(endpoint, model, { timeoutMs: TIMEOUT_MS }) };
+      }),
+    );
+    // The host alone: the rest of a URL may hold a key.
+    const { host } = new URL(endpoint.url);
+    const [first] = trials;
+    const fault = first?.failure?.fault;
+    if (!fault || !trials.every(blamesEndpoint)) return ok(`${host} answers, and does not refuse the key`);
+    const forKey = key_file || key_env ? giveKey : `Name a variable with the key in ${keySetting}.`;
+    return fail(`${host}: ${fault.detail}`, fault.kind === 'auth' ? forKey : remedyFor(fault.kind, first));
+  });
+  if (found.status === 'fail') return [found];
+  return [found, ...trials.map((trial) => ({ name: `agent ${trial.agent}`, ...verdictOn(trial) }))];
+}
+
+function blamesEndpoint({ failure }: Trial): boolean {
+  return failure?.fault !== undefined && failure.fault.kind !== 'model';
+}
+
+function verdictOn(trial: Trial): Verdict {
+  const { agent, endpoint, model, failure } = trial;
+  if (!failure) return ok(`the model ${model} answers`);
+  const detail = `the model ${model}: ${failure.detail}`;
+  if (failure.fault) return fail(detail, remedyFor(failure.fault.kind, trial));
+  return warn(detail, `The endpoint refused the test call. Check agents.${agent}.model and endpoints.${endpoint}.api.`);
+}

@@ -1,0 +1,108 @@
+import type { z } from 'zod';
+import type { Phase } from '../../../core/messages.ts';
+import type { Receipt } from '../../../core/pull/receipt.ts';
+import { formatCount, formatTime, oneLine, plural, UNITS } from '../../../core/wording/text.ts';
+import type { explain } from '../../operations/explain.ts';
+import type { IssueView, StatusPage } from '../../operations/status.ts';
+import { dollars, fieldList, paint, type Style, table } from '../output.ts';
+
+const COLOURS: Record<Phase, Style> = {
+  blocked: 'dim',
+  queued: 'dim',
+  working: 'cyan',
+  verifying: 'cyan',
+  'in-review': 'magenta',
+  merging: 'cyan',
+  'needs-you': 'yellow',
+  stopped: 'red',
+  done: 'green',
+};
+
+function ageOf(time: string | null | undefined): string {
+  if (!time) return '-';
+  const ms = Math.max(0, Date.now() - Date.parse(time));
+  const [unit, size] = UNITS.find(([, size]) => ms >= size) ?? ['s', 1000];
+  return `${Math.floor(ms / size)}${unit}`;
+}
+
+function phaseOf({ phase }: { phase: Phase }): string {
+  return paint(phase, COLOURS[phase]);
+}
+
+export function describeOutages({ outages }: StatusPage): string[] {
+  return outages ? [...outages.map(({ reason }) => paint(`Outage: ${reason}`, 'yellow')), ''] : [];
+}
+
+export function describeIssues({ issues, counts, next }: StatusPage): string[] {
+  if (issues.length === 0) return ['No Issues. Label one, or use "agent-control submit".'];
+  const columns: [string, (issue: IssueView) => string][] = [
+    ['ISSUE', ({ issue }) => paint(issue)],
+    ['PHASE', phaseOf],
+    ['AGE', ({ approvedAt }) => ageOf(approvedAt)],
+    ['PLACE', ({ place }) => String(place ?? '-')],
+    ['TOKENS', ({ tokens }) => formatCount(tokens)],
+    ['COST', ({ cost }) => dollars(cost)],
+    ['TITLE', ({ title }) => paint(oneLine(title, 28))],
+    ['REASON', ({ reason }) => paint(oneLine(reason, 160))],
+  ];
+  const shown = columns.filter(([name]) => name !== 'COST' || issues.some(({ cost }) => cost !== null));
+  const rows = issues.map((issue) => shown.map(([, cell]) => cell(issue)));
+  const total = Object.values(counts).reduce((sum, count) => sum + count, 0);
+  const more = next ? [`Of ${plural(total, 'Issue')}. Add --cursor ${next} for the next page.`] : [];
+  return [...table([shown.map(([name]) => paint(name, 'bold')), ...rows]), ...more];
+}
+
+function heading(view: Pick<IssueView, 'issue' | 'title' | 'phase' | 'reason'>): string[] {
+  return [paint(`${view.issue}  ${view.title}`, 'bold'), `${phaseOf(view)}: ${paint(view.reason)}`, ''];
+}
+
+export function describeIssue(view: IssueView): string[] {
+  const receipt = view.receipt as Receipt | undefined;
+  const nodes = (view.nodes ?? []).map(({ id, state, role, agent, after }) => [
+    id,
+    state,
+    role,
+    agent,
+    after.join(', '),
+  ]);
+  const spent = [plural(view.sessions, 'session'), plural(view.tokens, 'token')];
+  return [
+    ...heading(view),
+    ...fieldList([
+      ['Age', view.approvedAt && `${ageOf(view.approvedAt)}, ${ageOf(view.since)} of it in this phase`],
+      ['Queue', view.place !== null && `place ${view.place}`],
+      ['Agent', view.agent],
+      ['Profile', view.profile],
+      ['Route', view.route],
+      ['Spent', [...spent, ...(view.cost === null ? [] : [dollars(view.cost)])].join(', ')],
+      ['Issue', view.url],
+      ['Pull request', view.pullRequest],
+      ['Head', view.headSha],
+      ['Merged', receipt && `as ${receipt.mergeSha} by ${receipt.mergedBy}; --json has the receipt`],
+      ['Workflow', view.workflowId],
+      ['Note', view.note],
+    ]),
+    ...(view.nodes
+      ? ['', ...table([['NODE', 'STATE', 'ROLE', 'AGENT', 'AFTER'].map((name) => paint(name, 'bold')), ...nodes])]
+      : []),
+  ];
+}
+
+export function describeExplanation(view: z.output<typeof explain.output>): string[] {
+  const entries = view.timeline.map(({ at, phase, text }) => [
+    paint(`  ${formatTime(Date.parse(at))}`, 'dim'),
+    phase ? phaseOf({ phase }) : '',
+    paint(text),
+  ]);
+  return [
+    ...heading(view),
+    paint('Facts', 'bold'),
+    ...fieldList([['Next step', view.step], ...view.facts.map(({ name, value }): [string, string] => [name, value])]),
+    '',
+    paint('What would unblock it', 'bold'),
+    paint(`  ${view.unblock}`),
+    '',
+    paint('Timeline', 'bold'),
+    ...table(entries),
+  ];
+}

@@ -1,0 +1,89 @@
+/**
+ * The replies' types are those of the operations themselves.
+ * @typedef {{
+ *   status: typeof import('../operations/status.ts').status,
+ *   explain: typeof import('../operations/explain.ts').explain,
+ *   logs: typeof import('../operations/logs.ts').logs,
+ *   queue: typeof import('../operations/queue.ts').queue,
+ *   spend: typeof import('../operations/overview.ts').spend,
+ *   about: typeof import('../operations/overview.ts').about,
+ * }} Reads
+ */
+/**
+ * @template {keyof Reads} Name
+ * @typedef {import('zod').output<Reads[Name]['output']>} Reply
+ */
+/** @typedef {Reply<'status'>['issues'][number]} Issue */
+/** @typedef {Issue['phase']} Phase */
+
+const ANSWERS_WITHIN_MS = 20_000;
+
+export class Api {
+  /** Known from the first reply. */
+  mayWrite = false;
+  #token;
+  #onRefused;
+
+  /**
+   * @param {string} token
+   * @param {(reason: string) => void} onRefused
+   */
+  constructor(token, onRefused) {
+    this.#token = token;
+    this.#onRefused = onRefused;
+  }
+
+  /**
+   * @template {keyof Reads} Name
+   * @param {Name} name
+   * @param {Record<string, string | number | null | undefined>} query
+   * @returns {Promise<Reply<Name>>}
+   */
+  read(name, query = {}) {
+    const given = Object.entries(query).flatMap(([key, value]) => (value ? [[key, String(value)]] : []));
+    return this.#call(`api/${name}?${new URLSearchParams(given)}`, {});
+  }
+
+  /**
+   * @param {'stop' | 'retry' | 'tell'} name
+   * @param {{ issue: string, text?: string, node?: string }} input
+   * @returns {Promise<{ message: string }>}
+   */
+  write(name, input) {
+    return this.#call(`api/${name}`, { method: 'POST', body: JSON.stringify(input) });
+  }
+
+  /**
+   * A link into Temporal's UI. Control's own gets the token that this page was given.
+   * @param {Reply<'about'>} about
+   * @param {string} [workflowId] none for the list
+   */
+  workflowLink({ workflowsUrl, workflowsTakeToken }, workflowId) {
+    if (!workflowsUrl) return undefined;
+    const page = workflowId ? `${workflowsUrl}/${encodeURIComponent(workflowId)}` : workflowsUrl;
+    return workflowsTakeToken ? `${page}?${new URLSearchParams({ token: this.#token })}` : page;
+  }
+
+  /**
+   * @template Body
+   * @param {string} url
+   * @param {RequestInit} request
+   * @returns {Promise<Body>}
+   */
+  async #call(url, request) {
+    const headers = { authorization: `Bearer ${this.#token}`, 'content-type': 'application/json' };
+    const reply = await fetch(url, { ...request, headers, signal: AbortSignal.timeout(ANSWERS_WITHIN_MS) }).catch(() =>
+      Promise.reject(new Error('Control is unreachable.')),
+    );
+    const body = await reply.json().catch(() => undefined);
+    if (reply.status === 401) this.#onRefused(body?.error ?? 'The token was refused.');
+    if (!reply.ok || !body) throw new Error(body?.error ?? `Control is unreachable: the answer was ${reply.status}.`);
+    this.mayWrite = reply.headers.get('control-scope') === 'write';
+    return body;
+  }
+}
+
+/** @param {unknown} error */
+export function messageOf(error) {
+  return error instanceof Error ? error.message : String(error);
+}

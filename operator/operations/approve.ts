@@ -1,0 +1,63 @@
+import { noop } from 'es-toolkit';
+import { digestOf, readText } from '../../adapters/github/approved-text.ts';
+import { unlessStatus } from '../../adapters/github/errors.ts';
+import { ensureLabel, isStillAt, readEvents, readIssue } from '../../adapters/github/issues.ts';
+import { hintIssue } from '../../adapters/temporal/signals.ts';
+import { type IssueRef, issueId, issueName, isTrigger, sameName } from '../../core/names.ts';
+import { grantFor, unknownAgent } from '../../core/record/approve.ts';
+import { isLive } from '../../core/record/record.ts';
+import { timingOf } from '../../core/workflow-inputs.ts';
+import { type Context, OperationError } from './operation.ts';
+import type { OpenRepository } from './repository.ts';
+
+export function requireAgent({ config }: Context, agent: string | undefined): void {
+  const problem = agent !== undefined && unknownAgent(agent, config.agents);
+  if (problem) throw new OperationError(400, problem);
+}
+
+/**
+ * Starts a run on the authority of `by`. That goes into the Issue's record, bound to the text as it is now, and the
+ * label follows. One `id` approves once, however often it comes. An Issue that has a run keeps it.
+ */
+export async function approve(
+  { config, records, temporal, roster }: Context,
+  { api, repoId, repo }: OpenRepository,
+  number: number,
+  { id, by, agent }: { id: string; by: string; agent?: string | undefined },
+): Promise<{ issue: IssueRef; url: string; isNew: boolean }> {
+  const issue = { repoId, repo, number };
+  const found = await unlessStatus([404, 410], readIssue(api, number));
+  if (!found || found.pull_request) throw new OperationError(404, `${issueName(issue)} is not an Issue on GitHub.`);
+  if (!isStillAt(found, repo, number))
+    throw new OperationError(404, `${issueName(issue)} was transferred, and is now ${found.html_url}.`);
+  const kept = { issue, url: found.html_url, isNew: false };
+
+  const events = await readEvents(api, number);
+  const record = await records.load(issue);
+  if (record.approvals.some(({ grant }) => grant === id)) return kept;
+  if (found.state !== 'open') throw new OperationError(409, `${issueName(issue)} is closed. Reopen it first.`);
+
+  const label = agent ? `${config.labels.trigger}:${agent}` : config.labels.trigger;
+  const last = events.findLast((event) => event.label && sameName(event.label.name, label));
+  const isLabelled = last?.event === 'labeled';
+  const isOnItsWay = isLabelled && grantFor(record, last.id, last.created_at) !== undefined;
+  // The record may not know yet that the label was removed, or the workflow terminated.
+  const isRunning =
+    isLive(record) &&
+    found.labels.some((name) => isTrigger(name, config.labels)) &&
+    (await roster.find(issueId(issue)))?.phase !== 'stopped';
+  const isNew = !isOnItsWay && !isRunning;
+  if (isNew) {
+    const { title, body } = await readText(api, number);
+    const grant = { id, by, at: new Date().toISOString(), digest: digestOf(title, body) };
+    await records.update(issue, (current) => {
+      current.grant = { ...grant, afterEvent: events.at(-1)?.id ?? 0 };
+    });
+    // Only a new event is a new approval.
+    if (isLabelled) await ensureLabel(api, number, label, false);
+    await ensureLabel(api, number, label, true);
+  }
+  // The approval stands either way, and discovery finds the label.
+  await hintIssue(temporal, issue, timingOf(config)).catch(noop);
+  return { ...kept, isNew };
+}

@@ -1,0 +1,38 @@
+import type { QuotaLevels } from '../../adapters/github/quota.ts';
+import { type Day, readDay } from '../../adapters/store/days.ts';
+import { readJson } from '../../adapters/store/documents.ts';
+import { readOutcomes } from '../../adapters/store/journals.ts';
+import { readRepoOutages } from '../../adapters/store/repo-outages.ts';
+import { type IssueStatus, type Phase, STATUS_QUERY } from '../../core/messages.ts';
+import { sameName } from '../../core/names.ts';
+import type { QueueStatus } from '../../core/queue/view.ts';
+import { keys } from '../../core/store-keys.ts';
+import { askScheduler } from './ask-scheduler.ts';
+import type { Context } from './operation.ts';
+
+export interface Figures {
+  issues: IssueStatus[];
+  /** Undefined while no worker runs. */
+  queue: QueueStatus | undefined;
+  today: Day;
+  outcomes: Partial<Record<Phase, number>>;
+  quotas: QuotaLevels;
+  /** Whether each repository is out of reach. */
+  repoOutages: Record<string, boolean>;
+}
+
+/** From Temporal and the store, so that they cover every host whichever process is asked. */
+export async function readFigures(context: Context): Promise<Figures> {
+  const { roster, store, config } = context;
+  const [issues, queue, today, outcomes, quotas = {}, down] = await Promise.all([
+    roster.all(),
+    askScheduler<QueueStatus>(context, STATUS_QUERY),
+    readDay(store, Date.now()),
+    readOutcomes(store),
+    readJson<QuotaLevels>(store, keys.githubQuota),
+    readRepoOutages(store, config.repos),
+  ]);
+  const up = config.repos.filter((name) => !down.some(({ repo }) => sameName(repo, name)));
+  const repoOutages = Object.fromEntries([...up.map((name) => [name, false]), ...down.map(({ repo }) => [repo, true])]);
+  return { issues, queue, today, outcomes, quotas, repoOutages };
+}

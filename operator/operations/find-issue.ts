@@ -1,0 +1,26 @@
+import { issueName } from '../../core/names.ts';
+import type { IssueRecord } from '../../core/record/record.ts';
+import { parseIssueName } from './fields.ts';
+import { type Context, OperationError } from './operation.ts';
+
+/** The record of an Issue that Control has heard of. Asks nothing of GitHub. */
+export async function findRecord(
+  { served, records }: Pick<Context, 'served' | 'records'>,
+  issue: string,
+): Promise<IssueRecord> {
+  const { repo = '', number = 0 } = parseIssueName(issue) ?? {};
+  const repoId = await served.idOf(repo);
+  if (repoId === undefined && !served.lists(repo)) throw notServed(served, repo);
+  const record = repoId === undefined ? undefined : await records.find({ repoId, number });
+  if (record) return record;
+  const name = issueName({ repo, number });
+  throw new OperationError(404, `Control has no record of ${name}. Label it, or start it with "run".`);
+}
+
+export async function requireServed({ served }: Pick<Context, 'served'>, repo: string): Promise<void> {
+  if (!served.lists(repo) && (await served.idOf(repo)) === undefined) throw notServed(served, repo);
+}
+
+export function notServed(served: Context['served'], repo: string): OperationError {
+  return new OperationError(404, `${repo} is not among the operator's repos: ${served.listed.join(', ')}.`);
+}

@@ -1,0 +1,46 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { readJson, updateDocument } from '../../adapters/store/documents.ts';
+import type { Store } from '../../adapters/store/store.ts';
+import { OperationError } from './operation.ts';
+
+/** Each save renews it. It is longer than a look and a write may take at GitHub. */
+const LEASE_MS = 70_000;
+const WAIT_FOR_OTHER = { tries: 80, pauseMs: 250 };
+
+interface Leased<Value> {
+  value: Value;
+  lease?: { holder: string; until: number };
+}
+
+/** The value as it was last saved. */
+export async function readLeased<Value>(store: Store, key: string): Promise<Value | undefined> {
+  return (await readJson<Leased<Value>>(store, key))?.value;
+}
+
+/** Lets one request at a time, over all hosts, work on a key. `act` edits the value in place, and calls `save`. */
+export async function withLease<Value, Result>(
+  store: Store,
+  { key, initial }: { key: string; initial: Value },
+  act: (value: Value, save: () => Promise<void>) => Promise<Result>,
+): Promise<Result> {
+  const holder = randomUUID();
+  const held = (value: Value): Leased<Value> => ({ value, lease: { holder, until: Date.now() + LEASE_MS } });
+  const change = (edit: (known: Leased<Value>) => Leased<Value>): Promise<Leased<Value>> =>
+    updateDocument<Leased<Value>>(store, key, (known) => edit(known ?? { value: initial }));
+  const isMine = ({ lease }: Leased<Value>): boolean => lease?.holder === holder;
+  const busy = new OperationError(503, 'Another request with this key is being handled. Try again in a minute.');
+
+  for (let waits = 0; waits < WAIT_FOR_OTHER.tries; waits++) {
+    const taken = await change((known) => ((known.lease?.until ?? 0) > Date.now() ? known : held(known.value)));
+    if (isMine(taken)) {
+      const { value } = taken;
+      const save = async (): Promise<void> => {
+        if (!isMine(await change((known) => (isMine(known) ? held(value) : known)))) throw busy;
+      };
+      return act(value, save).finally(() => change((known) => (isMine(known) ? { value: known.value } : known)));
+    }
+    await sleep(WAIT_FOR_OTHER.pauseMs);
+  }
+  throw busy;
+}

@@ -1,0 +1,101 @@
+import { z } from 'zod';
+import { parseJson } from '../../adapters/store/documents.ts';
+import type { Store } from '../../adapters/store/store.ts';
+import { pendingGrant } from '../../core/record/approve.ts';
+import { type IssueRecord, isLive } from '../../core/record/record.ts';
+import { keys } from '../../core/store-keys.ts';
+import { countField, issueField, nodeField } from './fields.ts';
+import { findRecord } from './find-issue.ts';
+import { OperationError, operation } from './operation.ts';
+
+const event = z.object({
+  at: z.string(),
+  session: z.number(),
+  type: z.enum(['prompt', 'message', 'command', 'output']),
+  text: z.string(),
+  exitCode: z.number().optional(),
+});
+export type LogEvent = z.output<typeof event>;
+
+/** A chunk of the transcript, and how many of its lines have been read. */
+type Position = [chunk: string, lines: number];
+
+export const logs = operation({
+  name: 'logs',
+  summary: "show the agent's messages and commands",
+  scope: 'read',
+  input: z.strictObject({
+    issue: issueField,
+    node: nodeField,
+    tail: countField(1000).optional().describe('start so many events before the end, not at the beginning'),
+    limit: countField(1000).default(200).describe('the most events on a page'),
+    cursor: z
+      .string()
+      .regex(/^[\d-]{0,40}:\d{1,9}$/, 'expected the "cursor" of the page before')
+      .optional()
+      .describe('the "cursor" of the page before'),
+  }),
+  output: z.object({
+    events: z.array(event),
+    cursor: z.string().describe('where this page ends'),
+    more: z.boolean().describe('another page is there already'),
+    nodes: z.array(z.string()).describe('those of its work graph, each with a transcript of its own'),
+    live: z.boolean().describe('the run has not ended, so more may come'),
+  }),
+  positional: ['issue'],
+  example: "'acme/shop#12' -f",
+  tool: {},
+  async handle(context, { issue, node, tail, limit, cursor }) {
+    const { store } = context;
+    const record = await findRecord(context, issue);
+    const nodes = [
+      ...new Set([...(record.work?.graph?.nodes ?? []).map(({ spec }) => spec.id), ...nodesPaidFor(record)]),
+    ];
+    if (node !== undefined && !nodes.includes(node))
+      throw new OperationError(404, `There is no node "${node}". The nodes are: ${nodes.join(', ') || 'none'}.`);
+    const folder = keys.transcripts(record, node);
+    const chunks = (await store.list(folder)).map(({ key }) => key.slice(folder.length + 1, -'.jsonl'.length));
+    const [chunk = '', lines = '0'] = cursor?.split(':') ?? [];
+    let at: Position = tail && !cursor ? await beforeEnd(store, folder, chunks, tail) : [chunk, Number(lines)];
+
+    const events: LogEvent[] = [];
+    let more = false;
+    for (const name of chunks.filter((each) => each >= at[0])) {
+      const unread = (await linesOf(store, folder, name)).slice(name === at[0] ? at[1] : 0);
+      const taken = unread.slice(0, limit - events.length);
+      events.push(...taken.map((line) => parseJson<LogEvent>(line, event) ?? lostEvent(`${folder}/${name}.jsonl`)));
+      at = [name, (name === at[0] ? at[1] : 0) + taken.length];
+      more = taken.length < unread.length;
+      if (more) break;
+    }
+    return {
+      events,
+      cursor: at.join(':'),
+      more,
+      nodes,
+      live: isLive(record) || pendingGrant(record, Date.now()) !== undefined,
+    };
+  },
+});
+
+function lostEvent(key: string): LogEvent {
+  const text = `(Something is missing here: the stored file ${key} is damaged.)`;
+  return { at: new Date(0).toISOString(), session: 0, type: 'output', text };
+}
+
+function nodesPaidFor({ spend }: IssueRecord): string[] {
+  return spend.flatMap(({ node }) => node ?? []);
+}
+
+async function linesOf(store: Store, folder: string, chunk: string): Promise<string[]> {
+  return ((await store.read(`${folder}/${chunk}.jsonl`)) ?? '').split('\n').filter(Boolean);
+}
+
+async function beforeEnd(store: Store, folder: string, chunks: string[], count: number): Promise<Position> {
+  let wanted = count;
+  for (const chunk of chunks.toReversed()) {
+    wanted -= (await linesOf(store, folder, chunk)).length;
+    if (wanted <= 0) return [chunk, Math.abs(wanted)];
+  }
+  return ['', 0];
+}

@@ -1,0 +1,80 @@
+import type { Client } from '@temporalio/client';
+import { z } from 'zod';
+import type { GitHub } from '../../adapters/github/client.ts';
+import type { Records } from '../../adapters/store/records.ts';
+import type { ServedRepos } from '../../adapters/store/served-repos.ts';
+import type { Store } from '../../adapters/store/store.ts';
+import type { Config } from '../../config/control-schema.ts';
+import type { Redactor } from '../../core/redactor.ts';
+import type { Roster } from './roster.ts';
+
+/** What operations work with. */
+export interface Context {
+  config: Config;
+  temporal: Client;
+  temporalUiUrl: string | undefined;
+  store: Store;
+  records: Records;
+  served: ServedRepos;
+  roster: Roster;
+  /** Looking makes no request to GitHub. */
+  github: GitHub;
+  redactor: Redactor;
+}
+
+export type Scope = 'read' | 'write';
+
+/** One thing that an operator can do. Its route, its MCP tool and its command are all derived from this. */
+export interface Operation<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodObject = z.ZodObject> {
+  name: string;
+  summary: string;
+  scope: Scope;
+  input: Input;
+  output: Output;
+  /** The fields that the command takes by position. The others are flags. */
+  positional?: string[];
+  /** The command takes a file's name for this field, and passes its contents. */
+  fromFile?: string;
+  /** Its handler uses nothing of the context but the configuration, so the command needs no running Control. */
+  standalone?: boolean;
+  /** A read whose input is too long for a URL. */
+  posts?: boolean;
+  /** What follows the command's name. */
+  example: string;
+  /** Offers it over MCP, with these hints. */
+  tool?: { destructive?: boolean; idempotent?: boolean };
+  /** Whether the command exits 1 on this answer. */
+  isFailure?(output: z.output<Output>): boolean;
+  /** `by` is whose authority it carries. */
+  handle(context: Context, input: z.output<Input>, by: string): Promise<z.output<Output>>;
+}
+
+export function operation<Input extends z.ZodObject, Output extends z.ZodObject>(
+  definition: Operation<Input, Output>,
+): Operation<Input, Output> {
+  return definition;
+}
+
+/** Runs an operation, here or through the API. */
+export type Call = <Input extends z.ZodObject, Output extends z.ZodObject>(
+  operation: Operation<Input, Output>,
+  input: z.input<Input>,
+) => Promise<z.output<Output>>;
+
+/** A request that cannot be carried out. The status is HTTP's, and the message says what to do. */
+export class OperationError extends Error {
+  override name = 'OperationError';
+  readonly statusCode: number;
+
+  constructor(statusCode: number, message: string) {
+    super(message);
+    this.statusCode = statusCode;
+  }
+}
+
+export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
+  const parsed = schema.safeParse(input, { error: (issue) => (issue.input === undefined ? 'is required' : undefined) });
+  if (parsed.success) return parsed.data;
+  const problems = parsed.error.issues.map(({ path, message }) => [z.core.toDotPath(path), message].filter(Boolean));
+  throw new OperationError(400, problems.map((problem) => problem.join(': ')).join('; '));
+}

@@ -1,0 +1,104 @@
+import { z } from 'zod';
+import { parseCommand } from '../core/commands.ts';
+import { type IssueRef, issueOfBranch, isTrigger, sameName } from '../core/names.ts';
+import type { Labels } from '../core/settings.ts';
+import { hasMarker } from '../core/wording/markers.ts';
+import type { Subject } from '../operator/operations/hints.ts';
+
+const label = z.object({ name: z.string() });
+const repository = z.object({ id: z.int().positive(), full_name: z.string() });
+
+const checked = z.object({ head_sha: z.string() });
+
+const issue = z.object({
+  number: z.int().positive(),
+  labels: z.array(label).default([]),
+  pull_request: z.unknown().optional(),
+  issue_dependencies_summary: z.object({ total_blocking: z.number() }).nullish(),
+});
+
+const payloadSchema = z.object({
+  action: z.string().optional(),
+  repository: repository.optional(),
+  issue: issue.optional(),
+  label: label.nullish(),
+  comment: z.object({ body: z.string().nullish() }).optional(),
+  pull_request: z
+    .object({ head: z.object({ ref: z.string(), repo: z.object({ id: z.number() }).nullish() }) })
+    .optional(),
+  check_run: checked.optional(),
+  check_suite: checked.optional(),
+  sha: z.string().optional(),
+  ref: z.string().optional(),
+  blocked_issue: issue.optional(),
+  blocked_issue_repo: repository.optional(),
+});
+type Payload = z.output<typeof payloadSchema>;
+
+export interface Route {
+  repo?: Omit<IssueRef, 'number'>;
+  issue?: number | undefined;
+  /** For an event that names no Issue: what the Issues that it concerns are waiting on. */
+  subject?: Subject;
+  /** Other Issues may have been waiting for this one. */
+  unblocks?: boolean;
+  /** The App has gained or lost repositories. The event need not say which. */
+  changesAccess?: boolean;
+}
+
+type Router = (payload: Payload, labels: Labels) => Route;
+
+const aboutPull: Router = (payload) => ({ issue: issueOfPull(payload) });
+
+const ROUTERS = new Map<string, Router>(
+  Object.entries({
+    issues: (payload, labels) => {
+      const blocks = (payload.issue?.issue_dependencies_summary?.total_blocking ?? 0) > 0;
+      return {
+        issue: labelledIssue(payload, labels),
+        unblocks: blocks && ['closed', 'deleted'].includes(payload.action ?? ''),
+      };
+    },
+    issue_comment: (payload, labels) => {
+      if (payload.action !== 'created' || hasMarker(payload.comment?.body ?? '')) return {};
+      // Evidence may come when the label has long been taken off.
+      if (!payload.issue?.pull_request && parseCommand(payload.comment?.body ?? '')?.name === 'outcome')
+        return { issue: payload.issue?.number };
+      return payload.issue?.pull_request
+        ? { subject: { pull: payload.issue.number } }
+        : { issue: labelledIssue(payload, labels) };
+    },
+    issue_dependencies: (payload, labels) => ({ issue: labelledIssue(payload, labels) }),
+    pull_request: aboutPull,
+    pull_request_review: aboutPull,
+    pull_request_review_comment: aboutPull,
+    pull_request_review_thread: aboutPull,
+    check_run: ({ check_run }) => ({ subject: { commit: check_run?.head_sha } }),
+    check_suite: ({ check_suite }) => ({ subject: { commit: check_suite?.head_sha } }),
+    status: ({ sha }) => ({ subject: { commit: sha } }),
+    push: ({ ref }) => ({ subject: { branch: /^refs\/heads\/(.+)/.exec(ref ?? '')?.[1] } }),
+  } satisfies Record<string, Router>),
+);
+
+/** Which Issues an event is about. Nothing else of the event is used: the workflow reads GitHub itself. */
+export function route(event: string, body: unknown, labels: Labels): Route {
+  if (event === 'installation' || event === 'installation_repositories') return { changesAccess: true };
+  const router = ROUTERS.get(event);
+  if (!router) return {};
+  const payload = payloadSchema.parse(body);
+  const repo = payload.blocked_issue_repo ?? payload.repository;
+  return repo ? { repo: { repoId: repo.id, repo: repo.full_name }, ...router(payload, labels) } : {};
+}
+
+function issueOfPull({ pull_request: pull, repository }: Payload): number | undefined {
+  return pull && pull.head.repo?.id === repository?.id ? issueOfBranch(pull.head.ref) : undefined;
+}
+
+function labelledIssue(payload: Payload, labels: Labels): number | undefined {
+  const { label, issue = payload.blocked_issue } = payload;
+  if (!issue || issue.pull_request) return undefined;
+  if (label && sameName(label.name, labels.needs_you)) return undefined;
+  return [...issue.labels, ...(label ? [label] : [])].some(({ name }) => isTrigger(name, labels))
+    ? issue.number
+    : undefined;
+}

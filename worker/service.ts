@@ -1,0 +1,198 @@
+import type { Client } from '@temporalio/client';
+import { withTimeout } from 'es-toolkit';
+import type { DestinationStream, Logger } from 'pino';
+import { forbiddenAddresses, operatorsNetwork } from '../adapters/gateway/network.ts';
+import { Mirrors } from '../adapters/git/mirrors.ts';
+import { createGitHub } from '../adapters/github/client.ts';
+import { MarkdownFilter } from '../adapters/markdown/markdown-filter.ts';
+import { configureNetwork } from '../adapters/network/configure.ts';
+import { Circuits } from '../adapters/outages/circuits.ts';
+import { operatorsSandbox } from '../adapters/sandbox/operators-sandbox.ts';
+import type { Sandbox } from '../adapters/sandbox/sandbox.ts';
+import { ensureOwnToken } from '../adapters/store/api-token.ts';
+import { prepareDataDir } from '../adapters/store/data-dir.ts';
+import { HostFolder } from '../adapters/store/host-folder.ts';
+import { openStore, storeLocation } from '../adapters/store/open-store.ts';
+import { Records } from '../adapters/store/records.ts';
+import { RepairingStore } from '../adapters/store/repairing-store.ts';
+import { readRepoOutages } from '../adapters/store/repo-outages.ts';
+import { ServedRepos } from '../adapters/store/served-repos.ts';
+import { connectTemporal } from '../adapters/temporal/connect.ts';
+import { registerSearchAttributes } from '../adapters/temporal/namespace.ts';
+import { InstallCache } from '../adapters/workspaces/install-cache.ts';
+import type { Config } from '../config/control-schema.ts';
+import { type Environment, Secrets } from '../config/secrets.ts';
+import { SetupError } from '../core/errors.ts';
+import { Redactor } from '../core/redactor.ts';
+import { readOnlyToken } from '../operator/api/access.ts';
+import { createHints } from '../operator/operations/hints.ts';
+import { Roster } from '../operator/operations/roster.ts';
+import { startOwnTemporal, startTemporalUi, uiUrlOf } from './embedded-temporal.ts';
+import { type Listeners, startListeners } from './listeners.ts';
+import { createLog } from './log.ts';
+import { temporalTarget } from './temporal-target.ts';
+import { serverWaiter } from './wait-for-server.ts';
+
+/** `start` is both halves in one process, and the only one that runs the embedded Temporal. */
+export type Role = 'start' | 'worker' | 'serve';
+
+export interface ServiceOptions {
+  role: Role;
+  config: Config;
+  env: Environment;
+  logTo: DestinationStream;
+  /** Hidden from sandboxes, beside the data and key files that the configuration names. */
+  hiddenPaths?: string[];
+  /** Ends the wait for a Temporal or a bucket that is not up yet. */
+  signal?: AbortSignal;
+}
+
+export interface Service {
+  temporal: Client;
+  temporalUiUrl: string | undefined;
+  listeners: Listeners | undefined;
+  log: Logger;
+  /** Settles only if a part dies by itself. */
+  failure: Promise<never>;
+  stop(): Promise<void>;
+}
+
+const READY_WITHIN_MS = 2000;
+const OUTAGES_WITHIN_MS = 500;
+/** Longer than a step's quick retries take, so that a blip is no outage. */
+const DOWN_AFTER_MS = 5000;
+
+export async function startService(options: ServiceOptions): Promise<Service> {
+  const { role, config, env, logTo, hiddenPaths = [], signal } = options;
+  const secrets = new Secrets(config, env);
+  const redactor = new Redactor();
+  redactor.add(...secrets.all());
+  const log = createLog(redactor, logTo);
+  const warn = (message: string): void => log.warn(message);
+  const waitFor = serverWaiter(warn, signal);
+  configureNetwork(config.ca_file);
+  // A missing token is reported before anything is started.
+  if (role !== 'serve') secrets.registries();
+  const target = temporalTarget(config, secrets);
+  if (role !== 'start' && !config.temporal.address) {
+    throw new SetupError(`"${role}" needs temporal.address. Only "start" runs the embedded Temporal.`);
+  }
+  const credentials = secrets.github();
+  const sourceSecrets = role === 'worker' ? {} : secrets.sourceSecrets();
+  const work =
+    role === 'serve'
+      ? undefined
+      : {
+          endpoints: secrets.endpoints(),
+          receivers: secrets.receivers(),
+          sandbox: await provenSandbox(config, [...secrets.files(), ...hiddenPaths], env, log),
+        };
+
+  const parts = new AsyncDisposableStack();
+  try {
+    await prepareDataDir(config.data_dir, warn);
+    const opened = await waitFor('the store', () => openStore(storeLocation(config), warn));
+    const store = new RepairingStore(opened, config, warn);
+    const served = new ServedRepos(store, config.repos);
+    const embedded = config.temporal.address ? undefined : await startOwnTemporal(config, warn);
+    parts.defer(() => embedded?.stop());
+    embedded?.keepAlive(log);
+    const temporal = await waitFor('Temporal', () => connectTemporal(target));
+    parts.defer(() => temporal.connection.close());
+    await registerSearchAttributes(temporal);
+
+    const github = createGitHub({ apiUrl: config.github.api_url, credentials, redactor, store, onLimit: warn });
+    const common = { config, temporal, store, served, redactor, github, records: new Records(store) };
+    const temporalUiUrl = uiUrlOf(config);
+
+    let started = false;
+    const health = {
+      isReady: async () => started && (await answers(temporal)),
+      repoOutages: () => withTimeout(() => readRepoOutages(store, config.repos), OUTAGES_WITHIN_MS),
+    };
+    const webhooks = {
+      secret: secrets.webhookSecret(),
+      labels: config.labels,
+      hints: createHints(config, temporal, store, served),
+      warn,
+    };
+    async function listen(): Promise<Listeners> {
+      const token = secrets.apiToken() ?? (await ensureOwnToken(config.data_dir));
+      redactor.add(token, readOnlyToken(token));
+      if (embedded && config.temporal.ui) parts.use(await startTemporalUi(config, embedded, token));
+      const context = { ...common, temporalUiUrl, roster: new Roster(temporal, store) };
+      const audit = log.info.bind(log);
+      const sources = { context, secrets: sourceSecrets, audit };
+      return startListeners(config, webhooks, sources, { context, token, audit }, health);
+    }
+    const listeners = role === 'worker' ? undefined : await listen();
+    parts.defer(() => listeners?.close());
+    if (listeners && !webhooks.secret)
+      warn('GITHUB_WEBHOOK_SECRET is not set: webhooks are refused, and discovery finds the changes.');
+
+    let failure = embedded?.failure ?? new Promise<never>(() => {});
+    if (work) {
+      const host = await HostFolder.claim(config.data_dir);
+      parts.defer(() => host.release());
+      const installs = new InstallCache(host, config.host.install_cache_mb);
+      parts.defer(() => installs.close());
+      const forbidden = forbiddenAddresses(config, embedded?.exposedPorts);
+      const markdown = new MarkdownFilter();
+      parts.defer(() => markdown.close());
+      // Imported here, as the worker's package is heavy and `serve` has no use for it.
+      const { startWorkers } = await import('./workers.ts');
+      const workers = await startWorkers(
+        {
+          ...common,
+          ...work,
+          env,
+          log,
+          host,
+          forbidden,
+          network: operatorsNetwork(config, forbidden, env),
+          circuits: new Circuits({ downAfterMs: DOWN_AFTER_MS, backoffMs: config.recovery.backoff }),
+          mirrors: new Mirrors(host),
+          installs,
+          markdown,
+        },
+        target,
+        waitFor,
+      );
+      parts.defer(() => workers.stop());
+      failure = Promise.race([failure, workers.failure]);
+      log.info({ host: host.name }, 'The worker is running.');
+    }
+
+    started = true;
+    parts.defer(() => {
+      started = false;
+    });
+    log.info(
+      { repos: config.repos, webhooks: listeners?.webhooksUrl, api: listeners?.apiUrl, temporalUi: temporalUiUrl },
+      'Control is ready.',
+    );
+    return { temporal, temporalUiUrl, listeners, log, failure, stop: () => parts.disposeAsync() };
+  } catch (error) {
+    await parts.disposeAsync();
+    throw error;
+  }
+}
+
+async function provenSandbox(config: Config, hidden: string[], env: Environment, log: Logger): Promise<Sandbox> {
+  const sandbox = operatorsSandbox(config, hidden, env);
+  const problem = await sandbox.problem();
+  if (problem) throw new SetupError(problem);
+  const limits = sandbox.limits();
+  if (limits) log.info(limits, 'Each sandbox has these limits.');
+  else log.warn('sandbox.driver is none: agents can read and do all that this user can.');
+  return sandbox;
+}
+
+function answers(temporal: Client): Promise<boolean> {
+  const ask = (): Promise<unknown> =>
+    temporal.workflowService.describeNamespace({ namespace: temporal.options.namespace });
+  return temporal.withDeadline(Date.now() + READY_WITHIN_MS, ask).then(
+    () => true,
+    () => false,
+  );
+}
