@@ -1,4 +1,4 @@
-# PostgreSQL, Temporal and its UI, `serve`, and as many workers as you like. See docs/deployment.md.
+# PostgreSQL, Temporal and its UI, `serve`, and as many workers as you like. See docs/guide/deployment.md.
 name: agent-control
 
 x-control: &control

@@ -8,7 +8,7 @@ const PAGES = [
   'README.md',
   'CHANGELOG.md',
   'CONTRIBUTING.md',
-  ...readdirSync('docs').map((name) => `docs/${name}`),
+  ...readdirSync('docs', { recursive: true }).map((name) => `docs/${name}`),
 ].filter((page) => page.endsWith('.md'));
 
 const read = (page) => readFileSync(page, 'utf8');
@@ -25,7 +25,7 @@ function keysOf({ def }, path = []) {
 }
 
 function sectionOn(file) {
-  return read('docs/configuration.md')
+  return read('docs/reference/configuration.md')
     .split(/^## /m)
     .find((section) => section.startsWith(`\`${file}\``));
 }

@@ -6,7 +6,7 @@ import { type Registry, startRegistry } from '../real/registry.ts';
 import { CI, MAINTAINER, REPO } from '../setting.ts';
 import { type Site, withSite } from '../site.ts';
 
-/** With so many versions of its API, the project's tests take as long as a real one's. See docs/performance.md. */
+/** With so many versions of its API, the project's tests take as long as a real one's. See docs/reference/performance.md. */
 const USUAL_SIZE = 9;
 const SMALL_SIZE = 1;
 /** The change, the repair for CI and the answer to the review. */

@@ -1,11 +1,11 @@
 import { CAPABILITY_NAMES, type CapabilityName, INVENTORY } from './inventory.ts';
 
-/** The text of docs/capabilities.md. */
+/** The text of docs/reference/capabilities.md. */
 export function capabilityReference(): string {
   const opening = [
     '# Capabilities',
     '<!-- Written by scripts/write-capabilities from core/providers/inventory.ts. Edit that instead. -->',
-    'What a [provider](providers.md) can be asked to do. A request is one JSON object: the input below, with `capability` and\n`scope`. The answer is one JSON object with the output.',
+    'What a [provider](../recipes/providers.md) can be asked to do. A request is one JSON object: the input below, with `capability` and\n`scope`. The answer is one JSON object with the output.',
   ];
   return `${[...opening, ...CAPABILITY_NAMES.flatMap(describe)].join('\n\n')}\n`;
 }

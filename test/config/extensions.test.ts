@@ -14,7 +14,7 @@ function load(text) {
 const agent = (fields, kind = 'pi') => `agents: { a: { kind: ${kind}, model: m, ${fields} } }`;
 
 test("the manual's example loads, with host paths that start at the file", async () => {
-  const [, example] = /^```yaml\n(.*?)^```/ms.exec(readFileSync('docs/extensions.md', 'utf8'));
+  const [, example] = /^```yaml\n(.*?)^```/ms.exec(readFileSync('docs/recipes/extensions.md', 'utf8'));
   expect(await load(example)).toMatchObject({
     trusted_repos: ['acme/shop'],
     agents: {

@@ -34,7 +34,7 @@ test.each([
 });
 
 test("the manual's example is valid, and all its URLs and secrets are known to be secret", async () => {
-  const config = await load(/```yaml\n(.*?)```/s.exec(readFileSync('docs/integrations.md', 'utf8'))[1]);
+  const config = await load(/```yaml\n(.*?)```/s.exec(readFileSync('docs/recipes/integrations.md', 'utf8'))[1]);
   writeFileSync(join(dir, 'nightly.secret'), `whsec_${key('n')}\n`);
   const env = { AUDIT_SECRET: `whsec_${key('a')}`, ALERTS_SECRET: key('b'), SLACK_URL: 'https://chat.example.com/T1/' };
   const secrets = new Secrets(config, env);

@@ -24,8 +24,8 @@ test('schemas/ is current; if not, run scripts/write-schemas', () => {
 });
 
 test("every example in the manual that Control loads passes its file's schema", () => {
-  const pages = ['README.md', ...readdirSync('docs').map((name) => `docs/${name}`)].filter((page) =>
-    /\.md$/.test(page),
+  const pages = ['README.md', ...readdirSync('docs', { recursive: true }).map((name) => `docs/${name}`)].filter(
+    (page) => /\.md$/.test(page),
   );
   const examples = pages.flatMap((page) => [...readFileSync(page, 'utf8').matchAll(/^```yaml\n(.*?)^```/gms)]);
   const sources = examples.map(([, source]) => source);

@@ -11,7 +11,7 @@ const shell = useShell();
 
 /** The lines that a reader types who chooses the trial. */
 function commandsOfThePage() {
-  const [, firstRun] = readFileSync('docs/getting-started.md', 'utf8').split(/^## /m);
+  const [, firstRun] = readFileSync('docs/guide/getting-started.md', 'utf8').split(/^## /m);
   const trial = firstRun.replace(/^#### Your own\n.*?(?=^####)/ms, '');
   return [...trial.matchAll(/^```sh\n(.*?)\n```/gms)].flatMap(([, block]) => block.split('\n'));
 }

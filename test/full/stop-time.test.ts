@@ -5,7 +5,7 @@ import { useWorld } from '../world/world.ts';
 
 const world = useWorld();
 
-// It prints the times and asserts none: docs/performance.md gives the figure.
+// It prints the times and asserts none: docs/reference/performance.md gives the figure.
 test('removing the label, or closing the Issue, ends the sandbox', async () => {
   const times = [];
   for (const stop of ['unlabel', 'close', 'unlabel', 'close', 'unlabel', 'close']) {

@@ -11,7 +11,7 @@ import { SHOP, useWorld } from '../world/world.ts';
 // With no webhooks and an hour between sweeps, only the commands can have had the effects.
 const world = useWorld({ embedded: true, webhooks: false, env: { CONTROL_API_TOKEN: TOKEN } });
 
-const PAGE = readFileSync('docs/temporal.md', 'utf8');
+const PAGE = readFileSync('docs/guide/temporal.md', 'utf8');
 const ACTIONS = [...PAGE.matchAll(/^# (.*)\n(temporal .*)\ntctl .*$/gm)].map(([, name, line]) => ({ name, line }));
 const ran = new Set();
 

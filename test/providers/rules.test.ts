@@ -114,8 +114,8 @@ test.each([
   expect(problems(manifestSchema, { ...good, ...changes })).toContain(words);
 });
 
-test('docs/capabilities.md is current (scripts/write-capabilities writes it)', () => {
-  expect(readFileSync('docs/capabilities.md', 'utf8')).toBe(capabilityReference());
+test('docs/reference/capabilities.md is current (scripts/write-capabilities writes it)', () => {
+  expect(readFileSync('docs/reference/capabilities.md', 'utf8')).toBe(capabilityReference());
 });
 
 test.each(CAPABILITY_NAMES)('the inventory lists the output that is checked for %s', (name) => {
@@ -123,7 +123,7 @@ test.each(CAPABILITY_NAMES)('the inventory lists the output that is checked for 
 });
 
 test("the manual's manifest, grant and report are valid", () => {
-  const blocks = [...readFileSync('docs/providers.md', 'utf8').matchAll(/^```yaml\n(.*?)^```/gms)];
+  const blocks = [...readFileSync('docs/recipes/providers.md', 'utf8').matchAll(/^```yaml\n(.*?)^```/gms)];
   const [manifest, grant, report] = blocks.map(([, text]) => text);
   expect(parseYaml('manifest', manifest, manifestSchema)).toHaveProperty('value.name', 'acme/deployer');
   expect(parseYaml('grant', `repos: [acme/shop]\n${grant}`, controlSchema)).toHaveProperty('value.providers');

@@ -39,7 +39,7 @@ test('an event opens an Issue and starts nothing, and later ones edit one commen
 });
 
 test("the manual's sender opens an Issue", async () => {
-  const [, example] = /```js\n(.*?)```/s.exec(readFileSync('docs/integrations.md', 'utf8'));
+  const [, example] = /```js\n(.*?)```/s.exec(readFileSync('docs/recipes/integrations.md', 'utf8'));
   const script = example.replace('127.0.0.1:7410', world.config.listen.webhooks);
   expect(script).not.toBe(example);
   const env = { ALERTS_SECRET: SECRET };

@@ -9,7 +9,7 @@ const world = useWorld({
   config: { limits: { sessions: 3, open_pull_requests: 100 } },
 });
 
-/** The operator's own tool, as docs/scheduling.md uses it. */
+/** The operator's own tool, as docs/reference/scheduling.md uses it. */
 async function temporal(verb, ...args) {
   const { address, namespace } = world.config.temporal;
   const target = ['--address', address, '--namespace', namespace, '--workflow-id', 'scheduler'];
