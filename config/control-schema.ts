@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { AGENT_KINDS, MODEL_APIS } from '../core/model.ts';
+import { AGENT_KINDS, AGENTS, DEFAULT_KIND, kindsSpeaking } from '../core/agent-kinds.ts';
+import { MODEL_APIS } from '../core/model.ts';
 import { sameName } from '../core/names.ts';
 import { MAX_QUEUE } from '../core/queue/state.ts';
 import {
@@ -95,10 +96,9 @@ const shape = section({
     trusted_bots: z.array(text.toLowerCase()).default([]),
   }).prefault({}),
   default_agent: name.optional(),
-  agents: named(agent).prefault({
-    codex: { kind: 'codex', model: 'gpt-5.5' },
-    pi: { kind: 'pi', model: 'gpt-5.5' },
-  }),
+  agents: named(agent).prefault(
+    Object.fromEntries(kindsSpeaking('openai-responses').map((kind) => [kind, { kind, model: 'gpt-5.5' }])),
+  ),
   endpoints: named(endpoint).prefault({
     openai: { url: 'https://api.openai.com/v1', api: 'openai-responses', key_env: 'OPENAI_API_KEY' },
   }),
@@ -203,14 +203,19 @@ function* contradictions(config: Shape): Generator<[path: string, message: strin
 
   if (Object.keys(agents).length === 0) yield ['agents', 'name at least one agent'];
   if (chosen && !Object.hasOwn(agents, chosen)) yield ['default_agent', choices(agents)];
-  for (const [id, { kind, endpoint, extensions, plugins }] of Object.entries(agents)) {
-    if (!Object.hasOwn(endpoints, endpoint)) yield [`agents/${id}/endpoint`, choices(endpoints)];
-    else if (kind === 'codex' && endpoints[endpoint]?.api !== 'openai-responses') {
-      yield [`agents/${id}/endpoint`, 'Codex needs an endpoint whose api is openai-responses'];
+  for (const [id, agent] of Object.entries(agents)) {
+    const { title, apis, takes } = AGENTS[agent.kind];
+    const api = Object.hasOwn(endpoints, agent.endpoint) && endpoints[agent.endpoint]?.api;
+    if (!api) yield [`agents/${id}/endpoint`, choices(endpoints)];
+    else if (!apis.includes(api)) {
+      yield [`agents/${id}/endpoint`, `${title} needs an endpoint whose api is ${apis.join(' or ')}`];
     }
-    if (kind === 'codex' && extensions.length > 0) yield [`agents/${id}/extensions`, 'only Pi takes extensions'];
-    if (kind === 'pi' && plugins?.length) yield [`agents/${id}/plugins`, 'only Codex takes plugins'];
-    else if (plugins?.length && config.sandbox.driver === 'none') {
+    for (const key of ['extensions', 'plugins'] as const) {
+      if (!agent[key]?.length || takes.includes(key)) continue;
+      const takers = Object.values(AGENTS).filter((each) => each.takes.includes(key));
+      yield [`agents/${id}/${key}`, `only ${takers.map((each) => each.title).join(' or ')} takes ${key}`];
+    }
+    if (agent.plugins?.length && takes.includes('plugins') && config.sandbox.driver === 'none') {
       yield [`agents/${id}/plugins`, 'plugins are mounted, which needs sandbox.driver: bubblewrap'];
     }
   }
@@ -241,8 +246,11 @@ export const controlSchema = shape.transform((config, context) => {
   for (const [path, message] of contradictions(config)) {
     context.addIssue({ code: 'custom', path: path.split('/'), message });
   }
-  const [firstAgent = 'codex'] = Object.keys(config.agents);
-  return { ...config, default_agent: config.default_agent ?? (config.agents.codex ? 'codex' : firstAgent) };
+  const [firstAgent = DEFAULT_KIND] = Object.keys(config.agents);
+  return {
+    ...config,
+    default_agent: config.default_agent ?? (config.agents[DEFAULT_KIND] ? DEFAULT_KIND : firstAgent),
+  };
 });
 
 /** The operator's settings. */

@@ -1,13 +1,11 @@
 import { z } from 'zod';
+import { AGENTS } from '../core/agent-kinds.ts';
 import { text } from './fields.ts';
 
 /** What Control itself keeps in an agent's home. */
 export const RESERVED_IN_HOME = [
   '.agents',
-  ...['config.toml', 'plugins', 'sessions'].map((name) => `.codex/${name}`),
-  ...['settings.json', 'models.json', 'turn.json', 'submit-result.mjs', 'adopt-sessions.mjs', 'sessions'].map(
-    (name) => `.pi-agent/${name}`,
-  ),
+  ...Object.values(AGENTS).flatMap(({ stateFolder, stateFiles }) => stateFiles.map((name) => `${stateFolder}/${name}`)),
 ];
 
 function overlap(a: string, b: string): boolean {

@@ -1,13 +1,12 @@
 import { BlockList, isIP } from 'node:net';
 import { SetupError } from '../core/errors.ts';
-import type { Environment } from './secrets.ts';
 
 export const PROXY_VARIABLES = ['https_proxy', 'HTTPS_PROXY', 'http_proxy', 'HTTP_PROXY', 'all_proxy', 'ALL_PROXY'];
 /** A proxy's loopback is not this host's, so these never go to one. */
 const LOOPBACK = ['localhost', '127.0.0.1', '127.0.0.0/8', '::1'];
 
 /** The proxy that the environment names for a URL. Every client asks here, since their own readings differ. */
-export function proxyFor(url: URL, env: Environment = process.env): URL | undefined {
+export function proxyFor(url: URL, env: NodeJS.ProcessEnv = process.env): URL | undefined {
   const secure = url.protocol === 'https:';
   const host = url.hostname.replace(/^\[|[\].]$/g, '');
   const port = url.port || (secure ? '443' : '80');
@@ -16,7 +15,7 @@ export function proxyFor(url: URL, env: Environment = process.env): URL | undefi
 }
 
 /** A SOCKS proxy counts as none: it is passed on to git, and no other client can use it. */
-export function namedProxy(scheme: 'http' | 'https', env: Environment = process.env): URL | undefined {
+export function namedProxy(scheme: 'http' | 'https', env: NodeJS.ProcessEnv = process.env): URL | undefined {
   const name = [`${scheme}_proxy`, `${scheme.toUpperCase()}_PROXY`].find((each) => env[each]?.trim());
   if (!name) return undefined;
   const url = parseProxy(env[name] ?? '');
@@ -43,7 +42,7 @@ export function loginOf({ username, password }: URL): { username: string; passwo
 }
 
 /** The entries of NO_PROXY, and loopback. */
-export function exemptHosts(env: Environment = process.env): string[] {
+export function exemptHosts(env: NodeJS.ProcessEnv = process.env): string[] {
   const listed = (env.no_proxy || env.NO_PROXY || '').toLowerCase().split(/[\s,]+/);
   if (listed.includes('*')) return ['*'];
   return [...LOOPBACK, ...listed.filter(Boolean).map((entry) => entry.replace(/^\*\./, '.'))];

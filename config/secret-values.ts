@@ -1,5 +1,4 @@
 import { loginOf, PROXY_VARIABLES, parseProxy } from './proxy.ts';
-import type { Environment } from './secrets.ts';
 
 const SECRET_WORD = /(TOKEN|SECRETS?|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|APIKEY)$/;
 const SECRET_KEY = /(^|_)(API|ACCESS|PRIVATE|SIGNING|ENCRYPTION|MASTER|DEPLOY|LICENSE|SSH)_KEYS?(_|$)/;
@@ -24,7 +23,7 @@ export function secretsAmong(variables: Record<string, string>): string[] {
     .filter((value) => !ORDINARY_VALUE.test(value));
 }
 
-export function proxyPasswords(env: Environment): string[] {
+export function proxyPasswords(env: NodeJS.ProcessEnv): string[] {
   return PROXY_VARIABLES.flatMap((name) => passwordsIn(parseProxy(env[name] ?? '')));
 }
 

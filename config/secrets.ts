@@ -10,7 +10,7 @@ import { type ReceiverSettings, receiverUrl, type SourceSettings } from './integ
 import { providerSecrets } from './providers.ts';
 import { basicCredentials, proxyPasswords, secretsAmong } from './secret-values.ts';
 
-export type Environment = Record<string, string | undefined>;
+export type Environment = NodeJS.ProcessEnv;
 export type GitHubCredentials = { token: string } | { appId: number; privateKey: string };
 
 export interface Endpoint {

@@ -3,11 +3,14 @@
 import { readFileSync } from 'node:fs';
 import { registerHooks, stripTypeScriptTypes } from 'node:module';
 
-const SOURCE = new URL('../', import.meta.url).href;
+const ROOT = new URL('../', import.meta.url).href;
+
+/** A global installation has its dependencies under the root too. */
+const isOwnSource = (url) => url.startsWith(ROOT) && url.endsWith('.ts') && !url.startsWith(`${ROOT}node_modules/`);
 
 registerHooks({
   load(url, context, nextLoad) {
-    if (!url.startsWith(SOURCE) || !url.endsWith('.ts')) return nextLoad(url, context);
+    if (!isOwnSource(url)) return nextLoad(url, context);
     return { format: 'module', source: stripTypeScriptTypes(readFileSync(new URL(url), 'utf8')), shortCircuit: true };
   },
 });

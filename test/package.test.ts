@@ -1,10 +1,10 @@
 // What `npm pack` ships, laid out as npm installs it but on the checkout's dependencies. scripts/check-package does
 // real installations.
 
-import { cp, mkdtemp, readFile, rm, symlink, writeFile } from 'node:fs/promises';
+import { cp, mkdir, mkdtemp, readFile, rm, symlink, writeFile } from 'node:fs/promises';
 import { isBuiltin } from 'node:module';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { execa } from 'execa';
 
 const manifest = JSON.parse(await readFile('package.json', 'utf8'));
@@ -36,9 +36,27 @@ test('under node_modules the launcher runs the source, and installs nothing', as
     );
     const flags = ['--max-semi-space-size=8', '--require', join(installed, 'scripts/strip-types.js')];
     expect((await execa(process.execPath, [...flags, script])).stdout).toBe('ac');
+
+    const dependency = join(installed, 'node_modules/other/index.ts');
+    await mkdir(dirname(dependency), { recursive: true });
+    await writeFile(dependency, 'export const size: number = 1;');
+    await expect(execa(process.execPath, [...flags, dependency])).rejects.toThrow('NODE_MODULES_TYPE_STRIPPING');
   } finally {
     await rm(root, { recursive: true });
   }
+});
+
+test('the package, the image and the type check each take every folder of the source', async () => {
+  const tracked = await execa('git', ['ls-files', '*/*.ts', ':!test', ':!bench', ':!plugin', ':!scripts']);
+  const sources = tracked.stdout.split('\n');
+  const folders = [...new Set(sources.map((file) => file.split('/')[0]))];
+  const linesOf = async (file) => (await readFile(file, 'utf8')).split('\n');
+
+  expect(folders).toContain('workflows');
+  expect(files).toEqual(expect.arrayContaining(sources));
+  expect(await linesOf('Dockerfile')).toEqual(expect.arrayContaining(folders.map((name) => `COPY ${name} ${name}`)));
+  expect(await linesOf('.dockerignore')).toEqual(expect.arrayContaining(folders.map((name) => `!${name}`)));
+  expect(JSON.parse(await readFile('tsconfig.json', 'utf8')).include).toEqual(expect.arrayContaining(folders));
 });
 
 test('the source imports only packages that an installation has', async () => {

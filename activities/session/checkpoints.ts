@@ -7,7 +7,7 @@ import { LfsObjects } from '../../adapters/store/lfs-objects.ts';
 import { CheckoutError } from '../../adapters/workspaces/checkout.ts';
 import { CHECKOUT_FILE, CONVERSATION_FILE, TREE_FILE } from '../../adapters/workspaces/inside/names.mjs';
 import type { SavedWork, WorkspaceState } from '../../adapters/workspaces/workspace.ts';
-import { AGENT_KINDS } from '../../core/model.ts';
+import { AGENT_KINDS } from '../../core/agent-kinds.ts';
 import { checkpointId } from '../../core/record/retention.ts';
 import { spendOf } from '../../core/record/spend.ts';
 import { keys } from '../../core/store-keys.ts';

@@ -1,7 +1,7 @@
 import { agentOf } from '../../adapters/agents/agents.ts';
 import { removeWorkspace } from '../../adapters/workspaces/workspace.ts';
+import { AGENT_KINDS } from '../../core/agent-kinds.ts';
 import { MB } from '../../core/limits.ts';
-import { AGENT_KINDS } from '../../core/model.ts';
 import { fileList, nameFiles } from '../../core/wording/checks.ts';
 import { stoppedAt } from '../../core/wording/limits.ts';
 import type { Attempt } from './attempt.ts';

@@ -1,6 +1,6 @@
 import { statfs } from 'node:fs/promises';
 import { agentOf } from '../../adapters/agents/agents.ts';
-import type { AgentKind } from '../../core/model.ts';
+import type { AgentKind } from '../../core/agent-kinds.ts';
 import type { Outage } from '../../core/queue/state.ts';
 import { modelOutage } from '../../core/wording/model-faults.ts';
 import { formatCount, oneLine } from '../../core/wording/text.ts';

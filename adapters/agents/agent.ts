@@ -1,4 +1,5 @@
-import type { AgentKind, ModelApi } from '../../core/model.ts';
+import type { AgentKind } from '../../core/agent-kinds.ts';
+import type { ModelApi } from '../../core/model.ts';
 import type { Box, BoxProcess, SpawnOptions } from '../sandbox/sandbox.ts';
 
 export interface AgentSettings {

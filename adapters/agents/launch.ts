@@ -1,5 +1,6 @@
 import { copyFile, mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { AGENTS, type AgentKind } from '../../core/agent-kinds.ts';
 import { messageOf } from '../../core/errors.ts';
 import { stoppedAt } from '../../core/wording/limits.ts';
 import { type CommandResult, runCommand } from '../sandbox/run-command.ts';
@@ -9,8 +10,7 @@ import type { TurnRequest } from './agent.ts';
 /** Where the agents' programs and configuration are mounted. */
 export const INSIDE = '/opt/agent';
 
-/** The folder of an agent's state folder that holds its conversations, and the only one that outlives a turn. */
-export const SESSIONS = 'sessions';
+const SESSIONS = 'sessions';
 
 /** The gateway replaces it. */
 export const PLACEHOLDER_KEY = 'placeholder';
@@ -27,16 +27,14 @@ export interface Command {
 }
 
 export interface Launch extends Command {
-  /** The folder in the home where the agent looks for its configuration. */
-  stateFolder: string;
-  /** The configuration, by file name. */
+  /** The configuration in its state folder, by file name. */
   files: Record<string, string>;
   /** Folders, as a process inside names them, to link from `~/.agents/skills`. */
   skillLinks?: string[];
 }
 
 /**
- * Both agents need their state folder writable, and load settings, hooks and instructions from it. So each turn begins
+ * Agents need their state folder writable, and load settings, hooks and instructions from it. So each turn begins
  * by emptying it of all but the conversations. That happens inside the sandbox, where a planted link cannot reach the host.
  * `~/.agents` holds skills, which both agents load too, and `~/.pi` the state of teams whose members are dead.
  */
@@ -72,14 +70,19 @@ done
 cp "$config"/own/* "$state"
 `;
 
+/** The folder in the home that holds an agent's conversations. Nothing else in its state folder outlives a turn. */
+export function conversationsOf(kind: AgentKind): string {
+  return `${AGENTS[kind].stateFolder}/${SESSIONS}`;
+}
+
 export async function launch(
   { box, spawn = async (...given) => box.spawn(...given), scratch, settings, signal }: TurnRequest,
-  plan: Launch,
+  setup: Launch,
 ): Promise<BoxProcess> {
   const config: Mount = { host: join(scratch, `${settings.kind}-config`), inside: `${INSIDE}/config` };
   const own = join(config.host, 'own');
   await mkdir(own, { recursive: true });
-  await Promise.all(Object.entries(plan.files).map(([name, text]) => writeFile(join(own, name), text)));
+  await Promise.all(Object.entries(setup.files).map(([name, text]) => writeFile(join(own, name), text)));
   const copies = await Promise.all(
     Object.entries(settings.files ?? {}).map(async ([place, source], index) => {
       await copyFile(source, join(config.host, String(index))).catch((cause) => {
@@ -88,19 +91,23 @@ export async function launch(
       return ['copy', join(box.pathOf(config), String(index)), place];
     }),
   );
-  const links = (plan.skillLinks ?? []).map((folder, index) => ['link', folder, `.agents/skills/${index}`]);
-  const words = [box.home, plan.stateFolder, box.pathOf(config), ...copies.flat(), ...links.flat()];
+  const links = (setup.skillLinks ?? []).map((folder, index) => ['link', folder, `.agents/skills/${index}`]);
+  const words = [box.home, AGENTS[settings.kind].stateFolder, box.pathOf(config), ...copies.flat(), ...links.flat()];
   const reset = await runCommand(box, ['/bin/sh', '-c', RESET, 'sh', ...words], {
     ...BRIEF,
     mounts: [config],
     signal,
   });
   if (reset.exitCode !== 0) throw new Error(`its home could not be prepared: ${whyFailed(reset)}`);
-  return spawn(plan.argv, { env: plan.env, mounts: plan.mounts, signal });
+  return spawn(setup.argv, { env: setup.env, mounts: setup.mounts, signal });
 }
 
 /** Why the agent's program does not run in the box, or undefined. */
-export async function probe(name: string, box: Box, commandIn: (box: Box) => Command): Promise<string | undefined> {
+export async function whyCannotStart(
+  name: string,
+  box: Box,
+  commandIn: (box: Box) => Command,
+): Promise<string | undefined> {
   try {
     const { argv, ...options } = commandIn(box);
     const trial = await runCommand(box, [...argv, '--version'], { ...BRIEF, ...options });

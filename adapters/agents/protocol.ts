@@ -1,5 +1,6 @@
-import type { AgentEvent, TurnEnd, TurnRequest } from './agent.ts';
-import type { Launch } from './launch.ts';
+import type { Box } from '../sandbox/sandbox.ts';
+import type { AgentEvent, Turn, TurnEnd, TurnRequest } from './agent.ts';
+import type { Command, Launch } from './launch.ts';
 
 /** What a protocol can do to the turn that runs it. */
 export interface Wire {
@@ -19,8 +20,12 @@ export interface Protocol {
   close?(): void;
 }
 
+/** How one kind of agent is started and spoken to. */
 export interface Driver {
-  name: string;
-  plan(request: TurnRequest): Promise<Launch>;
+  /** Its program, without arguments. */
+  commandIn(box: Box): Command;
+  prepare(request: TurnRequest): Promise<Launch>;
   connect(wire: Wire, request: TurnRequest): Protocol;
+  /** For a kind that has a review mode. */
+  startReview?(driver: Driver, request: TurnRequest): Turn;
 }

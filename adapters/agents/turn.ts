@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { AGENTS } from '../../core/agent-kinds.ts';
 import { messageOf } from '../../core/errors.ts';
 import { stoppedAt } from '../../core/wording/limits.ts';
 import type { BoxProcess } from '../sandbox/sandbox.ts';
@@ -28,10 +29,13 @@ export function startTurn(driver: Driver, request: TurnRequest): Turn {
 }
 
 async function runTurn(driver: Driver, request: TurnRequest, steering: Steering): Promise<TurnEnd> {
+  const { title, apis } = AGENTS[request.settings.kind];
+  const { api } = request.settings;
   let end: TurnEnd;
   let child: BoxProcess | undefined;
   try {
-    child = await launch(request, await driver.plan(request));
+    if (!apis.includes(api)) throw new Error(`it needs an endpoint whose api is ${apis.join(' or ')}, not ${api}`);
+    child = await launch(request, await driver.prepare(request));
     end = await supervise(child, driver, request, steering);
   } catch (error) {
     if (error instanceof CallbackError) throw error.cause;
@@ -39,9 +43,8 @@ async function runTurn(driver: Driver, request: TurnRequest, steering: Steering)
     end = request.signal.aborted ? { ended: 'aborted' } : { ended: 'failure', reason };
   }
   if (end.ended !== 'failure') return end;
-  if (child?.limitMet)
-    return { ended: 'failure', reason: `${driver.name} ${stoppedAt(child.limitMet)}`, metLimit: true };
-  return { ended: 'failure', reason: clip(`${driver.name} failed: ${end.reason}`, MAX_REASON_BYTES) };
+  if (child?.limitMet) return { ended: 'failure', reason: `${title} ${stoppedAt(child.limitMet)}`, metLimit: true };
+  return { ended: 'failure', reason: clip(`${title} failed: ${end.reason}`, MAX_REASON_BYTES) };
 }
 
 /** Settles only once the sandbox is gone. An end that the agent reached stands, even if an abort follows it. */

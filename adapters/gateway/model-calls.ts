@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Semaphore } from 'es-toolkit';
 import { fetch, type Response } from 'undici';
+import { isAgentHeader } from '../../core/agent-kinds.ts';
 import { createDispatcher } from '../network/dispatcher.ts';
 import type { PricedModels } from '../prices.ts';
 import { CallFaults, type FaultWatcher } from './call-faults.ts';
@@ -29,7 +30,7 @@ const SILENCE_MS = 15 * 60_000;
 /** A whole reply is paid for, so its closing chunks pass even when its usage has just spent the budget. */
 const CLOSING_CHUNKS = 8;
 const PASSED_HEADERS =
-  /^(content-type|retry-after(-ms)?|(x-)?request-id|x-should-retry|openai-model|x-reasoning-included|x-codex-.*)$/;
+  /^(content-type|retry-after(-ms)?|(x-)?request-id|x-should-retry|openai-model|x-reasoning-included)$/;
 
 interface Call {
   request: ModelRequest;
@@ -175,7 +176,7 @@ export class ModelCalls {
   }
 
   #headersOf(reply: Response): Record<string, string> {
-    const passed = [...reply.headers].filter(([name]) => PASSED_HEADERS.test(name));
+    const passed = [...reply.headers].filter(([name]) => PASSED_HEADERS.test(name) || isAgentHeader('reply', name));
     return Object.fromEntries(passed.map(([name, value]) => [name, withoutKey(value, this.#model.endpoint)]));
   }
 }

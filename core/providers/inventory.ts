@@ -1,4 +1,4 @@
-import type { AgentKind } from '../model.ts';
+import { AGENT_KINDS, AGENTS, type AgentKind } from '../agent-kinds.ts';
 
 /** In the order in which they are tried. */
 export const PROVIDER_CLASSES = ['native', 'plugin', 'mcp', 'cli', 'bundled'] as const;
@@ -75,7 +75,7 @@ export const INVENTORY: { [Name in CapabilityName]: Capability<Name> } = {
       findings: { type: '{title, evidence, path?, line?}[]', means: 'What is wrong. Empty when nothing is' },
     },
     own: [
-      { class: 'native', name: `${OWN_NAMESPACE}/codex-review`, summary: "Codex's own review", agentKind: 'codex' },
+      ...AGENT_KINDS.filter((kind) => AGENTS[kind].hasOwnReview).map(ownReviewOf),
       { class: 'bundled', name: `${OWN_NAMESPACE}/review-session`, summary: 'A read-only agent session' },
     ],
   },
@@ -111,6 +111,11 @@ export const INVENTORY: { [Name in CapabilityName]: Capability<Name> } = {
     own: [],
   },
 };
+
+function ownReviewOf(agentKind: AgentKind): OwnProvider {
+  const summary = `${AGENTS[agentKind].title}'s own review`;
+  return { class: 'native', name: `${OWN_NAMESPACE}/${agentKind}-review`, summary, agentKind };
+}
 
 export function isCapability(name: string): name is CapabilityName {
   return Object.hasOwn(INVENTORY, name);

@@ -1,4 +1,4 @@
-import type { AgentKind } from '../model.ts';
+import type { AgentKind } from '../agent-kinds.ts';
 import {
   CAPABILITY_NAMES,
   type CapabilityName,
@@ -69,15 +69,13 @@ function judgeOwn(
   agentKind: AgentKind | undefined,
   native: boolean,
 ): Verdict {
-  const own = INVENTORY[capability].own.find((each) => each.class === ownClass);
-  if (!own) return { passed: `Control has no ${ownClass} provider of ${capability}` };
+  const offered = INVENTORY[capability].own.filter((each) => each.class === ownClass);
+  if (offered.length === 0) return { passed: `Control has no ${ownClass} provider of ${capability}` };
   if (ownClass === 'native' && !native) return { passed: 'providers.native is false' };
-  if (own.agentKind && own.agentKind !== agentKind) {
-    return {
-      passed: `only ${own.agentKind} has it, and ${agentKind ? `the agent is ${agentKind}` : 'no agent was named'}`,
-    };
-  }
-  return { name: own.name };
+  const own = offered.find((each) => !each.agentKind || each.agentKind === agentKind);
+  if (own) return { name: own.name };
+  const kinds = offered.map((each) => each.agentKind).join(' or ');
+  return { passed: `only ${kinds} has it, and ${agentKind ? `the agent is ${agentKind}` : 'no agent was named'}` };
 }
 
 export function judgeOffers(offers: Offer[], capability: CapabilityName, scope: string | undefined): Verdict {

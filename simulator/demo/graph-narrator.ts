@@ -1,5 +1,5 @@
+import type { Screen } from '../../adapters/screen.ts';
 import { type Graph, type GraphNode, statesOf } from '../../core/graph/state.ts';
-import type { Screen } from './screen.ts';
 
 /** Shows what is new in a node's transcript. */
 type ShowTranscript = (node: string, screen: Pick<Screen, 'detail'>) => Promise<void>;

@@ -1,5 +1,9 @@
 // The sample for `demo --graph`: the same shop, with a second module that has the same fault.
 
+/** Those that the sample's nodes name. */
+export const GRAPH_AGENTS: AgentKind[] = ['codex', 'pi'];
+
+import type { AgentKind } from '../../core/agent-kinds.ts';
 import { nodeOf, type Reply, type Script } from '../model/script.ts';
 import { SAMPLE_CHECK, SAMPLE_FILES } from './sample.ts';
 

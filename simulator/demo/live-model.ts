@@ -1,3 +1,4 @@
+import { checkAgentSpeaks } from '../../config/available-key.ts';
 import type { Config } from '../../config/control-schema.ts';
 import { httpUrl } from '../../config/fields.ts';
 import { type Environment, readSecretFile } from '../../config/secrets.ts';
@@ -13,29 +14,6 @@ export interface ModelFlags {
   keyEnv?: string;
 }
 
-const ANTHROPIC = {
-  url: 'https://api.anthropic.com',
-  api: 'anthropic-messages',
-  key_env: 'ANTHROPIC_API_KEY',
-} as const;
-
-/** For a user with no configuration, whose only key may be Anthropic's. Only Pi speaks that API. */
-export function withAvailableKey(defaults: Config, flags: ModelFlags, env: Environment): Config {
-  const isOnlyKey = !env.OPENAI_API_KEY?.trim() && !!env.ANTHROPIC_API_KEY?.trim();
-  // A key is never sent to another URL on a guess.
-  const isAnthropic = flags.api ? flags.api === ANTHROPIC.api : isOnlyKey && !flags.endpointUrl && !flags.keyEnv;
-  if (!isAnthropic) return flags.api === 'openai-chat' ? { ...defaults, default_agent: 'pi' } : defaults;
-  return {
-    ...defaults,
-    default_agent: 'pi',
-    agents: {
-      ...defaults.agents,
-      pi: { kind: 'pi', model: 'claude-sonnet-4-6', endpoint: 'anthropic', extensions: [] },
-    },
-    endpoints: { ...defaults.endpoints, anthropic: ANTHROPIC },
-  };
-}
-
 /** The one agent that a live demo runs, and the one key that it reads. */
 export function chooseModel(config: Config, flags: ModelFlags, env: Environment): ModelChoice & { keySource: string } {
   const name = flags.agent ?? config.default_agent;
@@ -47,9 +25,7 @@ export function chooseModel(config: Config, flags: ModelFlags, env: Environment)
   const url = httpUrl.safeParse(flags.endpointUrl ?? configured.url).data;
   if (!url) throw new SetupError(`--endpoint-url must be an http or https URL, not "${flags.endpointUrl}".`);
   const api = flags.api ?? configured.api;
-  if (agent.kind === 'codex' && api !== 'openai-responses') {
-    throw new SetupError(`Codex speaks only openai-responses. For ${api}, add --agent pi.`);
-  }
+  checkAgentSpeaks(agent.kind, api);
   return {
     name,
     agent: { ...agent, model: flags.model ?? agent.model },

@@ -2,6 +2,8 @@ import { basename, join } from 'node:path';
 import { parseHosts } from '../../adapters/gateway/host-rules.ts';
 import { configureNetwork } from '../../adapters/network/configure.ts';
 import { createSandbox } from '../../adapters/sandbox/create-sandbox.ts';
+import type { Screen } from '../../adapters/screen.ts';
+import { withAvailableKey } from '../../config/available-key.ts';
 import { type Config, controlSchema } from '../../config/control-schema.ts';
 import { loadConfig } from '../../config/load-config.ts';
 import { commandOf, POLICY_PATH, type Policy } from '../../config/policy.ts';
@@ -10,10 +12,9 @@ import { Secrets } from '../../config/secrets.ts';
 import { SetupError } from '../../core/errors.ts';
 import { short } from '../../core/names.ts';
 import { formatCount, formatDollars, formatDuration, oneLine } from '../../core/wording/text.ts';
-import { chooseModel, type ModelFlags, withAvailableKey } from './live-model.ts';
+import { chooseModel, type ModelFlags } from './live-model.ts';
 import type { Plan, Setting } from './plan.ts';
 import { RepositoryCopy } from './repository-copy.ts';
-import type { Screen } from './screen.ts';
 
 export interface LiveOptions extends ModelFlags {
   repo: string;

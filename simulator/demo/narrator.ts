@@ -1,4 +1,5 @@
 import type { AgentEvent } from '../../adapters/agents/agent.ts';
+import type { Screen, Style } from '../../adapters/screen.ts';
 import { Records } from '../../adapters/store/records.ts';
 import type { Store } from '../../adapters/store/store.ts';
 import type { AgentResult } from '../../config/agent-result.ts';
@@ -7,7 +8,6 @@ import type { IssueRef } from '../../core/names.ts';
 import type { Verdict } from '../../core/record/work.ts';
 import { keys } from '../../core/store-keys.ts';
 import { GraphNarrator } from './graph-narrator.ts';
-import type { Screen, Style } from './screen.ts';
 import { showEvent } from './transcript-view.ts';
 
 const STYLES: Partial<Record<Phase, Style>> = {

@@ -1,6 +1,6 @@
+import type { Screen } from '../../adapters/screen.ts';
 import type { Config } from '../../config/control-schema.ts';
 import type { RepositoryCopy } from './repository-copy.ts';
-import type { Screen } from './screen.ts';
 
 /** What a plan is prepared with. */
 export interface Setting {

@@ -1,4 +1,5 @@
 import { git } from '../../adapters/git/git.ts';
+import type { Screen, Style } from '../../adapters/screen.ts';
 import type { IssueStatus } from '../../core/messages.ts';
 import type { IssueRef } from '../../core/names.ts';
 import { STATUS_MARKER } from '../../core/wording/markers.ts';
@@ -6,7 +7,6 @@ import { plural } from '../../core/wording/text.ts';
 import { dashboardLink, temporalLink } from '../../operator/api/access.ts';
 import type { LocalGitHub } from '../github/local-github.ts';
 import type { Patch } from './patch.ts';
-import type { Screen, Style } from './screen.ts';
 import { MAINTAINER, type Stage } from './stage.ts';
 
 const MAX_DIFF_LINES = 300;

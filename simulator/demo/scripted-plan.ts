@@ -4,14 +4,12 @@ import { join } from 'node:path';
 import { createSandbox } from '../../adapters/sandbox/create-sandbox.ts';
 import { runCommand } from '../../adapters/sandbox/run-command.ts';
 import type { Sandbox, SandboxSettings } from '../../adapters/sandbox/sandbox.ts';
-import type { AgentKind } from '../../core/model.ts';
+import { AGENTS, type AgentKind } from '../../core/agent-kinds.ts';
 import { createRepository } from '../git-repository.ts';
 import { startScriptedModel } from '../model/scripted-model.ts';
-import { GRAPH_FILES, GRAPH_ISSUE, graphScript } from './graph-sample.ts';
+import { GRAPH_AGENTS, GRAPH_FILES, GRAPH_ISSUE, graphScript } from './graph-sample.ts';
 import type { ModelChoice, Plan, Setting } from './plan.ts';
 import { SAMPLE_CHECK, SAMPLE_FILES, SAMPLE_ISSUE, sampleScript } from './sample.ts';
-
-const AGENT_NAMES: Record<AgentKind, string> = { codex: 'Codex', pi: 'Pi' };
 
 /** The sample repository and a model that reads from a script. It takes no key and no setting from the user. */
 export async function scriptedPlan(kind: AgentKind, asGraph: boolean, setting: Setting): Promise<Plan> {
@@ -21,7 +19,7 @@ export async function scriptedPlan(kind: AgentKind, asGraph: boolean, setting: S
     'The model is scripted: its replies were written in advance. No key is read and nothing is spent.',
     'yellow',
   );
-  const agents = asGraph ? Object.values(AGENT_NAMES).join(', ') : AGENT_NAMES[kind];
+  const agents = (asGraph ? GRAPH_AGENTS : [kind]).map((each) => AGENTS[each].title).join(', ');
   progress.line(`GitHub is a local stand-in. ${agents}, Temporal, git and the checks are real.`);
 
   const driver = await usableDriver(setting);
@@ -43,7 +41,7 @@ export async function scriptedPlan(kind: AgentKind, asGraph: boolean, setting: S
       endpoint: { url: model.url, api: 'openai-responses' },
       key,
     },
-    otherAgents: asGraph ? { codex: scriptedAgent('codex'), pi: scriptedAgent('pi') } : {},
+    otherAgents: asGraph ? Object.fromEntries(GRAPH_AGENTS.map((each) => [each, scriptedAgent(each)])) : {},
     sandbox: { driver, allow_hosts: [], effect_hosts: [], read_paths: [], env: {}, limits: {}, user_namespaces: false },
   };
 }

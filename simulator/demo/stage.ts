@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
+import type { Screen } from '../../adapters/screen.ts';
 import { freePorts, LOOPBACK } from '../../adapters/temporal/free-port.ts';
 import { type Config, controlSchema } from '../../config/control-schema.ts';
 import { type Service, startService } from '../../worker/service.ts';
 import { type LocalGitHub, startLocalGitHub } from '../github/local-github.ts';
 import type { Plan, Setting } from './plan.ts';
-import type { Screen } from './screen.ts';
 
 export const MAINTAINER = 'maintainer';
 

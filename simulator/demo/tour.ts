@@ -1,6 +1,7 @@
 import { mkdtemp, realpath } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { Screen } from '../../adapters/screen.ts';
 import { removeTree } from '../../adapters/store/host-folder.ts';
 import { openStore } from '../../adapters/store/open-store.ts';
 import { Records } from '../../adapters/store/records.ts';
@@ -13,7 +14,6 @@ import { Narrator } from './narrator.ts';
 import { PatchSaver } from './patch.ts';
 import type { Plan, Setting } from './plan.ts';
 import { showHowToMerge, showPatch, showResults, statusCommentOf } from './results.ts';
-import { Screen } from './screen.ts';
 import { MAINTAINER, type Stage, startStage, storeFolder } from './stage.ts';
 
 export interface TourOptions {

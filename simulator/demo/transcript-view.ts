@@ -1,5 +1,5 @@
 import type { AgentEvent } from '../../adapters/agents/agent.ts';
-import type { Screen } from './screen.ts';
+import type { Screen } from '../../adapters/screen.ts';
 
 /** Codex reports a command as the shell call that ran it. */
 const SHELL_CALL = /^\S*\b(?:ba|z|da)?sh -l?c ((?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s'"\\])+)$/s;

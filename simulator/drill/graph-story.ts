@@ -1,6 +1,7 @@
 // The story `graph`: two writers side by side, one of which first strays, and a verifier of both.
+
 import { stringify } from 'yaml';
-import type { AgentKind } from '../../core/model.ts';
+import type { AgentKind } from '../../core/agent-kinds.ts';
 import { partOf } from './setting.ts';
 
 export const STEADY = 'steady';

@@ -1,5 +1,5 @@
+import type { AgentKind } from '../../core/agent-kinds.ts';
 import type { Phase } from '../../core/messages.ts';
-import type { AgentKind } from '../../core/model.ts';
 import { Dice } from './dice.ts';
 import { STEADY, STRAYING } from './graph-story.ts';
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { AgentKind } from '../../core/model.ts';
+import type { AgentKind } from '../../core/agent-kinds.ts';
 import type { Entry, Utterance } from './dialect.ts';
 import type { Failure, ModelCall, Reply } from './script.ts';
 
@@ -7,6 +7,18 @@ import type { Failure, ModelCall, Reply } from './script.ts';
 const CODEX_WAIT_MS = 30_000;
 const CODEX_STILL_RUNNING = /^(?:(?!Output:).*\n)*?Process running with session ID (\d+)/;
 const CODEX_PREAMBLE = /^(# AGENTS\.md instructions|<(environment_context|turn_aborted|subagent_notification|skill)>)/;
+
+/** How each agent wants to be told to run a command, and to hand in its result. */
+const HABITS: Record<AgentKind, { run(command: string): Utterance; submit(result: unknown): Utterance }> = {
+  codex: {
+    run: (cmd) => ({ tool: 'exec_command', arguments: { cmd, yield_time_ms: CODEX_WAIT_MS } }),
+    submit: (result) => ({ text: [JSON.stringify(result)] }),
+  },
+  pi: {
+    run: (command) => ({ tool: 'bash', arguments: { command } }),
+    submit: (result) => ({ tool: 'submit_result', arguments: result }),
+  },
+};
 
 const shellCall = z.union([
   z
@@ -60,14 +72,7 @@ export function utteranceOf(agent: AgentKind, reply: Exclude<Reply, { fail: Fail
   if ('filtered' in reply) return { text: [], isFiltered: true };
   if ('endless' in reply) return { text: withoutEnd() };
   if ('tool' in reply) return reply;
-  if ('result' in reply) {
-    return agent === 'codex'
-      ? { text: [JSON.stringify(reply.result)] }
-      : { tool: 'submit_result', arguments: reply.result };
-  }
-  return agent === 'codex'
-    ? { tool: 'exec_command', arguments: { cmd: reply.run, yield_time_ms: CODEX_WAIT_MS } }
-    : { tool: 'bash', arguments: { command: reply.run } };
+  return 'result' in reply ? HABITS[agent].submit(reply.result) : HABITS[agent].run(reply.run);
 }
 
 function* withoutEnd(): Generator<string> {

@@ -1,5 +1,6 @@
+import { withAvailableKey } from '../../config/available-key.ts';
 import { controlSchema } from '../../config/control-schema.ts';
-import { chooseModel, withAvailableKey } from '../../simulator/demo/live-model.ts';
+import { chooseModel } from '../../simulator/demo/live-model.ts';
 
 const BOTH = { OPENAI_API_KEY: 'open', ANTHROPIC_API_KEY: 'anthropic' };
 const ANTHROPIC_ONLY = { ANTHROPIC_API_KEY: 'anthropic' };

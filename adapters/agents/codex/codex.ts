@@ -1,18 +1,18 @@
 import { join } from 'node:path';
 import { flattenObject } from 'es-toolkit';
 import { stringify } from 'smol-toml';
+import { AGENTS } from '../../../core/agent-kinds.ts';
 import type { Box, Mount } from '../../sandbox/sandbox.ts';
-import type { Agent, TurnRequest } from '../agent.ts';
-import { type Command, INSIDE, type Launch, MODEL_IDLE_MS, probe, SESSIONS } from '../launch.ts';
+import type { TurnRequest } from '../agent.ts';
+import { type Command, INSIDE, type Launch, MODEL_IDLE_MS } from '../launch.ts';
 import { mountListed } from '../listed.ts';
 import { packageFolder } from '../package-folder.ts';
-import { startTurn } from '../turn.ts';
+import type { Driver } from '../protocol.ts';
 import { connectAppServer } from './app-server.ts';
 import { mountPlugins } from './plugins.ts';
 import { startReview } from './review.ts';
 
-const STATE_FOLDER = '.codex';
-const CONVERSATIONS = `${STATE_FOLDER}/${SESSIONS}`;
+const STATE_FOLDER = AGENTS.codex.stateFolder;
 
 const FEATURES_OFF = [
   // These reach for the network, or leave a process behind.
@@ -35,16 +35,7 @@ const FEATURES_OFF = [
   'shell_snapshot',
 ];
 
-export const codex: Agent = {
-  conversationPaths: [CONVERSATIONS],
-  startTurn(request) {
-    const driver = { name: 'Codex', plan, connect: connectAppServer };
-    return request.review
-      ? startReview(driver, request, request.review.baseSha, CONVERSATIONS)
-      : startTurn(driver, request);
-  },
-  problem: (box) => probe('Codex', box, commandIn),
-};
+export const codex: Driver = { commandIn, prepare, connect: connectAppServer, startReview };
 
 /** The native program, which finds its `rg` and its code-mode host beside itself. */
 function commandIn(box: Box): Command {
@@ -59,10 +50,7 @@ function commandIn(box: Box): Command {
   };
 }
 
-async function plan({ box, settings }: TurnRequest): Promise<Launch> {
-  if (settings.api !== 'openai-responses') {
-    throw new Error(`it needs an endpoint whose api is openai-responses, not ${settings.api}`);
-  }
+async function prepare({ box, settings }: TurnRequest): Promise<Launch> {
   const command = commandIn(box);
   const state = join(box.home, STATE_FOLDER);
   const plugins = await mountPlugins(state, settings.plugins);
@@ -106,7 +94,6 @@ async function plan({ box, settings }: TurnRequest): Promise<Launch> {
     argv: [...command.argv, 'app-server', ...(settings.trustsRepo ? asFlags(fixed) : ['--strict-config'])],
     mounts: [...command.mounts, ...[...plugins, ...skills].map(({ mount }) => mount)],
     env: command.env,
-    stateFolder: STATE_FOLDER,
     files: { 'config.toml': stringify(config) },
     skillLinks: skills.map(({ path }) => path),
   };

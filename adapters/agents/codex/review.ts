@@ -4,6 +4,7 @@ import type { Finding } from '../../../core/providers/inventory.ts';
 import { clip } from '../../../core/wording/text.ts';
 import { runCommand } from '../../sandbox/run-command.ts';
 import type { Turn, TurnEnd, TurnRequest } from '../agent.ts';
+import { conversationsOf } from '../launch.ts';
 import type { Driver } from '../protocol.ts';
 import { startTurn } from '../turn.ts';
 
@@ -24,10 +25,10 @@ const reviewOutput = z.object({
 const savedItem = z.object({ payload: z.object({ item: z.object({ review_output: reviewOutput }) }) });
 
 /**
- * Codex's own review of the commits after `baseSha`. Over the wire its end is only prose, in which a reply that Codex
+ * Codex's own review of the commits after `review.baseSha`. Over the wire its end is only prose, in which a reply that Codex
  * could not parse looks like a review without findings. So the verdict is read from the conversation that it saved.
  */
-export function startReview(driver: Driver, request: TurnRequest, baseSha: string, sessions: string): Turn {
+export function startReview(driver: Driver, request: TurnRequest): Turn {
   let thread = '';
   const turn = startTurn(driver, {
     ...request,
@@ -38,14 +39,15 @@ export function startReview(driver: Driver, request: TurnRequest, baseSha: strin
       return request.onConversation(id);
     },
     prompt: () =>
-      `${request.prompt(false)}\n\nThe change to review is \`git diff ${baseSha} HEAD\`. Answer in the JSON format of your review guidelines, and in no other.`,
+      `${request.prompt(false)}\n\nThe change to review is \`git diff ${request.review?.baseSha} HEAD\`. Answer in the JSON format of your review guidelines, and in no other.`,
   });
 
   async function conclude(end: TurnEnd): Promise<TurnEnd> {
     if (end.ended !== 'result') return end;
     const { box } = request;
     // Inside the sandbox, because the agent can plant links in its home.
-    const saved = await runCommand(box, ['/bin/sh', '-c', LAST_REVIEW, 'sh', join(box.home, sessions), thread], LIMITS);
+    const sessions = join(box.home, conversationsOf('codex'));
+    const saved = await runCommand(box, ['/bin/sh', '-c', LAST_REVIEW, 'sh', sessions, thread], LIMITS);
     return endOfReview(saved.output, box.workspace);
   }
 

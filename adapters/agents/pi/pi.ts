@@ -3,13 +3,14 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { union } from 'es-toolkit';
+import { AGENTS } from '../../../core/agent-kinds.ts';
 import type { ModelApi } from '../../../core/model.ts';
 import type { Box, Mount } from '../../sandbox/sandbox.ts';
-import type { Agent, TurnRequest } from '../agent.ts';
-import { type Command, INSIDE, type Launch, MODEL_IDLE_MS, PLACEHOLDER_KEY, probe, SESSIONS } from '../launch.ts';
+import type { TurnRequest } from '../agent.ts';
+import { type Command, conversationsOf, INSIDE, type Launch, MODEL_IDLE_MS, PLACEHOLDER_KEY } from '../launch.ts';
 import { mountListed } from '../listed.ts';
 import { packageFolder } from '../package-folder.ts';
-import { startTurn } from '../turn.ts';
+import type { Driver } from '../protocol.ts';
 import { catalogueFields } from './catalogue.ts';
 import { connectRpc, mayBeWoken } from './rpc.ts';
 
@@ -18,7 +19,7 @@ const PACKAGE = '@earendil-works/pi-coding-agent';
 /** What Pi's bundle loads from outside itself: the extension loader, the image resizer and the script engine. */
 const UNBUNDLED = ['jiti', '@silvia-odwyer/photon-node', 'quickjs-wasi'];
 
-const STATE_FOLDER = '.pi-agent';
+const STATE_FOLDER = AGENTS.pi.stateFolder;
 const PROVIDER = 'gateway';
 
 /** Anthropic's client adds the `/v1` itself. */
@@ -39,11 +40,7 @@ const SETTINGS = {
 /** Without these, Pi also looks for such things in its home and the repository. What is named by a flag still loads. */
 const ONLY_LISTED = ['--no-approve', '--no-extensions', '--no-skills', '--no-prompt-templates', '--no-themes'];
 
-export const pi: Agent = {
-  conversationPaths: [`${STATE_FOLDER}/${SESSIONS}`],
-  startTurn: (request) => startTurn({ name: 'Pi', plan, connect: connectRpc }, request),
-  problem: (box) => probe('Pi', box, commandIn),
-};
+export const pi: Driver = { commandIn, prepare, connect: connectRpc };
 
 function commandIn(box: Box, nodeFlags: string[] = []): Command {
   const mountOf = (name: string, from?: string): Mount => ({
@@ -59,10 +56,10 @@ function commandIn(box: Box, nodeFlags: string[] = []): Command {
   };
 }
 
-async function plan(request: TurnRequest): Promise<Launch> {
+async function prepare(request: TurnRequest): Promise<Launch> {
   const { box, settings, resultSchema } = request;
   const state = join(box.home, STATE_FOLDER);
-  const sessions = join(state, SESSIONS);
+  const sessions = join(box.home, conversationsOf('pi'));
   const id = request.conversation ?? randomUUID();
   const extensions = await mountListed(box, 'extension', settings.extensions);
   const skills = await mountListed(box, 'skill', settings.skills);
@@ -79,7 +76,6 @@ async function plan(request: TurnRequest): Promise<Launch> {
     ],
     mounts: [...command.mounts, ...[...extensions, ...skills].map(({ mount }) => mount)],
     env: command.env,
-    stateFolder: STATE_FOLDER,
     files: {
       // The defaults are for a teammate that an extension starts.
       'settings.json': JSON.stringify({ ...SETTINGS, defaultProvider: PROVIDER, defaultModel: settings.model }),

@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
+import { isAgentHeader } from '../../../core/agent-kinds.ts';
 import type { ModelApi } from '../../../core/model.ts';
 import type { Fields } from '../json.ts';
 import { ANTHROPIC_BETAS, ANTHROPIC_MESSAGES } from './anthropic-messages.ts';
@@ -19,7 +20,6 @@ const PASSED_HEADERS = [
   /^(accept|user-agent|originator|anthropic-(version|beta)|openai-beta)$/,
   /^((x-)?session|thread|conversation)[-_]id$/,
   /^x-(client-request-id|session-affinity|openai-subagent|openai-internal-codex-responses-lite)$/,
-  /^x-codex-(beta-features|exclude|exclude-stream-fields|parent-thread-id|turn-metadata|turn-state|window-id)$/,
 ];
 
 export function checkBody(body: Fields, api: ModelApi, models: string[]): void {
@@ -38,6 +38,8 @@ export function allowedHeaders(headers: IncomingHttpHeaders): Record<string, str
       oneOf(...allowed)(beta.replace(/-\d{4}-?\d{2}-?\d{2}$/, ''), name);
     }
   }
-  const passed = Object.entries(headers).filter(([name]) => PASSED_HEADERS.some((pattern) => pattern.test(name)));
+  const passed = Object.entries(headers).filter(
+    ([name]) => isAgentHeader('request', name) || PASSED_HEADERS.some((pattern) => pattern.test(name)),
+  );
   return Object.fromEntries(passed.map(([name, value]) => [name, String(value)]));
 }

@@ -4,7 +4,7 @@ import { execa } from 'execa';
 import { MB } from '../../../core/limits.ts';
 import { SYSTEM_PATH } from '../layout.ts';
 import { bytesWrittenBy, bytesWrittenIn, deletedFilesOf, listProcesses } from './processes.ts';
-import type { Finding } from './watch.ts';
+import type { Reading } from './reading.ts';
 
 /** It may have begun near its limit, so it is also measured this often, or less if that is slow. */
 const MEASURE_EVERY_MS = 30_000;
@@ -52,7 +52,7 @@ export class DiskWatch {
     this.#allowance = (limitMb * MB) / 8;
   }
 
-  async look(free: number, isRunning: boolean, signal?: AbortSignal): Promise<Finding> {
+  async look(free: number, isRunning: boolean, signal?: AbortSignal): Promise<Reading> {
     this.#allowance -= this.#mayHaveGrownBy(free, isRunning);
     const startedAt = performance.now();
     if (this.#allowance > 0 && !(isRunning && startedAt > this.#dueAt)) return { room: this.#allowance };

@@ -5,7 +5,7 @@ import { MB, type SandboxLimits } from '../../../core/limits.ts';
 import type { Cgroup } from './cgroup.ts';
 import { figureIn, readKernelFile } from './kernel-files.ts';
 import { listProcesses, memoryOf } from './processes.ts';
-import type { Finding } from './watch.ts';
+import type { Reading } from './reading.ts';
 
 /** What the kernel itself charges for a file on a tmpfs. */
 const BYTES_PER_FILE = 1024;
@@ -34,9 +34,9 @@ export class MemoryWatch {
     }
   }
 
-  async look(isRunning: boolean): Promise<Finding> {
+  async look(isRunning: boolean): Promise<Reading> {
     const limits = this.#limits;
-    const met = (setting: keyof SandboxLimits): Finding => ({ met: { setting, value: limits[setting] } });
+    const met = (setting: keyof SandboxLimits): Reading => ({ met: { setting, value: limits[setting] } });
     const tmp = usedIn(this.#tmp);
     const tmpRoom = limits.tmp_mb * MB - tmp;
     if (tmpRoom < 0) return met('tmp_mb');

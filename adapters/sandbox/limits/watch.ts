@@ -5,15 +5,13 @@ import { Cgroup } from './cgroup.ts';
 import { DiskWatch, freeBytes, spaceLeft } from './disk-watch.ts';
 import type { LowDisk, Writer } from './low-disk.ts';
 import { MemoryWatch } from './memory-watch.ts';
+import type { Reading } from './reading.ts';
 
 /** The next look comes before a writer this fast could use up the room that is left. */
 const FASTEST_BYTES_PER_MS = 2 * MB;
 const [SHORTEST_WAIT_MS, LONGEST_WAIT_MS] = [50, 500];
 /** Files get their times from a clock that runs a little behind. */
 const CLOCK_LAG_MS = 20;
-
-/** `room` is in bytes. */
-export type Finding = { met: LimitMet } | { room: number };
 
 export interface WatchPlan {
   bwrap: string;
@@ -30,7 +28,7 @@ export class Watch {
   readonly #plan: WatchPlan;
   readonly #ending = new AbortController();
   readonly #cleanups = new AsyncDisposableStack();
-  readonly #looks: { look(isRunning: boolean): Promise<Finding>; done: Promise<void> }[] = [];
+  readonly #looks: { look(isRunning: boolean): Promise<Reading>; done: Promise<void> }[] = [];
   #cgroup: Cgroup | undefined;
   #memory: MemoryWatch | undefined;
   #kill = noop;
@@ -91,7 +89,7 @@ export class Watch {
     await this.#cleanups.disposeAsync();
   }
 
-  #keepLooking(look: (isRunning: boolean) => Promise<Finding>): void {
+  #keepLooking(look: (isRunning: boolean) => Promise<Reading>): void {
     const { signal } = this.#ending;
     const loop = async (): Promise<void> => {
       let waitMs = 2 * SHORTEST_WAIT_MS;
@@ -106,10 +104,10 @@ export class Watch {
   }
 
   /** Returns the room that is left. A look fails when what it reads has just gone, and the next one is soon. */
-  async #judge(look: Promise<Finding>): Promise<number> {
-    const finding = await look.catch(() => ({ room: 0 }));
-    if ('room' in finding) return finding.room;
-    this.#stop(finding.met);
+  async #judge(look: Promise<Reading>): Promise<number> {
+    const reading = await look.catch(() => ({ room: 0 }));
+    if ('room' in reading) return reading.room;
+    this.#stop(reading.met);
     return 0;
   }
 

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { Command, Option } from 'commander';
+import { AGENT_KINDS, DEFAULT_KIND } from '../../../core/agent-kinds.ts';
 import { SetupError } from '../../../core/errors.ts';
-import { AGENT_KINDS, MODEL_APIS } from '../../../core/model.ts';
+import { MODEL_APIS } from '../../../core/model.ts';
 import type { LiveOptions } from '../../../simulator/demo/live-plan.ts';
 import type { TourOptions } from '../../../simulator/demo/tour.ts';
 import { interruption } from '../interruption.ts';
@@ -29,7 +30,9 @@ export function demoCommand(): Command {
   const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
   return new Command('demo')
     .description('take an Issue to a verified pull request, on a local GitHub')
-    .option('--agent <name>', 'codex or pi; with --live, any agent in the configuration', (name) => name.toLowerCase())
+    .option('--agent <name>', `${AGENT_KINDS.join(' or ')}; with --live, any agent in the configuration`, (name) =>
+      name.toLowerCase(),
+    )
     .option('--graph', 'split the Issue between a reader, two writers (Codex and Pi) and a verifier')
     .option('--once', 'exit when the pull request is open, instead of staying up until Ctrl-C')
     .option('--json', 'print {phase, pullRequest, headSha} as JSON; --live adds {patch}')
@@ -55,7 +58,7 @@ export function demoCommand(): Command {
 }
 
 async function scripted(
-  { agent = 'codex', graph = false }: Options,
+  { agent = DEFAULT_KIND, graph = false }: Options,
   command: Command,
 ): Promise<TourOptions['prepare']> {
   const misplaced = command.options.find(

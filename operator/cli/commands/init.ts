@@ -1,5 +1,6 @@
 import { Command, Option } from 'commander';
-import { AGENT_KINDS, MODEL_APIS } from '../../../core/model.ts';
+import { AGENT_KINDS } from '../../../core/agent-kinds.ts';
+import { MODEL_APIS } from '../../../core/model.ts';
 import type { InitOptions } from '../first-run/init.ts';
 
 const EXAMPLES = `

@@ -7,7 +7,7 @@ import { operatorsSandbox } from '../../../adapters/sandbox/operators-sandbox.ts
 import type { Sandbox } from '../../../adapters/sandbox/sandbox.ts';
 import type { Config } from '../../../config/control-schema.ts';
 import { type Environment, Secrets } from '../../../config/secrets.ts';
-import { AGENT_KINDS, type AgentKind } from '../../../core/model.ts';
+import { AGENT_KINDS, type AgentKind } from '../../../core/agent-kinds.ts';
 import { describeLimits } from '../../../core/wording/limits.ts';
 import { check, type Finding, fail, ok, type Verdict, warn } from './findings.ts';
 

@@ -13,11 +13,11 @@ import {
 } from '../../../adapters/github/app-manifest.ts';
 import type { DirectClient } from '../../../adapters/github/direct-client.ts';
 import { readInstallation } from '../../../adapters/github/permissions.ts';
+import type { Screen } from '../../../adapters/screen.ts';
 import { createDurably } from '../../../adapters/store/disk.ts';
 import { LOOPBACK } from '../../../adapters/temporal/free-port.ts';
 import { messageOf, SetupError } from '../../../core/errors.ts';
 import { formatDuration } from '../../../core/wording/text.ts';
-import type { Screen } from '../../../simulator/demo/screen.ts';
 import type { AppChoices } from './choices.ts';
 import type { AppFiles } from './templates.ts';
 

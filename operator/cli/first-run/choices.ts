@@ -2,13 +2,14 @@ import { resolve } from 'node:path';
 import type { z } from 'zod';
 import { parseHosts } from '../../../adapters/gateway/host-rules.ts';
 import type { AppRequest } from '../../../adapters/github/app-manifest.ts';
+import { checkAgentSpeaks, withAvailableKey } from '../../../config/available-key.ts';
 import { controlSchema } from '../../../config/control-schema.ts';
 import { httpUrl, port, text, timerDuration } from '../../../config/fields.ts';
 import type { Environment } from '../../../config/secrets.ts';
+import type { AgentKind } from '../../../core/agent-kinds.ts';
 import { SetupError } from '../../../core/errors.ts';
-import type { AgentKind, ModelApi } from '../../../core/model.ts';
+import type { ModelApi } from '../../../core/model.ts';
 import { sameName } from '../../../core/names.ts';
-import { withAvailableKey } from '../../../simulator/demo/live-model.ts';
 
 /** The flags that shape control.yaml. The questions fill in the same fields. */
 export interface Answers {
@@ -87,9 +88,7 @@ export function settleModel(answers: Answers, env: Environment): ModelChoices {
   if (!usual || !endpoint) throw new Error('The default agent has no endpoint.');
 
   const { agent = usual.kind, api = endpoint.api, model = usual.model, keyEnv = endpoint.key_env } = answers;
-  if (agent === 'codex' && api !== 'openai-responses') {
-    throw new SetupError(`Codex speaks only openai-responses. For ${api}, give --agent pi.`);
-  }
+  checkAgentSpeaks(agent, api);
   // Not repeated in the message: it may be the key itself.
   if (!/^[A-Za-z_]\w*$/.test(keyEnv ?? ''))
     throw new SetupError('--key-env takes the name of a variable, not its value.');

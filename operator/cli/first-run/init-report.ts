@@ -1,7 +1,7 @@
+import type { Screen } from '../../../adapters/screen.ts';
 import type { Config } from '../../../config/control-schema.ts';
 import { POLICY_PATH } from '../../../config/policy.ts';
 import type { Environment } from '../../../config/secrets.ts';
-import type { Screen } from '../../../simulator/demo/screen.ts';
 import type { Registration } from './app-registration.ts';
 import type { RepoReport } from './prepare-repository.ts';
 

@@ -1,8 +1,9 @@
 import { intro, isCancel, outro, select, text } from '@clack/prompts';
-import { attempt } from 'es-toolkit';
+import { attempt, mapValues, pick } from 'es-toolkit';
 import type { Environment } from '../../../config/secrets.ts';
+import { AGENTS, kindsSpeaking } from '../../../core/agent-kinds.ts';
 import { messageOf } from '../../../core/errors.ts';
-import type { AgentKind, ModelApi } from '../../../core/model.ts';
+import type { ModelApi } from '../../../core/model.ts';
 import { type Answers, repoName, settleModel, webhookAddress } from './choices.ts';
 
 /** Asks for what the flags left open. The questions go to standard error, so that `--json` stays clean. */
@@ -38,7 +39,8 @@ async function askModel(answers: Answers, env: Environment): Promise<void> {
     settleModel({ ...answers, [key]: typed }, env);
     return typed;
   };
-  if (answers.agent === 'codex') answers.api ??= 'openai-responses';
+  const apis = answers.agent && AGENTS[answers.agent].apis;
+  if (apis?.length === 1) answers.api ??= apis[0];
   answers.api ??= await choice<ModelApi>('Which API does your model speak?', usual().endpoint.api, {
     'openai-responses': "OpenAI's Responses API",
     'anthropic-messages': "Anthropic's Messages API",
@@ -51,8 +53,10 @@ async function askModel(answers: Answers, env: Environment): Promise<void> {
     answers.keyEnv = await line(question, usual().endpoint.keyEnv ?? '', field('keyEnv'));
     answers.keyless = answers.keyEnv === 'none';
   }
-  if (answers.api === 'openai-responses') {
-    answers.agent ??= await choice<AgentKind>('Which agent by default?', 'codex', { codex: 'Codex', pi: 'Pi' });
+  const kinds = kindsSpeaking(answers.api);
+  if (kinds.length > 1) {
+    const titles = mapValues(pick(AGENTS, kinds), ({ title }) => title);
+    answers.agent ??= await choice('Which agent by default?', kinds[0], titles);
   }
 }
 

@@ -1,4 +1,4 @@
-import type { Account, Seconds } from './types.ts';
+import type { Account, Seconds } from './basic-types.ts';
 
 export const CHECK_STATUSES = ['queued', 'in_progress', 'completed'] as const;
 export const CONCLUSIONS = [

@@ -1,5 +1,5 @@
+import type { MergeMethod } from './basic-types.ts';
 import type { CheckApp } from './check-types.ts';
-import type { MergeMethod, Repository } from './types.ts';
 
 export interface RequiredCheck {
   context: string;
@@ -28,18 +28,23 @@ export interface BranchRules {
   queue?: MergeMethod;
 }
 
-export function rulesFor(repo: Repository, branch: string): BranchRules[] {
+interface RuledRepository {
+  rules: BranchRules[];
+  defaultBranch: string;
+}
+
+export function rulesFor(repo: RuledRepository, branch: string): BranchRules[] {
   return repo.rules.filter((rules) => (rules.branch ?? repo.defaultBranch) === branch);
 }
 
-export function protectionOf(repo: Repository, branch: string): BranchRules | undefined {
+export function protectionOf(repo: RuledRepository, branch: string): BranchRules | undefined {
   return rulesFor(repo, branch).find(({ source }) => source === 'classic');
 }
 
-export function reviewRulesFor(repo: Repository, branch: string): ReviewRule[] {
+export function reviewRulesFor(repo: RuledRepository, branch: string): ReviewRule[] {
   return rulesFor(repo, branch).flatMap(({ reviews }) => reviews ?? []);
 }
 
-export function queueMethod(repo: Repository, branch: string): MergeMethod | undefined {
+export function queueMethod(repo: RuledRepository, branch: string): MergeMethod | undefined {
   return rulesFor(repo, branch).find(({ queue }) => queue)?.queue;
 }

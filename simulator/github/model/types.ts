@@ -2,14 +2,11 @@ import type { KeyObject } from 'node:crypto';
 import type { BareRepository } from '../git/bare-repository.ts';
 import type { Comparison } from '../git/history.ts';
 import type { LfsObjects } from '../git/lfs-objects.ts';
+import type { Account, Permission, Seconds } from './basic-types.ts';
 import type { CheckSuite } from './check-types.ts';
 import type { BranchRules } from './rules.ts';
 
-export const PERMISSIONS = ['none', 'read', 'triage', 'write', 'maintain', 'admin'] as const;
-export type Permission = (typeof PERMISSIONS)[number];
-
-export const MERGE_METHODS = ['merge', 'squash', 'rebase'] as const;
-export type MergeMethod = (typeof MERGE_METHODS)[number];
+export * from './basic-types.ts';
 
 /** Named as in GitHub's API. */
 export interface MergeSettings {
@@ -17,17 +14,6 @@ export interface MergeSettings {
   allow_squash_merge: boolean;
   allow_rebase_merge: boolean;
   delete_branch_on_merge: boolean;
-}
-
-/** Whole seconds since the epoch: GitHub's resolution. */
-export type Seconds = number;
-
-export interface Account {
-  id: number;
-  login: string;
-  type: 'User' | 'Bot' | 'Organization';
-  /** Holds in every repository that has no entry of its own for this account. */
-  permission: Permission;
 }
 
 export interface App {

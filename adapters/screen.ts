@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
 import { styleText } from 'node:util';
-import { clip, plural, printable } from '../../core/wording/text.ts';
+import { clip, plural, printable } from '../core/wording/text.ts';
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan' | 'none';
 

@@ -1,36 +1,45 @@
 import { posix } from 'node:path';
 import { parseSync } from '@swc/core';
 
-const SERVICES = ['core', 'config', 'adapters'];
-const BELOW_WORKER = [...SERVICES, 'activities', 'workflows', 'operator', 'webhooks'];
+const SHARED = ['core', 'config', 'adapters'];
+/** The typed definitions of the signals, queries and Updates, which clients share with the workflows. */
+const MESSAGES = 'workflows/messages.ts';
+const BELOW_WORKER = [...SHARED, 'activities', 'workflows', 'webhooks', 'operator/operations', 'operator/api'];
 
-/** What each folder may import, besides itself. */
+/** The folders and files that each folder may import, besides itself. */
 const MAY_IMPORT = {
   core: [],
   config: ['core'],
-  adapters: ['core', 'config'],
-  activities: SERVICES,
+  adapters: ['core', 'config', MESSAGES],
+  activities: [...SHARED, MESSAGES],
   workflows: ['core'],
-  operator: [...BELOW_WORKER, 'worker', 'simulator'],
-  webhooks: ['core', 'operator'],
+  webhooks: ['core', 'operator/operations', MESSAGES],
+  'operator/operations': [...SHARED, MESSAGES],
+  'operator/api': ['core', 'operator/operations'],
+  'operator/dashboard': [],
+  'operator/cli': [...BELOW_WORKER, 'worker'],
   worker: BELOW_WORKER,
   simulator: [...BELOW_WORKER, 'worker'],
   plugin: [],
 };
-const MAY_IMPORT_TYPES = { workflows: ['activities'] };
+
+/** These import the simulator's types, and load its code with `import()` when they run. */
+const SIMULATOR_COMMANDS = /^operator\/cli\/commands\/(demo|drill|local-github)\.ts$/;
 
 const IMPURE_CALLS = ['Date', 'setTimeout', 'setInterval', 'setImmediate', 'fetch', 'require'];
 const IMPURE_MEMBERS = /^(Date\.now|Math\.random|Temporal\.Now|(performance|process|crypto|console|globalThis)\..*)$/;
 
-/** How a file breaks the rules of its room. `file` is relative to the root. */
+const isIn = (path, place) => `${path}/`.startsWith(`${place}/`);
+
+/** How a file breaks the rules of its folder. `file` is relative to the root. */
 export function violations(file: string, source: string): string[] {
-  const [room] = file.split('/');
-  if (!Object.hasOwn(MAY_IMPORT, room)) return [`${file} is in no room`];
+  const folder = Object.keys(MAY_IMPORT).find((each) => isIn(file, each));
+  if (!folder) return [`${file} is in a folder that has no import rule`];
   const found = [];
   for (const node of nodesOf(parseSync(source, { syntax: 'typescript', target: 'esnext' }))) {
     const imported = importOf(node);
-    if (imported && !mayImport(file, imported)) found.push(`${file} may not import ${imported.specifier}`);
-    const impurity = room === 'core' && impurityOf(node);
+    if (imported && !mayImport(file, folder, imported)) found.push(`${file} may not import ${imported.specifier}`);
+    const impurity = folder === 'core' && impurityOf(node);
     if (impurity) found.push(`${file} may not use ${impurity}`);
   }
   return found;
@@ -48,19 +57,19 @@ function importOf(node) {
   if (node.type === 'TsImportType') return { specifier: node.argument.value, types: true };
   if (node.callee?.type !== 'Import') return undefined;
   const [{ expression }] = node.arguments;
-  return { specifier: expression.type === 'StringLiteral' ? expression.value : undefined, types: false };
+  return { specifier: expression.type === 'StringLiteral' ? expression.value : undefined, lazy: true };
 }
 
-function mayImport(file, { specifier, types }) {
-  const [room] = file.split('/');
+function mayImport(file, folder, { specifier, types, lazy }) {
   if (specifier === undefined) return false;
   if (!specifier.startsWith('.')) {
-    return room === 'workflows' ? /^@temporalio\/(workflow|common)$/.test(specifier) : room !== 'core';
+    return folder === 'workflows' ? /^@temporalio\/(workflow|common)$/.test(specifier) : folder !== 'core';
   }
   const path = posix.join(posix.dirname(file), specifier);
-  if (path === 'package.json') return room !== 'core' && room !== 'workflows';
-  const allowed = [room, ...MAY_IMPORT[room], ...((types && MAY_IMPORT_TYPES[room]) || [])];
-  return allowed.includes(path.split('/')[0]);
+  if (path === 'package.json') return folder !== 'core' && folder !== 'workflows';
+  if (folder === 'workflows' && isIn(path, 'activities')) return types;
+  if (SIMULATOR_COMMANDS.test(file) && isIn(path, 'simulator')) return types || lazy;
+  return [folder, ...MAY_IMPORT[folder]].some((place) => isIn(path, place));
 }
 
 function impurityOf({ type, callee, arguments: args, object, property }) {
