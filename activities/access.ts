@@ -4,13 +4,14 @@ import { type Repository, readRepository } from '../adapters/github/repository.t
 import { noteRefusal, readRefusals } from '../adapters/store/repo-outages.ts';
 import { outageReason } from '../core/repo-outage.ts';
 import type { Gone } from '../core/snapshot.ts';
-import type { Services } from './services.ts';
+import type { Ports } from './ports.ts';
 
+type AccessPorts = Ports<'config' | 'store' | 'redactor'>;
 const NO_ACCESS = [401, 403, 404, 451];
 
-/** For a sweep. A repository that refuses Control is noted as an outage, which the next sweep that passes clears. */
-export async function readUnlessWithdrawn(services: Services, api: RepoApi): Promise<Repository | Gone> {
-  const { store, config, redactor } = services;
+/** For a poll. A repository that refuses Control is noted as an outage, which the next successful poll clears. */
+export async function readUnlessWithdrawn(ports: AccessPorts, api: RepoApi): Promise<Repository | Gone> {
+  const { store, config, redactor } = ports;
   const note = (reason: string): Promise<void> =>
     noteRefusal(store, { repo: api.name, reason, nextTryAt: Date.now() + config.discovery.every });
   try {
@@ -24,9 +25,9 @@ export async function readUnlessWithdrawn(services: Services, api: RepoApi): Pro
   }
 }
 
-/** For an Issue. Asks GitHub about the App only when a sweep or this reading was refused. */
+/** For an Issue. Asks GitHub about the App only when a poll or this read was refused. */
 export async function unlessWithdrawn<Reading>(
-  { config, store }: Services,
+  { config, store }: Ports<'config' | 'store'>,
   api: RepoApi,
   listedName: string,
   read: () => Promise<Reading>,

@@ -11,7 +11,10 @@ import type { IssueRecord } from '../core/record/record.ts';
 import { keys } from '../core/store-keys.ts';
 import { oneLine } from '../core/wording/text.ts';
 import type { Job } from './job.ts';
-import type { Services } from './services.ts';
+import type { Ports } from './ports.ts';
+
+type OutboxPorts = Ports<'config' | 'store' | 'temporal'>;
+export type NotifyPorts = OutboxPorts & Ports<'served' | 'redactor'>;
 
 const MAX_REASON = 1000;
 
@@ -21,9 +24,9 @@ interface Announced<Progress> {
   outbox: Notice[];
 }
 
-/** Hands an Issue's new events to Temporal. It waits for neither GitHub nor a receiver. */
-export async function announceIssue(services: Services, job: Job, record: IssueRecord, status: Status): Promise<void> {
-  const { config, store, served, redactor } = services;
+/** Starts a notification workflow for each new event of an Issue. It waits for neither GitHub nor a receiver. */
+export async function announceIssue(ports: NotifyPorts, job: Job, record: IssueRecord, status: Status): Promise<void> {
+  const { config, store, served, redactor } = ports;
   const [journal, listedName] =
     Object.keys(config.notify).length > 0
       ? await Promise.all([readJournal(store, record), served.listedName(record.repoId, record.repo)])
@@ -40,7 +43,7 @@ export async function announceIssue(services: Services, job: Job, record: IssueR
   });
 
   const timestamp = new Date().toISOString();
-  await announce<IssueProgress>(services, job, keys.announced(record), (told) => {
+  await announce<IssueProgress>(ports, job, keys.announced(record), (told) => {
     const { events, progress } = dueIssueEvents(record, status, told);
     const notices = events.flatMap((due) =>
       noticesOf({ id: due.id, type: due.type, timestamp, data: dataOf(due) }, config.notify, listedName),
@@ -49,12 +52,12 @@ export async function announceIssue(services: Services, job: Job, record: IssueR
   });
 }
 
-/** `pauses` is all that hold now. */
-export async function announcePauses(services: Services, job: Job, pauses: PauseData[]): Promise<void> {
+/** `pauses` lists every pause that is in effect. */
+export async function announcePauses(ports: OutboxPorts, job: Job, pauses: PauseData[]): Promise<void> {
   const brief = pauses.map((pause) => ({ ...pause, reason: oneLine(pause.reason, MAX_REASON) }));
-  await announce<PauseProgress>(services, job, keys.announcedPauses, (told) => {
+  await announce<PauseProgress>(ports, job, keys.announcedPauses, (told) => {
     const { events, progress } = duePauseEvents(brief, Date.now(), told);
-    return { progress, notices: events.flatMap((event) => noticesOf(event, services.config.notify)) };
+    return { progress, notices: events.flatMap((event) => noticesOf(event, ports.config.notify)) };
   });
 }
 
@@ -63,26 +66,26 @@ export async function announcePauses(services: Services, job: Job, pauses: Pause
  * kept with no receiver too, so that one which is added later hears only of what follows.
  */
 async function announce<Progress>(
-  services: Services,
+  ports: OutboxPorts,
   job: Job,
   key: string,
   advance: (told: Progress | undefined) => { progress: Progress; notices: Notice[] },
 ): Promise<void> {
-  const { outbox } = await updateDocument<Announced<Progress>>(services.store, key, (known) => {
+  const { outbox } = await updateDocument<Announced<Progress>>(ports.store, key, (known) => {
     job.assertCurrent();
     const { progress, notices } = advance(known?.progress);
     return { progress, outbox: [...(known?.outbox ?? []), ...notices] };
   });
   if (outbox.length === 0) return;
-  for (const notice of outbox) await ensureDelivery(services, notice);
+  for (const notice of outbox) await ensureDelivery(ports, notice);
   const started = outbox.map(noticeId);
-  await updateDocument<Announced<Progress>>(services.store, key, (known) => ({
+  await updateDocument<Announced<Progress>>(ports.store, key, (known) => ({
     ...known,
     outbox: (known?.outbox ?? []).filter((notice) => !started.includes(noticeId(notice))),
   }));
 }
 
-async function ensureDelivery({ temporal, config }: Services, notice: Notice): Promise<void> {
+async function ensureDelivery({ temporal, config }: Ports<'config' | 'temporal'>, notice: Notice): Promise<void> {
   const start = (): Promise<unknown> =>
     temporal.workflow.start('notification', {
       workflowId: noticeId(notice),

@@ -18,13 +18,15 @@ import type { Gone, Snapshot } from '../core/snapshot.ts';
 import { factsBehind } from '../core/wording/facts.ts';
 import { type Assessment, timingOf } from '../core/workflow-inputs.ts';
 import { unlessWithdrawn } from './access.ts';
-import { announceIssue } from './announce.ts';
+import { announceIssue, type NotifyPorts } from './announce.ts';
 import { shortDigest } from './digest.ts';
 import type { Job } from './job.ts';
 import { journalDecision } from './journal.ts';
-import { readGitHub } from './look.ts';
-import { keepWatch } from './pull/watch.ts';
-import type { Services } from './services.ts';
+import type { Ports } from './ports.ts';
+import { updateWatch } from './pull/watch.ts';
+import { type ReadPorts, readGitHub } from './read-github.ts';
+
+type AssessPorts = ReadPorts & NotifyPorts & Ports<'records'>;
 
 export interface AssessInput {
   issue: IssueRef;
@@ -36,19 +38,19 @@ export interface AssessInput {
 
 /** Reads GitHub, brings the record up to date, and names the next step. */
 export async function assess(
-  services: Services,
+  ports: AssessPorts,
   job: Job,
   { issue, workflow, orders, busy }: AssessInput,
 ): Promise<Assessment> {
-  const { config, records } = services;
+  const { config, records } = ports;
   const before = await records.load(issue);
-  const listedName = await findListedName(services, job, before);
+  const listedName = await findListedName(ports, job, before);
   const snapshot = listedName
-    ? await unlessWithdrawn(services, services.github(before.repo, job), listedName, () =>
-        readGitHub(services, job, before, !busy && !hasStarted(before)),
+    ? await unlessWithdrawn(ports, ports.github(before.repo, job), listedName, () =>
+        readGitHub(ports, job, before, !busy && !hasStarted(before)),
       )
     : { gone: `${before.repo} is not among the operator's repos.` };
-  if (!('gone' in snapshot)) await saveWords(services, before, snapshot, orders);
+  if (!('gone' in snapshot)) await saveTexts(ports, before, snapshot, orders);
   const priceOf = hasOldAttempts(before) && (await loadPrices(config));
 
   const record = await records.update(issue, (current) => {
@@ -58,17 +60,17 @@ export async function assess(
     if (priceOf) priceOldAttempts(current, config, priceOf);
     observe(current, { snapshot, orders, workflow, settings: config, now: Date.now() });
   });
-  await keepWatch(services, record, snapshot);
+  await updateWatch(ports, record, snapshot);
   const { step, ...decided } = decide(snapshot, record, config, Date.now());
-  const status = describe(services, record, snapshot, decided);
+  const status = describe(ports, record, snapshot, decided);
   const since = await journalDecision(
-    services,
+    ports,
     record,
     { step: step.name, status, facts: factsBehind(snapshot, record) },
     orders,
   );
-  // It has no comment left to report in, but its receivers must still hear that it stopped.
-  if ('gone' in snapshot && record.run) await announceIssue(services, job, record, status);
+  // The Issue can no longer be commented on, but receivers must still be told that it stopped.
+  if ('gone' in snapshot && record.run) await announceIssue(ports, job, record, status);
   return {
     step,
     status,
@@ -82,9 +84,9 @@ export async function assess(
   };
 }
 
-/** After a rename, control.yaml may have the new name before the record or a sweep has seen it. */
+/** After a rename, control.yaml may have the new name before the record or a poll has seen it. */
 async function findListedName(
-  { served, github }: Services,
+  { served, github }: Ports<'served' | 'github'>,
   job: Job,
   record: IssueRecord,
 ): Promise<string | undefined> {
@@ -95,8 +97,8 @@ async function findListedName(
 }
 
 /** The texts go to the store before the record names them. */
-async function saveWords(
-  { store, redactor }: Services,
+async function saveTexts(
+  { store, redactor }: Ports<'store' | 'redactor'>,
   record: IssueRecord,
   snapshot: Snapshot,
   orders: Order[],
@@ -114,7 +116,7 @@ async function saveWords(
 }
 
 function describe(
-  { redactor }: Services,
+  { redactor }: Ports<'redactor'>,
   record: IssueRecord,
   snapshot: Snapshot | Gone,
   { phase, reason }: Status,

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { parseJson } from '../adapters/store/documents.ts';
 import { keys } from '../core/store-keys.ts';
-import { type CheckPlace, checkCommit } from './commands.ts';
+import { type CheckContext, type CheckPorts, checkCommit } from './checks.ts';
 import { shortDigest } from './digest.ts';
-import type { Services } from './services.ts';
+import type { Ports } from './ports.ts';
 
 const baseRun = z.object({ passed: z.boolean(), outcome: z.string(), output: z.string() });
 export type BaseRun = z.output<typeof baseRun>;
@@ -13,20 +13,20 @@ export type BaseRun = z.output<typeof baseRun>;
  * build. The answer is kept for all Issues. Undefined when the base does not get as far as that command.
  */
 export async function checkBase(
-  services: Services,
-  place: CheckPlace,
+  ports: CheckPorts & Ports<'store'>,
+  ctx: CheckContext,
   sha: string,
   commands: string[],
 ): Promise<BaseRun | undefined> {
-  const { store, host, sandbox, config } = services;
-  const { install, install_inputs, setup, services: started, submodules } = place.base.policy;
+  const { store, host, sandbox, config } = ports;
+  const { install, install_inputs, setup, services: started, submodules } = ctx.base.policy;
   const given = [install, install_inputs, setup, started, submodules, commands, config.sandbox];
   const digest = shortDigest([...given, config.budget.command_time, await sandbox.fingerprint()]);
-  const key = keys.baseCheck(place.record.repoId, sha, digest);
-  return host.exclusivelyUnless(place.base.remote.signal, key, async () => {
+  const key = keys.baseCheck(ctx.record.repoId, sha, digest);
+  return host.exclusivelyUnless(ctx.base.remote.signal, key, async () => {
     const kept = parseJson<BaseRun>(await store.read(key), baseRun);
     if (kept) return kept;
-    const { checks, output, limitMet } = await checkCommit(services, place, sha, commands, { keepsGoing: true });
+    const { checks, output, limitMet } = await checkCommit(ports, ctx, sha, commands, { keepsGoing: true });
     const last = checks.at(-1);
     if (last?.stage !== 'verify') return undefined;
     const run = { passed: last.passed, outcome: last.outcome, output };

@@ -10,7 +10,9 @@ import { type Hold, MAX_HOLD_OUTPUT } from '../core/record/work.ts';
 import { clip } from '../core/wording/text.ts';
 import type { Job } from './job.ts';
 import { openOrigin } from './origin.ts';
-import { listedNameOf, type Services } from './services.ts';
+import { listedNameOf, type Ports } from './ports.ts';
+
+export type BasePorts = Ports<'config' | 'github' | 'served' | 'store' | 'redactor'>;
 
 export interface Base {
   remote: Remote;
@@ -21,12 +23,12 @@ export interface Base {
 
 /** The newest commit of the base branch, and the policy in it. */
 export async function fetchBase(
-  services: Services,
+  ports: BasePorts,
   job: Job,
   record: IssueRecord,
   mirror: Mirror,
 ): Promise<Base | { hold: Hold }> {
-  const { api, repo, remote } = await openOrigin(services, job, record);
+  const { api, repo, remote } = await openOrigin(ports, job, record);
   const branch = baseOf(record.work, repo.defaultBranch);
   const head = await mirror.fetchBranch(remote, branch);
   if (!head) return { hold: { kind: 'unsupported', reason: `The base branch, ${branch}, has no commit.` } };
@@ -34,13 +36,13 @@ export async function fetchBase(
   if ('value' in policy) {
     const isAllowed = matcher((record.work?.allowedPaths ?? []).map(({ path }) => path));
     const upstream = {
-      ...{ id: repo.id, name: await listedNameOf(services, record), baseBranch: branch, mirror, remote },
-      submodules: submoduleAccess(services.config, (name) => api.at(name).token(), isAllowed('.gitmodules')),
-      lfs: new LfsObjects(services.store, record),
+      ...{ id: repo.id, name: await listedNameOf(ports, record), baseBranch: branch, mirror, remote },
+      submodules: submoduleAccess(ports.config, (name) => api.at(name).token(), isAllowed('.gitmodules')),
+      lfs: new LfsObjects(ports.store, record),
     };
     return { remote, head, policy: policy.value, upstream };
   }
-  const output = clip(services.redactor.scrub(policy.problems.join('\n')), MAX_HOLD_OUTPUT);
+  const output = clip(ports.redactor.scrub(policy.problems.join('\n')), MAX_HOLD_OUTPUT);
   return {
     hold: { kind: 'policy', reason: `The repository's policy on ${branch} has a mistake.`, output },
   };

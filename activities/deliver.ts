@@ -2,7 +2,7 @@ import { ApplicationFailure, Context } from '@temporalio/activity';
 import { postEvent } from '../adapters/receivers.ts';
 import type { Receiver } from '../config/secrets.ts';
 import { type Notice, RETRY_WINDOW_MS } from '../core/notify/events.ts';
-import type { Services } from './services.ts';
+import type { Ports } from './ports.ts';
 
 const GONE = 410;
 
@@ -11,7 +11,7 @@ export interface ReceiverActivities {
 }
 
 /** Not wrapped like the other steps: a try is too short to need heartbeats, and its failure sets the next delay. */
-export function receiverActivities({ log }: Services, receiver: Receiver): ReceiverActivities {
+export function receiverActivities({ log }: Ports<'log'>, receiver: Receiver): ReceiverActivities {
   return {
     async deliver({ receiver: name, event }) {
       const { cancellationSignal, info } = Context.current();

@@ -3,7 +3,9 @@ import { queueSettingsOf, schedulerStart } from '../adapters/temporal/signals.ts
 import { ENQUEUE_UPDATE } from '../core/messages.ts';
 import type { Admission, Enqueue } from '../core/queue/state.ts';
 import type { Job } from './job.ts';
-import type { Services } from './services.ts';
+import type { Ports } from './ports.ts';
+
+type EnqueuePorts = Ports<'config' | 'temporal'>;
 
 interface Batch {
   entries: { job: Job; request: Enqueue }[];
@@ -15,22 +17,22 @@ interface Batch {
  * in flight, with all the requests that came during the last. Temporal allows a workflow ten, and with more than that
  * a busy scheduler loses task after task.
  */
-export function createEnqueue(): (services: Services, job: Job, request: Enqueue) => Promise<Admission> {
+export function createEnqueue(): (ports: EnqueuePorts, job: Job, request: Enqueue) => Promise<Admission> {
   let inFlight: Promise<unknown> = Promise.resolve();
   let next: Batch | undefined;
 
-  function openBatch(services: Services): Batch {
+  function openBatch(ports: EnqueuePorts): Batch {
     const entries: Batch['entries'] = [];
     const answers = inFlight.then(() => {
       next = undefined;
-      return send(services, entries);
+      return send(ports, entries);
     });
     inFlight = Promise.allSettled([answers]);
     return { entries, answers };
   }
 
-  return async (services, job, request) => {
-    next ??= openBatch(services);
+  return async (ports, job, request) => {
+    next ??= openBatch(ports);
     const index = next.entries.push({ job, request }) - 1;
     const admission = (await next.answers)[index];
     if (!admission) throw new Error('The scheduler left a request unanswered.');
@@ -39,7 +41,7 @@ export function createEnqueue(): (services: Services, job: Job, request: Enqueue
 }
 
 /** A cancelled job fails its whole batch, and Temporal tries the others again. */
-async function send({ temporal, config }: Services, entries: Batch['entries']): Promise<Admission[]> {
+async function send({ temporal, config }: EnqueuePorts, entries: Batch['entries']): Promise<Admission[]> {
   const signal = AbortSignal.any(entries.map(({ job }) => job.signal));
   signal.throwIfAborted();
   const startWorkflowOperation = new WithStartWorkflowOperation('scheduler', {

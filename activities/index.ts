@@ -1,4 +1,4 @@
-import { mapValues } from 'es-toolkit';
+import { mapValues, pick } from 'es-toolkit';
 import { announcePauses } from './announce.ts';
 import { assess } from './assess.ts';
 import { challenge } from './contract/challenge.ts';
@@ -7,75 +7,81 @@ import { createEnqueue } from './enqueue.ts';
 import { fanIn } from './graph/fan-in.ts';
 import { openNodes, plan } from './graph/plan.ts';
 import { activity, type Job } from './job.ts';
+import { listRepos, poll, pollUnlisted } from './poll.ts';
+import type { WorkerPorts } from './ports.ts';
 import { publish } from './publish.ts';
 import { answer } from './pull/answer.ts';
+import { confirmMerge } from './pull/confirm-merge.ts';
 import { dequeue, merge } from './pull/merge.ts';
-import { readback } from './pull/readback.ts';
 import { sync } from './pull/sync.ts';
 import { triage } from './pull/triage.ts';
-import { callRoll, findEnded, readPauses, writePauses } from './queue.ts';
+import { findEnded, readPauses, requestResync, writePauses } from './queue.ts';
 import { report } from './report.ts';
-import type { Services } from './services.ts';
-import { Preflight } from './session/preflight.ts';
+import type { Preflight } from './session/preflight.ts';
 import { runSession } from './session/run-session.ts';
 import type { Slots } from './slots.ts';
-import { listRepos, sweep, sweepUnlisted } from './sweep.ts';
 import { verify } from './verify.ts';
 
-type Activity<Step> = Step extends (services: Services, job: Job, ...input: infer Input) => infer Result
-  ? (...input: Input) => Result
-  : never;
+export type AllPorts = WorkerPorts & { preflight: Preflight };
 
-type Activities<Steps> = { [Name in keyof Steps]: Activity<Steps[Name]> };
+/** Pairs a step with the names of its ports. The list compiles only if it matches the step's ports type exactly. */
+function step<Given, Name extends keyof Given & keyof AllPorts, Input extends unknown[], Result>(
+  run: (ports: Given, job: Job, ...input: Input) => Result,
+  names: Name[] & (keyof Given extends Name ? unknown : { missing: Exclude<keyof Given, Name> }),
+): (ports: Pick<AllPorts, Name>) => (job: Job, ...input: Input) => Result {
+  return (ports) => run.bind(undefined, pick(ports, names) as Given);
+}
 
-const SHORT_STEPS = {
-  assess,
-  report,
-  plan,
-  openNodes,
-  publish,
-  sync,
-  triage,
-  answer,
-  dequeue,
-  readback,
-  findEnded,
-  callRoll,
-  readPauses,
-  writePauses,
-  announcePauses,
-  listRepos,
-  sweep,
-  sweepUnlisted,
+const BASE = ['config', 'github', 'served', 'store', 'redactor'] as const;
+const READ = ['config', 'github', 'store', 'mirrors', 'markdown', 'redactor'] as const;
+const CHECKS = ['config', 'host', 'installs', 'sandbox', 'network', 'redactor'] as const;
+const AGENT = ['endpoints', 'preflight', 'markdown', 'callProvider'] as const;
+
+/** Any worker may run these. The keys are the names that Temporal knows. */
+export const SHORT_STEPS = {
+  assess: step(assess, [...READ, 'records', 'served', 'temporal']),
+  report: step(report, ['config', 'records', 'store', 'served', 'github', 'temporal', 'redactor', 'log']),
+  plan: step(plan, [...BASE, 'records', 'mirrors', 'markdown']),
+  openNodes: step(openNodes, ['config', 'records']),
+  publish: step(publish, ['config', 'records', 'store', 'github', 'host', 'mirrors', 'redactor']),
+  sync: step(sync, ['records', 'store', 'github', 'host', 'mirrors']),
+  triage: step(triage, [...READ, 'records']),
+  answer: step(answer, ['records', 'github', 'redactor']),
+  dequeue: step(dequeue, ['records', 'github']),
+  readback: step(confirmMerge, ['config', 'records', 'store', 'github', 'host', 'mirrors']),
+  enqueue: step(createEnqueue(), ['config', 'temporal']),
+  findEnded: step(findEnded, ['temporal']),
+  callRoll: step(requestResync, ['temporal']),
+  readPauses: step(readPauses, ['store']),
+  writePauses: step(writePauses, ['store']),
+  announcePauses: step(announcePauses, ['config', 'store', 'temporal']),
+  listRepos: step(listRepos, ['config']),
+  sweep: step(poll, ['config', 'records', 'store', 'served', 'github', 'temporal', 'host', 'redactor', 'log']),
+  sweepUnlisted: step(pollUnlisted, ['config', 'records', 'served', 'temporal']),
 };
 
-const HEAVY_STEPS = { verify, merge, challenge, observe };
-
-/** Any worker may run these. */
-export type ShortActivities = Activities<typeof SHORT_STEPS & { enqueue: ReturnType<typeof createEnqueue> }>;
 /** Any worker may run these, but only as many at once as it has capacity. */
-export type VerifyActivities = Activities<typeof HEAVY_STEPS>;
+export const VERIFY_STEPS = {
+  verify: step(verify, [...BASE, ...CHECKS, 'records', 'mirrors', 'log']),
+  merge: step(merge, [...BASE, ...CHECKS, ...READ, 'records', 'log']),
+  challenge: step(challenge, [...BASE, ...CHECKS, 'records', 'mirrors', 'callProvider']),
+  observe: step(observe, ['config', 'records', 'served', 'callProvider']),
+};
+
 /** These run on the host that the scheduler chose. */
-export type HostActivities = Activities<{ runSession: ReturnType<typeof runSession>; fanIn: typeof fanIn }>;
+export const HOST_STEPS = {
+  runSession: step(runSession, [...BASE, ...CHECKS, ...AGENT, 'records', 'mirrors', 'temporal', 'log']),
+  fanIn: step(fanIn, [...BASE, ...CHECKS, 'records', 'mirrors', 'log']),
+};
 
-type AnyStep = (services: Services, job: Job, input: never) => Promise<unknown>;
+type Steps = Record<string, (ports: AllPorts) => (job: Job, input: never) => Promise<unknown>>;
+type Activity<Step> = Step extends (job: Job, ...input: infer In) => infer Out ? (...input: In) => Out : never;
+type Activities<Table extends Steps> = { [Name in keyof Table]: Activity<ReturnType<Table[Name]>> };
 
-function asActivities<Steps extends Record<string, AnyStep>>(
-  services: Services,
-  steps: Steps,
-  slots: Slots,
-): Activities<Steps> {
-  return mapValues(steps, (step) => activity(services, step, slots)) as Activities<Steps>;
-}
+export type ShortActivities = Activities<typeof SHORT_STEPS>;
+export type VerifyActivities = Activities<typeof VERIFY_STEPS>;
+export type HostActivities = Activities<typeof HOST_STEPS>;
 
-export function shortActivities(services: Services, slots: Slots): ShortActivities {
-  return asActivities(services, { ...SHORT_STEPS, enqueue: createEnqueue() }, slots);
-}
-
-export function verifyActivities(services: Services, slots: Slots): VerifyActivities {
-  return asActivities(services, HEAVY_STEPS, slots);
-}
-
-export function hostActivities(services: Services): HostActivities {
-  return { runSession: activity(services, runSession(new Preflight(services))), fanIn: activity(services, fanIn) };
+export function createActivities<Table extends Steps>(table: Table, ports: AllPorts, slots?: Slots): Activities<Table> {
+  return mapValues(table, (withPorts) => activity(ports, withPorts(ports), slots)) as Activities<Table>;
 }

@@ -4,9 +4,12 @@ import type { Guard } from '../adapters/outages/remote-call.ts';
 import { withDeadline } from '../adapters/temporal/signals.ts';
 import { DamagedFile, messageOf, RateLimitError, RepoOutageError } from '../core/errors.ts';
 import { PERMANENT, RATE_LIMITED } from '../core/messages.ts';
-import { noteDamage } from './damage.ts';
-import type { Services } from './services.ts';
+import type { IssueRef } from '../core/names.ts';
+import { loseFile } from '../core/record/damage.ts';
+import type { Ports } from './ports.ts';
 import type { Slot, Slots } from './slots.ts';
+
+type JobPorts = Ports<'config' | 'records' | 'temporal' | 'circuits' | 'redactor' | 'log'>;
 
 /** One attempt at one activity. */
 export interface Job {
@@ -20,15 +23,15 @@ export interface Job {
 
 export const REFUSED_STATUSES = [403, 404, 410, 422];
 
-/** Makes a step an activity: it heartbeats, and its failure reaches the history short, typed and without secrets. */
+/** Wraps a step as an activity that heartbeats, and whose errors are short, typed and free of secrets. */
 export function activity<Input, Result>(
-  services: Services,
-  step: (services: Services, job: Job, input: Input) => Promise<Result>,
+  ports: JobPorts,
+  step: (job: Job, input: Input) => Promise<Result>,
   slots?: Slots,
 ): (input: Input) => Promise<Result> {
   return async (input) => {
     const context = Context.current();
-    const timeout = context.info.heartbeatTimeoutMs || services.config.recovery.heartbeat_timeout;
+    const timeout = context.info.heartbeatTimeoutMs || ports.config.recovery.heartbeat_timeout;
     const lapsed = new AbortController();
     const signal = AbortSignal.any([context.cancellationSignal, lapsed.signal]);
     let beatAt = Date.now();
@@ -47,21 +50,21 @@ export function activity<Input, Result>(
     };
 
     const slot = slots?.begin();
-    const guard = guardFor(services, context.info.workflowExecution?.workflowId ?? '', slot);
+    const guard = guardFor(ports, context.info.workflowExecution?.workflowId ?? '', slot);
 
     try {
-      await confirmIfLate(services, context, timeout);
-      return await step(services, { signal, assertCurrent, guard }, input);
+      await confirmIfLate(ports, context, timeout);
+      return await step({ signal, assertCurrent, guard }, input);
     } catch (error) {
       if (context.cancellationSignal.aborted && context.cancellationDetails?.cancelRequested) {
         throw new CancelledFailure('Cancelled');
       }
-      if (error instanceof DamagedFile) await noteDamage(services, input, error);
-      const message = services.redactor.line(messageOf(signal.aborted ? signal.reason : error));
+      if (error instanceof DamagedFile) await noteDamage(ports, input, error);
+      const message = ports.redactor.line(messageOf(signal.aborted ? signal.reason : error));
       if (error instanceof RateLimitError)
         throw ApplicationFailure.nonRetryable(message, RATE_LIMITED, error.waitMs, error instanceof RepoOutageError);
       const { activityType, workflowExecution } = context.info;
-      services.log.warn({ step: activityType, workflowId: workflowExecution?.workflowId }, message);
+      ports.log.warn({ step: activityType, workflowId: workflowExecution?.workflowId }, message);
       if (hasStatus(error, ...REFUSED_STATUSES)) throw ApplicationFailure.nonRetryable(message, PERMANENT);
       throw ApplicationFailure.retryable(message);
     } finally {
@@ -71,7 +74,7 @@ export function activity<Input, Result>(
   };
 }
 
-function guardFor({ circuits }: Services, workflowId: string, slot: Slot | undefined): Guard {
+function guardFor({ circuits }: Ports<'circuits'>, workflowId: string, slot: Slot | undefined): Guard {
   return async (call) => {
     if (slot?.mustGiveWay(call.repo))
       throw circuits.turnAway(call.repo, workflowId, `Waiting for ${call.repo}, which is slow to answer.`);
@@ -81,7 +84,7 @@ function guardFor({ circuits }: Services, workflowId: string, slot: Slot | undef
 }
 
 /** A task sent to a frozen worker starts when it wakes, long after Temporal gave it to another. Then this throws. */
-async function confirmIfLate({ temporal }: Services, { info }: Context, timeoutMs: number): Promise<void> {
+async function confirmIfLate({ temporal }: Ports<'temporal'>, { info }: Context, timeoutMs: number): Promise<void> {
   if (Date.now() - info.currentAttemptScheduledTimestampMs < timeoutMs / 2) return;
   const { namespace, taskToken } = info;
   await withDeadline(temporal, () => temporal.workflowService.recordActivityTaskHeartbeat({ namespace, taskToken }));
@@ -89,4 +92,10 @@ async function confirmIfLate({ temporal }: Services, { info }: Context, timeoutM
 
 export function heartbeatInterval(timeoutMs: number): number {
   return Math.min(1000, timeoutMs / 4);
+}
+
+/** Every step that reads an Issue's files has that Issue as its input, or in it. */
+async function noteDamage({ records }: Ports<'records'>, input: unknown, { key }: DamagedFile): Promise<void> {
+  const { issue = input as IssueRef } = input as { issue?: IssueRef };
+  await records.update(issue, (record) => loseFile(record, key));
 }

@@ -2,14 +2,14 @@ import { countOutcome, updateJournal } from '../adapters/store/journals.ts';
 import { enterApproval, enteredAt, enterOrder, enterStatus, type Journal } from '../core/journal.ts';
 import { isPassing, type Order, type Status } from '../core/messages.ts';
 import type { IssueRecord } from '../core/record/record.ts';
-import type { Services } from './services.ts';
+import type { Ports } from './ports.ts';
 
 /**
  * Keeps what `explain` shows: the decision with its facts, and who has approved or ordered what.
  * Returns since when the Issue has shown that phase, which a new workflow cannot know.
  */
 export async function journalDecision(
-  { store, redactor }: Services,
+  { store, redactor }: Ports<'store' | 'redactor'>,
   record: IssueRecord,
   decision: NonNullable<Journal['decision']>,
   orders: Order[],
@@ -26,7 +26,7 @@ export async function journalDecision(
   });
 }
 
-export async function journalStatus({ store }: Services, record: IssueRecord, status: Status): Promise<void> {
+export async function journalStatus({ store }: Ports<'store'>, record: IssueRecord, status: Status): Promise<void> {
   const isNew = await updateJournal(store, record, (journal) => enterStatus(journal, status, new Date().toISOString()));
   if (isNew && !isPassing(status.phase)) await countOutcome(store, status.phase);
 }

@@ -2,13 +2,15 @@ import { differenceBy } from 'es-toolkit';
 import { reportOutages } from '../adapters/store/repo-outages.ts';
 import { messageOf } from '../core/errors.ts';
 import type { RepoOutage } from '../core/repo-outage.ts';
+import type { Ports } from './ports.ts';
 import { repeat, TICK_MS } from './repeat.ts';
-import type { Services } from './services.ts';
+
+type OutagePorts = Ports<'config' | 'circuits' | 'store' | 'host' | 'redactor' | 'log'>;
 
 const REPORTS_PER_LIFETIME = 4;
 
 /** Probes the repositories that are down, and keeps the list of them in the store, where `serve` finds it. */
-export function watchOutages({ circuits, store, host, config, redactor, log }: Services): () => Promise<void> {
+export function watchOutages({ circuits, store, host, config, redactor, log }: OutagePorts): () => Promise<void> {
   const lifetime = config.recovery.host_timeout;
   const warn = (message: string): void => log.warn(message);
   let known: RepoOutage[] = [];
@@ -22,7 +24,7 @@ export function watchOutages({ circuits, store, host, config, redactor, log }: S
     stored = { text, at: Date.now() };
   }
 
-  function look(): Promise<void> {
+  function check(): Promise<void> {
     circuits.tend();
     const outages = circuits.outages().map((outage) => ({ ...outage, reason: redactor.scrub(outage.reason) }));
     for (const { reason } of differenceBy(outages, known, ({ repo }) => repo)) warn(reason);
@@ -31,7 +33,7 @@ export function watchOutages({ circuits, store, host, config, redactor, log }: S
     return report(outages);
   }
 
-  const stop = repeat(TICK_MS, look, warn);
+  const stop = repeat(TICK_MS, check, warn);
   return async () => {
     await stop();
     await report([]).catch((error: unknown) => warn(messageOf(error)));

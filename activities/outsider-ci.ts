@@ -17,7 +17,9 @@ import { keys } from '../core/store-keys.ts';
 import { changeMarker } from '../core/wording/markers.ts';
 import { changeComment, type WaitingChange, whyApprovalIsNeeded } from '../core/wording/push-approval.ts';
 import type { Origin } from './origin.ts';
-import type { Services } from './services.ts';
+import type { Ports } from './ports.ts';
+
+type CiPorts = Ports<'config' | 'store'>;
 
 export interface Outgoing {
   origin: Origin;
@@ -31,7 +33,7 @@ export interface Outgoing {
 }
 
 /** The change, if an outsider's text shaped it, CI would run it with secrets, and nobody has approved it. */
-export async function findUnapproved(services: Services, outgoing: Outgoing): Promise<WaitingChange | undefined> {
+export async function findUnapproved(ports: CiPorts, outgoing: Outgoing): Promise<WaitingChange | undefined> {
   const { origin, record, candidate, mirror, staging, base, tip } = outgoing;
   const { sha, parents } = candidate;
   const { work } = record;
@@ -70,26 +72,26 @@ export async function findUnapproved(services: Services, outgoing: Outgoing): Pr
   });
   if (exposures.length === 0) return undefined;
 
-  const outsider = known ?? (await askGitHub(services, outgoing));
+  const outsider = known ?? (await findOutsider(ports, outgoing));
   if (!outsider) return undefined;
   const patches = await patchesBetween(staging, fork ?? parent, sha);
   return { sha, outsider, exposures, patches, bundle: { key: keys.candidate(record, sha), ref: BUNDLE_REF } };
 }
 
-/** Then it has nothing of the agent's that the branch lacks. */
+/** Such a commit adds nothing that the agent wrote. */
 async function onlyMergesBase(staging: Staging, { sha, parents: [head, merged] }: Candidate): Promise<boolean> {
   if (!head || !merged) return false;
   return (await mergeCommits(staging, head, merged)).tree === (await staging.treeOf(sha));
 }
 
-async function askGitHub({ config, store }: Services, { origin: { api }, record }: Outgoing): Promise<string | null> {
+async function findOutsider({ config, store }: CiPorts, { origin: { api }, record }: Outgoing): Promise<string | null> {
   const trust = createTrust(api, config.github.trusted_bots);
   return readOutsider(api, record.number, trust, await store.read(keys.sourceOf(record)));
 }
 
 /** Shows the change on the Issue, and returns why it waits. */
 export async function askForApproval(
-  { redactor }: Services,
+  { redactor }: Ports<'redactor'>,
   { api }: Origin,
   issue: number,
   change: WaitingChange,

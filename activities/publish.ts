@@ -19,15 +19,17 @@ import type { CommitInput } from '../core/workflow-inputs.ts';
 import type { Job } from './job.ts';
 import { type Origin, openOrigin } from './origin.ts';
 import { askForApproval } from './outsider-ci.ts';
-import { pushCandidate } from './push.ts';
-import type { Services } from './services.ts';
+import type { Ports } from './ports.ts';
+import { type PushPorts, pushCandidate } from './push.ts';
 
-const READBACKS = 6;
-const READBACK_PAUSE_MS = 250;
+type PublishPorts = PushPorts & Ports<'records' | 'github' | 'redactor'>;
 
-/** Pushes a verified commit, sees that it has one pull request, and reads both back. */
-export async function publish(services: Services, job: Job, { issue, sha }: CommitInput): Promise<void> {
-  const { records, redactor } = services;
+const HEAD_READS = 6;
+const HEAD_READ_PAUSE_MS = 250;
+
+/** Pushes a verified commit, ensures that it has one pull request, and confirms both on GitHub. */
+export async function publish(ports: PublishPorts, job: Job, { issue, sha }: CommitInput): Promise<void> {
+  const { records, redactor } = ports;
   const isWanted = (record: IssueRecord): record is LiveRecord => isLive(record) && isDue(record.work, sha);
   let isResumed = false;
   const record = await records.update(issue, (current) => {
@@ -48,10 +50,10 @@ export async function publish(services: Services, job: Job, { issue, sha }: Comm
   const refuse = (reason: string, output = ''): Promise<void> =>
     giveUp({ hold: { kind: 'refused', reason, output: clipStart(redactor.scrub(output), MAX_HOLD_OUTPUT) } });
 
-  const origin = await openOrigin(services, job, record);
-  const pushed = await pushCandidate(services, job, { origin, record, candidate, isResumed });
+  const origin = await openOrigin(ports, job, record);
+  const pushed = await pushCandidate(ports, job, { origin, record, candidate, isResumed });
   if (pushed.kind === 'unapproved') {
-    const reason = await askForApproval(services, origin, issue.number, pushed.change);
+    const reason = await askForApproval(ports, origin, issue.number, pushed.change);
     return note((work) => awaitPushApproval(work, sha, reason));
   }
   if (pushed.kind === 'replay') return giveUp({ replayDue: true });
@@ -75,16 +77,16 @@ export async function publish(services: Services, job: Job, { issue, sha }: Comm
   });
 
   try {
-    const opened = await openOrDescribe(services, origin, record, { candidate, verdict, isFirstTry });
-    const { number, url, base } = pushed.isTip ? await readBack(origin, job, opened, sha) : opened;
+    const opened = await openOrDescribe(ports, origin, record, { candidate, verdict, isFirstTry });
+    const { number, url, base } = pushed.isTip ? await awaitHead(origin, job, opened, sha) : opened;
     await note((work) => {
       // Should a person have ended it already, the next assessment sees that change.
       work.pull ??= { number, url, base, state: 'open' };
       markPublished(work, verdict);
     });
     job.assertCurrent();
-    // Set before the next reading, which then need not be repeated for events that found nobody to wake.
-    await setWatch(services.store, issue.repoId, issue.number, { pull: number, base, commits: [sha] });
+    // Set now, so that the next assessment misses no event and need not be repeated.
+    await setWatch(ports.store, issue.repoId, issue.number, { pull: number, base, commits: [sha] });
   } catch (error) {
     if (!(error instanceof GitHubError)) throw error;
     const refusal = sortPullRefusal(error.status, error.message);
@@ -111,14 +113,14 @@ async function assertSameBase({ api, repo }: Origin, { pull }: Work): Promise<vo
 
 /** Opens the pull request, or brings the checks in its description up to date. */
 async function openOrDescribe(
-  services: Services,
+  ports: Ports<'config' | 'store'>,
   { api, repo }: Origin,
   record: LiveRecord,
   { candidate, verdict, isFirstTry }: { candidate: Candidate; verdict: Verdict; isFirstTry: boolean },
 ): Promise<GitHubPull> {
   const { sha, result } = candidate;
   const { branch, title, replaces, pull: known } = record.work;
-  const summary = known || result === undefined ? '' : await readAgentWords(services, record, result);
+  const summary = known || result === undefined ? '' : await readAgentWords(ports, record, result);
   // The latest result may be about one repair, and the earlier description is about the whole.
   const replaced = replaces && !known ? await readPull(api, replaces.number) : undefined;
   const draft = {
@@ -133,18 +135,18 @@ async function openOrDescribe(
   };
   const pull = known
     ? await readPull(api, known.number)
-    : await ensurePull(api, createTrust(api, services.config.github.trusted_bots), draft);
+    : await ensurePull(api, createTrust(api, ports.config.github.trusted_bots), draft);
   const body = withChecks(pull.body, verdict);
   if (body !== pull.body) await describePull(api, pull.number, body);
   return pull;
 }
 
 /** A pull request's head can trail the push for a moment. */
-async function readBack({ api }: Origin, { signal }: Job, { number }: GitHubPull, sha: string): Promise<GitHubPull> {
+async function awaitHead({ api }: Origin, { signal }: Job, { number }: GitHubPull, sha: string): Promise<GitHubPull> {
   for (let reads = 1; ; reads++) {
     const pull = await readPull(api, number);
     if (pull.headSha === sha || pull.state !== 'open') return pull;
-    if (reads === READBACKS) throw new Error(`Pull request ${number} does not show ${short(sha)} yet.`);
-    await sleep(READBACK_PAUSE_MS * reads, undefined, { signal });
+    if (reads === HEAD_READS) throw new Error(`Pull request ${number} does not show ${short(sha)} yet.`);
+    await sleep(HEAD_READ_PAUSE_MS * reads, undefined, { signal });
   }
 }

@@ -12,10 +12,12 @@ import type { BaseHistory, Candidate } from '../core/record/work.ts';
 import type { WaitingChange } from '../core/wording/push-approval.ts';
 import { stageCandidate } from './candidate.ts';
 import type { Job } from './job.ts';
-import type { Origin } from './origin.ts';
+import { type MirrorPorts, type Origin, withMirror } from './origin.ts';
 import { findUnapproved } from './outsider-ci.ts';
+import type { Ports } from './ports.ts';
 import { traceCandidate } from './pull/withdrawal.ts';
-import type { Services } from './services.ts';
+
+export type PushPorts = Ports<'config' | 'store' | 'host' | 'mirrors'>;
 
 /** GitHub may not know a new token of an App for this long. */
 const NEW_TOKEN_MS = 5000;
@@ -41,26 +43,24 @@ export interface Push {
  * Pushes a candidate, unless it holds a withdrawn commit or needs a person's approval. A refusal that passes by itself
  * is thrown.
  */
-export async function pushCandidate(services: Services, job: Job, push: Push, mayWait = true): Promise<PushResult> {
+export async function pushCandidate(ports: PushPorts, job: Job, push: Push, mayWait = true): Promise<PushResult> {
   try {
-    return await services.mirrors.using(push.record.repoId, (mirror) =>
-      services.host.withScratch((scratch) => pushFrom(services, job, push, { mirror, scratch })),
-    );
+    return await withMirror(ports, push.record, (mirror, scratch) => pushFrom(ports, job, push, { mirror, scratch }));
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
     const refusal = sortPushRefusal(error.output);
     if (refusal.kind === 'passing') throw error;
     if (refusal.kind === 'credentials' && mayWait) {
       await sleep(NEW_TOKEN_MS, undefined, { signal: job.signal });
-      return pushCandidate(services, job, push, false);
+      return pushCandidate(ports, job, push, false);
     }
-    if (refusal.kind === 'workflows' && (await isBehindOnWorkflows(services, push))) return { kind: 'replay' };
+    if (refusal.kind === 'workflows' && (await isBehindOnWorkflows(ports, push))) return { kind: 'replay' };
     return { kind: 'refused', cause: refusal.cause, output: error.output };
   }
 }
 
 async function pushFrom(
-  services: Services,
+  ports: Ports<'config' | 'store'>,
   job: Job,
   { origin, record, candidate, isResumed }: Push,
   { mirror, scratch }: { mirror: Mirror; scratch: string },
@@ -76,13 +76,13 @@ async function pushFrom(
   const base = baseOf(record.work, defaultBranch);
   const tip = await mirror.fetchBranch(remote, base);
   if (!tip) return { kind: 'no-base' };
-  const history = await traceCandidate({ services, record, mirror, remote, base, tip, defaultBranch }, candidate);
+  const history = await traceCandidate({ ports, record, mirror, remote, base, tip, defaultBranch }, candidate);
   if (!history) return isResumed && (await hasArrived()) ? { kind: 'arrived', isTip: false } : { kind: 'replay' };
 
-  const { staging } = await stageCandidate(services, { mirror, remote, scratch }, record, candidate);
-  const change = await findUnapproved(services, { origin, record, candidate, mirror, staging, base, tip });
+  const staging = await stageCandidate(ports, { mirror, remote, scratch }, record, candidate);
+  const change = await findUnapproved(ports, { origin, record, candidate, mirror, staging, base, tip });
   if (change) return { kind: 'unapproved', change };
-  await uploadLfs(staging, remote, candidate, new LfsObjects(services.store, record));
+  await uploadLfs(staging, remote, candidate, new LfsObjects(ports.store, record));
   job.assertCurrent();
   const outcome = await staging.ensurePushed(remote, branch, candidate.sha, head?.sha);
   if ('pushed' in outcome) return { kind: 'arrived', isTip: true, history };
@@ -90,14 +90,12 @@ async function pushFrom(
 }
 
 /** GitHub takes a new branch's older workflow files for a change to them. */
-async function isBehindOnWorkflows({ mirrors, host }: Services, { origin, record, candidate }: Push): Promise<boolean> {
+async function isBehindOnWorkflows(ports: MirrorPorts, { origin, record, candidate }: Push): Promise<boolean> {
   const [start] = candidate.parents;
   if (record.work.head || !start) return false;
-  return mirrors.using(record.repoId, (mirror) =>
-    host.withScratch(async (scratch) => {
-      const tip = await mirror.fetchBranch(origin.remote, baseOf(record.work, origin.repo.defaultBranch));
-      const changes = tip ? await changesBetween(await Staging.create(scratch, mirror), start, tip) : [];
-      return changes.some(({ path }) => path.startsWith('.github/workflows/'));
-    }),
-  );
+  return withMirror(ports, record, async (mirror, scratch) => {
+    const tip = await mirror.fetchBranch(origin.remote, baseOf(record.work, origin.repo.defaultBranch));
+    const changes = tip ? await changesBetween(await Staging.create(scratch, mirror), start, tip) : [];
+    return changes.some(({ path }) => path.startsWith('.github/workflows/'));
+  });
 }

@@ -6,13 +6,13 @@ import { parseIssueId } from '../core/names.ts';
 import type { OperatorPauses } from '../core/queue/state.ts';
 import { keys } from '../core/store-keys.ts';
 import type { Job } from './job.ts';
-import type { Services } from './services.ts';
+import type { Ports } from './ports.ts';
 
 const AT_ONCE = 20;
-const ROLL_PAGE = 100;
+const RESYNC_PAGE = 100;
 
-/** Those of the workflows that are no longer running. */
-export async function findEnded({ temporal }: Services, _job: Job, workflowIds: string[]): Promise<string[]> {
+/** Returns the ids of the workflows that are no longer running. */
+export async function findEnded({ temporal }: Ports<'temporal'>, _job: Job, workflowIds: string[]): Promise<string[]> {
   const ended: string[] = [];
   await forEach(workflowIds, async (id) => {
     const description = await unlessEnded(temporal.workflow.getHandle(id).describe());
@@ -22,9 +22,9 @@ export async function findEnded({ temporal }: Services, _job: Job, workflowIds: 
   return ended;
 }
 
-/** Asks one page of the Issues and sessions that are older than the scheduler to tell it where they stand. */
-export async function callRoll(
-  { temporal }: Services,
+/** Asks one page of the Issues and sessions that are older than the scheduler to report their state to it. */
+export async function requestResync(
+  { temporal }: Ports<'temporal'>,
   _job: Job,
   { before, page }: { before: number; page?: string },
 ): Promise<{ sessions: number; next: string }> {
@@ -32,7 +32,7 @@ export async function callRoll(
   const { executions, nextPageToken } = await temporal.workflowService.listWorkflowExecutions({
     namespace: temporal.options.namespace,
     query: `ExecutionStatus = 'Running' AND WorkflowType IN ('session', 'issue') AND ${older}`,
-    pageSize: ROLL_PAGE,
+    pageSize: RESYNC_PAGE,
     nextPageToken: Buffer.from(page ?? '', 'base64'),
   });
   const ids = executions.flatMap(({ execution }) => execution?.workflowId ?? []);
@@ -43,11 +43,11 @@ export async function callRoll(
   };
 }
 
-export async function readPauses({ store }: Services): Promise<OperatorPauses> {
+export async function readPauses({ store }: Ports<'store'>): Promise<OperatorPauses> {
   return (await readJson<OperatorPauses>(store, keys.pauses)) ?? { paused: false, pausedRepos: [] };
 }
 
-export async function writePauses({ store }: Services, job: Job, pauses: OperatorPauses): Promise<void> {
+export async function writePauses({ store }: Ports<'store'>, job: Job, pauses: OperatorPauses): Promise<void> {
   await updateDocument(store, keys.pauses, () => {
     job.assertCurrent();
     return pauses;

@@ -7,26 +7,28 @@ import { type IssueRef, issueName } from '../core/names.ts';
 import type { Shown } from '../core/record/record.ts';
 import { questionComment, statusComment } from '../core/wording/comments.ts';
 import { questionMarker, STATUS_MARKER } from '../core/wording/markers.ts';
-import { announceIssue } from './announce.ts';
+import { announceIssue, type NotifyPorts } from './announce.ts';
 import { shortDigest } from './digest.ts';
 import { type Job, REFUSED_STATUSES } from './job.ts';
 import { journalStatus } from './journal.ts';
-import type { Services } from './services.ts';
+import type { Ports } from './ports.ts';
+
+type ReportPorts = NotifyPorts & Ports<'records' | 'github' | 'log'>;
 
 /** Makes the Issue show its status: the one status comment, the agent's question, and the needs-you label. */
 export async function report(
-  services: Services,
+  ports: ReportPorts,
   job: Job,
   { issue, status }: { issue: IssueRef; status: Status },
 ): Promise<void> {
-  const { config, records, redactor, log } = services;
+  const { config, records, redactor, log } = ports;
   const record = await records.load(issue);
-  // First, so that trouble with GitHub does not keep the news from the receivers.
-  await announceIssue(services, job, record, status);
-  await journalStatus(services, record, status);
+  // First, so that receivers are notified even when GitHub fails.
+  await announceIssue(ports, job, record, status);
+  await journalStatus(ports, record, status);
   const needsYou = status.phase === 'needs-you';
   const hold = needsYou && !record.run?.end ? record.work?.hold : undefined;
-  const words = hold?.result === undefined ? '' : await readAgentWords(services, issue, hold.result);
+  const words = hold?.result === undefined ? '' : await readAgentWords(ports, issue, hold.result);
   const question = hold?.kind === 'question' ? hold.result : undefined;
   const agentSays = question === undefined ? words : undefined;
   const body = redactor.scrub(statusComment(record, status, config, { now: Date.now(), agentSays }));
@@ -34,7 +36,7 @@ export async function report(
   const { shown } = record;
   if (shown.digest === digest) return;
 
-  const api = services.github(record.repo, { ...job, canWait: isPassing(status.phase) && !shown.labelled });
+  const api = ports.github(record.repo, { ...job, canWait: isPassing(status.phase) && !shown.labelled });
   const note = (change: Shown): Promise<unknown> =>
     records.update(issue, (current) => Object.assign(current.shown, change));
   // From here until the last line, a crash leaves it unknown what GitHub shows.

@@ -1,11 +1,13 @@
+import { cloneDeepWith } from 'es-toolkit';
+import type { AgentResult } from '../config/agent-result.ts';
 import { withoutInvisible } from '../core/invisible.ts';
 import type { Message } from '../core/record/lane.ts';
 import type { IssueRecord } from '../core/record/record.ts';
-import type { Services } from './services.ts';
+import type { Ports } from './ports.ts';
 
 /** A stored message's text as GitHub shows it. One that 0.1.0 may have stored as it was written is filtered now. */
 export async function asShown(
-  { markdown }: Services,
+  { markdown }: Ports<'markdown'>,
   { approvals }: IssueRecord,
   { id, kind }: Pick<Message, 'id' | 'kind'>,
   text: string,
@@ -14,4 +16,8 @@ export async function asShown(
   if (kind !== 'task') return /^(comment|review)-/.test(id) ? markdown.shownOrStart(text) : text;
   const [title = '', ...body] = text.split('\n\n');
   return `${withoutInvisible(title)}\n\n${await markdown.shownOrStart(body.join('\n\n'))}`;
+}
+
+export function scrubbed({ redactor }: Ports<'redactor'>, result: AgentResult): AgentResult {
+  return cloneDeepWith(result, (value) => (typeof value === 'string' ? redactor.scrub(value) : undefined));
 }

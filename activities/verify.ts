@@ -14,33 +14,38 @@ import { keys } from '../core/store-keys.ts';
 import { fileList } from '../core/wording/checks.ts';
 import { clipStart } from '../core/wording/text.ts';
 import type { CommitInput } from '../core/workflow-inputs.ts';
-import { fetchBase } from './base.ts';
+import { type BasePorts, fetchBase } from './base.ts';
 import { checkBase } from './base-check.ts';
 import { stageCandidate } from './candidate.ts';
-import { type CheckPlace, checkCommit, commandsFor } from './commands.ts';
+import { type CheckContext, type CheckPorts, checkCommit, commandsFor } from './checks.ts';
 import { reproduce } from './contract/reproduce.ts';
 import type { Job } from './job.ts';
+import { withMirror } from './origin.ts';
+import type { Ports } from './ports.ts';
 import { needsReplay } from './pull/withdrawal.ts';
 import { whileWanted } from './record-watch.ts';
-import type { Services } from './services.ts';
 
-/** Judges a candidate by the base branch's policy, and writes the verdict to the record. */
-export async function verify(services: Services, job: Job, { issue, sha }: CommitInput): Promise<void> {
-  const { records, mirrors, host } = services;
+type VerifyPorts = BasePorts & CheckPorts & Ports<'records' | 'mirrors' | 'log'>;
+
+/** Checks a candidate against the base branch's policy, and writes the verdict to the record. */
+export async function verify(ports: VerifyPorts, job: Job, { issue, sha }: CommitInput): Promise<void> {
+  const { records } = ports;
   const isWanted = (record: IssueRecord): record is LiveRecord =>
     isLive(record) && record.work.candidate?.sha === sha && record.work.verdict?.sha !== sha;
   const record = await records.load(issue);
   if (!isWanted(record) || !record.work.candidate) return;
   const { candidate } = record.work;
 
-  const finding = await whileWanted(services, record, isWanted, ({ unwanted }) => {
+  const finding = await whileWanted(ports, record, isWanted, ({ unwanted }) => {
     const watched = { ...job, signal: AbortSignal.any([job.signal, unwanted]) };
-    return mirrors.using(issue.repoId, (mirror) =>
-      host.withScratch((scratch) => judge(services, watched, { record, candidate, mirror, scratch })),
+    return withMirror(ports, issue, (mirror, scratch) =>
+      evaluate(ports, watched, { record, candidate, mirror, scratch }),
     );
   });
   if (finding) await records.update(issue, (current) => isWanted(current) && finding(current));
 }
+
+type Change = (record: LiveRecord) => void;
 
 interface Subject {
   record: LiveRecord;
@@ -49,16 +54,16 @@ interface Subject {
   scratch: string;
 }
 
-async function judge(services: Services, job: Job, subject: Subject): Promise<(record: LiveRecord) => void> {
-  const { config, store, redactor } = services;
+async function evaluate(ports: BasePorts & CheckPorts, job: Job, subject: Subject): Promise<Change> {
+  const { config, store, redactor } = ports;
   const { record, candidate, mirror, scratch } = subject;
   const { sha } = candidate;
-  const base = await fetchBase(services, job, record, mirror);
+  const base = await fetchBase(ports, job, record, mirror);
   if ('hold' in base) return ({ work }) => Object.assign(work, base);
-  if (await needsReplay(services, record, mirror, base)) return ({ work }) => Object.assign(work, { replayDue: true });
+  if (await needsReplay(ports, record, mirror, base)) return ({ work }) => Object.assign(work, { replayDue: true });
 
   const { protected_paths: protectedPaths } = base.policy;
-  const { staging } = await stageCandidate(services, { mirror, remote: base.remote, scratch }, record, candidate);
+  const staging = await stageCandidate(ports, { mirror, remote: base.remote, scratch }, record, candidate);
   const allowedPaths = record.work.allowedPaths.map(({ path }) => path);
   const rejection = await inspectChange(staging, candidate, {
     protectedPaths,
@@ -69,17 +74,17 @@ async function judge(services: Services, job: Job, subject: Subject): Promise<(r
   });
   if (rejection) {
     return ({ work }) => {
-      // A path that was allowed in the meantime calls for another look.
+      // A path that was allowed in the meantime needs another verification.
       if (work.allowedPaths.length !== allowedPaths.length) return;
       rejectCandidate(work, sha, { ...rejection, reason: redactor.scrub(rejection.reason) });
     };
   }
 
   const unresolved = await withMarkers(staging, sha, record.work.conflicts ?? []);
-  const place = { record, base, staging, scratch };
+  const ctx = { record, base, staging, scratch };
   const fork = await forkPointIfAny(staging, base.head, sha);
   const { commands, skipped } = await commandsFor(base.policy, staging, fork, sha);
-  const run = unresolved.length > 0 ? markersLeft(unresolved) : await checkCommit(services, place, sha, commands);
+  const run = unresolved.length > 0 ? markersLeft(unresolved) : await checkCommit(ports, ctx, sha, commands);
   const log = [run.output.trimEnd(), run.advice].filter(Boolean).join('\n\n');
   await store.write(keys.verifyLog(record, sha), log);
   const measure = await measureFrom(staging, fork, sha, base.policy.route);
@@ -88,11 +93,9 @@ async function judge(services: Services, job: Job, subject: Subject): Promise<(r
     skipped: skipped.length > 0 ? skipped.map((command) => redactor.line(command, 200)) : undefined,
     altered: fileList(run.altered.map((path) => redactor.scrub(path))),
     onBase:
-      fork && unresolved.length === 0
-        ? await compareWithBase(services, place, { sha, fork, commands }, run)
-        : undefined,
+      fork && unresolved.length === 0 ? await compareWithBase(ports, ctx, { sha, fork, commands }, run) : undefined,
   };
-  const prevention = !failureIn(run) && measure.facts && (await reproduce(services, place, sha));
+  const prevention = !failureIn(run) && measure.facts && (await reproduce(ports, ctx, sha));
   return (current) => {
     recordChecks(current, current.work, found, config.budget);
     if (prevention) ensureOutcome(current).prevention = prevention;
@@ -101,17 +104,17 @@ async function judge(services: Services, job: Job, subject: Subject): Promise<(r
 
 /** After a command of `verify` has failed, runs it on the commit of the base that the change is built on. */
 async function compareWithBase(
-  services: Services,
-  place: CheckPlace,
+  ports: CheckPorts & Ports<'store'>,
+  ctx: CheckContext,
   { sha, fork, commands }: { sha: string; fork: string; commands: string[] },
   run: Built,
 ): Promise<Verdict['onBase']> {
   if (failureIn(run)?.stage !== 'verify') return undefined;
   const reached = commands.slice(0, run.checks.filter(({ stage }) => stage === 'verify').length);
-  const onBase = await checkBase(services, place, fork, reached);
+  const onBase = await checkBase(ports, ctx, fork, reached);
   if (!onBase) return undefined;
   const { passed, outcome, output } = onBase;
-  if (!passed) await services.store.write(keys.baseLog(place.record, sha), output);
+  if (!passed) await ports.store.write(keys.baseLog(ctx.record, sha), output);
   return { sha: fork, passed, outcome, isSameFailure: !passed && isSameFailure(output, run.output) };
 }
 

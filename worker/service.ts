@@ -1,12 +1,14 @@
 import type { Client } from '@temporalio/client';
 import { withTimeout } from 'es-toolkit';
 import type { DestinationStream, Logger } from 'pino';
+import { Preflight } from '../activities/session/preflight.ts';
 import { forbiddenAddresses, operatorsNetwork } from '../adapters/gateway/network.ts';
 import { Mirrors } from '../adapters/git/mirrors.ts';
 import { createGitHub } from '../adapters/github/client.ts';
 import { MarkdownFilter } from '../adapters/markdown/markdown-filter.ts';
 import { configureNetwork } from '../adapters/network/configure.ts';
 import { Circuits } from '../adapters/outages/circuits.ts';
+import { callProvider } from '../adapters/providers/call.ts';
 import { operatorsSandbox } from '../adapters/sandbox/operators-sandbox.ts';
 import type { Sandbox } from '../adapters/sandbox/sandbox.ts';
 import { ensureOwnToken } from '../adapters/store/api-token.ts';
@@ -85,7 +87,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
       : {
           endpoints: secrets.endpoints(),
           receivers: secrets.receivers(),
-          sandbox: await provenSandbox(config, [...secrets.files(), ...hiddenPaths], env, log),
+          sandbox: await checkedSandbox(config, [...secrets.files(), ...hiddenPaths], env, log),
         };
 
   const parts = new AsyncDisposableStack();
@@ -132,6 +134,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
 
     let failure = embedded?.failure ?? new Promise<never>(() => {});
     if (work) {
+      const { sandbox, endpoints, receivers } = work;
       const host = await HostFolder.claim(config.data_dir);
       parts.defer(() => host.release());
       const installs = new InstallCache(host, config.host.install_cache_mb);
@@ -144,17 +147,20 @@ export async function startService(options: ServiceOptions): Promise<Service> {
       const workers = await startWorkers(
         {
           ...common,
-          ...work,
-          env,
+          sandbox,
+          endpoints,
           log,
           host,
-          forbidden,
+          callProvider: (name, request) =>
+            callProvider({ config, sandbox, host, forbidden, redactor, env }, name, request),
           network: operatorsNetwork(config, forbidden, env),
           circuits: new Circuits({ downAfterMs: DOWN_AFTER_MS, backoffMs: config.recovery.backoff }),
           mirrors: new Mirrors(host),
+          preflight: new Preflight({ config, endpoints, store, host, sandbox }),
           installs,
           markdown,
         },
+        receivers,
         target,
         waitFor,
       );
@@ -178,7 +184,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
   }
 }
 
-async function provenSandbox(config: Config, hidden: string[], env: Environment, log: Logger): Promise<Sandbox> {
+async function checkedSandbox(config: Config, hidden: string[], env: Environment, log: Logger): Promise<Sandbox> {
   const sandbox = operatorsSandbox(config, hidden, env);
   const problem = await sandbox.problem();
   if (problem) throw new SetupError(problem);

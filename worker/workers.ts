@@ -8,18 +8,18 @@ import {
 } from '@temporalio/worker';
 import { clamp } from 'es-toolkit';
 import type { Logger } from 'pino';
+import { cleanUp } from '../activities/cleanup.ts';
 import { receiverActivities } from '../activities/deliver.ts';
-import { keepHouse } from '../activities/housekeeping.ts';
-import { hostActivities, shortActivities, verifyActivities } from '../activities/index.ts';
+import { type AllPorts, createActivities, HOST_STEPS, SHORT_STEPS, VERIFY_STEPS } from '../activities/index.ts';
 import { heartbeatInterval } from '../activities/job.ts';
 import { watchOutages } from '../activities/outage-watch.ts';
 import { repeat } from '../activities/repeat.ts';
-import type { Services } from '../activities/services.ts';
 import { Slots } from '../activities/slots.ts';
 import { connectWorker } from '../adapters/temporal/connect-worker.ts';
 import { ensureDiscovery } from '../adapters/temporal/discovery-schedule.ts';
 import { queueSettingsOf, signalScheduler } from '../adapters/temporal/signals.ts';
 import type { TemporalTarget } from '../adapters/temporal/target.ts';
+import type { Receiver } from '../config/secrets.ts';
 import { messageOf } from '../core/errors.ts';
 import { SCHEDULER_SIGNALS } from '../core/messages.ts';
 import { hostQueue, receiverQueue, TASK_QUEUE, VERIFY_QUEUE } from '../core/names.ts';
@@ -28,7 +28,7 @@ import { timingOf } from '../core/workflow-inputs.ts';
 import type { WaitForServer } from './wait-for-server.ts';
 import { workflowBundle } from './workflow-bundle.ts';
 
-const HOUSEKEEPING_MS = { least: 1000, most: 10 * 60_000 };
+const CLEANUP_MS = { least: 1000, most: 10 * 60_000 };
 const REPORTS_PER_HOST_TIMEOUT = 4;
 const POSTS_PER_RECEIVER = 4;
 const SHORT_STEPS_AT_ONCE = 24;
@@ -38,17 +38,18 @@ const LEND_SLOT_AFTER_MS = { short: 1000, verify: 5000 };
 export interface Workers {
   /** Settles only if a worker dies by itself. */
   failure: Promise<never>;
-  /** Checkpoints the running sessions and hands them on. */
+  /** Checkpoints the running sessions and releases them to other hosts. */
   stop(): Promise<void>;
 }
 
-/** Starts this host's three Temporal workers, one more for each receiver, and the chores that go with them. */
+/** Starts this host's three Temporal workers, one more for each receiver, and its background loops. */
 export async function startWorkers(
-  services: Services,
+  ports: AllPorts,
+  receivers: Record<string, Receiver>,
   target: TemporalTarget,
   waitFor: WaitForServer,
 ): Promise<Workers> {
-  const { config, host, log, temporal } = services;
+  const { config, host, log, temporal } = ports;
   const { limits, recovery } = config;
   const capacity = config.host.capacity ?? limits.sessions;
   Runtime.install({
@@ -73,7 +74,7 @@ export async function startWorkers(
     create({
       taskQueue: TASK_QUEUE,
       workflowBundle: bundle,
-      activities: shortActivities(services, shortSlots),
+      activities: createActivities(SHORT_STEPS, ports, shortSlots),
       maxCachedWorkflows: 200,
       // A scheduler that cannot be replayed would hold up every Issue for good. One that fails is rebuilt.
       workflowFailureErrorTypes: { '*': [], scheduler: ['NondeterminismError'] },
@@ -84,19 +85,19 @@ export async function startWorkers(
     }),
     create({
       taskQueue: VERIFY_QUEUE,
-      activities: verifyActivities(services, verifySlots),
+      activities: createActivities(VERIFY_STEPS, ports, verifySlots),
       tuner: tunerWith(verifySlots),
     }),
     // The scheduler keeps to the capacity. The spare room is for attempts that are still winding down.
     create({
       taskQueue: hostQueue(host.name),
-      activities: hostActivities(services),
+      activities: createActivities(HOST_STEPS, ports),
       maxConcurrentActivityTaskExecutions: capacity * 2 + 2,
     }),
-    ...Object.entries(services.receivers).map(([name, receiver]) =>
+    ...Object.entries(receivers).map(([name, receiver]) =>
       create({
         taskQueue: receiverQueue(name),
-        activities: receiverActivities(services, receiver),
+        activities: receiverActivities(ports, receiver),
         maxConcurrentActivityTaskExecutions: POSTS_PER_RECEIVER,
         maxTaskQueueActivitiesPerSecond: receiver.perMinute / 60,
       }),
@@ -107,7 +108,7 @@ export async function startWorkers(
   const warn = (message: string): void => log.warn(message);
   const announce = async (state: HostReport['state']): Promise<void> => {
     await signalScheduler(temporal, settings, SCHEDULER_SIGNALS.host, { name: host.name, capacity, state });
-    // A full disk must not keep a worker from starting: its housekeeping is what makes room.
+    // A full disk must not keep a worker from starting: its cleanup is what makes room.
     if (state !== 'leaving') await host.markAlive().catch((error: unknown) => warn(messageOf(error)));
   };
   await signalScheduler(temporal, settings, SCHEDULER_SIGNALS.configure, settings);
@@ -116,20 +117,20 @@ export async function startWorkers(
 
   const running = workers.map((worker) => worker.run());
   const stopReporting = repeat(recovery.host_timeout / REPORTS_PER_HOST_TIMEOUT, () => announce('alive'), warn);
-  const stopTidying = startTidying(services, warn);
-  const stopWatching = watchOutages(services);
+  const stopCleanup = startCleanup(ports, warn);
+  const stopWatching = watchOutages(ports);
 
   return {
     failure: Promise.all(running).then(() => new Promise<never>(() => {})),
     async stop() {
-      const tidied = stopTidying();
+      const cleaned = stopCleanup();
       await stopReporting();
       await announce('leaving').catch((error: unknown) => warn(messageOf(error)));
       // The workflows go last, so that they can queue the sessions again.
       workers.slice(1).forEach(shutDown);
       await Promise.allSettled(running.slice(1));
       workers.forEach(shutDown);
-      await Promise.allSettled([...running, tidied, stopWatching()]);
+      await Promise.allSettled([...running, cleaned, stopWatching()]);
       await connection.close();
     },
   };
@@ -146,13 +147,13 @@ function tunerWith(activities: Slots): WorkerTuner {
 }
 
 /** Once now, for what a crash left behind, and then regularly. */
-function startTidying(services: Services, warn: (message: string) => void): () => Promise<unknown> {
-  const { workspaces, files } = services.config.retention;
+function startCleanup(ports: AllPorts, warn: (message: string) => void): () => Promise<unknown> {
+  const { workspaces, files } = ports.config.retention;
   const stopping = new AbortController();
-  const tidy = (): Promise<void> => keepHouse(services, stopping.signal);
-  const first = tidy().catch((error: unknown) => warn(messageOf(error)));
-  const every = clamp(Math.min(workspaces, files), HOUSEKEEPING_MS.least, HOUSEKEEPING_MS.most);
-  const stop = repeat(every, () => first.then(tidy), warn);
+  const clean = (): Promise<void> => cleanUp(ports, stopping.signal);
+  const first = clean().catch((error: unknown) => warn(messageOf(error)));
+  const every = clamp(Math.min(workspaces, files), CLEANUP_MS.least, CLEANUP_MS.most);
+  const stop = repeat(every, () => first.then(clean), warn);
   return () => {
     stopping.abort();
     return Promise.all([first, stop()]);

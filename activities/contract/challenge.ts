@@ -25,11 +25,15 @@ import { challengeComment, findingText } from '../../core/wording/contract.ts';
 import { challengeMarker } from '../../core/wording/markers.ts';
 import { clip } from '../../core/wording/text.ts';
 import type { CommitInput } from '../../core/workflow-inputs.ts';
-import { fetchBase } from '../base.ts';
+import { type BasePorts, fetchBase } from '../base.ts';
+import type { CheckPorts } from '../checks.ts';
 import type { Job } from '../job.ts';
+import { withMirror } from '../origin.ts';
+import type { Ports } from '../ports.ts';
 import { callWithReceipt } from '../provider-call.ts';
-import { scrubbed } from '../scrubbed.ts';
-import type { Services } from '../services.ts';
+import { scrubbed } from '../stored-text.ts';
+
+type ChallengePorts = BasePorts & CheckPorts & Ports<'records' | 'mirrors' | 'callProvider'>;
 
 /** The provider has the checkout for whatever does not fit. */
 const MAX_DIFF_CHARACTERS = 200_000;
@@ -37,38 +41,38 @@ const MAX_DIFF_CHARACTERS = 200_000;
 type Change = (record: LiveRecord) => void;
 
 /** Chooses who reviews the head and asks them. Once there are findings, shows them and hands them to the coordinator. */
-export async function challenge(services: Services, job: Job, { issue, sha }: CommitInput): Promise<void> {
-  const { records, mirrors, host } = services;
+export async function challenge(ports: ChallengePorts, job: Job, { issue, sha }: CommitInput): Promise<void> {
+  const { records } = ports;
   const isUnbegun = (record: IssueRecord): record is LiveRecord =>
     isLive(record) && record.work.head?.sha === sha && !record.work.challenge && !record.work.hold;
   let record = await records.load(issue);
   if (isUnbegun(record)) {
     const subject = record;
-    const change = await mirrors.using(issue.repoId, (mirror) =>
-      host.withScratch((scratch) => begin(services, job, { record: subject, sha, mirror, scratch })),
+    const change = await withMirror(ports, issue, (mirror, scratch) =>
+      begin(ports, job, { record: subject, sha, mirror, scratch }),
     );
     record = await records.update(issue, (current) => {
       job.assertCurrent();
       if (isUnbegun(current)) change(current);
     });
   }
-  if (isLive(record)) await showFindings(services, job, record);
+  if (isLive(record)) await showFindings(ports, job, record);
 }
 
 async function begin(
-  services: Services,
+  ports: ChallengePorts,
   job: Job,
   { record, sha, mirror, scratch }: { record: LiveRecord; sha: string; mirror: Mirror; scratch: string },
 ): Promise<Change> {
-  const { sandbox } = services;
-  const scope = (await services.served.listedName(record.repoId, record.repo)) ?? record.repo;
-  const { agents } = withProfile(services.config, record.run);
-  const base = await fetchBase(services, job, record, mirror);
+  const { sandbox } = ports;
+  const scope = (await ports.served.listedName(record.repoId, record.repo)) ?? record.repo;
+  const { agents } = withProfile(ports.config, record.run);
+  const base = await fetchBase(ports, job, record, mirror);
   if ('hold' in base) return ({ work }) => Object.assign(work, base);
   const agent = base.policy.challenger ?? chooseChallenger(record.run.agent, agents);
   const missing = unknownAgent(agent, agents);
   if (missing) return ({ work }) => handOff(work, missing);
-  const resolution = await new Providers(services.config).resolve({
+  const resolution = await new Providers(ports.config).resolve({
     capability: 'review',
     scope,
     agentKind: agents[agent]?.kind,
@@ -84,11 +88,11 @@ async function begin(
 
   const checkout = new Checkout({ folder: join(scratch, 'checkout'), scratch, sandbox, mirror, env: {} });
   const wanted = { commit: sha, branch: record.work.branch, policy: withoutSetUp(base.policy), signal: job.signal };
-  const built = await buildCheckout(services, { checkout, upstream: base.upstream, ...wanted });
+  const built = await buildCheckout(ports, { checkout, upstream: base.upstream, ...wanted });
   if (failureIn(built)) return ({ work }) => handOff(work, built.advice);
   const diff = clip(await staging.git(['diff-tree', '-p', baseSha, sha]), MAX_DIFF_CHARACTERS);
   const input = { issue: issueName(record), title: record.work.title, baseSha, headSha: sha, diff };
-  const answer = await callWithReceipt(services, record, provider.name, {
+  const answer = await callWithReceipt(ports, record, provider.name, {
     capability: 'review',
     scope,
     input,
@@ -99,31 +103,31 @@ async function begin(
     'output' in answer ? CHALLENGE_RESULT.parse({ status: 'done', ...answer.output }) : { problem: answer.failure };
   if ('problem' in parsed) return ({ work }) => handOff(work, parsed.problem);
 
-  const { fence } = await services.records.update(record, (current) => {
+  const { fence } = await ports.records.update(record, (current) => {
     job.assertCurrent();
     current.fence += 1;
   });
-  await saveResult(services, record, fence, scrubbed(services, parsed.result));
+  await saveResult(ports, record, fence, scrubbed(ports, parsed.result));
   const made = { sha, baseSha, provider, result: fence };
   return (current) => beginChallenge(current, current.work, made);
 }
 
-async function showFindings(services: Services, job: Job, record: LiveRecord): Promise<void> {
+async function showFindings(ports: Ports<'records' | 'store' | 'github'>, job: Job, record: LiveRecord): Promise<void> {
   const { challenge: made, pull } = record.work;
   if (!pull || made?.result === undefined || made.findings !== undefined) return;
-  const result = await readResult(services, record, made.result);
+  const result = await readResult(ports, record, made.result);
   if (!result?.findings) throw new Error("The store has lost the challenge's findings.");
   const { summary, findings } = result;
   for (const [index, finding] of findings.entries())
-    await saveMessage(services.store, record, findingId(index), findingText(finding));
+    await saveMessage(ports.store, record, findingId(index), findingText(finding));
 
   const body = challengeComment(made, summary, findings);
-  const id = await ensureComment(services.github(record.repo, job), {
+  const id = await ensureComment(ports.github(record.repo, job), {
     issue: pull.number,
     marker: challengeMarker(made.result),
     body,
   });
-  await services.records.update(record, ({ work }) => {
+  await ports.records.update(record, ({ work }) => {
     if (work?.challenge && work.challenge.result === made.result)
       handFindingsOver(work, work.challenge, findings.length, `${pull.url}#issuecomment-${id}`);
   });

@@ -24,8 +24,8 @@ export const challenger: Part = {
     };
   },
   async conclude(attempt, _base, _state, { result }) {
-    const { services, watch, fence, session, workspace } = attempt;
-    await saveResult(services, watch.record, fence, result);
+    const { ports, watch, fence, session, workspace } = attempt;
+    await saveResult(ports, watch.record, fence, result);
     await writeFenced(attempt, (lane) => {
       if (lane.session?.number === session.number) Object.assign(lane, { result: fence, session: undefined });
     });
@@ -33,7 +33,7 @@ export const challenger: Part = {
   },
   giveUp: (attempt, end) =>
     endOpenSession(attempt, end, (clean, work, record) => {
-      if (clean.kind === 'failed') failChallenge(record, work, clean, attempt.services.config, Date.now());
+      if (clean.kind === 'failed') failChallenge(record, work, clean, attempt.ports.config, Date.now());
       else work.hold = clean.hold;
       if (clean.kind === 'halted' && work.challenge) openSession(record, work.challenge, 'retry');
     }),

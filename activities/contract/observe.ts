@@ -6,17 +6,19 @@ import { issueName } from '../../core/names.ts';
 import type { IssueRecord } from '../../core/record/record.ts';
 import type { CommitInput } from '../../core/workflow-inputs.ts';
 import type { Job } from '../job.ts';
+import type { Ports } from '../ports.ts';
 import { callWithReceipt } from '../provider-call.ts';
-import type { Services } from '../services.ts';
+
+type ObservePorts = Ports<'config' | 'records' | 'served' | 'callProvider'>;
 
 /** Asks an `observe` provider once, as the plan's owner wanted. */
-export async function observe(services: Services, job: Job, { issue }: CommitInput): Promise<void> {
-  const record = await services.records.load(issue);
+export async function observe(ports: ObservePorts, job: Job, { issue }: CommitInput): Promise<void> {
+  const record = await ports.records.load(issue);
   const outcome = lastDelivered(record);
   const asked = outcome?.asked;
   if (!asked) return;
-  const answer = await ask(services, job, record, outcome, asked);
-  await services.records.update(issue, (current) => {
+  const answer = await ask(ports, job, record, outcome, asked);
+  await ports.records.update(issue, (current) => {
     job.assertCurrent();
     const newest = lastDelivered(current);
     if (newest?.asked?.id !== asked.id) return;
@@ -28,14 +30,14 @@ export async function observe(services: Services, job: Job, { issue }: CommitInp
 
 /** The evidence, or what is missing. */
 async function ask(
-  services: Services,
+  ports: ObservePorts,
   { signal }: Job,
   record: IssueRecord,
   outcome: Outcome,
   { class: evidenceClass, scope: named, by }: Observation,
 ): Promise<Evidence | string> {
-  const scope = named ?? (await services.served.listedName(record.repoId, record.repo)) ?? record.repo;
-  const resolution = await new Providers(services.config).resolve({ capability: 'observe', scope });
+  const scope = named ?? (await ports.served.listedName(record.repoId, record.repo)) ?? record.repo;
+  const resolution = await new Providers(ports.config).resolve({ capability: 'observe', scope });
   if ('handoff' in resolution) return resolution.handoff;
   const { name } = resolution.chosen;
   const at = new Date().toISOString();
@@ -43,7 +45,7 @@ async function ask(
   const { success = '', failure = '' } = termsOf(outcome) ?? {};
   const period = { since: outcome.delivered?.at ?? at, until: new Date(Math.min(ends, Date.parse(at))).toISOString() };
   const input = { issue: issueName(record), evidenceClass, ...period, success, failure };
-  const answer = await callWithReceipt(services, record, name, { capability: 'observe', scope, input, signal });
+  const answer = await callWithReceipt(ports, record, name, { capability: 'observe', scope, input, signal });
   if ('failure' in answer) return answer.failure;
   return { class: evidenceClass, ...answer.output, by: `${name}, asked by ${by},`, at };
 }

@@ -5,26 +5,25 @@ import { outcomeOf, type Prevention } from '../../core/contract/outcome.ts';
 import { TEST_PATH } from '../../core/pull/receipt.ts';
 import type { Check } from '../../core/record/work.ts';
 import { oneLine } from '../../core/wording/text.ts';
-import { type CheckPlace, checkCommit } from '../commands.ts';
-import type { Services } from '../services.ts';
+import { type CheckContext, type CheckPorts, checkCommit } from '../checks.ts';
 
 /** The shell's own codes, for a command that could not run at all, say nothing of a fault. */
 const REAL_FAILURE = /^failed with exit code (?!12[67]$)/;
 
 /** Runs the coordinator's reproduction on the base and on the head. Undefined when it gave none. */
 export async function reproduce(
-  services: Services,
-  place: CheckPlace,
+  ports: CheckPorts,
+  ctx: CheckContext,
   headSha: string,
 ): Promise<Prevention | undefined> {
-  const { staging, base } = place;
-  const { reproduction } = outcomeOf(place.record)?.intent ?? {};
+  const { staging, base } = ctx;
+  const { reproduction } = outcomeOf(ctx.record)?.intent ?? {};
   if (!reproduction) return undefined;
   const { command, files } = reproduction;
   const baseSha = await forkPoint(staging, base.head, headSha);
 
   async function runOn(sha: string): Promise<Pick<Check, 'outcome' | 'passed'>> {
-    const last = (await checkCommit(services, place, sha, [command])).checks.at(-1);
+    const last = (await checkCommit(ports, ctx, sha, [command])).checks.at(-1);
     return last?.stage === 'verify' ? last : { outcome: 'was not run, as setup failed', passed: false };
   }
 

@@ -4,10 +4,10 @@ import { ancestors, type GraphNode, informants, writersAmong } from '../../core/
 import { nodePrompt, type ParentResult } from '../../core/wording/node-prompt.ts';
 import type { Attempt, CommonFacts, Prompt } from '../session/attempt.ts';
 import { withText } from '../session/briefing.ts';
-import { seatOf } from './seat.ts';
+import { nodeOf } from './start-node.ts';
 
 export async function briefNode(attempt: Attempt, common: CommonFacts): Promise<Prompt> {
-  const { graph, node } = seatOf(attempt);
+  const { graph, node } = nodeOf(attempt);
   const task = { id: graph.task, kind: 'task', by: '', wakes: false, seen: true } as const;
   const facts = {
     ...common,
@@ -22,8 +22,8 @@ export async function briefNode(attempt: Attempt, common: CommonFacts): Promise<
   return (resumed) => nodePrompt({ ...facts, resumed });
 }
 
-export async function resultOf({ services, watch }: Attempt, { spec, result }: GraphNode): Promise<ParentResult> {
-  const stored = result?.report === undefined ? undefined : await readResult(services, watch.record, result.report);
+export async function resultOf({ ports, watch }: Attempt, { spec, result }: GraphNode): Promise<ParentResult> {
+  const stored = result?.report === undefined ? undefined : await readResult(ports, watch.record, result.report);
   const summary = result?.outcome === 'passed' ? stored?.summary : result?.reason;
   return { id: spec.id, role: spec.role, summary: summary ?? '', report: stored?.report };
 }

@@ -14,17 +14,17 @@ import type { Change, NodeResult } from '../../core/graph/state.ts';
 import { sentBackNote, strayNote } from '../../core/wording/node-prompt.ts';
 import { listSome, oneLine } from '../../core/wording/text.ts';
 import type { Base } from '../base.ts';
-import { checkCommit, identityOf } from '../commands.ts';
+import { checkCommit, identityOf } from '../checks.ts';
 import { shortDigest } from '../digest.ts';
 import type { Attempt } from '../session/attempt.ts';
 import { saveCheckpoint } from '../session/checkpoints.ts';
-import { blameWork } from '../session/collect.ts';
-import { type Bench, exportCommit, importCommit } from './compose.ts';
-import { benchOf, seatOf } from './seat.ts';
+import { failOnBadFiles } from '../session/collect.ts';
+import { exportCommit, importCommit, type StagingArea } from './compose.ts';
+import { nodeOf, openStagingArea } from './start-node.ts';
 
 const LISTED_PATHS = 100;
 
-/** Why Control does not take what the node reports. */
+/** Why Control rejects a node's result. */
 interface Objection {
   kind: 'strayed' | 'sent-back' | 'final';
   reason: string;
@@ -32,7 +32,7 @@ interface Objection {
   note: string;
 }
 
-/** What Control has seen for itself. */
+/** The results of Control's own checks. */
 interface Finding {
   objection?: Objection | undefined;
   change?: Change | undefined;
@@ -47,23 +47,23 @@ export async function collectNode(
   state: WorkspaceState,
   { result: said }: FinishedTurn,
 ): Promise<NodeEnd> {
-  const { services, watch, fence } = attempt;
-  const { spec } = seatOf(attempt).node;
+  const { ports, watch, fence } = attempt;
+  const { spec } = nodeOf(attempt).node;
   let finding: Finding = {};
   try {
     const saved = await saveCheckpoint(attempt, state);
     if (!ownObjection(spec, said)) finding = await examine(attempt, base, said, saved);
   } catch (error) {
-    return blameWork(error);
+    return failOnBadFiles(error);
   }
   const { objection = ownObjection(spec, said), change, changed, checks } = finding;
   const stored = { ...said, report: said.report && { ...said.report, changed, checks } };
-  await saveResult(services, watch.record, fence, stored);
+  await saveResult(ports, watch.record, fence, stored);
 
   const isRejection = spec.kind === 'verifier' && objection?.kind === 'final' && said.status === 'done';
   const result: NodeResult = {
     outcome: objection ? (isRejection ? 'rejected' : 'failed') : 'passed',
-    reason: services.redactor.line(objection?.reason ?? said.summary, 500),
+    reason: ports.redactor.line(objection?.reason ?? said.summary, 500),
     report: fence,
     digest: shortDigest([stored, change?.digest]),
     change,
@@ -71,7 +71,7 @@ export async function collectNode(
   };
   if (!objection || objection.kind === 'final') return { kind: 'reported', result };
   const note = `sent-back-${fence}`;
-  await saveMessage(services.store, watch.record, note, services.redactor.scrub(objection.note));
+  await saveMessage(ports.store, watch.record, note, ports.redactor.scrub(objection.note));
   return { kind: objection.kind, note, result };
 }
 
@@ -93,26 +93,26 @@ async function examine(
   said: AgentResult,
   saved: SavedWork | undefined,
 ): Promise<Finding> {
-  const { node } = seatOf(attempt);
+  const { node } = nodeOf(attempt);
   const { spec, start, footing } = node;
   if (!start || !footing) throw new Error(`The node "${spec.id}" has no tree to compare with.`);
   const hook = base.policy.hooks.task_completed;
   if (!isWriter(spec) && hook.length + spec.verify.length === 0) return {};
 
-  const bench = await benchOf(attempt, base);
+  const area = await openStagingArea(attempt, base);
   const from = { sha: start.sha, base: footing.base };
-  await importCommit(bench, from);
-  const finding = saved ? await examineDiff(attempt, bench, saved, from, start.conflicts) : {};
+  await importCommit(area, from);
+  const finding = saved ? await examineDiff(attempt, area, saved, from, start.conflicts) : {};
   if (finding.objection) return finding;
 
   const sha = finding.change?.sha ?? from.sha;
-  if (finding.change) await exportCommit(bench, finding.change, join(bench.scratch, 'change.bundle'));
+  if (finding.change) await exportCommit(area, finding.change, join(area.scratch, 'change.bundle'));
 
-  const { services, watch, session } = attempt;
+  const { ports, watch, session } = attempt;
   const env = { ...identityOf(watch.record, spec.id, session.number), CONTROL_RESULT: JSON.stringify(said) };
-  const place = { record: watch.record, base, staging: bench.staging, scratch: bench.scratch, env };
+  const ctx = { record: watch.record, base, staging: area.staging, scratch: area.scratch, env };
   // The hook goes first: the node's own commands may be an agent's, and could change what it sees.
-  const { checks, output, advice } = await checkCommit(services, place, sha, [...hook, ...spec.verify]);
+  const { checks, output, advice } = await checkCommit(ports, ctx, sha, [...hook, ...spec.verify]);
   const ran = checks.filter(({ stage }) => stage === 'verify');
   const lines = ran.map(({ command, outcome }) => `${command} ${outcome}`);
   const failed = checks.find(({ passed }) => !passed);
@@ -127,12 +127,12 @@ async function examine(
 
 async function examineDiff(
   attempt: Attempt,
-  { staging }: Bench,
+  { staging }: StagingArea,
   { skipped, inSubmodules, folder }: SavedWork,
   { sha: start, base }: Pick<Change, 'sha' | 'base'>,
   conflicts: string[],
 ): Promise<Finding> {
-  const { graph, node } = seatOf(attempt);
+  const { graph, node } = nodeOf(attempt);
   if (skipped) throw new CheckoutError(skipped);
   const tree = await staging.treeOf(await staging.import(join(folder, TREE_FILE)));
   const sha = await staging.draft(tree, start);

@@ -9,11 +9,11 @@ import type { Change, GraphNode } from '../../core/graph/state.ts';
 import type { IssueRef } from '../../core/names.ts';
 import { keys } from '../../core/store-keys.ts';
 import { importStored } from '../candidate.ts';
-import type { Services } from '../services.ts';
+import type { Ports } from '../ports.ts';
 
 /** Where git works on the nodes' changes, out of every agent's reach. */
-export interface Bench {
-  services: Services;
+export interface StagingArea<Given = Ports<'store'>> {
+  ports: Given;
   issue: IssueRef;
   mirror: Mirror;
   remote: Remote;
@@ -21,22 +21,22 @@ export interface Bench {
   scratch: string;
 }
 
-export async function importCommit(bench: Bench, { sha, base }: Pick<Change, 'sha' | 'base'>): Promise<void> {
-  const { services, issue, mirror, remote, staging, scratch } = bench;
+export async function importCommit(area: StagingArea, { sha, base }: Pick<Change, 'sha' | 'base'>): Promise<void> {
+  const { ports, issue, mirror, remote, staging, scratch } = area;
   await mirror.ensureCommit(remote, base);
   const file = join(scratch, `${sha}.bundle`);
-  if (sha !== base && !existsSync(file)) await importStored(services, staging, { issue, sha }, file);
+  if (sha !== base && !existsSync(file)) await importStored(ports, staging, { issue, sha }, file);
 }
 
 /** Puts a commit into the store, and leaves its bundle in `file`. Returns its key. */
 export async function exportCommit(
-  { services, issue, staging }: Bench,
+  { ports, issue, staging }: StagingArea,
   { sha, base }: Pick<Change, 'sha' | 'base'>,
   file: string,
 ): Promise<string> {
   const key = keys.candidate(issue, sha);
   await staging.bundle(sha, [base], file);
-  await services.store.upload(key, file);
+  await ports.store.upload(key, file);
   return key;
 }
 
@@ -49,8 +49,8 @@ export interface Composed {
 }
 
 /** The base with the changes of these writers, which are in the graph's order. */
-export async function compose(bench: Bench, base: string, writers: GraphNode[]): Promise<Composed> {
-  const { mirror, remote, staging } = bench;
+export async function compose(area: StagingArea, base: string, writers: GraphNode[]): Promise<Composed> {
+  const { mirror, remote, staging } = area;
   await mirror.ensureCommit(remote, base);
   // The integration writer's tree has all the others in it, with their conflicts settled.
   const integrator = writers.find(({ spec }) => isIntegrator(spec));
@@ -58,7 +58,7 @@ export async function compose(bench: Bench, base: string, writers: GraphNode[]):
   for (const { spec, result } of integrator ? [integrator] : writers) {
     if (!result?.change) continue;
     const { change } = result;
-    await importCommit(bench, change);
+    await importCommit(area, change);
     const from = integrator ? change.base : change.start;
     const isWithdrawn = change.base !== base && !(await mirror.contains(base, change.base));
     const { tree, conflicts } = isWithdrawn

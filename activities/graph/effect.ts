@@ -9,17 +9,17 @@ import { shortDigest } from '../digest.ts';
 import { callWithReceipt } from '../provider-call.ts';
 import type { Attempt } from '../session/attempt.ts';
 import { resultOf } from './briefing.ts';
-import { finishNode } from './finish-node.ts';
-import { giveBackUsedApproval, seatOf, takeUpNode } from './seat.ts';
+import { finishNode } from './node.ts';
+import { beginNode, failInterruptedEffect, nodeOf } from './start-node.ts';
 
 /** Has a provider perform the effect that a person approved. No agent comes between the two. */
 export async function performEffect(attempt: Attempt): Promise<void> {
-  const { services, watch, job, fence } = attempt;
+  const { ports, watch, job, fence } = attempt;
   const { record } = watch;
-  const { graph, node } = seatOf(attempt);
+  const { graph, node } = nodeOf(attempt);
   const { id, objective, effect: scope = '' } = node.spec;
-  if (await giveBackUsedApproval(attempt)) return;
-  const resolution = await new Providers(services.config).resolve({ capability: 'effect', scope });
+  if (await failInterruptedEffect(attempt)) return;
+  const resolution = await new Providers(ports.config).resolve({ capability: 'effect', scope });
   if ('handoff' in resolution) {
     const reason = `The node "${id}" cannot act. ${resolution.handoff}`;
     return finishNode(attempt, { kind: 'unstarted', hold: { kind: 'provider', reason } });
@@ -30,9 +30,9 @@ export async function performEffect(attempt: Attempt): Promise<void> {
   // The same after a new approval, so that the provider can tell a second try from a second effect.
   const idempotencyKey = `${issueId(record)}-${record.work.round}-${id}-${shortDigest(node.begun ?? node.inputs)}`;
   const input = { issue: issueName(record), node: id, objective, inputs: parents.map(describeResult), idempotencyKey };
-  if (!(await takeUpNode(attempt))) return;
+  if (!(await beginNode(attempt))) return;
   job.assertCurrent();
-  const answer = await callWithReceipt(services, record, name, {
+  const answer = await callWithReceipt(ports, record, name, {
     capability: 'effect',
     scope,
     input,
@@ -44,8 +44,8 @@ export async function performEffect(attempt: Attempt): Promise<void> {
     const unknown = answer.mayHaveHappened ? ` ${unknownEffect(id)}` : '';
     result = failure(`${oneLine(answer.failure, 200)}.${unknown}`);
   } else {
-    const summary = services.redactor.scrub(answer.output.summary);
-    await saveResult(services, record, fence, { status: 'done', summary, question: '', feedback: [] });
+    const summary = ports.redactor.scrub(answer.output.summary);
+    await saveResult(ports, record, fence, { status: 'done', summary, question: '', feedback: [] });
     const reason = oneLine(`${name}: ${summary}`, 500);
     result = { outcome: 'passed', reason, report: fence, digest: shortDigest(summary), proposals: [] };
   }

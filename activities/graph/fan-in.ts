@@ -21,12 +21,15 @@ import { commitMessage } from '../../core/wording/comments.ts';
 import { graphSummary } from '../../core/wording/graph.ts';
 import { sentBackNote } from '../../core/wording/node-prompt.ts';
 import { type AttemptInput, type AttemptOutcome, OVER } from '../../core/workflow-inputs.ts';
-import { type Base, fetchBase } from '../base.ts';
-import { checkCommit } from '../commands.ts';
+import { type Base, type BasePorts, fetchBase } from '../base.ts';
+import { type CheckPorts, checkCommit } from '../checks.ts';
 import type { Job } from '../job.ts';
+import { withMirror } from '../origin.ts';
+import type { Ports } from '../ports.ts';
 import { whileWanted } from '../record-watch.ts';
-import type { Services } from '../services.ts';
-import { type Bench, compose, importCommit } from './compose.ts';
+import { compose, importCommit, type StagingArea } from './compose.ts';
+
+type FanInPorts = BasePorts & CheckPorts & Ports<'records' | 'mirrors' | 'log'>;
 
 /** What the fan-in found, to be applied to the newest record. */
 type Finding = (record: LiveRecord, graph: Graph) => void;
@@ -35,8 +38,8 @@ type Finding = (record: LiveRecord, graph: Graph) => void;
  * Joins the nodes' work on the base as it is now. It runs only while every node has passed, and a message that wakes
  * one of them ends it. It holds a slot, because the nodes' focused checks need their resources.
  */
-export async function fanIn(services: Services, job: Job, { issue, session }: AttemptInput): Promise<AttemptOutcome> {
-  const { records, mirrors, host, config } = services;
+export async function fanIn(ports: FanInPorts, job: Job, { issue, session }: AttemptInput): Promise<AttemptOutcome> {
+  const { records, config } = ports;
   const isOpen = (record: IssueRecord): record is LiveRecord =>
     isLive(record) && runnableFanIn(record.work) === session;
   const record = await records.update(issue, (current) => {
@@ -48,16 +51,14 @@ export async function fanIn(services: Services, job: Job, { issue, session }: At
   const isWanted = (current: IssueRecord): current is LiveRecord => isOpen(current) && current.fence === record.fence;
 
   try {
-    const finding = await whileWanted(services, record, isWanted, ({ unwanted }) =>
-      mirrors.using(issue.repoId, (mirror) =>
-        host.withScratch(async (scratch): Promise<Finding> => {
-          const signal = AbortSignal.any([job.signal, unwanted]);
-          const base = await fetchBase(services, { ...job, signal }, record, mirror);
-          if ('hold' in base) return ({ work }) => Object.assign(work, base);
-          const staging = await Staging.create(scratch, mirror, signal);
-          return joinWork({ services, issue, mirror, remote: base.remote, staging, scratch }, record, graph, base);
-        }),
-      ),
+    const finding = await whileWanted(ports, record, isWanted, ({ unwanted }) =>
+      withMirror(ports, issue, async (mirror, scratch): Promise<Finding> => {
+        const signal = AbortSignal.any([job.signal, unwanted]);
+        const base = await fetchBase(ports, { ...job, signal }, record, mirror);
+        if ('hold' in base) return ({ work }) => Object.assign(work, base);
+        const staging = await Staging.create(scratch, mirror, signal);
+        return joinAll({ ports, issue, mirror, remote: base.remote, staging, scratch }, record, graph, base);
+      }),
     );
     await records.update(issue, (current) => {
       if (!finding || !isWanted(current) || !current.work.graph) return;
@@ -72,51 +73,51 @@ export async function fanIn(services: Services, job: Job, { issue, session }: At
   }
 }
 
-async function joinWork(bench: Bench, record: LiveRecord, graph: Graph, base: Base): Promise<Finding> {
-  const { services, staging } = bench;
-  const stale = await staleNodes(bench, graph, base.head);
-  const written = await writtenPaths(bench, graph);
+async function joinAll(area: StagingArea<FanInPorts>, record: LiveRecord, graph: Graph, base: Base): Promise<Finding> {
+  const { ports, staging } = area;
+  const stale = await staleNodes(area, graph, base.head);
+  const written = await writtenPaths(area, graph);
   const rejects = (current: Graph): boolean =>
     moveBase(current, base.head, ({ spec }) => stale.includes(spec.id)) ||
     rejectOverlap(current, ({ spec }) => written.get(spec.id) ?? []);
-  const thenAlso = (finding: Finding): Finding => {
+  const unlessRejected = (finding: Finding): Finding => {
     return (current, newest) => rejects(newest) || finding(current, newest);
   };
   if (rejects(structuredClone(graph))) return (_current, newest) => rejects(newest);
 
   const moment = { base: base.head, agent: record.run.agent, now: Date.now() };
-  const { sha, culprit } = await compose(bench, base.head, writersAmong(graph.nodes));
-  if (culprit) return thenAlso((_current, newest) => meetConflict(newest, culprit, undefined, moment));
+  const { sha, culprit } = await compose(area, base.head, writersAmong(graph.nodes));
+  if (culprit) return unlessRejected((_current, newest) => meetConflict(newest, culprit, undefined, moment));
 
   const { fence } = record;
   const summary = graphSummary(graph);
-  await saveResult(services, record, fence, { status: 'done', summary, question: '', feedback: [] });
+  await saveResult(ports, record, fence, { status: 'done', summary, question: '', feedback: [] });
   const [tree, baseTree] = await staging.treesOf(sha, base.head);
-  if (tree === baseTree) return thenAlso(({ work }, newest) => integrate(work, newest, fence));
+  if (tree === baseTree) return unlessRejected(({ work }, newest) => integrate(work, newest, fence));
 
-  const file = join(bench.scratch, 'candidate.bundle');
+  const file = join(area.scratch, 'candidate.bundle');
   const parents = [base.head];
   const commit = await staging.commit(tree, parents, commitMessage(record.work.title, record.number, summary), file);
   // On a checkout of their own, as they may be an agent's commands, and must not touch what `verify` sees.
-  const place = { record, base, staging, scratch: bench.scratch };
-  const { checks, output, advice } = await checkCommit(services, place, commit, focusedChecksOf(graph));
+  const ctx = { record, base, staging, scratch: area.scratch };
+  const { checks, output, advice } = await checkCommit(ports, ctx, commit, focusedChecksOf(graph));
   const failed = checks.find(({ passed }) => !passed);
   if (failed) {
     const what = describeCheck(failed);
     const note = `whole-${fence}`;
     const text = sentBackNote(`With all writers' changes together, ${what}`, [output, advice].join('\n'));
-    await saveMessage(services.store, record, note, `${text}\n\nYou may now write wherever any writer may.`);
-    return thenAlso((_current, newest) => mendWhole(newest, note, what, services.config.budget, moment));
+    await saveMessage(ports.store, record, note, `${text}\n\nYou may now write wherever any writer may.`);
+    return unlessRejected((_current, newest) => mendWhole(newest, note, what, ports.config.budget, moment));
   }
 
   const bundle = keys.candidate(record, commit);
-  await services.store.upload(bundle, file);
+  await ports.store.upload(bundle, file);
   const made = { candidate: { sha: commit, parents, result: fence }, footing: { fence, base: base.head, bundle } };
-  return thenAlso(({ work }, newest) => integrate(work, newest, fence, made));
+  return unlessRejected(({ work }, newest) => integrate(work, newest, fence, made));
 }
 
 /** Each node began on the base of its own time. */
-async function staleNodes({ mirror, remote, staging }: Bench, { nodes }: Graph, head: string): Promise<string[]> {
+async function staleNodes({ mirror, remote, staging }: StagingArea, { nodes }: Graph, head: string): Promise<string[]> {
   const stale: string[] = [];
   for (const { spec, footing } of nodes) {
     if (!footing || footing.base === head) continue;
@@ -127,11 +128,11 @@ async function staleNodes({ mirror, remote, staging }: Bench, { nodes }: Graph, 
   return stale;
 }
 
-async function writtenPaths(bench: Bench, { nodes }: Graph): Promise<Map<string, string[]>> {
+async function writtenPaths(area: StagingArea, { nodes }: Graph): Promise<Map<string, string[]>> {
   const pathsOf = async ({ result }: GraphNode): Promise<string[]> => {
     if (!result?.change) return [];
-    await importCommit(bench, result.change);
-    return (await changesBetween(bench.staging, result.change.start, result.change.sha)).map(({ path }) => path);
+    await importCommit(area, result.change);
+    return (await changesBetween(area.staging, result.change.start, result.change.sha)).map(({ path }) => path);
   };
   const written = new Map<string, string[]>();
   for (const node of nodes) written.set(node.spec.id, await pathsOf(node));

@@ -16,30 +16,32 @@ import { MAX_HOLD_OUTPUT } from '../../core/record/work.ts';
 import type { NodeSession } from '../../core/step.ts';
 import { linearNote } from '../../core/wording/coordinator-prompt.ts';
 import { clip, oneLine } from '../../core/wording/text.ts';
-import { type Base, fetchBase } from '../base.ts';
+import { type Base, type BasePorts, fetchBase } from '../base.ts';
 import { shortDigest } from '../digest.ts';
 import type { Job } from '../job.ts';
-import { forRun, type Services } from '../services.ts';
+import { forRun, type Ports } from '../ports.ts';
 import type { Attempt } from '../session/attempt.ts';
 import { asShown } from '../stored-text.ts';
+
+type PlanPorts = BasePorts & Ports<'records' | 'mirrors' | 'markdown'>;
 
 type Change = (record: LiveRecord) => void;
 
 /** Reads the graph in the Issue's approved text, and starts it or says why not. */
-export async function plan(services: Services, job: Job, issue: IssueRef): Promise<void> {
-  const record = await services.records.load(issue);
+export async function plan(ports: PlanPorts, job: Job, issue: IssueRef): Promise<void> {
+  const record = await ports.records.load(issue);
   if (!isLive(record) || !record.work.planning || record.work.hold) return;
   const { planning } = record.work;
-  const change = await readPlan(forRun(services, record), job, record, planning);
-  await services.records.update(issue, (current) => {
+  const change = await readPlan(forRun(ports, record), job, record, planning);
+  await ports.records.update(issue, (current) => {
     job.assertCurrent();
     if (isLive(current) && current.work.planning === planning) change(current);
   });
 }
 
-async function readPlan(services: Services, job: Job, record: LiveRecord, taskId: string): Promise<Change> {
-  const stored = await readTask(services.store, record, taskId);
-  const text = await asShown(services, record, { id: taskId, kind: 'task' }, stored);
+async function readPlan(ports: PlanPorts, job: Job, record: LiveRecord, taskId: string): Promise<Change> {
+  const stored = await readTask(ports.store, record, taskId);
+  const text = await asShown(ports, record, { id: taskId, kind: 'task' }, stored);
   const parsed = parseGraphBlock(text);
   const tooLate = parsed ? whyTooLateToSplit(record.work) : 'It is not a block of its own.';
   if (tooLate || !parsed) {
@@ -52,11 +54,11 @@ async function readPlan(services: Services, job: Job, record: LiveRecord, taskId
   };
   if ('problems' in parsed) return refuse('', clip(parsed.problems.join('\n'), MAX_HOLD_OUTPUT));
 
-  const base = await services.mirrors.using(record.repoId, (mirror) => fetchBase(services, job, record, mirror));
+  const base = await ports.mirrors.using(record.repoId, (mirror) => fetchBase(ports, job, record, mirror));
   if ('hold' in base) return ({ work }) => Object.assign(work, base);
   const { draft } = parsed.value;
-  const task = await saveTask(services, record, parsed.value.task);
-  const checked = check(services, record, { draft, base, task });
+  const task = await saveTask(ports, record, parsed.value.task);
+  const checked = check(ports, record, { draft, base, task });
   if ('problem' in checked) return refuse(checked.problem);
 
   const reason = draft.team ? `The Issue asks for the team "${draft.team}".` : 'The Issue has a control-graph block.';
@@ -67,18 +69,18 @@ async function readPlan(services: Services, job: Job, record: LiveRecord, taskId
     // The coordinator still gets the task, but only once something else wakes it.
     for (const message of work.messages) if (message.kind === 'task') message.wakes = false;
     if (!hasUnseenOrder(work)) delete work.session;
-    advanceGraph(current, work, services.config.budget);
+    advanceGraph(current, work, ports.config.budget);
   };
 }
 
 /** What comes of the coordinator's `graph` result. */
 export async function takeProposal(
-  { services, watch, fence }: Attempt,
+  { ports, watch, fence }: Attempt,
   base: Base,
   { graph: proposal = { reason: '', draft: {} } }: AgentResult,
   hasEdits: boolean,
 ): Promise<SessionEnd> {
-  const record = (await services.records.load(watch.record)) as LiveRecord;
+  const record = (await ports.records.load(watch.record)) as LiveRecord;
   const { work } = record;
   const running = activeGraph(work);
 
@@ -87,14 +89,14 @@ export async function takeProposal(
     if (work.mode?.name === 'LINEAR' || work.graph || work.head)
       return { kind: 'failed', reason: `its graph is not run. ${reason} Do the work yourself.` };
     const note = `linear-${fence}`;
-    await saveMessage(services.store, record, note, linearNote(reason));
+    await saveMessage(ports.store, record, note, linearNote(reason));
     return { kind: 'linear', reason, note };
   }
 
   const tooLate = hasEdits ? 'The agent has changed files already.' : whyTooLateToSplit(work);
   if (tooLate) return linear(tooLate);
   const task = running?.task ?? work.messages.findLast(({ kind }) => kind === 'task')?.id ?? '';
-  const checked = check(services, record, { draft: proposal.draft, base, task, running });
+  const checked = check(ports, record, { draft: proposal.draft, base, task, running });
   const problem = 'problem' in checked ? checked.problem : running && replanProblem(running, checked.specs);
   if (problem || 'problem' in checked) return { kind: 'failed', reason: `its graph was refused. ${problem}` };
   if (!running && !hasParallelWork(checked.specs)) return linear('Nothing in it could run at the same time.');
@@ -104,7 +106,7 @@ export async function takeProposal(
 }
 
 function check(
-  { config }: Services,
+  { config }: Ports<'config'>,
   { run, work, spend }: LiveRecord,
   { draft, base, task, running }: { draft: GraphDraft; base: Base; task: string; running?: Graph | undefined },
 ): Checked {
@@ -128,14 +130,14 @@ function planned({ specs, instructions }: Exclude<Checked, { problem: string }>)
 }
 
 /** Without the graph, so that a change to one node is no change to the task of the others. */
-async function saveTask({ store }: Services, record: IssueRecord, text: string): Promise<string> {
+async function saveTask({ store }: Ports<'store'>, record: IssueRecord, text: string): Promise<string> {
   const id = `graph-task-${shortDigest(text)}`;
   await saveMessage(store, record, id, text);
   return id;
 }
 
 /** The sessions that the graph's workflow is to keep running. */
-export async function openNodes({ records, config }: Services, _job: Job, issue: IssueRef): Promise<NodeSession[]> {
-  const record = await records.load(issue);
-  return isLive(record) ? openSessions(record.work, config) : [];
+export async function openNodes(ports: Ports<'records' | 'config'>, _: Job, issue: IssueRef): Promise<NodeSession[]> {
+  const record = await ports.records.load(issue);
+  return isLive(record) ? openSessions(record.work, ports.config) : [];
 }

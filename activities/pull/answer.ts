@@ -4,10 +4,13 @@ import { answersComment } from '../../core/wording/delivery.ts';
 import { answersMarker } from '../../core/wording/markers.ts';
 import type { CommitInput } from '../../core/workflow-inputs.ts';
 import type { Job } from '../job.ts';
-import type { Services } from '../services.ts';
+import type { Ports } from '../ports.ts';
+
+type AnswerPorts = Ports<'records' | 'github' | 'redactor'>;
 
 /** Tells reviewers on the pull request how each piece of their feedback ended. */
-export async function answer({ records, github, redactor }: Services, job: Job, { issue }: CommitInput): Promise<void> {
+export async function answer(ports: AnswerPorts, job: Job, { issue }: CommitInput): Promise<void> {
+  const { records, github, redactor } = ports;
   for (;;) {
     const { work, repo } = await records.load(issue);
     const answered = work ? untoldAnswers(work) : [];

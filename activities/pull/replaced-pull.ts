@@ -5,10 +5,12 @@ import type { IssueRef } from '../../core/names.ts';
 import { REPLACED_MARKER, WITHDRAWN_MARKER } from '../../core/wording/markers.ts';
 import { replacedComment, withdrawnComment } from '../../core/wording/withdrawal.ts';
 import { type Job, REFUSED_STATUSES } from '../job.ts';
-import type { Services } from '../services.ts';
+import type { Ports } from '../ports.ts';
+
+type PullPorts = Ports<'records' | 'github'>;
 
 /** Says on the pull request that it has a withdrawn commit. A locked conversation holds nothing up. */
-export async function warnOfWithdrawal({ records, github }: Services, job: Job, issue: IssueRef): Promise<void> {
+export async function warnOfWithdrawal({ records, github }: PullPorts, job: Job, issue: IssueRef): Promise<void> {
   const { repo, work } = await records.load(issue);
   if (!work?.pull || !work.withdrawn) return;
   const comment = { issue: work.pull.number, marker: WITHDRAWN_MARKER, body: withdrawnComment(work.withdrawn) };
@@ -16,8 +18,8 @@ export async function warnOfWithdrawal({ records, github }: Services, job: Job, 
   await records.update(issue, ({ work }) => work?.withdrawn && Object.assign(work.withdrawn, { told: true }));
 }
 
-/** The record has let go of it already, so its end does not end the run. */
-export async function closeReplaced({ records, github }: Services, job: Job, issue: IssueRef): Promise<void> {
+/** The record no longer tracks this pull request, so closing it does not end the run. */
+export async function closeReplaced({ records, github }: PullPorts, job: Job, issue: IssueRef): Promise<void> {
   const { repo, work } = await records.load(issue);
   if (!work?.replaces) return;
   const api = github(repo, job);

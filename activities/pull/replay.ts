@@ -9,44 +9,44 @@ import type { Candidate } from '../../core/record/work.ts';
 import { commitMessage } from '../../core/wording/comments.ts';
 import { baseMovedNote, baseRewrittenNote } from '../../core/wording/notes.ts';
 import { stageCandidate } from '../candidate.ts';
-import { type Change, commitMerged, fetchTip, type Site, withNote } from './moving.ts';
-import { type BaseSite, copiesIn, lostCommits, offBase, takenBy, traceHead } from './withdrawal.ts';
+import { type Change, commitMerged, fetchTip, type SyncContext, withNote } from './sync-context.ts';
+import { type BaseContext, copiesIn, lostCommits, offBase, takenBy, traceHead } from './withdrawal.ts';
 
-type ReplaySite = Site & BaseSite;
+type ReplayContext = SyncContext & BaseContext;
 
 /** Puts the change alone on the base as it is now. What is published moves to a new branch, once a person has agreed. */
-export async function replayWork(given: Site): Promise<Change> {
-  const site = { ...given, tip: await fetchTip(given) };
-  const change = await chooseReplay(site);
+export async function replayWork(given: SyncContext): Promise<Change> {
+  const ctx = { ...given, tip: await fetchTip(given) };
+  const change = await chooseReplay(ctx);
   return (record) => {
     delete record.work.replayDue;
     change(record);
   };
 }
 
-async function chooseReplay(site: ReplaySite): Promise<Change> {
-  const { work } = site.record;
+async function chooseReplay(ctx: ReplayContext): Promise<Change> {
+  const { work } = ctx.record;
   const { head, candidate } = work;
   const unpublished = candidate?.sha === head?.sha ? undefined : candidate;
-  if (!head) return unpublished ? replayUnpublished(site, unpublished) : () => {};
+  if (!head) return unpublished ? replayUnpublished(ctx, unpublished) : () => {};
 
-  const lineage = await traceHead(site, head.sha);
+  const lineage = await traceHead(ctx, head.sha);
   if (lineage.withdrawn && work.withdrawn?.retried)
-    return moveToNewBranch(site, head.sha, unpublished ?? { sha: head.sha, parents: [] });
-  const mergesWithdrawn = unpublished && (await offBase(site, takenBy(work, unpublished))).length > 0;
-  const redo = !lineage.withdrawn && mergesWithdrawn ? await mergeAgain(site, head.sha, unpublished) : undefined;
+    return moveToNewBranch(ctx, head.sha, unpublished ?? { sha: head.sha, parents: [] });
+  const mergesWithdrawn = unpublished && (await offBase(ctx, takenBy(work, unpublished))).length > 0;
+  const redo = !lineage.withdrawn && mergesWithdrawn ? await mergeAgain(ctx, head.sha, unpublished) : undefined;
   return (record) => {
-    noteLineage(record.work, site.base, lineage);
+    noteLineage(record.work, ctx.base, lineage);
     if (redo) takeSynced(record, record.work, redo, Date.now());
   };
 }
 
-async function replayUnpublished(site: ReplaySite, candidate: Candidate): Promise<Change> {
-  const { record, base, tip } = site;
-  const lost = await offBase(site, candidate.parents);
-  const { staging, merged } = await replayOnTip(site, candidate, lost);
-  const moved = await commitOn(site, staging, merged, [tip], await messageOf(staging, candidate));
-  const synced = await withNote(site, moved, (lost.length > 0 ? baseRewrittenNote : baseMovedNote)(base, moved));
+async function replayUnpublished(ctx: ReplayContext, candidate: Candidate): Promise<Change> {
+  const { record, base, tip } = ctx;
+  const lost = await offBase(ctx, candidate.parents);
+  const { staging, merged } = await replayOnTip(ctx, candidate, lost);
+  const moved = await commitOn(ctx, staging, merged, [tip], await messageOf(staging, candidate));
+  const synced = await withNote(ctx, moved, (lost.length > 0 ? baseRewrittenNote : baseMovedNote)(base, moved));
   return (current) => {
     current.work.baseHistory = withTip(record.work.baseHistory, record.work.baseHistory?.branch ?? base, tip, lost);
     takeReplayed(current, current.work, synced);
@@ -54,21 +54,21 @@ async function replayUnpublished(site: ReplaySite, candidate: Candidate): Promis
 }
 
 /** The branch itself is sound: only a merge of the base that was never pushed has the withdrawn commit. */
-async function mergeAgain(site: ReplaySite, head: string, candidate: Candidate): Promise<Synced> {
-  const { mirror, base, tip } = site;
-  const { staging, merged } = await replayOnTip(site, candidate, candidate.parents.slice(1));
+async function mergeAgain(ctx: ReplayContext, head: string, candidate: Candidate): Promise<Synced> {
+  const { mirror, base, tip } = ctx;
+  const { staging, merged } = await replayOnTip(ctx, candidate, candidate.parents.slice(1));
   const parents = (await mirror.contains(head, tip)) ? [head] : [head, tip];
-  const moved = await commitOn(site, staging, merged, parents, await messageOf(staging, candidate));
-  return withNote(site, moved, baseRewrittenNote(base, moved));
+  const moved = await commitOn(ctx, staging, merged, parents, await messageOf(staging, candidate));
+  return withNote(ctx, moved, baseRewrittenNote(base, moved));
 }
 
-async function moveToNewBranch(site: ReplaySite, head: string, work: Candidate): Promise<Change> {
-  const { record, base, defaultBranch, tip } = site;
-  const lost = [...(await lostCommits(site, head)), ...(await offBase(site, takenBy(record.work, work)))];
-  const copies = (await copiesIn(site, head, lost)).map(({ sha }) => sha);
-  const { staging, merged } = await replayOnTip(site, work, lost, copies);
-  const moved = await commitOn(site, staging, merged, [tip], await squashedMessage(site, head, lost, copies));
-  const synced = await withNote(site, moved, baseRewrittenNote(base, moved));
+async function moveToNewBranch(ctx: ReplayContext, head: string, work: Candidate): Promise<Change> {
+  const { record, base, defaultBranch, tip } = ctx;
+  const lost = [...(await lostCommits(ctx, head)), ...(await offBase(ctx, takenBy(record.work, work)))];
+  const copies = (await copiesIn(ctx, head, lost)).map(({ sha }) => sha);
+  const { staging, merged } = await replayOnTip(ctx, work, lost, copies);
+  const moved = await commitOn(ctx, staging, merged, [tip], await squashedMessage(ctx, head, lost, copies));
+  const synced = await withNote(ctx, moved, baseRewrittenNote(base, moved));
   return (current) => {
     current.work.baseHistory = withTip(record.work.baseHistory, base, tip, lost);
     startNewBranch(current, current.work, base === defaultBranch ? undefined : base);
@@ -77,13 +77,13 @@ async function moveToNewBranch(site: ReplaySite, head: string, work: Candidate):
 }
 
 async function replayOnTip(
-  site: ReplaySite,
+  ctx: ReplayContext,
   candidate: Candidate,
   lost: string[],
   copies: string[] = [],
 ): Promise<{ staging: Staging; merged: Merged }> {
-  const { services, record, tip } = site;
-  const { staging } = await stageCandidate(services, site, record, candidate);
+  const { ports, record, tip } = ctx;
+  const staging = await stageCandidate(ports, ctx, record, candidate);
   const { sha, conflicts: withCopies } = await revertAll(staging, candidate.sha, copies);
   const { tree, conflicts } =
     lost.length > 0
@@ -96,15 +96,15 @@ async function replayOnTip(
 
 /** Makes no commit when nothing is left of the change. */
 async function commitOn(
-  site: ReplaySite,
+  ctx: ReplayContext,
   staging: Staging,
   merged: Merged,
   parents: string[],
   message: string,
 ): Promise<Omit<Synced, 'note'>> {
-  const [head = site.tip, merging] = parents;
+  const [head = ctx.tip, merging] = parents;
   const isEmpty = !merging && merged.conflicts.length === 0 && merged.tree === (await staging.treeOf(head));
-  return isEmpty ? { head } : { head, merging, commit: await commitMerged(site, staging, merged, parents, message) };
+  return isEmpty ? { head } : { head, merging, commit: await commitMerged(ctx, staging, merged, parents, message) };
 }
 
 function messageOf(staging: Staging, { sha }: Candidate): Promise<string> {
@@ -113,7 +113,7 @@ function messageOf(staging: Staging, { sha }: Candidate): Promise<string> {
 
 /** The branch's commits become one, as each of their trees has the withdrawn content. */
 async function squashedMessage(
-  { record, mirror, tip }: ReplaySite,
+  { record, mirror, tip }: ReplayContext,
   head: string,
   lost: string[],
   copies: string[],

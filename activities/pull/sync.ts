@@ -10,21 +10,23 @@ import { branchMovedNote } from '../../core/wording/notes.ts';
 import type { CommitInput } from '../../core/workflow-inputs.ts';
 import { stageCandidate } from '../candidate.ts';
 import type { Job } from '../job.ts';
-import { openOrigin } from '../origin.ts';
-import type { Services } from '../services.ts';
-import { type Change, commitMerged, fetchTip, type Site, withNote } from './moving.ts';
+import { openOrigin, withMirror } from '../origin.ts';
+import type { Ports } from '../ports.ts';
 import { closeReplaced, warnOfWithdrawal } from './replaced-pull.ts';
 import { replayWork } from './replay.ts';
+import { type Change, commitMerged, fetchTip, type SyncContext, withNote } from './sync-context.ts';
 import { traceHead } from './withdrawal.ts';
+
+type SyncPorts = Ports<'records' | 'store' | 'github' | 'host' | 'mirrors'>;
 
 /**
  * Takes in what people have pushed, merges the base in, or replays the work on it. Git does what it can; conflicts are
  * left to a session.
  */
-export async function sync(services: Services, job: Job, { issue, sha, aim }: CommitInput): Promise<void> {
-  if (aim === 'warn') return warnOfWithdrawal(services, job, issue);
-  if (aim === 'close') return closeReplaced(services, job, issue);
-  const { records, mirrors, host } = services;
+export async function sync(ports: SyncPorts, job: Job, { issue, sha, aim }: CommitInput): Promise<void> {
+  if (aim === 'warn') return warnOfWithdrawal(ports, job, issue);
+  if (aim === 'close') return closeReplaced(ports, job, issue);
+  const { records } = ports;
   const isWanted = (record: IssueRecord): record is LiveRecord =>
     isLive(record) &&
     mayMove(record.work) &&
@@ -32,54 +34,52 @@ export async function sync(services: Services, job: Job, { issue, sha, aim }: Co
   const record = await records.load(issue);
   if (!isWanted(record)) return;
   const { head, branch } = record.work;
-  const { repo, remote } = await openOrigin(services, job, record);
+  const { repo, remote } = await openOrigin(ports, job, record);
   const { defaultBranch } = repo;
   const base = baseOf(record.work, defaultBranch);
 
-  const change = await mirrors.using(issue.repoId, (mirror) =>
-    host.withScratch(async (scratch): Promise<Change> => {
-      const site = { services, record, base, defaultBranch, mirror, remote, scratch };
-      // Asked of git, as the pull request's own head can trail behind.
-      const actual = head && (await mirror.fetchBranch(remote, branch));
-      if (head && actual && actual !== head.sha) return takeCommits(site, head.sha, actual);
-      if (aim === 'replay') return replayWork(site);
-      if (aim === 'merge-base') return mergeBase(site, sha);
-      return ({ work }) => delete work.overtaken;
-    }),
-  );
+  const change = await withMirror(ports, issue, async (mirror, scratch): Promise<Change> => {
+    const ctx = { ports, record, base, defaultBranch, mirror, remote, scratch };
+    // Asked of git, as the pull request's own head can trail behind.
+    const actual = head && (await mirror.fetchBranch(remote, branch));
+    if (head && actual && actual !== head.sha) return takeCommits(ctx, head.sha, actual);
+    if (aim === 'replay') return replayWork(ctx);
+    if (aim === 'merge-base') return mergeBase(ctx, sha);
+    return ({ work }) => delete work.overtaken;
+  });
   await records.update(issue, (current) => {
     job.assertCurrent();
     if (isWanted(current) && current.fence === record.fence) change(current);
   });
 }
 
-async function takeCommits(site: Site, head: string, actual: string): Promise<Change> {
-  const { services, record, mirror } = site;
+async function takeCommits(ctx: SyncContext, head: string, actual: string): Promise<Change> {
+  const { ports, record, mirror } = ctx;
   const { candidate, unpublished, merging } = record.work;
   const why = `A person has pushed to the pull request, whose head is now ${short(actual)}. Keep their work.`;
-  if (!unpublished || !candidate) return settle(site, why, { head: actual });
+  if (!unpublished || !candidate) return finish(ctx, why, { head: actual });
 
   // The candidate was never published, so putting it on top of their commits rewrites nothing.
-  const { staging } = await stageCandidate(services, site, record, candidate);
-  const merged = (await isRebasedOffWithdrawn(site, head, actual))
+  const staging = await stageCandidate(ports, ctx, record, candidate);
+  const merged = (await isRebasedOffWithdrawn(ctx, head, actual))
     ? await replayChange(staging, candidate.sha, [head], actual)
     : await replay(staging, candidate.sha, head, actual);
   const stillMerging = merging && !(await mirror.contains(actual, merging)) ? merging : undefined;
-  if (!stillMerging && merged.tree === (await staging.treeOf(actual))) return settle(site, why, { head: actual });
+  if (!stillMerging && merged.tree === (await staging.treeOf(actual))) return finish(ctx, why, { head: actual });
   const message = await staging.git(['log', '-1', '--format=%B', candidate.sha]);
-  const commit = await commitMerged(site, staging, merged, stillMerging ? [actual, stillMerging] : [actual], message);
-  return settle(site, `${why} Your change was put on top of it.`, { head: actual, merging: stillMerging, commit });
+  const commit = await commitMerged(ctx, staging, merged, stillMerging ? [actual, stillMerging] : [actual], message);
+  return finish(ctx, `${why} Your change was put on top of it.`, { head: actual, merging: stillMerging, commit });
 }
 
-/** Then a conflict must not bring back what the person has taken out. */
-async function isRebasedOffWithdrawn(site: Site, head: string, actual: string): Promise<boolean> {
-  if (await site.mirror.contains(actual, head)) return false;
-  return (await traceHead({ ...site, tip: await fetchTip(site) }, head)).withdrawn !== undefined;
+/** If so, resolving a conflict must not bring back the commit that the person removed. */
+async function isRebasedOffWithdrawn(ctx: SyncContext, head: string, actual: string): Promise<boolean> {
+  if (await ctx.mirror.contains(actual, head)) return false;
+  return (await traceHead({ ...ctx, tip: await fetchTip(ctx) }, head)).withdrawn !== undefined;
 }
 
-async function mergeBase(site: Site, head: string): Promise<Change> {
-  const { record, base, mirror, remote, scratch } = site;
-  const merging = await fetchTip(site);
+async function mergeBase(ctx: SyncContext, head: string): Promise<Change> {
+  const { record, base, mirror, remote, scratch } = ctx;
+  const merging = await fetchTip(ctx);
   if (await mirror.contains(head, merging)) {
     const taken = { baseTaken: merging, inherited: undefined, failsWithBase: undefined };
     return ({ work }) => work.head && Object.assign(work.head, taken);
@@ -87,13 +87,13 @@ async function mergeBase(site: Site, head: string): Promise<Change> {
   const staging = await Staging.create(scratch, mirror, remote.signal);
   const merged = await mergeCommits(staging, head, merging);
   const message = `Merge ${defuse(base)} into ${record.work.branch}\n`;
-  const commit = await commitMerged(site, staging, merged, [head, merging], message);
-  return settle(site, `Control has merged ${base} (${short(merging)}) into your work.`, { head, merging, commit });
+  const commit = await commitMerged(ctx, staging, merged, [head, merging], message);
+  return finish(ctx, `Control has merged ${base} (${short(merging)}) into your work.`, { head, merging, commit });
 }
 
-async function settle(site: Site, why: string, moved: Omit<Synced, 'note'>): Promise<Change> {
+async function finish(ctx: SyncContext, why: string, moved: Omit<Synced, 'note'>): Promise<Change> {
   const { conflicts = [], unmarked = [] } = moved.commit ?? {};
-  const theirs = moved.head === site.record.work.head?.sha ? moved.merging : moved.head;
-  const synced = await withNote(site, moved, branchMovedNote(why, theirs ?? moved.head, conflicts, unmarked));
+  const theirs = moved.head === ctx.record.work.head?.sha ? moved.merging : moved.head;
+  const synced = await withNote(ctx, moved, branchMovedNote(why, theirs ?? moved.head, conflicts, unmarked));
   return (current) => takeSynced(current, current.work, synced, Date.now());
 }

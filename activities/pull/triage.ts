@@ -11,15 +11,15 @@ import { failedChecksNote } from '../../core/wording/notes.ts';
 import { clipStart, oneLine } from '../../core/wording/text.ts';
 import type { CommitInput } from '../../core/workflow-inputs.ts';
 import type { Job } from '../job.ts';
-import { lookAgain } from '../look.ts';
-import type { Services } from '../services.ts';
+import type { Ports } from '../ports.ts';
+import { type DecidePorts, decideAgain } from '../read-github.ts';
 
 const LOGS_AT_ONCE = 5;
 const MAX_LOG_CHARACTERS = 16_000;
 
-/** Gives failed jobs their second try. A failure that stands after it goes to the agent, with its log. */
-export async function triage(services: Services, job: Job, input: CommitInput): Promise<void> {
-  const { step, record, snapshot } = await lookAgain(services, job, input.issue);
+/** Re-runs failed CI jobs once. If one fails again, starts a repair session with its log. */
+export async function triage(ports: DecidePorts, job: Job, input: CommitInput): Promise<void> {
+  const { step, record, snapshot } = await decideAgain(ports, job, input.issue);
   const head = record.work?.head;
   const about = 'about' in snapshot ? snapshot.about : undefined;
   if (
@@ -32,15 +32,15 @@ export async function triage(services: Services, job: Job, input: CommitInput): 
     return;
 
   const { rerunnable, real } = findCauses(tally(about.head.checks, about.rules.checks, about.policy), about, head);
-  const api = services.github(record.repo, job);
+  const api = ports.github(record.repo, job);
   // A real failure brings a new head, on which everything runs again anyway.
-  if (real.length > 0 && (record.work?.ciRepairs ?? 0) < services.config.budget.repairs) {
-    await startRepair(services, job, api, input, [...real, ...rerunnable.filter(({ state }) => state === 'failed')]);
-  } else await rerun(services, api, input, rerunnable);
+  if (real.length > 0 && (record.work?.ciRepairs ?? 0) < ports.config.budget.repairs) {
+    await startRepair(ports, job, api, input, [...real, ...rerunnable.filter(({ state }) => state === 'failed')]);
+  } else await rerun(ports, api, input, rerunnable);
 }
 
 async function rerun(
-  { records }: Services,
+  { records }: Ports<'records'>,
   api: RepoApi,
   { issue, sha }: CommitInput,
   checks: CiCheck[],
@@ -59,7 +59,7 @@ async function rerun(
 }
 
 async function startRepair(
-  { records, store, redactor }: Services,
+  { records, store, redactor }: Ports<'records' | 'store' | 'redactor'>,
   job: Job,
   api: RepoApi,
   { issue, sha }: CommitInput,

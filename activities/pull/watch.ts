@@ -11,18 +11,18 @@ import { type IssueRecord, isLive } from '../../core/record/record.ts';
 import type { Gone, Snapshot } from '../../core/snapshot.ts';
 import { timingOf } from '../../core/workflow-inputs.ts';
 import { shortDigest } from '../digest.ts';
-import type { Services } from '../services.ts';
+import type { Ports } from '../ports.ts';
 
-/** Tells webhooks and sweeps which commits and which branch this Issue waits on. */
-export async function keepWatch(
-  { store, temporal, config }: Services,
+/** Tells webhooks and polls which commits and which branch this Issue waits on. */
+export async function updateWatch(
+  { store, temporal, config }: Ports<'config' | 'store' | 'temporal'>,
   record: IssueRecord,
   snapshot: Snapshot | Gone,
 ): Promise<void> {
   if (!record.work?.pull && record.earlierPulls.length === 0) return;
   const watch = 'gone' in snapshot ? undefined : watchFor(record, snapshot);
   const { repoId, repo, number } = record;
-  // An event that came between the reading and this write found nobody to wake.
+  // An event that arrived between the read and this write woke no Issue, so wake it now.
   if ((await setWatch(store, repoId, number, watch)) && watch)
     await hintIssue(temporal, { repoId, repo, number }, timingOf(config));
 }
@@ -38,7 +38,7 @@ function watchFor(record: IssueRecord, { pull, about }: Snapshot): Watch | undef
 
 /** For each watched Issue, a digest of its pull request, base, checks and reviews. Every request is conditional. */
 export async function digestWatched(
-  { store }: Services,
+  { store }: Ports<'store'>,
   api: RepoApi,
   repoId: number,
 ): Promise<Record<number, string>> {

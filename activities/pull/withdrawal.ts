@@ -14,10 +14,10 @@ import type { IssueRecord } from '../../core/record/record.ts';
 import { knownBaseCommits, type Lineage, withTip } from '../../core/record/withdrawal.ts';
 import type { BaseHistory, Candidate, Work } from '../../core/record/work.ts';
 import { keys } from '../../core/store-keys.ts';
-import type { Services } from '../services.ts';
+import type { Ports } from '../ports.ts';
 
-export interface BaseSite {
-  services: Services;
+export interface BaseContext {
+  ports: Ports<'store'>;
   record: IssueRecord & { work: Work };
   mirror: Mirror;
   remote: Remote;
@@ -28,57 +28,57 @@ export interface BaseSite {
   defaultBranch: string;
 }
 
-async function isOnBase({ mirror, tip }: BaseSite, commit: string): Promise<boolean> {
+async function isOnBase({ mirror, tip }: BaseContext, commit: string): Promise<boolean> {
   return commit === tip || mirror.contains(tip, commit);
 }
 
-export async function offBase(site: BaseSite, commits: string[]): Promise<string[]> {
+export async function offBase(ctx: BaseContext, commits: string[]): Promise<string[]> {
   const off: string[] = [];
-  for (const commit of new Set(commits)) if (!(await isOnBase(site, commit))) off.push(commit);
+  for (const commit of new Set(commits)) if (!(await isOnBase(ctx, commit))) off.push(commit);
   return off;
 }
 
 /** Judges a published commit. While the base only moves on, that takes one question to git at most. */
-export async function traceHead(site: BaseSite, head: string): Promise<Lineage> {
-  const { record, mirror, remote, base, defaultBranch } = site;
+export async function traceHead(ctx: BaseContext, head: string): Promise<Lineage> {
+  const { record, mirror, remote, base, defaultBranch } = ctx;
   const known = record.work.baseHistory;
-  if (known?.cleanHead === head && (await isOnBase(site, known.tip))) return { history: { ...known, tip: site.tip } };
+  if (known?.cleanHead === head && (await isOnBase(ctx, known.tip))) return { history: { ...known, tip: ctx.tip } };
 
-  const lost = await lostCommits(site, head);
+  const lost = await lostCommits(ctx, head);
   const branch = known?.branch ?? defaultBranch;
-  const forks = lost.length > 0 ? await offBase(site, await forkPoints(mirror.folder, head, [site.tip, ...lost])) : [];
-  let gone = [...forks, ...(await copiesIn(site, head, lost)).map(({ original }) => original)];
+  const forks = lost.length > 0 ? await offBase(ctx, await forkPoints(mirror.folder, head, [ctx.tip, ...lost])) : [];
+  let gone = [...forks, ...(await copiesIn(ctx, head, lost)).map(({ original }) => original)];
   // A person who gives the pull request another base has withdrawn nothing from the first.
   const firstTip = gone.length > 0 && branch !== base && (await mirror.fetchBranch(remote, branch));
-  if (firstTip) gone = await offBase({ ...site, tip: firstTip }, gone);
+  if (firstTip) gone = await offBase({ ...ctx, tip: firstTip }, gone);
   const [withdrawn] = gone;
-  const history = withTip(known, branch, site.tip, [...lost, ...intersection(gone, forks)]);
+  const history = withTip(known, branch, ctx.tip, [...lost, ...intersection(gone, forks)]);
   return withdrawn ? { history, withdrawn } : { history: { ...history, cleanHead: head } };
 }
 
 /** A plain `git rebase`, like GitHub's own, takes a withdrawn commit for the branch's and keeps it under a new id. */
-export function copiesIn({ mirror, tip, record }: BaseSite, head: string, lost: string[]): Promise<Copy[]> {
+export function copiesIn({ mirror, tip, record }: BaseContext, head: string, lost: string[]): Promise<Copy[]> {
   return copiesOfLost(mirror.folder, { head, tip, lost, issue: record.number });
 }
 
 /** Commits that were once on the base and no longer are, as far as the record and the branch's history show. */
-export async function lostCommits(site: BaseSite, head: string): Promise<string[]> {
-  const { record, mirror, remote, base, tip } = site;
+export async function lostCommits(ctx: BaseContext, head: string): Promise<string[]> {
+  const { record, mirror, remote, base, tip } = ctx;
   await mirror.ensureCommit(remote, head);
   const commits = await listCommits(mirror.folder, head, [tip]);
   const known = [...knownBaseCommits(record), ...mergedBases(commits, base)];
   const first = record.work.baseHistory ? undefined : firstCommitFor(commits, record.number);
   const [start] = first?.isControls ? first.parents : [];
   // One that Control has verified was a person's version of the branch.
-  if (start && (await site.services.store.read(keys.verifyLog(record, start))) === undefined) known.push(start);
+  if (start && (await ctx.ports.store.read(keys.verifyLog(record, start))) === undefined) known.push(start);
 
   const lost: string[] = [];
-  for (const commit of await offBase(site, known)) if (await isFetched(site, commit)) lost.push(commit);
+  for (const commit of await offBase(ctx, known)) if (await isFetched(ctx, commit)) lost.push(commit);
   return lost;
 }
 
 /** GitHub can be asked to purge a commit, but not one that the branch still has. */
-async function isFetched({ mirror, remote }: BaseSite, commit: string): Promise<boolean> {
+async function isFetched({ mirror, remote }: BaseContext, commit: string): Promise<boolean> {
   try {
     await mirror.ensureCommit(remote, commit);
     return true;
@@ -94,24 +94,24 @@ export function takenBy({ head }: Work, { parents }: Candidate): string[] {
 }
 
 /** Undefined when the candidate holds a withdrawn commit. */
-export async function traceCandidate(site: BaseSite, candidate: Candidate): Promise<BaseHistory | undefined> {
-  const { work } = site.record;
+export async function traceCandidate(ctx: BaseContext, candidate: Candidate): Promise<BaseHistory | undefined> {
+  const { work } = ctx.record;
   const taken = takenBy(work, candidate);
-  if ((await offBase(site, taken)).length > 0) return undefined;
-  if (!work.head) return withTip(work.baseHistory, work.baseHistory?.branch ?? site.base, site.tip, taken);
-  const { history, withdrawn } = await traceHead(site, work.head.sha);
+  if ((await offBase(ctx, taken)).length > 0) return undefined;
+  if (!work.head) return withTip(work.baseHistory, work.baseHistory?.branch ?? ctx.base, ctx.tip, taken);
+  const { history, withdrawn } = await traceHead(ctx, work.head.sha);
   return withdrawn ? undefined : history;
 }
 
 /** Asked before verification, where a withdrawn commit could fail a check and cost a repair. */
 export async function needsReplay(
-  services: Services,
-  record: BaseSite['record'],
+  ports: Ports<'store'>,
+  record: BaseContext['record'],
   mirror: Mirror,
   { remote, head: tip }: { remote: Remote; head: string },
 ): Promise<boolean> {
   const { pull, baseHistory, candidate } = record.work;
   const base = pull?.base ?? baseHistory?.branch ?? '';
-  const site = { services, record, mirror, remote, base, tip, defaultBranch: base };
-  return candidate !== undefined && !(await traceCandidate(site, candidate));
+  const ctx = { ports, record, mirror, remote, base, tip, defaultBranch: base };
+  return candidate !== undefined && !(await traceCandidate(ctx, candidate));
 }

@@ -11,14 +11,19 @@ import type { IssueRecord } from '../../core/record/record.ts';
 import type { SessionEnd } from '../../core/record/sessions.ts';
 import type { Work } from '../../core/record/work.ts';
 import type { PromptFacts } from '../../core/wording/prompt.ts';
-import type { Base } from '../base.ts';
+import type { Base, BasePorts } from '../base.ts';
+import type { CheckPorts } from '../checks.ts';
 import type { Job } from '../job.ts';
+import type { Ports } from '../ports.ts';
 import type { RecordWatch } from '../record-watch.ts';
-import type { Services } from '../services.ts';
+import type { Preflight } from './preflight.ts';
+
+type AgentPorts = Ports<'endpoints' | 'markdown' | 'callProvider'> & { preflight: Preflight };
+export type SessionPorts = BasePorts & CheckPorts & AgentPorts & Ports<'records' | 'mirrors' | 'temporal' | 'log'>;
 
 /** One try at running a session on this host. */
 export interface Attempt {
-  services: Services;
+  ports: SessionPorts;
   /** Its signal also aborts when the run is stopped, or when a newer attempt has taken over. */
   job: Job;
   watch: RecordWatch;
@@ -31,6 +36,7 @@ export interface Attempt {
   scratch: string;
   mirror: Mirror;
   workspace: Workspace;
+  warn(problem: unknown): void;
 }
 
 /** What every prompt is made from. */
@@ -85,12 +91,12 @@ export function accessOf({ node, watch }: Attempt): Access {
 
 /** Changes the record, unless a newer attempt has taken over. A stopped run still keeps what was paid for. */
 export async function writeFenced(
-  { services, watch, node, fence }: Attempt,
+  { ports, watch, node, fence }: Attempt,
   change: (lane: Lane, work: Work, record: IssueRecord) => void,
 ): Promise<boolean> {
   const { round } = watch.record.work;
   let isOurs = false;
-  await services.records.update(watch.record, (record) => {
+  await ports.records.update(watch.record, (record) => {
     const lane = laneIn(record.work, node?.id);
     isOurs = holdsLane(record, node?.id, fence) && record.work?.round === round;
     if (isOurs && lane && record.work) change(lane, record.work, record);
@@ -104,7 +110,7 @@ export async function endOpenSession<End extends SessionEnd | NodeEnd>(
   end: End,
   apply: (end: End, work: Work, record: IssueRecord) => void,
 ): Promise<void> {
-  const clean = end.kind === 'failed' ? { ...end, reason: attempt.services.redactor.line(end.reason) } : end;
+  const clean = end.kind === 'failed' ? { ...end, reason: attempt.ports.redactor.line(end.reason) } : end;
   await writeFenced(attempt, (lane, work, record) => {
     if (lane.session?.number === attempt.session.number) apply(clean, work, record);
   });

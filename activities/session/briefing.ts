@@ -14,9 +14,9 @@ export interface Briefing {
   prompt(resumed: boolean): string;
 }
 
-export async function withText({ services, watch }: Attempt, message: Message): Promise<SpokenMessage> {
-  const text = await (message.kind === 'task' ? readTask : readMessage)(services.store, watch.record, message.id);
-  return { ...message, text: await asShown(services, watch.record, message, text ?? '') };
+export async function withText({ ports, watch }: Attempt, message: Message): Promise<SpokenMessage> {
+  const text = await (message.kind === 'task' ? readTask : readMessage)(ports.store, watch.record, message.id);
+  return { ...message, text: await asShown(ports, watch.record, message, text ?? '') };
 }
 
 export async function readBriefing(attempt: Attempt, policy: Policy, conversation: Conversation): Promise<Briefing> {

@@ -18,8 +18,8 @@ export const FINISHED_FILE = 'finished.json';
 
 /** Saves what another host needs to continue. Returns the work, unless the session may only read. */
 export async function saveCheckpoint(attempt: Attempt, state: WorkspaceState): Promise<SavedWork | undefined> {
-  const { services, workspace, watch, fence } = attempt;
-  const { store } = services;
+  const { ports, workspace, watch, fence } = attempt;
+  const { store } = ports;
   const conversations = { ...state.conversations };
   const { finished, notes } = state;
   const paths = AGENT_KINDS.flatMap((kind) => agentOf(kind).conversationPaths);
@@ -45,7 +45,7 @@ export async function saveCheckpoint(attempt: Attempt, state: WorkspaceState): P
     };
   });
   const unused = accepted ? replaced : key;
-  // Housekeeping removes it otherwise, and the checkpoint stands either way.
+  // If this fails, cleanup removes it later. The checkpoint is valid either way.
   if (unused) await store.remove(unused).catch(() => {});
   return saved;
 }

@@ -22,15 +22,15 @@ export async function collect(
   state: WorkspaceState,
   { result }: FinishedTurn,
 ): Promise<SessionEnd> {
-  const { services, watch, fence } = attempt;
+  const { ports, watch, fence } = attempt;
   try {
     const saved = await saveCheckpoint(attempt, state);
-    await saveResult(services, watch.record, fence, result);
+    await saveResult(ports, watch.record, fence, result);
     if (result.status === 'graph') return await takeProposal(attempt, base, result, hasEdits(state, saved));
     if (result.status !== 'done') return { kind: result.status, result: fence };
     if (!saved) return { kind: 'planned' };
     if (saved.skipped) throw new CheckoutError(saved.skipped);
-    const leftOut = fileList(saved.inSubmodules.map((path) => services.redactor.scrub(path)));
+    const leftOut = fileList(saved.inSubmodules.map((path) => ports.redactor.scrub(path)));
     if (leftOut || watch.record.work.leftOut)
       await writeFenced(attempt, (_lane, work) => Object.assign(work, { leftOut }));
     const isClean = saved.tree === state.cleanTree && !watch.record.work.head;
@@ -41,12 +41,12 @@ export async function collect(
       }
     );
   } catch (error) {
-    return blameWork(error);
+    return failOnBadFiles(error);
   }
 }
 
-/** What is wrong with the files that the agent left fails its session. Any other error is thrown on. */
-export function blameWork(error: unknown): { kind: 'failed'; reason: string } {
+/** Fails the session if the error is caused by the agent's files. Rethrows any other error. */
+export function failOnBadFiles(error: unknown): { kind: 'failed'; reason: string } {
   const isTheWork = error instanceof CheckoutError || (error instanceof GitError && error.output.includes('fsck'));
   if (!isTheWork) throw error;
   return { kind: 'failed', reason: `its work could not be committed: ${error.message}` };
@@ -59,7 +59,7 @@ async function commit(
   { folder, forkPoint }: SavedWork,
   summary: string,
 ): Promise<SessionEnd | undefined> {
-  const { services, watch, mirror, scratch, fence } = attempt;
+  const { ports, watch, mirror, scratch, fence } = attempt;
   const { record } = watch;
   const { head, merging } = record.work;
   for (const each of [head?.sha, merging]) if (each && each !== base) await mirror.ensureCommit(remote, each);
@@ -77,7 +77,7 @@ async function commit(
 
   const bundle = join(scratch, 'candidate.bundle');
   const sha = await staging.commit(tree, parents, commitMessage(record.work.title, record.number, summary), bundle);
-  await services.store.upload(keys.candidate(record, sha), bundle);
+  await ports.store.upload(keys.candidate(record, sha), bundle);
   return { kind: 'changed', candidate: { sha, parents, result: fence } };
 }
 

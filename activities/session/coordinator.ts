@@ -23,7 +23,7 @@ export const coordinator: Part = {
 
 function finish(attempt: Attempt, end: SessionEnd, turn?: FinishedTurn): Promise<void> {
   const words = { claims: turn?.result.feedback ?? [], summary: turn?.result.summary ?? '' };
-  const context = { seen: turn?.seen ?? [], words, settings: attempt.services.config, now: Date.now() };
+  const context = { seen: turn?.seen ?? [], words, settings: attempt.ports.config, now: Date.now() };
   return endOpenSession(attempt, end, (clean, work, record) => {
     takeIntent(record, turn?.result.intent ?? {});
     endSession(record, work, clean, context);
@@ -31,7 +31,7 @@ function finish(attempt: Attempt, end: SessionEnd, turn?: FinishedTurn): Promise
 }
 
 async function brief(attempt: Attempt, common: CommonFacts, policy: Policy): Promise<Prompt> {
-  const { store, config } = attempt.services;
+  const { store, config } = attempt.ports;
   const { record } = attempt.watch;
   const { verdict, checkpoint, footing } = record.work;
   const log = verdict?.passed === false ? await store.read(keys.verifyLog(record, verdict.sha)) : undefined;

@@ -27,8 +27,8 @@ export async function freeingDisk(attempt: Attempt, turn: Promise<TurnOutcome>):
   return { why: 'failed', reason, tokens: outcome.tokens };
 }
 
-async function removeFiller({ services, workspace }: Attempt): Promise<string | undefined> {
-  const keepBytes = Math.min(MOST_KEPT_MB, (services.sandbox.limits()?.disk_mb ?? 0) / 4) * MB;
+async function removeFiller({ ports, workspace }: Attempt): Promise<string | undefined> {
+  const keepBytes = Math.min(MOST_KEPT_MB, (ports.sandbox.limits()?.disk_mb ?? 0) / 4) * MB;
   const conversations = AGENT_KINDS.flatMap((kind) => agentOf(kind).conversationPaths);
   try {
     const removed = fileList(await workspace.freeDisk(keepBytes, conversations));

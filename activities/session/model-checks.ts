@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { checkModel } from '../../adapters/gateway/check-model.ts';
 import { Retries } from '../../adapters/gateway/retries.ts';
 import type { ModelFault } from '../../core/model.ts';
-import type { Services } from '../services.ts';
+import type { Ports } from '../ports.ts';
 
 /** Long, as the check costs tokens and delays a session, which would find the same faults itself. */
 const TRUSTED_FOR_MS = 60 * 60_000;
@@ -16,17 +16,17 @@ export interface ModelChoice {
 
 /** Finds out with a tiny call whether a model answers, and remembers those that do. */
 export class ModelChecks {
-  readonly #services: Services;
+  readonly #ports: Ports<'config' | 'endpoints'>;
   readonly #passedAt = new Map<string, number>();
 
-  constructor(services: Services) {
-    this.#services = services;
+  constructor(ports: Ports<'config' | 'endpoints'>) {
+    this.#ports = ports;
   }
 
   /** Before a session, which would wait out a short fault too. */
   async unlessKnown(choice: ModelChoice, signal: AbortSignal): Promise<ModelFault | undefined> {
     if ((this.#passedAt.get(keyOf(choice)) ?? 0) > Date.now() - TRUSTED_FOR_MS) return undefined;
-    const retries = new Retries(this.#services.config.recovery.backoff);
+    const retries = new Retries(this.#ports.config.recovery.backoff);
     for (;;) {
       const fault = await this.afresh(choice, signal);
       const ms = fault && retries.next(fault);
@@ -36,7 +36,7 @@ export class ModelChecks {
   }
 
   async afresh(choice: ModelChoice, signal: AbortSignal): Promise<ModelFault | undefined> {
-    const endpoint = this.#services.endpoints[choice.endpoint];
+    const endpoint = this.#ports.endpoints[choice.endpoint];
     const failure = endpoint && (await checkModel(endpoint, choice.model, { timeoutMs: TIMEOUT_MS, signal }));
     if (failure?.fault) this.#passedAt.delete(keyOf(choice));
     else this.#passedAt.set(keyOf(choice), Date.now());

@@ -23,7 +23,7 @@ import type { Transcript } from './transcript.ts';
 
 /** This host's workspace, unless the work has gone further elsewhere since. */
 export async function localState(attempt: Attempt): Promise<WorkspaceState | undefined> {
-  const state = await readWorkspaceState(attempt.workspace.folder, (message) => attempt.services.log.warn(message));
+  const state = await readWorkspaceState(attempt.workspace.folder, (message) => attempt.ports.log.warn(message));
   return state && state.fence >= oldestUsableFence(laneOf(attempt)) ? state : undefined;
 }
 
@@ -33,7 +33,7 @@ export async function prepareWorkspace(
   base: Base,
   transcript: Transcript,
 ): Promise<WorkspaceState | { hold: Hold }> {
-  const { services, watch, fence } = attempt;
+  const { ports, watch, fence } = attempt;
   const local = await localState(attempt);
   if (local) {
     // Work that has no edits yet follows the default branch.
@@ -41,10 +41,10 @@ export async function prepareWorkspace(
     if (!follows) {
       if (base.policy.submodules) await refreshSubmodules(base.upstream, local.base);
       if (await attempt.workspace.catchUp(base.upstream, local.base, attempt.job.signal)) return { ...local, fence };
-      services.log.warn(`${attempt.workspace.folder}/tracker is damaged. The last checkpoint takes its place.`);
+      ports.log.warn(`${attempt.workspace.folder}/tracker is damaged. The last checkpoint takes its place.`);
     }
   }
-  const { work = watch.record.work } = await services.records.load(watch.record);
+  const { work = watch.record.work } = await ports.records.load(watch.record);
   return build(attempt, base, work, transcript);
 }
 
@@ -64,7 +64,7 @@ function startOf(attempt: Attempt, work: Work, newest: string): Start {
   return { start, archive: start === checkpoint?.base ? archive : undefined };
 }
 
-/** Looks by making a checkpoint, which the new workspace then takes its conversation from. */
+/** Checks by making a checkpoint, which the new workspace then takes its conversation from. */
 async function isUnedited(attempt: Attempt, state: WorkspaceState): Promise<boolean> {
   if (Object.keys(state.conversations).length === 0) return true;
   const claimed = { ...state, fence: attempt.fence };
@@ -83,7 +83,7 @@ async function build(
   work: Work,
   transcript: Transcript,
 ): Promise<WorkspaceState | { hold: Hold }> {
-  const { services, workspace, mirror, fence, job } = attempt;
+  const { ports, workspace, mirror, fence, job } = attempt;
   const { remote, head, upstream } = base;
   const { signal } = job;
   const { branch, requires, merging } = work;
@@ -99,9 +99,7 @@ async function build(
   await removeWorkspace(workspace.folder);
   const policy = attempt.node?.access === 'read' ? withoutSetUp(base.policy) : base.policy;
   const wanted = { checkout: workspace.checkout, upstream, commit: start, branch, policy, isForAgent: true, signal };
-  const built = await reportingSetUp(attempt, transcript, (progress) =>
-    buildCheckout(services, { ...wanted, progress }),
-  );
+  const built = await reportingSetUp(attempt, transcript, (progress) => buildCheckout(ports, { ...wanted, progress }));
   // The edits come after set-up: they may be half done, and set-up must not trip over them.
   const failure = setUpHold(built);
   const restored = failure ? { hold: failure } : await restore(attempt, base, from, checkpoint?.key);
@@ -110,7 +108,7 @@ async function build(
     return restored;
   }
 
-  const result = checkpoint?.finished ? await services.store.read(`${checkpoint.key}/${FINISHED_FILE}`) : undefined;
+  const result = checkpoint?.finished ? await ports.store.read(`${checkpoint.key}/${FINISHED_FILE}`) : undefined;
   return {
     ...{ fence, base: start, altered: built.altered, conversations: { ...checkpoint?.conversations }, ...restored },
     cleanTree: await git(mirror.folder, ['rev-parse', `${start}^{tree}`]),

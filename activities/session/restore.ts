@@ -10,7 +10,6 @@ import { fetchContents } from '../../adapters/workspaces/contents.ts';
 import { CHECKOUT_FILE, CONVERSATION_FILE, TREE_FILE } from '../../adapters/workspaces/inside/names.mjs';
 import type { WorkspaceState } from '../../adapters/workspaces/workspace.ts';
 import { DamagedFile } from '../../core/errors.ts';
-import { issueName } from '../../core/names.ts';
 import type { Hold } from '../../core/record/work.ts';
 import type { Base } from '../base.ts';
 import { importBundle } from '../candidate.ts';
@@ -29,19 +28,18 @@ type Restored = Partial<Pick<WorkspaceState, 'notRestored' | 'conversations'>>;
 
 /** Brings a checkpoint, or what git made of the work, into a new workspace. Its parts stand in for a damaged one. */
 export async function restore(
-  { services, workspace, mirror, scratch, watch, job: { signal } }: Attempt,
+  { ports, workspace, mirror, scratch, warn, job: { signal } }: Attempt,
   { upstream, policy }: Base,
   { start, edits, archive }: Start,
   checkpoint: string | undefined,
 ): Promise<Restored | { hold: Hold }> {
   if (!checkpoint && !edits) return {};
   const exchange = await workspace.checkout.newExchange();
-  const warn = (key: string): undefined =>
-    void services.log.warn({ issue: issueName(watch.record) }, `The stored file ${key} is damaged, and is left out.`);
+  const skip = (key: string): undefined => void warn(`The stored file ${key} is damaged, and is left out.`);
   async function download(key: string, name: string): Promise<boolean | undefined> {
     const file = join(exchange, name);
-    if (!(await services.store.download(key, file))) return name === CHECKOUT_FILE ? false : warn(key);
-    return (await isWholeArchive(file, signal)) || warn(key);
+    if (!(await ports.store.download(key, file))) return name === CHECKOUT_FILE ? false : skip(key);
+    return (await isWholeArchive(file, signal)) || skip(key);
   }
 
   // All of it before any job runs, since the host must not write where a job may have left a link.
@@ -50,13 +48,13 @@ export async function restore(
   const staging = await Staging.create(await mkdtemp(join(scratch, 'edits-')), mirror, signal);
   const commit =
     edits &&
-    (await importBundle(services, staging, edits, join(exchange, TREE_FILE)).catch((error: unknown) =>
-      error instanceof DamagedFile && hasArchive ? warn(edits) : Promise.reject(error),
+    (await importBundle(ports.store, staging, edits, join(exchange, TREE_FILE)).catch((error: unknown) =>
+      error instanceof DamagedFile && hasArchive ? skip(edits) : Promise.reject(error),
     ));
   // With an archive too: a submodule that the agent has moved borrows from this host's mirror.
   const contents =
     commit &&
-    (await unlessUnavailable(services, () =>
+    (await unlessUnavailable(ports, () =>
       fetchContents(upstream, { commit, staging }, { withSubmodules: policy.submodules, scratch }),
     ));
 

@@ -17,67 +17,71 @@ import { overrunHold, timeBudgetHold } from '../../core/record/spend.ts';
 import { modelOutage } from '../../core/wording/model-faults.ts';
 import { type AttemptInput, type AttemptOutcome, OVER } from '../../core/workflow-inputs.ts';
 import { fetchBase } from '../base.ts';
-import { identityOf } from '../commands.ts';
+import { identityOf } from '../checks.ts';
 import { challenger } from '../contract/challenger.ts';
 import { performEffect } from '../graph/effect.ts';
 import { graphNode } from '../graph/node.ts';
 import type { Job } from '../job.ts';
+import { withMirror } from '../origin.ts';
+import { forRun } from '../ports.ts';
 import { whileWanted } from '../record-watch.ts';
-import { forRun, type Services } from '../services.ts';
-import { type Attempt, holdsLane, laneIn, laneOf, sideLane, type Unfinished, writeFenced } from './attempt.ts';
+import {
+  type Attempt,
+  holdsLane,
+  laneIn,
+  laneOf,
+  type SessionPorts,
+  sideLane,
+  type Unfinished,
+  writeFenced,
+} from './attempt.ts';
 import { isWorthSaving, saveCheckpoint } from './checkpoints.ts';
 import { coordinator } from './coordinator.ts';
-import { dailyBudgetOutage } from './daily-budget.ts';
 import { freeingDisk } from './full-disk.ts';
-import type { Preflight } from './preflight.ts';
+import { dailyBudgetOutage } from './preflight.ts';
 import { localState, prepareWorkspace } from './prepare.ts';
 import { Transcript } from './transcript.ts';
 import { runTurn, type TurnOutcome } from './turn.ts';
 
 /** Runs one attempt at a session on this host. How the session ended is in the record before this returns. */
-export function runSession(
-  preflight: Preflight,
-): (services: Services, job: Job, input: AttemptInput) => Promise<AttemptOutcome> {
-  return async (services, job, input) => {
-    const { records, host, mirrors, sandbox } = services;
-    const { issue, node: nodeId } = input;
-    const isOpen = (record: IssueRecord): record is LiveRecord => isSessionOpen(record, input.session, nodeId);
-    const record = await records.update(issue, (current) => {
-      job.assertCurrent();
-      if (!isOpen(current)) return;
-      current.fence += 1;
-      const lane = sideLane(current.work, nodeId);
-      if (lane?.session) Object.assign(lane, { fence: current.fence, session: { ...lane.session, started: true } });
-    });
-    const session = laneIn(record.work, nodeId)?.session;
-    if (!isOpen(record) || !session) return OVER;
-    const { fence } = record;
-    const cast = { services: forRun(services, record), session, fence, ...castFor(record, nodeId) };
+export async function runSession(ports: SessionPorts, job: Job, input: AttemptInput): Promise<AttemptOutcome> {
+  const { records, host, sandbox } = ports;
+  const { issue, node: nodeId } = input;
+  const isOpen = (record: IssueRecord): record is LiveRecord => isSessionOpen(record, input.session, nodeId);
+  const record = await records.update(issue, (current) => {
+    job.assertCurrent();
+    if (!isOpen(current)) return;
+    current.fence += 1;
+    const lane = sideLane(current.work, nodeId);
+    if (lane?.session) Object.assign(lane, { fence: current.fence, session: { ...lane.session, started: true } });
+  });
+  const session = laneIn(record.work, nodeId)?.session;
+  if (!isOpen(record) || !session) return OVER;
+  const { fence } = record;
+  const cast = { ports: forRun(ports, record), session, fence, ...castFor(record, nodeId) };
 
-    const isWanted = (current: IssueRecord): current is LiveRecord =>
-      isOpen(current) && holdsLane(current, nodeId, fence);
-    const name = workspaceName(issue, record.work.round, nodeId);
-    const outcome = whileWanted(services, record, isWanted, (watch) =>
-      // An older attempt on this host sees the new fence and lets go of the workspace.
-      host.exclusively(name, () =>
-        mirrors.using(issue.repoId, (mirror) =>
-          host.withScratch(async (scratch) => {
-            const env = identityOf(record, nodeId ?? COORDINATOR, session.number);
-            const workspace = new Workspace({ folder: join(host.workspaces, name), scratch, sandbox, mirror, env });
-            const watched = { ...job, signal: AbortSignal.any([job.signal, watch.unwanted]) };
-            const attempt = { ...cast, job: watched, watch, scratch, mirror, workspace };
-            if (findNode(record.work, nodeId)?.spec.effect === undefined) return work(attempt, input, preflight);
-            await performEffect(attempt);
-            return OVER;
-          }),
-        ),
-      ),
-    );
-    return outcome.then(
-      (ended) => ended ?? OVER,
-      (error: unknown) => (job.signal.aborted ? { outcome: 'interrupted' } : Promise.reject(error)),
-    );
-  };
+  const isWanted = (current: IssueRecord): current is LiveRecord =>
+    isOpen(current) && holdsLane(current, nodeId, fence);
+  const warn = (problem: unknown): void => ports.log.warn({ issue: issueName(record) }, messageOf(problem));
+  const name = workspaceName(issue, record.work.round, nodeId);
+  const outcome = whileWanted(ports, record, isWanted, (watch) =>
+    // An older attempt on this host sees the new fence and lets go of the workspace.
+    host.exclusively(name, () =>
+      withMirror(ports, issue, async (mirror, scratch) => {
+        const env = identityOf(record, nodeId ?? COORDINATOR, session.number);
+        const workspace = new Workspace({ folder: join(host.workspaces, name), scratch, sandbox, mirror, env });
+        const watched = { ...job, signal: AbortSignal.any([job.signal, watch.unwanted]) };
+        const attempt = { ...cast, job: watched, watch, scratch, mirror, workspace, warn };
+        if (findNode(record.work, nodeId)?.spec.effect === undefined) return work(attempt, input);
+        await performEffect(attempt);
+        return OVER;
+      }),
+    ),
+  );
+  return outcome.then(
+    (ended) => ended ?? OVER,
+    (error: unknown) => (job.signal.aborted ? { outcome: 'interrupted' } : Promise.reject(error)),
+  );
 }
 
 function castFor({ run, work }: LiveRecord, id: string | undefined): Pick<Attempt, 'part' | 'node' | 'agent'> {
@@ -86,22 +90,22 @@ function castFor({ run, work }: LiveRecord, id: string | undefined): Pick<Attemp
   return { part: node ? graphNode : coordinator, node, agent: node?.agent ?? run.agent };
 }
 
-async function work(attempt: Attempt, input: AttemptInput, preflight: Preflight): Promise<AttemptOutcome> {
-  const { services, job, watch, workspace, session, part } = attempt;
-  const agent = services.config.agents[attempt.agent];
-  const endpoint = agent && services.endpoints[agent.endpoint];
-  if (!agent || !endpoint) throw new Error(`The host ${services.host.name} has no agent "${attempt.agent}".`);
+async function work(attempt: Attempt, input: AttemptInput): Promise<AttemptOutcome> {
+  const { ports, job, watch, workspace, session, part } = attempt;
+  const agent = ports.config.agents[attempt.agent];
+  const endpoint = agent && ports.endpoints[agent.endpoint];
+  if (!agent || !endpoint) throw new Error(`The host ${ports.host.name} has no agent "${attempt.agent}".`);
 
   // A node without a footing starts afresh, whatever this host has left of it.
   const local = attempt.node && !laneOf(attempt).footing ? undefined : await localState(attempt);
   const isPaidFor = (local ? local.finished?.session : laneOf(attempt).checkpoint?.finished) === session.number;
   const named = { ...agent, name: attempt.agent };
-  const outage = isPaidFor ? undefined : await preflight.check(named, input.probes, job.signal);
+  const outage = isPaidFor ? undefined : await ports.preflight.check(named, input.probes, job.signal);
   if (outage) return pause(attempt, outage);
   const modelScope = `endpoint:${agent.endpoint}`;
   for (const scope of input.probes) if (scope !== modelScope) reportRecovered(attempt, input, scope);
 
-  const base = await fetchBase(services, job, watch.record, attempt.mirror);
+  const base = await fetchBase(ports, job, watch.record, attempt.mirror);
   if ('hold' in base) return finish(attempt, { kind: 'unstarted', hold: base.hold });
   if ((await part.seat?.(attempt, base, isPaidFor)) === false) return OVER;
   const transcript = new Transcript(attempt);
@@ -110,7 +114,7 @@ async function work(attempt: Attempt, input: AttemptInput, preflight: Preflight)
   if ('hold' in state) return finish(attempt, { kind: 'unstarted', hold: state.hold });
   await workspace.writeState(state);
   await writeFenced(attempt, (lane, current) => {
-    lane.host = services.host.name;
+    lane.host = ports.host.name;
     if (!attempt.node) current.unpublished = true;
   });
 
@@ -119,13 +123,12 @@ async function work(attempt: Attempt, input: AttemptInput, preflight: Preflight)
     if ((await part.takeUp?.(attempt)) === false) return OVER;
     job.assertCurrent();
     const onAnswer = once(() => input.probes.includes(modelScope) && reportRecovered(attempt, input, modelScope));
-    const checkModel = (): Promise<ModelFault | undefined> => preflight.models.afresh(agent, job.signal);
+    const checkModel = (): Promise<ModelFault | undefined> => ports.preflight.models.afresh(agent, job.signal);
     const { policy } = base;
     const turn = runTurn(attempt, { agent, endpoint, policy, state, transcript, onAnswer, checkModel });
     const outcome = await freeingDisk(attempt, turn);
     if (outcome.why !== 'finished') {
-      if (isWorthSaving(attempt, outcome.tokens))
-        await saveCheckpoint(attempt, state).catch((error: unknown) => warn(attempt, error));
+      if (isWorthSaving(attempt, outcome.tokens)) await saveCheckpoint(attempt, state).catch(attempt.warn);
       return unfinished(attempt, outcome, agent.endpoint);
     }
   }
@@ -140,8 +143,8 @@ async function finish(attempt: Attempt, end: Unfinished): Promise<AttemptOutcome
 }
 
 async function unfinished(attempt: Attempt, outcome: TurnOutcome, endpoint: string): Promise<AttemptOutcome> {
-  const { services, watch } = attempt;
-  const { budget } = services.config;
+  const { ports, watch } = attempt;
+  const { budget } = ports.config;
   switch (outcome.why) {
     case 'failed':
       return finish(attempt, { kind: 'failed', reason: outcome.reason, isFinal: outcome.isFinal });
@@ -153,7 +156,7 @@ async function unfinished(attempt: Attempt, outcome: TurnOutcome, endpoint: stri
         const outage = dailyBudgetOutage(overrun, budget, at);
         return outage ? pause(attempt, outage) : { outcome: 'interrupted' };
       }
-      const hold = overrunHold(await services.records.load(watch.record), overrun, budget);
+      const hold = overrunHold(await ports.records.load(watch.record), overrun, budget);
       return finish(attempt, { kind: 'halted', hold });
     }
     case 'time':
@@ -165,20 +168,13 @@ async function unfinished(attempt: Attempt, outcome: TurnOutcome, endpoint: stri
   }
 }
 
-async function pause({ services, watch, node }: Attempt, outage: Outage): Promise<AttemptOutcome> {
-  const reason = services.redactor.line(outage.reason);
-  const { work } = await services.records.load(watch.record);
+async function pause({ ports, watch, node }: Attempt, outage: Outage): Promise<AttemptOutcome> {
+  const reason = ports.redactor.line(outage.reason);
+  const { work } = await ports.records.load(watch.record);
   return { outcome: 'paused', outage: { ...outage, reason }, host: laneIn(work, node?.id)?.host };
 }
 
 /** Should this be lost, the next session tries again once this one has released its slot. */
-function reportRecovered(attempt: Attempt, { nonce }: AttemptInput, scope: string): void {
-  const { temporal, config } = attempt.services;
-  signalScheduler(temporal, queueSettingsOf(config), SCHEDULER_SIGNALS.recovered, { scope, nonce }).catch(
-    (error: unknown) => warn(attempt, error),
-  );
-}
-
-function warn({ services, watch }: Attempt, error: unknown): void {
-  services.log.warn({ issue: issueName(watch.record) }, messageOf(error));
+function reportRecovered({ ports: { temporal, config }, warn }: Attempt, { nonce }: AttemptInput, scope: string): void {
+  signalScheduler(temporal, queueSettingsOf(config), SCHEDULER_SIGNALS.recovered, { scope, nonce }).catch(warn);
 }

@@ -1,7 +1,5 @@
 import { hintIssue } from '../../adapters/temporal/signals.ts';
 import { type CommandsRun, failureIn, type Progress } from '../../adapters/workspaces/commands.ts';
-import { messageOf } from '../../core/errors.ts';
-import { issueName } from '../../core/names.ts';
 import { type Hold, MAX_HOLD_OUTPUT } from '../../core/record/work.ts';
 import { describeCheck } from '../../core/wording/checks.ts';
 import { clipStart } from '../../core/wording/text.ts';
@@ -20,8 +18,7 @@ export async function reportingSetUp<Result>(
   transcript: Transcript,
   setUp: (progress: Progress) => Promise<Result>,
 ): Promise<Result> {
-  const { services, watch } = attempt;
-  const warn = (message: string): void => services.log.warn({ issue: issueName(watch.record) }, message);
+  const { ports, watch, warn } = attempt;
   // An attempt that was killed may have left its command there.
   let shown = laneOf(attempt).session?.settingUp;
   let running: string | undefined;
@@ -44,7 +41,7 @@ export async function reportingSetUp<Result>(
     await writeFenced(attempt, ({ session }) => session && Object.assign(session, { settingUp }));
     shown = settingUp;
     const { repoId, repo, number } = watch.record;
-    await hintIssue(services.temporal, { repoId, repo, number }, timingOf(services.config));
+    await hintIssue(ports.temporal, { repoId, repo, number }, timingOf(ports.config));
   }
 
   const stop = repeat(TICK_MS, report, warn);
@@ -65,7 +62,7 @@ export async function reportingSetUp<Result>(
   } finally {
     await stop();
     running = undefined;
-    await report().catch((error: unknown) => warn(messageOf(error)));
+    await report().catch(warn);
   }
 }
 

@@ -30,8 +30,8 @@ export class Spending implements Account {
   readonly #others = { issue: NOTHING, day: NOTHING };
 
   static async open(attempt: Attempt): Promise<Spending> {
-    const { services, watch, agent } = attempt;
-    const { config, records } = services;
+    const { ports, watch, agent } = attempt;
+    const { config, records } = ports;
     const priceOf = await loadPrices(config);
     await records.update(watch.record, (record) => priceOldAttempts(record, config, priceOf));
     return new Spending(attempt, modelsOf(config, agent, priceOf));
@@ -60,13 +60,13 @@ export class Spending implements Account {
   }
 
   limitAt(total: Spent): Overrun['limit'] | undefined {
-    const { budget } = this.#attempt.services.config;
+    const { budget } = this.#attempt.ports.config;
     const { issue, day } = this.#others;
     return issueLimitAt(sumOf(issue, total), budget) ?? dayLimitAt(sumOf(day, total), budget);
   }
 
   isBehind(): boolean {
-    const { usd_per_issue, usd_per_day } = this.#attempt.services.config.budget;
+    const { usd_per_issue, usd_per_day } = this.#attempt.ports.config.budget;
     return this.#total.usd - this.#saved.usd > MAX_UNSAVED_SHARE * Math.min(usd_per_issue, usd_per_day);
   }
 
@@ -83,10 +83,10 @@ export class Spending implements Account {
 
   saveIfDue(): Promise<void> {
     return this.#alone(async () => {
-      const { services, watch, fence } = this.#attempt;
+      const { ports, watch, fence } = this.#attempt;
       if (this.#total !== this.#saved || this.#ms - this.#savedAtMs > SAVE_TIME_EVERY_MS) return this.#write();
       this.#others.issue = totalSpent(watch.record, fence);
-      this.#noteDay(await readDay(services.store, Date.now()));
+      this.#noteDay(await readDay(ports.store, Date.now()));
     });
   }
 
@@ -95,19 +95,19 @@ export class Spending implements Account {
   }
 
   async refundIfUnserved(): Promise<void> {
-    const { services, watch, session, fence } = this.#attempt;
-    await services.records.update(watch.record, (record) => refundAttempt(record, session.number, fence));
+    const { ports, watch, session, fence } = this.#attempt;
+    await ports.records.update(watch.record, (record) => refundAttempt(record, session.number, fence));
   }
 
   async #write(): Promise<void> {
-    const { services, watch, session, node, agent, fence } = this.#attempt;
+    const { ports, watch, session, node, agent, fence } = this.#attempt;
     const [total, ms] = [this.#total, this.#ms];
-    const model = services.config.agents[agent]?.model;
+    const model = ports.config.agents[agent]?.model;
     const usage = { session: session.number, agent, model, node: node?.id, fence, ms, ...total };
-    const record = await services.records.update(watch.record, (current) => recordUsage(current, usage));
+    const record = await ports.records.update(watch.record, (current) => recordUsage(current, usage));
     this.#others.issue = totalSpent(record, fence);
     const added = { tokens: total.tokens - this.#saved.tokens, cost: total.usd - this.#saved.usd };
-    const day = await spendToday(services.store, added);
+    const day = await spendToday(ports.store, added);
     this.#saved = total;
     this.#savedAtMs = ms;
     this.#noteDay(day);

@@ -19,10 +19,9 @@ export class Transcript {
 
   add(event: AgentEvent): void {
     if (this.#characters > MAX_CHARACTERS) return;
-    const { services, session } = this.#attempt;
+    const { ports, session } = this.#attempt;
     this.#characters += event.text.length + 100;
-    const text =
-      this.#characters > MAX_CHARACTERS ? '[The transcript is cut here.]' : services.redactor.scrub(event.text);
+    const text = this.#characters > MAX_CHARACTERS ? '[The transcript is cut here.]' : ports.redactor.scrub(event.text);
     this.#lines.push(`${JSON.stringify({ at: new Date().toISOString(), session: session.number, ...event, text })}\n`);
   }
 
@@ -33,10 +32,10 @@ export class Transcript {
   }
 
   async #write(): Promise<void> {
-    const { services, watch, fence, node } = this.#attempt;
+    const { ports, watch, fence, node } = this.#attempt;
     const count = this.#lines.length;
     if (count === 0) return;
-    await services.store.write(keys.transcript(watch.record, fence, this.#chunks, node?.id), this.#lines.join(''));
+    await ports.store.write(keys.transcript(watch.record, fence, this.#chunks, node?.id), this.#lines.join(''));
     this.#lines = this.#lines.slice(count);
     this.#chunks += 1;
   }

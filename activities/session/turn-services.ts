@@ -47,7 +47,7 @@ export class TurnServices {
     try {
       this.#started = await reportingSetUp(attempt, this.#transcript, (progress) =>
         waitForServices(
-          attempt.services,
+          attempt.ports,
           { services, keepsGoing, progress, signal: options.signal ?? attempt.job.signal },
           started,
           gateway,

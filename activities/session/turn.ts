@@ -9,22 +9,22 @@ import type { Endpoint } from '../../config/secrets.ts';
 import { CHALLENGE } from '../../core/contract/challenge.ts';
 import { findNode } from '../../core/graph/state.ts';
 import type { ModelFault } from '../../core/model.ts';
-import { issueName, sameName } from '../../core/names.ts';
+import { sameName } from '../../core/names.ts';
 import type { Hold } from '../../core/record/work.ts';
 import { formatDuration } from '../../core/wording/text.ts';
 import { workspaceNotes } from '../../core/wording/workspace-notes.ts';
-import { scrubbed } from '../scrubbed.ts';
-import { listedNameOf } from '../services.ts';
+import { listedNameOf } from '../ports.ts';
+import { scrubbed } from '../stored-text.ts';
 import { type Attempt, accessOf, laneIn } from './attempt.ts';
 import { readBriefing } from './briefing.ts';
 import { Conversation } from './conversation.ts';
 import { Spending } from './spending.ts';
 import { type Halt, Supervisor } from './supervisor.ts';
 import type { Transcript } from './transcript.ts';
-import { attend, type Tracking } from './turn-chores.ts';
+import { startTurnLoops, type Tracking } from './turn-loops.ts';
 import { TurnServices } from './turn-services.ts';
 
-export interface TurnPlan {
+export interface TurnSetup {
   agent: Config['agents'][string];
   endpoint: Endpoint;
   policy: Policy;
@@ -44,16 +44,16 @@ export type TurnOutcome = { tokens: number } & (
 );
 
 /** Runs the agent behind its gateway until it ends or is halted. A result is left in the workspace's state. */
-export async function runTurn(attempt: Attempt, plan: TurnPlan): Promise<TurnOutcome> {
-  const { services, workspace, session } = attempt;
-  const { budget, recovery } = services.config;
+export async function runTurn(attempt: Attempt, setup: TurnSetup): Promise<TurnOutcome> {
+  const { ports, workspace, session } = attempt;
+  const { budget, recovery } = ports.config;
   const spending = await Spending.open(attempt);
   const limits = { sessionMs: budget.session_time, stallMs: recovery.stall_after, backoffMs: recovery.backoff };
   const supervisor = new Supervisor(spending, limits);
-  const conversation = new Conversation(workspace, plan.state, attempt.agent);
+  const conversation = new Conversation(workspace, setup.state, attempt.agent);
   const seen = new Set<string>();
-  const beside = new TurnServices(attempt, plan);
-  const end = await converse(attempt, plan, beside, { spending, supervisor, conversation, seen });
+  const beside = new TurnServices(attempt, setup);
+  const end = await runAgent(attempt, setup, beside, { spending, supervisor, conversation, seen });
   conversation.noteEnd();
   const { tokens } = spending;
   if (beside.hold) {
@@ -63,17 +63,18 @@ export async function runTurn(attempt: Attempt, plan: TurnPlan): Promise<TurnOut
 
   const parsed = end.ended === 'result' ? attempt.part.form.parse(end.value) : undefined;
   if (parsed && 'result' in parsed) {
-    plan.state.finished = { session: session.number, result: scrubbed(services, parsed.result), seen: [...seen] };
-    Object.assign(plan.state, { altered: undefined, notRestored: undefined });
+    setup.state.finished = { session: session.number, result: scrubbed(ports, parsed.result), seen: [...seen] };
+    Object.assign(setup.state, { altered: undefined, notRestored: undefined });
     conversation.noteResult();
   }
   await conversation.save();
   await spending.save();
-  if (plan.state.finished?.session === session.number) return { why: 'finished', tokens };
+  if (setup.state.finished?.session === session.number) return { why: 'finished', tokens };
 
   // Its last model call may have failed too, but that did not end it.
   if (end.ended === 'failure' && end.metLimit && !supervisor.halt) return { why: 'failed', reason: end.reason, tokens };
-  const { halt, rejection } = end.ended === 'aborted' || supervisor.halt ? supervisor : await blame(supervisor, plan);
+  const { halt, rejection } =
+    end.ended === 'aborted' || supervisor.halt ? supervisor : await findCause(supervisor, setup);
   if (halt?.why === 'model' || halt?.why === 'budget' || (!halt && end.ended === 'aborted'))
     await spending.refundIfUnserved();
   if (halt?.why === 'stall') {
@@ -91,23 +92,28 @@ export async function runTurn(attempt: Attempt, plan: TurnPlan): Promise<TurnOut
 }
 
 /** For an agent that gave up by itself, perhaps over its last model call. */
-async function blame(
+async function findCause(
   { fault, rejection }: Supervisor,
-  plan: TurnPlan,
+  setup: TurnSetup,
 ): Promise<Pick<Supervisor, 'halt' | 'rejection'>> {
   if (!fault) return { halt: undefined, rejection };
-  const confirmed = fault.uncertain ? await plan.checkModel() : fault;
+  const confirmed = fault.uncertain ? await setup.checkModel() : fault;
   if (confirmed) return { halt: { why: 'model', fault: confirmed }, rejection: undefined };
   return { halt: undefined, rejection: { detail: fault.detail, isLasting: false } };
 }
 
-async function converse(attempt: Attempt, plan: TurnPlan, beside: TurnServices, tracking: Tracking): Promise<TurnEnd> {
-  const { services, workspace, watch, scratch, job } = attempt;
-  const { config, network } = services;
-  const repo = await listedNameOf(services, watch.record);
-  const { agent, endpoint, state, transcript } = plan;
+async function runAgent(
+  attempt: Attempt,
+  setup: TurnSetup,
+  beside: TurnServices,
+  tracking: Tracking,
+): Promise<TurnEnd> {
+  const { ports, workspace, watch, scratch, job } = attempt;
+  const { config, network } = ports;
+  const repo = await listedNameOf(ports, watch.record);
+  const { agent, endpoint, state, transcript } = setup;
   const { spending, supervisor, conversation, seen } = tracking;
-  const briefing = await readBriefing(attempt, plan.policy, conversation);
+  const briefing = await readBriefing(attempt, setup.policy, conversation);
   for (const id of briefing.messages) seen.add(id);
   // The change under review could bring its own settings for the reviewer.
   const trustsRepo = attempt.node?.id !== CHALLENGE && config.trusted_repos.some((trusted) => sameName(trusted, repo));
@@ -122,14 +128,14 @@ async function converse(attempt: Attempt, plan: TurnPlan, beside: TurnServices, 
     if (isPrompted) conversation.noteReply(attempt.session.number, heard ?? []);
     if (!isAnswer) return;
     conversation.noteAnswer();
-    plan.onAnswer();
+    setup.onAnswer();
   });
   const withEffectHosts = findNode(watch.record.work, attempt.node?.id)?.approval?.used;
   const gateway = await network.openGateway({ socketDir: scratch, repo, withEffectHosts, model });
   try {
     const box = await workspace.checkout.open(gateway, { readOnly: accessOf(attempt) === 'read' });
     const { altered = [], notRestored = [] } = state;
-    const hasSetUp = accessOf(attempt) === 'write' && plan.policy.install.length + plan.policy.setup.length > 0;
+    const hasSetUp = accessOf(attempt) === 'write' && setup.policy.install.length + setup.policy.setup.length > 0;
     const followsRefusal = conversation.isReplaced && accessOf(attempt) === 'write';
     // A refusal may quote what was refused.
     const lastFailure = conversation.isReplaced ? undefined : attempt.session.after?.reason;
@@ -153,12 +159,10 @@ async function converse(attempt: Attempt, plan: TurnPlan, beside: TurnServices, 
       quiet: { periodMs: config.recovery.quiet_period, modelIdleMs: gateway.modelIdleMs },
       signal: AbortSignal.any([job.signal, supervisor.signal]),
     });
-    const stops = attend(attempt, turn, state, transcript, tracking);
+    const stops = startTurnLoops(attempt, turn, state, transcript, tracking);
     return await turn.end.finally(() => Promise.all(stops.map((stop) => stop())));
   } finally {
     await gateway.close();
-    await transcript
-      .flush()
-      .catch((error: unknown) => services.log.warn({ issue: issueName(watch.record) }, String(error)));
+    await transcript.flush().catch(attempt.warn);
   }
 }

@@ -41,7 +41,7 @@ class Rig {
     this.dir = await mkdtemp(join(tmpdir(), 'control-rig-'));
     const store = await openStore({ path: this.dir });
     this.services = { temporal: this.temporal, store, config: { limits: this.settings.limits, recovery, notify: {} } };
-    this.steps = { ...queueSteps, announcePauses, enqueue: createEnqueue() };
+    this.steps = { ...queueSteps, callRoll: queueSteps.requestResync, announcePauses, enqueue: createEnqueue() };
     this.activities = activities;
     this.scheduler = this.temporal.workflow.getHandle('scheduler');
     /** Every attempt so far, as `{ number, running, end(outcome) }`. */

@@ -3,10 +3,10 @@ import { updateDocument } from '../../adapters/store/documents.ts';
 import { keys } from '../../core/store-keys.ts';
 import { shortDigest } from '../digest.ts';
 import type { Job } from '../job.ts';
+import type { Ports } from '../ports.ts';
 import { repeat } from '../repeat.ts';
-import type { Services } from '../services.ts';
 
-interface Turn {
+interface Lease {
   holder: string;
   until: number;
 }
@@ -14,11 +14,11 @@ interface Turn {
 const RENEWALS_PER_LEASE = 6;
 
 /**
- * Runs `work` while no other Issue merges into this branch, or returns false at once. The turn is a lease, so a
+ * Runs `work` while no other Issue merges into this branch, or returns false at once. The lock is a lease, so a
  * killed holder loses it; the job that `work` gets refuses to write once it may have.
  */
-export async function inMergeTurn(
-  { store, config, log }: Services,
+export async function withMergeLock(
+  { store, config, log }: Ports<'config' | 'store' | 'log'>,
   job: Job,
   { repoId, branch }: { repoId: number; branch: string },
   work: (job: Job) => Promise<void>,
@@ -30,13 +30,13 @@ export async function inMergeTurn(
 
   async function take(forMs: number, isFirst = false): Promise<boolean> {
     const now = Date.now();
-    const turn = await updateDocument<Turn | undefined>(store, key, (current) => {
+    const lease = await updateDocument<Lease | undefined>(store, key, (current) => {
       const isFree = current?.holder === holder || (isFirst && (current?.until ?? 0) <= now);
       return isFree ? { holder, until: now + forMs } : current;
     });
-    // Half the lease is kept in hand, for the merge call and for clocks that differ.
-    safeUntil = turn?.holder === holder ? now + forMs / 2 : 0;
-    return turn?.holder === holder;
+    // Half the lease is a safety margin, for the merge call and for clocks that differ.
+    safeUntil = lease?.holder === holder ? now + forMs / 2 : 0;
+    return lease?.holder === holder;
   }
 
   if (!(await take(leaseMs, true))) return false;
@@ -47,7 +47,7 @@ export async function inMergeTurn(
   );
   const assertCurrent = (): void => {
     job.assertCurrent();
-    if (Date.now() > safeUntil) throw new Error(`Its turn to merge into ${branch} has lapsed.`);
+    if (Date.now() > safeUntil) throw new Error(`Its merge lock on ${branch} has expired.`);
   };
   try {
     await work({ ...job, assertCurrent });

@@ -9,14 +9,16 @@ import { commandOf, type Policy } from '../config/policy.ts';
 import { issueName } from '../core/names.ts';
 import type { LiveRecord } from '../core/record/record.ts';
 import type { Base } from './base.ts';
-import type { Services } from './services.ts';
+import type { Ports } from './ports.ts';
+
+export type CheckPorts = Ports<'config' | 'host' | 'installs' | 'sandbox' | 'network' | 'redactor'>;
 
 /** How a session, and the hooks that run for it, learn who they are. */
 export function identityOf(record: LiveRecord, node: string, session: number): Record<string, string> {
   return { CONTROL_ISSUE: issueName(record), CONTROL_NODE: node, CONTROL_SESSION: String(session) };
 }
 
-export interface CheckPlace {
+export interface CheckContext {
   record: LiveRecord;
   base: Base;
   /** Has the commit, if the mirror has not. */
@@ -27,8 +29,8 @@ export interface CheckPlace {
 
 /** Runs commands on a clean checkout of a commit, after the base's `install` and `setup` and beside its services. */
 export async function checkCommit(
-  services: Services,
-  { record, base, staging, scratch, env = { CONTROL_ISSUE: issueName(record) } }: CheckPlace,
+  ports: CheckPorts,
+  { record, base, staging, scratch, env = { CONTROL_ISSUE: issueName(record) } }: CheckContext,
   commit: string,
   commands: string[],
   { keepsGoing = false } = {},
@@ -36,9 +38,9 @@ export async function checkCommit(
   if (commands.length === 0) return { ...NOTHING_RUN, altered: [] };
   const { upstream, policy, remote } = base;
   const folder = await mkdtemp(join(scratch, 'checkout-'));
-  const checkout = new Checkout({ folder, scratch, sandbox: services.sandbox, mirror: upstream.mirror, env });
+  const checkout = new Checkout({ folder, scratch, sandbox: ports.sandbox, mirror: upstream.mirror, env });
   const { branch } = record.work;
-  const built = await runChecks(services, {
+  const built = await runChecks(ports, {
     checkout,
     upstream,
     staging,
@@ -50,7 +52,7 @@ export async function checkCommit(
     signal: remote.signal,
   });
   // With its dependencies, removing it takes seconds.
-  if (policy.install.length + policy.setup.length > 0) await services.host.discard(folder);
+  if (policy.install.length + policy.setup.length > 0) await ports.host.discard(folder);
   return built;
 }
 

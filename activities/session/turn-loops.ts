@@ -1,6 +1,5 @@
 import type { Turn } from '../../adapters/agents/agent.ts';
 import type { WorkspaceState } from '../../adapters/workspaces/workspace.ts';
-import { issueName } from '../../core/names.ts';
 import { spoken } from '../../core/wording/prompt.ts';
 import { repeat, TICK_MS } from '../repeat.ts';
 import { type Attempt, laneOf } from './attempt.ts';
@@ -19,16 +18,15 @@ export interface Tracking {
   seen: Set<string>;
 }
 
-/** The chores beside a running turn. Each has its own loop, so that a slow store cannot hold up the clock. */
-export function attend(
+/** Starts the background tasks of a turn. Each has its own loop, so that a slow store cannot hold up the clock. */
+export function startTurnLoops(
   attempt: Attempt,
   turn: Turn,
   state: WorkspaceState,
   transcript: Transcript,
   { spending, supervisor, conversation, seen }: Tracking,
 ): (() => Promise<void>)[] {
-  const { services, watch } = attempt;
-  const warn = (message: string): void => services.log.warn({ issue: issueName(watch.record) }, message);
+  const { ports, warn } = attempt;
   const offered = new Set(seen);
 
   async function steer(): Promise<void> {
@@ -48,6 +46,6 @@ export function attend(
     repeat(TICK_MS, () => spending.saveIfDue(), warn),
     repeat(TICK_MS, () => conversation.save(), warn),
     repeat(TICK_MS, () => transcript.flush().then(steer), warn),
-    repeat(services.config.recovery.checkpoint_every, checkpoint, warn),
+    repeat(ports.config.recovery.checkpoint_every, checkpoint, warn),
   ];
 }

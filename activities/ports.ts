@@ -5,6 +5,7 @@ import type { Mirrors } from '../adapters/git/mirrors.ts';
 import type { GitHub } from '../adapters/github/client.ts';
 import type { MarkdownFilter } from '../adapters/markdown/markdown-filter.ts';
 import type { Circuits } from '../adapters/outages/circuits.ts';
+import type { CallRequest } from '../adapters/providers/call.ts';
 import type { Sandbox } from '../adapters/sandbox/sandbox.ts';
 import type { HostFolder } from '../adapters/store/host-folder.ts';
 import type { Records } from '../adapters/store/records.ts';
@@ -12,16 +13,17 @@ import type { ServedRepos } from '../adapters/store/served-repos.ts';
 import type { Store } from '../adapters/store/store.ts';
 import type { InstallCache } from '../adapters/workspaces/install-cache.ts';
 import type { Config } from '../config/control-schema.ts';
-import type { Endpoint, Environment, Receiver } from '../config/secrets.ts';
+import type { Endpoint } from '../config/secrets.ts';
 import { withProfile } from '../core/contract/profile.ts';
+import type { CallResult } from '../core/providers/call.ts';
+import type { CapabilityName } from '../core/providers/inventory.ts';
 import type { IssueRecord } from '../core/record/record.ts';
 import type { Redactor } from '../core/redactor.ts';
 
-/** What a worker gives its activities. */
-export interface Services {
+/** Everything that a worker assembles. No activity gets all of it: see the table in `index.ts`. */
+export interface WorkerPorts {
   config: Config;
   endpoints: Record<string, Endpoint>;
-  receivers: Record<string, Receiver>;
   temporal: Client;
   github: GitHub;
   circuits: Circuits;
@@ -34,20 +36,19 @@ export interface Services {
   markdown: MarkdownFilter;
   sandbox: Sandbox;
   network: Network;
-  /** The `host:port` of Control's listeners and of Temporal. */
-  forbidden: string[];
-  /** Of which a provider gets only the variables that it was granted. */
-  env: Environment;
+  callProvider<Name extends CapabilityName>(name: string, request: CallRequest<Name>): Promise<CallResult<Name>>;
   redactor: Redactor;
   log: Logger;
 }
 
-/** The repository's name in `repos`, under which the operator grants it things. A rename on GitHub does not change it. */
-export async function listedNameOf({ served }: Services, { repoId, repo }: IssueRecord): Promise<string> {
+export type Ports<Name extends keyof WorkerPorts> = Pick<WorkerPorts, Name>;
+
+/** The repository's name in `repos`, which the operator's settings use. A rename on GitHub does not change it. */
+export async function listedNameOf({ served }: Ports<'served'>, { repoId, repo }: IssueRecord): Promise<string> {
   return (await served.listedName(repoId, repo)) ?? '';
 }
 
-/** The same, with the model and the budget of the run's profile. */
-export function forRun(services: Services, { run }: IssueRecord): Services {
-  return { ...services, config: withProfile(services.config, run) };
+/** The same ports, with the model and the budget of the run's profile. */
+export function forRun<Given extends Ports<'config'>>(ports: Given, { run }: IssueRecord): Given {
+  return { ...ports, config: withProfile(ports.config, run) };
 }

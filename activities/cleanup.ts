@@ -7,36 +7,40 @@ import { parseIssueId } from '../core/names.ts';
 import { type IssueRecord, isLive } from '../core/record/record.ts';
 import { expire, isCheckpointOrphaned, isWorkspaceWanted, mayYetBeNamed } from '../core/record/retention.ts';
 import { keys } from '../core/store-keys.ts';
-import type { Services } from './services.ts';
+import type { Ports } from './ports.ts';
+
+type FilePorts = Ports<'records' | 'store'>;
+type CleanupPorts = FilePorts & Ports<'config' | 'host' | 'mirrors' | 'installs' | 'log'>;
 
 /** Removes orphans, and what has outlived its retention, from the store and from this host. Records stay. */
-export async function keepHouse(services: Services, signal: AbortSignal): Promise<void> {
-  const { config, host, mirrors, store, log } = services;
+export async function cleanUp(ports: CleanupPorts, signal: AbortSignal): Promise<void> {
+  const { config, host, mirrors, store, log } = ports;
   const idleSince = Date.now() - config.retention.workspaces;
   const expiredBefore = Date.now() - config.retention.files;
 
-  // One damaged entry must not keep all those behind it for ever.
-  async function each(names: string[], tidy: (name: string) => Promise<void>): Promise<void> {
+  // One damaged entry must not stop the cleanup of the rest.
+  async function each(names: string[], clean: (name: string) => Promise<void>): Promise<void> {
     for (const name of names) {
       if (signal.aborted) return;
-      await tidy(name).catch((error: unknown) => log.warn(`Cannot tidy ${name}: ${messageOf(error)}`));
+      await clean(name).catch((error: unknown) => log.warn(`Cannot clean up ${name}: ${messageOf(error)}`));
     }
   }
 
   // The disk goes first: a full one may be what keeps the store from being written.
-  await each(await readdir(host.workspaces), (name) => tidyWorkspace(services, name, idleSince));
+  await each(await readdir(host.workspaces), (name) => cleanWorkspace(ports, name, idleSince));
   await mirrors.removeIdle(idleSince, async (repoId) =>
     (await readdir(host.workspaces)).some((name) => name.startsWith(`issue-${repoId}-`)),
   );
-  await services.installs.trim(idleSince);
-  await each(await store.folders(keys.issueFiles), (id) => tidyFiles(services, id, expiredBefore));
+  await ports.installs.trim(idleSince);
+  await each(await store.folders(keys.issueFiles), (id) => cleanFiles(ports, id, expiredBefore));
   const oldDays = (await store.list(keys.days)).map(({ key }) => key).filter((key) => key < keys.day(expiredBefore));
   const others = [...(await store.list(keys.baseChecks)), ...(await store.list(keys.damagedFiles))];
   const oldOthers = others.filter(({ modifiedAt }) => modifiedAt < expiredBefore);
   await each([...oldDays, ...oldOthers.map(({ key }) => key)], (key) => store.remove(key));
 }
 
-async function tidyWorkspace({ host, records }: Services, name: string, idleSince: number): Promise<void> {
+async function cleanWorkspace(ports: Ports<'host' | 'records'>, name: string, idleSince: number): Promise<void> {
+  const { host, records } = ports;
   const [id = '', round, node] = name.split('.');
   if (host.isBusy(name)) return;
   await host.exclusively(name, async () => {
@@ -51,24 +55,24 @@ async function tidyWorkspace({ host, records }: Services, name: string, idleSinc
   });
 }
 
-async function tidyFiles(services: Services, id: string, before: number): Promise<void> {
-  const { store, records } = services;
+async function cleanFiles(ports: FilePorts, id: string, before: number): Promise<void> {
+  const { store, records } = ports;
   const issue = parseIssueId(id);
   if (!issue) return;
   const record = await records.find(issue);
-  if (record?.fence) await removeOrphanedCheckpoints(services, record);
+  if (record?.fence) await removeOrphanedCheckpoints(ports, record);
   if (record && isLive(record)) return;
 
   const files = await store.list(keys.files(issue));
   if (files.some(({ modifiedAt }) => modifiedAt >= before)) return;
   if (files.some(({ key, modifiedAt }) => mayYetBeNamed(record, key, Date.now() - modifiedAt))) return;
-  // The record lets go of the files first, so that a new label never finds half of them.
+  // The record drops its references first, so that a new label never finds half of them.
   if (record && isLive(await records.update(record, expire))) return;
   for (const { key } of files) await store.remove(key);
 }
 
 /** A worker that dies while it replaces a checkpoint leaves either the new one or the old one behind. */
-async function removeOrphanedCheckpoints({ store, records }: Services, known: IssueRecord): Promise<void> {
+async function removeOrphanedCheckpoints({ store, records }: FilePorts, known: IssueRecord): Promise<void> {
   const ids = await store.folders(keys.checkpoints(known));
   if (!ids.some((id) => isCheckpointOrphaned(known, id))) return;
   // Only a record that is newer than the listing knows of every attempt in it.

@@ -1,4 +1,4 @@
-// What the ways of moving work with git have in common.
+// Shared by the git operations of `sync`: taking in commits, merging the base and replaying.
 
 import { join } from 'node:path';
 import { type Merged, withMarkers } from '../../adapters/git/merge.ts';
@@ -8,10 +8,10 @@ import { saveMessage } from '../../adapters/store/messages.ts';
 import type { Synced } from '../../core/record/branch.ts';
 import type { LiveRecord } from '../../core/record/record.ts';
 import { keys } from '../../core/store-keys.ts';
-import type { Services } from '../services.ts';
+import type { Ports } from '../ports.ts';
 
-export interface Site {
-  services: Services;
+export interface SyncContext {
+  ports: Ports<'store'>;
   record: LiveRecord;
   base: string;
   defaultBranch: string;
@@ -22,30 +22,30 @@ export interface Site {
 
 export type Change = (record: LiveRecord) => void;
 
-export async function fetchTip({ mirror, remote, base }: Site): Promise<string> {
+export async function fetchTip({ mirror, remote, base }: SyncContext): Promise<string> {
   const tip = await mirror.fetchBranch(remote, base);
   if (!tip) throw new Error(`The base branch ${base} is gone.`);
   return tip;
 }
 
 export async function commitMerged(
-  site: Site,
+  ctx: SyncContext,
   staging: Staging,
   { tree, conflicts }: Merged,
   parents: string[],
   message: string,
 ): Promise<Synced['commit']> {
-  const file = join(site.scratch, 'merged.bundle');
+  const file = join(ctx.scratch, 'merged.bundle');
   const sha = await staging.commit(tree, parents, message, file);
-  const bundle = keys.candidate(site.record, sha);
-  await site.services.store.upload(bundle, file);
+  const bundle = keys.candidate(ctx.record, sha);
+  await ctx.ports.store.upload(bundle, file);
   const marked = await withMarkers(staging, sha, conflicts);
   return { sha, bundle, conflicts, unmarked: conflicts.filter((path) => !marked.includes(path)) };
 }
 
 /** Stores the message that tells the agent what has changed under it. */
-export async function withNote({ services, record }: Site, moved: Omit<Synced, 'note'>, text: string): Promise<Synced> {
-  const note = `note-${moved.commit?.sha ?? moved.head}-${record.fence}`;
-  await saveMessage(services.store, record, note, text);
+export async function withNote(ctx: SyncContext, moved: Omit<Synced, 'note'>, text: string): Promise<Synced> {
+  const note = `note-${moved.commit?.sha ?? moved.head}-${ctx.record.fence}`;
+  await saveMessage(ctx.ports.store, ctx.record, note, text);
   return { ...moved, note };
 }

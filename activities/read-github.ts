@@ -11,16 +11,19 @@ import type { Step } from '../core/step.ts';
 import { keys } from '../core/store-keys.ts';
 import type { Job } from './job.ts';
 import { remoteOf } from './origin.ts';
+import type { Ports } from './ports.ts';
 import { traceHead } from './pull/withdrawal.ts';
-import type { Services } from './services.ts';
+
+export type ReadPorts = Ports<'config' | 'github' | 'store' | 'mirrors' | 'markdown' | 'redactor'>;
+export type DecidePorts = ReadPorts & Ports<'records'>;
 
 export async function readGitHub(
-  services: Services,
+  ports: ReadPorts,
   job: Job,
   record: IssueRecord,
   canWait = false,
 ): Promise<Snapshot | Gone> {
-  const { config, github, mirrors, redactor } = services;
+  const { config, github, mirrors, redactor } = ports;
   const api = github(record.repo, { ...job, canWait });
 
   // From git, which costs no quota.
@@ -35,12 +38,12 @@ export async function readGitHub(
     mirrors.using(repo.id, async (mirror) => {
       const { base, headSha } = pull;
       const remote = remoteOf(api, repo, job);
-      const site = { services, record: { ...record, work }, mirror, remote, base, defaultBranch: repo.defaultBranch };
+      const ctx = { ports, record: { ...record, work }, mirror, remote, base, defaultBranch: repo.defaultBranch };
       await mirror.ensureCommit(remote, tip);
-      const lineage = await traceHead({ ...site, tip }, headSha);
+      const lineage = await traceHead({ ...ctx, tip }, headSha);
       // The API can trail git, and a base that only looks behind has lost nothing.
       const actual = lineage.withdrawn && (await mirror.fetchBranch(remote, base));
-      return actual && actual !== tip ? traceHead({ ...site, tip: actual }, headSha) : lineage;
+      return actual && actual !== tip ? traceHead({ ...ctx, tip: actual }, headSha) : lineage;
     });
 
   async function policyProfile(repo: Repository): Promise<string | undefined> {
@@ -58,23 +61,23 @@ export async function readGitHub(
     policyAt,
     lineageOf,
     policyProfile,
-    markdown: services.markdown,
-    sourceOf: () => services.store.read(keys.sourceOf(record)),
+    markdown: ports.markdown,
+    sourceOf: () => ports.store.read(keys.sourceOf(record)),
   });
   if ('text' in snapshot && snapshot.text) snapshot.text.title = redactor.scrub(snapshot.text.title);
   return snapshot;
 }
 
-export interface SecondLook {
+export interface FreshDecision {
   step: Step;
   record: IssueRecord;
   snapshot: Snapshot | Gone;
 }
 
-/** What `assess` would decide now, with nothing written. A step asks this before it does what cannot be undone. */
-export async function lookAgain(services: Services, job: Job, issue: IssueRef): Promise<SecondLook> {
-  const { records, config: settings } = services;
-  const snapshot = await readGitHub(services, job, await records.load(issue));
+/** What `assess` would decide now, with nothing written. Steps call it before an irreversible action. */
+export async function decideAgain(ports: DecidePorts, job: Job, issue: IssueRef): Promise<FreshDecision> {
+  const { records, config: settings } = ports;
+  const snapshot = await readGitHub(ports, job, await records.load(issue));
   const record = await records.load(issue);
   const now = Date.now();
   observe(record, { snapshot, orders: [], workflow: record.run?.workflow ?? '', settings, now });

@@ -11,9 +11,11 @@ import { awaitsReadback, type Readback, writeReceipt } from '../../core/pull/rec
 import type { Work } from '../../core/record/work.ts';
 import type { CommitInput } from '../../core/workflow-inputs.ts';
 import type { Job } from '../job.ts';
-import { openOrigin } from '../origin.ts';
-import type { Services } from '../services.ts';
-import { type BaseSite, traceHead } from './withdrawal.ts';
+import { openOrigin, withMirror } from '../origin.ts';
+import type { Ports } from '../ports.ts';
+import { type BaseContext, traceHead } from './withdrawal.ts';
+
+type ConfirmPorts = Ports<'config' | 'records' | 'store' | 'github' | 'host' | 'mirrors'>;
 
 /** For this long after a merge, a base that does not show it may only be behind. */
 const SHOWS_WITHIN_MS = 60_000;
@@ -21,34 +23,32 @@ const SHOWS_WITHIN_MS = 60_000;
 type InGit = Pick<Readback, 'onBase' | 'baseSha' | 'mergedTreeVerified' | 'changedFiles'>;
 
 /** Confirms a merge from GitHub and git, cleans up after it, and writes its receipt to the record. */
-export async function readback(services: Services, job: Job, { issue }: CommitInput): Promise<void> {
-  const { records, mirrors, host, config } = services;
+export async function confirmMerge(ports: ConfirmPorts, job: Job, { issue }: CommitInput): Promise<void> {
+  const { records, host, config } = ports;
   const record = await records.load(issue);
   const { work } = record;
   if (!awaitsReadback(record) || !work?.pull) return;
-  const { api, repo, remote } = await openOrigin(services, job, record);
+  const { api, repo, remote } = await openOrigin(ports, job, record);
   const pull = await readPull(api, work.pull.number);
   const mergedAt = pull.closedAt ?? new Date().toISOString();
 
   const [headChecks, opinions, inGit] = await Promise.all([
     readChecks(api, pull.headSha),
     readReviews(api, pull.number).then((reviews) => opinionsIn(reviews, createTrust(api, config.github.trusted_bots))),
-    mirrors.using(issue.repoId, (mirror) =>
-      host.withScratch(async (scratch) => {
-        await mirror.ensureCommit(remote, pull.headSha);
-        const staging = await Staging.create(scratch, mirror, job.signal);
-        const found = await confirm({ mirror, remote, staging }, pull, work);
-        if (!found.onBase && Date.now() - Date.parse(mergedAt) < SHOWS_WITHIN_MS)
-          throw new Error(`${pull.base} does not show the merge yet.`);
-        const site = { services, record: { ...record, work }, mirror, remote, defaultBranch: repo.defaultBranch };
-        const withdrawn = await broughtBack(site, pull, found.baseSha);
-        job.assertCurrent();
-        if (found.onBase) await staging.ensureDeleted(remote, work.branch, pull.headSha);
-        return { ...found, withdrawn };
-      }),
-    ),
+    withMirror(ports, issue, async (mirror, scratch) => {
+      await mirror.ensureCommit(remote, pull.headSha);
+      const staging = await Staging.create(scratch, mirror, job.signal);
+      const found = await findOnBase({ mirror, remote, staging }, pull, work);
+      if (!found.onBase && Date.now() - Date.parse(mergedAt) < SHOWS_WITHIN_MS)
+        throw new Error(`${pull.base} does not show the merge yet.`);
+      const ctx = { ports, record: { ...record, work }, mirror, remote, defaultBranch: repo.defaultBranch };
+      const withdrawn = await withdrawnCommitMerged(ctx, pull, found.baseSha);
+      job.assertCurrent();
+      if (found.onBase) await staging.ensureDeleted(remote, work.branch, pull.headSha);
+      return { ...found, withdrawn };
+    }),
   ]);
-  // Other hosts remove theirs when they next tidy up.
+  // Other hosts remove theirs at their next cleanup.
   const name = workspaceName(issue, work.round);
   await host.exclusively(name, () => removeWorkspace(join(host.workspaces, name)));
 
@@ -61,19 +61,19 @@ export async function readback(services: Services, job: Job, { issue }: CommitIn
 }
 
 /** A person can merge despite the warning, and a force push can come just before the merge call. */
-async function broughtBack(
-  site: Omit<BaseSite, 'base' | 'tip'>,
+async function withdrawnCommitMerged(
+  ctx: Omit<BaseContext, 'base' | 'tip'>,
   { base, headSha, mergeSha }: GitHubPull,
   before: string | null,
 ): Promise<string | undefined> {
   // A head that was pushed straight to the base does not show where the base was.
-  if (!before || mergeSha === headSha) return site.record.work.withdrawn?.commit;
-  const { withdrawn } = await traceHead({ ...site, base, tip: before }, headSha);
+  if (!before || mergeSha === headSha) return ctx.record.work.withdrawn?.commit;
+  const { withdrawn } = await traceHead({ ...ctx, base, tip: before }, headSha);
   // The base as it was seen after the merge has the head itself.
-  return withdrawn === headSha ? site.record.work.withdrawn?.commit : withdrawn;
+  return withdrawn === headSha ? ctx.record.work.withdrawn?.commit : withdrawn;
 }
 
-async function confirm(
+async function findOnBase(
   { mirror, remote, staging }: { mirror: Mirror; remote: Remote; staging: Staging },
   pull: GitHubPull,
   work: Work,

@@ -14,26 +14,29 @@ import { differences, fingerprint, type SweepMemory } from '../core/sweep.ts';
 import { timingOf } from '../core/workflow-inputs.ts';
 import { readUnlessWithdrawn } from './access.ts';
 import type { Job } from './job.ts';
+import type { Ports } from './ports.ts';
 import { digestWatched } from './pull/watch.ts';
-import type { Services } from './services.ts';
 
-const HINTS_AT_ONCE = 10;
+type PollPorts = Ports<'config' | 'records' | 'store' | 'served' | 'github' | 'temporal' | 'host' | 'redactor' | 'log'>;
+type UnlistedPorts = Ports<'config' | 'records' | 'served' | 'temporal'>;
 
-export async function listRepos({ config }: Services): Promise<string[]> {
+const WAKE_UPS_AT_ONCE = 10;
+
+export async function listRepos({ config }: Ports<'config'>): Promise<string[]> {
   return config.repos;
 }
 
-/** Hints every Issue of a repository that has changed since the last sweep. Returns how many, or why none. */
-export async function sweep(services: Services, job: Job, listedName: string): Promise<number | string> {
-  const key = `sweep-${listedName}`;
-  // A repository that hangs occupies one activity, not one for each sweep since.
-  if (services.host.isBusy(key)) return 'An earlier sweep is still reading it.';
-  return services.host.exclusively(key, () => sweepOnce(services, job, listedName));
+/** Wakes every Issue of a repository that has changed since the last poll. Returns their count, or why it could not. */
+export async function poll(ports: PollPorts, job: Job, listedName: string): Promise<number | string> {
+  const key = `poll-${listedName}`;
+  // A repository that hangs occupies one activity, not one for each later poll.
+  if (ports.host.isBusy(key)) return 'An earlier poll is still reading it.';
+  return ports.host.exclusively(key, () => pollOnce(ports, job, listedName));
 }
 
-/** Hints the Issues of repositories that control.yaml names no longer, so that they stop. Returns how many. */
-export async function sweepUnlisted(services: Services, job: Job): Promise<number> {
-  const { config, records, served, temporal } = services;
+/** Wakes the Issues of repositories that control.yaml names no longer, so that they stop. Returns how many. */
+export async function pollUnlisted(ports: UnlistedPorts, job: Job): Promise<number> {
+  const { config, records, served, temporal } = ports;
   const listed = config.repos.map((repo) => `'${repo}'`).join(', ');
   const workflows = await runningWorkflows(temporal, `WorkflowType = 'issue' AND Repo NOT IN (${listed})`);
   const unlisted: IssueRef[] = [];
@@ -45,34 +48,34 @@ export async function sweepUnlisted(services: Services, job: Job): Promise<numbe
     if (!record || (await served.listedName(record.repoId, record.repo))) continue;
     unlisted.push(...issues.map((issue) => ({ ...issue, repo: record.repo })));
   }
-  await hint(services, job, unlisted);
+  await wake(ports, job, unlisted);
   return unlisted.length;
 }
 
-async function sweepOnce(services: Services, job: Job, listedName: string): Promise<number | string> {
-  const { config, store, records, temporal } = services;
-  const known = services.github(listedName, job);
+async function pollOnce(ports: PollPorts, job: Job, listedName: string): Promise<number | string> {
+  const { config, store, records, temporal } = ports;
+  const known = ports.github(listedName, job);
   const wasRefused = Object.hasOwn(await readRefusals(store), listedName);
-  const repo = await readUnlessWithdrawn(services, known);
+  const repo = await readUnlessWithdrawn(ports, known);
   if ('gone' in repo) {
-    await hintRunning(services, job, listedName);
+    await wakeRunning(ports, job, listedName);
     return repo.gone;
   }
-  await services.served.remember(repo.id, listedName);
+  await ports.served.remember(repo.id, listedName);
   const api = known.at(repo.name);
   // An Issue whose record cannot be read is woken, and its own status says why.
   const recordOf = (number: number): ReturnType<typeof records.find> =>
     records.find({ repoId: repo.id, number }).catch(() => void changed.add(number));
 
-  const before = await readSweep(store, repo.id, (message) => services.log.warn(message));
+  const before = await readSweep(store, repo.id, (message) => ports.log.warn(message));
   const readAt = Date.now();
   const [issues, pulls, watched, comments, workflows] = await Promise.all([
-    // With none listed, every workflow is hinted, and finds the repository archived.
-    repo.archived ? ({} as SweepMemory['issues']) : labelledIssues(services, api, readAt),
+    // With none listed, every workflow is woken, and finds the repository archived.
+    repo.archived ? ({} as SweepMemory['issues']) : labelledIssues(ports, api, readAt),
     listChangedPulls(api, before.pullsSince),
-    repo.archived ? ({} as Record<number, string>) : digestWatched(services, api, repo.id),
+    repo.archived ? ({} as Record<number, string>) : digestWatched(ports, api, repo.id),
     listNewComments(api, before.lastComment),
-    runningIssues(services, repo.id),
+    runningIssues(ports, repo.id),
   ]);
   const names = [repo.name, listedName];
   const lastComment = comments[0]?.id ?? 0;
@@ -80,7 +83,7 @@ async function sweepOnce(services: Services, job: Job, listedName: string): Prom
   if (!isEqual(before.names, names)) {
     await signalScheduler(temporal, queueSettingsOf(config), SCHEDULER_SIGNALS.repository, { repoId: repo.id, names });
   }
-  // Runs that ended for want of access have not yet been able to say so on their Issues.
+  // Runs that ended because access was lost have not yet reported that on their Issues.
   const changed = new Set([
     ...differences(wasRefused ? {} : before.issues, issues),
     ...differences(before.watched ?? {}, watched).filter((number) => watched[number]),
@@ -98,7 +101,7 @@ async function sweepOnce(services: Services, job: Job, listedName: string): Prom
   for (const { id, issue, isOutcome } of comments)
     if (isOutcome && id > (before.lastComment ?? 0) && (await recordOf(issue))) changed.add(issue);
 
-  // A webhook can start a run that no sweep sees, and an Issue can lose its workflow.
+  // A webhook can start a run that no poll sees, and an Issue can lose its workflow.
   const running = new Set(workflows);
   for (const number of running) if (!issues[number] && !watched[number]) changed.add(number);
   for (const number of Object.keys(issues).map(Number)) {
@@ -107,33 +110,34 @@ async function sweepOnce(services: Services, job: Job, listedName: string): Prom
     if (!record || isLive(record)) changed.add(number);
   }
 
-  const toHint = [...changed].map((number) => ({ repoId: repo.id, repo: repo.name, number }));
-  await hint(services, job, toHint);
+  const toWake = [...changed].map((number) => ({ repoId: repo.id, repo: repo.name, number }));
+  await wake(ports, job, toWake);
   if (JSON.stringify(after) !== JSON.stringify(before)) await store.write(keys.sweep(repo.id), JSON.stringify(after));
   if (wasRefused) await clearRefusal(store, listedName);
   return changed.size;
 }
 
-async function runningIssues({ temporal }: Services, repoId: number): Promise<number[]> {
+async function runningIssues({ temporal }: Ports<'temporal'>, repoId: number): Promise<number[]> {
   const ids = await runningWorkflows(temporal, `WorkflowType = 'issue' AND WorkflowId STARTS_WITH 'issue-${repoId}-'`);
   return ids.flatMap((id) => parseIssueId(id)?.number ?? []);
 }
 
-async function hintRunning(services: Services, job: Job, repo: string): Promise<void> {
-  const repoId = await services.served.idOf(repo);
+async function wakeRunning(ports: Ports<'config' | 'served' | 'temporal'>, job: Job, repo: string): Promise<void> {
+  const repoId = await ports.served.idOf(repo);
   if (repoId === undefined) return;
-  const issues = (await runningIssues(services, repoId)).map((number) => ({ repoId, repo, number }));
-  await hint(services, job, issues);
+  const issues = (await runningIssues(ports, repoId)).map((number) => ({ repoId, repo, number }));
+  await wake(ports, job, issues);
 }
 
-async function hint({ config, temporal }: Services, job: Job, issues: IssueRef[]): Promise<void> {
-  for (const some of chunk(issues, HINTS_AT_ONCE)) {
+async function wake({ config, temporal }: Ports<'config' | 'temporal'>, job: Job, issues: IssueRef[]): Promise<void> {
+  for (const some of chunk(issues, WAKE_UPS_AT_ONCE)) {
     job.signal.throwIfAborted();
     await Promise.all(some.map((issue) => hintIssue(temporal, issue, timingOf(config))));
   }
 }
 
-async function labelledIssues({ config }: Services, api: RepoApi, readAt: number): Promise<SweepMemory['issues']> {
+async function labelledIssues(ports: Ports<'config'>, api: RepoApi, readAt: number): Promise<SweepMemory['issues']> {
+  const { config } = ports;
   const { trigger } = config.labels;
   const labels = [trigger, ...Object.keys(config.agents).map((agent) => `${trigger}:${agent}`)];
   const issues = (await Promise.all(labels.map((label) => listLabelled(api, label)))).flat();
