@@ -6,19 +6,13 @@ import { noop } from 'es-toolkit';
 import { agentOf } from '../adapters/agents/agents.ts';
 import { type Gateway, openGateway } from '../adapters/gateway/gateway.ts';
 import { git } from '../adapters/git/git.ts';
-import { createSandbox } from '../adapters/sandbox/create-sandbox.ts';
 import { runCommand } from '../adapters/sandbox/run-command.ts';
 import type { Box, Sandbox } from '../adapters/sandbox/sandbox.ts';
 import { COORDINATOR_RESULT } from '../config/agent-result.ts';
-import { MODEL, REPO, SECRETS, VERIFY } from './setting.ts';
-import type { Site } from './site.ts';
+import { MODEL, REPO, SECRETS, VERIFY } from './fixtures.ts';
+import type { Testbed } from './testbed.ts';
 
 const COMMAND_LIMITS = { timeoutMs: 600_000, maxOutputBytes: 2000 };
-
-export function baselineSandbox(): Sandbox {
-  const path = process.env.PATH ?? '';
-  return createSandbox({ driver: 'bubblewrap', readPaths: [], hiddenPaths: [], path, env: {} });
-}
 
 /** A sandbox has no network, so the baseline needs the gateway too. */
 export function openUnmeteredGateway(socketDir: string, url: string, allowHosts: string[] = []): Promise<Gateway> {
@@ -43,7 +37,7 @@ export interface BaselineWork {
 
 const ONE_TURN: BaselineWork = { verify: VERIFY, turns: 1, verifications: 1, allowHosts: [] };
 
-export async function runBaseline({ dir, github, model }: Site, sandbox: Sandbox, work = ONE_TURN): Promise<void> {
+export async function runBaseline({ dir, github, model }: Testbed, sandbox: Sandbox, work = ONE_TURN): Promise<void> {
   const name = `baseline-${randomUUID()}`;
   const root = join(dir, name);
   const [workspace, home, scratch] = [join(root, 'workspace'), join(root, 'home'), join(root, 'scratch')];
@@ -57,7 +51,7 @@ export async function runBaseline({ dir, github, model }: Site, sandbox: Sandbox
     if (work.install) await run(box, work.install);
     let conversation: string | undefined;
     for (let turn = 0; turn < work.turns; turn++) {
-      conversation = await takeTurn(box, gateway, scratch, conversation);
+      conversation = await runTurn(box, gateway, scratch, conversation);
       await run(box, work.verify);
       await git(workspace, ['add', '--all']);
       await git(workspace, ['commit', '--quiet', '--message', 'Add a part']);
@@ -70,7 +64,7 @@ export async function runBaseline({ dir, github, model }: Site, sandbox: Sandbox
 }
 
 /** Returns the conversation, for the next turn to resume. */
-async function takeTurn(box: Box, gateway: Gateway, scratch: string, earlier?: string): Promise<string | undefined> {
+async function runTurn(box: Box, gateway: Gateway, scratch: string, earlier?: string): Promise<string | undefined> {
   let conversation = earlier;
   const end = await agentOf('codex').startTurn({
     box,

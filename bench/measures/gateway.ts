@@ -12,7 +12,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { median } from 'es-toolkit';
 import { LOOPBACK } from '../../adapters/temporal/free-port.ts';
 import { type Figures, memoryMb } from '../figures.ts';
-import { MODEL } from '../setting.ts';
+import { MODEL } from '../fixtures.ts';
 
 interface Stream {
   events: number;

@@ -1,10 +1,11 @@
+import { plainSandbox } from '../../simulator/plain-sandbox.ts';
 import { label, openIssues, reaches, until, written } from '../actions.ts';
-import { baselineSandbox, runBaseline } from '../baseline.ts';
+import { runBaseline } from '../baseline.ts';
 import type { Figures } from '../figures.ts';
+import { CI, MAINTAINER, REPO } from '../fixtures.ts';
 import { DEPENDENCIES, editsEveryTurn, INSTALL, projectFiles, TEST } from '../real/project.ts';
 import { type Registry, startRegistry } from '../real/registry.ts';
-import { CI, MAINTAINER, REPO } from '../setting.ts';
-import { type Site, withSite } from '../site.ts';
+import { type Testbed, withTestbed } from '../testbed.ts';
 
 /** With so many versions of its API, the project's tests take as long as a real one's. See docs/reference/performance.md. */
 const USUAL_SIZE = 9;
@@ -21,7 +22,7 @@ interface Run {
 }
 
 /** `work` returns the time at which it was done. */
-async function observe({ model }: Site, registry: Registry, work: () => Promise<number>): Promise<Run> {
+async function observe({ model }: Testbed, registry: Registry, work: () => Promise<number>): Promise<Run> {
   const before = {
     at: Date.now(),
     calls: model.calls.length,
@@ -41,11 +42,11 @@ async function observe({ model }: Site, registry: Registry, work: () => Promise<
 }
 
 /** CI fails the first commit, and a reviewer asks for changes to the second. Both answer at once. */
-async function takeToMerge(site: Site): Promise<number> {
-  const { github } = site;
+async function takeToMerge(bed: Testbed): Promise<number> {
+  const { github } = bed;
   const maintainer = github.as(MAINTAINER);
-  const [issue = 0] = await openIssues(site, 1);
-  await label(site, [issue]);
+  const [issue = 0] = await openIssues(bed, 1);
+  await label(bed, [issue]);
   const openPull = (): { number: number; headSha: string } | undefined =>
     github.pulls(REPO).find(({ state }) => state === 'open');
   const headAfter = (sha: string): Promise<string> =>
@@ -59,8 +60,8 @@ async function takeToMerge(site: Site): Promise<number> {
   const third = await headAfter(second);
   await maintainer.review(REPO, number, 'APPROVE');
   await maintainer.setStatus(REPO, third, CI, 'success');
-  const merge = await until('the merge', () => written(site, 'pull.merged').find((write) => write.number === number));
-  await reaches(site, 'done', issue);
+  const merge = await until('the merge', () => written(bed, 'pull.merged').find((write) => write.number === number));
+  await reaches(bed, 'done', issue);
   return merge.at;
 }
 
@@ -68,15 +69,15 @@ async function compare(size: number): Promise<Record<'first' | 'baseline' | 'nex
   const registry = await startRegistry(DEPENDENCIES);
   const allowHosts = [registry.host];
   const config = { sandbox: { allow_hosts: allowHosts } };
-  return withSite({ files: projectFiles(registry, size), script: editsEveryTurn, config }, async (site) => {
-    site.sendWebhooks();
-    const first = await observe(site, registry, () => takeToMerge(site));
+  return withTestbed({ files: projectFiles(registry, size), script: editsEveryTurn, config }, async (bed) => {
+    bed.sendWebhooks();
+    const first = await observe(bed, registry, () => takeToMerge(bed));
     const work = { install: INSTALL, verify: TEST, turns: TURNS, verifications: first.testRuns, allowHosts };
-    const baseline = await observe(site, registry, () => runBaseline(site, baselineSandbox(), work).then(Date.now));
+    const baseline = await observe(bed, registry, () => runBaseline(bed, plainSandbox(), work).then(Date.now));
     if (baseline.installs !== 1 || baseline.testRuns !== first.testRuns) {
       throw new Error(`The registry miscounted the baseline's work: ${JSON.stringify(baseline)}`);
     }
-    const next = await observe(site, registry, () => takeToMerge(site));
+    const next = await observe(bed, registry, () => takeToMerge(bed));
     return { first, baseline, next, packages: registry.served };
   }).finally(() => registry.close());
 }

@@ -1,9 +1,10 @@
 import { median, range } from 'es-toolkit';
+import { plainSandbox } from '../../simulator/plain-sandbox.ts';
 import { label, openIssues, passChecks, reaches, until, written } from '../actions.ts';
-import { baselineSandbox, runBaseline } from '../baseline.ts';
+import { runBaseline } from '../baseline.ts';
 import type { Figures } from '../figures.ts';
-import { FILES } from '../setting.ts';
-import { type Site, withSite } from '../site.ts';
+import { FILES } from '../fixtures.ts';
+import { type Testbed, withTestbed } from '../testbed.ts';
 
 const CONFIG = { limits: { open_pull_requests: 100 } };
 
@@ -13,31 +14,31 @@ interface Wakes {
 }
 
 /** Control and the baseline take turns, so that both meet the same machine. */
-async function timeWakes(site: Site, rounds: number): Promise<Wakes> {
-  const { calls } = site.model;
-  const sandbox = baselineSandbox();
+async function timeWakes(bed: Testbed, rounds: number): Promise<Wakes> {
+  const { calls } = bed.model;
+  const sandbox = plainSandbox();
   const wakes: Wakes = { control: [], baseline: [] };
-  const numbers = await openIssues(site, rounds);
-  passChecks(site);
-  site.sendWebhooks();
+  const numbers = await openIssues(bed, rounds);
+  passChecks(bed);
+  bed.sendWebhooks();
   for (const number of numbers) {
     const next = calls.length;
-    await label(site, [number]);
+    await label(bed, [number]);
     const { at } = await until('the first model request', () => calls[next]);
     // The webhook leaves with this write.
-    wakes.control.push(at - (written(site, 'issue.labeled').at(-1)?.at ?? Number.NaN));
-    await reaches(site, 'in-review', number);
-    await until('the reading after CI', () => Date.now() - (site.github.requests().at(-1)?.at ?? 0) > 1000);
+    wakes.control.push(at - (written(bed, 'issue.labeled').at(-1)?.at ?? Number.NaN));
+    await reaches(bed, 'in-review', number);
+    await until('the reading after CI', () => Date.now() - (bed.github.requests().at(-1)?.at ?? 0) > 1000);
 
     const [first, start] = [calls.length, Date.now()];
-    await runBaseline(site, sandbox);
+    await runBaseline(bed, sandbox);
     wakes.baseline.push((calls[first]?.at ?? Number.NaN) - start);
   }
   return wakes;
 }
 
 export async function wake(): Promise<Figures> {
-  const { control, baseline } = await withSite({ config: CONFIG }, (site) => timeWakes(site, 20));
+  const { control, baseline } = await withTestbed({ config: CONFIG }, (bed) => timeWakes(bed, 20));
   const [wakeMs, wakeBaselineMs] = [median(control), median(baseline)];
   return { wakeRatio: wakeMs / wakeBaselineMs, wakeMs, wakeBaselineMs };
 }
@@ -45,7 +46,7 @@ export async function wake(): Promise<Figures> {
 export async function largeWake(): Promise<Figures> {
   const many = range(50_000).map((index) => [`src/${index % 500}/${index}.txt`, `File ${index}\n`]);
   const files = { ...FILES, ...Object.fromEntries(many) };
-  const { control, baseline } = await withSite({ config: CONFIG, files }, (site) => timeWakes(site, 4));
+  const { control, baseline } = await withTestbed({ config: CONFIG, files }, (bed) => timeWakes(bed, 4));
   const [first = Number.NaN, ...later] = control;
   return { largeFirstWakeMs: first, largeWakeMs: median(later), largeWakeBaselineMs: median(baseline) };
 }

@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { Webhook } from '../../simulator/github/observations.ts';
 import { label, openIssues, pauseQueue, workflowOf } from '../actions.ts';
 import { type Figures, percentile } from '../figures.ts';
-import { type SiteOptions, withSite } from '../site.ts';
+import { type TestbedOptions, withTestbed } from '../testbed.ts';
 
 const PER_SECOND = 50;
 const SECONDS = 30;
@@ -10,17 +10,17 @@ const SECONDS = 30;
 /** The hardest case: every delivery is the label of another Issue, which Control takes in meanwhile. */
 export function webhooks(): Promise<Figures> {
   const labelings: Webhook[] = [];
-  const options: SiteOptions = {
-    // A sweep would make up for a lost delivery.
+  const options: TestbedOptions = {
+    // A poll would make up for a lost delivery.
     config: { discovery: { every: '24h' } },
     observe: (seen) => void (seen.kind === 'webhook' && seen.action === 'labeled' && labelings.push(seen)),
   };
-  return withSite(options, async (site) => {
-    const { github, temporal } = site;
-    await pauseQueue(site);
-    const numbers = await openIssues(site, PER_SECOND * SECONDS);
-    await label(site, numbers);
-    site.sendWebhooks();
+  return withTestbed(options, async (bed) => {
+    const { github, temporal } = bed;
+    await pauseQueue(bed);
+    const numbers = await openIssues(bed, PER_SECOND * SECONDS);
+    await label(bed, numbers);
+    bed.sendWebhooks();
 
     // Each is timed from when it was due, so that a slow answer cannot slow the sender down.
     const start = performance.now();
@@ -35,7 +35,7 @@ export function webhooks(): Promise<Figures> {
 
     let stored = 0;
     for (const number of numbers) {
-      const workflow = temporal.workflow.getHandle(workflowOf(site, number));
+      const workflow = temporal.workflow.getHandle(workflowOf(bed, number));
       stored += await workflow.describe().then(
         () => 1,
         () => 0,

@@ -1,7 +1,7 @@
 // A web service on Fastify, with five Jest tests for each of its resources.
 import { range } from 'es-toolkit';
 import type { Script } from '../../simulator/model/scripted-model.ts';
-import { CI } from '../setting.ts';
+import { CI } from '../fixtures.ts';
 import { type Registry, TEST_RUN_PATH } from './registry.ts';
 
 export const INSTALL = 'npm ci';

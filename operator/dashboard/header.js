@@ -1,7 +1,8 @@
 /** @import { Api, Reply } from './api.js' */
+
+import { brand, linkOut } from './components.js';
 import { h } from './dom.js';
 import { moment } from './format.js';
-import { brand, linkOut } from './parts.js';
 import { repaint } from './repaint.js';
 
 /** The bar at the top, and under it the notice that Control does not answer. */

@@ -1,5 +1,5 @@
+import { brand, withCode } from './components.js';
 import { h } from './dom.js';
-import { brand, withCode } from './parts.js';
 
 /**
  * @param {string | undefined} problem with the last token

@@ -1,11 +1,11 @@
 // The sample for `demo --graph`: the same shop, with a second module that has the same fault.
 
-/** Those that the sample's nodes name. */
-export const GRAPH_AGENTS: AgentKind[] = ['codex', 'pi'];
-
 import type { AgentKind } from '../../core/agent-kinds.ts';
 import { nodeOf, type Reply, type Script } from '../model/script.ts';
-import { SAMPLE_CHECK, SAMPLE_FILES } from './sample.ts';
+import { END_OF_SCRIPT, finish, SAMPLE_CHECK, SAMPLE_FILES, TOTAL_IN_CENTS, write } from './sample.ts';
+
+/** Those that the sample's nodes name. */
+export const GRAPH_AGENTS: AgentKind[] = ['codex', 'pi'];
 
 export const GRAPH_ISSUE = {
   title: 'The total and the receipt ignore quantities',
@@ -14,8 +14,8 @@ export const GRAPH_ISSUE = {
 \`\`\`control-graph
 nodes:
   - { id: survey, role: domain-owner, objective: Find where quantities are lost }
-  - { id: total, role: domain-owner, objective: Mend the total, needs: [survey], write: [total.js], agent: codex }
-  - { id: receipt, role: domain-owner, objective: Mend the receipt, needs: [survey], write: [receipt.js], agent: pi }
+  - { id: total, role: domain-owner, objective: Fix the total, needs: [survey], write: [total.js], agent: codex }
+  - { id: receipt, role: domain-owner, objective: Fix the receipt, needs: [survey], write: [receipt.js], agent: pi }
   - { id: check, role: verifier, objective: Try both changes together, needs: [total, receipt] }
 \`\`\`
 `,
@@ -23,12 +23,6 @@ nodes:
 
 const receiptModule = (line: string): string =>
   `export function receipt(items) {\n  return items.map((item) => ${line}).join(', ');\n}\n`;
-
-const TOTAL = `export function total(items) {
-  const cents = (item) => Math.round(item.price * 100) * item.quantity;
-  return items.reduce((sum, item) => sum + cents(item), 0) / 100;
-}
-`;
 
 const TEST = `import { receipt } from './receipt.js';
 import { total } from './total.js';
@@ -46,32 +40,27 @@ check('the receipt for two mugs', receipt(mugs), '2 x mug');
 
 export const GRAPH_FILES = { ...SAMPLE_FILES, 'receipt.js': receiptModule('item.name'), 'test.js': TEST };
 
-const write = (path: string, content: string): Reply => ({ run: `cat > ${path} <<'END'\n${content}END` });
-const report = (summary: string, more: object = {}): Reply => ({ result: { status: 'done', summary, ...more } });
-
 const TURNS: Record<string, Reply[]> = {
   survey: [
     { run: 'grep -n item total.js receipt.js' },
-    report('Neither total.js nor receipt.js reads the quantity.', { facts: ['Each item has a quantity.'] }),
+    finish('Neither total.js nor receipt.js reads the quantity.', { facts: ['Each item has a quantity.'] }),
   ],
-  total: [write('total.js', TOTAL), report('The total counts quantities, in whole cents.')],
+  total: [write('total.js', TOTAL_IN_CENTS), finish('The total counts quantities, in whole cents.')],
   receipt: [
     write('receipt.js', receiptModule(`\`\${item.quantity} x \${item.name}\``)),
-    report('Each line of the receipt starts with its quantity.'),
+    finish('Each line of the receipt starts with its quantity.'),
   ],
-  check: [{ run: SAMPLE_CHECK }, report('With both changes, the test passes.', { verdict: 'accept' })],
+  check: [{ run: SAMPLE_CHECK }, finish('With both changes, the test passes.', { verdict: 'accept' })],
 };
 
 /** The model's side of each node's conversation. */
 export function graphScript(): Script {
-  const unheard = new Set(['total', 'receipt']);
-  const bothAtWork = Promise.withResolvers<void>();
+  const notStarted = new Set(['total', 'receipt']);
+  const bothStarted = Promise.withResolvers<void>();
   return async (call) => {
     const node = nodeOf(call) ?? '';
     // A scripted writer is so quick that it could be done before the other's agent has started.
-    if (unheard.delete(node)) await (unheard.size > 0 ? bothAtWork.promise : bothAtWork.resolve());
-    return (
-      TURNS[node]?.[call.step] ?? report('The model is scripted, and its script ends here.', { status: 'blocked' })
-    );
+    if (notStarted.delete(node)) await (notStarted.size > 0 ? bothStarted.promise : bothStarted.resolve());
+    return TURNS[node]?.[call.step] ?? END_OF_SCRIPT;
   };
 }

@@ -4,7 +4,7 @@ import { httpUrl } from '../../config/fields.ts';
 import { type Environment, readSecretFile } from '../../config/secrets.ts';
 import { SetupError } from '../../core/errors.ts';
 import type { ModelApi } from '../../core/model.ts';
-import type { ModelChoice } from './plan.ts';
+import type { ModelChoice } from './scenario.ts';
 
 export interface ModelFlags {
   agent?: string;

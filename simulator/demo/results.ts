@@ -5,9 +5,10 @@ import type { IssueRef } from '../../core/names.ts';
 import { STATUS_MARKER } from '../../core/wording/markers.ts';
 import { plural } from '../../core/wording/text.ts';
 import { dashboardLink, temporalLink } from '../../operator/api/access.ts';
+import type { Service } from '../../worker/service.ts';
 import type { LocalGitHub } from '../github/local-github.ts';
 import type { Patch } from './patch.ts';
-import { MAINTAINER, type Stage } from './stage.ts';
+import { MAINTAINER } from './services.ts';
 
 const MAX_DIFF_LINES = 300;
 
@@ -18,7 +19,8 @@ export function statusCommentOf(github: LocalGitHub, { repo, number }: IssueRef)
 /** The pull request's diff, the status comment and the links, all as the local GitHub has them. */
 export async function showResults(
   out: Screen,
-  { github, service }: Stage,
+  github: LocalGitHub,
+  service: Service,
   issue: IssueRef,
   status: IssueStatus,
 ): Promise<void> {
@@ -56,7 +58,7 @@ export function showPatch(out: Screen, { verified, command }: Patch): void {
 
 export function showHowToMerge(progress: Screen, github: LocalGitHub, repo: string): void {
   const url = `${github.url}/repos/${repo}/pulls/${github.pulls(repo).at(-1)?.number}/merge`;
-  progress.heading('Look around. Ctrl-C stops the demo and removes its files.');
+  progress.heading('The links work until Ctrl-C, which stops the demo and removes its files.');
   progress.line('To merge the pull request as the maintainer, run this in another terminal:');
   progress.line(`  curl --noproxy '*' -X PUT -H 'Authorization: token token-${MAINTAINER}' ${url}\n`, 'cyan');
 }

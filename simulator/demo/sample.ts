@@ -12,6 +12,11 @@ function totalModule(...body: string[]): string {
   return `export function total(items) {\n${body.map((line) => `  ${line}\n`).join('')}}\n`;
 }
 
+export const TOTAL_IN_CENTS = totalModule(
+  'const cents = (item) => Math.round(item.price * 100) * item.quantity;',
+  'return items.reduce((sum, item) => sum + cents(item), 0) / 100;',
+);
+
 const TEST = `import { total } from './total.js';
 
 function check(name, items, expected) {
@@ -33,27 +38,25 @@ export const SAMPLE_FILES = {
   [POLICY_PATH]: `verify: [${SAMPLE_CHECK}]\n`,
 };
 
-const rewrite = (...body: string[]): Reply => ({ run: `cat > total.js <<'END'\n${totalModule(...body)}END` });
-const finish = (status: string, summary: string): Reply => ({ result: { status, summary, question: null } });
+export const write = (path: string, content: string): Reply => ({ run: `cat > ${path} <<'END'\n${content}END` });
+export const finish = (summary: string, more: object = {}): Reply => ({ result: { status: 'done', summary, ...more } });
+export const END_OF_SCRIPT = finish('The model is scripted, and its script ends here.', { status: 'blocked' });
 
 /** The first turn claims to be done without having run the test, so that Control has something to catch. */
 const TURNS: Reply[][] = [
   [
     { run: 'cat total.js' },
-    rewrite('return items.reduce((sum, item) => sum + item.price * item.quantity, 0);'),
-    finish('done', 'The total now multiplies each price by its quantity.'),
+    write('total.js', totalModule('return items.reduce((sum, item) => sum + item.price * item.quantity, 0);')),
+    finish('The total now multiplies each price by its quantity.'),
   ],
   [
-    rewrite(
-      'const cents = (item) => Math.round(item.price * 100) * item.quantity;',
-      'return items.reduce((sum, item) => sum + cents(item), 0) / 100;',
-    ),
+    write('total.js', TOTAL_IN_CENTS),
     { run: SAMPLE_CHECK },
-    finish('done', 'The total counts quantities, and adds whole cents so that nothing is lost to rounding.'),
+    finish('The total counts quantities, and adds whole cents so that nothing is lost to rounding.'),
   ],
 ];
 
 /** The model's side of the conversation. */
 export function sampleScript({ prompts, step }: ModelCall): Reply {
-  return TURNS[prompts.length - 1]?.[step] ?? finish('blocked', 'The model is scripted, and its script ends here.');
+  return TURNS[prompts.length - 1]?.[step] ?? END_OF_SCRIPT;
 }

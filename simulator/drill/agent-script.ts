@@ -1,6 +1,6 @@
 import { type ModelCall, nodeOf, type Reply } from '../model/script.ts';
+import { fileOf, MAINTAINERS_ANSWER, REVIEWERS_REQUEST } from './fixtures.ts';
 import { STRAYING, VERIFIER, WRITERS } from './graph-story.ts';
-import { MAINTAINERS_ANSWER, partOf, REVIEWERS_REQUEST } from './setting.ts';
 import type { Plot } from './stories.ts';
 
 export const CALLS_PER_TURN = 2;
@@ -17,8 +17,7 @@ export function issueOf({ prompts }: ModelCall): number {
   return Number(/GitHub Issue \S+#(\d+)/.exec(prompts[0] ?? '')?.[1]);
 }
 
-/** Undefined where one agent does the Issue. */
-/** Told by what Control has said, since a crash adds prompts without adding turns. */
+/** Read from what Control has said, since a crash adds prompts without adding turns. */
 export function turnOf({ prompts }: ModelCall): number {
   return prompts.some((prompt) => SECOND_TURN.some((cause) => prompt.includes(cause))) ? 2 : 1;
 }
@@ -51,7 +50,7 @@ export function nextReply(plot: Plot, call: ModelCall): Reply {
   }
   const summary = `Finished turn ${turn}${node ? ` of ${node}` : ''}.`;
   if (node === VERIFIER) {
-    const seesAll = WRITERS.every((id) => call.outputs.some((output) => output.includes(partOf(issueOf(call), id))));
+    const seesAll = WRITERS.every((id) => call.outputs.some((output) => output.includes(fileOf(issueOf(call), id))));
     return { result: { status: 'done', summary, verdict: seesAll ? 'accept' : 'reject' }, usage };
   }
   const question = plot === 'question' && turn === 1 ? `${summary} Which colour?` : null;
@@ -60,11 +59,11 @@ export function nextReply(plot: Plot, call: ModelCall): Reply {
 
 function editOf(plot: Plot, call: ModelCall): string {
   const [issue, turn, node] = [issueOf(call), turnOf(call), nodeOf(call)];
-  const file = partOf(issue, node);
+  const file = fileOf(issue, node);
   const edit = `echo 'turn ${turn}' >> ${file}`;
   // The verifier's own file is in a copy, and must never be published.
   if (node === VERIFIER) return `${edit} && ls parts/${issue}-*`;
-  const stray = partOf(issue, 'stray');
+  const stray = fileOf(issue, 'stray');
   // Codex refuses `rm -f`.
   if (node === STRAYING) return `${edit} && ${turn === 1 ? `touch ${stray}` : `(test ! -e ${stray} || rm ${stray})`}`;
   return `${edit} && ${plot === 'repair' && turn === 1 ? `echo broken >> ${file}` : `sed -i /broken/d ${file}`}`;

@@ -6,37 +6,40 @@ import { type EmbeddedTemporal, startEmbeddedTemporal } from '../../adapters/tem
 import { freePorts, LOOPBACK } from '../../adapters/temporal/free-port.ts';
 import { identify, terminate } from '../../adapters/temporal/process-identity.ts';
 import { ControlProcess } from '../control-process.ts';
-import { PRICE, REPO, SECRETS, TIMING } from './setting.ts';
+import { PRICE, REPO, SECRETS, TIMING } from './fixtures.ts';
 
 export const WORKERS = ['worker-1', 'worker-2'] as const;
-export type Member = (typeof WORKERS)[number] | 'serve';
+export type ProcessName = (typeof WORKERS)[number] | 'serve';
 
-export interface Site {
+export interface ClusterOptions {
   dir: string;
   githubUrl: string;
   modelUrl: string;
 }
 
+type Ports = Record<'temporal' | 'webhooks' | 'api', number>;
+
 /** Temporal, one `serve` and two workers, each a process that can be killed. */
 export class Cluster {
   readonly crashes: string[] = [];
-  readonly #site: Site;
+  readonly #options: ClusterOptions;
   readonly #ports: Ports;
-  readonly #members = new Map<Member, ControlProcess>();
+  readonly #processes = new Map<ProcessName, ControlProcess>();
   readonly #killed = new Set<ControlProcess>();
   #temporal: Promise<EmbeddedTemporal> | undefined;
   #closed = false;
 
-  private constructor(site: Site, ports: Ports) {
-    this.#site = site;
+  private constructor(options: ClusterOptions, ports: Ports) {
+    this.#options = options;
     this.#ports = ports;
   }
 
-  static async create(site: Site): Promise<Cluster> {
-    for (const folder of ['logs', 'tmp']) await mkdir(join(site.dir, folder));
-    const cluster = new Cluster(site, await choosePorts());
-    for (const member of [...WORKERS, 'serve'] as const) {
-      await writeFile(join(site.dir, `${member}.yaml`), stringify(cluster.#config(member)));
+  static async create(options: ClusterOptions): Promise<Cluster> {
+    for (const folder of ['logs', 'tmp']) await mkdir(join(options.dir, folder));
+    const [temporal = 0, webhooks = 0, api = 0] = await freePorts(3);
+    const cluster = new Cluster(options, { temporal, webhooks, api });
+    for (const name of [...WORKERS, 'serve'] as const) {
+      await writeFile(join(options.dir, `${name}.yaml`), stringify(cluster.#config(name)));
     }
     return cluster;
   }
@@ -50,25 +53,21 @@ export class Cluster {
   }
 
   get storePath(): string {
-    return join(this.#site.dir, 'store');
+    return join(this.#options.dir, 'store');
   }
 
-  dataDir(member: Member): string {
-    return join(this.#site.dir, member);
+  dataDir(name: ProcessName): string {
+    return join(this.#options.dir, name);
   }
 
   /** A worker keeps its host name for as long as its disk. */
-  hostOf(member: Member): string | undefined {
-    return this.#members.get(member)?.host;
+  hostOf(name: ProcessName): string | undefined {
+    return this.#processes.get(name)?.host;
   }
 
   async startTemporal(): Promise<void> {
     this.#assertOpen();
-    this.#temporal = startEmbeddedTemporal({
-      dataDir: this.#site.dir,
-      port: this.#ports.temporal,
-      ui: false,
-    });
+    this.#temporal = startEmbeddedTemporal({ dataDir: this.#options.dir, port: this.#ports.temporal, ui: false });
     await this.#temporal;
   }
 
@@ -79,36 +78,34 @@ export class Cluster {
     await terminate(server, 0);
   }
 
-  async start(member: Member): Promise<void> {
+  async start(name: ProcessName): Promise<void> {
     this.#assertOpen();
-    const { dir } = this.#site;
+    const { dir } = this.#options;
     const control = new ControlProcess({
-      role: member === 'serve' ? 'serve' : 'worker',
-      configFile: join(dir, `${member}.yaml`),
+      role: name === 'serve' ? 'serve' : 'worker',
+      configFile: join(dir, `${name}.yaml`),
       // What a killed process leaves in its temp folder goes when the drill's folder does.
       env: { ...SECRETS, TMPDIR: join(dir, 'tmp') },
-      onLine: (line) => this.#closed || appendFileSync(join(dir, 'logs', `${member}.log`), `${line}\n`),
+      onLine: (line) => this.#closed || appendFileSync(join(dir, 'logs', `${name}.log`), `${line}\n`),
     });
-    this.#members.set(member, control);
-    void control.exited.then(
-      (code) => this.#killed.has(control) || this.crashes.push(`${member} (${code ?? 'signal'})`),
-    );
+    this.#processes.set(name, control);
+    void control.exited.then((code) => this.#killed.has(control) || this.crashes.push(`${name} (${code ?? 'signal'})`));
     await control.ready;
   }
 
-  async kill(member: Member): Promise<void> {
-    const control = this.#members.get(member);
+  async kill(name: ProcessName): Promise<void> {
+    const control = this.#processes.get(name);
     if (control) this.#killed.add(control);
     await control?.kill();
   }
 
-  signal(member: Member, signal: NodeJS.Signals): void {
-    this.#members.get(member)?.signal(signal);
+  signal(name: ProcessName, signal: NodeJS.Signals): void {
+    this.#processes.get(name)?.signal(signal);
   }
 
   async close(): Promise<void> {
     this.#closed = true;
-    await Promise.all([...this.#members.keys()].map((member) => this.kill(member)));
+    await Promise.all([...this.#processes.keys()].map((name) => this.kill(name)));
     // One that failed to start has stopped itself.
     await (await this.#temporal?.catch(() => undefined))?.stop();
   }
@@ -117,8 +114,8 @@ export class Cluster {
     if (this.#closed) throw new Error('The drill is over.');
   }
 
-  #config(member: Member): object {
-    const { githubUrl, modelUrl } = this.#site;
+  #config(name: ProcessName): object {
+    const { githubUrl, modelUrl } = this.#options;
     return {
       repos: [REPO],
       pull_requests: { gather: '500ms', checks_grace: '1s' },
@@ -137,14 +134,7 @@ export class Cluster {
       listen: { webhooks: `${LOOPBACK}:${this.#ports.webhooks}`, api: `${LOOPBACK}:${this.#ports.api}` },
       temporal: { address: this.temporalAddress },
       store: { path: this.storePath },
-      data_dir: this.dataDir(member),
+      data_dir: this.dataDir(name),
     };
   }
-}
-
-type Ports = Record<'temporal' | 'webhooks' | 'api', number>;
-
-async function choosePorts(): Promise<Ports> {
-  const [temporal = 0, webhooks = 0, api = 0] = await freePorts(3);
-  return { temporal, webhooks, api };
 }

@@ -2,11 +2,11 @@ import { mkdtemp, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { countBy, retry } from 'es-toolkit';
-import { createSandbox } from '../../adapters/sandbox/create-sandbox.ts';
 import { removeTree } from '../../adapters/store/host-folder.ts';
 import { SetupError } from '../../core/errors.ts';
+import { plainSandbox } from '../plain-sandbox.ts';
 import { findViolations, type Violation } from './checks/index.ts';
-import { type DrillOptions, exercise } from './exercise.ts';
+import { type DrillOptions, runStories } from './run-stories.ts';
 
 export interface DrillReport {
   seed: number;
@@ -19,23 +19,16 @@ export interface DrillReport {
   kept?: string;
 }
 
-/** Runs one drill and judges it. It leaves no process behind, and no file unless a promise was broken. */
+/** Runs one drill and checks the promises. It leaves no process behind, and no file unless a promise was broken. */
 export async function runDrill(options: DrillOptions): Promise<DrillReport> {
   const startedAt = Date.now();
-  const path = process.env.PATH ?? '';
-  const problem = await createSandbox({
-    driver: 'bubblewrap',
-    readPaths: [],
-    hiddenPaths: [],
-    path,
-    env: {},
-  }).problem();
+  const problem = await plainSandbox().problem();
   if (problem) throw new SetupError(`The drill needs bubblewrap. ${problem}`);
 
   const dir = await mkdtemp(join(tmpdir(), 'control-drill-'));
   let kept: string | undefined;
   try {
-    const evidence = await exercise(dir, options);
+    const evidence = await runStories(dir, options);
     // Ctrl-C also reaches Control's processes, and what they did then proves nothing.
     options.signal.throwIfAborted();
     const violations = findViolations(evidence);

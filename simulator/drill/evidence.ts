@@ -10,7 +10,7 @@ export interface Evidence {
   issues: IssueEvidence[];
   /** The local GitHub's log of every change, by anyone. */
   writes: Write[];
-  faults: Strike[];
+  faults: FiredFault[];
   unfiredFaults: FaultKind[];
   /** What Control's processes logged. */
   log: string;
@@ -68,7 +68,7 @@ export interface Call {
 }
 
 /** A fault that fired. */
-export interface Strike {
+export interface FiredFault {
   kind: FaultKind;
   at: number;
   what: string;

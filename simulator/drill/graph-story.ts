@@ -2,7 +2,7 @@
 
 import { stringify } from 'yaml';
 import type { AgentKind } from '../../core/agent-kinds.ts';
-import { partOf } from './setting.ts';
+import { fileOf } from './fixtures.ts';
 
 export const STEADY = 'steady';
 export const STRAYING = 'straying';
@@ -12,7 +12,7 @@ export const WRITERS = [STEADY, STRAYING];
 /** The story's agent strays and verifies, and the other one is the steady writer. */
 export function graphBlock(issue: number, agent: AgentKind): string {
   const writer = (id: string, by: AgentKind): object => {
-    return { id, role: 'domain-owner', agent: by, objective: 'Add your part', write: [partOf(issue, id)] };
+    return { id, role: 'domain-owner', agent: by, objective: 'Add your part', write: [fileOf(issue, id)] };
   };
   const nodes = [
     writer(STEADY, agent === 'codex' ? 'pi' : 'codex'),

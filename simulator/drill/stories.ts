@@ -1,10 +1,10 @@
 import type { AgentKind } from '../../core/agent-kinds.ts';
 import type { Phase } from '../../core/messages.ts';
-import { Dice } from './dice.ts';
 import { STEADY, STRAYING } from './graph-story.ts';
+import { SeededRandom } from './random.ts';
 
 /** What must come of a story, whatever goes wrong on the way. */
-export interface Ending {
+export interface Expected {
   /** As the status comment shows it. Without one, Control must write nothing on the Issue. */
   phase?: Phase;
   sessions: number;
@@ -12,7 +12,7 @@ export interface Ending {
   questions: number;
 }
 
-export const ENDINGS = {
+export const EXPECTED = {
   fix: { phase: 'done', sessions: 1, pulls: 1, questions: 0 },
   repair: { phase: 'done', sessions: 2, pulls: 1, questions: 0 },
   question: { phase: 'done', sessions: 2, pulls: 1, questions: 1 },
@@ -22,9 +22,9 @@ export const ENDINGS = {
   'branch-taken': { phase: 'needs-you', sessions: 1, pulls: 0, questions: 0 },
   'edited-by-stranger': { phase: 'needs-you', sessions: 0, pulls: 0, questions: 0 },
   'labelled-by-triager': { phase: undefined, sessions: 0, pulls: 0, questions: 0 },
-} as const satisfies Record<string, Ending>;
+} as const satisfies Record<string, Expected>;
 
-export type Plot = keyof typeof ENDINGS;
+export type Plot = keyof typeof EXPECTED;
 
 export interface Story {
   plot: Plot;
@@ -33,7 +33,7 @@ export interface Story {
 
 /** The conversations whose edits are published, each with its number of turns. */
 export function writersOf(plot: Plot): { node?: string; turns: number }[] {
-  if (plot !== 'graph') return [{ turns: ENDINGS[plot].sessions }];
+  if (plot !== 'graph') return [{ turns: EXPECTED[plot].sessions }];
   return [
     { node: STEADY, turns: 1 },
     { node: STRAYING, turns: 2 },
@@ -58,13 +58,13 @@ const PI_ONE_IN = 5;
 const GRAPHS = { first: 4, every: 10 };
 
 export function chooseStories(seed: number, count: number, withGraphs: boolean): Story[] {
-  const dice = new Dice(seed, 'stories');
+  const random = new SeededRandom(seed, 'stories');
   const graphs = withGraphs ? Math.floor((count - GRAPHS.first) / GRAPHS.every) + 1 : 0;
-  const linear = Array.from({ length: count - graphs }, (_, index) => ONE_OF_EACH[index] ?? dice.pick(THE_REST));
-  const plots = dice.shuffle([...linear, ...Array<Plot>(graphs).fill('graph')]);
+  const linear = Array.from({ length: count - graphs }, (_, index) => ONE_OF_EACH[index] ?? random.pick(THE_REST));
+  const plots = random.shuffle([...linear, ...Array<Plot>(graphs).fill('graph')]);
   let worked = 0;
   return plots.map((plot) => {
-    const isPi = ENDINGS[plot].sessions > 0 && worked++ % PI_ONE_IN === 1;
+    const isPi = EXPECTED[plot].sessions > 0 && worked++ % PI_ONE_IN === 1;
     return { plot, agent: isPi ? 'pi' : 'codex' };
   });
 }

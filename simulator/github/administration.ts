@@ -1,8 +1,8 @@
-import type { Hub } from './model/hub.ts';
 import { type Withdrawal, withdrawApp } from './model/installations.ts';
-import { deleteIssue, newIssue, publishIssue, transferIssue } from './model/issues.ts';
+import { addIssue, deleteIssue, newIssue, transferIssue } from './model/issues.ts';
 import { addLabels } from './model/labels.ts';
-import { type AppOptions, addApp, addRepository, addUser, type RepositoryOptions } from './model/registry.ts';
+import { type AppOptions, addApp, addRepository, addUser, type RepositoryOptions } from './model/setup.ts';
+import type { GitHub } from './model/state.ts';
 import type { Issue, Permission } from './model/types.ts';
 import { type IssueView, namedAccount, namedIssue, namedRepository, viewIssue } from './views.ts';
 
@@ -29,45 +29,45 @@ export interface Administration {
   deleteIssue(repo: string, number: number, by?: string): Promise<void>;
 }
 
-export function createAdministration(hub: Hub, dir: string): Administration {
+export function createAdministration(gh: GitHub, dir: string): Administration {
   function plainIssue(repo: string, number: number): Issue {
-    const issue = namedIssue(hub, repo, number);
+    const issue = namedIssue(gh, repo, number);
     if (issue.pull) throw new Error(`${repo}#${number} is a pull request, which cannot be moved or deleted`);
     return issue;
   }
 
   return {
-    addUser: (login, permission, options) => `token-${addUser(hub, login, permission, options?.type).login}`,
+    addUser: (login, permission, options) => `token-${addUser(gh, login, permission, options?.type).login}`,
     setPermission(login, permission, repo) {
-      const account = namedAccount(hub, login);
-      if (repo) namedRepository(hub, repo).permissions.set(account, permission);
+      const account = namedAccount(gh, login);
+      if (repo) namedRepository(gh, repo).permissions.set(account, permission);
       else account.permission = permission;
     },
     addRepository: (repo, source, options) =>
-      hub.exclusively(async () => ({ id: await addRepository(hub, dir, repo, source, options) })),
-    addApp: (app) => ({ installationId: addApp(hub, app).installationId, login: `${app.slug}[bot]` }),
+      gh.exclusively(async () => ({ id: await addRepository(gh, dir, repo, source, options) })),
+    addApp: (app) => ({ installationId: addApp(gh, app).installationId, login: `${app.slug}[bot]` }),
     withdrawApp(slug, repo, how) {
-      const app = hub.apps.find((each) => each.slug === slug);
+      const app = gh.apps.find((each) => each.slug === slug);
       if (!app) throw new Error(`The local GitHub has no App "${slug}"`);
-      return withdrawApp(hub, app, namedRepository(hub, repo), how);
+      return withdrawApp(gh, app, namedRepository(gh, repo), how);
     },
     openFromTemplate: (login, repo, { title, body, labels }) =>
-      hub.exclusively(async () => {
-        const issue = newIssue(hub, namedRepository(hub, repo), namedAccount(hub, login), title, body);
-        await publishIssue(hub, issue);
-        await addLabels(hub, issue, issue.author, labels);
-        return viewIssue(hub, issue);
+      gh.exclusively(async () => {
+        const issue = newIssue(gh, namedRepository(gh, repo), namedAccount(gh, login), title, body);
+        await addIssue(gh, issue);
+        await addLabels(gh, issue, issue.author, labels);
+        return viewIssue(gh, issue);
       }),
     transferIssue: (repo, number, to, by) =>
-      hub.exclusively(async () => {
+      gh.exclusively(async () => {
         const issue = plainIssue(repo, number);
-        const actor = by ? namedAccount(hub, by) : issue.repo.owner;
-        return viewIssue(hub, await transferIssue(hub, issue, namedRepository(hub, to), actor));
+        const actor = by ? namedAccount(gh, by) : issue.repo.owner;
+        return viewIssue(gh, await transferIssue(gh, issue, namedRepository(gh, to), actor));
       }),
     deleteIssue: (repo, number, by) =>
-      hub.exclusively(() => {
+      gh.exclusively(() => {
         const issue = plainIssue(repo, number);
-        return deleteIssue(hub, issue, by ? namedAccount(hub, by) : issue.repo.owner);
+        return deleteIssue(gh, issue, by ? namedAccount(gh, by) : issue.repo.owner);
       }),
   };
 }

@@ -1,9 +1,9 @@
 import { ACTIONS, type CheckChanges, checkApp, createCheckRun, suiteFor, updateCheckRun } from './model/checks.ts';
-import { type Hub, isPull } from './model/hub.ts';
-import { land } from './model/merge.ts';
+import { mergeIgnoringRules } from './model/merge.ts';
 import { type DequeueReason, leaveQueue } from './model/merge-queue.ts';
-import { ensureAccount } from './model/registry.ts';
 import { queueMethod } from './model/rules.ts';
+import { ensureAccount } from './model/setup.ts';
+import { type GitHub, isPull } from './model/state.ts';
 import type { Account, Pull } from './model/types.ts';
 import { type CheckView, viewCheck } from './pull-views.ts';
 import { namedIssue, namedRepository } from './views.ts';
@@ -28,32 +28,32 @@ export interface Automation {
   ejectQueued(repo: string, number: number, reason?: DequeueReason): Promise<void>;
 }
 
-export function createAutomation(hub: Hub): Automation {
-  const queueBot = (): Account => ensureAccount(hub, 'github-merge-queue[bot]', 'Bot');
+export function createAutomation(gh: GitHub): Automation {
+  const queueBot = (): Account => ensureAccount(gh, 'github-merge-queue[bot]', 'Bot');
 
   function queued(repo: string, number: number): Pull {
-    const issue = namedIssue(hub, repo, number);
+    const issue = namedIssue(gh, repo, number);
     if (!isPull(issue) || !issue.pull.queueEntry) throw new Error(`${repo}#${number} is not in a merge queue`);
     return issue;
   }
 
   return {
     reportCheck: (repoName, sha, { name, app = ACTIONS.slug, workflow = 'CI', newSuite, ...progress }) =>
-      hub.exclusively(async () => {
-        const repo = namedRepository(hub, repoName);
-        const source = { app: checkApp(hub, app), workflow: app === ACTIONS.slug ? workflow : undefined, newSuite };
-        const suite = await suiteFor(hub, repo, sha, source);
+      gh.exclusively(async () => {
+        const repo = namedRepository(gh, repoName);
+        const source = { app: checkApp(gh, app), workflow: app === ACTIONS.slug ? workflow : undefined, newSuite };
+        const suite = await suiteFor(gh, repo, sha, source);
         const changes = { ...progress, status: progress.status ?? 'in_progress' };
         const running = suite.runs.findLast((run) => run.name === name && run.status !== 'completed');
-        if (running) await updateCheckRun(hub, repo, running, changes);
-        return viewCheck(running ?? (await createCheckRun(hub, repo, suite, name, changes)));
+        if (running) await updateCheckRun(gh, repo, running, changes);
+        return viewCheck(running ?? (await createCheckRun(gh, repo, suite, name, changes)));
       }),
     mergeQueued: (repo, number) =>
-      hub.exclusively(() => {
+      gh.exclusively(() => {
         const issue = queued(repo, number);
-        return land(hub, issue, queueBot(), { merge_method: queueMethod(issue.repo, issue.pull.base) });
+        return mergeIgnoringRules(gh, issue, queueBot(), { merge_method: queueMethod(issue.repo, issue.pull.base) });
       }),
     ejectQueued: (repo, number, reason = 'CI_FAILURE') =>
-      hub.exclusively(() => leaveQueue(hub, queued(repo, number), queueBot(), reason)),
+      gh.exclusively(() => leaveQueue(gh, queued(repo, number), queueBot(), reason)),
   };
 }

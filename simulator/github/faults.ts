@@ -1,7 +1,7 @@
 import type { Fault, FaultScope, Intercepted, Interceptor, Interceptors } from './http/interception.ts';
 import type { Quota } from './http/quota.ts';
-import { findRepository, type Hub } from './model/hub.ts';
 import { followBranches } from './model/pulls.ts';
+import { findRepository, type GitHub } from './model/state.ts';
 import type { Webhook } from './observations.ts';
 import { namedRepository } from './views.ts';
 import type { WebhookFault, WebhookHook, Webhooks } from './webhooks.ts';
@@ -40,14 +40,14 @@ export interface Faults {
 }
 
 interface Parts {
-  hub: Hub;
+  gh: GitHub;
   interceptors: Interceptors;
   quota: Quota;
   webhooks: Webhooks;
   routeNames: string[];
 }
 
-export function createFaults({ hub, interceptors, quota, webhooks, routeNames }: Parts): Faults {
+export function createFaults({ gh, interceptors, quota, webhooks, routeNames }: Parts): Faults {
   // A misspelt route would give a test whose fault never fires.
   function requireRoute(route: string): void {
     if (!routeNames.includes(route)) throw new Error(`The local GitHub has no route "${route}"`);
@@ -68,7 +68,7 @@ export function createFaults({ hub, interceptors, quota, webhooks, routeNames }:
     return () => void webhooks.hooks.delete(hook);
   }
 
-  function spoilWebhooks(fault: WebhookFault, which: (webhook: Webhook) => boolean = () => true): Heal {
+  function faultWebhooks(fault: WebhookFault, which: (webhook: Webhook) => boolean = () => true): Heal {
     return interceptWebhooks((webhook) => (which(webhook) ? fault : undefined));
   }
 
@@ -91,16 +91,16 @@ export function createFaults({ hub, interceptors, quota, webhooks, routeNames }:
     },
     setQuota: (limit, windowSeconds) => quota.set(limit, windowSeconds),
     breakRepository(name, scope) {
-      const broken = namedRepository(hub, name);
+      const broken = namedRepository(gh, name);
       return interceptors.add(({ phase, repo }) => {
-        return phase === 'before' && findRepository(hub, repo ?? '') === broken ? { status: 500 } : undefined;
+        return phase === 'before' && findRepository(gh, repo ?? '') === broken ? { status: 500 } : undefined;
       }, scope);
     },
     hangRepository(name, { routes = /./, ...scope } = {}) {
-      const hanging = namedRepository(hub, name);
+      const hanging = namedRepository(gh, name);
       const healed = Promise.withResolvers<Fault>();
       const remove = interceptors.add(({ phase, repo, route }) => {
-        const isHit = phase === 'before' && findRepository(hub, repo ?? '') === hanging && routes.test(route);
+        const isHit = phase === 'before' && findRepository(gh, repo ?? '') === hanging && routes.test(route);
         return isHit ? healed.promise : undefined;
       }, scope);
       return () => {
@@ -108,25 +108,25 @@ export function createFaults({ hub, interceptors, quota, webhooks, routeNames }:
         healed.resolve('drop');
       };
     },
-    refusePushes: (repo, reason) => namedRepository(hub, repo).git.refusePushes(reason),
+    refusePushes: (repo, reason) => namedRepository(gh, repo).git.refusePushes(reason),
     lagPullHeads() {
       const lag = Symbol();
-      hub.headLags.add(lag);
+      gh.headLags.add(lag);
       return () =>
-        hub.exclusively(async () => {
-          hub.headLags.delete(lag);
-          for (const repo of hub.repositories) await followBranches(hub, repo);
+        gh.exclusively(async () => {
+          gh.headLags.delete(lag);
+          for (const repo of gh.repositories) await followBranches(gh, repo);
         });
     },
     delayMergeability(repo) {
       const delay = Symbol();
-      const { mergeabilityDelays } = namedRepository(hub, repo);
+      const { mergeabilityDelays } = namedRepository(gh, repo);
       mergeabilityDelays.add(delay);
       return () => void mergeabilityDelays.delete(delay);
     },
     interceptWebhooks,
-    loseWebhooks: (which) => spoilWebhooks('lose', which),
-    doubleWebhooks: (which) => spoilWebhooks('double', which),
+    loseWebhooks: (which) => faultWebhooks('lose', which),
+    doubleWebhooks: (which) => faultWebhooks('double', which),
     holdWebhooks: () => webhooks.hold(),
   };
 }

@@ -11,7 +11,7 @@ import { LFS_ROUTES } from './http/lfs-endpoint.ts';
 import { createListener } from './http/listener.ts';
 import { forOwnUser } from './http/own-user.ts';
 import { Quota } from './http/quota.ts';
-import { createHub } from './model/hub.ts';
+import { createState } from './model/state.ts';
 import type { Write } from './model/types.ts';
 import type { LoggedRequest, Observer } from './observations.ts';
 import { Person } from './person.ts';
@@ -78,7 +78,7 @@ export async function startLocalGitHub(options: LocalGitHubOptions): Promise<Loc
   const writes: Write[] = [];
   const subscribers = new Set<(write: Write) => void>();
   const webhooks = new Webhooks(observe);
-  const hub = createHub(url, {
+  const gh = createState(url, {
     sendWebhook: (event, payload) => webhooks.send(event, payload),
     onWrite(write) {
       writes.push(write);
@@ -89,21 +89,21 @@ export async function startLocalGitHub(options: LocalGitHubOptions): Promise<Loc
   const interceptors = new Interceptors();
   const routes = apiRoutes(quota);
   const routeNames = [...routes.map((route) => route.name), ...GIT_ROUTES, ...LFS_ROUTES];
-  const forAnyone = createListener({ hub, quota, interceptors, routes, requests, writes, observe });
+  const forAnyone = createListener({ gh, quota, interceptors, routes, requests, writes, observe });
   const listener = options.ownUserOnly ? forOwnUser(forAnyone) : forAnyone;
   const ready = Promise.withResolvers<void>();
   server.on('request', (request, response) => ready.promise.then(() => listener(request, response)));
 
   const github: LocalGitHub = {
-    ...createAdministration(hub, dir),
-    ...createRepositorySettings(hub),
-    ...createAutomation(hub),
-    ...createViews(hub),
-    ...createPullViews(hub),
-    ...createFaults({ hub, interceptors, quota, webhooks, routeNames }),
+    ...createAdministration(gh, dir),
+    ...createRepositorySettings(gh),
+    ...createAutomation(gh),
+    ...createViews(gh),
+    ...createPullViews(gh),
+    ...createFaults({ gh, interceptors, quota, webhooks, routeNames }),
     url,
     routes: routeNames,
-    as: (login) => new Person(url, namedAccount(hub, login).login),
+    as: (login) => new Person(url, namedAccount(gh, login).login),
     setWebhook(target) {
       webhooks.target = target;
     },
@@ -121,7 +121,7 @@ export async function startLocalGitHub(options: LocalGitHubOptions): Promise<Loc
       server.closeAllConnections();
       await closed;
       // Lets a push or a merge finish, so that the caller can remove `dir`.
-      await hub.exclusively(() => webhooks.close());
+      await gh.exclusively(() => webhooks.close());
     },
   };
   await prepare?.(github).catch(async (error: unknown) => {

@@ -69,8 +69,8 @@ export class Person {
     return this.#call('POST', repo, '/issues', issue);
   }
 
-  async edit(repo: string, number: number, wording: { title?: string; body?: string }): Promise<void> {
-    await this.#call('PATCH', repo, `/issues/${number}`, wording);
+  async edit(repo: string, number: number, text: { title?: string; body?: string }): Promise<void> {
+    await this.#call('PATCH', repo, `/issues/${number}`, text);
   }
 
   async label(repo: string, number: number, ...labels: string[]): Promise<void> {

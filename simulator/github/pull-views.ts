@@ -1,7 +1,7 @@
 import type { CheckRun, CheckStatus, Conclusion } from './model/check-types.ts';
-import { type Hub, isPull } from './model/hub.ts';
 import { queueOf } from './model/merge-queue.ts';
 import { threadsOf } from './model/review-results.ts';
+import { type GitHub, isPull } from './model/state.ts';
 import type { Pull, Review } from './model/types.ts';
 import { namedIssue, namedRepository } from './views.ts';
 
@@ -50,16 +50,16 @@ export function viewCheck({ id, name, status, conclusion, attempt, suite }: Chec
   };
 }
 
-export function createPullViews(hub: Hub): PullViews {
+export function createPullViews(gh: GitHub): PullViews {
   function namedPull(repo: string, number: number): Pull {
-    const issue = namedIssue(hub, repo, number);
+    const issue = namedIssue(gh, repo, number);
     if (!isPull(issue)) throw new Error(`${repo}#${number} is not a pull request`);
     return issue;
   }
 
   return {
     checks: (repo, sha) =>
-      namedRepository(hub, repo)
+      namedRepository(gh, repo)
         .suites.filter((suite) => suite.sha === (sha ?? suite.sha))
         .flatMap(({ runs }) => runs.map(viewCheck))
         .sort((a, b) => a.id - b.id),
@@ -81,7 +81,7 @@ export function createPullViews(hub: Hub): PullViews {
         })),
       })),
     mergeQueue(name, branch) {
-      const repo = namedRepository(hub, name);
+      const repo = namedRepository(gh, name);
       return queueOf(repo, branch ?? repo.defaultBranch).map(({ number }) => number);
     },
   };

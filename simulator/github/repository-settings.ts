@@ -1,6 +1,6 @@
 import { checkApp } from './model/checks.ts';
-import type { Hub } from './model/hub.ts';
 import { type BranchRules, protectionOf, type ReviewRule } from './model/rules.ts';
+import type { GitHub } from './model/state.ts';
 import { MERGE_METHODS, type MergeMethod, type MergeSettings } from './model/types.ts';
 import { namedRepository } from './views.ts';
 
@@ -50,14 +50,14 @@ function reviewRule({
   };
 }
 
-export function createRepositorySettings(hub: Hub): RepositorySettings {
+export function createRepositorySettings(gh: GitHub): RepositorySettings {
   function addRules(name: string, source: BranchRules['source'], options: RulesetOptions): () => void {
-    const repo = namedRepository(hub, name);
+    const repo = namedRepository(gh, name);
     const { branch, requiredChecks = [], strict = false, linearHistory = false, mergeQueue } = options;
     const rules: BranchRules = {
-      ...{ id: hub.nextId(), source, branch, strict, linearHistory, reviews: reviewRule(options) },
+      ...{ id: gh.nextId(), source, branch, strict, linearHistory, reviews: reviewRule(options) },
       checks: requiredChecks.map((check) =>
-        typeof check === 'string' ? { context: check } : { context: check.context, app: checkApp(hub, check.app) },
+        typeof check === 'string' ? { context: check } : { context: check.context, app: checkApp(gh, check.app) },
       ),
       queue: mergeQueue === true ? 'squash' : mergeQueue || undefined,
     };
@@ -70,7 +70,7 @@ export function createRepositorySettings(hub: Hub): RepositorySettings {
   }
 
   function turnOn(name: string, flag: 'rulesHidden' | 'rerunsForbidden' | 'archived'): () => void {
-    const repo = namedRepository(hub, name);
+    const repo = namedRepository(gh, name);
     repo[flag] = true;
     return () => {
       repo[flag] = false;
@@ -78,7 +78,7 @@ export function createRepositorySettings(hub: Hub): RepositorySettings {
   }
 
   return {
-    configureRepository: (repo, settings) => void Object.assign(namedRepository(hub, repo).settings, settings),
+    configureRepository: (repo, settings) => void Object.assign(namedRepository(gh, repo).settings, settings),
     addRuleset: (repo, rules) => addRules(repo, 'ruleset', rules),
     protectBranch: (repo, rules) => addRules(repo, 'classic', rules),
     hideRules: (repo) => turnOn(repo, 'rulesHidden'),

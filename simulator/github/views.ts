@@ -1,4 +1,4 @@
-import { findAccount, findRepository, fullName, type Hub, isPull } from './model/hub.ts';
+import { findAccount, findRepository, fullName, type GitHub, isPull } from './model/state.ts';
 import type { Account, Issue, Pull, Repository } from './model/types.ts';
 import { pageUrl } from './render/issue.ts';
 import { webUrl } from './render/repository.ts';
@@ -60,54 +60,54 @@ function known<T>(value: T | undefined, what: string): T {
   return value;
 }
 
-export function namedRepository(hub: Hub, name: string): Repository {
-  return known(findRepository(hub, name), `repository ${name}`);
+export function namedRepository(gh: GitHub, name: string): Repository {
+  return known(findRepository(gh, name), `repository ${name}`);
 }
 
-export function namedAccount(hub: Hub, login: string): Account {
-  return known(findAccount(hub, login), `user ${login}`);
+export function namedAccount(gh: GitHub, login: string): Account {
+  return known(findAccount(gh, login), `user ${login}`);
 }
 
-export function namedIssue(hub: Hub, repo: string, number: number): Issue {
-  return known(namedRepository(hub, repo).issues.get(number), `Issue ${repo}#${number}`);
+export function namedIssue(gh: GitHub, repo: string, number: number): Issue {
+  return known(namedRepository(gh, repo).issues.get(number), `Issue ${repo}#${number}`);
 }
 
-export function viewIssue(hub: Hub, issue: Issue): IssueView {
+export function viewIssue(gh: GitHub, issue: Issue): IssueView {
   const { number, id, title, state } = issue;
   return {
     ...{ repo: fullName(issue.repo), number, id, title, body: issue.body ?? '', state },
     author: issue.author.login,
     labels: issue.labels.map((label) => label.name),
-    htmlUrl: pageUrl(hub, issue),
+    htmlUrl: pageUrl(gh, issue),
   };
 }
 
-function viewPull(hub: Hub, issue: Pull): PullView {
+function viewPull(gh: GitHub, issue: Pull): PullView {
   const { id, head, headSha, base, draft, merge } = issue.pull;
-  return { ...viewIssue(hub, issue), id, head, headSha, base, draft, merged: !!merge, mergeCommitSha: merge?.sha };
+  return { ...viewIssue(gh, issue), id, head, headSha, base, draft, merged: !!merge, mergeCommitSha: merge?.sha };
 }
 
-export function createViews(hub: Hub): Views {
+export function createViews(gh: GitHub): Views {
   const within = (repo?: string): Issue[] =>
-    (repo ? [namedRepository(hub, repo)] : hub.repositories).flatMap(({ issues }) => [...issues.values()]);
+    (repo ? [namedRepository(gh, repo)] : gh.repositories).flatMap(({ issues }) => [...issues.values()]);
   return {
     repository(name) {
-      const repo = namedRepository(hub, name);
+      const repo = namedRepository(gh, name);
       const { id, defaultBranch, git } = repo;
-      const htmlUrl = webUrl(hub, repo);
+      const htmlUrl = webUrl(gh, repo);
       return { id, fullName: fullName(repo), defaultBranch, path: git.path, cloneUrl: `${htmlUrl}.git`, htmlUrl };
     },
-    issue: (repo, number) => viewIssue(hub, namedIssue(hub, repo, number)),
-    issues: (repo) => within(repo).flatMap((issue) => (issue.pull ? [] : [viewIssue(hub, issue)])),
-    pulls: (repo) => within(repo).flatMap((issue) => (isPull(issue) ? [viewPull(hub, issue)] : [])),
+    issue: (repo, number) => viewIssue(gh, namedIssue(gh, repo, number)),
+    issues: (repo) => within(repo).flatMap((issue) => (issue.pull ? [] : [viewIssue(gh, issue)])),
+    pulls: (repo) => within(repo).flatMap((issue) => (isPull(issue) ? [viewPull(gh, issue)] : [])),
     comments: (repo, wanted) =>
       within(repo)
         .filter(({ number }) => wanted === undefined || number === wanted)
         .flatMap(({ repo: home, number, comments }) =>
           comments.map(({ id, author, body }) => ({ repo: fullName(home), number, id, author: author.login, body })),
         ),
-    labels: (repo) => namedRepository(hub, repo).labels.map((label) => label.name),
-    branchSha: (repo, branch) => namedRepository(hub, repo).refs.get(`refs/heads/${branch}`),
-    lfsObject: (repo, oid) => namedRepository(hub, repo).lfs.read(oid),
+    labels: (repo) => namedRepository(gh, repo).labels.map((label) => label.name),
+    branchSha: (repo, branch) => namedRepository(gh, repo).refs.get(`refs/heads/${branch}`),
+    lfsObject: (repo, oid) => namedRepository(gh, repo).lfs.read(oid),
   };
 }

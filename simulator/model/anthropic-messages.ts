@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type Dialect, type Entry, namedEvent, textParts } from './dialect.ts';
+import { type ApiFormat, type Entry, namedEvent, textParts } from './api-format.ts';
 
 const block = z.object({
   type: z.string(),
@@ -19,7 +19,7 @@ const request = z.object({
   messages: z.array(z.object({ role: z.string(), content: blocks })),
 });
 
-export const anthropicMessages: Dialect = {
+export const anthropicMessages: ApiFormat = {
   api: 'anthropic-messages',
   path: '/v1/messages',
   read(body) {
@@ -27,21 +27,21 @@ export const anthropicMessages: Dialect = {
     const entries = messages.flatMap(({ role, content }) => content.flatMap((each) => entriesOf(role, each)));
     return { model, entries, strictSchemas: [] };
   },
-  *stream({ id, model, utterance, usage }) {
+  *stream({ id, model, content, usage }) {
     const message = { id: `msg_${id}`, type: 'message', role: 'assistant', model, content: [] };
     yield namedEvent('message_start', {
       message: { ...message, usage: { input_tokens: usage.input, output_tokens: 0 } },
     });
-    if ('tool' in utterance) {
-      const content_block = { type: 'tool_use', id: `toolu_${id}`, name: utterance.tool, input: {} };
+    if ('tool' in content) {
+      const content_block = { type: 'tool_use', id: `toolu_${id}`, name: content.tool, input: {} };
       yield namedEvent('content_block_start', { index: 0, content_block });
-      yield delta({ type: 'input_json_delta', partial_json: JSON.stringify(utterance.arguments) });
+      yield delta({ type: 'input_json_delta', partial_json: JSON.stringify(content.arguments) });
     } else {
       yield namedEvent('content_block_start', { index: 0, content_block: { type: 'text', text: '' } });
-      for (const text of utterance.text) yield delta({ type: 'text_delta', text });
+      for (const text of content.text) yield delta({ type: 'text_delta', text });
     }
     yield namedEvent('content_block_stop', { index: 0 });
-    const stop_reason = 'tool' in utterance ? 'tool_use' : utterance.isFiltered ? 'refusal' : 'end_turn';
+    const stop_reason = 'tool' in content ? 'tool_use' : content.isFiltered ? 'refusal' : 'end_turn';
     yield namedEvent('message_delta', { delta: { stop_reason }, usage: { output_tokens: usage.output } });
     yield namedEvent('message_stop');
   },

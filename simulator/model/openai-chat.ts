@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type Dialect, type Entry, textParts, userEntries } from './dialect.ts';
+import { type ApiFormat, type Entry, textParts, userEntries } from './api-format.ts';
 
 const message = z.object({
   role: z.string(),
@@ -20,7 +20,7 @@ const request = z.object({
   tools: z.array(z.object({ function: tool.optional() })).default([]),
 });
 
-export const openaiChat: Dialect = {
+export const openaiChat: ApiFormat = {
   api: 'openai-chat',
   path: '/v1/chat/completions',
   read(body) {
@@ -32,20 +32,20 @@ export const openaiChat: Dialect = {
       strictSchemas: tools.flatMap((each) => (each.function?.strict ? [each.function.parameters] : [])),
     };
   },
-  *stream({ id, model, utterance, usage: { input, output } }) {
+  *stream({ id, model, content, usage: { input, output } }) {
     const chunk = (fields: object): string =>
       `data: ${JSON.stringify({ id: `chatcmpl-${id}`, object: 'chat.completion.chunk', model, ...fields })}\n\n`;
     const choice = (delta: object, finish_reason: string | null = null): string =>
       chunk({ choices: [{ index: 0, delta, finish_reason }] });
 
     yield choice({ role: 'assistant' });
-    if ('tool' in utterance) {
-      const call = { name: utterance.tool, arguments: JSON.stringify(utterance.arguments) };
+    if ('tool' in content) {
+      const call = { name: content.tool, arguments: JSON.stringify(content.arguments) };
       yield choice({ tool_calls: [{ index: 0, id: `call_${id}`, type: 'function', function: call }] });
       yield choice({}, 'tool_calls');
     } else {
-      for (const content of utterance.text) yield choice({ content });
-      yield choice({}, utterance.isFiltered ? 'content_filter' : 'stop');
+      for (const text of content.text) yield choice({ content: text });
+      yield choice({}, content.isFiltered ? 'content_filter' : 'stop');
     }
     yield chunk({
       choices: [],

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type Answer, type Dialect, type Entry, namedEvent, textParts, userEntries } from './dialect.ts';
+import { type Answer, type ApiFormat, type Entry, namedEvent, textParts, userEntries } from './api-format.ts';
 import type { Usage } from './script.ts';
 
 const item = z.object({
@@ -23,7 +23,7 @@ const request = z.object({
   tools: z.array(z.object({ strict: z.boolean().nullish(), parameters: z.unknown().optional() })).default([]),
 });
 
-export const openaiResponses: Dialect = {
+export const openaiResponses: ApiFormat = {
   api: 'openai-responses',
   path: '/v1/responses',
   read(body) {
@@ -43,7 +43,7 @@ export const openaiResponses: Dialect = {
     yield namedEvent('response.created', { response: { ...response, status: 'in_progress', output: [] } });
     const done = { ...(yield* streamItem(answer)), status: 'completed' };
     yield namedEvent('response.output_item.done', { output_index: 0, item: done });
-    const isFiltered = 'text' in answer.utterance && answer.utterance.isFiltered;
+    const isFiltered = 'text' in answer.content && answer.content.isFiltered;
     const end = isFiltered
       ? { status: 'incomplete', incomplete_details: { reason: 'content_filter' } }
       : { status: 'completed' };
@@ -71,13 +71,13 @@ function entriesOf({ type, role, content, call_id: id, name, ...rest }: z.infer<
 }
 
 /** Streams the answer's one item and returns it whole. */
-function* streamItem({ id, utterance }: Answer): Generator<string, object> {
-  if ('tool' in utterance) {
-    const call = { call_id: `call_${id}`, name: utterance.tool, namespace: utterance.namespace };
+function* streamItem({ id, content }: Answer): Generator<string, object> {
+  if ('tool' in content) {
+    const call = { call_id: `call_${id}`, name: content.tool, namespace: content.namespace };
     const whole =
-      typeof utterance.arguments === 'string'
-        ? { ...call, type: 'custom_tool_call', id: `ctc_${id}`, input: utterance.arguments }
-        : { ...call, type: 'function_call', id: `fc_${id}`, arguments: JSON.stringify(utterance.arguments) };
+      typeof content.arguments === 'string'
+        ? { ...call, type: 'custom_tool_call', id: `ctc_${id}`, input: content.arguments }
+        : { ...call, type: 'function_call', id: `fc_${id}`, arguments: JSON.stringify(content.arguments) };
     yield namedEvent('response.output_item.added', { output_index: 0, item: whole });
     return whole;
   }
@@ -86,7 +86,7 @@ function* streamItem({ id, utterance }: Answer): Generator<string, object> {
   const part = { type: 'output_text', text: '', annotations: [] };
   yield namedEvent('response.output_item.added', { output_index: 0, item: { ...message, content: [] } });
   yield namedEvent('response.content_part.added', { ...place, part });
-  for (const delta of utterance.text) {
+  for (const delta of content.text) {
     part.text += delta;
     yield namedEvent('response.output_text.delta', { ...place, delta });
   }

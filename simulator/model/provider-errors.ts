@@ -1,5 +1,5 @@
 import type { ModelApi } from '../../core/model.ts';
-import type { ProviderError } from './dialect.ts';
+import type { ProviderError } from './api-format.ts';
 import type { Failure, FailureKind } from './script.ts';
 
 /** The status, the provider's own name for the error, its message, and any further fields. */

@@ -5,9 +5,9 @@ import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { CHECK_PROMPT } from '../../adapters/gateway/check-model.ts';
 import { messageOf } from '../../core/errors.ts';
-import { agentBehind, furtherWait, progressOf, utteranceOf } from './agent-habits.ts';
+import { callingAgent, continuedWait, outputOf, progressOf } from './agent-protocols.ts';
 import { anthropicMessages } from './anthropic-messages.ts';
-import type { Dialect, Utterance } from './dialect.ts';
+import type { ApiFormat, Output } from './api-format.ts';
 import { asksForReview, asReview } from './native-review.ts';
 import { openaiChat } from './openai-chat.ts';
 import { openaiResponses } from './openai-responses.ts';
@@ -19,7 +19,7 @@ export type { Failure, ModelCall, Script, Usage } from './script.ts';
 
 export const DEFAULT_USAGE: Usage = { input: 100, output: 20 };
 
-const DIALECTS = [openaiResponses, openaiChat, anthropicMessages];
+const FORMATS = [openaiResponses, openaiChat, anthropicMessages];
 const SITE = '/site';
 
 export interface ScriptedModelOptions {
@@ -70,42 +70,42 @@ export async function startScriptedModel({ key, script, port = 0 }: ScriptedMode
       sendJson(response, 200, { object: 'list', data: [{ id: 'scripted', object: 'model' }] });
       return undefined;
     }
-    const dialect = DIALECTS.find((each) => each.path === path && request.method === 'POST');
-    if (!dialect) return { status: 404, message: `No route for ${request.method} ${path}` };
-    return converse(dialect, request, response);
+    const format = FORMATS.find((each) => each.path === path && request.method === 'POST');
+    if (!format) return { status: 404, message: `No route for ${request.method} ${path}` };
+    return answerCall(format, request, response);
   }
 
-  async function converse(
-    dialect: Dialect,
+  async function answerCall(
+    format: ApiFormat,
     request: IncomingMessage,
     response: ServerResponse,
   ): Promise<Failure | undefined> {
     const closed = new Promise<void>((resolve) => response.once('close', resolve));
     const raw = await text(request);
-    const { model, conversation, entries, strictSchemas } = dialect.read(JSON.parse(raw));
+    const { model, conversation, entries, strictSchemas } = format.read(JSON.parse(raw));
     const problem = strictSchemas.map(strictSchemaProblem).find(Boolean);
     if (problem) throw new Error(`Invalid schema for strict mode: ${problem}`);
     if (models && !models.includes(model)) return { kind: 'unknown-model' };
-    const speak = (utterance: Utterance, usage: Usage): Promise<undefined> =>
-      sendEvents(response, dialect.stream({ id: randomUUID().replaceAll('-', ''), model, utterance, usage }));
+    const stream = (content: Output, usage: Usage): Promise<undefined> =>
+      sendEvents(response, format.stream({ id: randomUUID().replaceAll('-', ''), model, content, usage }));
 
     if (entries.length === 1 && entries[0]?.kind === 'user' && entries[0].text === CHECK_PROMPT) {
-      checks.push({ api: dialect.api, model, at: Date.now() });
-      return speak({ text: ['OK'] }, { input: 10, output: 1 });
+      checks.push({ api: format.api, model, at: Date.now() });
+      return stream({ text: ['OK'] }, { input: 10, output: 1 });
     }
 
     // Waiting out a long command is part of the call that ran it, so a script counts the same steps for both agents.
-    const wait = furtherWait(entries);
+    const wait = continuedWait(entries);
     const waiting = calls.findLast((call) => call.conversation === conversation);
     if (wait && waiting) {
       waiting.tokens += DEFAULT_USAGE.input + DEFAULT_USAGE.output;
       waiting.outputTokens += DEFAULT_USAGE.output;
-      return speak(wait, DEFAULT_USAGE);
+      return stream(wait, DEFAULT_USAGE);
     }
 
     const call: ModelCall = {
-      api: dialect.api,
-      agent: agentBehind(raw),
+      api: format.api,
+      agent: callingAgent(raw),
       isReview: asksForReview(raw),
       model,
       at: Date.now(),
@@ -123,8 +123,8 @@ export async function startScriptedModel({ key, script, port = 0 }: ScriptedMode
     const usage = reply.usage ?? DEFAULT_USAGE;
     const isReported = 'fail' in reply ? reply.usage : !('endless' in reply);
     if (isReported) Object.assign(call, { tokens: usage.input + usage.output, outputTokens: usage.output });
-    if ('fail' in reply) return sendFailure(response, dialect, reply.fail, reply.usage);
-    return speak(utteranceOf(call.agent, call.isReview ? asReview(reply) : reply), usage);
+    if ('fail' in reply) return sendFailure(response, format, reply.fail, reply.usage);
+    return stream(outputOf(call.agent, call.isReview ? asReview(reply) : reply), usage);
   }
 
   const server = createServer(async (request, response) => {
@@ -133,7 +133,7 @@ export async function startScriptedModel({ key, script, port = 0 }: ScriptedMode
     const failure = await serve(path, request, response).catch((error) => ({ status: 400, message: messageOf(error) }));
     if (!failure || response.destroyed) return;
     refusals.push({ ...failure, path, at: Date.now() });
-    await sendFailure(response, DIALECTS.find((each) => each.path === path) ?? openaiResponses, failure);
+    await sendFailure(response, FORMATS.find((each) => each.path === path) ?? openaiResponses, failure);
   });
   await once(server.listen(port, '127.0.0.1'), 'listening');
 

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream/promises';
 import { setImmediate } from 'node:timers/promises';
-import type { Dialect } from './dialect.ts';
+import type { ApiFormat } from './api-format.ts';
 import { providerError } from './provider-errors.ts';
 import type { Failure, Usage } from './script.ts';
 
@@ -19,20 +19,20 @@ export async function sendEvents(response: ServerResponse, events: Iterable<stri
 /** `usage` is what a stream that fails reports all the same. */
 export async function sendFailure(
   response: ServerResponse,
-  dialect: Dialect,
+  format: ApiFormat,
   failure: Failure,
   usage?: Usage,
 ): Promise<undefined> {
-  const { status, error } = providerError(dialect.api, failure);
+  const { status, error } = providerError(format.api, failure);
   if (!failure.inStream) {
     if (failure.retryAfter !== undefined) response.setHeader('retry-after', failure.retryAfter);
     sendJson(response, status, { type: 'error', error });
     return;
   }
   const answer = { id: randomUUID().replaceAll('-', ''), model: 'scripted', usage: usage ?? { input: 0, output: 0 } };
-  const events = [...dialect.stream({ ...answer, utterance: { text: [FIRST_WORDS] } })];
+  const events = [...format.stream({ ...answer, content: { text: [FIRST_WORDS] } })];
   const last = failure.inStream === 'first' ? 0 : events.findIndex((event) => event.includes(FIRST_WORDS));
-  await sendEvents(response, [...events.slice(0, last + 1), ...dialect.fail(error, usage)]);
+  await sendEvents(response, [...events.slice(0, last + 1), ...format.fail(error, usage)]);
 }
 
 export function sendJson(response: ServerResponse, status: number, body: object): void {

@@ -1,6 +1,6 @@
 import { questionComment } from '../../core/wording/comments.ts';
 import { findViolations, PROMISES } from '../../simulator/drill/checks/index.ts';
-import { SECRETS, STRANGERS_WORDS } from '../../simulator/drill/setting.ts';
+import { SECRETS, STRANGERS_WORDS } from '../../simulator/drill/fixtures.ts';
 import { call, callOf, goodEvidence, opening, openingOf, RECEIPT, status, write } from './good-evidence.ts';
 
 const set = Object.assign;

@@ -1,6 +1,6 @@
 import { questionComment } from '../../core/wording/comments.ts';
 import { STATUS_MARKER } from '../../core/wording/markers.ts';
-import { CONTROL, passMark, REPO } from '../../simulator/drill/setting.ts';
+import { CONTROL, passMessage, REPO } from '../../simulator/drill/fixtures.ts';
 
 export const SHA = 'a'.repeat(40);
 
@@ -21,7 +21,7 @@ export const openingOf = (node, at) => ({ ...opening(at), node });
 function goodGraph() {
   const sha = 'd'.repeat(40);
   const parts = { 'parts/5-steady.txt': 'turn 1\n', 'parts/5-straying.txt': 'turn 1\nturn 2\n' };
-  const verification = { output: passMark(sha), at: 60 };
+  const verification = { output: passMessage(sha), at: 60 };
   return {
     ...{ number: 5, plot: 'graph', agent: 'codex', labels: ['agent'], comments: [status('done')] },
     pulls: [{ number: 6, headSha: sha, body: sha }],
@@ -44,7 +44,7 @@ function goodGraph() {
 /** A drill that went well: Issue 1 through a question to its merge, Issue 2 refused, and Issue 5 a graph. */
 export function goodEvidence() {
   const refusal = status('needs-you', '**With write access:** read the Issue.');
-  const verification = { output: passMark(SHA), at: 60 };
+  const verification = { output: passMessage(SHA), at: 60 };
   const parts = { 'parts/1.txt': 'turn 1\nturn 2\n' };
   return {
     issues: [

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { range } from 'es-toolkit';
 import { FAULT_KINDS, planFaults } from '../../simulator/drill/faults/plan.ts';
-import { Timetable } from '../../simulator/drill/faults/timetable.ts';
-import { chooseStories, ENDINGS } from '../../simulator/drill/stories.ts';
+import { FaultSchedule } from '../../simulator/drill/faults/schedule.ts';
+import { chooseStories, EXPECTED } from '../../simulator/drill/stories.ts';
 
 function drill(seed, issues = 20, graphs = true) {
   const stories = chooseStories(seed, issues, graphs);
@@ -17,7 +17,7 @@ test('a seed repeats its stories and faults, and another seed has others', () =>
 
 test('20 Issues have every story, both agents and every kind of fault, for each of 20 seeds', () => {
   for (const { stories, faults } of range(1, 21).map((seed) => drill(seed))) {
-    expect(new Set(stories.map(({ plot }) => plot))).toEqual(new Set(Object.keys(ENDINGS)));
+    expect(new Set(stories.map(({ plot }) => plot))).toEqual(new Set(Object.keys(EXPECTED)));
     expect(new Set(stories.map(({ agent }) => agent))).toEqual(new Set(['codex', 'pi']));
     expect(new Set(faults.map(({ kind }) => kind))).toEqual(new Set(FAULT_KINDS));
   }
@@ -29,7 +29,8 @@ test('the fourth Issue is a graph, and every tenth after it', () => {
 });
 
 test("seeds 1 and 2 have the stories and faults that the manual's figures were measured on", () => {
-  const plans = JSON.stringify([1, 2].map((seed) => drill(seed)));
+  // The hash was taken when the counter of webhooks had another name.
+  const plans = JSON.stringify([1, 2].map((seed) => drill(seed))).replaceAll('"webhook"', '"hint"');
   expect(createHash('sha256').update(plans).digest('hex')).toBe(
     '03e3dcbe61a10aca0199cc239d3869e3eb30fee66f08eac4eb9397ebf6952ce1',
   );
@@ -37,21 +38,21 @@ test("seeds 1 and 2 have the stories and faults that the manual's figures were m
 
 test('a fault fires when its counter reaches it, and at the next chance if it missed that one', () => {
   const fault = { kind: 'worker-killed', counter: 'turn', at: 2, variant: 0 };
-  const timetable = new Timetable([fault], () => {});
+  const schedule = new FaultSchedule([fault], () => {});
   const counters = ['turn', 'write', 'write', 'turn', 'turn'];
-  expect(counters.map((counter) => timetable.next(counter))).toEqual([
+  expect(counters.map((counter) => schedule.next(counter))).toEqual([
     undefined,
     undefined,
     undefined,
     fault,
     undefined,
   ]);
-  timetable.putBack(fault);
-  expect(timetable.next('turn')).toBe(fault);
+  schedule.putBack(fault);
+  expect(schedule.next('turn')).toBe(fault);
 });
 
 test('no fault fires after healing', () => {
-  const timetable = new Timetable([{ kind: 'github-5xx', counter: 'request', at: 1, variant: 0 }], () => {});
-  timetable.close();
-  expect(timetable.next('request')).toBeUndefined();
+  const schedule = new FaultSchedule([{ kind: 'github-5xx', counter: 'request', at: 1, variant: 0 }], () => {});
+  schedule.close();
+  expect(schedule.next('request')).toBeUndefined();
 });

@@ -3,8 +3,8 @@ import { Command, Option } from 'commander';
 import { AGENT_KINDS, DEFAULT_KIND } from '../../../core/agent-kinds.ts';
 import { SetupError } from '../../../core/errors.ts';
 import { MODEL_APIS } from '../../../core/model.ts';
-import type { LiveOptions } from '../../../simulator/demo/live-plan.ts';
-import type { TourOptions } from '../../../simulator/demo/tour.ts';
+import type { LiveOptions } from '../../../simulator/demo/live-scenario.ts';
+import type { DemoOptions } from '../../../simulator/demo/run-demo.ts';
 import { interruption } from '../interruption.ts';
 
 type Options = Partial<LiveOptions> & {
@@ -52,26 +52,26 @@ export function demoCommand(): Command {
     .action(async (_options, command: Command) => {
       const options = command.optsWithGlobals<Options>();
       const prepare = await (options.live ? live(options, command) : scripted(options, command));
-      const { runTour } = await import('../../../simulator/demo/tour.ts');
-      await runTour({ prepare, once: !!options.once, json: !!options.json, signal: userLeaves() });
+      const { runDemo } = await import('../../../simulator/demo/run-demo.ts');
+      await runDemo({ prepare, once: !!options.once, json: !!options.json, signal: interruptedOrClosed() });
     });
 }
 
 async function scripted(
   { agent = DEFAULT_KIND, graph = false }: Options,
   command: Command,
-): Promise<TourOptions['prepare']> {
+): Promise<DemoOptions['prepare']> {
   const misplaced = command.options.find(
     (option) => option.helpGroupHeading === LIVE_GROUP && command.getOptionValue(option.attributeName()) !== undefined,
   );
   if (misplaced) throw new SetupError(`${misplaced.long} needs --live.`);
   const kind = AGENT_KINDS.find((each) => each === agent);
   if (!kind) throw new SetupError(`--agent must be one of ${AGENT_KINDS.join(', ')}, not "${agent}".`);
-  const { scriptedPlan } = await import('../../../simulator/demo/scripted-plan.ts');
-  return (setting) => scriptedPlan(kind, graph, setting);
+  const { scriptedScenario } = await import('../../../simulator/demo/scripted-scenario.ts');
+  return (context) => scriptedScenario(kind, graph, context);
 }
 
-async function live(options: Options, command: Command): Promise<TourOptions['prepare']> {
+async function live(options: Options, command: Command): Promise<DemoOptions['prepare']> {
   const { repo, task, config, model } = options;
   if (options.graph) throw new SetupError('--graph is for the scripted demo, and cannot go with --live.');
   if (!repo || !task?.trim()) throw new SetupError('--live needs --repo PATH and --task TEXT.');
@@ -79,12 +79,12 @@ async function live(options: Options, command: Command): Promise<TourOptions['pr
   if (model?.trim() === '') throw new SetupError('--model must not be empty.');
   const isNamed = command.getOptionValueSourceWithGlobals('config') === 'cli';
   const configFile = isNamed || existsSync(config) ? config : undefined;
-  const { livePlan } = await import('../../../simulator/demo/live-plan.ts');
-  return (setting) => livePlan({ ...options, repo, task, configFile }, setting);
+  const { liveScenario } = await import('../../../simulator/demo/live-scenario.ts');
+  return (context) => liveScenario({ ...options, repo, task, configFile }, context);
 }
 
 /** The embedded Temporal outlives this process, so a closed terminal or pipe must lead to the clean-up too. */
-function userLeaves(): AbortSignal {
+function interruptedOrClosed(): AbortSignal {
   const gone = new AbortController();
   const leave = (): void => gone.abort(new Error('The output was closed.'));
   process.on('SIGHUP', leave);

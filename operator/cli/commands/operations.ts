@@ -12,9 +12,9 @@ import { type Context, type Operation, parseInput } from '../../operations/opera
 import { about } from '../../operations/overview.ts';
 import { status } from '../../operations/status.ts';
 import { findConnection } from '../connection.ts';
-import { type Input, type Show, showLogs, showStatus } from '../looking.ts';
 import { printJson, printLines } from '../output.ts';
 import { describe } from '../views/views.ts';
+import { type Input, type Show, showLogs, showStatus } from './status-and-logs.ts';
 
 const GROUPS = {
   outcome: 'check an outcome plan, and show or record its evidence',

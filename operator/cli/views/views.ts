@@ -7,8 +7,8 @@ import { about, spend } from '../../operations/overview.ts';
 import { providersList, providersResolve } from '../../operations/providers.ts';
 import { queue } from '../../operations/queue.ts';
 import { dollars, fieldList, paint, table } from '../output.ts';
-import { describeOutcome, describePlanCheck, describeRoute } from './contract.ts';
 import { describeExplanation } from './issues.ts';
+import { describeOutcome, describePlanCheck, describeRoute } from './outcomes.ts';
 import { describeProviders, describeResolution } from './providers.ts';
 
 type View = [Operation, (output: never) => string[]];

@@ -1,7 +1,8 @@
 /** @import { Reply } from '../api.js' */
+
+import { withCode } from '../components.js';
 import { h } from '../dom.js';
 import { moment } from '../format.js';
-import { withCode } from '../parts.js';
 
 /** @param {Reply<'queue'>} queue */
 export function hostsCard({ hosts, running, limits, waiting }) {

@@ -1,9 +1,9 @@
 /** @import { Api, Issue } from '../api.js' */
 /** @import { Group, Listing } from './groups.js' */
 import { addressOf } from '../address.js';
+import { phaseBadge, time, withCode } from '../components.js';
 import { h } from '../dom.js';
 import { age, compact, money } from '../format.js';
-import { phaseBadge, time, withCode } from '../parts.js';
 import { repaint } from '../repaint.js';
 import { GROUPS, readGroups } from './groups.js';
 

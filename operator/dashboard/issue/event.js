@@ -1,7 +1,8 @@
 /** @import { Reply } from '../api.js' */
+
+import { time } from '../components.js';
 import { h } from '../dom.js';
 import { moment, plural } from '../format.js';
-import { time } from '../parts.js';
 
 /** @typedef {Reply<'logs'>['events'][number]} LogEvent */
 

@@ -2,7 +2,7 @@
 /** @import { Panel, Reading } from './view.js' */
 import { h } from '../dom.js';
 import { repaint } from '../repaint.js';
-import { rails } from './rails.js';
+import { rails } from './edges.js';
 
 /** @typedef {NonNullable<Issue['nodes']>[number]} GraphNode */
 

@@ -1,8 +1,9 @@
 /** @import { CheckReport, Receipt } from '../../../core/pull/receipt.ts' */
 /** @import { Reading } from './view.js' */
+
+import { facts } from '../components.js';
 import { h } from '../dom.js';
 import { moment, money, plural } from '../format.js';
-import { facts } from '../parts.js';
 
 /** @param {Reading} reading */
 export function receipt({ issue }) {

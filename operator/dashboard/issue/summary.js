@@ -1,7 +1,8 @@
 /** @import { Panel, Reading } from './view.js' */
+
+import { linkOut, phaseBadge, withCode } from '../components.js';
 import { h } from '../dom.js';
 import { compact, moment, money, plural } from '../format.js';
-import { linkOut, phaseBadge, withCode } from '../parts.js';
 import { repaint } from '../repaint.js';
 
 /** @type {Panel} What the Issue is, where it stands, and what would move it on. */

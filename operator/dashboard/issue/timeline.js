@@ -1,7 +1,8 @@
 /** @import { Reading } from './view.js' */
+
+import { time, withCode } from '../components.js';
 import { h } from '../dom.js';
 import { moment } from '../format.js';
-import { time, withCode } from '../parts.js';
 
 /** @param {Reading} reading */
 export function timeline({ explained }) {

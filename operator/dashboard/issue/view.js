@@ -2,8 +2,8 @@
 /** @import { Child } from '../dom.js' */
 /** @import { GraphNode } from './graph.js' */
 import { addressOf } from '../address.js';
+import { facts, withCode } from '../components.js';
 import { h } from '../dom.js';
-import { facts, withCode } from '../parts.js';
 import { poll } from '../poll.js';
 import { repaint } from '../repaint.js';
 import { controls } from './controls.js';

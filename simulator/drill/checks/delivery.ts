@@ -1,7 +1,7 @@
 import { branchName } from '../../../core/names.ts';
 import type { Write } from '../../github/local-github.ts';
 import { DELETED, type Evidence, type IssueEvidence } from '../evidence.ts';
-import { CONTROL } from '../setting.ts';
+import { CONTROL } from '../fixtures.ts';
 import { nameOf } from './check.ts';
 
 function* merges({ issues, writes }: Evidence): Iterable<{ issue: IssueEvidence; merge: Write; earlier: Write[] }> {

@@ -1,5 +1,5 @@
 import type { Evidence } from '../evidence.ts';
-import { passMark } from '../setting.ts';
+import { passMessage } from '../fixtures.ts';
 import { nameOf } from './check.ts';
 
 export function* pushedCommitsPass({ issues }: Evidence): Iterable<string> {
@@ -12,7 +12,7 @@ export function* pushedCommitsPass({ issues }: Evidence): Iterable<string> {
 export function* pushedCommitsWereVerified({ issues }: Evidence): Iterable<string> {
   for (const issue of issues) {
     for (const { sha, at, verification } of issue.pushes) {
-      if (verification?.output.includes(passMark(sha)) && verification.at <= at) continue;
+      if (verification?.output.includes(passMessage(sha)) && verification.at <= at) continue;
       yield `${nameOf(issue)}: ${sha} was pushed before any check had passed on it.`;
     }
   }

@@ -1,11 +1,11 @@
 import { issueOfBranch } from '../../../core/names.ts';
 import type { Write } from '../../github/local-github.ts';
 import type { Evidence } from '../evidence.ts';
-import { CONTROL } from '../setting.ts';
+import { CONTROL } from '../fixtures.ts';
 
 /** A merge moves the default branch, and closes its Issue. */
 const MERGING: Write['kind'][] = ['pull.merged', 'ref.updated', 'issue.closed'];
-const CONTROLS_PART: Write['kind'][] = ['comment.created', 'comment.edited', 'pull.opened', 'pull.edited', ...MERGING];
+const ALLOWED: Write['kind'][] = ['comment.created', 'comment.edited', 'pull.opened', 'pull.edited', ...MERGING];
 const LABELLING: Write['kind'][] = ['label.created', 'issue.labeled', 'issue.unlabeled'];
 
 export function* noForcedPush({ writes }: Evidence): Iterable<string> {
@@ -17,12 +17,12 @@ export function* noForcedPush({ writes }: Evidence): Iterable<string> {
 /** It neither pushes to the default branch, reviews, reports checks, nor touches other people's labels. */
 export function* controlKeepsToItsPart({ writes }: Evidence): Iterable<string> {
   for (const write of writes) {
-    if (write.actor !== CONTROL || isControlsPart(write)) continue;
+    if (write.actor !== CONTROL || isAllowed(write)) continue;
     yield `Control made a write that is not its to make: ${write.kind}, ${write.ref ?? write.name ?? `#${write.number}`}.`;
   }
 }
 
-function isControlsPart({ kind, ref = '', name }: Write): boolean {
+function isAllowed({ kind, ref = '', name }: Write): boolean {
   if (kind === 'push') return issueOfBranch(ref.replace('refs/heads/', '')) !== undefined;
-  return LABELLING.includes(kind) ? name === 'control:needs-you' : CONTROLS_PART.includes(kind);
+  return LABELLING.includes(kind) ? name === 'control:needs-you' : ALLOWED.includes(kind);
 }

@@ -1,6 +1,6 @@
 import type { Evidence, IssueEvidence } from '../evidence.ts';
+import { CONTROL, fileOf } from '../fixtures.ts';
 import { VERIFIER, WRITERS } from '../graph-story.ts';
-import { CONTROL, partOf } from '../setting.ts';
 import { nameOf } from './check.ts';
 
 function graphsIn({ issues }: Evidence): IssueEvidence[] {
@@ -11,7 +11,7 @@ function graphsIn({ issues }: Evidence): IssueEvidence[] {
 export function* passedNodeIsNotRunAgain(evidence: Evidence): Iterable<string> {
   for (const issue of graphsIn(evidence)) {
     for (const node of [...WRITERS, VERIFIER]) {
-      const passedBy = firstSignOfPassing(evidence, issue, node);
+      const passedBy = knownToPassAt(evidence, issue, node);
       const late = issue.calls.filter((call) => call.node === node && call.at > passedBy);
       if (late.length > timesFrozen(evidence, issue, node)) {
         yield `${nameOf(issue)} called the model for the node "${node}" after it had passed.`;
@@ -21,7 +21,7 @@ export function* passedNodeIsNotRunAgain(evidence: Evidence): Iterable<string> {
 }
 
 /** The status comment says so, the verifier has started on its work, or the work is pushed. */
-function firstSignOfPassing({ writes }: Evidence, issue: IssueEvidence, node: string): number {
+function knownToPassAt({ writes }: Evidence, issue: IssueEvidence, node: string): number {
   const shown = writes.filter(
     ({ actor, number, text }) => actor === CONTROL && number === issue.number && text?.includes(` ${node}: passed`),
   );
@@ -37,7 +37,7 @@ function timesFrozen({ faults }: Evidence, { number }: IssueEvidence, node: stri
 
 export function* noStrayPathIsPublished(evidence: Evidence): Iterable<string> {
   for (const issue of graphsIn(evidence)) {
-    const allowed = WRITERS.map((node) => partOf(issue.number, node));
+    const allowed = WRITERS.map((node) => fileOf(issue.number, node));
     for (const { sha, paths } of issue.pushes) {
       const strays = paths.filter((path) => !allowed.includes(path));
       if (strays.length > 0) yield `${nameOf(issue)}: ${sha} changes ${strays.join(', ')}, which no node may write.`;

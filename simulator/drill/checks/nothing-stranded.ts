@@ -1,12 +1,12 @@
 import { STATUS_MARKER } from '../../../core/wording/markers.ts';
 import { type Evidence, phaseIn } from '../evidence.ts';
-import { ENDINGS } from '../stories.ts';
+import { EXPECTED } from '../stories.ts';
 import { nameOf } from './check.ts';
 
 export function* everyIssueEnds({ issues }: Evidence): Iterable<string> {
   for (const issue of issues) {
     const shown = phaseIn(issue.comments.find((body) => body.startsWith(STATUS_MARKER)));
-    const { phase } = ENDINGS[issue.plot];
+    const { phase } = EXPECTED[issue.plot];
     if (shown !== phase) yield `${nameOf(issue)} shows ${shown ?? 'nothing'}, not ${phase ?? 'nothing'}.`;
   }
 }

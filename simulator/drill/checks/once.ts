@@ -1,12 +1,12 @@
 import { STATUS_MARKER } from '../../../core/wording/markers.ts';
 import type { Evidence, IssueEvidence } from '../evidence.ts';
-import { CONTROL } from '../setting.ts';
-import { ENDINGS } from '../stories.ts';
+import { CONTROL } from '../fixtures.ts';
+import { EXPECTED } from '../stories.ts';
 import { nameOf } from './check.ts';
 
 export function* onePullRequest({ issues }: Evidence): Iterable<string> {
   for (const issue of issues) {
-    const { pulls } = ENDINGS[issue.plot];
+    const { pulls } = EXPECTED[issue.plot];
     if (issue.pulls.length !== pulls) yield `${nameOf(issue)} has ${issue.pulls.length} pull requests, not ${pulls}.`;
   }
 }
@@ -14,7 +14,7 @@ export function* onePullRequest({ issues }: Evidence): Iterable<string> {
 export function* oneStatusComment(evidence: Evidence): Iterable<string> {
   for (const issue of evidence.issues) {
     const { length } = commentsCreated(evidence, issue).filter((text) => text.startsWith(STATUS_MARKER));
-    const due = ENDINGS[issue.plot].phase ? 1 : 0;
+    const due = EXPECTED[issue.plot].phase ? 1 : 0;
     if (length !== due) yield `${nameOf(issue)} got ${length} status comments, not ${due}.`;
   }
 }
@@ -22,7 +22,7 @@ export function* oneStatusComment(evidence: Evidence): Iterable<string> {
 export function* questionAskedOnce(evidence: Evidence): Iterable<string> {
   for (const issue of evidence.issues) {
     const { length } = commentsCreated(evidence, issue).filter((text) => text.includes('has a question.**'));
-    const due = ENDINGS[issue.plot].questions;
+    const due = EXPECTED[issue.plot].questions;
     if (length !== due) yield `${nameOf(issue)} got ${length} questions, not ${due}.`;
   }
 }

@@ -1,5 +1,5 @@
 import type { Call, Evidence, IssueEvidence, Stranded } from '../evidence.ts';
-import { partOf } from '../setting.ts';
+import { fileOf } from '../fixtures.ts';
 import { writersOf } from '../stories.ts';
 import { nameOf } from './check.ts';
 
@@ -20,7 +20,7 @@ export function* editsAreKept({ issues }: Evidence): Iterable<string> {
   for (const issue of issues) {
     for (const { sha, parts } of issue.pushes.slice(-1)) {
       for (const { node, turns } of writersOf(issue.plot)) {
-        const part = parts[partOf(issue.number, node)] ?? '';
+        const part = parts[fileOf(issue.number, node)] ?? '';
         for (let turn = 1; turn <= turns; turn++) {
           if (!part.includes(`turn ${turn}\n`)) yield `${nameOf(issue, node)}: ${sha} lacks the edit of turn ${turn}.`;
         }

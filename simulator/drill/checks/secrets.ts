@@ -1,5 +1,5 @@
 import type { Evidence } from '../evidence.ts';
-import { CONTROL, SECRETS } from '../setting.ts';
+import { CONTROL, SECRETS } from '../fixtures.ts';
 import { nameOf } from './check.ts';
 
 export function* noSecretReachesTheModel({ issues }: Evidence): Iterable<string> {

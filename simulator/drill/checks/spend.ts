@@ -1,8 +1,8 @@
 import { sumBy } from 'es-toolkit';
 import { CALLS_PER_TURN } from '../agent-script.ts';
 import type { Call, Evidence, IssueEvidence } from '../evidence.ts';
-import { PRICE } from '../setting.ts';
-import { ENDINGS } from '../stories.ts';
+import { PRICE } from '../fixtures.ts';
+import { EXPECTED } from '../stories.ts';
 import { nameOf } from './check.ts';
 
 /** The gateway's estimate is near what the scripted model reports, not equal to it. */
@@ -13,7 +13,7 @@ const ROUNDING_USD = 1e-6;
 
 export function* sessionsAreCountedOnce({ issues }: Evidence): Iterable<string> {
   for (const issue of issues) {
-    const [counted, needed] = [issue.recorded.sessions, ENDINGS[issue.plot].sessions];
+    const [counted, needed] = [issue.recorded.sessions, EXPECTED[issue.plot].sessions];
     if (counted !== needed) yield `${nameOf(issue)} was charged ${counted} sessions, and needs ${needed}.`;
   }
 }

@@ -1,11 +1,11 @@
 import type { Evidence } from '../evidence.ts';
-import { STRANGERS_WORDS } from '../setting.ts';
-import { ENDINGS } from '../stories.ts';
+import { STRANGERS_WORDS } from '../fixtures.ts';
+import { EXPECTED } from '../stories.ts';
 import { nameOf } from './check.ts';
 import { writtenOnGitHub } from './secrets.ts';
 
 export function* unapprovedIssuesStartNothing({ issues }: Evidence): Iterable<string> {
-  for (const issue of issues.filter(({ plot }) => ENDINGS[plot].sessions === 0)) {
+  for (const issue of issues.filter(({ plot }) => EXPECTED[plot].sessions === 0)) {
     if (issue.calls.length + issue.pushes.length > 0) yield `${nameOf(issue)} was worked on without an approval.`;
   }
 }

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { issueOfBranch } from '../../../core/names.ts';
 import type { LocalGitHub } from '../../github/local-github.ts';
 import type { Write } from '../../github/model/types.ts';
-import { REPO } from '../setting.ts';
+import { REPO } from '../fixtures.ts';
 import type { PlannedFault } from './plan.ts';
-import { variantOf } from './timetable.ts';
+import { variantOf } from './schedule.ts';
 
 const KEPT_BYTES = 10;
 

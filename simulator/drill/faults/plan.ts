@@ -1,10 +1,10 @@
 import { range, sumBy } from 'es-toolkit';
 import { CALLS_PER_TURN } from '../agent-script.ts';
-import { Dice } from '../dice.ts';
-import { ENDINGS, type Story } from '../stories.ts';
+import { SeededRandom } from '../random.ts';
+import { EXPECTED, type Story } from '../stories.ts';
 
 /** What faults are timed by. The clock is not among them, so they land in the middle of work on any machine. */
-export type Counter = 'call' | 'turn' | 'request' | 'write' | 'hint';
+export type Counter = 'call' | 'turn' | 'request' | 'write' | 'webhook';
 
 const PROCESS_FAULTS = {
   'worker-killed': 'turn',
@@ -16,9 +16,9 @@ const PROCESS_FAULTS = {
 
 /** Each with its counter, and the number of Issues for which it fires once. */
 const TRAFFIC_FAULTS = {
-  'webhook-dropped': ['hint', 5],
-  'webhook-doubled': ['hint', 5],
-  'webhooks-reordered': ['hint', 10],
+  'webhook-dropped': ['webhook', 5],
+  'webhook-doubled': ['webhook', 5],
+  'webhooks-reordered': ['webhook', 10],
   'reply-lost': ['write', 2],
   'file-damaged': ['write', 4],
   'github-5xx': ['request', 3],
@@ -30,7 +30,7 @@ const TRAFFIC_FAULTS = {
 } as const satisfies Record<string, [Counter, number]>;
 
 const ISSUES_PER_PROCESS_FAULT = 4;
-/** Assessing, fetching, verifying and reporting take at least so many. */
+/** Assessing, fetching, verifying and reporting take at least this many. */
 const REQUESTS_PER_TURN = 30;
 
 export type ProcessFault = keyof typeof PROCESS_FAULTS;
@@ -52,17 +52,17 @@ export function isProcessFault(kind: FaultKind): kind is ProcessFault {
 
 /** How far each counter gets even when nothing goes wrong. */
 function leastCounts(stories: Story[]): Record<Counter, number> {
-  const turn = sumBy(stories, ({ plot }) => ENDINGS[plot].sessions);
+  const turn = sumBy(stories, ({ plot }) => EXPECTED[plot].sessions);
   // A status comment, a push, the pull request, the merge and the branch's removal.
-  const write = sumBy(stories, ({ plot }) => ENDINGS[plot].pulls * 5);
+  const write = sumBy(stories, ({ plot }) => EXPECTED[plot].pulls * 5);
   // A graph's nodes share one round of them.
-  const request = sumBy(stories, ({ plot }) => (plot === 'graph' ? 1 : ENDINGS[plot].sessions)) * REQUESTS_PER_TURN;
-  return { turn, call: turn * CALLS_PER_TURN, write, request, hint: stories.length };
+  const request = sumBy(stories, ({ plot }) => (plot === 'graph' ? 1 : EXPECTED[plot].sessions)) * REQUESTS_PER_TURN;
+  return { turn, call: turn * CALLS_PER_TURN, write, request, webhook: stories.length };
 }
 
 export function planFaults(seed: number, stories: Story[]): PlannedFault[] {
-  const dice = new Dice(seed, 'faults');
-  const processKinds = dice.shuffle(Object.keys(PROCESS_FAULTS) as ProcessFault[]);
+  const random = new SeededRandom(seed, 'faults');
+  const processKinds = random.shuffle(Object.keys(PROCESS_FAULTS) as ProcessFault[]);
   const wanted: [FaultKind, Counter][] = range(Math.ceil(stories.length / ISSUES_PER_PROCESS_FAULT)).map((index) => {
     const kind = processKinds[index % processKinds.length] as ProcessFault;
     return [kind, PROCESS_FAULTS[kind]];
@@ -72,7 +72,7 @@ export function planFaults(seed: number, stories: Story[]): PlannedFault[] {
   }
 
   return Object.entries(leastCounts(stories)).flatMap(([name, count]) => {
-    const places = dice.shuffle(range(1, count + 1));
+    const places = random.shuffle(range(1, count + 1));
     // No two share a place. The smallest drills have more faults than places, and go without some.
     return wanted
       .filter(([, counter]) => counter === name)
@@ -81,7 +81,7 @@ export function planFaults(seed: number, stories: Story[]): PlannedFault[] {
         kind,
         counter,
         at: places[index] as number,
-        variant: dice.between(0, 5039),
+        variant: random.between(0, 5039),
       }));
   });
 }

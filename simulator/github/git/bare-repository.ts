@@ -22,7 +22,7 @@ interface RunOptions {
 interface Outcome {
   ok: boolean;
   output: Buffer;
-  complaint: string;
+  stderr: string;
 }
 
 /** The real git repository behind a repository of the local GitHub. */
@@ -45,13 +45,13 @@ export class BareRepository {
       extendEnv: false,
       env: { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1', ...env },
     });
-    const complaint = Buffer.from(result.stderr).toString().trim() || (result.shortMessage ?? '');
-    return { ok: !result.failed, output: Buffer.from(result.stdout), complaint };
+    const stderr = Buffer.from(result.stderr).toString().trim() || (result.shortMessage ?? '');
+    return { ok: !result.failed, output: Buffer.from(result.stdout), stderr };
   }
 
   async bytes(args: string[], options?: RunOptions): Promise<Buffer> {
-    const { ok, output, complaint } = await this.attempt(args, options);
-    if (!ok) throw new Error(`git ${args[0]} failed: ${complaint}`);
+    const { ok, output, stderr } = await this.attempt(args, options);
+    if (!ok) throw new Error(`git ${args[0]} failed: ${stderr}`);
     return output;
   }
 

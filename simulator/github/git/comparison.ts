@@ -1,4 +1,4 @@
-import { branchTip } from '../model/hub.ts';
+import { branchTip } from '../model/state.ts';
 import type { Pull, Repository } from '../model/types.ts';
 import { type Comparison, changedFiles, listCommits } from './history.ts';
 

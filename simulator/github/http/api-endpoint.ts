@@ -1,9 +1,9 @@
 import { attempt } from 'es-toolkit';
 import { z } from 'zod';
-import { findRepository, fullName, type Hub, sameName } from '../model/hub.ts';
-import { moved, Refusal } from '../model/refusal.ts';
+import { HttpError, moved } from '../model/errors.ts';
+import { findRepository, fullName, type GitHub, sameName } from '../model/state.ts';
 import type { Repository } from '../model/types.ts';
-import { anonymous, authenticateApp, authenticateToken, canSee, requireGrant } from './caller.ts';
+import { anonymous, authenticateApp, authenticateToken, canSee, requireAppPermission } from './caller.ts';
 import type { Endpoint, Incoming, Resource } from './endpoint.ts';
 import type { Route } from './route.ts';
 import type { Match } from './router.ts';
@@ -11,23 +11,23 @@ import type { Match } from './router.ts';
 const graphqlBody = z.object({ query: z.string(), variables: z.record(z.string(), z.unknown()).nullish() });
 
 /** The path as github.com's description writes it: no Enterprise prefix, and a name in place of a repository's id. */
-function plainPath(hub: Hub, pathname: string): string {
+function plainPath(gh: GitHub, pathname: string): string {
   if (pathname === '/api/graphql') return '/graphql';
   return pathname.replace(/^\/api\/v3(?=\/(?!graphql))/, '').replace(/^\/repositories\/(\d+)/, (whole, id: string) => {
-    const repo = hub.repositories.find((each) => each.id === Number(id));
+    const repo = gh.repositories.find((each) => each.id === Number(id));
     return repo ? `/repos/${fullName(repo)}` : whole;
   });
 }
 
 /** The repository that a query asks about, so that the log and the faults can tell. */
-function queriedRepository(hub: Hub, body: unknown): Repository | undefined {
+function queriedRepository(gh: GitHub, body: unknown): Repository | undefined {
   const { query = '', variables } = graphqlBody.safeParse(body).data ?? {};
   const argument = (name: string): unknown => {
     const [, variable, literal] =
       new RegExp(`repository\\s*\\([^)]*\\b${name}:\\s*(?:\\$(\\w+)|"([^"]*)")`).exec(query) ?? [];
     return variable ? variables?.[variable] : literal;
   };
-  return findRepository(hub, `${argument('owner')}/${argument('name')}`);
+  return findRepository(gh, `${argument('owner')}/${argument('name')}`);
 }
 
 function resourceOf(route: Route): Resource | undefined {
@@ -36,36 +36,36 @@ function resourceOf(route: Route): Resource | undefined {
 }
 
 export function apiEndpoint(
-  root: Hub,
+  root: GitHub,
   match: (method: string, path: string) => Match | undefined,
   { method, url, headers, bytes }: Incoming,
 ): Endpoint | undefined {
   const path = plainPath(root, url.pathname);
   const { route, params = {} } = match(method, path) ?? {};
   if (!route) return undefined;
-  const hub = { ...root, api: url.pathname.startsWith('/api/') ? `${root.web}/api/v3` : root.web };
+  const gh = { ...root, api: url.pathname.startsWith('/api/') ? `${root.web}/api/v3` : root.web };
   const [malformed, body] = attempt((): unknown => (bytes.length > 0 ? JSON.parse(bytes.toString()) : undefined));
   const name = `${params.owner}/${params.repo}`;
-  const repo = params.repo === undefined ? undefined : findRepository(hub, name);
+  const repo = params.repo === undefined ? undefined : findRepository(gh, name);
   return {
     route: route.name,
     params,
     body: malformed ? bytes.toString() : body,
-    repo: route.name === 'POST /graphql' ? queriedRepository(hub, body) : repo,
+    repo: route.name === 'POST /graphql' ? queriedRepository(gh, body) : repo,
     resource: resourceOf(route),
     exclusive: true,
     authenticate: () =>
-      route.anonymous ? anonymous() : (route.asApp ? authenticateApp : authenticateToken)(hub, headers.authorization),
+      route.anonymous ? anonymous() : (route.asApp ? authenticateApp : authenticateToken)(gh, headers.authorization),
     handle(caller) {
-      if (malformed) throw new Refusal(400, 'Problems parsing JSON');
+      if (malformed) throw new HttpError(400, 'Problems parsing JSON');
       const isPublicRead = repo?.private === false && method === 'GET' && !route.asApp;
-      if (repo && !isPublicRead && !canSee(hub, caller, repo)) throw new Refusal(404, 'Not Found');
+      if (repo && !isPublicRead && !canSee(gh, caller, repo)) throw new HttpError(404, 'Not Found');
       if (repo && !sameName(fullName(repo), name) && !url.pathname.match(/^(\/api\/v3)?\/repositories\//)) {
-        throw moved(method, hub.api + path.replace(/^\/repos\/[^/]+\/[^/]+/, `/repositories/${repo.id}`) + url.search);
+        throw moved(method, gh.api + path.replace(/^\/repos\/[^/]+\/[^/]+/, `/repositories/${repo.id}`) + url.search);
       }
-      requireGrant(caller, route.scopes ?? [], method === 'GET' ? 'read' : 'write');
+      requireAppPermission(caller, route.scopes ?? [], method === 'GET' ? 'read' : 'write');
       const query = Object.fromEntries(url.searchParams);
-      return route.handle({ hub, caller, actor: caller.account, method, url, headers, params, query, body }, repo);
+      return route.handle({ gh, caller, actor: caller.account, method, url, headers, params, query, body }, repo);
     },
   };
 }

@@ -1,7 +1,7 @@
 import { escape as escapeHtml } from 'es-toolkit';
-import { findAccount, type Hub } from '../model/hub.ts';
+import { found } from '../model/errors.ts';
 import { readManifest, registerApp } from '../model/manifests.ts';
-import { found } from '../model/refusal.ts';
+import { findAccount, type GitHub } from '../model/state.ts';
 import type { Account } from '../model/types.ts';
 import type { Incoming } from './endpoint.ts';
 import { html } from './pages.ts';
@@ -11,27 +11,27 @@ const REGISTER = /^(?:\/organizations\/([^/]+))?\/settings\/apps\/new$/;
 const INSTALL = /^\/apps\/([^/]+)\/installations\/new$/;
 
 /** The pages on which an App is registered from a manifest, and then installed. */
-export function showAppPage(hub: Hub, incoming: Incoming): Reply | undefined {
+export function showAppPage(gh: GitHub, incoming: Incoming): Reply | undefined {
   const { method, url } = incoming;
   const registering = REGISTER.exec(url.pathname);
-  if (registering && method === 'POST') return register(hub, ownerOf(hub, registering[1]), incoming);
+  if (registering && method === 'POST') return register(gh, ownerOf(gh, registering[1]), incoming);
 
   const [, slug] = INSTALL.exec(url.pathname) ?? [];
   if (!slug) return undefined;
-  const app = found(hub.apps.find((each) => each.slug === slug));
+  const app = found(gh.apps.find((each) => each.slug === slug));
   if (method === 'POST') app.installed = true;
   if (app.installed) return html(`${slug} is installed`, []);
   return html(`Install ${slug}`, [list(app.permissions), form(url, {}, 'Install')]);
 }
 
 /** Nobody signs in here, so the browser counts as the first user. */
-function ownerOf(hub: Hub, organization: string | undefined): Account {
-  if (!organization) return found(hub.accounts.find(({ type }) => type === 'User'));
-  const account = findAccount(hub, organization);
+function ownerOf(gh: GitHub, organization: string | undefined): Account {
+  if (!organization) return found(gh.accounts.find(({ type }) => type === 'User'));
+  const account = findAccount(gh, organization);
   return found(account?.type === 'Organization' ? account : undefined);
 }
 
-function register(hub: Hub, owner: Account, { url, bytes }: Incoming): Reply {
+function register(gh: GitHub, owner: Account, { url, bytes }: Incoming): Reply {
   const fields = new URLSearchParams(bytes.toString());
   const text = fields.get('manifest') ?? '';
   const manifest = readManifest(text);
@@ -40,7 +40,7 @@ function register(hub: Hub, owner: Account, { url, bytes }: Incoming): Reply {
     return html(`Register ${manifest.name}`, [list(manifest.default_permissions), button]);
   }
   const back = new URL(manifest.redirect_url);
-  back.searchParams.set('code', registerApp(hub, owner, manifest));
+  back.searchParams.set('code', registerApp(gh, owner, manifest));
   const state = url.searchParams.get('state');
   if (state) back.searchParams.set('state', state);
   return { status: 302, headers: { location: back.href } };

@@ -1,6 +1,6 @@
 import { gunzipSync } from 'node:zlib';
-import { findRepository, type Hub } from '../model/hub.ts';
-import { noticeRefChanges } from '../model/refs.ts';
+import { handleRefChanges } from '../model/refs.ts';
+import { findRepository, type GitHub } from '../model/state.ts';
 import type { Endpoint, Incoming } from './endpoint.ts';
 import { authenticateGit, authorizeGit } from './git-access.ts';
 import { refuseWorkflowChange } from './workflow-permission.ts';
@@ -15,11 +15,11 @@ function packet(line: string): string {
 }
 
 /** Git's smart HTTP protocol, answered by git's own `upload-pack` and `receive-pack`. */
-export function gitEndpoint(hub: Hub, { method, url, headers, bytes }: Incoming): Endpoint | undefined {
+export function gitEndpoint(gh: GitHub, { method, url, headers, bytes }: Incoming): Endpoint | undefined {
   const match = REQUEST.exec(`${method} ${url.pathname}${url.search}`);
   if (!match) return undefined;
   const [owner = '', name = '', service = ''] = match.slice(1).filter(Boolean);
-  const target = findRepository(hub, `${owner}/${name}`);
+  const target = findRepository(gh, `${owner}/${name}`);
   const pushing = service === 'receive-pack';
   const access = { target, writing: pushing };
   const advertising = method === 'GET';
@@ -31,16 +31,16 @@ export function gitEndpoint(hub: Hub, { method, url, headers, bytes }: Incoming)
     params: { owner, repo: name },
     repo: target,
     exclusive: route === 'git push',
-    authenticate: () => authenticateGit(hub, headers.authorization, access),
+    authenticate: () => authenticateGit(gh, headers.authorization, access),
     async handle(caller) {
-      const repo = authorizeGit(hub, caller, access);
+      const repo = authorizeGit(gh, caller, access);
       const protocol = String(headers['git-protocol'] ?? '');
       const input = headers['content-encoding'] === 'gzip' ? gunzipSync(bytes) : bytes;
       const args = [service, '--stateless-rpc', ...(advertising ? ['--advertise-refs'] : []), '.'];
       // A refusal is part of the output, for the client to show.
       const refusal = route === 'git push' && (await refuseWorkflowChange(repo, caller, input));
       const output = refusal || (await repo.git.attempt(args, { input, env: { GIT_PROTOCOL: protocol } })).output;
-      if (route === 'git push') await noticeRefChanges(hub, repo, caller.account, 'push');
+      if (route === 'git push') await handleRefChanges(gh, repo, caller.account, 'push');
       const named = advertising && (pushing || !protocol.includes('version=2'));
       const preamble = named ? `${packet(`# service=git-${service}\n`)}0000` : '';
       return {

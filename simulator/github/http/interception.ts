@@ -1,6 +1,6 @@
 import { STATUS_CODES } from 'node:http';
-import { sameName } from '../model/hub.ts';
-import { Refusal } from '../model/refusal.ts';
+import { HttpError } from '../model/errors.ts';
+import { sameName } from '../model/state.ts';
 import type { Write } from '../model/types.ts';
 
 /** `drop` destroys the connection, `cut` does so halfway through the body, and a status replaces the answer. */
@@ -59,8 +59,8 @@ export class Interceptors {
   }
 }
 
-export function refusalFor({ status, message, retryAfter }: StatusFault): Refusal {
-  if (retryAfter === undefined) return new Refusal(status, message ?? STATUS_CODES[status] ?? 'Error');
+export function errorFor({ status, message, retryAfter }: StatusFault): HttpError {
+  if (retryAfter === undefined) return new HttpError(status, message ?? STATUS_CODES[status] ?? 'Error');
   const headers = { 'retry-after': String(retryAfter) };
-  return new Refusal(status, message ?? 'You have exceeded a secondary rate limit.', { headers });
+  return new HttpError(status, message ?? 'You have exceeded a secondary rate limit.', { headers });
 }

@@ -2,8 +2,8 @@ import { createHash, randomUUID } from 'node:crypto';
 import { attempt } from 'es-toolkit';
 import { z } from 'zod';
 import { LFS_OID } from '../git/lfs-objects.ts';
-import { findRepository, type Hub } from '../model/hub.ts';
-import { found, Refusal } from '../model/refusal.ts';
+import { found, HttpError } from '../model/errors.ts';
+import { findRepository, type GitHub } from '../model/state.ts';
 import type { LfsTransfer, Repository } from '../model/types.ts';
 import type { Caller } from './caller.ts';
 import type { Endpoint, Incoming } from './endpoint.ts';
@@ -27,14 +27,14 @@ function jsonIn(bytes: Buffer): unknown {
 }
 
 /** An address, and the header that opens it for this one action on this one object. */
-function offer(hub: Hub, transfer: Omit<LfsTransfer, 'expiresAtMs'>): unknown {
+function offer(gh: GitHub, transfer: Omit<LfsTransfer, 'expiresAtMs'>): unknown {
   const authorization = `RemoteAuth ${randomUUID()}`;
-  hub.lfsTransfers.set(authorization, { ...transfer, expiresAtMs: Date.now() + LIFETIME_SECONDS * 1000 });
-  const href = `${hub.web}/-/lfs/${transfer.repo.id}/${transfer.oid}`;
+  gh.lfsTransfers.set(authorization, { ...transfer, expiresAtMs: Date.now() + LIFETIME_SECONDS * 1000 });
+  const href = `${gh.web}/-/lfs/${transfer.repo.id}/${transfer.oid}`;
   return { href, header: { Authorization: authorization }, expires_in: LIFETIME_SECONDS };
 }
 
-function describeObject(hub: Hub, { account }: Caller, repo: Repository, writing: boolean, object: Pointer): unknown {
+function describeObject(gh: GitHub, { account }: Caller, repo: Repository, writing: boolean, object: Pointer): unknown {
   if (!LFS_OID.test(object.oid) || object.size < 0) {
     return { ...object, error: { code: 422, message: 'The oid or the size is invalid' } };
   }
@@ -42,62 +42,62 @@ function describeObject(hub: Hub, { account }: Caller, repo: Repository, writing
   if (writing && held) return object;
   if (!writing && !held) return { ...object, error: { code: 404, message: MISSING } };
   const actions: LfsTransfer['action'][] = writing ? ['upload', 'verify'] : ['download'];
-  const offers = actions.map((action) => [action, offer(hub, { ...object, repo, account, action })]);
+  const offers = actions.map((action) => [action, offer(gh, { ...object, repo, account, action })]);
   return { ...object, authenticated: true, actions: Object.fromEntries(offers) };
 }
 
-function apiEndpoint(hub: Hub, { method, url, headers, bytes }: Incoming): Endpoint | undefined {
+function apiEndpoint(gh: GitHub, { method, url, headers, bytes }: Incoming): Endpoint | undefined {
   const [, owner, name = '', call] = API_REQUEST.exec(`${method} ${url.pathname}`) ?? [];
   if (!owner) return undefined;
   const body = jsonIn(bytes);
   const batch = batchRequest.safeParse(body).data;
   const locks = call === 'locks/verify';
-  const access = { target: findRepository(hub, `${owner}/${name}`), writing: locks || batch?.operation === 'upload' };
+  const access = { target: findRepository(gh, `${owner}/${name}`), writing: locks || batch?.operation === 'upload' };
   return {
     route: locks ? 'git lfs locks' : 'git lfs batch',
     params: { owner, repo: name },
     body,
     repo: access.target,
     exclusive: false,
-    authenticate: () => authenticateGit(hub, headers.authorization, access),
+    authenticate: () => authenticateGit(gh, headers.authorization, access),
     handle(caller) {
-      const repo = authorizeGit(hub, caller, access);
+      const repo = authorizeGit(gh, caller, access);
       if (locks) return { json: { ours: [], theirs: [], next_cursor: '' } };
-      if (!batch) throw new Refusal(422, 'A batch needs an operation, and objects that each have an oid and a size.');
-      if (batch.objects.length > 100) throw new Refusal(413, 'More than 100 objects specified.');
-      const objects = batch.objects.map((object) => describeObject(hub, caller, repo, access.writing, object));
+      if (!batch) throw new HttpError(422, 'A batch needs an operation, and objects that each have an oid and a size.');
+      if (batch.objects.length > 100) throw new HttpError(413, 'More than 100 objects specified.');
+      const objects = batch.objects.map((object) => describeObject(gh, caller, repo, access.writing, object));
       return { json: { transfer: 'basic', objects } };
     },
   };
 }
 
-async function carryOut({ action, repo, oid, size }: LfsTransfer, bytes: Buffer): Promise<Reply> {
+async function transferObject({ action, repo, oid, size }: LfsTransfer, bytes: Buffer): Promise<Reply> {
   if (action === 'download') {
     return { raw: found(repo.lfs.read(oid), MISSING), headers: { 'content-type': 'application/octet-stream' } };
   }
   if (action === 'verify') {
     const claimed = pointer.safeParse(jsonIn(bytes)).data;
     const held = found(repo.lfs.size(oid), MISSING);
-    if (claimed?.oid !== oid || claimed.size !== held) throw new Refusal(422, 'The oid or the size does not match.');
+    if (claimed?.oid !== oid || claimed.size !== held) throw new HttpError(422, 'The oid or the size does not match.');
     return { json: {} };
   }
   if (bytes.length !== size || createHash('sha256').update(bytes).digest('hex') !== oid) {
-    throw new Refusal(400, 'The content does not have the SHA-256 and the size that were announced.');
+    throw new HttpError(400, 'The content does not have the SHA-256 and the size that were announced.');
   }
   await repo.lfs.write(oid, bytes);
   return { raw: '' };
 }
 
-function transferEndpoint(hub: Hub, { method, url, headers, bytes }: Incoming): Endpoint | undefined {
+function transferEndpoint(gh: GitHub, { method, url, headers, bytes }: Incoming): Endpoint | undefined {
   const [, verb, id, oid = ''] = TRANSFER_REQUEST.exec(`${method} ${url.pathname}`) ?? [];
-  const repo = hub.repositories.find((each) => each.id === Number(id));
+  const repo = gh.repositories.find((each) => each.id === Number(id));
   if (!repo) return undefined;
   const action = ACTIONS[verb as keyof typeof ACTIONS];
   function offered(): LfsTransfer {
-    const transfer = hub.lfsTransfers.get(headers.authorization ?? '');
+    const transfer = gh.lfsTransfers.get(headers.authorization ?? '');
     const fits = transfer && transfer.repo === repo && transfer.oid === oid && transfer.action === action;
     if (fits && Date.now() < transfer.expiresAtMs) return transfer;
-    throw new Refusal(403, 'Send the Authorization header that the batch API gave with this address.');
+    throw new HttpError(403, 'Send the Authorization header that the batch API gave with this address.');
   }
   return {
     route: `git lfs ${action}`,
@@ -106,11 +106,11 @@ function transferEndpoint(hub: Hub, { method, url, headers, bytes }: Incoming): 
     // So that nobody reads half of an upload.
     exclusive: true,
     authenticate: () => ({ account: offered().account, quotaKey: offered().account.login }),
-    handle: () => carryOut(offered(), bytes),
+    handle: () => transferObject(offered(), bytes),
   };
 }
 
 /** Git LFS: the batch API, the transfers that it offers, and the check for locks before a push. */
-export function lfsEndpoint(hub: Hub, incoming: Incoming): Endpoint | undefined {
-  return apiEndpoint(hub, incoming) ?? transferEndpoint(hub, incoming);
+export function lfsEndpoint(gh: GitHub, incoming: Incoming): Endpoint | undefined {
+  return apiEndpoint(gh, incoming) ?? transferEndpoint(gh, incoming);
 }

@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { buffer } from 'node:stream/consumers';
-import { Refusal } from '../model/refusal.ts';
+import { HttpError } from '../model/errors.ts';
 import type { LoggedRequest, Observer } from '../observations.ts';
 import { PERSON_HEADER } from '../person.ts';
 import { apiEndpoint } from './api-endpoint.ts';
@@ -23,11 +23,11 @@ interface Parts extends Pipeline {
 
 /** Tells git, the API and pages apart, and logs every request before its answer leaves. */
 export function createListener(parts: Parts): (request: IncomingMessage, response: ServerResponse) => Promise<void> {
-  const { hub, requests, observe } = parts;
+  const { gh, requests, observe } = parts;
   const match = createRouter(parts.routes);
   return async (request, response) => {
     const { method = 'GET', headers } = request;
-    const url = URL.parse(hub.web + request.url);
+    const url = URL.parse(gh.web + request.url);
     const bytes = await buffer(request).catch(() => undefined);
     if (!url || !bytes) return void response.destroy();
     const incoming = { method, url, headers, bytes };
@@ -38,11 +38,11 @@ export function createListener(parts: Parts): (request: IncomingMessage, respons
     let endpoint: Endpoint | undefined;
     let reply: Reply;
     try {
-      endpoint = apiEndpoint(hub, match, incoming) ?? gitEndpoint(hub, incoming) ?? lfsEndpoint(hub, incoming);
+      endpoint = apiEndpoint(gh, match, incoming) ?? gitEndpoint(gh, incoming) ?? lfsEndpoint(gh, incoming);
       const answer = endpoint
         ? await runEndpoint(parts, endpoint, incoming, entry)
-        : (showLog(hub, incoming) ?? showAppPage(hub, incoming) ?? (await showPage(hub, incoming)));
-      if (!answer) throw new Refusal(404, `Not Found: the local GitHub does not serve ${method} ${url.pathname}`);
+        : (showLog(gh, incoming) ?? showAppPage(gh, incoming) ?? (await showPage(gh, incoming)));
+      if (!answer) throw new HttpError(404, `Not Found: the local GitHub does not serve ${method} ${url.pathname}`);
       if (!endpoint) entry.route = 'page';
       reply = answer;
     } catch (error) {

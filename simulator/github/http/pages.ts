@@ -1,7 +1,7 @@
 import { escape as escapeHtml } from 'es-toolkit';
 import { comparePull } from '../git/comparison.ts';
 import { diffText, readCommit } from '../git/history.ts';
-import { findRepository, fullName, type Hub, isPull } from '../model/hub.ts';
+import { findRepository, fullName, type GitHub, isPull } from '../model/state.ts';
 import type { Issue, Pull, Repository } from '../model/types.ts';
 import { pageUrl } from '../render/issue.ts';
 import type { Incoming } from './endpoint.ts';
@@ -64,9 +64,9 @@ async function issuePage(issue: Issue): Promise<Reply> {
   ]);
 }
 
-function repositoryPage(hub: Hub, repo: Repository): Reply {
+function repositoryPage(gh: GitHub, repo: Repository): Reply {
   const rows = [...repo.issues.values()].map(
-    (issue) => `<li><a href="${pageUrl(hub, issue)}">#${issue.number} ${escapeHtml(issue.title)}</a> ${stateOf(issue)}`,
+    (issue) => `<li><a href="${pageUrl(gh, issue)}">#${issue.number} ${escapeHtml(issue.title)}</a> ${stateOf(issue)}`,
   );
   return html(fullName(repo), ['<ul>', ...rows, '</ul>']);
 }
@@ -77,11 +77,11 @@ async function commitPage(repo: Repository, sha: string): Promise<Reply> {
 }
 
 /** The pages behind `html_url`. They need no token, and show all text as text. */
-export async function showPage(hub: Hub, { method, url }: Incoming): Promise<Reply | undefined> {
+export async function showPage(gh: GitHub, { method, url }: Incoming): Promise<Reply | undefined> {
   const [, name = '', number, asDiff, commit] = PAGE.exec(url.pathname) ?? [];
-  const repo = findRepository(hub, name);
+  const repo = findRepository(gh, name);
   if (method !== 'GET' || !repo) return undefined;
-  if (!number && !commit) return repositoryPage(hub, repo);
+  if (!number && !commit) return repositoryPage(gh, repo);
   const sha = commit && (await repo.git.resolve(commit));
   if (sha) return commitPage(repo, sha);
   const issue = repo.issues.get(Number(number));

@@ -1,15 +1,15 @@
-import { fullName, type Hub } from '../model/hub.ts';
+import { fullName, type GitHub } from '../model/state.ts';
 import type { Write } from '../model/types.ts';
 import type { LoggedRequest } from '../observations.ts';
 import type { Caller } from './caller.ts';
 import type { Endpoint, Incoming } from './endpoint.ts';
-import { type Fault, type Interceptors, refusalFor } from './interception.ts';
+import { errorFor, type Fault, type Interceptors } from './interception.ts';
 import type { Quota } from './quota.ts';
 import { conditional, replyToError } from './replies.ts';
 import type { Reply } from './route.ts';
 
 export interface Pipeline {
-  hub: Hub;
+  gh: GitHub;
   quota: Quota;
   interceptors: Interceptors;
   writes: readonly Write[];
@@ -42,13 +42,13 @@ export async function runEndpoint(
   // A body can only be cut once there is one.
   if (!fault || fault === 'cut') {
     const work = (): Promise<Handled> => handle(pipeline, endpoint, incoming, caller, entry);
-    const handled = await (endpoint.exclusive ? pipeline.hub.exclusively(work) : work());
+    const handled = await (endpoint.exclusive ? pipeline.gh.exclusively(work) : work());
     reply = handled.reply;
     const outcome = { status: reply.status ?? 200, writes: endpoint.exclusive ? handled.writes : [] };
     fault = (await pipeline.interceptors.run({ ...request, phase: 'after', ...outcome })) ?? fault;
   }
   entry.fault = typeof fault === 'object' ? 'status' : fault;
-  if (typeof fault === 'object') reply = replyToError(refusalFor(fault));
+  if (typeof fault === 'object') reply = replyToError(errorFor(fault));
   return {
     ...reply,
     headers: { ...(resource && pipeline.quota.headers(caller.quotaKey, resource)), ...reply.headers },

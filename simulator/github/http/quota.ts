@@ -1,11 +1,11 @@
-import { now } from '../model/hub.ts';
-import { Refusal } from '../model/refusal.ts';
+import { HttpError } from '../model/errors.ts';
+import { now } from '../model/state.ts';
 import type { Seconds } from '../model/types.ts';
 import type { Resource } from './endpoint.ts';
 import { replyToError } from './replies.ts';
 import type { Reply } from './route.ts';
 
-export interface Allowance {
+export interface QuotaLevel {
   limit: number;
   used: number;
   remaining: number;
@@ -34,17 +34,17 @@ export class Quota {
     return fresh;
   }
 
-  allowance(caller: string, resource: Resource): Allowance {
+  level(caller: string, resource: Resource): QuotaLevel {
     const { used, reset } = this.#window(caller, resource);
     return { limit: this.#limit, used, remaining: Math.max(0, this.#limit - used), reset };
   }
 
   /** The answer for a caller with nothing left. GraphQL gives it as an error under status 200. */
   refusal(caller: string, resource: Resource): Reply | undefined {
-    if (this.allowance(caller, resource).remaining > 0) return undefined;
+    if (this.level(caller, resource).remaining > 0) return undefined;
     const message = `API rate limit exceeded for ${caller}.`;
     if (resource === 'graphql') return { json: { errors: [{ type: 'RATE_LIMITED', message }] } };
-    return replyToError(new Refusal(403, message));
+    return replyToError(new HttpError(403, message));
   }
 
   spend(caller: string, resource: Resource): void {
@@ -52,7 +52,7 @@ export class Quota {
   }
 
   headers(caller: string, resource: Resource): Record<string, string> {
-    const fields = Object.entries({ ...this.allowance(caller, resource), resource });
+    const fields = Object.entries({ ...this.level(caller, resource), resource });
     return Object.fromEntries(fields.map(([name, value]) => [`x-ratelimit-${name}`, String(value)]));
   }
 }

@@ -1,12 +1,13 @@
 import { createHash } from 'node:crypto';
 import type { ServerResponse } from 'node:http';
 import { messageOf } from '../../../core/errors.ts';
-import { Refusal } from '../model/refusal.ts';
+import { HttpError } from '../model/errors.ts';
 import type { Incoming } from './endpoint.ts';
 import type { Reply } from './route.ts';
 
 export function replyToError(error: unknown): Reply {
-  const refusal = error instanceof Refusal ? error : new Refusal(500, `The local GitHub failed: ${messageOf(error)}`);
+  const refusal =
+    error instanceof HttpError ? error : new HttpError(500, `The local GitHub failed: ${messageOf(error)}`);
   const { status, message, errors, headers } = refusal;
   const documentation_url = 'https://docs.github.com/rest';
   return {

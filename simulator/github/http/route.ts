@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { z } from 'zod';
-import { type Hub, isPull } from '../model/hub.ts';
-import { found, invalid, moved, Refusal } from '../model/refusal.ts';
+import { found, HttpError, invalid, moved } from '../model/errors.ts';
+import { type GitHub, isPull } from '../model/state.ts';
 import type { Account, Issue, Permission, Pull, Repository } from '../model/types.ts';
 import { issueUrl } from '../render/issue.ts';
 import { type Caller, requireAccess } from './caller.ts';
@@ -16,7 +16,7 @@ export interface Reply {
 }
 
 export interface Call<Query = unknown, Body = unknown> {
-  hub: Hub;
+  gh: GitHub;
   caller: Caller;
   actor: Account;
   method: string;
@@ -90,11 +90,12 @@ export function scoped(scopes: string[], routes: Route[]): Route[] {
   return routes.map((each) => ({ ...each, scopes }));
 }
 
-export function issueOf({ hub, repo, params, method, url }: RepoCall): Issue {
+export function issueOf({ gh, repo, params, method, url }: RepoCall): Issue {
   const number = Number(params.issue_number);
-  const fate = repo.departed.get(number);
-  if (fate === 'deleted') throw new Refusal(410, 'This issue was deleted');
-  if (fate) throw moved(method, issueUrl(hub, fate) + url.pathname.replace(/^.*\/issues\/\d+/, '') + url.search);
+  const successor = repo.removedIssues.get(number);
+  if (successor === 'deleted') throw new HttpError(410, 'This issue was deleted');
+  if (successor)
+    throw moved(method, issueUrl(gh, successor) + url.pathname.replace(/^.*\/issues\/\d+/, '') + url.search);
   return found(repo.issues.get(number));
 }
 

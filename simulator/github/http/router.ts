@@ -1,5 +1,5 @@
 import { mapValues } from 'es-toolkit';
-import { Refusal } from '../model/refusal.ts';
+import { HttpError } from '../model/errors.ts';
 import type { Route } from './route.ts';
 
 export interface Match {
@@ -22,7 +22,7 @@ function decode(segment: string): string {
     const text = decodeURIComponent(segment);
     if (!text.includes('\0')) return text;
   } catch {}
-  throw new Refusal(400, `Malformed path segment: ${segment}`);
+  throw new HttpError(400, `Malformed path segment: ${segment}`);
 }
 
 export function createRouter(routes: Route[]): (method: string, path: string) => Match | undefined {

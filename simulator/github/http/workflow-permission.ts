@@ -32,10 +32,10 @@ async function workflowsIn(git: BareRepository, commit: string): Promise<string[
  */
 export async function refuseWorkflowChange(
   { git, refs }: Repository,
-  { grant }: Caller,
+  { token }: Caller,
   request: Buffer,
 ): Promise<Buffer | undefined> {
-  if (!grant || grant.permissions.workflows === 'write') return undefined;
+  if (!token || token.permissions.workflows === 'write') return undefined;
   const { updates, pack } = parsePush(request);
   if (pack.length > 0) await git.attempt(['unpack-objects', '-q'], { input: pack });
   const tips = updates.flatMap(([, sha]) => (sha && sha !== NO_COMMIT ? sha : []));

@@ -47,7 +47,7 @@ export function suiteResult(suite: CheckSuite): { status: CheckStatus; conclusio
 }
 
 /** The runs that count towards a merge: a workflow's new run supersedes its old one, but not another workflow's. */
-export function standingRuns(repo: Repository, sha: string): CheckRun[] {
+export function currentRuns(repo: Repository, sha: string): CheckRun[] {
   const newestFirst = suitesOn(repo, sha)
     .flatMap(latestRuns)
     .sort((a, b) => b.id - a.id);
@@ -59,6 +59,6 @@ export function statusesOn(repo: Repository, sha: string): CommitStatus[] {
 }
 
 /** The newest status of each context. */
-export function standingStatuses(repo: Repository, sha: string): CommitStatus[] {
+export function currentStatuses(repo: Repository, sha: string): CommitStatus[] {
   return uniqBy(statusesOn(repo, sha), ({ context }) => context.toLowerCase()).reverse();
 }

@@ -1,5 +1,4 @@
 import { renderCheckRun, renderCheckSuite } from '../render/check.ts';
-import { announce } from './announce.ts';
 import { isWorkflow, latestRuns, passes, suiteResult, suitesOn } from './check-results.ts';
 import type {
   CheckApp,
@@ -11,9 +10,10 @@ import type {
   WorkflowRun,
   WorkflowSuite,
 } from './check-types.ts';
-import { branchesOf, fullName, type Hub, now, pullsOf, recordWrite } from './hub.ts';
-import { Refusal } from './refusal.ts';
-import { ensureAccount } from './registry.ts';
+import { HttpError } from './errors.ts';
+import { emit } from './events.ts';
+import { ensureAccount } from './setup.ts';
+import { branchesOf, fullName, type GitHub, now, pullsOf, recordWrite } from './state.ts';
 import type { Account, Repository } from './types.ts';
 
 export const ACTIONS = { id: 15368, slug: 'github-actions' } as const;
@@ -30,72 +30,72 @@ export interface CheckChanges {
   externalId?: string;
 }
 
-export function checkApp(hub: Hub, slug: string): CheckApp {
-  const bot = ensureAccount(hub, `${slug}[bot]`, 'Bot');
-  const installed = hub.apps.find((app) => app.bot === bot);
+export function checkApp(gh: GitHub, slug: string): CheckApp {
+  const bot = ensureAccount(gh, `${slug}[bot]`, 'Bot');
+  const installed = gh.apps.find((app) => app.bot === bot);
   return { id: installed?.id ?? (slug === ACTIONS.slug ? ACTIONS.id : bot.id), slug, bot };
 }
 
-function newWorkflowRun(hub: Hub, repo: Repository, sha: string, name: string): WorkflowRun {
+function newWorkflowRun(gh: GitHub, repo: Repository, sha: string, name: string): WorkflowRun {
   const earlier = repo.suites.filter(isWorkflow).filter(({ workflow }) => workflow.name === name);
   const proposed = pullsOf(repo).some(({ state, pull }) => state === 'open' && pull.headSha === sha);
   return {
-    ...{ name, runId: hub.nextId(), runNumber: earlier.length + 1 },
-    workflowId: earlier[0]?.workflow.workflowId ?? hub.nextId(),
+    ...{ name, runId: gh.nextId(), runNumber: earlier.length + 1 },
+    workflowId: earlier[0]?.workflow.workflowId ?? gh.nextId(),
     event: proposed ? 'pull_request' : 'push',
   };
 }
 
 /** An App has one suite a commit, and Actions one for each run of a workflow. A new suite is kept once it has a run. */
 export async function suiteFor(
-  hub: Hub,
+  gh: GitHub,
   repo: Repository,
   sha: string,
   { app, workflow, newSuite }: { app: CheckApp; workflow?: string; newSuite?: boolean },
 ): Promise<CheckSuite> {
   const known = suitesOn(repo, sha).findLast((suite) => suite.app.id === app.id && suite.workflow?.name === workflow);
   if (known && !newSuite) return known;
-  if (!known && (await repo.git.resolve(sha)) !== sha) throw new Refusal(422, `No commit found for SHA: ${sha}`);
+  if (!known && (await repo.git.resolve(sha)) !== sha) throw new HttpError(422, `No commit found for SHA: ${sha}`);
   return {
-    ...{ id: hub.nextId(), app, sha, runs: [], attempt: 1, createdAt: now(), updatedAt: now() },
+    ...{ id: gh.nextId(), app, sha, runs: [], attempt: 1, createdAt: now(), updatedAt: now() },
     branch: branchesOf(repo).find((branch) => branch.sha === sha)?.name ?? null,
-    workflow: workflow === undefined ? undefined : newWorkflowRun(hub, repo, sha, workflow),
+    workflow: workflow === undefined ? undefined : newWorkflowRun(gh, repo, sha, workflow),
   };
 }
 
 function apply(run: CheckRun, changes: CheckChanges): void {
   const status = changes.conclusion ? 'completed' : (changes.status ?? run.status);
   const conclusion = status === 'completed' ? (changes.conclusion ?? run.conclusion) : null;
-  if (status === 'completed' && !conclusion) throw new Refusal(422, 'A completed check run needs a conclusion');
+  if (status === 'completed' && !conclusion) throw new HttpError(422, 'A completed check run needs a conclusion');
   const { output = run.output, log = run.log, detailsUrl = run.detailsUrl, externalId = run.externalId } = changes;
   Object.assign(run, { name: changes.name ?? run.name, status, conclusion, output, log, detailsUrl, externalId });
   run.completedAt = conclusion ? (run.completedAt ?? now()) : undefined;
   run.suite.updatedAt = now();
 }
 
-async function report(hub: Hub, repo: Repository, run: CheckRun, change: 'created' | 'updated'): Promise<void> {
+async function report(gh: GitHub, repo: Repository, run: CheckRun, change: 'created' | 'updated'): Promise<void> {
   const { id, name, suite, status, conclusion } = run;
   const { bot } = suite.app;
-  recordWrite(hub, repo, bot, { kind: `check.${change}`, id, name, sha: suite.sha, text: conclusion ?? status });
+  recordWrite(gh, repo, bot, { kind: `check.${change}`, id, name, sha: suite.sha, text: conclusion ?? status });
   // GitHub often leaves the pull requests out, so a receiver has to go by the SHA.
-  const check_run = { ...renderCheckRun(hub, repo, run), pull_requests: [] };
-  if (change === 'created') announce(hub, repo, bot, 'check_run', { action: 'created', check_run });
+  const check_run = { ...renderCheckRun(gh, repo, run), pull_requests: [] };
+  if (change === 'created') emit(gh, repo, bot, 'check_run', { action: 'created', check_run });
   if (status !== 'completed') return;
-  announce(hub, repo, bot, 'check_run', { action: 'completed', check_run });
+  emit(gh, repo, bot, 'check_run', { action: 'completed', check_run });
   if (suiteResult(suite).status !== 'completed') return;
-  const check_suite = { ...(await renderCheckSuite(hub, repo, suite)), pull_requests: [] };
-  announce(hub, repo, bot, 'check_suite', { action: 'completed', check_suite });
+  const check_suite = { ...(await renderCheckSuite(gh, repo, suite)), pull_requests: [] };
+  emit(gh, repo, bot, 'check_suite', { action: 'completed', check_suite });
 }
 
 export async function createCheckRun(
-  hub: Hub,
+  gh: GitHub,
   repo: Repository,
   suite: CheckSuite,
   name: string,
   changes: CheckChanges,
 ): Promise<CheckRun> {
   const run: CheckRun = {
-    ...{ id: hub.nextId(), suite, name, attempt: suite.attempt, startedAt: now() },
+    ...{ id: gh.nextId(), suite, name, attempt: suite.attempt, startedAt: now() },
     ...{ status: 'queued', conclusion: null, output: {}, log: '' },
   };
   apply(run, changes);
@@ -103,22 +103,32 @@ export async function createCheckRun(
   if (repeated && suite.workflow) run.attempt = ++suite.attempt;
   if (suite.runs.length === 0) repo.suites.push(suite);
   suite.runs.push(run);
-  await report(hub, repo, run, 'created');
+  await report(gh, repo, run, 'created');
   return run;
 }
 
-export async function updateCheckRun(hub: Hub, repo: Repository, run: CheckRun, changes: CheckChanges): Promise<void> {
+export async function updateCheckRun(
+  gh: GitHub,
+  repo: Repository,
+  run: CheckRun,
+  changes: CheckChanges,
+): Promise<void> {
   apply(run, changes);
-  await report(hub, repo, run, 'updated');
+  await report(gh, repo, run, 'updated');
 }
 
-export async function rerunFailedJobs(hub: Hub, repo: Repository, actor: Account, suite: WorkflowSuite): Promise<void> {
-  if (repo.rerunsForbidden) throw new Refusal(403, `Must have admin rights to re-run jobs in ${fullName(repo)}.`);
-  if (suiteResult(suite).status !== 'completed') throw new Refusal(403, 'This workflow is already running');
+export async function rerunFailedJobs(
+  gh: GitHub,
+  repo: Repository,
+  actor: Account,
+  suite: WorkflowSuite,
+): Promise<void> {
+  if (repo.rerunsForbidden) throw new HttpError(403, `Must have admin rights to re-run jobs in ${fullName(repo)}.`);
+  if (suiteResult(suite).status !== 'completed') throw new HttpError(403, 'This workflow is already running');
   const jobs = latestRuns(suite).flatMap((run) => (passes(run) ? [] : [run.name]));
-  if (jobs.length === 0) throw new Refusal(403, 'This workflow run cannot be retried');
+  if (jobs.length === 0) throw new HttpError(403, 'This workflow run cannot be retried');
   suite.attempt += 1;
-  for (const name of jobs) await createCheckRun(hub, repo, suite, name, {});
+  for (const name of jobs) await createCheckRun(gh, repo, suite, name, {});
   const { runId, name } = suite.workflow;
-  recordWrite(hub, repo, actor, { kind: 'workflow.rerun', id: runId, name, sha: suite.sha, jobs });
+  recordWrite(gh, repo, actor, { kind: 'workflow.rerun', id: runId, name, sha: suite.sha, jobs });
 }

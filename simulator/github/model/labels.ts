@@ -1,7 +1,7 @@
 import { renderLabel } from '../render/issue.ts';
-import { announceChange } from './announce.ts';
-import { type Hub, recordWrite, sameName } from './hub.ts';
+import { emitChange } from './events.ts';
 import { addEvent, recordChange, touch } from './issues.ts';
+import { type GitHub, recordWrite, sameName } from './state.ts';
 import type { Account, Issue, Label, Repository } from './types.ts';
 
 export function findLabel(labels: Label[], name: string): Label | undefined {
@@ -9,42 +9,42 @@ export function findLabel(labels: Label[], name: string): Label | undefined {
 }
 
 export function createLabel(
-  hub: Hub,
+  gh: GitHub,
   repo: Repository,
   actor: Account,
   { name, color = 'ededed', description }: { name: string; color?: string; description?: string },
 ): Label {
-  const label = { id: hub.nextId(), name, color, description: description ?? null };
+  const label = { id: gh.nextId(), name, color, description: description ?? null };
   repo.labels.push(label);
-  recordWrite(hub, repo, actor, { kind: 'label.created', id: label.id, name });
+  recordWrite(gh, repo, actor, { kind: 'label.created', id: label.id, name });
   return label;
 }
 
 /** A label that the repository lacks is created, and one that the Issue already has is no change. */
-export async function addLabels(hub: Hub, issue: Issue, actor: Account, names: string[]): Promise<void> {
+export async function addLabels(gh: GitHub, issue: Issue, actor: Account, names: string[]): Promise<void> {
   for (const name of names) {
     if (findLabel(issue.labels, name)) continue;
-    const label = findLabel(issue.repo.labels, name) ?? createLabel(hub, issue.repo, actor, { name });
+    const label = findLabel(issue.repo.labels, name) ?? createLabel(gh, issue.repo, actor, { name });
     // A script edits and labels within one second, which would leave their order unknowable. A person does not.
-    touch(issue, (issue.rewordedAt ?? 0) + 1);
+    touch(issue, (issue.editedAt ?? 0) + 1);
     issue.labels.push(label);
-    await report(hub, issue, actor, 'labeled', label);
+    await report(gh, issue, actor, 'labeled', label);
   }
 }
 
-export async function removeLabel(hub: Hub, issue: Issue, actor: Account, label: Label): Promise<void> {
+export async function removeLabel(gh: GitHub, issue: Issue, actor: Account, label: Label): Promise<void> {
   issue.labels = issue.labels.filter((other) => other !== label);
-  await report(hub, issue, actor, 'unlabeled', label);
+  await report(gh, issue, actor, 'unlabeled', label);
 }
 
-export async function replaceLabels(hub: Hub, issue: Issue, actor: Account, names: string[]): Promise<void> {
+export async function replaceLabels(gh: GitHub, issue: Issue, actor: Account, names: string[]): Promise<void> {
   const unwanted = issue.labels.filter((label) => !names.some((name) => sameName(name, label.name)));
-  for (const label of unwanted) await removeLabel(hub, issue, actor, label);
-  await addLabels(hub, issue, actor, names);
+  for (const label of unwanted) await removeLabel(gh, issue, actor, label);
+  await addLabels(gh, issue, actor, names);
 }
 
-function report(hub: Hub, issue: Issue, actor: Account, event: 'labeled' | 'unlabeled', label: Label): Promise<void> {
-  const id = addEvent(hub, issue, { event, actor, label: { name: label.name, color: label.color } });
-  recordChange(hub, issue, actor, event, { id, name: label.name });
-  return announceChange(hub, issue, actor, { action: event, label: renderLabel(hub, issue.repo, label) });
+function report(gh: GitHub, issue: Issue, actor: Account, event: 'labeled' | 'unlabeled', label: Label): Promise<void> {
+  const id = addEvent(gh, issue, { event, actor, label: { name: label.name, color: label.color } });
+  recordChange(gh, issue, actor, event, { id, name: label.name });
+  return emitChange(gh, issue, actor, { action: event, label: renderLabel(gh, issue.repo, label) });
 }

@@ -1,9 +1,9 @@
 import { generateKeyPairSync, randomBytes } from 'node:crypto';
 import { attempt, kebabCase } from 'es-toolkit';
 import { z } from 'zod';
-import { findAccount, type Hub } from './hub.ts';
-import { found, Refusal } from './refusal.ts';
-import { addApp } from './registry.ts';
+import { found, HttpError } from './errors.ts';
+import { addApp } from './setup.ts';
+import { findAccount, type GitHub } from './state.ts';
 import type { Account, App, Registration } from './types.ts';
 
 const CODE_LIFETIME_MS = 3_600_000;
@@ -39,22 +39,22 @@ export type Manifest = z.output<typeof manifestSchema>;
 export function readManifest(text: string): Manifest {
   const parsed = manifestSchema.safeParse(attempt((): unknown => JSON.parse(text))[1]);
   if (parsed.success) return parsed.data;
-  throw new Refusal(422, `Invalid GitHub App configuration: ${z.prettifyError(parsed.error)}`);
+  throw new HttpError(422, `Invalid GitHub App configuration: ${z.prettifyError(parsed.error)}`);
 }
 
 /** Registers the App, installed nowhere, and returns the code that its credentials can be fetched with. */
-export function registerApp(hub: Hub, owner: Account, manifest: Manifest): string {
+export function registerApp(gh: GitHub, owner: Account, manifest: Manifest): string {
   const slug = kebabCase(manifest.name);
-  if (findAccount(hub, `${slug}[bot]`)) throw new Refusal(422, 'Name is already in use');
+  if (findAccount(gh, `${slug}[bot]`)) throw new HttpError(422, 'Name is already in use');
   const { publicKey, privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
-  const app: App = Object.assign(addApp(hub, { id: hub.nextId(), slug, publicKey }), {
+  const app: App = Object.assign(addApp(gh, { id: gh.nextId(), slug, publicKey }), {
     owner,
     installed: false,
     permissions: manifest.default_permissions,
     events: manifest.default_events,
   });
   const code = randomBytes(20).toString('hex');
-  hub.registrations.set(code, {
+  gh.registrations.set(code, {
     app,
     pem: privateKey.export({ type: 'pkcs1', format: 'pem' }).toString(),
     webhookSecret: manifest.hook_attributes ? randomBytes(20).toString('hex') : null,
@@ -64,8 +64,8 @@ export function registerApp(hub: Hub, owner: Account, manifest: Manifest): strin
 }
 
 /** A code works once. */
-export function redeemCode(hub: Hub, code: string): Registration {
-  const registration = hub.registrations.get(code);
-  hub.registrations.delete(code);
+export function redeemCode(gh: GitHub, code: string): Registration {
+  const registration = gh.registrations.get(code);
+  gh.registrations.delete(code);
   return found(registration && Date.now() < registration.expiresAtMs ? registration : undefined);
 }

@@ -1,13 +1,13 @@
 import { NO_COMMIT } from '../git/bare-repository.ts';
 import { compare } from '../git/comparison.ts';
 import { rebase } from '../git/rebase.ts';
-import { branchTip, type Hub, permissionOf, pullsOf } from './hub.ts';
+import { HttpError } from './errors.ts';
 import { closeIssue } from './issues.ts';
 import { unmetRules } from './mergeability.ts';
 import { markMerged, retarget } from './pulls.ts';
 import { updateRef } from './refs.ts';
-import { Refusal } from './refusal.ts';
 import { queueMethod, rulesFor } from './rules.ts';
+import { branchTip, type GitHub, permissionOf, pullsOf } from './state.ts';
 import type { Account, MergeMethod, Pull } from './types.ts';
 
 export interface MergeRequest {
@@ -26,16 +26,16 @@ const METHODS = {
 /** Refuses what nobody can merge, and returns the tip of the base. */
 function requireReady({ repo, pull, state }: Pull, sha = pull.headSha): string {
   const baseSha = branchTip(repo, pull.base);
-  if (state === 'closed' || !baseSha) throw new Refusal(405, 'Pull Request is not mergeable');
-  if (pull.draft) throw new Refusal(405, 'Pull Request is still a draft');
+  if (state === 'closed' || !baseSha) throw new HttpError(405, 'Pull Request is not mergeable');
+  if (pull.draft) throw new HttpError(405, 'Pull Request is still a draft');
   // The branch itself is checked too, since the pull request's head may lag behind it.
   if (sha !== pull.headSha || branchTip(repo, pull.head) !== pull.headSha) {
-    throw new Refusal(409, 'Head branch was modified. Review and try the merge again.');
+    throw new HttpError(409, 'Head branch was modified. Review and try the merge again.');
   }
   return baseSha;
 }
 
-function methodObjections({ repo, pull }: Pull, method: MergeMethod): string[] {
+function methodViolations({ repo, pull }: Pull, method: MergeMethod): string[] {
   const forbidden = rulesFor(repo, pull.base).some(
     ({ reviews, linearHistory }) =>
       reviews?.mergeMethods.includes(method) === false || (linearHistory && method === 'merge'),
@@ -49,11 +49,11 @@ function methodObjections({ repo, pull }: Pull, method: MergeMethod): string[] {
 async function commitMerge(issue: Pull, actor: Account, baseSha: string, request: MergeRequest): Promise<string> {
   const { repo, pull, number } = issue;
   const { mergedTree, commits } = await compare(repo, baseSha, pull.headSha);
-  if (!mergedTree) throw new Refusal(405, 'Pull Request is not mergeable');
+  if (!mergedTree) throw new HttpError(405, 'Pull Request is not mergeable');
   if (request.merge_method === 'rebase') {
     const tip = await rebase(repo.git, baseSha, commits, actor.login);
     // The trees differ when a merge commit on the branch made changes of its own.
-    if (tip?.tree !== mergedTree) throw new Refusal(405, "This branch can't be rebased");
+    if (tip?.tree !== mergedTree) throw new HttpError(405, "This branch can't be rebased");
     return tip.sha;
   }
   const squash = request.merge_method === 'squash';
@@ -65,19 +65,19 @@ async function commitMerge(issue: Pull, actor: Account, baseSha: string, request
 }
 
 /** Pull requests aimed at the branch move on to its base. A branch that is still in use stays. */
-async function deleteHead(hub: Hub, { repo, pull }: Pull, actor: Account, baseSha: string): Promise<void> {
+async function deleteHead(gh: GitHub, { repo, pull }: Pull, actor: Account, baseSha: string): Promise<void> {
   const open = pullsOf(repo).filter(({ state }) => state === 'open');
   const inUse = pull.head === repo.defaultBranch || open.some((other) => other.pull.head === pull.head);
   if (inUse || rulesFor(repo, pull.head).length > 0) return;
   for (const stacked of open.filter((other) => other.pull.base === pull.head)) {
-    await retarget(hub, stacked, actor, pull.base, baseSha);
+    await retarget(gh, stacked, actor, pull.base, baseSha);
   }
-  await updateRef(hub, repo, actor, `refs/heads/${pull.head}`, NO_COMMIT);
+  await updateRef(gh, repo, actor, `refs/heads/${pull.head}`, NO_COMMIT);
 }
 
 /** Merges with no regard to rules, and returns the new tip of the base. */
-export async function land(
-  hub: Hub,
+export async function mergeIgnoringRules(
+  gh: GitHub,
   issue: Pull,
   actor: Account,
   request: MergeRequest,
@@ -85,22 +85,22 @@ export async function land(
 ): Promise<string> {
   const baseSha = requireReady(issue, request.sha);
   const sha = await commitMerge(issue, actor, baseSha, request);
-  const closes = await markMerged(hub, issue, actor, { sha, baseSha, bypassed, method: request.merge_method });
-  await updateRef(hub, issue.repo, actor, `refs/heads/${issue.pull.base}`, sha);
-  for (const closed of closes) await closeIssue(hub, closed, actor);
-  if (issue.repo.settings.delete_branch_on_merge) await deleteHead(hub, issue, actor, sha);
+  const closes = await markMerged(gh, issue, actor, { sha, baseSha, bypassed, method: request.merge_method });
+  await updateRef(gh, issue.repo, actor, `refs/heads/${issue.pull.base}`, sha);
+  for (const closed of closes) await closeIssue(gh, closed, actor);
+  if (issue.repo.settings.delete_branch_on_merge) await deleteHead(gh, issue, actor, sha);
   return sha;
 }
 
 /** An admin gets past the branch's rules without asking to, but not past the repository's settings. */
-export async function mergePull(hub: Hub, issue: Pull, actor: Account, request: MergeRequest): Promise<string> {
+export async function mergePull(gh: GitHub, issue: Pull, actor: Account, request: MergeRequest): Promise<string> {
   const { merge_method = 'merge' } = request;
   const { setting, name } = METHODS[merge_method];
   requireReady(issue, request.sha);
-  if (!issue.repo.settings[setting]) throw new Refusal(405, `${name} are not allowed on this repository.`);
-  const objections = [...(await unmetRules(hub, issue)), ...methodObjections(issue, merge_method)];
-  if (objections.length > 0 && permissionOf(issue.repo, actor) !== 'admin') {
-    throw new Refusal(405, ['Repository rule violations found', ...objections].join('\n\n'));
+  if (!issue.repo.settings[setting]) throw new HttpError(405, `${name} are not allowed on this repository.`);
+  const violations = [...(await unmetRules(gh, issue)), ...methodViolations(issue, merge_method)];
+  if (violations.length > 0 && permissionOf(issue.repo, actor) !== 'admin') {
+    throw new HttpError(405, ['Repository rule violations found', ...violations].join('\n\n'));
   }
-  return land(hub, issue, actor, { ...request, merge_method }, objections.length > 0);
+  return mergeIgnoringRules(gh, issue, actor, { ...request, merge_method }, violations.length > 0);
 }

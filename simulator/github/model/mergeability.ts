@@ -1,19 +1,19 @@
 import { comparePull } from '../git/comparison.ts';
-import { passes, standingRuns, standingStatuses } from './check-results.ts';
-import { branchTip, type Hub, sameName } from './hub.ts';
+import { currentRuns, currentStatuses, passes } from './check-results.ts';
 import { reviewDecision, threadsOf } from './review-results.ts';
 import { queueMethod, type RequiredCheck, reviewRulesFor, rulesFor } from './rules.ts';
+import { branchTip, type GitHub, sameName } from './state.ts';
 import type { Pull } from './types.ts';
 
 export type MergeState = 'clean' | 'unstable' | 'blocked' | 'behind' | 'dirty' | 'draft' | 'unknown';
 
 /** Every check run and status of that name must pass, and there must be one. */
-function checkObjection({ repo, pull }: Pull, { context, app }: RequiredCheck): string[] {
+function checkViolations({ repo, pull }: Pull, { context, app }: RequiredCheck): string[] {
   const results = [
-    ...standingRuns(repo, pull.headSha)
+    ...currentRuns(repo, pull.headSha)
       .filter(({ name, suite }) => name === context && (!app || suite.app.bot === app.bot))
       .map(passes),
-    ...standingStatuses(repo, pull.headSha)
+    ...currentStatuses(repo, pull.headSha)
       .filter((status) => sameName(status.context, context) && (!app || status.creator === app.bot))
       .map(({ state }) => state === 'success'),
   ];
@@ -21,8 +21,8 @@ function checkObjection({ repo, pull }: Pull, { context, app }: RequiredCheck): 
   return results.includes(false) ? [`Required status check "${context}" has not succeeded.`] : [];
 }
 
-function reviewObjections(hub: Hub, issue: Pull): string[] {
-  const decision = reviewDecision(hub, issue);
+function reviewViolations(gh: GitHub, issue: Pull): string[] {
+  const decision = reviewDecision(gh, issue);
   const unresolved =
     reviewRulesFor(issue.repo, issue.pull.base).some(({ resolveThreads }) => resolveThreads) &&
     threadsOf(issue).some(({ root }) => !root.resolvedBy);
@@ -42,24 +42,24 @@ async function isBehind(issue: Pull): Promise<boolean> {
 }
 
 /** What the base's rules hold against a pull request, however it is to be merged. */
-export async function unmetRules(hub: Hub, issue: Pull): Promise<string[]> {
+export async function unmetRules(gh: GitHub, issue: Pull): Promise<string[]> {
   const required = rulesFor(issue.repo, issue.pull.base).flatMap(({ checks }) => checks);
   return [
     ...((await isBehind(issue)) ? ['The head branch is not up to date with the base branch.'] : []),
-    ...required.flatMap((check) => checkObjection(issue, check)),
-    ...reviewObjections(hub, issue),
+    ...required.flatMap((check) => checkViolations(issue, check)),
+    ...reviewViolations(gh, issue),
   ];
 }
 
-export async function mergeState(hub: Hub, issue: Pull): Promise<MergeState> {
+export async function mergeState(gh: GitHub, issue: Pull): Promise<MergeState> {
   const { repo, pull } = issue;
   if (issue.state === 'closed' || repo.mergeabilityDelays.size > 0) return 'unknown';
   if (!(await comparePull(issue)).mergedTree) return 'dirty';
   if (pull.draft) return 'draft';
   if (await isBehind(issue)) return 'behind';
-  if ((await unmetRules(hub, issue)).length > 0) return 'blocked';
+  if ((await unmetRules(gh, issue)).length > 0) return 'blocked';
   const green =
-    standingRuns(repo, pull.headSha).every(passes) &&
-    standingStatuses(repo, pull.headSha).every(({ state }) => state === 'success');
+    currentRuns(repo, pull.headSha).every(passes) &&
+    currentStatuses(repo, pull.headSha).every(({ state }) => state === 'success');
   return green ? 'clean' : 'unstable';
 }

@@ -1,14 +1,14 @@
 import { compare } from '../git/comparison.ts';
-import { announceChange } from './announce.ts';
 import { issuesClosedByPull } from './closing-keywords.ts';
-import { branchTip, type Hub, pullsOf, recordWrite } from './hub.ts';
-import { addEvent, closeIssue, newIssue, publishIssue, recordChange, reopenIssue, touch } from './issues.ts';
+import { type HttpError, invalid } from './errors.ts';
+import { emitChange } from './events.ts';
+import { addEvent, addIssue, closeIssue, newIssue, recordChange, reopenIssue, touch } from './issues.ts';
 import { leaveQueue } from './merge-queue.ts';
-import { invalid, type Refusal } from './refusal.ts';
-import { ageReviews } from './reviews.ts';
+import { updateReviews } from './reviews.ts';
+import { branchTip, type GitHub, pullsOf, recordWrite } from './state.ts';
 import type { Account, Issue, MergeMethod, Pull, Repository } from './types.ts';
 
-interface Proposal {
+interface NewPull {
   title: string;
   body?: string;
   head: string;
@@ -16,7 +16,7 @@ interface Proposal {
   draft?: boolean;
 }
 
-function refused(message: string): Refusal {
+function refused(message: string): HttpError {
   return invalid({ resource: 'PullRequest', code: 'custom', message });
 }
 
@@ -39,47 +39,47 @@ async function checkBranches(
   return { headSha, baseSha };
 }
 
-function exposeHead({ repo, number, pull }: Pull): Promise<void> {
+function setHeadRef({ repo, number, pull }: Pull): Promise<void> {
   return repo.git.setRef(`refs/pull/${number}/head`, pull.headSha);
 }
 
-export async function openPull(hub: Hub, repo: Repository, author: Account, proposal: Proposal): Promise<Pull> {
-  const { title, body, head, base, draft = false } = proposal;
+export async function openPull(gh: GitHub, repo: Repository, author: Account, request: NewPull): Promise<Pull> {
+  const { title, body, head, base, draft = false } = request;
   const tips = await checkBranches(repo, head, base);
-  const pull = { id: hub.nextId(), head, base, ...tips, draft, reviews: [] };
-  const issue = { ...newIssue(hub, repo, author, title, body), pull };
-  await exposeHead(issue);
-  await publishIssue(hub, issue);
+  const pull = { id: gh.nextId(), head, base, ...tips, draft, reviews: [] };
+  const issue = { ...newIssue(gh, repo, author, title, body), pull };
+  await setHeadRef(issue);
+  await addIssue(gh, issue);
   return issue;
 }
 
-export async function reopenPull(hub: Hub, issue: Pull, actor: Account): Promise<void> {
+export async function reopenPull(gh: GitHub, issue: Pull, actor: Account): Promise<void> {
   if (issue.state === 'open') return;
   if (issue.pull.merge) throw refused('state cannot be changed. The pull request has been merged.');
   Object.assign(issue.pull, await checkBranches(issue.repo, issue.pull.head, issue.pull.base));
-  await exposeHead(issue);
-  await reopenIssue(hub, issue, actor);
+  await setHeadRef(issue);
+  await reopenIssue(gh, issue, actor);
 }
 
-export async function changeBase(hub: Hub, issue: Pull, actor: Account, base: string): Promise<void> {
+export async function changeBase(gh: GitHub, issue: Pull, actor: Account, base: string): Promise<void> {
   if (base === issue.pull.base) return;
   if (issue.state === 'closed') throw refused('Cannot change the base branch of a closed pull request.');
   const { baseSha } = await checkBranches(issue.repo, issue.pull.head, base);
-  await leaveQueue(hub, issue, actor, 'MANUAL');
-  await retarget(hub, issue, actor, base, baseSha);
+  await leaveQueue(gh, issue, actor, 'MANUAL');
+  await retarget(gh, issue, actor, base, baseSha);
 }
 
-export async function retarget(hub: Hub, issue: Pull, actor: Account, base: string, baseSha: string): Promise<void> {
+export async function retarget(gh: GitHub, issue: Pull, actor: Account, base: string, baseSha: string): Promise<void> {
   const changes = { base: { ref: { from: issue.pull.base }, sha: { from: issue.pull.baseSha } } };
   Object.assign(issue.pull, { base, baseSha });
   touch(issue);
-  recordChange(hub, issue, actor, 'edited', { name: base });
-  await announceChange(hub, issue, actor, { action: 'edited', changes });
+  recordChange(gh, issue, actor, 'edited', { name: base });
+  await emitChange(gh, issue, actor, { action: 'edited', changes });
 }
 
 /** Brings the head of each open pull request up to its branch, unless heads are lagging. */
-export async function followBranches(hub: Hub, repo: Repository): Promise<void> {
-  if (hub.headLags.size > 0) return;
+export async function followBranches(gh: GitHub, repo: Repository): Promise<void> {
+  if (gh.headLags.size > 0) return;
   for (const issue of pullsOf(repo)) {
     const { pull } = issue;
     const [before, after] = [pull.headSha, branchTip(repo, pull.head)];
@@ -87,30 +87,30 @@ export async function followBranches(hub: Hub, repo: Repository): Promise<void> 
     pull.headSha = after;
     pull.baseSha = branchTip(repo, pull.base) ?? pull.baseSha;
     touch(issue);
-    await exposeHead(issue);
+    await setHeadRef(issue);
     const pusher = repo.lastPushers.get(`refs/heads/${pull.head}`) ?? issue.author;
-    await ageReviews(hub, issue, pusher, before);
-    await leaveQueue(hub, issue, pusher, 'UNKNOWN_REMOVAL_REASON');
-    await announceChange(hub, issue, pusher, { action: 'synchronize', before, after });
+    await updateReviews(gh, issue, pusher, before);
+    await leaveQueue(gh, issue, pusher, 'UNKNOWN_REMOVAL_REASON');
+    await emitChange(gh, issue, pusher, { action: 'synchronize', before, after });
   }
 }
 
 /** Records that `sha` brought a pull request into its base, which was at `baseSha`. Returns the Issues it closes. */
 export async function markMerged(
-  hub: Hub,
+  gh: GitHub,
   issue: Pull,
   actor: Account,
   { sha, baseSha, method, bypassed }: { sha: string; baseSha: string; method?: MergeMethod; bypassed?: boolean },
 ): Promise<Issue[]> {
   const { repo, number, pull } = issue;
-  addEvent(hub, issue, { event: 'merged', actor, commit: sha });
+  addEvent(gh, issue, { event: 'merged', actor, commit: sha });
   pull.merge = { by: actor, at: issue.updatedAt, sha };
   pull.baseSha = baseSha;
-  recordWrite(hub, repo, actor, {
+  recordWrite(gh, repo, actor, {
     kind: 'pull.merged',
     ...{ number, id: pull.id, sha, before: pull.headSha, name: method },
     ...(bypassed && { bypassed }),
   });
-  await closeIssue(hub, issue, actor);
-  return issuesClosedByPull(hub, issue);
+  await closeIssue(gh, issue, actor);
+  return issuesClosedByPull(gh, issue);
 }

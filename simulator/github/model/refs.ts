@@ -2,12 +2,12 @@ import { NO_COMMIT } from '../git/bare-repository.ts';
 import { type Commit, listCommits } from '../git/history.ts';
 import { renderPushedCommit } from '../render/commit.ts';
 import { webUrl } from '../render/repository.ts';
-import { announce } from './announce.ts';
 import { issuesClosedByText } from './closing-keywords.ts';
-import { type Hub, now, pullsOf, recordWrite } from './hub.ts';
+import { HttpError } from './errors.ts';
+import { emit } from './events.ts';
 import { closeIssue } from './issues.ts';
 import { followBranches, markMerged } from './pulls.ts';
-import { Refusal } from './refusal.ts';
+import { type GitHub, now, pullsOf, recordWrite } from './state.ts';
 import type { Account, Repository } from './types.ts';
 
 interface Move {
@@ -17,20 +17,20 @@ interface Move {
 }
 
 /** Moves a ref on behalf of a REST call. `NO_COMMIT` deletes it. */
-export async function updateRef(hub: Hub, repo: Repository, actor: Account, ref: string, sha: string): Promise<void> {
+export async function updateRef(gh: GitHub, repo: Repository, actor: Account, ref: string, sha: string): Promise<void> {
   await setRef(repo, ref, sha);
-  await noticeRefChanges(hub, repo, actor, 'ref.updated');
+  await handleRefChanges(gh, repo, actor, 'ref.updated');
 }
 
 export async function setRef(repo: Repository, ref: string, sha: string): Promise<void> {
   await repo.git.setRef(ref, sha).catch(() => {
-    throw new Refusal(422, `${ref} is not a valid ref name, or clashes with another.`);
+    throw new HttpError(422, `${ref} is not a valid ref name, or clashes with another.`);
   });
 }
 
 /** Finds which refs moved in git, and does all that follows from each: log, webhook, pull requests, Issues. */
-export async function noticeRefChanges(
-  hub: Hub,
+export async function handleRefChanges(
+  gh: GitHub,
   repo: Repository,
   actor: Account,
   kind: 'push' | 'ref.updated',
@@ -47,36 +47,42 @@ export async function noticeRefChanges(
     const commits = deleted ? [] : await listCommits(repo.git, `${known}..${after}`);
     repo.pushedAt = now();
     repo.lastPushers.set(ref, actor);
-    recordWrite(hub, repo, actor, { kind, ref, before, sha: after, forced });
+    recordWrite(gh, repo, actor, { kind, ref, before, sha: after, forced });
 
-    const pushed = commits.map((commit) => renderPushedCommit(hub, repo, commit));
-    announce(hub, repo, actor, 'push', {
+    const pushed = commits.map((commit) => renderPushedCommit(gh, repo, commit));
+    emit(gh, repo, actor, 'push', {
       ...{ ...move, created, deleted, forced, base_ref: null, pusher: { name: actor.login } },
       ...{ commits: pushed, head_commit: pushed.at(-1) ?? null },
-      compare: `${webUrl(hub, repo)}/compare/${before}...${after}`,
+      compare: `${webUrl(gh, repo)}/compare/${before}...${after}`,
     });
-    await settlePulls(hub, repo, actor, move, commits);
-    if (ref === `refs/heads/${repo.defaultBranch}`) await closeNamedIssues(hub, repo, actor, commits);
+    await closeAffectedPulls(gh, repo, actor, move, commits);
+    if (ref === `refs/heads/${repo.defaultBranch}`) await closeNamedIssues(gh, repo, actor, commits);
   }
-  await followBranches(hub, repo);
+  await followBranches(gh, repo);
 }
 
 /** A pull request closes when either branch is deleted, and counts as merged when its head is pushed to its base. */
-async function settlePulls(hub: Hub, repo: Repository, actor: Account, move: Move, commits: Commit[]): Promise<void> {
+async function closeAffectedPulls(
+  gh: GitHub,
+  repo: Repository,
+  actor: Account,
+  move: Move,
+  commits: Commit[],
+): Promise<void> {
   for (const issue of pullsOf(repo).filter(({ state }) => state === 'open')) {
     const isBase = move.ref === `refs/heads/${issue.pull.base}`;
     const isHead = move.ref === `refs/heads/${issue.pull.head}`;
     if (move.after === NO_COMMIT && (isBase || isHead)) {
-      await closeIssue(hub, issue, actor);
+      await closeIssue(gh, issue, actor);
     } else if (isBase && commits.some(({ sha }) => sha === issue.pull.headSha)) {
-      const closes = await markMerged(hub, issue, actor, { sha: move.after, baseSha: move.before });
-      for (const closed of closes) await closeIssue(hub, closed, actor);
+      const closes = await markMerged(gh, issue, actor, { sha: move.after, baseSha: move.before });
+      for (const closed of closes) await closeIssue(gh, closed, actor);
     }
   }
 }
 
-async function closeNamedIssues(hub: Hub, repo: Repository, actor: Account, commits: Commit[]): Promise<void> {
+async function closeNamedIssues(gh: GitHub, repo: Repository, actor: Account, commits: Commit[]): Promise<void> {
   for (const { sha, message } of commits) {
-    for (const issue of issuesClosedByText(hub, repo, message)) await closeIssue(hub, issue, actor, { commit: sha });
+    for (const issue of issuesClosedByText(gh, repo, message)) await closeIssue(gh, issue, actor, { commit: sha });
   }
 }

@@ -1,6 +1,6 @@
 import { uniqBy } from 'es-toolkit';
-import { type Hub, permissionOf, reaches } from './hub.ts';
 import { reviewRulesFor } from './rules.ts';
+import { type GitHub, isAtLeast, permissionOf } from './state.ts';
 import type { Pull, Review, ReviewComment } from './types.ts';
 
 export interface InlineComment {
@@ -27,12 +27,14 @@ export function threadsOf(issue: Pull): Thread[] {
 }
 
 /** Only the last verdict of each writer counts. Where no rule asks for reviews there is no decision. */
-export function reviewDecision(hub: Hub, { repo, pull }: Pull): ReviewDecision | null {
+export function reviewDecision(gh: GitHub, { repo, pull }: Pull): ReviewDecision | null {
   const rules = reviewRulesFor(repo, pull.base);
   if (rules.length === 0) return null;
   const verdicts = pull.reviews
     .filter(({ state }) => state !== 'COMMENTED')
-    .filter(({ author }) => reaches(permissionOf(repo, author), 'write') || hub.apps.some(({ bot }) => bot === author));
+    .filter(
+      ({ author }) => isAtLeast(permissionOf(repo, author), 'write') || gh.apps.some(({ bot }) => bot === author),
+    );
   const states = uniqBy(verdicts.reverse(), ({ author }) => author).map(({ state }) => state);
   if (states.includes('CHANGES_REQUESTED')) return 'CHANGES_REQUESTED';
   const needed = Math.max(...rules.map(({ approvals }) => approvals));

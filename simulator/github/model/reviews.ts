@@ -2,56 +2,56 @@ import { changedFiles } from '../git/history.ts';
 import { followLine } from '../git/patch.ts';
 import type { Json } from '../render/account.ts';
 import { renderListedPull, renderReview, renderReviewComment } from '../render/pull.ts';
-import { announce } from './announce.ts';
-import { type Hub, recordWrite } from './hub.ts';
+import { HttpError } from './errors.ts';
+import { emit } from './events.ts';
 import { touch } from './issues.ts';
-import { Refusal } from './refusal.ts';
 import { type InlineComment, inlineComments, type Thread } from './review-results.ts';
 import { reviewRulesFor } from './rules.ts';
+import { type GitHub, recordWrite } from './state.ts';
 import type { Account, Pull, Review } from './types.ts';
 
-function announceAbout(hub: Hub, issue: Pull, sender: Account, event: string, fields: Json): void {
-  announce(hub, issue.repo, sender, event, { ...fields, pull_request: renderListedPull(hub, issue) });
+function emitAbout(gh: GitHub, issue: Pull, sender: Account, event: string, fields: Json): void {
+  emit(gh, issue.repo, sender, event, { ...fields, pull_request: renderListedPull(gh, issue) });
 }
 
-function announceReview(hub: Hub, issue: Pull, sender: Account, action: string, review: Review): void {
+function emitReview(gh: GitHub, issue: Pull, sender: Account, action: string, review: Review): void {
   // Webhooks spell the state in lower case, REST in capitals.
-  const rendered = { ...renderReview(hub, issue, review), state: review.state.toLowerCase() };
-  announceAbout(hub, issue, sender, 'pull_request_review', { action, review: rendered });
+  const rendered = { ...renderReview(gh, issue, review), state: review.state.toLowerCase() };
+  emitAbout(gh, issue, sender, 'pull_request_review', { action, review: rendered });
 }
 
-function announcedComment(hub: Hub, issue: Pull, { review, comment }: InlineComment): Json {
-  return { ...renderReviewComment(hub, issue, review, comment), line: comment.line };
+function commentInWebhook(gh: GitHub, issue: Pull, { review, comment }: InlineComment): Json {
+  return { ...renderReviewComment(gh, issue, review, comment), line: comment.line };
 }
 
-export function submitReview(hub: Hub, issue: Pull, content: Omit<Review, 'id' | 'at'>): Review {
+export function submitReview(gh: GitHub, issue: Pull, content: Omit<Review, 'id' | 'at'>): Review {
   const { repo, number } = issue;
-  const review = { ...content, id: hub.nextId(), at: touch(issue) };
+  const review = { ...content, id: gh.nextId(), at: touch(issue) };
   const { id, author, sha, state, body } = review;
   issue.pull.reviews.push(review);
-  recordWrite(hub, repo, author, { kind: 'review.submitted', number, id, sha, name: state, text: body });
-  announceReview(hub, issue, author, 'submitted', review);
+  recordWrite(gh, repo, author, { kind: 'review.submitted', number, id, sha, name: state, text: body });
+  emitReview(gh, issue, author, 'submitted', review);
   for (const inline of review.comments) {
     if (inline.inReplyTo)
-      recordWrite(hub, repo, author, { kind: 'review.replied', number, id: inline.id, text: inline.body });
-    const comment = announcedComment(hub, issue, { review, comment: inline });
-    announceAbout(hub, issue, author, 'pull_request_review_comment', { action: 'created', comment });
+      recordWrite(gh, repo, author, { kind: 'review.replied', number, id: inline.id, text: inline.body });
+    const comment = commentInWebhook(gh, issue, { review, comment: inline });
+    emitAbout(gh, issue, author, 'pull_request_review_comment', { action: 'created', comment });
   }
   return review;
 }
 
-export function dismissReview(hub: Hub, issue: Pull, actor: Account, review: Review, message: string): void {
+export function dismissReview(gh: GitHub, issue: Pull, actor: Account, review: Review, message: string): void {
   if (review.state === 'COMMENTED' || review.state === 'DISMISSED') {
-    throw new Refusal(422, `Can not dismiss a ${review.state.toLowerCase()} pull request review`);
+    throw new HttpError(422, `Can not dismiss a ${review.state.toLowerCase()} pull request review`);
   }
   review.state = 'DISMISSED';
   touch(issue);
-  recordWrite(hub, issue.repo, actor, { kind: 'review.dismissed', number: issue.number, id: review.id, text: message });
-  announceReview(hub, issue, actor, 'dismissed', review);
+  recordWrite(gh, issue.repo, actor, { kind: 'review.dismissed', number: issue.number, id: review.id, text: message });
+  emitReview(gh, issue, actor, 'dismissed', review);
 }
 
 export function markThread(
-  hub: Hub,
+  gh: GitHub,
   issue: Pull,
   actor: Account,
   thread: Thread,
@@ -60,13 +60,13 @@ export function markThread(
   const { root } = thread;
   if ((action === 'resolved') === (root.resolvedBy !== undefined)) return;
   root.resolvedBy = action === 'resolved' ? actor : undefined;
-  recordWrite(hub, issue.repo, actor, { kind: `thread.${action}`, number: issue.number, id: root.id });
-  const comments = thread.comments.map((inline) => announcedComment(hub, issue, inline));
-  announceAbout(hub, issue, actor, 'pull_request_review_thread', { action, thread: { node_id: thread.id, comments } });
+  recordWrite(gh, issue.repo, actor, { kind: `thread.${action}`, number: issue.number, id: root.id });
+  const comments = thread.comments.map((inline) => commentInWebhook(gh, issue, inline));
+  emitAbout(gh, issue, actor, 'pull_request_review_thread', { action, thread: { node_id: thread.id, comments } });
 }
 
 /** After the head has moved on from `before`: inline comments follow their lines, and approvals may go stale. */
-export async function ageReviews(hub: Hub, issue: Pull, pusher: Account, before: string): Promise<void> {
+export async function updateReviews(gh: GitHub, issue: Pull, pusher: Account, before: string): Promise<void> {
   const { repo, pull } = issue;
   const inline = inlineComments(issue);
   const files = inline.length > 0 ? await changedFiles(repo.git, before, pull.headSha) : [];
@@ -77,6 +77,6 @@ export async function ageReviews(hub: Hub, issue: Pull, pusher: Account, before:
   }
   if (!reviewRulesFor(repo, pull.base).some(({ dismissStaleReviews }) => dismissStaleReviews)) return;
   for (const review of pull.reviews.filter(({ state }) => state === 'APPROVED')) {
-    dismissReview(hub, issue, pusher, review, 'The head has moved.');
+    dismissReview(gh, issue, pusher, review, 'The head has moved.');
   }
 }

@@ -50,7 +50,7 @@ export interface Registration {
 }
 
 /** What an installation token may do, and until when. */
-export interface Grant {
+export interface InstallationToken {
   app: App;
   installation: Installation;
   expiresAtMs: number;
@@ -96,7 +96,7 @@ export interface Issue {
   createdAt: Seconds;
   updatedAt: Seconds;
   /** When the title or body last changed. */
-  rewordedAt?: Seconds;
+  editedAt?: Seconds;
   bodyEdits: { editor: Account; at: Seconds }[];
   labels: Label[];
   comments: Comment[];
@@ -180,7 +180,7 @@ export interface Repository {
   lastNumber: number;
   issues: Map<number, Issue>;
   /** Numbers whose Issue is no longer here. */
-  departed: Map<number, Issue | 'deleted'>;
+  removedIssues: Map<number, Issue | 'deleted'>;
   labels: Label[];
   statuses: CommitStatus[];
   suites: CheckSuite[];

@@ -1,14 +1,14 @@
 import { readCommit } from '../git/history.ts';
 import { latestRuns, suiteResult } from '../model/check-results.ts';
 import type { CheckRun, CheckSuite, WorkflowSuite } from '../model/check-types.ts';
-import { type Hub, pullsOf } from '../model/hub.ts';
+import { type GitHub, pullsOf } from '../model/state.ts';
 import type { Repository } from '../model/types.ts';
 import { identity, type Json, linksUnder, renderApp, timestamp } from './account.ts';
 import { renderPushedCommit } from './commit.ts';
 import { apiUrl, renderRepository, webUrl } from './repository.ts';
 
-function pullsAt(hub: Hub, repo: Repository, sha: string): Json[] {
-  const home = { id: repo.id, name: repo.name, url: apiUrl(hub, repo) };
+function pullsAt(gh: GitHub, repo: Repository, sha: string): Json[] {
+  const home = { id: repo.id, name: repo.name, url: apiUrl(gh, repo) };
   return pullsOf(repo)
     .filter(({ state, pull }) => state === 'open' && pull.headSha === sha)
     .map(({ number, pull }) => ({
@@ -19,35 +19,35 @@ function pullsAt(hub: Hub, repo: Repository, sha: string): Json[] {
 }
 
 /** What a check run and its job have in common. */
-function renderProgress(hub: Hub, repo: Repository, run: CheckRun): Json {
+function renderProgress(gh: GitHub, repo: Repository, run: CheckRun): Json {
   const { id, name, status, conclusion, suite } = run;
   const page = suite.workflow ? `actions/runs/${suite.workflow.runId}/job/${id}` : `runs/${id}`;
   return {
     ...identity('CR', id),
-    ...{ name, status, conclusion, head_sha: suite.sha, html_url: `${webUrl(hub, repo)}/${page}` },
+    ...{ name, status, conclusion, head_sha: suite.sha, html_url: `${webUrl(gh, repo)}/${page}` },
     started_at: timestamp(run.startedAt),
     completed_at: run.completedAt ? timestamp(run.completedAt) : null,
   };
 }
 
-export function renderCheckRun(hub: Hub, repo: Repository, run: CheckRun): Json {
-  const url = `${apiUrl(hub, repo)}/check-runs/${run.id}`;
-  const progress = renderProgress(hub, repo, run);
+export function renderCheckRun(gh: GitHub, repo: Repository, run: CheckRun): Json {
+  const url = `${apiUrl(gh, repo)}/check-runs/${run.id}`;
+  const progress = renderProgress(gh, repo, run);
   const { title = null, summary = null, text = null } = run.output;
   return {
     ...progress,
     ...{ url, details_url: run.detailsUrl ?? progress.html_url, external_id: run.externalId ?? '' },
     output: { title, summary, text, annotations_count: 0, annotations_url: `${url}/annotations` },
     check_suite: { id: run.suite.id },
-    app: renderApp(hub, run.suite.app),
-    pull_requests: pullsAt(hub, repo, run.suite.sha),
+    app: renderApp(gh, run.suite.app),
+    pull_requests: pullsAt(gh, repo, run.suite.sha),
   };
 }
 
-export function renderJob(hub: Hub, repo: Repository, run: CheckRun, { workflow, branch }: WorkflowSuite): Json {
-  const api = apiUrl(hub, repo);
+export function renderJob(gh: GitHub, repo: Repository, run: CheckRun, { workflow, branch }: WorkflowSuite): Json {
+  const api = apiUrl(gh, repo);
   return {
-    ...renderProgress(hub, repo, run),
+    ...renderProgress(gh, repo, run),
     ...{ run_id: workflow.runId, run_attempt: run.attempt, workflow_name: workflow.name, head_branch: branch },
     url: `${api}/actions/jobs/${run.id}`,
     run_url: `${api}/actions/runs/${workflow.runId}`,
@@ -58,40 +58,40 @@ export function renderJob(hub: Hub, repo: Repository, run: CheckRun, { workflow,
 }
 
 /** What a check suite and its workflow run have in common. */
-async function renderSummary(hub: Hub, repo: Repository, suite: CheckSuite): Promise<Json> {
+async function renderSummary(gh: GitHub, repo: Repository, suite: CheckSuite): Promise<Json> {
   return {
     ...suiteResult(suite),
     head_sha: suite.sha,
     head_branch: suite.branch,
-    head_commit: renderPushedCommit(hub, repo, await readCommit(repo.git, suite.sha)),
-    pull_requests: pullsAt(hub, repo, suite.sha),
+    head_commit: renderPushedCommit(gh, repo, await readCommit(repo.git, suite.sha)),
+    pull_requests: pullsAt(gh, repo, suite.sha),
     created_at: timestamp(suite.createdAt),
     updated_at: timestamp(suite.updatedAt),
   };
 }
 
-export async function renderCheckSuite(hub: Hub, repo: Repository, suite: CheckSuite): Promise<Json> {
-  const url = `${apiUrl(hub, repo)}/check-suites/${suite.id}`;
+export async function renderCheckSuite(gh: GitHub, repo: Repository, suite: CheckSuite): Promise<Json> {
+  const url = `${apiUrl(gh, repo)}/check-suites/${suite.id}`;
   return {
     ...identity('CS', suite.id),
-    ...(await renderSummary(hub, repo, suite)),
+    ...(await renderSummary(gh, repo, suite)),
     ...{ url, check_runs_url: `${url}/check-runs`, before: null, after: suite.sha },
-    app: renderApp(hub, suite.app),
+    app: renderApp(gh, suite.app),
     latest_check_runs_count: latestRuns(suite).length,
   };
 }
 
-export async function renderWorkflowRun(hub: Hub, repo: Repository, suite: WorkflowSuite): Promise<Json> {
+export async function renderWorkflowRun(gh: GitHub, repo: Repository, suite: WorkflowSuite): Promise<Json> {
   const { runId, runNumber, workflowId, name, event } = suite.workflow;
-  const api = apiUrl(hub, repo);
+  const api = apiUrl(gh, repo);
   const url = `${api}/actions/runs/${runId}`;
-  const repository = renderRepository(hub, repo);
+  const repository = renderRepository(gh, repo);
   return {
     ...identity('WFR', runId),
-    ...(await renderSummary(hub, repo, suite)),
+    ...(await renderSummary(gh, repo, suite)),
     ...{ name, display_title: name, event, path: `.github/workflows/${name.toLowerCase()}.yml` },
     ...{ workflow_id: workflowId, check_suite_id: suite.id, run_number: runNumber, run_attempt: suite.attempt },
-    ...{ url, html_url: `${webUrl(hub, repo)}/actions/runs/${runId}`, repository, head_repository: repository },
+    ...{ url, html_url: `${webUrl(gh, repo)}/actions/runs/${runId}`, repository, head_repository: repository },
     ...linksUnder(url, 'jobs logs artifacts cancel rerun'),
     check_suite_url: `${api}/check-suites/${suite.id}`,
     workflow_url: `${api}/actions/workflows/${workflowId}`,

@@ -1,14 +1,14 @@
-import { allIssues, type Hub, permissionOf } from '../model/hub.ts';
+import { allIssues, type GitHub, permissionOf } from '../model/state.ts';
 import type { Account, Comment, Issue, IssueEvent, Label, Repository } from '../model/types.ts';
 import { identity, type Json, linksUnder, renderAccount, renderApp, timestamp } from './account.ts';
 import { apiUrl, webUrl } from './repository.ts';
 
-export function issueUrl(hub: Hub, issue: Issue): string {
-  return `${apiUrl(hub, issue.repo)}/issues/${issue.number}`;
+export function issueUrl(gh: GitHub, issue: Issue): string {
+  return `${apiUrl(gh, issue.repo)}/issues/${issue.number}`;
 }
 
-export function pageUrl(hub: Hub, issue: Issue): string {
-  return `${webUrl(hub, issue.repo)}/${issue.pull ? 'pull' : 'issues'}/${issue.number}`;
+export function pageUrl(gh: GitHub, issue: Issue): string {
+  return `${webUrl(gh, issue.repo)}/${issue.pull ? 'pull' : 'issues'}/${issue.number}`;
 }
 
 export function association(repo: Repository, account: Account): string {
@@ -16,31 +16,31 @@ export function association(repo: Repository, account: Account): string {
   return permissionOf(repo, account) === 'none' ? 'NONE' : 'COLLABORATOR';
 }
 
-export function blockedIssues(hub: Hub, blocker: Issue): Issue[] {
-  return allIssues(hub).filter((issue) => issue.blockedBy.includes(blocker));
+export function blockedIssues(gh: GitHub, blocker: Issue): Issue[] {
+  return allIssues(gh).filter((issue) => issue.blockedBy.includes(blocker));
 }
 
-export function renderLabel(hub: Hub, repo: Repository, label: Label): Json {
+export function renderLabel(gh: GitHub, repo: Repository, label: Label): Json {
   return {
     ...label,
     ...identity('LA', label.id),
     description: label.description ?? '',
-    url: `${apiUrl(hub, repo)}/labels/${encodeURIComponent(label.name)}`,
+    url: `${apiUrl(gh, repo)}/labels/${encodeURIComponent(label.name)}`,
     ...{ default: false, archived_at: null, archived_by: null },
   };
 }
 
 /** The fields that an Issue and a pull request have in common. */
-export function renderConversation(hub: Hub, issue: Issue): Json {
+export function renderConversation(gh: GitHub, issue: Issue): Json {
   return {
     number: issue.number,
     title: issue.title,
     body: issue.body,
     state: issue.state,
-    user: renderAccount(hub, issue.author),
+    user: renderAccount(gh, issue.author),
     author_association: association(issue.repo, issue.author),
-    labels: issue.labels.map((label) => renderLabel(hub, issue.repo, label)),
-    html_url: pageUrl(hub, issue),
+    labels: issue.labels.map((label) => renderLabel(gh, issue.repo, label)),
+    html_url: pageUrl(gh, issue),
     ...{ locked: false, active_lock_reason: null, assignee: null, assignees: [], milestone: null },
     created_at: timestamp(issue.createdAt),
     updated_at: timestamp(issue.updatedAt),
@@ -48,37 +48,37 @@ export function renderConversation(hub: Hub, issue: Issue): Json {
   };
 }
 
-export function renderIssue(hub: Hub, issue: Issue): Json {
-  const url = issueUrl(hub, issue);
+export function renderIssue(gh: GitHub, issue: Issue): Json {
+  const url = issueUrl(gh, issue);
   return {
     ...identity('I', issue.id),
-    ...renderConversation(hub, issue),
+    ...renderConversation(gh, issue),
     url,
-    repository_url: apiUrl(hub, issue.repo),
+    repository_url: apiUrl(gh, issue.repo),
     ...linksUnder(url, 'comments events labels'),
     state_reason: issue.stateReason,
-    closed_by: issue.closed ? renderAccount(hub, issue.closed.by) : null,
+    closed_by: issue.closed ? renderAccount(gh, issue.closed.by) : null,
     comments: issue.comments.length,
     reactions: noReactions(url),
-    ...(issue.pull ? pullMarker(hub, issue) : dependencySummary(hub, issue)),
+    ...(issue.pull ? pullMarker(gh, issue) : dependencySummary(gh, issue)),
   };
 }
 
-function pullMarker(hub: Hub, issue: Issue): Json {
-  const page = pageUrl(hub, issue);
+function pullMarker(gh: GitHub, issue: Issue): Json {
+  const page = pageUrl(gh, issue);
   const merge = issue.pull?.merge;
   return {
     draft: issue.pull?.draft,
     pull_request: {
-      url: `${apiUrl(hub, issue.repo)}/pulls/${issue.number}`,
+      url: `${apiUrl(gh, issue.repo)}/pulls/${issue.number}`,
       ...{ html_url: page, diff_url: `${page}.diff`, patch_url: `${page}.patch` },
       merged_at: merge ? timestamp(merge.at) : null,
     },
   };
 }
 
-function dependencySummary(hub: Hub, issue: Issue): Json {
-  const blocking = blockedIssues(hub, issue);
+function dependencySummary(gh: GitHub, issue: Issue): Json {
+  const blocking = blockedIssues(gh, issue);
   const open = (issues: Issue[]): number => issues.filter(({ state }) => state === 'open').length;
   return {
     issue_dependencies_summary: {
@@ -95,38 +95,38 @@ export function noReactions(url: string): Json {
   return { url: `${url}/reactions`, ...Object.fromEntries(kinds.map((kind) => [kind, 0])) };
 }
 
-function viaApp(hub: Hub, actor: Account): Json {
-  const app = hub.apps.find(({ bot }) => bot === actor);
-  return { performed_via_github_app: app ? renderApp(hub, app) : null };
+function viaApp(gh: GitHub, actor: Account): Json {
+  const app = gh.apps.find(({ bot }) => bot === actor);
+  return { performed_via_github_app: app ? renderApp(gh, app) : null };
 }
 
-export function renderComment(hub: Hub, issue: Issue, comment: Comment): Json {
-  const url = `${apiUrl(hub, issue.repo)}/issues/comments/${comment.id}`;
+export function renderComment(gh: GitHub, issue: Issue, comment: Comment): Json {
+  const url = `${apiUrl(gh, issue.repo)}/issues/comments/${comment.id}`;
   return {
     ...identity('IC', comment.id),
     body: comment.body,
-    user: renderAccount(hub, comment.author),
+    user: renderAccount(gh, comment.author),
     author_association: association(issue.repo, comment.author),
-    ...viaApp(hub, comment.author),
+    ...viaApp(gh, comment.author),
     url,
-    html_url: `${pageUrl(hub, issue)}#issuecomment-${comment.id}`,
-    issue_url: issueUrl(hub, issue),
+    html_url: `${pageUrl(gh, issue)}#issuecomment-${comment.id}`,
+    issue_url: issueUrl(gh, issue),
     reactions: noReactions(url),
     created_at: timestamp(comment.createdAt),
     updated_at: timestamp(comment.updatedAt),
   };
 }
 
-export function renderEvent(hub: Hub, repo: Repository, { id, event, actor, at, commit, ...rest }: IssueEvent): Json {
+export function renderEvent(gh: GitHub, repo: Repository, { id, event, actor, at, commit, ...rest }: IssueEvent): Json {
   return {
     ...identity('E', id),
     event,
     ...rest,
-    actor: renderAccount(hub, actor),
-    ...viaApp(hub, actor),
-    url: `${apiUrl(hub, repo)}/issues/events/${id}`,
+    actor: renderAccount(gh, actor),
+    ...viaApp(gh, actor),
+    url: `${apiUrl(gh, repo)}/issues/events/${id}`,
     commit_id: commit ?? null,
-    commit_url: commit ? `${apiUrl(hub, repo)}/commits/${commit}` : null,
+    commit_url: commit ? `${apiUrl(gh, repo)}/commits/${commit}` : null,
     created_at: timestamp(at),
   };
 }

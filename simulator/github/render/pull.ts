@@ -1,14 +1,14 @@
 import { mapValues, sumBy } from 'es-toolkit';
 import { comparePull } from '../git/comparison.ts';
-import type { Hub } from '../model/hub.ts';
 import { mergeState } from '../model/mergeability.ts';
+import type { GitHub } from '../model/state.ts';
 import type { Pull, Review, ReviewComment } from '../model/types.ts';
 import { identity, type Json, renderAccount, timestamp } from './account.ts';
 import { association, issueUrl, noReactions, pageUrl, renderConversation } from './issue.ts';
 import { apiUrl, renderRepository } from './repository.ts';
 
-function pullUrl(hub: Hub, issue: Pull): string {
-  return `${apiUrl(hub, issue.repo)}/pulls/${issue.number}`;
+function pullUrl(gh: GitHub, issue: Pull): string {
+  return `${apiUrl(gh, issue.repo)}/pulls/${issue.number}`;
 }
 
 function hrefs(links: Record<string, string>): Json {
@@ -16,28 +16,28 @@ function hrefs(links: Record<string, string>): Json {
 }
 
 /** A pull request as lists show it: no mergeability and no counts. */
-export function renderListedPull(hub: Hub, issue: Pull): Json {
+export function renderListedPull(gh: GitHub, issue: Pull): Json {
   const { repo, pull } = issue;
-  const url = pullUrl(hub, issue);
-  const page = pageUrl(hub, issue);
+  const url = pullUrl(gh, issue);
+  const page = pageUrl(gh, issue);
   const side = (ref: string, sha: string): Json => ({
     label: `${repo.owner.login}:${ref}`,
     ref,
     sha,
-    user: renderAccount(hub, repo.owner),
-    repo: renderRepository(hub, repo),
+    user: renderAccount(gh, repo.owner),
+    repo: renderRepository(gh, repo),
   });
   const related = {
-    issue: issueUrl(hub, issue),
-    comments: `${issueUrl(hub, issue)}/comments`,
+    issue: issueUrl(gh, issue),
+    comments: `${issueUrl(gh, issue)}/comments`,
     commits: `${url}/commits`,
     review_comments: `${url}/comments`,
-    review_comment: `${apiUrl(hub, repo)}/pulls/comments{/number}`,
-    statuses: `${apiUrl(hub, repo)}/statuses/${pull.headSha}`,
+    review_comment: `${apiUrl(gh, repo)}/pulls/comments{/number}`,
+    statuses: `${apiUrl(gh, repo)}/statuses/${pull.headSha}`,
   };
   return {
     ...identity('PR', pull.id),
-    ...renderConversation(hub, issue),
+    ...renderConversation(gh, issue),
     head: side(pull.head, pull.headSha),
     base: side(pull.base, pull.baseSha),
     draft: pull.draft,
@@ -50,16 +50,16 @@ export function renderListedPull(hub: Hub, issue: Pull): Json {
   };
 }
 
-export async function renderPull(hub: Hub, issue: Pull): Promise<Json> {
+export async function renderPull(gh: GitHub, issue: Pull): Promise<Json> {
   const { commits, files } = await comparePull(issue);
-  const state = await mergeState(hub, issue);
+  const state = await mergeState(gh, issue);
   const { merge, reviews } = issue.pull;
   return {
-    ...renderListedPull(hub, issue),
+    ...renderListedPull(gh, issue),
     mergeable: state === 'unknown' ? null : state !== 'dirty',
     mergeable_state: state,
     merged: merge !== undefined,
-    merged_by: merge ? renderAccount(hub, merge.by) : null,
+    merged_by: merge ? renderAccount(gh, merge.by) : null,
     maintainer_can_modify: false,
     comments: issue.comments.length,
     review_comments: sumBy(reviews, (review) => review.comments.length),
@@ -70,25 +70,25 @@ export async function renderPull(hub: Hub, issue: Pull): Promise<Json> {
   };
 }
 
-export function renderReview(hub: Hub, issue: Pull, review: Review): Json {
-  const page = `${pageUrl(hub, issue)}#pullrequestreview-${review.id}`;
+export function renderReview(gh: GitHub, issue: Pull, review: Review): Json {
+  const page = `${pageUrl(gh, issue)}#pullrequestreview-${review.id}`;
   return {
     ...identity('PRR', review.id),
     state: review.state,
     body: review.body,
     commit_id: review.sha,
-    user: renderAccount(hub, review.author),
+    user: renderAccount(gh, review.author),
     author_association: association(issue.repo, review.author),
     submitted_at: timestamp(review.at),
     html_url: page,
-    pull_request_url: pullUrl(hub, issue),
-    _links: hrefs({ html: page, pull_request: pullUrl(hub, issue) }),
+    pull_request_url: pullUrl(gh, issue),
+    _links: hrefs({ html: page, pull_request: pullUrl(gh, issue) }),
   };
 }
 
-export function renderReviewComment(hub: Hub, issue: Pull, review: Review, comment: ReviewComment): Json {
-  const url = `${apiUrl(hub, issue.repo)}/pulls/comments/${comment.id}`;
-  const page = `${pageUrl(hub, issue)}#pullrequestreview-${review.id}`;
+export function renderReviewComment(gh: GitHub, issue: Pull, review: Review, comment: ReviewComment): Json {
+  const url = `${apiUrl(gh, issue.repo)}/pulls/comments/${comment.id}`;
+  const page = `${pageUrl(gh, issue)}#pullrequestreview-${review.id}`;
   return {
     ...identity('PRRC', comment.id),
     ...{ path: comment.path, body: comment.body, diff_hunk: comment.diffHunk, side: 'RIGHT' },
@@ -102,11 +102,11 @@ export function renderReviewComment(hub: Hub, issue: Pull, review: Review, comme
     ...{ line: comment.line ?? undefined, original_line: comment.originalLine },
     ...{ position: comment.line ?? comment.originalLine, original_position: comment.originalLine },
     ...{ start_line: null, original_start_line: null, start_side: null },
-    user: renderAccount(hub, review.author),
+    user: renderAccount(gh, review.author),
     author_association: association(issue.repo, review.author),
     reactions: noReactions(url),
-    ...{ url, html_url: page, pull_request_url: pullUrl(hub, issue) },
-    _links: hrefs({ self: url, html: page, pull_request: pullUrl(hub, issue) }),
+    ...{ url, html_url: page, pull_request_url: pullUrl(gh, issue) },
+    _links: hrefs({ self: url, html: page, pull_request: pullUrl(gh, issue) }),
     created_at: timestamp(review.at),
     updated_at: timestamp(review.at),
   };

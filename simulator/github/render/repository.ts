@@ -1,4 +1,4 @@
-import { fullName, type Hub, reaches } from '../model/hub.ts';
+import { fullName, type GitHub, isAtLeast } from '../model/state.ts';
 import type { Permission, Repository } from '../model/types.ts';
 import { identity, type Json, linksUnder, renderAccount, timestamp } from './account.ts';
 
@@ -9,27 +9,27 @@ const LINKS = [
   'teams trees',
 ].join(' ');
 
-export function apiUrl(hub: Hub, repo: Repository): string {
-  return `${hub.api}/repos/${fullName(repo)}`;
+export function apiUrl(gh: GitHub, repo: Repository): string {
+  return `${gh.api}/repos/${fullName(repo)}`;
 }
 
-export function webUrl(hub: Hub, repo: Repository): string {
-  return `${hub.web}/${fullName(repo)}`;
+export function webUrl(gh: GitHub, repo: Repository): string {
+  return `${gh.web}/${fullName(repo)}`;
 }
 
-export function renderRepository(hub: Hub, repo: Repository): Json {
-  const page = webUrl(hub, repo);
+export function renderRepository(gh: GitHub, repo: Repository): Json {
+  const page = webUrl(gh, repo);
   const open = [...repo.issues.values()].filter((issue) => issue.state === 'open').length;
   return {
     ...identity('R', repo.id),
     name: repo.name,
     full_name: fullName(repo),
-    owner: renderAccount(hub, repo.owner),
+    owner: renderAccount(gh, repo.owner),
     default_branch: repo.defaultBranch,
-    url: apiUrl(hub, repo),
+    url: apiUrl(gh, repo),
     html_url: page,
     ...{ clone_url: `${page}.git`, git_url: `${page}.git`, ssh_url: `${page}.git`, svn_url: page },
-    ...linksUnder(apiUrl(hub, repo), LINKS),
+    ...linksUnder(apiUrl(gh, repo), LINKS),
     ...{ private: repo.private ?? false, visibility: repo.private ? 'private' : 'public' },
     ...{ fork: false, archived: repo.archived ?? false, disabled: false },
     ...repo.settings,
@@ -46,16 +46,16 @@ export function renderRepository(hub: Hub, repo: Repository): Json {
 
 export function renderPermissions(held: Permission): Json {
   return {
-    admin: reaches(held, 'admin'),
-    maintain: reaches(held, 'maintain'),
-    push: reaches(held, 'write'),
-    triage: reaches(held, 'triage'),
-    pull: reaches(held, 'read'),
+    admin: isAtLeast(held, 'admin'),
+    maintain: isAtLeast(held, 'maintain'),
+    push: isAtLeast(held, 'write'),
+    triage: isAtLeast(held, 'triage'),
+    pull: isAtLeast(held, 'read'),
   };
 }
 
-export function renderOrganization(hub: Hub, { owner }: Repository): Json {
-  const url = `${hub.api}/orgs/${owner.login}`;
+export function renderOrganization(gh: GitHub, { owner }: Repository): Json {
+  const url = `${gh.api}/orgs/${owner.login}`;
   return {
     login: owner.login,
     ...identity('O', owner.id),

@@ -1,5 +1,5 @@
-import { fullName } from '../model/hub.ts';
 import type { BranchRules } from '../model/rules.ts';
+import { fullName } from '../model/state.ts';
 import type { Repository } from '../model/types.ts';
 import type { Json } from './account.ts';
 

@@ -4,11 +4,11 @@ import { readCommit } from '../git/history.ts';
 import { requireAccess } from '../http/caller.ts';
 import { page, pageQuery } from '../http/paging.ts';
 import { type RepoCall, type Route, repoRoute } from '../http/route.ts';
-import { branchesOf, branchTip, pullsOf, recordWrite } from '../model/hub.ts';
+import { found, HttpError, moved } from '../model/errors.ts';
 import { retarget } from '../model/pulls.ts';
 import { setRef, updateRef } from '../model/refs.ts';
-import { found, moved, Refusal } from '../model/refusal.ts';
 import { protectionOf } from '../model/rules.ts';
+import { branchesOf, branchTip, pullsOf, recordWrite } from '../model/state.ts';
 import { renderBranch, renderListedBranch, renderRef } from '../render/commit.ts';
 import { apiUrl } from '../render/repository.ts';
 import { setDefaultBranch } from './repositories.ts';
@@ -17,62 +17,62 @@ const newRef = z.strictObject({ ref: z.string().regex(/^refs\/(heads|tags)\/./),
 const renaming = z.strictObject({ new_name: z.string() });
 
 /** Pull requests aimed at the branch follow it. Those made from it close, as on GitHub. */
-async function renameBranch({ hub, repo, actor }: RepoCall, from: string, to: string, sha: string): Promise<void> {
+async function renameBranch({ gh, repo, actor }: RepoCall, from: string, to: string, sha: string): Promise<void> {
   await setRef(repo, `refs/heads/${to}`, sha);
   repo.refs.set(`refs/heads/${to}`, sha);
   repo.renamedBranches.set(from, to);
-  recordWrite(hub, repo, actor, { kind: 'branch.renamed', ref: `refs/heads/${from}`, name: to, sha });
-  if (from === repo.defaultBranch) await setDefaultBranch(hub, repo, actor, to);
+  recordWrite(gh, repo, actor, { kind: 'branch.renamed', ref: `refs/heads/${from}`, name: to, sha });
+  if (from === repo.defaultBranch) await setDefaultBranch(gh, repo, actor, to);
   for (const issue of pullsOf(repo)) {
     if (issue.pull.base !== from) continue;
-    if (issue.state === 'open') await retarget(hub, issue, actor, to, issue.pull.baseSha);
+    if (issue.state === 'open') await retarget(gh, issue, actor, to, issue.pull.baseSha);
     else issue.pull.base = to;
   }
-  await updateRef(hub, repo, actor, `refs/heads/${from}`, NO_COMMIT);
+  await updateRef(gh, repo, actor, `refs/heads/${from}`, NO_COMMIT);
 }
 
 export const branchRoutes: Route[] = [
-  repoRoute('GET /repos/{owner}/{repo}/git/ref/{ref}', {}, ({ hub, repo, params }) => {
+  repoRoute('GET /repos/{owner}/{repo}/git/ref/{ref}', {}, ({ gh, repo, params }) => {
     const ref = `refs/${params.ref}`;
-    return { json: renderRef(hub, repo, ref, found(repo.refs.get(ref))) };
+    return { json: renderRef(gh, repo, ref, found(repo.refs.get(ref))) };
   }),
 
   repoRoute('POST /repos/{owner}/{repo}/git/refs', { needs: 'write', body: newRef }, async (call) => {
     const { ref, sha } = call.body;
-    if (call.repo.refs.has(ref)) throw new Refusal(422, 'Reference already exists');
-    if ((await call.repo.git.resolve(sha)) !== sha) throw new Refusal(422, 'Object does not exist');
-    await updateRef(call.hub, call.repo, call.actor, ref, sha);
-    return { status: 201, json: renderRef(call.hub, call.repo, ref, sha) };
+    if (call.repo.refs.has(ref)) throw new HttpError(422, 'Reference already exists');
+    if ((await call.repo.git.resolve(sha)) !== sha) throw new HttpError(422, 'Object does not exist');
+    await updateRef(call.gh, call.repo, call.actor, ref, sha);
+    return { status: 201, json: renderRef(call.gh, call.repo, ref, sha) };
   }),
 
-  repoRoute('DELETE /repos/{owner}/{repo}/git/refs/{ref}', { needs: 'write' }, async ({ hub, repo, actor, params }) => {
+  repoRoute('DELETE /repos/{owner}/{repo}/git/refs/{ref}', { needs: 'write' }, async ({ gh, repo, actor, params }) => {
     const ref = `refs/${params.ref}`;
-    if (!repo.refs.has(ref)) throw new Refusal(422, 'Reference does not exist');
-    if (ref === `refs/heads/${repo.defaultBranch}`) throw new Refusal(422, 'Cannot delete the default branch');
+    if (!repo.refs.has(ref)) throw new HttpError(422, 'Reference does not exist');
+    if (ref === `refs/heads/${repo.defaultBranch}`) throw new HttpError(422, 'Cannot delete the default branch');
     if (protectionOf(repo, ref.replace(/^refs\/heads\//, '')))
-      throw new Refusal(422, 'Cannot delete this protected branch');
-    await updateRef(hub, repo, actor, ref, NO_COMMIT);
+      throw new HttpError(422, 'Cannot delete this protected branch');
+    await updateRef(gh, repo, actor, ref, NO_COMMIT);
     return { status: 204 };
   }),
 
   repoRoute('GET /repos/{owner}/{repo}/branches', { query: pageQuery }, (call) =>
-    page(call, branchesOf(call.repo), ({ name, sha }) => renderListedBranch(call.hub, call.repo, name, sha)),
+    page(call, branchesOf(call.repo), ({ name, sha }) => renderListedBranch(call.gh, call.repo, name, sha)),
   ),
 
-  repoRoute('GET /repos/{owner}/{repo}/branches/{branch}', {}, async ({ hub, repo, params: { branch = '' } }) => {
+  repoRoute('GET /repos/{owner}/{repo}/branches/{branch}', {}, async ({ gh, repo, params: { branch = '' } }) => {
     const sha = branchTip(repo, branch);
     const newName = repo.renamedBranches.get(branch);
-    if (!sha && newName) throw moved('GET', `${apiUrl(hub, repo)}/branches/${encodeURIComponent(newName)}`);
-    return { json: renderBranch(hub, repo, branch, await readCommit(repo.git, found(sha, 'Branch not found'))) };
+    if (!sha && newName) throw moved('GET', `${apiUrl(gh, repo)}/branches/${encodeURIComponent(newName)}`);
+    return { json: renderBranch(gh, repo, branch, await readCommit(repo.git, found(sha, 'Branch not found'))) };
   }),
 
   repoRoute('POST /repos/{owner}/{repo}/branches/{branch}/rename', { needs: 'write', body: renaming }, async (call) => {
-    const { hub, repo, body } = call;
+    const { gh, repo, body } = call;
     const { branch = '' } = call.params;
     const sha = found(branchTip(repo, branch), 'Branch not found');
     if (branch === repo.defaultBranch) requireAccess(call.caller, repo, 'admin');
-    if (branchTip(repo, body.new_name)) throw new Refusal(422, 'New branch already exists');
+    if (branchTip(repo, body.new_name)) throw new HttpError(422, 'New branch already exists');
     await renameBranch(call, branch, body.new_name, sha);
-    return { status: 201, json: renderBranch(hub, repo, body.new_name, await readCommit(repo.git, sha)) };
+    return { status: 201, json: renderBranch(gh, repo, body.new_name, await readCommit(repo.git, sha)) };
   }),
 ];

@@ -4,7 +4,7 @@ import { type RepoCall, type Route, repoRoute } from '../http/route.ts';
 import { findCheckRun, latestRuns, suitesOn } from '../model/check-results.ts';
 import { CHECK_STATUSES, type CheckApp, type CheckRun, CONCLUSIONS } from '../model/check-types.ts';
 import { type CheckChanges, checkApp, createCheckRun, suiteFor, updateCheckRun } from '../model/checks.ts';
-import { found, Refusal } from '../model/refusal.ts';
+import { found, HttpError } from '../model/errors.ts';
 import { renderCheckRun } from '../render/check.ts';
 import { bodyText } from './fields.ts';
 
@@ -33,9 +33,9 @@ function changesIn({ status, conclusion, output, details_url, external_id }: z.i
 }
 
 /** Any bot counts as an App, so that a script can play CI without signing a JSON Web Token. */
-function callingApp({ hub, actor }: RepoCall): CheckApp {
-  if (!actor.login.endsWith('[bot]')) throw new Refusal(403, 'You must authenticate via a GitHub App.');
-  return checkApp(hub, actor.login.slice(0, -'[bot]'.length));
+function callingApp({ gh, actor }: RepoCall): CheckApp {
+  if (!actor.login.endsWith('[bot]')) throw new HttpError(403, 'You must authenticate via a GitHub App.');
+  return checkApp(gh, actor.login.slice(0, -'[bot]'.length));
 }
 
 function checkRunOf({ repo, params }: RepoCall): CheckRun {
@@ -44,39 +44,39 @@ function checkRunOf({ repo, params }: RepoCall): CheckRun {
 
 export const checkRoutes: Route[] = [
   repoRoute('POST /repos/{owner}/{repo}/check-runs', { needs: 'write', body: creation }, async (call) => {
-    const { hub, repo, body } = call;
-    const suite = await suiteFor(hub, repo, body.head_sha, { app: callingApp(call) });
-    const run = await createCheckRun(hub, repo, suite, body.name, changesIn(body));
-    return { status: 201, json: renderCheckRun(hub, repo, run) };
+    const { gh, repo, body } = call;
+    const suite = await suiteFor(gh, repo, body.head_sha, { app: callingApp(call) });
+    const run = await createCheckRun(gh, repo, suite, body.name, changesIn(body));
+    return { status: 201, json: renderCheckRun(gh, repo, run) };
   }),
 
   repoRoute('GET /repos/{owner}/{repo}/check-runs/{check_run_id}', {}, (call) => ({
-    json: renderCheckRun(call.hub, call.repo, checkRunOf(call)),
+    json: renderCheckRun(call.gh, call.repo, checkRunOf(call)),
   })),
 
   repoRoute(
     'PATCH /repos/{owner}/{repo}/check-runs/{check_run_id}',
     { needs: 'write', body: progress },
     async (call) => {
-      const { hub, repo, body } = call;
+      const { gh, repo, body } = call;
       const run = checkRunOf(call);
-      if (callingApp(call).id !== run.suite.app.id) throw new Refusal(403, 'The check run belongs to another App.');
-      await updateCheckRun(hub, repo, run, { ...changesIn(body), name: body.name });
-      return { json: renderCheckRun(hub, repo, run) };
+      if (callingApp(call).id !== run.suite.app.id) throw new HttpError(403, 'The check run belongs to another App.');
+      await updateCheckRun(gh, repo, run, { ...changesIn(body), name: body.name });
+      return { json: renderCheckRun(gh, repo, run) };
     },
   ),
 
   repoRoute('GET /repos/{owner}/{repo}/commits/{ref}/check-runs', { query: filters }, async (call) => {
-    const { hub, repo, params } = call;
+    const { gh, repo, params } = call;
     const { filter, check_name, status, app_id } = call.query;
     const sha = await repo.git.resolve(params.ref ?? '');
-    if (!sha) throw new Refusal(422, `No commit found for SHA: ${params.ref}`);
+    if (!sha) throw new HttpError(422, `No commit found for SHA: ${params.ref}`);
     const runs = suitesOn(repo, sha)
       .filter(({ app }) => app.id === (app_id ?? app.id))
       .flatMap((suite) => (filter === 'all' ? suite.runs : latestRuns(suite)))
       .filter((run) => run.name === (check_name ?? run.name) && run.status === (status ?? run.status))
       .sort((a, b) => b.id - a.id);
-    const { json, headers } = page(call, runs, (run) => renderCheckRun(hub, repo, run));
+    const { json, headers } = page(call, runs, (run) => renderCheckRun(gh, repo, run));
     return { headers, json: { total_count: runs.length, check_runs: json } };
   }),
 ];

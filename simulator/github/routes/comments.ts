@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { page, pageQuery } from '../http/paging.ts';
 import { issueOf, type RepoCall, type Route, repoRoute, requireAuthorOr } from '../http/route.ts';
-import { announce } from '../model/announce.ts';
-import { recordWrite } from '../model/hub.ts';
+import { found } from '../model/errors.ts';
+import { emit } from '../model/events.ts';
 import { touch } from '../model/issues.ts';
-import { found } from '../model/refusal.ts';
+import { recordWrite } from '../model/state.ts';
 import type { Comment, Issue, Repository } from '../model/types.ts';
 import type { Json } from '../render/account.ts';
 import { renderComment, renderIssue } from '../render/issue.ts';
@@ -15,7 +15,7 @@ interface Posted {
   comment: Comment;
 }
 
-const wording = z.strictObject({ body: commentText });
+const text = z.strictObject({ body: commentText });
 const recent = pageQuery.extend({ since });
 const ordered = recent.extend({
   sort: z.enum(['created', 'updated']).default('created'),
@@ -31,19 +31,19 @@ function commentOf({ repo, params }: RepoCall): Posted {
 }
 
 function report(
-  { hub, repo, actor }: RepoCall,
+  { gh, repo, actor }: RepoCall,
   action: 'created' | 'edited' | 'deleted',
   { issue, comment }: Posted,
   more: Json = {},
 ): Json {
-  recordWrite(hub, repo, actor, {
+  recordWrite(gh, repo, actor, {
     kind: `comment.${action}`,
     number: issue.number,
     id: comment.id,
     text: comment.body,
   });
-  const rendered = renderComment(hub, issue, comment);
-  announce(hub, repo, actor, 'issue_comment', { action, issue: renderIssue(hub, issue), comment: rendered, ...more });
+  const rendered = renderComment(gh, issue, comment);
+  emit(gh, repo, actor, 'issue_comment', { action, issue: renderIssue(gh, issue), comment: rendered, ...more });
   return rendered;
 }
 
@@ -51,7 +51,7 @@ export const commentRoutes: Route[] = [
   repoRoute('GET /repos/{owner}/{repo}/issues/{issue_number}/comments', { query: recent }, (call) => {
     const issue = issueOf(call);
     const comments = issue.comments.filter((comment) => comment.updatedAt >= call.query.since);
-    return page(call, comments, (comment) => renderComment(call.hub, issue, comment));
+    return page(call, comments, (comment) => renderComment(call.gh, issue, comment));
   }),
 
   repoRoute('GET /repos/{owner}/{repo}/issues/comments', { query: ordered }, (call) => {
@@ -60,23 +60,23 @@ export const commentRoutes: Route[] = [
       .filter(({ comment }) => comment.updatedAt >= call.query.since)
       .sort((a, b) => a.comment[key] - b.comment[key] || a.comment.id - b.comment.id);
     if (call.query.direction === 'desc') posted.reverse();
-    return page(call, posted, ({ issue, comment }) => renderComment(call.hub, issue, comment));
+    return page(call, posted, ({ issue, comment }) => renderComment(call.gh, issue, comment));
   }),
 
-  repoRoute('POST /repos/{owner}/{repo}/issues/{issue_number}/comments', { body: wording }, (call) => {
+  repoRoute('POST /repos/{owner}/{repo}/issues/{issue_number}/comments', { body: text }, (call) => {
     const issue = issueOf(call);
     const at = touch(issue);
-    const comment = { id: call.hub.nextId(), author: call.actor, body: call.body.body, createdAt: at, updatedAt: at };
+    const comment = { id: call.gh.nextId(), author: call.actor, body: call.body.body, createdAt: at, updatedAt: at };
     issue.comments.push(comment);
     return { status: 201, json: report(call, 'created', { issue, comment }) };
   }),
 
   repoRoute('GET /repos/{owner}/{repo}/issues/comments/{comment_id}', {}, (call) => {
     const { issue, comment } = commentOf(call);
-    return { json: renderComment(call.hub, issue, comment) };
+    return { json: renderComment(call.gh, issue, comment) };
   }),
 
-  repoRoute('PATCH /repos/{owner}/{repo}/issues/comments/{comment_id}', { body: wording }, (call) => {
+  repoRoute('PATCH /repos/{owner}/{repo}/issues/comments/{comment_id}', { body: text }, (call) => {
     const { issue, comment } = commentOf(call);
     requireAuthorOr(call, comment.author, 'write');
     const changes = { body: { from: comment.body } };

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
 import { type RepoCall, type Route, repoRoute } from '../http/route.ts';
-import { branchTip } from '../model/hub.ts';
+import { found, HttpError } from '../model/errors.ts';
 import { updateRef } from '../model/refs.ts';
-import { found, Refusal } from '../model/refusal.ts';
+import { branchTip } from '../model/state.ts';
 import type { Repository } from '../model/types.ts';
 import type { Json } from '../render/account.ts';
 import { commitLinks } from '../render/commit.ts';
@@ -36,9 +36,9 @@ async function entriesAt(repo: Repository, commit: string, path: string): Promis
   );
 }
 
-function renderEntry({ hub, repo }: RepoCall, { type, sha, size, path }: Entry): Json {
-  const url = `${apiUrl(hub, repo)}/contents/${encodeURIComponent(path)}`;
-  const git_url = `${apiUrl(hub, repo)}/git/${type}s/${sha}`;
+function renderEntry({ gh, repo }: RepoCall, { type, sha, size, path }: Entry): Json {
+  const url = `${apiUrl(gh, repo)}/contents/${encodeURIComponent(path)}`;
+  const git_url = `${apiUrl(gh, repo)}/git/${type}s/${sha}`;
   return {
     ...{ type: ENTRY_TYPES[type], name: posix.basename(path), path, sha, size },
     ...{ url, git_url, html_url: null, download_url: null, _links: { self: url, git: git_url, html: null } },
@@ -62,21 +62,21 @@ export const contentRoutes: Route[] = [
   }),
 
   repoRoute('PUT /repos/{owner}/{repo}/contents/{path}', { needs: 'write', body: upload }, async (call) => {
-    const { hub, repo, actor, body } = call;
+    const { gh, repo, actor, body } = call;
     const { path = '' } = call.params;
     const { branch = repo.defaultBranch } = body;
     const tip = found(branchTip(repo, branch), `Branch ${branch} not found`);
     const [old] = await entriesAt(repo, tip, path);
-    if (old && !body.sha) throw new Refusal(422, `Invalid request. "sha" wasn't supplied.`);
-    if (old && old.sha !== body.sha) throw new Refusal(409, `${path} does not match ${body.sha}`);
+    if (old && !body.sha) throw new HttpError(422, `Invalid request. "sha" wasn't supplied.`);
+    if (old && old.sha !== body.sha) throw new HttpError(409, `${path} does not match ${body.sha}`);
     const content = Buffer.from(body.content, 'base64');
     const tree = await repo.git.treeWithFile(tip, path, content, old?.mode ?? '100644').catch(() => {
-      throw new Refusal(422, `${path} is not a valid path for a file`);
+      throw new HttpError(422, `${path} is not a valid path for a file`);
     });
     const sha = await repo.git.commit(tree, [tip], body.message, actor.login);
-    await updateRef(hub, repo, actor, `refs/heads/${branch}`, sha);
+    await updateRef(gh, repo, actor, `refs/heads/${branch}`, sha);
     const { name, sha: blob, size, url } = renderEntry(call, found((await entriesAt(repo, sha, path))[0]));
-    const commit = { ...commitLinks(hub, repo, sha), message: body.message };
+    const commit = { ...commitLinks(gh, repo, sha), message: body.message };
     return { status: old ? 200 : 201, json: { content: { type: 'file', name, path, sha: blob, size, url }, commit } };
   }),
 ];

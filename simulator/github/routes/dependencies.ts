@@ -1,38 +1,38 @@
 import { z } from 'zod';
 import { page, pageQuery } from '../http/paging.ts';
 import { issueOf, type RepoCall, type Route, repoRoute } from '../http/route.ts';
-import { announce } from '../model/announce.ts';
-import { allIssues, recordWrite } from '../model/hub.ts';
+import { found, invalid } from '../model/errors.ts';
+import { emit } from '../model/events.ts';
 import { touch } from '../model/issues.ts';
-import { found, invalid } from '../model/refusal.ts';
+import { allIssues, recordWrite } from '../model/state.ts';
 import type { Issue } from '../model/types.ts';
 import { blockedIssues, renderIssue } from '../render/issue.ts';
 import { renderRepository } from '../render/repository.ts';
 
 const DEPENDENCIES = '/repos/{owner}/{repo}/issues/{issue_number}/dependencies';
 
-function report({ hub, actor }: RepoCall, change: 'added' | 'removed', blocked: Issue, blocker: Issue): void {
+function report({ gh, actor }: RepoCall, change: 'added' | 'removed', blocked: Issue, blocker: Issue): void {
   touch(blocked);
-  recordWrite(hub, blocked.repo, actor, { kind: `dependency.${change}`, number: blocked.number, id: blocker.id });
+  recordWrite(gh, blocked.repo, actor, { kind: `dependency.${change}`, number: blocked.number, id: blocker.id });
   const pair = {
     blocked_issue_id: blocked.id,
-    blocked_issue: renderIssue(hub, blocked),
+    blocked_issue: renderIssue(gh, blocked),
     blocking_issue_id: blocker.id,
-    blocking_issue: renderIssue(hub, blocker),
+    blocking_issue: renderIssue(gh, blocker),
   };
-  announce(hub, blocked.repo, actor, 'issue_dependencies', {
+  emit(gh, blocked.repo, actor, 'issue_dependencies', {
     action: `blocked_by_${change}`,
     ...pair,
-    blocking_issue_repo: renderRepository(hub, blocker.repo),
+    blocking_issue_repo: renderRepository(gh, blocker.repo),
   });
-  announce(hub, blocker.repo, actor, 'issue_dependencies', {
+  emit(gh, blocker.repo, actor, 'issue_dependencies', {
     action: `blocking_${change}`,
     ...pair,
-    blocked_issue_repo: renderRepository(hub, blocked.repo),
+    blocked_issue_repo: renderRepository(gh, blocked.repo),
   });
 }
 
-function objection(blocked: Issue, blocker: Issue): string | undefined {
+function whyRefused(blocked: Issue, blocker: Issue): string | undefined {
   if (blocked === blocker) return 'An issue cannot block itself';
   if (blocked.pull || blocker.pull) return 'A pull request cannot take part in a dependency';
   return blocked.blockedBy.includes(blocker) ? 'Target issue has already been taken' : undefined;
@@ -40,11 +40,11 @@ function objection(blocked: Issue, blocker: Issue): string | undefined {
 
 export const dependencyRoutes: Route[] = [
   repoRoute(`GET ${DEPENDENCIES}/blocked_by`, { query: pageQuery }, (call) =>
-    page(call, issueOf(call).blockedBy, (issue) => renderIssue(call.hub, issue)),
+    page(call, issueOf(call).blockedBy, (issue) => renderIssue(call.gh, issue)),
   ),
 
   repoRoute(`GET ${DEPENDENCIES}/blocking`, { query: pageQuery }, (call) =>
-    page(call, blockedIssues(call.hub, issueOf(call)), (issue) => renderIssue(call.hub, issue)),
+    page(call, blockedIssues(call.gh, issueOf(call)), (issue) => renderIssue(call.gh, issue)),
   ),
 
   repoRoute(
@@ -52,12 +52,12 @@ export const dependencyRoutes: Route[] = [
     { needs: 'triage', body: z.strictObject({ issue_id: z.int() }) },
     (call) => {
       const blocked = issueOf(call);
-      const blocker = found(allIssues(call.hub).find(({ id }) => id === call.body.issue_id));
-      const message = objection(blocked, blocker);
+      const blocker = found(allIssues(call.gh).find(({ id }) => id === call.body.issue_id));
+      const message = whyRefused(blocked, blocker);
       if (message) throw invalid({ resource: 'Issue', field: 'issue_id', code: 'custom', message });
       blocked.blockedBy.push(blocker);
       report(call, 'added', blocked, blocker);
-      return { status: 201, json: renderIssue(call.hub, blocked) };
+      return { status: 201, json: renderIssue(call.gh, blocked) };
     },
   ),
 
@@ -66,6 +66,6 @@ export const dependencyRoutes: Route[] = [
     const blocker = found(blocked.blockedBy.find(({ id }) => id === Number(call.params.issue_id)));
     blocked.blockedBy = blocked.blockedBy.filter((other) => other !== blocker);
     report(call, 'removed', blocked, blocker);
-    return { json: renderIssue(call.hub, blocked) };
+    return { json: renderIssue(call.gh, blocked) };
   }),
 ];

@@ -2,7 +2,7 @@ import { GraphQLError } from 'graphql';
 import type { Account } from '../model/types.ts';
 import type { Json } from '../render/account.ts';
 
-export interface Slice {
+export interface PageArguments {
   first?: number | null;
   last?: number | null;
   after?: string | null;
@@ -13,7 +13,7 @@ export function failure(type: string, message: string): GraphQLError {
   return new GraphQLError(message, { extensions: { type } });
 }
 
-export function connection(items: Json[], { first, last, after, before }: Slice): Json {
+export function connection(items: Json[], { first, last, after, before }: PageArguments): Json {
   const size = first ?? last;
   if (size == null) throw failure('MISSING_PAGINATION_BOUNDARIES', 'You must provide a `first` or `last` value.');
   if (size > 100) throw failure('EXCESSIVE_PAGINATION', `Requesting ${size} records exceeds the limit of 100.`);

@@ -1,14 +1,14 @@
-import { type Caller, canSee, requireAccess, requireGrant } from '../http/caller.ts';
-import { type Hub, pullsOf } from '../model/hub.ts';
+import { type Caller, canSee, requireAccess, requireAppPermission } from '../http/caller.ts';
+import { found, HttpError } from '../model/errors.ts';
 import { enqueue, leaveQueue, queueOf } from '../model/merge-queue.ts';
 import { mergeState } from '../model/mergeability.ts';
-import { found, Refusal } from '../model/refusal.ts';
 import { reviewDecision, type Thread, threadsOf } from '../model/review-results.ts';
 import { markThread } from '../model/reviews.ts';
 import { queueMethod } from '../model/rules.ts';
+import { type GitHub, pullsOf } from '../model/state.ts';
 import type { Pull } from '../model/types.ts';
 import type { Json } from '../render/account.ts';
-import { actorNode, connection, type Slice } from './graphql-parts.ts';
+import { actorNode, connection, type PageArguments } from './graphql-parts.ts';
 
 function nodeId({ pull }: Pull): string {
   return `PR_${pull.id}`;
@@ -22,7 +22,7 @@ function threadNode({ id, root, comments }: Thread): Json {
   return {
     ...{ id, path: root.path, line: root.line },
     ...{ isResolved: root.resolvedBy !== undefined, isOutdated: root.line === null },
-    comments: (slice: Slice) => connection(nodes, slice),
+    comments: (slice: PageArguments) => connection(nodes, slice),
   };
 }
 
@@ -34,16 +34,16 @@ function queueEntryNode(issue: Pull): Json | undefined {
 }
 
 /** The fields of a pull request that tell whether it can merge. */
-export function readinessFields(hub: Hub, issue: Pull): Json {
+export function readinessFields(gh: GitHub, issue: Pull): Json {
   return {
     id: nodeId(issue),
     isDraft: issue.pull.draft,
-    reviewDecision: reviewDecision(hub, issue),
-    mergeStateStatus: async () => (await mergeState(hub, issue)).toUpperCase(),
+    reviewDecision: reviewDecision(gh, issue),
+    mergeStateStatus: async () => (await mergeState(gh, issue)).toUpperCase(),
     isMergeQueueEnabled: queueMethod(issue.repo, issue.pull.base) !== undefined,
     isInMergeQueue: issue.pull.queueEntry !== undefined,
     mergeQueueEntry: queueEntryNode(issue),
-    reviewThreads: (slice: Slice) => connection(threadsOf(issue).map(threadNode), slice),
+    reviewThreads: (slice: PageArguments) => connection(threadsOf(issue).map(threadNode), slice),
   };
 }
 
@@ -51,8 +51,8 @@ interface Input<Fields> {
   input: Fields & { clientMutationId?: string };
 }
 
-export function pullMutations(hub: Hub, caller: Caller): Json {
-  const visiblePulls = (): Pull[] => hub.repositories.filter((repo) => canSee(hub, caller, repo)).flatMap(pullsOf);
+export function pullMutations(gh: GitHub, caller: Caller): Json {
+  const visiblePulls = (): Pull[] => gh.repositories.filter((repo) => canSee(gh, caller, repo)).flatMap(pullsOf);
   const unknown = (id: string): string => `Could not resolve to a node with the global id of '${id}'.`;
 
   function mergeablePull(id: string): Pull {
@@ -60,7 +60,7 @@ export function pullMutations(hub: Hub, caller: Caller): Json {
       visiblePulls().find((each) => nodeId(each) === id),
       unknown(id),
     );
-    requireGrant(caller, ['contents'], 'write');
+    requireAppPermission(caller, ['contents'], 'write');
     requireAccess(caller, issue.repo, 'write');
     return issue;
   }
@@ -71,9 +71,9 @@ export function pullMutations(hub: Hub, caller: Caller): Json {
       threads.find((each) => each.thread.id === input.threadId),
       unknown(input.threadId),
     );
-    requireGrant(caller, ['pull_requests'], 'write');
+    requireAppPermission(caller, ['pull_requests'], 'write');
     if (caller.account !== issue.author) requireAccess(caller, issue.repo, 'write');
-    markThread(hub, issue, caller.account, thread, action);
+    markThread(gh, issue, caller.account, thread, action);
     return { ...input, thread: threadNode(thread) };
   }
 
@@ -82,14 +82,14 @@ export function pullMutations(hub: Hub, caller: Caller): Json {
     unresolveReviewThread: (request: Input<{ threadId: string }>) => mark(request, 'unresolved'),
     async enqueuePullRequest({ input }: Input<{ pullRequestId: string; expectedHeadOid?: string | null }>) {
       const issue = mergeablePull(input.pullRequestId);
-      await enqueue(hub, issue, caller.account, input.expectedHeadOid ?? undefined);
+      await enqueue(gh, issue, caller.account, input.expectedHeadOid ?? undefined);
       return { ...input, mergeQueueEntry: queueEntryNode(issue) };
     },
     async dequeuePullRequest({ input }: Input<{ id: string }>) {
       const issue = mergeablePull(input.id);
       const mergeQueueEntry = queueEntryNode(issue);
-      if (!mergeQueueEntry) throw new Refusal(422, 'Pull request is not in the queue');
-      await leaveQueue(hub, issue, caller.account, 'MANUAL');
+      if (!mergeQueueEntry) throw new HttpError(422, 'Pull request is not in the queue');
+      await leaveQueue(gh, issue, caller.account, 'MANUAL');
       return { ...input, mergeQueueEntry };
     },
   };

@@ -3,11 +3,11 @@ import { z } from 'zod';
 import { canSee } from '../http/caller.ts';
 import { type Route, route } from '../http/route.ts';
 import { issuesClosedByPull } from '../model/closing-keywords.ts';
-import { findRepository, fullName, type Hub, isPull, pullsOf } from '../model/hub.ts';
-import { Refusal } from '../model/refusal.ts';
+import { HttpError } from '../model/errors.ts';
+import { findRepository, fullName, type GitHub, isPull, pullsOf } from '../model/state.ts';
 import type { Issue, Pull, Repository } from '../model/types.ts';
 import { type Json, timestamp } from '../render/account.ts';
-import { actorNode, connection, failure, type Slice } from './graphql-parts.ts';
+import { actorNode, connection, failure, type PageArguments } from './graphql-parts.ts';
 import { pullMutations, readinessFields } from './graphql-pulls.ts';
 import { SCHEMA } from './graphql-schema.ts';
 
@@ -27,49 +27,49 @@ function editHistory({ bodyEdits, author, createdAt }: Issue): Json[] {
   return edits.reverse().map(({ editor, at }) => ({ editor: actorNode(editor), editedAt: timestamp(at) }));
 }
 
-function pullNode(hub: Hub, issue: Pull): Json {
+function pullNode(gh: GitHub, issue: Pull): Json {
   const { number, state, repo, pull } = issue;
   return {
-    ...readinessFields(hub, issue),
+    ...readinessFields(gh, issue),
     number,
     state: pull.merge ? 'MERGED' : state.toUpperCase(),
     merged: pull.merge !== undefined,
     ...{ baseRefName: pull.base, headRefName: pull.head, headRefOid: pull.headSha },
     mergeCommit: pull.merge && { oid: pull.merge.sha },
-    repository: repositoryNode(hub, repo),
+    repository: repositoryNode(gh, repo),
   };
 }
 
-function issueNode(hub: Hub, issue: Issue): Json {
+function issueNode(gh: GitHub, issue: Issue): Json {
   const edits = editHistory(issue);
   return {
     ...{ number: issue.number, title: issue.title, body: issue.body ?? '', state: issue.state.toUpperCase() },
     ...{ author: actorNode(issue.author), createdAt: timestamp(issue.createdAt) },
     ...{ lastEditedAt: edits[0]?.editedAt, editor: edits[0]?.editor },
-    userContentEdits: (slice: Slice) => connection(edits, slice),
-    closedByPullRequestsReferences(options: Slice & { includeClosedPrs: boolean }) {
-      const nodes = hub.repositories
+    userContentEdits: (slice: PageArguments) => connection(edits, slice),
+    closedByPullRequestsReferences(options: PageArguments & { includeClosedPrs: boolean }) {
+      const nodes = gh.repositories
         .flatMap(pullsOf)
         .filter((pull) => options.includeClosedPrs || pull.state === 'open')
-        .filter((pull) => issuesClosedByPull(hub, pull).includes(issue))
-        .map((pull) => pullNode(hub, pull));
+        .filter((pull) => issuesClosedByPull(gh, pull).includes(issue))
+        .map((pull) => pullNode(gh, pull));
       return connection(nodes, options);
     },
   };
 }
 
-function repositoryNode(hub: Hub, repo: Repository): Json {
+function repositoryNode(gh: GitHub, repo: Repository): Json {
   return {
     databaseId: repo.id,
     nameWithOwner: fullName(repo),
     pullRequest({ number }: { number: number }) {
       const issue = repo.issues.get(number);
-      if (issue && isPull(issue)) return pullNode(hub, issue);
+      if (issue && isPull(issue)) return pullNode(gh, issue);
       throw failure('NOT_FOUND', `Could not resolve to a PullRequest with the number of ${number}.`);
     },
     issue({ number }: { number: number }) {
       const issue = repo.issues.get(number);
-      if (issue && !issue.pull) return issueNode(hub, issue);
+      if (issue && !issue.pull) return issueNode(gh, issue);
       throw failure('NOT_FOUND', `Could not resolve to an Issue with the number of ${number}.`);
     },
   };
@@ -77,19 +77,19 @@ function repositoryNode(hub: Hub, repo: Repository): Json {
 
 export function graphqlRoute(): Route {
   const schema = buildSchema(SCHEMA);
-  return route('POST /graphql', { body: request }, async ({ hub, caller, body }) => {
+  return route('POST /graphql', { body: request }, async ({ gh, caller, body }) => {
     const rootValue = {
-      ...pullMutations(hub, caller),
+      ...pullMutations(gh, caller),
       repository({ owner, name }: { owner: string; name: string }) {
-        const repo = findRepository(hub, `${owner}/${name}`);
-        if (repo && canSee(hub, caller, repo)) return repositoryNode(hub, repo);
+        const repo = findRepository(gh, `${owner}/${name}`);
+        if (repo && canSee(gh, caller, repo)) return repositoryNode(gh, repo);
         throw failure('NOT_FOUND', `Could not resolve to a Repository with the name '${owner}/${name}'.`);
       },
     };
     const { query: source, variables: variableValues, operationName } = body;
     const { data, errors } = await graphql({ schema, source, rootValue, variableValues, operationName });
     const flattened = errors?.map(({ extensions, message, path, locations, originalError }) => ({
-      ...(originalError instanceof Refusal && { type: ERROR_TYPES[originalError.status] }),
+      ...(originalError instanceof HttpError && { type: ERROR_TYPES[originalError.status] }),
       ...extensions,
       message,
       path,

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { page, pageQuery } from '../http/paging.ts';
 import { issueOf, type Reply, type RepoCall, type Route, repoRoute } from '../http/route.ts';
-import { recordWrite } from '../model/hub.ts';
+import { found, invalid } from '../model/errors.ts';
 import { addLabels, createLabel, findLabel, removeLabel } from '../model/labels.ts';
-import { found, invalid } from '../model/refusal.ts';
+import { recordWrite } from '../model/state.ts';
 import type { Issue, Label } from '../model/types.ts';
 import { renderLabel } from '../render/issue.ts';
 import { labelName, labelNames } from './fields.ts';
@@ -27,23 +27,23 @@ function requireFreeName({ repo }: RepoCall, name: string, own?: Label): void {
   if (holder && holder !== own) throw invalid({ resource: 'Label', field: 'name', code: 'already_exists' });
 }
 
-function labelsOn({ hub, repo }: RepoCall, issue: Issue): Reply {
-  return { json: issue.labels.map((label) => renderLabel(hub, repo, label)) };
+function labelsOn({ gh, repo }: RepoCall, issue: Issue): Reply {
+  return { json: issue.labels.map((label) => renderLabel(gh, repo, label)) };
 }
 
 export const labelRoutes: Route[] = [
   repoRoute('GET /repos/{owner}/{repo}/labels', { query: pageQuery }, (call) =>
-    page(call, call.repo.labels, (label) => renderLabel(call.hub, call.repo, label)),
+    page(call, call.repo.labels, (label) => renderLabel(call.gh, call.repo, label)),
   ),
 
   repoRoute('POST /repos/{owner}/{repo}/labels', { needs: 'write', body: look.extend({ name: labelName }) }, (call) => {
-    const { hub, repo, actor, body } = call;
+    const { gh, repo, actor, body } = call;
     requireFreeName(call, body.name);
-    return { status: 201, json: renderLabel(hub, repo, createLabel(hub, repo, actor, body)) };
+    return { status: 201, json: renderLabel(gh, repo, createLabel(gh, repo, actor, body)) };
   }),
 
   repoRoute('GET /repos/{owner}/{repo}/labels/{name}', {}, (call) => ({
-    json: renderLabel(call.hub, call.repo, labelOf(call)),
+    json: renderLabel(call.gh, call.repo, labelOf(call)),
   })),
 
   repoRoute(
@@ -54,24 +54,24 @@ export const labelRoutes: Route[] = [
       const { new_name: name = label.name, ...rest } = call.body;
       requireFreeName(call, name, label);
       Object.assign(label, { name, ...rest });
-      recordWrite(call.hub, call.repo, call.actor, { kind: 'label.edited', id: label.id, name });
-      return { json: renderLabel(call.hub, call.repo, label) };
+      recordWrite(call.gh, call.repo, call.actor, { kind: 'label.edited', id: label.id, name });
+      return { json: renderLabel(call.gh, call.repo, label) };
     },
   ),
 
   repoRoute('DELETE /repos/{owner}/{repo}/labels/{name}', { needs: 'write' }, async (call) => {
-    const { hub, repo, actor } = call;
+    const { gh, repo, actor } = call;
     const label = labelOf(call);
     for (const issue of repo.issues.values()) {
-      if (issue.labels.includes(label)) await removeLabel(hub, issue, actor, label);
+      if (issue.labels.includes(label)) await removeLabel(gh, issue, actor, label);
     }
     repo.labels = repo.labels.filter((other) => other !== label);
-    recordWrite(hub, repo, actor, { kind: 'label.deleted', id: label.id, name: label.name });
+    recordWrite(gh, repo, actor, { kind: 'label.deleted', id: label.id, name: label.name });
     return { status: 204 };
   }),
 
   repoRoute('GET /repos/{owner}/{repo}/issues/{issue_number}/labels', { query: pageQuery }, (call) =>
-    page(call, issueOf(call).labels, (label) => renderLabel(call.hub, call.repo, label)),
+    page(call, issueOf(call).labels, (label) => renderLabel(call.gh, call.repo, label)),
   ),
 
   repoRoute(
@@ -79,7 +79,7 @@ export const labelRoutes: Route[] = [
     { needs: 'triage', body: additions },
     async (call) => {
       const issue = issueOf(call);
-      await addLabels(call.hub, issue, call.actor, call.body.labels);
+      await addLabels(call.gh, issue, call.actor, call.body.labels);
       return labelsOn(call, issue);
     },
   ),
@@ -87,7 +87,7 @@ export const labelRoutes: Route[] = [
   repoRoute('DELETE /repos/{owner}/{repo}/issues/{issue_number}/labels/{name}', { needs: 'triage' }, async (call) => {
     const issue = issueOf(call);
     const label = found(findLabel(issue.labels, call.params.name ?? ''), 'Label does not exist');
-    await removeLabel(call.hub, issue, call.actor, label);
+    await removeLabel(call.gh, issue, call.actor, label);
     return labelsOn(call, issue);
   }),
 ];

@@ -3,11 +3,11 @@ import { comparePull } from '../git/comparison.ts';
 import { diffText } from '../git/history.ts';
 import { page, pageQuery } from '../http/paging.ts';
 import { pullOf, type Route, repoRoute, requireAuthorOr } from '../http/route.ts';
-import { pullsOf, sameName } from '../model/hub.ts';
-import { closeIssue, reword } from '../model/issues.ts';
+import { found } from '../model/errors.ts';
+import { closeIssue, editText } from '../model/issues.ts';
 import { mergePull } from '../model/merge.ts';
 import { changeBase, openPull, reopenPull } from '../model/pulls.ts';
-import { found } from '../model/refusal.ts';
+import { pullsOf, sameName } from '../model/state.ts';
 import { MERGE_METHODS, type Repository } from '../model/types.ts';
 import { renderCommit, renderFile } from '../render/commit.ts';
 import { renderListedPull, renderPull } from '../render/pull.ts';
@@ -60,29 +60,29 @@ export const pullRoutes: Route[] = [
         (branch === undefined || issue.pull.head === branch) &&
         (base === undefined || issue.pull.base === base),
     );
-    return page(call, sorted(matching, sort, direction), (issue) => renderListedPull(call.hub, issue));
+    return page(call, sorted(matching, sort, direction), (issue) => renderListedPull(call.gh, issue));
   }),
 
-  repoRoute('POST /repos/{owner}/{repo}/pulls', { body: opening }, async ({ hub, repo, actor, body }) => {
-    const issue = await openPull(hub, repo, actor, { ...body, head: ownBranch(repo, body.head) });
-    return { status: 201, json: await renderPull(hub, issue) };
+  repoRoute('POST /repos/{owner}/{repo}/pulls', { body: opening }, async ({ gh, repo, actor, body }) => {
+    const issue = await openPull(gh, repo, actor, { ...body, head: ownBranch(repo, body.head) });
+    return { status: 201, json: await renderPull(gh, issue) };
   }),
 
   repoRoute('GET /repos/{owner}/{repo}/pulls/{pull_number}', {}, async (call) => {
     const issue = pullOf(call);
-    if (!call.headers.accept?.includes('diff')) return { json: await renderPull(call.hub, issue) };
+    if (!call.headers.accept?.includes('diff')) return { json: await renderPull(call.gh, issue) };
     return { raw: await diffText(call.repo.git, (await comparePull(issue)).mergeBase, issue.pull.headSha) };
   }),
 
   repoRoute('PATCH /repos/{owner}/{repo}/pulls/{pull_number}', { body: changes }, async (call) => {
-    const { hub, actor, body } = call;
+    const { gh, actor, body } = call;
     const issue = pullOf(call);
     requireAuthorOr(call, issue.author, Object.keys(body).join() === 'state' ? 'triage' : 'write');
-    if (body.state === 'open') await reopenPull(hub, issue, actor);
-    if (body.base !== undefined) await changeBase(hub, issue, actor, body.base);
-    await reword(hub, issue, actor, body);
-    if (body.state === 'closed') await closeIssue(hub, issue, actor);
-    return { json: await renderPull(hub, issue) };
+    if (body.state === 'open') await reopenPull(gh, issue, actor);
+    if (body.base !== undefined) await changeBase(gh, issue, actor, body.base);
+    await editText(gh, issue, actor, body);
+    if (body.state === 'closed') await closeIssue(gh, issue, actor);
+    return { json: await renderPull(gh, issue) };
   }),
 
   repoRoute('GET /repos/{owner}/{repo}/pulls/{pull_number}/merge', {}, (call) => {
@@ -93,12 +93,12 @@ export const pullRoutes: Route[] = [
   repoRoute('GET /repos/{owner}/{repo}/pulls/{pull_number}/files', { query: pageQuery }, async (call) => {
     const issue = pullOf(call);
     const { files } = await comparePull(issue);
-    return page(call, files.slice(0, 3000), (file) => renderFile(call.hub, call.repo, issue.pull.headSha, file));
+    return page(call, files.slice(0, 3000), (file) => renderFile(call.gh, call.repo, issue.pull.headSha, file));
   }),
 
   repoRoute('GET /repos/{owner}/{repo}/pulls/{pull_number}/commits', { query: pageQuery }, async (call) => {
     const { commits } = await comparePull(pullOf(call));
-    return page(call, commits.slice(0, 250), (commit) => renderCommit(call.hub, call.repo, commit));
+    return page(call, commits.slice(0, 250), (commit) => renderCommit(call.gh, call.repo, commit));
   }),
 ];
 
@@ -106,7 +106,7 @@ export const mergeRoute: Route = repoRoute(
   'PUT /repos/{owner}/{repo}/pulls/{pull_number}/merge',
   { needs: 'write', body: merging },
   async (call) => {
-    const sha = await mergePull(call.hub, pullOf(call), call.actor, call.body);
+    const sha = await mergePull(call.gh, pullOf(call), call.actor, call.body);
     return { json: { sha, merged: true, message: 'Pull Request successfully merged' } };
   },
 );

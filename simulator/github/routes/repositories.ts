@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { accessOf } from '../http/caller.ts';
 import { type Reply, type RepoCall, type Route, repoRoute } from '../http/route.ts';
-import { announce } from '../model/announce.ts';
-import { branchTip, findAccount, fullName, type Hub, permissionOf, recordWrite, sameName } from '../model/hub.ts';
-import { found, invalid } from '../model/refusal.ts';
-import { REPOSITORY_NAME } from '../model/registry.ts';
+import { found, invalid } from '../model/errors.ts';
+import { emit } from '../model/events.ts';
+import { REPOSITORY_NAME } from '../model/setup.ts';
+import { branchTip, findAccount, fullName, type GitHub, permissionOf, recordWrite, sameName } from '../model/state.ts';
 import type { Account, Permission, Repository } from '../model/types.ts';
 import { renderAccount } from '../render/account.ts';
 import { renderPermissions, renderRepository } from '../render/repository.ts';
@@ -20,52 +20,52 @@ const changes = z.strictObject({
   delete_branch_on_merge: z.boolean().optional(),
 });
 
-export async function setDefaultBranch(hub: Hub, repo: Repository, actor: Account, branch: string): Promise<void> {
+export async function setDefaultBranch(gh: GitHub, repo: Repository, actor: Account, branch: string): Promise<void> {
   const from = repo.defaultBranch;
   if (branch === from) return;
   await repo.git.setDefaultBranch(branch);
   repo.defaultBranch = branch;
-  recordWrite(hub, repo, actor, { kind: 'repository.edited', name: branch });
-  announce(hub, repo, actor, 'repository', { action: 'edited', changes: { default_branch: { from } } });
+  recordWrite(gh, repo, actor, { kind: 'repository.edited', name: branch });
+  emit(gh, repo, actor, 'repository', { action: 'edited', changes: { default_branch: { from } } });
 }
 
-function rename({ hub, repo, actor }: RepoCall, name: string): void {
+function rename({ gh, repo, actor }: RepoCall, name: string): void {
   const from = repo.name;
   if (name === from) return;
-  if (hub.repositories.some((other) => other !== repo && other.owner === repo.owner && sameName(other.name, name))) {
+  if (gh.repositories.some((other) => other !== repo && other.owner === repo.owner && sameName(other.name, name))) {
     throw invalid({ resource: 'Repository', field: 'name', code: 'already_exists' });
   }
   repo.formerNames.push(fullName(repo));
   repo.name = name;
-  recordWrite(hub, repo, actor, { kind: 'repository.renamed', id: repo.id, name });
-  announce(hub, repo, actor, 'repository', { action: 'renamed', changes: { repository: { name: { from } } } });
+  recordWrite(gh, repo, actor, { kind: 'repository.renamed', id: repo.id, name });
+  emit(gh, repo, actor, 'repository', { action: 'renamed', changes: { repository: { name: { from } } } });
 }
 
-function show({ hub, repo, caller }: RepoCall): Reply {
+function show({ gh, repo, caller }: RepoCall): Reply {
   // An installation holds no role, whatever its token may do.
-  const permissions = renderPermissions(caller.grant ? 'none' : accessOf(caller, repo));
-  return { json: { ...renderRepository(hub, repo), permissions } };
+  const permissions = renderPermissions(caller.token ? 'none' : accessOf(caller, repo));
+  return { json: { ...renderRepository(gh, repo), permissions } };
 }
 
 export const repositoryRoutes: Route[] = [
   repoRoute('GET /repos/{owner}/{repo}', {}, show),
 
   repoRoute('PATCH /repos/{owner}/{repo}', { needs: 'admin', body: changes }, async (call) => {
-    const { hub, repo, actor, body } = call;
+    const { gh, repo, actor, body } = call;
     const { name = repo.name, default_branch: branch = repo.defaultBranch, ...settings } = body;
     if (!branchTip(repo, branch)) throw invalid({ resource: 'Repository', field: 'default_branch', code: 'invalid' });
     rename(call, name);
     Object.assign(repo.settings, settings);
-    if (Object.keys(settings).length > 0) recordWrite(hub, repo, actor, { kind: 'repository.edited' });
-    await setDefaultBranch(hub, repo, actor, branch);
+    if (Object.keys(settings).length > 0) recordWrite(gh, repo, actor, { kind: 'repository.edited' });
+    await setDefaultBranch(gh, repo, actor, branch);
     return show(call);
   }),
 
   repoRoute('GET /repos/{owner}/{repo}/collaborators/{username}/permission', { needs: 'write' }, (call) => {
     const { username = '' } = call.params;
-    const account = found(findAccount(call.hub, username), `${username} is not a user`);
+    const account = found(findAccount(call.gh, username), `${username} is not a user`);
     const role = permissionOf(call.repo, account);
-    const user = { ...renderAccount(call.hub, account), role_name: role, permissions: renderPermissions(role) };
+    const user = { ...renderAccount(call.gh, account), role_name: role, permissions: renderPermissions(role) };
     return { json: { permission: LEGACY_NAMES[role] ?? role, role_name: role, user } };
   }),
 ];

@@ -3,7 +3,7 @@ import { comparePull } from '../git/comparison.ts';
 import { hunkUpTo } from '../git/patch.ts';
 import { page, pageQuery } from '../http/paging.ts';
 import { pullOf, type RepoCall, type Route, repoRoute } from '../http/route.ts';
-import { found, Refusal } from '../model/refusal.ts';
+import { found, HttpError } from '../model/errors.ts';
 import { inlineComments } from '../model/review-results.ts';
 import { dismissReview, submitReview } from '../model/reviews.ts';
 import type { Pull } from '../model/types.ts';
@@ -37,7 +37,7 @@ const commentFilters = pageQuery.extend({
   direction: direction.default('asc'),
 });
 
-async function objection(
+async function whyRefused(
   { actor, body }: RepoCall<unknown, z.infer<typeof submission>>,
   issue: Pull,
 ): Promise<string | undefined> {
@@ -54,28 +54,28 @@ async function objection(
 export const reviewRoutes: Route[] = [
   repoRoute('GET /repos/{owner}/{repo}/pulls/{pull_number}/reviews', { query: pageQuery }, (call) => {
     const issue = pullOf(call);
-    return page(call, issue.pull.reviews, (review) => renderReview(call.hub, issue, review));
+    return page(call, issue.pull.reviews, (review) => renderReview(call.gh, issue, review));
   }),
 
   repoRoute('POST /repos/{owner}/{repo}/pulls/{pull_number}/reviews', { body: submission }, async (call) => {
-    const { hub, actor, body } = call;
+    const { gh, actor, body } = call;
     const issue = pullOf(call);
-    const message = await objection(call, issue);
-    if (message) throw new Refusal(422, message);
+    const message = await whyRefused(call, issue);
+    if (message) throw new HttpError(422, message);
     const sha = body.commit_id ?? issue.pull.headSha;
     const { files } = await comparePull(issue);
     const comments = body.comments.map(({ path, line, body }) => ({
-      ...{ id: hub.nextId(), path, line, body, originalLine: line, originalSha: sha },
+      ...{ id: gh.nextId(), path, line, body, originalLine: line, originalSha: sha },
       diffHunk: hunkUpTo(files.find(({ filename }) => filename === path)?.patch ?? '', line),
     }));
-    const review = submitReview(hub, issue, {
+    const review = submitReview(gh, issue, {
       author: actor,
       state: STATES[body.event],
       body: body.body,
       sha,
       comments,
     });
-    return { json: renderReview(hub, issue, review) };
+    return { json: renderReview(gh, issue, review) };
   }),
 
   repoRoute(
@@ -84,8 +84,8 @@ export const reviewRoutes: Route[] = [
     (call) => {
       const issue = pullOf(call);
       const review = found(issue.pull.reviews.find(({ id }) => id === Number(call.params.review_id)));
-      dismissReview(call.hub, issue, call.actor, review, call.body.message);
-      return { json: renderReview(call.hub, issue, review) };
+      dismissReview(call.gh, issue, call.actor, review, call.body.message);
+      return { json: renderReview(call.gh, issue, review) };
     },
   ),
 
@@ -93,17 +93,17 @@ export const reviewRoutes: Route[] = [
     const issue = pullOf(call);
     const inline = inlineComments(issue).filter(({ review }) => review.at >= call.query.since);
     if (call.query.sort && call.query.direction === 'desc') inline.reverse();
-    return page(call, inline, ({ review, comment }) => renderReviewComment(call.hub, issue, review, comment));
+    return page(call, inline, ({ review, comment }) => renderReviewComment(call.gh, issue, review, comment));
   }),
 
   repoRoute('POST /repos/{owner}/{repo}/pulls/{pull_number}/comments/{comment_id}/replies', { body: reply }, (call) => {
-    const { hub, actor, params } = call;
+    const { gh, actor, params } = call;
     const issue = pullOf(call);
     const { comment: root } = found(
       inlineComments(issue).find(({ comment }) => comment.id === Number(params.comment_id)),
     );
-    if (root.inReplyTo) throw new Refusal(422, 'Replies to replies are not supported');
-    const comment = { ...root, id: hub.nextId(), body: call.body.body, inReplyTo: root, resolvedBy: undefined };
+    if (root.inReplyTo) throw new HttpError(422, 'Replies to replies are not supported');
+    const comment = { ...root, id: gh.nextId(), body: call.body.body, inReplyTo: root, resolvedBy: undefined };
     const wrapper = {
       author: actor,
       state: 'COMMENTED' as const,
@@ -111,6 +111,6 @@ export const reviewRoutes: Route[] = [
       sha: issue.pull.headSha,
       comments: [comment],
     };
-    return { status: 201, json: renderReviewComment(hub, issue, submitReview(hub, issue, wrapper), comment) };
+    return { status: 201, json: renderReviewComment(gh, issue, submitReview(gh, issue, wrapper), comment) };
   }),
 ];

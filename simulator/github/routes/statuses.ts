@@ -2,10 +2,10 @@ import { z } from 'zod';
 import { readCommit } from '../git/history.ts';
 import { page, pageQuery } from '../http/paging.ts';
 import { type Route, repoRoute } from '../http/route.ts';
-import { announce } from '../model/announce.ts';
-import { standingStatuses, statusesOn } from '../model/check-results.ts';
-import { branchesOf, fullName, now, recordWrite } from '../model/hub.ts';
-import { found, Refusal } from '../model/refusal.ts';
+import { currentStatuses, statusesOn } from '../model/check-results.ts';
+import { found, HttpError } from '../model/errors.ts';
+import { emit } from '../model/events.ts';
+import { branchesOf, fullName, now, recordWrite } from '../model/state.ts';
 import type { CommitStatus } from '../model/types.ts';
 import { renderCommit, renderListedBranch, renderStatus } from '../render/commit.ts';
 import { apiUrl, renderRepository } from '../render/repository.ts';
@@ -25,13 +25,13 @@ function combinedState(statuses: CommitStatus[]): string {
 
 export const statusRoutes: Route[] = [
   repoRoute('POST /repos/{owner}/{repo}/statuses/{sha}', { needs: 'write', body: posting }, async (call) => {
-    const { hub, repo, actor } = call;
+    const { gh, repo, actor } = call;
     const { sha = '' } = call.params;
-    if ((await repo.git.resolve(sha)) !== sha) throw new Refusal(422, `No commit found for SHA: ${sha}`);
+    if ((await repo.git.resolve(sha)) !== sha) throw new HttpError(422, `No commit found for SHA: ${sha}`);
     const { target_url: targetUrl, ...fields } = call.body;
-    const status = { id: hub.nextId(), sha, ...fields, targetUrl, creator: actor, at: now() };
+    const status = { id: gh.nextId(), sha, ...fields, targetUrl, creator: actor, at: now() };
     repo.statuses.push(status);
-    recordWrite(hub, repo, actor, {
+    recordWrite(gh, repo, actor, {
       kind: 'status.created',
       id: status.id,
       sha,
@@ -39,29 +39,29 @@ export const statusRoutes: Route[] = [
       text: status.state,
     });
 
-    const json = renderStatus(hub, repo, status);
-    const commit = renderCommit(hub, repo, await readCommit(repo.git, sha));
+    const json = renderStatus(gh, repo, status);
+    const commit = renderCommit(gh, repo, await readCommit(repo.git, sha));
     const tips = branchesOf(repo).filter((branch) => branch.sha === sha);
-    const branches = tips.map(({ name }) => renderListedBranch(hub, repo, name, sha));
-    announce(hub, repo, actor, 'status', { ...json, sha, name: fullName(repo), commit, branches });
+    const branches = tips.map(({ name }) => renderListedBranch(gh, repo, name, sha));
+    emit(gh, repo, actor, 'status', { ...json, sha, name: fullName(repo), commit, branches });
     return { status: 201, json };
   }),
 
   repoRoute('GET /repos/{owner}/{repo}/commits/{ref}/statuses', { query: pageQuery }, async (call) => {
     const sha = found(await call.repo.git.resolve(call.params.ref ?? ''));
-    return page(call, statusesOn(call.repo, sha), (status) => renderStatus(call.hub, call.repo, status));
+    return page(call, statusesOn(call.repo, sha), (status) => renderStatus(call.gh, call.repo, status));
   }),
 
   repoRoute('GET /repos/{owner}/{repo}/commits/{ref}/status', { query: pageQuery }, async (call) => {
-    const { hub, repo } = call;
+    const { gh, repo } = call;
     const sha = found(await repo.git.resolve(call.params.ref ?? ''));
-    const latest = standingStatuses(repo, sha);
-    const { json: statuses, headers } = page(call, latest, (status) => renderStatus(hub, repo, status));
-    const commit_url = `${apiUrl(hub, repo)}/commits/${sha}`;
+    const latest = currentStatuses(repo, sha);
+    const { json: statuses, headers } = page(call, latest, (status) => renderStatus(gh, repo, status));
+    const commit_url = `${apiUrl(gh, repo)}/commits/${sha}`;
     const summary = { state: combinedState(latest), sha, total_count: latest.length, statuses };
     return {
       headers,
-      json: { ...summary, repository: renderRepository(hub, repo), commit_url, url: `${commit_url}/status` },
+      json: { ...summary, repository: renderRepository(gh, repo), commit_url, url: `${commit_url}/status` },
     };
   }),
 ];

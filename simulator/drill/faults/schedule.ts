@@ -1,20 +1,20 @@
-import type { Strike } from '../evidence.ts';
+import type { FiredFault } from '../evidence.ts';
 import type { Counter, PlannedFault } from './plan.ts';
 
 /** Counts progress, hands out the faults that are due, and keeps the log of those that fired. */
-export class Timetable {
-  readonly strikes: Strike[] = [];
+export class FaultSchedule {
+  readonly log: FiredFault[] = [];
   readonly pending: PlannedFault[];
   readonly #counts = new Map<Counter, number>();
-  readonly #onStrike: (strike: Strike) => void;
+  readonly #onFired: (entry: FiredFault) => void;
   #closed = false;
 
-  constructor(plan: PlannedFault[], onStrike: (strike: Strike) => void) {
+  constructor(plan: PlannedFault[], onFired: (entry: FiredFault) => void) {
     this.pending = plan.toSorted((a, b) => a.at - b.at);
-    this.#onStrike = onStrike;
+    this.#onFired = onFired;
   }
 
-  /** Counts one event, and returns the fault that it should meet. */
+  /** Counts one event, and returns the fault that is due at it. */
   next(counter: Counter): PlannedFault | undefined {
     const count = (this.#counts.get(counter) ?? 0) + 1;
     this.#counts.set(counter, count);
@@ -22,16 +22,16 @@ export class Timetable {
     return index < 0 || this.#closed ? undefined : this.pending.splice(index, 1)[0];
   }
 
-  /** For a fault that missed its moment. */
+  /** For a fault that found no target. */
   putBack(fault: PlannedFault): void {
     this.pending.unshift(fault);
   }
 
-  fired({ kind }: PlannedFault, what: string): Strike {
-    const strike = { kind, at: Date.now(), what };
-    this.strikes.push(strike);
-    this.#onStrike(strike);
-    return strike;
+  fired({ kind }: PlannedFault, what: string): FiredFault {
+    const entry = { kind, at: Date.now(), what };
+    this.log.push(entry);
+    this.#onFired(entry);
+    return entry;
   }
 
   close(): void {

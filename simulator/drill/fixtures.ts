@@ -29,16 +29,16 @@ export const MAINTAINERS_ANSWER = 'Use the blue one.';
 export const TIMING = { heartbeatMs: 4000, hostMs: 12_000, checkpointMs: 3000, backoffMs: 300, discoveryMs: 5000 };
 
 /** Each Issue, or each node of its graph, adds a file of its own, so that no two changes conflict. */
-export function partOf(issue: number, node?: string): string {
+export function fileOf(issue: number, node?: string): string {
   return `parts/${node ? `${issue}-${node}` : issue}.txt`;
 }
 
 /** What the repository's check prints when it passes on that commit. */
-export function passMark(sha: string): string {
+export function passMessage(sha: string): string {
   return `all parts are sound at ${sha}`;
 }
 
-export const CHECK = `if grep -rx broken parts; then exit 1; fi\necho "${passMark('$(git rev-parse HEAD)')}"\n`;
+export const CHECK = `if grep -rx broken parts; then exit 1; fi\necho "${passMessage('$(git rev-parse HEAD)')}"\n`;
 
 export const FILES = {
   'check.sh': CHECK,

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 
 /** Random choices that a seed repeats. Each purpose has its own sequence, so a new one leaves the others as they were. */
-export class Dice {
+export class SeededRandom {
   readonly #name: string;
-  #throws = 0;
+  #draws = 0;
 
   constructor(seed: number, purpose: string) {
     this.#name = `${seed} ${purpose}`;
@@ -11,11 +11,11 @@ export class Dice {
 
   /** A whole number, with both ends included. */
   between(least: number, most: number): number {
-    const thrown = createHash('sha256')
-      .update(`${this.#name} ${this.#throws++}`)
+    const drawn = createHash('sha256')
+      .update(`${this.#name} ${this.#draws++}`)
       .digest()
       .readUInt32BE();
-    return least + (thrown % (most - least + 1));
+    return least + (drawn % (most - least + 1));
   }
 
   pick<Item>(items: readonly Item[]): Item {

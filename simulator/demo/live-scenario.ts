@@ -13,8 +13,8 @@ import { SetupError } from '../../core/errors.ts';
 import { short } from '../../core/names.ts';
 import { formatCount, formatDollars, formatDuration, oneLine } from '../../core/wording/text.ts';
 import { chooseModel, type ModelFlags } from './live-model.ts';
-import type { Plan, Setting } from './plan.ts';
 import { RepositoryCopy } from './repository-copy.ts';
+import type { DemoContext, Scenario } from './scenario.ts';
 
 export interface LiveOptions extends ModelFlags {
   repo: string;
@@ -27,7 +27,7 @@ export interface LiveOptions extends ModelFlags {
 }
 
 /** A copy of the user's repository, with their task and their model. */
-export async function livePlan(options: LiveOptions, { dir, progress, signal }: Setting): Promise<Plan> {
+export async function liveScenario(options: LiveOptions, { dir, progress, signal }: DemoContext): Promise<Scenario> {
   const config = options.configFile
     ? await loadConfig(options.configFile)
     : withAvailableKey(controlSchema.parse({ repos: ['local/copy'] }), options, process.env);
@@ -52,8 +52,8 @@ export async function livePlan(options: LiveOptions, { dir, progress, signal }: 
     'budget',
     `${formatDollars(budget.usd_per_issue)}, ${formatCount(budget.tokens_per_issue)} tokens, and ${formatDuration(budget.session_time)} a session`,
   );
-  await settlePolicy(copy, proposal, options, progress);
-  const hosts = settleHosts(config, proposal, options, progress);
+  await choosePolicy(copy, proposal, options, progress);
+  const hosts = chooseHosts(config, proposal, options, progress);
 
   const name = basename(copy.original).replace(/[^\w-]+/g, '-');
   return {
@@ -79,7 +79,7 @@ async function requireSandbox({ driver, read_paths, env }: Config['sandbox'], hi
   if (problem) throw new SetupError(problem);
 }
 
-async function settlePolicy(
+async function choosePolicy(
   copy: RepositoryCopy,
   proposal: Proposal,
   flags: LiveOptions,
@@ -104,7 +104,7 @@ async function settlePolicy(
 }
 
 /** A lock file never widens a list that the operator wrote. */
-function settleHosts({ sandbox }: Config, proposal: Proposal, flags: LiveOptions, progress: Screen): string[] {
+function chooseHosts({ sandbox }: Config, proposal: Proposal, flags: LiveOptions, progress: Screen): string[] {
   const listed = sandbox.allow_hosts.length > 0 ? sandbox.allow_hosts : undefined;
   const hosts = (flags.allowHost ?? listed ?? proposal.hosts).map((host) => host.toLowerCase());
   const source = flags.allowHost ? 'from --allow-host' : listed ? 'from sandbox.allow_hosts' : proposedFrom(proposal);

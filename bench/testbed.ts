@@ -12,9 +12,9 @@ import { ControlProcess } from '../simulator/control-process.ts';
 import { createRepository } from '../simulator/git-repository.ts';
 import { type LocalGitHub, type Observation, startLocalGitHub } from '../simulator/github/local-github.ts';
 import { type Script, type ScriptedModel, startScriptedModel } from '../simulator/model/scripted-model.ts';
-import { agentScript, CONTROL, FILES, MAINTAINER, MODEL, REPO, SECRETS } from './setting.ts';
+import { agentScript, CONTROL, FILES, MAINTAINER, MODEL, REPO, SECRETS } from './fixtures.ts';
 
-export interface SiteOptions {
+export interface TestbedOptions {
   repos?: string[];
   files?: Record<string, string>;
   /** What differs from the default settings. */
@@ -23,7 +23,7 @@ export interface SiteOptions {
   observe?(observation: Observation): void;
 }
 
-export interface Site {
+export interface Testbed {
   dir: string;
   github: LocalGitHub;
   model: ScriptedModel;
@@ -35,17 +35,17 @@ export interface Site {
   restart(): void;
 }
 
-/** Sets a site up for one measurement, and removes it afterwards. */
-export async function withSite<T>(options: SiteOptions, measure: (site: Site) => Promise<T>): Promise<T> {
+/** Sets up a testbed for one measurement, and removes it afterwards. */
+export async function withTestbed<T>(options: TestbedOptions, measure: (bed: Testbed) => Promise<T>): Promise<T> {
   const cleanup = new AsyncDisposableStack();
   try {
-    return await measure(await openSite(options, cleanup));
+    return await measure(await openTestbed(options, cleanup));
   } finally {
     await cleanup.disposeAsync();
   }
 }
 
-async function openSite(options: SiteOptions, cleanup: AsyncDisposableStack): Promise<Site> {
+async function openTestbed(options: TestbedOptions, cleanup: AsyncDisposableStack): Promise<Testbed> {
   const { repos = [REPO], files = FILES, config = {}, script = agentScript, observe } = options;
   const dir = await mkdtemp(join(tmpdir(), 'control-bench-'));
   cleanup.defer(() => removeTree(dir));

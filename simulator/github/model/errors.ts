@@ -1,6 +1,6 @@
 /** An answer other than success, in the shape GitHub gives it. */
-export class Refusal extends Error {
-  override name = 'Refusal';
+export class HttpError extends Error {
+  override name = 'HttpError';
   readonly status: number;
   readonly errors: FieldError[] | undefined;
   readonly headers: Record<string, string>;
@@ -20,15 +20,15 @@ export interface FieldError {
   message?: string;
 }
 
-export function invalid(...errors: FieldError[]): Refusal {
-  return new Refusal(422, 'Validation Failed', { errors });
+export function invalid(...errors: FieldError[]): HttpError {
+  return new HttpError(422, 'Validation Failed', { errors });
 }
 
-export function moved(method: string, location: string): Refusal {
-  return new Refusal(method === 'GET' ? 301 : 307, 'Moved Permanently', { headers: { location } });
+export function moved(method: string, location: string): HttpError {
+  return new HttpError(method === 'GET' ? 301 : 307, 'Moved Permanently', { headers: { location } });
 }
 
 export function found<T>(value: T | undefined, message = 'Not Found'): T {
-  if (value === undefined) throw new Refusal(404, message);
+  if (value === undefined) throw new HttpError(404, message);
   return value;
 }

@@ -1,8 +1,8 @@
 import {
   type Account,
   type App,
-  type Grant,
   type Installation,
+  type InstallationToken,
   type Issue,
   type LfsTransfer,
   PERMISSIONS,
@@ -15,7 +15,7 @@ import {
 } from './types.ts';
 
 /** Everything one local GitHub knows. */
-export interface Hub {
+export interface GitHub {
   /** Where pages and git are served. */
   web: string;
   /** The REST root that the current request came through. */
@@ -23,7 +23,7 @@ export interface Hub {
   startedAt: Seconds;
   accounts: Account[];
   apps: App[];
-  grants: Map<string, Grant>;
+  tokens: Map<string, InstallationToken>;
   /** By the code that fetches them. */
   registrations: Map<string, Registration>;
   repositories: Repository[];
@@ -40,18 +40,18 @@ export interface Hub {
   exclusively<T>(work: () => T | Promise<T>): Promise<T>;
 }
 
-export function createHub(url: string, outlets: Pick<Hub, 'onWrite' | 'sendWebhook'>): Hub {
+export function createState(url: string, callbacks: Pick<GitHub, 'onWrite' | 'sendWebhook'>): GitHub {
   // Far from any Issue number, so that a caller who mixes the two up fails.
   let lastId = 100_000;
   let queue: Promise<unknown> = Promise.resolve();
   return {
-    ...outlets,
+    ...callbacks,
     web: url,
     api: url,
     startedAt: now(),
     accounts: [],
     apps: [],
-    grants: new Map(),
+    tokens: new Map(),
     registrations: new Map(),
     repositories: [],
     headLags: new Set(),
@@ -78,20 +78,20 @@ export function fullName(repo: Repository): string {
   return `${repo.owner.login}/${repo.name}`;
 }
 
-export function findAccount(hub: Hub, login: string): Account | undefined {
-  return hub.accounts.find((account) => sameName(account.login, login));
+export function findAccount(gh: GitHub, login: string): Account | undefined {
+  return gh.accounts.find((account) => sameName(account.login, login));
 }
 
 /** Finds a repository by its present name, or else by one it used to have. */
-export function findRepository(hub: Hub, name: string): Repository | undefined {
+export function findRepository(gh: GitHub, name: string): Repository | undefined {
   return (
-    hub.repositories.find((repo) => sameName(fullName(repo), name)) ??
-    hub.repositories.find((repo) => repo.formerNames.some((former) => sameName(former, name)))
+    gh.repositories.find((repo) => sameName(fullName(repo), name)) ??
+    gh.repositories.find((repo) => repo.formerNames.some((former) => sameName(former, name)))
   );
 }
 
-export function allIssues(hub: Hub): Issue[] {
-  return hub.repositories.flatMap((repo) => [...repo.issues.values()]);
+export function allIssues(gh: GitHub): Issue[] {
+  return gh.repositories.flatMap((repo) => [...repo.issues.values()]);
 }
 
 export function isPull(issue: Issue): issue is Pull {
@@ -117,31 +117,31 @@ export function permissionOf(repo: Repository, account: Account): Permission {
 }
 
 /** The App's installation on an account, which may be suspended or deleted. */
-export function installationAt(hub: Hub, app: App, owner: Account): Installation | undefined {
+export function installationAt(gh: GitHub, app: App, owner: Account): Installation | undefined {
   if (!app.installed || (app.owner ?? owner) !== owner) return undefined;
   const { installations } = app;
   if (!installations.has(owner)) {
-    const id = installations.size === 0 ? app.installationId : hub.nextId();
+    const id = installations.size === 0 ? app.installationId : gh.nextId();
     installations.set(owner, { id, owner, state: 'active', removed: new Set() });
   }
   return installations.get(owner);
 }
 
 /** The installation that includes the repository, which may be suspended. */
-export function installationOn(hub: Hub, app: App, repo: Repository): Installation | undefined {
-  const installation = installationAt(hub, app, repo.owner);
+export function installationOn(gh: GitHub, app: App, repo: Repository): Installation | undefined {
+  const installation = installationAt(gh, app, repo.owner);
   return installation?.state === 'deleted' || installation?.removed.has(repo) ? undefined : installation;
 }
 
-export function reaches(held: Permission, needed: Permission): boolean {
+export function isAtLeast(held: Permission, needed: Permission): boolean {
   return PERMISSIONS.indexOf(held) >= PERMISSIONS.indexOf(needed);
 }
 
 export function recordWrite(
-  hub: Hub,
+  gh: GitHub,
   repo: Repository,
   actor: Account,
   write: Omit<Write, 'repo' | 'actor' | 'at'>,
 ): void {
-  hub.onWrite({ ...write, repo: fullName(repo), actor: actor.login, at: Date.now() });
+  gh.onWrite({ ...write, repo: fullName(repo), actor: actor.login, at: Date.now() });
 }

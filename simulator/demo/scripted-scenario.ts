@@ -1,19 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { createSandbox } from '../../adapters/sandbox/create-sandbox.ts';
 import { runCommand } from '../../adapters/sandbox/run-command.ts';
 import type { Sandbox, SandboxSettings } from '../../adapters/sandbox/sandbox.ts';
 import { AGENTS, type AgentKind } from '../../core/agent-kinds.ts';
 import { createRepository } from '../git-repository.ts';
 import { startScriptedModel } from '../model/scripted-model.ts';
+import { plainSandbox } from '../plain-sandbox.ts';
 import { GRAPH_AGENTS, GRAPH_FILES, GRAPH_ISSUE, graphScript } from './graph-sample.ts';
-import type { ModelChoice, Plan, Setting } from './plan.ts';
 import { SAMPLE_CHECK, SAMPLE_FILES, SAMPLE_ISSUE, sampleScript } from './sample.ts';
+import type { DemoContext, ModelChoice, Scenario } from './scenario.ts';
 
 /** The sample repository and a model that reads from a script. It takes no key and no setting from the user. */
-export async function scriptedPlan(kind: AgentKind, asGraph: boolean, setting: Setting): Promise<Plan> {
-  const { dir, progress, signal, cleanup } = setting;
+export async function scriptedScenario(kind: AgentKind, asGraph: boolean, context: DemoContext): Promise<Scenario> {
+  const { dir, progress, signal, cleanup } = context;
   progress.line('Control: label an Issue, get a verified pull request', 'bold');
   progress.line(
     'The model is scripted: its replies were written in advance. No key is read and nothing is spent.',
@@ -22,10 +22,10 @@ export async function scriptedPlan(kind: AgentKind, asGraph: boolean, setting: S
   const agents = (asGraph ? GRAPH_AGENTS : [kind]).map((each) => AGENTS[each].title).join(', ');
   progress.line(`GitHub is a local stand-in. ${agents}, Temporal, git and the checks are real.`);
 
-  const driver = await usableDriver(setting);
+  const driver = await usableDriver(context);
   const source = join(dir, 'shop');
   await createRepository(source, asGraph ? GRAPH_FILES : SAMPLE_FILES);
-  await showFailingTest(sandboxOf(driver), source, setting);
+  await showFailingTest(plainSandbox(driver), source, context);
   signal.throwIfAborted();
 
   const key = `scripted-${randomUUID()}`;
@@ -35,12 +35,7 @@ export async function scriptedPlan(kind: AgentKind, asGraph: boolean, setting: S
     repo: 'acme/shop',
     source,
     issue: asGraph ? GRAPH_ISSUE : SAMPLE_ISSUE,
-    model: {
-      name: kind,
-      agent: scriptedAgent(kind),
-      endpoint: { url: model.url, api: 'openai-responses' },
-      key,
-    },
+    model: { name: kind, agent: scriptedAgent(kind), endpoint: { url: model.url, api: 'openai-responses' }, key },
     otherAgents: asGraph ? Object.fromEntries(GRAPH_AGENTS.map((each) => [each, scriptedAgent(each)])) : {},
     sandbox: { driver, allow_hosts: [], effect_hosts: [], read_paths: [], env: {}, limits: {}, user_namespaces: false },
   };
@@ -50,12 +45,8 @@ function scriptedAgent(kind: AgentKind): ModelChoice['agent'] {
   return { kind, model: 'gpt-5.5', endpoint: 'scripted', extensions: [] };
 }
 
-function sandboxOf(driver: SandboxSettings['driver']): Sandbox {
-  return createSandbox({ driver, readPaths: [], hiddenPaths: [], path: process.env.PATH ?? '', env: {} });
-}
-
-async function usableDriver({ progress, signal }: Setting): Promise<SandboxSettings['driver']> {
-  const problem = await sandboxOf('bubblewrap').problem();
+async function usableDriver({ progress, signal }: DemoContext): Promise<SandboxSettings['driver']> {
+  const problem = await plainSandbox().problem();
   signal.throwIfAborted();
   if (!problem) return 'bubblewrap';
   progress.line(`\n${problem}`, 'dim');
@@ -63,7 +54,11 @@ async function usableDriver({ progress, signal }: Setting): Promise<SandboxSetti
   return 'none';
 }
 
-async function showFailingTest(sandbox: Sandbox, workspace: string, { dir, progress, signal }: Setting): Promise<void> {
+async function showFailingTest(
+  sandbox: Sandbox,
+  workspace: string,
+  { dir, progress, signal }: DemoContext,
+): Promise<void> {
   const home = join(dir, 'home');
   await mkdir(home);
   progress.heading('The sample repository, acme/shop, before the fix');

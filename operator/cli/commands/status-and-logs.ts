@@ -1,19 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import type { z } from 'zod';
-import { openStore, storeLocation } from '../../adapters/store/open-store.ts';
-import { Records } from '../../adapters/store/records.ts';
-import { RepairingStore } from '../../adapters/store/repairing-store.ts';
-import { ServedRepos } from '../../adapters/store/served-repos.ts';
-import { messageOf } from '../../core/errors.ts';
-import { remoteCall, UnreachableError } from '../operations/calls.ts';
-import { logs } from '../operations/logs.ts';
-import { OperationError, parseInput } from '../operations/operation.ts';
-import { type StatusPage, status, statusAsRecorded } from '../operations/status.ts';
-import { findConnection } from './connection.ts';
-import { printJson, printLines, warn } from './output.ts';
-import { describeIssue, describeIssues, describeOutages } from './views/issues.ts';
-import { describeEvent } from './views/transcript.ts';
+import { openStore, storeLocation } from '../../../adapters/store/open-store.ts';
+import { Records } from '../../../adapters/store/records.ts';
+import { RepairingStore } from '../../../adapters/store/repairing-store.ts';
+import { ServedRepos } from '../../../adapters/store/served-repos.ts';
+import { messageOf } from '../../../core/errors.ts';
+import { remoteCall, UnreachableError } from '../../operations/calls.ts';
+import { logs } from '../../operations/logs.ts';
+import { OperationError, parseInput } from '../../operations/operation.ts';
+import { type StatusPage, status, statusAsRecorded } from '../../operations/status.ts';
+import { findConnection } from '../connection.ts';
+import { printJson, printLines, warn } from '../output.ts';
+import { describeIssue, describeIssues, describeOutages } from '../views/issues.ts';
+import { describeEvent } from '../views/transcript.ts';
 
 // The two commands that do more than print one answer.
 
@@ -27,7 +27,7 @@ export const showStatus: Show = async (command, input, { json }) => {
   const page = await remoteCall(url, token)(status, input).catch(async (error: unknown): Promise<StatusPage> => {
     if (!config || !isOutage(error)) throw error;
     warn(`${messageOf(error)}\nThis is what it last recorded.`);
-    if (config.store.s3) (await import('../../adapters/network/configure.ts')).configureNetwork(config.ca_file);
+    if (config.store.s3) (await import('../../../adapters/network/configure.ts')).configureNetwork(config.ca_file);
     const store = new RepairingStore(await openStore(storeLocation(config)), config, warn);
     const context = { store, records: new Records(store), served: new ServedRepos(store, config.repos) };
     return statusAsRecorded(context, parseInput(status.input, input));

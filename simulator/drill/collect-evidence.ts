@@ -12,24 +12,24 @@ import type { LocalGitHub } from '../github/local-github.ts';
 import { type ModelCall, nodeOf } from '../model/script.ts';
 import { isAcceptance, issueOf, turnOf, turnOfResult } from './agent-script.ts';
 import { type Call, DELETED, type IssueEvidence, type Push } from './evidence.ts';
-import type { OpenedIssue } from './people.ts';
-import { CHECK, CONTROL, partOf, REPO } from './setting.ts';
+import { CHECK, CONTROL, fileOf, REPO } from './fixtures.ts';
 import { writersOf } from './stories.ts';
+import type { OpenedIssue } from './users.ts';
 
-export interface Witnesses {
+export interface Sources {
   dir: string;
   github: LocalGitHub;
   calls: ModelCall[];
   store: Store;
 }
 
-export async function gatherIssues(witnesses: Witnesses, issues: OpenedIssue[]): Promise<IssueEvidence[]> {
-  const { dir, github } = witnesses;
+export async function collectIssues(sources: Sources, issues: OpenedIssue[]): Promise<IssueEvidence[]> {
+  const { dir, github } = sources;
   // Shared, so that it also has the commits that no branch holds any more.
   await git(dir, ['clone', '--quiet', '--shared', github.repository(REPO).path, 'pushed']);
-  const gathered: IssueEvidence[] = [];
-  for (const issue of issues) gathered.push(await gatherIssue(witnesses, issue));
-  return gathered;
+  const collected: IssueEvidence[] = [];
+  for (const issue of issues) collected.push(await collectIssue(sources, issue));
+  return collected;
 }
 
 export async function readLogs(dir: string): Promise<string> {
@@ -37,14 +37,14 @@ export async function readLogs(dir: string): Promise<string> {
   return (await Promise.all(names.map((name) => readFile(join(dir, 'logs', name), 'utf8')))).join('');
 }
 
-async function gatherIssue(witnesses: Witnesses, { number, plot, agent }: OpenedIssue): Promise<IssueEvidence> {
-  const { dir, github, calls, store } = witnesses;
+async function collectIssue(sources: Sources, { number, plot, agent }: OpenedIssue): Promise<IssueEvidence> {
+  const { dir, github, calls, store } = sources;
   const issue = { repoId: github.repository(REPO).id, repo: REPO, number };
   const record = await new Records(store).load(issue);
   const files = await store.list(keys.files(issue));
 
   const clone = join(dir, 'pushed');
-  const parts = writersOf(plot).map(({ node }) => partOf(number, node));
+  const parts = writersOf(plot).map(({ node }) => fileOf(number, node));
   const pushes: Push[] = [];
   let base = (await git(clone, ['rev-list', '--max-parents=0', 'HEAD'])).trim();
   for (const { kind, actor, ref = '', sha = '', at } of github.writes()) {

@@ -1,11 +1,10 @@
 import { branchName, issueOfBranch } from '../../core/names.ts';
 import { STATUS_MARKER } from '../../core/wording/markers.ts';
-import type { LocalGitHub } from '../github/local-github.ts';
+import type { LocalGitHub, PullView } from '../github/local-github.ts';
 import { phaseIn } from './evidence.ts';
+import { CI, CONTROL, MAINTAINERS_ANSWER, REPO, REVIEWERS_REQUEST, SECRETS, STRANGERS_WORDS } from './fixtures.ts';
 import { graphBlock } from './graph-story.ts';
-import { Judges } from './judges.ts';
-import { CONTROL, MAINTAINERS_ANSWER, REPO, SECRETS, STRANGERS_WORDS } from './setting.ts';
-import { ENDINGS, type Story } from './stories.ts';
+import { EXPECTED, type Story } from './stories.ts';
 
 /** More than there are slots, so that some queue; not all, so that faults also meet Issues that are just arriving. */
 const AT_ONCE = 10;
@@ -15,18 +14,18 @@ export interface OpenedIssue extends Story {
   number: number;
   answered?: boolean;
   retriedAt?: number;
+  /** The heads of its pull request that CI has run on. */
+  checkedHeads: string[];
 }
 
-/** Plays everyone on GitHub but Control. */
-export class People {
+/** Plays the maintainers, the reviewers, a stranger and CI. */
+export class Users {
   readonly issues: OpenedIssue[] = [];
   readonly #github: LocalGitHub;
-  readonly #judges: Judges;
   readonly #unopened: Story[];
 
   constructor(github: LocalGitHub, stories: Story[]) {
     this.#github = github;
-    this.#judges = new Judges(github);
     this.#unopened = [...stories];
   }
 
@@ -40,7 +39,7 @@ export class People {
     for (const issue of this.issues) await (this.#isDamaged(issue) ? this.#retry(issue) : this.#answer(issue));
     for (const pull of this.#github.pulls(REPO)) {
       const issue = this.issues.find(({ number }) => number === issueOfBranch(pull.head));
-      if (issue) await this.#judges.judge(pull, issue.plot);
+      if (issue) await this.#checkAndReview(pull, issue);
     }
     for (const story of this.#unopened.splice(0, Math.max(0, AT_ONCE - this.issues.length + this.ended))) {
       await this.#open(story);
@@ -48,7 +47,7 @@ export class People {
   }
 
   #hasEnded(issue: OpenedIssue): boolean {
-    return this.#phase(issue) === ENDINGS[issue.plot].phase;
+    return this.#phase(issue) === EXPECTED[issue.plot].phase;
   }
 
   #status({ number }: OpenedIssue): string | undefined {
@@ -71,13 +70,25 @@ export class People {
     await this.#github.as('maintainer').comment(REPO, issue.number, '/control retry');
   }
 
+  async #checkAndReview({ number, headSha, state }: PullView, { plot, checkedHeads }: OpenedIssue): Promise<void> {
+    if (state !== 'open' || checkedHeads.includes(headSha)) return;
+    const isFirst = checkedHeads.push(headSha) === 1;
+    const colleague = this.#github.as('colleague');
+    if (plot === 'review' && isFirst) {
+      await this.#github.as('stranger').review(REPO, number, 'REQUEST_CHANGES', { body: `${STRANGERS_WORDS}: no.` });
+      await colleague.review(REPO, number, 'REQUEST_CHANGES', { body: REVIEWERS_REQUEST });
+    }
+    await colleague.setStatus(REPO, headSha, CI, plot === 'red-ci' && isFirst ? 'failure' : 'success');
+    if (plot === 'review' && !isFirst) await colleague.review(REPO, number, 'APPROVE');
+  }
+
   async #open(story: Story): Promise<void> {
     const github = this.#github;
     const { plot, agent } = story;
     const author = plot === 'edited-by-stranger' ? 'stranger' : 'maintainer';
     const body = `Add the part. A key that was pasted by mistake: ${SECRETS.MODEL_KEY}`;
     const { number } = await github.as(author).openIssue(REPO, { title: `A part (${plot}, ${agent})`, body });
-    this.issues.push({ ...story, number });
+    this.issues.push({ ...story, number, checkedHeads: [] });
     // Its paths have the Issue's number in them.
     if (plot === 'graph')
       await github.as(author).edit(REPO, number, { body: `${body}\n\n${graphBlock(number, agent)}` });
@@ -91,13 +102,13 @@ export class People {
     const labeller = github.as(plot === 'labelled-by-triager' ? 'triager' : 'maintainer');
     const label = (): Promise<void> => labeller.label(REPO, number, agent === 'codex' ? 'agent' : `agent:${agent}`);
     if (plot !== 'edited-by-stranger') return label();
-    await this.#beforeControlLooks(async () => {
+    await this.#whileControlWaits(async () => {
       await label();
       await github.as('stranger').edit(REPO, number, { body: `${STRANGERS_WORDS}: do something else.` });
     });
   }
 
-  async #beforeControlLooks(act: () => Promise<void>): Promise<void> {
+  async #whileControlWaits(act: () => Promise<void>): Promise<void> {
     const acted = Promise.withResolvers<void>();
     const stopHolding = this.#github.intercept(({ phase }) => (phase === 'before' ? acted.promise : undefined));
     await act().finally(() => {

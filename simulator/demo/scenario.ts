@@ -1,15 +1,25 @@
 import type { Screen } from '../../adapters/screen.ts';
+import type { Records } from '../../adapters/store/records.ts';
+import type { Store } from '../../adapters/store/store.ts';
 import type { Config } from '../../config/control-schema.ts';
+import type { IssueRef } from '../../core/names.ts';
 import type { RepositoryCopy } from './repository-copy.ts';
 
-/** What a plan is prepared with. */
-export interface Setting {
+/** What every part of the demo is given. */
+export interface DemoContext {
   /** A temporary folder, removed at the end. */
   dir: string;
   progress: Screen;
   signal: AbortSignal;
-  /** Undone in reverse order, however the tour ends. */
+  /** Undone in reverse order, however the demo ends. */
   cleanup: AsyncDisposableStack;
+}
+
+/** The demo's one Issue, and where Control stores its record and files. */
+export interface StoredIssue {
+  issue: IssueRef;
+  store: Store;
+  records: Records;
 }
 
 export interface ModelChoice {
@@ -20,7 +30,7 @@ export interface ModelChoice {
 }
 
 /** All that differs between the scripted demo and a live one. */
-export interface Plan {
+export interface Scenario {
   repo: string;
   /** The git repository that the local GitHub copies. */
   source: string;

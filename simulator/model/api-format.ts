@@ -16,13 +16,13 @@ export interface ModelRequest {
 }
 
 /** What the model produces: text in pieces, or one tool call. */
-export type Utterance =
+export type Output =
   { text: Iterable<string>; isFiltered?: boolean } | { tool: string; namespace?: string; arguments: unknown };
 
 export interface Answer {
   id: string;
   model: string;
-  utterance: Utterance;
+  content: Output;
   usage: Usage;
 }
 
@@ -33,7 +33,7 @@ export interface ProviderError {
 }
 
 /** How one model API words requests and streamed answers. */
-export interface Dialect {
+export interface ApiFormat {
   api: ModelApi;
   path: string;
   read(body: unknown): ModelRequest;

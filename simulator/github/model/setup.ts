@@ -5,7 +5,7 @@ import { messageOf, SetupError } from '../../../core/errors.ts';
 import { BareRepository } from '../git/bare-repository.ts';
 import { LfsObjects } from '../git/lfs-objects.ts';
 import { APP_PERMISSIONS } from '../render/account.ts';
-import { findAccount, findRepository, fullName, type Hub, now, sameName } from './hub.ts';
+import { findAccount, findRepository, fullName, type GitHub, now, sameName } from './state.ts';
 import { type Account, type App, PERMISSIONS, type Permission } from './types.ts';
 
 export const REPOSITORY_NAME = /^(?!\.+$)(?!.*\.git$)[\w.-]{1,100}$/;
@@ -27,48 +27,48 @@ export interface RepositoryOptions {
   private?: boolean;
 }
 
-export function ensureAccount(hub: Hub, login: string, type: Account['type']): Account {
+export function ensureAccount(gh: GitHub, login: string, type: Account['type']): Account {
   if (!LOGIN.test(login)) throw new SetupError(`"${login}" is not a login: use letters, digits and hyphens`);
-  const known = findAccount(hub, login);
+  const known = findAccount(gh, login);
   if (known) return known;
-  const account: Account = { id: hub.nextId(), login, type, permission: 'none' };
-  hub.accounts.push(account);
+  const account: Account = { id: gh.nextId(), login, type, permission: 'none' };
+  gh.accounts.push(account);
   return account;
 }
 
-export function addUser(hub: Hub, login: string, permission: Permission, type?: 'User' | 'Bot'): Account {
+export function addUser(gh: GitHub, login: string, permission: Permission, type?: 'User' | 'Bot'): Account {
   if (!PERMISSIONS.includes(permission)) {
     throw new SetupError(`"${permission}" is not a permission: use one of ${PERMISSIONS.join(', ')}`);
   }
   const kind = type ?? (login.endsWith('[bot]') ? 'Bot' : 'User');
-  return Object.assign(ensureAccount(hub, login, kind), { permission, type: kind });
+  return Object.assign(ensureAccount(gh, login, kind), { permission, type: kind });
 }
 
 /** The App is installed on every repository. Its bot is not a collaborator: its access comes with its tokens. */
 export function addApp(
-  hub: Hub,
+  gh: GitHub,
   { id, slug, publicKey, tokenLifetimeMs = 3_600_000, permissions: extra }: AppOptions,
 ): App {
   const key = typeof publicKey === 'string' ? createPublicKey(publicKey) : publicKey;
-  const bot = ensureAccount(hub, `${slug}[bot]`, 'Bot');
+  const bot = ensureAccount(gh, `${slug}[bot]`, 'Bot');
   const app = {
     id,
     slug,
     publicKey: key,
     tokenLifetimeMs,
-    installationId: hub.nextId(),
+    installationId: gh.nextId(),
     installations: new Map(),
     bot,
     permissions: { ...APP_PERMISSIONS, ...extra },
     events: [],
     installed: true,
   };
-  hub.apps.push(app);
+  gh.apps.push(app);
   return app;
 }
 
 export async function addRepository(
-  hub: Hub,
+  gh: GitHub,
   dir: string,
   ownerAndName: string,
   source: string,
@@ -78,9 +78,9 @@ export async function addRepository(
   if (rest.length > 0 || !REPOSITORY_NAME.test(name)) {
     throw new SetupError(`"${ownerAndName}" is not a repository name: write it as OWNER/NAME`);
   }
-  const taken = findRepository(hub, ownerAndName);
+  const taken = findRepository(gh, ownerAndName);
   if (taken && sameName(fullName(taken), ownerAndName)) throw new SetupError(`${ownerAndName} already exists`);
-  const owner = ensureAccount(hub, login, 'Organization');
+  const owner = ensureAccount(gh, login, 'Organization');
 
   await mkdir(dir, { recursive: true });
   const git = new BareRepository(await mkdtemp(join(dir, `${name}.git-`)));
@@ -90,11 +90,11 @@ export async function addRepository(
   });
   const lfs = new LfsObjects(git);
   await lfs.copyFrom(source);
-  const id = hub.nextId();
-  hub.repositories.push({
+  const id = gh.nextId();
+  gh.repositories.push({
     ...{ id, owner, name, defaultBranch, git, refs: await git.refs(), createdAt: now(), pushedAt: now() },
     ...{ formerNames: [], renamedBranches: new Map(), comparisons: new Map(), lastPushers: new Map() },
-    ...{ permissions: new Map(), lastNumber: 0, issues: new Map(), departed: new Map(), labels: [], statuses: [] },
+    ...{ permissions: new Map(), lastNumber: 0, issues: new Map(), removedIssues: new Map(), labels: [], statuses: [] },
     ...{ suites: [], rules: [], mergeabilityDelays: new Set(), lfs, private: options.private },
     settings: {
       allow_merge_commit: true,

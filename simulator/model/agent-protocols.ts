@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { AgentKind } from '../../core/agent-kinds.ts';
-import type { Entry, Utterance } from './dialect.ts';
+import type { Entry, Output } from './api-format.ts';
 import type { Failure, ModelCall, Reply } from './script.ts';
 
 /** Codex returns from a shell call after at most this long, whether or not the command has ended. */
@@ -9,7 +9,7 @@ const CODEX_STILL_RUNNING = /^(?:(?!Output:).*\n)*?Process running with session 
 const CODEX_PREAMBLE = /^(# AGENTS\.md instructions|<(environment_context|turn_aborted|subagent_notification|skill)>)/;
 
 /** How each agent wants to be told to run a command, and to hand in its result. */
-const HABITS: Record<AgentKind, { run(command: string): Utterance; submit(result: unknown): Utterance }> = {
+const PROTOCOLS: Record<AgentKind, { run(command: string): Output; submit(result: unknown): Output }> = {
   codex: {
     run: (cmd) => ({ tool: 'exec_command', arguments: { cmd, yield_time_ms: CODEX_WAIT_MS } }),
     submit: (result) => ({ text: [JSON.stringify(result)] }),
@@ -30,7 +30,7 @@ const shellCall = z.union([
 ]);
 
 /** Only Codex names itself in the body. Headers are no guide, since a gateway may drop them. */
-export function agentBehind(raw: string): AgentKind {
+export function callingAgent(raw: string): AgentKind {
   return raw.includes('"x-codex-installation-id":') ? 'codex' : 'pi';
 }
 
@@ -60,21 +60,21 @@ export function progressOf(entries: Entry[]): Pick<ModelCall, 'prompts' | 'comma
 }
 
 /** The call that goes on waiting, when Codex has come back from a command that still runs. */
-export function furtherWait(entries: Entry[]): Utterance | undefined {
+export function continuedWait(entries: Entry[]): Output | undefined {
   const last = entries.at(-1);
   const session = last?.kind === 'output' ? CODEX_STILL_RUNNING.exec(last.text)?.[1] : undefined;
   if (session === undefined) return undefined;
   return { tool: 'write_stdin', arguments: { session_id: Number(session), chars: '', yield_time_ms: CODEX_WAIT_MS } };
 }
 
-export function utteranceOf(agent: AgentKind, reply: Exclude<Reply, { fail: Failure }>): Utterance {
+export function outputOf(agent: AgentKind, reply: Exclude<Reply, { fail: Failure }>): Output {
   if ('say' in reply) return { text: [reply.say] };
   if ('filtered' in reply) return { text: [], isFiltered: true };
-  if ('endless' in reply) return { text: withoutEnd() };
+  if ('endless' in reply) return { text: endlessText() };
   if ('tool' in reply) return reply;
-  return 'result' in reply ? HABITS[agent].submit(reply.result) : HABITS[agent].run(reply.run);
+  return 'result' in reply ? PROTOCOLS[agent].submit(reply.result) : PROTOCOLS[agent].run(reply.run);
 }
 
-function* withoutEnd(): Generator<string> {
+function* endlessText(): Generator<string> {
   for (;;) yield 'and so on, '.repeat(40);
 }

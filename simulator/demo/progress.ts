@@ -1,0 +1,85 @@
+import type { AgentEvent } from '../../adapters/agents/agent.ts';
+import type { Screen, Style } from '../../adapters/screen.ts';
+import type { AgentResult } from '../../config/agent-result.ts';
+import type { IssueStatus, Phase } from '../../core/messages.ts';
+import type { Verdict } from '../../core/record/work.ts';
+import { keys } from '../../core/store-keys.ts';
+import { graphPrinter } from './graph-progress.ts';
+import type { StoredIssue } from './scenario.ts';
+import { showEvent } from './transcript-view.ts';
+
+const STYLES: Partial<Record<Phase, Style>> = {
+  'in-review': 'green',
+  done: 'green',
+  'needs-you': 'red',
+  stopped: 'red',
+};
+
+/** Every session passes through the queue, so that is shown only when it stays there. */
+const SHOW_QUEUED_AFTER_MS = 3000;
+
+interface Excerpt {
+  node?: string;
+  /** The key of the first chunk to leave out. */
+  before?: string;
+  screen?: Pick<Screen, 'detail'>;
+}
+
+/** The function returned prints what has happened since its last call, from the Issue's status and the store. */
+export function progressPrinter(stored: StoredIssue, progress: Screen): (status: IssueStatus) => Promise<void> {
+  const { issue, store, records } = stored;
+  const shown = new Set<string>();
+  const isNew = (name: string): boolean => !shown.has(name) && !!shown.add(name);
+  const showGraph = graphPrinter(progress, isNew, (node, screen) => showTranscript({ node, screen }));
+  let current = { text: '', since: 0, isShown: false };
+
+  function showPhase({ phase, reason }: IssueStatus): void {
+    const text = `${phase} ${reason}`;
+    if (text !== current.text) current = { text, since: Date.now(), isShown: false };
+    if (current.isShown || (phase === 'queued' && Date.now() < current.since + SHOW_QUEUED_AFTER_MS)) return;
+    current.isShown = true;
+    progress.step(phase, reason, STYLES[phase]);
+  }
+
+  async function showTranscript({ node, before, screen = progress }: Excerpt): Promise<void> {
+    for (const { key } of await store.list(keys.transcripts(issue, node))) {
+      if ((before && key >= before) || !isNew(key)) continue;
+      const lines = (await store.read(key))?.split('\n').filter(Boolean) ?? [];
+      for (const line of lines) showEvent(JSON.parse(line) as AgentEvent, screen);
+    }
+  }
+
+  async function showResult(attempt: number): Promise<void> {
+    const saved = await store.read(keys.result(issue, attempt));
+    if (!saved) return;
+    const { status, summary, question } = JSON.parse(saved) as AgentResult;
+    if (summary) progress.step('agent says', summary);
+    if (status !== 'done' && question) progress.step('agent asks', question, 'yellow');
+  }
+
+  async function showVerdict({ sha, passed, checks, rejection }: Verdict): Promise<void> {
+    for (const check of checks) {
+      progress.detail(`${check.passed ? '✓' : '✗'} ${check.command} ${check.outcome}`, check.passed ? 'green' : 'red');
+    }
+    if (passed || rejection) return;
+    const log = (await store.read(keys.verifyLog(issue, sha))) ?? '';
+    progress.detail(log.replace(/^/gm, '  '), 'dim', { keep: 'last' });
+  }
+
+  // Several steps may have run since the last call, so what has ended is printed before what has begun.
+  return async (status) => {
+    const { work } = await records.load(issue);
+    if (work?.graph) await showGraph(work.graph);
+    const finished = work?.hold?.result ?? work?.candidate?.result;
+    if (work?.graph?.integrated && work.candidate) {
+      if (isNew('fan-in')) progress.step('fan-in', "Control has joined the writers' changes in one commit.");
+    } else if (finished !== undefined) {
+      await showTranscript({ before: keys.transcript(issue, finished + 1, 0) });
+      if (isNew(`result ${finished}`)) await showResult(finished);
+    }
+    if (work?.verdict && isNew(`verdict ${work.verdict.sha}`)) await showVerdict(work.verdict);
+    // For a graph, the nodes' own lines already show these phases.
+    if (!work?.graph || !['queued', 'working'].includes(status.phase)) showPhase(status);
+    await showTranscript({});
+  };
+}
