@@ -1,3 +1,4 @@
+import { flushCompileCache } from 'node:module';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
 import type { Role } from '../../../worker/service.ts';
@@ -25,6 +26,8 @@ export function serviceCommand(role: Role): Command {
         if (!interrupted.aborted) throw error;
       });
       if (!service) return;
+      // Node would write the cache at exit, which a killed process never reaches.
+      flushCompileCache();
       try {
         await Promise.race([whenAborted(interrupted), service.failure]);
       } finally {
