@@ -1,13 +1,19 @@
 import { createHmac } from 'node:crypto';
 import { once } from 'node:events';
 import { request } from 'node:http';
+import { WorkflowNotFoundError } from '@temporalio/client';
 import { startEmbeddedTemporal } from '../../adapters/temporal/embedded.ts';
 import { freePort } from '../support/ports.ts';
 import { SECRETS, SHOP, useWorld } from '../world/world.ts';
 
 let temporal;
-const world = useWorld(async ({ dir }) => {
-  temporal = await startEmbeddedTemporal({ dataDir: dir, port: await freePort(), ui: false });
+let port;
+const startTemporal = async () => {
+  temporal = await startEmbeddedTemporal({ dataDir: world.dir, port, ui: false });
+};
+const world = useWorld(async () => {
+  port = await freePort();
+  await startTemporal();
   return { start: false, webhooks: false, config: { temporal: { address: temporal.address, namespace: 'default' } } };
 });
 beforeAll(() => world.start('serve'));
@@ -44,7 +50,7 @@ const isStarted = (number) =>
     .describe()
     .then(
       () => true,
-      () => false,
+      (error) => (error instanceof WorkflowNotFoundError ? false : Promise.reject(error)),
     );
 
 test('a signed webhook, as JSON or as a form, is in Temporal by the time it is answered', async () => {
@@ -87,7 +93,7 @@ test('a body over 25 MB gets 413 before any of it is sent', async () => {
   expect(response.statusCode).toBe(413);
 });
 
-test('with Temporal down a webhook gets 503, and both listeners are alive but not ready', async () => {
+test('with Temporal down a webhook gets 503, and both listeners are not ready until it is back', async () => {
   const health = () =>
     Promise.all(
       Object.values(world.config.listen).flatMap((address) =>
@@ -98,4 +104,9 @@ test('with Temporal down a webhook gets 503, and both listeners are alive but no
   await temporal.stop();
   expect(await post(labelled(7))).toMatchObject({ status: 503 });
   expect(await health()).toEqual([200, 503, 200, 503]);
+
+  await startTemporal();
+  await world.eventually(async () => expect(await health()).toEqual([200, 200, 200, 200]));
+  await world.eventually(async () => expect(await post(labelled(7))).toMatchObject({ status: 202 }));
+  await world.eventually(async () => expect(await isStarted(7)).toBe(true));
 });
