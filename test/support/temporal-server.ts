@@ -20,7 +20,8 @@ export default async function startSharedTemporal() {
   });
   const command = [...serverCommand(ports), ...settings, '--log-level', 'never'];
   const server = spawn('/bin/sh', ['-c', UNTIL_INPUT_ENDS, 'shared-temporal', ...command], {
-    env: { PATH: process.env.PATH },
+    // Fewer garbage collections leave more of the processor to the tests.
+    env: { PATH: process.env.PATH, GOGC: '400', GOMEMLIMIT: '1500MiB' },
     stdio: ['pipe', 'ignore', 'inherit'],
   });
   const closed = once(server, 'close');
