@@ -1,5 +1,6 @@
 import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
-import { updateDocument } from '../adapters/store/documents.ts';
+import { type Announced, documents } from '../adapters/store/document-kinds.ts';
+import { type Document, updateDocument } from '../adapters/store/documents.ts';
 import { readJournal } from '../adapters/store/journals.ts';
 import { withDeadline } from '../adapters/temporal/signals.ts';
 import type { Status } from '../core/messages.ts';
@@ -8,7 +9,6 @@ import { type IssueData, type Notice, noticesOf, type PauseData } from '../core/
 import { type DueEvent, dueIssueEvents, type IssueProgress } from '../core/notify/issue-events.ts';
 import { duePauseEvents, type PauseProgress } from '../core/notify/pause-events.ts';
 import type { IssueRecord } from '../core/record/record.ts';
-import { keys } from '../core/store-keys.ts';
 import { oneLine } from '../core/wording/text.ts';
 import type { Job } from './job.ts';
 import type { Ports } from './ports.ts';
@@ -17,12 +17,6 @@ type OutboxPorts = Ports<'config' | 'store' | 'temporal'>;
 export type NotifyPorts = OutboxPorts & Ports<'served' | 'redactor'>;
 
 const MAX_REASON = 1000;
-
-interface Announced<Progress> {
-  progress?: Progress;
-  /** Events that have their ids, and may have no workflow yet. */
-  outbox: Notice[];
-}
 
 /** Starts a notification workflow for each new event of an Issue. It waits for neither GitHub nor a receiver. */
 export async function announceIssue(ports: NotifyPorts, job: Job, record: IssueRecord, status: Status): Promise<void> {
@@ -43,7 +37,7 @@ export async function announceIssue(ports: NotifyPorts, job: Job, record: IssueR
   });
 
   const timestamp = new Date().toISOString();
-  await announce<IssueProgress>(ports, job, keys.announced(record), (told) => {
+  await announce<IssueProgress>(ports, job, documents.announced(record), (told) => {
     const { events, progress } = dueIssueEvents(record, status, told);
     const notices = events.flatMap((due) =>
       noticesOf({ id: due.id, type: due.type, timestamp, data: dataOf(due) }, config.notify, listedName),
@@ -55,7 +49,7 @@ export async function announceIssue(ports: NotifyPorts, job: Job, record: IssueR
 /** `pauses` lists every pause that is in effect. */
 export async function announcePauses(ports: OutboxPorts, job: Job, pauses: PauseData[]): Promise<void> {
   const brief = pauses.map((pause) => ({ ...pause, reason: oneLine(pause.reason, MAX_REASON) }));
-  await announce<PauseProgress>(ports, job, keys.announcedPauses, (told) => {
+  await announce<PauseProgress>(ports, job, documents.announcedPauses, (told) => {
     const { events, progress } = duePauseEvents(brief, Date.now(), told);
     return { progress, notices: events.flatMap((event) => noticesOf(event, ports.config.notify)) };
   });
@@ -68,10 +62,10 @@ export async function announcePauses(ports: OutboxPorts, job: Job, pauses: Pause
 async function announce<Progress>(
   ports: OutboxPorts,
   job: Job,
-  key: string,
+  document: Document<Announced<Progress>>,
   advance: (told: Progress | undefined) => { progress: Progress; notices: Notice[] },
 ): Promise<void> {
-  const { outbox } = await updateDocument<Announced<Progress>>(ports.store, key, (known) => {
+  const { outbox } = await updateDocument(ports.store, document, (known) => {
     job.assertCurrent();
     const { progress, notices } = advance(known?.progress);
     return { progress, outbox: [...(known?.outbox ?? []), ...notices] };
@@ -79,7 +73,7 @@ async function announce<Progress>(
   if (outbox.length === 0) return;
   for (const notice of outbox) await ensureDelivery(ports, notice);
   const started = outbox.map(noticeId);
-  await updateDocument<Announced<Progress>>(ports.store, key, (known) => ({
+  await updateDocument(ports.store, document, (known) => ({
     ...known,
     outbox: (known?.outbox ?? []).filter((notice) => !started.includes(noticeId(notice))),
   }));

@@ -24,7 +24,7 @@ export async function checkBase(
   const digest = shortDigest([...given, config.budget.command_time, await sandbox.fingerprint()]);
   const key = keys.baseCheck(ctx.record.repoId, sha, digest);
   return host.exclusivelyUnless(ctx.base.remote.signal, key, async () => {
-    const kept = parseJson<BaseRun>(await store.read(key), baseRun);
+    const kept = parseJson(await store.read(key), baseRun);
     if (kept) return kept;
     const { checks, output, limitMet } = await checkCommit(ports, ctx, sha, commands, { keepsGoing: true });
     const last = checks.at(-1);

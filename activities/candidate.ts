@@ -32,13 +32,18 @@ export async function importStored(
   file: string,
 ): Promise<void> {
   const key = keys.candidate(issue, sha);
-  if ((await importBundle(ports.store, staging, key, file)) !== sha) throw new DamagedFile(key);
+  if ((await importBundle(ports.store, staging, { issue, key }, file)) !== sha) throw new DamagedFile(issue, key);
 }
 
 /** Returns the bundle's commit. */
-export async function importBundle(store: Store, staging: Staging, key: string, file: string): Promise<string> {
-  if (!(await store.download(key, file))) throw new DamagedFile(key);
+export async function importBundle(
+  store: Store,
+  staging: Staging,
+  { issue, key }: Pick<DamagedFile, 'issue' | 'key'>,
+  file: string,
+): Promise<string> {
+  if (!(await store.download(key, file))) throw new DamagedFile(issue, key);
   return staging.import(file).catch(async (error: unknown) => {
-    throw (await isWholeBundle(file)) ? error : new DamagedFile(key);
+    throw (await isWholeBundle(file)) ? error : new DamagedFile(issue, key);
   });
 }

@@ -36,7 +36,7 @@ export async function cleanUp(ports: CleanupPorts, signal: AbortSignal): Promise
   const oldDays = (await store.list(keys.days)).map(({ key }) => key).filter((key) => key < keys.day(expiredBefore));
   const others = [...(await store.list(keys.baseChecks)), ...(await store.list(keys.damagedFiles))];
   const oldOthers = others.filter(({ modifiedAt }) => modifiedAt < expiredBefore);
-  await each([...oldDays, ...oldOthers.map(({ key }) => key)], (key) => store.remove(key));
+  await each([...oldDays.map(keys.copy), ...oldDays, ...oldOthers.map(({ key }) => key)], (key) => store.remove(key));
 }
 
 async function cleanWorkspace(ports: Ports<'host' | 'records'>, name: string, idleSince: number): Promise<void> {

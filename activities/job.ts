@@ -4,7 +4,6 @@ import type { Guard } from '../adapters/outages/remote-call.ts';
 import { withDeadline } from '../adapters/temporal/signals.ts';
 import { DamagedFile, messageOf, RateLimitError, RepoOutageError } from '../core/errors.ts';
 import { PERMANENT, RATE_LIMITED } from '../core/messages.ts';
-import type { IssueRef } from '../core/names.ts';
 import { loseFile } from '../core/record/damage.ts';
 import type { Ports } from './ports.ts';
 import type { Slot, Slots } from './slots.ts';
@@ -59,7 +58,7 @@ export function activity<Input, Result>(
       if (context.cancellationSignal.aborted && context.cancellationDetails?.cancelRequested) {
         throw new CancelledFailure('Cancelled');
       }
-      if (error instanceof DamagedFile) await noteDamage(ports, input, error);
+      if (error instanceof DamagedFile) await noteDamage(ports, error);
       const message = ports.redactor.line(messageOf(signal.aborted ? signal.reason : error));
       if (error instanceof RateLimitError)
         throw ApplicationFailure.nonRetryable(message, RATE_LIMITED, error.waitMs, error instanceof RepoOutageError);
@@ -94,8 +93,7 @@ export function heartbeatInterval(timeoutMs: number): number {
   return Math.min(1000, timeoutMs / 4);
 }
 
-/** Every step that reads an Issue's files has that Issue as its input, or in it. */
-async function noteDamage({ records }: Ports<'records'>, input: unknown, { key }: DamagedFile): Promise<void> {
-  const { issue = input as IssueRef } = input as { issue?: IssueRef };
-  await records.update(issue, (record) => loseFile(record, key));
+async function noteDamage({ records }: Ports<'records'>, { issue, key }: DamagedFile): Promise<void> {
+  const known = await records.find(issue);
+  if (known) await records.update(known, (record) => loseFile(record, key));
 }

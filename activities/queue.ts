@@ -1,10 +1,10 @@
 import { WorkflowNotFoundError } from '@temporalio/client';
 import { chunk } from 'es-toolkit';
-import { readJson, updateDocument } from '../adapters/store/documents.ts';
+import { documents } from '../adapters/store/document-kinds.ts';
+import { readDocument, updateDocument } from '../adapters/store/documents.ts';
 import { ROLL_CALL_SIGNAL } from '../core/messages.ts';
 import { parseIssueId } from '../core/names.ts';
 import type { OperatorPauses } from '../core/queue/state.ts';
-import { keys } from '../core/store-keys.ts';
 import type { Job } from './job.ts';
 import type { Ports } from './ports.ts';
 
@@ -44,11 +44,11 @@ export async function requestResync(
 }
 
 export async function readPauses({ store }: Ports<'store'>): Promise<OperatorPauses> {
-  return (await readJson<OperatorPauses>(store, keys.pauses)) ?? { paused: false, pausedRepos: [] };
+  return (await readDocument(store, documents.pauses)) ?? { paused: false, pausedRepos: [] };
 }
 
 export async function writePauses({ store }: Ports<'store'>, job: Job, pauses: OperatorPauses): Promise<void> {
-  await updateDocument(store, keys.pauses, () => {
+  await updateDocument(store, documents.pauses, () => {
     job.assertCurrent();
     return pauses;
   });

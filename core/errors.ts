@@ -1,3 +1,5 @@
+import type { IssueKey } from './names.ts';
+
 /** A mistake in the command line, the configuration or the machine's set-up. The message says how to fix it. */
 export class SetupError extends Error {
   override name = 'SetupError';
@@ -24,10 +26,12 @@ export class RateLimitError extends Error {
 /** One of an Issue's files in the store is missing, or is not what was written. Trying again will not help. */
 export class DamagedFile extends Error {
   override name = 'DamagedFile';
+  readonly issue: IssueKey;
   readonly key: string;
 
-  constructor(key: string) {
+  constructor({ repoId, number }: IssueKey, key: string) {
     super(`The stored file ${key} is damaged.`);
+    this.issue = { repoId, number };
     this.key = key;
   }
 }

@@ -1,6 +1,5 @@
 import type { IssueStatus, Order, Phase, Status } from './messages.ts';
 import type { Approval } from './record/record.ts';
-import type { Step } from './step.ts';
 import { oneLine } from './wording/text.ts';
 
 const KEPT_ENTRIES = 50;
@@ -22,7 +21,7 @@ export interface Entry {
 
 /** What operators are shown of an Issue. Nothing is decided from it. */
 export interface Journal {
-  decision?: { step: Step['name']; status: IssueStatus; facts: Fact[] };
+  decision?: { step: string; status: IssueStatus; facts: Fact[] };
   timeline: Entry[];
   /** The last label event that was entered, so that it does not come back once it has dropped off the timeline. */
   approval?: number;

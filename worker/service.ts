@@ -14,9 +14,8 @@ import type { Sandbox } from '../adapters/sandbox/sandbox.ts';
 import { ensureOwnToken } from '../adapters/store/api-token.ts';
 import { prepareDataDir } from '../adapters/store/data-dir.ts';
 import { HostFolder } from '../adapters/store/host-folder.ts';
-import { openStore, storeLocation } from '../adapters/store/open-store.ts';
+import { openOwnStore } from '../adapters/store/open-store.ts';
 import { Records } from '../adapters/store/records.ts';
-import { RepairingStore } from '../adapters/store/repairing-store.ts';
 import { readRepoOutages } from '../adapters/store/repo-outages.ts';
 import { ServedRepos } from '../adapters/store/served-repos.ts';
 import { connectTemporal } from '../adapters/temporal/connect.ts';
@@ -93,8 +92,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
   const parts = new AsyncDisposableStack();
   try {
     await prepareDataDir(config.data_dir, warn);
-    const opened = await waitFor('the store', () => openStore(storeLocation(config), warn));
-    const store = new RepairingStore(opened, config, warn);
+    const store = await waitFor('the store', () => openOwnStore(config, warn));
     const served = new ServedRepos(store, config.repos);
     const embedded = config.temporal.address ? undefined : await startOwnTemporal(config, warn);
     parts.defer(() => embedded?.stop());

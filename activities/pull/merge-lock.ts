@@ -1,15 +1,10 @@
 import { randomUUID } from 'node:crypto';
+import { documents } from '../../adapters/store/document-kinds.ts';
 import { updateDocument } from '../../adapters/store/documents.ts';
-import { keys } from '../../core/store-keys.ts';
 import { shortDigest } from '../digest.ts';
 import type { Job } from '../job.ts';
 import type { Ports } from '../ports.ts';
 import { repeat } from '../repeat.ts';
-
-interface Lease {
-  holder: string;
-  until: number;
-}
 
 const RENEWALS_PER_LEASE = 6;
 
@@ -23,14 +18,14 @@ export async function withMergeLock(
   { repoId, branch }: { repoId: number; branch: string },
   work: (job: Job) => Promise<void>,
 ): Promise<boolean> {
-  const key = keys.mergeTurn(repoId, shortDigest(branch));
+  const lock = documents.mergeLock(repoId, shortDigest(branch));
   const holder = randomUUID();
   const leaseMs = config.recovery.heartbeat_timeout * 2;
   let safeUntil = 0;
 
   async function take(forMs: number, isFirst = false): Promise<boolean> {
     const now = Date.now();
-    const lease = await updateDocument<Lease | undefined>(store, key, (current) => {
+    const lease = await updateDocument(store, lock, (current) => {
       const isFree = current?.holder === holder || (isFirst && (current?.until ?? 0) <= now);
       return isFree ? { holder, until: now + forMs } : current;
     });

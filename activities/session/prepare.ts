@@ -5,7 +5,6 @@ import { CheckoutError } from '../../adapters/workspaces/checkout.ts';
 import { refreshSubmodules } from '../../adapters/workspaces/contents.ts';
 import { CHECKOUT_FILE, TREE_FILE } from '../../adapters/workspaces/inside/names.mjs';
 import {
-  type FinishedTurn,
   finishedTurn,
   readWorkspaceState,
   removeWorkspace,
@@ -113,6 +112,6 @@ async function build(
     ...{ fence, base: start, altered: built.altered, conversations: { ...checkpoint?.conversations }, ...restored },
     cleanTree: await git(mirror.folder, ['rev-parse', `${start}^{tree}`]),
     notes: checkpoint?.notes,
-    finished: parseJson<FinishedTurn>(result, finishedTurn),
+    finished: parseJson(result, finishedTurn),
   };
 }

@@ -28,7 +28,7 @@ type Restored = Partial<Pick<WorkspaceState, 'notRestored' | 'conversations'>>;
 
 /** Brings a checkpoint, or what git made of the work, into a new workspace. Its parts stand in for a damaged one. */
 export async function restore(
-  { ports, workspace, mirror, scratch, warn, job: { signal } }: Attempt,
+  { ports, watch, workspace, mirror, scratch, warn, job: { signal } }: Attempt,
   { upstream, policy }: Base,
   { start, edits, archive }: Start,
   checkpoint: string | undefined,
@@ -48,8 +48,8 @@ export async function restore(
   const staging = await Staging.create(await mkdtemp(join(scratch, 'edits-')), mirror, signal);
   const commit =
     edits &&
-    (await importBundle(ports.store, staging, edits, join(exchange, TREE_FILE)).catch((error: unknown) =>
-      error instanceof DamagedFile && hasArchive ? skip(edits) : Promise.reject(error),
+    (await importBundle(ports.store, staging, { issue: watch.record, key: edits }, join(exchange, TREE_FILE)).catch(
+      (error: unknown) => (error instanceof DamagedFile && hasArchive ? skip(edits) : Promise.reject(error)),
     ));
   // With an archive too: a submodule that the agent has moved borrows from this host's mirror.
   const contents =

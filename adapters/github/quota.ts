@@ -1,8 +1,8 @@
 import { delay, noop } from 'es-toolkit';
 import { RateLimitError } from '../../core/errors.ts';
-import { keys } from '../../core/store-keys.ts';
 import { formatTime } from '../../core/wording/text.ts';
-import { readJson, updateDocument } from '../store/documents.ts';
+import { documents, type QuotaLevels } from '../store/document-kinds.ts';
+import { readDocument, updateDocument } from '../store/documents.ts';
 import type { Store } from '../store/store.ts';
 import type { GitHubError } from './errors.ts';
 
@@ -27,14 +27,6 @@ const LIMITS_FRESH_MS = 500;
 
 /** When each quota's limit ends. */
 type Limits = Record<string, number>;
-
-interface QuotaLevel {
-  limit: number;
-  remaining: number;
-}
-
-/** By whose quota it is: `token`, or an installation of the App. */
-export type QuotaLevels = Record<string, QuotaLevel>;
 
 type Headers = GitHubError['headers'];
 
@@ -77,7 +69,7 @@ export class Quota {
 
   #readLimits(): Promise<Limits | undefined> {
     if (!this.#limits || Date.now() - this.#limits.at >= LIMITS_FRESH_MS)
-      this.#limits = { at: Date.now(), read: readJson<Limits>(this.#store, keys.githubLimit) };
+      this.#limits = { at: Date.now(), read: readDocument(this.#store, documents.githubLimit) };
     return this.#limits.read;
   }
 
@@ -99,10 +91,10 @@ export class Quota {
   }
 
   /** For the metrics, which another process may serve. A figure that is lost is replaced by the next. */
-  #share(quota: string, level: QuotaLevel): void {
+  #share(quota: string, level: QuotaLevels[string]): void {
     if (Date.now() - (this.#sharedAt.get(quota) ?? 0) < SHARE_EVERY_MS) return;
     this.#sharedAt.set(quota, Date.now());
-    updateDocument<QuotaLevels>(this.#store, keys.githubQuota, (all) => ({ ...all, [quota]: level })).catch(noop);
+    updateDocument(this.#store, documents.githubQuota, (all) => ({ ...all, [quota]: level })).catch(noop);
   }
 
   /** Records a refusal as a limit that all must wait out. */
@@ -112,7 +104,7 @@ export class Quota {
     const now = Date.now();
     const until = Math.max(now + 1000, statedEnd(headers, now) ?? now + MINUTE_MS * 2 ** Math.min(strikes, 4));
     let known = false;
-    await updateDocument<Limits>(this.#store, keys.githubLimit, (limits = {}) => {
+    await updateDocument(this.#store, documents.githubLimit, (limits = {}) => {
       known = (limits[quota] ?? 0) > now;
       return { ...limits, [quota]: Math.max(limits[quota] ?? 0, until) };
     });

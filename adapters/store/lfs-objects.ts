@@ -27,7 +27,7 @@ export class LfsObjects implements UnpublishedLfs {
     if ((await this.#store.download(key, file)) && (await digestOf(file)) === oid) return;
     // The next checkpoint then stores it again.
     await this.#store.remove(key);
-    throw new DamagedFile(key);
+    throw new DamagedFile(this.#issue, key);
   }
 
   /** A file that is not what its id says is left out: it could stand in for one that was inspected already. */

@@ -8,6 +8,8 @@ import { keys } from '../../core/store-keys.ts';
 import { parseJson } from './documents.ts';
 import type { Store } from './store.ts';
 
+const checksums = z.array(z.hash('sha256'));
+
 /** A comment can be edited while it is saved, so the checksums of its earlier texts stay. */
 export async function saveMessage(store: Store, issue: IssueKey, id: string, text: string): Promise<void> {
   const known = await checksumsOf(store, issue, id);
@@ -23,16 +25,16 @@ export async function readMessage(store: Store, issue: IssueKey, id: string): Pr
   const text = await store.read(key);
   const known = await checksumsOf(store, issue, id);
   const isWhole = known.length === 0 || (text !== undefined && known.includes(hash('sha256', text)));
-  if (!isWhole) throw new DamagedFile(key);
+  if (!isWhole) throw new DamagedFile(issue, key);
   return text;
 }
 
 export async function readTask(store: Store, issue: IssueKey, id: string): Promise<string> {
   const text = await readMessage(store, issue, id);
-  if (!text) throw new DamagedFile(keys.message(issue, id));
+  if (!text) throw new DamagedFile(issue, keys.message(issue, id));
   return text;
 }
 
 async function checksumsOf(store: Store, issue: IssueKey, id: string): Promise<string[]> {
-  return parseJson<string[]>(await store.read(keys.messageChecksums(issue, id)), z.array(z.hash('sha256'))) ?? [];
+  return parseJson(await store.read(keys.messageChecksums(issue, id)), checksums) ?? [];
 }

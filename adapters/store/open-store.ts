@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { noop } from 'es-toolkit';
 import type { Config } from '../../config/control-schema.ts';
 import { ServerDownError, SetupError } from '../../core/errors.ts';
 import { keys } from '../../core/store-keys.ts';
@@ -9,21 +8,23 @@ import { checkFormat, FORMAT_FILE, FORMAT_VERSION, isVersion } from './format-ve
 import { isTransient } from './s3-errors.ts';
 import type { Store, StoreLocation } from './store.ts';
 
-export function storeLocation({ store, data_dir }: Config): StoreLocation {
-  return store.s3 ? { s3: store.s3 } : { path: store.path ?? join(data_dir, 'store') };
+/** The store that control.yaml names. It repairs a damaged document as that is read. */
+export function openOwnStore(config: Config, warn: (message: string) => void): Promise<Store> {
+  const { s3, path = join(config.data_dir, 'store') } = config.store;
+  return openStore(s3 ? { s3 } : { path }, { config, warn });
 }
 
-export async function openStore(location: StoreLocation, warn: (message: string) => void = noop): Promise<Store> {
+export async function openStore(location: StoreLocation, repair?: Store['repair']): Promise<Store> {
   const place = `the store at ${'path' in location ? location.path : `s3://${location.s3.bucket}/${location.s3.prefix}`}`;
   try {
     const store = await openBackend(location);
     const format = await store.read(FORMAT_FILE);
     // Each record has a format of its own, so a newer Control's are safe even so.
     const isDamaged = format !== undefined && !isVersion(format) && (await store.list(keys.repositories)).length > 0;
-    if (isDamaged) warn(`The stored file ${FORMAT_FILE} was damaged, and is written again.`);
+    if (isDamaged) repair?.warn(`The stored file ${FORMAT_FILE} was damaged, and is written again.`);
     if (format === undefined || isDamaged) await store.write(FORMAT_FILE, `${FORMAT_VERSION}\n`);
     else checkFormat(format, place);
-    return store;
+    return Object.assign(store, { repair });
   } catch (error) {
     if (error instanceof SetupError) throw error;
     const setting = 'path' in location ? 'store.path or data_dir' : 'store.s3 and its credentials';

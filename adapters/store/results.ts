@@ -1,8 +1,8 @@
-import { z } from 'zod';
 import type { AgentResult } from '../../config/agent-result.ts';
 import type { IssueKey } from '../../core/names.ts';
 import { keys } from '../../core/store-keys.ts';
 import { parseJson } from './documents.ts';
+import { resultSchema } from './result-schema.ts';
 import type { Store } from './store.ts';
 
 type HasStore = { store: Store };
@@ -25,7 +25,7 @@ export async function readResult(
   const stored = await store.read(key);
   if (stored === undefined) return undefined;
   const summary = `(The agent's words are lost: the stored file ${key} is damaged.)`;
-  return parseJson(stored, z.object({ status: z.string() })) ?? { status: 'done', summary, question: '', feedback: [] };
+  return parseJson(stored, resultSchema) ?? { status: 'done', summary, question: '', feedback: [] };
 }
 
 /** What the agent said at the end of an attempt: its summary, and its question if it had one. */

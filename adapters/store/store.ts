@@ -1,3 +1,5 @@
+import type { Config } from '../../config/control-schema.ts';
+
 export interface StoredFile {
   key: string;
   modifiedAt: number;
@@ -13,6 +15,8 @@ export interface StoredDocument {
  * Files are overwritten freely; documents change only by compare-and-swap. A key is one or the other.
  */
 export interface Store {
+  /** Without it, a damaged document is an error. */
+  repair?: { config: Config; warn(message: string): void };
   read(key: string): Promise<string | undefined>;
   write(key: string, text: string): Promise<void>;
   upload(key: string, path: string): Promise<void>;

@@ -4,13 +4,23 @@ import type { SweepMemory } from '../../core/sweep.ts';
 import { parseJson } from './documents.ts';
 import type { Store } from './store.ts';
 
-const shape = z.object({ issues: z.object(), pulls: z.object(), names: z.array(z.string()).optional() });
+const byNumber = z.record(z.number(), z.string());
+export const sweepSchema = z.toZod<SweepMemory>()(
+  z.object({
+    issues: byNumber,
+    pulls: byNumber,
+    watched: byNumber.optional(),
+    lastComment: z.number().optional(),
+    pullsSince: z.string().optional(),
+    names: z.array(z.string()).optional(),
+  }),
+);
 
-/** A damaged one counts as none: the next sweep then wakes every Issue once. */
+/** A damaged one counts as none: the next poll then wakes every Issue once. */
 export async function readSweep(store: Store, repoId: number, warn?: (message: string) => void): Promise<SweepMemory> {
   const key = keys.sweep(repoId);
   const stored = await store.read(key);
-  const memory = parseJson<SweepMemory>(stored, shape);
+  const memory = parseJson(stored, sweepSchema);
   if (stored !== undefined && !memory) warn?.(`The stored file ${key} is damaged, and is made anew.`);
   return memory ?? { issues: {}, pulls: {} };
 }

@@ -1,21 +1,11 @@
 import { isEqual } from 'es-toolkit';
-import { keys } from '../../core/store-keys.ts';
-import { readJson, updateDocument } from './documents.ts';
+import { documents, type Watch } from './document-kinds.ts';
+import { readDocument, updateDocument } from './documents.ts';
 import type { Store } from './store.ts';
-
-/** What an Issue waits to hear of. Events about checks and pushes name a commit or a branch, never an Issue. */
-export interface Watch {
-  /** Absent once it is merged. */
-  pull?: number;
-  base?: string;
-  commits: string[];
-}
-
-type Watches = Record<number, Watch>;
 
 /** By Issue number. */
 export async function readWatches(store: Store, repoId: number): Promise<[number, Watch][]> {
-  const watches = (await readJson<Watches>(store, keys.watched(repoId))) ?? {};
+  const watches = (await readDocument(store, documents.watched(repoId))) ?? {};
   return Object.entries(watches).map(([number, watch]) => [Number(number), watch]);
 }
 
@@ -27,7 +17,7 @@ export async function setWatch(
   watch: Watch | undefined,
 ): Promise<boolean> {
   let changed = false;
-  await updateDocument<Watches | undefined>(store, keys.watched(repoId), (watches) => {
+  await updateDocument(store, documents.watched(repoId), (watches) => {
     if (isEqual(watches?.[number], watch)) return watches;
     changed = true;
     const { [number]: _, ...others } = watches ?? {};

@@ -51,7 +51,29 @@ type Swap = (claim: Claim) => Promise<boolean>;
 const CLAIM = 'claim';
 const CLAIM_COPY = 'claim-copy';
 const identity = z.object({ pid: z.int(), started: z.string() });
-const claimShape = z.object({ folder: z.string(), owner: identity, server: identity, ports: z.object({}) });
+const serverPorts = z.object({
+  grpc: z.int(),
+  ui: z.int().optional(),
+  uiHost: z.string().optional(),
+  http: z.int(),
+  metrics: z.int(),
+});
+/** What a claim of release 0.1.0 lacks. Its server has no relay, so it suits no port and is replaced. */
+const NO_RELAY = { port: 0, isolated: false, serverVersion: '' };
+const storedClaim = z
+  .toZod<Claim>()(
+    z.object({
+      folder: z.string(),
+      owner: identity,
+      server: identity,
+      relay: identity.optional(),
+      port: z.int(),
+      ports: serverPorts,
+      isolated: z.boolean(),
+      serverVersion: z.string(),
+    }),
+  )
+  .partial({ port: true, isolated: true, serverVersion: true });
 const LAUNCH_ATTEMPTS = 2;
 const NEEDS_NAMESPACE =
   'It needs a network namespace from bubblewrap, to keep other users out. "agent-control doctor" says how to get one.';
@@ -156,8 +178,8 @@ async function listen({ port, folder }: Site): Promise<Server> {
 /** A claim is live while any of its processes is. Without the copy, a damaged one's server would keep the port. */
 async function readClaim({ claims, folder }: Site): Promise<{ live?: Claim; version?: string }> {
   const document = await claims.readDocument(CLAIM);
-  const claim =
-    parseJson<Claim>(document?.text, claimShape) ?? parseJson<Claim>(await claims.read(CLAIM_COPY), claimShape);
+  const stored = parseJson(document?.text, storedClaim) ?? parseJson(await claims.read(CLAIM_COPY), storedClaim);
+  const claim = stored && { ...NO_RELAY, ...stored };
   const processes = claim?.folder === folder ? [claim.server, claim.relay] : [];
   const isLive = (await Promise.all(processes.map((each) => each && isRunning(each)))).some(Boolean);
   return { live: isLive ? claim : undefined, version: document?.version };

@@ -2,50 +2,49 @@ import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
-import type { AgentResult } from '../../config/agent-result.ts';
 import type { ConversationNotes } from '../../core/record/lane.ts';
 import { unlessMissing } from '../store/disk.ts';
 import { parseJson } from '../store/documents.ts';
 import { removeTree } from '../store/host-folder.ts';
+import { resultSchema } from '../store/result-schema.ts';
 import { Checkout, CheckoutError, type CheckoutPlace } from './checkout.ts';
 import { type Contents, handOver, type Upstream } from './contents.ts';
 import { LFS_PREFIX } from './inside/names.mjs';
 import type { Saved } from './requests.ts';
 
-/** Kept beside the workspace, out of the agent's reach. Without it, the workspace counts as unfinished. */
-export interface WorkspaceState {
-  /** The attempt that used it last. */
-  fence: number;
-  base: string;
-  /** The base's tree: what counts as no change. */
-  cleanTree: string;
-  conversations: Record<string, string>;
-  notes?: Record<string, ConversationNotes> | undefined;
-  /** The tracked files that set-up changed, until a turn has been told. */
-  altered?: string[] | undefined;
-  /** Ignored files and folders that the agent made on another host, and that were too large to bring here. */
-  notRestored?: string[] | undefined;
-  /** A turn that ended but whose work has not reached the store yet. */
-  finished?: FinishedTurn;
-}
-
-export interface FinishedTurn {
-  session: number;
-  result: AgentResult;
-  /** The messages that reached the conversation. */
-  seen: string[];
-}
-
 export const finishedTurn = z.object({
   session: z.int(),
-  result: z.object({ status: z.string() }),
+  result: resultSchema,
+  /** The messages that reached the conversation. */
   seen: z.array(z.string()),
 });
+export type FinishedTurn = z.output<typeof finishedTurn>;
 
-const stateShape = z.object({
-  ...{ fence: z.int(), base: z.string(), cleanTree: z.string() },
-  ...{ conversations: z.record(z.string(), z.string()), finished: finishedTurn.optional() },
+const notes = z.toZod<ConversationNotes>()(
+  z.object({
+    told: z.array(z.string()).optional(),
+    briefed: z.int().optional(),
+    refusal: z.enum(['once', 'lasting']).optional(),
+  }),
+);
+
+/** Kept beside the workspace, out of the agent's reach. Without it, the workspace counts as unfinished. */
+const workspaceState = z.object({
+  /** The attempt that used it last. */
+  fence: z.int(),
+  base: z.string(),
+  /** The base's tree: what counts as no change. */
+  cleanTree: z.string(),
+  conversations: z.record(z.string(), z.string()),
+  notes: z.record(z.string(), notes).optional(),
+  /** The tracked files that set-up changed, until a turn has been told. */
+  altered: z.array(z.string()).optional(),
+  /** Ignored files and folders that the agent made on another host, and that were too large to bring here. */
+  notRestored: z.array(z.string()).optional(),
+  /** A turn that ended but whose work has not reached the store yet. */
+  finished: finishedTurn.optional(),
 });
+export type WorkspaceState = z.output<typeof workspaceState>;
 
 /** With a damaged one, the workspace is built again from its last checkpoint. */
 export async function readWorkspaceState(
@@ -54,7 +53,7 @@ export async function readWorkspaceState(
 ): Promise<WorkspaceState | undefined> {
   const file = join(folder, 'state.json');
   const text = await unlessMissing(readFile(file, 'utf8'));
-  const state = parseJson<WorkspaceState>(text, stateShape);
+  const state = parseJson(text, workspaceState);
   if (text !== undefined && !state) warn?.(`${file} is damaged. The last checkpoint takes the workspace's place.`);
   return state;
 }

@@ -1,12 +1,11 @@
-import type { QuotaLevels } from '../../adapters/github/quota.ts';
-import { type Day, readDay } from '../../adapters/store/days.ts';
-import { readJson } from '../../adapters/store/documents.ts';
+import { readDay } from '../../adapters/store/days.ts';
+import { type Day, documents, type QuotaLevels } from '../../adapters/store/document-kinds.ts';
+import { readDocument } from '../../adapters/store/documents.ts';
 import { readOutcomes } from '../../adapters/store/journals.ts';
 import { readRepoOutages } from '../../adapters/store/repo-outages.ts';
 import { type IssueStatus, type Phase, STATUS_QUERY } from '../../core/messages.ts';
 import { sameName } from '../../core/names.ts';
 import type { QueueStatus } from '../../core/queue/view.ts';
-import { keys } from '../../core/store-keys.ts';
 import { askScheduler } from './ask-scheduler.ts';
 import type { Context } from './operation.ts';
 
@@ -29,7 +28,7 @@ export async function readFigures(context: Context): Promise<Figures> {
     askScheduler<QueueStatus>(context, STATUS_QUERY),
     readDay(store, Date.now()),
     readOutcomes(store),
-    readJson<QuotaLevels>(store, keys.githubQuota),
+    readDocument(store, documents.githubQuota),
     readRepoOutages(store, config.repos),
   ]);
   const up = config.repos.filter((name) => !down.some(({ repo }) => sameName(repo, name)));

@@ -1,7 +1,8 @@
 import type { Client } from '@temporalio/client';
+import type { Watch } from '../../adapters/store/document-kinds.ts';
 import type { ServedRepos } from '../../adapters/store/served-repos.ts';
 import type { Store } from '../../adapters/store/store.ts';
-import { readWatches, type Watch } from '../../adapters/store/watched-pulls.ts';
+import { readWatches } from '../../adapters/store/watched-pulls.ts';
 import { sweepNow } from '../../adapters/temporal/discovery-schedule.ts';
 import { hintIssue } from '../../adapters/temporal/signals.ts';
 import type { Config } from '../../config/control-schema.ts';

@@ -1,27 +1,18 @@
 import { hash } from 'node:crypto';
 import { digestOf } from '../../adapters/github/approved-text.ts';
 import { findOpened, type IssueDraft, type OpenedIssue, openIssue } from '../../adapters/github/new-issue.ts';
+import { documents, type Submission } from '../../adapters/store/document-kinds.ts';
+import { readDocument } from '../../adapters/store/documents.ts';
 import type { IssueRef } from '../../core/names.ts';
-import { keys } from '../../core/store-keys.ts';
 import { submissionMarker } from '../../core/wording/markers.ts';
-import { readLeased, withLease } from './lease.ts';
+import { withLease } from './lease.ts';
 import type { Context } from './operation.ts';
 import type { OpenRepository } from './repository.ts';
 
 /** For clocks that differ from GitHub's. */
 const LOOK_BACK_MS = 10 * 60_000;
 
-interface Submission {
-  digest: string;
-  firstAt: number;
-  tries: number;
-  opened?: Opened;
-}
-
-interface Opened {
-  number: number;
-  url: string;
-}
+type Opened = NonNullable<Submission['opened']>;
 
 export interface KeyedIssue {
   /** Stands for the repository and the key. */
@@ -70,8 +61,9 @@ export async function ensureKeyedIssue(
   }
 
   // A repeat takes no lease, which a crash would leave behind.
-  const known = await readLeased<Submission>(store, keys.submission(id));
+  const document = documents.submission(id);
+  const known = (await readDocument(store, document))?.value;
   if (known?.opened) return found(known, known.opened);
   const initial: Submission = { digest, firstAt: Date.now(), tries: 0 };
-  return withLease(store, { key: keys.submission(id), initial }, ensureOpened);
+  return withLease(store, { document, initial }, ensureOpened);
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { readJson, updateDocument } from '../../adapters/store/documents.ts';
+import type { Leased } from '../../adapters/store/document-kinds.ts';
+import { type Document, updateDocument } from '../../adapters/store/documents.ts';
 import type { Store } from '../../adapters/store/store.ts';
 import { OperationError } from './operation.ts';
 
@@ -8,26 +9,16 @@ import { OperationError } from './operation.ts';
 const LEASE_MS = 70_000;
 const WAIT_FOR_OTHER = { tries: 80, pauseMs: 250 };
 
-interface Leased<Value> {
-  value: Value;
-  lease?: { holder: string; until: number };
-}
-
-/** The value as it was last saved. */
-export async function readLeased<Value>(store: Store, key: string): Promise<Value | undefined> {
-  return (await readJson<Leased<Value>>(store, key))?.value;
-}
-
 /** Lets one request at a time, over all hosts, work on a key. `act` edits the value in place, and calls `save`. */
 export async function withLease<Value, Result>(
   store: Store,
-  { key, initial }: { key: string; initial: Value },
+  { document, initial }: { document: Document<Leased<Value>>; initial: Value },
   act: (value: Value, save: () => Promise<void>) => Promise<Result>,
 ): Promise<Result> {
   const holder = randomUUID();
   const held = (value: Value): Leased<Value> => ({ value, lease: { holder, until: Date.now() + LEASE_MS } });
   const change = (edit: (known: Leased<Value>) => Leased<Value>): Promise<Leased<Value>> =>
-    updateDocument<Leased<Value>>(store, key, (known) => edit(known ?? { value: initial }));
+    updateDocument(store, document, (known) => edit(known ?? { value: initial }));
   const isMine = ({ lease }: Leased<Value>): boolean => lease?.holder === holder;
   const busy = new OperationError(503, 'Another request with this key is being handled. Try again in a minute.');
 

@@ -63,7 +63,7 @@ export const logs = operation({
     for (const name of chunks.filter((each) => each >= at[0])) {
       const unread = (await linesOf(store, folder, name)).slice(name === at[0] ? at[1] : 0);
       const taken = unread.slice(0, limit - events.length);
-      events.push(...taken.map((line) => parseJson<LogEvent>(line, event) ?? lostEvent(`${folder}/${name}.jsonl`)));
+      events.push(...taken.map((line) => parseJson(line, event) ?? lostEvent(`${folder}/${name}.jsonl`)));
       at = [name, (name === at[0] ? at[1] : 0) + taken.length];
       more = taken.length < unread.length;
       if (more) break;

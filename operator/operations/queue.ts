@@ -1,10 +1,9 @@
 import { z } from 'zod';
-import { readJson } from '../../adapters/store/documents.ts';
+import { documents } from '../../adapters/store/document-kinds.ts';
+import { readDocument } from '../../adapters/store/documents.ts';
 import { queueSettingsOf, signalScheduler } from '../../adapters/temporal/signals.ts';
 import { SCHEDULER_SIGNALS, STATUS_QUERY } from '../../core/messages.ts';
-import type { OperatorPauses } from '../../core/queue/state.ts';
 import type { QueueStatus } from '../../core/queue/view.ts';
-import { keys } from '../../core/store-keys.ts';
 import { askScheduler } from './ask-scheduler.ts';
 import { acknowledgement, repoField } from './fields.ts';
 import { requireServed } from './find-issue.ts';
@@ -68,7 +67,7 @@ export const resume = operation({
   summary: 'undo the pause of the queue, or of one repository',
   positional: ['repo'],
   async handle(context, { repo }) {
-    const known = await readJson<OperatorPauses>(context.store, keys.pauses);
+    const known = await readDocument(context.store, documents.pauses);
     // A signal can pause any name, and that must be undone here too.
     if (repo && !known?.pausedRepos.includes(repo.toLowerCase())) await requireServed(context, repo);
     await signal(context, SCHEDULER_SIGNALS.resume, repo);

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { ensureComment } from '../../adapters/github/comments.ts';
 import { unlessStatus } from '../../adapters/github/errors.ts';
 import { ensureLabel, type Issue, isStillAt, readIssue, reopenIssue } from '../../adapters/github/issues.ts';
+import { documents } from '../../adapters/store/document-kinds.ts';
 import type { SourceSettings } from '../../config/integrations.ts';
 import { type IssueRef, issueName, isTrigger } from '../../core/names.ts';
 import { isLive } from '../../core/record/record.ts';
@@ -52,7 +53,8 @@ export async function receiveEvent(
   const text = { title: redactor.scrub(event.title), body: redactor.scrub(event.body ?? '') };
   const draft = { ...sourceIssue(source.name, redactor.scrub(event.key), text), labels: source.labels };
 
-  return withLease(store, { key: keys.sourceThread(threadId), initial: newThread() }, async (thread, save) => {
+  const document = documents.sourceThread(threadId);
+  return withLease(store, { document, initial: newThread() }, async (thread, save) => {
     async function ensureIssue(): Promise<KeyedIssue> {
       const keyed = await ensureKeyedIssue(context, repository, `source ${threadId} ${thread.lost}`, draft);
       // The Issue is under Control's login, and an edit can take out the line that names the source.

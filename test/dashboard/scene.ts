@@ -1,8 +1,8 @@
 // A made-up day's work for the manual's pictures.
 
 import { DAY_MS } from '../../adapters/store/days.ts';
+import { documents } from '../../adapters/store/document-kinds.ts';
 import { updateDocument } from '../../adapters/store/documents.ts';
-import { keys } from '../../core/store-keys.ts';
 import { SAMPLE_FILES, SAMPLE_ISSUE, sampleScript } from '../../simulator/demo/sample.ts';
 import { asks, done, never, run, turns } from '../world/scripts.ts';
 import { TOKEN } from './browser.ts';
@@ -28,7 +28,7 @@ const edits = (last) => turns([run('echo text >> index.md'), last]);
 /** Returns the Issues, once each has come to rest. */
 export async function setScene(world) {
   for (const [index, millions] of MILLIONS_BY_DAY.entries()) {
-    const day = keys.day(Date.now() + (index - MILLIONS_BY_DAY.length) * DAY_MS);
+    const day = documents.day(Date.now() + (index - MILLIONS_BY_DAY.length) * DAY_MS);
     await updateDocument(world.store, day, () => ({ tokens: millions * 1e6, cost: millions * 2.2 }));
   }
   const onSite = (title, input, script, more) =>

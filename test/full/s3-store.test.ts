@@ -5,8 +5,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { chunk, omit } from 'es-toolkit';
-import { readJson, updateDocument } from '../../adapters/store/documents.ts';
+import { readDocument, updateDocument } from '../../adapters/store/documents.ts';
 import { openStore } from '../../adapters/store/open-store.ts';
+import { anyDocument } from '../store/any-document.ts';
 import { storeContract } from '../store/store-contract.ts';
 import { companyCertificate, startProxy, startTlsFront, trust, withVariables } from '../support/company.ts';
 import { freePort } from '../support/ports.ts';
@@ -64,8 +65,8 @@ test('an update whose reply is lost is applied once', async () => {
   const store = await openStore(await behindProxy({ loses: async ({ method }) => method === 'PUT' && toLose-- > 0 }));
   for (const expected of [1, 2]) {
     toLose = 1;
-    await updateDocument(store, 'count', (count = 0) => count + 1);
-    expect([await readJson(store, 'count'), toLose]).toEqual([expected, -1]);
+    await updateDocument(store, anyDocument('count'), (count = 0) => count + 1);
+    expect([await readDocument(store, anyDocument('count')), toLose]).toEqual([expected, -1]);
   }
 });
 
@@ -78,16 +79,16 @@ test.each([
     async loses({ method }) {
       if (method !== 'PUT' || !meddle) return false;
       meddle = false;
-      for (let i = 0; i < others; i++) await updateDocument(store, 'count', (count) => count + 10);
+      for (let i = 0; i < others; i++) await updateDocument(store, anyDocument('count'), (count) => count + 10);
       return true;
     },
   });
   const store = await openStore(location);
   meddle = true;
-  expect(await Promise.allSettled([updateDocument(store, 'count', (count = 0) => count + 1)])).toMatchObject([
-    { status },
-  ]);
-  expect(await readJson(store, 'count')).toBe(1 + 10 * others);
+  expect(
+    await Promise.allSettled([updateDocument(store, anyDocument('count'), (count = 0) => count + 1)]),
+  ).toMatchObject([{ status }]);
+  expect(await readDocument(store, anyDocument('count'))).toBe(1 + 10 * others);
 });
 
 test('an upload whose connection breaks is sent again', async () => {

@@ -1,6 +1,6 @@
-import { readJson } from '../../adapters/store/documents.ts';
+import { documents } from '../../adapters/store/document-kinds.ts';
+import { readDocument } from '../../adapters/store/documents.ts';
 import { sessionId, TASK_QUEUE } from '../../core/names.ts';
-import { keys } from '../../core/store-keys.ts';
 import { queueSettings } from '../support/queue.ts';
 import { done, FIX, gate, run, turns } from '../world/scripts.ts';
 import { useWorld } from '../world/world.ts';
@@ -48,7 +48,9 @@ test('the one slot survives the termination of the scheduler, the session and th
   await queueShows(unchanged);
 
   await world.scheduler.signal('pause');
-  await world.eventually(async () => expect(await readJson(world.store, keys.pauses)).toMatchObject({ paused: true }));
+  await world.eventually(async () =>
+    expect(await readDocument(world.store, documents.pauses)).toMatchObject({ paused: true }),
+  );
   await world.scheduler.terminate();
   await world.eventually(async () => expect((await world.scheduler.describe()).status.name).toBe('RUNNING'));
   await queueShows({ ...unchanged, paused: true });

@@ -3,11 +3,12 @@
 import { writeSync } from 'node:fs';
 import { updateDocument } from '../../adapters/store/documents.ts';
 import { openStore } from '../../adapters/store/open-store.ts';
+import { anyDocument } from './any-document.ts';
 
 const [location, name] = process.argv.slice(2);
 const store = await openStore(JSON.parse(location));
 for (;;) {
-  const counts = await updateDocument(store, 'race/counts', (now = { total: 0 }) => ({
+  const counts = await updateDocument(store, anyDocument('race/counts'), (now = { total: 0 }) => ({
     ...now,
     total: now.total + 1,
     [name]: (now[name] ?? 0) + 1,

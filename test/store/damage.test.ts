@@ -1,16 +1,18 @@
 import { mkdtemp, readdir, readFile, rm, truncate, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { z } from 'zod';
 import { ensureOwnToken } from '../../adapters/store/api-token.ts';
-import { readJson, updateDocument } from '../../adapters/store/documents.ts';
+import { documents } from '../../adapters/store/document-kinds.ts';
+import { readDocument, updateDocument } from '../../adapters/store/documents.ts';
 import { HostFolder } from '../../adapters/store/host-folder.ts';
 import { readMessage, saveMessage } from '../../adapters/store/messages.ts';
 import { openStore } from '../../adapters/store/open-store.ts';
 import { Records } from '../../adapters/store/records.ts';
-import { RepairingStore } from '../../adapters/store/repairing-store.ts';
 import { readAgentWords, saveResult } from '../../adapters/store/results.ts';
 import { readSweep } from '../../adapters/store/sweeps.ts';
 import { parseConfig } from '../../config/load-config.ts';
+import { firstStatus } from '../../core/messages.ts';
 import { costOf } from '../../core/record/spend.ts';
 import { newWork } from '../../core/record/work.ts';
 import { newThread } from '../../core/source-thread.ts';
@@ -25,7 +27,7 @@ let warnings;
 beforeEach(async () => {
   path = await mkdtemp(join(tmpdir(), 'control-damage-'));
   warnings = [];
-  store = new RepairingStore(await openStore({ path }), config, (message) => warnings.push(message));
+  store = await openStore({ path }, { config, warn: (message) => warnings.push(message) });
 });
 afterEach(() => rm(path, { recursive: true }));
 
@@ -73,8 +75,11 @@ test.each([
   ['session', 25],
 ])('a record with no copy approves nothing, and after the step %s counts $%d', async (step, usd) => {
   await startRun();
-  const status = { issue: 'acme/shop#1', agent: 'pi', tokens: 500, cost: 1.5, sessions: 3 };
-  await updateDocument(store, keys.journal(ISSUE), () => ({ timeline: [], decision: { step, status } }));
+  const status = { ...firstStatus('acme/shop#1', 'issue-7-1'), agent: 'pi', tokens: 500, cost: 1.5, sessions: 3 };
+  await updateDocument(store, documents.journal(ISSUE), () => ({
+    timeline: [],
+    decision: { step, status, facts: [] },
+  }));
   await store.remove(keys.copy(keys.record(ISSUE)));
   await cutShort(keys.record(ISSUE));
   const record = await new Records(store).find(ISSUE);
@@ -84,58 +89,113 @@ test.each([
 });
 
 test("a newer Control's record is not taken for a damaged one", async () => {
-  await updateDocument(store, keys.record(ISSUE), () => ({ format: 99 }));
+  await store.swapDocument(keys.record(ISSUE), undefined, '{"format":99}');
   await expect(new Records(store).find(ISSUE)).rejects.toThrow('from a newer Control');
   expect(warnings).toEqual([]);
 });
 
-const COPIED = [
-  [keys.day(0), { tokens: 40, cost: 2 }, { tokens: 900, cost: 250 }],
-  [keys.pauses, { paused: false, pausedRepos: ['acme/shop'] }, { paused: true }],
-  [keys.announced(ISSUE), { progress: { halts: 2 }, outbox: [] }, { outbox: [] }],
-  [keys.submission('a'), { value: { digest: 'd', tries: 1, opened: { number: 1 } } }, { value: { tries: 1 } }],
-  [keys.sourceThread('a'), { value: { ...newThread(), count: 3 } }, { value: { count: 0 } }],
-];
+describe('a document with a format', () => {
+  const counter = {
+    key: 'counter',
+    schema: z.object({ format: z.literal(2), total: z.number() }),
+    format: 2,
+    migrate: ({ count }) => (count === undefined ? undefined : { format: 2, total: count }),
+    fromCopy: (copy) => copy,
+    replacement: () => ({ format: 2, total: -1 }),
+  };
+  const plant = (value) => store.swapDocument('counter', undefined, JSON.stringify(value));
+  const storedNow = async () => JSON.parse((await store.readDocument('counter')).text);
 
-test.each(COPIED)('%s comes back whole, and without a copy errs towards doing less', async (key, value, safe) => {
-  await updateDocument(store, key, () => value);
+  test('is migrated when it is older, and stored so at its next change', async () => {
+    await plant({ format: 1, count: 4 });
+    expect(await readDocument(store, counter)).toEqual({ format: 2, total: 4 });
+    expect(await storedNow()).toEqual({ format: 1, count: 4 });
+    await updateDocument(store, counter, (known) => ({ ...known, total: known.total + 1 }));
+    expect([await storedNow(), warnings]).toEqual([{ format: 2, total: 5 }, []]);
+  });
+
+  test('is restored from an older copy when its older text is damaged', async () => {
+    await plant({ format: 1 });
+    await store.write(keys.copy('counter'), '{"format":1,"count":4}');
+    expect(await readDocument(store, counter)).toEqual({ format: 2, total: 4 });
+    expect(warnings).toEqual([expect.stringContaining('restored from its copy')]);
+  });
+
+  test.each([
+    ['it is newer', { format: 3 }, counter, 'from a newer Control'],
+    ['it has no migration', { format: 1, count: 4 }, { ...counter, migrate: undefined }, 'too old'],
+    ['its migration goes wrong', { format: 1, count: 'four' }, counter, 'is not valid'],
+  ])('is refused and left as it is when %s', async (_, value, document, message) => {
+    await plant(value);
+    await expect(updateDocument(store, document, () => ({ format: 2, total: 0 }))).rejects.toThrow(message);
+    expect([await storedNow(), warnings]).toEqual([value, []]);
+  });
+});
+
+test('an update keeps a field that only a newer Control knows', async () => {
+  await store.swapDocument(keys.pauses, undefined, '{"paused":true,"pausedRepos":[],"until":5}');
+  await updateDocument(store, documents.pauses, (known) => ({ ...known, paused: false }));
+  expect(await readDocument(store, documents.pauses)).toEqual({ paused: false, pausedRepos: [], until: 5 });
+});
+
+test('a value that would be read as damaged is never stored', async () => {
+  const day = documents.day(0);
+  await expect(updateDocument(store, day, () => ({ tokens: 1, cost: Number.NaN }))).rejects.toThrow('at cost');
+  expect(await readDocument(store, day)).toBeUndefined();
+});
+
+const progress = { approval: 5, opened: 0, merged: 0, halts: 2 };
+const submitted = { digest: 'd', firstAt: 5, tries: 1, opened: { number: 1, url: 'u' } };
+const named = (cases) => cases.map(([document, ...rest]) => [document.key, document, ...rest]);
+
+test.each(
+  named([
+    [documents.day(0), { tokens: 40, cost: 2 }, { tokens: 900, cost: 250 }],
+    [documents.pauses, { paused: false, pausedRepos: ['acme/shop'] }, { paused: true }],
+    [documents.announced(ISSUE), { progress, outbox: [] }, { outbox: [] }],
+    [documents.announcedPauses, { progress: { scopes: ['all'], count: 1 }, outbox: [] }, { outbox: [] }],
+    [documents.submission('a'), { value: submitted }, { value: { tries: 1 } }],
+    [documents.sourceThread('a'), { value: { ...newThread(), count: 3 } }, { value: { count: 0 } }],
+  ]),
+)('%s comes back whole, and without a copy errs towards doing less', async (key, document, value, safe) => {
+  await updateDocument(store, document, () => value);
   for (const [, damage] of DAMAGES) {
     await damage(key);
-    expect(await readJson(store, key)).toEqual(value);
+    expect(await readDocument(store, document)).toEqual(value);
   }
   expect(warnings).toEqual(DAMAGES.map(() => expect.stringContaining(key)));
 
   await writeFile(join(path, keys.copy(key)), '{"cut');
-  expect(await readJson(store, key)).toEqual(value);
+  expect(await readDocument(store, document)).toEqual(value);
   await cutShort(key);
-  expect(await readJson(store, key)).toMatchObject(safe);
-  await store.remove(key);
-  expect(await readJson(store, key)).toBeUndefined();
+  expect(await readDocument(store, document)).toMatchObject(safe);
 });
 
-test.each([
-  [keys.journal(ISSUE), { timeline: [{ text: 'Approved.' }] }, { timeline: [] }],
-  [keys.watched(7), { 1: { commits: ['abc'] } }, {}],
-  [keys.mergeTurn(7, 'main'), { holder: 'one', until: 5 }, { holder: '', until: expect.any(Number) }],
-  [keys.outcomes, { done: 12345 }, {}],
-  [keys.repoOutages, { host: { expiresAt: 5, outages: [] } }, {}],
-  [keys.repoRefusals, { 'acme/shop': { repo: 'acme/shop', reason: '404', nextTryAt: 5 } }, {}],
-  [keys.githubLimit, { token: 12345 }, {}],
-  [keys.githubQuota, { token: { limit: 1, remaining: 1 } }, {}],
-])('%s starts afresh', async (key, value, fresh) => {
-  await updateDocument(store, key, () => value);
+test.each(
+  named([
+    [documents.journal(ISSUE), { timeline: [{ at: '2026-01-01T00:00:00Z', text: 'Approved.' }] }, { timeline: [] }],
+    [documents.watched(7), { 1: { commits: ['abc'] } }, {}],
+    [documents.mergeLock(7, 'main'), { holder: 'one', until: 5 }, { holder: '', until: expect.any(Number) }],
+    [documents.outcomes, { done: 12345 }, {}],
+    [documents.repoOutages, { host: { expiresAt: 5, outages: [] } }, {}],
+    [documents.repoRefusals, { 'acme/shop': { repo: 'acme/shop', reason: '404', nextTryAt: 5 } }, {}],
+    [documents.githubLimit, { token: 12345 }, {}],
+    [documents.githubQuota, { token: { limit: 1, remaining: 1 } }, {}],
+  ]),
+)('%s starts afresh', async (key, document, value, fresh) => {
+  await updateDocument(store, document, () => value);
   await cutShort(key);
-  expect(await readJson(store, key)).toEqual(fresh);
+  expect(await readDocument(store, document)).toEqual(fresh);
   expect(warnings).toEqual([expect.stringContaining(`${key} was damaged`)]);
 });
 
-test('without what its Issues wait on, or with a damaged memory, a sweep sees everything as new', async () => {
+test('without what its Issues wait on, or with a damaged memory, a poll sees everything as new', async () => {
   const memory = { issues: { 1: 'seen' }, pulls: {} };
   await store.write(keys.sweep(7), JSON.stringify(memory));
   expect(await readSweep(store, 7)).toEqual(memory);
-  await updateDocument(store, keys.watched(7), () => ({ 1: { commits: [] } }));
+  await updateDocument(store, documents.watched(7), () => ({ 1: { commits: [] } }));
   await cutShort(keys.watched(7));
-  await readJson(store, keys.watched(7));
+  await readDocument(store, documents.watched(7));
   expect((await readSweep(store, 7)).issues).toEqual({});
 
   await store.write(keys.sweep(7), '{"issues":{"1');
@@ -159,7 +219,8 @@ test('a message that is cut short or gone is never passed on, and damaged checks
 });
 
 test("a damaged result says so in place of the agent's words", async () => {
-  await saveResult({ store }, ISSUE, 1, { status: 'done', summary: 'Added.', question: null });
+  await saveResult({ store }, ISSUE, 1, { status: 'done', summary: 'Added.', question: '', feedback: [] });
+  expect(await readAgentWords({ store }, ISSUE, 1)).toBe('Added.');
   await truncate(join(path, keys.result(ISSUE, 1)), 20);
   expect(await readAgentWords({ store }, ISSUE, 1)).toContain('results/1.json is damaged');
 });

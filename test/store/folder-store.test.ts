@@ -3,8 +3,9 @@ import { mkdtempSync } from 'node:fs';
 import { readdir, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { readJson, updateDocument } from '../../adapters/store/documents.ts';
+import { readDocument, updateDocument } from '../../adapters/store/documents.ts';
 import { openStore } from '../../adapters/store/open-store.ts';
+import { anyDocument } from './any-document.ts';
 import { storeContract } from './store-contract.ts';
 
 const root = mkdtempSync(join(tmpdir(), 'folder-store-'));
@@ -21,7 +22,7 @@ test('only the owner can read anything in the store', async () => {
   const { path, store } = await newStore();
   await writeFile(join(root, 'public'), 'x', { mode: 0o644 });
   await store.upload('a/b/file', join(root, 'public'));
-  for (const text of ['one', 'two']) await updateDocument(store, 'c/doc', () => text);
+  for (const text of ['one', 'two']) await updateDocument(store, anyDocument('c/doc'), () => text);
   for (const name of ['', ...(await readdir(path, { recursive: true }))]) {
     expect([name, (await stat(join(path, name))).mode & 0o077]).toEqual([name, 0]);
   }
@@ -29,10 +30,10 @@ test('only the owner can read anything in the store', async () => {
 
 test('what killed writers left is cleared away', async () => {
   const { path, store } = await newStore();
-  await updateDocument(store, 'doc', () => 1);
+  await updateDocument(store, anyDocument('doc'), () => 1);
   for (const name of ['doc~document/text-lost', '~drafts/old', '~drafts/live']) await writeFile(join(path, name), '');
   await utimes(join(path, '~drafts/old'), 0, 0);
-  await updateDocument(await openStore({ path }), 'doc', () => 2);
+  await updateDocument(await openStore({ path }), anyDocument('doc'), () => 2);
   expect(await readdir(join(path, 'doc~document'))).toHaveLength(2);
   expect(await readdir(join(path, '~drafts'))).toEqual(['live']);
 });
@@ -52,23 +53,23 @@ test('emptied folders go, without failing a write into them', async () => {
 
 test('a damaged document is an error, never an absent one', async () => {
   const { path, store } = await newStore();
-  await updateDocument(store, 'doc', () => 1);
+  await updateDocument(store, anyDocument('doc'), () => 1);
   await rm(join(path, `doc~document/text-${(await store.readDocument('doc')).version}`));
-  await expect(readJson(store, 'doc')).rejects.toThrow('The document doc is not JSON');
+  await expect(readDocument(store, anyDocument('doc'))).rejects.toThrow('The document doc is damaged');
   await store.swapDocument('prose', undefined, 'not json');
-  await expect(readJson(store, 'prose')).rejects.toThrow('The document prose is not JSON');
+  await expect(readDocument(store, anyDocument('prose'))).rejects.toThrow('The document prose is damaged');
 });
 
 test('an update that changes nothing, or throws, writes nothing', async () => {
   const { store } = await newStore();
-  await updateDocument(store, 'doc', () => ({ spent: 1 }));
+  await updateDocument(store, anyDocument('doc'), () => ({ spent: 1 }));
   const before = await store.readDocument('doc');
-  expect(await updateDocument(store, 'doc', (current) => ({ ...current }))).toEqual({ spent: 1 });
+  expect(await updateDocument(store, anyDocument('doc'), (current) => ({ ...current }))).toEqual({ spent: 1 });
   const refusal = new Error('over budget');
   const refuse = () => {
     throw refusal;
   };
-  await expect(updateDocument(store, 'doc', refuse)).rejects.toBe(refusal);
+  await expect(updateDocument(store, anyDocument('doc'), refuse)).rejects.toBe(refusal);
   expect(await store.readDocument('doc')).toEqual(before);
 });
 

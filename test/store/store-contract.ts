@@ -5,10 +5,11 @@ import { mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { readJson, updateDocument } from '../../adapters/store/documents.ts';
+import { readDocument, updateDocument } from '../../adapters/store/documents.ts';
 import { openStore } from '../../adapters/store/open-store.ts';
 import type { Store, StoreLocation } from '../../adapters/store/store.ts';
 import { eventually } from '../support/eventually.ts';
+import { anyDocument } from './any-document.ts';
 
 const WRITER = fileURLToPath(new URL('counting-writer.ts', import.meta.url));
 
@@ -110,8 +111,10 @@ export function storeContract(newLocation: () => StoreLocation) {
   });
 
   test('simultaneous updates all count', async () => {
-    await Promise.all(Array.from({ length: 20 }, () => updateDocument(store, 'count', (count = 0) => count + 1)));
-    expect(await readJson(store, 'count')).toBe(20);
+    await Promise.all(
+      Array.from({ length: 20 }, () => updateDocument(store, anyDocument('count'), (count = 0) => count + 1)),
+    );
+    expect(await readDocument(store, anyDocument('count'))).toBe(20);
   });
 
   test('frozen and killed writers hold nobody up, lose no update and tear no file', async () => {
@@ -148,7 +151,7 @@ export function storeContract(newLocation: () => StoreLocation) {
       await Promise.all(writers.map(({ closed }) => closed));
     }
 
-    const counts = await readJson(store, 'race/counts');
+    const counts = await readDocument(store, anyDocument('race/counts'));
     // A writer can die between its last swap and saying so.
     for (const { name, acknowledged } of writers) expect([0, 1]).toContain(counts[name] - acknowledged);
     expect(counts.total).toBe(counts.a + counts.b + counts.c + counts.d);

@@ -6,7 +6,6 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { fileURLToPath } from 'node:url';
-import { updateDocument } from '../../adapters/store/documents.ts';
 import { openFolderStore } from '../../adapters/store/folder-store.ts';
 import { connectTemporal } from '../../adapters/temporal/connect.ts';
 import { startEmbeddedTemporal } from '../../adapters/temporal/embedded.ts';
@@ -156,8 +155,15 @@ test("someone else's Temporal on the port is never attached to, though the recor
   cleanUps.push(() => bystander.kill());
   const folder = join(options.dataDir, 'temporal');
   const reused = { pid: bystander.pid, started: 'long ago' };
-  const claim = { folder, server: reused, owner: reused, port, ports: { ui: 1 }, isolated: true };
-  await updateDocument(await openFolderStore(folder), 'claim', () => claim);
+  const claim = {
+    folder,
+    server: reused,
+    owner: reused,
+    port,
+    ports: { grpc: 1, http: 2, metrics: 3, ui: 4 },
+    isolated: true,
+  };
+  await (await openFolderStore(folder)).swapDocument('claim', undefined, JSON.stringify(claim));
   await writeFile(join(folder, 'started.txt'), 'Temporal Server:');
 
   await expect(start({ port })).rejects.toMatchObject(setupError(`Port ${port} is in use.*change temporal.port`));
@@ -202,7 +208,7 @@ test('the open server that 0.1.0 left running is replaced, and its database is k
   const server = await identify(spawn(program, args, { cwd: folder, stdio: 'ignore' }).pid);
   cleanUps.push(() => terminate(server, 0));
   const claim = { folder, server, owner: { pid: server.pid, started: 'long ago' }, ports };
-  await updateDocument(await openFolderStore(folder), 'claim', () => claim);
+  await (await openFolderStore(folder)).swapDocument('claim', undefined, JSON.stringify(claim));
   const client = await eventually(() => connect({ address: `127.0.0.1:${options.port}` }));
   const handle = await eventually(() => client.workflow.start('any', { workflowId: 'kept', taskQueue: 'q' }));
 

@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import type { z } from 'zod';
-import { openStore, storeLocation } from '../../../adapters/store/open-store.ts';
+import { openOwnStore } from '../../../adapters/store/open-store.ts';
 import { Records } from '../../../adapters/store/records.ts';
-import { RepairingStore } from '../../../adapters/store/repairing-store.ts';
 import { ServedRepos } from '../../../adapters/store/served-repos.ts';
 import { messageOf } from '../../../core/errors.ts';
 import { remoteCall, UnreachableError } from '../../operations/calls.ts';
@@ -28,7 +27,7 @@ export const showStatus: Show = async (command, input, { json }) => {
     if (!config || !isOutage(error)) throw error;
     warn(`${messageOf(error)}\nThis is what it last recorded.`);
     if (config.store.s3) (await import('../../../adapters/network/configure.ts')).configureNetwork(config.ca_file);
-    const store = new RepairingStore(await openStore(storeLocation(config)), config, warn);
+    const store = await openOwnStore(config, warn);
     const context = { store, records: new Records(store), served: new ServedRepos(store, config.repos) };
     return statusAsRecorded(context, parseInput(status.input, input));
   });

@@ -1,0 +1,87 @@
+import { z } from 'zod';
+import { NODE_STATES } from '../../core/graph/state.ts';
+import type { Journal } from '../../core/journal.ts';
+import { PHASES } from '../../core/messages.ts';
+import type { Receipt } from '../../core/pull/receipt.ts';
+
+const text = z.string();
+const number = z.number();
+const phase = z.enum(PHASES);
+
+const check = z.object({
+  stage: z.enum(['checkout', 'install', 'setup', 'service', 'verify']),
+  command: text,
+  outcome: text,
+  passed: z.boolean(),
+});
+
+const checkReport = z.object({
+  outcome: z.enum(['passed', 'failed', 'running', 'unfinished', 'none', 'unreadable']),
+  checks: z.array(z.object({ name: text, state: z.enum(['passed', 'failed', 'cancelled', 'running']) })),
+  total: number,
+});
+
+export const receiptSchema = z.toZod<Receipt>()(
+  z.object({
+    pullRequest: number,
+    mergedAt: text,
+    mergedBy: text,
+    approval: z.object({ by: text, at: text, title: text, textSha256: text }).nullable(),
+    baseBranch: text,
+    baseSha: text.nullable(),
+    headSha: text,
+    mergeSha: text.nullable(),
+    onBase: z.boolean(),
+    withdrawn: text.optional(),
+    commands: z.array(check).nullable(),
+    mergedTreeVerified: z.boolean(),
+    headChecks: checkReport,
+    mergeChecks: checkReport,
+    approvals: z.array(z.object({ by: text, sha: text.nullable() })),
+    allowedPaths: z.array(z.object({ path: text, by: text })),
+    feedback: z.object({ fixed: number, declined: number, handed: number, open: number }),
+    changedTests: z.object({
+      total: number,
+      paths: z.array(z.object({ path: text, change: z.enum(['edited', 'deleted']) })),
+    }),
+    agent: text,
+    model: text.nullable(),
+    sessions: number,
+    tokens: number,
+    costUsd: number.nullish(),
+  }),
+);
+
+const node = z.object({ id: text, role: text, agent: text, state: z.enum(NODE_STATES), after: z.array(text) });
+
+const status = z.object({
+  phase,
+  reason: text,
+  issue: text,
+  title: text,
+  url: text,
+  workflowId: text,
+  agent: text.nullable(),
+  pullRequest: text.nullable(),
+  headSha: text.nullable(),
+  tokens: number,
+  sessions: number,
+  cost: number.nullable(),
+  approvedAt: text.nullable(),
+  since: text.optional(),
+  profile: text.optional(),
+  route: z.enum(['routine', 'material']).optional(),
+  nodes: z.array(node).optional(),
+  receipt: receiptSchema.optional(),
+  note: text.optional(),
+});
+
+const entry = z.object({ at: text, text, phase: phase.optional(), by: text.optional(), id: text.optional() });
+
+export const journalSchema = z.toZod<Journal>()(
+  z.object({
+    decision: z.object({ step: text, status, facts: z.array(z.object({ name: text, value: text })) }).optional(),
+    timeline: z.array(entry),
+    approval: number.optional(),
+  }),
+);

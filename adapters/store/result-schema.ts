@@ -1,0 +1,63 @@
+// An agent's result as Control stores it. What an agent may hand in is in config/agent-result.ts.
+import { z } from 'zod';
+import type { AgentResult } from '../../config/agent-result.ts';
+
+const text = z.string();
+const texts = z.array(text);
+
+const node = z.object({
+  id: text,
+  role: text,
+  objective: text,
+  agent: text.optional(),
+  needs: texts.optional(),
+  read: texts.optional(),
+  write: texts.optional(),
+  prohibited: texts.optional(),
+  verify: texts.optional(),
+  stale_if: texts.optional(),
+  resources: texts.optional(),
+  builds: z.boolean().optional(),
+  effect: text.optional(),
+});
+const graphDraft = z.object({ nodes: z.array(node).optional(), team: text.optional() });
+
+const report = z.object({
+  verdict: z.enum(['accept', 'reject']).nullable(),
+  facts: texts,
+  findings: texts,
+  evidence: texts,
+  unknowns: texts,
+  downstream: text,
+  proposals: texts,
+  changed: texts.optional(),
+  checks: texts.optional(),
+});
+
+const intent = z.object({
+  goal: text,
+  constraints: texts,
+  bet: text,
+  nextBet: text,
+  reproduction: z.object({ command: text, files: texts }),
+  draft: z.object({ window: z.number(), success: text, failure: text, if_unavailable: text }),
+});
+const deferred = z.array(z.object({ improvement: text, revisitOn: text }));
+
+const finding = z.object({ title: text, evidence: text, path: text.optional(), line: z.number().optional() });
+
+export const resultSchema = z.toZod<AgentResult>()(
+  z.object({
+    status: z.enum(['done', 'question', 'blocked', 'graph']),
+    summary: text,
+    question: text,
+    feedback: z.array(z.object({ id: text, outcome: z.enum(['fixed', 'declined', 'handed']), reason: text })),
+    graph: z.object({ reason: text, draft: graphDraft }).optional(),
+    report: report.optional(),
+    intent: intent
+      .partial()
+      .and(z.object({ deferred: deferred.optional() }))
+      .optional(),
+    findings: z.array(finding).optional(),
+  }),
+);
