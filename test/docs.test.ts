@@ -1,9 +1,10 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { controlSchema } from '../config/control-schema.ts';
-import { parsePolicy, policySchema } from '../config/policy.ts';
+import { policySchema } from '../config/policy.ts';
 import { parseYaml } from '../config/yaml-file.ts';
 
+const INDEX = 'docs/README.md';
 const PAGES = [
   'README.md',
   'CHANGELOG.md',
@@ -13,7 +14,8 @@ const PAGES = [
 
 const read = (page) => readFileSync(page, 'utf8');
 const captures = (text, pattern) => [...text.matchAll(pattern)].map(([, captured]) => captured);
-const prose = (page) => read(page).replace(/^```.*?^```/gms, '');
+const prose = (page) => read(page).replace(/^(`{3,}).*?^\1$/gms, '');
+const examples = (page) => captures(read(page), /^```yaml\n(.*?)^```/gms);
 
 /** The dotted paths of a schema's values, with NAME for a key that the user chooses. */
 function keysOf({ def }, path = []) {
@@ -22,12 +24,6 @@ function keysOf({ def }, path = []) {
   if (def.innerType) return keysOf(def.innerType, path);
   const entries = def.valueType ? keysOf(def.valueType, [...path, 'NAME']) : [];
   return entries.length > 1 ? entries : [path.join('.')];
-}
-
-function sectionOn(file) {
-  return read('docs/reference/configuration.md')
-    .split(/^## /m)
-    .find((section) => section.startsWith(`\`${file}\``));
 }
 
 function anchorsOf(page) {
@@ -39,21 +35,33 @@ function anchorsOf(page) {
   );
 }
 
+/** The keys in the first column of the tables under "Keys". One row may have several. */
+function documentedKeys(page) {
+  const section = read(page)
+    .split(/^## /m)
+    .find((text) => text.startsWith('Keys\n'));
+  return captures(section, /^\|([^|]*)\|/gm).flatMap((cell) => captures(cell, /`([\w.]+)`/g));
+}
+
 test.each([
-  ['control.yaml', controlSchema],
-  ['.github/control.yaml', policySchema],
-])('the manual has a row for every key of %s, and for no other', (file, schema) => {
-  const rows = captures(sectionOn(file), /^\| `([\w.]+)` +\|/gm);
+  ['docs/reference/configuration.md', controlSchema],
+  ['docs/reference/policy.md', policySchema],
+])('%s has a row for every key, and for no other', (page, schema) => {
+  const rows = documentedKeys(page);
   const keys = keysOf(schema);
   expect(rows).not.toEqual([]);
   expect(keys.filter((key) => !rows.includes(key))).toEqual([]);
   expect(rows.filter((row) => !keys.some((key) => `${key}.`.startsWith(`${row}.`)))).toEqual([]);
 });
 
-test("the manual's examples are valid", () => {
-  const example = (text) => captures(text, /^```yaml\n(.*?)^```/gms)[0];
-  expect(parseYaml('example', example(sectionOn('control.yaml')), controlSchema)).toHaveProperty('value.repos');
-  expect(parsePolicy(example(read('README.md')))).toHaveProperty('value.verify', ['npm test']);
+// The providers' page also shows a manifest and a report, and has a test of its own.
+const WITH_EXAMPLES = PAGES.filter((page) => examples(page).length > 0 && page !== 'docs/recipes/providers.md');
+
+test.each(WITH_EXAMPLES)('every example in %s is a valid policy or configuration', (page) => {
+  const loads = (text, schema) => 'value' in parseYaml(page, text, schema);
+  const withRepos = (text) => (/^repos:/m.test(text) ? text : `repos: [acme/shop]\n${text}`);
+  const isValid = (text) => loads(text, policySchema) || loads(withRepos(text), controlSchema);
+  expect(examples(page).filter((text) => !isValid(text))).toEqual([]);
 });
 
 test.each(PAGES)('the relative links in %s resolve', (page) => {
@@ -65,6 +73,7 @@ test.each(PAGES)('the relative links in %s resolve', (page) => {
   expect(broken).toEqual([]);
 });
 
-test('the README links to every page', () => {
-  expect(PAGES.filter((page) => page !== 'README.md' && !read('README.md').includes(`](${page})`))).toEqual([]);
+test('the index links to every page of the manual', () => {
+  const pages = PAGES.filter((page) => page.startsWith('docs/') && page !== INDEX);
+  expect(pages.filter((page) => !read(INDEX).includes(`](${relative('docs', page)})`))).toEqual([]);
 });
