@@ -1,5 +1,8 @@
+import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { dirname, join, relative } from 'node:path';
+import { execa } from 'execa';
 import { controlSchema } from '../config/control-schema.ts';
 import { policySchema } from '../config/policy.ts';
 import { parseYaml } from '../config/yaml-file.ts';
@@ -62,6 +65,30 @@ test.each(WITH_EXAMPLES)('every example in %s is a valid policy or configuration
   const withRepos = (text) => (/^repos:/m.test(text) ? text : `repos: [acme/shop]\n${text}`);
   const isValid = (text) => loads(text, policySchema) || loads(withRepos(text), controlSchema);
   expect(examples(page).filter((text) => !isValid(text))).toEqual([]);
+});
+
+test("the recipe's provider passes a request on, and fails when it is rejected", async () => {
+  const requests = [];
+  const service = createServer(({ url, headers }, response) => {
+    requests.push([url, headers.authorization, headers['idempotency-key']]);
+    response.writeHead(url === '/staging' ? 200 : 403).end();
+  }).listen(0, '127.0.0.1');
+  await once(service, 'listening');
+  const [example] = captures(read('docs/recipes/providers.md'), /^```js\n(.*?)^```/gms);
+  const script = example.replace('https://deploy.acme.example', `http://127.0.0.1:${service.address().port}`);
+  const call = (scope) =>
+    execa(process.execPath, ['--eval', script], {
+      input: JSON.stringify({ scope, objective: 'Deploy it', idempotencyKey: 'k1' }),
+      env: { DEPLOY_TOKEN: 'made-up' },
+      extendEnv: false,
+    });
+  try {
+    expect(JSON.parse((await call('staging')).stdout)).toEqual({ summary: 'Deployed to staging.' });
+    expect(requests).toEqual([['/staging', 'Bearer made-up', 'k1']]);
+    await expect(call('production')).rejects.toMatchObject({ exitCode: 1, stderr: expect.stringContaining('403') });
+  } finally {
+    service.close();
+  }
 });
 
 test.each(PAGES)('the relative links in %s resolve', (page) => {

@@ -58,7 +58,7 @@ async function busyIssue() {
 async function sweep() {
   const schedule = world.temporal.schedule.getHandle('discovery');
   const before = (await schedule.describe()).info.numActionsTaken;
-  await operator('Sweep');
+  await operator('Poll');
   await world.eventually(async () => {
     const { numActionsTaken, recentActions } = (await schedule.describe()).info;
     expect(numActionsTaken).toBeGreaterThan(before);
@@ -85,7 +85,7 @@ test('a sweep finds an Issue, which waits in the paused queue, where list, descr
   expect(status).toMatchObject({ issue: first.name, title: TITLE, phase: 'queued' });
   for (const field of Object.keys(status)) expect(PAGE).toContain(`\`${field}\``);
   expect(await queue()).toMatchObject({ paused: true, pausedRepos: [SHOP], next: [{ issue: first.name }] });
-  expect(answerIn(await operator("Ask for an Issue's place", first))).toMatchObject({ issue: first.name, place: 1 });
+  expect(answerIn(await operator("Ask for an Issue's position", first))).toMatchObject({ issue: first.name, place: 1 });
 });
 
 test('wake makes it read GitHub, and retry continues it', async () => {
@@ -103,7 +103,7 @@ test('each pause is undone by its own resume', async () => {
   expect(between).toMatchObject({ paused: false, pausedRepos: [SHOP], grants: 0 });
   await first.reaches('needs-you');
   await world.eventually(async () => expect(await operator('List what needs a person')).toContain(first.workflowId));
-  expect(answerIn(await operator("Ask for an Issue's place", first))).not.toHaveProperty('place');
+  expect(answerIn(await operator("Ask for an Issue's position", first))).not.toHaveProperty('place');
 });
 
 const NOT_DECODABLE = '--input \'"x"\' --input-meta encoding=unheard/of';
