@@ -11,6 +11,7 @@ export default {
   },
   globalSetup: '<rootDir>/test/support/temporal-server.ts',
   globalTeardown: '<rootDir>/test/support/temporal-teardown.ts',
-  maxWorkers: 2,
+  // One more than CI has cores, as tests often wait for a process or a timer.
+  maxWorkers: 3,
   testTimeout: 120_000,
 };

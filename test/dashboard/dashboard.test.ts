@@ -1,4 +1,5 @@
 import { readOnlyToken } from '../../operator/api/access.ts';
+import { inOrder } from '../support/in-order.ts';
 import { asks, done, FIX, gate, never, run, turns } from '../world/scripts.ts';
 import { useWorld } from '../world/world.ts';
 import { TOKEN, useDashboard } from './browser.ts';
@@ -11,7 +12,9 @@ const TITLE = `${MARKUP} ${'w'.repeat(120)}`;
 
 let issue;
 
-test('an Issue appears, shows hostile text as text, and is stopped, retried and told by keyboard', async () => {
+const step = inOrder();
+
+step('an Issue appears, shows hostile text as text, and is stopped, retried and told by keyboard', async () => {
   const page = await open();
   await page.getByText('No work yet').waitFor();
   expect(page.url()).not.toContain(TOKEN);
@@ -50,7 +53,7 @@ test('an Issue appears, shows hostile text as text, and is stopped, retried and 
   expect(pull).toBe((await issue.status()).pullRequest);
 });
 
-test('on a dark phone, the read-only token sees all and steers nothing, and GitHub is not asked', async () => {
+step('on a dark phone, the read-only token sees all and steers nothing, and GitHub is not asked', async () => {
   // An Issue in review is looked at on GitHub now and then, whoever watches.
   await issue.unlabel();
   await issue.ends();

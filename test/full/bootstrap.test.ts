@@ -7,6 +7,7 @@ import { cp, mkdir, mkdtemp, readFile, realpath, rm, symlink, utimes, writeFile 
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
+import { inOrder } from '../support/in-order.ts';
 
 const INSTALL_MS = 900_000;
 const MAIN = `
@@ -98,14 +99,19 @@ describe('on a fresh machine with micromamba', () => {
     expect(tools.stdout).toMatch(/^v20\.0\.0\ntemporal version .*\nbubblewrap/);
   });
 
-  test('without micromamba, Temporal comes from its own download if the checksum is right, and bubblewrap is only asked for', async () => {
+  const step = inOrder();
+
+  step('without micromamba, Temporal is downloaded and checked, and bubblewrap is only asked for', async () => {
     const PATH = `${machine}:${await folderWith('node-only', ['node'])}`;
     expect(await run('bin/agent-control', ['start'], { PATH, cache: 'bare' })).toMatchObject({
       exitCode: 2,
       stderr: expect.stringContaining('https://github.com/temporalio/cli/releases/tag/v1.7.0'),
     });
     for (const args of [['serve'], ['mcp'], ['--config', 'start', 'status'], ['--version']])
-      expect(await run('bin/agent-control', args, { PATH, cache: 'bare' })).toMatchObject({ exitCode: 0, stderr: '' });
+      expect(await run('bin/agent-control', args, { PATH, cache: 'bare' })).toMatchObject({
+        exitCode: 0,
+        stderr: '',
+      });
     expect(await run('bin/agent-control', ['doctor'], { PATH, cache: 'bare' })).toMatchObject({ exitCode: 0 });
 
     await put(join(root, 'archive/temporal'), '#!/bin/sh\n');
@@ -128,7 +134,7 @@ describe('on a fresh machine with micromamba', () => {
     expect(existsSync(installed)).toBe(true);
   });
 
-  test('the pinned Temporal is added beside another version, which stays first for the database that it wrote', async () => {
+  step('the pinned Temporal is added after another version, which may have written the database', async () => {
     const tools = join(root, 'upgraded/agent-control/tools');
     await put(
       join(tools, 'temporalio-cli/bin/temporal'),

@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readFileSync, utimesSync, writeFileSync } from '
 import { join } from 'node:path';
 import { failedBubblewrap } from '../../adapters/sandbox/advice.ts';
 import { loadConfig } from '../../config/load-config.ts';
+import { inOrder } from '../support/in-order.ts';
 import { startS3 } from '../support/s3.ts';
 import { checkpointed, expectResumed, hostOf, midTurn } from '../world/interruptions.ts';
 import { useWorld } from '../world/world.ts';
@@ -113,7 +114,9 @@ describe('the same topology as plain processes, with the store in S3', () => {
   const isHealthy = (dataDir) => spawnSync(join(ROOT, 'deploy/worker-health'), [dataDir]).status === 0;
   let workers = [];
 
-  test("the namespace job makes Control's namespace, and can be run again", async () => {
+  const step = inOrder();
+
+  step("the namespace job makes Control's namespace, and can be run again", async () => {
     delete world.config.store.path;
     world.config.temporal.namespace += '-control';
     const { address, namespace } = world.config.temporal;
@@ -127,7 +130,7 @@ describe('the same topology as plain processes, with the store in S3', () => {
     expect(Number(config.workflowExecutionRetentionTtl.seconds)).toBe(30 * 86_400);
   });
 
-  test('serve and two workers that share one data_dir pass their health checks', async () => {
+  step('serve and two workers that share one data_dir pass their health checks', async () => {
     await world.start('serve');
     expect((await fetch(`http://${world.config.listen.api}/readyz`)).status).toBe(200);
     expect(isHealthy(world.config.data_dir)).toBe(false);
@@ -142,7 +145,7 @@ describe('the same topology as plain processes, with the store in S3', () => {
     expect(workers.map(({ host }) => host).toSorted()).toEqual(names.toSorted());
   });
 
-  test('each worker runs a session, and one finishes both when the other is killed', async () => {
+  step('each worker runs a session, and one finishes both when the other is killed', async () => {
     const issues = await Promise.all([
       midTurn(world, 'With Codex'),
       midTurn(world, 'With Pi', { labels: ['agent:pi'] }),
@@ -162,7 +165,7 @@ describe('the same topology as plain processes, with the store in S3', () => {
     expect(existsSync(join(world.config.data_dir, 'store'))).toBe(false);
   });
 
-  test("a worker's health check fails once it is silent, whatever other containers report", async () => {
+  step("a worker's health check fails once it is silent, whatever other containers report", async () => {
     await Promise.all(workers.map((worker) => worker.kill()));
     const { data_dir: dataDir } = world.config;
     const longAgo = new Date(Date.now() - 120_000);

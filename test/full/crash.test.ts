@@ -1,4 +1,5 @@
 import { STATUS_MARKER } from '../../core/wording/markers.ts';
+import { inOrder } from '../support/in-order.ts';
 import { withPull } from '../world/pulls.ts';
 import { asks, done, FIX, run, shop } from '../world/scripts.ts';
 import { SHOP, useWorld } from '../world/world.ts';
@@ -64,7 +65,9 @@ describe.each(['before', 'after'])('kill -9 %s each kind of write to GitHub', (p
     });
   });
 
-  test('the status comment, the question and the label each appear once', async () => {
+  const step = inOrder();
+
+  step('the status comment, the question and the label each appear once', async () => {
     await issue.label();
 
     await crashesAt('question', 'label', 'status comment');
@@ -74,7 +77,7 @@ describe.each(['before', 'after'])('kill -9 %s each kind of write to GitHub', (p
     expect(issue.labels).toEqual(['agent', 'control:needs-you']);
   });
 
-  test('the label goes, the status is edited, and one push makes one pull request', async () => {
+  step('the label goes, the status is edited, and one push makes one pull request', async () => {
     await issue.comment('The sum.');
 
     await crashesAt('label removal', 'status edit', 'first push', 'pull request');
@@ -84,7 +87,7 @@ describe.each(['before', 'after'])('kill -9 %s each kind of write to GitHub', (p
     expect(issue.pulls).toMatchObject([{ state: 'open', body: expect.stringContaining('Fixed the total.') }]);
   });
 
-  test('a second commit is pushed once, and the same pull request describes it', async () => {
+  step('a second commit is pushed once, and the same pull request describes it', async () => {
     await issue.comment('/control tell Add a note.');
 
     await crashesAt('later push', 'pull request edit');
@@ -97,7 +100,7 @@ describe.each(['before', 'after'])('kill -9 %s each kind of write to GitHub', (p
     expect(writes('comment.created')).toHaveLength(2);
   });
 
-  test('a failed job is run again once, and a review is answered once', async () => {
+  step('a failed job is run again once, and a review is answered once', async () => {
     await withPull(issue).check('test', 'failure');
     await crashesAt('re-run');
     await world.eventually(() => expect(writes('workflow.rerun')).toHaveLength(1));
@@ -109,7 +112,7 @@ describe.each(['before', 'after'])('kill -9 %s each kind of write to GitHub', (p
     expect(writes('workflow.rerun')).toHaveLength(1);
   });
 
-  test('it enters and leaves the merge queue once, then is merged once and loses its branch', async () => {
+  step('it enters and leaves the merge queue once, then is merged once and loses its branch', async () => {
     const removeQueue = world.github.addRuleset(SHOP, { mergeQueue: true });
     await issue.check('test', 'success');
     await crashesAt('enqueue');
@@ -126,7 +129,7 @@ describe.each(['before', 'after'])('kill -9 %s each kind of write to GitHub', (p
     expect(world.github.branchSha(SHOP, issue.branch)).toBeUndefined();
   });
 
-  test('of two status comments that overlapping attempts left, one stays', async () => {
+  step('of two status comments that overlapping attempts left, one stays', async () => {
     const doubled = await world.openIssue('Has two comments');
     for (const attempt of ['older', 'newer']) await doubled.comment(`${STATUS_MARKER}\n${attempt}`, world.login);
 
@@ -136,7 +139,7 @@ describe.each(['before', 'after'])('kill -9 %s each kind of write to GitHub', (p
     await doubled.reaches('needs-you', 'There is no agent named');
   });
 
-  test('no other kind of write was made', () => {
+  step('no other kind of write was made', () => {
     expect(new Set(crashes)).toEqual(
       new Set([
         ...['first push', 'label', 'label removal', 'later push', 'pull request', 'pull request edit', 'question'],

@@ -2,6 +2,7 @@ import { range } from 'es-toolkit';
 import { firstStatus } from '../../core/messages.ts';
 import { keys } from '../../core/store-keys.ts';
 import { TOKEN, useDashboard } from '../dashboard/browser.ts';
+import { inOrder } from '../support/in-order.ts';
 import { done, FIX, gate, run, turns } from '../world/scripts.ts';
 import { useWorld } from '../world/world.ts';
 
@@ -36,7 +37,9 @@ test('without a token it asks for one, refuses a wrong one, and keeps the right 
   await page.getByLabel('API token').waitFor();
 });
 
-test('a row keeps its focus and selection as it moves from the queue to delivery, and then has a receipt', async () => {
+const step = inOrder();
+
+step('a row keeps its focus and selection as it moves from the queue to delivery, and then has a receipt', async () => {
   await world.scheduler.signal('pause');
   const finishes = gate(done());
   issue = await world.label('Fix the total', { agent: turns([run(FIX), finishes]) });
@@ -69,7 +72,7 @@ test('a row keeps its focus and selection as it moves from the queue to delivery
   await page.row('Delivered', issue).and(page.locator(':focus')).waitFor();
 });
 
-test('a long transcript opens at its end and follows it, unless the reader has scrolled away', async () => {
+step('a long transcript opens at its end and follows it, unless the reader has scrolled away', async () => {
   const append = (chunk, numbers) => {
     const event = (number) => ({ at: new Date().toISOString(), session: 2, type: 'message', text: `Line ${number}.` });
     const lines = numbers.map((number) => `${JSON.stringify(event(number))}\n`);
@@ -98,7 +101,7 @@ test('a long transcript opens at its end and follows it, unless the reader has s
   expect(await log.evaluate((box) => box.scrollTop)).toBe(0);
 });
 
-test('a long queue pages, and hides no group behind it', async () => {
+step('a long queue pages, and hides no group behind it', async () => {
   await Promise.all(range(1, 76).map((number) => listed(number, { title: `Task ${number}` })));
   const page = await open();
   const titles = () => page.region('Queued').locator('.title').allTextContents();
@@ -115,7 +118,7 @@ test('a long queue pages, and hides no group behind it', async () => {
   expect(await titles()).toEqual(range(1, 76).map((number) => `Task ${number}`));
 });
 
-test('only http and https addresses become links', async () => {
+step('only http and https addresses become links', async () => {
   const page = await open();
   await page.route('**/api/status?issue=*', async (route) => {
     const response = await route.fetch();
@@ -146,7 +149,7 @@ test('a hidden tab asks nothing, and catches up when it is shown', async () => {
   expect(await page.evaluate('asked')).toContain('api/spend?');
 });
 
-test('it says when Control is unreachable, loses no message, and works on with no worker', async () => {
+step('it says when Control is unreachable, loses no message, and works on with no worker', async () => {
   await world.scheduler.signal('pause');
   const waiting = await world.label('Wait a little');
   await waiting.reaches('queued');

@@ -17,7 +17,7 @@ function temporalPid() {
 
 async function expectCleanedUp(pid) {
   expect(shell.leftovers).toEqual([]);
-  await eventually(() => expect(() => process.kill(pid, 0)).toThrow('ESRCH'), 10_000);
+  await eventually(() => expect(() => process.kill(pid, 0)).toThrow('ESRCH'));
 }
 
 test('with Pi it stays up with working links, beside a second demo, and shows done after the merge', async () => {

@@ -6,6 +6,17 @@ import { ROOT, useDrill } from '../drill/command.ts';
 
 const drill = useDrill();
 
+test('a short drill with a killed worker keeps every promise, and leaves nothing behind', async () => {
+  const { exitCode, stdout, stderr } = await drill.start(['drill', '--seed', '10', '--issues', '3', '--json']);
+  expect(stderr).toContain('3 of 3 Issues have reached their end.');
+  const report = JSON.parse(stdout);
+  expect(report).toMatchObject({ issues: 3, violations: [], faultsByKind: { 'worker-killed': 1, 'reply-lost': 2 } });
+  expect(report.faults).toBeGreaterThan(8);
+  expect(exitCode).toBe(0);
+  expect(await drill.files()).toEqual([]);
+  expect(await drill.processes()).toEqual([]);
+});
+
 test('20 Issues meet every kind of fault and keep every promise', async () => {
   const { exitCode, stdout } = await drill.start(['1', '1', '20'], { program: 'scripts/drill-seeds' });
   expect(stdout).toMatch(/^total: 1 of 1 seeds passed, 20 Issues, \d+ faults, 0 violations/m);

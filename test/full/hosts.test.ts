@@ -1,6 +1,7 @@
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { removeTree } from '../../adapters/store/host-folder.ts';
+import { inOrder } from '../support/in-order.ts';
 import {
   checkpointed,
   editsThenWaits,
@@ -35,7 +36,9 @@ beforeAll(async () => {
   await serve.ready;
 });
 
-test('SIGTERM checkpoints the running sessions, and another host continues them', async () => {
+const step = inOrder();
+
+step('SIGTERM checkpoints the running sessions, and another host continues them', async () => {
   const issues = await withBothAgents();
   const next = await startWorker(world, 'disk-2', { recovery: { checkpoint_every: '1s' } });
   for (const { script } of issues) script.goOn();
@@ -50,7 +53,7 @@ test('SIGTERM checkpoints the running sessions, and another host continues them'
   expect((await world.queue()).hosts).toMatchObject([{ name: worker.host }]);
 });
 
-test('when a host is gone with its disk, another continues from the last checkpoint', async () => {
+step('when a host is gone with its disk, another continues from the last checkpoint', async () => {
   const issues = await withBothAgents();
   await Promise.all(issues.map(checkpointed));
   const lost = worker;

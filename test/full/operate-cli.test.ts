@@ -1,6 +1,7 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { LAUNCHER, useShell } from '../cli/launch.ts';
+import { inOrder } from '../support/in-order.ts';
 import { Operator } from '../world/operator.ts';
 import { asks, done, FIX, gate, run, turns } from '../world/scripts.ts';
 import { SHOP, useWorld } from '../world/world.ts';
@@ -24,7 +25,9 @@ beforeAll(async () => {
   worker = await world.start('worker');
 });
 
-test('paused work shows its place and why it waits', async () => {
+const step = inOrder();
+
+step('paused work shows its place and why it waits', async () => {
   expect(await control('pause')).toEqual({ code: 0, stdout: expect.stringContaining('is paused'), stderr: '' });
   first = api.expectIssue(SHOP);
   const submitted = await json('submit', SHOP, '--title', `Fix ${ESCAPES}it`, '--body', 'The total should be 3.');
@@ -47,7 +50,7 @@ test('paused work shows its place and why it waits', async () => {
   expect((await api.send('GET', '/metrics')).body).toMatch(/^control_queue_oldest_wait_seconds [1-9]/m);
 });
 
-test('logs -f follows the agent live, as text, until the run ends', async () => {
+step('logs -f follows the agent live, as text, until the run ends', async () => {
   const held = gate(run(FIX));
   first.script = turns([run(`printf '%s' '${ESCAPES}seen'`), held, done()], [run(FIX), done()]);
   const following = shell.start(args('logs', first.name, '-f'));
@@ -71,7 +74,7 @@ test('logs -f follows the agent live, as text, until the run ends', async () => 
   );
 });
 
-test('explain says what would unblock it, and retry does', async () => {
+step('explain says what would unblock it, and retry does', async () => {
   await second.reaches('needs-you');
   const { stdout } = await control('explain', second.name);
   expect(stdout).toContain('needs-you: The agent has a question.');
@@ -91,7 +94,7 @@ test('explain says what would unblock it, and retry does', async () => {
   });
 });
 
-test('it colours on a terminal', async () => {
+step('it colours on a terminal', async () => {
   const command = `"$CONTROL" status --config "$CONFIG"`;
   const env = { CONTROL: LAUNCHER, CONFIG: world.configFile, TERM: 'xterm-256color' };
   const { stdout } = await shell.run(['-qec', command, '/dev/null'], { program: 'script', env });
@@ -121,7 +124,7 @@ test('drain takes a host out of work', async () => {
   expect((await control('queue')).stdout).toMatch(new RegExp(`${name} +0 of 4 +drained`));
 });
 
-test('status lists with the workers down, and with all of Control down; mcp says that it is unreachable', async () => {
+step('status lists with the workers down, and with all of Control down; mcp says that it is unreachable', async () => {
   const mcp = new Client({ name: 'test', version: '1' });
   const { PATH, HOME, XDG_CACHE_HOME } = process.env;
   await mcp.connect(

@@ -1,3 +1,5 @@
+import { documents } from '../../adapters/store/document-kinds.ts';
+import { updateDocument } from '../../adapters/store/documents.ts';
 import { expectResumed, midTurn, tokensOf, warnings } from '../world/interruptions.ts';
 import { shop } from '../world/scripts.ts';
 import { SHOP, useWorld } from '../world/world.ts';
@@ -22,29 +24,47 @@ test('a model outage in mid-turn is one pause, after which both agents resume', 
   expect(await outages()).toEqual([]);
 });
 
-test.each([403, 429])("GitHub's %i with Retry-After makes every caller wait, and costs no attempt", async (status) => {
-  const issue = await midTurn(world, 'Meets the rate limit');
-  await issue.reaches('working');
-  const other = await world.openIssue('Comes during the pause');
-  const warned = warnings(world, "GitHub's rate limit pauses").length;
-  const earlier = world.github.requests().length;
-  const requests = () =>
-    world.github
-      .requests()
-      .slice(earlier)
-      .filter(({ person, route }) => !person && !/^git /.test(route));
+describe.each([403, 429])("GitHub's %i with Retry-After", (status) => {
+  const PAUSE = "GitHub's rate limit pauses";
+  const isPaused = (issue) => world.eventually(async () => expect((await issue.status()).reason).toContain(PAUSE));
+  const apiRequests = () => world.github.requests().filter(({ person, route }) => !person && !/^git /.test(route));
 
-  const heal = world.github.rateLimit({ status, retryAfter: 5 });
-  issue.script.answer();
-  await world.eventually(async () => expect((await issue.status()).reason).toContain("GitHub's rate limit pauses"));
-  const pausedAt = Date.now();
-  await other.label('agent', 'triager');
+  test('is waited out, and costs no attempt', async () => {
+    const issue = await midTurn(world, 'Meets the rate limit');
+    await issue.reaches('working');
+    const other = await world.openIssue('Comes during the pause');
+    const earlier = apiRequests().length;
 
-  await issue.reaches('in-review', 'Sessions: 1 of');
-  await world.eventually(async () => expect((await other.record()).approvals).toHaveLength(1));
-  heal();
-  const endsAt = requests().find((request) => request.status === status).at + 5000;
-  expect(requests().filter(({ at }) => at > pausedAt && at < endsAt)).toEqual([]);
-  expect(warnings(world, "GitHub's rate limit pauses")).toHaveLength(warned + 1);
-  expect((await issue.record()).work.failures).toBe(0);
+    const heal = world.github.rateLimit({ status, retryAfter: 3 });
+    issue.script.answer();
+    await world.eventually(() =>
+      expect(apiRequests().slice(earlier)).toContainEqual(expect.objectContaining({ status })),
+    );
+    await other.label('agent', 'triager');
+
+    await issue.reaches('in-review', 'Sessions: 1 of');
+    await world.eventually(async () => expect((await other.record()).approvals).toHaveLength(1));
+    heal();
+    expect((await issue.record()).work.failures).toBe(0);
+  });
+
+  test('makes every caller wait, with one warning', async () => {
+    const issue = await midTurn(world, 'Meets the rate limit');
+    await issue.reaches('working');
+    const other = await world.openIssue('Comes during the pause');
+    const warned = warnings(world, PAUSE).length;
+
+    // It outlasts the test, however slow the machine.
+    const heal = world.github.rateLimit({ status, retryAfter: 3600 });
+    issue.script.answer();
+    await isPaused(issue);
+    const pausedAt = Date.now();
+    await other.label('agent', 'triager');
+    await isPaused(other);
+
+    expect(apiRequests().filter(({ at }) => at > pausedAt)).toEqual([]);
+    expect(warnings(world, PAUSE)).toHaveLength(warned + 1);
+    heal();
+    await updateDocument(world.store, documents.githubLimit, () => ({}));
+  });
 });

@@ -1,4 +1,5 @@
 import { readOnlyToken } from '../../operator/api/access.ts';
+import { inOrder } from '../support/in-order.ts';
 import { openInteractiveAgent } from '../support/interactive-agent.ts';
 import { freePort } from '../support/ports.ts';
 import { done, FIX, gate, run, shop, turns } from '../world/scripts.ts';
@@ -40,7 +41,9 @@ describe.each([
   });
   afterAll(() => person.close());
 
-  test('a person hands work over, steers it, and reads back the pull request and the receipt', async () => {
+  const step = inOrder();
+
+  step('a person hands work over, steers it, and reads back the pull request and the receipt', async () => {
     const thinking = gate(run(FIX));
     const work = world.adopt(repo, 1, turns([thinking], [run(FIX), done('The total now adds.')]));
 
@@ -82,7 +85,7 @@ describe.each([
     expect(JSON.stringify(request)).not.toContain(TOKEN);
   });
 
-  test('the read-only token can look, and cannot submit', async () => {
+  step('the read-only token can look, and cannot submit', async () => {
     const { results } = await person.session({ ...env, CONTROL_API_TOKEN: readOnlyToken(TOKEN) }, [
       ['status', { issue }],
       ['submit', { ...task, key: 'another' }],

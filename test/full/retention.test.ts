@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { keys } from '../../core/store-keys.ts';
+import { inOrder } from '../support/in-order.ts';
 import { editsThenWaits, expectResumed, onHost, tokensOf, warnings } from '../world/interruptions.ts';
 import { asks, done, FIX, fixes, run, shop, turns } from '../world/scripts.ts';
 import { SECRETS, SHOP, useWorld } from '../world/world.ts';
@@ -22,7 +23,9 @@ describe('retention', () => {
     await issues.stopped.ends();
   });
 
-  test('orphans and a damaged workspace are swept at start-up, and nothing else is', async () => {
+  const step = inOrder();
+
+  step('orphans and a damaged workspace are swept at start-up, and nothing else is', async () => {
     const { waiting, stopped } = issues;
     expect(await world.control.stop()).toBe(0);
     const kept = { workspaces: onDisk('workspaces'), files: [await filesOf(waiting), await filesOf(stopped)] };
@@ -44,7 +47,7 @@ describe('retention', () => {
     expect(onDisk('scratch')).toEqual([]);
   });
 
-  test("idle workspaces and an ended run's files go, while its record and a waiting run's files stay", async () => {
+  step("idle workspaces and an ended run's files go, while its record and a waiting run's files stay", async () => {
     const { waiting, stopped } = issues;
     const [files, before] = [await filesOf(waiting), await stopped.record()];
 
@@ -58,7 +61,7 @@ describe('retention', () => {
     expect(await stopped.record()).toMatchObject({ approvals, spend, run: { end: { kind: 'expired' } } });
   });
 
-  test('a waiting run continues from its checkpoint', async () => {
+  step('a waiting run continues from its checkpoint', async () => {
     await issues.waiting.comment('The sum.');
 
     await issues.waiting.reaches('in-review');
@@ -66,7 +69,7 @@ describe('retention', () => {
     expect(issues.waiting.calls.at(-1).conversation).toBe(issues.waiting.calls[0].conversation);
   });
 
-  test('a new label starts an expired run afresh, on the budget that it had', async () => {
+  step('a new label starts an expired run afresh, on the budget that it had', async () => {
     const { stopped } = issues;
     stopped.script = fixes();
 
@@ -93,7 +96,9 @@ describe('50 Issues', () => {
   const kilobytes = () => Number.parseInt(execFileSync('du', ['-sk', world.config.data_dir], { encoding: 'utf8' }), 10);
   let usedAtFirst: number;
 
-  test('queued behind a revoked key are one pause with one reason, and none fails or is charged', async () => {
+  const step = inOrder();
+
+  step('queued behind a revoked key are one pause with one reason, and none fails or is charged', async () => {
     usedAtFirst = kilobytes();
     world.model.setKey('another-key');
     for (let index = 0; index < 50; index++) {
@@ -117,7 +122,7 @@ describe('50 Issues', () => {
     expect(world.model.calls).toEqual([]);
   });
 
-  test('are each delivered once when the key is back, although a third are killed in mid-turn', async () => {
+  step('are each delivered once when the key is back, although a third are killed in mid-turn', async () => {
     world.model.setKey(SECRETS.MODEL_KEY);
     // As an operator does who has a new key. Without it the next try may be minutes away by now.
     await world.restart();
@@ -142,7 +147,7 @@ describe('50 Issues', () => {
     expect(issues.map(({ pulls }) => pulls.length)).toEqual(issues.map(() => 1));
   });
 
-  test('leave the disk as it was once they are closed, but for their records', async () => {
+  step('leave the disk as it was once they are closed, but for their records', async () => {
     for (const issue of issues) await issue.close();
 
     for (const issue of issues) await world.eventually(async () => expect(await filesOf(issue)).toEqual([]));

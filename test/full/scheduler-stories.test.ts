@@ -1,7 +1,9 @@
+import { once } from 'es-toolkit';
 import { documents } from '../../adapters/store/document-kinds.ts';
 import { readDocument } from '../../adapters/store/documents.ts';
 import { sessionId, TASK_QUEUE } from '../../core/names.ts';
 import { queueSettings } from '../support/queue.ts';
+import { testWithinOneDay } from '../support/same-day.ts';
 import { done, FIX, gate, run, turns } from '../world/scripts.ts';
 import { useWorld } from '../world/world.ts';
 
@@ -9,6 +11,7 @@ const NORMAL_QUEUE = 1;
 const START_TIMER = 3;
 
 const world = useWorld({ config: { limits: { sessions: 1 }, recovery: { host_timeout: '20s' } }, start: false });
+const started = once(() => world.start());
 
 const queueShows = (shape) => world.eventually(async () => expect(await world.queue()).toMatchObject(shape));
 
@@ -33,13 +36,14 @@ test('a scheduler whose history cannot be replayed is replaced', async () => {
   const commands = [{ commandType: START_TIMER, startTimerCommandAttributes: timer }];
   await workflowService.respondWorkflowTaskCompleted({ namespace, taskToken, commands });
 
-  await world.start();
+  await started();
   await (await world.label('Go on', { agent: turns([done()]) })).reaches('needs-you');
   const first = world.temporal.workflow.getHandle('scheduler', firstExecutionRunId);
   expect((await first.describe()).status.name).toBe('FAILED');
 });
 
 test('the one slot survives the termination of the scheduler, the session and the Issue', async () => {
+  await started();
   const answer = gate(done());
   const holder = await world.label('Hold the slot', { agent: turns([answer]) });
   await answer.reached;
@@ -67,7 +71,8 @@ test('the one slot survives the termination of the scheduler, the session and th
   await next.reaches('needs-you');
 });
 
-test("the day's budget pauses every Issue and keeps the work, and raising it lets them go on", async () => {
+testWithinOneDay("the day's budget pauses every Issue and keeps the work, and raising it lets them go on", async () => {
+  await started();
   await world.restart({ budget: { tokens_per_day: 100_000 } });
   const costly = { ...run(FIX), usage: { input: 100_000, output: 1 } };
   const spender = await world.label('Fix the total', { agent: turns([costly, done()], [done()]) });
@@ -89,6 +94,7 @@ test("the day's budget pauses every Issue and keeps the work, and raising it let
 });
 
 test('with the quota low, a delivery goes through while statuses and new Issues wait', async () => {
+  await started();
   const answer = gate(done());
   await world.scheduler.signal('pause');
   const issue = await world.label('Fix the total', { agent: turns([run(FIX), answer]) });

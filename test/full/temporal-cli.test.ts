@@ -4,6 +4,7 @@ import { execa } from 'execa';
 import { dashboardLink, readOnlyToken } from '../../operator/api/access.ts';
 import { LAUNCHER } from '../cli/launch.ts';
 import { launchBrowser, openPage, TOKEN } from '../dashboard/browser.ts';
+import { inOrder } from '../support/in-order.ts';
 import { processesWith } from '../world/processes.ts';
 import { asks, done, FIX, run, turns } from '../world/scripts.ts';
 import { SHOP, useWorld } from '../world/world.ts';
@@ -70,7 +71,9 @@ async function sweep() {
 const TITLE = 'Fix <b>the</b> [total](http://127.0.0.1:1) ![](/picture)';
 let first;
 
-test('a sweep finds an Issue, which waits in the paused queue, where list, describe and the queries show it', async () => {
+const step = inOrder();
+
+step('a poll finds an Issue, and list, describe and the queries show it in the paused queue', async () => {
   await operator('Pause the queue');
   await operator('Pause one repository');
   await sweep();
@@ -88,7 +91,7 @@ test('a sweep finds an Issue, which waits in the paused queue, where list, descr
   expect(answerIn(await operator("Ask for an Issue's position", first))).toMatchObject({ issue: first.name, place: 1 });
 });
 
-test('wake makes it read GitHub, and retry continues it', async () => {
+step('wake makes it read GitHub, and retry continues it', async () => {
   await first.comment('/control stop');
   await operator('Wake', first);
   await first.reaches('stopped', 'maintainer');
@@ -96,7 +99,7 @@ test('wake makes it read GitHub, and retry continues it', async () => {
   await first.reaches('queued');
 });
 
-test('each pause is undone by its own resume', async () => {
+step('each pause is undone by its own resume', async () => {
   await operator('Resume the queue');
   const between = await queue();
   await operator('Resume one repository');
@@ -108,7 +111,7 @@ test('each pause is undone by its own resume', async () => {
 
 const NOT_DECODABLE = '--input \'"x"\' --input-meta encoding=unheard/of';
 
-test.each([
+for (const [target, name, input, note] of [
   ['an Issue', 'tell', '', 'must be a JSON string'],
   ['an Issue', 'stpo', '', 'The signal "stpo" was ignored'],
   ['an Issue', 'tell', `--input '{"text": 1}'`, 'must be a JSON string'],
@@ -119,14 +122,16 @@ test.each([
   ['the scheduler', 'drain', `--input '"nowhere"'`, 'must be one of the hosts'],
   ['the scheduler', 'pause', NOT_DECODABLE, 'A pause signal was ignored'],
   ['the scheduler', 'configure', '--input {}', 'A configure signal was ignored'],
-])('%s ignores %s %s, and leaves a note', async (target, name, input, note) => {
-  const workflow = target === 'an Issue' ? first.workflow : world.scheduler;
-  await shell(`temporal workflow signal --workflow-id ${workflow.workflowId} --name ${name} ${input}`);
-  const unchanged = target === 'an Issue' ? { phase: 'needs-you', sessions: 1 } : { paused: false, pausedRepos: [] };
-  expect(await workflow.query('status')).toMatchObject({ ...unchanged, note: expect.stringContaining(note) });
-});
+]) {
+  step(`${target} ignores ${name} ${input}, and leaves a note`, async () => {
+    const workflow = target === 'an Issue' ? first.workflow : world.scheduler;
+    await shell(`temporal workflow signal --workflow-id ${workflow.workflowId} --name ${name} ${input}`);
+    const unchanged = target === 'an Issue' ? { phase: 'needs-you', sessions: 1 } : { paused: false, pausedRepos: [] };
+    expect(await workflow.query('status')).toMatchObject({ ...unchanged, note: expect.stringContaining(note) });
+  });
+}
 
-test('both go on after that: a tell reaches the agent, and a newer note replaces the old', async () => {
+step('both go on after that: a tell reaches the agent, and a newer note replaces the old', async () => {
   await operator('Tell', first);
   await first.reaches('in-review');
   expect(first.calls.at(-1).prompts.at(-1)).toContain('Keep the old endpoint.');
@@ -137,7 +142,7 @@ test('both go on after that: a tell reaches the agent, and a newer note replaces
   expect((await first.settles()).note).toContain('mrege');
 });
 
-test('the web UI shows the title as text, the links, phase, reason, note and steps, and stays on loopback', async () => {
+step('the web UI shows the title as text, the links, the status and the steps, and stays on loopback', async () => {
   const origin = `http://127.0.0.1:${world.config.temporal.ui_port}`;
   const browser = await launchBrowser();
   try {
@@ -166,7 +171,7 @@ test('the web UI shows the title as text, the links, phase, reason, note and ste
   }
 });
 
-test("the dashboard's link signs in to the UI with the token that it has, and only the full one can act there", async () => {
+step("the dashboard's link signs in to the UI with its token, and only the full one can act there", async () => {
   const browser = await launchBrowser();
   async function follow(token) {
     const link = `${dashboardLink(`http://${world.config.listen.api}`, token)}&issue=${encodeURIComponent(first.name)}`;
@@ -194,7 +199,7 @@ test("the dashboard's link signs in to the UI with the token that it has, and on
   }
 });
 
-test("about prints a link with the caller's own token, and no token reaches a reply, the log or GitHub", async () => {
+step("about prints a link with the caller's own token, and no token reaches a reply, the log or GitHub", async () => {
   const about = async (token, ...flags) => {
     const env = { CONTROL_API_URL: `http://${world.config.listen.api}`, CONTROL_API_TOKEN: token };
     return (await execa(LAUNCHER, ['about', ...flags], { env })).stdout;
@@ -207,7 +212,7 @@ test("about prints a link with the caller's own token, and no token reaches a re
   expect(elsewhere.join()).not.toContain('token=');
 });
 
-test('stop frees the sandbox and the slot, and retry delivers the work that was kept', async () => {
+step('stop frees the sandbox and the slot, and retry delivers the work that was kept', async () => {
   const { issue, isFreed } = await busyIssue();
   await operator('Stop', issue);
   await isFreed();
@@ -216,25 +221,27 @@ test('stop frees the sandbox and the slot, and retry delivers the work that was 
   await issue.reaches('in-review');
 });
 
-test.each([
+for (const [action, end, words] of [
   ['Cancel', 'CANCELLED', 'a cancel in Temporal'],
   ['Terminate', 'TERMINATED', 'terminated in Temporal'],
-])('%s frees the sandbox and the slot and tells the Issue, and no sweep restarts it', async (action, end, words) => {
-  const { issue, isFreed } = await busyIssue();
-  await operator(action, issue);
-  await isFreed();
-  await world.eventually(async () => expect((await issue.workflow.describe()).status.name).toBe(end));
-  if (action === 'Cancel') expect(issue.statusComments).toEqual([expect.stringContaining(words)]);
+]) {
+  step(`${action} frees the sandbox and the slot and tells the Issue, and no sweep restarts it`, async () => {
+    const { issue, isFreed } = await busyIssue();
+    await operator(action, issue);
+    await isFreed();
+    await world.eventually(async () => expect((await issue.workflow.describe()).status.name).toBe(end));
+    if (action === 'Cancel') expect(issue.statusComments).toEqual([expect.stringContaining(words)]);
 
-  await sweep();
-  await issue.reaches('stopped', words);
-  await sweep();
-  expect(await issue.settles()).toMatchObject({ phase: 'stopped', sessions: 1 });
-  expect(issue.calls).toHaveLength(1);
-  expect(await world.queue()).toMatchObject({ running: [], waiting: 0 });
-});
+    await sweep();
+    await issue.reaches('stopped', words);
+    await sweep();
+    expect(await issue.settles()).toMatchObject({ phase: 'stopped', sessions: 1 });
+    expect(issue.calls).toHaveLength(1);
+    expect(await world.queue()).toMatchObject({ running: [], waiting: 0 });
+  });
+}
 
-test('drain takes a session off its host and back into the queue', async () => {
+step('drain takes a session off its host and back into the queue', async () => {
   const { issue, isFreed } = await busyIssue();
   await operator('Drain');
   await isFreed();
@@ -242,6 +249,6 @@ test('drain takes a session off its host and back into the queue', async () => {
   expect((await queue()).hosts).toMatchObject([{ name: world.control.host, drained: true, running: 0 }]);
 });
 
-test('every temporal line of the page has been run, and has a tctl line beside it', () => {
+step('every temporal line of the page has been run, and has a tctl line beside it', () => {
   expect([...ran].sort()).toEqual(PAGE.match(/^temporal .*/gm).sort());
 });

@@ -76,9 +76,6 @@ describe.each([
 
     if (scheme === 'https') await throughTunnel(send, host, { rejectUnauthorized: false });
     else await replyTo(send({ path: `http://${host}/` }));
-    await eventually(
-      () => expect(gateway.faults()).toEqual([expect.stringMatching(`^The proxy [\\d.:]+ ${words}`)]),
-      5000,
-    );
+    await eventually(() => expect(gateway.faults()).toEqual([expect.stringMatching(`^The proxy [\\d.:]+ ${words}`)]));
   });
 });

@@ -2,6 +2,7 @@ import Ajv from 'ajv/dist/2020.js';
 import { readOnlyToken } from '../../operator/api/access.ts';
 import { MAX_TOOL_CHARACTERS } from '../../operator/api/mcp.ts';
 import { OPERATIONS, routeOf } from '../../operator/operations/catalogue.ts';
+import { inOrder } from '../support/in-order.ts';
 import { Operator } from '../world/operator.ts';
 import { done, FIX, run, turns } from '../world/scripts.ts';
 import { SHOP, useWorld } from '../world/world.ts';
@@ -11,6 +12,12 @@ const world = useWorld({ app: {}, config: { prices: { 'gpt-5.5': { input: 2, out
 const api = new Operator(world);
 const usage = { input: 100_000, output: 1000 };
 let issue;
+let mcp;
+beforeAll(async () => {
+  mcp = await api.mcp();
+});
+afterAll(() => mcp.close());
+const call = async (name, input) => (await mcp.callTool({ name, arguments: input })).structuredContent;
 
 describe('access', () => {
   const routes = [...OPERATIONS.map(routeOf), { method: 'POST', url: '/mcp' }];
@@ -38,11 +45,11 @@ describe('access', () => {
         status: 403,
         body: { error: 'This token may only read.' },
       });
-    const mcp = await api.mcp(token);
-    const refused = await mcp.callTool({ name: 'submit', arguments: { repo: SHOP, title: 'No' } });
+    const reader = await api.mcp(token);
+    const refused = await reader.callTool({ name: 'submit', arguments: { repo: SHOP, title: 'No' } });
     expect(refused).toMatchObject({ isError: true, content: [{ text: 'This token may only read.' }] });
     expect(world.github.issues(SHOP)).toEqual([]);
-    await mcp.close();
+    await reader.close();
   });
 
   test.each([
@@ -80,14 +87,9 @@ describe('access', () => {
   });
 });
 
-describe('work handed over through MCP', () => {
-  let mcp;
-  beforeAll(async () => {
-    mcp = await api.mcp();
-  });
-  afterAll(() => mcp.close());
-  const call = async (name, input) => (await mcp.callTool({ name, arguments: input })).structuredContent;
+const step = inOrder();
 
+describe('work handed over through MCP', () => {
   test('each tool has both schemas and its hints', () => {
     const hints = mcp.tools.map(({ name, annotations: { readOnlyHint, destructiveHint } }) => {
       return `${name}${readOnlyHint ? ' reads' : ''}${destructiveHint ? ' destroys' : ''}`;
@@ -106,7 +108,7 @@ describe('work handed over through MCP', () => {
       expect(tool).toMatchObject({ inputSchema: { type: 'object' }, outputSchema: { type: 'object' } });
   });
 
-  test('one key opens one Issue and starts one run, though calls race and a reply is lost', async () => {
+  step('one key opens one Issue and starts one run, though calls race and a reply is lost', async () => {
     const noise = Array.from({ length: 3 }, () => ({ ...run('seq 9000'), usage }));
     issue = api.expectIssue(SHOP, turns([...noise, { ...run(FIX), usage }, { ...done(), usage }]));
     world.github.dropReplyOnce('POST /repos/{owner}/{repo}/issues');
@@ -125,7 +127,7 @@ describe('work handed over through MCP', () => {
     expect((await issue.record()).approvals).toMatchObject([{ by: "the API token's holder", trusted: true }]);
   });
 
-  test('status and explain read it back, with its cost, and ask nothing of GitHub', async () => {
+  step('status and explain read it back, with its cost, and ask nothing of GitHub', async () => {
     await issue.settles();
     const before = world.github.requests().length;
     const [view] = (await call('status', { issue: issue.name })).issues;
@@ -146,7 +148,7 @@ describe('work handed over through MCP', () => {
     expect(world.github.requests().slice(before)).toEqual([]);
   });
 
-  test('logs page without a gap, and a tool cuts long output', async () => {
+  step('logs page without a gap, and a tool cuts long output', async () => {
     const { events } = (await api.get('logs', { issue: issue.name })).body;
     expect(JSON.stringify(events).length).toBeGreaterThan(MAX_TOOL_CHARACTERS);
     const paged = [];
@@ -160,7 +162,7 @@ describe('work handed over through MCP', () => {
     expect(JSON.stringify(capped).length).toBeLessThan(MAX_TOOL_CHARACTERS);
   });
 
-  test('stop, tell and retry are recorded as the holder of the token', async () => {
+  step('stop, tell and retry are recorded as the holder of the token', async () => {
     await call('stop', { issue: issue.name });
     await issue.reaches('stopped', "Stopped by the API token's holder.");
     issue.script = turns([done()]);
@@ -173,7 +175,7 @@ describe('work handed over through MCP', () => {
     expect(orders).toEqual(['Approved', 'stop', 'tell', 'retry']);
   });
 
-  test('after the merge, status has the receipt and there is no run to retry', async () => {
+  step('after the merge, status has the receipt and there is no run to retry', async () => {
     await issue.merge();
     await issue.ends();
     const [view] = (await call('status', { issue: issue.name })).issues;
@@ -197,7 +199,7 @@ test('a closed Issue refuses a message rather than losing it', async () => {
   await api.post('resume');
 });
 
-test('the OpenAPI document has every operation, and the answers fit it', async () => {
+step('the OpenAPI document has every operation, and the answers fit it', async () => {
   const { body: document } = await api.send('GET', '/openapi.json');
   expect(Object.keys(document.paths)).toEqual(OPERATIONS.map((operation) => routeOf(operation).url));
   const ajv = new Ajv({ strict: true });
@@ -211,7 +213,7 @@ test('the OpenAPI document has every operation, and the answers fit it', async (
   }
 });
 
-test('/metrics has the queue, sessions, tokens, outcomes and quota', async () => {
+step('/metrics has the queue, sessions, tokens, outcomes and quota', async () => {
   await world.eventually(async () => {
     const { body } = await api.send('GET', '/metrics');
     expect(body).toMatch(/^control_queue_depth 0$/m);

@@ -8,14 +8,18 @@ const STEP_TIMEOUT_MS = 300_000;
  */
 export function inOrder() {
   const steps = [];
-  return (title, body) => {
-    const upToThis = steps.push(once(async () => body()));
-    test(
-      title,
-      async () => {
-        for (const step of steps.slice(0, upToThis)) await step();
-      },
-      upToThis * STEP_TIMEOUT_MS,
-    );
-  };
+  const timeout = () => steps.length * STEP_TIMEOUT_MS;
+  function stepsSoFar() {
+    const declared = [...steps];
+    return async () => {
+      for (const run of declared) await run();
+    };
+  }
+  function step(title, body) {
+    steps.push(once(async () => body()));
+    test(title, stepsSoFar(), timeout());
+  }
+  /** For a `describe` whose tests begin where the steps above it end. */
+  step.beforeAll = () => beforeAll(stepsSoFar(), timeout());
+  return step;
 }

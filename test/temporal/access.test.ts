@@ -90,7 +90,7 @@ describe('temporal.port', () => {
     try {
       expect(await createOwnerLookup()(socket)).toBe(process.getuid());
       await once(caller.destroy(), 'close');
-      await eventually(async () => expect(await createOwnerLookup()(socket)).toBeUndefined(), 5000);
+      await eventually(async () => expect(await createOwnerLookup()(socket)).toBeUndefined());
     } finally {
       socket.destroy();
       server.close();

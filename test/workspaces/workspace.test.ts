@@ -137,21 +137,6 @@ describe('the commit', () => {
     expect(saved.skipped).toContain('fixture');
   });
 
-  test.each([
-    'rm -rf .git',
-    'echo junk > .git/index',
-    'echo [ > .git/config',
-    'truncate -s -9 .git/packed-refs',
-    'truncate -s 9 .git/$(git symbolic-ref HEAD)',
-    'rm -rf .git; git init -q; git add -A',
-  ])('survives: %s', async (damage) => {
-    const agent = await rig.workspace(shop);
-    await agent.sh(`echo b > a.js; ${damage}`);
-    const saved = await agent.save();
-    expect(await agent.changes(saved)).toEqual(['M\ta.js']);
-    expect(await (await rig.resume(shop, {}, saved)).changes()).toEqual(['M\ta.js']);
-  });
-
   test('has an edit from the second of the checkout, and no line endings that were committed so', async () => {
     const crlf = await rig.repository(
       { 'a.js': 'a\n', 'dos.txt': 'line\r\n' },
@@ -192,17 +177,6 @@ describe('a checkpoint', () => {
       'empty empty/inside',
     );
   });
-
-  test.each(['truncate -s 100', 'truncate -s -70', 'rm'])(
-    'survives %s of the index, which is made again',
-    async (damage) => {
-      const agent = await rig.workspace(shop);
-      await agent.sh(`echo b > a.js; ${damage} .git/index`);
-      const saved = await agent.save();
-      expect(await agent.changes(saved)).toEqual(['M\ta.js']);
-      expect(await (await rig.resume(shop, {}, saved)).sh('git status --short | xargs')).toBe('M a.js');
-    },
-  );
 
   test("leaves the agent's index as it is", async () => {
     const agent = await rig.workspace(shop);

@@ -1,4 +1,5 @@
 import { useShell } from '../../cli/launch.ts';
+import { inOrder } from '../../support/in-order.ts';
 import { cast, finds, isChallenge, planBlock, says, TERMS } from '../../world/contract.ts';
 import { Operator } from '../../world/operator.ts';
 import { opened, project, withPull } from '../../world/pulls.ts';
@@ -86,7 +87,9 @@ describe('after the window has closed', () => {
   );
   let issue;
 
-  test("the Issue's plan has kept its terms, and what has no evidence is unavailable", async () => {
+  const step = inOrder();
+
+  step("the Issue's plan has kept its terms, and what has no evidence is unavailable", async () => {
     issue = await opened(world, 'auto', cast({ author }), {
       body: planBlock({ window: '1s' }),
       labels: ['material', 'agent'],
@@ -106,7 +109,7 @@ describe('after the window has closed', () => {
     );
   });
 
-  test('no eligible events is no success, and the commands say so', async () => {
+  step('no eligible events is no success, and the commands say so', async () => {
     const record = (...args) => control('outcome', 'record', issue.name, '--class', 'recurrence', ...args);
     expect(await record('--result', 'not-recurred')).toMatchObject({
       code: 1,
@@ -122,7 +125,7 @@ describe('after the window has closed', () => {
     expect((await control('route', issue.name)).stdout).toContain('is material.\n  It is labelled material');
   });
 
-  test('discovery alone finds evidence on the closed Issue, and MCP reads it back', async () => {
+  step('discovery alone finds evidence on the closed Issue, and MCP reads it back', async () => {
     world.github.setWebhook(undefined);
     await issue.comment('/control outcome defer Cache the totals', 'colleague');
     await issue.reaches('done', 'must name the event on which it is revisited');
@@ -138,7 +141,7 @@ describe('after the window has closed', () => {
     await mcp.close();
   });
 
-  test('the operator revises the plan and defers an improvement by command', async () => {
+  step('the operator revises the plan and defers an improvement by command', async () => {
     shell.write('plan.md', planBlock({ window: '30d' }));
     expect((await control('outcome', 'revise', issue.name, 'plan.md')).stdout).toContain('the plan is revised');
     await control('outcome', 'defer', issue.name, 'Drop the old path', '--when', 'the next release');

@@ -138,6 +138,7 @@ test('a damaged commit is made again from the workspace', async () => {
 });
 
 test("damage to what only informs, and to the repository's own files, holds nothing up", async () => {
+  await (await world.label('Has a pull request to watch')).reaches('in-review');
   const issue = await waitingIssue();
   const id = issue.workflowId;
   for (const files of ['results/*', 'transcript/*', 'checksums/*', 'checkpoints/*/finished.json'])

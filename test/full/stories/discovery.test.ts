@@ -1,3 +1,4 @@
+import { inOrder } from '../../support/in-order.ts';
 import type { WorldIssue } from '../../world/issue.ts';
 import { Operator } from '../../world/operator.ts';
 import { asks, done, FIX, run, shop, turns } from '../../world/scripts.ts';
@@ -31,13 +32,15 @@ const waiting = async () => (await world.queue()).next.map(({ issue }) => issue)
 
 let first: WorldIssue;
 
-test('the sweep at start-up finds a label that was added while Control was down', async () => {
+const step = inOrder();
+
+step('the sweep at start-up finds a label that was added while Control was down', async () => {
   first = await world.label('Fix the total', { agent: turns([asks('Add or subtract?')], [run(FIX), done()]) });
   await world.start();
   await first.reaches('needs-you');
 });
 
-test('a shorter discovery.every applies on restart, and a sweep finds the reply', async () => {
+step('a shorter discovery.every applies on restart, and a sweep finds the reply', async () => {
   await world.restart({ discovery: { every: '1s' } });
   await requestsOver(2);
   await first.comment('Add them.');
@@ -46,6 +49,7 @@ test('a shorter discovery.every applies on restart, and a sweep finds the reply'
 });
 
 describe('with the queue paused', () => {
+  step.beforeAll();
   beforeAll(() => world.scheduler.signal('pause'));
 
   test('sweeps of unchanged repositories cost no quota, and a queued Issue makes no request', async () => {

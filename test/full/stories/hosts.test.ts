@@ -1,3 +1,4 @@
+import { inOrder } from '../../support/in-order.ts';
 import { expectResumed, hostOf, midTurn, startWorker } from '../../world/interruptions.ts';
 import { asks, done, FIX, run, shop, turns } from '../../world/scripts.ts';
 import { SHOP, useWorld } from '../../world/world.ts';
@@ -18,7 +19,9 @@ beforeAll(async () => {
 describe('two workers with room for one session each', () => {
   const issues = {};
 
-  test('make one run of an Issue that webhooks, a sweep and hints all race for', async () => {
+  const step = inOrder();
+
+  step('make one run of an Issue that webhooks, a sweep and hints all race for', async () => {
     const heal = world.github.doubleWebhooks();
     const agent = turns([run('echo kept > ~/memo'), asks('Which total?')], [run(`cat ~/memo; ${FIX}`), done()]);
     const issue = await world.openIssue('Asks first', { agent });
@@ -32,7 +35,7 @@ describe('two workers with room for one session each', () => {
     issues.asking = issue;
   });
 
-  test('run two sessions, and a third waits for room', async () => {
+  step('run two sessions, and a third waits for room', async () => {
     const both = await Promise.all([midTurn(world, 'One'), midTurn(world, 'Two')]);
     const home = await hostOf(issues.asking);
     [issues.atHome, issues.away] = (await hostOf(both[0])) === home ? both : both.reverse();
@@ -43,7 +46,7 @@ describe('two workers with room for one session each', () => {
     expect(await hosts()).toMatchObject([{ running: 1 }, { running: 1 }]);
   });
 
-  test('a conversation waits for the host that has its workspace, although the other is free', async () => {
+  step('a conversation waits for the host that has its workspace, although the other is free', async () => {
     const { asking, atHome, away } = issues;
     const home = await hostOf(asking);
     away.script.answer(done());

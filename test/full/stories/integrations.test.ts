@@ -1,5 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { inOrder } from '../../support/in-order.ts';
 import { createReceiver, newSecret, sender } from '../../world/integrations.ts';
 import { asks, done, FIX, gate, run, turns } from '../../world/scripts.ts';
 import { SHOP, useWorld } from '../../world/world.ts';
@@ -58,7 +59,9 @@ const delivery = (receiver, event) => world.temporal.workflow.getHandle(`notify-
 let delivered;
 let merged;
 
-test("an Issue's whole life reaches a receiver, signed, while another receiver hangs", async () => {
+const step = inOrder();
+
+step("an Issue's whole life reaches a receiver, signed, while another receiver hangs", async () => {
   const agent = turns([asks('Which?')], [asks('Sure?')], [run(FIX), done()]);
   delivered = await world.label('Ping <!channel> at https://example.com', { agent });
   await hears(delivered, ['started', 'needs-you']);
@@ -93,7 +96,7 @@ test("an Issue's whole life reaches a receiver, signed, while another receiver h
   expect((await delivery('hanging', events[0]).describe()).status.name).toBe('RUNNING');
 });
 
-test('Slack gets a message in which the title neither pings nor links', async () => {
+step('Slack gets a message in which the title neither pings nor links', async () => {
   const { body, headers } = await world.eventually(() => {
     const post = at.slack.posts.find((each) => each.body.includes('*Merged*'));
     expect(post).toBeDefined();
@@ -105,7 +108,7 @@ test('Slack gets a message in which the title neither pings nor links', async ()
   expect(headers).not.toHaveProperty('webhook-signature');
 });
 
-test('Retry-After is honoured, a redirect is not followed, 410 ends the tries, and a hung try is given up', async () => {
+step('Retry-After is honoured, no redirect is followed, 410 ends the tries, and a hung try is given up', async () => {
   await delivery('busy', merged).result();
   const [first, second] = at.busy.posts;
   expect(second.event).toEqual(first.event);
@@ -120,7 +123,7 @@ test('Retry-After is honoured, a redirect is not followed, 410 ends the tries, a
   await world.eventually(() => expect(world.log.join('\n')).toContain('hanging did not answer within 10 s'));
 });
 
-test('a dead receiver gets its event after a kill -9, and a new receiver hears nothing old', async () => {
+step('a dead receiver gets its event after a kill -9, and a new receiver hears nothing old', async () => {
   await world.eventually(() => expect(world.log.join('\n')).toContain('dead could not be reached (ECONNREFUSED)'));
   await world.scheduler.signal('pause');
   await world.eventually(() => expect(at.choosy.posts).toHaveLength(1));
@@ -193,12 +196,12 @@ test('a source that may start a run starts one for each opening, and outages and
   });
 });
 
-test('per_minute holds events back', () => {
+step('per_minute holds events back', () => {
   expect(at.throttled.posts.length).toBeGreaterThan(0);
   expect(at.throttled.posts.length).toBeLessThan(at.good.posts.length);
 });
 
-test('no URL and no secret is in a history or the log, and Control stops cleanly with events waiting', async () => {
+step('no URL and no secret is in a history or the log, and Control stops cleanly with events waiting', async () => {
   const texts = [...world.log];
   for await (const { workflowId, runId } of world.temporal.workflow.list()) {
     const history = await world.temporal.workflow.getHandle(workflowId, runId).fetchHistory();

@@ -106,6 +106,7 @@ test.each([
 });
 
 test('a wrong model or URL is found before a session is counted, and holds up no other agent', async () => {
+  await (await label('codex')).reaches('in-review');
   const [typo, lost] = await Promise.all([label('typo'), label('lost')]);
   await typo.reaches('queued', /does not serve the model of the agent "typo".*Correct agents.typo.model/);
   await lost.reaches('queued', /a web page.*Check endpoints.site.url/);
@@ -119,13 +120,13 @@ test('a wrong model or URL is found before a session is counted, and holds up no
   await world.restart({
     agents: { typo: { model: 'gpt-5.5' } },
     endpoints: { site: { url: world.model.url } },
-    recovery: { stall_after: '10s' },
   });
   for (const issue of [typo, lost]) await issue.reaches('in-review', 'Sessions: 1 of');
   expect(await outages()).toEqual([]);
 });
 
 test('a wait for a rate limit is no stall', async () => {
+  await world.restart({ recovery: { stall_after: '10s' } });
   const issue = await label('codex', editsThen({ fail: { kind: 'rate-limit', retryAfter: 12 } }));
   await issue.reaches('in-review', 'Sessions: 1 of');
   expect(issue.calls.at(-1).prompts).toHaveLength(1);

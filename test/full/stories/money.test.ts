@@ -1,5 +1,7 @@
 import { sumBy } from 'es-toolkit';
 import { readDay } from '../../../adapters/store/days.ts';
+import { inOrder } from '../../support/in-order.ts';
+import { testWithinOneDay } from '../../support/same-day.ts';
 import { Operator } from '../../world/operator.ts';
 import { done, FIX, never, run, turns } from '../../world/scripts.ts';
 import { useWorld } from '../../world/world.ts';
@@ -18,7 +20,9 @@ const curl = (body) =>
   `curl -s "$(sed -n 's/^base_url = "\\(.*\\)"/\\1/p' "$CODEX_HOME/config.toml")/responses" -d '${JSON.stringify(body)}'`;
 let priced;
 
-test('with no prices given, each request is priced for its own model and tier, and the rest are refused', async () => {
+const step = inOrder();
+
+step('with no prices given, each request is priced for its own model and tier, and the rest are refused', async () => {
   priced = await world.openIssue('Fix the total');
   const ask = { stream: true, input: `A question on GitHub Issue ${priced.name}` };
   const asks = [
@@ -56,7 +60,7 @@ test("a profile's budget cuts a stream, and holds across a retry, a new label an
   expect(issue.calls.map(({ model }) => model)).toEqual(['gpt-5.4', 'gpt-5.4']);
 });
 
-test("a request's input is in the record and the day by the time that the model sees it", async () => {
+testWithinOneDay("a request's input is in the record and the day by the time that the model sees it", async () => {
   const before = await costToday();
   const seen = Promise.withResolvers();
   const issue = await world.label('Fix the total', {
@@ -71,7 +75,7 @@ test("a request's input is in the record and the day by the time that the model 
   await issue.settles();
 });
 
-test('a new price rewrites nothing, and a request whose input alone is too dear is not sent', async () => {
+step('a new price rewrites nothing, and a request whose input alone is too dear is not sent', async () => {
   await world.restart({ prices: { 'gpt-5.5': { input: 20_000, output: 1 } } });
   await world.hint(await priced.record());
   expect((await priced.settles()).cost).toBeCloseTo(3.65, 2);
@@ -82,7 +86,7 @@ test('a new price rewrites nothing, and a request whose input alone is too dear 
   expect(await issue.status()).toMatchObject({ cost: 0, sessions: 0 });
 });
 
-test('an Issue that has only tokens in its record is held to the budget', async () => {
+step('an Issue that has only tokens in its record is held to the budget', async () => {
   await world.restart({ prices: { 'gpt-5.5': { input: 5, output: 30 } } });
   await world.records.update(await priced.record(), ({ spend }) => {
     spend[0].attempts = { 1: { tokens: 6_000_000, output: 0, cached: 0, ms: 1 } };
@@ -92,7 +96,7 @@ test('an Issue that has only tokens in its record is held to the budget', async 
   expect(await costOf(priced)).toBe(30);
 });
 
-test("sessions side by side share the day's budget, and go on once it is raised", async () => {
+testWithinOneDay("sessions side by side share the day's budget, and go on once it is raised", async () => {
   const before = await costToday();
   await world.restart({ budget: { usd_per_day: before + 4 } });
   const bothAsk = Promise.withResolvers();

@@ -1,5 +1,6 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { inOrder } from '../../support/in-order.ts';
 import { onHost, pathWithHook, warnings } from '../../world/interruptions.ts';
 import { shop } from '../../world/scripts.ts';
 import { SECRETS, SHOP, useWorld } from '../../world/world.ts';
@@ -26,7 +27,9 @@ async function expectUncharged(issue) {
 describe('the preflight spends nothing', () => {
   let issue: Awaited<ReturnType<typeof world.label>>;
 
-  test('on a host that is short of disk', async () => {
+  const step = inOrder();
+
+  step('on a host that is short of disk', async () => {
     issue = await world.label('Waits for a fit host');
 
     await issue.reaches('queued', /cannot run sessions: it has less than [\d,]+ MB of free disk \(host.min_free_mb\)/);
@@ -35,7 +38,7 @@ describe('the preflight spends nothing', () => {
     expect(onHost(world.config.data_dir, 'workspaces')).toEqual([]);
   });
 
-  test('with a key that the model refuses', async () => {
+  step('with a key that the model refuses', async () => {
     world.model.setKey('another-key');
     await world.restart({ host: { min_free_mb: 1 } });
 
@@ -46,21 +49,21 @@ describe('the preflight spends nothing', () => {
     await expectUncharged(issue);
   });
 
-  test('with an agent that cannot start', async () => {
+  step('with an agent that cannot start', async () => {
     writeFileSync(join(world.dir, 'no-codex'), '');
 
     await issue.reaches('queued', /cannot run sessions: Codex cannot start: .*Illegal instruction/);
     await expectUncharged(issue);
   });
 
-  test('when the sandbox has stopped working', async () => {
+  step('when the sandbox has stopped working', async () => {
     writeFileSync(join(world.dir, 'no-sandbox'), '');
 
     await issue.reaches('queued', /cannot run sessions: The sandbox could not start: bwrap: No permissions/);
     await expectUncharged(issue);
   });
 
-  test('and the Issue goes on by itself once all is well', async () => {
+  step('and the Issue goes on by itself once all is well', async () => {
     world.model.setKey(SECRETS.MODEL_KEY);
     for (const fault of ['no-codex', 'no-sandbox']) rmSync(join(world.dir, fault));
 

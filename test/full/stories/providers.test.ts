@@ -2,6 +2,7 @@ import { appendFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { useShell } from '../../cli/launch.ts';
 import { configOf, provide } from '../../providers/fixtures.ts';
+import { inOrder } from '../../support/in-order.ts';
 import { cast, isChallenge, planBlock } from '../../world/contract.ts';
 import { owner, withGraph, writer } from '../../world/graphs.ts';
 import { opened, project } from '../../world/pulls.ts';
@@ -29,7 +30,9 @@ const deploys = (effect = 'staging') => [
 describe('a material change', () => {
   let issue;
 
-  test("is challenged by the operator's MCP server, at no session of its own", async () => {
+  const step = inOrder();
+
+  step("is challenged by the operator's MCP server, at no session of its own", async () => {
     issue = await opened(world, 'shop', cast(), { body: planBlock(), labels: ['material', 'agent'] });
     await issue.reaches('in-review', 'ready for a person');
     expect(issue.answers()[0]).toContain(`By ${reviewer.name}: 1 finding.`);
@@ -40,7 +43,7 @@ describe('a material change', () => {
     expect((await issue.record()).providerCalls).toMatchObject([{ provider: reviewer.name, outcome: 'done' }]);
   });
 
-  test('has a provider observe its outcome only when the owner asks, and hands off a scope that is not allowed', async () => {
+  step('has a provider observe its outcome only when the owner asks, and only in an allowed scope', async () => {
     await issue.merge();
     await issue.ends();
     expect(observer.calls).toEqual([]);

@@ -1,4 +1,5 @@
 import { execa } from 'execa';
+import { inOrder } from '../../support/in-order.ts';
 import { done, FIX, gate, run, shop, turns } from '../../world/scripts.ts';
 import { SHOP, useWorld } from '../../world/world.ts';
 
@@ -44,7 +45,9 @@ test('a malformed signal is noted and changes nothing', async () => {
   }
 });
 
-test('Issues start by priority, then by turn of repository, then by age, under limits that changed meanwhile', async () => {
+const step = inOrder();
+
+step('Issues start by priority, then by repository, then by age, under limits that changed meanwhile', async () => {
   await temporal('signal', '--name', 'pause');
   const low = await quick('Low', { labels: ['priority:low', 'agent'] });
   const older = await quick('Older');
@@ -79,7 +82,7 @@ test('a paused repository waits while the others go on', async () => {
   await paused.reaches('needs-you');
 });
 
-test('a repair goes ahead of new work, which then waits for the review at open_pull_requests', async () => {
+step('a repair goes ahead of new work, which then waits for the review at open_pull_requests', async () => {
   const firstTry = gate(done());
   const agent = turns([run('echo "# wrong" >> total.sh'), firstTry], [run(FIX), done()]);
   const repaired = await world.label('Fix the total', { agent });

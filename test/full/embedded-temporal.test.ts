@@ -17,7 +17,7 @@ import { newNamespace } from '../support/namespace.ts';
 import { asRoot, asUser, NOBODY, temporalAnswers } from '../support/other-user.ts';
 import { freePort } from '../support/ports.ts';
 
-const FIRST_CONTROL = fileURLToPath(new URL('first-control.ts', import.meta.url));
+const FIRST_CONTROL = fileURLToPath(new URL('../temporal/first-control.ts', import.meta.url));
 const LOOPBACK_IN_PROC = '0100007F';
 const LISTEN_IN_PROC = '0A';
 const setupError = (message) => ({ name: 'SetupError', message: expect.stringMatching(message) });

@@ -1,7 +1,7 @@
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
-import { shell, useRig } from './rig.ts';
+import { shell, useRig } from '../workspaces/rig.ts';
 
 const rig = useRig();
 const RUNS = Number(process.env.PROPERTY_RUNS ?? 8);
