@@ -1,7 +1,7 @@
 import { WithStartWorkflowOperation } from '@temporalio/client';
 import { queueSettingsOf, schedulerStart } from '../adapters/temporal/signals.ts';
-import { ENQUEUE_UPDATE } from '../core/messages.ts';
 import type { Admission, Enqueue } from '../core/queue/state.ts';
+import { enqueueUpdate } from '../workflows/messages.ts';
 import type { Job } from './job.ts';
 import type { Ports } from './ports.ts';
 
@@ -49,7 +49,7 @@ async function send({ temporal, config }: EnqueuePorts, entries: Batch['entries'
     workflowIdConflictPolicy: 'USE_EXISTING',
   });
   return temporal.withAbortSignal(signal, () =>
-    temporal.workflow.executeUpdateWithStart<() => Promise<void>, Admission[], [Enqueue[]]>(ENQUEUE_UPDATE, {
+    temporal.workflow.executeUpdateWithStart(enqueueUpdate, {
       args: [entries.map(({ request }) => request)],
       startWorkflowOperation,
     }),

@@ -5,13 +5,13 @@ import { listLabelled } from '../adapters/github/issues.ts';
 import { listChangedPulls } from '../adapters/github/pulls.ts';
 import { clearRefusal, readRefusals } from '../adapters/store/repo-outages.ts';
 import { readSweep } from '../adapters/store/sweeps.ts';
-import { hintIssue, queueSettingsOf, runningWorkflows, signalScheduler } from '../adapters/temporal/signals.ts';
-import { SCHEDULER_SIGNALS } from '../core/messages.ts';
+import { queueSettingsOf, runningWorkflows, signalScheduler, wakeIssue } from '../adapters/temporal/signals.ts';
 import { type IssueRef, issueOfBranch, parseIssueId } from '../core/names.ts';
 import { isLive } from '../core/record/record.ts';
 import { keys } from '../core/store-keys.ts';
 import { differences, fingerprint, type SweepMemory } from '../core/sweep.ts';
 import { timingOf } from '../core/workflow-inputs.ts';
+import { repositorySignal } from '../workflows/messages.ts';
 import { readUnlessWithdrawn } from './access.ts';
 import type { Job } from './job.ts';
 import type { Ports } from './ports.ts';
@@ -81,7 +81,7 @@ async function pollOnce(ports: PollPorts, job: Job, listedName: string): Promise
   const lastComment = comments[0]?.id ?? 0;
   const after: SweepMemory = { issues, pulls: {}, watched, pullsSince: pulls[0]?.updatedAt, names, lastComment };
   if (!isEqual(before.names, names)) {
-    await signalScheduler(temporal, queueSettingsOf(config), SCHEDULER_SIGNALS.repository, { repoId: repo.id, names });
+    await signalScheduler(temporal, queueSettingsOf(config), repositorySignal, { repoId: repo.id, names });
   }
   // Runs that ended because access was lost have not yet reported that on their Issues.
   const changed = new Set([
@@ -132,7 +132,7 @@ async function wakeRunning(ports: Ports<'config' | 'served' | 'temporal'>, job: 
 async function wake({ config, temporal }: Ports<'config' | 'temporal'>, job: Job, issues: IssueRef[]): Promise<void> {
   for (const some of chunk(issues, WAKE_UPS_AT_ONCE)) {
     job.signal.throwIfAborted();
-    await Promise.all(some.map((issue) => hintIssue(temporal, issue, timingOf(config))));
+    await Promise.all(some.map((issue) => wakeIssue(temporal, issue, timingOf(config), 'poll')));
   }
 }
 

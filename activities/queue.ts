@@ -2,9 +2,9 @@ import { WorkflowNotFoundError } from '@temporalio/client';
 import { chunk } from 'es-toolkit';
 import { documents } from '../adapters/store/document-kinds.ts';
 import { readDocument, updateDocument } from '../adapters/store/documents.ts';
-import { ROLL_CALL_SIGNAL } from '../core/messages.ts';
 import { parseIssueId } from '../core/names.ts';
 import type { OperatorPauses } from '../core/queue/state.ts';
+import { resyncSignal } from '../workflows/messages.ts';
 import type { Job } from './job.ts';
 import type { Ports } from './ports.ts';
 
@@ -36,7 +36,7 @@ export async function requestResync(
     nextPageToken: Buffer.from(page ?? '', 'base64'),
   });
   const ids = executions.flatMap(({ execution }) => execution?.workflowId ?? []);
-  await forEach(ids, (id) => unlessEnded(temporal.workflow.getHandle(id).signal(ROLL_CALL_SIGNAL)));
+  await forEach(ids, (id) => unlessEnded(temporal.workflow.getHandle(id).signal(resyncSignal)));
   return {
     sessions: ids.filter((id) => !parseIssueId(id)).length,
     next: Buffer.from(nextPageToken).toString('base64'),

@@ -1,9 +1,11 @@
 // What the measurements do on a testbed, and how they wait.
+
 import { setTimeout as delay } from 'node:timers/promises';
-import { type IssueStatus, SCHEDULER_SIGNALS, STATUS_QUERY } from '../core/messages.ts';
+import type { IssueStatus } from '../core/messages.ts';
 import { issueId, SCHEDULER_ID } from '../core/names.ts';
 import type { QueueStatus } from '../core/queue/view.ts';
 import type { LoggedRequest, Write } from '../simulator/github/local-github.ts';
+import { issueStatusQuery, pauseAction, queueStatusQuery } from '../workflows/messages.ts';
 import { CI, MAINTAINER, REPO } from './fixtures.ts';
 import type { Testbed } from './testbed.ts';
 
@@ -51,15 +53,15 @@ export function workflowOf({ github }: Testbed, number: number, repo = REPO): st
 
 export async function reaches(bed: Testbed, phase: IssueStatus['phase'], number: number, repo = REPO): Promise<void> {
   const workflow = bed.temporal.workflow.getHandle(workflowOf(bed, number, repo));
-  const check = async (): Promise<boolean> => (await workflow.query<IssueStatus>(STATUS_QUERY)).phase === phase;
+  const check = async (): Promise<boolean> => (await workflow.query(issueStatusQuery)).phase === phase;
   await until(`${repo}#${number} to be ${phase}`, check, 200);
 }
 
 export function readQueue({ temporal }: Testbed): Promise<QueueStatus> {
-  return temporal.workflow.getHandle(SCHEDULER_ID).query(STATUS_QUERY);
+  return temporal.workflow.getHandle(SCHEDULER_ID).query(queueStatusQuery);
 }
 
 export async function pauseQueue(bed: Testbed): Promise<void> {
-  await bed.temporal.workflow.getHandle(SCHEDULER_ID).signal(SCHEDULER_SIGNALS.pause);
+  await bed.temporal.workflow.getHandle(SCHEDULER_ID).signal(pauseAction.signal);
   await until('the pause', async () => (await readQueue(bed)).paused);
 }

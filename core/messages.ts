@@ -1,4 +1,4 @@
-// The names and payloads of every signal, query and update. Operators' scripts depend on the public ones.
+// The statuses and commands that signals and queries carry. Operators' scripts depend on the phases and fields.
 
 import type { NodeView } from './graph/view.ts';
 import type { Receipt } from './pull/receipt.ts';
@@ -72,40 +72,6 @@ export interface Order {
   /** For one node of the graph, not the whole Issue. */
   node?: string | undefined;
 }
-
-export const STATUS_QUERY = 'status';
-
-export const ISSUE_SIGNALS = {
-  wake: 'wake',
-  stop: 'stop',
-  retry: 'retry',
-  tell: 'tell',
-  /** From the API: a stop, retry or tell, with whose it is. */
-  order: 'order',
-  /** From its session: why it waits, or nothing once it runs. */
-  waiting: 'session-waiting',
-} as const;
-
-export const SESSION_SIGNALS = { grant: 'grant', handOver: 'hand-over' } as const;
-
-/** From a scheduler that starts empty, to every Issue and session: say again what you hold or wait for. */
-export const ROLL_CALL_SIGNAL = 'roll-call';
-
-export const SCHEDULER_SIGNALS = {
-  pause: 'pause',
-  resume: 'resume',
-  drain: 'drain',
-  configure: 'configure',
-  host: 'host',
-  release: 'release',
-  underway: 'underway',
-  repository: 'repository',
-  recovered: 'recovered',
-} as const;
-
-export const ENQUEUE_UPDATE = 'enqueue';
-export const PLACE_QUERY = 'place';
-export const PLACES_QUERY = 'places';
 
 /** The type of the failure that asks for a wait. Its details: the milliseconds, and whether news may end it. */
 export const RATE_LIMITED = 'RateLimited';

@@ -26,7 +26,7 @@ test.each([
   ['workflows/a.ts', "import { type B } from '../activities/b.ts'"],
   ['workflows/a.ts', "import type { B } from '../adapters/b.ts'"],
   ['workflows/a.ts', "import { z } from 'zod'"],
-  ['webhooks/a.ts', "type B = import('../adapters/b.ts').B"],
+  ['webhooks/a.ts', "type B = import('../activities/b.ts').B"],
   ['adapters/git/a.ts', "await import('../../worker/b.ts')"],
   ['adapters/git/a.ts', 'await import(anything)'],
   ['worker/a.ts', "import '../simulator/b.ts'"],

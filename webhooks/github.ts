@@ -1,24 +1,21 @@
 import { Webhooks } from '@octokit/webhooks';
 import type { FastifyInstance } from 'fastify';
 import { messageOf } from '../core/errors.ts';
-import type { Labels } from '../core/settings.ts';
 import { oneLine } from '../core/wording/text.ts';
-import type { Hints } from '../operator/operations/hints.ts';
 import { type Route, route } from './route.ts';
+import { type WakePorts, wakeIssues } from './wake.ts';
 
 /** GitHub sends nothing larger. */
 const MAX_BODY_BYTES = 25 * 1024 * 1024;
 const FORM = 'application/x-www-form-urlencoded';
 
-export interface WebhookOptions {
+export interface WebhookOptions extends WakePorts {
   secret: string | undefined;
-  labels: Labels;
-  hints: Hints;
   warn(message: string): void;
 }
 
-/** It relies on the listener to leave bodies as they were sent. */
-export function serveGitHubWebhooks(server: FastifyInstance, { secret, labels, hints, warn }: WebhookOptions): void {
+/** Verifies an event, finds the Issues that it is about, and wakes their workflows. It needs the body as it was sent. */
+export function serveGitHubWebhooks(server: FastifyInstance, { secret, warn, ...ports }: WebhookOptions): void {
   const webhooks = secret === undefined ? undefined : new Webhooks({ secret });
 
   server.post<{ Body: Buffer | undefined }>(
@@ -40,26 +37,17 @@ export function serveGitHubWebhooks(server: FastifyInstance, { secret, labels, h
         const json = headers['content-type']?.toLowerCase().startsWith(FORM)
           ? new URLSearchParams(text).get('payload')
           : text;
-        target = route(String(event), JSON.parse(json ?? ''), labels);
+        target = route(String(event), JSON.parse(json ?? ''), ports.config.labels);
       } catch (error) {
         return refuse(400, `The body is not a ${event} event: ${oneLine(messageOf(error), 300)}`);
       }
 
       try {
-        return reply.code((await deliver(hints, target)) ? 202 : 200).send({ ok: true });
+        return reply.code((await wakeIssues(ports, target)) ? 202 : 200).send({ ok: true });
       } catch (error) {
-        warn(`A webhook was refused, as its hint could not be stored: ${messageOf(error)}`);
-        return refuse(503, 'Temporal did not accept the hint. Discovery will find the change.');
+        warn(`A webhook was refused, as Temporal could not store its wake-up: ${messageOf(error)}`);
+        return refuse(503, 'Temporal did not accept the wake-up. The next poll will find the change.');
       }
     },
   );
-}
-
-/** False for an event that does not concern Control. */
-async function deliver(hints: Hints, { repo, issue, subject, unblocks, changesAccess }: Route): Promise<boolean> {
-  if (changesAccess) return hints.everything().then(() => true);
-  if (!repo || !(await hints.serves(repo))) return false;
-  const numbers = subject ? await hints.watching(repo.repoId, subject) : issue === undefined ? [] : [issue];
-  await Promise.all([...numbers.map((number) => hints.issue({ ...repo, number })), unblocks && hints.everything()]);
-  return numbers.length > 0 || unblocks === true;
 }

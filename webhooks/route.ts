@@ -3,7 +3,6 @@ import { parseCommand } from '../core/commands.ts';
 import { type IssueRef, issueOfBranch, isTrigger, sameName } from '../core/names.ts';
 import type { Labels } from '../core/settings.ts';
 import { hasMarker } from '../core/wording/markers.ts';
-import type { Subject } from '../operator/operations/hints.ts';
 
 const label = z.object({ name: z.string() });
 const repository = z.object({ id: z.int().positive(), full_name: z.string() });
@@ -35,7 +34,15 @@ const payloadSchema = z.object({
 });
 type Payload = z.output<typeof payloadSchema>;
 
+export interface Subject {
+  commit?: string | undefined;
+  branch?: string | undefined;
+  pull?: number | undefined;
+}
+
 export interface Route {
+  /** The event and its action, for the histories of the workflows that it wakes. */
+  cause: string;
   repo?: Omit<IssueRef, 'number'>;
   issue?: number | undefined;
   /** For an event that names no Issue: what the Issues that it concerns are waiting on. */
@@ -46,7 +53,7 @@ export interface Route {
   changesAccess?: boolean;
 }
 
-type Router = (payload: Payload, labels: Labels) => Route;
+type Router = (payload: Payload, labels: Labels) => Omit<Route, 'cause'>;
 
 const aboutPull: Router = (payload) => ({ issue: issueOfPull(payload) });
 
@@ -80,14 +87,18 @@ const ROUTERS = new Map<string, Router>(
   } satisfies Record<string, Router>),
 );
 
-/** Which Issues an event is about. Nothing else of the event is used: the workflow reads GitHub itself. */
+/** Which Issues an event is about. Nothing in it is acted on: the workflow reads GitHub itself. */
 export function route(event: string, body: unknown, labels: Labels): Route {
-  if (event === 'installation' || event === 'installation_repositories') return { changesAccess: true };
+  const cause = `webhook ${event}`;
+  if (event === 'installation' || event === 'installation_repositories') return { cause, changesAccess: true };
   const router = ROUTERS.get(event);
-  if (!router) return {};
+  if (!router) return { cause };
   const payload = payloadSchema.parse(body);
   const repo = payload.blocked_issue_repo ?? payload.repository;
-  return repo ? { repo: { repoId: repo.id, repo: repo.full_name }, ...router(payload, labels) } : {};
+  return {
+    cause: payload.action ? `${cause}.${payload.action}` : cause,
+    ...(repo && { repo: { repoId: repo.id, repo: repo.full_name }, ...router(payload, labels) }),
+  };
 }
 
 function issueOfPull({ pull_request: pull, repository }: Payload): number | undefined {

@@ -26,7 +26,6 @@ import { type Environment, Secrets } from '../config/secrets.ts';
 import { SetupError } from '../core/errors.ts';
 import { Redactor } from '../core/redactor.ts';
 import { readOnlyToken } from '../operator/api/access.ts';
-import { createHints } from '../operator/operations/hints.ts';
 import { Roster } from '../operator/operations/roster.ts';
 import { startOwnTemporal, startTemporalUi, uiUrlOf } from './embedded-temporal.ts';
 import { type Listeners, startListeners } from './listeners.ts';
@@ -110,12 +109,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
       isReady: async () => started && (await answers(temporal)),
       repoOutages: () => withTimeout(() => readRepoOutages(store, config.repos), OUTAGES_WITHIN_MS),
     };
-    const webhooks = {
-      secret: secrets.webhookSecret(),
-      labels: config.labels,
-      hints: createHints(config, temporal, store, served),
-      warn,
-    };
+    const webhooks = { secret: secrets.webhookSecret(), config, temporal, store, served, warn };
     async function listen(): Promise<Listeners> {
       const token = secrets.apiToken() ?? (await ensureOwnToken(config.data_dir));
       redactor.add(token, readOnlyToken(token));

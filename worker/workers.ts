@@ -21,10 +21,10 @@ import { queueSettingsOf, signalScheduler } from '../adapters/temporal/signals.t
 import type { TemporalTarget } from '../adapters/temporal/target.ts';
 import type { Receiver } from '../config/secrets.ts';
 import { messageOf } from '../core/errors.ts';
-import { SCHEDULER_SIGNALS } from '../core/messages.ts';
 import { hostQueue, receiverQueue, TASK_QUEUE, VERIFY_QUEUE } from '../core/names.ts';
 import type { HostReport } from '../core/queue/state.ts';
 import { timingOf } from '../core/workflow-inputs.ts';
+import { configureAction, hostSignal } from '../workflows/messages.ts';
 import type { WaitForServer } from './wait-for-server.ts';
 import { workflowBundle } from './workflow-bundle.ts';
 
@@ -107,11 +107,11 @@ export async function startWorkers(
   const settings = queueSettingsOf(config);
   const warn = (message: string): void => log.warn(message);
   const announce = async (state: HostReport['state']): Promise<void> => {
-    await signalScheduler(temporal, settings, SCHEDULER_SIGNALS.host, { name: host.name, capacity, state });
+    await signalScheduler(temporal, settings, hostSignal, { name: host.name, capacity, state });
     // A full disk must not keep a worker from starting: its cleanup is what makes room.
     if (state !== 'leaving') await host.markAlive().catch((error: unknown) => warn(messageOf(error)));
   };
-  await signalScheduler(temporal, settings, SCHEDULER_SIGNALS.configure, settings);
+  await signalScheduler(temporal, settings, configureAction.signal, settings);
   await announce('started');
   await ensureDiscovery(temporal, timingOf(config));
 

@@ -3,13 +3,13 @@ import type { HostActivities, ShortActivities, VerifyActivities } from '../activ
 import { hostQueue, VERIFY_QUEUE } from '../core/names.ts';
 import type { Timing } from '../core/workflow-inputs.ts';
 
-type Pace = Pick<Timing, 'heartbeatTimeout' | 'backoff'>;
+type Timeouts = Pick<Timing, 'heartbeatTimeout' | 'backoff'>;
 
 /**
- * A few quick retries ride out a blip or a killed worker. Past those the workflow takes over, because it can say
+ * A few quick retries cover a brief failure or a killed worker. Past those the workflow takes over, because it can say
  * what is wrong and look at GitHub again before the next try. The heartbeat, not the overall limit, finds a dead worker.
  */
-function options({ heartbeatTimeout, backoff }: Pace, summary: string): ActivityOptions {
+function options({ heartbeatTimeout, backoff }: Timeouts, summary: string): ActivityOptions {
   const retry = { maximumAttempts: 3, initialInterval: Math.min(backoff, 500) };
   return {
     heartbeatTimeout,
@@ -20,12 +20,12 @@ function options({ heartbeatTimeout, backoff }: Pace, summary: string): Activity
   };
 }
 
-export function short(timing: Pace, summary: string, overrides?: ActivityOptions): ShortActivities {
+export function short(timing: Timeouts, summary: string, overrides?: ActivityOptions): ShortActivities {
   return proxyActivities<ShortActivities>({ ...options(timing, summary), ...overrides });
 }
 
 /** For what the workflows ask of Temporal itself, which has no reason to fail for good. */
-export function persistent(timing: Pace, summary: string): ShortActivities {
+export function persistent(timing: Timeouts, summary: string): ShortActivities {
   return short(timing, summary, {
     retry: { initialInterval: 200, maximumInterval: '10s' },
     cancellationType: 'TRY_CANCEL',

@@ -1,20 +1,20 @@
 import { workflowInfo } from '@temporalio/workflow';
 import type { Timing } from '../core/workflow-inputs.ts';
 import { short } from './activities.ts';
-import { troubleOf } from './failures.ts';
+import { faultOf } from './failures.ts';
 
 const LATE_AFTER_MS = 10_000;
 
-/** One sweep of every repository. The result says, for each, how many Issues it hinted or why it could not. */
+/** Polls every repository once. The result says, for each, how many Issues it woke or why it could not. */
 export async function discovery(timing: Timing): Promise<Record<string, number | string>> {
-  // Sweeps pile up while no worker runs, and the newest does the work of all.
+  // Polls pile up while no worker runs, and the newest does the work of all.
   if (Date.now() - workflowInfo().startTime.getTime() > Math.max(timing.poll, LATE_AFTER_MS)) return {};
   const repos = await short(timing, 'List the repositories').listRepos();
-  const sweeps = repos.map(async (repo) => {
-    const sweeping = short(timing, `Sweep ${repo}`).sweep(repo);
-    return [repo, await sweeping.catch((error: unknown) => troubleOf(error).reason)] as const;
+  const polls = repos.map(async (repo) => {
+    const polling = short(timing, `Poll ${repo}`).sweep(repo);
+    return [repo, await polling.catch((error: unknown) => faultOf(error).reason)] as const;
   });
   const unlisted = short(timing, 'Stop the Issues of repositories that are no longer listed').sweepUnlisted();
-  const [hinted] = await Promise.all([Promise.all(sweeps), unlisted.catch(troubleOf)]);
-  return Object.fromEntries(hinted);
+  const [woken] = await Promise.all([Promise.all(polls), unlisted.catch(faultOf)]);
+  return Object.fromEntries(woken);
 }

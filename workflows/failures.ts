@@ -1,7 +1,7 @@
 import { ApplicationFailure, TemporalFailure, TimeoutFailure } from '@temporalio/workflow';
 import { PERMANENT, RATE_LIMITED } from '../core/messages.ts';
 
-export interface Trouble {
+export interface Fault {
   reason: string;
   permanent: boolean;
   /** Set when GitHub's rate limit or an outage of the repository is the cause. */
@@ -9,10 +9,10 @@ export interface Trouble {
   isOutage?: boolean;
 }
 
-/** What went wrong in an activity or a child. Anything else is a bug in the workflow, and is thrown on. */
-export function troubleOf(error: unknown): Trouble {
+/** What went wrong in an activity or a child. Anything else is a bug in the workflow, and is rethrown. */
+export function faultOf(error: unknown): Fault {
   if (!(error instanceof TemporalFailure)) throw error;
-  if (error.cause instanceof TemporalFailure && !(error instanceof TimeoutFailure)) return troubleOf(error.cause);
+  if (error.cause instanceof TemporalFailure && !(error instanceof TimeoutFailure)) return faultOf(error.cause);
   const type = error instanceof ApplicationFailure ? error.type : undefined;
   const reason = error instanceof TimeoutFailure ? 'The worker stopped answering.' : error.message;
   if (type !== RATE_LIMITED) return { reason, permanent: type === PERMANENT };

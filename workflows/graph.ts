@@ -2,20 +2,20 @@ import {
   CancellationScope,
   condition,
   continueAsNew,
-  defineSignal,
   isCancellation,
   setCurrentDetails,
   setHandler,
   sleep,
 } from '@temporalio/workflow';
 import { backoff } from '../core/backoff.ts';
-import { ISSUE_SIGNALS, WAITING_FOR_SLOT } from '../core/messages.ts';
+import { WAITING_FOR_SLOT } from '../core/messages.ts';
 import { issueId } from '../core/names.ts';
 import { NEW_WORK_RANK } from '../core/queue/state.ts';
 import type { NodeSession } from '../core/step.ts';
-import type { GraphInput } from '../core/workflow-inputs.ts';
+import type { AttemptOutcome, GraphInput } from '../core/workflow-inputs.ts';
 import { persistent } from './activities.ts';
-import { mustContinueAsNew, notify } from './messaging.ts';
+import { sessionWaitingSignal, wakeSignal } from './messages.ts';
+import { mustContinueAsNew, sendSignal } from './messaging.ts';
 import { runAsChild } from './session.ts';
 
 interface Child {
@@ -25,33 +25,42 @@ interface Child {
   waiting: string | undefined;
 }
 
-/** Keeps the sessions that the Issue's record has open for the nodes running, and ends when there is none. */
-export async function graph(input: GraphInput): Promise<void> {
-  const crew = new Crew(input);
-  try {
-    while (!crew.mustContinue) if (!(await crew.work())) return;
-  } finally {
-    await CancellationScope.nonCancellable(() => crew.stop());
-  }
-  if (!CancellationScope.current().consideredCancelled) await continueAsNew<typeof graph>(crew.input);
+interface GraphOutcome {
+  ended: 'finished' | 'cancelled';
+  summary: string;
+  /** How each node's last session ended. */
+  nodes: Record<string, AttemptOutcome>;
 }
 
-class Crew {
+/** Runs a session workflow for each node whose session is open in the record, and ends when there is none. */
+export async function graph(input: GraphInput): Promise<GraphOutcome> {
+  const sessions = new NodeSessions(input);
+  try {
+    while (!sessions.mustContinue) if (!(await sessions.update())) return sessions.outcome('finished');
+  } finally {
+    await CancellationScope.nonCancellable(() => sessions.stop());
+  }
+  if (CancellationScope.current().consideredCancelled) return sessions.outcome('cancelled');
+  return continueAsNew<typeof graph>(sessions.input);
+}
+
+class NodeSessions {
   input: GraphInput;
   readonly #children = new Map<number, Child>();
   /** By session: how often its workflow has ended while the record kept it open. */
   readonly #tries = new Map<number, number>();
-  #dirty = false;
+  readonly #outcomes = new Map<string, AttemptOutcome>();
+  #isWoken = false;
   #ended = false;
   #fault: unknown;
-  #told: string | undefined = WAITING_FOR_SLOT;
+  #reportedWaiting: string | undefined = WAITING_FOR_SLOT;
 
   constructor(input: GraphInput) {
     this.input = input;
-    setHandler(defineSignal(ISSUE_SIGNALS.wake), () => {
-      this.#dirty = true;
+    setHandler(wakeSignal, () => {
+      this.#isWoken = true;
     });
-    setHandler(defineSignal<[unknown, number]>(ISSUE_SIGNALS.waiting), (reason, session) => {
+    setHandler(sessionWaitingSignal, (reason: unknown, session = 0) => {
       const child = this.#children.get(session);
       if (child) child.waiting = typeof reason === 'string' ? reason : undefined;
     });
@@ -64,19 +73,19 @@ class Crew {
   /** Why no node runs, or undefined when one does. */
   get #waiting(): string | undefined {
     const reasons = [...this.#children.values()].map(({ waiting }) => waiting);
-    return reasons.includes(undefined) ? undefined : (reasons[0] ?? this.#told);
+    return reasons.includes(undefined) ? undefined : (reasons[0] ?? this.#reportedWaiting);
   }
 
-  /** One look at the record, and the wait until the next is due. False when nothing is left to run. */
-  async work(): Promise<boolean> {
+  /** Matches the children to the record, then waits until that is due again. False when nothing is left to run. */
+  async update(): Promise<boolean> {
     const { issue, timing } = this.input;
     const hasEnded = this.#ended;
-    this.#dirty = this.#ended = false;
+    this.#isWoken = this.#ended = false;
     const open = await persistent(timing, 'See which nodes can run').openNodes(issue);
-    if (hasEnded) await notify(issueId(issue), ISSUE_SIGNALS.wake);
+    if (hasEnded) await sendSignal(issueId(issue), wakeSignal, 'node session ended');
     // A session that ended meanwhile has outdated the list.
     if (this.#ended) return true;
-    // Alone, a fault is for the Issue's workflow, which backs off and asks a person in the end.
+    // With no other node running, a fault goes to the Issue's workflow, which backs off and finally asks a person.
     if (this.#fault && this.#children.size === 0) throw this.#fault;
     if (open.length + this.#children.size === 0) return false;
 
@@ -84,13 +93,18 @@ class Crew {
       if (!open.some((each) => each.session === session)) scope.cancel();
     for (const each of open) if (!this.#children.has(each.session)) this.#start(each);
     setCurrentDetails(`Nodes: ${[...this.#children.values()].map(({ node }) => node).join(', ')}`);
-    for (const isDue = (): boolean => this.#dirty || this.#ended || this.mustContinue; !isDue(); ) {
-      await condition(() => isDue() || this.#waiting !== this.#told);
-      if (this.#waiting === this.#told) continue;
-      this.#told = this.#waiting;
-      await notify(issueId(issue), ISSUE_SIGNALS.waiting, this.#told ?? null);
+    for (const isDue = (): boolean => this.#isWoken || this.#ended || this.mustContinue; !isDue(); ) {
+      await condition(() => isDue() || this.#waiting !== this.#reportedWaiting);
+      if (this.#waiting === this.#reportedWaiting) continue;
+      this.#reportedWaiting = this.#waiting;
+      await sendSignal(issueId(issue), sessionWaitingSignal, this.#reportedWaiting ?? null);
     }
     return true;
+  }
+
+  outcome(ended: GraphOutcome['ended']): GraphOutcome {
+    const summary = ended === 'finished' ? 'No node has a session left to run.' : 'The graph was cancelled.';
+    return { ended, summary, nodes: Object.fromEntries(this.#outcomes) };
   }
 
   async stop(): Promise<void> {
@@ -104,11 +118,12 @@ class Crew {
     const tries = this.#tries.get(session) ?? 0;
     const scope = new CancellationScope();
     // Until it says otherwise it counts as the others do, so that the Issue's status does not flicker between nodes.
-    this.#children.set(session, { node: node.node, scope, waiting: this.#told });
+    this.#children.set(session, { node: node.node, scope, waiting: this.#reportedWaiting });
     const run = async (): Promise<void> => {
       const wait = Math.max(notBefore - Date.now(), tries > 0 ? backoff(timing.backoff, tries) : 0);
       if (wait > 0) await sleep(wait);
-      await runAsChild({ ...this.input, step: { ...step, ...node, name: 'session' } });
+      const outcome = await runAsChild({ ...this.input, step: { ...step, ...node, name: 'session' } });
+      this.#outcomes.set(node.node ?? String(session), outcome);
     };
     const settle = (fault?: unknown): void => {
       this.#children.delete(session);

@@ -5,7 +5,7 @@ import { ANSWER_WITHIN_MS, type Notice, RETRY_WINDOW_MS } from '../core/notify/e
 
 const LONGEST_PAUSE_MS = 10 * 60_000;
 
-/** Brings one event to one receiver. The tries run on that receiver's own task queue, so they hold up nothing else. */
+/** Delivers one event to one receiver. The tries run on that receiver's own task queue, so they delay nothing else. */
 export async function notification(notice: Notice, firstPauseMs: number): Promise<void> {
   const { deliver } = proxyActivities<ReceiverActivities>({
     taskQueue: receiverQueue(notice.receiver),

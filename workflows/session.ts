@@ -2,8 +2,6 @@ import {
   CancellationScope,
   condition,
   continueAsNew,
-  defineQuery,
-  defineSignal,
   executeChild,
   isCancellation,
   setCurrentDetails,
@@ -14,123 +12,138 @@ import {
 import { backoff } from '../core/backoff.ts';
 import { CHALLENGE } from '../core/contract/challenge.ts';
 import { FAN_IN } from '../core/graph/state.ts';
-import { ISSUE_SIGNALS, ROLL_CALL_SIGNAL, SCHEDULER_SIGNALS, SESSION_SIGNALS, STATUS_QUERY } from '../core/messages.ts';
 import { graphId, issueId, issueName, SCHEDULER_ID, sessionId } from '../core/names.ts';
 import { type Enqueue, type Grant, NEW_WORK_RANK, type Release } from '../core/queue/state.ts';
 import type { AttemptOutcome, SessionInput } from '../core/workflow-inputs.ts';
 import { onHost, persistent } from './activities.ts';
 import { timedOut } from './failures.ts';
-import { historyIsLong, notify } from './messaging.ts';
+import {
+  grantSignal,
+  handOverSignal,
+  releaseSignal,
+  resyncSignal,
+  sessionStatusQuery,
+  sessionWaitingSignal,
+} from './messages.ts';
+import { historyIsLong, sendSignal } from './messaging.ts';
 
-/** One stay in the queue, and the slot that it led to. */
-interface Visit {
-  request: Enqueue;
+const CANCELLED = { outcome: 'over', ended: 'cancelled', summary: 'The session was cancelled.' } as const;
+const INTERRUPTED = { outcome: 'interrupted', ended: 'interrupted', summary: 'The attempt was cut short.' } as const;
+
+/** One request for a slot, and the slot that it led to. */
+interface SlotRequest {
+  entry: Enqueue;
   grant?: Grant;
   /** The scheduler has lost its queue and must be told again. */
-  forgotten: boolean;
+  mustResync: boolean;
   running?: CancellationScope;
   handedOver?: boolean;
 }
 
 /** Takes a slot, runs the session on the host that came with it, and queues again until the session is over. */
-export async function session(input: SessionInput): Promise<void> {
+export async function session(input: SessionInput): Promise<AttemptOutcome> {
   const { issue, repoNames, step } = input;
-  let visit: Visit | undefined;
+  let request: SlotRequest | undefined;
   let { host, rank } = step;
 
-  setHandler(defineSignal<[Grant]>(SESSION_SIGNALS.grant), async (grant) => {
-    if (visit && grant?.nonce === visit.request.ticket.nonce) visit.grant ??= grant;
+  setHandler(grantSignal, async (grant) => {
+    if (request && grant?.nonce === request.entry.ticket.nonce) request.grant ??= grant;
     else await release({ nonce: grant?.nonce });
   });
-  setHandler(defineSignal(ROLL_CALL_SIGNAL), () => {
-    if (visit) visit.forgotten = true;
+  setHandler(resyncSignal, () => {
+    if (request) request.mustResync = true;
   });
-  setHandler(defineSignal(SESSION_SIGNALS.handOver), () => {
-    if (visit) visit.handedOver = true;
-    visit?.running?.cancel();
+  setHandler(handOverSignal, () => {
+    if (request) request.handedOver = true;
+    request?.running?.cancel();
   });
-  setHandler(defineQuery(STATUS_QUERY), () => ({ session: step.session, host: visit?.grant?.host ?? null }));
+  setHandler(sessionStatusQuery, () => ({ session: step.session, host: request?.grant?.host ?? null }));
 
   while (!historyIsLong()) {
     const { session, since, endpoint, agent, node, resources } = step;
     const nonce = uuid4().replaceAll('-', '').slice(0, 12);
     const { repoId, number } = issue;
     const ticket = { repoId, number, session, nonce, rank, since, endpoint, agent, host, node, resources };
-    visit = { request: { ticket, repoNames }, forgotten: false };
+    request = { entry: { ticket, repoNames }, mustResync: false };
     let ended: AttemptOutcome | undefined;
     try {
-      const grant = await waitForSlot(input, visit);
+      const grant = await waitForSlot(input, request);
       if (!grant) break;
-      ended = await run(input, visit, grant);
-      if (ended.outcome === 'over') return;
+      ended = await runAttempt(input, request, grant);
+      if (ended.outcome === 'over') return ended;
       // Work that was cut short has started, and goes ahead of new work.
       if (ended.outcome === 'interrupted') rank %= NEW_WORK_RANK;
       host = ended.outcome === 'interrupted' ? grant.host : ended.host;
     } finally {
-      visit = undefined;
+      request = undefined;
       await release({ nonce, outage: ended?.outcome === 'paused' ? ended.outage : undefined });
     }
   }
   // The next run would not hear of a cancel that came while the slot was being released.
-  if (CancellationScope.current().consideredCancelled) return;
-  await continueAsNew<typeof session>({ ...input, step: { ...step, host, rank } });
+  if (CancellationScope.current().consideredCancelled) return CANCELLED;
+  return continueAsNew<typeof session>({ ...input, step: { ...step, host, rank } });
 }
 
 function release(what: Release): Promise<boolean> {
-  return notify(SCHEDULER_ID, SCHEDULER_SIGNALS.release, what);
+  return sendSignal(SCHEDULER_ID, releaseSignal, what);
 }
 
-async function show({ issue, step }: SessionInput, waiting: string | undefined): Promise<void> {
+async function reportWaiting({ issue, step }: SessionInput, waiting: string | undefined): Promise<void> {
   setCurrentDetails(waiting ?? 'Running');
   const isInGraph = step.node !== undefined && step.node !== CHALLENGE;
-  await notify(isInGraph ? graphId(issue) : issueId(issue), ISSUE_SIGNALS.waiting, waiting ?? null, step.session);
+  await sendSignal(isInGraph ? graphId(issue) : issueId(issue), sessionWaitingSignal, waiting ?? null, step.session);
 }
 
 /** Gives up, without a grant, when the history has grown long. */
-async function waitForSlot(input: SessionInput, visit: Visit): Promise<Grant | undefined> {
-  for (let refusals = 0; !visit.grant && !historyIsLong(); ) {
-    visit.forgotten = false;
-    const { admitted, waiting } = await persistent(input.timing, 'Join the queue').enqueue(visit.request);
-    if (waiting && !visit.grant && (admitted || refusals === 0)) await show(input, waiting);
-    if (admitted) await condition(() => visit.grant !== undefined || visit.forgotten);
+async function waitForSlot(input: SessionInput, request: SlotRequest): Promise<Grant | undefined> {
+  for (let refusals = 0; !request.grant && !historyIsLong(); ) {
+    request.mustResync = false;
+    const { admitted, waiting } = await persistent(input.timing, 'Join the queue').enqueue(request.entry);
+    if (waiting && !request.grant && (admitted || refusals === 0)) await reportWaiting(input, waiting);
+    if (admitted) await condition(() => request.grant !== undefined || request.mustResync);
     else await sleep(backoff(input.timing.backoff, ++refusals));
   }
-  return visit.grant;
+  return request.grant;
 }
 
-async function run(input: SessionInput, visit: Visit, { host, nonce, probes }: Grant): Promise<AttemptOutcome> {
+async function runAttempt(
+  input: SessionInput,
+  request: SlotRequest,
+  { host, nonce, probes }: Grant,
+): Promise<AttemptOutcome> {
   const { issue, step, timing } = input;
-  if (visit.handedOver) return { outcome: 'interrupted' };
-  const whole = CancellationScope.current();
-  visit.running = new CancellationScope();
-  const attempt = visit.running.run(() => {
+  if (request.handedOver) return INTERRUPTED;
+  const workflow = CancellationScope.current();
+  request.running = new CancellationScope();
+  const attempt = request.running.run(() => {
     const work = { issue, session: step.session, node: step.node, nonce, probes };
     if (step.node === FAN_IN) return onHost(host, timing, "Integrate the nodes' work").fanIn(work);
     return onHost(host, timing, `Run ${step.node ?? 'the agent'}`).runSession(work);
   });
   // A probe will probably meet the outage again, and the Issue's comment should not flicker with each.
-  const showing = new CancellationScope();
-  showing.run(() => attend(input, visit, host, probes.length > 0)).catch(unlessCancelled);
+  const reporting = new CancellationScope();
+  reporting.run(() => reportRunning(input, request, host, probes.length > 0)).catch(unlessCancelled);
 
   try {
     const ended = await attempt;
-    return whole.consideredCancelled ? { outcome: 'over' } : ended;
+    return workflow.consideredCancelled ? CANCELLED : ended;
   } catch (error) {
-    if (whole.consideredCancelled) return { outcome: 'over' };
-    if (isCancellation(error) || timedOut(error)) return { outcome: 'interrupted' };
+    if (workflow.consideredCancelled) return CANCELLED;
+    if (isCancellation(error) || timedOut(error)) return INTERRUPTED;
     throw error;
   } finally {
-    showing.cancel();
+    reporting.cancel();
   }
 }
 
-async function attend(input: SessionInput, visit: Visit, host: string, isProbe: boolean): Promise<void> {
-  if (isProbe) await condition(() => visit.forgotten, input.timing.heartbeatTimeout);
-  await show(input, undefined);
+/** Says that the session runs, and tells a new scheduler of its slot. */
+async function reportRunning(input: SessionInput, request: SlotRequest, host: string, isProbe: boolean): Promise<void> {
+  if (isProbe) await condition(() => request.mustResync, input.timing.heartbeatTimeout);
+  await reportWaiting(input, undefined);
   for (;;) {
-    await condition(() => visit.forgotten);
-    visit.forgotten = false;
-    await persistent(input.timing, 'Tell the scheduler of this slot').enqueue({ ...visit.request, holding: host });
+    await condition(() => request.mustResync);
+    request.mustResync = false;
+    await persistent(input.timing, 'Tell the scheduler of this slot').enqueue({ ...request.entry, holding: host });
   }
 }
 
@@ -139,7 +152,7 @@ function unlessCancelled(error: unknown): void {
 }
 
 /** Runs a session as a child of this workflow. */
-export function runAsChild(input: SessionInput): Promise<void> {
+export function runAsChild(input: SessionInput): Promise<AttemptOutcome> {
   const { issue, step } = input;
   return executeChild<typeof session>('session', {
     workflowId: sessionId(issue, step.session),

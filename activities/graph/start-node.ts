@@ -1,7 +1,7 @@
 import { mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Staging } from '../../adapters/git/staging.ts';
-import { hintIssue } from '../../adapters/temporal/signals.ts';
+import { wakeIssue } from '../../adapters/temporal/signals.ts';
 import { advanceGraph } from '../../core/graph/advance.ts';
 import { interruptEffect } from '../../core/graph/ends.ts';
 import { meetConflict } from '../../core/graph/fan-in.ts';
@@ -85,6 +85,6 @@ export async function beginNode(attempt: Attempt): Promise<boolean> {
     node.begun ??= node.inputs;
   };
   // So that the Issue shows the node as running.
-  await hintIssue(ports.temporal, { repoId, repo, number }, timingOf(ports.config));
+  await wakeIssue(ports.temporal, { repoId, repo, number }, timingOf(ports.config), 'node started');
   return nodeOf(attempt).node.spec.kind !== 'effect-owner' || changeNode(attempt, useApproval);
 }

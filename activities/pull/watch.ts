@@ -6,7 +6,7 @@ import { readPull } from '../../adapters/github/pulls.ts';
 import { readReviews } from '../../adapters/github/reviews.ts';
 import type { Watch } from '../../adapters/store/document-kinds.ts';
 import { readWatches, setWatch } from '../../adapters/store/watched-pulls.ts';
-import { hintIssue } from '../../adapters/temporal/signals.ts';
+import { wakeIssue } from '../../adapters/temporal/signals.ts';
 import { receiptOf } from '../../core/pull/receipt.ts';
 import { type IssueRecord, isLive } from '../../core/record/record.ts';
 import type { Gone, Snapshot } from '../../core/snapshot.ts';
@@ -25,7 +25,7 @@ export async function updateWatch(
   const { repoId, repo, number } = record;
   // An event that arrived between the read and this write woke no Issue, so wake it now.
   if ((await setWatch(store, repoId, number, watch)) && watch)
-    await hintIssue(temporal, { repoId, repo, number }, timingOf(config));
+    await wakeIssue(temporal, { repoId, repo, number }, timingOf(config), 'watched commits changed');
 }
 
 function watchFor(record: IssueRecord, { pull, about }: Snapshot): Watch | undefined {

@@ -8,7 +8,6 @@ import { messageOf } from '../../core/errors.ts';
 import { isSessionOpen } from '../../core/graph/advance.ts';
 import { COORDINATOR } from '../../core/graph/spec.ts';
 import { findNode } from '../../core/graph/state.ts';
-import { SCHEDULER_SIGNALS } from '../../core/messages.ts';
 import type { ModelFault } from '../../core/model.ts';
 import { issueName, workspaceName } from '../../core/names.ts';
 import type { Outage } from '../../core/queue/state.ts';
@@ -16,6 +15,7 @@ import type { IssueRecord, LiveRecord } from '../../core/record/record.ts';
 import { overrunHold, timeBudgetHold } from '../../core/record/spend.ts';
 import { modelOutage } from '../../core/wording/model-faults.ts';
 import { type AttemptInput, type AttemptOutcome, OVER } from '../../core/workflow-inputs.ts';
+import { recoveredSignal } from '../../workflows/messages.ts';
 import { fetchBase } from '../base.ts';
 import { identityOf } from '../checks.ts';
 import { challenger } from '../contract/challenger.ts';
@@ -176,5 +176,5 @@ async function pause({ ports, watch, node }: Attempt, outage: Outage): Promise<A
 
 /** Should this be lost, the next session tries again once this one has released its slot. */
 function reportRecovered({ ports: { temporal, config }, warn }: Attempt, { nonce }: AttemptInput, scope: string): void {
-  signalScheduler(temporal, queueSettingsOf(config), SCHEDULER_SIGNALS.recovered, { scope, nonce }).catch(warn);
+  signalScheduler(temporal, queueSettingsOf(config), recoveredSignal, { scope, nonce }).catch(warn);
 }

@@ -1,4 +1,4 @@
-import { hintIssue } from '../../adapters/temporal/signals.ts';
+import { wakeIssue } from '../../adapters/temporal/signals.ts';
 import { type CommandsRun, failureIn, type Progress } from '../../adapters/workspaces/commands.ts';
 import { type Hold, MAX_HOLD_OUTPUT } from '../../core/record/work.ts';
 import { describeCheck } from '../../core/wording/checks.ts';
@@ -41,7 +41,7 @@ export async function reportingSetUp<Result>(
     await writeFenced(attempt, ({ session }) => session && Object.assign(session, { settingUp }));
     shown = settingUp;
     const { repoId, repo, number } = watch.record;
-    await hintIssue(ports.temporal, { repoId, repo, number }, timingOf(ports.config));
+    await wakeIssue(ports.temporal, { repoId, repo, number }, timingOf(ports.config), 'set-up progress');
   }
 
   const stop = repeat(TICK_MS, report, warn);

@@ -1,10 +1,10 @@
 import type { Client } from '@temporalio/client';
-import type { Priority } from '@temporalio/common';
+import type { Priority, SignalDefinition, Workflow } from '@temporalio/common';
 import type { Config } from '../../config/control-schema.ts';
-import { ISSUE_SIGNALS } from '../../core/messages.ts';
 import { type IssueRef, issueId, issueName, SCHEDULER_ID, TASK_QUEUE } from '../../core/names.ts';
 import type { QueueSettings } from '../../core/queue/state.ts';
 import type { IssueInput, Timing } from '../../core/workflow-inputs.ts';
+import { wakeSignal } from '../../workflows/messages.ts';
 
 /** GitHub gives a webhook ten seconds. */
 const DEADLINE_MS = 5000;
@@ -13,28 +13,29 @@ export function withDeadline<Result>(client: Client, call: () => Promise<Result>
   return client.withDeadline(Date.now() + DEADLINE_MS, call);
 }
 
-/** Tells an Issue's workflow to look at GitHub again, starting it if need be. Resolves once Temporal has stored that. */
-export function hintIssue(client: Client, issue: IssueRef, timing: Timing): Promise<void> {
-  return signalIssue(client, issue, timing, ISSUE_SIGNALS.wake);
+/** Tells an Issue's workflow to read GitHub again. The cause is a few words for whoever reads its history. */
+export function wakeIssue(client: Client, issue: IssueRef, timing: Timing, cause: string): Promise<void> {
+  return signalIssue(client, issue, timing, wakeSignal, cause);
 }
 
-export async function signalIssue(
+/** Starts the workflow if need be. Resolves once Temporal has stored the signal, for which no worker need run. */
+export async function signalIssue<Input extends unknown[]>(
   client: Client,
   issue: IssueRef,
   timing: Timing,
-  signal: string,
-  ...signalArgs: unknown[]
+  signal: SignalDefinition<Input>,
+  ...signalArgs: NoInfer<Input>
 ): Promise<void> {
   const input: IssueInput = { issue, timing };
   await withDeadline(client, () =>
-    client.workflow.signalWithStart('issue', {
+    client.workflow.signalWithStart<Workflow, unknown[]>('issue', {
       workflowId: issueId(issue),
       taskQueue: TASK_QUEUE,
       args: [input],
-      signal,
+      signal: signal.name,
       signalArgs,
       staticSummary: issueName(issue),
-      // Repositories take turns in a backlog. Its activities and sessions inherit the key.
+      // Repositories share a backlog fairly. Its activities and sessions inherit the key.
       priority: { fairnessKey: String(issue.repoId) },
       searchAttributes: { Repo: [issue.repo], Issue: [issueName(issue)] },
     }),
@@ -60,14 +61,18 @@ export function schedulerStart(settings: QueueSettings): {
   return { workflowId: SCHEDULER_ID, taskQueue: TASK_QUEUE, args: [{ settings }], priority: { priorityKey: 1 } };
 }
 
-export async function signalScheduler(
+export async function signalScheduler<Input extends unknown[]>(
   client: Client,
   settings: QueueSettings,
-  signal: string,
-  input: unknown,
+  signal: SignalDefinition<Input>,
+  ...signalArgs: NoInfer<Input>
 ): Promise<void> {
   await withDeadline(client, () =>
-    client.workflow.signalWithStart('scheduler', { ...schedulerStart(settings), signal, signalArgs: [input] }),
+    client.workflow.signalWithStart<Workflow, unknown[]>('scheduler', {
+      ...schedulerStart(settings),
+      signal: signal.name,
+      signalArgs,
+    }),
   );
 }
 

@@ -30,7 +30,7 @@ export function enqueue(queue: Queue, { ticket, repoNames, holding }: Enqueue): 
 
   // The names that are known go first: a session may have waited through a rename.
   nameRepo(queue, { repoId, names: [...(queue.repos[repoId]?.names ?? []), ...repoNames] });
-  if (holding) hold(queue, ticket, holding);
+  if (holding) takeSlot(queue, ticket, holding);
   else queue.waiting.splice(queue.waiting.findLastIndex((other) => inOrder(other, ticket)) + 1, 0, ticket);
   return undefined;
 }
@@ -39,14 +39,14 @@ export function isNewWork(queue: Queue, { rank, repoId, number }: Ticket): boole
   return rank >= NEW_WORK_RANK && !queue.underway[repoId]?.includes(number);
 }
 
-/** An Issue's coordinator has one session at a time, and so has each of its nodes. */
-export function isForerunner(other: Ticket, { repoId, number, node, nonce }: Ticket): boolean {
+/** An Issue has one session of its own at a time, and so has each of its nodes. */
+export function isReplacedBy(other: Ticket, { repoId, number, node, nonce }: Ticket): boolean {
   return other.number === number && other.repoId === repoId && other.node === node && other.nonce !== nonce;
 }
 
-/** Takes out the ticket's forerunners that still wait, and returns them. */
-export function withdrawOthers(queue: Queue, ticket: Ticket): Ticket[] {
-  const others = queue.waiting.filter((other) => isForerunner(other, ticket));
+/** Removes the waiting tickets that this one replaces, and returns them. */
+export function removeReplaced(queue: Queue, ticket: Ticket): Ticket[] {
+  const others = queue.waiting.filter((other) => isReplacedBy(other, ticket));
   if (others.length > 0) queue.waiting = queue.waiting.filter((other) => !others.includes(other));
   return others;
 }
@@ -62,12 +62,12 @@ function inOrder(a: Ticket, b: Ticket): boolean {
   return (a.rank - b.rank || a.since - b.since || a.number - b.number) <= 0;
 }
 
-export function hold(queue: Queue, ticket: Ticket, host: string): void {
+export function takeSlot(queue: Queue, ticket: Ticket, host: string): void {
   queue.holders.push({ ticket, host });
   setUnderway(queue, { ...ticket, underway: true });
 }
 
-/** Gives up a slot or a place in the queue. */
+/** Gives up a slot or a position in the queue. */
 export function release(queue: Queue, { nonce, outage }: Release, now: number): void {
   const holder = queue.holders.find(({ ticket }) => ticket.nonce === nonce);
   if (outage && holder) beginOutage(queue, outage, holder.ticket, now);
@@ -83,7 +83,7 @@ function beginOutage(queue: Queue, { scope, reason, retryAfterMs }: Outage, tick
   const notBefore = Math.max(pause?.notBefore ?? 0, now + (retryAfterMs ?? 0));
   const until = Math.max(notBefore, now + backoff(queue.settings.backoff, failures));
   const suspects = [...new Set([...(pause?.suspects ?? []), issueId(ticket)])].slice(-REMEMBERED_SUSPECTS);
-  // A probe that is still running has no say in the longer wait, and must not keep the next one out until it ends.
+  // This drops a probe that is still running: it must neither end the longer wait nor keep the next probe out.
   queue.outages[scope] = { reason, failures, notBefore, until, suspects };
 }
 
@@ -94,7 +94,7 @@ export function configure(queue: Queue, settings: QueueSettings): void {
   for (const pause of Object.values(queue.outages)) pause.until = pause.notBefore;
 }
 
-/** Only the probe's word counts: news from an earlier call could cut a `Retry-After` short. */
+/** Only the probe may end an outage: the success of an earlier call could cut a `Retry-After` short. */
 export function endOutage(queue: Queue, scope: string, nonce: string, now: number): boolean {
   const pause = queue.outages[scope];
   return pause?.probe === nonce && pause.until <= now && delete queue.outages[scope];

@@ -1,13 +1,13 @@
 import { issueId } from '../names.ts';
 import { plural } from '../wording/text.ts';
-import { forgetLostHosts, hold, isNewWork } from './changes.ts';
+import { forgetLostHosts, isNewWork, takeSlot } from './changes.ts';
 import type { Grant, Queue, Ticket } from './state.ts';
 
 /** Hands out every slot that can be handed out now. */
 export function dispatch(queue: Queue, now: number): { ticket: Ticket; grant: Grant }[] {
   forgetLostHosts(queue, now);
   const granted: { ticket: Ticket; grant: Grant }[] = [];
-  for (let next = nextInTurn(queue, now); next; next = nextInTurn(queue, now)) {
+  for (let next = nextToStart(queue, now); next; next = nextToStart(queue, now)) {
     const { ticket, host } = next;
     const scopes = ['daily-budget', `endpoint:${ticket.endpoint}`, `agent:${ticket.agent}`, `host:${host}`];
     const probed = Object.entries(queue.outages).filter(([scope]) => scopes.includes(scope));
@@ -15,14 +15,14 @@ export function dispatch(queue: Queue, now: number): { ticket: Ticket; grant: Gr
     queue.waiting.splice(queue.waiting.indexOf(ticket), 1);
     queue.grants += 1;
     queue.repos[ticket.repoId] = { names: [], ...queue.repos[ticket.repoId], servedAt: queue.grants };
-    hold(queue, ticket, host);
+    takeSlot(queue, ticket, host);
     granted.push({ ticket, grant: { nonce: ticket.nonce, host, probes: probed.map(([scope]) => scope) } });
   }
   return granted;
 }
 
-/** The best rank wins. Within it repositories take turns, and within a repository the oldest goes first. */
-function nextInTurn(queue: Queue, now: number): { ticket: Ticket; host: string } | undefined {
+/** The best rank wins. Within it the least served repository goes first, and within that the oldest ticket. */
+function nextToStart(queue: Queue, now: number): { ticket: Ticket; host: string } | undefined {
   if (queue.paused || whyAllWait(queue, now)) return undefined;
   const firsts = new Map<number, { ticket: Ticket; host: string }>();
   const closedRepos = new Set(
@@ -39,16 +39,16 @@ function nextInTurn(queue: Queue, now: number): { ticket: Ticket; host: string }
     const host = hostFor(queue, ticket, now);
     if (!host) continue;
     const isLockedOut = ticket.resources?.some((resource) => locked.has(resource));
-    // Kept from those behind it, or one that needs two locks might never find both free.
+    // Reserve its locks against later tickets, or one that needs two might never find both free.
     if (isLockedOut) for (const resource of ticket.resources ?? []) locked.add(resource);
     if (isLockedOut) continue;
     rank = ticket.rank;
     firsts.set(ticket.repoId, { ticket, host });
   }
-  return [...firsts.values()].sort((a, b) => byTurn(queue, a.ticket.repoId, b.ticket.repoId))[0];
+  return [...firsts.values()].sort((a, b) => byFairShare(queue, a.ticket.repoId, b.ticket.repoId))[0];
 }
 
-export function byTurn(queue: Queue, a: number, b: number): number {
+export function byFairShare(queue: Queue, a: number, b: number): number {
   const servedAt = (repoId: number): number => queue.repos[repoId]?.servedAt ?? 0;
   return runningIn(queue, a) - runningIn(queue, b) || servedAt(a) - servedAt(b);
 }
@@ -119,12 +119,13 @@ function pausedBy(queue: Queue, scope: string, now: number, ticket?: Ticket): st
   const pause = queue.outages[scope];
   if (!pause) return undefined;
   if (pause.probe || pause.until > now) return pause.reason;
-  const yields = ticket && pause.until + queue.settings.backoff > now && pause.suspects.includes(issueId(ticket));
-  return yields ? pause.reason : undefined;
+  const letsOthersTry =
+    ticket && pause.until + queue.settings.backoff > now && pause.suspects.includes(issueId(ticket));
+  return letsOthersTry ? pause.reason : undefined;
 }
 
 /** The next moment at which time alone may let a session start. */
-export function nextOpening(queue: Queue, now: number): number {
+export function nextOutageRetry(queue: Queue, now: number): number {
   const moments = Object.values(queue.outages).flatMap(({ until }) => [until, until + queue.settings.backoff]);
   return Math.min(...moments.filter((moment) => moment > now));
 }

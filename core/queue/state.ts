@@ -3,7 +3,7 @@ import type { Limits } from '../settings.ts';
 /** The queue travels in one payload at continue-as-new, and Temporal refuses one over 2 MB. */
 export const MAX_QUEUE = 15_000;
 
-/** Room past `limits.queue` for work under way. Shut out, it could never free the way for the work that waits. */
+/** Room past `limits.queue` for work under way. New work waits for that to finish, so refusing it could deadlock. */
 export const RESERVED_ROOM = 1000;
 
 /** Ranks below this are work that has started, which goes ahead of all new work. */
@@ -39,7 +39,7 @@ export interface Host {
   drained: boolean;
 }
 
-/** Something that sessions need is out of order. */
+/** Something that sessions need is down. */
 export interface Outage {
   scope: `endpoint:${string}` | `agent:${string}` | `host:${string}` | 'daily-budget';
   reason: string;

@@ -1,12 +1,11 @@
 import { issueId } from '../names.ts';
 import type { Limits } from '../settings.ts';
-import { plain } from '../wording/markdown.ts';
-import { byTurn, whyWaiting } from './dispatch.ts';
+import { byFairShare, whyWaiting } from './dispatch.ts';
 import type { Queue, Ticket } from './state.ts';
 
 const LISTED = 100;
 
-export interface QueuePlace {
+export interface QueuePosition {
   issue: string;
   workflowId: string;
   place: number;
@@ -24,32 +23,33 @@ export interface QueueStatus {
   waiting: number;
   /** How many slots it has handed out. */
   grants: number;
-  next: QueuePlace[];
+  next: QueuePosition[];
 }
 
-/** The order in which tickets would start, one after another, if nothing else arrived and nothing were held back. */
+/** The order in which tickets would start, one after another, if nothing else arrived and nothing had to wait. */
 export function expectedOrder(queue: Queue): Ticket[] {
   const order: Ticket[] = [];
   const lastServed = new Map<number, number>();
   const lastOf = (repoId: number): number => lastServed.get(repoId) ?? -1;
   for (const ofRank of Map.groupBy(queue.waiting, ({ rank }) => rank).values()) {
-    const turns = [...Map.groupBy(ofRank, ({ repoId }) => repoId)]
-      .sort(([a], [b]) => lastOf(a) - lastOf(b) || byTurn(queue, a, b))
-      .flatMap(([, line]) => line.map((ticket, turn) => ({ ticket, turn })));
-    for (const { ticket } of turns.sort((a, b) => a.turn - b.turn)) lastServed.set(ticket.repoId, order.push(ticket));
+    const rounds = [...Map.groupBy(ofRank, ({ repoId }) => repoId)]
+      .sort(([a], [b]) => lastOf(a) - lastOf(b) || byFairShare(queue, a, b))
+      .flatMap(([, line]) => line.map((ticket, round) => ({ ticket, round })));
+    for (const { ticket } of rounds.sort((a, b) => a.round - b.round))
+      lastServed.set(ticket.repoId, order.push(ticket));
   }
   return order;
 }
 
-export function placesOf(queue: Queue, workflowIds: string[], now: number): QueuePlace[] {
+export function positionsOf(queue: Queue, workflowIds: string[], now: number): QueuePosition[] {
   const wanted = new Set(workflowIds);
   return expectedOrder(queue).flatMap((ticket, index) =>
-    wanted.has(issueId(ticket)) ? [describePlace(queue, ticket, index, now)] : [],
+    wanted.has(issueId(ticket)) ? [describePosition(queue, ticket, index, now)] : [],
   );
 }
 
-export function placeOf(queue: Queue, workflowId: string, now: number): QueuePlace | null {
-  return placesOf(queue, [workflowId], now)[0] ?? null;
+export function positionOf(queue: Queue, workflowId: string, now: number): QueuePosition | null {
+  return positionsOf(queue, [workflowId], now)[0] ?? null;
 }
 
 export function queueStatus(queue: Queue, now: number): QueueStatus {
@@ -69,22 +69,20 @@ export function queueStatus(queue: Queue, now: number): QueueStatus {
     grants: queue.grants,
     next: expectedOrder(queue)
       .slice(0, LISTED)
-      .map((ticket, index) => describePlace(queue, ticket, index, now)),
+      .map((ticket, index) => describePosition(queue, ticket, index, now)),
   };
 }
 
-export function queueSummary({ holders, waiting, paused, pausedRepos, outages }: Queue): string {
+export function queueSummary({ holders, waiting, paused, pausedRepos, outages }: Queue): string[] {
   return [
     `${holders.length} running, ${waiting.length} waiting.`,
     ...(paused ? ['Paused by the operator.'] : []),
     ...pausedRepos.map((repo) => `Paused by the operator: ${repo}.`),
     ...Object.values(outages).map(({ reason }) => reason),
-  ]
-    .map(plain)
-    .join('\n\n');
+  ];
 }
 
-function describePlace(queue: Queue, ticket: Ticket, index: number, now: number): QueuePlace {
+function describePosition(queue: Queue, ticket: Ticket, index: number, now: number): QueuePosition {
   return { ...identify(queue, ticket), place: index + 1, reason: whyWaiting(queue, ticket, now) };
 }
 

@@ -2,7 +2,7 @@ import { noop } from 'es-toolkit';
 import { digestOf, readText } from '../../adapters/github/approved-text.ts';
 import { unlessStatus } from '../../adapters/github/errors.ts';
 import { ensureLabel, isStillAt, readEvents, readIssue } from '../../adapters/github/issues.ts';
-import { hintIssue } from '../../adapters/temporal/signals.ts';
+import { wakeIssue } from '../../adapters/temporal/signals.ts';
 import { type IssueRef, issueId, issueName, isTrigger, sameName } from '../../core/names.ts';
 import { grantFor, unknownAgent } from '../../core/record/approve.ts';
 import { isLive } from '../../core/record/record.ts';
@@ -58,6 +58,6 @@ export async function approve(
     await ensureLabel(api, number, label, true);
   }
   // The approval stands either way, and discovery finds the label.
-  await hintIssue(temporal, issue, timingOf(config)).catch(noop);
+  await wakeIssue(temporal, issue, timingOf(config), 'API approval').catch(noop);
   return { ...kept, isNew };
 }

@@ -3,9 +3,10 @@ import { type Day, documents, type QuotaLevels } from '../../adapters/store/docu
 import { readDocument } from '../../adapters/store/documents.ts';
 import { readOutcomes } from '../../adapters/store/journals.ts';
 import { readRepoOutages } from '../../adapters/store/repo-outages.ts';
-import { type IssueStatus, type Phase, STATUS_QUERY } from '../../core/messages.ts';
+import type { IssueStatus, Phase } from '../../core/messages.ts';
 import { sameName } from '../../core/names.ts';
 import type { QueueStatus } from '../../core/queue/view.ts';
+import { queueStatusQuery } from '../../workflows/messages.ts';
 import { askScheduler } from './ask-scheduler.ts';
 import type { Context } from './operation.ts';
 
@@ -25,7 +26,7 @@ export async function readFigures(context: Context): Promise<Figures> {
   const { roster, store, config } = context;
   const [issues, queue, today, outcomes, quotas = {}, down] = await Promise.all([
     roster.all(),
-    askScheduler<QueueStatus>(context, STATUS_QUERY),
+    askScheduler(context, queueStatusQuery),
     readDay(store, Date.now()),
     readOutcomes(store),
     readDocument(store, documents.githubQuota),

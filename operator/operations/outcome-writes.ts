@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { hintIssue } from '../../adapters/temporal/signals.ts';
+import { wakeIssue } from '../../adapters/temporal/signals.ts';
 import { parsePlan, parsePlanBlock } from '../../config/outcome-plan.ts';
 import { EVIDENCE_CLASSES, lastDelivered, outcomeOf } from '../../core/contract/outcome.ts';
 import { commandOutcome, type OutcomeCommand } from '../../core/contract/outcome-commands.ts';
@@ -34,7 +34,7 @@ async function carryOut(
     if (refusal) throw new OperationError(409, refusal);
   });
   const { repoId, repo, number } = record;
-  await hintIssue(context.temporal, { repoId, repo, number }, timingOf(context.config));
+  await wakeIssue(context.temporal, { repoId, repo, number }, timingOf(context.config), 'API outcome command');
   const outcome = 'class' in command ? lastDelivered(record, round) : outcomeOf(record);
   return { ...viewOutcome(record, outcome), message: `${issueName(record)}: ${DONE[command.name]}.` };
 }

@@ -1,9 +1,10 @@
+import type { SignalDefinition } from '@temporalio/common';
 import { z } from 'zod';
 import { documents } from '../../adapters/store/document-kinds.ts';
 import { readDocument } from '../../adapters/store/documents.ts';
 import { queueSettingsOf, signalScheduler } from '../../adapters/temporal/signals.ts';
-import { SCHEDULER_SIGNALS, STATUS_QUERY } from '../../core/messages.ts';
 import type { QueueStatus } from '../../core/queue/view.ts';
+import { drainAction, pauseAction, queueStatusQuery, resumeAction } from '../../workflows/messages.ts';
 import { askScheduler } from './ask-scheduler.ts';
 import { acknowledgement, repoField } from './fields.ts';
 import { requireServed } from './find-issue.ts';
@@ -11,7 +12,7 @@ import { type Context, OperationError, operation } from './operation.ts';
 import { outageView, repoOutages } from './outages.ts';
 
 async function readQueue(context: Context): Promise<QueueStatus> {
-  const answer = await askScheduler<QueueStatus>(context, STATUS_QUERY);
+  const answer = await askScheduler(context, queueStatusQuery);
   if (answer) return answer;
   throw new OperationError(503, 'The scheduler does not answer, which it can only while a worker runs.');
 }
@@ -38,8 +39,12 @@ export const queue = operation({
   },
 });
 
-function signal({ temporal, config }: Context, name: string, input: string | undefined): Promise<void> {
-  return signalScheduler(temporal, queueSettingsOf(config), name, input);
+function signal<Input extends unknown[]>(
+  { temporal, config }: Context,
+  definition: SignalDefinition<Input>,
+  ...input: NoInfer<Input>
+): Promise<void> {
+  return signalScheduler(temporal, queueSettingsOf(config), definition, ...input);
 }
 
 const pausing = {
@@ -56,7 +61,7 @@ export const pause = operation({
   positional: ['repo'],
   async handle(context, { repo }) {
     if (repo) await requireServed(context, repo);
-    await signal(context, SCHEDULER_SIGNALS.pause, repo);
+    await signal(context, pauseAction.signal, repo);
     return { message: `${repo ?? 'The queue'} is paused. Sessions that are running go on.` };
   },
 });
@@ -70,8 +75,8 @@ export const resume = operation({
     const known = await readDocument(context.store, documents.pauses);
     // A signal can pause any name, and that must be undone here too.
     if (repo && !known?.pausedRepos.includes(repo.toLowerCase())) await requireServed(context, repo);
-    await signal(context, SCHEDULER_SIGNALS.resume, repo);
-    const { paused, pausedRepos = [] } = (await askScheduler<QueueStatus>(context, STATUS_QUERY)) ?? {};
+    await signal(context, resumeAction.signal, repo);
+    const { paused, pausedRepos = [] } = (await askScheduler(context, queueStatusQuery)) ?? {};
     const others = [...(paused ? ['the queue'] : []), ...pausedRepos];
     return { message: `${repo ?? 'The queue'} is resumed.${others[0] ? ` Still paused: ${others.join(', ')}.` : ''}` };
   },
@@ -89,7 +94,7 @@ export const drain = operation({
     const names = (await readQueue(context)).hosts.map(({ name }) => name);
     if (!names.includes(host))
       throw new OperationError(404, `There is no host "${host}". The hosts are: ${names.join(', ') || 'none'}.`);
-    await signal(context, SCHEDULER_SIGNALS.drain, host);
+    await signal(context, drainAction.signal, host);
     return { message: `${host} is draining: its sessions are checkpointed and queued again.` };
   },
 });

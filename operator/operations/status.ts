@@ -3,12 +3,12 @@ import { z } from 'zod';
 import { readJournal } from '../../adapters/store/journals.ts';
 import { NODE_STATES } from '../../core/graph/state.ts';
 import { recordedStatus } from '../../core/journal.ts';
-import { firstStatus, type IssueStatus, PHASES, PLACES_QUERY } from '../../core/messages.ts';
+import { firstStatus, type IssueStatus, PHASES } from '../../core/messages.ts';
 import { issueId, issueName, parseIssueId, sameName } from '../../core/names.ts';
-import type { QueuePlace } from '../../core/queue/view.ts';
 import type { IssueRecord } from '../../core/record/record.ts';
 import { costOf, tokensSpent } from '../../core/record/spend.ts';
 import { keys } from '../../core/store-keys.ts';
+import { positionsQuery } from '../../workflows/messages.ts';
 import { askScheduler } from './ask-scheduler.ts';
 import { countField, issueField, repoField } from './fields.ts';
 import { findRecord } from './find-issue.ts';
@@ -145,7 +145,7 @@ function pageOf(all: IssueStatus[], { repo, phase, limit, cursor = '0' }: z.outp
 /** A memo has neither the queue's order nor what a running session has spent in the last minutes. */
 async function upToDate(context: Context, views: IssueView[]): Promise<IssueView[]> {
   const queued = views.filter(({ phase, agent }) => phase === 'queued' && agent).map(({ workflowId }) => workflowId);
-  const places = queued.length > 0 ? await askScheduler<QueuePlace[]>(context, PLACES_QUERY, queued) : [];
+  const places = queued.length > 0 ? await askScheduler(context, positionsQuery, queued) : [];
   return Promise.all(
     views.map(async (view) => {
       const waiting = places?.find(({ workflowId }) => workflowId === view.workflowId);

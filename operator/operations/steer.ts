@@ -2,12 +2,13 @@ import { z } from 'zod';
 import { readIssue } from '../../adapters/github/issues.ts';
 import { signalIssue } from '../../adapters/temporal/signals.ts';
 import { addressedNode } from '../../core/graph/steer.ts';
-import { ISSUE_SIGNALS, MAX_TELL_LENGTH, type Order } from '../../core/messages.ts';
+import { MAX_TELL_LENGTH, type Order } from '../../core/messages.ts';
 import { issueName } from '../../core/names.ts';
 import { pendingGrant } from '../../core/record/approve.ts';
 import type { IssueRecord } from '../../core/record/record.ts';
 import { canResume } from '../../core/record/steer.ts';
 import { timingOf } from '../../core/workflow-inputs.ts';
+import { commandSignal } from '../../workflows/messages.ts';
 import { acknowledgement, issueField, nodeField } from './fields.ts';
 import { findRecord } from './find-issue.ts';
 import { type Context, OperationError, operation } from './operation.ts';
@@ -27,7 +28,7 @@ async function send(context: Context, issue: string, order: Omit<Order, 'id'>): 
   // A closed Issue takes no order, and its record does not show that it was reopened.
   if (run?.end?.kind === 'closed' && (await readIssue(context.github(repo, {}), number)).state !== 'open')
     throw new OperationError(409, `${issueName(record)} is closed. Reopen it first.`);
-  await signalIssue(context.temporal, { repoId, repo, number }, timingOf(context.config), ISSUE_SIGNALS.order, order);
+  await signalIssue(context.temporal, { repoId, repo, number }, timingOf(context.config), commandSignal, order);
   return record;
 }
 

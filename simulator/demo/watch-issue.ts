@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { WorkflowNotFoundError } from '@temporalio/client';
-import { type IssueStatus, STATUS_QUERY } from '../../core/messages.ts';
+import type { IssueStatus } from '../../core/messages.ts';
 import { issueId, SCHEDULER_ID } from '../../core/names.ts';
-import type { QueueStatus } from '../../core/queue/view.ts';
 import { tokensSpent } from '../../core/record/spend.ts';
 import { endsByItself, RESTART, RESUMES } from '../../core/wording/model-faults.ts';
 import type { Service } from '../../worker/service.ts';
+import { queueStatusQuery } from '../../workflows/messages.ts';
 import type { StoredIssue } from './scenario.ts';
 
 const POLL_MS = 150;
@@ -40,7 +40,7 @@ export function watchIssue(
 
   async function lastingOutage({ phase, reason }: IssueStatus): Promise<string | undefined> {
     if (pausedSince === undefined && !(phase === 'queued' && reason.startsWith('Paused'))) return undefined;
-    const { outages } = await temporal.workflow.getHandle(SCHEDULER_ID).query<QueueStatus>(STATUS_QUERY);
+    const { outages } = await temporal.workflow.getHandle(SCHEDULER_ID).query(queueStatusQuery);
     const [outage] = outages;
     pausedSince = outage && (pausedSince ?? Date.now());
     if (!outage || pausedSince === undefined) return undefined;

@@ -3,9 +3,8 @@ import { basename } from 'node:path';
 import type { Client } from '@temporalio/client';
 import { runningWorkflows, withDeadline } from '../../adapters/temporal/signals.ts';
 import { messageOf } from '../../core/errors.ts';
-import { STATUS_QUERY } from '../../core/messages.ts';
 import { SCHEDULER_ID } from '../../core/names.ts';
-import type { QueueStatus } from '../../core/queue/view.ts';
+import { queueStatusQuery } from '../../workflows/messages.ts';
 import type { Leftovers } from './evidence.ts';
 
 /** What is still held or running. What cannot be asked counts as left over. */
@@ -14,7 +13,7 @@ export async function findLeftovers(temporal: Client, dir: string): Promise<Left
     withDeadline(temporal, question).catch((error: unknown) => [`unknown (${messageOf(error)})`]);
   const [slots, sessionWorkflows, sandboxProcesses] = await Promise.all([
     ask(async () => {
-      const { running, next } = await temporal.workflow.getHandle(SCHEDULER_ID).query<QueueStatus>(STATUS_QUERY);
+      const { running, next } = await temporal.workflow.getHandle(SCHEDULER_ID).query(queueStatusQuery);
       return [...running, ...next].map(({ issue }) => issue);
     }),
     ask(() => runningWorkflows(temporal, "WorkflowType = 'session'")),

@@ -4,15 +4,15 @@ import {
   enqueue,
   nameRepo,
   release,
+  removeReplaced,
   reportHost,
   setPaused,
   setUnderway,
-  withdrawOthers,
 } from '../../core/queue/changes.ts';
-import { dispatch, nextOpening } from '../../core/queue/dispatch.ts';
+import { dispatch, nextOutageRetry } from '../../core/queue/dispatch.ts';
 import { pack, unpack } from '../../core/queue/packing.ts';
 import { MAX_QUEUE, newQueue, RESERVED_ROOM } from '../../core/queue/state.ts';
-import { placeOf, queueStatus } from '../../core/queue/view.ts';
+import { positionOf, queueStatus } from '../../core/queue/view.ts';
 import { differences, fingerprint } from '../../core/sweep.ts';
 import { HIGH, LOW, queueSettings, REPAIR, request } from '../support/queue.ts';
 
@@ -25,7 +25,7 @@ function queueOf(limits, requests, hosts = { one: 100 }) {
 
 const start = (queue, now = 0) => dispatch(queue, now).map(({ ticket }) => ticket.number);
 const finish = (queue, number, outage = undefined, now = 0) => release(queue, { nonce: `n${number}`, outage }, now);
-const reasonOf = (queue, number, now = 0) => placeOf(queue, `issue-1-${number}`, now).reason;
+const reasonOf = (queue, number, now = 0) => positionOf(queue, `issue-1-${number}`, now).reason;
 const second = { repoId: 2 };
 
 describe('order', () => {
@@ -145,7 +145,7 @@ describe('pauses', () => {
     nameRepo(queue, { repoId: 1, names: ['acme/renamed'] });
     enqueue(queue, request(2));
     expect(start(queue)).toEqual([]);
-    expect(placeOf(queue, 'issue-1-2', 0)).toMatchObject({ issue: 'acme/renamed#2', place: 2 });
+    expect(positionOf(queue, 'issue-1-2', 0)).toMatchObject({ issue: 'acme/renamed#2', place: 2 });
     setPaused(queue, false, 'acme/renamed');
     expect(start(queue)).toEqual([1]);
   });
@@ -155,7 +155,7 @@ describe('pauses', () => {
     start(queue);
     finish(queue, 1, { scope: 'daily-budget', reason: 'Spent.', retryAfterMs: 5000 });
     for (const each of [request(2, { endpoint: 'other' }), request(3)]) enqueue(queue, each);
-    expect([start(queue, 4999), reasonOf(queue, 2), nextOpening(queue, 0)]).toEqual([[], 'Spent.', 5000]);
+    expect([start(queue, 4999), reasonOf(queue, 2), nextOutageRetry(queue, 0)]).toEqual([[], 'Spent.', 5000]);
     expect(dispatch(queue, 5000)).toMatchObject([{ grant: { nonce: 'n2', probes: ['daily-budget'] } }]);
     expect(endOutage(queue, 'daily-budget', 'n1', 5000)).toBe(false);
     expect(endOutage(queue, 'daily-budget', 'n2', 5000)).toBe(true);
@@ -171,7 +171,7 @@ describe('pauses', () => {
     finish(queue, 3);
     expect(start(queue, 1000)).toEqual([2]);
     finish(queue, 2, outage, 1000);
-    expect(nextOpening(queue, 1000)).toBe(3000);
+    expect(nextOutageRetry(queue, 1000)).toBe(3000);
   });
 
   test("an agent's outage spares the endpoint's other agents, also after a continue-as-new", () => {
@@ -218,8 +218,8 @@ describe('hosts and holders', () => {
 
   test("a new request withdraws its Issue's earlier one, and no other", () => {
     const queue = queueOf({}, [request(1), request(1, { repoId: 2, nonce: 'other' }), request(2)]);
-    expect(withdrawOthers(queue, request(1).ticket)).toEqual([]);
-    expect(withdrawOthers(queue, request(1, { nonce: 'new' }).ticket)).toMatchObject([{ nonce: 'n1' }]);
+    expect(removeReplaced(queue, request(1).ticket)).toEqual([]);
+    expect(removeReplaced(queue, request(1, { nonce: 'new' }).ticket)).toMatchObject([{ nonce: 'n1' }]);
     expect(queue.waiting.map(({ nonce }) => nonce)).toEqual(['other', 'n2']);
   });
 });

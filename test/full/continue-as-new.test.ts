@@ -1,4 +1,4 @@
-import { hintIssue } from '../../adapters/temporal/signals.ts';
+import { wakeIssue } from '../../adapters/temporal/signals.ts';
 import { eventually } from '../support/eventually.ts';
 import { NORMAL, request } from '../support/queue.ts';
 import { bloat, TIMING, times, useRig } from '../support/workflow-rig.ts';
@@ -85,7 +85,7 @@ describe('an Issue', () => {
 
   test('hears every message once and in order, and stays the same workflow to its record and to searches', async () => {
     const { heard, workflows, issue } = await open({ name: 'wait' });
-    await hintIssue(rig.temporal, ISSUE, TIMING);
+    await wakeIssue(rig.temporal, ISSUE, TIMING, 'test');
     const texts = [];
     const tell = async () => {
       while ((await rig.closedRuns('issue-1-1')).length === 0) {
@@ -113,7 +113,7 @@ describe('an Issue', () => {
   test('keeps its place while queued, and does not continue while its session runs', async () => {
     const { issue } = await open({ name: 'session', agent: 'codex', ...request(1).ticket });
     await rig.scheduler.signal('pause');
-    await hintIssue(rig.temporal, ISSUE, TIMING);
+    await wakeIssue(rig.temporal, ISSUE, TIMING, 'test');
     await rig.startSession(2);
     await rig.shows({ waiting: 2 });
     await bloat(issue);

@@ -13,7 +13,7 @@ const MAY_IMPORT = {
   adapters: ['core', 'config', MESSAGES],
   activities: [...SHARED, MESSAGES],
   workflows: ['core'],
-  webhooks: ['core', 'operator/operations', MESSAGES],
+  webhooks: [...SHARED, 'operator/operations', MESSAGES],
   'operator/operations': [...SHARED, MESSAGES],
   'operator/api': ['core', 'operator/operations'],
   'operator/dashboard': [],

@@ -13,6 +13,7 @@ import { registerSearchAttributes } from '../../adapters/temporal/namespace.ts';
 import { signalScheduler } from '../../adapters/temporal/signals.ts';
 import { hostQueue, sessionId, TASK_QUEUE } from '../../core/names.ts';
 import { workflowBundle } from '../../worker/workflow-bundle.ts';
+import { hostSignal } from '../../workflows/messages.ts';
 import { eventually } from './eventually.ts';
 import { newNamespace } from './namespace.ts';
 import { queueSettings, request } from './queue.ts';
@@ -110,7 +111,7 @@ class Rig {
   }
 
   announce() {
-    return signalScheduler(this.temporal, this.settings, 'host', { name: 'one', capacity: 100, state: 'started' });
+    return signalScheduler(this.temporal, this.settings, hostSignal, { name: 'one', capacity: 100, state: 'started' });
   }
 
   /** Joins the queue as a session's activity does, retries included, but with no session behind the ticket. */

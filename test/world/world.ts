@@ -9,7 +9,7 @@ import { openStore } from '../../adapters/store/open-store.ts';
 import { Records } from '../../adapters/store/records.ts';
 import { connectTemporal } from '../../adapters/temporal/connect.ts';
 import { startEmbeddedTemporal } from '../../adapters/temporal/embedded.ts';
-import { hintIssue } from '../../adapters/temporal/signals.ts';
+import { wakeIssue } from '../../adapters/temporal/signals.ts';
 import { loadConfig } from '../../config/load-config.ts';
 import { timingOf } from '../../core/workflow-inputs.ts';
 import { ControlProcess } from '../../simulator/control-process.ts';
@@ -179,7 +179,7 @@ export class World {
   }
 
   async hint({ repoId, repo, number }) {
-    await hintIssue(this.temporal, { repoId, repo, number }, timingOf(await loadConfig(this.configFile)));
+    await wakeIssue(this.temporal, { repoId, repo, number }, timingOf(await loadConfig(this.configFile)), 'test');
   }
 
   get scheduler() {

@@ -1,83 +1,52 @@
-import { defineSignal, setHandler, uuid4 } from '@temporalio/workflow';
-import { ISSUE_SIGNALS, MAX_TELL_LENGTH, ORDERS, type Order, ROLL_CALL_SIGNAL } from '../../core/messages.ts';
-import { noteUnknownSignals } from '../unknown-signals.ts';
+import type { Order } from '../../core/messages.ts';
 
-/** So many of the longest texts still fit in one payload. */
-const MAX_ORDERS = 25;
-const MAX_NAME_LENGTH = 200;
-const OPERATOR = 'an operator';
+/** Temporal allows a summary 400 bytes, and its UI renders it as Markdown. */
+const CAUSES_SHOWN = 3;
+const MAX_CAUSE_LENGTH = 60;
+const NOT_SHOWN = /[^\w .,#/-]/g;
 
-/** What has reached an Issue's workflow since it last looked. */
+/** What has reached an Issue's workflow since its last assessment. */
 export class Inbox {
-  /** GitHub may have changed. */
-  dirty = true;
-  /** A new scheduler has asked about the pull request. */
-  rollCall = false;
-  readonly orders: Order[];
-  readonly #onIgnored: (note: string) => void;
-  readonly #onStop: () => void;
+  isWoken = true;
+  /** The scheduler has asked whether the Issue is under way. */
+  mustResync = false;
+  readonly commands: Order[];
+  readonly #causes = new Set<string>();
 
-  constructor(orders: Order[], onIgnored: (note: string) => void, onStop: () => void) {
-    this.#onStop = onStop;
-    this.orders = orders;
-    this.#onIgnored = onIgnored;
-    const on = (signal: string, description: string, handle: (input: unknown) => void): void =>
-      setHandler(defineSignal<[unknown]>(signal), handle, { description });
+  constructor(commands: Order[], cause: string) {
+    this.commands = commands;
+    this.addCause(cause);
+  }
 
-    on(ISSUE_SIGNALS.wake, 'Look at GitHub again', () => {
-      this.dirty = true;
-    });
-    on(ISSUE_SIGNALS.stop, 'Stop the run and keep its work, or one node: {"node": ID}', (input) =>
-      this.#order({ name: 'stop', by: OPERATOR, node: fieldsOf(input).node }),
-    );
-    on(ISSUE_SIGNALS.retry, 'Continue a run that is stopped or needs a person', () =>
-      this.#order({ name: 'retry', by: OPERATOR }),
-    );
-    on(ISSUE_SIGNALS.tell, 'Give the agent a message: a JSON string, or {"node": ID, "text": TEXT}', (input) => {
-      const { node, text } = fieldsOf(input);
-      this.#order({ name: 'tell', by: OPERATOR, node, text: node === undefined ? input : text });
-    });
-    on(ISSUE_SIGNALS.order, 'From the API: one of those three, with whose it is', (input) => {
-      const { name: given, by, ...rest } = fieldsOf(input);
-      const name = ORDERS.find((known) => known === given);
-      if (name && isName(by)) this.#order({ ...rest, name, by });
-      else onIgnored('An order signal was ignored: it is for the API. Send stop, retry or tell.');
-    });
-    on(ROLL_CALL_SIGNAL, 'From a scheduler that starts empty', () => {
-      this.rollCall = true;
-    });
-    noteUnknownSignals('wake, stop, retry or tell', onIgnored);
+  wake(cause: string): void {
+    this.isWoken = true;
+    this.addCause(cause);
+  }
+
+  add(command: Order, cause: string): void {
+    this.commands.push(command);
+    this.wake(cause);
+  }
+
+  addCause(cause: string): void {
+    if (this.#causes.size <= CAUSES_SHOWN) this.#causes.add(cause.slice(0, MAX_CAUSE_LENGTH).replace(NOT_SHOWN, '?'));
+  }
+
+  /** Returns their causes, for the summary of the assessment that they lead to. Only a timer leaves none. */
+  takeWakeUps(): string {
+    const causes = [...this.#causes].map((cause, index) => (index < CAUSES_SHOWN ? cause : 'and more'));
+    this.#causes.clear();
+    this.isWoken = false;
+    return causes.join(', ') || 'timer';
   }
 
   /** A stop of the whole Issue that the record does not have yet, and that no retry has followed. */
   get pendingStop(): Order | undefined {
-    const last = this.orders.findLast(({ name, node }) => name !== 'tell' && node === undefined);
+    const last = this.commands.findLast(({ name, node }) => name !== 'tell' && node === undefined);
     return last?.name === 'stop' ? last : undefined;
   }
-
-  #order({ name, by, node, text }: Pick<Order, 'name' | 'by'> & Fields): void {
-    const ignore = (why: string): void => this.#onIgnored(`A ${name} signal was ignored: ${why}.`);
-    const words = typeof text === 'string' && text.trim() && text.length <= MAX_TELL_LENGTH ? text : undefined;
-    const isFull = this.orders.length >= MAX_ORDERS;
-    const last = this.orders.at(-1);
-    if (node !== undefined && !isName(node)) ignore('its "node" must be the id of a node');
-    else if (name === 'tell' && !words) ignore(`its input must be a JSON string of 1 to ${MAX_TELL_LENGTH} characters`);
-    else if (isFull && (name === 'tell' || node))
-      ignore(`${MAX_ORDERS} signals are already waiting for GitHub to answer`);
-    else if (!isFull || last?.name !== name || last.node) {
-      this.orders.push({ id: `signal-${uuid4()}`, name, by, node, text: name === 'tell' ? words : undefined });
-      this.dirty = true;
-      if (name === 'stop' && node === undefined) this.#onStop();
-    }
-  }
 }
 
-type Fields = Record<string, unknown>;
-
-function fieldsOf(input: unknown): Fields {
-  return typeof input === 'object' ? { ...input } : {};
-}
-
-function isName(value: unknown): value is string {
-  return typeof value === 'string' && value.length > 0 && value.length <= MAX_NAME_LENGTH;
+export function stopsIssue({ name, node }: Order): boolean {
+  return name === 'stop' && node === undefined;
 }

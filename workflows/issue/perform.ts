@@ -9,25 +9,25 @@ import { runAsChild } from '../session.ts';
 
 export type WorkStep = SessionStep | GraphStep | PlanStep | CommitStep;
 
-const TRIES_AT_A_TURN = 20;
-/** The wait for a turn stops growing after so many tries, so that a free turn is soon noticed. */
+const MERGE_LOCK_TRIES = 20;
+/** The wait for the merge lock stops growing after so many tries, so that a free lock is soon noticed. */
 const DOUBLINGS = 4;
 
 const SUMMARIES: Record<CommitStep['name'], string> = {
   verify: 'Verify',
   publish: 'Publish',
-  sync: 'Take in the commits around',
+  sync: 'Sync the branch at',
   triage: 'Find out why checks failed on',
   answer: 'Answer the review of',
   merge: 'Merge',
-  dequeue: 'Withdraw from the merge queue:',
-  readback: 'Read back the merge of',
+  dequeue: 'Remove from the merge queue:',
+  readback: 'Confirm the merge of',
   challenge: 'Challenge',
   observe: 'Ask for evidence of the outcome of',
 };
 
-/** Carries out one step. What came of it is in the Issue's record. */
-export async function perform(step: WorkStep, { issue, timing, repoNames }: Assessment): Promise<void> {
+/** Runs one step, as an activity or a child workflow. The step records its own outcome in the Issue's record. */
+export async function perform(step: WorkStep, { issue, timing, repoNames }: Assessment): Promise<unknown> {
   if (step.name === 'session') return runAsChild({ issue, step, timing, repoNames });
   if (step.name === 'plan') return short(timing, "Read the Issue's graph").plan(issue);
   if (step.name === 'graph') {
@@ -44,7 +44,8 @@ export async function perform(step: WorkStep, { issue, timing, repoNames }: Asse
   const summary = `${SUMMARIES[name]} ${shortSha(step.sha)}`;
   if (name === 'verify' || name === 'challenge' || name === 'observe') return verifier(timing, summary)[name](input);
   if (name !== 'merge') return short(timing, summary)[name](input);
-  for (let tries = 1; !(await verifier(timing, summary).merge(input)) && tries < TRIES_AT_A_TURN; tries++) {
+  for (let tries = 1; !(await verifier(timing, summary).merge(input)) && tries < MERGE_LOCK_TRIES; tries++) {
     await sleep(backoff(timing.backoff, Math.min(tries, DOUBLINGS)));
   }
+  return undefined;
 }

@@ -4,11 +4,11 @@ import { isPassing, type Phase, type Status } from '../../core/messages.ts';
 import type { IssueRef } from '../../core/names.ts';
 import type { Timing } from '../../core/workflow-inputs.ts';
 import { short } from '../activities.ts';
-import { troubleOf } from '../failures.ts';
+import { faultOf } from '../failures.ts';
 
-/** A phase that nobody must act on is written only once it has lasted this long. */
+/** A phase that needs nobody's action is written only once it has lasted this long. */
 const SETTLE_MS = 1000;
-/** These two are often over in moments, and each write also costs the readings that it outdates. */
+/** These two are often over in moments, and each write also invalidates cached GitHub responses. */
 const SETTLE_LONGER_MS: Partial<Record<Phase, number>> = { verifying: 5000, merging: 5000 };
 
 export interface Report {
@@ -17,7 +17,7 @@ export interface Report {
   timing: Timing;
 }
 
-/** Writes the newest status to GitHub beside the work, never in its way. Statuses in between are skipped. */
+/** Writes the newest status to GitHub in the background, so that no step waits for it. Statuses in between are skipped. */
 export class Reporter {
   #due: Report | undefined;
   #busy = false;
@@ -30,7 +30,7 @@ export class Reporter {
     return this.#busy;
   }
 
-  ask(report: Report | undefined): void {
+  request(report: Report | undefined): void {
     this.#due = report;
   }
 
@@ -47,7 +47,7 @@ export class Reporter {
       if (waitMs === undefined) continue;
 
       this.#due ??= report;
-      // Spread out, so that a long queue does not knock all at once.
+      // Spread out, so that a long queue does not retry all at once.
       const pause = waitMs + backoff(report.timing.backoff, failures) * (0.5 + Math.random());
       await condition(() => isUrgent() && this.#due !== report, Math.ceil(pause));
     }
@@ -62,7 +62,7 @@ export class Reporter {
       return undefined;
     } catch (error) {
       if (isCancellation(error)) throw error;
-      const { reason, permanent, waitMs = 0 } = troubleOf(error);
+      const { reason, permanent, waitMs = 0 } = faultOf(error);
       if (permanent) log.warn(`The status could not be written: ${reason}`);
       return permanent ? undefined : waitMs;
     } finally {

@@ -1,76 +1,61 @@
 import { allHandlersFinished, condition, continueAsNew, setCurrentDetails, sleep } from '@temporalio/workflow';
 import { issueId, sessionId } from '../../core/names.ts';
 import { release, setUnderway } from '../../core/queue/changes.ts';
-import { isBehindReviews, nextOpening } from '../../core/queue/dispatch.ts';
+import { isBehindReviews, nextOutageRetry } from '../../core/queue/dispatch.ts';
 import { type PackedQueue, pack, unpack } from '../../core/queue/packing.ts';
 import { newQueue, type QueueSettings } from '../../core/queue/state.ts';
 import { queueSummary } from '../../core/queue/view.ts';
+import { plain } from '../../core/wording/markdown.ts';
 import { persistent } from '../activities.ts';
 import { historyIsLong } from '../messaging.ts';
-import { Desk } from './desk.ts';
-import { listen } from './handlers.ts';
-import { keepPauses, recallPauses, tellPauses } from './pauses.ts';
+import { setHandlers } from './handlers.ts';
+import { announcePauses, loadPauses, storePauses } from './pauses.ts';
+import { type Progress, SchedulerState } from './state.ts';
 
 /** The token that Temporal gives with the last page. */
 const LAST_PAGE = '';
 
-/** How far a scheduler that started empty has got with asking the workflows that were there before it. */
-interface RollCall {
-  before: number;
-  /** Temporal's token for the next page of them. */
-  page?: string;
-  sessions: number;
-}
-
-/** What goes on beside the queue, and is carried with it through continue-as-new. */
-interface Chores {
-  auditAt: number;
-  rollCall?: RollCall;
-  storedPauses?: string;
-  toldPauses?: string;
-}
-
-type SchedulerInput = { settings: QueueSettings } | { queue: PackedQueue; chores: Chores };
+type SchedulerInput = { settings: QueueSettings } | { queue: PackedQueue; chores: Progress };
 
 /** Decides which session runs next, and where. */
 export async function scheduler(input: SchedulerInput): Promise<never> {
-  const desk = new Desk('queue' in input ? unpack(input.queue) : newQueue(input.settings));
-  const chores: Chores =
-    'queue' in input ? input.chores : { auditAt: 0, rollCall: { before: Date.now(), sessions: 0 } };
-  desk.counted = !chores.rollCall;
-  listen(desk);
+  const state =
+    'queue' in input
+      ? new SchedulerState(unpack(input.queue), input.chores)
+      : new SchedulerState(newQueue(input.settings), { auditAt: 0, rollCall: { before: Date.now(), sessions: 0 } });
+  setHandlers(state);
 
-  const tick = async (): Promise<never> => {
-    for (;;) await awaitOpening(desk);
+  const watchOutages = async (): Promise<never> => {
+    for (;;) await waitForOutageRetry(state);
   };
-  const check = async (): Promise<never> => {
-    await callRoll(desk, chores);
-    for (;;) await audit(desk, chores);
+  const watchHolders = async (): Promise<never> => {
+    await resync(state);
+    for (;;) await audit(state);
   };
-  const keepHouse = async (): Promise<never> => {
-    chores.storedPauses ??= await recallPauses(desk.queue);
-    return Promise.race([check(), keepPauses(desk.queue, chores), tellPauses(desk.queue, chores)]);
+  const maintain = async (): Promise<never> => {
+    state.progress.storedPauses ??= await loadPauses(state.queue);
+    return Promise.race([watchHolders(), storePauses(state), announcePauses(state)]);
   };
-  await Promise.race([serve(desk), tick(), keepHouse()]);
-  desk.closing = true;
-  await condition(() => desk.sending === 0 && allHandlersFinished());
-  return continueAsNew<typeof scheduler>({ queue: pack(desk.queue), chores });
+  await Promise.race([grantUntilHistoryIsLong(state), watchOutages(), maintain()]);
+  state.closing = true;
+  await condition(() => state.sending === 0 && allHandlersFinished());
+  return continueAsNew<typeof scheduler>({ queue: pack(state.queue), chores: state.progress });
 }
 
-async function serve(desk: Desk): Promise<void> {
+async function grantUntilHistoryIsLong(state: SchedulerState): Promise<void> {
   do {
-    desk.changed = false;
-    desk.grantSlots();
-    setCurrentDetails([queueSummary(desk.queue), desk.note].filter(Boolean).join('\n\n'));
-    await condition(() => desk.changed || historyIsLong());
+    state.changed = false;
+    state.grantSlots();
+    setCurrentDetails([...queueSummary(state.queue).map(plain), state.note].filter(Boolean).join('\n\n'));
+    await condition(() => state.changed || historyIsLong());
   } while (!historyIsLong());
 }
 
 /** A scheduler that was terminated left sessions behind, and those that run must be counted before any is added. */
-async function callRoll(desk: Desk, chores: Chores): Promise<void> {
-  const { rollCall } = chores;
+async function resync(state: SchedulerState): Promise<void> {
+  const { rollCall } = state.progress;
   if (!rollCall) return;
-  const { settings } = desk.queue;
+  const { settings } = state.queue;
   // A page at a time, as the answers of a long queue fill many histories.
   while (rollCall.page !== LAST_PAGE) {
     const { sessions, next } = await persistent(settings, 'Ask who holds a slot').callRoll(rollCall);
@@ -78,30 +63,29 @@ async function callRoll(desk: Desk, chores: Chores): Promise<void> {
     rollCall.page = next;
   }
   // A holder's answer can be behind those of a long queue, so the wait lasts while answers are still coming.
-  const answers = (): number => desk.queue.holders.length + desk.queue.waiting.length;
+  const answers = (): number => state.queue.holders.length + state.queue.waiting.length;
   for (let heard = -1; heard < answers() && answers() < rollCall.sessions; ) {
     heard = answers();
     await sleep(settings.heartbeatTimeout);
   }
-  delete chores.rollCall;
-  desk.counted = true;
-  desk.changed = true;
+  delete state.progress.rollCall;
+  state.changed = true;
 }
 
-async function awaitOpening(desk: Desk): Promise<void> {
-  const opening = nextOpening(desk.queue, Date.now());
-  const comesSooner = (): boolean => nextOpening(desk.queue, Date.now()) < opening;
-  if (opening === Number.POSITIVE_INFINITY) await condition(comesSooner);
-  else await condition(comesSooner, opening - Date.now());
-  desk.changed = true;
+async function waitForOutageRetry(state: SchedulerState): Promise<void> {
+  const retryAt = nextOutageRetry(state.queue, Date.now());
+  const comesSooner = (): boolean => nextOutageRetry(state.queue, Date.now()) < retryAt;
+  if (retryAt === Number.POSITIVE_INFINITY) await condition(comesSooner);
+  else await condition(comesSooner, retryAt - Date.now());
+  state.changed = true;
 }
 
-/** Takes back what terminated workflows could not give back. */
-async function audit(desk: Desk, chores: Chores): Promise<void> {
-  const { queue } = desk;
+/** Releases the slots of terminated sessions, and stops counting the pull requests of terminated Issues. */
+async function audit(state: SchedulerState): Promise<void> {
+  const { queue, progress } = state;
   await condition(() => queue.holders.length + queue.waiting.length > 0);
-  if (chores.auditAt > Date.now()) await sleep(chores.auditAt - Date.now());
-  chores.auditAt = Date.now() + queue.settings.heartbeatTimeout;
+  if (progress.auditAt > Date.now()) await sleep(progress.auditAt - Date.now());
+  progress.auditAt = Date.now() + queue.settings.heartbeatTimeout;
 
   const holders = queue.holders.map(({ ticket }) => ({ id: sessionId(ticket, ticket.session), nonce: ticket.nonce }));
   const stuckRepos = new Set(
@@ -114,5 +98,5 @@ async function audit(desk: Desk, chores: Chores): Promise<void> {
   const ended = ids.length > 0 ? await persistent(queue.settings, 'Look for lost holders').findEnded(ids) : [];
   for (const { id, nonce } of holders) if (ended.includes(id)) release(queue, { nonce }, Date.now());
   for (const review of reviews) if (ended.includes(issueId(review))) setUnderway(queue, { ...review, underway: false });
-  desk.changed = true;
+  state.changed = true;
 }

@@ -1,15 +1,16 @@
 import { CancellationScope, condition, isCancellation } from '@temporalio/workflow';
 import { backoff } from '../../core/backoff.ts';
-import { ISSUE_SIGNALS, type Status, WAITING_FOR_SLOT } from '../../core/messages.ts';
+import { type Status, WAITING_FOR_SLOT } from '../../core/messages.ts';
 import { graphId } from '../../core/names.ts';
 import { NEW_WORK_RANK } from '../../core/queue/state.ts';
 import type { Step } from '../../core/step.ts';
 import type { Assessment } from '../../core/workflow-inputs.ts';
-import { type Trouble, troubleOf } from '../failures.ts';
-import { notify } from '../messaging.ts';
+import { type Fault, faultOf } from '../failures.ts';
+import { wakeSignal } from '../messages.ts';
+import { sendSignal } from '../messaging.ts';
 import { perform, type WorkStep } from './perform.ts';
 
-/** After so many faults in a row a person is asked to look, while the tries go on. */
+/** After so many faults in a row a person is asked to look, while the retries go on. */
 const FAULTS_BEFORE_ASKING = 8;
 
 interface Running {
@@ -19,16 +20,16 @@ interface Running {
 }
 
 /** Runs at most one step at a time, and backs off from one that keeps failing. */
-export class Stepper {
+export class StepRunner {
   /** Why the session waits, as it last said. Undefined once it runs. */
   waiting: string | undefined;
   /** How many steps have ended. */
-  ends = 0;
+  endCount = 0;
   #running: Running | undefined;
-  #last: { key: string; tries: number; faults: number; notBefore: number; trouble?: Trouble | undefined } | undefined;
-  readonly #onEnd: () => void;
+  #last: { key: string; tries: number; faults: number; notBefore: number; fault?: Fault | undefined } | undefined;
+  readonly #onEnd: (cause: string) => void;
 
-  constructor(onEnd: () => void) {
+  constructor(onEnd: (cause: string) => void) {
     this.#onEnd = onEnd;
   }
 
@@ -36,8 +37,8 @@ export class Stepper {
     return this.#running?.step.name;
   }
 
-  /** True when cancelling the step would lose nothing. */
-  get atRest(): boolean {
+  /** No step runs, or it only waits for a slot, so that cancelling it would lose nothing. */
+  get isIdle(): boolean {
     return !this.#running || (takesSlots(this.running) && this.waiting !== undefined);
   }
 
@@ -51,22 +52,22 @@ export class Stepper {
     await condition(() => !this.#running);
   }
 
-  forgetFaults(): void {
+  resetBackoff(): void {
     this.#last = undefined;
   }
 
-  /** Moves towards the assessed step. Returns how long until a step that is backing off may start. */
-  follow(assessment: Assessment): number | undefined {
+  /** Starts the assessed step, or first cancels the one that it replaces. Returns how long its backoff still lasts. */
+  run(assessment: Assessment): number | undefined {
     const { step } = assessment;
     if (this.#running) {
-      // Its end asks for a new assessment, so that the next step starts from what this one left.
-      if (!this.#continues(this.#running.step, step)) this.cancel();
+      // Its end wakes the loop, so that the next step starts from what this one left.
+      if (!this.#isStillWanted(this.#running.step, step)) this.cancel();
       // A command may have opened or closed a node's session.
-      else if (step.name === 'graph') void notify(graphId(assessment.issue), ISSUE_SIGNALS.wake);
+      else if (step.name === 'graph') void sendSignal(graphId(assessment.issue), wakeSignal, 'Issue assessed');
       return undefined;
     }
-    if (step.name === 'wait' || step.name === 'end') return void this.forgetFaults();
-    if (this.#last?.key !== keyOf(step)) this.forgetFaults();
+    if (step.name === 'wait' || step.name === 'end') return void this.resetBackoff();
+    if (this.#last?.key !== keyOf(step)) this.resetBackoff();
     if (this.#last && this.#last.notBefore > Date.now()) return this.#last.notBefore - Date.now();
     this.#start(step, assessment);
     return undefined;
@@ -74,21 +75,21 @@ export class Stepper {
 
   /** The status, where it differs from the assessed one. */
   actualStatus({ step, status }: Assessment): Status | undefined {
-    const { trouble, faults = 0 } = this.#last ?? {};
+    const { fault, faults = 0 } = this.#last ?? {};
     const isStarted = takesSlots(this.running) && this.waiting === undefined;
     if (step.name === 'wait' || step.name === 'end' || isStarted) return undefined;
-    if (trouble && faults >= FAULTS_BEFORE_ASKING) {
+    if (fault && faults >= FAULTS_BEFORE_ASKING) {
       return {
         phase: 'needs-you',
-        reason: `Control keeps trying, but its operator should look at this: ${trouble.reason}`,
+        reason: `Control keeps trying, but its operator should look at this: ${fault.reason}`,
       };
     }
     const phase = takesSlots(step.name) ? 'queued' : status.phase;
-    if (trouble && !this.#running) return { phase, reason: `Trying again shortly. ${trouble.reason}` };
+    if (fault && !this.#running) return { phase, reason: `Trying again shortly. ${fault.reason}` };
     return takesSlots(step.name) ? { phase, reason: this.waiting ?? WAITING_FOR_SLOT } : undefined;
   }
 
-  #continues(running: WorkStep, step: Step): boolean {
+  #isStillWanted(running: WorkStep, step: Step): boolean {
     if (step.name === 'wait' || step.name === 'end' || keyOf(running) !== keyOf(step)) return false;
     if ('agent' in running && 'agent' in step && running.agent !== step.agent) return false;
     const isReordered = 'rank' in running && 'rank' in step && (running.rank - step.rank) % NEW_WORK_RANK !== 0;
@@ -99,28 +100,28 @@ export class Stepper {
     const running = { step, scope: new CancellationScope(), cancelled: false };
     this.#running = running;
     this.waiting = WAITING_FOR_SLOT;
-    const settle = (trouble?: Trouble): void => {
+    const settle = (fault?: Fault): void => {
       this.#running = undefined;
-      this.ends += 1;
-      if (running.cancelled) this.forgetFaults();
-      else this.#count(step, assessment, trouble);
-      this.#onEnd();
+      this.endCount += 1;
+      if (running.cancelled) this.resetBackoff();
+      else this.#backOff(step, assessment, fault);
+      this.#onEnd(`${step.name} step ${running.cancelled ? 'cancelled' : fault ? 'failed' : 'ended'}`);
     };
     running.scope
       .run(() => perform(step, assessment))
       .then(
         () => settle(),
-        (error: unknown) => settle(isCancellation(error) ? undefined : troubleOf(error)),
+        (error: unknown) => settle(isCancellation(error) ? undefined : faultOf(error)),
       );
   }
 
   /** Even a step that succeeds backs off if it is asked for again and again. */
-  #count(step: WorkStep, { timing }: Assessment, trouble: Trouble | undefined): void {
-    const isLimit = trouble?.waitMs !== undefined;
+  #backOff(step: WorkStep, { timing }: Assessment, fault: Fault | undefined): void {
+    const isLimit = fault?.waitMs !== undefined;
     const tries = (this.#last?.tries ?? 0) + (isLimit ? 0 : 1);
-    const faults = (this.#last?.faults ?? 0) + (trouble && !isLimit ? 1 : 0);
-    const wait = trouble?.waitMs ?? (trouble || tries > 1 ? backoff(timing.backoff, tries) : 0);
-    this.#last = { key: keyOf(step), tries, faults, trouble, notBefore: Date.now() + wait };
+    const faults = (this.#last?.faults ?? 0) + (fault && !isLimit ? 1 : 0);
+    const wait = fault?.waitMs ?? (fault || tries > 1 ? backoff(timing.backoff, tries) : 0);
+    this.#last = { key: keyOf(step), tries, faults, fault, notBefore: Date.now() + wait };
   }
 }
 

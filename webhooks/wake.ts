@@ -1,0 +1,37 @@
+import type { Client } from '@temporalio/client';
+import type { Watch } from '../adapters/store/document-kinds.ts';
+import type { ServedRepos } from '../adapters/store/served-repos.ts';
+import type { Store } from '../adapters/store/store.ts';
+import { readWatches } from '../adapters/store/watched-pulls.ts';
+import { sweepNow } from '../adapters/temporal/discovery-schedule.ts';
+import { wakeIssue } from '../adapters/temporal/signals.ts';
+import type { Config } from '../config/control-schema.ts';
+import { timingOf } from '../core/workflow-inputs.ts';
+import type { Route, Subject } from './route.ts';
+
+export interface WakePorts {
+  config: Config;
+  temporal: Client;
+  store: Store;
+  served: ServedRepos;
+}
+
+/**
+ * Wakes the workflow of each Issue that an event is about, which goes on in workflows/issue/issue.ts. Where those
+ * Issues are not known, it starts a poll. False for an event that does not concern Control.
+ */
+export async function wakeIssues({ config, temporal, store, served }: WakePorts, route: Route): Promise<boolean> {
+  const { cause, repo, issue, subject, unblocks = false, changesAccess } = route;
+  if (changesAccess) return sweepNow(temporal).then(() => true);
+  if (!repo || (await served.listedName(repo.repoId, repo.repo)) === undefined) return false;
+  const numbers = subject ? await issuesWatching(store, repo.repoId, subject) : issue === undefined ? [] : [issue];
+  const wakeUps = numbers.map((number) => wakeIssue(temporal, { ...repo, number }, timingOf(config), cause));
+  await Promise.all([...wakeUps, unblocks && sweepNow(temporal)]);
+  return numbers.length > 0 || unblocks;
+}
+
+async function issuesWatching(store: Store, repoId: number, { commit, branch, pull }: Subject): Promise<number[]> {
+  const isAbout = (watch: Watch): unknown =>
+    (commit && watch.commits.includes(commit)) || (branch && watch.base === branch) || (pull && watch.pull === pull);
+  return (await readWatches(store, repoId)).filter(([, watch]) => isAbout(watch)).map(([number]) => number);
+}

@@ -1,0 +1,35 @@
+import type { Assessment, IssueInput } from '../../core/workflow-inputs.ts';
+import { mustContinueAsNew } from '../messaging.ts';
+import { Inbox } from './inbox.ts';
+import { Reporter } from './reporter.ts';
+import { StatusPublisher } from './status.ts';
+import { StepRunner } from './step-runner.ts';
+
+/** What an Issue's workflow keeps in memory. All that must outlast the workflow is in the Issue's record. */
+export class IssueState {
+  readonly inbox: Inbox;
+  readonly steps = new StepRunner((cause) => this.inbox.wake(cause));
+  readonly reporter = new Reporter();
+  readonly status: StatusPublisher;
+  input: IssueInput;
+  assessment: Assessment | undefined;
+  /** What the scheduler was last told. */
+  underway: boolean | undefined;
+  /** Failed assessments in a row, and polling waits in a row. Each makes the next wait longer. */
+  failures = 0;
+  polls = 0;
+
+  constructor(input: IssueInput) {
+    this.input = input;
+    this.inbox = new Inbox(input.orders ?? [], input.status ? 'continued as new' : 'workflow started');
+    this.status = new StatusPublisher(input, this.reporter);
+  }
+
+  get mustContinueAsNew(): boolean {
+    return mustContinueAsNew(this.steps.isIdle);
+  }
+
+  showStatus(): void {
+    if (this.assessment) this.status.show(this.assessment, this.steps.actualStatus(this.assessment));
+  }
+}
