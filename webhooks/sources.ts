@@ -15,7 +15,7 @@ export interface SourceOptions {
   audit(details: object, message: string): void;
 }
 
-/** One route for each source. It relies on the listener to leave bodies as they were sent. */
+/** One route for each source. It needs the body as it was sent. */
 export async function serveSources(server: FastifyInstance, { context, secrets, audit }: SourceOptions): Promise<void> {
   await server.register(rateLimit, { global: false });
 

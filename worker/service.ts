@@ -26,7 +26,7 @@ import { type Environment, Secrets } from '../config/secrets.ts';
 import { SetupError } from '../core/errors.ts';
 import { Redactor } from '../core/redactor.ts';
 import { readOnlyToken } from '../operator/api/access.ts';
-import { Roster } from '../operator/operations/roster.ts';
+import { IssueStatuses } from '../operator/operations/issue-statuses.ts';
 import { startOwnTemporal, startTemporalUi, uiUrlOf } from './embedded-temporal.ts';
 import { type Listeners, startListeners } from './listeners.ts';
 import { createLog } from './log.ts';
@@ -114,7 +114,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
       const token = secrets.apiToken() ?? (await ensureOwnToken(config.data_dir));
       redactor.add(token, readOnlyToken(token));
       if (embedded && config.temporal.ui) parts.use(await startTemporalUi(config, embedded, token));
-      const context = { ...common, temporalUiUrl, roster: new Roster(temporal, store) };
+      const context = { ...common, temporalUiUrl, statuses: new IssueStatuses(temporal, store) };
       const audit = log.info.bind(log);
       const sources = { context, secrets: sourceSecrets, audit };
       return startListeners(config, webhooks, sources, { context, token, audit }, health);

@@ -20,7 +20,7 @@ export function requireAgent({ config }: Context, agent: string | undefined): vo
  * label follows. One `id` approves once, however often it comes. An Issue that has a run keeps it.
  */
 export async function approve(
-  { config, records, temporal, roster }: Context,
+  { config, records, temporal, statuses }: Context,
   { api, repoId, repo }: OpenRepository,
   number: number,
   { id, by, agent }: { id: string; by: string; agent?: string | undefined },
@@ -45,7 +45,7 @@ export async function approve(
   const isRunning =
     isLive(record) &&
     found.labels.some((name) => isTrigger(name, config.labels)) &&
-    (await roster.find(issueId(issue)))?.phase !== 'stopped';
+    (await statuses.find(issueId(issue)))?.phase !== 'stopped';
   const isNew = !isOnItsWay && !isRunning;
   if (isNew) {
     const { title, body } = await readText(api, number);
@@ -57,7 +57,7 @@ export async function approve(
     if (isLabelled) await ensureLabel(api, number, label, false);
     await ensureLabel(api, number, label, true);
   }
-  // The approval stands either way, and discovery finds the label.
+  // The approval stands either way, and the next poll finds the label.
   await wakeIssue(temporal, issue, timingOf(config), 'API approval').catch(noop);
   return { ...kept, isNew };
 }

@@ -13,6 +13,6 @@ export function askScheduler<Answer, Input extends unknown[]>(
   ...input: NoInfer<Input>
 ): Promise<Answer | undefined> {
   const ask = (): Promise<Answer> => temporal.workflow.getHandle(SCHEDULER_ID).query(query, ...input);
-  // The client's own retries heed no abort signal, and pause for seconds.
+  // The client's own retries ignore abort signals, and pause for seconds.
   return withTimeout(() => withDeadline(temporal, ask), ANSWERS_WITHIN_MS).catch(() => undefined);
 }

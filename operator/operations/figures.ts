@@ -23,9 +23,9 @@ export interface Figures {
 
 /** From Temporal and the store, so that they cover every host whichever process is asked. */
 export async function readFigures(context: Context): Promise<Figures> {
-  const { roster, store, config } = context;
+  const { statuses, store, config } = context;
   const [issues, queue, today, outcomes, quotas = {}, down] = await Promise.all([
-    roster.all(),
+    statuses.all(),
     askScheduler(context, queueStatusQuery),
     readDay(store, Date.now()),
     readOutcomes(store),

@@ -15,7 +15,7 @@ const LOOK_BACK_MS = 10 * 60_000;
 type Opened = NonNullable<Submission['opened']>;
 
 export interface KeyedIssue {
-  /** Stands for the repository and the key. */
+  /** A digest of the repository and the key. */
   id: string;
   issue: IssueRef;
   url: string;
@@ -24,7 +24,7 @@ export interface KeyedIssue {
   sameText: boolean;
 }
 
-/** Opens one Issue for a key, whatever is repeated, raced or lost on the way. */
+/** Opens one Issue for a key, even if requests are repeated, race or lose their replies. */
 export async function ensureKeyedIssue(
   { store, redactor }: Context,
   { api, repoId, repo }: OpenRepository,
@@ -36,13 +36,13 @@ export async function ensureKeyedIssue(
 
   async function open({ tries, firstAt }: Submission): Promise<OpenedIssue> {
     const marker = submissionMarker(id);
-    const look = (): Promise<OpenedIssue | undefined> =>
+    const findExisting = (): Promise<OpenedIssue | undefined> =>
       findOpened(api, marker, new Date(firstAt - LOOK_BACK_MS).toISOString());
-    const earlier = tries > 1 && (await look());
+    const earlier = tries > 1 && (await findExisting());
     if (earlier) return earlier;
     const text = { title: redactor.scrub(draft.title), body: `${redactor.scrub(draft.body)}\n\n${marker}`.trimStart() };
     return openIssue(api, { ...draft, ...text }).catch(
-      async (error: unknown) => (await look()) ?? Promise.reject(error),
+      async (error: unknown) => (await findExisting()) ?? Promise.reject(error),
     );
   }
 

@@ -5,7 +5,7 @@ import { type Document, updateDocument } from '../../adapters/store/documents.ts
 import type { Store } from '../../adapters/store/store.ts';
 import { OperationError } from './operation.ts';
 
-/** Each save renews it. It is longer than a look and a write may take at GitHub. */
+/** Each save renews it. It outlasts one read and one write at GitHub. */
 const LEASE_MS = 70_000;
 const WAIT_FOR_OTHER = { tries: 80, pauseMs: 250 };
 

@@ -6,7 +6,7 @@ import type { ServedRepos } from '../../adapters/store/served-repos.ts';
 import type { Store } from '../../adapters/store/store.ts';
 import type { Config } from '../../config/control-schema.ts';
 import type { Redactor } from '../../core/redactor.ts';
-import type { Roster } from './roster.ts';
+import type { IssueStatuses } from './issue-statuses.ts';
 
 /** What operations work with. */
 export interface Context {
@@ -16,8 +16,8 @@ export interface Context {
   store: Store;
   records: Records;
   served: ServedRepos;
-  roster: Roster;
-  /** Looking makes no request to GitHub. */
+  statuses: IssueStatuses;
+  /** Only operations that change something use it. */
   github: GitHub;
   redactor: Redactor;
 }
@@ -45,7 +45,7 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   tool?: { destructive?: boolean; idempotent?: boolean };
   /** Whether the command exits 1 on this answer. */
   isFailure?(output: z.output<Output>): boolean;
-  /** `by` is whose authority it carries. */
+  /** `by` names the caller, for the record and the Issue. */
   handle(context: Context, input: z.output<Input>, by: string): Promise<z.output<Output>>;
 }
 

@@ -14,7 +14,7 @@ import { outageView, repoOutages } from './outages.ts';
 async function readQueue(context: Context): Promise<QueueStatus> {
   const answer = await askScheduler(context, queueStatusQuery);
   if (answer) return answer;
-  throw new OperationError(503, 'The scheduler does not answer, which it can only while a worker runs.');
+  throw new OperationError(503, 'No worker is running, so the queue cannot be shown.');
 }
 
 export const queue = operation({

@@ -10,7 +10,7 @@ export interface OpenRepository {
   repo: string;
 }
 
-/** GitHub is asked about no repository that the operator has not listed. */
+/** Refuses a repository that the operator has not listed, before asking GitHub. */
 export async function openRepository({ served, github }: Context, name: string): Promise<OpenRepository> {
   await requireServed({ served }, name);
   const api = github(name, {});

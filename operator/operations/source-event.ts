@@ -73,7 +73,7 @@ export async function receiveEvent(
     const isLost = !keyed.created && !found;
     const isClosed = found?.state === 'closed';
     if (isLost) Object.assign(thread, { lost: thread.lost + 1, commentId: undefined });
-    // Saved before the write, so that the run is still owed if this request dies after it.
+    // Saved before the write, so that a repeat still starts the run if this request dies after it.
     if (isLost || isClosed) thread.openings += 1;
     await save();
     if (isLost) keyed = await ensureIssue();

@@ -12,9 +12,9 @@ import { positionsQuery } from '../../workflows/messages.ts';
 import { askScheduler } from './ask-scheduler.ts';
 import { countField, issueField, repoField } from './fields.ts';
 import { findRecord } from './find-issue.ts';
+import { byUrgency } from './issue-statuses.ts';
 import { type Context, operation } from './operation.ts';
 import { outageView, repoOutages } from './outages.ts';
-import { byUrgency } from './roster.ts';
 
 export const issueView = z.object({
   issue: z.string(),
@@ -91,12 +91,12 @@ export const status = operation({
 
 async function currentPage(context: Context, query: z.output<typeof input>): Promise<StatusPage> {
   if (query.issue) return pageOfOne(await viewOf(context, await findRecord(context, query.issue)));
-  const page = pageOf(await context.roster.all(), query);
+  const page = pageOf(await context.statuses.all(), query);
   return { ...page, issues: await upToDate(context, page.issues) };
 }
 
 export async function viewOf(context: Context, record: IssueRecord): Promise<IssueView> {
-  const known = (await context.roster.find(issueId(record))) ?? (await statusInStore(context, record));
+  const known = (await context.statuses.find(issueId(record))) ?? (await statusInStore(context, record));
   const [view = toView(known)] = await upToDate(context, [toView(known)]);
   return view;
 }
@@ -145,10 +145,10 @@ function pageOf(all: IssueStatus[], { repo, phase, limit, cursor = '0' }: z.outp
 /** A memo has neither the queue's order nor what a running session has spent in the last minutes. */
 async function upToDate(context: Context, views: IssueView[]): Promise<IssueView[]> {
   const queued = views.filter(({ phase, agent }) => phase === 'queued' && agent).map(({ workflowId }) => workflowId);
-  const places = queued.length > 0 ? await askScheduler(context, positionsQuery, queued) : [];
+  const positions = queued.length > 0 ? await askScheduler(context, positionsQuery, queued) : [];
   return Promise.all(
     views.map(async (view) => {
-      const waiting = places?.find(({ workflowId }) => workflowId === view.workflowId);
+      const waiting = positions?.find(({ workflowId }) => workflowId === view.workflowId);
       if (waiting) return { ...view, place: waiting.place, reason: waiting.reason };
       const issue = view.phase === 'working' ? parseIssueId(view.workflowId) : undefined;
       const record = issue && (await context.records.find(issue));

@@ -171,7 +171,7 @@ step('it says when Control is unreachable, loses no message, and works on with n
   expect(await page.row('Delivered', issue).isVisible()).toBe(true);
 
   await world.start('serve');
-  await page.shows('only while a worker runs', page.region('Hosts'));
+  await page.shows('No worker is running', page.region('Hosts'));
   await page.getByText('Live', { exact: true }).waitFor();
   await page.getByRole('button', { name: 'Tell' }).click();
   await page.shows('has the message');

@@ -12,7 +12,7 @@ const ENDED_LISTED = 500;
 /** A dashboard and a scrape that come together share one listing. */
 const FRESH_FOR_MS = 500;
 
-const ORDER: Phase[] = [
+const BY_URGENCY: Phase[] = [
   'needs-you',
   'working',
   'verifying',
@@ -25,7 +25,7 @@ const ORDER: Phase[] = [
 ];
 
 /** The status of each Issue, from its workflow's memo, which Temporal gives out with no worker running. */
-export class Roster {
+export class IssueStatuses {
   readonly #temporal: Client;
   readonly #store: Store;
   readonly #listing = new LRUCache<string, IssueStatus[]>({
@@ -44,7 +44,7 @@ export class Roster {
     return this.#listing.forceFetch('all');
   }
 
-  /** Undefined once Temporal has let go of the workflow. */
+  /** Undefined once Temporal's retention has removed the workflow. */
   async find(workflowId: string): Promise<IssueStatus | undefined> {
     try {
       return await this.#statusOf(
@@ -99,5 +99,5 @@ export function byUrgency(a: IssueStatus, b: IssueStatus): number {
     ? (b.since ?? '').localeCompare(a.since ?? '')
     : (a.approvedAt ?? '').localeCompare(b.approvedAt ?? '');
   const byName = a.workflowId.localeCompare(b.workflowId, 'en', { numeric: true });
-  return ORDER.indexOf(a.phase) - ORDER.indexOf(b.phase) || byAge || byName;
+  return BY_URGENCY.indexOf(a.phase) - BY_URGENCY.indexOf(b.phase) || byAge || byName;
 }

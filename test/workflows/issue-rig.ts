@@ -1,0 +1,40 @@
+import { wakeIssue } from '../../adapters/temporal/signals.ts';
+import { firstStatus } from '../../core/messages.ts';
+import { eventually } from '../support/eventually.ts';
+import { TIMING } from '../support/workflow-rig.ts';
+
+export const ISSUE = { repoId: 1, repo: 'acme/repo-1', number: 1 };
+
+/** Opens the rig with an `assess` that waits for `gate`, then throws `fault` or returns `step` and `status`. */
+export async function openIssue(rig, activities = {}) {
+  const issue = { step: { name: 'wait' }, status: {}, gate: undefined, commands: [], assessments: 0 };
+  const assess = async ({ orders }) => {
+    issue.assessments += 1;
+    await issue.gate;
+    if (issue.fault) throw issue.fault;
+    issue.commands.push(...orders.filter(({ id }) => !issue.commands.some((known) => known.id === id)));
+    const status = { ...firstStatus('acme/repo-1#1', 'issue-1-1'), phase: 'in-review', ...issue.status };
+    return { step: issue.step, status, issue: ISSUE, repoNames: [ISSUE.repo], timing: TIMING, reports: false };
+  };
+  await rig.open({}, { assess, ...activities });
+  const workflow = rig.temporal.workflow.getHandle('issue-1-1');
+  const wake = (cause = 'test') => wakeIssue(rig.temporal, ISSUE, TIMING, cause);
+
+  /** Waits until the workflow has this status from an assessment. */
+  async function shows(status) {
+    issue.status = status;
+    await wake();
+    await eventually(async () => expect(await workflow.query('status')).toMatchObject(status));
+  }
+
+  /** Leaves an assessment running, as when GitHub hangs. Returns what lets it end. */
+  async function hang() {
+    const { promise, resolve } = Promise.withResolvers();
+    issue.gate = promise;
+    const before = issue.assessments;
+    await wake();
+    await eventually(() => expect(issue.assessments).toBeGreaterThan(before));
+    return resolve;
+  }
+  return Object.assign(issue, { workflow, wake, shows, hang });
+}
