@@ -17,14 +17,7 @@ import { type Enqueue, type Grant, NEW_WORK_RANK, type Release } from '../core/q
 import type { AttemptOutcome, SessionInput } from '../core/workflow-inputs.ts';
 import { onHost, persistent } from './activities.ts';
 import { timedOut } from './failures.ts';
-import {
-  grantSignal,
-  handOverSignal,
-  releaseSignal,
-  resyncSignal,
-  sessionStatusQuery,
-  sessionWaitingSignal,
-} from './messages.ts';
+import * as messages from './messages.ts';
 import { historyIsLong, sendSignal } from './messaging.ts';
 
 const CANCELLED = { outcome: 'over', ended: 'cancelled', summary: 'The session was cancelled.' } as const;
@@ -46,18 +39,18 @@ export async function session(input: SessionInput): Promise<AttemptOutcome> {
   let request: SlotRequest | undefined;
   let { host, rank } = step;
 
-  setHandler(grantSignal, async (grant) => {
+  setHandler(messages.grantSignal, async (grant) => {
     if (request && grant?.nonce === request.entry.ticket.nonce) request.grant ??= grant;
     else await release({ nonce: grant?.nonce });
   });
-  setHandler(resyncSignal, () => {
+  setHandler(messages.resyncSignal, () => {
     if (request) request.mustResync = true;
   });
-  setHandler(handOverSignal, () => {
+  setHandler(messages.handOverSignal, () => {
     if (request) request.handedOver = true;
     request?.running?.cancel();
   });
-  setHandler(sessionStatusQuery, () => ({ session: step.session, host: request?.grant?.host ?? null }));
+  setHandler(messages.sessionStatusQuery, () => ({ session: step.session, host: request?.grant?.host ?? null }));
 
   while (!historyIsLong()) {
     const { session, since, endpoint, agent, node, resources } = step;
@@ -85,13 +78,18 @@ export async function session(input: SessionInput): Promise<AttemptOutcome> {
 }
 
 function release(what: Release): Promise<boolean> {
-  return sendSignal(SCHEDULER_ID, releaseSignal, what);
+  return sendSignal(SCHEDULER_ID, messages.releaseSignal, what);
 }
 
 async function reportWaiting({ issue, step }: SessionInput, waiting: string | undefined): Promise<void> {
   setCurrentDetails(waiting ?? 'Running');
   const isInGraph = step.node !== undefined && step.node !== CHALLENGE;
-  await sendSignal(isInGraph ? graphId(issue) : issueId(issue), sessionWaitingSignal, waiting ?? null, step.session);
+  await sendSignal(
+    isInGraph ? graphId(issue) : issueId(issue),
+    messages.sessionWaitingSignal,
+    waiting ?? null,
+    step.session,
+  );
 }
 
 /** Gives up, without a grant, when the history has grown long. */

@@ -1,39 +1,34 @@
 import { setHandler } from '@temporalio/workflow';
 import { ORDERS, type Order } from '../../core/messages.ts';
 import { fieldsOf, noteUnknownSignals, onSignal, onUpdate } from '../handling.ts';
-import {
-  type Action,
-  commandSignal,
-  issueStatusQuery,
-  resyncSignal,
-  retryAction,
-  sessionWaitingSignal,
-  stopAction,
-  tellAction,
-  wakeSignal,
-} from '../messages.ts';
+import * as messages from '../messages.ts';
 import { acceptCommand, checkCommand, isName, type Unchecked, whyNoEffect } from './commands.ts';
 import type { IssueState } from './state.ts';
 
 /** Signals that came with the start are handled in this order, which replay depends on. */
 export function setHandlers(state: IssueState): void {
   const { inbox, steps, status } = state;
-  setHandler(issueStatusQuery, () => status.current, { description: 'Phase, reason, pull request and spend' });
-  onSignal(wakeSignal, 'Read GitHub again', (cause) => inbox.wake(isName(cause) ? cause : 'wake signal'));
-  onCommand(state, 'stop', stopAction, 'Stop the run and keep its work, or one node: {"node": ID}');
-  onCommand(state, 'retry', retryAction, 'Continue a run that is stopped or needs a person');
-  onCommand(state, 'tell', tellAction, 'Give the agent a message: a JSON string, or {"node": ID, "text": TEXT}');
-  onSignal(commandSignal, 'From the API: one of those three, with who asked for it', (input) => {
+  setHandler(messages.issueStatusQuery, () => status.current, { description: 'Phase, reason, pull request and spend' });
+  onSignal(messages.wakeSignal, 'Read GitHub again', (cause) => inbox.wake(isName(cause) ? cause : 'wake signal'));
+  onCommand(state, 'stop', messages.stopAction, 'Stop the run and keep its work, or one node: {"node": ID}');
+  onCommand(state, 'retry', messages.retryAction, 'Continue a run that is stopped or needs a person');
+  onCommand(
+    state,
+    'tell',
+    messages.tellAction,
+    'Give the agent a message: a JSON string, or {"node": ID, "text": TEXT}',
+  );
+  onSignal(messages.commandSignal, 'From the API: one of those three, with who asked for it', (input) => {
     const { name: given, by, ...rest } = fieldsOf(input);
     const name = ORDERS.find((known) => known === given);
     if (name && isName(by)) receive(state, { ...rest, name, by }, `API ${name}`);
     else status.note('An order signal was ignored: it is for the API. Send stop, retry or tell.');
   });
-  onSignal(resyncSignal, 'From the scheduler, when it may have lost count of this Issue', () => {
+  onSignal(messages.resyncSignal, 'From the scheduler, when it may have lost count of this Issue', () => {
     inbox.mustResync = true;
     inbox.addCause('scheduler resync');
   });
-  onSignal(sessionWaitingSignal, 'From its session: why it waits, or null once it runs', (reason) => {
+  onSignal(messages.sessionWaitingSignal, 'From its session: why it waits, or null once it runs', (reason) => {
     steps.waiting = typeof reason === 'string' ? reason : undefined;
     state.showStatus();
   });
@@ -43,7 +38,7 @@ export function setHandlers(state: IssueState): void {
 function onCommand<Input extends unknown[]>(
   state: IssueState,
   name: Order['name'],
-  { signal, update }: Action<Input>,
+  { signal, update }: messages.Action<Input>,
   description: string,
 ): void {
   const validate = (input: unknown): Omit<Order, 'id'> => {
