@@ -60,7 +60,7 @@ const serverPorts = z.object({
 });
 /** What a claim of release 0.1.0 lacks. Its server has no relay, so it suits no port and is replaced. */
 const NO_RELAY = { port: 0, isolated: false, serverVersion: '' };
-const storedClaim = z
+export const storedClaim = z
   .toZod<Claim>()(
     z.object({
       folder: z.string(),

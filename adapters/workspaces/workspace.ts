@@ -29,7 +29,7 @@ const notes = z.toZod<ConversationNotes>()(
 );
 
 /** Kept beside the workspace, out of the agent's reach. Without it, the workspace counts as unfinished. */
-const workspaceState = z.object({
+export const workspaceState = z.object({
   /** The attempt that used it last. */
   fence: z.int(),
   base: z.string(),

@@ -1,21 +1,12 @@
 import { z } from 'zod';
-import { parseJson } from '../../adapters/store/documents.ts';
 import type { Store } from '../../adapters/store/store.ts';
+import { type LogEvent, logEvent, readEvents } from '../../adapters/store/transcripts.ts';
 import { pendingGrant } from '../../core/record/approve.ts';
 import { type IssueRecord, isLive } from '../../core/record/record.ts';
 import { keys } from '../../core/store-keys.ts';
 import { countField, issueField, nodeField } from './fields.ts';
 import { findRecord } from './find-issue.ts';
 import { OperationError, operation } from './operation.ts';
-
-const event = z.object({
-  at: z.string(),
-  session: z.number(),
-  type: z.enum(['prompt', 'message', 'command', 'output']),
-  text: z.string(),
-  exitCode: z.number().optional(),
-});
-export type LogEvent = z.output<typeof event>;
 
 /** A chunk of the transcript, and how many of its lines have been read. */
 type Position = [chunk: string, lines: number];
@@ -36,7 +27,7 @@ export const logs = operation({
       .describe('the "cursor" of the page before'),
   }),
   output: z.object({
-    events: z.array(event),
+    events: z.array(logEvent),
     cursor: z.string().describe('where this page ends'),
     more: z.boolean().describe('another page is there already'),
     nodes: z.array(z.string()).describe('those of its work graph, each with a transcript of its own'),
@@ -61,9 +52,9 @@ export const logs = operation({
     const events: LogEvent[] = [];
     let more = false;
     for (const name of chunks.filter((each) => each >= at[0])) {
-      const unread = (await linesOf(store, folder, name)).slice(name === at[0] ? at[1] : 0);
+      const unread = (await readEvents(store, `${folder}/${name}.jsonl`)).slice(name === at[0] ? at[1] : 0);
       const taken = unread.slice(0, limit - events.length);
-      events.push(...taken.map((line) => parseJson(line, event) ?? lostEvent(`${folder}/${name}.jsonl`)));
+      events.push(...taken);
       at = [name, (name === at[0] ? at[1] : 0) + taken.length];
       more = taken.length < unread.length;
       if (more) break;
@@ -78,23 +69,14 @@ export const logs = operation({
   },
 });
 
-function lostEvent(key: string): LogEvent {
-  const text = `(Something is missing here: the stored file ${key} is damaged.)`;
-  return { at: new Date(0).toISOString(), session: 0, type: 'output', text };
-}
-
 function nodesPaidFor({ spend }: IssueRecord): string[] {
   return spend.flatMap(({ node }) => node ?? []);
-}
-
-async function linesOf(store: Store, folder: string, chunk: string): Promise<string[]> {
-  return ((await store.read(`${folder}/${chunk}.jsonl`)) ?? '').split('\n').filter(Boolean);
 }
 
 async function beforeEnd(store: Store, folder: string, chunks: string[], count: number): Promise<Position> {
   let wanted = count;
   for (const chunk of chunks.toReversed()) {
-    wanted -= (await linesOf(store, folder, chunk)).length;
+    wanted -= (await readEvents(store, `${folder}/${chunk}.jsonl`)).length;
     if (wanted <= 0) return [chunk, Math.abs(wanted)];
   }
   return ['', 0];

@@ -3,11 +3,10 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { git } from '../../adapters/git/git.ts';
+import { readResult } from '../../adapters/store/results.ts';
 import { BUNDLE_REF, TREE_FILE } from '../../adapters/workspaces/inside/names.mjs';
-import type { AgentResult } from '../../config/agent-result.ts';
 import { POLICY_PATH } from '../../config/policy.ts';
 import type { Work } from '../../core/record/work.ts';
-import { keys } from '../../core/store-keys.ts';
 import { printable } from '../../core/wording/text.ts';
 import type { RepositoryCopy } from './repository-copy.ts';
 import type { StoredIssue } from './scenario.ts';
@@ -34,8 +33,7 @@ export function patchSaver(
   let savedTree: string | undefined;
 
   async function message({ title, candidate }: Work): Promise<string> {
-    const stored = candidate?.result && (await store.read(keys.result(issue, candidate.result)));
-    const summary = stored ? (JSON.parse(stored) as AgentResult).summary : '';
+    const { summary = '' } = (candidate?.result && (await readResult({ store }, issue, candidate.result))) || {};
     return `${title}\n\n${printable(summary).trim().replace(MAIL_SYNTAX, ' ')}\n`;
   }
 

@@ -1,6 +1,6 @@
-import type { AgentEvent } from '../../adapters/agents/agent.ts';
 import type { Screen, Style } from '../../adapters/screen.ts';
-import type { AgentResult } from '../../config/agent-result.ts';
+import { readResult } from '../../adapters/store/results.ts';
+import { readEvents } from '../../adapters/store/transcripts.ts';
 import type { IssueStatus, Phase } from '../../core/messages.ts';
 import type { Verdict } from '../../core/record/work.ts';
 import { keys } from '../../core/store-keys.ts';
@@ -44,15 +44,12 @@ export function progressPrinter(stored: StoredIssue, progress: Screen): (status:
   async function showTranscript({ node, before, screen = progress }: Excerpt): Promise<void> {
     for (const { key } of await store.list(keys.transcripts(issue, node))) {
       if ((before && key >= before) || !isNew(key)) continue;
-      const lines = (await store.read(key))?.split('\n').filter(Boolean) ?? [];
-      for (const line of lines) showEvent(JSON.parse(line) as AgentEvent, screen);
+      for (const event of await readEvents(store, key)) showEvent(event, screen);
     }
   }
 
   async function showResult(attempt: number): Promise<void> {
-    const saved = await store.read(keys.result(issue, attempt));
-    if (!saved) return;
-    const { status, summary, question } = JSON.parse(saved) as AgentResult;
+    const { status, summary, question } = (await readResult({ store }, issue, attempt)) ?? {};
     if (summary) progress.step('agent says', summary);
     if (status !== 'done' && question) progress.step('agent asks', question, 'yellow');
   }

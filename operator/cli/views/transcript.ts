@@ -1,4 +1,4 @@
-import type { LogEvent } from '../../operations/logs.ts';
+import type { LogEvent } from '../../../adapters/store/transcripts.ts';
 import { paint, type Style } from '../output.ts';
 
 const LOOKS: Record<LogEvent['type'], [mark: string, style: Style]> = {
