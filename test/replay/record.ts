@@ -1,11 +1,10 @@
 // Run by scripts/record-histories: plays a few Issues through every workflow, and saves what Temporal recorded.
-import { writeFile } from 'node:fs/promises';
-import { historyToJSON } from '@temporalio/common/proto-utils';
 import { verifier, withGraph, writer } from '../world/graphs.ts';
 import { createReceiver } from '../world/integrations.ts';
 import { opened, projects } from '../world/pulls.ts';
 import { asks, done, gate, run, turns } from '../world/scripts.ts';
 import { useWorld } from '../world/world.ts';
+import { saveHistory } from './save-history.ts';
 
 let receiver;
 const world = useWorld(async () => {
@@ -19,14 +18,8 @@ const world = useWorld(async () => {
 afterAll(() => receiver.close());
 const change = [run('date +%N >> work'), done()];
 
-async function save(name, workflowId) {
-  const history = await world.temporal.workflow.getHandle(workflowId).fetchHistory();
-  // Stack traces hold the paths of whoever recorded them, and replay does not read them.
-  const json = JSON.stringify(JSON.parse(historyToJSON(history)), (key, value) =>
-    key === 'stackTrace' ? undefined : value,
-  );
-  await writeFile(new URL(`../histories/${process.env.HISTORY_SET}-${name}.json`, import.meta.url), `${json}\n`);
-}
+const save = (name, workflowId) =>
+  saveHistory(world.temporal.workflow.getHandle(workflowId), `${process.env.HISTORY_SET}-${name}`);
 
 test('records a history of each workflow', async () => {
   await world.scheduler.signal('pause');
