@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { maxBy } from 'es-toolkit';
 import type { Config } from '../config/control-schema.ts';
 import type { Price, Rates } from '../core/cost.ts';
-import { packageFolder } from './agents/package-folder.ts';
+import { catalogueFolder } from './agents/pi/catalogue.ts';
 
 interface ListedRates {
   input: number;
@@ -50,8 +50,7 @@ export function modelsOf({ agents }: PriceSettings, agent: string, priceOf: Pric
 }
 
 async function readTable(): Promise<Listing[]> {
-  const library = packageFolder('@earendil-works/pi-ai', packageFolder('@earendil-works/pi-coding-agent'));
-  const folder = join(library, 'dist/providers/data');
+  const folder = catalogueFolder();
   const files = (await readdir(folder)).filter((file) => !file.startsWith('.'));
   const providers: Record<string, Record<string, Listing>>[] = await Promise.all(
     files.map(async (file) => JSON.parse(await readFile(join(folder, file), 'utf8'))),
@@ -61,16 +60,17 @@ async function readTable(): Promise<Listing[]> {
     .filter(({ type }) => type === 'chat');
 }
 
-/** The endpoint's own provider, else the model's maker, else whoever asks the most: a proxy could lead to any. */
+/** The endpoint's own provider, else the model's maker, else the most expensive: a proxy could lead to any. */
 function findListing(table: Listing[], model: string, url: string): Listing | undefined {
   const offers = table.filter(({ id }) => id === model);
   const host = URL.parse(url)?.host;
-  const dearest = (listings: Listing[]): Listing | undefined => maxBy(listings, ({ cost }) => cost.input + cost.output);
-  const own = dearest(offers.filter(({ baseUrl }) => host && URL.parse(baseUrl)?.host === host));
+  const costliest = (listings: Listing[]): Listing | undefined =>
+    maxBy(listings, ({ cost }) => cost.input + cost.output);
+  const own = costliest(offers.filter(({ baseUrl }) => host && URL.parse(baseUrl)?.host === host));
   const makers = offers.find(({ provider }) => MAKERS.includes(provider));
   // The listing of one who passes the maker's price on often lacks the cache rates and the tiers.
   const isPassedOn = own?.cost.input === makers?.cost.input && own?.cost.output === makers?.cost.output;
-  return (isPassedOn ? makers : own) ?? makers ?? dearest(offers);
+  return (isPassedOn ? makers : own) ?? makers ?? costliest(offers);
 }
 
 /** The table writes zero for what it does not know, such as the price of a router that picks a model. */

@@ -35,12 +35,8 @@ export async function postEvent(
     });
     reply.body?.cancel().catch(() => {});
     if (reply.ok) return undefined;
-    const { status, headers } = reply;
-    return {
-      problem: `answered ${status}`,
-      status,
-      retryAfterMs: retryDelay(null, headers.get('retry-after')) || undefined,
-    };
+    const retryAfterMs = retryDelay(null, reply.headers.get('retry-after')) || undefined;
+    return { problem: `answered ${reply.status}`, status: reply.status, retryAfterMs };
   } catch (error) {
     if (timeout.aborted) return { problem: `did not answer within ${ANSWER_WITHIN_MS / 1000} s` };
     const code = (error as { cause?: { code?: string } }).cause?.code;

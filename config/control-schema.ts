@@ -1,23 +1,26 @@
 import { z } from 'zod';
-import { AGENT_KINDS, AGENTS, DEFAULT_KIND, kindsSpeaking } from '../core/agent-kinds.ts';
-import { MODEL_APIS } from '../core/model.ts';
+import { DEFAULT_KIND } from '../core/agent-kinds.ts';
 import { sameName } from '../core/names.ts';
 import { MAX_QUEUE } from '../core/queue/state.ts';
+import { agentContradictions, agentSettings } from './agent-settings.ts';
+import { budget, price } from './budget-settings.ts';
 import {
+  addIssues,
   allowedHost,
+  type Contradictions,
   count,
   duration,
+  envName,
   httpUrl,
-  name,
   named,
   oneOf,
   port,
+  repoName,
   section,
   text,
   timerDuration,
 } from './fields.ts';
-import { homeFiles } from './home-files.ts';
-import { envName, integrationContradictions, receiver, repoName, source } from './integrations.ts';
+import { integrationContradictions, receiver, source } from './integrations.ts';
 import { providerContradictions, providersSchema } from './providers.ts';
 import { registry, registryContradictions } from './registries.ts';
 
@@ -29,45 +32,6 @@ const listenAddress = z
     return { host: address.slice(0, colon).replace(/^\[|\]$/g, ''), port: Number(address.slice(colon + 1)) };
   })
   .refine((address) => address.port <= 65_535, 'the port must be at most 65535');
-
-const agent = section({
-  kind: oneOf(AGENT_KINDS),
-  model: text,
-  extra_models: z.array(text, { error: 'expected a list of models, such as [gpt-5.4-mini]' }).optional(),
-  endpoint: name.default('openai'),
-  extensions: z.array(text).default([]),
-  plugins: z.array(text).optional(),
-  skills: z.array(text).optional(),
-  files: homeFiles.optional(),
-});
-
-const endpoint = section({
-  url: httpUrl,
-  api: oneOf(MODEL_APIS),
-  key_env: envName.optional(),
-  key_file: text.optional(),
-});
-
-const dollars = z.number({ error: 'expected US dollars for a million tokens, such as 1.25' }).min(0);
-const price = section({
-  input: dollars,
-  cached_input: dollars.optional(),
-  cache_write: dollars.optional(),
-  cache_write_1h: dollars.optional(),
-  output: dollars,
-});
-const usd = z.number({ error: 'expected US dollars as a plain number, such as 25' }).positive('must be more than 0');
-
-const profile = section({
-  agent: name.optional(),
-  model: text.optional(),
-  budget: section({
-    usd_per_issue: usd.optional(),
-    tokens_per_issue: count.optional(),
-    sessions_per_issue: count.optional(),
-    session_time: timerDuration.optional(),
-  }).prefault({}),
-});
 
 const tls = section({
   ca_file: text.optional(),
@@ -95,14 +59,7 @@ const shape = section({
     webhook_secret_file: text.optional(),
     trusted_bots: z.array(text.toLowerCase()).default([]),
   }).prefault({}),
-  default_agent: name.optional(),
-  agents: named(agent).prefault(
-    Object.fromEntries(kindsSpeaking('openai-responses').map((kind) => [kind, { kind, model: 'gpt-5.5' }])),
-  ),
-  endpoints: named(endpoint).prefault({
-    openai: { url: 'https://api.openai.com/v1', api: 'openai-responses', key_env: 'OPENAI_API_KEY' },
-  }),
-  profiles: named(profile).prefault({}),
+  ...agentSettings,
   providers: providersSchema,
   prices: z.record(text, price).default({}),
   labels: section({
@@ -117,17 +74,7 @@ const shape = section({
     open_pull_requests: count.default(10),
     queue: count.max(MAX_QUEUE, `must be at most ${MAX_QUEUE}`).default(MAX_QUEUE),
   }).prefault({}),
-  budget: section({
-    usd_per_issue: usd.default(25),
-    usd_per_day: usd.default(250),
-    tokens_per_issue: count.default(20_000_000),
-    tokens_per_day: count.optional(),
-    sessions_per_issue: count.default(40),
-    session_time: timerDuration.prefault('1h'),
-    command_time: timerDuration.prefault('30m'),
-    repairs: z.int().min(0).default(3),
-    failures_in_a_row: count.default(5),
-  }).prefault({}),
+  budget,
   pull_requests: section({
     gather: timerDuration.prefault('5s'),
     checks_grace: timerDuration.prefault('30s'),
@@ -195,38 +142,12 @@ const shape = section({
   data_dir: text.default('.control'),
 });
 
-type Shape = z.output<typeof shape>;
-
-function* contradictions(config: Shape): Generator<[path: string, message: string]> {
-  const { agents, endpoints, github, labels, store, temporal, default_agent: chosen } = config;
-  const choices = (entries: object): string => `expected one of ${Object.keys(entries).join(', ')}`;
-
-  if (Object.keys(agents).length === 0) yield ['agents', 'name at least one agent'];
-  if (chosen && !Object.hasOwn(agents, chosen)) yield ['default_agent', choices(agents)];
-  for (const [id, agent] of Object.entries(agents)) {
-    const { title, apis, takes } = AGENTS[agent.kind];
-    const api = Object.hasOwn(endpoints, agent.endpoint) && endpoints[agent.endpoint]?.api;
-    if (!api) yield [`agents/${id}/endpoint`, choices(endpoints)];
-    else if (!apis.includes(api)) {
-      yield [`agents/${id}/endpoint`, `${title} needs an endpoint whose api is ${apis.join(' or ')}`];
-    }
-    for (const key of ['extensions', 'plugins'] as const) {
-      if (!agent[key]?.length || takes.includes(key)) continue;
-      const takers = Object.values(AGENTS).filter((each) => each.takes.includes(key));
-      yield [`agents/${id}/${key}`, `only ${takers.map((each) => each.title).join(' or ')} takes ${key}`];
-    }
-    if (agent.plugins?.length && takes.includes('plugins') && config.sandbox.driver === 'none') {
-      yield [`agents/${id}/plugins`, 'plugins are mounted, which needs sandbox.driver: bubblewrap'];
-    }
-  }
+function* contradictions(config: z.output<typeof shape>): Contradictions {
+  const { github, labels, store, temporal } = config;
+  yield* agentContradictions(config);
   for (const repo of config.trusted_repos) {
     if (!config.repos.some((served) => sameName(served, repo))) yield ['trusted_repos', `${repo} is not among repos`];
   }
-  for (const [id, { key_env, key_file }] of Object.entries(endpoints)) {
-    if (key_env && key_file) yield [`endpoints/${id}/key_file`, 'give key_env or key_file, not both'];
-  }
-  for (const [id, { agent }] of Object.entries(config.profiles))
-    if (agent && !Object.hasOwn(agents, agent)) yield [`profiles/${id}/agent`, choices(agents)];
   yield* providerContradictions(config);
   yield* registryContradictions(config);
   if (!github.app_id !== !github.private_key_file) yield ['github', 'an App needs both app_id and private_key_file'];
@@ -243,9 +164,7 @@ function* contradictions(config: Shape): Generator<[path: string, message: strin
 }
 
 export const controlSchema = shape.transform((config, context) => {
-  for (const [path, message] of contradictions(config)) {
-    context.addIssue({ code: 'custom', path: path.split('/'), message });
-  }
+  addIssues(context, contradictions(config));
   const [firstAgent = DEFAULT_KIND] = Object.keys(config.agents);
   return {
     ...config,

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { oddCharacterIn } from './yaml-slips.ts';
+import { oddCharacterIn } from './yaml-mistakes.ts';
 
 const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 } as const;
 const DURATION_HELP = 'expected a duration such as 500ms, 30s, 10m, 2h or 7d';
@@ -7,16 +7,13 @@ const DURATION = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)$/;
 
 const durationText = z.string({ error: DURATION_HELP }).meta({ pattern: DURATION.source });
 
+const withoutSeparator = (text: string): boolean => !/^[1-9]\d{0,2}\.\d{3} ?(ms|s|m|h|d)$/i.test(text.trim());
+
 function inMilliseconds(written: z.ZodString) {
   return written
+    .refine(withoutSeparator, 'write it with no separator for thousands, or with fewer decimals')
     .transform((text, context) => {
       const [, amount, unit] = DURATION.exec(text.trim().toLowerCase()) ?? [];
-      if (/^[1-9]\d{0,2}\.\d{3}$/.test(amount ?? '')) {
-        context.addIssue({
-          code: 'custom',
-          message: 'write it with no separator for thousands, or with fewer decimals',
-        });
-      }
       if (unit) return Math.round(Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS]);
       context.addIssue({ code: 'custom', message: DURATION_HELP });
       return z.NEVER;
@@ -40,15 +37,32 @@ export const timerDuration = inMilliseconds(durationText).pipe(z.number().max(LO
 export const count = z.int({ error: 'expected a whole number' }).min(1, 'must be at least 1');
 export const port = count.max(65_535, 'must be at most 65535');
 export const text = z.string().trim().min(1, 'must not be empty');
-export const httpUrl = z
+
+const anyHttpUrl = z
   .url({ protocol: /^https?$/, error: 'expected an http or https URL' })
-  .meta({ pattern: '^https?://' })
-  .transform((url) => url.replace(/\/+$/, ''));
+  .meta({ pattern: '^https?://' });
+/** A base URL, which loses its trailing slash. */
+export const httpUrl = anyHttpUrl.transform((url) => url.replace(/\/+$/, ''));
+/** A URL that is called as it is written. `fetch` refuses a password in it. */
+export const exactUrl = anyHttpUrl.refine(
+  (url) => !URL.parse(url)?.username && !URL.parse(url)?.password,
+  'must not hold a user name or password',
+);
+
+/** No repository's name ends in .git, so one that does was copied from a git remote. */
+export const repoName = z
+  .string({ error: 'expected OWNER/NAME' })
+  .overwrite((name) => name.replace(/\.git$/i, ''))
+  .regex(/^[\w.-]+\/[\w.-]+$/, 'expected OWNER/NAME');
+export const someRepos = z.array(repoName).min(1, 'name a repository, or leave the key out for all');
+export const envName = z
+  .string()
+  .regex(/^[A-Za-z_]\w*$/, 'expected the name of an environment variable, not its value');
 
 export const command = z.string({ error: 'expected a command as text; put quotes around it' }).trim().min(1);
 export const commands = z.array(command, { error: 'expected a list of commands, such as [npm test]' }).max(20);
 
-/** A pattern that matched less than was meant would skip a check or protect nothing, so the usual slips are refused. */
+/** A pattern that matched less than was meant would skip a check or protect nothing, so the usual mistakes are refused. */
 export const pathPattern = text
   .refine((pattern) => !pattern.startsWith('!'), 'a pattern cannot be negated; list what it should match')
   .refine((pattern) => !/\\([\p{L}\p{N}_*.-]|$)/u.test(pattern), 'write folders with /, not \\')
@@ -106,4 +120,15 @@ export function section<Shape extends z.ZodRawShape>(shape: Shape) {
 /** A mapping whose keys are names that the user chose, in any letter case. */
 export function named<Entry extends z.ZodType>(entry: Entry) {
   return z.preprocess(foldKeys, z.record(name, entry));
+}
+
+/** Settings that are each valid but do not go together. A path has a slash between its keys. */
+export type Contradictions = Generator<[path: string, message: string]>;
+
+export function addIssues(context: z.RefinementCtx, found: Contradictions): void {
+  for (const [path, message] of found) context.addIssue({ code: 'custom', path: path.split('/'), message });
+}
+
+export function expectedKeyOf(entries: object): string {
+  return `expected one of ${Object.keys(entries).join(', ')}`;
 }

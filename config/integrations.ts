@@ -2,33 +2,30 @@ import { z } from 'zod';
 import { isTrigger, sameName } from '../core/names.ts';
 import { EVENT_TYPES } from '../core/notify/events.ts';
 import type { Labels } from '../core/settings.ts';
-import { count, name, oneOf, section, text } from './fields.ts';
-
-/** No repository's name ends in .git, so one that does was copied from a git remote. */
-export const repoName = z
-  .string({ error: 'expected OWNER/NAME' })
-  .overwrite((name) => name.replace(/\.git$/i, ''))
-  .regex(/^[\w.-]+\/[\w.-]+$/, 'expected OWNER/NAME');
-export const envName = z
-  .string()
-  .regex(/^[A-Za-z_]\w*$/, 'expected the name of an environment variable, not its value');
-
-/** Unlike a base URL, it keeps a trailing slash. `fetch` refuses a password in it. */
-export const receiverUrl = z
-  .url({ protocol: /^https?$/, error: 'expected an http or https URL' })
-  .meta({ pattern: '^https?://' })
-  .refine((url) => !URL.parse(url)?.username && !URL.parse(url)?.password, 'must not hold a user name or password');
+import {
+  type Contradictions,
+  count,
+  envName,
+  exactUrl,
+  expectedKeyOf,
+  name,
+  oneOf,
+  repoName,
+  section,
+  someRepos,
+  text,
+} from './fields.ts';
 
 const signing = { secret_env: envName.optional(), secret_file: text.optional() };
 
 export const receiver = section({
-  url: receiverUrl.optional(),
+  url: exactUrl.optional(),
   url_env: envName.optional(),
   url_file: text.optional(),
   format: oneOf(['standard', 'slack']).default('standard'),
   ...signing,
   events: z.array(oneOf(EVENT_TYPES)).min(1, 'name an event, or leave the key out for all').optional(),
-  repos: z.array(repoName).min(1, 'name a repository, or leave the key out for all').optional(),
+  repos: someRepos.optional(),
   per_minute: count.default(60),
 });
 
@@ -54,7 +51,7 @@ interface Settings {
 
 const ONE_SECRET = 'give one of secret_env and secret_file';
 
-export function* integrationContradictions(config: Settings): Generator<[path: string, message: string]> {
+export function* integrationContradictions(config: Settings): Contradictions {
   const given = (...values: unknown[]): number => values.filter((value) => value !== undefined).length;
   const isServed = (repo: string): boolean => config.repos.some((listed) => sameName(listed, repo));
 
@@ -78,7 +75,7 @@ export function* integrationContradictions(config: Settings): Generator<[path: s
       yield [`sources/${id}/labels`, `"${label}" starts a run; to allow that, set start: true instead`];
     }
     if (entry.agent && !Object.hasOwn(config.agents, entry.agent)) {
-      yield [`sources/${id}/agent`, `expected one of ${Object.keys(config.agents).join(', ')}`];
+      yield [`sources/${id}/agent`, expectedKeyOf(config.agents)];
     } else if (entry.agent && !entry.start) yield [`sources/${id}/agent`, 'has no use without start: true'];
   }
 }

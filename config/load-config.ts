@@ -4,12 +4,11 @@ import { dirname, resolve } from 'node:path';
 import { mapValues } from 'es-toolkit';
 import { messageOf, SetupError } from '../core/errors.ts';
 import { type Config, controlSchema } from './control-schema.ts';
-import { makeProviderPathsAbsolute } from './providers.ts';
 import { type Parsed, parseYaml } from './yaml-file.ts';
-import { USUAL_SLIPS, unexpanded } from './yaml-slips.ts';
+import { USUAL_MISTAKES, unexpanded } from './yaml-mistakes.ts';
 
 export function parseConfig(file: string, source: string): Parsed<Config> {
-  return parseYaml(file, source, controlSchema, [...USUAL_SLIPS, unexpanded]);
+  return parseYaml(file, source, controlSchema, [...USUAL_MISTAKES, unexpanded]);
 }
 
 /** Reads control.yaml. In the result every path is absolute, taken from the file's own folder. */
@@ -40,7 +39,11 @@ function withAbsolutePaths(config: Config, folder: string): Config {
     agent.files &&= mapValues(agent.files, absolute);
   }
   sandbox.read_paths = sandbox.read_paths.map(absolute);
-  makeProviderPathsAbsolute(config.providers, absolute);
+  for (const provider of Object.values(config.providers.installed)) {
+    provider.manifest = absolute(provider.manifest);
+    provider.conformance &&= absolute(provider.conformance);
+    provider.env_files = mapValues(provider.env_files, absolute);
+  }
   store.path &&= absolute(store.path);
   config.data_dir = absolute(config.data_dir);
   return config;

@@ -1,3 +1,4 @@
+import { attempt } from 'es-toolkit';
 /** The files at a repository's root that a proposal is made from. */
 export const PROJECT_FILES = [
   ...['package.json', 'package-lock.json', 'npm-shrinkwrap.json', 'pnpm-lock.yaml', 'pnpm-workspace.yaml', 'yarn.lock'],
@@ -18,11 +19,7 @@ type Manifest = Record<string, Record<string, unknown> | undefined>;
 
 /** A broken package.json may be the very thing that the agent is asked to mend. */
 export function manifestOf(files: ProjectFiles): Manifest {
-  try {
-    return JSON.parse(textOf(files, 'package.json').trim()) ?? {};
-  } catch {
-    return {};
-  }
+  return attempt<Manifest, Error>(() => JSON.parse(textOf(files, 'package.json').trim()))[1] ?? {};
 }
 
 export function isYarnBerry(files: ProjectFiles): boolean {

@@ -80,7 +80,7 @@ function python(files: ProjectFiles): Language | undefined {
   );
   if (!basis) return undefined;
   const text = textOf(files, basis, ...requirements, 'pyproject.toml');
-  const hasPytest = /\bpytest\b/.test(text) || files['pytest.ini'] !== undefined;
+  const hasPytest = usesPytest(files, text);
   const proposal = (setup: string[], interpreter: string, named: string[]): Language => ({
     basis: [basis],
     setup,
@@ -95,6 +95,10 @@ function python(files: ProjectFiles): Language | undefined {
   const install = `.venv/bin/pip install ${wanted.filter(Boolean).join(' ')}`;
   const indexes = hostsAfter(/^(?:-i|--(?:extra-)?index-url)[ =]+/, text);
   return proposal(['python3 -m venv .venv', install], '.venv/bin/python', indexes);
+}
+
+function usesPytest(files: ProjectFiles, requirements: string): boolean {
+  return /\bpytest\b/.test(requirements) || files['pytest.ini'] !== undefined;
 }
 
 function isPythonPackage(files: ProjectFiles): boolean {
@@ -115,10 +119,7 @@ function conda(files: ProjectFiles): Language | undefined {
       `micromamba create --yes --prefix ~/env --file ${basis}`,
       ...(isPackage ? [`${python} -m pip install -e .`] : []),
     ],
-    verify:
-      /\bpytest\b/.test(text + textOf(files, 'requirements.txt')) || files['pytest.ini'] !== undefined
-        ? [`${python} -m pytest`]
-        : [],
+    verify: usesPytest(files, text + textOf(files, 'requirements.txt')) ? [`${python} -m pytest`] : [],
     hosts: [
       'conda.anaconda.org',
       ...(/^\s*- defaults\b/m.test(text) ? ['repo.anaconda.com'] : []),

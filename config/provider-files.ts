@@ -1,8 +1,17 @@
 import { z } from 'zod';
 import { CONFIRMATIONS, type ConformanceReport } from '../core/providers/conformance.ts';
 import { ADDED_CLASSES } from '../core/providers/inventory.ts';
-import { allowedHost, oneOf, section, text, timerDuration } from './fields.ts';
-import { envName, receiverUrl } from './integrations.ts';
+import {
+  addIssues,
+  allowedHost,
+  type Contradictions,
+  envName,
+  exactUrl,
+  oneOf,
+  section,
+  text,
+  timerDuration,
+} from './fields.ts';
 import { providerName, scopes } from './providers.ts';
 
 const innerPath = text.refine(
@@ -16,7 +25,7 @@ const manifestShape = section({
   class: oneOf(ADDED_CLASSES),
   capabilities: section({ review: offer, observe: offer, effect: offer }),
   command: z.array(z.string(), { error: 'expected a list, such as [node, main.js]' }).min(1).optional(),
-  url: receiverUrl.optional(),
+  url: exactUrl.optional(),
   token_env: envName.optional(),
   plugin: text.optional(),
   server: text.optional(),
@@ -28,7 +37,7 @@ const manifestShape = section({
 
 export type Manifest = z.output<typeof manifestShape>;
 
-function* contradictions(manifest: Manifest): Generator<[path: string, message: string]> {
+function* contradictions(manifest: Manifest): Contradictions {
   const { capabilities, command, url, token_env, plugin, server, files, env } = manifest;
   const offers = Object.entries(capabilities).filter(([, each]) => each);
   if (offers.length === 0) yield ['capabilities', 'name at least one'];
@@ -49,11 +58,9 @@ function* contradictions(manifest: Manifest): Generator<[path: string, message: 
   if (capabilities.effect && files.length === 0) yield ['files', 'a provider that writes must list its implementation'];
 }
 
-export const manifestSchema = manifestShape.superRefine((manifest, context) => {
-  for (const [path, message] of contradictions(manifest)) {
-    context.addIssue({ code: 'custom', path: path.split('/'), message });
-  }
-});
+export const manifestSchema = manifestShape.superRefine((manifest, context) =>
+  addIssues(context, contradictions(manifest)),
+);
 
 const DIGEST_HELP = 'expected the 64 hex digits that `providers list` prints';
 const digest = z.string({ error: DIGEST_HELP }).regex(/^[0-9a-f]{64}$/, DIGEST_HELP);
@@ -80,7 +87,7 @@ const pluginServers = z.record(
     args: z.array(z.string()).default([]),
     cwd: innerPath.default('.'),
     env: z.record(envName, z.string()).default({}),
-    url: receiverUrl.optional(),
+    url: exactUrl.optional(),
     bearer_token_env_var: envName.optional(),
   }),
 );

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { OWN_NAMESPACE } from '../core/providers/inventory.ts';
-import { allowedHost, section, text } from './fields.ts';
-import { envName } from './integrations.ts';
+import { allowedHost, type Contradictions, envName, section, text } from './fields.ts';
 
 export const providerName = z
   .string()
@@ -33,35 +32,23 @@ export const providersSchema = section({
 }).prefault({});
 
 export type ProviderSettings = z.output<typeof providersSchema>;
-export type Grant = z.output<typeof installed>;
+/** Where an installed provider's manifest is, and what the operator lets it do and use. */
+export type Permissions = z.output<typeof installed>;
 
-export function makeProviderPathsAbsolute(providers: ProviderSettings, absolute: (path: string) => string): void {
-  for (const grant of Object.values(providers.installed)) {
-    grant.manifest = absolute(grant.manifest);
-    grant.conformance &&= absolute(grant.conformance);
-    for (const [name, file] of Object.entries(grant.env_files)) grant.env_files[name] = absolute(file);
-  }
-}
-
-/** Whatever a provider is granted counts as a secret. */
+/** Whatever a provider is given counts as a secret. */
 export function providerSecrets(providers: ProviderSettings): { variables: string[]; files: string[] } {
-  const grants = Object.values(providers.installed);
+  const all = Object.values(providers.installed);
   return {
-    variables: grants.flatMap((grant) => grant.env),
-    files: grants.flatMap((grant) => Object.values(grant.env_files)),
+    variables: all.flatMap((permissions) => permissions.env),
+    files: all.flatMap((permissions) => Object.values(permissions.env_files)),
   };
 }
 
-/** Finds grants of a variable or a file that the rest of control.yaml names, in a key that ends in _env or _file. */
-export function* providerContradictions({
-  providers,
-  ...rest
-}: {
-  providers: ProviderSettings;
-}): Generator<[path: string, message: string]> {
+/** Finds a provider's variables and files that the rest of control.yaml names, in a key that ends in _env or _file. */
+export function* providerContradictions({ providers, ...rest }: { providers: ProviderSettings }): Contradictions {
   const taken = new Set(credentialsIn(rest));
-  for (const [name, grant] of Object.entries(providers.installed)) {
-    for (const source of [...grant.env, ...Object.values(grant.env_files)]) {
+  for (const [name, permissions] of Object.entries(providers.installed)) {
+    for (const source of [...permissions.env, ...Object.values(permissions.env_files)]) {
       if (taken.has(source)) yield ['providers/installed', `${name}: ${source} ${NOT_ITS_OWN}`];
     }
   }

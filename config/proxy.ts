@@ -1,17 +1,22 @@
 import { BlockList, isIP } from 'node:net';
+import { attempt } from 'es-toolkit';
 import { SetupError } from '../core/errors.ts';
 
 export const PROXY_VARIABLES = ['https_proxy', 'HTTPS_PROXY', 'http_proxy', 'HTTP_PROXY', 'all_proxy', 'ALL_PROXY'];
 /** A proxy's loopback is not this host's, so these never go to one. */
 const LOOPBACK = ['localhost', '127.0.0.1', '127.0.0.0/8', '::1'];
 
+/** The host has no brackets and no final dot. */
+export function hostOf(url: URL): { host: string; port: number } {
+  const port = Number(url.port) || (url.protocol === 'https:' ? 443 : 80);
+  return { host: url.hostname.replace(/^\[|[\].]$/g, ''), port };
+}
+
 /** The proxy that the environment names for a URL. Every client asks here, since their own readings differ. */
 export function proxyFor(url: URL, env: NodeJS.ProcessEnv = process.env): URL | undefined {
-  const secure = url.protocol === 'https:';
-  const host = url.hostname.replace(/^\[|[\].]$/g, '');
-  const port = url.port || (secure ? '443' : '80');
-  if (exemptHosts(env).some((entry) => covers(entry, host, port))) return undefined;
-  return namedProxy(secure ? 'https' : 'http', env);
+  const { host, port } = hostOf(url);
+  if (exemptHosts(env).some((entry) => covers(entry, host, String(port)))) return undefined;
+  return namedProxy(url.protocol === 'https:' ? 'https' : 'http', env);
 }
 
 /** A SOCKS proxy counts as none: it is passed on to git, and no other client can use it. */
@@ -34,11 +39,8 @@ export function parseProxy(value: string): URL | null {
 
 /** Undefined when the percent-encoding is broken. */
 export function loginOf({ username, password }: URL): { username: string; password: string } | undefined {
-  try {
-    return { username: decodeURIComponent(username), password: decodeURIComponent(password) };
-  } catch {
-    return undefined;
-  }
+  const decode = () => ({ username: decodeURIComponent(username), password: decodeURIComponent(password) });
+  return attempt(decode)[1] ?? undefined;
 }
 
 /** The entries of NO_PROXY, and loopback. */

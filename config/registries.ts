@@ -1,7 +1,6 @@
-import { z } from 'zod';
+import type { z } from 'zod';
 import { sameName } from '../core/names.ts';
-import { httpUrl, section, text } from './fields.ts';
-import { envName, repoName } from './integrations.ts';
+import { type Contradictions, envName, httpUrl, section, someRepos, text } from './fields.ts';
 
 export const registry = section({
   url: httpUrl.refine((url) => {
@@ -11,7 +10,7 @@ export const registry = section({
   token_env: envName.optional(),
   token_file: text.optional(),
   username: text.regex(/^[^:]*$/, 'must not hold a colon').optional(),
-  repos: z.array(repoName).min(1, 'name a repository, or leave the key out for all').optional(),
+  repos: someRepos.optional(),
 });
 
 type RegistrySettings = z.output<typeof registry>;
@@ -23,7 +22,7 @@ export function servesRepo({ repos }: Pick<RegistrySettings, 'repos'>, repo: str
 export function* registryContradictions(config: {
   repos: string[];
   registries: Record<string, RegistrySettings>;
-}): Generator<[path: string, message: string]> {
+}): Contradictions {
   const entries = Object.entries(config.registries);
   for (const [index, [id, entry]] of entries.entries()) {
     if (!entry.token_env === !entry.token_file) yield [`registries/${id}`, 'give one of token_env and token_file'];

@@ -1,12 +1,13 @@
 import { createPrivateKey } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { findKey, mapValues } from 'es-toolkit';
+import { attempt, findKey, mapValues, pickBy } from 'es-toolkit';
 import { z } from 'zod';
 import { messageOf, SetupError } from '../core/errors.ts';
 import type { ModelApi } from '../core/model.ts';
 import { MIN_SECRET_LENGTH } from '../core/redactor.ts';
 import type { Config } from './control-schema.ts';
-import { type ReceiverSettings, receiverUrl, type SourceSettings } from './integrations.ts';
+import { exactUrl } from './fields.ts';
+import type { ReceiverSettings, SourceSettings } from './integrations.ts';
 import { providerSecrets } from './providers.ts';
 import { basicCredentials, proxyPasswords, secretsAmong } from './secret-values.ts';
 
@@ -14,6 +15,7 @@ export type Environment = NodeJS.ProcessEnv;
 export type GitHubCredentials = { token: string } | { appId: number; privateKey: string };
 
 export interface Endpoint {
+  /** Such as https://api.openai.com/v1. Anthropic's may leave out the /v1. */
   url: string;
   api: ModelApi;
   key: string;
@@ -72,14 +74,11 @@ export class Secrets {
 
   /** The endpoints that some agent uses. One that names no key, such as a local model, gets a placeholder. */
   endpoints(): Record<string, Endpoint> {
-    const used = new Set(Object.values(this.#config.agents).map((agent) => agent.endpoint));
-    const entries = Object.entries(this.#config.endpoints).filter(([name]) => used.has(name));
-    return Object.fromEntries(
-      entries.map(([name, { url, api, key_env, key_file }]) => {
-        const key = this.#required(`endpoints.${name}`, key_env, key_file) ?? 'none';
-        return [name, { url, api, key }];
-      }),
-    );
+    const used = Object.values(this.#config.agents).map((agent) => agent.endpoint);
+    const endpoints = pickBy(this.#config.endpoints, (_, name) => used.includes(name)) as Config['endpoints'];
+    return mapValues(endpoints, ({ url, api, key_env, key_file }, name) => {
+      return { url, api, key: this.#required(`endpoints.${name}`, key_env, key_file) ?? 'none' };
+    });
   }
 
   temporalApiKey(): string | undefined {
@@ -91,7 +90,7 @@ export class Secrets {
     return mapValues(this.#config.notify, (entry, name) => {
       const owner = `notify.${name}`;
       const url = entry.url ?? this.#required(owner, entry.url_env, entry.url_file, 'URL') ?? '';
-      const problem = receiverUrl.safeParse(url).error?.issues[0]?.message;
+      const problem = exactUrl.safeParse(url).error?.issues[0]?.message;
       if (problem) throw new SetupError(`${owner}: the URL in ${entry.url_file ?? entry.url_env}: ${problem}.`);
       const secret = entry.format === 'standard' ? this.#signingSecret(owner, entry) : undefined;
       return { url, format: entry.format, secret, perMinute: entry.per_minute };
@@ -204,10 +203,6 @@ export function readSecretFile(file: string): string {
 
 function readPrivateKey(file: string): string {
   const pem = readSecretFile(file);
-  try {
-    createPrivateKey(pem);
-    return pem;
-  } catch {
-    throw new SetupError(`github.private_key_file: ${file} does not hold a private key in PEM form.`);
-  }
+  if (attempt(() => createPrivateKey(pem))[1]) return pem;
+  throw new SetupError(`github.private_key_file: ${file} does not hold a private key in PEM form.`);
 }

@@ -1,6 +1,6 @@
 import type { ErrorCode, YAMLError } from 'yaml';
 import type { z } from 'zod';
-import { oddCharacterIn } from './yaml-slips.ts';
+import { oddCharacterIn } from './yaml-mistakes.ts';
 
 const QUOTE_IT = 'put quotes around a value that holds ": " or starts with a sign such as @, %, [ or {';
 const MISALIGNED = `the indentation does not line up with the lines around it, or a space is missing after "-" or ":"`;

@@ -1,8 +1,15 @@
+import { attempt } from 'es-toolkit';
 import { Document, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml';
 import type { z } from 'zod';
 import { messageOf } from '../core/errors.ts';
 import { describeIssue, describeSyntaxError } from './yaml-errors.ts';
-import { findSlips, keepVariablesAsWritten, type Slip, USUAL_SLIPS } from './yaml-slips.ts';
+import {
+  findMistakes,
+  keepVariablesAsWritten,
+  type Mistake,
+  type MistakeCheck,
+  USUAL_MISTAKES,
+} from './yaml-mistakes.ts';
 
 export type Parsed<Value> = { value: Value } | { problems: string[] };
 
@@ -11,7 +18,7 @@ export function parseYaml<Schema extends z.ZodType>(
   file: string,
   source: string,
   schema: Schema,
-  slips: Slip[] = USUAL_SLIPS,
+  checks: MistakeCheck[] = USUAL_MISTAKES,
 ): Parsed<z.output<Schema>> {
   if (source.includes('\0')) return { problems: [`${file}:1: is saved as UTF-16, or is not text; save it as UTF-8`] };
   // To the parser a lone CR ends no line, and a no-break space at the end of one is part of the value.
@@ -31,17 +38,12 @@ export function parseYaml<Schema extends z.ZodType>(
   if (second) return { problems: [`${at(second.range[0])}: a second document starts here; remove the --- or ...`] };
 
   keepVariablesAsWritten(document);
-  const found = [...unresolvedAliases(document), ...findSlips(document, text, slips)];
+  const found = [...unresolvedAliases(document), ...findMistakes(document, text, checks)];
   if (found.length > 0) return { problems: found.map(({ offset, message }) => `${at(offset)}: ${message}`) };
 
-  let data: unknown;
-  try {
-    data = document.toJS() ?? {};
-  } catch (error) {
-    return { problems: [`${file}: ${messageOf(error)}`] };
-  }
-
-  const parsed = schema.safeParse(data, { error: describeIssue });
+  const [error, data] = attempt(() => document.toJS());
+  if (error) return { problems: [`${file}: ${messageOf(error)}`] };
+  const parsed = schema.safeParse(data ?? {}, { error: describeIssue });
   if (parsed.success) return { value: parsed.data };
   const problems = parsed.error.issues.flatMap(nearestChoice).flatMap((issue) => {
     const paths = issue.code === 'unrecognized_keys' ? issue.keys.map((key) => [...issue.path, key]) : [issue.path];
@@ -66,14 +68,15 @@ function isTextWithColon(issue: z.core.$ZodIssue): boolean {
 }
 
 /** YAML takes `*.lock` for a reference to an anchor. */
-function unresolvedAliases(document: Document): { offset: number; message: string }[] {
-  const offsets: number[] = [];
+function unresolvedAliases(document: Document): Mistake[] {
+  const found: Mistake[] = [];
+  const message = 'put quotes around a value that starts with *';
   visit(document, {
     Alias(_key, alias) {
-      if (!alias.resolve(document)) offsets.push(alias.range?.[0] ?? 0);
+      if (!alias.resolve(document)) found.push({ offset: alias.range?.[0] ?? 0, message });
     },
   });
-  return offsets.map((offset) => ({ offset, message: 'put quotes around a value that starts with *' }));
+  return found;
 }
 
 /** Where a key is written, or its nearest parent that is. */

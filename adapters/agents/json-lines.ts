@@ -1,4 +1,5 @@
 import type { Readable } from 'node:stream';
+import { parseObject } from '../gateway/json.ts';
 
 /** Generous, because Pi repeats every message of a run in the run's last line. */
 export const MAX_LINE_BYTES = 64 * 1024 * 1024;
@@ -19,7 +20,7 @@ export async function* jsonLines(stream: Readable, onChunk: () => void): AsyncGe
       if (size > MAX_LINE_BYTES) throw new Error(`it wrote a line of more than ${MAX_LINE_BYTES / 1024 / 1024} MiB`);
       if (end < 0) break;
       const line = Buffer.concat(pieces).toString().trim();
-      if (line) yield parseObject(line);
+      if (line) yield parseObject(line) ?? notJson(line);
       pieces = [];
       size = 0;
       rest = rest.subarray(end + 1);
@@ -27,11 +28,6 @@ export async function* jsonLines(stream: Readable, onChunk: () => void): AsyncGe
   }
 }
 
-function parseObject(line: string): object {
-  try {
-    if (line.startsWith('{')) return JSON.parse(line);
-  } catch {
-    // Reported below, with the line itself.
-  }
+function notJson(line: string): never {
   throw new Error(`it wrote a line that is not a JSON object: ${line.slice(0, 200)}`);
 }

@@ -3,11 +3,11 @@ import type { AgentEvent, Turn, TurnEnd, TurnRequest } from './agent.ts';
 import type { Command, Launch } from './launch.ts';
 
 /** What a protocol can do to the turn that runs it. */
-export interface Wire {
+export interface TurnChannel {
   send(message: object): void;
   emit(event: AgentEvent): void;
   /** A user's message entered the conversation. True when it is one that was steered in. */
-  heard(text: string): boolean;
+  noteMessage(text: string): boolean;
   finish(end: TurnEnd): void;
 }
 
@@ -25,7 +25,7 @@ export interface Driver {
   /** Its program, without arguments. */
   commandIn(box: Box): Command;
   prepare(request: TurnRequest): Promise<Launch>;
-  connect(wire: Wire, request: TurnRequest): Protocol;
+  connect(channel: TurnChannel, request: TurnRequest): Protocol;
   /** For a kind that has a review mode. */
   startReview?(driver: Driver, request: TurnRequest): Turn;
 }

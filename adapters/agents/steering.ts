@@ -1,9 +1,9 @@
 interface Waiting {
   text: string;
-  resolve(landed: boolean): void;
+  resolve(isDelivered: boolean): void;
 }
 
-/** Holds messages until the agent is at work, when it will take them, and reports which of them it took. */
+/** Queues messages until the agent accepts them, and reports which of them reached the conversation. */
 export class Steering {
   readonly #waiting = new Set<Waiting>();
   #send: ((text: string) => Promise<void>) | undefined;
@@ -28,7 +28,7 @@ export class Steering {
   }
 
   /** Returns the waiting message that this text is, if it is one. */
-  heard(text: string): string | undefined {
+  noteMessage(text: string): string | undefined {
     const message = [...this.#waiting].find((each) => each.text.trim() === text.trim());
     if (message) this.#settle(message, true);
     return message?.text;
@@ -43,8 +43,8 @@ export class Steering {
     this.#send?.(message.text).catch(() => this.#settle(message, false));
   }
 
-  #settle(message: Waiting, landed: boolean): void {
+  #settle(message: Waiting, isDelivered: boolean): void {
     this.#waiting.delete(message);
-    message.resolve(landed);
+    message.resolve(isDelivered);
   }
 }

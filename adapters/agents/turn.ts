@@ -67,13 +67,13 @@ async function supervise(
     {
       send: (message) => child.stdin.write(`${JSON.stringify(message)}\n`),
       emit,
-      heard(text) {
+      noteMessage(text) {
         // The first message is the prompt.
         if (!steering.isOpen) {
           steering.open(protocol.steer);
           return false;
         }
-        const steered = steering.heard(text);
+        const steered = steering.noteMessage(text);
         if (steered !== undefined) emit({ type: 'prompt', text: steered });
         return steered !== undefined;
       },

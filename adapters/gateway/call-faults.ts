@@ -14,7 +14,7 @@ export interface FaultWatcher {
   onAnswer(): void;
 }
 
-/** Reports how the calls of one gateway end, and holds them all back while a fault is waited out. */
+/** Reports how the calls of one gateway end, and delays them all while a fault is waited out. */
 export class CallFaults {
   readonly #watcher: FaultWatcher;
   #notBefore = 0;

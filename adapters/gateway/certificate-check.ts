@@ -8,7 +8,7 @@ const CHECK_WITHIN_MS = 5000;
 
 /**
  * A tunnel hides why a tool gave up. If it turns out to carry TLS, the server's answer waits for `check`, so that a bad
- * certificate is known before the tool can fail. The tunnel goes on either way: a tool may have its own authorities.
+ * certificate is known before the tool can fail. The tunnel goes on either way: a tool may have its own root certificates.
  */
 export function beforeTlsAnswer(socket: Socket, check: () => Promise<void>): void {
   socket.pause().once('data', (first: Buffer) => {
@@ -18,7 +18,7 @@ export function beforeTlsAnswer(socket: Socket, check: () => Promise<void>): voi
   });
 }
 
-/** Shakes hands with `host:port` and sends no request. Resolves to what is wrong with its certificate, if anything. */
+/** Makes a TLS handshake with `host:port` and sends no request. Resolves to what is wrong with its certificate, if anything. */
 export function checkCertificate(
   host: string,
   lookup: LookupFunction | undefined,

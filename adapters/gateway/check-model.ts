@@ -1,6 +1,7 @@
 import { fetch, type Response } from 'undici';
+import type { Endpoint } from '../../config/secrets.ts';
 import type { ModelApi } from '../../core/model.ts';
-import { type Endpoint, headersFor, urlOf } from './endpoint.ts';
+import { headersFor, urlOf } from './endpoint.ts';
 import { type Failure, failureInReply, isFailure, notAModel, outage, readFailure } from './faults.ts';
 import type { Fields } from './json.ts';
 import { readStream, readWhole } from './model-reply.ts';

@@ -1,11 +1,4 @@
-import type { ModelApi } from '../../core/model.ts';
-
-export interface Endpoint {
-  /** Such as https://api.openai.com/v1. Anthropic's may leave out the /v1. */
-  url: string;
-  api: ModelApi;
-  key: string;
-}
+import type { Endpoint } from '../../config/secrets.ts';
 
 /** Keys shorter than this are placeholders for servers that want none, and removing them would garble the text. */
 const SHORTEST_SECRET = 4;

@@ -1,9 +1,10 @@
 import type { Response } from 'undici';
+import type { Endpoint } from '../../config/secrets.ts';
 import type { ModelFault, ModelRejection } from '../../core/model.ts';
 import { oneLine } from '../../core/wording/text.ts';
 import { connectionFault } from '../network/advice.ts';
 import { retryDelay } from '../retry-after.ts';
-import { type Endpoint, withoutKey } from './endpoint.ts';
+import { withoutKey } from './endpoint.ts';
 import { causeOf, delayIn } from './fault-rules.ts';
 import { type Fields, fieldsOf, parseObject } from './json.ts';
 

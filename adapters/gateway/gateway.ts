@@ -3,16 +3,17 @@ import { chmod } from 'node:fs/promises';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { once as onlyOnce, uniq, uniqBy } from 'es-toolkit';
+import { hostOf } from '../../config/proxy.ts';
 import type { Registry } from '../../config/secrets.ts';
 import type { GatewayAddress } from '../sandbox/sandbox.ts';
-import type { Identity } from './authority.ts';
+import { removeTree } from '../store/host-folder.ts';
 import { HostProxy } from './host-proxy.ts';
 import { formatHost, isLoopback, parseHosts } from './host-rules.ts';
 import { type ModelAccess, ModelCalls } from './model-calls.ts';
 import { Refusal } from './refusal.ts';
-import { hostOf } from './registry-rules.ts';
+import type { ServerCertificate } from './server-certificate.ts';
 import { reserveSocketPath } from './socket-path.ts';
-import { type TrustFiles, writeTrustFiles } from './trust-files.ts';
+import { writeTrustFiles } from './trust-files.ts';
 
 export interface GatewayOptions {
   /** A private host folder, of any length. */
@@ -29,7 +30,7 @@ export interface GatewayOptions {
 
 export interface Gateway extends GatewayAddress {
   tokens(): number;
-  /** For how long no model call has been open. One that is silent, or waits its turn, is open. */
+  /** For how long no model call has been open. One that is silent or queued is open. */
   modelIdleMs(): number;
   /** The first hosts that were refused, as `host:port`. */
   refusedHosts(): string[];
@@ -47,8 +48,8 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
   const { socketDir, allowHosts, forbidden, registries = [], model } = options;
   const allowed = parseHosts(allowHosts);
   const urls = registries.map(({ url }) => new URL(url));
-  const identity = await identityFor(urls);
-  const proxy = new HostProxy({ allowed, forbidden: parseHosts(forbidden), registries, identity });
+  const certificate = await certificateFor(urls);
+  const proxy = new HostProxy({ allowed, forbidden: parseHosts(forbidden), registries, certificate });
   const closing = new AbortController();
   const calls = model && new ModelCalls(model, closing.signal);
   const serving = new Set<Promise<void>>();
@@ -68,7 +69,7 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
     }
   }
 
-  // No time limits: a call may wait for its turn, and closing an idle connection would race with its next request.
+  // No time limits: a call may be queued, and closing an idle connection would race with its next request.
   const server = createServer({ requestTimeout: 0, keepAliveTimeout: 0 }, (request, response) => {
     if (!request.url?.startsWith('/')) return void proxy.forward(request, response);
     const served = serveModel(request, response).finally(() => {
@@ -84,23 +85,24 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
     socket.on('error', () => socket.destroy()).once('close', () => sockets.delete(socket));
   });
 
-  const socket = await reserveSocketPath(socketDir);
-  let trust: TrustFiles;
+  const files = new AsyncDisposableStack();
+  const socketPath = await reserveSocketPath(socketDir, files);
+  let certificates: string;
   try {
-    await once(server.listen(socket.path), 'listening');
-    await chmod(socket.path, 0o600);
-    trust = await writeTrustFiles(socketDir, identity?.authority);
+    await once(server.listen(socketPath), 'listening');
+    await chmod(socketPath, 0o600);
+    certificates = files.adopt(await writeTrustFiles(socketDir, certificate?.authority), removeTree);
   } catch (error) {
     server.close();
-    await socket.remove();
+    await files.disposeAsync();
     throw error;
   }
   const watch = model && watchTraffic(sockets, model);
 
   return {
-    socketPath: socket.path,
+    socketPath,
     loopbackHosts: uniqBy([...allowed, ...urls.map(hostOf)].filter(isLoopback), formatHost),
-    certificates: trust.folder,
+    certificates,
     tokenVariables: registries.flatMap(({ variable }) => variable ?? []),
     closed: closing.signal,
     tokens: () => calls?.tokens ?? 0,
@@ -114,17 +116,17 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
       for (const each of sockets) each.destroy();
       proxy.close();
       await Promise.all([stopped, ...serving]);
-      await Promise.all([calls?.close(), socket.remove(), trust.remove()]);
+      await Promise.all([calls?.close(), files.disposeAsync()]);
     }),
   };
 }
 
-async function identityFor(registries: URL[]): Promise<Identity | undefined> {
+async function certificateFor(registries: URL[]): Promise<ServerCertificate | undefined> {
   const hosts = registries.filter((url) => url.protocol === 'https:').map((url) => hostOf(url).host);
   if (hosts.length === 0) return undefined;
   // The library is slow to load, and most installations have no registry.
-  const { issueIdentity } = await import('./authority.ts');
-  return issueIdentity(uniq(hosts), 'Control gateway');
+  const { issueCertificate } = await import('./server-certificate.ts');
+  return issueCertificate(uniq(hosts), 'Control gateway');
 }
 
 /** A long download through the proxy is a sign of life too. */

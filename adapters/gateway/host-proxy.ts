@@ -3,15 +3,14 @@ import { Agent, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { LookupFunction, Socket } from 'node:net';
 import { groupBy } from 'es-toolkit';
 import { type PrepareRequestFunctionResult, RequestError, Server } from 'proxy-chain';
-import { proxyFor } from '../../config/proxy.ts';
+import { hostOf, proxyFor } from '../../config/proxy.ts';
 import type { Registry } from '../../config/secrets.ts';
 import { proxyFault } from '../network/advice.ts';
 import type { HostPort } from '../sandbox/sandbox.ts';
-import type { Identity } from './authority.ts';
 import { beforeTlsAnswer, checkCertificate } from './certificate-check.ts';
 import { formatHost, isForbidden, parseHost, resolveHost } from './host-rules.ts';
 import { RegistryProxy } from './registry-proxy.ts';
-import { hostOf } from './registry-rules.ts';
+import type { ServerCertificate } from './server-certificate.ts';
 
 const MAX_REFUSED_HOSTS = 20;
 const MAX_FAULTS = 20;
@@ -24,7 +23,7 @@ export interface HostRules {
   forbidden: HostPort[];
   registries: Registry[];
   /** What the HTTPS hosts of `registries` present to the sandbox. */
-  identity: Identity | undefined;
+  certificate: ServerCertificate | undefined;
 }
 
 /** A tunnel through the operator's proxy. */
@@ -50,7 +49,7 @@ export class HostProxy {
       this.#admit(`${hostname}:${port}`, request, isHttp),
   });
 
-  constructor({ allowed, forbidden, registries, identity }: HostRules) {
+  constructor({ allowed, forbidden, registries, certificate }: HostRules) {
     this.#allowed = new Set(allowed.map(formatHost));
     this.#forbidden = forbidden;
     for (const [name, served] of Object.entries(groupBy(registries, ({ url }) => new URL(url).origin))) {
@@ -58,7 +57,7 @@ export class HostProxy {
       const host = formatHost(hostOf(origin));
       const onFault = (sentence: string): void => this.#report(sentence);
       const allowed = this.#allowed.has(host);
-      this.#registries.set(host, new RegistryProxy({ origin, registries: served, allowed, identity, onFault }));
+      this.#registries.set(host, new RegistryProxy({ origin, registries: served, allowed, certificate, onFault }));
     }
     for (const event of ['tunnelConnectResponded', 'tunnelConnectFailed']) {
       this.#proxy.on(event, ({ customTag, response }: { customTag: Chained; response: IncomingMessage }) => {
@@ -121,7 +120,9 @@ export class HostProxy {
     if (!isHttp) {
       request.url = host;
       beforeTlsAnswer(request.socket, () => this.#checkCertificate(host, pinned));
-      if (proxy) this.#watchChained(request.socket, chained, proxy, host);
+      request.socket.once('finish', () => {
+        if (proxy && chained.status !== 200) this.#report(proxyFault(proxy, host, chained.status));
+      });
     }
     const dnsLookup = pinned as typeof lookup | undefined;
     return { httpAgent: this.#agent, dnsLookup, upstreamProxyUrl: proxy?.href, customTag: chained };
@@ -150,12 +151,6 @@ export class HostProxy {
       checkCertificate(host, pinned, this.#closing.signal).then((fault) => void (fault && this.#report(fault)));
     this.#certificateChecks.set(host, check);
     return check;
-  }
-
-  #watchChained(socket: Socket, chained: Chained, proxy: URL, host: string): void {
-    socket.once('finish', () => {
-      if (chained.status !== 200) this.#report(proxyFault(proxy, host, chained.status));
-    });
   }
 
   #report(sentence: string): void {

@@ -28,6 +28,11 @@ export function formatHost({ host, port }: HostPort): string {
   return host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
 }
 
+/** Each as `host:port`, in its one spelling. */
+export function normalHosts(entries: string[]): string[] {
+  return parseHosts(entries).map(formatHost);
+}
+
 export function isLoopback({ host }: HostPort): boolean {
   return host === 'localhost' || host === '::1' || (isIP(host) === 4 && host.startsWith('127.'));
 }

@@ -1,19 +1,14 @@
+import { attempt } from 'es-toolkit';
+
 export type Fields = Record<string, unknown>;
 
-function isObject(value: unknown): value is Fields {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
+/** Takes an error too, whose fields say what failed. */
 export function fieldsOf(value: unknown): Fields {
-  return isObject(value) ? value : {};
+  return typeof value === 'object' && value !== null && !Array.isArray(value) ? (value as Fields) : {};
 }
 
 /** Undefined unless the text is a JSON object. */
 export function parseObject(text: string): Fields | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return isObject(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const [, value] = attempt<unknown, Error>(() => JSON.parse(text));
+  return value === fieldsOf(value) ? fieldsOf(value) : undefined;
 }

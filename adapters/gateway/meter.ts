@@ -1,6 +1,6 @@
 import type { Overrun } from '../../core/budget.ts';
 import { NOTHING, type Price, type Spent, sumOf } from '../../core/cost.ts';
-import { type Estimate, Tab } from './tab.ts';
+import { CallCost, type Estimate } from './call-cost.ts';
 
 /** What one gateway's calls are charged to. Other gateways may draw on the same budgets. */
 export interface Account {
@@ -24,7 +24,7 @@ export interface Budget {
 export class Meter {
   readonly #budget: Budget;
   readonly #exhaustion = new AbortController();
-  readonly #open = new Set<Tab>();
+  readonly #open = new Set<CallCost>();
   #closing = Promise.withResolvers<void>();
   #closed = NOTHING;
 
@@ -33,7 +33,7 @@ export class Meter {
   }
 
   get total(): Spent {
-    return sumOf(this.#closed, ...[...this.#open].map((tab) => tab.spent));
+    return sumOf(this.#closed, ...[...this.#open].map((cost) => cost.spent));
   }
 
   /** Its reason is the budget's key. */
@@ -43,12 +43,12 @@ export class Meter {
 
   /**
    * Charges and stores a request's input before it is sent, so that neither a crash nor a parallel session can miss it.
-   * Undefined when the budget cannot pay for that, or the signal aborts. The caller closes the tab.
+   * Undefined when the budget cannot pay for that, or the signal aborts. The caller must `close` the result.
    */
-  async admit(estimate: Estimate, price: Price | undefined, signal: AbortSignal): Promise<Tab | undefined> {
+  async admit(estimate: Estimate, price: Price | undefined, signal: AbortSignal): Promise<CallCost | undefined> {
     const { account } = this.#budget;
-    const tab = new Tab(estimate, price, () => account.charge(this.total));
-    const { usd } = tab.input;
+    const cost = new CallCost(estimate, price, () => account.charge(this.total));
+    const { usd } = cost.input;
     // Output that is not streamed, such as reasoning, shows only at a call's end. So the calls ahead count at their most.
     while (!signal.aborted && this.#open.size > 0 && account.limitAt(sumOf(this.#atMost(), { usd }))) {
       await this.#closing.promise;
@@ -57,24 +57,24 @@ export class Meter {
     const withInput = sumOf(this.total, { usd });
     // A request that is going to be refused must not use up the budget of others, even for a moment.
     const seemsToFit = !account.limitAt(withInput);
-    this.#open.add(tab);
-    if (seemsToFit) tab.setInput();
+    this.#open.add(cost);
+    if (seemsToFit) cost.setInput();
     await account.settle(signal);
     const reached = account.limitAt(withInput);
-    if (!reached && seemsToFit && !signal.aborted) return tab;
+    if (!reached && seemsToFit && !signal.aborted) return cost;
 
-    tab.set(0);
-    this.close(tab);
+    cost.set(0);
+    this.close(cost);
     if (signal.aborted) return undefined;
     if (!reached) return this.admit(estimate, price, signal);
     if (!this.#stopIfSpent()) this.#stop({ limit: reached, refusedUsd: usd });
     return undefined;
   }
 
-  close(tab: Tab): void {
-    tab.close();
-    this.#open.delete(tab);
-    this.#closed = sumOf(this.#closed, tab.spent);
+  close(cost: CallCost): void {
+    cost.close();
+    this.#open.delete(cost);
+    this.#closed = sumOf(this.#closed, cost.spent);
     this.#closing.resolve();
     this.#closing = Promise.withResolvers();
   }
@@ -87,7 +87,7 @@ export class Meter {
   }
 
   #atMost(): Spent {
-    return sumOf(this.#closed, ...[...this.#open].map((tab) => tab.atMost));
+    return sumOf(this.#closed, ...[...this.#open].map((cost) => cost.atMost));
   }
 
   #stopIfSpent(): boolean {

@@ -2,18 +2,19 @@ import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Semaphore } from 'es-toolkit';
 import { fetch, type Response } from 'undici';
+import type { Endpoint } from '../../config/secrets.ts';
 import { isAgentHeader } from '../../core/agent-kinds.ts';
 import { createDispatcher } from '../network/dispatcher.ts';
 import type { PricedModels } from '../prices.ts';
+import type { CallCost } from './call-cost.ts';
 import { CallFaults, type FaultWatcher } from './call-faults.ts';
-import { type Endpoint, withoutKey } from './endpoint.ts';
+import { withoutKey } from './endpoint.ts';
 import { type Failure, failureInReply, isFailure, outage, readFailure } from './faults.ts';
 import { type Budget, Meter } from './meter.ts';
 import { type ReplyReader, readStream, readWhole } from './model-reply.ts';
 import { type ModelRequest, readModelRequest } from './model-request.ts';
 import { Refusal } from './refusal.ts';
 import type { Retries } from './retries.ts';
-import type { Tab } from './tab.ts';
 import { Usage } from './usage.ts';
 
 export interface ModelAccess extends Budget, FaultWatcher {
@@ -24,7 +25,7 @@ export interface ModelAccess extends Budget, FaultWatcher {
   onTraffic(): void;
 }
 
-/** More calls wait their turn unread, which bounds the memory that one sandbox can take. */
+/** Further calls are queued unread, which bounds the memory that one sandbox can take. */
 const MAX_PARALLEL_CALLS = 16;
 const SILENCE_MS = 15 * 60_000;
 /** A whole reply is paid for, so its closing chunks pass even when its usage has just spent the budget. */
@@ -35,7 +36,7 @@ const PASSED_HEADERS =
 interface Call {
   request: ModelRequest;
   response: ServerResponse;
-  tab: Tab;
+  cost: CallCost;
   /** Aborts when the agent hangs up, the budget is spent or the gateway closes. */
   signal: AbortSignal;
   retries: Retries | undefined;
@@ -50,7 +51,7 @@ export class ModelCalls {
   readonly #closed: AbortSignal;
   readonly #meter: Meter;
   readonly #faults: CallFaults;
-  readonly #turns = new Semaphore(MAX_PARALLEL_CALLS);
+  readonly #slots = new Semaphore(MAX_PARALLEL_CALLS);
   readonly #dispatcher = createDispatcher({ headersTimeout: SILENCE_MS, bodyTimeout: SILENCE_MS });
 
   constructor(model: ModelAccess, closed: AbortSignal) {
@@ -69,22 +70,23 @@ export class ModelCalls {
     const hangUp = new AbortController();
     response.once('close', () => hangUp.abort());
     const signal = AbortSignal.any([hangUp.signal, this.#meter.exhausted, this.#closed]);
-    await this.#turns.acquire();
+    await this.#slots.acquire();
     try {
       const request = await readModelRequest(incoming, this.#model, () => this.#model.onTraffic());
       const retries = this.#faults.newRetries();
       for (let sent: Sent = 'again'; sent === 'again'; ) {
         await this.#faults.waitOut(signal);
-        const tab = await this.#meter.admit(request.estimate, this.#model.models.get(request.model), signal);
+        const cost = await this.#meter.admit(request.estimate, this.#model.models.get(request.model), signal);
         sent =
-          tab && (await this.#send({ request, response, tab, signal, retries }).finally(() => this.#meter.close(tab)));
+          cost &&
+          (await this.#send({ request, response, cost, signal, retries }).finally(() => this.#meter.close(cost)));
       }
       if (response.writableEnded) return;
       const { aborted: isSpent, reason: limit } = this.#meter.exhausted;
       if (isSpent) throw new Refusal(402, `Control's budget cannot pay for this request (budget.${limit}).`);
       response.destroy();
     } finally {
-      this.#turns.release();
+      this.#slots.release();
     }
   }
 
@@ -93,27 +95,21 @@ export class ModelCalls {
   }
 
   async #send(call: Call): Promise<Sent> {
-    const { request, response, tab, signal } = call;
+    const { request, response, cost, signal } = call;
     const { url, headers, body } = request;
+    const dispatcher = this.#dispatcher;
     let reply: Response;
     try {
-      reply = await fetch(url, {
-        method: 'POST',
-        headers,
-        body,
-        redirect: 'manual',
-        signal,
-        dispatcher: this.#dispatcher,
-      });
+      reply = await fetch(url, { method: 'POST', headers, body, redirect: 'manual', signal, dispatcher });
     } catch (error) {
       // The endpoint bills a request that it was left working on.
       if (signal.aborted) return undefined;
-      tab.set(0);
+      cost.set(0);
       return this.#brokeOff(call, outage('The endpoint cannot be reached', error, this.#model.endpoint), false);
     }
     if (!isFailure(reply)) return this.#passReply(call, reply);
 
-    tab.set(0);
+    cost.set(0);
     this.#model.onTraffic();
     const failure = await readFailure(reply, this.#model.endpoint);
     if (this.#faults.noteFailure(failure, call.retries, false)) return 'again';
@@ -123,9 +119,9 @@ export class ModelCalls {
   }
 
   async #passReply(call: Call, reply: Response): Promise<Sent> {
-    const { request, response, tab, signal, retries } = call;
+    const { request, response, cost, signal, retries } = call;
     const usage = new Usage(request.estimate.input);
-    const count = (): void => (request.free ? tab.set(0) : tab.set(usage.tokens, usage.parts));
+    const count = (): void => (request.free ? cost.set(0) : cost.set(usage.tokens, usage.parts));
     let failure: Failure | undefined;
     const reader: ReplyReader = {
       endpoint: this.#model.endpoint,

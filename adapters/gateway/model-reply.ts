@@ -1,5 +1,6 @@
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
-import { type Endpoint, withoutKey } from './endpoint.ts';
+import type { Endpoint } from '../../config/secrets.ts';
+import { withoutKey } from './endpoint.ts';
 import { type Fields, fieldsOf, parseObject } from './json.ts';
 import { KEEP_ALIVE_EVENTS, type Usage } from './usage.ts';
 

@@ -1,13 +1,14 @@
 import type { IncomingMessage } from 'node:http';
 import { promisify } from 'node:util';
 import { brotliDecompress, gunzip, inflate, zstdDecompress } from 'node:zlib';
+import type { Endpoint } from '../../config/secrets.ts';
 import type { ModelApi } from '../../core/model.ts';
 import type { PricedModels } from '../prices.ts';
 import { allowedHeaders, checkBody, checkQuery } from './allowed/request.ts';
-import { type Endpoint, headersFor, urlOf } from './endpoint.ts';
+import type { Estimate } from './call-cost.ts';
+import { headersFor, urlOf } from './endpoint.ts';
 import { fieldsOf, parseObject } from './json.ts';
 import { Refusal } from './refusal.ts';
-import type { Estimate } from './tab.ts';
 import { estimateRequest } from './usage.ts';
 
 export const MAX_REQUEST_BYTES = 32 * 1024 * 1024;

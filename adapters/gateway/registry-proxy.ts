@@ -9,10 +9,10 @@ import type { Registry } from '../../config/secrets.ts';
 import { messageOf } from '../../core/errors.ts';
 import { certificateFault, proxyFault } from '../network/advice.ts';
 import { agentFor } from '../network/agents.ts';
-import type { Identity } from './authority.ts';
 import { fieldsOf } from './json.ts';
 import { mask, maskStream } from './mask.ts';
 import { registryOf } from './registry-rules.ts';
+import type { ServerCertificate } from './server-certificate.ts';
 
 /** With the token go only these. Others can make a server take another method, path or host. */
 const READING_HEADERS =
@@ -29,7 +29,7 @@ export interface RegistryHost {
   /** Whether `sandbox.allow_hosts` has it too, so that any other request may pass, without the token. */
   allowed: boolean;
   /** For an HTTPS host. */
-  identity: Identity | undefined;
+  certificate: ServerCertificate | undefined;
   onFault(sentence: string): void;
 }
 
@@ -45,12 +45,12 @@ export class RegistryProxy {
   readonly #redirects = new LRUCache<string, true>({ max: MAX_REDIRECTS_KEPT });
 
   constructor(host: RegistryHost) {
-    const { origin, identity } = host;
+    const { origin, certificate } = host;
     this.origin = origin;
     this.#host = host;
     this.#agent = agentFor(origin, { keepAlive: true, timeout: IDLE_MS });
     this.#secrets = host.registries.flatMap((registry) => registry.secrets);
-    const options = { requestTimeout: 0, keepAliveTimeout: 0, cert: identity?.cert, key: identity?.key };
+    const options = { requestTimeout: 0, keepAliveTimeout: 0, cert: certificate?.cert, key: certificate?.key };
     this.server = origin.protocol === 'https:' ? https.createServer(options) : http.createServer(options);
     this.server.on('request', (request, response) => this.serve(request.url ?? '', request, response));
     this.server.on('tlsClientError', (error) => {
@@ -131,8 +131,8 @@ export class RegistryProxy {
 
   #explain(error: unknown): { status: number; sentence: string } {
     const { host } = this.origin;
-    const certificate = certificateFault(host, error);
-    if (certificate) return { status: LASTING_FAULT, sentence: certificate };
+    const distrust = certificateFault(host, error);
+    if (distrust) return { status: LASTING_FAULT, sentence: distrust };
     const proxy = proxyFor(this.origin);
     const { statusCode, syscall, code } = fieldsOf(error);
     if (proxy && typeof statusCode === 'number')

@@ -1,14 +1,8 @@
 import { unescape as decode } from 'node:querystring';
 import { maxBy } from 'es-toolkit';
 import type { Registry } from '../../config/secrets.ts';
-import type { HostPort } from '../sandbox/sandbox.ts';
 
 const MAX_DECODINGS = 3;
-
-export function hostOf(url: URL): HostPort {
-  const port = Number(url.port) || (url.protocol === 'https:' ? 443 : 80);
-  return { host: url.hostname.replace(/^\[|[\].]$/g, ''), port };
-}
 
 /** The registry whose URL this one is under; of several, the narrowest. */
 export function registryOf(url: URL, registries: Registry[]): Registry | undefined {

@@ -1,7 +1,7 @@
-import { sumBy } from 'es-toolkit';
+import { mergeWith, sumBy } from 'es-toolkit';
 import type { Tokens } from '../../core/cost.ts';
+import type { CountedParts, Estimate } from './call-cost.ts';
 import { type Fields, fieldsOf } from './json.ts';
-import type { CountedParts, Estimate } from './tab.ts';
 
 const BYTES_PER_TOKEN = 4;
 /** An image is billed by its dimensions, at a small part of what its base64 would suggest. */
@@ -137,10 +137,7 @@ export class Usage {
 
   /** Figures are cumulative. Zero is a placeholder that some servers send, and leaves the estimate in force. */
   #readReport(usage: unknown): void {
-    const cache = cacheIn(fieldsOf(usage));
-    for (const part of ['cached', 'written', 'writtenForAnHour'] as const) {
-      this.#cache[part] = Math.max(this.#cache[part], cache[part]);
-    }
+    mergeWith(this.#cache, cacheIn(fieldsOf(usage)), (known, reported) => Math.max(known, reported));
     for (const name of [...INPUT_FIELDS, 'output_tokens', 'completion_tokens', 'total_tokens']) {
       const count = countIn(fieldsOf(usage)[name]);
       if (count === 0) continue;

@@ -1,10 +1,11 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { attempt } from 'es-toolkit';
 import { z } from 'zod';
 import type { Config } from '../../config/control-schema.ts';
 import type { Manifest } from '../../config/provider-files.ts';
 import { OUTPUT_SCHEMAS } from '../../config/provider-outputs.ts';
-import type { Grant } from '../../config/providers.ts';
+import type { Permissions } from '../../config/providers.ts';
 import { type Environment, readSecretFile } from '../../config/secrets.ts';
 import { messageOf } from '../../core/errors.ts';
 import type { CallResult, ProviderReceipt } from '../../core/providers/call.ts';
@@ -16,9 +17,8 @@ import { formatDuration, listSome } from '../../core/wording/text.ts';
 import { openGateway } from '../gateway/gateway.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { HostFolder } from '../store/host-folder.ts';
-import { ask } from './ask.ts';
+import { ProviderConnection } from './connection.ts';
 import { controlsSecrets, hostsOf, inspect, offerOf, readInstalled } from './installed.ts';
-import { Line } from './line.ts';
 import type { Program, Service } from './target.ts';
 
 const MAX_REASON_CHARS = 400;
@@ -29,7 +29,7 @@ export interface CallServices {
   host: Pick<HostFolder, 'withScratch'>;
   forbidden: string[];
   redactor: Redactor;
-  /** Control's environment, from which a provider gets only what it is granted. */
+  /** Control's environment, from which a provider gets only what it is permitted. */
   env: Environment;
 }
 
@@ -61,28 +61,19 @@ export function callProvider<Name extends CapabilityName>(
   const { config, redactor } = services;
   const { capability, scope, input, signal } = request;
   const idempotencyKey = 'idempotencyKey' in input ? input.idempotencyKey : request.idempotencyKey;
-  const facts: Omit<ProviderReceipt, 'endedAt' | 'outcome'> = {
-    provider: name,
-    capability,
-    scope,
-    idempotencyKey,
-    startedAt: new Date().toISOString(),
-  };
-  const receipt = (outcome: ProviderReceipt['outcome']): ProviderReceipt => ({
-    ...facts,
-    endedAt: new Date().toISOString(),
-    outcome,
-  });
+  const now = (): string => new Date().toISOString();
+  const facts = { provider: name, capability, scope, idempotencyKey, startedAt: now() };
+  const receipt = (outcome: ProviderReceipt['outcome']): ProviderReceipt => ({ ...facts, endedAt: now(), outcome });
 
   async function admit(scratch: string): Promise<Admitted> {
-    const grant = Object.hasOwn(config.providers.installed, name) ? config.providers.installed[name] : undefined;
-    if (!grant) throw new Error(`${name} is not under providers.installed in control.yaml.`);
+    const permissions = Object.hasOwn(config.providers.installed, name) ? config.providers.installed[name] : undefined;
+    if (!permissions) throw new Error(`${name} is not under providers.installed in control.yaml.`);
     if (idempotencyKey !== (request.idempotencyKey ?? idempotencyKey) || (writes(capability) && !idempotencyKey)) {
       throw new Error(`${name} was not called: a write needs exactly one idempotency key.`);
     }
     const folder = join(scratch, 'provider');
     await mkdir(folder);
-    const provider = await readInstalled(name, grant);
+    const provider = await readInstalled(name, permissions);
     const inspection = await inspect(config, provider, folder);
     if ('manifest' in provider) Object.assign(facts, { class: provider.manifest.class, digests: inspection.digests });
     const verdict = judgeOffers([offerOf(provider, capability, inspection)], capability, scope);
@@ -92,7 +83,7 @@ export function callProvider<Name extends CapabilityName>(
       throw new Error(`${name} is not allowed ${capability} in the scope ${JSON.stringify(scope)}.`);
     }
     const { manifest } = provider;
-    return { manifest, target, env: variablesOf(services, grant, manifest), scratch, folder };
+    return { manifest, target, env: variablesOf(services, permissions, manifest), scratch, folder };
   }
 
   return services.host.withScratch(async (scratch) => {
@@ -113,14 +104,14 @@ export function callProvider<Name extends CapabilityName>(
 /** Values are compared, since a credential of Control's can be copied to any variable or file. */
 function variablesOf(
   { config, env, redactor }: CallServices,
-  grant: Grant,
+  permissions: Permissions,
   manifest: Manifest,
 ): Record<string, string> {
   const controls = controlsSecrets(config, env)
     .withheld()
     .filter((secret) => secret.length >= MIN_SECRET_LENGTH);
   const entries = manifest.env.map((variable) => {
-    const file = grant.env_files[variable];
+    const file = permissions.env_files[variable];
     const value = file ? readSecretFile(file) : env[variable]?.trim();
     if (!value) throw new Error(`${manifest.name} needs ${variable}, which is empty on this worker.`);
     if (controls.some((secret) => value.includes(secret))) {
@@ -139,42 +130,50 @@ async function exchange<Name extends CapabilityName>(
 ): Promise<{ output: Outputs[Name] } | { reason: string; sent: boolean }> {
   const gateway = await openGateway({ socketDir: scratch, allowHosts: hostsOf(manifest, target), forbidden });
   const late = AbortSignal.timeout(manifest.timeout);
-  const line = new Line(env, AbortSignal.any([signal, late]));
+  const connection = new ProviderConnection(
+    env,
+    manifest.capabilities[capability]?.tool,
+    AbortSignal.any([signal, late]),
+  );
+  const message = { capability, scope, idempotencyKey, ...input };
+
+  async function askProgram(program: Program): Promise<string> {
+    const home = join(scratch, 'home');
+    await mkdir(home);
+    const mounts = workspace ? [{ host: workspace, inside: '/checkout' }] : [];
+    const box = await sandbox.open({ workspace: folder, readOnly: true, home, mounts, gateway });
+    const whole = mounts[0] ? { ...message, workspace: box.pathOf(mounts[0]) } : message;
+    return connection.askProgram(box, program, Object.keys(config.sandbox.env), whole);
+  }
+
   try {
-    const message = { capability, scope, idempotencyKey, ...input };
-    const question = { target, tool: manifest.capabilities[capability]?.tool, message, checkout: workspace };
-    const place = { sandbox, sandboxVariables: Object.keys(config.sandbox.env), gateway, scratch, folder };
-    return { output: parseAnswer(capability, await ask(line, question, place), redactor) };
+    const text = await ('url' in target ? connection.askService(gateway, target, message) : askProgram(target));
+    return { output: parseAnswer(capability, text, redactor) };
   } catch (error) {
-    const cause = line.signal.aborted
-      ? line.signal.reason
-      : error instanceof Error && error.cause
-        ? error.cause
-        : error;
-    const fault = line.limitMet ? `it ${stoppedAt(line.limitMet)}` : messageOf(cause);
+    const cause = connection.signal.aborted
+      ? connection.signal.reason
+      : (error instanceof Error && error.cause) || error;
+    const limitMet = connection.child?.limitMet;
+    const fault = limitMet ? `it ${stoppedAt(limitMet)}` : messageOf(cause);
     const what = late.aborted ? `it did not answer within ${formatDuration(manifest.timeout)}` : fault;
     const refused = listSome(gateway.refusedHosts(), 5);
     const faults = gateway.faults().map((sentence) => sentence.replace(/\.$/, ''));
     // Scrubbed before it is cut, so that no half of a secret is left.
-    const said = redactor.scrub(line.errors).trim().slice(-MAX_REASON_CHARS);
+    const said = redactor.scrub(connection.errors).trim().slice(-MAX_REASON_CHARS);
     const parts = [what, refused && `It may not reach ${refused}`, ...faults, said && `Its last words: ${said}`];
     const reason = parts.filter(Boolean).map((part) => redactor.line(part, 2 * MAX_REASON_CHARS));
-    return { reason: reason.join('. '), sent: line.sent };
+    return { reason: reason.join('. '), sent: connection.sent };
   } finally {
-    await line.close();
+    await connection.close();
     await gateway.close();
   }
 }
 
 function parseAnswer<Name extends CapabilityName>(capability: Name, text: string, redactor: Redactor): Outputs[Name] {
-  let data: unknown;
-  try {
-    data = JSON.parse(text, (_key, value) =>
-      typeof value === 'string' ? redactor.scrub(value) : (value ?? undefined),
-    );
-  } catch {
-    throw new Error(`its answer is not JSON: ${text || 'it is empty'}`);
-  }
+  const scrub = (_key: string, value: unknown) =>
+    typeof value === 'string' ? redactor.scrub(value) : (value ?? undefined);
+  const [error, data] = attempt(() => JSON.parse(text, scrub));
+  if (error) throw new Error(`its answer is not JSON: ${text || 'it is empty'}`);
   const parsed = OUTPUT_SCHEMAS[capability].safeParse(data);
   if (parsed.success) return parsed.data;
   throw new Error(`its answer is not that of ${capability}: ${z.prettifyError(parsed.error)}`);

@@ -2,19 +2,20 @@ import { readFile } from 'node:fs/promises';
 import { basename, dirname, resolve } from 'node:path';
 import type { Config } from '../../config/control-schema.ts';
 import { conformanceSchema, type Manifest, manifestSchema } from '../../config/provider-files.ts';
-import { type Grant, providerSecrets } from '../../config/providers.ts';
+import { type Permissions, providerSecrets } from '../../config/providers.ts';
+import { hostOf } from '../../config/proxy.ts';
 import { type Environment, Secrets } from '../../config/secrets.ts';
 import { messageOf } from '../../core/errors.ts';
 import { conformanceProblem, type Digests } from '../../core/providers/conformance.ts';
 import { type CapabilityName, writes } from '../../core/providers/inventory.ts';
 import type { Offer } from '../../core/providers/resolve.ts';
-import { formatHost, parseHosts } from '../gateway/host-rules.ts';
+import { formatHost, normalHosts } from '../gateway/host-rules.ts';
 import { isWithin, realLocation } from '../sandbox/host-paths.ts';
 import { digestImplementation, sha256 } from './implementation.ts';
 import { type Program, parseFile, type Service, targetOf } from './target.ts';
 
 /** A provider that control.yaml names, with its manifest as it was when read. */
-export type Installed = { name: string; grant: Grant } & (
+export type Installed = { name: string; permissions: Permissions } & (
   | { manifest: Manifest; manifestDigest: string }
   | { unreadable: string }
 );
@@ -28,23 +29,25 @@ export interface Inspection {
   target?: Program | Service;
 }
 
-export async function readInstalled(name: string, grant: Grant): Promise<Installed> {
+export async function readInstalled(name: string, permissions: Permissions): Promise<Installed> {
   try {
-    const bytes = await readFile(grant.manifest);
-    const manifest = parseFile(basename(grant.manifest), bytes.toString(), manifestSchema);
+    const bytes = await readFile(permissions.manifest);
+    const manifest = parseFile(basename(permissions.manifest), bytes.toString(), manifestSchema);
     if (manifest.name !== name) throw new Error(`it is the manifest of ${manifest.name}`);
-    return { name, grant, manifest, manifestDigest: sha256(bytes) };
+    return { name, permissions, manifest, manifestDigest: sha256(bytes) };
   } catch (error) {
-    return { name, grant, unreadable: `its manifest cannot be used: ${messageOf(error)}` };
+    return { name, permissions, unreadable: `its manifest cannot be used: ${messageOf(error)}` };
   }
 }
 
 /** Reads a provider's files, and runs none. With `copy`, what it says holds for the files written there. */
 export async function inspect(config: Config, provider: Installed, copy?: string): Promise<Inspection> {
   if ('unreadable' in provider) return { problem: provider.unreadable };
-  const { name, grant, manifest, manifestDigest } = provider;
-  const folder = resolve(dirname(grant.manifest), manifest.plugin ?? '.');
-  const skipped = [grant.conformance, ...providerSecrets(config.providers).files].filter((path) => path !== undefined);
+  const { name, permissions, manifest, manifestDigest } = provider;
+  const folder = resolve(dirname(permissions.manifest), manifest.plugin ?? '.');
+  const skipped = [permissions.conformance, ...providerSecrets(config.providers).files].filter(
+    (path) => path !== undefined,
+  );
   const implementation = {
     folder,
     files: manifest.plugin ? ['.'] : manifest.files,
@@ -55,8 +58,8 @@ export async function inspect(config: Config, provider: Installed, copy?: string
   try {
     digests = { manifest: manifestDigest, implementation: await digestImplementation(implementation, copy) };
     const target = await targetOf(manifest, copy ?? folder);
-    requireGrants(config, grant, manifest, target);
-    const unreviewed = manifest.capabilities.effect && (await reviewProblem(name, grant, digests));
+    requirePermissions(config, permissions, manifest, target);
+    const unreviewed = manifest.capabilities.effect && (await reviewProblem(name, permissions, digests));
     return { digests, target, unreviewed };
   } catch (error) {
     return { digests, problem: messageOf(error) };
@@ -64,11 +67,11 @@ export async function inspect(config: Config, provider: Installed, copy?: string
 }
 
 export function offerOf(provider: Installed, capability: CapabilityName, inspection: Inspection): Offer {
-  const mayWrite = writes(capability) || provider.grant.allow.effect.length > 0;
+  const mayWrite = writes(capability) || provider.permissions.allow.effect.length > 0;
   return {
     name: provider.name,
     offered: 'manifest' in provider ? (provider.manifest.capabilities[capability]?.scopes ?? []) : undefined,
-    allowed: provider.grant.allow[capability],
+    allowed: provider.permissions.allow[capability],
     // Its code has the same credentials whatever it is asked for.
     problem: inspection.problem ?? (mayWrite ? inspection.unreviewed : undefined),
   };
@@ -84,13 +87,18 @@ function controlsPaths(config: Config): string[] {
   return paths.filter((path) => path !== undefined).map((path) => realLocation(path));
 }
 
-function requireGrants(config: Config, grant: Grant, manifest: Manifest, target: Program | Service): void {
-  const granted = [...grant.env, ...Object.keys(grant.env_files)];
-  const variables = manifest.env.filter((name) => !granted.includes(name));
+function requirePermissions(
+  config: Config,
+  permissions: Permissions,
+  manifest: Manifest,
+  target: Program | Service,
+): void {
+  const permitted = [...permissions.env, ...Object.keys(permissions.env_files)];
+  const variables = manifest.env.filter((name) => !permitted.includes(name));
   if (variables.length > 0) throw new Error(`it needs ${variables.join(', ')}, which env and env_files do not grant`);
 
   const barred = controlsPaths(config);
-  for (const [name, file] of Object.entries(grant.env_files)) {
+  for (const [name, file] of Object.entries(permissions.env_files)) {
     if (barred.some((path) => isWithin(realLocation(file), path))) {
       throw new Error(`env_files.${name} is a file of Control's, and a provider gets only credentials of its own`);
     }
@@ -98,18 +106,21 @@ function requireGrants(config: Config, grant: Grant, manifest: Manifest, target:
   if ('url' in target && target.tokenVariable && !manifest.env.includes(target.tokenVariable)) {
     throw new Error(`its server needs ${target.tokenVariable}, which its manifest does not list in env`);
   }
-  const open = parseHosts(grant.hosts).map(formatHost);
+  const open = normalHosts(permissions.hosts);
   const hosts = hostsOf(manifest, target).filter((host) => !open.includes(host));
   if (hosts.length > 0) throw new Error(`it needs to reach ${hosts.join(', ')}, which hosts does not grant`);
 }
 
 export function hostsOf(manifest: Manifest, target: Program | Service): string[] {
-  const url = 'url' in target ? new URL(target.url) : undefined;
-  const own = url ? [`${url.hostname}:${url.port || (url.protocol === 'http:' ? 80 : 443)}`] : [];
-  return [...new Set(parseHosts([...manifest.hosts, ...own]).map(formatHost))];
+  const own = 'url' in target ? [formatHost(hostOf(new URL(target.url)))] : [];
+  return [...new Set(normalHosts([...manifest.hosts, ...own]))];
 }
 
-async function reviewProblem(name: string, { conformance }: Grant, digests: Digests): Promise<string | undefined> {
+async function reviewProblem(
+  name: string,
+  { conformance }: Permissions,
+  digests: Digests,
+): Promise<string | undefined> {
   if (!conformance) return 'it writes, and has no conformance report';
   try {
     const report = parseFile(basename(conformance), await readFile(conformance, 'utf8'), conformanceSchema);

@@ -68,11 +68,11 @@ export class Providers {
 
   #read(): Promise<Installed[]> {
     const entries = Object.entries(this.#config.providers.installed);
-    return Promise.all(entries.map(([name, grant]) => readInstalled(name, grant)));
+    return Promise.all(entries.map(([name, permissions]) => readInstalled(name, permissions)));
   }
 }
 
 function concerns(provider: Installed, capability: CapabilityName): boolean {
   const isOffered = 'manifest' in provider && provider.manifest.capabilities[capability] !== undefined;
-  return isOffered || provider.grant.allow[capability].length > 0;
+  return isOffered || provider.permissions.allow[capability].length > 0;
 }

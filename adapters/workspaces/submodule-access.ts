@@ -1,7 +1,7 @@
 import type { Config } from '../../config/control-schema.ts';
+import { hostOf } from '../../config/proxy.ts';
 import { sameName } from '../../core/names.ts';
-import { formatHost, parseHosts } from '../gateway/host-rules.ts';
-import { hostOf } from '../gateway/registry-rules.ts';
+import { formatHost, normalHosts } from '../gateway/host-rules.ts';
 import type { SubmoduleAccess } from '../git/submodules.ts';
 import { unlessStatus } from '../github/errors.ts';
 
@@ -18,9 +18,6 @@ export function submoduleAccess(
       // An App has no token where it is not installed, and the repository may be public.
       return async () => (await unlessStatus([404], token(repo))) ?? '';
     },
-    allowsHost: (url) =>
-      parseHosts(sandbox.allow_hosts)
-        .map(formatHost)
-        .includes(formatHost(hostOf(url))),
+    allowsHost: (url) => normalHosts(sandbox.allow_hosts).includes(formatHost(hostOf(url))),
   };
 }

@@ -40,7 +40,7 @@ export type Observe = (providerClass: ProviderClass, capability: CapabilityName)
 
 type Verdict = { name: string } | { handoff: string } | { passed: string };
 
-/** One pass over the classes, so none is observed twice. The first that has a say ends it, even with a refusal. */
+/** One pass over the classes, so none is observed twice. The first class that chooses or refuses ends it. */
 export async function resolveProvider(
   { capability, scope, agentKind }: Request,
   { native, observe }: { native: boolean; observe: Observe },

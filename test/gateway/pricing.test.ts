@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { Readable } from 'node:stream';
-import { Tab } from '../../adapters/gateway/tab.ts';
+import { CallCost } from '../../adapters/gateway/call-cost.ts';
 import { loadPrices } from '../../adapters/prices.ts';
 import { controlSchema } from '../../config/control-schema.ts';
 import { checkPrices } from '../../operator/cli/first-run/price-checks.ts';
@@ -145,12 +145,12 @@ test.each([
   ['whole', { isFinal: true }, 0.002],
 ])("a minute's silence in a call that is %s", (_, parts, usd) => {
   const clock = import.meta.jest.spyOn(performance, 'now').mockReturnValue(0);
-  const tab = new Tab({ input: { tokens: 1000 }, maxOutput: 128_000, isStreamed: true }, PRICE, () => {});
-  tab.set(1000, parts);
+  const cost = new CallCost({ input: { tokens: 1000 }, maxOutput: 128_000, isStreamed: true }, PRICE, () => {});
+  cost.set(1000, parts);
   clock.mockReturnValue(60_000);
-  tab.close();
+  cost.close();
   clock.mockRestore();
-  expect(tab.spent.usd).toBeCloseTo(usd, 6);
+  expect(cost.spent.usd).toBeCloseTo(usd, 6);
 });
 
 describe('prices', () => {

@@ -2,13 +2,13 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { createServer, getCACertificates, setDefaultCACertificates } from 'node:tls';
 import { RequestError, Server } from 'proxy-chain';
-import { issueIdentity } from '../../adapters/gateway/authority.ts';
+import { issueCertificate } from '../../adapters/gateway/server-certificate.ts';
 
 export const PROXY_PASSWORD = 'pr0xy/p@ss:word';
 
 /** A private authority's certificate for loopback and these names. */
 export function companyCertificate(...names) {
-  return issueIdentity(['127.0.0.1', 'localhost', ...names], 'Company');
+  return issueCertificate(['127.0.0.1', 'localhost', ...names], 'Company');
 }
 
 /** Makes this process trust an authority, as `ca_file` does, until the result is closed. */

@@ -1,7 +1,8 @@
+import { attempt } from 'es-toolkit';
 import { JSONRPCClient, JSONRPCErrorCode, type JSONRPCResponse } from 'json-rpc-2.0';
 import { z } from 'zod';
 import type { TurnEnd, TurnRequest } from '../agent.ts';
-import type { Protocol, Wire } from '../protocol.ts';
+import type { Protocol, TurnChannel } from '../protocol.ts';
 import { eventAtEnd, eventAtStart, type Item, itemNotification, turnNotification } from './notifications.ts';
 
 const envelope = z.object({
@@ -18,10 +19,10 @@ const listedSkills = z.object({
 
 /** Speaks the JSON-RPC of `codex app-server` for one turn. */
 export function connectAppServer(
-  wire: Wire,
+  channel: TurnChannel,
   { conversation, settings, box, resultSchema, review }: TurnRequest,
 ): Protocol {
-  const rpc = new JSONRPCClient((message) => wire.send(message));
+  const rpc = new JSONRPCClient((message) => channel.send(message));
   let threadId: string | undefined;
   let turnId: string | undefined;
   let finalMessage: string | undefined;
@@ -31,13 +32,13 @@ export function connectAppServer(
       const { threadId: from, turn } = turnNotification.parse(params);
       if (from !== threadId) return;
       const reason = turn.error?.message ?? `its turn ended as ${turn.status}`;
-      if (turn.status !== 'completed') wire.finish({ ended: 'failure', reason });
-      else wire.finish(review ? { ended: 'result', value: finalMessage } : resultOf(finalMessage));
+      if (turn.status !== 'completed') channel.finish({ ended: 'failure', reason });
+      else channel.finish(review ? { ended: 'result', value: finalMessage } : resultOf(finalMessage));
     } else if (method === 'item/started' || method === 'item/completed') {
       const { item, ...from } = itemNotification.parse(params);
       if (!item) return;
       const event = method === 'item/started' ? eventAtStart(item) : eventAtEnd(item);
-      if (event) wire.emit(event);
+      if (event) channel.emit(event);
       // Sub-agents show in the transcript, but do not speak for the turn.
       if (method === 'item/completed' && from.threadId === threadId) onOwnItem(item, from.turnId);
     }
@@ -45,7 +46,7 @@ export function connectAppServer(
 
   function onOwnItem(item: Item, turn: string): void {
     turnId = turn;
-    if (item.type === 'userMessage') wire.heard(item.content.map(({ text }) => text).join(''));
+    if (item.type === 'userMessage') channel.noteMessage(item.content.map(({ text }) => text).join(''));
     if (item.type === 'agentMessage' && item.delivery !== 'async' && item.phase !== 'commentary') {
       finalMessage = item.text;
     }
@@ -73,7 +74,8 @@ export function connectAppServer(
       if (method === undefined) rpc.receive(message as JSONRPCResponse);
       else if (id === undefined) onNotification(method, params);
       // Codex takes an error as a refusal and goes on. With no answer it would wait for ever.
-      else wire.send({ id, error: { code: JSONRPCErrorCode.MethodNotFound, message: `Nobody can answer ${method}` } });
+      else
+        channel.send({ id, error: { code: JSONRPCErrorCode.MethodNotFound, message: `Nobody can answer ${method}` } });
     },
     async open() {
       await rpc.request('initialize', { clientInfo: { name: 'agent-control', version: '1' } });
@@ -117,9 +119,7 @@ function inputOf(text: string): object[] {
 
 function resultOf(finalMessage: string | undefined): TurnEnd {
   if (!finalMessage) return { ended: 'failure', reason: 'it ended its turn without a result' };
-  try {
-    return { ended: 'result', value: JSON.parse(finalMessage) };
-  } catch {
-    return { ended: 'failure', reason: `its last message is not a JSON result: ${finalMessage.slice(0, 300)}` };
-  }
+  const [error, value] = attempt(() => JSON.parse(finalMessage));
+  if (!error) return { ended: 'result', value };
+  return { ended: 'failure', reason: `its last message is not a JSON result: ${finalMessage.slice(0, 300)}` };
 }

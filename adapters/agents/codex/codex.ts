@@ -3,9 +3,9 @@ import { flattenObject } from 'es-toolkit';
 import { stringify } from 'smol-toml';
 import { AGENTS } from '../../../core/agent-kinds.ts';
 import type { Box, Mount } from '../../sandbox/sandbox.ts';
+import { mountAdditions } from '../additions.ts';
 import type { TurnRequest } from '../agent.ts';
 import { type Command, INSIDE, type Launch, MODEL_IDLE_MS } from '../launch.ts';
-import { mountListed } from '../listed.ts';
 import { packageFolder } from '../package-folder.ts';
 import type { Driver } from '../protocol.ts';
 import { connectAppServer } from './app-server.ts';
@@ -25,7 +25,7 @@ const FEATURES_OFF = [
   'api_key_model_discovery',
   'skill_mcp_dependency_install',
   'unbounded_connection_retries',
-  // The gateway refuses a dearer service tier, which some models ask for by default, and hosted tools.
+  // The gateway refuses a more expensive service tier, which some models ask for by default, and hosted tools.
   'fast_mode',
   'ultrafast_mode',
   'image_generation',
@@ -54,7 +54,7 @@ async function prepare({ box, settings }: TurnRequest): Promise<Launch> {
   const command = commandIn(box);
   const state = join(box.home, STATE_FOLDER);
   const plugins = await mountPlugins(state, settings.plugins);
-  const skills = await mountListed(box, 'skill', settings.skills);
+  const skills = await mountAdditions(box, 'skill', settings.skills);
   const fixed = {
     model: settings.model,
     model_provider: 'gateway',

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import type { Finding } from '../../../core/providers/inventory.ts';
 import { clip } from '../../../core/wording/text.ts';
+import { parseObject } from '../../gateway/json.ts';
 import { runCommand } from '../../sandbox/run-command.ts';
 import type { Turn, TurnEnd, TurnRequest } from '../agent.ts';
 import { conversationsOf } from '../launch.ts';
@@ -57,12 +58,8 @@ export function startReview(driver: Driver, request: TurnRequest): Turn {
 }
 
 function endOfReview(line: string, workspace: string): TurnEnd {
-  let review: z.output<typeof reviewOutput>;
-  try {
-    review = savedItem.parse(JSON.parse(line)).payload.item.review_output;
-  } catch {
-    return { ended: 'failure', reason: 'Codex failed: it saved no review that can be read' };
-  }
+  const review = savedItem.safeParse(parseObject(line)).data?.payload.item.review_output;
+  if (!review) return { ended: 'failure', reason: 'Codex failed: it saved no review that can be read' };
   const { overall_correctness: verdict, overall_explanation: summary } = review;
   const findings = review.findings.map(({ title, body, code_location: place }): Finding => {
     const file = place.absolute_file_path;

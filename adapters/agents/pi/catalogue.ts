@@ -11,12 +11,20 @@ const MAKERS = ['openai.json', 'anthropic.json'];
 const LIMITS = ['contextWindow', 'maxTokens', 'input'];
 const REASONING = ['reasoning', 'thinkingLevelMap', 'compat', 'inputLimits'];
 
+/** It holds a JSON file of models for each provider. */
+export function catalogueFolder(): string {
+  return join(
+    packageFolder('@earendil-works/pi-ai', packageFolder('@earendil-works/pi-coding-agent')),
+    'dist/providers/data',
+  );
+}
+
 /**
  * What Pi's catalogue says of a model, as fields for `models.json`; nothing when it does not list the model. Naming a
  * built-in provider would be shorter, but that gives an unlisted model the settings of some other model.
  */
-export async function catalogueFields(piFolder: string, model: string, api: string): Promise<Entry> {
-  const folder = join(packageFolder('@earendil-works/pi-ai', piFolder), 'dist/providers/data');
+export async function catalogueFields(model: string, api: string): Promise<Entry> {
+  const folder = catalogueFolder();
   for (const file of union(MAKERS, await readdir(folder))) {
     const byApi: Record<string, Record<string, Entry>> = JSON.parse(await readFile(join(folder, file), 'utf8'));
     const entry = Object.values(byApi).find((models) => models[`chat:${model}`])?.[`chat:${model}`];

@@ -6,9 +6,9 @@ import { union } from 'es-toolkit';
 import { AGENTS } from '../../../core/agent-kinds.ts';
 import type { ModelApi } from '../../../core/model.ts';
 import type { Box, Mount } from '../../sandbox/sandbox.ts';
+import { mountAdditions } from '../additions.ts';
 import type { TurnRequest } from '../agent.ts';
 import { type Command, conversationsOf, INSIDE, type Launch, MODEL_IDLE_MS, PLACEHOLDER_KEY } from '../launch.ts';
-import { mountListed } from '../listed.ts';
 import { packageFolder } from '../package-folder.ts';
 import type { Driver } from '../protocol.ts';
 import { catalogueFields } from './catalogue.ts';
@@ -61,8 +61,9 @@ async function prepare(request: TurnRequest): Promise<Launch> {
   const state = join(box.home, STATE_FOLDER);
   const sessions = join(box.home, conversationsOf('pi'));
   const id = request.conversation ?? randomUUID();
-  const extensions = await mountListed(box, 'extension', settings.extensions);
-  const skills = await mountListed(box, 'skill', settings.skills);
+  const turn = { workspace: box.workspace, sessions, id, resultSchema, mayWait: mayBeWoken(settings) };
+  const extensions = await mountAdditions(box, 'extension', settings.extensions);
+  const skills = await mountAdditions(box, 'skill', settings.skills);
   const command = commandIn(box, ['--import', pathToFileURL(join(state, 'adopt-sessions.mjs')).href]);
   const inside = (name: string): Promise<string> => readFile(join(import.meta.dirname, 'inside', name), 'utf8');
   return {
@@ -80,13 +81,7 @@ async function prepare(request: TurnRequest): Promise<Launch> {
       // The defaults are for a teammate that an extension starts.
       'settings.json': JSON.stringify({ ...SETTINGS, defaultProvider: PROVIDER, defaultModel: settings.model }),
       'models.json': JSON.stringify({ providers: { [PROVIDER]: await providerFor(request) } }),
-      'turn.json': JSON.stringify({
-        workspace: box.workspace,
-        sessions,
-        id,
-        resultSchema,
-        mayWait: mayBeWoken(settings),
-      }),
+      'turn.json': JSON.stringify(turn),
       'submit-result.mjs': await inside('submit-result.mjs'),
       'adopt-sessions.mjs': await inside('adopt-sessions.mjs'),
     },
@@ -95,17 +90,13 @@ async function prepare(request: TurnRequest): Promise<Launch> {
 
 async function providerFor({ box, settings }: TurnRequest): Promise<object> {
   const { api, path } = APIS[settings.api];
+  const ids = union([settings.model], settings.extra_models ?? []);
   return {
     api,
     baseUrl: `${box.gatewayUrl}${path}`,
     apiKey: PLACEHOLDER_KEY,
     // Names the conversation, so that an endpoint with replicas can route it to its prompt cache.
     compat: { sendSessionAffinityHeaders: true },
-    models: await Promise.all(
-      union([settings.model], settings.extra_models ?? []).map(async (id) => ({
-        id,
-        ...(await catalogueFields(packageFolder(PACKAGE), id, api)),
-      })),
-    ),
+    models: await Promise.all(ids.map(async (id) => ({ id, ...(await catalogueFields(id, api)) }))),
   };
 }

@@ -1,6 +1,6 @@
 import type { QuietRule } from '../agent.ts';
 
-/** Calls back once neither Pi nor anything that it started has stirred for the whole period. */
+/** Calls back once neither Pi nor anything that it started has been active for the whole period. */
 export class QuietWatch {
   readonly #rule: QuietRule;
   #eventAt = performance.now();

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { formatDuration } from '../../../core/wording/text.ts';
 import type { AgentSettings, TurnEnd, TurnRequest } from '../agent.ts';
-import type { Protocol, Wire } from '../protocol.ts';
+import type { Protocol, TurnChannel } from '../protocol.ts';
 import { QuietWatch } from './quiet-watch.ts';
 import { type PiMessage, type PiRecord, readRecord } from './records.ts';
 
@@ -22,7 +22,7 @@ export function mayBeWoken({ extensions, trustsRepo }: AgentSettings): boolean {
 }
 
 /** Speaks the JSON lines of `pi --mode rpc` for one turn. */
-export function connectRpc(wire: Wire, { settings, quiet }: TurnRequest): Protocol {
+export function connectRpc(channel: TurnChannel, { settings, quiet }: TurnRequest): Protocol {
   const watch = new QuietWatch(quiet);
   const pending = new Map<string | undefined, PromiseWithResolvers<unknown>>();
   let result: TurnEnd | undefined;
@@ -32,7 +32,7 @@ export function connectRpc(wire: Wire, { settings, quiet }: TurnRequest): Protoc
     const id = randomUUID();
     const answer = Promise.withResolvers<unknown>();
     pending.set(id, answer);
-    wire.send({ id, type, ...fields });
+    channel.send({ id, type, ...fields });
     return answer.promise.finally(() => pending.delete(id));
   }
 
@@ -46,29 +46,29 @@ export function connectRpc(wire: Wire, { settings, quiet }: TurnRequest): Protoc
   function onMessage(message: PiMessage): void {
     if (message.role === 'user') {
       // A result handed in before a person's message does not answer it. A teammate's late report changes nothing.
-      if (wire.heard(message.content)) result = undefined;
+      if (channel.noteMessage(message.content)) result = undefined;
     } else if (message.role === 'assistant') {
       lastReply = message;
-      if (message.content) wire.emit({ type: 'message', text: message.content });
+      if (message.content) channel.emit({ type: 'message', text: message.content });
     }
   }
 
   function onToolEnd({ toolName, isError, result: output }: Extract<PiRecord, { type: 'tool_execution_end' }>): void {
     if (toolName === RESULT_TOOL && !isError) {
       result = { ended: 'result', value: output.details };
-      wire.emit({ type: 'message', text: JSON.stringify(output.details ?? null) });
+      channel.emit({ type: 'message', text: JSON.stringify(output.details ?? null) });
       return;
     }
     const exitCode = isError ? Number(EXIT_CODE.exec(output.content)?.[1] ?? 1) : 0;
-    wire.emit({ type: 'output', text: output.content, ...(toolName === 'bash' && { exitCode }) });
+    channel.emit({ type: 'output', text: output.content, ...(toolName === 'bash' && { exitCode }) });
   }
 
   function onSettled(): void {
     const reason = whyNoResult(lastReply);
-    if (result || !mayBeWoken(settings)) wire.finish(result ?? { ended: 'failure', reason });
+    if (result || !mayBeWoken(settings)) channel.finish(result ?? { ended: 'failure', reason });
     else {
       const waited = `nothing woke it for ${formatDuration(quiet.periodMs)} (recovery.quiet_period)`;
-      watch.start(() => wire.finish({ ended: 'failure', reason: `${waited}, and ${reason}` }));
+      watch.start(() => channel.finish({ ended: 'failure', reason: `${waited}, and ${reason}` }));
     }
   }
 
@@ -83,14 +83,14 @@ export function connectRpc(wire: Wire, { settings, quiet }: TurnRequest): Protoc
           break;
         case 'extension_ui_request':
           // Pi ignores an answer to a request that wanted none.
-          wire.send({ type: 'extension_ui_response', id: record.id, cancelled: true });
+          channel.send({ type: 'extension_ui_response', id: record.id, cancelled: true });
           break;
         case 'message_end':
           onMessage(record.message);
           break;
         case 'tool_execution_start':
           if (record.toolName !== RESULT_TOOL)
-            wire.emit({ type: 'command', text: commandOf(record.toolName, record.args) });
+            channel.emit({ type: 'command', text: commandOf(record.toolName, record.args) });
           break;
         case 'tool_execution_end':
           onToolEnd(record);

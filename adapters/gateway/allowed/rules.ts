@@ -1,4 +1,4 @@
-// The words in which each API's allow-list is written.
+// The building blocks with which each API's allow-list is written.
 
 import { clip } from '../../../core/wording/text.ts';
 import { fieldsOf } from '../json.ts';
@@ -39,47 +39,43 @@ export function listOf(rule: Rule): Rule {
   };
 }
 
-/** An object with no other fields than these. Null stands for a field that was left out. */
-export function only(rules: Rules): Rule {
+/** Checks each field of an object. Null stands for a field that was left out. */
+function eachField(check: (name: string, value: unknown, path: string) => void): Rule {
   return (value, path) => {
     if (value !== fieldsOf(value)) refuse(path, `${path} ${quoted(value)}`, 'only an object there');
     for (const [name, each] of Object.entries(fieldsOf(value))) {
-      if (each === null) continue;
-      const at = [path, clip(name, 100)].filter(Boolean).join('.');
-      if (!Object.hasOwn(rules, name)) refuse(at, `the field ${at}`, `only ${Object.keys(rules).sort().join(', ')}`);
-      rules[name]?.(each, at);
+      if (each !== null) check(name, each, [path, clip(name, 100)].filter(Boolean).join('.'));
     }
   };
 }
 
-/** Refuses an address or a file's id at any depth. */
-const selfContained: Rule = (value, path) => {
-  if (typeof value !== 'object' || value === null) return;
-  for (const [name, each] of Object.entries(value)) checkField(name, each, `${path}.${clip(name, 100)}`);
-};
+/** An object with no other fields than these. */
+export function only(rules: Rules): Rule {
+  return eachField((name, value, at) => {
+    if (!Object.hasOwn(rules, name)) refuse(at, `the field ${at}`, `only ${Object.keys(rules).sort().join(', ')}`);
+    rules[name]?.(value, at);
+  });
+}
 
-function checkField(name: string, value: unknown, path: string): void {
+/** Refuses an address or a file's id at any depth. */
+function refuseReferences(name: string, value: unknown, path: string): void {
   const isReference = REFERENCE.test(name) && (typeof value === 'string' || Array.isArray(value));
   if (isReference && !(typeof value === 'string' && value.startsWith('data:'))) {
     refuse(path, `a URL or a stored file at ${path}`, 'only images and files that are in the request, as data: URLs');
   }
-  selfContained(value, path);
+  if (typeof value !== 'object' || value === null) return;
+  for (const [inner, each] of Object.entries(value)) refuseReferences(inner, each, `${path}.${clip(inner, 100)}`);
 }
 
 /** An object that may have more fields than these, since providers add their own to what an agent sends back. */
 export function having(rules: Rules): Rule {
-  return (value, path) => {
-    if (value !== fieldsOf(value)) refuse(path, `${path} ${quoted(value)}`, 'only an object there');
-    for (const [name, each] of Object.entries(fieldsOf(value))) {
-      if (each === null) continue;
-      const at = `${path}.${clip(name, 100)}`;
-      // Some servers read names in any letter case.
-      const folded = name.toUpperCase().toLowerCase();
-      if (name !== folded && Object.hasOwn(rules, folded)) refuse(at, `the field ${at}`, `only ${folded}`);
-      if (Object.hasOwn(rules, name)) rules[name]?.(each, at);
-      else checkField(name, each, at);
-    }
-  };
+  return eachField((name, value, at) => {
+    // Some servers read names in any letter case.
+    const folded = name.toUpperCase().toLowerCase();
+    if (name !== folded && Object.hasOwn(rules, folded)) refuse(at, `the field ${at}`, `only ${folded}`);
+    if (Object.hasOwn(rules, name)) rules[name]?.(value, at);
+    else refuseReferences(name, value, at);
+  });
 }
 
 /** An object of one of these types. `implied` gives the type of one that names none. */

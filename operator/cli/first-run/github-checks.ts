@@ -1,5 +1,4 @@
 import { formatHost } from '../../../adapters/gateway/host-rules.ts';
-import { hostOf } from '../../../adapters/gateway/registry-rules.ts';
 import { readInstallUrl } from '../../../adapters/github/app-manifest.ts';
 import { DirectClient } from '../../../adapters/github/direct-client.ts';
 import { unlessStatus } from '../../../adapters/github/errors.ts';
@@ -16,6 +15,7 @@ import {
 import { readCommittedPolicy, readProjectFiles } from '../../../adapters/github/project-files.ts';
 import type { Config } from '../../../config/control-schema.ts';
 import { POLICY_PATH } from '../../../config/policy.ts';
+import { hostOf } from '../../../config/proxy.ts';
 import { servesRepo } from '../../../config/registries.ts';
 import type { Secrets } from '../../../config/secrets.ts';
 import { SetupError } from '../../../core/errors.ts';

@@ -7,14 +7,15 @@ const ALGORITHM = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
 const DAY_MS = 86_400_000;
 
 /** All in PEM form. */
-export interface Identity {
+export interface ServerCertificate {
+  /** The certificate of the certificate authority that signed it. */
   authority: string;
   cert: string;
   key: string;
 }
 
-/** A certificate for these hosts from a new authority, whose key is dropped so that it can sign nothing else. */
-export async function issueIdentity(hosts: string[], name: string): Promise<Identity> {
+/** A certificate for these hosts from a new certificate authority, whose key is dropped so that it can sign nothing else. */
+export async function issueCertificate(hosts: string[], name: string): Promise<ServerCertificate> {
   const newKeys = () => subtle.generateKey(ALGORITHM, true, ['sign', 'verify']);
   const [signer, server] = await Promise.all([newKeys(), newKeys()]);
   const common = {

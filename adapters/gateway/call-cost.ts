@@ -17,7 +17,7 @@ const SILENCE_MS = 5000;
 const TOKENS_PER_SILENT_MS = 0.05;
 
 /** One call's share of a gateway's total, at the price of the model that it named. */
-export class Tab {
+export class CallCost {
   spent = NOTHING;
   readonly #estimate: Estimate;
   readonly #price: Price | undefined;

@@ -3,8 +3,8 @@ import { basename, join, relative } from 'node:path';
 import type { Box, Mount } from '../sandbox/sandbox.ts';
 import { INSIDE } from './launch.ts';
 
-/** Something that the operator listed, with its read-only mount and its path for a process inside. */
-export interface Listed {
+/** An extension or skill that the operator listed, with its read-only mount and its path for a process inside. */
+export interface Addition {
   mount: Mount;
   path: string;
 }
@@ -16,7 +16,7 @@ export function locate(what: string, listed: string): Promise<string> {
 }
 
 /** One that was installed from npm comes with the `node_modules` around it, where its dependencies are. */
-export function mountListed(box: Box, what: 'extension' | 'skill', paths: string[] = []): Promise<Listed[]> {
+export function mountAdditions(box: Box, what: 'extension' | 'skill', paths: string[] = []): Promise<Addition[]> {
   return Promise.all(
     paths.map(async (listed, index) => {
       const path = await locate(what, listed);

@@ -1,0 +1,112 @@
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+import type { FetchLike } from '@modelcontextprotocol/sdk/shared/transport.js';
+import { type Dispatcher, fetch, ProxyAgent, type RequestInit } from 'undici';
+import type { Box, BoxProcess, GatewayAddress } from '../sandbox/sandbox.ts';
+import { callTool } from './call-tool.ts';
+import type { Program, Service } from './target.ts';
+
+const MAX_ANSWER_BYTES = 1024 * 1024;
+const KEPT_ERROR_CHARS = 64 * 1024;
+const THROUGH_GATEWAY = { uri: 'http://gateway', proxyTunnel: true, headersTimeout: 0, bodyTimeout: 0 };
+
+/** The capability, the scope and the capability's input. */
+type Message = Record<string, unknown> & { idempotencyKey: string | undefined };
+
+/** Carries one request to a provider, and the text of its answer back. It ends when `signal` aborts. */
+export class ProviderConnection {
+  readonly signal: AbortSignal;
+  /** Whether the request may have reached the provider. */
+  sent = false;
+  /** The end of a program's standard error. */
+  errors = '';
+  child: BoxProcess | undefined;
+  readonly #closing = new AbortController();
+  readonly #env: Record<string, string>;
+  readonly #tool: string | undefined;
+  #received = 0;
+
+  /** `tool` is given for an MCP server. */
+  constructor(env: Record<string, string>, tool: string | undefined, signal: AbortSignal) {
+    this.#env = env;
+    this.#tool = tool;
+    this.signal = AbortSignal.any([signal, this.#closing.signal]);
+  }
+
+  /** `foreign` are the variables that every sandbox is given, and that are not this provider's. */
+  async askProgram(box: Box, { argv, cwd, env }: Program, foreign: string[], message: Message): Promise<string> {
+    const own = { ...env, ...this.#env };
+    const unwanted = foreign.filter((name) => !Object.hasOwn(own, name) && name !== 'PATH');
+    const script = 'cd "./$1" && for name in $2; do unset "$name"; done && shift 2 && exec "$@"';
+    const command = ['/bin/sh', '-c', script, 'provider', cwd, unwanted.join(' '), ...argv];
+    const child = box.spawn(command, { env: own, signal: this.signal });
+    this.child = child;
+    child.stdout.on('data', (chunk: Buffer) => this.#count(chunk));
+    child.stderr.setEncoding('utf8').on('data', (text: string) => {
+      this.errors = (this.errors + text).slice(-KEPT_ERROR_CHARS);
+    });
+    if (this.#tool) {
+      // The SDK's client transport starts a process of its own. Its server transport speaks the same on any two streams.
+      const transport = new StdioServerTransport(child.stdout, child.stdin);
+      void child.exited.then(() => transport.close());
+      return callTool(transport, { name: this.#tool, arguments: message }, this);
+    }
+
+    const chunks: Buffer[] = [];
+    child.stdout.on('data', (chunk: Buffer) => chunks.push(chunk));
+    this.sent = true;
+    child.stdin.end(`${JSON.stringify(message)}\n`);
+    const exitCode = await child.exited;
+    this.signal.throwIfAborted();
+    if (exitCode !== 0) throw new Error(exitCode === null ? 'it was killed' : `it ended with exit code ${exitCode}`);
+    return Buffer.concat(chunks).toString();
+  }
+
+  async askService({ socketPath }: GatewayAddress, service: Service, message: Message): Promise<string> {
+    const dispatcher = new ProxyAgent({ ...THROUGH_GATEWAY, proxyTls: { socketPath } });
+    const fetch = this.#fetcher(service, dispatcher);
+    try {
+      if (this.#tool) {
+        const transport = new StreamableHTTPClientTransport(new URL(service.url), { fetch });
+        return await callTool(transport, { name: this.#tool, arguments: message }, this);
+      }
+      const headers = new Headers({ 'content-type': 'application/json' });
+      if (message.idempotencyKey) headers.set('idempotency-key', message.idempotencyKey);
+      this.sent = true;
+      const reply = await fetch(service.url, { method: 'POST', headers, body: JSON.stringify(message) });
+      const body = await reply.text();
+      if (!reply.ok) throw new Error(`it answered HTTP ${reply.status}${body && `: ${body}`}`);
+      return body;
+    } finally {
+      await dispatcher.destroy();
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await this.child?.exited;
+  }
+
+  /** A `fetch` that carries the service's token, and follows no redirect. */
+  #fetcher({ tokenVariable }: Service, dispatcher: Dispatcher): FetchLike {
+    return async (url, init) => {
+      const headers = new Headers(init?.headers);
+      if (tokenVariable) headers.set('authorization', `Bearer ${this.#env[tokenVariable]}`);
+      const options = { ...init, headers: [...headers], redirect: 'manual', signal: this.signal, dispatcher };
+      const reply = await fetch(url, options as RequestInit);
+      const counter = new TransformStream<Uint8Array, Uint8Array>({
+        transform: (chunk, next) => {
+          this.#count(chunk);
+          next.enqueue(chunk);
+        },
+      });
+      return new Response(reply.body?.pipeThrough(counter), { status: reply.status, headers: [...reply.headers] });
+    };
+  }
+
+  #count(chunk: Uint8Array): void {
+    this.#received += chunk.length;
+    if (this.#received > MAX_ANSWER_BYTES)
+      this.#closing.abort(new Error(`it sent more than ${MAX_ANSWER_BYTES} bytes`));
+  }
+}
