@@ -1,10 +1,13 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { pickBy } from 'es-toolkit';
 import { execa } from 'execa';
 import { exemptHosts, namedProxy } from '../../config/proxy.ts';
 import { clipStart } from '../../core/wording/text.ts';
+import { overriding } from '../workspaces/inside/git.mjs';
 
 const TIMEOUT_MS = 30 * 60_000;
+const MAX_OUTPUT_BYTES = 100 * 1024 * 1024;
 
 /** What git needs of the operator's environment to reach GitHub. Their own git configuration stays out. */
 const PASSED_ON = /^(PATH|TMPDIR|(HTTPS?|ALL)_PROXY|GIT_SSL_CA(INFO|PATH)|GIT_PROXY_SSL_CAINFO|SSL_CERT_(FILE|DIR))$/i;
@@ -25,7 +28,7 @@ export const AUTHOR = {
 
 export interface GitOptions {
   signal?: AbortSignal | undefined;
-  input?: string;
+  input?: string | undefined;
   /** For a command that talks to GitHub. It travels in the environment, which other users cannot list. */
   token?: string;
   /** Sends the token only to URLs below this one, for a command that a server can send elsewhere. */
@@ -47,24 +50,22 @@ export class GitError extends Error {
 
 export function gitEnvironment({ token, tokenScope, env }: GitOptions = {}): Record<string, string | undefined> {
   const header = tokenScope ? `http.${tokenScope}.extraHeader` : 'http.extraHeader';
-  const settings = [
+  const settings = overriding({
     // A workspace borrows the mirror's objects, so nothing may ever be pruned.
-    ['gc.auto', '0'],
-    ['maintenance.auto', 'false'],
-    ['core.fsync', 'committed'],
-    ['http.lowSpeedLimit', '1'],
-    ['http.lowSpeedTime', '120'],
-    ...(token ? [[header, `Authorization: Basic ${btoa(`x-access-token:${token}`)}`]] : []),
-  ];
-  return Object.fromEntries([
-    ...Object.entries(process.env).filter(([name]) => PASSED_ON.test(name)),
-    ...Object.entries(proxyVariables()),
-    ...Object.entries({ ...NEUTRAL_GIT, ...AUTHOR, ...env, GIT_CONFIG_COUNT: String(settings.length) }),
-    ...settings.flatMap(([key, value], index) => [
-      [`GIT_CONFIG_KEY_${index}`, key],
-      [`GIT_CONFIG_VALUE_${index}`, value],
-    ]),
-  ]);
+    'gc.auto': '0',
+    'maintenance.auto': 'false',
+    'core.fsync': 'committed',
+    'http.lowSpeedLimit': '1',
+    'http.lowSpeedTime': '120',
+    ...(token && { [header]: `Authorization: ${basicAuthorization(token)}` }),
+  });
+  const inherited = pickBy(process.env, (_, name) => PASSED_ON.test(`${name}`));
+  return { ...inherited, ...proxyVariables(), ...NEUTRAL_GIT, ...AUTHOR, ...env, ...settings };
+}
+
+/** How GitHub takes a token over git's HTTP protocol. */
+export function basicAuthorization(token: string): string {
+  return `Basic ${btoa(`x-access-token:${token}`)}`;
 }
 
 /** As the rest of Control reads them. git ignores HTTP_PROXY in capitals, and would send even loopback to a proxy. */
@@ -93,6 +94,21 @@ export async function git(folder: string, args: string[], options: GitOptions = 
   if (!result.failed) return result.stdout;
   const output = [result.stdout, result.stderr].filter(Boolean).join('\n');
   throw new GitError(args[0], result.exitCode, output || (result.shortMessage ?? ''));
+}
+
+/** For output that need not be UTF-8. */
+export async function gitBytes(folder: string, args: string[], input: string | Buffer = ''): Promise<Buffer> {
+  const options = { cwd: folder, env: gitEnvironment(), extendEnv: false, maxBuffer: MAX_OUTPUT_BYTES, input };
+  const { stdout } = await execa('git', args, { ...options, encoding: 'buffer', stripFinalNewline: false });
+  return Buffer.from(stdout.buffer, stdout.byteOffset, stdout.byteLength);
+}
+
+/** For the commands that exit with 1 to say that they found nothing. */
+export function unlessNothingFound(output: Promise<string>): Promise<string | undefined> {
+  return output.catch((error: unknown) => {
+    if (error instanceof GitError && error.exitCode === 1) return undefined;
+    throw error;
+  });
 }
 
 /** For the commands that answer with their exit code. */

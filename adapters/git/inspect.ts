@@ -1,3 +1,4 @@
+import { sum } from 'es-toolkit';
 import type { Rejection } from '../../core/record/verdicts.ts';
 import type { Candidate } from '../../core/record/work.ts';
 import { formatCount, listSome, oneLine } from '../../core/wording/text.ts';
@@ -36,19 +37,11 @@ export async function inspectChange(
       `it changes ${formatCount(changes.length)} files, and the limit is ${formatCount(MAX_CHANGED_FILES)}.`,
     );
   }
-  const nested = await undeclared(
-    staging,
-    sha,
-    changes.filter(({ mode }) => mode === GITLINK),
-  );
+  const nested = await undeclaredSubmodules(staging, sha, changes);
   if (nested.length > 0) return rejected(`it adds a git repository inside this one: ${named(nested)}.`);
 
   const written = changes.filter(({ blob, mode }) => blob !== undefined && mode !== GITLINK);
-  const sizes = await sizesOf(
-    staging.folder,
-    written.flatMap(({ blob }) => blob ?? []),
-  );
-  if (sizes.reduce((sum, size) => sum + size, 0) > MAX_CHANGE_BYTES) {
+  if (sum(await sizesOf(staging.folder, written)) > MAX_CHANGE_BYTES) {
     return rejected(`the files that it changes are larger than ${MAX_CHANGE_BYTES / 1024 / 1024} MiB together.`);
   }
 
@@ -57,27 +50,22 @@ export async function inspectChange(
 
   const isProtected = matcher([...ALWAYS_PROTECTED, ...rules.protectedPaths]);
   const isAllowed = matcher(rules.allowedPaths);
-  const touched = changes.filter(({ path }) => isProtected(path) && !isAllowed(path));
+  const touched = changes.map(({ path }) => path).filter((path) => isProtected(path) && !isAllowed(path));
   if (touched.length > 0) return { kind: 'protected', reason: `it changes a protected path: ${named(touched)}.` };
-  const doubtful = rules.unmarked.filter((path) => !isAllowed(path)).map((path) => ({ path }));
-  if (doubtful.length > 0) {
-    return {
-      kind: 'protected',
-      reason: `a person must accept how it settles a conflict that has no markers: ${named(doubtful)}.`,
-    };
-  }
-  return undefined;
+  const doubtful = rules.unmarked.filter((path) => !isAllowed(path));
+  if (doubtful.length === 0) return undefined;
+  const reason = `a person must accept how it settles a conflict that has no markers: ${named(doubtful)}.`;
+  return { kind: 'protected', reason };
 }
 
-function named(changes: { path: string }[]): string {
-  return listSome(
-    changes.map(({ path }) => oneLine(path, 100)),
-    5,
-  );
+function named(paths: string[]): string {
+  const short = paths.map((path) => oneLine(path, 100));
+  return listSome(short, 5);
 }
 
 /** Without an entry in `.gitmodules`, nobody else could check it out. */
-async function undeclared(staging: Staging, sha: string, pins: Change[]): Promise<Change[]> {
+async function undeclaredSubmodules(staging: Staging, sha: string, changes: Change[]): Promise<string[]> {
+  const pins = changes.filter(({ mode }) => mode === GITLINK).map(({ path }) => path);
   const declared = pins.length > 0 ? await readGitmodules(staging.folder, `${sha}:.gitmodules`).catch(() => []) : [];
-  return pins.filter(({ path }) => !declared.some((section) => section.path === path));
+  return pins.filter((path) => !declared.some((section) => section.path === path));
 }

@@ -4,9 +4,10 @@ import { dirname, join } from 'node:path';
 import { uniq } from 'es-toolkit';
 import type { Candidate } from '../../core/record/work.ts';
 import { clipStart } from '../../core/wording/text.ts';
+import { joinNul } from '../workspaces/inside/git.mjs';
 import { lfsObjectOf, lfsPath, MAX_LFS_POINTER_BYTES } from '../workspaces/inside/names.mjs';
 import { type Change, changesBetween } from './changes.ts';
-import { GitError, git, Unavailable } from './git.ts';
+import { basicAuthorization, GitError, git, Unavailable } from './git.ts';
 import type { Mirror, Remote } from './mirror.ts';
 import { guarded, type Ping, remoteGit } from './remote.ts';
 import { Staging } from './staging.ts';
@@ -30,10 +31,7 @@ export interface LfsFile {
 /** Those of the files whose content is a pointer. */
 export async function pointersAmong(folder: string, files: Pick<Change, 'path' | 'blob'>[]): Promise<LfsFile[]> {
   const written = files.flatMap(({ path, blob }) => (blob ? { path, blob } : []));
-  const sizes = await sizesOf(
-    folder,
-    written.map(({ blob }) => blob),
-  );
+  const sizes = await sizesOf(folder, written);
   const small = written.filter((_, index) => (sizes[index] ?? 0) < MAX_LFS_POINTER_BYTES);
   if (small.length === 0) return [];
   const input = small.map(({ blob }) => blob).join('\n');
@@ -115,13 +113,12 @@ export async function uploadLfs(
 async function trackedIn(staging: Staging, commit: string, entries: TreeEntry[]): Promise<LfsFile[]> {
   await staging.git(['read-tree', commit]);
   const files = entries.filter(({ mode }) => mode.startsWith('100'));
-  const input = files.map(({ path }) => `${path}\0`).join('');
+  const input = joinNul(files.map(({ path }) => path));
   const answers = (await staging.git(['check-attr', '--cached', '-z', '--stdin', 'filter'], input)).split('\0');
-  const tracked = files.filter((_, index) => answers[index * 3 + 2] === 'lfs');
-  return pointersAmong(
-    staging.folder,
-    tracked.map(({ path, id }) => ({ path, blob: id })),
-  );
+  const tracked = files
+    .filter((_, index) => answers[index * 3 + 2] === 'lfs')
+    .map(({ path, id }) => ({ path, blob: id }));
+  return pointersAmong(staging.folder, tracked);
 }
 
 async function download(staging: Staging, remote: Remote, commit: string, entries: TreeEntry[]): Promise<void> {
@@ -162,7 +159,7 @@ async function gitLfs(staging: Staging, remote: Remote, args: string[]): Promise
 function lfsPing(remote: Remote, batch: string): Ping {
   return async (signal) => {
     const token = await remote.token();
-    const headers = { ...(token && { authorization: `Basic ${btoa(`x-access-token:${token}`)}` }) };
+    const headers = { ...(token && { authorization: basicAuthorization(token) }) };
     await (await fetch(batch, { method: 'POST', headers, redirect: 'manual', signal })).arrayBuffer();
   };
 }

@@ -1,6 +1,5 @@
 import { escapeRegExp } from 'es-toolkit';
-import { AUTHOR, git } from './git.ts';
-import { despiteExitOne } from './merge.ts';
+import { AUTHOR, git, unlessNothingFound } from './git.ts';
 
 /** A commit that a branch has and its base does not. */
 export interface BranchCommit {
@@ -53,29 +52,21 @@ export async function copiesOfLost(
   const others = await signatures(folder, ['--invert-grep', `--grep=^Issue: #${issue}$`, head, '--not', tip, ...lost]);
   if (others.length === 0) return [];
   const originals = new Map((await signatures(folder, [...lost, '--not', tip])).map((each) => [each.kept, each]));
-  return others.flatMap(({ sha, committedAt, kept }) => {
+  return others.flatMap(({ sha, at, kept }) => {
     const original = originals.get(kept);
     // Otherwise it was the base that copied from the branch.
-    return original && original.committedAt <= committedAt ? [{ sha, original: original.sha }] : [];
+    return original && original.at <= at ? [{ sha, original: original.sha }] : [];
   });
 }
 
 /** `kept` is what a copy keeps even where it had conflicts, unlike its patch: the author, their date and the subject. */
-async function signatures(
-  folder: string,
-  selection: string[],
-): Promise<{ sha: string; committedAt: number; kept: string }[]> {
+async function signatures(folder: string, selection: string[]): Promise<{ sha: string; at: number; kept: string }[]> {
   const format = '--format=%H %ct %ae %at %s';
   const log = await git(folder, ['log', '--no-merges', '--topo-order', format, ...selection, '--']);
-  return [...log.matchAll(/^(\w+) (\d+) (.*)/gm)].map(([, sha = '', date, kept = '']) => ({
-    sha,
-    committedAt: Number(date),
-    kept,
-  }));
+  return [...log.matchAll(/^(\w+) (\d+) (.*)/gm)].map(([, sha = '', at, kept = '']) => ({ sha, at: Number(at), kept }));
 }
 
 /** The newest commits that `head` shares with any of `bases`. */
 export async function forkPoints(folder: string, head: string, bases: string[]): Promise<string[]> {
-  const found = await despiteExitOne(git(folder, ['merge-base', '--all', head, ...bases]));
-  return found.split('\n').filter((line) => /^[0-9a-f]{40,}$/.test(line));
+  return (await unlessNothingFound(git(folder, ['merge-base', '--all', head, ...bases])))?.split('\n') ?? [];
 }

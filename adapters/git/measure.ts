@@ -1,7 +1,7 @@
-import { compact, sum } from 'es-toolkit';
+import { sum, sumBy } from 'es-toolkit';
 import type { Measure, RouteRules } from '../../core/contract/route.ts';
 import { type Change, changesBetween, matcher } from './changes.ts';
-import { GitError } from './git.ts';
+import { unlessNothingFound } from './git.ts';
 import type { Staging } from './staging.ts';
 import { sizesOf } from './tree.ts';
 
@@ -15,10 +15,7 @@ export function forkPoint(staging: Staging, base: string, sha: string): Promise<
 
 /** Undefined when a person has pushed a history that has nothing in common with the base. */
 export function forkPointIfAny(staging: Staging, base: string, sha: string): Promise<string | undefined> {
-  return forkPoint(staging, base, sha).catch((error: unknown) => {
-    if (error instanceof GitError && error.exitCode === 1) return undefined;
-    throw error;
-  });
+  return unlessNothingFound(forkPoint(staging, base, sha));
 }
 
 /** Measures all that a commit changes since it left the base. */
@@ -37,10 +34,7 @@ export async function measureFrom(
   const files = [...listing.matchAll(/(\d+|-)\t(\d+|-)\t([^\0]*)\0/g)];
   const binary = new Set(files.flatMap(([, added, , path]) => (added === '-' ? [path] : [])));
   const estimated = binary.size > 0 ? await estimateLines(staging, fork, sha, binary) : 0;
-  const lines = files.reduce(
-    (total, [, added, deleted]) => total + (Number(added) || 0) + (Number(deleted) || 0),
-    estimated,
-  );
+  const lines = estimated + sumBy(files, ([, added, deleted]) => (Number(added) || 0) + (Number(deleted) || 0));
   const materialPaths = files.map(([, , , path = '']) => path).filter(matcher(rules.paths));
   return { rules, facts: { files: files.length, lines, materialPaths: materialPaths.slice(0, LISTED_PATHS) } };
 }
@@ -48,8 +42,7 @@ export async function measureFrom(
 /** Git counts no lines in a file that it takes for binary, and one NUL byte makes any source file so. */
 async function estimateLines(staging: Staging, fork: string, sha: string, paths: Set<unknown>): Promise<number> {
   const written = (await changesBetween(staging, fork, sha)).filter(({ path }) => paths.has(path));
-  const sizes = await sizesOf(staging.folder, compact(written.map(({ blob }) => blob)));
-  return Math.ceil(sum(sizes) / BYTES_PER_LINE);
+  return Math.ceil(sum(await sizesOf(staging.folder, written)) / BYTES_PER_LINE);
 }
 
 /** A commit on top of `fork` with only the chosen files as `sha` has them. */

@@ -1,4 +1,5 @@
-import { GitError } from './git.ts';
+import { splitNul } from '../workspaces/inside/git.mjs';
+import { GitError, unlessNothingFound } from './git.ts';
 import type { Staging } from './staging.ts';
 
 export interface Merged {
@@ -7,22 +8,19 @@ export interface Merged {
   conflicts: string[];
 }
 
-/** For the commands that exit with 1 to say that they found nothing, or found conflicts. */
-export function despiteExitOne(output: Promise<string>): Promise<string> {
-  return output.catch((error: unknown) => {
-    if (error instanceof GitError && error.exitCode === 1) return error.output;
-    throw error;
-  });
-}
-
 /** Merges two commits with no working tree, so none of the repository's drivers or hooks can run. */
-export async function mergeCommits(staging: Staging, ours: string, theirs: string): Promise<Merged> {
-  const args = ['merge-tree', '--write-tree', '--name-only', '--no-messages', '-z', ours, theirs];
+export async function mergeCommits(
+  staging: Staging,
+  ours: string,
+  theirs: string,
+  flags = ['--name-only'],
+): Promise<Merged> {
+  const args = ['merge-tree', '--write-tree', ...flags, '--no-messages', '-z', ours, theirs];
   const output = await staging.git(args).catch((error: unknown) => {
     if (error instanceof GitError && error.exitCode === 1 && /^[0-9a-f]{40,}\0/.test(error.output)) return error.output;
     throw error;
   });
-  const [tree = '', ...conflicts] = output.split('\0').slice(0, -1);
+  const [tree = '', ...conflicts] = splitNul(output);
   return { tree, conflicts };
 }
 
@@ -36,12 +34,6 @@ export async function replay(staging: Staging, commit: string, parent: string, o
 export async function withMarkers(staging: Staging, commit: string, paths: string[]): Promise<string[]> {
   if (paths.length === 0) return [];
   const args = ['--literal-pathspecs', 'grep', '-l', '-z', '-E', '^(<{7}|>{7}) [0-9a-f]{40}', commit, '--', ...paths];
-  const output = await staging.git(args).catch((error: unknown) => {
-    if (error instanceof GitError && error.exitCode === 1) return '';
-    throw error;
-  });
-  return output
-    .split('\0')
-    .slice(0, -1)
-    .map((found) => found.slice(commit.length + 1));
+  const output = await unlessNothingFound(staging.git(args));
+  return splitNul(output ?? '').map((found) => found.slice(commit.length + 1));
 }

@@ -79,10 +79,10 @@ export class Mirror {
 
   #fetch(remote: Remote, refspecs: string[]): Promise<void> {
     const transfer = { route: 'git fetch', target: remote.url, probe: gitPing(remote, this.folder) };
-    return guarded(remote, transfer, (admitted) => this.#fetchInTurn(admitted, refspecs));
+    return guarded(remote, transfer, (admitted) => this.#fetchExclusively(admitted, refspecs));
   }
 
-  async #fetchInTurn(remote: Remote, refspecs: string[]): Promise<void> {
+  async #fetchExclusively(remote: Remote, refspecs: string[]): Promise<void> {
     const isFull = refspecs === BRANCHES_AND_TAGS;
     const earlierFetches = this.#fetches;
     await this.#fetching.acquire();

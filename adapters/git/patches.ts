@@ -1,7 +1,7 @@
 import type { FilePatch } from '../../core/wording/push-approval.ts';
 import type { Staging } from './staging.ts';
 
-/** What a commit changes since `from`, file by file. No attribute of the repository has a say in it. */
+/** What a commit changes since `from`, file by file. No attribute of the repository affects it. */
 export async function patchesBetween(staging: Staging, from: string, sha: string): Promise<FilePatch[]> {
   const diff = await staging.git(['-c', 'core.quotePath=false', 'diff-tree', '-r', '-p', '--no-renames', from, sha]);
   return diff

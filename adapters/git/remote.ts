@@ -27,7 +27,7 @@ interface Transfer {
   probe?: Ping;
 }
 
-/** Runs work that talks to the remote, unless an outage keeps it back. */
+/** Runs work that talks to the remote, unless an outage prevents it. */
 export function guarded<Value>(
   remote: Remote,
   { route, target, probe }: Transfer,
@@ -60,14 +60,11 @@ export async function remoteGit(
 ): Promise<string> {
   const ended = new AbortController();
   const signal = AbortSignal.any([remote.signal, ended.signal]);
+  const anyAnswer: Ping = (stop) => ping(stop).catch((error: unknown) => stop.aborted && Promise.reject(error));
   const keepPinging = async (): Promise<never> => {
     for (let pause = PING.afterMs; ; pause = PING.everyMs) {
       await sleep(pause, undefined, { signal });
-      await inTime(
-        remote,
-        (stop) => ping(stop).catch((error: unknown) => stop.aborted && Promise.reject(error)),
-        signal,
-      );
+      await inTime(remote, anyAnswer, signal);
     }
   };
   const token = await remote.token();

@@ -1,10 +1,8 @@
-import { execa } from 'execa';
-import { gitEnvironment } from './git.ts';
-import { despiteExitOne, type Merged } from './merge.ts';
+import { gitBytes } from './git.ts';
+import { type Merged, mergeCommits } from './merge.ts';
 import type { Staging } from './staging.ts';
 
 const NO_FILE = `0 ${'0'.repeat(40)}`;
-const MAX_TEXT_BYTES = 100 * 1024 * 1024;
 
 /**
  * Applies to `onto` what `commit` changed since `forks`, which may hold commits that `onto` has lost. Git would keep
@@ -14,9 +12,8 @@ const MAX_TEXT_BYTES = 100 * 1024 * 1024;
 export async function replayChange(staging: Staging, commit: string, forks: string[], onto: string): Promise<Merged> {
   const parents = forks.flatMap((fork) => ['-p', fork]);
   const sibling = await staging.git(['commit-tree', `${onto}^{tree}`, ...parents, '-m', 'The new base']);
-  const merging = staging.git(['merge-tree', '--write-tree', '--no-messages', '-z', commit, sibling]);
-  const [tree = '', ...stages] = (await despiteExitOne(merging)).split('\0').slice(0, -1);
-  if (!tree) throw new Error(`git could not replay ${commit}.`);
+  // With no flag, git lists each version of a file in conflict.
+  const { tree, conflicts: stages } = await mergeCommits(staging, commit, sibling, []);
   if (stages.length === 0) return { tree, conflicts: [] };
 
   const byPath = Map.groupBy(stages, (stage) => stage.slice(stage.indexOf('\t') + 1));
@@ -76,16 +73,10 @@ async function withOwnLinesOnly(
     return !(isInConflict && withdrawn.has(line.trimEnd()));
   });
   const text = Buffer.from(kept.join('\n'), 'latin1');
-  return `${mode} ${(await gitBytes(staging, ['hash-object', '-w', '--stdin'], text)).trim()}`;
-}
-
-async function readLines(staging: Staging, blob: string): Promise<string[]> {
-  return (await gitBytes(staging, ['cat-file', 'blob', blob])).split('\n');
+  return `${mode} ${(await gitBytes(staging.folder, ['hash-object', '-w', '--stdin'], text)).toString().trim()}`;
 }
 
 /** One character for each byte, so that a file in any encoding stays as it is. */
-async function gitBytes({ folder }: Staging, args: string[], input = Buffer.alloc(0)): Promise<string> {
-  const options = { cwd: folder, env: gitEnvironment(), extendEnv: false, maxBuffer: MAX_TEXT_BYTES, input };
-  const { stdout } = await execa('git', args, { ...options, encoding: 'buffer', stripFinalNewline: false });
-  return Buffer.from(stdout).toString('latin1');
+async function readLines({ folder }: Staging, blob: string): Promise<string[]> {
+  return (await gitBytes(folder, ['cat-file', 'blob', blob])).toString('latin1').split('\n');
 }

@@ -1,9 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { uniq } from 'es-toolkit';
-import { execa } from 'execa';
 import { lfsPath } from '../workspaces/inside/names.mjs';
 import type { Change } from './changes.ts';
-import { GitError, gitEnvironment } from './git.ts';
+import { gitBytes, unlessNothingFound } from './git.ts';
 import { pointersAmong, stageLfs, type UnpublishedLfs } from './lfs.ts';
 import type { Staging } from './staging.ts';
 
@@ -23,7 +22,7 @@ export async function findSecrets(
   start: string,
   written: Change[],
   sought: Sought,
-): Promise<{ path: string }[]> {
+): Promise<string[]> {
   const found = [
     ...(await withSecrets(staging, written, sought.secrets)),
     ...(await lfsWithSecrets(staging, written, sought)),
@@ -31,33 +30,19 @@ export async function findSecrets(
   const unpublished: string[] = [];
   for (const secret of uniq(found.map((find) => find.secret)))
     if (!(await isIn(staging, start, secret))) unpublished.push(secret);
-  return uniq(found.filter(({ secret }) => unpublished.includes(secret)).map(({ path }) => path)).map((path) => ({
-    path,
-  }));
+  return uniq(found.filter(({ secret }) => unpublished.includes(secret)).map(({ path }) => path));
 }
 
 async function isIn(staging: Staging, tree: string, secret: string): Promise<boolean> {
   // Git would take each line for a pattern of its own.
   if (secret.includes('\n')) return false;
-  try {
-    await staging.git(['grep', '--quiet', '--fixed-strings', '-f', '-', tree], secret);
-    return true;
-  } catch (error) {
-    if (error instanceof GitError && error.exitCode === 1) return false;
-    throw error;
-  }
+  const search = staging.git(['grep', '--quiet', '--fixed-strings', '-f', '-', tree], secret);
+  return (await unlessNothingFound(search)) !== undefined;
 }
 
 async function withSecrets(staging: Staging, written: Change[], secrets: string[]): Promise<Find[]> {
-  const { stdout } = await execa('git', ['cat-file', '--batch=%(objectsize)'], {
-    cwd: staging.folder,
-    env: gitEnvironment(),
-    extendEnv: false,
-    input: written.map(({ blob }) => `${blob}\n`).join(''),
-    encoding: 'buffer',
-    stripFinalNewline: false,
-  });
-  const all = Buffer.from(stdout.buffer, stdout.byteOffset, stdout.byteLength);
+  const blobs = written.map(({ blob }) => `${blob}\n`).join('');
+  const all = await gitBytes(staging.folder, ['cat-file', '--batch=%(objectsize)'], blobs);
   let offset = 0;
   return written.flatMap(({ path }) => {
     const start = all.indexOf('\n', offset) + 1;

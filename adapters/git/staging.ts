@@ -27,15 +27,8 @@ export class Staging {
 
   /** Checks every object on the way in, and returns the bundle's commit. */
   async import(bundle: string): Promise<string> {
-    await this.git([
-      '-c',
-      'fetch.fsckObjects=true',
-      'fetch',
-      '--quiet',
-      '--no-tags',
-      bundle,
-      `+${BUNDLE_REF}:${BUNDLE_REF}`,
-    ]);
+    const refspec = `+${BUNDLE_REF}:${BUNDLE_REF}`;
+    await this.git(['-c', 'fetch.fsckObjects=true', 'fetch', '--quiet', '--no-tags', bundle, refspec]);
     return readRef(this.folder, BUNDLE_REF);
   }
 
@@ -93,7 +86,7 @@ export class Staging {
   }
 
   git(args: string[], input?: string): Promise<string> {
-    return git(this.folder, args, { signal: this.#signal, ...(input !== undefined && { input }) });
+    return git(this.folder, args, { signal: this.#signal, input });
   }
 
   #ask(remote: Remote, ref: string, args: string[]): Promise<string> {

@@ -9,7 +9,7 @@ import { guarded, remoteGit } from './remote.ts';
 import { locateSubmodule } from './submodule-url.ts';
 import { GITLINK, listTree, type TreeEntry } from './tree.ts';
 
-/** They could form a circle, or multiply at each level. */
+/** They could form a cycle, or multiply at each level. */
 const MAX_SUBMODULES = 500;
 const NO_ACCESS = /could not read Username|Authentication failed|not found|returned error: 40[134]/i;
 const NO_COMMIT = /not our ref|unadvertised object|couldn't find remote ref|bad object/i;

@@ -20,7 +20,9 @@ export function isAttributesFile({ path }: TreeEntry): boolean {
   return path === '.gitattributes' || path.endsWith('/.gitattributes');
 }
 
-export async function sizesOf(folder: string, blobs: string[]): Promise<number[]> {
+/** Of those that have content, in order. */
+export async function sizesOf(folder: string, files: { blob: string | undefined }[]): Promise<number[]> {
+  const blobs = files.flatMap(({ blob }) => blob ?? []);
   if (blobs.length === 0) return [];
   const sizes = await git(folder, ['cat-file', '--batch-check=%(objectsize)'], { input: blobs.join('\n') });
   return sizes.split('\n').map(Number);

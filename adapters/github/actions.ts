@@ -36,7 +36,7 @@ export async function readIdleWorkflows(api: RepoApi, sha: string, checks: CiChe
 }
 
 /**
- * Sees that a failed job gets a second try. False when it will get none: this was its second, or Control may not.
+ * Makes sure that a failed job gets a second try. False when it will get none: this was its second, or Control may not.
  * GitHub's count of attempts is the record, so a crash cannot cause a third.
  */
 export async function ensureRerun(
@@ -72,10 +72,7 @@ export async function readJobLogEnd(api: RepoApi, job_id: number, signal: AbortS
 
   const recent: string[] = [];
   let upToError: string[] | undefined;
-  for await (const line of createInterface({
-    input: Readable.fromWeb(response.body),
-    crlfDelay: Number.POSITIVE_INFINITY,
-  })) {
+  for await (const line of createInterface({ input: Readable.fromWeb(response.body), crlfDelay: Infinity })) {
     if (recent.push(clip(line.replace(/^\uFEFF?\d{4}-\d\d-\d\dT[\d:.]+Z /, ''), LOG_LINE_LENGTH)) > LOG_LINES)
       recent.shift();
     if (line.includes('##[error]')) upToError = [...recent];

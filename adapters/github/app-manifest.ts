@@ -48,7 +48,7 @@ export function appManifest({ apiUrl, owner, webhookUrl }: AppRequest, redirectU
   };
 }
 
-/** Enterprise Server has no dependencies before 3.19, and the sweeps find their changes anyway. */
+/** Enterprise Server has no dependencies before 3.19, and polling finds their changes anyway. */
 function eventsOn(apiUrl: string): string[] {
   return APP_EVENTS.filter((event) => event !== 'issue_dependencies' || !apiUrl.endsWith('/api/v3'));
 }

@@ -8,6 +8,7 @@ import type { MarkdownFilter } from '../markdown/markdown-filter.ts';
 import type { RepoApi } from './client.ts';
 import { type IssueEvent, readEvents } from './issues.ts';
 import { findOutsider } from './outsider.ts';
+import { pageOf } from './transport.ts';
 import { type Actor, loginOf, type Trust } from './trust.ts';
 
 const QUERY = `query ApprovedText($owner: String!, $repo: String!, $number: Int!, $after: String) {
@@ -37,25 +38,15 @@ const issueText = z.object({
   author: editor,
   lastEditedAt: z.string().nullable(),
   editor,
-  userContentEdits: z
-    .object({
-      pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }),
-      nodes: z.array(z.object({ editedAt: z.string(), editor })),
-    })
-    .nullable(),
+  userContentEdits: pageOf(z.object({ editedAt: z.string(), editor })).nullable(),
 });
 const reply = z.object({ repository: z.object({ issue: issueText }) });
-
-interface Edit {
-  editedAt: string;
-  editor: Actor;
-}
 
 interface WrittenText {
   title: string;
   body: string;
   author: Actor;
-  edits: Edit[];
+  edits: { editedAt: string; editor: Actor }[];
 }
 
 export interface TextReading {
@@ -65,7 +56,7 @@ export interface TextReading {
   source: string | undefined;
 }
 
-/** The Issue's text as GitHub shows it now, and whether a stranger has touched it since the label. */
+/** The Issue's text as GitHub shows it now, and whether someone without write access has changed it since the label. */
 export async function readApprovedText(
   api: RepoApi,
   number: number,
@@ -102,7 +93,7 @@ export async function readApprovedText(
   return text;
 }
 
-/** Who without write access has had a hand in the Issue's text so far. */
+/** Who without write access has written or edited the Issue's text so far. */
 export async function readOutsider(
   api: RepoApi,
   number: number,
@@ -132,7 +123,7 @@ export async function readText(api: RepoApi, number: number): Promise<WrittenTex
     (await api.query(QUERY, { number, after }, reply)).repository.issue;
 
   const { title, body, author, lastEditedAt, editor, userContentEdits } = await read(null);
-  const edits: Edit[] = lastEditedAt ? [{ editedAt: lastEditedAt, editor }] : [];
+  const edits = lastEditedAt ? [{ editedAt: lastEditedAt, editor }] : [];
   for (let page = userContentEdits; page; ) {
     edits.push(...page.nodes);
     page = page.pageInfo.hasNextPage ? (await read(page.pageInfo.endCursor)).userContentEdits : null;

@@ -16,7 +16,7 @@ const classicChecks = z.object({
   checks: z.array(z.object({ context: z.string(), app_id: appId })).default([]),
 });
 
-/** Unlike the protection itself, this shows classic required checks without leave to administer the repository. */
+/** Unlike the protection itself, this shows classic required checks without permission to administer the repository. */
 const branchSchema = z
   .object({
     commit: z.object({ sha: z.string() }),

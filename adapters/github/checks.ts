@@ -19,30 +19,21 @@ const checkRun = z.object({
   output: z.object({ title: z.string().nullable(), summary: z.string().nullable(), text: z.string().nullish() }),
 });
 
-const checkRuns = z.object({ check_runs: z.array(checkRun) }).transform(({ check_runs }) =>
-  check_runs.map(({ id, name, status, conclusion, app, check_suite, output }): CiCheck => {
-    const ended: CheckState = PASSING.includes(conclusion ?? '')
-      ? 'passed'
-      : FAILING.includes(conclusion ?? '')
-        ? 'failed'
-        : 'cancelled';
-    const state = status === 'completed' ? ended : 'running';
-    const actionsSuite = app?.slug === 'github-actions' ? check_suite?.id : undefined;
-    const says =
-      state === 'failed'
-        ? clip([output.title, output.summary, output.text].filter(Boolean).join('\n'), MAX_SAYS)
-        : undefined;
-    return {
-      id,
-      name,
-      state,
-      appId: app?.id,
-      actionsSuite,
-      line: actionsSuite ? `suite ${actionsSuite}` : `app ${app?.id}`,
-      says,
-    };
-  }),
-);
+const checkRuns = z.object({ check_runs: z.array(checkRun) }).transform(({ check_runs }) => check_runs.map(checkOf));
+
+function checkOf({ id, name, status, conclusion, app, check_suite, output }: z.output<typeof checkRun>): CiCheck {
+  const state = status === 'completed' ? stateAfter(conclusion ?? '') : 'running';
+  const actionsSuite = app?.slug === 'github-actions' ? check_suite?.id : undefined;
+  const text = [output.title, output.summary, output.text].filter(Boolean).join('\n');
+  const says = state === 'failed' ? clip(text, MAX_SAYS) : undefined;
+  const line = actionsSuite ? `suite ${actionsSuite}` : `app ${app?.id}`;
+  return { id, name, state, appId: app?.id, actionsSuite, line, says };
+}
+
+function stateAfter(conclusion: string): CheckState {
+  if (PASSING.includes(conclusion)) return 'passed';
+  return FAILING.includes(conclusion) ? 'failed' : 'cancelled';
+}
 
 const status = z.object({ id: z.number(), context: z.string(), state: z.string(), description: z.string().nullable() });
 
@@ -70,16 +61,14 @@ export async function readChecks(api: RepoApi, ref: string): Promise<CheckList> 
 
 /**
  * Jobs of one name in two suites may be two tries of one workflow, or two workflows. Only the first kind replaces the
- * older job, so without leave to read Actions both count.
+ * older job, so without permission to read Actions both count.
  */
 async function joinWorkflows(api: RepoApi, sha: string, checks: CiCheck[]): Promise<CiCheck[]> {
   const jobs = checks.filter(({ actionsSuite }) => actionsSuite);
   if (new Set(jobs.map(({ name }) => name)).size === jobs.length) return checks;
   const runs = (await unlessStatus([403, 404], readWorkflowRuns(api, sha))) ?? [];
   return checks.map((check) => {
-    const run = runs.find(
-      ({ check_suite_id }) => check_suite_id !== undefined && check_suite_id === check.actionsSuite,
-    );
+    const run = check.actionsSuite && runs.find(({ check_suite_id }) => check_suite_id === check.actionsSuite);
     return run ? { ...check, line: `workflow ${run.workflow_id} ${run.event}` } : check;
   });
 }

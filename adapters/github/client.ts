@@ -15,10 +15,6 @@ const PAGE_SIZE = 100;
 
 type Params = Record<string, unknown>;
 
-interface Shared extends Connection {
-  pages: PageCache;
-}
-
 export interface GitHubOptions {
   apiUrl: string;
   credentials: GitHubCredentials;
@@ -31,7 +27,7 @@ export type GitHub = (repo: string, caller: Caller) => RepoApi;
 
 export function createGitHub({ apiUrl, credentials, redactor, store, onLimit }: GitHubOptions): GitHub {
   const octokit = createOctokit(apiUrl);
-  const shared: Shared = {
+  const shared: Connection = {
     octokit,
     auth: createAuth(octokit, credentials, redactor),
     quota: new Quota(store, onLimit),
@@ -48,10 +44,10 @@ const graphqlReply = z.object({
 /** One repository's API. Paths are relative to `/repos/OWNER/NAME`, and reads are conditional. Nothing is retried. */
 export class RepoApi {
   readonly name: string;
-  readonly #shared: Shared;
+  readonly #shared: Connection;
   readonly #caller: Caller;
 
-  constructor(shared: Shared, name: string, caller: Caller) {
+  constructor(shared: Connection, name: string, caller: Caller) {
     this.name = name;
     this.#shared = shared;
     this.#caller = caller;
@@ -139,10 +135,8 @@ export class RepoApi {
   }
 
   #url(path: string, params: Params): string {
-    return this.#shared.octokit.request.endpoint(`GET /repos/{owner}/{repo}${path}`, {
-      ...params,
-      ...ownerAndRepo(this.name),
-    }).url;
+    const route = `GET /repos/{owner}/{repo}${path}`;
+    return this.#shared.octokit.request.endpoint(route, { ...params, ...ownerAndRepo(this.name) }).url;
   }
 
   #page(url: string, schema: z.ZodType): Promise<Page & { cached: boolean }> {

@@ -55,7 +55,7 @@ export async function ensureComment(api: RepoApi, wanted: MarkedComment): Promis
     const created = await api.write('POST', '/issues/{issue_number}/comments', { issue_number: issue, body }, comment);
     own = [...(await findOwn(api, wanted, loginOf(created.user))), created];
   }
-  // GitHub has no idempotency key. Should an attempt that was given up for dead have posted too, the older stays.
+  // GitHub has no idempotency key. Should an attempt that had timed out have posted too, the older stays.
   const [oldest, ...doubles] = uniqBy(own, ({ id }) => id) as [IssueComment, ...IssueComment[]];
   for (const { id: comment_id } of doubles)
     await unlessStatus([404], api.write('DELETE', '/issues/comments/{comment_id}', { comment_id }, z.unknown()));

@@ -2,14 +2,10 @@ import type { Octokit } from '@octokit/rest';
 import type { GitHubCredentials } from '../../config/secrets.ts';
 import type { Redactor } from '../../core/redactor.ts';
 import { type Auth, createAuth } from './auth.ts';
+import type { Reply } from './sender.ts';
 import { createOctokit, ownerAndRepo } from './transport.ts';
 
 type Params = Record<string, unknown> & { headers?: Record<string, string> };
-
-export interface DirectReply {
-  data: unknown;
-  headers: Record<string, string | number | undefined>;
-}
 
 /** GitHub for a command that makes a few calls and ends. It needs no store, and keeps neither quota nor cache. */
 export class DirectClient {
@@ -22,12 +18,9 @@ export class DirectClient {
   }
 
   /** `path` is relative to `/repos/OWNER/NAME`. */
-  async request(method: string, name: string, path: string, params: Params = {}): Promise<DirectReply> {
+  async request(method: string, name: string, path: string, params: Params = {}): Promise<Omit<Reply, 'quota'>> {
     const headers = { ...params.headers, authorization: `token ${(await this.auth.access(name)).token}` };
-    return this.#octokit.request(`${method} /repos/{owner}/{repo}${path}`, {
-      ...params,
-      ...ownerAndRepo(name),
-      headers,
-    });
+    const route = `${method} /repos/{owner}/{repo}${path}`;
+    return this.#octokit.request(route, { ...params, ...ownerAndRepo(name), headers });
   }
 }

@@ -50,12 +50,9 @@ export async function listLabelled(api: RepoApi, label: string): Promise<Issue[]
 }
 
 export async function ensureLabel(api: RepoApi, issue_number: number, name: string, present: boolean): Promise<void> {
-  if (present) await api.write('POST', '/issues/{issue_number}/labels', { issue_number, labels: [name] }, z.unknown());
-  else
-    await unlessStatus(
-      [404],
-      api.write('DELETE', '/issues/{issue_number}/labels/{name}', { issue_number, name }, z.unknown()),
-    );
+  const path = '/issues/{issue_number}/labels';
+  if (present) await api.write('POST', path, { issue_number, labels: [name] }, z.unknown());
+  else await unlessStatus([404], api.write('DELETE', `${path}/{name}`, { issue_number, name }, z.unknown()));
 }
 
 /** GitHub answers for a transferred Issue from its new repository, without saying so. */

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import type { MergeGate, MergeMethod } from '../../core/pull/facts.ts';
 import type { RepoApi } from './client.ts';
-import { hasStatus } from './errors.ts';
+import { unlessStatus } from './errors.ts';
+import { pageOf } from './transport.ts';
 
 const GATE = `query MergeGate($owner: String!, $repo: String!, $number: Int!, $after: String) {
   repository(owner: $owner, name: $repo) {
@@ -20,22 +21,16 @@ const GATE = `query MergeGate($owner: String!, $repo: String!, $number: Int!, $a
   }
 }`;
 
-const gateReply = z.object({
-  repository: z.object({
-    pullRequest: z.object({
-      id: z.string(),
-      state: z.string(),
-      headRefOid: z.string(),
-      reviewDecision: z.string().nullable(),
-      isInMergeQueue: z.boolean(),
-      isMergeQueueEnabled: z.boolean(),
-      reviewThreads: z.object({
-        pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }),
-        nodes: z.array(z.object({ isResolved: z.boolean() })),
-      }),
-    }),
-  }),
+const gatePull = z.object({
+  id: z.string(),
+  state: z.string(),
+  headRefOid: z.string(),
+  reviewDecision: z.string().nullable(),
+  isInMergeQueue: z.boolean(),
+  isMergeQueueEnabled: z.boolean(),
+  reviewThreads: pageOf(z.object({ isResolved: z.boolean() })),
 });
+const gateReply = z.object({ repository: z.object({ pullRequest: gatePull }) });
 
 const ENQUEUE = `mutation Enqueue($id: ID!, $sha: GitObjectID!) {
   enqueuePullRequest(input: { pullRequestId: $id, expectedHeadOid: $sha }) { clientMutationId }
@@ -52,23 +47,14 @@ export async function readGate(
 ): Promise<(MergeGate & { id: string }) | undefined> {
   let openThreads = 0;
   for (let after: string | null = null; ; ) {
-    const pull: z.output<typeof gateReply>['repository']['pullRequest'] = (
-      await api.query(GATE, { number, after }, gateReply)
-    ).repository.pullRequest;
+    const pull: z.output<typeof gatePull> = (await api.query(GATE, { number, after }, gateReply)).repository
+      .pullRequest;
     const { id, state, headRefOid: headSha, reviewDecision, reviewThreads: threads } = pull;
     if (state !== 'OPEN') return undefined;
     openThreads += threads.nodes.filter(({ isResolved }) => !isResolved).length;
     after = threads.pageInfo.endCursor;
-    if (threads.pageInfo.hasNextPage) continue;
-    return {
-      id,
-      headSha,
-      reviewDecision,
-      openThreads,
-      hasQueue: pull.isMergeQueueEnabled,
-      queued: pull.isInMergeQueue,
-      asOf,
-    };
+    const queue = { hasQueue: pull.isMergeQueueEnabled, queued: pull.isInMergeQueue };
+    if (!threads.pageInfo.hasNextPage) return { id, headSha, reviewDecision, openThreads, ...queue, asOf };
   }
 }
 
@@ -79,11 +65,8 @@ export async function mergeHead(
   sha: string,
   merge_method: MergeMethod,
 ): Promise<void> {
-  try {
-    await api.write('PUT', '/pulls/{pull_number}/merge', { pull_number, sha, merge_method }, z.unknown());
-  } catch (error) {
-    if (!hasStatus(error, 409)) throw error;
-  }
+  const params = { pull_number, sha, merge_method };
+  await unlessStatus([409], api.write('PUT', '/pulls/{pull_number}/merge', params, z.unknown()));
 }
 
 export async function ensureQueued(api: RepoApi, number: number, sha: string): Promise<void> {

@@ -14,7 +14,7 @@ export interface Authorship {
   source: string | undefined;
 }
 
-/** Who without write access had a hand in an Issue's text. A maintainer's edit does not make it the maintainer's. */
+/** Who without write access wrote or edited an Issue's text. A maintainer's edit does not make it the maintainer's. */
 export async function findOutsider(
   api: RepoApi,
   trust: Trust,

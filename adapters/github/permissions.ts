@@ -1,7 +1,8 @@
 import { z } from 'zod';
+import { basicAuthorization } from '../git/git.ts';
 import type { DirectClient } from './direct-client.ts';
-import { hasStatus, unlessStatus } from './errors.ts';
-import { ownerAndRepo } from './transport.ts';
+import { hasStatus } from './errors.ts';
+import type { Installation } from './installation.ts';
 
 const PUSH_PROBE_MS = 30_000;
 
@@ -23,13 +24,6 @@ export const APP_EVENTS = [
   ...['pull_request', 'pull_request_review', 'pull_request_review_comment', 'pull_request_review_thread'],
 ];
 
-const installation = z.object({
-  html_url: z.string(),
-  permissions: z.record(z.string(), z.string()),
-  suspended_at: z.string().nullish(),
-});
-export type Installation = z.output<typeof installation>;
-
 const repository = z.object({
   default_branch: z.string(),
   clone_url: z.url(),
@@ -41,15 +35,6 @@ const repository = z.object({
 
 /** `scopes` is known only for a classic token. */
 export type RepositoryAccess = z.output<typeof repository> & { scopes: string[] | undefined };
-
-/** Undefined when the App is not installed on the repository. */
-export async function readInstallation(github: DirectClient, name: string): Promise<Installation | undefined> {
-  const found = await unlessStatus(
-    [404],
-    github.auth.asApp('GET /repos/{owner}/{repo}/installation', ownerAndRepo(name)),
-  );
-  return found === undefined ? undefined : installation.parse(found);
-}
 
 export async function readAccess(github: DirectClient, repo: string): Promise<RepositoryAccess> {
   const { data, headers } = await github.request('GET', repo, '');
@@ -91,7 +76,7 @@ export async function lackedByToken(
 async function mayPush(github: DirectClient, repo: string, cloneUrl: string): Promise<boolean> {
   const { token } = await github.auth.access(repo);
   const reply = await fetch(`${cloneUrl}/info/refs?service=git-receive-pack`, {
-    headers: { authorization: `Basic ${btoa(`x-access-token:${token}`)}` },
+    headers: { authorization: basicAuthorization(token) },
     signal: AbortSignal.timeout(PUSH_PROBE_MS),
   });
   await reply.body?.cancel();

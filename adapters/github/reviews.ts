@@ -9,7 +9,7 @@ import type { MarkdownFilter } from '../markdown/markdown-filter.ts';
 import type { RepoApi } from './client.ts';
 import { shownComment } from './comment-text.ts';
 import type { IssueComment } from './comments.ts';
-import { type Actor, actor, loginOf, type Trust } from './trust.ts';
+import { type Actor, actor, authorOf, loginOf, type Trust } from './trust.ts';
 
 const MAX_HUNK = 600;
 
@@ -50,17 +50,10 @@ export function readReviews(api: RepoApi, pull_number: number): Promise<Review[]
 export async function opinionsIn(all: Review[], trust: Trust): Promise<Opinion[]> {
   const decisive = all.filter(({ state }) => ['APPROVED', 'CHANGES_REQUESTED', 'DISMISSED'].includes(state));
   const opinions: Opinion[] = [];
-  for (const { user, state, commit_id, submitted_at } of new Map(
-    decisive.map((review) => [loginOf(review.user), review]),
-  ).values()) {
+  const lastOfEach = new Map(decisive.map((review) => [loginOf(review.user), review]));
+  for (const { user, state, commit_id: sha, submitted_at } of lastOfEach.values()) {
     if (state === 'DISMISSED' || !(await trust(user))) continue;
-    opinions.push({
-      by: loginOf(user),
-      bot: user?.type === 'Bot',
-      approves: state === 'APPROVED',
-      sha: commit_id,
-      at: submitted_at ?? '',
-    });
+    opinions.push({ ...authorOf(user), approves: state === 'APPROVED', sha, at: submitted_at ?? '' });
   }
   return opinions;
 }
@@ -103,19 +96,13 @@ export async function readFeedback(
     { context = '', ifEmpty = '' } = {},
   ): Promise<void> {
     const id = `${kind}-${number}`;
-    const author = { by: loginOf(user), bot: user?.type === 'Bot' };
+    const author = authorOf(user);
     if (known.has(id) || hasMarker(written) || (author.bot && isEcho(written)) || !(await trust(user))) return;
     const body = (await shownComment(markdown, written)) || ifEmpty;
     if (!body) return;
+    const isVerdict = verdicts.has(review ?? 0);
     if (parseCommand(body)) commands.push({ ...author, id: number, inReview: id, at, body, trusted: true });
-    else
-      feedback.push({
-        ...author,
-        id,
-        url,
-        text: withoutInvisible(context) + body,
-        isVerdict: verdicts.has(review ?? 0),
-      });
+    else feedback.push({ ...author, id, url, text: withoutInvisible(context) + body, isVerdict });
   }
 
   for (const review of all) {

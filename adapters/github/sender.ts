@@ -2,6 +2,7 @@ import type { Octokit } from '@octokit/rest';
 import { type Guard, type RemoteCall, unguarded } from '../outages/remote-call.ts';
 import type { Auth } from './auth.ts';
 import { GitHubError, hasStatus, isServerFault } from './errors.ts';
+import type { PageCache } from './page-cache.ts';
 import { isRateLimit, type Quota } from './quota.ts';
 
 /** On whose behalf requests are made. */
@@ -18,6 +19,7 @@ export interface Connection {
   octokit: Octokit;
   auth: Auth;
   quota: Quota;
+  pages: PageCache;
 }
 
 export interface ApiRequest {
@@ -30,15 +32,11 @@ export interface ApiRequest {
 
 export interface Reply {
   data: unknown;
-  headers: GitHubError['headers'] & {
-    etag?: string | undefined;
-    link?: string | undefined;
-    location?: string | undefined;
-  };
+  headers: Awaited<ReturnType<Octokit['request']>>['headers'];
   quota: string;
 }
 
-/** Sends a request with the repository's token, unless the quota or an outage keeps it back. */
+/** Sends a request with the repository's token, unless the quota or an outage prevents it. */
 export function send(connection: Connection, caller: Caller, request: ApiRequest): Promise<Reply> {
   const { repo, route, params, write } = request;
   const probe: RemoteCall<Reply>['probe'] = (signal) => sendNow(connection, { signal }, request);
@@ -64,11 +62,8 @@ async function sendNow(connection: Connection, caller: Caller, request: ApiReque
     if (write) caller.assertCurrent?.();
     try {
       const headers = { ...request.headers, authorization: `token ${token}` };
-      const reply = await octokit.request(route, {
-        ...params,
-        headers,
-        request: { ...(params.request as object), signal },
-      });
+      const options = { ...(params.request as object), signal };
+      const reply = await octokit.request(route, { ...params, headers, request: options });
       quotas.noteReply(quota, reply.headers);
       return { data: reply.data, headers: reply.headers, quota };
     } catch (error) {

@@ -25,7 +25,7 @@ import { labelledProfile, vouchedLabels } from './label-history.ts';
 import { type PullReading, readPullFacts } from './pull-facts.ts';
 import { findPull, type GitHubPull, readPull } from './pulls.ts';
 import { type Repository, readRepository } from './repository.ts';
-import { createTrust, loginOf, type Trust } from './trust.ts';
+import { authorOf, createTrust, loginOf, type Trust } from './trust.ts';
 
 export interface ReadingRules extends Pick<PullReading, 'policyAt' | 'lineageOf' | 'markdown'> {
   labels: Labels;
@@ -161,15 +161,8 @@ async function judged(
     if (id <= afterId) continue;
     const body = !hasMarker(written) && (await trust(user)) ? await shownComment(markdown, written) : '';
     const trusted = body !== '';
-    comments.push({
-      id,
-      by: loginOf(user),
-      at: created_at,
-      bot: user?.type === 'Bot',
-      trusted,
-      body,
-      plan: trusted && parseCommand(body)?.name === 'outcome' ? parsePlanBlock(body) : undefined,
-    });
+    const plan = trusted && parseCommand(body)?.name === 'outcome' ? parsePlanBlock(body) : undefined;
+    comments.push({ id, ...authorOf(user), at: created_at, trusted, body, plan });
   }
   return comments;
 }

@@ -1,5 +1,5 @@
 import { Octokit } from '@octokit/rest';
-import { limitAsync, memoize } from 'es-toolkit';
+import { compact, limitAsync, memoize, noop } from 'es-toolkit';
 import { z } from 'zod';
 import { GitHubError } from './errors.ts';
 
@@ -13,16 +13,12 @@ const READS_PER_REPOSITORY = 16;
 /** Octokit sets no timeout, and takes a body that was cut short for an empty one. */
 async function wholeReply(url: string, init: RequestInit): Promise<Response> {
   const timeout = AbortSignal.timeout(init.method === 'GET' ? TIMEOUT_MS.read : TIMEOUT_MS.write);
-  const response = await fetch(url, {
-    ...init,
-    signal: init.signal ? AbortSignal.any([init.signal, timeout]) : timeout,
-  });
+  const response = await fetch(url, { ...init, signal: AbortSignal.any(compact([init.signal, timeout])) });
   await response.clone().arrayBuffer();
   return response;
 }
 
 export function createOctokit(apiUrl: string): Octokit {
-  const silent = (): void => {};
   const read = limitAsync(wholeReply, READS_AT_ONCE);
   const readerOf = memoize((_repo: string) => limitAsync(read, READS_PER_REPOSITORY));
   // A write has just checked its precondition, and must not queue.
@@ -32,7 +28,7 @@ export function createOctokit(apiUrl: string): Octokit {
     baseUrl: apiUrl,
     userAgent: 'agent-control',
     request: { fetch: send },
-    log: { debug: silent, info: silent, warn: silent, error: silent },
+    log: { debug: noop, info: noop, warn: noop, error: noop },
   });
   octokit.hook.before('request', (options) => {
     options.headers['x-github-api-version'] = '2022-11-28';
@@ -58,4 +54,10 @@ export function parseReply<Value>(schema: z.ZodType<Value>, data: unknown, route
   const parsed = schema.safeParse(data);
   if (parsed.success) return parsed.data;
   throw new Error(`GitHub's reply to ${route} has an unexpected shape: ${z.prettifyError(parsed.error)}`);
+}
+
+/** One page of a GraphQL connection. */
+export function pageOf<Node extends z.ZodType>(node: Node) {
+  const pageInfo = z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() });
+  return z.object({ pageInfo, nodes: z.array(node) });
 }

@@ -1,13 +1,14 @@
 // The one place that builds a checkout: for an agent, for a check, for the test of a merge and for `doctor`.
+
 import { hash } from 'node:crypto';
 import { join } from 'node:path';
 import { DEFAULT_INSTALL_INPUTS } from '../../config/install-inputs.ts';
 import type { Policy } from '../../config/policy.ts';
-import type { Check } from '../../core/record/work.ts';
 import { KEPT_INSTALL } from '../../core/wording/checks.ts';
 import { adviceAt, stoppedAt } from '../../core/wording/limits.ts';
 import { matcher } from '../git/changes.ts';
 import { Unavailable } from '../git/git.ts';
+import { refreshSubmodule } from '../git/submodules.ts';
 import { isAttributesFile } from '../git/tree.ts';
 import { removeTree } from '../store/host-folder.ts';
 import { Checkout, CheckoutLimitError } from './checkout.ts';
@@ -20,7 +21,7 @@ import {
   type Progress,
   runCommands,
 } from './commands.ts';
-import { type Contents, fetchContents, handOver, type Revision, refreshSubmodules, type Upstream } from './contents.ts';
+import { type Contents, fetchContents, handOver, type Revision, type Upstream } from './contents.ts';
 import type { InstallCache } from './install-cache.ts';
 import type { CloneRequest, Result } from './requests.ts';
 
@@ -57,22 +58,18 @@ export async function buildCheckout(tools: BuildTools, request: BuildRequest): P
     return await build(tools, request);
   } catch (error) {
     if (!(error instanceof CheckoutLimitError)) throw error;
-    const check: Check = { stage: 'checkout', command: 'the checkout', outcome: stoppedAt(error.met), passed: false };
-    return { checks: [check], output: '', advice: adviceAt(error.met), altered: [] };
+    return { ...failedCheckout(stoppedAt(error.met), adviceAt(error.met)), altered: [] };
   }
 }
 
 async function build(tools: BuildTools, request: BuildRequest): Promise<Built> {
-  const { checkout, upstream, policy, commit, isForAgent, signal, progress } = request;
-  const fetched = await unlessUnavailable(tools, () =>
-    fetchContents(
-      upstream,
-      { commit, staging: request.staging },
-      { withSubmodules: policy.submodules, scratch: checkout.place.scratch },
-    ),
-  );
+  const { checkout, upstream, policy, commit, staging, isForAgent, signal, progress } = request;
+  const repo = upstream.name;
+  const options = { withSubmodules: policy.submodules, scratch: checkout.place.scratch };
+  const fetched = await unlessUnavailable(tools, () => fetchContents(upstream, { commit, staging }, options));
   if ('checks' in fetched) return { ...fetched, altered: [] };
-  if (isForAgent && fetched.submodules.length > 0) await refreshSubmodules(upstream, commit);
+  // An agent may be asked to update a submodule, whose mirror may end where the pin is.
+  if (isForAgent) for (const submodule of fetched.mirrored) await refreshSubmodule(submodule);
 
   // Without a sandbox each checkout has another path, which an install's result may hold.
   const isCached = policy.install.length > 0 && tools.config.sandbox.driver !== 'none';
@@ -88,10 +85,7 @@ async function build(tools: BuildTools, request: BuildRequest): Promise<Built> {
   if (digest) tools.installs.prepareSpare(digest);
   if (setUp !== 'to-come') return { ...run, altered: cloned.paths ?? [] };
 
-  run = followedBy(
-    run,
-    await runCommands(tools, { checkout, repo: upstream.name, stage: 'setup', commands, signal, progress }),
-  );
+  run = followedBy(run, await runCommands(tools, { checkout, repo, stage: 'setup', commands, signal, progress }));
   if (failureIn(run)) return { ...run, altered: [] };
   const { paths = [] } = await checkout.perform({ job: 'after-set-up', base }, { signal });
   return { ...run, altered: paths };
@@ -118,9 +112,12 @@ export async function unlessUnavailable<Fetched>(
     return await fetch();
   } catch (error) {
     if (!(error instanceof Unavailable)) throw error;
-    const check: Check = { stage: 'checkout', command: 'the checkout', outcome: 'failed', passed: false };
-    return { checks: [check], output: '', advice: redactor.line(error.message) };
+    return failedCheckout('failed', redactor.line(error.message));
   }
+}
+
+function failedCheckout(outcome: string, advice: string): CommandsRun {
+  return { checks: [{ stage: 'checkout', command: 'the checkout', outcome, passed: false }], output: '', advice };
 }
 
 async function clone(
@@ -174,14 +171,8 @@ async function copyInstall(
     const draft = new Checkout({ ...checkout.place, folder, env: {} });
     await clone(draft, request, contents, { installed: [], only: inputs, setUp: 'none' });
     await removeTree(join(folder, 'tracker'));
-    run = await runCommands(tools, {
-      checkout: draft,
-      repo: upstream.name,
-      stage: 'install',
-      commands: policy.install,
-      signal,
-      progress,
-    });
+    const install = { checkout: draft, repo: upstream.name, commands: policy.install, signal, progress };
+    run = await runCommands(tools, { ...install, stage: 'install' });
     return !failureIn(run);
   });
   return run;

@@ -1,6 +1,5 @@
 import { mkdir, mkdtemp, readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { z } from 'zod';
 import { isAboutDisk, type LimitMet } from '../../core/limits.ts';
 import { stoppedAt } from '../../core/wording/limits.ts';
 import { clipStart } from '../../core/wording/text.ts';
@@ -11,25 +10,11 @@ import { runCommand } from '../sandbox/run-command.ts';
 import type { Box, GatewayAddress, Mount, Sandbox } from '../sandbox/sandbox.ts';
 import { removeTree } from '../store/host-folder.ts';
 import { RESULT_FILE } from './inside/names.mjs';
-import type { Places, Request, Result } from './requests.ts';
+import { type JobDirs, jobResult, type Request, type Result } from './requests.ts';
 
 const LIMITS = { timeoutMs: 10 * 60_000, maxOutputBytes: 16_384 };
 
 export const PROGRAMS: Mount = { host: join(import.meta.dirname, 'inside'), inside: '/control/programs' };
-
-const result: z.ZodType<Result> = z.object({
-  paths: z.array(z.string()).optional(),
-  isDamaged: z.boolean().optional(),
-  saved: z
-    .object({
-      tree: z.string(),
-      skipped: z.string(),
-      inSubmodules: z.array(z.string()),
-      hasStash: z.boolean(),
-      forkPoint: z.string().regex(/^([0-9a-f]{40})?$/),
-    })
-    .optional(),
-});
 
 /** One of Control's own programs failed on what is in a checkout. */
 export class CheckoutError extends Error {
@@ -102,7 +87,7 @@ export class Checkout {
       mounts.push(added);
       return box.pathOf(added);
     }
-    const places: Places = {
+    const dirs: JobDirs = {
       mirror: box.pathOf(this.#mirror),
       home: box.home,
       exchange: mount('exchange', exchange),
@@ -116,8 +101,8 @@ export class Checkout {
       ...LIMITS,
       signal: how.signal,
       // Git is to read the agent's own settings only where the program says so.
-      env: { ...NEUTRAL_GIT, ...AUTHOR, HOME: places.temp, NODE_OPTIONS: '' },
-      stdin: JSON.stringify({ request, places }),
+      env: { ...NEUTRAL_GIT, ...AUTHOR, HOME: dirs.temp, NODE_OPTIONS: '' },
+      stdin: JSON.stringify({ request, dirs }),
       mounts,
       freesDisk: request.job === 'free-disk',
     }).finally(() => removeTree(temp));
@@ -132,5 +117,5 @@ async function readResult(exchange: string): Promise<Result> {
   const entries = await readdir(exchange, { withFileTypes: true });
   if (entries.some((entry) => !entry.isFile()))
     throw new CheckoutError("A git filter has tampered with Control's files.");
-  return result.parse(JSON.parse(await readFile(join(exchange, RESULT_FILE), 'utf8')));
+  return jobResult.parse(JSON.parse(await readFile(join(exchange, RESULT_FILE), 'utf8')));
 }

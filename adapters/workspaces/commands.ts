@@ -82,7 +82,7 @@ export async function runCommands(tools: CommandTools, request: CommandsRequest)
     // A sandbox's network is its own, so the commands share one with the services.
     const started = spawnWithServices(box, services, undefined, { env: ENV, signal });
     shared = started.child;
-    const waited = await waitForServices(tools, { ...request, services }, started, gateway);
+    const waited = await waitForServices(tools, request, started, gateway);
     if (failureIn(waited)) return waited;
     return followedBy(waited, await runEach(tools, request, gateway, besideServices(shared, timeoutMs, signal)));
   } finally {
@@ -92,15 +92,10 @@ export async function runCommands(tools: CommandTools, request: CommandsRequest)
   }
 }
 
-/** Waits for each service in turn. Unless it `keepsGoing`, the first failure ends that. */
+/** Waits for the services one by one. Unless it `keepsGoing`, the first failure ends that. */
 export async function waitForServices(
   { redactor }: CommandTools,
-  {
-    services,
-    keepsGoing,
-    signal,
-    progress,
-  }: Pick<CommandsRequest, 'keepsGoing' | 'signal' | 'progress'> & Pick<Policy, 'services'>,
+  { services = {}, keepsGoing, signal, progress }: Omit<CommandsRequest, 'checkout' | 'repo' | 'stage' | 'commands'>,
   started: StartedServices,
   gateway: Gateway,
 ): Promise<CommandsRun> {
@@ -110,12 +105,8 @@ export async function waitForServices(
     const event = await started.next();
     signal.throwIfAborted();
     const output = cleanOutput(event.output, redactor);
-    const check: Check = {
-      stage: 'service',
-      command: name,
-      outcome: serviceOutcome(event, timeout),
-      passed: event.isReady,
-    };
+    const outcome = serviceOutcome(event, timeout);
+    const check: Check = { stage: 'service', command: name, outcome, passed: event.isReady };
     if (output) progress?.onOutput(output);
     const advice = check.passed ? '' : advise(redactor, gateway, { ...event, stage: 'service', output });
     progress?.onEnd?.(check, { output, advice });
@@ -138,12 +129,8 @@ async function runEach(
     progress?.onStart(stage, command);
     const log = new CommandLog(redactor, (output) => progress?.onOutput(output));
     const { logs, ...ending } = await runner(text, log);
-    const check = {
-      stage,
-      command,
-      outcome: outcomeOf(ending, config.budget.command_time),
-      passed: ending.exitCode === 0,
-    };
+    const outcome = outcomeOf(ending, config.budget.command_time);
+    const check = { stage, command, outcome, passed: ending.exitCode === 0 };
     run.checks.push(check);
     const output = log.end();
     // Before the command's own output, whose end is what a short excerpt must show.

@@ -4,7 +4,7 @@ import { GitError, Unavailable } from '../git/git.ts';
 import { fetchLfs, type UnpublishedLfs } from '../git/lfs.ts';
 import type { Mirror, Remote } from '../git/mirror.ts';
 import type { Staging } from '../git/staging.ts';
-import { fetchSubmodules, refreshSubmodule, type SubmoduleAccess } from '../git/submodules.ts';
+import { fetchSubmodules, refreshSubmodule, type Submodule, type SubmoduleAccess } from '../git/submodules.ts';
 import { GITLINK, listTree, type TreeEntry } from '../git/tree.ts';
 import type { Checkout } from './checkout.ts';
 import { LFS_PREFIX } from './inside/names.mjs';
@@ -34,6 +34,8 @@ export interface Contents extends Revision {
   submodules: SubmoduleSource[];
   /** The host files of its unpublished LFS objects, by their id. */
   lfs: Map<string, string>;
+  /** The submodules again, with their mirrors on this host. */
+  mirrored: Submodule[];
 }
 
 /** Fetches, outside any sandbox, what a checkout of the commit needs beside it: submodules and LFS objects. */
@@ -55,7 +57,8 @@ export async function fetchContents(
   const submodules = found.map(({ path, parent, commit, remote: { url }, mirror: its }) => {
     return { path, parent, commit, url, mirror: relative(mirror.folder, its.folder) };
   });
-  return { ...revision, files: [...entries, ...nested].filter(({ mode }) => mode !== GITLINK), submodules, lfs };
+  const files = [...entries, ...nested].filter(({ mode }) => mode !== GITLINK);
+  return { ...revision, files, submodules, lfs, mirrored: found };
 }
 
 /** For an agent, who may be asked to update a submodule: the host's mirror may end where the pin is. */

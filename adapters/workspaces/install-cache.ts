@@ -41,13 +41,16 @@ export class InstallCache {
     let isNew = false;
     this.#users.set(digest, (this.#users.get(digest) ?? 0) + 1);
     try {
-      await this.#host.exclusivelyUnless(signal, `install-${digest}`, async () => {
+      const isGiven = await this.#host.exclusivelyUnless(signal, `install-${digest}`, async () => {
+        // A spare was checked when it was made, so nobody need wait for the walk.
+        if (this.#copies.hasSpare(entry)) return this.#copies.give(entry, target, signal).then(() => true);
         if (this.has(digest) && (await isAltered(entry))) await this.#discard(digest);
         if (!this.has(digest)) isNew = await this.#host.withScratch((scratch) => this.#make(entry, scratch, install));
+        return false;
       });
       if (!this.has(digest)) return;
       await utimes(entry, new Date(), new Date());
-      await this.#copies.give(entry, target, signal);
+      if (!isGiven) await this.#copies.give(entry, target, signal);
     } finally {
       const others = (this.#users.get(digest) ?? 1) - 1;
       if (others > 0) this.#users.set(digest, others);
@@ -58,7 +61,7 @@ export class InstallCache {
 
   /** Starts on the next copy of an install. It slows other work on the disk, so the caller says when. */
   prepareSpare(digest: string): void {
-    if (this.has(digest)) this.#copies.prepareSpare(join(this.#folder, digest));
+    if (this.has(digest)) this.#copies.prepareSpare(join(this.#folder, digest), isAltered);
   }
 
   /** Ends the copying that nobody waits for. */

@@ -10,6 +10,8 @@ interface Copy {
   stop: AbortController;
   /** Resolves to its folder. */
   made: Promise<string>;
+  /** It is whole, and its source was undamaged when it was finished. */
+  isChecked?: boolean;
 }
 
 /** Hands out private copies of kept installs. Copying one takes seconds, so the next is made while nobody waits. */
@@ -35,16 +37,23 @@ export class InstallCopies {
     await this.#host.discard(folder);
   }
 
+  hasSpare(source: string): boolean {
+    return this.#spare?.source === source && this.#spare.isChecked === true;
+  }
+
   /** There is one spare, of the install that was used last. */
-  prepareSpare(source: string): void {
+  prepareSpare(source: string, isDamaged: (source: string) => Promise<boolean>): void {
     if (this.#spare?.source === source) return;
     this.dropSpare();
     const spare = this.#start(source);
     this.#spare = spare;
-    // Whoever needs it next makes a copy, and meets the same fault if it lasts.
-    spare.made.catch(() => {
-      if (this.#spare === spare) this.#spare = undefined;
-    });
+    spare.made.then(
+      async () => {
+        spare.isChecked = !(await isDamaged(source));
+      },
+      // Whoever needs it next makes a copy, and meets the same fault if it lasts.
+      () => this.#spare === spare && this.dropSpare(),
+    );
   }
 
   /** With `source`, only if it is a copy of that. */

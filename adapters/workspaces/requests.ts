@@ -1,7 +1,8 @@
 // What the host and the programs in `inside/` say to each other.
+import { z } from 'zod';
 
 /** As a process in the sandbox names them. */
-export interface Places {
+export interface JobDirs {
   mirror: string;
   home: string;
   exchange: string;
@@ -73,25 +74,28 @@ export type Request =
   /** Without `base`, only the conversations. */
   | { job: 'save'; base: string | undefined; conversations: string[] };
 
-export interface Saved {
-  tree: string;
+export interface Job {
+  request: Request;
+  dirs: JobDirs;
+}
+
+const saved = z.object({
+  tree: z.string(),
   /** What git said of the files that it could not take. Empty when there were none. */
-  skipped: string;
+  skipped: z.string(),
   /** Files that were edited inside submodules, and submodules that are at a commit of the agent's own. */
-  inSubmodules: string[];
-  hasStash: boolean;
+  inSubmodules: z.array(z.string()),
+  hasStash: z.boolean(),
   /** The newest commit of the base branch in the agent's own history. Empty when git cannot tell. */
-  forkPoint: string;
-}
+  forkPoint: z.string().regex(/^([0-9a-f]{40})?$/),
+});
+export type Saved = z.output<typeof saved>;
 
-export interface Result {
-  /** The baseline cannot be read. */
-  isDamaged?: boolean | undefined;
-  saved?: Saved | undefined;
-  paths?: string[] | undefined;
-}
+/** `isDamaged`: the baseline cannot be read. */
+export const jobResult = z.object({ isDamaged: z.boolean(), saved, paths: z.array(z.string()) }).partial();
+export type Result = z.output<typeof jobResult>;
 
-export interface ServicePlan {
+export interface ServiceSettings {
   name: string;
   run: string;
   ready?: string | undefined;
@@ -99,19 +103,24 @@ export interface ServicePlan {
   logFile: string;
 }
 
-export interface ServicesPlan {
-  services: ServicePlan[];
+export interface ServicesRequest {
+  services: ServiceSettings[];
   /** A null stands for the Node that runs Control. Without a program, commands come on standard input. */
   program?: (string | null)[] | undefined;
 }
 
 /** One for each service, on standard error. */
-export interface ServiceEvent {
-  name: string;
-  isReady: boolean;
-  exitCode?: number | undefined;
-  output: string;
-}
+export const serviceEvent = z.object({
+  name: z.string(),
+  isReady: z.boolean(),
+  exitCode: z.number().optional(),
+  output: z.string(),
+});
+export type ServiceEvent = z.output<typeof serviceEvent>;
 
-export type CommandEvent =
-  { output: string } | { exitCode: number; logs: { name: string; exitCode: number | null; output: string }[] };
+const serviceLog = z.object({ name: z.string(), exitCode: z.number().nullable(), output: z.string() });
+export const commandEvent = z.union([
+  z.object({ output: z.string() }),
+  z.object({ exitCode: z.number(), logs: z.array(serviceLog) }),
+]);
+export type CommandEvent = z.output<typeof commandEvent>;

@@ -1,28 +1,12 @@
-import { z } from 'zod';
-import type { LimitMet } from '../../core/limits.ts';
 import { serviceLogs } from '../../core/wording/checks.ts';
 import { jsonLines } from '../agents/json-lines.ts';
-import { runCommand } from '../sandbox/run-command.ts';
+import { type CommandResult, runCommand } from '../sandbox/run-command.ts';
 import type { Box, BoxProcess } from '../sandbox/sandbox.ts';
 import type { CommandLog } from './command-log.ts';
-import type { CommandEvent } from './requests.ts';
+import { commandEvent } from './requests.ts';
 
-const exitCode = z.number();
-const commandEvent: z.ZodType<CommandEvent> = z.union([
-  z.object({ output: z.string() }),
-  z.object({
-    exitCode,
-    logs: z.array(z.object({ name: z.string(), exitCode: exitCode.nullable(), output: z.string() })),
-  }),
-]);
-
-interface Ending {
-  exitCode: number | null;
-  timedOut: boolean;
-  limitMet?: LimitMet | undefined;
-  /** What the services have logged. */
-  logs?: string;
-}
+/** `logs` is what the services have logged. */
+type Ending = Omit<CommandResult, 'output'> & { logs?: string };
 
 /** Runs one command to its end. */
 export type Runner = (command: string, log: CommandLog) => Promise<Ending>;

@@ -1,20 +1,12 @@
 import { join } from 'node:path';
-import { z } from 'zod';
 import type { Policy } from '../../config/policy.ts';
 import type { LimitMet } from '../../core/limits.ts';
 import { SERVICE_LOGS } from '../../core/wording/checks.ts';
 import type { Box, BoxProcess, SpawnOptions } from '../sandbox/sandbox.ts';
 import { PROGRAMS } from './checkout.ts';
-import type { ServiceEvent, ServicesPlan } from './requests.ts';
+import { type ServiceEvent, type ServicesRequest, serviceEvent } from './requests.ts';
 
 const MAX_STRAY_OUTPUT = 16 * 1024;
-
-const serviceEvent: z.ZodType<ServiceEvent> = z.object({
-  name: z.string(),
-  isReady: z.boolean(),
-  exitCode: z.number().optional(),
-  output: z.string(),
-});
 
 export interface StartedServices {
   /** Its standard streams are the program's. */
@@ -30,7 +22,7 @@ export function spawnWithServices(
   program: string[] | undefined,
   options: SpawnOptions,
 ): StartedServices {
-  const plan: ServicesPlan = {
+  const request: ServicesRequest = {
     services: Object.entries(services).map(([name, service]) => {
       return { name, ...service, logFile: join(box.home, SERVICE_LOGS, `${name}.log`) };
     }),
@@ -38,7 +30,7 @@ export function spawnWithServices(
   };
   const child = box.spawn([process.execPath, join(box.pathOf(PROGRAMS), 'services.mjs')], {
     ...options,
-    env: { ...options.env, CONTROL_SERVICES: JSON.stringify(plan) },
+    env: { ...options.env, CONTROL_SERVICES: JSON.stringify(request) },
     mounts: [...(options.mounts ?? []), PROGRAMS],
   });
   child.stderr.setEncoding('utf8');

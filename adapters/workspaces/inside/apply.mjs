@@ -4,21 +4,21 @@ import { readBaseline } from './baseline.mjs';
 import { checkOutSubmodules, takeUnpublished } from './clone.mjs';
 import { listFiles, onDisk, remove } from './files.mjs';
 import { ABSENT, asText, differences, GITLINK, git, joinNul, setEntries } from './git.mjs';
+import { dirs } from './job.mjs';
 import { agentsGit } from './scratch-git.mjs';
 import { workTree } from './work-tree.mjs';
 
-/** @import { ApplyRequest, Places } from '../requests.ts' */
+/** @import { ApplyRequest } from '../requests.ts' */
 
 /**
  * Edits a checkout that is as set-up left it, until its work is the commit's tree.
  * @param {ApplyRequest} request
- * @param {Places} places
  */
-export function apply({ base, commit, submodules }, places) {
-  takeUnpublished(places);
+export function apply({ base, commit, submodules }) {
+  takeUnpublished();
   const changes = differences(['diff-tree', '-r', base, commit]);
   for (const { path, after } of changes) if (after === ABSENT) remove(path);
-  const index = { env: { GIT_INDEX_FILE: join(places.temp, 'edits') } };
+  const index = { env: { GIT_INDEX_FILE: join(dirs.temp, 'edits') } };
   git(['read-tree', commit], index);
   const written = changes.filter(({ after }) => after !== ABSENT && !after.startsWith(GITLINK));
   git(['checkout-index', '--force', '-z', '--stdin'], { ...index, input: joinNul(written.map(({ path }) => path)) });
@@ -30,14 +30,11 @@ export function apply({ base, commit, submodules }, places) {
     if (!submodules.some((submodule) => submodule.path === asText(path))) remove(path);
     mkdirSync(onDisk(path), { recursive: true });
   }
-  setEntries(pins.map(({ path, after }) => [path, after]));
-  checkOutSubmodules(
-    submodules.filter(({ path }) => isMoved(path)),
-    places,
-  );
+  setEntries(pins, 'after');
+  checkOutSubmodules(submodules.filter(({ path }) => isMoved(path)));
 
   // Only what would otherwise stay out is staged: files that are ignored, or are just as set-up made them.
-  const agents = agentsGit(places, base);
-  const { tree } = workTree(base, readBaseline(base, places), listFiles(), agents);
-  setEntries(differences(['diff-tree', '-r', tree, commit], agents).map(({ path, after }) => [path, after]));
+  const agents = agentsGit(base);
+  const { tree } = workTree(base, readBaseline(base), listFiles(), agents);
+  setEntries(differences(['diff-tree', '-r', tree, commit], agents), 'after');
 }

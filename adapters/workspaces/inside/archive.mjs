@@ -1,11 +1,12 @@
 // All that the agent has changed since set-up, its index and ignore rules too, so that another host can go on from it.
+
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { onDisk, parentsOf, remove, statOf } from './files.mjs';
 import { asBytes, asText, attempt, git, joinNul, splitNul } from './git.mjs';
+import { dirs } from './job.mjs';
 import { CHECKOUT_FILE, CONVERSATION_FILE } from './names.mjs';
 
-/** @import { Places } from '../requests.ts' */
 /** @import { RunOptions } from './git.mjs' */
 
 const CONTENTS = '.control-checkpoint.json';
@@ -15,25 +16,23 @@ const MAX_IGNORED_BYTES = 20 * 1024 * 1024;
 /**
  * @param {string[]} touched The files that were written or deleted since set-up.
  * @param {RunOptions} agents
- * @param {Places} places
  */
-export function archiveCheckout(touched, agents, { exchange, temp }) {
+export function archiveCheckout(touched, agents) {
   const outsideObjects = touched.filter((path) => !path.startsWith('.git/objects/'));
   const { kept, dropped } = withoutLargeIgnored(outsideObjects, agents);
   const folders = kept.filter((path) => path.endsWith('/') && statOf(path.slice(0, -1))?.isDirectory());
-  writeFileSync(join(temp, CONTENTS), JSON.stringify({ paths: kept, folders, dropped }));
+  writeFileSync(join(dirs.temp, CONTENTS), JSON.stringify({ paths: kept, folders, dropped }));
   // The objects go last, so that they are no older than the refs and the index that name them.
   const objects = statOf('.git/objects') ? ['.git/objects'] : [];
-  pack(join(exchange, CHECKOUT_FILE), '.', kept.filter(isFile), [...objects, '-C', temp, CONTENTS]);
+  pack(join(dirs.exchange, CHECKOUT_FILE), '.', kept.filter(isFile), [...objects, '-C', dirs.temp, CONTENTS]);
 }
 
 /**
  * Returns the ignored files and folders that were too large to keep.
- * @param {Places} places
  * @returns {string[]}
  */
-export function restoreCheckout({ exchange }) {
-  const archive = join(exchange, CHECKOUT_FILE);
+export function restoreCheckout() {
+  const archive = join(dirs.exchange, CHECKOUT_FILE);
   /** @type {{ paths: string[], folders: string[], dropped: string[] }} */
   const { paths, folders, dropped } = JSON.parse(asText(tar(['-xzOf', archive, CONTENTS])));
   for (const path of paths) if (!parentsOf(path).some(isFile)) remove(path);
@@ -46,9 +45,9 @@ export function restoreCheckout({ exchange }) {
 /**
  * The user's git settings go with the conversation, as they hold ignore rules.
  * @param {string[]} conversations
- * @param {Places} places
  */
-export function archiveHome(conversations, { home, exchange }) {
+export function archiveHome(conversations) {
+  const { home } = dirs;
   const asAgent = { env: { HOME: home, GIT_CONFIG_GLOBAL: undefined } };
   const named = attempt(
     'git',
@@ -58,12 +57,11 @@ export function archiveHome(conversations, { home, exchange }) {
   const files = [...asText(named.output).matchAll(/ (.+)/g)].map(([, path = '']) => relative(home, path));
   const paths = [...conversations, '.gitconfig', '.config/git', ...files.filter((path) => !path.startsWith('..'))];
   const present = paths.filter((path) => existsSync(join(home, path)));
-  pack(join(exchange, CONVERSATION_FILE), home, present.map(asBytes), []);
+  pack(join(dirs.exchange, CONVERSATION_FILE), home, present.map(asBytes), []);
 }
 
-/** @param {Places} places */
-export function restoreHome({ home, exchange }) {
-  tar(['-xzf', join(exchange, CONVERSATION_FILE), '--no-same-owner', '-C', home]);
+export function restoreHome() {
+  tar(['-xzf', join(dirs.exchange, CONVERSATION_FILE), '--no-same-owner', '-C', dirs.home]);
 }
 
 /**

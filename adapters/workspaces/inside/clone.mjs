@@ -1,30 +1,29 @@
 // Makes the working directory a clone of the host's mirror, with its submodules.
+
 import { copyFileSync, cpSync, existsSync, mkdirSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { namesIn, remove, statOf } from './files.mjs';
 import { asBytes, attempt, git, LFS_FILTER } from './git.mjs';
+import { dirs } from './job.mjs';
 import { LFS_PREFIX, lfsPath } from './names.mjs';
 import { isWholeIndex } from './scratch-git.mjs';
 
-/** @import { CloneRequest, Origin, Places, Source, SubmoduleSource } from '../requests.ts' */
+/** @import { CloneRequest, Origin, Source, SubmoduleSource } from '../requests.ts' */
 
 const ASIDE = '.git/aside';
 /** `git submodule update` fetches from no local path without this. */
 const MAY_FETCH_MIRROR = ['--config', 'protocol.file.allow=always'];
 
-/**
- * @param {CloneRequest} request
- * @param {Places} places
- */
-export function clone({ source, baseBranch, branch, commit, submodules, installed }, places) {
-  cloneInto('.', source, places, ['--branch', baseBranch]);
+/** @param {CloneRequest} request */
+export function clone({ source, baseBranch, branch, commit, submodules, installed }) {
+  cloneInto('.', source, ['--branch', baseBranch]);
   writeFileSync('.git/refs/remotes/origin/HEAD', `ref: refs/remotes/origin/${baseBranch}\n`);
-  takeUnpublished(places);
+  takeUnpublished();
   // The commit wins over all that `install` made, but for its inputs: a lock file that it rewrote stays rewritten.
   const kept = installed.filter((path) => statOf(asBytes(path))?.isFile());
   for (const path of kept) move(path, join(ASIDE, path));
   git(['checkout', '--quiet', '--force', '-B', branch, commit]);
-  checkOutSubmodules(submodules, places);
+  checkOutSubmodules(submodules);
   for (const path of kept) move(join(ASIDE, path), path);
   remove(ASIDE);
 }
@@ -40,11 +39,9 @@ export function keepOnly(paths) {
   remove('.git');
 }
 
-/**
- * Copies in the git and LFS objects that the mirror does not have.
- * @param {Places} places
- */
-export function takeUnpublished({ staging, exchange }) {
+/** Copies in the git and LFS objects that the mirror does not have. */
+export function takeUnpublished() {
+  const { staging, exchange } = dirs;
   if (staging)
     cpSync(staging, '.git/objects', { recursive: true, force: false, filter: (path) => basename(path) !== 'info' });
   for (const name of readdirSync(exchange).filter((each) => each.startsWith(LFS_PREFIX))) {
@@ -54,15 +51,12 @@ export function takeUnpublished({ staging, exchange }) {
   }
 }
 
-/**
- * @param {SubmoduleSource[]} submodules Each after the one that it is in.
- * @param {Places} places
- */
-export function checkOutSubmodules(submodules, places) {
+/** @param {SubmoduleSource[]} submodules Each after the one that it is in. */
+export function checkOutSubmodules(submodules) {
   for (const { path, commit, ...source } of submodules) {
     const cwd = path;
-    if (!existsSync(join(path, '.git'))) cloneInto(path, source, places, MAY_FETCH_MIRROR);
-    else borrowFrom(git(['rev-parse', '--absolute-git-dir'], { cwd }), join(places.mirror, source.mirror));
+    if (!existsSync(join(path, '.git'))) cloneInto(path, source, MAY_FETCH_MIRROR);
+    else borrowFrom(git(['rev-parse', '--absolute-git-dir'], { cwd }), join(dirs.mirror, source.mirror));
     git(['checkout', '--quiet', '--force', '--detach', commit], { cwd });
   }
   for (const { path, parent } of submodules) {
@@ -75,19 +69,18 @@ export function checkOutSubmodules(submodules, places) {
 /**
  * What a developer does on coming back to a clone. The agent may have broken its `.git`, which is no reason to stop.
  * @param {Origin} origin
- * @param {Places} places
  */
-export function catchUp({ url, baseBranch }, { mirror }) {
+export function catchUp({ url, baseBranch }) {
   if (!statOf('.git')?.isDirectory()) return;
   remove('.git/index.lock');
-  borrowFrom('.git', mirror);
+  borrowFrom('.git', dirs.mirror);
   if (!isWholeIndex('.git/index')) {
     remove('.git/index');
     attempt('git', ['read-tree', 'HEAD']);
   }
   if (attempt('git', ['config', 'remote.origin.url']).status !== 0) {
     attempt('git', ['remote', 'add', 'origin', url]);
-    for (const setting of settingsFor(url, mirror)) attempt('git', ['config', ...setting]);
+    for (const setting of settingsFor(url, dirs.mirror)) attempt('git', ['config', ...setting]);
   }
   attempt('git', ['fetch', '--quiet', '--force', '--prune', '--tags', '--no-recurse-submodules', 'origin']);
   attempt('git', ['remote', 'set-head', 'origin', '--', baseBranch]);
@@ -99,11 +92,10 @@ export function catchUp({ url, baseBranch }, { mirror }) {
  * The folder may hold what `install` made, and git clones only into an empty one.
  * @param {string} folder
  * @param {Source} source
- * @param {Places} places
  * @param {string[]} flags
  */
-function cloneInto(folder, { url, mirror: within }, places, flags) {
-  const mirror = join(places.mirror, within);
+function cloneInto(folder, { url, mirror: within }, flags) {
+  const mirror = join(dirs.mirror, within);
   const gitFolder = join(folder, '.git');
   const draft = `${gitFolder}-draft`;
   for (const path of [gitFolder, draft]) remove(asBytes(path));

@@ -1,10 +1,12 @@
 // Takes back the disk that an agent has filled, at the least cost to its work.
+
 import { chmodSync } from 'node:fs';
 import { baselineTime } from './baseline.mjs';
 import { namesIn, onDisk, remove, statOf } from './files.mjs';
 import { asBytes, asText, attempt, splitNul } from './git.mjs';
+import { dirs } from './job.mjs';
 
-/** @import { FreeDiskRequest, Places } from '../requests.ts' */
+/** @import { FreeDiskRequest } from '../requests.ts' */
 
 /** An empty file takes an inode, of which a disk can run out too. */
 const SMALLEST_FILE_BYTES = 4096;
@@ -16,14 +18,13 @@ const SHARE_KEPT = 0.1;
  * Removes files that were written since set-up, the largest first. Edits, git's own files and the conversations go
  * only if they alone pass `keepBytes`. Returns the removed files.
  * @param {FreeDiskRequest} request
- * @param {Places} places
  */
-export function freeDisk({ keepBytes, conversations }, places) {
-  const since = baselineTime(places);
-  const files = [...writtenIn('', since), ...writtenIn(`${asBytes(places.home)}/`, since)];
+export function freeDisk({ keepBytes, conversations }) {
+  const since = baselineTime();
+  const files = [...writtenIn('', since), ...writtenIn(`${asBytes(dirs.home)}/`, since)];
   const listing = attempt('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard']);
   const inCommit = new Set(splitNul(listing.output));
-  const ownFolders = ['.git/', ...conversations.map((folder) => asBytes(`${places.home}/${folder}/`))];
+  const ownFolders = ['.git/', ...conversations.map((folder) => asBytes(`${dirs.home}/${folder}/`))];
   const isWork = (/** @type {{ path: string, bytes: number }} */ { path, bytes }) =>
     ownFolders.some((folder) => path.startsWith(folder)) ||
     (bytes <= LARGEST_EDIT_BYTES && (listing.status === 0 ? inCommit.has(path) : !path.startsWith('/')));
@@ -34,7 +35,7 @@ export function freeDisk({ keepBytes, conversations }, places) {
     ...shrink(rest, Math.min(keepBytes, written * SHARE_KEPT)),
     ...shrink(files.filter(isWork), keepBytes),
   ];
-  return removed.map((path) => asText(path).replace(`${places.home}/`, '~/'));
+  return removed.map((path) => asText(path).replace(`${dirs.home}/`, '~/'));
 }
 
 /**

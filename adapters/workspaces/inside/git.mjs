@@ -79,11 +79,13 @@ export function differences([command = '', ...rest], options) {
 }
 
 /**
- * @param {[path: string, entry: string][]} entries
+ * Gives each path in the index the entry that it has on one side.
+ * @param {Difference[]} changes
+ * @param {'before' | 'after'} side
  * @param {RunOptions} [options]
  */
-export function setEntries(entries, options) {
-  if (entries.length === 0) return;
-  const input = joinNul(entries.map(([path, entry]) => `${entry}\t${path}`));
+export function setEntries(changes, side, options) {
+  if (changes.length === 0) return;
+  const input = joinNul(changes.map((change) => `${change[side]}\t${change.path}`));
   git(['update-index', '-z', '--index-info'], { ...options, input });
 }

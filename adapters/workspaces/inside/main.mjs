@@ -1,5 +1,6 @@
-// Does one job in a checkout, inside a sandbox. The request comes on standard input, and the result goes to a file.
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+// Does one job in a checkout, inside a sandbox. The result goes to a file.
+
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { apply } from './apply.mjs';
 import { archiveHome, restoreCheckout, restoreHome } from './archive.mjs';
@@ -7,66 +8,58 @@ import { alteredFiles, hasBaseline, keepFirstIndex, markBaseline, markUntouched 
 import { catchUp, clone, keepOnly } from './clone.mjs';
 import { freeDisk } from './free-disk.mjs';
 import { attempt, overriding } from './git.mjs';
+import { dirs, request } from './job.mjs';
 import { RESULT_FILE } from './names.mjs';
 import { save } from './save.mjs';
 import { QUIET } from './scratch-git.mjs';
 
-/** @import { Places, Request, Result } from '../requests.ts' */
+/** @import { Result } from '../requests.ts' */
 
-/**
- * @param {Request} request
- * @param {Places} places
- * @returns {Result}
- */
-function perform(request, places) {
+/** @returns {Result} */
+function perform() {
   switch (request.job) {
     case 'clone':
-      clone(request, places);
+      clone(request);
       if (request.only) keepOnly(request.only);
-      else if (request.setUp !== 'none') keepFirstIndex(places);
-      else if (request.base) markUntouched(places);
-      return request.setUp === 'done' ? afterSetUp(request.base, places) : {};
+      else if (request.setUp !== 'none') keepFirstIndex();
+      else if (request.base) markUntouched();
+      return request.setUp === 'done' ? afterSetUp(request.base) : {};
     case 'after-set-up':
-      return afterSetUp(request.base, places);
+      return afterSetUp(request.base);
     case 'catch-up':
-      catchUp(request.origin, places);
-      return { isDamaged: !hasBaseline(request.base, places) };
+      catchUp(request.origin);
+      return { isDamaged: !hasBaseline(request.base) };
     case 'save':
-      archiveHome(request.conversations, places);
-      return request.base ? { saved: save(request.base, places) } : {};
+      archiveHome(request.conversations);
+      return request.base ? { saved: save(request.base) } : {};
     case 'restore-home':
-      restoreHome(places);
+      restoreHome();
       return {};
     case 'restore-checkout': {
-      const paths = restoreCheckout(places);
-      catchUp(request.origin, places);
+      const paths = restoreCheckout();
+      catchUp(request.origin);
       attempt('git', ['update-index', '-q', '--unmerged', '--refresh']);
       return { paths };
     }
     case 'free-disk':
-      return { paths: freeDisk(request, places) };
+      return { paths: freeDisk(request) };
     case 'apply':
-      apply(request, places);
+      apply(request);
       return {};
   }
 }
 
-/**
- * @param {string | undefined} base
- * @param {Places} places
- */
-function afterSetUp(base, places) {
-  const paths = alteredFiles(places);
-  if (base) markBaseline(base, places);
+/** @param {string | undefined} base */
+function afterSetUp(base) {
+  const paths = alteredFiles();
+  if (base) markBaseline(base);
   return { paths };
 }
 
-/** @type {{ request: Request, places: Places }} */
-const { request, places } = JSON.parse(readFileSync(0, 'utf8'));
-mkdirSync(join(places.temp, 'hooks'));
-Object.assign(process.env, overriding({ ...QUIET, 'core.hooksPath': join(places.temp, 'hooks') }));
+mkdirSync(join(dirs.temp, 'hooks'));
+Object.assign(process.env, overriding({ ...QUIET, 'core.hooksPath': join(dirs.temp, 'hooks') }));
 try {
-  writeFileSync(join(places.exchange, RESULT_FILE), JSON.stringify(perform(request, places)));
+  writeFileSync(join(dirs.exchange, RESULT_FILE), JSON.stringify(perform()));
 } catch (error) {
   process.stderr.write(error instanceof Error ? error.message : String(error));
   process.exitCode = 1;

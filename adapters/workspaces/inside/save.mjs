@@ -5,34 +5,34 @@ import { readBaseline } from './baseline.mjs';
 import { entryOf, listFiles, statOf } from './files.mjs';
 import { noteForkPoint } from './fork-point.mjs';
 import { asText, attempt, git } from './git.mjs';
+import { dirs } from './job.mjs';
 import { BUNDLE_REF, LFS_PREFIX, lfsObjectOf, lfsPath, MAX_LFS_POINTER_BYTES, TREE_FILE } from './names.mjs';
 import { agentsGit } from './scratch-git.mjs';
 import { editsInSubmodules } from './submodules.mjs';
 import { workTree } from './work-tree.mjs';
 
-/** @import { Places, Saved } from '../requests.ts' */
+/** @import { Saved } from '../requests.ts' */
 /** @import { Difference, RunOptions } from './git.mjs' */
 
 /**
  * Leaves in the exchange folder the work as a commit, its LFS objects, and the archive to go on from.
  * @param {string} base
- * @param {Places} places
  * @returns {Saved}
  */
-export function save(base, places) {
-  const baseline = readBaseline(base, places);
-  const agents = agentsGit(places, base);
+export function save(base) {
+  const baseline = readBaseline(base);
+  const agents = agentsGit(base);
   const forkPoint = noteForkPoint(agents);
   const stamps = listFiles();
   const { tree, changes, complaints, unpublished } = workTree(base, baseline, stamps, agents);
 
   const commit = git(['commit-tree', tree, '-p', base, '-m', 'Checkpoint'], agents.own);
   writeFileSync(join(agents.own.folder, BUNDLE_REF), `${commit}\n`);
-  git(['bundle', 'create', '--quiet', join(places.exchange, TREE_FILE), `${base}..${BUNDLE_REF}`], agents.own);
+  git(['bundle', 'create', '--quiet', join(dirs.exchange, TREE_FILE), `${base}..${BUNDLE_REF}`], agents.own);
   for (const oid of lfsObjectsIn(changes, agents.own)) {
     const object = lfsPath(agents.folder, oid);
-    if (existsSync(object) && !existsSync(lfsPath(places.mirror, oid)))
-      copyFileSync(object, join(places.exchange, LFS_PREFIX + oid));
+    if (existsSync(object) && !existsSync(lfsPath(dirs.mirror, oid)))
+      copyFileSync(object, join(dirs.exchange, LFS_PREFIX + oid));
   }
 
   const touched = [...new Set([...baseline.stamps.keys(), ...stamps.keys(), ...baseline.made.keys()])].filter(
@@ -41,7 +41,7 @@ export function save(base, places) {
       return !baseline.made.has(path) || !stamps.has(path) || entryOf(path) !== baseline.made.get(path);
     },
   );
-  archiveCheckout(touched, agents, places);
+  archiveCheckout(touched, agents);
   return {
     tree,
     skipped: complaints.join('\n'),

@@ -2,8 +2,7 @@ import { hash } from 'node:crypto';
 import { copyFileSync, existsSync, mkdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { attempt, git, LFS_FILTER, overriding } from './git.mjs';
-
-/** @import { Places } from '../requests.ts' */
+import { dirs } from './job.mjs';
 
 /** No hook or file monitor of the agent's runs, and git writes nothing of its own accord. */
 export const QUIET = {
@@ -18,34 +17,30 @@ export const QUIET = {
 /** Ends with 128 if git cannot read its settings or its packed refs. */
 const READ_REFS = ['rev-parse', '--quiet', '--verify', 'refs/control/none'];
 
-/**
- * A git folder of Control's own for the working directory, with none of the agent's settings.
- * @param {Places} places
- */
-export function ownGit({ temp, mirror }) {
-  const folder = join(temp, 'git');
+/** A git folder of Control's own for the working directory, with none of the agent's settings. */
+export function ownGit() {
+  const folder = join(dirs.temp, 'git');
   for (const part of ['objects/info', 'refs/control']) mkdirSync(join(folder, part), { recursive: true });
   writeFileSync(join(folder, 'HEAD'), 'ref: refs/heads/unused\n');
-  const borrowed = [resolve('.git/objects'), join(mirror, 'objects')].filter((path) => existsSync(path));
+  const borrowed = [resolve('.git/objects'), join(dirs.mirror, 'objects')].filter((path) => existsSync(path));
   writeFileSync(join(folder, 'objects/info/alternates'), borrowed.join('\n'));
-  return { folder, env: { GIT_DIR: folder, GIT_WORK_TREE: process.cwd(), ...forced(temp, folder) } };
+  return { folder, env: { GIT_DIR: folder, GIT_WORK_TREE: process.cwd(), ...forced(folder) } };
 }
 
 /**
  * The agent's git, with its settings and ignore rules, but on a copy of its index, so that it notices nothing.
  * Where it has no usable `.git`, it is as if it had staged nothing.
- * @param {Places} places
  * @param {string} base
  */
-export function agentsGit(places, base) {
-  const own = ownGit(places);
-  const index = join(places.temp, 'index');
+export function agentsGit(base) {
+  const own = ownGit();
+  const index = join(dirs.temp, 'index');
   const folder = resolve('.git');
   const env = {
     ...own.env,
-    ...forced(places.temp, folder),
+    ...forced(folder),
     ...{ GIT_DIR: folder, GIT_INDEX_FILE: index, GIT_OBJECT_DIRECTORY: join(own.folder, 'objects') },
-    ...{ HOME: places.home, GIT_CONFIG_GLOBAL: undefined },
+    ...{ HOME: dirs.home, GIT_CONFIG_GLOBAL: undefined },
   };
   if (existsSync('.git/index')) copyIndex('.git/index', index);
   // Without the refresh, git would store a copy of each file that was only touched.
@@ -80,11 +75,8 @@ export function copyIndex(from, to) {
   utimesSync(to, writtenAt, writtenAt);
 }
 
-/**
- * @param {string} temp
- * @param {string} gitFolder
- */
-function forced(temp, gitFolder) {
-  const folders = { 'core.hooksPath': join(temp, 'hooks'), 'lfs.storage': join(gitFolder, 'lfs') };
+/** @param {string} gitFolder */
+function forced(gitFolder) {
+  const folders = { 'core.hooksPath': join(dirs.temp, 'hooks'), 'lfs.storage': join(gitFolder, 'lfs') };
   return overriding({ ...QUIET, ...LFS_FILTER, ...folders });
 }

@@ -9,7 +9,7 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 /** @import { ChildProcess } from 'node:child_process' */
-/** @import { CommandEvent, ServiceEvent, ServicePlan, ServicesPlan } from '../requests.ts' */
+/** @import { CommandEvent, ServiceEvent, ServiceSettings, ServicesRequest } from '../requests.ts' */
 
 const BASH = ['-e', '-o', 'pipefail', '-c'];
 const LOG_END_BYTES = 4096;
@@ -19,8 +19,8 @@ const FIRST_MOMENT_MS = 1000;
 /** How long output may still come after a command's exit, should something that it started hold the pipe. */
 const DRAIN_MS = 2000;
 
-/** @type {ServicesPlan} */
-const plan = JSON.parse(process.env.CONTROL_SERVICES ?? '');
+/** @type {ServicesRequest} */
+const request = JSON.parse(process.env.CONTROL_SERVICES ?? '');
 delete process.env.CONTROL_SERVICES;
 // An agent that tidies up with `pkill node` should not end its own sandbox.
 process.title = 'control-services';
@@ -51,7 +51,7 @@ function openLog(path) {
 
 /**
  * A command that ends well may have left its server in the background, as `pg_ctl start` does.
- * @param {ServicePlan} service
+ * @param {ServiceSettings} service
  * @returns {Promise<ServiceEvent>}
  */
 async function start({ name, run, ready, timeout, logFile }) {
@@ -123,10 +123,10 @@ async function runCommand(command) {
   await send(process.stdout, { exitCode: exitCodeOf(child) ?? 1, logs });
 }
 
-for (const service of plan.services) await send(process.stderr, await start(service));
+for (const service of request.services) await send(process.stderr, await start(service));
 
-if (plan.program) {
-  const [program = '', ...args] = plan.program.map((word) => word ?? process.execPath);
+if (request.program) {
+  const [program = '', ...args] = request.program.map((word) => word ?? process.execPath);
   const child = spawn(program, args, { stdio: 'inherit' });
   await once(child, 'exit');
   process.exit(exitCodeOf(child));

@@ -1,4 +1,5 @@
 // What the agent did inside submodules, which no commit of this repository can hold.
+
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { statOf } from './files.mjs';

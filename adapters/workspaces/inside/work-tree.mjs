@@ -1,4 +1,5 @@
 // The tree that `git add -A` gives in the agent's checkout, less what only set-up did.
+
 import { accessSync, constants } from 'node:fs';
 import { entryOf, onDisk, parentsOf, statOf } from './files.mjs';
 import { ABSENT, asText, attempt, differences, GITLINK, git, joinNul, setEntries, splitNul } from './git.mjs';
@@ -41,27 +42,15 @@ export function workTree(base, baseline, stamps, agents) {
   const complaints = add(['--update'], agents);
   // A merge moves a submodule's pin and not its checkout, and `git add` would then undo the merge's change.
   const trailing = staged.filter(({ path, before, after }) => after.startsWith(GITLINK) && entryOf(path) === before);
-  setEntries(
-    trailing.map(({ path, after }) => [path, after]),
-    agents,
-  );
+  setEntries(trailing, 'after', agents);
   const untracked = splitNul(git(['ls-files', '-z', '--others', '--exclude-standard'], agents));
-  complaints.push(
-    ...addUntracked(
-      untracked.filter((path) => isAgents(path)),
-      agents,
-    ),
-  );
+  const added = untracked.filter((path) => isAgents(path));
+  complaints.push(...addUntracked(added, agents));
 
   const all = differences(['diff-index', '--cached', base], agents);
-  const unpublished = all.filter(({ path, before, after }) => {
-    return (
-      before.startsWith(GITLINK) &&
-      after.startsWith(GITLINK) &&
-      entryOf(path) === after &&
-      !isPublished(path, after.slice(GITLINK.length + 1))
-    );
-  });
+  const unpublished = all
+    .filter(({ before, after }) => before.startsWith(GITLINK) && after.startsWith(GITLINK))
+    .filter(({ path, after }) => entryOf(path) === after && !isPublished(path, after.slice(GITLINK.length + 1)));
   const changes = all.filter((change) => !unpublished.includes(change) && isAgents(change.path, change.before));
   undo(all, changes, agents);
   return {
@@ -123,8 +112,5 @@ function undo(all, kept, agents) {
   const folders = new Set([...files].flatMap(parentsOf));
   const isInTheWay = (/** @type {string} */ path) => folders.has(path) || parentsOf(path).some((up) => files.has(up));
   const undone = all.filter(({ path }) => !keptPaths.has(path) && !isInTheWay(path));
-  setEntries(
-    undone.map(({ path, before }) => [path, before]),
-    agents,
-  );
+  setEntries(undone, 'before', agents);
 }

@@ -12,7 +12,7 @@ import {
   registrationUrl,
 } from '../../../adapters/github/app-manifest.ts';
 import type { DirectClient } from '../../../adapters/github/direct-client.ts';
-import { readInstallation } from '../../../adapters/github/permissions.ts';
+import { readInstallation } from '../../../adapters/github/installation.ts';
 import type { Screen } from '../../../adapters/screen.ts';
 import { createDurably } from '../../../adapters/store/disk.ts';
 import { LOOPBACK } from '../../../adapters/temporal/free-port.ts';

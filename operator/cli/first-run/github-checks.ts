@@ -2,6 +2,7 @@ import { formatHost } from '../../../adapters/gateway/host-rules.ts';
 import { readInstallUrl } from '../../../adapters/github/app-manifest.ts';
 import { DirectClient } from '../../../adapters/github/direct-client.ts';
 import { unlessStatus } from '../../../adapters/github/errors.ts';
+import { readInstallation } from '../../../adapters/github/installation.ts';
 import { controlLabels, missingLabels } from '../../../adapters/github/labels.ts';
 import {
   APP_PERMISSIONS,
@@ -10,7 +11,6 @@ import {
   type PermissionName,
   type RepositoryAccess,
   readAccess,
-  readInstallation,
 } from '../../../adapters/github/permissions.ts';
 import { readCommittedPolicy, readProjectFiles } from '../../../adapters/github/project-files.ts';
 import type { Config } from '../../../config/control-schema.ts';
