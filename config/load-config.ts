@@ -4,6 +4,7 @@ import { dirname, resolve } from 'node:path';
 import { mapValues } from 'es-toolkit';
 import { messageOf, SetupError } from '../core/errors.ts';
 import { type Config, controlSchema } from './control-schema.ts';
+import { sectionsOf } from './secret-settings.ts';
 import { type Parsed, parseYaml } from './yaml-file.ts';
 import { USUAL_MISTAKES, unexpanded } from './yaml-mistakes.ts';
 
@@ -23,13 +24,10 @@ export async function loadConfig(file: string): Promise<Config> {
 
 function withAbsolutePaths(config: Config, folder: string): Config {
   const absolute = (path: string): string => resolve(folder, path.replace(/^~(?=\/|$)/, homedir()));
-  const { github, api, temporal, endpoints, notify, sources, registries, agents, sandbox, store } = config;
-
-  const entries = [endpoints, notify, sources, registries].flatMap((mapping) => Object.values(mapping));
-  const sections: Record<string, unknown>[] = [config, github, api, temporal, temporal.tls ?? {}, ...entries];
-  for (const section of sections) {
+  const { agents, sandbox, store } = config;
+  for (const section of [config, ...sectionsOf(config)]) {
     for (const [key, value] of Object.entries(section)) {
-      if (key.endsWith('_file') && typeof value === 'string') section[key] = absolute(value);
+      if (key.endsWith('_file') && typeof value === 'string') Object.assign(section, { [key]: absolute(value) });
     }
   }
   for (const agent of Object.values(agents)) {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { OWN_NAMESPACE } from '../core/providers/inventory.ts';
 import { allowedHost, type Contradictions, envName, section, text } from './fields.ts';
+import { namedSecrets, type Sections } from './secret-settings.ts';
 
 export const providerName = z
   .string()
@@ -44,19 +45,12 @@ export function providerSecrets(providers: ProviderSettings): { variables: strin
   };
 }
 
-/** Finds a provider's variables and files that the rest of control.yaml names, in a key that ends in _env or _file. */
-export function* providerContradictions({ providers, ...rest }: { providers: ProviderSettings }): Contradictions {
-  const taken = new Set(credentialsIn(rest));
-  for (const [name, permissions] of Object.entries(providers.installed)) {
+/** Finds a provider's variables and files that the rest of control.yaml names as secrets. */
+export function* providerContradictions(config: Sections & { providers: ProviderSettings }): Contradictions {
+  const taken = Object.values(namedSecrets(config)).flat();
+  for (const [name, permissions] of Object.entries(config.providers.installed)) {
     for (const source of [...permissions.env, ...Object.values(permissions.env_files)]) {
-      if (taken.has(source)) yield ['providers/installed', `${name}: ${source} ${NOT_ITS_OWN}`];
+      if (taken.includes(source)) yield ['providers/installed', `${name}: ${source} ${NOT_ITS_OWN}`];
     }
   }
-}
-
-function credentialsIn(settings: object): unknown[] {
-  return Object.entries(settings).flatMap(([key, value]) => {
-    if (typeof value === 'object' && value !== null) return credentialsIn(value);
-    return /_env$|(key|token|secret|url)_file$/.test(key) ? [value] : [];
-  });
 }

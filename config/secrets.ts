@@ -9,6 +9,7 @@ import type { Config } from './control-schema.ts';
 import { exactUrl } from './fields.ts';
 import type { ReceiverSettings, SourceSettings } from './integrations.ts';
 import { providerSecrets } from './providers.ts';
+import { namedSecrets } from './secret-settings.ts';
 import { basicCredentials, proxyPasswords, secretsAmong } from './secret-values.ts';
 
 export type Environment = NodeJS.ProcessEnv;
@@ -134,19 +135,14 @@ export class Secrets {
 
   /** Those that no sandbox or provider may be given. */
   withheld(): string[] {
-    const { endpoints, temporal, notify, registries } = this.#config;
     const variables = [
       ...['GITHUB_TOKEN', 'GITHUB_WEBHOOK_SECRET', 'CONTROL_API_TOKEN', 'AWS_SECRET_ACCESS_KEY', 'AWS_SESSION_TOKEN'],
-      ...Object.values(endpoints).map((endpoint) => endpoint.key_env),
-      ...Object.values(registries).map((entry) => entry.token_env),
-      temporal.api_key_env,
+      ...namedSecrets(this.#config).variables,
       ...providerSecrets(this.#config.providers).variables,
-      ...Object.values(notify).map((entry) => entry.url_env),
-      ...this.#signers().map((entry) => entry.secret_env),
     ];
     return [
       ...variables.map((variable) => this.#read(variable, undefined)),
-      ...Object.values(notify).map((entry) => entry.url),
+      ...Object.values(this.#config.notify).map((entry) => entry.url),
       ...proxyPasswords(this.#env),
       // A key is matched line by line, so that another line ending does not hide it.
       ...this.files().flatMap((file) => readSecretFile(file).split(/\r?\n/)),
@@ -156,20 +152,7 @@ export class Secrets {
   }
 
   files(): string[] {
-    const { github, api, endpoints, temporal, notify, registries } = this.#config;
-    return [
-      ...providerSecrets(this.#config.providers).files,
-      ...[github.private_key_file, github.token_file, github.webhook_secret_file, api.token_file],
-      ...[temporal.api_key_file, temporal.tls?.key_file],
-      ...Object.values(endpoints).map((endpoint) => endpoint.key_file),
-      ...Object.values(registries).map((entry) => entry.token_file),
-      ...Object.values(notify).map((entry) => entry.url_file),
-      ...this.#signers().map((entry) => entry.secret_file),
-    ].filter((file) => file !== undefined);
-  }
-
-  #signers(): (ReceiverSettings | SourceSettings)[] {
-    return [...Object.values(this.#config.notify), ...Object.values(this.#config.sources)];
+    return [...providerSecrets(this.#config.providers).files, ...namedSecrets(this.#config).files];
   }
 
   #signingSecret(owner: string, { secret_env, secret_file }: ReceiverSettings | SourceSettings): string {

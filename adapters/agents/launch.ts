@@ -4,7 +4,7 @@ import { AGENTS, type AgentKind } from '../../core/agent-kinds.ts';
 import { messageOf } from '../../core/errors.ts';
 import { stoppedAt } from '../../core/wording/limits.ts';
 import { type CommandResult, runCommand } from '../sandbox/run-command.ts';
-import type { Box, BoxProcess, Mount } from '../sandbox/sandbox.ts';
+import type { Box, BoxProcess, Command, Mount } from '../sandbox/sandbox.ts';
 import type { TurnRequest } from './agent.ts';
 
 /** Where the agents' programs and configuration are mounted. */
@@ -19,12 +19,6 @@ export const PLACEHOLDER_KEY = 'placeholder';
 export const MODEL_IDLE_MS = 600_000;
 
 const BRIEF = { timeoutMs: 60_000, maxOutputBytes: 1000 };
-
-export interface Command {
-  argv: string[];
-  mounts: Mount[];
-  env: Record<string, string>;
-}
 
 export interface Launch extends Command {
   /** The configuration in its state folder, by file name. */

@@ -1,6 +1,6 @@
-import type { Box } from '../sandbox/sandbox.ts';
+import type { Box, Command } from '../sandbox/sandbox.ts';
 import type { AgentEvent, Turn, TurnEnd, TurnRequest } from './agent.ts';
-import type { Command, Launch } from './launch.ts';
+import type { Launch } from './launch.ts';
 
 /** What a protocol can do to the turn that runs it. */
 export interface TurnChannel {

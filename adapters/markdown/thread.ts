@@ -7,7 +7,7 @@ export interface Task {
   timeout: number;
 }
 
-/** The clock starts here, so that neither the thread's start nor another text's turn counts against this one. */
+/** The clock starts here, so that neither the thread's start nor the wait for another text counts against this one. */
 export default function run({ markdown, timeout }: Task): string | undefined {
   try {
     return runInNewContext('run()', { run: () => removeHidden(markdown) }, { timeout });

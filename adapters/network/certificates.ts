@@ -13,7 +13,7 @@ const SYSTEM_BUNDLES = [
 ];
 const PEM_CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
 
-/** The authorities that this process trusts, the system's, and `more`. */
+/** The root certificates that this process trusts, the system's, and `more`. */
 export function trustedCertificates(more: string[] = []): string[] {
   const { SSL_CERT_FILE, GIT_SSL_CAINFO } = process.env;
   const bundles = [SSL_CERT_FILE, GIT_SSL_CAINFO, SYSTEM_BUNDLES.find((file) => existsSync(file))];

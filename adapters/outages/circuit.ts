@@ -13,7 +13,7 @@ import type { RemoteCall } from './remote-call.ts';
 
 const LONGEST_PAUSE_MS = 30_000;
 /** Until so many targets have failed, the fault may lie with them alone, and calls about others go through. */
-const SUSPECTS = 3;
+const MIN_FAILED_TARGETS = 3;
 
 export interface CircuitTiming {
   /** A route that has only failed or hung for this long is down. */
@@ -67,7 +67,7 @@ export class Circuit {
   }
 
   async #admit<Value>(call: RemoteCall<Value>): Promise<Outcome<Value>> {
-    if (this.outage && this.#failed.size < SUSPECTS && !this.#failed.has(call.target)) {
+    if (this.outage && this.#failed.size < MIN_FAILED_TARGETS && !this.#failed.has(call.target)) {
       const outcome = await this.#attempt(call);
       if (this.#failingSince === undefined) this.#breaker = this.#closedBreaker();
       return outcome;
@@ -92,7 +92,7 @@ export class Circuit {
         return { error, isFault: false };
       }
       this.#failingSince ??= Math.max(startedAt, this.#answeredAt);
-      if (this.#failed.size < SUSPECTS) this.#failed.add(target);
+      if (this.#failed.size < MIN_FAILED_TARGETS) this.#failed.add(target);
       return { error, isFault: true };
     } finally {
       this.running -= 1;

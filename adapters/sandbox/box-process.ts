@@ -1,4 +1,5 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { attempt } from 'es-toolkit';
 import type { BoxProcess, SpawnOptions } from './sandbox.ts';
 
 /** How long after the exit a reader gets to catch up, should it have paused or a stray process hold the pipe. */
@@ -12,7 +13,7 @@ export function startProcess(
   const [program = '', ...args] = argv;
   const stdio = Array.from({ length: 3 + how.channels }, () => 'pipe' as const);
   const child = spawn(program, args, { cwd: how.cwd, env: how.env, detached: true, stdio });
-  // Writing to a process that has ended is no fault: its exit code tells the story.
+  // Writing to a process that has ended is no fault: its exit code says what happened.
   for (const stream of child.stdio) stream?.on('error', () => {});
   return child;
 }
@@ -51,9 +52,5 @@ export function superviseProcess(
 
 /** Sends SIGKILL to a process, or with a negative id to a group, that may have just ended. */
 export function killIfAlive(pid: number): void {
-  try {
-    process.kill(pid, 'SIGKILL');
-  } catch {
-    // Gone already.
-  }
+  attempt(() => process.kill(pid, 'SIGKILL'));
 }

@@ -78,7 +78,7 @@ export function startBubblewrap({ bwrap, setup, argv, confinement, watch }: Star
     const pid = await admitted;
     try {
       if (pid && isRunning()) watch.start(pid, supervised.kill);
-      lifeline.once('data', () => watch.lookNow().then(() => lifeline.end('\n')));
+      lifeline.once('data', () => watch.checkNow().then(() => lifeline.end('\n')));
       if (pid) lifeline.write('\n');
       else lifeline.end();
     } catch (error) {

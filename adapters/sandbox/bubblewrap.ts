@@ -11,9 +11,9 @@ import type {
   Box,
   BoxProcess,
   BoxSpec,
+  Command,
   GatewayAddress,
-  Mount,
-  RelayPlan,
+  RelaySettings,
   SandboxSettings,
   SpawnOptions,
 } from './sandbox.ts';
@@ -33,12 +33,6 @@ const SOCKET = join(CONTROL_FOLDER, 'gateway.sock');
 const CERTIFICATES = join(CONTROL_FOLDER, 'certificates');
 const RELAY = join(CONTROL_FOLDER, 'relay');
 
-interface Launch {
-  argv: string[];
-  env: Record<string, string>;
-  mounts: Mount[];
-}
-
 export async function openBubblewrapBox(
   { bwrap, view, confinement }: { bwrap: string; view: HostView; confinement: Confinement },
   settings: SandboxSettings,
@@ -49,7 +43,7 @@ export async function openBubblewrapBox(
   function spawn(argv: string[], options: SpawnOptions = {}): BoxProcess {
     const proxy =
       spec.gateway && gatewayEnvironment(spec.gateway, GATEWAY_URL, spec.gateway.certificates && CERTIFICATES);
-    const command: Launch = {
+    const command: Command = {
       argv: argv.map((word, index) => (index === 0 && word === process.execPath ? view.node : word)),
       env: { ...baseEnvironment(HOME), ...view.env, ...proxy, ...settings.env, ...spec.env, ...options.env },
       mounts: [
@@ -79,12 +73,17 @@ export async function openBubblewrapBox(
   return { spec, workspace: WORKSPACE, home: HOME, gatewayUrl: GATEWAY_URL, pathOf: (mount) => mount.inside, spawn };
 }
 
-/** The command's variables travel inside the plan, so that NODE_OPTIONS and the like do not reach the relay. */
-function behindRelay({ argv, env, mounts }: Launch, gateway: GatewayAddress, node: string): Launch {
-  const plan: RelayPlan = { socketPath: SOCKET, port: GATEWAY_PORT, loopbackHosts: gateway.loopbackHosts ?? [], env };
+/** The command's variables travel inside the relay's settings, so that NODE_OPTIONS and the like do not reach the relay. */
+function behindRelay({ argv, env, mounts }: Command, gateway: GatewayAddress, node: string): Command {
+  const relay: RelaySettings = {
+    socketPath: SOCKET,
+    port: GATEWAY_PORT,
+    loopbackHosts: gateway.loopbackHosts ?? [],
+    env,
+  };
   return {
     argv: [node, join(RELAY, 'main.mjs'), ...argv],
-    env: { RELAY_PLAN: JSON.stringify(plan) },
+    env: { RELAY_SETTINGS: JSON.stringify(relay) },
     mounts: [
       ...mounts,
       { host: gateway.socketPath, inside: SOCKET },

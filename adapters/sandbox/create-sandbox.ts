@@ -13,6 +13,7 @@ import { runCommand } from './run-command.ts';
 import type { Box, BoxSpec, Sandbox, SandboxSettings } from './sandbox.ts';
 import { openUnconfinedBox, toolEnvironment } from './unconfined.ts';
 
+const TRIAL = [process.execPath, '--version'];
 const TRIAL_LIMITS = { timeoutMs: 30_000, maxOutputBytes: 2000 };
 
 export function createSandbox(settings: SandboxSettings): Sandbox {
@@ -38,11 +39,7 @@ export function createSandbox(settings: SandboxSettings): Sandbox {
     const folder = await mkdtemp(join(tmpdir(), 'control-sandbox-'));
     try {
       const box = await open({ workspace: folder, home: folder });
-      const { exitCode, timedOut, limitMet, output } = await runCommand(
-        box,
-        [process.execPath, '--version'],
-        TRIAL_LIMITS,
-      );
+      const { exitCode, timedOut, limitMet, output } = await runCommand(box, TRIAL, TRIAL_LIMITS);
       if (exitCode === 0) return undefined;
       if (limitMet) return `A trial command ${stoppedAt(limitMet)}. Raise that limit.`;
       const cause = output.trim() || (timedOut ? 'it did not answer in time' : `exit code ${exitCode}`);

@@ -3,6 +3,10 @@ import { ALL_CERTIFICATES, EXTRA_CERTIFICATES } from './layout.ts';
 import type { GatewayAddress } from './sandbox.ts';
 
 const LOOPBACK = 'localhost,127.0.0.1,::1';
+const PROXY_VARIABLES = [
+  ...['HTTP_PROXY', 'HTTPS_PROXY', 'http_proxy', 'https_proxy'],
+  ...['npm_config_proxy', 'npm_config_https_proxy', 'YARN_HTTP_PROXY', 'YARN_HTTPS_PROXY'],
+];
 /** The first serves OpenSSL, and with it Python, Ruby, Go and uv. */
 const BUNDLE_VARIABLES = [
   ...['SSL_CERT_FILE', 'CURL_CA_BUNDLE', 'GIT_SSL_CAINFO', 'REQUESTS_CA_BUNDLE', 'PIP_CERT', 'CONDA_SSL_VERIFY'],
@@ -19,32 +23,13 @@ export function gatewayEnvironment(
   url: string,
   certificates: string | undefined,
 ): Record<string, string> {
+  const allSetTo = (value: string, names: string[]) => Object.fromEntries(names.map((name) => [name, value]));
   return {
     // yarn and pnpm reject an .npmrc that names a variable which is not set.
-    ...Object.fromEntries(tokenVariables.map((name) => [name, ''])),
-    ...proxyEnvironment(url),
-    ...(certificates && trustEnvironment(certificates)),
-  };
-}
-
-function trustEnvironment(folder: string): Record<string, string> {
-  return {
-    ...Object.fromEntries(BUNDLE_VARIABLES.map((name) => [name, join(folder, ALL_CERTIFICATES)])),
-    NODE_EXTRA_CA_CERTS: join(folder, EXTRA_CERTIFICATES),
-  };
-}
-
-function proxyEnvironment(gatewayUrl: string): Record<string, string> {
-  return {
-    HTTP_PROXY: gatewayUrl,
-    HTTPS_PROXY: gatewayUrl,
-    http_proxy: gatewayUrl,
-    https_proxy: gatewayUrl,
-    NO_PROXY: LOOPBACK,
-    no_proxy: LOOPBACK,
-    npm_config_proxy: gatewayUrl,
-    npm_config_https_proxy: gatewayUrl,
-    YARN_HTTP_PROXY: gatewayUrl,
-    YARN_HTTPS_PROXY: gatewayUrl,
+    ...allSetTo('', tokenVariables),
+    ...allSetTo(url, PROXY_VARIABLES),
+    ...allSetTo(LOOPBACK, ['NO_PROXY', 'no_proxy']),
+    ...(certificates && allSetTo(join(certificates, ALL_CERTIFICATES), BUNDLE_VARIABLES)),
+    ...(certificates && { NODE_EXTRA_CA_CERTS: join(certificates, EXTRA_CERTIFICATES) }),
   };
 }

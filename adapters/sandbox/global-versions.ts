@@ -1,9 +1,10 @@
-import { globSync, readFileSync } from 'node:fs';
+import { globSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { attempt, isPlainObject, mapValues, pickBy } from 'es-toolkit';
 import { parse, stringify } from 'smol-toml';
 import type { Environment } from '../../config/secrets.ts';
+import { textOf } from './host-paths.ts';
 
 // The operator's own files may hold tokens, so a sandbox gets copies with only what chooses a version.
 
@@ -49,8 +50,4 @@ function versionOnly(request: unknown): unknown {
 
 export function homeOf(env: Environment): string {
   return env.HOME || homedir();
-}
-
-export function textOf(file: string): string {
-  return attempt(() => readFileSync(file, 'utf8'))[1] ?? '';
 }

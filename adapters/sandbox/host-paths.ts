@@ -1,5 +1,16 @@
-import { accessSync, constants, existsSync, lstatSync, readlinkSync, realpathSync, statSync } from 'node:fs';
+import {
+  accessSync,
+  constants,
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  statSync,
+} from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { attempt } from 'es-toolkit';
 
 const MAX_LINKS = 40;
 
@@ -26,21 +37,26 @@ export function realLocation(path: string, links = 0): string {
 
 /** Where a link points, one step only. Undefined for anything else. */
 export function linkTarget(path: string): string | undefined {
-  try {
-    if (!lstatSync(path).isSymbolicLink()) return undefined;
-    return resolve(realpathSync.native(dirname(path)), readlinkSync(path));
-  } catch {
-    return undefined;
-  }
+  if (!attempt(() => lstatSync(path, { throwIfNoEntry: false }))[1]?.isSymbolicLink()) return undefined;
+  return attempt(() => resolve(realpathSync.native(dirname(path)), readlinkSync(path)))[1] ?? undefined;
+}
+
+export function mayAccess(path: string, mode: number): boolean {
+  return !attempt(() => accessSync(path, mode))[0];
 }
 
 export function isProgram(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
+  return mayAccess(path, constants.X_OK) && statSync(path, { throwIfNoEntry: false })?.isFile() === true;
+}
+
+/** Empty for a file that cannot be read. What is in /proc or a cgroup can vanish at any moment. */
+export function textOf(file: string): string {
+  return attempt(() => readFileSync(file, 'utf8'))[1] ?? '';
+}
+
+/** Likewise, of a folder. */
+export function namesIn(folder: string): string[] {
+  return attempt(() => readdirSync(folder))[1] ?? [];
 }
 
 /** The folders of a PATH. Relative ones would mean the workspace, which an agent writes, and are left out. */

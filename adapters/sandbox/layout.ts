@@ -2,7 +2,7 @@
 export const WORKSPACE = '/workspace';
 export const HOME = '/home/agent';
 export const CONTROL_FOLDER = '/run/control';
-/** The files in a gateway's folder of certificates: every authority to trust, and those that Node does not bring. */
+/** The files in a gateway's folder of certificates: every root certificate to trust, and those that Node does not bring. */
 export const ALL_CERTIFICATES = 'all.pem';
 export const EXTRA_CERTIFICATES = 'extra.pem';
 export const SYSTEM_PATH = ['/usr/local/bin', '/usr/bin', '/bin'];

@@ -1,15 +1,11 @@
 import type { LimitMet } from '../../core/limits.ts';
-import type { Box, Mount } from './sandbox.ts';
+import type { Box, SpawnOptions } from './sandbox.ts';
 
-export interface CommandOptions {
+export interface CommandOptions extends Omit<SpawnOptions, 'mergeOutput'> {
   timeoutMs: number;
   maxOutputBytes: number;
-  signal?: AbortSignal;
-  env?: Record<string, string>;
-  mounts?: Mount[];
   stdin?: string | Uint8Array;
   onOutput?: (chunk: Buffer) => void;
-  freesDisk?: boolean | undefined;
 }
 
 export interface CommandResult {

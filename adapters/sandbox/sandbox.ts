@@ -27,6 +27,12 @@ export interface Mount {
   writable?: boolean;
 }
 
+export interface Command {
+  argv: string[];
+  mounts: Mount[];
+  env: Record<string, string>;
+}
+
 export interface BoxSpec {
   /** Host folder that is the working directory. */
   workspace: string;
@@ -38,7 +44,7 @@ export interface BoxSpec {
   env?: Record<string, string>;
   /** The one way out. Without it there is no network at all. */
   gateway?: GatewayAddress;
-  /** Hears of each of its sandboxes that was ended at a limit. */
+  /** Called for each of its sandboxes that was ended at a limit. */
   onLimit?: ((met: LimitMet) => void) | undefined;
 }
 
@@ -82,7 +88,7 @@ export interface SpawnOptions {
   freesDisk?: boolean | undefined;
 }
 
-/** A description of what sandboxed processes see. Each spawn is a new sandbox. */
+/** Folders, mounts and a gateway, ready to run processes in. Each spawn starts a new sandbox with them. */
 export interface Box {
   spec: BoxSpec;
   /** The workspace and the home, as a process inside names them. */
@@ -106,7 +112,7 @@ export interface Sandbox {
 }
 
 /** What the relay inside a sandbox is told. */
-export interface RelayPlan {
+export interface RelaySettings {
   socketPath: string;
   port: number;
   loopbackHosts: HostPort[];

@@ -1,10 +1,9 @@
-import { accessSync, constants, existsSync, globSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { constants, existsSync, globSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { mapValues } from 'es-toolkit';
 import { cachedFile } from '../store/cached-file.ts';
-import { textOf } from './global-versions.ts';
-import { foldersOf, isProgram, isWithin, linkTarget, realLocation } from './host-paths.ts';
+import { foldersOf, isProgram, isWithin, linkTarget, mayAccess, realLocation, textOf } from './host-paths.ts';
 import type { SandboxSettings } from './sandbox.ts';
 import { findVersionManagers, type VersionManager, withShimsFirst } from './version-managers.ts';
 
@@ -129,11 +128,7 @@ export function toolFoldersOf(path: string): string[] {
 }
 
 function isToolFolder(folder: string): boolean {
-  try {
-    accessSync(folder, constants.R_OK | constants.X_OK);
-  } catch {
-    return false;
-  }
+  if (!mayAccess(folder, constants.R_OK | constants.X_OK)) return false;
   // npm puts the node_modules/.bin of whichever project started Control on the PATH.
   return statSync(folder).isDirectory() && !folder.split('/').includes('node_modules') && !isBroad(folder);
 }

@@ -21,12 +21,8 @@ const NO_GATEWAY = 'http://127.0.0.1:0';
 /** The variables that lead to the operator's toolchains from a home that is not theirs. */
 export function toolEnvironment(settings: SandboxSettings): Record<string, string> {
   const { managers } = findToolchains(settings);
-  const folders = [
-    ...withShimsFirst(foldersOf(settings.path), managers),
-    dirname(process.execPath),
-    '/usr/bin',
-    '/bin',
-  ];
+  const operators = withShimsFirst(foldersOf(settings.path), managers);
+  const folders = [...operators, dirname(process.execPath), '/usr/bin', '/bin'];
   return { ...managersEnvironment(managers, (path) => path), PATH: [...new Set(folders)].join(':') };
 }
 
@@ -38,16 +34,11 @@ export async function openUnconfinedBox(
 ): Promise<Box> {
   const [workspace, home] = [resolve(spec.workspace), resolve(spec.home)];
   const gatewayUrl = spec.gateway ? await serveOnLoopback(spec.gateway) : NO_GATEWAY;
-  const roots = Object.entries({
-    [WORKSPACE]: workspace,
-    [HOME]: home,
-    [workspace]: workspace,
-    [home]: home,
-  }).reverse();
+  const roots = Object.entries({ [WORKSPACE]: workspace, [HOME]: home, [workspace]: workspace, [home]: home });
 
   /** A program looks for a mount in its home or workspace by that place, so a link stands there. */
   function linkIntoPlace({ host, inside }: Mount): void {
-    const [name, root] = roots.find(([each]) => inside !== each && isWithin(inside, each)) ?? [];
+    const [name, root] = roots.findLast(([each]) => inside !== each && isWithin(inside, each)) ?? [];
     if (!name || !root) return;
     const path = relative(name, inside);
     const place = join(root, path);

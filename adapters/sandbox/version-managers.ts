@@ -1,8 +1,8 @@
 import { existsSync, globSync, readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Environment } from '../../config/secrets.ts';
-import { asdfSettings, homeOf, miseSettings, textOf, toolVersions } from './global-versions.ts';
-import { isWithin, linkTarget } from './host-paths.ts';
+import { asdfSettings, homeOf, miseSettings, toolVersions } from './global-versions.ts';
+import { isWithin, linkTarget, textOf } from './host-paths.ts';
 
 /** A program whose shims choose a version each time they run, from a folder that is not in the sandbox's home. */
 export interface VersionManager {
@@ -25,7 +25,7 @@ export interface VersionManager {
 }
 
 export function findVersionManagers(folders: string[], env: Environment): VersionManager[] {
-  const kinds = [mise, asdf, pyenvOrKin, volta, rustup];
+  const kinds = [mise, asdf, pyenvLike, volta, rustup];
   return folders.flatMap((folder) => kinds.flatMap((kind) => kind(folder, dirname(folder), env) ?? []).slice(0, 1));
 }
 
@@ -51,12 +51,8 @@ function mise(shims: string, root: string, env: Environment): VersionManager | u
 function asdf(shims: string, root: string, env: Environment): VersionManager | undefined {
   if (basename(shims) !== 'shims' || !existsSync(join(root, 'installs'))) return undefined;
   return {
-    ...{
-      shims,
-      root,
-      parts: ['installs', 'plugins', 'defaults', 'version.txt'],
-      versions: found(root, 'installs/*/*'),
-    },
+    ...{ shims, root, parts: ['installs', 'plugins', 'defaults', 'version.txt'] },
+    versions: found(root, 'installs/*/*'),
     homes: { ASDF_DATA_DIR: root },
     settings: { ASDF_CONFIG_FILE: { text: asdfSettings(env), extension: '.asdfrc' } },
     homeFiles: { '.tool-versions': toolVersions(env) },
@@ -64,7 +60,7 @@ function asdf(shims: string, root: string, env: Environment): VersionManager | u
 }
 
 /** pyenv, rbenv, nodenv and the others of that design. */
-function pyenvOrKin(shims: string, root: string): VersionManager | undefined {
+function pyenvLike(shims: string, root: string): VersionManager | undefined {
   if (basename(shims) !== 'shims' || !existsSync(join(root, 'versions'))) return undefined;
   const name = /^\.?([a-z]+env)$/.exec(basename(root))?.[1];
   return {

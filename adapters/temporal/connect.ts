@@ -3,8 +3,6 @@ import { SetupError } from '../../core/errors.ts';
 import { hasStatus, NOT_FOUND, PERMISSION_DENIED, UNAUTHENTICATED } from './grpc-status.ts';
 import { connectionOptions, proxyOf, type TemporalTarget, unreachable } from './target.ts';
 
-export type { TemporalTarget };
-
 const FIRST_CALL_MS = 10_000;
 // gRPC's own pause between reconnections grows to two minutes, long after a restarted server is back.
 const CHANNEL_ARGS = {
@@ -16,11 +14,7 @@ const CHANNEL_ARGS = {
 
 /** A client for a namespace that has answered. Close it with `client.connection.close()`. */
 export async function connectTemporal(target: TemporalTarget): Promise<Client> {
-  try {
-    await describeNamespace(target);
-  } catch (error) {
-    throw explain(target, error);
-  }
+  await describeNamespace(target).catch((error: unknown) => Promise.reject(explain(target, error)));
   return new Client({ connection: open(target), namespace: target.namespace });
 }
 
@@ -40,13 +34,9 @@ function open(target: TemporalTarget, interceptors?: []): Connection {
 /** Without the SDK's retries, a refused connection or certificate is reported at once and as itself. */
 async function describeNamespace(target: TemporalTarget): Promise<void> {
   const connection = open(target, []);
-  try {
-    const describe = (): Promise<unknown> =>
-      connection.workflowService.describeNamespace({ namespace: target.namespace });
-    await connection.withDeadline(Date.now() + FIRST_CALL_MS, describe);
-  } finally {
-    await connection.close();
-  }
+  const describe = (): Promise<unknown> =>
+    connection.workflowService.describeNamespace({ namespace: target.namespace });
+  await connection.withDeadline(Date.now() + FIRST_CALL_MS, describe).finally(() => connection.close());
 }
 
 function explain(target: TemporalTarget, cause: unknown): SetupError {

@@ -5,7 +5,7 @@ import { withDeadline } from './signals.ts';
 
 const SECOND_MS = 1000;
 
-/** Creates the Schedule or brings it up to date, and starts one sweep now. */
+/** Creates the Schedule or brings it up to date, and starts one poll now. */
 export async function ensureDiscovery(client: Client, timing: Timing): Promise<void> {
   const schedule = {
     // Temporal counts intervals in whole seconds.
@@ -18,7 +18,7 @@ export async function ensureDiscovery(client: Client, timing: Timing): Promise<v
       args: [timing],
       workflowExecutionTimeout: '1h',
     },
-    // A sweep that waits for one slow repository must not hold back the next sweep of the others.
+    // A poll that waits for one slow repository must not hold back the next poll of the others.
     policies: { overlap: 'ALLOW_ALL', catchupWindow: '10s' },
   } satisfies Partial<ScheduleOptions>;
   try {
@@ -27,11 +27,11 @@ export async function ensureDiscovery(client: Client, timing: Timing): Promise<v
     if (!(error instanceof ScheduleAlreadyRunning)) throw error;
     await client.schedule.getHandle(DISCOVERY_ID).update(({ state }) => ({ ...schedule, state }));
   }
-  // Not behind an earlier sweep, which may have died with its worker.
+  // Not behind an earlier poll, which may have died with its worker.
   await client.schedule.getHandle(DISCOVERY_ID).trigger('ALLOW_ALL');
 }
 
-/** A burst of calls gives two sweeps, one after the other. */
+/** A burst of calls gives two polls, one after the other. */
 export function sweepNow(client: Client): Promise<void> {
   return withDeadline(client, () => client.schedule.getHandle(DISCOVERY_ID).trigger('BUFFER_ONE'));
 }

@@ -61,13 +61,11 @@ async function addMissing(client: Client): Promise<void> {
 }
 
 async function unusable(client: Client): Promise<string[]> {
+  const { namespace } = client.options;
   const names: string[] = [];
   for (const name of SEARCH_ATTRIBUTES) {
     try {
-      await client.workflowService.countWorkflowExecutions({
-        namespace: client.options.namespace,
-        query: `${name} = "none"`,
-      });
+      await client.workflowService.countWorkflowExecutions({ namespace, query: `${name} = "none"` });
     } catch (error) {
       if (!hasStatus(error, INVALID_ARGUMENT)) throw error;
       names.push(name);

@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
+import { unless } from '../store/disk.ts';
 
 /** Pids are reused. A pid together with its start time names one process for good. */
 export interface ProcessIdentity {
@@ -39,17 +40,13 @@ function startTime(pid: number): Promise<string | undefined> {
 }
 
 async function startTimeFromProc(pid: number): Promise<string | undefined> {
-  try {
-    const stat = await readFile(`/proc/${pid}/stat`, 'utf8');
-    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-    const [state, threads, ticksAfterBoot] = [fields[0], fields[17], fields[19]];
-    // A zombie holds its ports until its last thread has gone.
-    if (state === 'Z' && Number(threads) <= 1) return undefined;
-    return `${(await readFile('/proc/sys/kernel/random/boot_id', 'utf8')).trim()} ${ticksAfterBoot}`;
-  } catch (error) {
-    if (['ENOENT', 'ESRCH'].includes((error as NodeJS.ErrnoException).code ?? '')) return undefined;
-    throw error;
-  }
+  const stat = await unless(['ENOENT', 'ESRCH'], readFile(`/proc/${pid}/stat`, 'utf8'));
+  if (stat === undefined) return undefined;
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  const [state, threads, ticksAfterBoot] = [fields[0], fields[17], fields[19]];
+  // A zombie holds its ports until its last thread has gone.
+  if (state === 'Z' && Number(threads) <= 1) return undefined;
+  return `${(await readFile('/proc/sys/kernel/random/boot_id', 'utf8')).trim()} ${ticksAfterBoot}`;
 }
 
 async function startTimeFromPs(pid: number): Promise<string | undefined> {

@@ -30,7 +30,7 @@ const RELAY = [process.execPath, '--max-semi-space-size=1', join(import.meta.dir
 /** After standard input, output and error, and the channel for messages. */
 const FIRST_TABLE_FD = 4;
 
-export interface RelayPlan {
+export interface RelaySettings {
   shellArguments: string[];
   env: Record<string, string | undefined>;
   /** Open descriptors of the socket tables. */
@@ -100,7 +100,7 @@ async function awaitProcesses(child: ChildProcess): Promise<WaitingServer | unde
 function spawnRelay(launch: Launch, bwrap: string | undefined, log: FileHandle, tables: FileHandle[]): ChildProcess {
   const { folder, program, ports, isolated } = launch;
   const database = ['--db-filename', DATABASE, '--sqlite-pragma', 'journal_mode=WAL'];
-  const plan: RelayPlan = {
+  const settings: RelaySettings = {
     shellArguments: ['-c', GATE, 'agent-control', ...serverCommand(ports, program), ...database],
     // For a user who is not in /etc/passwd, the server does not start without USER.
     env: { PATH: process.env.PATH, HOME: folder, USER: 'agent-control' },
@@ -112,7 +112,7 @@ function spawnRelay(launch: Launch, bwrap: string | undefined, log: FileHandle, 
   const [command = '', ...args] = bwrap ? [bwrap, ...OWN_NETWORK, '--chdir', folder, '--', ...RELAY] : RELAY;
   const child = spawn(command, args, {
     cwd: folder,
-    env: { RELAY_PLAN: JSON.stringify(plan) },
+    env: { RELAY_SETTINGS: JSON.stringify(settings) },
     stdio: ['ignore', 'ignore', log.fd, 'ipc', ...tables.map(({ fd }) => fd)],
     // Ctrl-C must reach Control alone, which needs the server while it shuts down.
     detached: true,
@@ -125,7 +125,7 @@ export async function areRunning({ server, relay }: ServerProcesses): Promise<bo
   return (await isRunning(server)) && (!relay || (await isRunning(relay)));
 }
 
-/** False if the server exits or hangs. A stranger could answer on its port, so the proof is the banner it prints. */
+/** False if the server exits or hangs. Another program could answer on its port, so only the banner that it prints counts. */
 export async function becomesReady(folder: string, processes: ServerProcesses): Promise<boolean> {
   const deadline = Date.now() + START_MS;
   while (Date.now() < deadline && (await areRunning(processes))) {

@@ -48,7 +48,7 @@ export async function chooseProgram(folder: string): Promise<ServerProgram> {
   const found = others.map(({ path, version }) => `${path} has ${version}`).join(', and ');
   throw new SetupError(
     `Temporal Server ${wanted} wrote ${join(folder, DATABASE)}, and another version could damage it: ${found}. ` +
-      `Add a Temporal CLI whose --version shows Server ${wanted} anywhere on PATH. ${waysOut(folder)}`,
+      `Add a Temporal CLI whose --version shows Server ${wanted} anywhere on PATH. ${startAfresh(folder)}`,
   );
 }
 
@@ -64,10 +64,10 @@ export async function noteVersion(folder: string, version: string): Promise<void
 /** For a server that did not start. */
 export async function databaseAdvice(folder: string): Promise<string> {
   if (!existsSync(join(folder, DATABASE)) || (await notedVersion(folder))) return '';
-  return `If another version of the Temporal CLI wrote ${DATABASE}, put that one first on PATH. ${waysOut(folder)}`;
+  return `If another version of the Temporal CLI wrote ${DATABASE}, put that one first on PATH. ${startAfresh(folder)}`;
 }
 
-function waysOut(folder: string): string {
+function startAfresh(folder: string): string {
   return `Or move ${folder} away to start with no histories. The store keeps spend and work, and open runs need a retry.`;
 }
 

@@ -22,7 +22,7 @@ export interface CommandTools {
   redactor: Redactor;
 }
 
-/** Hears of each step as it happens. The text is plain, and has no secret. */
+/** Is told of each step as it happens. The text is plain, and has no secret. */
 export interface Progress {
   onStart(stage: Check['stage'], command: string): void;
   onOutput(text: string): void;

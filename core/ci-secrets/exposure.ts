@@ -116,7 +116,7 @@ function startedBy(event: string, commits: Workflows[], applies: (trigger: Trigg
   );
 }
 
-/** Those that `workflow_run` starts after them, and after those in turn. */
+/** Those that `workflow_run` starts after them, and so on. */
 function followers({ workflows }: PlannedPush, first: Started[], branch: string): Started[] {
   const found: Started[] = [];
   for (let last = first; last.length > 0; found.push(...last)) {
@@ -135,13 +135,8 @@ function followers({ workflows }: PlannedPush, first: Started[], branch: string)
 function isNamed(wanted: string[], name: string): boolean {
   const [patterns, lower] = [wanted.map((each) => each.toLowerCase()), name.toLowerCase()];
   // A name such as "C++" is no valid pattern, so only those with a wildcard are taken for one.
-  return (
-    patterns.includes(lower) ||
-    isListed(
-      patterns.filter((pattern) => pattern.includes('*')),
-      lower,
-    )
-  );
+  const wildcards = patterns.filter((pattern) => pattern.includes('*'));
+  return patterns.includes(lower) || isListed(wildcards, lower);
 }
 
 function whyExposed(among: Workflows, path: string, callers: Set<string>): string | undefined {

@@ -4,7 +4,8 @@ import { rmdir, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { attempt, noop } from 'es-toolkit';
 import { MB, type SandboxLimits } from '../../../core/limits.ts';
-import { figureIn, listKernelFolder, readKernelFile } from './kernel-files.ts';
+import { namesIn, textOf } from '../host-paths.ts';
+import { figureIn } from './processes.ts';
 
 const CONTROLLERS = ['memory', 'pids'];
 /** A group whose children have limits may hold no process itself, so Control moves into this child. */
@@ -13,13 +14,13 @@ const SANDBOX_PREFIX = 'sandbox-';
 
 /** The folder of this process's cgroup v2, apart from its own move. It need not exist. */
 export function ownCgroup(): string {
-  const folder = join('/sys/fs/cgroup', /^0::(.*)$/m.exec(readKernelFile('/proc/self/cgroup'))?.[1] ?? '');
+  const folder = join('/sys/fs/cgroup', /^0::(.*)$/m.exec(textOf('/proc/self/cgroup'))?.[1] ?? '');
   return basename(folder) === OWN_CHILD ? dirname(folder) : folder;
 }
 
 /** Makes `folder` ready to hold sandboxes' groups. False unless it was delegated: writable, and this process's alone. */
 export function claimCgroup(folder: string): boolean {
-  const wordsIn = (file: string): string[] => readKernelFile(join(folder, file)).split(/\s+/).filter(Boolean);
+  const wordsIn = (file: string): string[] => textOf(join(folder, file)).split(/\s+/).filter(Boolean);
   const own = join(folder, OWN_CHILD);
   if (!CONTROLLERS.every((name) => wordsIn('cgroup.controllers').includes(name))) return false;
   if (![...wordsIn('cgroup.procs'), ...wordsIn(`${OWN_CHILD}/cgroup.procs`)].includes(String(process.pid)))
@@ -31,8 +32,7 @@ export function claimCgroup(folder: string): boolean {
     writeFileSync(join(folder, 'cgroup.subtree_control'), CONTROLLERS.map((name) => `+${name}`).join(' '));
   });
   // A killed worker leaves these. One that holds a process cannot be removed.
-  for (const name of listKernelFolder(folder))
-    if (name.startsWith(SANDBOX_PREFIX)) attempt(() => rmdirSync(join(folder, name)));
+  for (const name of namesIn(folder)) if (name.startsWith(SANDBOX_PREFIX)) attempt(() => rmdirSync(join(folder, name)));
   return !error;
 }
 
@@ -56,10 +56,10 @@ export class Cgroup {
   }
 
   limitMet(): 'memory_mb' | 'processes' | undefined {
-    const memory = readKernelFile(join(this.#folder, 'memory.events'));
+    const memory = textOf(join(this.#folder, 'memory.events'));
     // Without `oom`, it was the host that ran out.
     if (figureIn(memory, 'oom') && figureIn(memory, 'oom_kill')) return 'memory_mb';
-    return figureIn(readKernelFile(join(this.#folder, 'pids.events')), 'max') ? 'processes' : undefined;
+    return figureIn(textOf(join(this.#folder, 'pids.events')), 'max') ? 'processes' : undefined;
   }
 
   remove(): Promise<void> {

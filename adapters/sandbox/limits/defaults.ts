@@ -2,8 +2,8 @@ import { existsSync, statfsSync } from 'node:fs';
 import { availableParallelism, totalmem } from 'node:os';
 import { dirname, join } from 'node:path';
 import { MB, type SandboxLimits } from '../../../core/limits.ts';
+import { textOf } from '../host-paths.ts';
 import { ownCgroup } from './cgroup.ts';
-import { readKernelFile } from './kernel-files.ts';
 
 export type ChosenLimits = { [Name in keyof SandboxLimits]?: number | undefined };
 
@@ -30,7 +30,7 @@ export function sizeOfHost(folder: string): HostSize {
     memoryMb: Math.min(totalmem(), process.constrainedMemory() || Infinity) / MB,
     diskMb: (blocks * bsize) / MB || Infinity,
     cores: availableParallelism(),
-    tasks: Math.min(...taskLimits.map((file) => Number(readKernelFile(file)) || Infinity)),
+    tasks: Math.min(...taskLimits.map((file) => Number(textOf(file)) || Infinity)),
   };
 }
 

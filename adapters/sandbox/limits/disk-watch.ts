@@ -30,7 +30,7 @@ export function spaceLeft(folder: string): { bytes: number; perFile: number } {
     : { bytes: bavail * bsize, perFile: 0 };
 }
 
-/** Watches the folders that one sandbox can write. Walking them is dear, so it waits until the disk has grown enough. */
+/** Watches the folders that one sandbox can write. Walking them is slow, so it waits until the disk has grown enough. */
 export class DiskWatch {
   readonly #bwrap: string;
   readonly #proc: string;
@@ -52,7 +52,7 @@ export class DiskWatch {
     this.#allowance = (limitMb * MB) / 8;
   }
 
-  async look(free: number, isRunning: boolean, signal?: AbortSignal): Promise<Reading> {
+  async check(free: number, isRunning: boolean, signal?: AbortSignal): Promise<Reading> {
     this.#allowance -= this.#mayHaveGrownBy(free, isRunning);
     const startedAt = performance.now();
     if (this.#allowance > 0 && !(isRunning && startedAt > this.#dueAt)) return { room: this.#allowance };

@@ -2,9 +2,9 @@ import { maxBy, sumBy } from 'es-toolkit';
 import { type LimitMet, MB } from '../../../core/limits.ts';
 
 /** Whoever wrote the last of this much before the disk ran low is the one that fills it. */
-const LAST_STRETCH = 256 * MB;
+const RECENT_BYTES = 256 * MB;
 /** Less is no reason to end a sandbox, however low the disk is. */
-const TRIFLE = 8 * MB;
+const NEGLIGIBLE_BYTES = 8 * MB;
 
 export interface Writer {
   workspace: string;
@@ -19,9 +19,9 @@ export class LowDisk {
   readonly #minFreeMb: number;
   readonly #writers = new Set<Writer>();
   #alarm: number;
-  /** When the last stretch began, and what was free then. */
+  /** When the disk began to lose those recent bytes, and what was free then. */
   #before = { at: 0, free: 0 };
-  #judging: Promise<void> | undefined;
+  #searching: Promise<void> | undefined;
 
   constructor(minFreeMb: number) {
     this.#minFreeMb = minFreeMb;
@@ -41,19 +41,19 @@ export class LowDisk {
   }
 
   /** Returns how much can be written before the disk is low. */
-  async look(free: number): Promise<number> {
+  async check(free: number): Promise<number> {
     if (free >= this.#minFreeMb * MB) this.#alarm = this.#minFreeMb * MB;
-    if (free >= this.#alarm + LAST_STRETCH || free > this.#before.free) this.#before = { at: Date.now(), free };
+    if (free >= this.#alarm + RECENT_BYTES || free > this.#before.free) this.#before = { at: Date.now(), free };
     if (free < this.#alarm) {
-      this.#judging ??= this.#judge(free).finally(() => {
-        this.#judging = undefined;
+      this.#searching ??= this.#stopOffender(free).finally(() => {
+        this.#searching = undefined;
       });
-      await this.#judging;
+      await this.#searching;
     }
     return free - this.#alarm;
   }
 
-  async #judge(free: number): Promise<void> {
+  async #stopOffender(free: number): Promise<void> {
     const before = this.#before;
     const found = await Promise.all(
       [...this.#writers].map(async (writer) => ({
@@ -64,7 +64,7 @@ export class LowDisk {
     const largest = maxBy(found, ({ written }) => written);
     // Something else on the host may be filling the disk.
     const isTheirs = sumBy(found, ({ written }) => written) >= (before.free - free) / 4;
-    const offender = isTheirs && largest && largest.written >= TRIFLE ? largest.workspace : undefined;
+    const offender = isTheirs && largest && largest.written >= NEGLIGIBLE_BYTES ? largest.workspace : undefined;
     // An offender's files take a moment to go, in which the others must be left to write.
     this.#alarm = offender ? free / 2 : nextAlarm(free);
     // A checkpoint's sandbox shares the agent's folders, and so cannot be told from it.
@@ -74,5 +74,5 @@ export class LowDisk {
 }
 
 function nextAlarm(free: number): number {
-  return Math.max(free / 2, free - LAST_STRETCH);
+  return Math.max(free / 2, free - RECENT_BYTES);
 }

@@ -2,15 +2,15 @@ import { close, openSync, statfsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { noop, sumBy } from 'es-toolkit';
 import { MB, type SandboxLimits } from '../../../core/limits.ts';
+import { textOf } from '../host-paths.ts';
 import type { Cgroup } from './cgroup.ts';
-import { figureIn, readKernelFile } from './kernel-files.ts';
-import { listProcesses, memoryOf } from './processes.ts';
+import { figureIn, listProcesses, memoryOf } from './processes.ts';
 import type { Reading } from './reading.ts';
 
 /** What the kernel itself charges for a file on a tmpfs. */
 const BYTES_PER_FILE = 1024;
 /** Between vfork and exec, a child shows all of its parent's memory as its own. */
-const SECOND_LOOK_MS = 20;
+const RECHECK_MS = 20;
 
 /** Watches what one sandbox holds in memory: its /tmp, and without a cgroup its processes too. */
 export class MemoryWatch {
@@ -21,20 +21,17 @@ export class MemoryWatch {
   readonly #tmp: number;
   readonly #shm: number;
 
-  constructor(root: string, limits: SandboxLimits, cgroup: Cgroup | undefined) {
+  constructor(root: string, limits: SandboxLimits, cgroup: Cgroup | undefined, cleanups: AsyncDisposableStack) {
     this.#limits = limits;
     this.#cgroup = cgroup;
     this.#proc = `${root}/proc`;
-    this.#tmp = openSync(`${root}/tmp`, 'r');
-    try {
-      this.#shm = openSync(`${root}/dev/shm`, 'r');
-    } catch (error) {
-      close(this.#tmp, noop);
-      throw error;
-    }
+    // Closing frees what the folder holds, which can take a while.
+    const hold = (path: string): number => cleanups.adopt(openSync(`${root}/${path}`, 'r'), (fd) => close(fd, noop));
+    this.#tmp = hold('tmp');
+    this.#shm = hold('dev/shm');
   }
 
-  async look(isRunning: boolean): Promise<Reading> {
+  async check(isRunning: boolean): Promise<Reading> {
     const limits = this.#limits;
     const met = (setting: keyof SandboxLimits): Reading => ({ met: { setting, value: limits[setting] } });
     const tmp = usedIn(this.#tmp);
@@ -50,20 +47,15 @@ export class MemoryWatch {
     if (sumBy(processes, ({ threads }) => threads) > limits.processes) return met('processes');
     const limit = limits.memory_mb * MB;
     const files = tmp + usedIn(this.#shm);
-    // All of the host's shared memory might be this sandbox's. The exact count is dear, so it waits until that matters.
-    const mayBeShared = Math.max(files, figureIn(readKernelFile('/proc/meminfo'), 'Shmem') ?? 0);
+    // All of the host's shared memory might be this sandbox's. The exact count is slow, so it waits until that matters.
+    const mayBeShared = Math.max(files, figureIn(textOf('/proc/meminfo'), 'Shmem') ?? 0);
     let used = mayBeShared + sumBy(processes, ({ anonymous, pageTables }) => anonymous + pageTables);
     if (used > limit) used = files + (await memoryOf(processes));
     if (used > limit && isRunning) {
-      await sleep(SECOND_LOOK_MS);
+      await sleep(RECHECK_MS);
       used = usedIn(this.#tmp) + usedIn(this.#shm) + (await memoryOf(list()));
     }
     return used > limit ? met('memory_mb') : { room: Math.min(tmpRoom, limit - used) };
-  }
-
-  /** Frees what the two hold, which can take a while. */
-  close(): void {
-    for (const folder of [this.#tmp, this.#shm]) close(folder, noop);
   }
 }
 

@@ -1,6 +1,6 @@
 import { readdir, readFile, readlink, stat } from 'node:fs/promises';
 import { sum, sumBy } from 'es-toolkit';
-import { figureIn, listKernelFolder, readKernelFile } from './kernel-files.ts';
+import { namesIn, textOf } from '../host-paths.ts';
 
 /** The heading of a mapping, with its inode, of shared memory that is no file of /tmp or /dev/shm. */
 const UNNAMED_SHARED = /^(?:\S+ +){4}(\d+) +(?:\/dev\/zero |\[anon_shmem|\/SYSV|\/memfd:)/;
@@ -19,7 +19,7 @@ export interface Process {
 export function listProcesses(proc: string, mostThreads = Infinity): Process[] {
   const processes: Process[] = [];
   let seen = 0;
-  for (const name of listKernelFolder(proc)) {
+  for (const name of namesIn(proc)) {
     if (!/^\d/.test(name)) continue;
     const found = readProcess(`${proc}/${name}`);
     processes.push(found);
@@ -30,12 +30,12 @@ export function listProcesses(proc: string, mostThreads = Infinity): Process[] {
 }
 
 function readProcess(own: string): Process {
-  let [folder, status] = [own, readKernelFile(`${own}/status`)];
+  let [folder, status] = [own, textOf(`${own}/status`)];
   const threads = figureIn(status, 'Threads') ?? 0;
   // Once its first thread has ended, only the others show a process's memory and files.
   if (threads > 1 && !status.includes('RssAnon')) {
-    folder = `${own}/task/${listKernelFolder(`${own}/task`).at(-1)}`;
-    status = readKernelFile(`${folder}/status`);
+    folder = `${own}/task/${namesIn(`${own}/task`).at(-1)}`;
+    status = textOf(`${folder}/status`);
   }
   const bytes = (name: string): number => figureIn(status, name) ?? 0;
   const anonymous = bytes('RssAnon') + bytes('VmSwap');
@@ -69,12 +69,12 @@ function unnamedShared(mappings: string, counted: Map<number, number>): number {
 
 /** All that a sandbox's processes have written to disk. Each counts the children that it has waited for. */
 export function bytesWrittenIn(proc: string): number {
-  const pids = listKernelFolder(proc).filter((name) => /^\d/.test(name));
+  const pids = namesIn(proc).filter((name) => /^\d/.test(name));
   return sumBy(pids, (pid) => bytesWrittenBy(`${proc}/${pid}`));
 }
 
 export function bytesWrittenBy(folder: string): number {
-  return figureIn(readKernelFile(`${folder}/io`), 'write_bytes') ?? 0;
+  return figureIn(textOf(`${folder}/io`), 'write_bytes') ?? 0;
 }
 
 /** The disk that they hold in files which were deleted, and are still open. */
@@ -97,4 +97,10 @@ async function unnamedFiles(processes: Process[], isWanted: (path: string) => bo
     await Promise.allSettled(descriptors);
   }
   return files;
+}
+
+/** The number on a line such as "Threads: 4" or "oom_kill 1". Kilobytes are turned into bytes. */
+export function figureIn(text: string, name: string): number | undefined {
+  const [, digits, unit] = new RegExp(`^${name}:?\\s+(\\d+)( kB)?`, 'm').exec(text) ?? [];
+  return digits === undefined ? undefined : Number(digits) * (unit ? 1024 : 1);
 }

@@ -7,13 +7,13 @@ import type { LowDisk, Writer } from './low-disk.ts';
 import { MemoryWatch } from './memory-watch.ts';
 import type { Reading } from './reading.ts';
 
-/** The next look comes before a writer this fast could use up the room that is left. */
+/** The next check comes before a writer this fast could use up the room that is left. */
 const FASTEST_BYTES_PER_MS = 2 * MB;
 const [SHORTEST_WAIT_MS, LONGEST_WAIT_MS] = [50, 500];
 /** Files get their times from a clock that runs a little behind. */
 const CLOCK_LAG_MS = 20;
 
-export interface WatchPlan {
+export interface WatchSettings {
   bwrap: string;
   limits: SandboxLimits;
   /** The folder of the delegated cgroup, if there is one. */
@@ -25,38 +25,37 @@ export interface WatchPlan {
 /** Keeps one sandbox to its limits, from outside. */
 export class Watch {
   met: LimitMet | undefined;
-  readonly #plan: WatchPlan;
+  readonly #settings: WatchSettings;
   readonly #ending = new AbortController();
   readonly #cleanups = new AsyncDisposableStack();
-  readonly #looks: { look(isRunning: boolean): Promise<Reading>; done: Promise<void> }[] = [];
+  readonly #checks: { check(isRunning: boolean): Promise<Reading>; done: Promise<void> }[] = [];
   #cgroup: Cgroup | undefined;
   #memory: MemoryWatch | undefined;
   #kill = noop;
 
-  constructor(plan: WatchPlan) {
-    this.#plan = plan;
+  constructor(settings: WatchSettings) {
+    this.#settings = settings;
   }
 
-  /** While bubblewrap sets the sandbox up. Should the cgroup refuse it, its processes are watched instead. */
+  /** Called while bubblewrap sets the sandbox up. Should the cgroup refuse it, its processes are watched instead. */
   async admit(firstProcess: number): Promise<void> {
-    if (!this.#plan.cgroups) return;
-    const cgroup = new Cgroup(this.#plan.cgroups);
+    if (!this.#settings.cgroups) return;
+    const cgroup = new Cgroup(this.#settings.cgroups);
     this.#cleanups.defer(() => void cgroup.remove());
-    this.#cgroup = await cgroup.admit(firstProcess, this.#plan.limits).then(
+    this.#cgroup = await cgroup.admit(firstProcess, this.#settings.limits).then(
       () => cgroup,
       () => undefined,
     );
   }
 
-  /** After that, and before its command runs. */
+  /** Called after `admit`, and before its command runs. */
   start(firstProcess: number, kill: () => void): void {
-    const { bwrap, limits, disk } = this.#plan;
+    const { bwrap, limits, disk } = this.#settings;
     const root = `/proc/${firstProcess}/root`;
     this.#kill = kill;
-    const memory = new MemoryWatch(root, limits, this.#cgroup);
+    const memory = new MemoryWatch(root, limits, this.#cgroup, this.#cleanups);
     this.#memory = memory;
-    this.#cleanups.defer(() => memory.close());
-    this.#keepLooking((isRunning) => memory.look(isRunning));
+    this.#keepChecking((isRunning) => memory.check(isRunning));
     if (!disk) return;
 
     const files = new DiskWatch(bwrap, root, disk.folders, limits.disk_mb, freeBytes(disk.home));
@@ -68,44 +67,44 @@ export class Watch {
     };
     disk.low.add(writer, spaceLeft(disk.home).bytes);
     this.#cleanups.defer(() => disk.low.remove(writer));
-    this.#keepLooking(async () => ({ room: await disk.low.look(spaceLeft(disk.home).bytes) }));
-    this.#keepLooking((isRunning) =>
-      files.look(freeBytes(disk.home), isRunning, isRunning ? this.#ending.signal : undefined),
+    this.#keepChecking(async () => ({ room: await disk.low.check(spaceLeft(disk.home).bytes) }));
+    this.#keepChecking((isRunning) =>
+      files.check(freeBytes(disk.home), isRunning, isRunning ? this.#ending.signal : undefined),
     );
   }
 
-  /** At what ends with the sandbox: its processes and their memory. */
-  async lookNow(): Promise<void> {
-    if (this.#memory && !this.#ending.signal.aborted) await this.#judge(this.#memory.look(true));
+  /** Checks what is gone once the sandbox ends: its processes and their memory. */
+  async checkNow(): Promise<void> {
+    if (this.#memory && !this.#ending.signal.aborted) await this.#enforce(this.#memory.check(true));
   }
 
-  /** Once the sandbox is gone. A last look finds what it wrote since the one before. */
+  /** Called once the sandbox is gone. A last check finds what it wrote since the one before. */
   async end(): Promise<void> {
     this.#ending.abort();
-    for (const { look, done } of this.#looks) {
+    for (const { check, done } of this.#checks) {
       await done;
-      if (!this.met) await this.#judge(look(false));
+      if (!this.met) await this.#enforce(check(false));
     }
     await this.#cleanups.disposeAsync();
   }
 
-  #keepLooking(look: (isRunning: boolean) => Promise<Reading>): void {
+  #keepChecking(check: (isRunning: boolean) => Promise<Reading>): void {
     const { signal } = this.#ending;
     const loop = async (): Promise<void> => {
       let waitMs = 2 * SHORTEST_WAIT_MS;
       while (!this.met && (await sleep(waitMs, true, { signal }).catch(() => false))) {
         const startedAt = performance.now();
-        const room = await this.#judge(look(true));
+        const room = await this.#enforce(check(true));
         const restMs = 4 * (performance.now() - startedAt);
         waitMs = clamp(Math.max(room / FASTEST_BYTES_PER_MS, restMs), SHORTEST_WAIT_MS, LONGEST_WAIT_MS);
       }
     };
-    this.#looks.push({ look, done: loop() });
+    this.#checks.push({ check, done: loop() });
   }
 
-  /** Returns the room that is left. A look fails when what it reads has just gone, and the next one is soon. */
-  async #judge(look: Promise<Reading>): Promise<number> {
-    const reading = await look.catch(() => ({ room: 0 }));
+  /** Returns the room that is left. A check fails when what it reads has just gone, and the next one is soon. */
+  async #enforce(check: Promise<Reading>): Promise<number> {
+    const reading = await check.catch(() => ({ room: 0 }));
     if ('room' in reading) return reading.room;
     this.#stop(reading.met);
     return 0;

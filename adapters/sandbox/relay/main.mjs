@@ -6,29 +6,29 @@ import { constants } from 'node:os';
 import { namesRefusedLoopbackRegistry } from './loopback-registry.mjs';
 import { createRelay, createTunnel } from './relay.mjs';
 
-/** @type {import('../sandbox.ts').RelayPlan} */
-const plan = JSON.parse(process.env.RELAY_PLAN ?? '');
+/** @type {import('../sandbox.ts').RelaySettings} */
+const relay = JSON.parse(process.env.RELAY_SETTINGS ?? '');
 const [program = '', ...args] = process.argv.slice(2);
-// An agent that tidies up with `pkill node` should not cut its own line.
+// An agent that tidies up with `pkill node` should not cut off its own network.
 process.title = 'control-relay';
 
-await once(createRelay(plan.socketPath).listen(plan.port, '127.0.0.1'), 'listening');
+await once(createRelay(relay.socketPath).listen(relay.port, '127.0.0.1'), 'listening');
 // A port below 1024 cannot be opened here. Such a host is still reached through the proxy.
 await Promise.allSettled(
-  plan.loopbackHosts.map((target) => {
+  relay.loopbackHosts.map((target) => {
     const address = target.host === 'localhost' ? '127.0.0.1' : target.host;
-    return once(createTunnel(plan.socketPath, target).listen(target.port, address), 'listening');
+    return once(createTunnel(relay.socketPath, target).listen(target.port, address), 'listening');
   }),
 );
 
 // Without NO_PROXY npm asks the gateway, which can then name the registry that it refuses.
-if (namesRefusedLoopbackRegistry(plan.loopbackHosts))
-  for (const name of ['NO_PROXY', 'no_proxy']) delete plan.env[name];
+if (namesRefusedLoopbackRegistry(relay.loopbackHosts))
+  for (const name of ['NO_PROXY', 'no_proxy']) delete relay.env[name];
 
 // Node makes these non-blocking when it first opens them, which `pipe` does, and the command shares them. Opened
 // before the spawn, they are made blocking again.
 void [process.stdout, process.stderr];
-spawn(program, args, { env: plan.env, stdio: 'inherit' })
+spawn(program, args, { env: relay.env, stdio: 'inherit' })
   .on('exit', (code, signal) => process.exit(signal ? 128 + constants.signals[signal] : code))
   .on('error', (/** @type {NodeJS.ErrnoException} */ error) => {
     const missing = error.code === 'ENOENT';

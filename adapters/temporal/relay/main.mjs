@@ -9,13 +9,13 @@ import { createOwnerLookup, isUserOrRoot } from './socket-owner.mjs';
 
 /** @import { Server, Socket } from 'node:net' */
 
-/** @type {import('../server-process.ts').RelayPlan} */
-const plan = JSON.parse(process.env.RELAY_PLAN ?? '');
+/** @type {import('../server-process.ts').RelaySettings} */
+const settings = JSON.parse(process.env.RELAY_SETTINGS ?? '');
 process.title = 'control-temporal-relay';
 process.umask(0o077);
 
 const ownerOf = createOwnerLookup(() =>
-  Promise.all(plan.tables.map((fd) => text(createReadStream('', { fd, start: 0, autoClose: false })))),
+  Promise.all(settings.tables.map((fd) => text(createReadStream('', { fd, start: 0, autoClose: false })))),
 );
 
 /**
@@ -31,11 +31,11 @@ function forward(client, port) {
 /** @param {Socket} client */
 async function admit(client) {
   client.on('error', () => client.destroy());
-  if (isUserOrRoot(await ownerOf(client), plan.user) && !client.destroyed) forward(client, plan.grpcPort);
+  if (isUserOrRoot(await ownerOf(client), settings.user) && !client.destroyed) forward(client, settings.grpcPort);
   else client.destroy();
 }
 
-const server = spawn('/bin/sh', plan.shellArguments, { env: plan.env, stdio: ['pipe', 'ignore', 'inherit'] });
+const server = spawn('/bin/sh', settings.shellArguments, { env: settings.env, stdio: ['pipe', 'ignore', 'inherit'] });
 server.on('exit', () => process.exit());
 server.stdin.on('error', () => {});
 // Without the word below, the shell exits instead of becoming the server.
@@ -43,7 +43,7 @@ process.once('disconnect', () => server.stdin.end());
 process.once('message', async (_message, handle) => {
   const listener = /** @type {Server} */ (handle);
   listener.on('connection', admit).on('error', (error) => console.error(error.message));
-  const { ui } = plan;
+  const { ui } = settings;
   if (ui) {
     rmSync(ui.socket, { force: true });
     await once(createServer((client) => forward(client, ui.port)).listen(ui.socket), 'listening');

@@ -8,7 +8,7 @@ import { readFile } from 'node:fs/promises';
 export const SOCKET_TABLES = process.platform === 'linux' ? ['/proc/self/net/tcp', '/proc/self/net/tcp6'] : [];
 
 /** A table is read in pages, and one that changes between them can lose a row. */
-const LOOKS = 2;
+const TRIES = 2;
 
 /**
  * Finds the user id at the other end of a connection to 127.0.0.1. Undefined if the caller has hung up, or outside Linux.
@@ -24,7 +24,7 @@ export function createOwnerLookup(readTables = readOwnTables) {
   async function look({ remoteAddress, remotePort, localAddress, localPort }) {
     if (!remoteAddress || !remotePort || !localAddress || !localPort) return undefined;
     const [from, to] = [asListed(remoteAddress, remotePort), asListed(localAddress, localPort)];
-    for (let looks = 0; looks < LOOKS; looks++) {
+    for (let tries = 0; tries < TRIES; tries++) {
       const owner = ownerIn(await read(), from, to);
       if (owner !== undefined) return owner;
     }

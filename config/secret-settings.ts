@@ -1,0 +1,21 @@
+export type Sections = Record<'github' | 'api' | 'endpoints' | 'notify' | 'sources' | 'registries', object> & {
+  temporal: { tls?: object | undefined };
+};
+
+/** The parts of control.yaml, other than `providers`, whose keys may name a file or a variable. */
+export function sectionsOf({ github, api, temporal, endpoints, notify, sources, registries }: Sections): object[] {
+  return [
+    github,
+    api,
+    temporal,
+    temporal.tls ?? {},
+    ...[endpoints, notify, sources, registries].flatMap(Object.values),
+  ];
+}
+
+/** The variables and files in which they say that a secret is. */
+export function namedSecrets(config: Sections): { variables: string[]; files: string[] } {
+  const settings = sectionsOf(config).flatMap(Object.entries);
+  const under = (key: RegExp): string[] => settings.flatMap(([name, value]) => (key.test(name) && value) || []);
+  return { variables: under(/_env$/), files: under(/(key|token|secret|url)_file$/) };
+}
