@@ -1,4 +1,5 @@
-import { mkdir, writeFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { cp, mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { git } from '../adapters/git/git.ts';
 
@@ -11,4 +12,10 @@ export async function createRepository(folder: string, files: Record<string, str
   await git(folder, ['init', '--quiet', '--initial-branch=main']);
   await git(folder, ['add', '--all']);
   await git(folder, ['commit', '--quiet', '--message', 'Start the project']);
+}
+
+/** Copies the Git LFS objects of the repository at `source`, which a clone leaves behind, into a bare repository. */
+export async function copyLfsObjects(source: string, bare: string): Promise<void> {
+  const objects = join(await git(source, ['rev-parse', '--path-format=absolute', '--git-common-dir']), 'lfs/objects');
+  if (existsSync(objects)) await cp(objects, join(bare, 'lfs/objects'), { recursive: true });
 }

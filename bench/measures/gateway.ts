@@ -2,15 +2,15 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { createServer, type IncomingMessage, type RequestOptions, request } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { json } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as delay } from 'node:timers/promises';
+import { urlToHttpOptions } from 'node:url';
 import { median } from 'es-toolkit';
-import { LOOPBACK } from '../../adapters/temporal/free-port.ts';
+import { listen } from '../../simulator/loopback.ts';
 import { type Figures, memoryMb } from '../figures.ts';
 import { MODEL } from '../fixtures.ts';
 
@@ -51,13 +51,12 @@ export async function gateway(): Promise<Figures> {
     const { metadata: stream } = (await json(call)) as { metadata: Stream };
     await pipeline(eventsOf(stream), reply.writeHead(200, { 'content-type': 'text/event-stream' }));
   });
-  await once(sender.listen(0, LOOPBACK), 'listening');
-  const { port } = sender.address() as AddressInfo;
+  const { url, close } = await listen(sender);
   const dir = await mkdtemp(join(tmpdir(), 'control-bench-'));
-  const child = fork(join(import.meta.dirname, 'gateway-process.ts'), [dir, `http://${LOOPBACK}:${port}/v1`]);
+  const child = fork(join(import.meta.dirname, 'gateway-process.ts'), [dir, `${url}/v1`]);
   try {
     const [socketPath] = (await once(child, 'message')) as [string];
-    const direct = await readStream({ host: LOOPBACK, port }, PACED);
+    const direct = await readStream(urlToHttpOptions(new URL(url)), PACED);
     const relayed = await readStream({ socketPath }, PACED);
     const before = await memoryMb(child.pid, 'VmRSS');
     await readStream({ socketPath }, LONG);
@@ -65,7 +64,7 @@ export async function gateway(): Promise<Figures> {
   } finally {
     child.disconnect();
     await once(child, 'exit');
-    sender.close().closeAllConnections();
+    await close();
     await rm(dir, { recursive: true, force: true });
   }
 }

@@ -1,13 +1,11 @@
 // An npm registry on loopback, whose packages are packed from this checkout's node_modules.
 import { createHash } from 'node:crypto';
-import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { basename, dirname, join } from 'node:path';
 import { execa } from 'execa';
-import { LOOPBACK } from '../../adapters/temporal/free-port.ts';
 import ownLock from '../../package-lock.json' with { type: 'json' };
+import { listen } from '../../simulator/loopback.ts';
 
 const ROOT = join(import.meta.dirname, '../..');
 const AUDIT_PATH = '/-/npm/v1/security/advisories/bulk';
@@ -31,7 +29,7 @@ export interface Registry {
   /** `npm ci` asks for an audit every time, even when its cache holds every package. */
   installs(): number;
   testRuns(): number;
-  close(): void;
+  close(): Promise<void>;
 }
 
 /** Where Node finds `name` from the package at `from`. */
@@ -56,13 +54,8 @@ function treeOf(names: string[]): Set<string> {
 
 async function pack(folder: string): Promise<Uint8Array> {
   const args = ['--create', '--gzip', '--hard-dereference', `--exclude=${basename(folder)}/node_modules`];
-  return (
-    await execa('tar', [...args, basename(folder)], {
-      cwd: dirname(folder),
-      encoding: 'buffer',
-      stripFinalNewline: false,
-    })
-  ).stdout;
+  const options = { cwd: dirname(folder), encoding: 'buffer', stripFinalNewline: false } as const;
+  return (await execa('tar', [...args, basename(folder)], options)).stdout;
 }
 
 /** Serves these packages with all that they depend on. */
@@ -74,8 +67,8 @@ export async function startRegistry(names: string[]): Promise<Registry> {
     const body = url === AUDIT_PATH || url === TEST_RUN_PATH ? '{}' : tarballs.get(url);
     reply.writeHead(body ? 200 : 404).end(body);
   });
-  await once(server.listen(0, LOOPBACK), 'listening');
-  const host = `${LOOPBACK}:${(server.address() as AddressInfo).port}`;
+  const { url: origin, close } = await listen(server);
+  const { host } = new URL(origin);
 
   const packages: Record<string, Locked & Record<string, unknown>> = {};
   for (const path of treeOf(names)) {
@@ -87,9 +80,8 @@ export async function startRegistry(names: string[]): Promise<Registry> {
   }
   const count = (path: string): number => requests.filter((url) => url === path).length;
   return {
-    ...{ host, packages, served: tarballs.size },
+    ...{ host, packages, served: tarballs.size, close },
     installs: () => count(AUDIT_PATH),
     testRuns: () => count(TEST_RUN_PATH),
-    close: () => server.close().closeAllConnections(),
   };
 }

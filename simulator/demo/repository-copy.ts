@@ -1,15 +1,14 @@
-import { existsSync } from 'node:fs';
-import { cp, mkdir } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { mkdir } from 'node:fs/promises';
+import { resolve } from 'node:path';
 import { parse, stringify } from 'yaml';
 import { GitError, git, gitSucceeds } from '../../adapters/git/git.ts';
 import { Mirror } from '../../adapters/git/mirror.ts';
 import { POLICY_PATH, type Policy } from '../../config/policy.ts';
 import { PROJECT_FILES, type ProjectFiles } from '../../config/project-files.ts';
 import { SetupError } from '../../core/errors.ts';
+import { copyLfsObjects } from '../git-repository.ts';
 
 const BRANCH = 'refs/heads/main';
-const LFS_OBJECTS = 'lfs/objects';
 
 /** A bare copy of the HEAD of a user's repository. Theirs is only ever read. */
 export class RepositoryCopy {
@@ -44,11 +43,7 @@ export class RepositoryCopy {
     await git(folder, ['init', '--quiet', '--bare', '--template=', '--initial-branch=main']);
     const extent = lacksHistory ? ['--no-tags', '--depth=1'] : [];
     await git(folder, ['fetch', '--quiet', ...extent, '--', original, `HEAD:${BRANCH}`], { signal });
-    const lfsObjects = join(
-      await git(original, ['rev-parse', '--path-format=absolute', '--git-common-dir']),
-      LFS_OBJECTS,
-    );
-    if (existsSync(lfsObjects)) await cp(lfsObjects, join(folder, LFS_OBJECTS), { recursive: true });
+    await copyLfsObjects(original, folder);
     const copy = new RepositoryCopy(original, await git(folder, ['rev-parse', BRANCH]), folder);
     if (lacksHistory) await copy.#commit(['HEAD^{tree}'], `Copy ${copy.originalHead}`);
     return copy;

@@ -1,9 +1,12 @@
+import { checkApp } from './model/checks.ts';
 import { type Withdrawal, withdrawApp } from './model/installations.ts';
 import { addIssue, deleteIssue, newIssue, transferIssue } from './model/issues.ts';
 import { addLabels } from './model/labels.ts';
+import { type BranchRules, protectionOf, type ReviewRule } from './model/rules.ts';
 import { type AppOptions, addApp, addRepository, addUser, type RepositoryOptions } from './model/setup.ts';
 import type { GitHub } from './model/state.ts';
 import type { Issue, Permission } from './model/types.ts';
+import { MERGE_METHODS, type MergeMethod, type MergeSettings } from './model/types.ts';
 import { type IssueView, namedAccount, namedIssue, namedRepository, viewIssue } from './views.ts';
 
 /** What is done in GitHub's settings or its web pages, and has no REST call here. */
@@ -24,7 +27,7 @@ export interface Administration {
     repo: string,
     issue: { title: string; body?: string; labels: string[] },
   ): Promise<IssueView>;
-  /** Returns the Issue in its new home. The actor is the repository's owner unless `by` names a user. */
+  /** Returns the Issue in the new repository. The actor is the repository's owner unless `by` names a user. */
   transferIssue(repo: string, number: number, to: string, by?: string): Promise<IssueView>;
   deleteIssue(repo: string, number: number, by?: string): Promise<void>;
 }
@@ -69,5 +72,80 @@ export function createAdministration(gh: GitHub, dir: string): Administration {
         const issue = plainIssue(repo, number);
         return deleteIssue(gh, issue, by ? namedAccount(gh, by) : issue.repo.owner);
       }),
+  };
+}
+
+export interface ProtectionOptions extends Partial<Omit<ReviewRule, 'mergeMethods'>> {
+  /** The default branch, if left out. */
+  branch?: string;
+  /** A name, or a name and the slug of the one App whose result counts. */
+  requiredChecks?: (string | { context: string; app: string })[];
+  /** The head must contain the tip of the base. It takes effect only with a required check. */
+  strict?: boolean;
+  linearHistory?: boolean;
+  /** `true` merges by squashing. */
+  mergeQueue?: boolean | MergeMethod;
+}
+
+export interface RulesetOptions extends ProtectionOptions {
+  mergeMethods?: MergeMethod[];
+}
+
+/** A repository's settings pages. Each function returned undoes its call. */
+export interface RepositorySettings {
+  configureRepository(repo: string, settings: Partial<MergeSettings>): void;
+  addRuleset(repo: string, rules: RulesetOptions): () => void;
+  /** Classic protection, which replaces any that the branch had. */
+  protectBranch(repo: string, rules: ProtectionOptions): () => void;
+  /** The rules endpoint answers 403, as for a private repository on the free plan. */
+  hideRules(repo: string): () => void;
+  /** Re-running jobs answers 403. */
+  forbidReruns(repo: string): () => void;
+  /** Shows it as archived. Writes are still taken. */
+  archive(repo: string): () => void;
+}
+
+/** Naming any part of the pull request rule turns it on. */
+function reviewRule(options: RulesetOptions): ReviewRule | undefined {
+  const { approvals, dismissStaleReviews = false, resolveThreads = false, mergeMethods } = options;
+  if (approvals === undefined && !dismissStaleReviews && !resolveThreads && !mergeMethods) return undefined;
+  const methods = mergeMethods ?? [...MERGE_METHODS];
+  return { approvals: approvals ?? 0, dismissStaleReviews, resolveThreads, mergeMethods: methods };
+}
+
+export function createRepositorySettings(gh: GitHub): RepositorySettings {
+  function addRules(name: string, source: BranchRules['source'], options: RulesetOptions): () => void {
+    const repo = namedRepository(gh, name);
+    const { branch, requiredChecks = [], strict = false, linearHistory = false, mergeQueue } = options;
+    const rules: BranchRules = {
+      ...{ id: gh.nextId(), source, branch, strict, linearHistory, reviews: reviewRule(options) },
+      checks: requiredChecks.map((check) =>
+        typeof check === 'string' ? { context: check } : { context: check.context, app: checkApp(gh, check.app) },
+      ),
+      queue: mergeQueue === true ? 'squash' : mergeQueue || undefined,
+    };
+    const remove = (unwanted: BranchRules | undefined): void => {
+      repo.rules = repo.rules.filter((other) => other !== unwanted);
+    };
+    if (source === 'classic') remove(protectionOf(repo, branch ?? repo.defaultBranch));
+    repo.rules.push(rules);
+    return () => remove(rules);
+  }
+
+  function turnOn(name: string, flag: 'rulesHidden' | 'rerunsForbidden' | 'archived'): () => void {
+    const repo = namedRepository(gh, name);
+    repo[flag] = true;
+    return () => {
+      repo[flag] = false;
+    };
+  }
+
+  return {
+    configureRepository: (repo, settings) => void Object.assign(namedRepository(gh, repo).settings, settings),
+    addRuleset: (repo, rules) => addRules(repo, 'ruleset', rules),
+    protectBranch: (repo, rules) => addRules(repo, 'classic', rules),
+    hideRules: (repo) => turnOn(repo, 'rulesHidden'),
+    forbidReruns: (repo) => turnOn(repo, 'rerunsForbidden'),
+    archive: (repo) => turnOn(repo, 'archived'),
   };
 }

@@ -5,8 +5,7 @@ import { queueMethod } from './model/rules.ts';
 import { ensureAccount } from './model/setup.ts';
 import { type GitHub, isPull } from './model/state.ts';
 import type { Account, Pull } from './model/types.ts';
-import { type CheckView, viewCheck } from './pull-views.ts';
-import { namedIssue, namedRepository } from './views.ts';
+import { type CheckView, namedIssue, namedRepository, viewCheck } from './views.ts';
 
 export interface CheckReport extends Omit<CheckChanges, 'name'> {
   name: string;

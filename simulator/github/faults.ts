@@ -1,7 +1,7 @@
-import type { Fault, FaultScope, Intercepted, Interceptor, Interceptors } from './http/interception.ts';
-import type { Quota } from './http/quota.ts';
+import type { Fault, FaultScope, Intercepted, Interceptor } from './http/interception.ts';
+import type { Pipeline } from './http/pipeline.ts';
 import { followBranches } from './model/pulls.ts';
-import { findRepository, type GitHub } from './model/state.ts';
+import { findRepository } from './model/state.ts';
 import type { Webhook } from './observations.ts';
 import { namedRepository } from './views.ts';
 import type { WebhookFault, WebhookHook, Webhooks } from './webhooks.ts';
@@ -35,19 +35,11 @@ export interface Faults {
   interceptWebhooks(hook: WebhookHook): Heal;
   loseWebhooks(which?: (webhook: Webhook) => boolean): Heal;
   doubleWebhooks(which?: (webhook: Webhook) => boolean): Heal;
-  /** Keeps webhooks back. The function returned sends them, newest first unless told otherwise. */
-  holdWebhooks(): (order?: 'reversed' | 'in-order') => Promise<void>;
+  /** Keeps webhooks back. The function returned sends them, newest first. */
+  holdWebhooks(): () => Promise<void>;
 }
 
-interface Parts {
-  gh: GitHub;
-  interceptors: Interceptors;
-  quota: Quota;
-  webhooks: Webhooks;
-  routeNames: string[];
-}
-
-export function createFaults({ gh, interceptors, quota, webhooks, routeNames }: Parts): Faults {
+export function createFaults({ gh, interceptors, quota }: Pipeline, webhooks: Webhooks, routeNames: string[]): Faults {
   // A misspelt route would give a test whose fault never fires.
   function requireRoute(route: string): void {
     if (!routeNames.includes(route)) throw new Error(`The local GitHub has no route "${route}"`);

@@ -4,6 +4,7 @@ export interface LoggedRequest {
   route: string;
   method: string;
   path: string;
+  /** The repository's present name. */
   repo?: string;
   login?: string;
   /** Sent by `as()`. */
@@ -18,15 +19,11 @@ export interface LoggedRequest {
 }
 
 /** A REST or GraphQL request and its answer. */
-export interface Exchange {
+export interface Exchange extends Pick<LoggedRequest, 'route' | 'method' | 'path' | 'status'> {
   kind: 'exchange';
-  route: string;
-  method: string;
-  path: string;
   params: Record<string, string>;
   query: Record<string, string>;
   body: unknown;
-  status: number;
   /** Missing when the answer is not JSON. */
   response: unknown;
   /** The answer came from an injected fault. */

@@ -1,7 +1,7 @@
 import { upperFirst } from 'es-toolkit';
-import type { MergeMethod } from './model/types.ts';
+import type { CommitStatus, MergeMethod } from './model/types.ts';
 
-/** Marks a request as sent by a played person, so that faults and quota meant for the product pass it by. */
+/** Marks a request as sent by `as()`, so that the faults and the quota meant for Control skip it. */
 export const PERSON_HEADER = 'x-local-github-person';
 
 export interface Answer<T> {
@@ -15,6 +15,8 @@ export interface Numbered {
   number: number;
   html_url: string;
 }
+
+type FileCommit = { path: string; content: string; branch?: string; message?: string };
 
 /** Plays a person over real HTTP. `repo` is `owner/name`. Every method but `request` throws when it is refused. */
 export class Person {
@@ -46,10 +48,8 @@ export class Person {
   async #mutate(name: string, input: Record<string, string | undefined>): Promise<void> {
     const type = `${upperFirst(name)}Input`;
     const query = `mutation($input: ${type}!) { ${name}(input: $input) { clientMutationId } }`;
-    const { status, data } = await this.request<{ errors?: unknown }>('POST', '/graphql', {
-      query,
-      variables: { input },
-    });
+    const body = { query, variables: { input } };
+    const { status, data } = await this.request<{ errors?: unknown }>('POST', '/graphql', body);
     if (status !== 200 || data.errors) throw new Error(`${this.login}: ${name} was refused: ${JSON.stringify(data)}`);
   }
 
@@ -145,12 +145,7 @@ export class Person {
     await this.#call('POST', repo, `/actions/runs/${runId}/rerun-failed-jobs`);
   }
 
-  async setStatus(
-    repo: string,
-    sha: string,
-    context: string,
-    state: 'success' | 'failure' | 'error' | 'pending',
-  ): Promise<void> {
+  async setStatus(repo: string, sha: string, context: string, state: CommitStatus['state']): Promise<void> {
     await this.#call('POST', repo, `/statuses/${sha}`, { context, state });
   }
 
@@ -160,15 +155,8 @@ export class Person {
   }
 
   /** Commits one file, on the default branch unless another is named, and returns the commit's SHA. */
-  async commitFile(
-    repo: string,
-    {
-      path,
-      content,
-      branch,
-      message = `Change ${path}`,
-    }: { path: string; content: string; branch?: string; message?: string },
-  ): Promise<string> {
+  async commitFile(repo: string, commit: FileCommit): Promise<string> {
+    const { path, content, branch, message = `Change ${path}` } = commit;
     const file = `/contents/${encodeURIComponent(path)}`;
     const query = branch ? `?ref=${encodeURIComponent(branch)}` : '';
     const { sha } = (await this.request<{ sha?: string }>('GET', `/repos/${repo}${file}${query}`)).data;

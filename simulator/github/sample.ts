@@ -6,7 +6,7 @@ import { createRepository } from '../git-repository.ts';
 import { type ScriptedModel, startScriptedModel } from '../model/scripted-model.ts';
 import type { LocalGitHub } from './local-github.ts';
 
-/** The demo's project as it would be before it met Control: with a test script, and no policy. */
+/** The demo's project before Control is set up for it: with a test script, and no policy. */
 export async function addSample(github: LocalGitHub, folder: string): Promise<void> {
   const manifest = { ...JSON.parse(SAMPLE_FILES['package.json']), scripts: { test: SAMPLE_CHECK } };
   const files = { ...omit(SAMPLE_FILES, [POLICY_PATH]), 'package.json': `${JSON.stringify(manifest, null, 2)}\n` };

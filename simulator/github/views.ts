@@ -1,48 +1,54 @@
+import { pick } from 'es-toolkit';
+import type { CheckRun } from './model/check-types.ts';
+import { queueOf } from './model/merge-queue.ts';
+import { type Thread, threadsOf } from './model/review-results.ts';
 import { findAccount, findRepository, fullName, type GitHub, isPull } from './model/state.ts';
-import type { Account, Issue, Pull, Repository } from './model/types.ts';
+import type { Account, Comment, Issue, Pull, PullDetails, Repository, Review, ReviewComment } from './model/types.ts';
 import { pageUrl } from './render/issue.ts';
 import { webUrl } from './render/repository.ts';
 
-export interface IssueView {
+export interface IssueView extends Pick<Issue, 'number' | 'id' | 'title' | 'state'> {
   repo: string;
-  number: number;
-  id: number;
-  title: string;
   body: string;
-  state: 'open' | 'closed';
   author: string;
   labels: string[];
   htmlUrl: string;
 }
 
-export interface PullView extends IssueView {
-  head: string;
-  headSha: string;
-  base: string;
-  draft: boolean;
+export interface PullView extends IssueView, Pick<PullDetails, 'head' | 'headSha' | 'base' | 'draft'> {
   merged: boolean;
   mergeCommitSha: string | undefined;
 }
 
-export interface CommentView {
-  repo: string;
-  number: number;
-  id: number;
-  author: string;
-  body: string;
-}
+/** A comment or a review. */
+export type PostView = Pick<IssueView, 'id' | 'author' | 'body'>;
+export type CommentView = PostView & Pick<IssueView, 'repo' | 'number'>;
 
-export interface RepositoryView {
-  id: number;
+export interface RepositoryView extends Pick<Repository, 'id' | 'defaultBranch'> {
   fullName: string;
-  defaultBranch: string;
   /** The bare repository, to read. Write to it over HTTP, or the server will not notice. */
   path: string;
   cloneUrl: string;
   htmlUrl: string;
 }
 
-/** Copies of the present state. Reading them makes no request. With no repository named, they cover all. */
+export interface CheckView extends Pick<CheckRun, 'id' | 'name' | 'status' | 'conclusion' | 'attempt'> {
+  sha: string;
+  app: string;
+  suiteId: number;
+  /** Only for an Actions job. */
+  workflow?: string;
+  runId?: number;
+}
+
+export type ReviewView = PostView & Pick<Review, 'state' | 'sha'>;
+
+export interface ThreadView extends Pick<Thread, 'id'>, Pick<ReviewComment, 'path' | 'line'> {
+  resolved: boolean;
+  comments: PostView[];
+}
+
+/** Copies of the present state, oldest first. Reading them makes no request. With no repository named, they cover all. */
 export interface Views {
   repository(repo: string): RepositoryView;
   issue(repo: string, number: number): IssueView;
@@ -53,6 +59,12 @@ export interface Views {
   labels(repo: string): string[];
   branchSha(repo: string, branch: string): string | undefined;
   lfsObject(repo: string, oid: string): Buffer | undefined;
+  /** Earlier attempts included. */
+  checks(repo: string, sha?: string): CheckView[];
+  reviews(repo: string, number: number): ReviewView[];
+  threads(repo: string, number: number): ThreadView[];
+  /** The numbers of the pull requests that wait to merge into a branch, the default unless named. */
+  mergeQueue(repo: string, branch?: string): number[];
 }
 
 function known<T>(value: T | undefined, what: string): T {
@@ -82,12 +94,29 @@ export function viewIssue(gh: GitHub, issue: Issue): IssueView {
   };
 }
 
+function viewPost({ id, author, body }: Pick<Comment, 'id' | 'author' | 'body'>): PostView {
+  return { id, author: author.login, body };
+}
+
 function viewPull(gh: GitHub, issue: Pull): PullView {
   const { id, head, headSha, base, draft, merge } = issue.pull;
   return { ...viewIssue(gh, issue), id, head, headSha, base, draft, merged: !!merge, mergeCommitSha: merge?.sha };
 }
 
+export function viewCheck({ id, name, status, conclusion, attempt, suite }: CheckRun): CheckView {
+  return {
+    ...{ id, name, status, conclusion, attempt, sha: suite.sha, app: suite.app.slug, suiteId: suite.id },
+    ...(suite.workflow && { workflow: suite.workflow.name, runId: suite.workflow.runId }),
+  };
+}
+
 export function createViews(gh: GitHub): Views {
+  function namedPull(repo: string, number: number): Pull {
+    const issue = namedIssue(gh, repo, number);
+    if (!isPull(issue)) throw new Error(`${repo}#${number} is not a pull request`);
+    return issue;
+  }
+
   const within = (repo?: string): Issue[] =>
     (repo ? [namedRepository(gh, repo)] : gh.repositories).flatMap(({ issues }) => [...issues.values()]);
   return {
@@ -104,10 +133,29 @@ export function createViews(gh: GitHub): Views {
       within(repo)
         .filter(({ number }) => wanted === undefined || number === wanted)
         .flatMap(({ repo: home, number, comments }) =>
-          comments.map(({ id, author, body }) => ({ repo: fullName(home), number, id, author: author.login, body })),
+          comments.map((comment) => ({ repo: fullName(home), number, ...viewPost(comment) })),
         ),
     labels: (repo) => namedRepository(gh, repo).labels.map((label) => label.name),
     branchSha: (repo, branch) => namedRepository(gh, repo).refs.get(`refs/heads/${branch}`),
     lfsObject: (repo, oid) => namedRepository(gh, repo).lfs.read(oid),
+    checks: (repo, sha) =>
+      namedRepository(gh, repo)
+        .suites.filter((suite) => suite.sha === (sha ?? suite.sha))
+        .flatMap(({ runs }) => runs.map(viewCheck))
+        .sort((a, b) => a.id - b.id),
+    reviews: (repo, number) =>
+      namedPull(repo, number).pull.reviews.map((review) => ({
+        ...pick(review, ['state', 'sha']),
+        ...viewPost(review),
+      })),
+    threads: (repo, number) =>
+      threadsOf(namedPull(repo, number)).map(({ id, root, comments }) => ({
+        ...{ id, path: root.path, line: root.line, resolved: root.resolvedBy !== undefined },
+        comments: comments.map(({ review, comment }) => viewPost({ ...comment, author: review.author })),
+      })),
+    mergeQueue(name, branch) {
+      const repo = namedRepository(gh, name);
+      return queueOf(repo, branch ?? repo.defaultBranch).map(({ number }) => number);
+    },
   };
 }

@@ -5,7 +5,6 @@ import type { Observer, Webhook } from './observations.ts';
 export interface WebhookTarget {
   url: string;
   secret: string;
-  encoding?: 'json' | 'form';
 }
 
 export type WebhookFault = 'lose' | 'double' | { delayMs: number };
@@ -18,7 +17,7 @@ export interface Delivery extends Webhook {
 
 const DEADLINE_MS = 10_000;
 
-/** Signs and sends webhooks as GitHub does: side by side, once, and with no retry. */
+/** Signs and sends webhooks as GitHub does: in parallel, once, and with no retry. */
 export class Webhooks {
   target: WebhookTarget | undefined;
   readonly deliveries: Delivery[] = [];
@@ -48,14 +47,13 @@ export class Webhooks {
     }
   }
 
-  /** Keeps webhooks back. The function returned sends them one by one, newest first unless told otherwise. */
-  hold(): (order?: 'reversed' | 'in-order') => Promise<void> {
+  /** Keeps webhooks back. The function returned sends them one by one, newest first. */
+  hold(): () => Promise<void> {
     const held = this.#held ?? [];
     this.#held = held;
-    return async (order = 'reversed') => {
+    return async () => {
       this.#held = undefined;
-      const waiting = held.splice(0);
-      for (const webhook of order === 'reversed' ? waiting.reverse() : waiting) await this.deliver(webhook);
+      for (const webhook of held.splice(0).reverse()) await this.deliver(webhook);
     };
   }
 
@@ -73,16 +71,15 @@ export class Webhooks {
   async #post({ id, event, payload }: Webhook, delayMs: number): Promise<number | 'lost'> {
     if (delayMs > 0) await delay(delayMs, undefined, { signal: AbortSignal.any([this.#closing.signal]) });
     if (!this.target) return 'lost';
-    const { url, secret, encoding } = this.target;
-    const json = JSON.stringify(payload);
-    const body = encoding === 'form' ? new URLSearchParams({ payload: json }).toString() : json;
+    const { url, secret } = this.target;
+    const body = JSON.stringify(payload);
     const response = await fetch(url, {
       method: 'POST',
       body,
       redirect: 'manual',
       signal: AbortSignal.any([this.#closing.signal, AbortSignal.timeout(DEADLINE_MS)]),
       headers: {
-        'content-type': encoding === 'form' ? 'application/x-www-form-urlencoded' : 'application/json',
+        'content-type': 'application/json',
         'user-agent': 'GitHub-Hookshot/local',
         'x-github-event': event,
         'x-github-delivery': id,
@@ -95,7 +92,7 @@ export class Webhooks {
     return response.status;
   }
 
-  /** Resolves once every webhook on its way has been answered or has failed. */
+  /** Resolves once every webhook in flight has been answered or has failed. */
   async settled(): Promise<void> {
     while (this.#inFlight.size > 0) await Promise.all(this.#inFlight);
   }

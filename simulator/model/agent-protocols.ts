@@ -8,7 +8,7 @@ const CODEX_WAIT_MS = 30_000;
 const CODEX_STILL_RUNNING = /^(?:(?!Output:).*\n)*?Process running with session ID (\d+)/;
 const CODEX_PREAMBLE = /^(# AGENTS\.md instructions|<(environment_context|turn_aborted|subagent_notification|skill)>)/;
 
-/** How each agent wants to be told to run a command, and to hand in its result. */
+/** The output that makes each agent run a command, and the output that gives it its result. */
 const PROTOCOLS: Record<AgentKind, { run(command: string): Output; submit(result: unknown): Output }> = {
   codex: {
     run: (cmd) => ({ tool: 'exec_command', arguments: { cmd, yield_time_ms: CODEX_WAIT_MS } }),
@@ -29,7 +29,7 @@ const shellCall = z.union([
     .transform((call) => call.arguments.command),
 ]);
 
-/** Only Codex names itself in the body. Headers are no guide, since a gateway may drop them. */
+/** Only Codex names itself in the body. Headers are not used, since a gateway may drop them. */
 export function callingAgent(raw: string): AgentKind {
   return raw.includes('"x-codex-installation-id":') ? 'codex' : 'pi';
 }
@@ -77,4 +77,39 @@ export function outputOf(agent: AgentKind, reply: Exclude<Reply, { fail: Failure
 
 function* endlessText(): Generator<string> {
   for (;;) yield 'and so on, '.repeat(40);
+}
+
+const challenge = z.object({
+  summary: z.string(),
+  findings: z.array(
+    z.object({ title: z.string(), evidence: z.string(), path: z.string().nullish(), line: z.number().nullish() }),
+  ),
+});
+
+/** Codex's review guidelines spell out the JSON that it wants back. */
+export function asksForReview(raw: string): boolean {
+  return raw.includes('overall_confidence_score');
+}
+
+/** Converts a challenge's result to the format of Codex's own review, so that one script serves both kinds of review. */
+export function asReview<Given extends Reply>(reply: Given): Given {
+  const given = 'result' in reply ? challenge.safeParse(reply.result).data : undefined;
+  if (!given) return reply;
+  const findings = given.findings.map(({ title, evidence, path, line }) => ({
+    title,
+    body: evidence,
+    confidence_score: 1,
+    priority: 1,
+    code_location: {
+      absolute_file_path: path ? `/workspace/${path}` : '',
+      line_range: { start: line ?? 0, end: line ?? 0 },
+    },
+  }));
+  const result = {
+    findings,
+    overall_correctness: findings.length > 0 ? 'patch is incorrect' : 'patch is correct',
+    overall_explanation: given.summary,
+    overall_confidence_score: 1,
+  };
+  return { ...reply, result };
 }

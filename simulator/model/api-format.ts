@@ -32,12 +32,12 @@ export interface ProviderError {
   [field: string]: unknown;
 }
 
-/** How one model API words requests and streamed answers. */
+/** The format of one model API's requests and streamed answers. */
 export interface ApiFormat {
   api: ModelApi;
   path: string;
   read(body: unknown): ModelRequest;
-  /** Server-sent events, ready for the wire. */
+  /** Server-sent events, ready to send. */
   stream(answer: Answer): Iterable<string>;
   /** The events that end a stream in an error. */
   fail(error: ProviderError, usage: Usage | undefined): string[];

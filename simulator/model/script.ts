@@ -17,7 +17,7 @@ export type FailureKind =
   | 'flagged'
   | 'foreign-reasoning';
 
-/** With a `kind`, it has the status, codes and words that the real provider of the call's API gives. */
+/** With a `kind`, it has the status, codes and message that the real provider of the call's API gives. */
 export type Failure = ({ status: number; kind?: undefined } | { kind: FailureKind; status?: undefined }) & {
   /** Seconds, sent as `Retry-After`, or inside a stream as part of the message. */
   retryAfter?: number;
@@ -48,7 +48,7 @@ export interface ModelCall {
   /** Milliseconds since the epoch. */
   at: number;
   conversation: string | undefined;
-  /** What Control said, oldest first. */
+  /** Control's prompts, oldest first. */
   prompts: string[];
   /** Every shell call of the conversation so far. */
   commands: string[];

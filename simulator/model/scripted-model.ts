@@ -1,14 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { CHECK_PROMPT } from '../../adapters/gateway/check-model.ts';
 import { messageOf } from '../../core/errors.ts';
-import { callingAgent, continuedWait, outputOf, progressOf } from './agent-protocols.ts';
+import { listen } from '../loopback.ts';
+import { asksForReview, asReview, callingAgent, continuedWait, outputOf, progressOf } from './agent-protocols.ts';
 import { anthropicMessages } from './anthropic-messages.ts';
 import type { ApiFormat, Output } from './api-format.ts';
-import { asksForReview, asReview } from './native-review.ts';
 import { openaiChat } from './openai-chat.ts';
 import { openaiResponses } from './openai-responses.ts';
 import type { Failure, ModelCall, Script, Usage } from './script.ts';
@@ -67,8 +65,7 @@ export async function startScriptedModel({ key, script, port = 0 }: ScriptedMode
       return { status: 401, message: 'Incorrect API key provided' };
     }
     if (request.method === 'GET' && path === '/v1/models') {
-      sendJson(response, 200, { object: 'list', data: [{ id: 'scripted', object: 'model' }] });
-      return undefined;
+      return sendJson(response, 200, { object: 'list', data: [{ id: 'scripted', object: 'model' }] });
     }
     const format = FORMATS.find((each) => each.path === path && request.method === 'POST');
     if (!format) return { status: 404, message: `No route for ${request.method} ${path}` };
@@ -135,9 +132,7 @@ export async function startScriptedModel({ key, script, port = 0 }: ScriptedMode
     refusals.push({ ...failure, path, at: Date.now() });
     await sendFailure(response, FORMATS.find((each) => each.path === path) ?? openaiResponses, failure);
   });
-  await once(server.listen(port, '127.0.0.1'), 'listening');
-
-  const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const { url: origin, close } = await listen(server, port);
   return {
     url: `${origin}/v1`,
     siteUrl: `${origin}${SITE}`,
@@ -153,10 +148,6 @@ export async function startScriptedModel({ key, script, port = 0 }: ScriptedMode
     outage(failure) {
       outage = failure;
     },
-    async close() {
-      const closed = new Promise((resolve) => server.close(resolve));
-      server.closeAllConnections();
-      await closed;
-    },
+    close,
   };
 }

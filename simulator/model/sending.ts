@@ -16,7 +16,7 @@ export async function sendEvents(response: ServerResponse, events: Iterable<stri
   }, response).catch(() => response.destroy());
 }
 
-/** `usage` is what a stream that fails reports all the same. */
+/** `usage` is what a stream that fails still reports. */
 export async function sendFailure(
   response: ServerResponse,
   format: ApiFormat,
@@ -26,8 +26,7 @@ export async function sendFailure(
   const { status, error } = providerError(format.api, failure);
   if (!failure.inStream) {
     if (failure.retryAfter !== undefined) response.setHeader('retry-after', failure.retryAfter);
-    sendJson(response, status, { type: 'error', error });
-    return;
+    return sendJson(response, status, { type: 'error', error });
   }
   const answer = { id: randomUUID().replaceAll('-', ''), model: 'scripted', usage: usage ?? { input: 0, output: 0 } };
   const events = [...format.stream({ ...answer, content: { text: [FIRST_WORDS] } })];
@@ -35,6 +34,6 @@ export async function sendFailure(
   await sendEvents(response, [...events.slice(0, last + 1), ...format.fail(error, usage)]);
 }
 
-export function sendJson(response: ServerResponse, status: number, body: object): void {
+export function sendJson(response: ServerResponse, status: number, body: object): undefined {
   response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
 }

@@ -41,7 +41,7 @@ export class BareRepository {
       stripFinalNewline: false,
       maxBuffer: 2 ** 31,
       reject: false,
-      // The user's own git settings, such as signing or hooks, have no place on a server.
+      // The user's own git settings, such as signing or hooks, must not apply on a server.
       extendEnv: false,
       env: { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1', ...env },
     });
@@ -131,7 +131,7 @@ export class BareRepository {
     await this.run(['symbolic-ref', 'HEAD', `refs/heads/${branch}`]);
   }
 
-  /** Makes the pre-receive hook turn every push down with this reason. Returns a function that ends that. */
+  /** Makes the pre-receive hook reject every push with this reason. Returns a function that ends that. */
   async refusePushes(reason: string): Promise<() => Promise<void>> {
     const file = join(this.path, 'hooks', 'pre-receive.reason');
     await writeFile(file, `${reason}\n`);

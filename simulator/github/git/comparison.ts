@@ -1,6 +1,6 @@
 import { branchTip } from '../model/state.ts';
 import type { Pull, Repository } from '../model/types.ts';
-import { type Comparison, changedFiles, listCommits } from './history.ts';
+import { type Comparison, changedFiles, diffText, listCommits } from './history.ts';
 
 export async function compare({ git, comparisons }: Repository, base: string, head: string): Promise<Comparison> {
   const key = `${base}...${head}`;
@@ -20,4 +20,8 @@ export async function compare({ git, comparisons }: Repository, base: string, he
 export function comparePull({ repo, state, pull }: Pull): Promise<Comparison> {
   const base = state === 'open' ? branchTip(repo, pull.base) : undefined;
   return compare(repo, base ?? pull.baseSha, pull.headSha);
+}
+
+export async function pullDiff(issue: Pull): Promise<string> {
+  return diffText(issue.repo.git, (await comparePull(issue)).mergeBase, issue.pull.headSha);
 }

@@ -1,25 +1,15 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
-import { cp, mkdir, writeFile } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
-import type { BareRepository } from './bare-repository.ts';
+import { readFileSync, statSync } from 'node:fs';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 
 export const LFS_OID = /^[0-9a-f]{64}$/;
 
 /** A repository's Git LFS objects, laid out as git-lfs lays them out in a clone. */
 export class LfsObjects {
-  readonly #git: BareRepository;
   readonly #folder: string;
 
-  constructor(git: BareRepository) {
-    this.#git = git;
-    this.#folder = join(git.path, 'lfs', 'objects');
-  }
-
-  /** Takes the objects that the git repository at `source` holds. */
-  async copyFrom(source: string): Promise<void> {
-    const query = ['-C', resolve(source), 'rev-parse', '--path-format=absolute', '--git-common-dir'];
-    const objects = join(await this.#git.run(query), 'lfs', 'objects');
-    if (existsSync(objects)) await cp(objects, this.#folder, { recursive: true });
+  constructor(bareRepository: string) {
+    this.#folder = join(bareRepository, 'lfs', 'objects');
   }
 
   size(oid: string): number | undefined {

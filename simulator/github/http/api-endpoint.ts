@@ -1,12 +1,47 @@
-import { attempt } from 'es-toolkit';
+import { attempt, mapValues } from 'es-toolkit';
 import { z } from 'zod';
 import { HttpError, moved } from '../model/errors.ts';
 import { findRepository, fullName, type GitHub, sameName } from '../model/state.ts';
 import type { Repository } from '../model/types.ts';
 import { anonymous, authenticateApp, authenticateToken, canSee, requireAppPermission } from './caller.ts';
-import type { Endpoint, Incoming, Resource } from './endpoint.ts';
-import type { Route } from './route.ts';
-import type { Match } from './router.ts';
+import type { Endpoint, Incoming, Resource, Route } from './route.ts';
+
+export interface Match {
+  route: Route;
+  params: Record<string, string>;
+}
+
+function patternOf(template: string): RegExp {
+  // Octokit leaves out the slash before an empty path.
+  const source = template.replace('/{path}', '(?:/|$){path}').replace(/\{(\w+)\}/g, (_, name: string) => {
+    if (/_(id|number)$/.test(name)) return `(?<${name}>\\d+)`;
+    if (name === 'path') return '(?<path>.*)';
+    return `(?<${name}>${['ref', 'branch', 'basehead'].includes(name) ? '.+' : '[^/]+'})`;
+  });
+  return new RegExp(`^${source}$`);
+}
+
+function decode(segment: string): string {
+  try {
+    const text = decodeURIComponent(segment);
+    if (!text.includes('\0')) return text;
+  } catch {}
+  throw new HttpError(400, `Malformed path segment: ${segment}`);
+}
+
+export function createRouter(routes: Route[]): (method: string, path: string) => Match | undefined {
+  // Longest first, since a ref may hold slashes: `commits/{ref}` would swallow `commits/{ref}/status`.
+  const table = routes
+    .toSorted((a, b) => b.name.length - a.name.length)
+    .map((route) => ({ route, pattern: patternOf(route.name) }));
+  return (method, path) => {
+    for (const { route, pattern } of table) {
+      const match = pattern.exec(`${method} ${path}`);
+      if (match) return { route, params: mapValues({ ...match.groups }, decode) };
+    }
+    return undefined;
+  };
+}
 
 const graphqlBody = z.object({ query: z.string(), variables: z.record(z.string(), z.unknown()).nullish() });
 

@@ -3,9 +3,8 @@ import { found } from '../model/errors.ts';
 import { readManifest, registerApp } from '../model/manifests.ts';
 import { findAccount, type GitHub } from '../model/state.ts';
 import type { Account } from '../model/types.ts';
-import type { Incoming } from './endpoint.ts';
 import { html } from './pages.ts';
-import type { Reply } from './route.ts';
+import type { Incoming, Reply } from './route.ts';
 
 const REGISTER = /^(?:\/organizations\/([^/]+))?\/settings\/apps\/new$/;
 const INSTALL = /^\/apps\/([^/]+)\/installations\/new$/;

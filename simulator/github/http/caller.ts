@@ -1,7 +1,7 @@
 import { verify } from 'node:crypto';
 import { attempt } from 'es-toolkit';
 import { z } from 'zod';
-import { HttpError } from '../model/errors.ts';
+import { found, HttpError } from '../model/errors.ts';
 import { findAccount, type GitHub, installationOn, isAtLeast, now, permissionOf } from '../model/state.ts';
 import type { Account, App, Installation, InstallationToken, Permission, Repository } from '../model/types.ts';
 
@@ -86,4 +86,27 @@ export function requireAppPermission({ token }: Caller, scopes: string[], level:
   if (!scopes.some((scope) => [level, 'write'].includes(token.permissions[scope] ?? ''))) {
     throw new HttpError(403, 'Resource not accessible by integration');
   }
+}
+
+/** What a git or Git LFS request asks for. */
+export interface GitAccess {
+  target: Repository | undefined;
+  writing: boolean;
+}
+
+function isOpenToAll({ target, writing }: GitAccess): boolean {
+  return !writing && target?.private === false;
+}
+
+export function authenticateGit(gh: GitHub, authorization: string | undefined, access: GitAccess): Caller {
+  return !authorization && isOpenToAll(access) ? anonymous() : authenticateToken(gh, authorization);
+}
+
+export function authorizeGit(gh: GitHub, caller: Caller, access: GitAccess): Repository {
+  const { target, writing } = access;
+  if (isOpenToAll(access)) return found(target);
+  const repo = found(target && canSee(gh, caller, target) ? target : undefined, 'Repository not found.');
+  requireAppPermission(caller, ['contents'], writing ? 'write' : 'read');
+  if (writing) requireAccess(caller, repo, 'write');
+  return repo;
 }

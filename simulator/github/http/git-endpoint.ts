@@ -1,18 +1,14 @@
 import { gunzipSync } from 'node:zlib';
 import { handleRefChanges } from '../model/refs.ts';
 import { findRepository, type GitHub } from '../model/state.ts';
-import type { Endpoint, Incoming } from './endpoint.ts';
-import { authenticateGit, authorizeGit } from './git-access.ts';
-import { refuseWorkflowChange } from './workflow-permission.ts';
+import { authenticateGit, authorizeGit } from './caller.ts';
+import type { Endpoint, Incoming } from './route.ts';
+import { packet, refuseWorkflowChange } from './workflow-permission.ts';
 
 export const GIT_ROUTES = ['git advertise', 'git fetch', 'git push'];
 
 const REQUEST =
   /^(?:GET \/([^/]+)\/([^/]+?)(?:\.git)?\/info\/refs\?service=|POST \/([^/]+)\/([^/]+?)(?:\.git)?\/)git-(upload-pack|receive-pack)$/;
-
-function packet(line: string): string {
-  return (line.length + 4).toString(16).padStart(4, '0') + line;
-}
 
 /** Git's smart HTTP protocol, answered by git's own `upload-pack` and `receive-pack`. */
 export function gitEndpoint(gh: GitHub, { method, url, headers, bytes }: Incoming): Endpoint | undefined {

@@ -2,6 +2,7 @@ import { STATUS_CODES } from 'node:http';
 import { HttpError } from '../model/errors.ts';
 import { sameName } from '../model/state.ts';
 import type { Write } from '../model/types.ts';
+import type { LoggedRequest } from '../observations.ts';
 
 /** `drop` destroys the connection, `cut` does so halfway through the body, and a status replaces the answer. */
 export type Fault = 'drop' | 'cut' | StatusFault;
@@ -13,16 +14,11 @@ export interface StatusFault {
   retryAfter?: number;
 }
 
-export interface Intercepted {
+export interface Intercepted extends Pick<LoggedRequest, 'route' | 'method' | 'repo' | 'person'> {
   /** Before the handler nothing has changed. After it, the write stands and the answer is not yet sent. */
   phase: 'before' | 'after';
-  route: string;
-  method: string;
   params: Record<string, string>;
-  /** The repository's present name. */
-  repo?: string;
   login: string;
-  person: boolean;
   body: unknown;
   /** Only after the handler. */
   status?: number;

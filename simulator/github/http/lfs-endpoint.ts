@@ -6,9 +6,8 @@ import { found, HttpError } from '../model/errors.ts';
 import { findRepository, type GitHub } from '../model/state.ts';
 import type { LfsTransfer, Repository } from '../model/types.ts';
 import type { Caller } from './caller.ts';
-import type { Endpoint, Incoming } from './endpoint.ts';
-import { authenticateGit, authorizeGit } from './git-access.ts';
-import type { Reply } from './route.ts';
+import { authenticateGit, authorizeGit } from './caller.ts';
+import type { Endpoint, Incoming, Reply } from './route.ts';
 
 export const LFS_ROUTES = ['batch', 'locks', 'upload', 'verify', 'download'].map((name) => `git lfs ${name}`);
 
@@ -26,7 +25,7 @@ function jsonIn(bytes: Buffer): unknown {
   return attempt((): unknown => JSON.parse(bytes.toString()))[1];
 }
 
-/** An address, and the header that opens it for this one action on this one object. */
+/** An address, and the header that authorizes this one action on this one object. */
 function offer(gh: GitHub, transfer: Omit<LfsTransfer, 'expiresAtMs'>): unknown {
   const authorization = `RemoteAuth ${randomUUID()}`;
   gh.lfsTransfers.set(authorization, { ...transfer, expiresAtMs: Date.now() + LIFETIME_SECONDS * 1000 });

@@ -1,19 +1,18 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { buffer } from 'node:stream/consumers';
+import { createOwnerLookup, isUserOrRoot } from '../../../adapters/temporal/relay/socket-owner.mjs';
+import { LOOPBACK_NAMES } from '../../../operator/api/access.ts';
 import { HttpError } from '../model/errors.ts';
 import type { LoggedRequest, Observer } from '../observations.ts';
 import { PERSON_HEADER } from '../person.ts';
-import { apiEndpoint } from './api-endpoint.ts';
+import { apiEndpoint, createRouter } from './api-endpoint.ts';
 import { showAppPage } from './app-pages.ts';
-import type { Endpoint } from './endpoint.ts';
 import { GIT_ROUTES, gitEndpoint } from './git-endpoint.ts';
-import { showLog } from './job-logs.ts';
 import { LFS_ROUTES, lfsEndpoint } from './lfs-endpoint.ts';
-import { showPage } from './pages.ts';
+import { showLog, showPage } from './pages.ts';
 import { type Pipeline, runEndpoint } from './pipeline.ts';
 import { forGit, forLfs, replyToError, send } from './replies.ts';
-import type { Reply, Route } from './route.ts';
-import { createRouter } from './router.ts';
+import type { Endpoint, Reply, Route } from './route.ts';
 
 interface Parts extends Pipeline {
   routes: Route[];
@@ -22,7 +21,7 @@ interface Parts extends Pipeline {
 }
 
 /** Tells git, the API and pages apart, and logs every request before its answer leaves. */
-export function createListener(parts: Parts): (request: IncomingMessage, response: ServerResponse) => Promise<void> {
+export function createListener(parts: Parts): Listener {
   const { gh, requests, observe } = parts;
   const match = createRouter(parts.routes);
   return async (request, response) => {
@@ -53,7 +52,7 @@ export function createListener(parts: Parts): (request: IncomingMessage, respons
 
     if (LFS_ROUTES.includes(entry.route)) return send(response, forLfs(reply), entry.fault);
     const isGit = GIT_ROUTES.includes(entry.route);
-    // A browser asking for an icon is no API caller; anyone with a token is.
+    // A browser asking for an icon is not an API caller, but anyone with a token is.
     if (!isGit && entry.route !== 'page' && (endpoint || headers.authorization)) {
       observe?.({
         ...{ kind: 'exchange', route: entry.route, method, path, params: endpoint?.params ?? {} },
@@ -63,5 +62,21 @@ export function createListener(parts: Parts): (request: IncomingMessage, respons
       });
     }
     send(response, isGit && entry.status !== 0 ? forGit(reply) : reply, entry.fault);
+  };
+}
+
+type Listener = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
+
+const REFUSAL = 'This local GitHub answers only the user who started it, and no page of another site.\n';
+
+/** The user's own browser runs as the user, so the Host and Origin headers are checked too, against DNS rebinding. */
+export function forOwnUser(listener: Listener): Listener {
+  const ownerOf = createOwnerLookup();
+  return async (request, response) => {
+    const { host = '', origin = `http://${host}` } = request.headers;
+    const isOwnSite = LOOPBACK_NAMES.includes(host.replace(/:\d+$/, '')) && origin === `http://${host}`;
+    if (isOwnSite && isUserOrRoot(await ownerOf(request.socket), process.getuid?.()))
+      return listener(request, response);
+    response.writeHead(403, { 'content-type': 'text/plain', connection: 'close' }).end(REFUSAL);
   };
 }

@@ -1,11 +1,11 @@
+import { randomUUID } from 'node:crypto';
 import { escape as escapeHtml } from 'es-toolkit';
-import { comparePull } from '../git/comparison.ts';
+import { pullDiff } from '../git/comparison.ts';
 import { diffText, readCommit } from '../git/history.ts';
 import { findRepository, fullName, type GitHub, isPull } from '../model/state.ts';
-import type { Issue, Pull, Repository } from '../model/types.ts';
+import type { Issue, Repository } from '../model/types.ts';
 import { pageUrl } from '../render/issue.ts';
-import type { Incoming } from './endpoint.ts';
-import type { Reply } from './route.ts';
+import type { Incoming, Reply } from './route.ts';
 
 const PAGE = /^\/([^/]+\/[^/]+)(?:\/(?:issues|pull)\/(\d+)(\.diff)?|\/commit\/([\da-f]{7,40}))?\/?$/;
 
@@ -43,10 +43,6 @@ function stateOf(issue: Issue): string {
   return issue.pull?.merge ? 'merged' : issue.state;
 }
 
-async function diffOf(issue: Pull): Promise<string> {
-  return diffText(issue.repo.git, (await comparePull(issue)).mergeBase, issue.pull.headSha);
-}
-
 async function issuePage(issue: Issue): Promise<Reply> {
   const branches = issue.pull ? [`${issue.pull.head} into ${issue.pull.base}`] : [];
   const facts = [fullName(issue.repo), stateOf(issue), ...branches, ...issue.labels.map((label) => label.name)];
@@ -55,12 +51,10 @@ async function issuePage(issue: Issue): Promise<Reply> {
     box(issue.author.login, escapeHtml(issue.body ?? '')),
     ...issue.comments.map(({ id, author, body }) => box(author.login, escapeHtml(body), `issuecomment-${id}`)),
     ...(issue.pull?.reviews ?? []).map(({ id, author, state, body, comments }) => {
-      const text = [body, ...comments.map((inline) => `${inline.path}:${inline.originalLine} ${inline.body}`)].join(
-        '\n',
-      );
-      return box(`${author.login}: ${state}`, escapeHtml(text), `pullrequestreview-${id}`);
+      const lines = [body, ...comments.map((inline) => `${inline.path}:${inline.originalLine} ${inline.body}`)];
+      return box(`${author.login}: ${state}`, escapeHtml(lines.join('\n')), `pullrequestreview-${id}`);
     }),
-    isPull(issue) ? diffBox(await diffOf(issue)) : '',
+    isPull(issue) ? diffBox(await pullDiff(issue)) : '',
   ]);
 }
 
@@ -86,5 +80,20 @@ export async function showPage(gh: GitHub, { method, url }: Incoming): Promise<R
   if (sha) return commitPage(repo, sha);
   const issue = repo.issues.get(Number(number));
   if (!issue) return html('Not found', [], 404);
-  return asDiff && isPull(issue) ? { raw: await diffOf(issue) } : issuePage(issue);
+  return asDiff && isPull(issue) ? { raw: await pullDiff(issue) } : issuePage(issue);
+}
+
+const LINK_LIFETIME_MS = 60_000;
+
+/** An address that gives this text to anyone, for a minute. */
+export function logLink(gh: GitHub, text: string): string {
+  const path = `/job-log-${randomUUID()}.txt`;
+  gh.logLinks.set(path, { text, expiresAtMs: Date.now() + LINK_LIFETIME_MS });
+  return gh.web + path;
+}
+
+export function showLog(gh: GitHub, { method, url }: Incoming): Reply | undefined {
+  const link = gh.logLinks.get(url.pathname);
+  if (method !== 'GET' || !link) return undefined;
+  return Date.now() < link.expiresAtMs ? { raw: link.text } : { status: 403, raw: 'This link has expired.' };
 }

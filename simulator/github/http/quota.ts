@@ -1,9 +1,8 @@
 import { HttpError } from '../model/errors.ts';
 import { now } from '../model/state.ts';
 import type { Seconds } from '../model/types.ts';
-import type { Resource } from './endpoint.ts';
 import { replyToError } from './replies.ts';
-import type { Reply } from './route.ts';
+import type { Reply, Resource } from './route.ts';
 
 export interface QuotaLevel {
   limit: number;

@@ -2,8 +2,7 @@ import { createHash } from 'node:crypto';
 import type { ServerResponse } from 'node:http';
 import { messageOf } from '../../../core/errors.ts';
 import { HttpError } from '../model/errors.ts';
-import type { Incoming } from './endpoint.ts';
-import type { Reply } from './route.ts';
+import type { Incoming, Reply } from './route.ts';
 
 export function replyToError(error: unknown): Reply {
   const refusal =

@@ -104,7 +104,30 @@ export function pullOf({ repo, params }: RepoCall): Pull {
   return found(issue && isPull(issue) ? issue : undefined);
 }
 
-/** Authors may change their own words; anyone else needs this much access. */
+/** Authors may change their own text; anyone else needs this much access. */
 export function requireAuthorOr({ caller, repo }: RepoCall, author: Account, needed: Permission): void {
   if (caller.account !== author) requireAccess(caller, repo, needed);
+}
+
+export type Resource = 'core' | 'graphql';
+
+export interface Incoming {
+  method: string;
+  url: URL;
+  headers: IncomingHttpHeaders;
+  bytes: Buffer;
+}
+
+/** A request that has been recognised, by the API or by git, and not yet handled. */
+export interface Endpoint {
+  route: string;
+  params: Record<string, string>;
+  body?: unknown;
+  repo?: Repository;
+  /** The quota it draws on, if any. */
+  resource?: Resource;
+  /** Whether it runs alone. Only git's reads and the Git LFS API do not. */
+  exclusive: boolean;
+  authenticate(): Caller;
+  handle(caller: Caller): Reply | Promise<Reply>;
 }

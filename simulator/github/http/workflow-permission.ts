@@ -4,7 +4,7 @@ import type { Caller } from './caller.ts';
 
 const FLUSH = '0000';
 
-function packet(line: string): string {
+export function packet(line: string): string {
   return (Buffer.byteLength(line) + 4).toString(16).padStart(4, '0') + line;
 }
 

@@ -1,16 +1,6 @@
 import { uniqBy } from 'es-toolkit';
-import type { CheckRun, CheckStatus, CheckSuite, Conclusion, WorkflowSuite } from './check-types.ts';
+import { type CheckRun, type CheckSuite, CONCLUSIONS, type WorkflowSuite } from './check-types.ts';
 import type { CommitStatus, Repository } from './types.ts';
-
-const WORST_FIRST: Conclusion[] = [
-  'action_required',
-  'failure',
-  'timed_out',
-  'cancelled',
-  'success',
-  'neutral',
-  'skipped',
-];
 
 export function passes({ conclusion }: CheckRun): boolean {
   return conclusion === 'success' || conclusion === 'neutral' || conclusion === 'skipped';
@@ -33,16 +23,12 @@ export function latestRuns({ runs }: CheckSuite): CheckRun[] {
   return uniqBy(runs.toReversed(), ({ name }) => name).reverse();
 }
 
-export function suiteResult(suite: CheckSuite): { status: CheckStatus; conclusion: Conclusion | null } {
+export function suiteResult(suite: CheckSuite): Pick<CheckRun, 'status' | 'conclusion'> {
   const runs = latestRuns(suite);
-  const unfinished = runs.filter(({ status }) => status !== 'completed');
-  if (unfinished.length > 0) {
-    return {
-      status: unfinished.every(({ status }) => status === 'queued') ? 'queued' : 'in_progress',
-      conclusion: null,
-    };
-  }
-  const worst = WORST_FIRST.find((conclusion) => runs.some((run) => run.conclusion === conclusion));
+  const unfinished = runs.filter((run) => run.status !== 'completed');
+  const status = unfinished.every((run) => run.status === 'queued') ? 'queued' : 'in_progress';
+  if (unfinished.length > 0) return { status, conclusion: null };
+  const worst = CONCLUSIONS.find((conclusion) => runs.some((run) => run.conclusion === conclusion));
   return { status: 'completed', conclusion: worst ?? null };
 }
 

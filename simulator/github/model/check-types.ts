@@ -1,14 +1,15 @@
 import type { Account, Seconds } from './basic-types.ts';
 
 export const CHECK_STATUSES = ['queued', 'in_progress', 'completed'] as const;
+/** Worst first. */
 export const CONCLUSIONS = [
+  'action_required',
+  'failure',
+  'timed_out',
+  'cancelled',
   'success',
   'neutral',
   'skipped',
-  'failure',
-  'cancelled',
-  'timed_out',
-  'action_required',
 ] as const;
 export type CheckStatus = (typeof CHECK_STATUSES)[number];
 export type Conclusion = (typeof CONCLUSIONS)[number];
@@ -34,10 +35,9 @@ export interface CheckRun {
   status: CheckStatus;
   conclusion: Conclusion | null;
   output: CheckOutput;
+  /** What an Actions job's log holds. */
   log: string;
   attempt: number;
-  detailsUrl?: string;
-  externalId?: string;
   startedAt: Seconds;
   completedAt?: Seconds;
 }

@@ -1,15 +1,6 @@
 import { renderCheckRun, renderCheckSuite } from '../render/check.ts';
 import { isWorkflow, latestRuns, passes, suiteResult, suitesOn } from './check-results.ts';
-import type {
-  CheckApp,
-  CheckOutput,
-  CheckRun,
-  CheckStatus,
-  CheckSuite,
-  Conclusion,
-  WorkflowRun,
-  WorkflowSuite,
-} from './check-types.ts';
+import type { CheckApp, CheckRun, CheckSuite, Conclusion, WorkflowRun, WorkflowSuite } from './check-types.ts';
 import { HttpError } from './errors.ts';
 import { emit } from './events.ts';
 import { ensureAccount } from './setup.ts';
@@ -18,17 +9,8 @@ import type { Account, Repository } from './types.ts';
 
 export const ACTIONS = { id: 15368, slug: 'github-actions' } as const;
 
-export interface CheckChanges {
-  name?: string;
-  /** A conclusion implies `completed`. */
-  status?: CheckStatus;
-  conclusion?: Conclusion;
-  output?: CheckOutput;
-  /** What an Actions job's log holds. */
-  log?: string;
-  detailsUrl?: string;
-  externalId?: string;
-}
+/** A conclusion implies the status `completed`. */
+export type CheckChanges = Partial<Pick<CheckRun, 'name' | 'status' | 'output' | 'log'> & { conclusion: Conclusion }>;
 
 export function checkApp(gh: GitHub, slug: string): CheckApp {
   const bot = ensureAccount(gh, `${slug}[bot]`, 'Bot');
@@ -63,12 +45,12 @@ export async function suiteFor(
   };
 }
 
-function apply(run: CheckRun, changes: CheckChanges): void {
+function applyChanges(run: CheckRun, changes: CheckChanges): void {
   const status = changes.conclusion ? 'completed' : (changes.status ?? run.status);
   const conclusion = status === 'completed' ? (changes.conclusion ?? run.conclusion) : null;
   if (status === 'completed' && !conclusion) throw new HttpError(422, 'A completed check run needs a conclusion');
-  const { output = run.output, log = run.log, detailsUrl = run.detailsUrl, externalId = run.externalId } = changes;
-  Object.assign(run, { name: changes.name ?? run.name, status, conclusion, output, log, detailsUrl, externalId });
+  const { name = run.name, output = run.output, log = run.log } = changes;
+  Object.assign(run, { name, status, conclusion, output, log });
   run.completedAt = conclusion ? (run.completedAt ?? now()) : undefined;
   run.suite.updatedAt = now();
 }
@@ -98,7 +80,7 @@ export async function createCheckRun(
     ...{ id: gh.nextId(), suite, name, attempt: suite.attempt, startedAt: now() },
     ...{ status: 'queued', conclusion: null, output: {}, log: '' },
   };
-  apply(run, changes);
+  applyChanges(run, changes);
   const repeated = suite.runs.some((other) => other.name === name && other.attempt === suite.attempt);
   if (repeated && suite.workflow) run.attempt = ++suite.attempt;
   if (suite.runs.length === 0) repo.suites.push(suite);
@@ -113,7 +95,7 @@ export async function updateCheckRun(
   run: CheckRun,
   changes: CheckChanges,
 ): Promise<void> {
-  apply(run, changes);
+  applyChanges(run, changes);
   await report(gh, repo, run, 'updated');
 }
 

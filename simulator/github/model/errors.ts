@@ -1,4 +1,4 @@
-/** An answer other than success, in the shape GitHub gives it. */
+/** An error response, in the shape GitHub gives it. */
 export class HttpError extends Error {
   override name = 'HttpError';
   readonly status: number;

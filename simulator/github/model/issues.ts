@@ -100,7 +100,7 @@ export async function deleteIssue(gh: GitHub, issue: Issue, actor: Account): Pro
   await emitChange(gh, issue, actor, { action: 'deleted' });
 }
 
-/** The Issue gets a new id and number, and keeps only the labels that its new home also has. */
+/** The Issue gets a new id and number, and keeps only the labels that the new repository also has. */
 export async function transferIssue(gh: GitHub, issue: Issue, to: Repository, actor: Account): Promise<Issue> {
   const names = issue.labels.map((label) => label.name.toLowerCase());
   const labels = to.labels.filter((label) => names.includes(label.name.toLowerCase()));

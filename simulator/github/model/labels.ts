@@ -25,7 +25,7 @@ export async function addLabels(gh: GitHub, issue: Issue, actor: Account, names:
   for (const name of names) {
     if (findLabel(issue.labels, name)) continue;
     const label = findLabel(issue.repo.labels, name) ?? createLabel(gh, issue.repo, actor, { name });
-    // A script edits and labels within one second, which would leave their order unknowable. A person does not.
+    // A script can edit and label within one second, and their order could then not be told from the times.
     touch(issue, (issue.editedAt ?? 0) + 1);
     issue.labels.push(label);
     await report(gh, issue, actor, 'labeled', label);
@@ -35,12 +35,6 @@ export async function addLabels(gh: GitHub, issue: Issue, actor: Account, names:
 export async function removeLabel(gh: GitHub, issue: Issue, actor: Account, label: Label): Promise<void> {
   issue.labels = issue.labels.filter((other) => other !== label);
   await report(gh, issue, actor, 'unlabeled', label);
-}
-
-export async function replaceLabels(gh: GitHub, issue: Issue, actor: Account, names: string[]): Promise<void> {
-  const unwanted = issue.labels.filter((label) => !names.some((name) => sameName(name, label.name)));
-  for (const label of unwanted) await removeLabel(gh, issue, actor, label);
-  await addLabels(gh, issue, actor, names);
 }
 
 function report(gh: GitHub, issue: Issue, actor: Account, event: 'labeled' | 'unlabeled', label: Label): Promise<void> {

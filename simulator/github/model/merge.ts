@@ -1,6 +1,6 @@
 import { NO_COMMIT } from '../git/bare-repository.ts';
 import { compare } from '../git/comparison.ts';
-import { rebase } from '../git/rebase.ts';
+import { rebase } from '../git/history.ts';
 import { HttpError } from './errors.ts';
 import { closeIssue } from './issues.ts';
 import { unmetRules } from './mergeability.ts';
@@ -23,7 +23,7 @@ const METHODS = {
   rebase: { setting: 'allow_rebase_merge', name: 'Rebase merges' },
 } as const;
 
-/** Refuses what nobody can merge, and returns the tip of the base. */
+/** Throws if not even an admin could merge it. Returns the tip of the base. */
 function requireReady({ repo, pull, state }: Pull, sha = pull.headSha): string {
   const baseSha = branchTip(repo, pull.base);
   if (state === 'closed' || !baseSha) throw new HttpError(405, 'Pull Request is not mergeable');
@@ -75,7 +75,7 @@ async function deleteHead(gh: GitHub, { repo, pull }: Pull, actor: Account, base
   await updateRef(gh, repo, actor, `refs/heads/${pull.head}`, NO_COMMIT);
 }
 
-/** Merges with no regard to rules, and returns the new tip of the base. */
+/** Returns the new tip of the base. */
 export async function mergeIgnoringRules(
   gh: GitHub,
   issue: Pull,
@@ -92,7 +92,7 @@ export async function mergeIgnoringRules(
   return sha;
 }
 
-/** An admin gets past the branch's rules without asking to, but not past the repository's settings. */
+/** An admin bypasses the branch's rules without asking to, but not the repository's settings. */
 export async function mergePull(gh: GitHub, issue: Pull, actor: Account, request: MergeRequest): Promise<string> {
   const { merge_method = 'merge' } = request;
   const { setting, name } = METHODS[merge_method];

@@ -33,7 +33,7 @@ function reviewViolations(gh: GitHub, issue: Pull): string[] {
   ];
 }
 
-/** The strict policy needs a required check to take effect, and a merge queue stands in for it. */
+/** The strict policy needs a required check to take effect, and a merge queue replaces it. */
 async function isBehind(issue: Pull): Promise<boolean> {
   const { repo, pull } = issue;
   const strict = rulesFor(repo, pull.base).some((rules) => rules.strict && rules.checks.length > 0);
@@ -41,7 +41,7 @@ async function isBehind(issue: Pull): Promise<boolean> {
   return (await comparePull(issue)).mergeBase !== branchTip(repo, pull.base);
 }
 
-/** What the base's rules hold against a pull request, however it is to be merged. */
+/** The rules of the base branch that a pull request does not meet, whatever the merge method. */
 export async function unmetRules(gh: GitHub, issue: Pull): Promise<string[]> {
   const required = rulesFor(issue.repo, issue.pull.base).flatMap(({ checks }) => checks);
   return [

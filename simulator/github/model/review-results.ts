@@ -26,7 +26,7 @@ export function threadsOf(issue: Pull): Thread[] {
   return [...threads].map(([root, comments]) => ({ id: `PRRT_${root.id}`, root, comments }));
 }
 
-/** Only the last verdict of each writer counts. Where no rule asks for reviews there is no decision. */
+/** Only the last approval or change request of each user with write access counts. Where no rule asks for reviews there is no decision. */
 export function reviewDecision(gh: GitHub, { repo, pull }: Pull): ReviewDecision | null {
   const rules = reviewRulesFor(repo, pull.base);
   if (rules.length === 0) return null;

@@ -2,6 +2,7 @@ import { createPublicKey, type KeyObject } from 'node:crypto';
 import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, SetupError } from '../../../core/errors.ts';
+import { copyLfsObjects } from '../../git-repository.ts';
 import { BareRepository } from '../git/bare-repository.ts';
 import { LfsObjects } from '../git/lfs-objects.ts';
 import { APP_PERMISSIONS } from '../render/account.ts';
@@ -18,7 +19,7 @@ export interface AppOptions {
   publicKey: string | KeyObject;
   /** One hour by default, as on GitHub. */
   tokenLifetimeMs?: number;
-  /** Laid over the usual ones, such as `{ actions: 'write' }`. */
+  /** Added to the default ones, such as `{ actions: 'write' }`. */
   permissions?: Record<string, 'read' | 'write'>;
 }
 
@@ -45,21 +46,17 @@ export function addUser(gh: GitHub, login: string, permission: Permission, type?
 }
 
 /** The App is installed on every repository. Its bot is not a collaborator: its access comes with its tokens. */
-export function addApp(
-  gh: GitHub,
-  { id, slug, publicKey, tokenLifetimeMs = 3_600_000, permissions: extra }: AppOptions,
-): App {
-  const key = typeof publicKey === 'string' ? createPublicKey(publicKey) : publicKey;
-  const bot = ensureAccount(gh, `${slug}[bot]`, 'Bot');
+export function addApp(gh: GitHub, options: AppOptions): App {
+  const { id, slug, publicKey, tokenLifetimeMs = 3_600_000 } = options;
   const app = {
     id,
     slug,
-    publicKey: key,
+    publicKey: typeof publicKey === 'string' ? createPublicKey(publicKey) : publicKey,
     tokenLifetimeMs,
+    bot: ensureAccount(gh, `${slug}[bot]`, 'Bot'),
     installationId: gh.nextId(),
     installations: new Map(),
-    bot,
-    permissions: { ...APP_PERMISSIONS, ...extra },
+    permissions: { ...APP_PERMISSIONS, ...options.permissions },
     events: [],
     installed: true,
   };
@@ -88,14 +85,19 @@ export async function addRepository(
     await rm(git.path, { recursive: true, force: true });
     throw new SetupError(`Cannot copy the git repository at ${source}: ${messageOf(error)}`);
   });
-  const lfs = new LfsObjects(git);
-  await lfs.copyFrom(source);
+  await copyLfsObjects(source, git.path);
   const id = gh.nextId();
   gh.repositories.push({
     ...{ id, owner, name, defaultBranch, git, refs: await git.refs(), createdAt: now(), pushedAt: now() },
     ...{ formerNames: [], renamedBranches: new Map(), comparisons: new Map(), lastPushers: new Map() },
     ...{ permissions: new Map(), lastNumber: 0, issues: new Map(), removedIssues: new Map(), labels: [], statuses: [] },
-    ...{ suites: [], rules: [], mergeabilityDelays: new Set(), lfs, private: options.private },
+    ...{
+      suites: [],
+      rules: [],
+      mergeabilityDelays: new Set(),
+      lfs: new LfsObjects(git.path),
+      private: options.private,
+    },
     settings: {
       allow_merge_commit: true,
       allow_squash_merge: true,

@@ -1,68 +1,53 @@
-import {
-  type Account,
-  type App,
-  type Installation,
-  type InstallationToken,
-  type Issue,
-  type LfsTransfer,
-  PERMISSIONS,
-  type Permission,
-  type Pull,
-  type Registration,
-  type Repository,
-  type Seconds,
-  type Write,
+import { type Account, PERMISSIONS, type Permission, type Seconds } from './basic-types.ts';
+import type {
+  App,
+  Installation,
+  InstallationToken,
+  Issue,
+  LfsTransfer,
+  Pull,
+  Registration,
+  Repository,
+  Write,
 } from './types.ts';
 
-/** Everything one local GitHub knows. */
-export interface GitHub {
+/** Everything one local GitHub knows. A request gets a shallow copy with its own `api`, so methods are fields. */
+export class GitHub {
   /** Where pages and git are served. */
-  web: string;
+  readonly web: string;
   /** The REST root that the current request came through. */
-  api: string;
-  startedAt: Seconds;
-  accounts: Account[];
-  apps: App[];
-  tokens: Map<string, InstallationToken>;
+  readonly api: string;
+  readonly sendWebhook: (event: string, payload: Record<string, unknown>) => void;
+  readonly startedAt = now();
+  readonly accounts: Account[] = [];
+  readonly apps: App[] = [];
+  readonly tokens = new Map<string, InstallationToken>();
   /** By the code that fetches them. */
-  registrations: Map<string, Registration>;
-  repositories: Repository[];
+  readonly registrations = new Map<string, Registration>();
+  readonly repositories: Repository[] = [];
   /** While this is not empty, pull requests do not follow their branches. */
-  headLags: Set<symbol>;
+  readonly headLags = new Set<symbol>();
   /** Job logs that can be downloaded, by path. */
-  logLinks: Map<string, { text: string; expiresAtMs: number }>;
+  readonly logLinks = new Map<string, { text: string; expiresAtMs: number }>();
   /** By the Authorization header that allows each. */
-  lfsTransfers: Map<string, LfsTransfer>;
-  nextId(): number;
-  onWrite(write: Write): void;
-  sendWebhook(event: string, payload: Record<string, unknown>): void;
-  /** Runs one piece of work at a time, so that no caller sees half of a merge or a push. */
-  exclusively<T>(work: () => T | Promise<T>): Promise<T>;
-}
+  readonly lfsTransfers = new Map<string, LfsTransfer>();
+  readonly writes: Write[] = [];
+  readonly writeListeners = new Set<(write: Write) => void>();
+  /** Far from any Issue number, so that a caller who mixes the two up fails. */
+  lastId = 100_000;
+  readonly nextId = (): number => ++this.lastId;
+  queue: Promise<unknown> = Promise.resolve();
 
-export function createState(url: string, callbacks: Pick<GitHub, 'onWrite' | 'sendWebhook'>): GitHub {
-  // Far from any Issue number, so that a caller who mixes the two up fails.
-  let lastId = 100_000;
-  let queue: Promise<unknown> = Promise.resolve();
-  return {
-    ...callbacks,
-    web: url,
-    api: url,
-    startedAt: now(),
-    accounts: [],
-    apps: [],
-    tokens: new Map(),
-    registrations: new Map(),
-    repositories: [],
-    headLags: new Set(),
-    logLinks: new Map(),
-    lfsTransfers: new Map(),
-    nextId: () => ++lastId,
-    exclusively(work) {
-      const result = queue.then(work);
-      queue = result.catch(() => {});
-      return result;
-    },
+  constructor(url: string, sendWebhook: GitHub['sendWebhook']) {
+    this.web = this.api = url;
+    this.sendWebhook = sendWebhook;
+  }
+
+  /** Runs one piece of work at a time, so that no caller sees half of a merge or a push. */
+  readonly exclusively = <T>(work: () => T | Promise<T>): Promise<T> => {
+    const result = this.queue.then(work);
+    this.queue = result.catch(() => {});
+    return result;
   };
 }
 
@@ -143,5 +128,7 @@ export function recordWrite(
   actor: Account,
   write: Omit<Write, 'repo' | 'actor' | 'at'>,
 ): void {
-  gh.onWrite({ ...write, repo: fullName(repo), actor: actor.login, at: Date.now() });
+  const entry = { ...write, repo: fullName(repo), actor: actor.login, at: Date.now() };
+  gh.writes.push(entry);
+  for (const listener of gh.writeListeners) listener(entry);
 }

@@ -36,7 +36,7 @@ export function renderCheckRun(gh: GitHub, repo: Repository, run: CheckRun): Jso
   const { title = null, summary = null, text = null } = run.output;
   return {
     ...progress,
-    ...{ url, details_url: run.detailsUrl ?? progress.html_url, external_id: run.externalId ?? '' },
+    ...{ url, details_url: progress.html_url, external_id: '' },
     output: { title, summary, text, annotations_count: 0, annotations_url: `${url}/annotations` },
     check_suite: { id: run.suite.id },
     app: renderApp(gh, run.suite.app),

@@ -17,7 +17,7 @@ export function renderCommit(gh: GitHub, repo: Repository, commit: Commit): Json
     ...commitLinks(gh, repo, sha),
     node_id: `C_${sha}`,
     comments_url: `${api}/commits/${sha}/comments`,
-    // No account has an e-mail address, so none is linked to a commit.
+    // No account has an email address, so none is linked to a commit.
     ...{ author: null, committer: null },
     parents: commit.parents.map((parent) => commitLinks(gh, repo, parent)),
     commit: {

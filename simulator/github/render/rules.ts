@@ -1,4 +1,4 @@
-import type { BranchRules } from '../model/rules.ts';
+import type { BranchRules, RequiredCheck } from '../model/rules.ts';
 import { fullName } from '../model/state.ts';
 import type { Repository } from '../model/types.ts';
 import type { Json } from './account.ts';
@@ -42,27 +42,26 @@ export function renderRuleset(repo: Repository, rules: BranchRules): Json[] {
 }
 
 /** The part of a classic protection that anyone may read. */
-export function renderProtectionSummary(rules: BranchRules | undefined): {
-  enabled: boolean;
-  required_status_checks: Json;
-} {
-  const checks = rules?.checks ?? [];
+export function renderProtectionSummary(rules: BranchRules | undefined): Json {
+  const enforcement_level = rules?.checks.length ? 'non_admins' : 'off';
   return {
     enabled: rules !== undefined,
-    required_status_checks: {
-      enforcement_level: checks.length > 0 ? 'non_admins' : 'off',
-      contexts: checks.map(({ context }) => context),
-      checks: checks.map(({ context, app }) => ({ context, app_id: app?.id ?? null })),
-    },
+    required_status_checks: { enforcement_level, ...renderChecks(rules?.checks) },
+  };
+}
+
+function renderChecks(checks: RequiredCheck[] = []): Json {
+  return {
+    contexts: checks.map(({ context }) => context),
+    checks: checks.map(({ context, app }) => ({ context, app_id: app?.id ?? null })),
   };
 }
 
 export function renderProtection(url: string, rules: BranchRules): Json {
   const { checks, strict, reviews } = rules;
-  const { contexts, checks: required } = renderProtectionSummary(rules).required_status_checks;
   return {
     url,
-    required_status_checks: checks.length > 0 ? { strict, contexts, checks: required } : undefined,
+    required_status_checks: checks.length > 0 ? { strict, ...renderChecks(checks) } : undefined,
     required_pull_request_reviews: reviews && {
       required_approving_review_count: reviews.approvals,
       dismiss_stale_reviews: reviews.dismissStaleReviews,

@@ -1,16 +1,17 @@
 import { z } from 'zod';
 import { NO_COMMIT } from '../git/bare-repository.ts';
 import { readCommit } from '../git/history.ts';
-import { requireAccess } from '../http/caller.ts';
+import { accessOf, requireAccess } from '../http/caller.ts';
 import { page, pageQuery } from '../http/paging.ts';
 import { type RepoCall, type Route, repoRoute } from '../http/route.ts';
 import { found, HttpError, moved } from '../model/errors.ts';
 import { retarget } from '../model/pulls.ts';
 import { setRef, updateRef } from '../model/refs.ts';
-import { protectionOf } from '../model/rules.ts';
+import { protectionOf, rulesFor } from '../model/rules.ts';
 import { branchesOf, branchTip, pullsOf, recordWrite } from '../model/state.ts';
 import { renderBranch, renderListedBranch, renderRef } from '../render/commit.ts';
 import { apiUrl } from '../render/repository.ts';
+import { renderProtection, renderRuleset } from '../render/rules.ts';
 import { setDefaultBranch } from './repositories.ts';
 
 const newRef = z.strictObject({ ref: z.string().regex(/^refs\/(heads|tags)\/./), sha: z.string() });
@@ -76,3 +77,28 @@ export const branchRoutes: Route[] = [
     return { status: 201, json: renderBranch(gh, repo, body.new_name, await readCommit(repo.git, sha)) };
   }),
 ];
+
+export const rulesRoute: Route = repoRoute(
+  'GET /repos/{owner}/{repo}/rules/branches/{branch}',
+  { query: pageQuery },
+  (call) => {
+    const { repo, params } = call;
+    if (repo.rulesHidden) {
+      throw new HttpError(403, 'Upgrade to GitHub Pro or make this repository public to enable this feature.');
+    }
+    const rulesets = rulesFor(repo, params.branch ?? '').filter(({ source }) => source === 'ruleset');
+    const entries = rulesets.flatMap((rules) => renderRuleset(repo, rules));
+    return page(call, entries, (rule) => rule);
+  },
+);
+
+export const protectionRoute: Route = repoRoute(
+  'GET /repos/{owner}/{repo}/branches/{branch}/protection',
+  {},
+  ({ repo, caller, url, params: { branch = '' } }) => {
+    // An installation that gets this far holds the Administration permission.
+    if (!caller.token && accessOf(caller, repo) !== 'admin') throw new HttpError(404, 'Not Found');
+    found(branchTip(repo, branch), 'Branch not found');
+    return { json: renderProtection(url.href, found(protectionOf(repo, branch), 'Branch not protected')) };
+  },
+);

@@ -1,11 +1,13 @@
 import { z } from 'zod';
+import { logLink } from '../http/pages.ts';
 import { page, pageQuery } from '../http/paging.ts';
 import { type RepoCall, type Route, repoRoute } from '../http/route.ts';
-import { findCheckRun, latestRuns, suitesOn } from '../model/check-results.ts';
+import { findCheckRun, isWorkflow, latestRuns, suitesOn } from '../model/check-results.ts';
+import type { WorkflowSuite } from '../model/check-types.ts';
 import { CHECK_STATUSES, type CheckApp, type CheckRun, CONCLUSIONS } from '../model/check-types.ts';
-import { type CheckChanges, checkApp, createCheckRun, suiteFor, updateCheckRun } from '../model/checks.ts';
+import { checkApp, createCheckRun, rerunFailedJobs, suiteFor, updateCheckRun } from '../model/checks.ts';
 import { found, HttpError } from '../model/errors.ts';
-import { renderCheckRun } from '../render/check.ts';
+import { renderCheckRun, renderJob, renderWorkflowRun } from '../render/check.ts';
 import { bodyText } from './fields.ts';
 
 const progress = z
@@ -13,24 +15,13 @@ const progress = z
     name: z.string().min(1),
     status: z.enum(CHECK_STATUSES),
     conclusion: z.enum(CONCLUSIONS),
-    details_url: z.url(),
-    external_id: z.string(),
     output: z.strictObject({ title: z.string(), summary: bodyText, text: bodyText.optional() }),
   })
   .partial();
 
 const creation = progress.required({ name: true }).extend({ head_sha: z.string() });
 
-const filters = pageQuery.extend({
-  filter: z.enum(['latest', 'all']).default('latest'),
-  check_name: z.string().optional(),
-  status: z.enum(CHECK_STATUSES).optional(),
-  app_id: z.coerce.number().optional(),
-});
-
-function changesIn({ status, conclusion, output, details_url, external_id }: z.infer<typeof progress>): CheckChanges {
-  return { status, conclusion, output, detailsUrl: details_url, externalId: external_id };
-}
+const filters = pageQuery.extend({ filter: z.enum(['latest', 'all']).default('latest') });
 
 /** Any bot counts as an App, so that a script can play CI without signing a JSON Web Token. */
 function callingApp({ gh, actor }: RepoCall): CheckApp {
@@ -46,7 +37,7 @@ export const checkRoutes: Route[] = [
   repoRoute('POST /repos/{owner}/{repo}/check-runs', { needs: 'write', body: creation }, async (call) => {
     const { gh, repo, body } = call;
     const suite = await suiteFor(gh, repo, body.head_sha, { app: callingApp(call) });
-    const run = await createCheckRun(gh, repo, suite, body.name, changesIn(body));
+    const run = await createCheckRun(gh, repo, suite, body.name, body);
     return { status: 201, json: renderCheckRun(gh, repo, run) };
   }),
 
@@ -61,22 +52,65 @@ export const checkRoutes: Route[] = [
       const { gh, repo, body } = call;
       const run = checkRunOf(call);
       if (callingApp(call).id !== run.suite.app.id) throw new HttpError(403, 'The check run belongs to another App.');
-      await updateCheckRun(gh, repo, run, { ...changesIn(body), name: body.name });
+      await updateCheckRun(gh, repo, run, body);
       return { json: renderCheckRun(gh, repo, run) };
     },
   ),
 
   repoRoute('GET /repos/{owner}/{repo}/commits/{ref}/check-runs', { query: filters }, async (call) => {
     const { gh, repo, params } = call;
-    const { filter, check_name, status, app_id } = call.query;
     const sha = await repo.git.resolve(params.ref ?? '');
     if (!sha) throw new HttpError(422, `No commit found for SHA: ${params.ref}`);
     const runs = suitesOn(repo, sha)
-      .filter(({ app }) => app.id === (app_id ?? app.id))
-      .flatMap((suite) => (filter === 'all' ? suite.runs : latestRuns(suite)))
-      .filter((run) => run.name === (check_name ?? run.name) && run.status === (status ?? run.status))
+      .flatMap((suite) => (call.query.filter === 'all' ? suite.runs : latestRuns(suite)))
       .sort((a, b) => b.id - a.id);
     const { json, headers } = page(call, runs, (run) => renderCheckRun(gh, repo, run));
     return { headers, json: { total_count: runs.length, check_runs: json } };
+  }),
+];
+
+const runFilters = pageQuery.extend({
+  head_sha: z.string().optional(),
+  check_suite_id: z.coerce.number().optional(),
+});
+
+function jobOf({ repo, params }: RepoCall): { job: CheckRun; suite: WorkflowSuite } {
+  const job = found(findCheckRun(repo, Number(params.job_id)));
+  return { job, suite: found(isWorkflow(job.suite) ? job.suite : undefined) };
+}
+
+function workflowRunOf({ repo, params }: RepoCall): WorkflowSuite {
+  return found(repo.suites.filter(isWorkflow).find(({ workflow }) => workflow.runId === Number(params.run_id)));
+}
+
+export const actionRoutes: Route[] = [
+  repoRoute('GET /repos/{owner}/{repo}/actions/jobs/{job_id}', {}, (call) => {
+    const { job, suite } = jobOf(call);
+    return { json: renderJob(call.gh, call.repo, job, suite) };
+  }),
+
+  repoRoute('GET /repos/{owner}/{repo}/actions/jobs/{job_id}/logs', {}, (call) => {
+    const { job } = jobOf(call);
+    if (job.status !== 'completed') throw new HttpError(404, 'Not Found');
+    return { status: 302, headers: { location: logLink(call.gh, job.log) } };
+  }),
+
+  repoRoute('GET /repos/{owner}/{repo}/actions/runs', { query: runFilters }, async (call) => {
+    const { gh, repo, query } = call;
+    const suites = repo.suites
+      .filter(isWorkflow)
+      .filter(({ id, sha }) => sha === (query.head_sha ?? sha) && id === (query.check_suite_id ?? id))
+      .reverse();
+    const { json, headers } = page(call, suites, (suite) => renderWorkflowRun(gh, repo, suite));
+    return { headers, json: { total_count: suites.length, workflow_runs: await Promise.all(json) } };
+  }),
+
+  repoRoute('GET /repos/{owner}/{repo}/actions/runs/{run_id}', {}, async (call) => ({
+    json: await renderWorkflowRun(call.gh, call.repo, workflowRunOf(call)),
+  })),
+
+  repoRoute('POST /repos/{owner}/{repo}/actions/runs/{run_id}/rerun-failed-jobs', { needs: 'write' }, async (call) => {
+    await rerunFailedJobs(call.gh, call.repo, call.actor, workflowRunOf(call));
+    return { status: 201, json: {} };
   }),
 ];

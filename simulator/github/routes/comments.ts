@@ -17,10 +17,7 @@ interface Posted {
 
 const text = z.strictObject({ body: commentText });
 const recent = pageQuery.extend({ since });
-const ordered = recent.extend({
-  sort: z.enum(['created', 'updated']).default('created'),
-  direction: direction.default('asc'),
-});
+const ordered = recent.extend({ sort: z.literal('created').optional(), direction: direction.default('asc') });
 
 function commentsIn(repo: Repository): Posted[] {
   return [...repo.issues.values()].flatMap((issue) => issue.comments.map((comment) => ({ issue, comment })));
@@ -55,10 +52,9 @@ export const commentRoutes: Route[] = [
   }),
 
   repoRoute('GET /repos/{owner}/{repo}/issues/comments', { query: ordered }, (call) => {
-    const key = call.query.sort === 'created' ? 'createdAt' : 'updatedAt';
     const posted = commentsIn(call.repo)
       .filter(({ comment }) => comment.updatedAt >= call.query.since)
-      .sort((a, b) => a.comment[key] - b.comment[key] || a.comment.id - b.comment.id);
+      .sort((a, b) => a.comment.createdAt - b.comment.createdAt || a.comment.id - b.comment.id);
     if (call.query.direction === 'desc') posted.reverse();
     return page(call, posted, ({ issue, comment }) => renderComment(call.gh, issue, comment));
   }),

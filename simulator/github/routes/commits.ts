@@ -1,9 +1,15 @@
+import { posix } from 'node:path';
+import { z } from 'zod';
 import { compare } from '../git/comparison.ts';
 import { changedFiles, listCommits, readCommit } from '../git/history.ts';
 import { page, pageQuery } from '../http/paging.ts';
-import { type Route, repoRoute } from '../http/route.ts';
+import { type RepoCall, type Route, repoRoute } from '../http/route.ts';
 import { found, HttpError } from '../model/errors.ts';
-import { renderCommit, renderFile } from '../render/commit.ts';
+import { updateRef } from '../model/refs.ts';
+import { branchTip } from '../model/state.ts';
+import type { Repository } from '../model/types.ts';
+import type { Json } from '../render/account.ts';
+import { commitLinks, renderCommit, renderFile } from '../render/commit.ts';
 import { apiUrl, webUrl } from '../render/repository.ts';
 
 const MAX_FILES = 300;
@@ -47,5 +53,77 @@ export const commitRoutes: Route[] = [
       ...{ html_url: link, permalink_url: link, diff_url: `${link}.diff`, patch_url: `${link}.patch` },
     };
     return { json, headers: listed.headers };
+  }),
+];
+
+interface Entry {
+  mode: string;
+  type: string;
+  sha: string;
+  size: number;
+  path: string;
+}
+
+const ENTRY_TYPES: Record<string, string> = { blob: 'file', tree: 'dir', commit: 'submodule' };
+
+const version = z.strictObject({ ref: z.string().optional() });
+const upload = z.strictObject({
+  message: z.string().min(1),
+  content: z.base64(),
+  sha: z.string().optional(),
+  branch: z.string().optional(),
+});
+
+/** The entry at a path or, when the path ends in a slash, the entries under it. */
+async function entriesAt(repo: Repository, commit: string, path: string): Promise<Entry[]> {
+  const env = { GIT_LITERAL_PATHSPECS: '1' };
+  const { output } = await repo.git.attempt(['ls-tree', '-z', '--long', commit, '--', path], { env });
+  return [...output.toString().matchAll(/(\d+) (\w+) (\w+) +(\S+)\t([^\0]+)\0/g)].map(
+    ([, mode = '', type = '', sha = '', size, path = '']) => ({ mode, type, sha, size: Number(size) || 0, path }),
+  );
+}
+
+function renderEntry({ gh, repo }: RepoCall, { type, sha, size, path }: Entry): Json {
+  const url = `${apiUrl(gh, repo)}/contents/${encodeURIComponent(path)}`;
+  const git_url = `${apiUrl(gh, repo)}/git/${type}s/${sha}`;
+  return {
+    ...{ type: ENTRY_TYPES[type], name: posix.basename(path), path, sha, size },
+    ...{ url, git_url, html_url: null, download_url: null, _links: { self: url, git: git_url, html: null } },
+  };
+}
+
+export const contentRoutes: Route[] = [
+  repoRoute('GET /repos/{owner}/{repo}/contents/{path}', { query: version }, async (call) => {
+    const { repo } = call;
+    const { ref = repo.defaultBranch } = call.query;
+    const commit = found(await repo.git.resolve(ref), `No commit found for the ref ${ref}`);
+    const path = (call.params.path ?? '').replace(/\/$/, '');
+    const entry = path ? found((await entriesAt(repo, commit, path))[0]) : undefined;
+    if (entry?.type !== 'blob') {
+      const children = await entriesAt(repo, commit, `${path || '.'}/`);
+      return { json: children.map((child) => renderEntry(call, child)) };
+    }
+    const content = await repo.git.bytes(['cat-file', 'blob', entry.sha]);
+    if (call.headers.accept?.includes('raw')) return { raw: content };
+    return { json: { ...renderEntry(call, entry), encoding: 'base64', content: content.toString('base64') } };
+  }),
+
+  repoRoute('PUT /repos/{owner}/{repo}/contents/{path}', { needs: 'write', body: upload }, async (call) => {
+    const { gh, repo, actor, body } = call;
+    const { path = '' } = call.params;
+    const { branch = repo.defaultBranch } = body;
+    const tip = found(branchTip(repo, branch), `Branch ${branch} not found`);
+    const [old] = await entriesAt(repo, tip, path);
+    if (old && !body.sha) throw new HttpError(422, `Invalid request. "sha" wasn't supplied.`);
+    if (old && old.sha !== body.sha) throw new HttpError(409, `${path} does not match ${body.sha}`);
+    const content = Buffer.from(body.content, 'base64');
+    const tree = await repo.git.treeWithFile(tip, path, content, old?.mode ?? '100644').catch(() => {
+      throw new HttpError(422, `${path} is not a valid path for a file`);
+    });
+    const sha = await repo.git.commit(tree, [tip], body.message, actor.login);
+    await updateRef(gh, repo, actor, `refs/heads/${branch}`, sha);
+    const { name, sha: blob, size, url } = renderEntry(call, found((await entriesAt(repo, sha, path))[0]));
+    const commit = { ...commitLinks(gh, repo, sha), message: body.message };
+    return { status: old ? 200 : 201, json: { content: { type: 'file', name, path, sha: blob, size, url }, commit } };
   }),
 ];

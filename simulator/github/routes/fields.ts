@@ -1,3 +1,4 @@
+import { orderBy } from 'es-toolkit';
 import { z } from 'zod';
 import type { Issue } from '../model/types.ts';
 
@@ -10,9 +11,7 @@ export const bodyText = upTo(65_536);
 export const commentText = bodyText.regex(/\S/, 'cannot be blank');
 export const titleText = upTo(256).regex(/\S/, 'cannot be blank');
 export const labelName = upTo(50).regex(/\S/, 'cannot be blank');
-export const labelNames = z.array(
-  z.union([labelName, z.strictObject({ name: labelName }).transform(({ name }) => name)]),
-);
+export const labelNames = z.array(labelName);
 
 export const stateFilter = z.enum(['open', 'closed', 'all']).default('open');
 export const direction = z.enum(['asc', 'desc']);
@@ -22,13 +21,12 @@ export const since = z.iso
   .transform((text) => Math.floor(Date.parse(text) / 1000))
   .default(0);
 
-export function sorted<T extends Issue>(
-  issues: T[],
-  by: 'created' | 'updated' | 'comments',
-  order: 'asc' | 'desc',
+export const sortKey = z.enum(['created', 'updated']).default('created');
+
+/** Ids break ties, as they grow with time. */
+export function sorted<T extends Pick<Issue, 'id' | 'createdAt' | 'updatedAt'>>(
+  items: T[],
+  { sort, direction: order }: { sort: 'created' | 'updated'; direction: 'asc' | 'desc' },
 ): T[] {
-  const key = (issue: T): number =>
-    ({ created: issue.createdAt, updated: issue.updatedAt, comments: issue.comments.length })[by];
-  const ascending = issues.toSorted((a, b) => key(a) - key(b) || a.number - b.number);
-  return order === 'asc' ? ascending : ascending.reverse();
+  return orderBy(items, [sort === 'created' ? 'createdAt' : 'updatedAt', 'id'], [order]);
 }

@@ -16,7 +16,7 @@ function nodeId({ pull }: Pull): string {
 
 function threadNode({ id, root, comments }: Thread): Json {
   const nodes = comments.map(({ review, comment }) => ({
-    ...{ id: `PRRC_${comment.id}`, databaseId: comment.id, fullDatabaseId: String(comment.id) },
+    ...{ id: `PRRC_${comment.id}`, databaseId: comment.id },
     ...{ body: comment.body, author: actorNode(review.author) },
   }));
   return {
@@ -37,7 +37,6 @@ function queueEntryNode(issue: Pull): Json | undefined {
 export function readinessFields(gh: GitHub, issue: Pull): Json {
   return {
     id: nodeId(issue),
-    isDraft: issue.pull.draft,
     reviewDecision: reviewDecision(gh, issue),
     mergeStateStatus: async () => (await mergeState(gh, issue)).toUpperCase(),
     isMergeQueueEnabled: queueMethod(issue.repo, issue.pull.base) !== undefined,
@@ -47,19 +46,20 @@ export function readinessFields(gh: GitHub, issue: Pull): Json {
   };
 }
 
+function nodeWithId<T>(nodes: T[], id: string, idOf: (node: T) => string): T {
+  const node = nodes.find((each) => idOf(each) === id);
+  return found(node, `Could not resolve to a node with the global id of '${id}'.`);
+}
+
 interface Input<Fields> {
   input: Fields & { clientMutationId?: string };
 }
 
 export function pullMutations(gh: GitHub, caller: Caller): Json {
   const visiblePulls = (): Pull[] => gh.repositories.filter((repo) => canSee(gh, caller, repo)).flatMap(pullsOf);
-  const unknown = (id: string): string => `Could not resolve to a node with the global id of '${id}'.`;
 
   function mergeablePull(id: string): Pull {
-    const issue = found(
-      visiblePulls().find((each) => nodeId(each) === id),
-      unknown(id),
-    );
+    const issue = nodeWithId(visiblePulls(), id, nodeId);
     requireAppPermission(caller, ['contents'], 'write');
     requireAccess(caller, issue.repo, 'write');
     return issue;
@@ -67,10 +67,7 @@ export function pullMutations(gh: GitHub, caller: Caller): Json {
 
   function mark({ input }: Input<{ threadId: string }>, action: 'resolved' | 'unresolved'): Json {
     const threads = visiblePulls().flatMap((issue) => threadsOf(issue).map((thread) => ({ issue, thread })));
-    const { issue, thread } = found(
-      threads.find((each) => each.thread.id === input.threadId),
-      unknown(input.threadId),
-    );
+    const { issue, thread } = nodeWithId(threads, input.threadId, (each) => each.thread.id);
     requireAppPermission(caller, ['pull_requests'], 'write');
     if (caller.account !== issue.author) requireAccess(caller, issue.repo, 'write');
     markThread(gh, issue, caller.account, thread, action);

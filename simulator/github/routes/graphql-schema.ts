@@ -1,6 +1,5 @@
 /** The part of GitHub's GraphQL schema that is served. Names and types are GitHub's. */
 export const SCHEMA = /* GraphQL */ `
-  scalar BigInt
   scalar DateTime
   scalar GitObjectID
 
@@ -17,23 +16,17 @@ export const SCHEMA = /* GraphQL */ `
   type User implements Actor { login: String! }
   type Bot implements Actor { login: String! }
 
-  type PageInfo { hasNextPage: Boolean!, hasPreviousPage: Boolean!, startCursor: String, endCursor: String }
-
-  enum IssueState { OPEN, CLOSED }
+  type PageInfo { hasNextPage: Boolean!, endCursor: String }
 
   type Issue {
     number: Int!
     title: String!
     body: String!
-    state: IssueState!
     author: Actor
-    createdAt: DateTime!
     lastEditedAt: DateTime
     editor: Actor
-    userContentEdits(first: Int, last: Int, after: String, before: String): UserContentEditConnection
-    closedByPullRequestsReferences(
-      first: Int, last: Int, after: String, before: String, includeClosedPrs: Boolean = false
-    ): PullRequestConnection
+    userContentEdits(first: Int, after: String): UserContentEditConnection
+    closedByPullRequestsReferences(first: Int, after: String, includeClosedPrs: Boolean = false): PullRequestConnection
   }
 
   type UserContentEdit { editedAt: DateTime!, editor: Actor }
@@ -51,17 +44,15 @@ export const SCHEMA = /* GraphQL */ `
     state: PullRequestState!
     merged: Boolean!
     baseRefName: String!
-    headRefName: String!
     headRefOid: GitObjectID!
     mergeCommit: Commit
     repository: Repository!
-    isDraft: Boolean!
     reviewDecision: PullRequestReviewDecision
     mergeStateStatus: MergeStateStatus!
     isInMergeQueue: Boolean!
     isMergeQueueEnabled: Boolean!
     mergeQueueEntry: MergeQueueEntry
-    reviewThreads(first: Int, last: Int, after: String, before: String): PullRequestReviewThreadConnection!
+    reviewThreads(first: Int, after: String): PullRequestReviewThreadConnection!
   }
   type PullRequestConnection { totalCount: Int!, pageInfo: PageInfo!, nodes: [PullRequest] }
 
@@ -74,11 +65,11 @@ export const SCHEMA = /* GraphQL */ `
     line: Int
     isResolved: Boolean!
     isOutdated: Boolean!
-    comments(first: Int, last: Int, after: String, before: String): PullRequestReviewCommentConnection!
+    comments(first: Int, after: String): PullRequestReviewCommentConnection!
   }
   type PullRequestReviewThreadConnection { totalCount: Int!, pageInfo: PageInfo!, nodes: [PullRequestReviewThread] }
 
-  type PullRequestReviewComment { id: ID!, databaseId: Int, fullDatabaseId: BigInt, body: String!, author: Actor }
+  type PullRequestReviewComment { id: ID!, databaseId: Int, body: String!, author: Actor }
   type PullRequestReviewCommentConnection { totalCount: Int!, pageInfo: PageInfo!, nodes: [PullRequestReviewComment] }
 
   type Mutation {

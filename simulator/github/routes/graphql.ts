@@ -34,7 +34,7 @@ function pullNode(gh: GitHub, issue: Pull): Json {
     number,
     state: pull.merge ? 'MERGED' : state.toUpperCase(),
     merged: pull.merge !== undefined,
-    ...{ baseRefName: pull.base, headRefName: pull.head, headRefOid: pull.headSha },
+    ...{ baseRefName: pull.base, headRefOid: pull.headSha },
     mergeCommit: pull.merge && { oid: pull.merge.sha },
     repository: repositoryNode(gh, repo),
   };
@@ -43,8 +43,8 @@ function pullNode(gh: GitHub, issue: Pull): Json {
 function issueNode(gh: GitHub, issue: Issue): Json {
   const edits = editHistory(issue);
   return {
-    ...{ number: issue.number, title: issue.title, body: issue.body ?? '', state: issue.state.toUpperCase() },
-    ...{ author: actorNode(issue.author), createdAt: timestamp(issue.createdAt) },
+    ...{ number: issue.number, title: issue.title, body: issue.body ?? '' },
+    author: actorNode(issue.author),
     ...{ lastEditedAt: edits[0]?.editedAt, editor: edits[0]?.editor },
     userContentEdits: (slice: PageArguments) => connection(edits, slice),
     closedByPullRequestsReferences(options: PageArguments & { includeClosedPrs: boolean }) {

@@ -1,19 +1,18 @@
 import { z } from 'zod';
 import { accessOf } from '../http/caller.ts';
 import { page, pageQuery } from '../http/paging.ts';
-import { issueOf, type RepoCall, type Route, repoRoute, requireAuthorOr } from '../http/route.ts';
+import { issueOf, type Route, repoRoute, requireAuthorOr } from '../http/route.ts';
 import { addIssue, closeIssue, editText, newIssue, reopenIssue } from '../model/issues.ts';
-import { addLabels, findLabel, replaceLabels } from '../model/labels.ts';
+import { addLabels, findLabel } from '../model/labels.ts';
 import { reopenPull } from '../model/pulls.ts';
-import { isAtLeast, isPull, sameName } from '../model/state.ts';
+import { isAtLeast, isPull } from '../model/state.ts';
 import { renderEvent, renderIssue } from '../render/issue.ts';
-import { bodyText, direction, labelNames, since, sorted, stateFilter, titleText } from './fields.ts';
+import { bodyText, direction, labelNames, since, sorted, sortKey, stateFilter, titleText } from './fields.ts';
 
 const filters = pageQuery.extend({
   state: stateFilter,
   labels: z.string().default(''),
-  creator: z.string().optional(),
-  sort: z.enum(['created', 'updated', 'comments']).default('created'),
+  sort: sortKey,
   direction: direction.default('desc'),
   since,
 });
@@ -23,15 +22,9 @@ const opening = z.strictObject({ title: titleText, body: bodyText.optional(), la
 const changes = z.strictObject({
   title: titleText.optional(),
   body: bodyText.nullish(),
-  labels: labelNames.optional(),
   state: z.enum(['open', 'closed']).optional(),
   state_reason: z.enum(['completed', 'not_planned', 'duplicate', 'reopened']).nullish(),
 });
-
-/** GitHub drops without a word the labels sent along by someone who may not set them. */
-function mayLabel({ caller, repo }: RepoCall): boolean {
-  return isAtLeast(accessOf(caller, repo), 'triage');
-}
 
 export const issueRoutes: Route[] = [
   repoRoute('GET /repos/{owner}/{repo}/issues', { query: filters }, (call) => {
@@ -41,17 +34,17 @@ export const issueRoutes: Route[] = [
       (issue) =>
         (query.state === 'all' || issue.state === query.state) &&
         issue.updatedAt >= query.since &&
-        sameName(issue.author.login, query.creator ?? issue.author.login) &&
         labels.every((name) => findLabel(issue.labels, name.trim())),
     );
-    return page(call, sorted(matching, query.sort, query.direction), (issue) => renderIssue(call.gh, issue));
+    return page(call, sorted(matching, query), (issue) => renderIssue(call.gh, issue));
   }),
 
   repoRoute('POST /repos/{owner}/{repo}/issues', { body: opening }, async (call) => {
     const { gh, repo, actor, body } = call;
     const issue = newIssue(gh, repo, actor, body.title, body.body);
     await addIssue(gh, issue);
-    if (body.labels && mayLabel(call)) await addLabels(gh, issue, actor, body.labels);
+    // GitHub silently drops the labels of someone who may not set them.
+    if (body.labels && isAtLeast(accessOf(call.caller, repo), 'triage')) await addLabels(gh, issue, actor, body.labels);
     return { status: 201, json: renderIssue(gh, issue) };
   }),
 
@@ -65,7 +58,6 @@ export const issueRoutes: Route[] = [
     requireAuthorOr(call, issue.author, body.title === undefined && body.body === undefined ? 'triage' : 'write');
     if (body.state === 'open') await (isPull(issue) ? reopenPull(gh, issue, actor) : reopenIssue(gh, issue, actor));
     await editText(gh, issue, actor, body);
-    if (body.labels && mayLabel(call)) await replaceLabels(gh, issue, actor, body.labels);
     if (body.state === 'closed') await closeIssue(gh, issue, actor, { reason: body.state_reason });
     return { json: renderIssue(gh, issue) };
   }),

@@ -8,7 +8,7 @@ import type { Issue, Label } from '../model/types.ts';
 import { renderLabel } from '../render/issue.ts';
 import { labelName, labelNames } from './fields.ts';
 
-const look = z.strictObject({
+const appearance = z.strictObject({
   color: z
     .string()
     .regex(/^[\da-f]{6}$/i)
@@ -36,11 +36,15 @@ export const labelRoutes: Route[] = [
     page(call, call.repo.labels, (label) => renderLabel(call.gh, call.repo, label)),
   ),
 
-  repoRoute('POST /repos/{owner}/{repo}/labels', { needs: 'write', body: look.extend({ name: labelName }) }, (call) => {
-    const { gh, repo, actor, body } = call;
-    requireFreeName(call, body.name);
-    return { status: 201, json: renderLabel(gh, repo, createLabel(gh, repo, actor, body)) };
-  }),
+  repoRoute(
+    'POST /repos/{owner}/{repo}/labels',
+    { needs: 'write', body: appearance.extend({ name: labelName }) },
+    (call) => {
+      const { gh, repo, actor, body } = call;
+      requireFreeName(call, body.name);
+      return { status: 201, json: renderLabel(gh, repo, createLabel(gh, repo, actor, body)) };
+    },
+  ),
 
   repoRoute('GET /repos/{owner}/{repo}/labels/{name}', {}, (call) => ({
     json: renderLabel(call.gh, call.repo, labelOf(call)),
@@ -48,7 +52,7 @@ export const labelRoutes: Route[] = [
 
   repoRoute(
     'PATCH /repos/{owner}/{repo}/labels/{name}',
-    { needs: 'write', body: look.extend({ new_name: labelName.optional() }) },
+    { needs: 'write', body: appearance.extend({ new_name: labelName.optional() }) },
     (call) => {
       const label = labelOf(call);
       const { new_name: name = label.name, ...rest } = call.body;

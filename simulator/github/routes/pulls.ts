@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { comparePull } from '../git/comparison.ts';
-import { diffText } from '../git/history.ts';
+import { comparePull, pullDiff } from '../git/comparison.ts';
 import { page, pageQuery } from '../http/paging.ts';
 import { pullOf, type Route, repoRoute, requireAuthorOr } from '../http/route.ts';
 import { found } from '../model/errors.ts';
@@ -11,13 +10,13 @@ import { pullsOf, sameName } from '../model/state.ts';
 import { MERGE_METHODS, type Repository } from '../model/types.ts';
 import { renderCommit, renderFile } from '../render/commit.ts';
 import { renderListedPull, renderPull } from '../render/pull.ts';
-import { bodyText, direction, sorted, stateFilter, titleText } from './fields.ts';
+import { bodyText, direction, sorted, sortKey, stateFilter, titleText } from './fields.ts';
 
 const filters = pageQuery.extend({
   state: stateFilter,
   head: z.string().optional(),
   base: z.string().optional(),
-  sort: z.enum(['created', 'updated']).default('created'),
+  sort: sortKey,
   direction: direction.optional(),
 });
 
@@ -27,7 +26,6 @@ const opening = z.strictObject({
   head: z.string(),
   base: z.string(),
   draft: z.boolean().optional(),
-  maintainer_can_modify: z.boolean().optional(),
 });
 
 const changes = z
@@ -60,7 +58,7 @@ export const pullRoutes: Route[] = [
         (branch === undefined || issue.pull.head === branch) &&
         (base === undefined || issue.pull.base === base),
     );
-    return page(call, sorted(matching, sort, direction), (issue) => renderListedPull(call.gh, issue));
+    return page(call, sorted(matching, { sort, direction }), (issue) => renderListedPull(call.gh, issue));
   }),
 
   repoRoute('POST /repos/{owner}/{repo}/pulls', { body: opening }, async ({ gh, repo, actor, body }) => {
@@ -71,7 +69,7 @@ export const pullRoutes: Route[] = [
   repoRoute('GET /repos/{owner}/{repo}/pulls/{pull_number}', {}, async (call) => {
     const issue = pullOf(call);
     if (!call.headers.accept?.includes('diff')) return { json: await renderPull(call.gh, issue) };
-    return { raw: await diffText(call.repo.git, (await comparePull(issue)).mergeBase, issue.pull.headSha) };
+    return { raw: await pullDiff(issue) };
   }),
 
   repoRoute('PATCH /repos/{owner}/{repo}/pulls/{pull_number}', { body: changes }, async (call) => {

@@ -8,7 +8,7 @@ import { inlineComments } from '../model/review-results.ts';
 import { dismissReview, submitReview } from '../model/reviews.ts';
 import type { Pull } from '../model/types.ts';
 import { renderReview, renderReviewComment } from '../render/pull.ts';
-import { bodyText, commentText, direction, since } from './fields.ts';
+import { bodyText, commentText } from './fields.ts';
 
 const STATES = { APPROVE: 'APPROVED', REQUEST_CHANGES: 'CHANGES_REQUESTED', COMMENT: 'COMMENTED' } as const;
 
@@ -16,26 +16,11 @@ const submission = z.strictObject({
   event: z.enum(['APPROVE', 'REQUEST_CHANGES', 'COMMENT']),
   body: bodyText.default(''),
   commit_id: z.string().optional(),
-  comments: z
-    .array(
-      z.strictObject({
-        path: z.string(),
-        line: z.int().min(1),
-        body: commentText,
-        side: z.literal('RIGHT').optional(),
-      }),
-    )
-    .default([]),
+  comments: z.array(z.strictObject({ path: z.string(), line: z.int().min(1), body: commentText })).default([]),
 });
 
 const reply = z.strictObject({ body: commentText });
-const dismissal = z.strictObject({ message: commentText, event: z.literal('DISMISS').optional() });
-// Inline comments are never edited here, so both orders are the same.
-const commentFilters = pageQuery.extend({
-  since,
-  sort: z.enum(['created', 'updated']).optional(),
-  direction: direction.default('asc'),
-});
+const dismissal = z.strictObject({ message: commentText });
 
 async function whyRefused(
   { actor, body }: RepoCall<unknown, z.infer<typeof submission>>,
@@ -89,10 +74,9 @@ export const reviewRoutes: Route[] = [
     },
   ),
 
-  repoRoute('GET /repos/{owner}/{repo}/pulls/{pull_number}/comments', { query: commentFilters }, (call) => {
+  repoRoute('GET /repos/{owner}/{repo}/pulls/{pull_number}/comments', { query: pageQuery }, (call) => {
     const issue = pullOf(call);
-    const inline = inlineComments(issue).filter(({ review }) => review.at >= call.query.since);
-    if (call.query.sort && call.query.direction === 'desc') inline.reverse();
+    const inline = inlineComments(issue);
     return page(call, inline, ({ review, comment }) => renderReviewComment(call.gh, issue, review, comment));
   }),
 
@@ -104,13 +88,8 @@ export const reviewRoutes: Route[] = [
     );
     if (root.inReplyTo) throw new HttpError(422, 'Replies to replies are not supported');
     const comment = { ...root, id: gh.nextId(), body: call.body.body, inReplyTo: root, resolvedBy: undefined };
-    const wrapper = {
-      author: actor,
-      state: 'COMMENTED' as const,
-      body: '',
-      sha: issue.pull.headSha,
-      comments: [comment],
-    };
-    return { status: 201, json: renderReviewComment(gh, issue, submitReview(gh, issue, wrapper), comment) };
+    const sha = issue.pull.headSha;
+    const review = submitReview(gh, issue, { author: actor, state: 'COMMENTED', body: '', sha, comments: [comment] });
+    return { status: 201, json: renderReviewComment(gh, issue, review, comment) };
   }),
 ];
