@@ -1,4 +1,4 @@
-// The repository, the people and the agent's work, which are the same for Control and for the baseline.
+// The repository, the users and the agent's work, which are the same for Control and for the baseline.
 import type { Script } from '../simulator/model/scripted-model.ts';
 
 export const REPO = 'acme/shop';

@@ -7,7 +7,7 @@ import { DEPENDENCIES, editsEveryTurn, INSTALL, projectFiles, TEST } from '../re
 import { type Registry, startRegistry } from '../real/registry.ts';
 import { type Testbed, withTestbed } from '../testbed.ts';
 
-/** With so many versions of its API, the project's tests take as long as a real one's. See docs/reference/performance.md. */
+/** With this many versions of its API, the project's tests take as long as a real one's. See docs/reference/performance.md. */
 const USUAL_SIZE = 9;
 const SMALL_SIZE = 1;
 /** The change, the repair for CI and the answer to the review. */

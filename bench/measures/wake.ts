@@ -13,7 +13,7 @@ interface Wakes {
   baseline: number[];
 }
 
-/** Control and the baseline take turns, so that both meet the same machine. */
+/** Control and the baseline alternate, so that both see the same load. */
 async function timeWakes(bed: Testbed, rounds: number): Promise<Wakes> {
   const { calls } = bed.model;
   const sandbox = plainSandbox();
@@ -28,7 +28,7 @@ async function timeWakes(bed: Testbed, rounds: number): Promise<Wakes> {
     // The webhook leaves with this write.
     wakes.control.push(at - (written(bed, 'issue.labeled').at(-1)?.at ?? Number.NaN));
     await reaches(bed, 'in-review', number);
-    await until('the reading after CI', () => Date.now() - (bed.github.requests().at(-1)?.at ?? 0) > 1000);
+    await until('the last request after CI', () => Date.now() - (bed.github.requests().at(-1)?.at ?? 0) > 1000);
 
     const [first, start] = [calls.length, Date.now()];
     await runBaseline(bed, sandbox);

@@ -7,7 +7,7 @@ import { type TestbedOptions, withTestbed } from '../testbed.ts';
 const PER_SECOND = 50;
 const SECONDS = 30;
 
-/** The hardest case: every delivery is the label of another Issue, which Control takes in meanwhile. */
+/** The hardest case: every delivery is the label of another Issue, which Control starts to process meanwhile. */
 export function webhooks(): Promise<Figures> {
   const labelings: Webhook[] = [];
   const options: TestbedOptions = {

@@ -5,7 +5,7 @@ import { OperationError, type Scope } from '../operations/operation.ts';
 export const LOOPBACK_NAMES = ['localhost', '127.0.0.1', '[::1]'];
 const API = { name: 'The API', advice: 'Add it to api.hosts.' };
 
-/** Derived, so that several hosts need to share only one secret. It does not give the other away. */
+/** Derived, so that several hosts need to share only one secret. The full token cannot be computed from it. */
 export function readOnlyToken(token: string): string {
   return `read-${createHmac('sha256', token).update('read').digest('base64url')}`;
 }
@@ -32,7 +32,7 @@ export function requireScope(held: Scope, needed: Scope): void {
   if (needed === 'write' && held !== 'write') throw new OperationError(403, 'This token may only read.');
 }
 
-/** Keeps out the pages of other sites, even one whose name has been pointed at this address. */
+/** Refuses the pages of other sites, also after DNS rebinding. */
 export function requireOwnSite({ host = '', origin }: IncomingHttpHeaders, hosts: string[], site = API): void {
   const isOwn = (url: URL | null): boolean =>
     url !== null && [...LOOPBACK_NAMES, ...hosts].some((name) => name === url.hostname || name === url.host);

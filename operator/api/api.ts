@@ -10,7 +10,7 @@ import { serveMcp } from './mcp-http.ts';
 import { renderMetrics } from './metrics.ts';
 import { openApiDocument } from './openapi.ts';
 
-/** Whoever holds the token is the authority, and is recorded under this name. */
+/** The token does not say who uses it, so commands are recorded under this name. */
 const TOKEN_HOLDER = "the API token's holder";
 
 export interface ApiOptions {

@@ -6,14 +6,14 @@ export interface Health {
   repoOutages(): Promise<RepoOutage[]>;
 }
 
-/** `/healthz` says that the process lives, and `/readyz` that it can do its work. */
+/** `/healthz` says that the process runs, and `/readyz` that it can do its work. */
 export function serveHealth(server: FastifyInstance, health: Health): void {
   server.get('/healthz', async () => ({ ok: true }));
   server.get('/readyz', async (_request, reply) => {
     const [isReady, { length }] = await Promise.all([health.isReady(), health.repoOutages().catch(() => [])]);
     if (!isReady)
-      return reply.code(503).send({ error: 'Control is starting or stopping, or Temporal is out of reach.' });
-    // Still ready: out of the load balancer, it would lose the other repositories' webhooks. No token, so no names.
+      return reply.code(503).send({ error: 'Control is starting or stopping, or Temporal is unreachable.' });
+    // Still ready, or a load balancer would drop the other repositories' webhooks. No names: this needs no token.
     return { ok: true, ...(length > 0 && { repositoryOutages: length }) };
   });
 }

@@ -8,7 +8,7 @@ export async function renderMetrics(figures: Figures): Promise<{ type: string; t
   const { issues, queue, today, outcomes, quotas, repoOutages } = figures;
   const registry = new Registry();
 
-  /** A figure that is not known has no sample: a zero would be a claim. */
+  /** A figure that is not known has no sample: a zero would be wrong. */
   function add(name: string, help: string, given: Samples): void {
     const samples: Samples = typeof given === 'number' ? [[{}, given]] : given;
     if (!samples?.[0]) return;
@@ -31,7 +31,11 @@ export async function renderMetrics(figures: Figures): Promise<{ type: string; t
   add('queue_oldest_wait_seconds', 'How long the Issue queued longest has waited', Math.max(0, ...waits) / 1000);
   add('queue_paused', 'Whether the operator has paused the whole queue', queue && Number(queue.paused));
   const reposDown = Object.values(repoOutages).filter(Boolean).length;
-  add('outages', 'Repositories, endpoints, hosts and budgets out of order', queue && queue.outages.length + reposDown);
+  add(
+    'outages',
+    'Repositories, endpoints, hosts and budgets that are unavailable',
+    queue && queue.outages.length + reposDown,
+  );
   add(
     'repository_outage',
     'Whether a repository hangs, fails or refuses Control',
@@ -39,17 +43,17 @@ export async function renderMetrics(figures: Figures): Promise<{ type: string; t
   );
   add('sessions_running', 'Sessions that hold a slot', byHost('running'));
   add('sessions_capacity', 'How many sessions a host takes', byHost('capacity'));
-  add('slots_granted_total', 'Slots that the scheduler has handed out', queue?.grants);
+  add('slots_granted_total', 'Slots that the scheduler has granted', queue?.grants);
   add('tokens_today', 'Tokens spent since midnight UTC', today.tokens);
   add('cost_today_dollars', 'Their cost, for the models that have a price', today.cost);
   add(
     'issues',
-    'Issues that are under way or ended lately',
+    'Issues that are in progress or ended recently',
     PHASES.map((phase) => [{ phase }, count(phase)]),
   );
   add(
     'outcomes_total',
-    'How often an Issue has entered a phase that does not pass by itself',
+    'How often an Issue has entered the phase in-review, needs-you, stopped or done',
     PHASES.filter((phase) => !isPassing(phase)).map((phase) => [{ phase }, outcomes[phase] ?? 0]),
   );
   add('github_quota_remaining', "Requests left of GitHub's hourly quota, as last seen", byQuota('remaining'));

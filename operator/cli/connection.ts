@@ -28,7 +28,7 @@ export async function findConnection(command: Command): Promise<Connection> {
   const isNamed = command.getOptionValueSourceWithGlobals('config') === 'cli';
   const hasFile = isNamed || existsSync(file);
   if (given && (url || !hasFile)) {
-    await trustFor(url, isNamed ? file : undefined);
+    await loadCertificates(url, isNamed ? file : undefined);
     return { url: url || DEFAULT_API_URL, token: given };
   }
   if (!hasFile) {
@@ -37,13 +37,13 @@ export async function findConnection(command: Command): Promise<Connection> {
     );
   }
   const config = await loadConfig(file);
-  // A cloned repository can bring a control.yaml, which must not choose where a token is sent.
+  // A cloned repository can contain a control.yaml, which must not choose where a token is sent.
   if (!url && !isNamed && !LOOPBACK_NAMES.includes(new URL(localUrl(config)).hostname))
     throw new SetupError(
       `The ${file} here puts the API at ${localUrl(config)}. If it is yours, name it with --config.`,
     );
   const token = new Secrets(config, process.env).apiToken() ?? (await readOwnToken(config.data_dir));
-  await trustFor(url, file);
+  await loadCertificates(url, file);
   if (token) return { url: url || localUrl(config), token, config };
   throw new SetupError(
     'There is no API token. Start Control with "agent-control start", which makes one, or set CONTROL_API_TOKEN.',
@@ -51,7 +51,7 @@ export async function findConnection(command: Command): Promise<Connection> {
 }
 
 /** Only for TLS, as it takes longer than a short command does. */
-async function trustFor(url: string | undefined, file: string | undefined): Promise<void> {
+async function loadCertificates(url: string | undefined, file: string | undefined): Promise<void> {
   if (URL.parse(url ?? '')?.protocol !== 'https:') return;
   const { configureNetwork } = await import('../../adapters/network/configure.ts');
   configureNetwork(file && (await loadConfig(file)).ca_file);

@@ -4,7 +4,3 @@ export function interruption(): AbortSignal {
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => interrupted.abort(new Error('Interrupted.')));
   return interrupted.signal;
 }
-
-export function whenAborted(signal: AbortSignal): Promise<void> {
-  return new Promise((resolve) => (signal.aborted ? resolve() : signal.addEventListener('abort', () => resolve())));
-}

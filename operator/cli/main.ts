@@ -3,7 +3,7 @@ import { messageOf, SetupError } from '../../core/errors.ts';
 import { printable } from '../../core/wording/text.ts';
 import { OperationError } from '../operations/operation.ts';
 import { VERSION } from '../operations/version.ts';
-import { dashboardCommand, tokenCommand } from './commands/access.ts';
+import { accessCommands } from './commands/access.ts';
 import { demoCommand } from './commands/demo.ts';
 import { doctorCommand } from './commands/doctor.ts';
 import { drillCommand } from './commands/drill.ts';
@@ -29,8 +29,7 @@ for (const command of [
   serviceCommand('worker'),
   serviceCommand('serve'),
   ...operationCommands(),
-  dashboardCommand(),
-  tokenCommand(),
+  ...accessCommands(),
   mcpCommand(),
   demoCommand(),
   localGitHubCommand(),

@@ -5,11 +5,11 @@ export type Style = Parameters<typeof styleText>[0];
 
 /** Makes anybody's text safe for a terminal, and colours it only on one. */
 export function paint(text: string, style: Style = 'none'): string {
-  // Marks that turn the direction of text could make a command read as another.
+  // Unicode direction marks could make a command read as another.
   return styleText(style, printable(text).replace(/[\u202a-\u202e\u2066-\u2069]/g, ' '));
 }
 
-/** Lines must have been painted. */
+/** Every line must have passed through `paint`. */
 export function printLines(lines: string[]): void {
   if (lines.length > 0) process.stdout.write(`${lines.join('\n')}\n`);
 }
@@ -24,7 +24,7 @@ export function warn(message: string): void {
   process.stderr.write(`${printable(message)}\n`);
 }
 
-/** Aligns painted cells. The last column is left as long as it is. */
+/** Aligns cells, which may be coloured. The last column is left as long as it is. */
 export function table(rows: string[][]): string[] {
   const width = (cell = ''): number => stripVTControlCharacters(cell).length;
   const widths = (rows[0] ?? []).map((_, column) => Math.max(...rows.map((row) => width(row[column]))));
@@ -34,6 +34,10 @@ export function table(rows: string[][]): string[] {
       .join('  ')
       .trimEnd(),
   );
+}
+
+export function headings(...names: string[]): string[] {
+  return names.map((name) => paint(name, 'bold'));
 }
 
 /** Names with their values, leaving out those that have none. */

@@ -1,4 +1,4 @@
-// The address's fragment brings the token once, and after that names the Issue that is open.
+// The URL's fragment holds the token on the first visit, and after that names the Issue that is open.
 
 const TOKEN = 'control-token';
 
@@ -11,18 +11,18 @@ export function takeTokenFromAddress() {
   const rest = fragment();
   const token = rest.get('token');
   if (token === null) return false;
-  keepToken(token);
+  saveToken(token);
   rest.delete('token');
   history.replaceState(null, '', `${location.pathname}${rest.size > 0 ? `#${rest}` : ''}`);
   return true;
 }
 
 /** @param {string} token kept until the tab closes; empty to forget it */
-export function keepToken(token) {
+export function saveToken(token) {
   sessionStorage.setItem(TOKEN, token);
 }
 
-export function keptToken() {
+export function savedToken() {
   return sessionStorage.getItem(TOKEN);
 }
 

@@ -16,7 +16,7 @@
 /** @typedef {Reply<'status'>['issues'][number]} Issue */
 /** @typedef {Issue['phase']} Phase */
 
-const ANSWERS_WITHIN_MS = 20_000;
+const TIMEOUT_MS = 20_000;
 
 export class Api {
   /** Known from the first reply. */
@@ -72,7 +72,7 @@ export class Api {
    */
   async #call(url, request) {
     const headers = { authorization: `Bearer ${this.#token}`, 'content-type': 'application/json' };
-    const reply = await fetch(url, { ...request, headers, signal: AbortSignal.timeout(ANSWERS_WITHIN_MS) }).catch(() =>
+    const reply = await fetch(url, { ...request, headers, signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(() =>
       Promise.reject(new Error('Control is unreachable.')),
     );
     const body = await reply.json().catch(() => undefined);

@@ -9,7 +9,7 @@ import { h } from './dom.js';
  * @param {string | null | undefined} url
  * @param {string} text
  */
-export function linkOut(url, text) {
+export function externalLink(url, text) {
   if (!url || !/^https?:\/\//i.test(url)) return undefined;
   return h('a', { class: 'out', href: url, target: '_blank', rel: 'noreferrer', 'data-key': `link ${text}` }, text);
 }

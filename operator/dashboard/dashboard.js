@@ -20,14 +20,14 @@ export function dashboard({ api, drafts, signal, signOut }) {
   const spend = h('section', { class: 'card', 'aria-label': 'Spend' });
   const pane = h('div', { class: 'pane' });
   const work = new WorkList(api, () => refresh());
-  const overview = h('div', { class: 'overview' }, notices, work.element, h('div', { class: 'gauges' }, hosts, spend));
+  const overview = h('div', { class: 'overview' }, notices, work.element, h('div', { class: 'usage' }, hosts, spend));
   /** @type {Reply<'about'> | undefined} */
   let about;
 
   const refresh = poll({
     everyMs: 2000,
     signal,
-    async look() {
+    async load() {
       about ??= await api.read('about');
       header.describe(about, api);
       const waiting = (await work.refresh())['needs-you'];
@@ -43,7 +43,7 @@ export function dashboard({ api, drafts, signal, signOut }) {
   poll({
     everyMs: 3000,
     signal,
-    async look() {
+    async load() {
       const queue = await api.read('queue');
       repaint(hosts, ...hostsCard(queue));
       repaint(notices, ...queueNotices(queue));
@@ -53,7 +53,7 @@ export function dashboard({ api, drafts, signal, signOut }) {
       repaint(notices);
     },
   });
-  poll({ everyMs: 10_000, signal, look: async () => repaint(spend, ...spendCard(await api.read('spend'))) });
+  poll({ everyMs: 10_000, signal, load: async () => repaint(spend, ...spendCard(await api.read('spend'))) });
 
   let viewing = new AbortController();
   let listScroll = 0;
@@ -75,7 +75,7 @@ export function dashboard({ api, drafts, signal, signOut }) {
       drafts,
       signal: AbortSignal.any([signal, viewing.signal]),
       workflowLink: (workflowId) => about && api.workflowLink(about, workflowId),
-      onOrder: refresh,
+      onCommand: refresh,
     });
     pane.replaceChildren(view);
     view.focus({ preventScroll: true });

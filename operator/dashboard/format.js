@@ -29,7 +29,7 @@ export function age(since) {
 }
 
 /** @param {string | number} at shown with its date, unless that is today */
-export function moment(at) {
+export function dateTime(at) {
   const date = new Date(at);
   const time = date.toLocaleTimeString('en', { hourCycle: 'h23', hour: '2-digit', minute: '2-digit' });
   const isToday = date.toDateString() === new Date().toDateString();

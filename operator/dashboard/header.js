@@ -1,15 +1,15 @@
 /** @import { Api, Reply } from './api.js' */
 
-import { brand, linkOut } from './components.js';
+import { brand, externalLink } from './components.js';
 import { h } from './dom.js';
-import { moment } from './format.js';
+import { dateTime } from './format.js';
 import { repaint } from './repaint.js';
 
 /** The bar at the top, and under it the notice that Control does not answer. */
 export class Header {
   #repos = h('p', { class: 'repos' });
   #links = h('div', { class: 'links' });
-  #pulse = h('span', { class: 'pulse' }, 'Connecting');
+  #connection = h('span', { class: 'connection' }, 'Connecting');
   #problem = h('div', { role: 'alert' });
   /** @type {number | undefined} */
   #answeredAt;
@@ -18,7 +18,7 @@ export class Header {
   constructor(signOut) {
     const leave = h('button', { class: 'plain', type: 'button' }, 'Sign out');
     leave.addEventListener('click', signOut);
-    const bar = h('div', { class: 'bar' }, brand(), this.#repos, this.#pulse, this.#links, leave);
+    const bar = h('div', { class: 'bar' }, brand(), this.#repos, this.#connection, this.#links, leave);
     this.element = h('header', { class: 'top' }, bar, this.#problem);
   }
 
@@ -31,16 +31,16 @@ export class Header {
     repaint(
       this.#links,
       !api.mayWrite && h('span', { class: 'tag' }, 'Read-only'),
-      linkOut(api.workflowLink(about), 'Temporal'),
+      externalLink(api.workflowLink(about), 'Temporal'),
     );
   }
 
   /** @param {string} [problem] none when Control has just answered */
   report(problem) {
     if (!problem) this.#answeredAt = Date.now();
-    const stale = this.#answeredAt ? ` This is how things stood at ${moment(this.#answeredAt)}.` : '';
-    this.#pulse.dataset.state = problem ? 'down' : 'live';
-    repaint(this.#pulse, problem ? 'Not live' : 'Live');
+    const stale = this.#answeredAt ? ` This page was last updated at ${dateTime(this.#answeredAt)}.` : '';
+    this.#connection.dataset.state = problem ? 'down' : 'live';
+    repaint(this.#connection, problem ? 'Not live' : 'Live');
     repaint(this.#problem, problem && h('p', { class: 'outage' }, `${problem}${stale} Trying again.`));
   }
 }

@@ -1,10 +1,10 @@
-import { keepToken, keptToken, takeTokenFromAddress } from './address.js';
+import { savedToken, saveToken, takeTokenFromAddress } from './address.js';
 import { Api } from './api.js';
 import { dashboard } from './dashboard.js';
 import { signInForm } from './sign-in.js';
 
 function start() {
-  /** @type {Map<string, string>} Unsent messages by Issue. They outlast a look at another Issue, and a new sign-in. */
+  /** @type {Map<string, string>} Unsent messages by Issue. They are kept when another Issue is opened, and across sign-ins. */
   const drafts = new Map();
   let shown = new AbortController();
 
@@ -13,11 +13,11 @@ function start() {
     shown.abort();
     shown = new AbortController();
     const { signal } = shown;
-    const token = keptToken();
+    const token = savedToken();
     /** @type {(token: string, problem?: string) => void} */
     const useToken = (next, why) => {
       if (signal.aborted) return;
-      keepToken(next);
+      saveToken(next);
       show(why);
     };
     document.title = 'Control';

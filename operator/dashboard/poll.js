@@ -1,15 +1,15 @@
 import { messageOf } from './api.js';
 
 /**
- * Runs `look` again and again, one call at a time, and not while the tab is hidden.
+ * Runs `load` again and again, one call at a time, and not while the tab is hidden.
  * @param {object} options
  * @param {number} options.everyMs
  * @param {AbortSignal} options.signal ends it
- * @param {() => Promise<void>} options.look
+ * @param {() => Promise<void>} options.load
  * @param {(problem: string) => void} [options.onProblem]
  * @returns {() => void} cuts the wait short
  */
-export function poll({ everyMs, signal, look, onProblem }) {
+export function poll({ everyMs, signal, load, onProblem }) {
   let isDue = false;
   let wake = () => {};
   const now = () => {
@@ -21,7 +21,7 @@ export function poll({ everyMs, signal, look, onProblem }) {
   async function loop() {
     while (!signal.aborted) {
       isDue = false;
-      if (!document.hidden) await look().catch((error) => signal.aborted || onProblem?.(messageOf(error)));
+      if (!document.hidden) await load().catch((error) => signal.aborted || onProblem?.(messageOf(error)));
       if (isDue) continue;
       await new Promise((resolve) => {
         wake = () => resolve(undefined);

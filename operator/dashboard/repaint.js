@@ -9,7 +9,7 @@ import { nodesOf } from './dom.js';
  * @param {Child[]} children
  */
 export function repaint(region, ...children) {
-  const restore = rememberPlace();
+  const restore = rememberFocus();
   const keyed = new Map([...region.querySelectorAll('[data-key]')].map((element) => [keyOf(element), element]));
   reconcile(region, nodesOf(children), keyed);
   restore();
@@ -58,7 +58,7 @@ function copyAttributes(model, element) {
 }
 
 /** A browser drops the focus and the selection of an element that moves, as a row does when its phase changes. */
-function rememberPlace() {
+function rememberFocus() {
   const focused = document.activeElement;
   const selection = getSelection();
   const { anchorNode, anchorOffset = 0, focusNode, focusOffset = 0, isCollapsed } = selection ?? {};

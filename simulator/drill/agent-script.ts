@@ -1,7 +1,6 @@
 import { type ModelCall, nodeOf, type Reply } from '../model/script.ts';
 import { fileOf, MAINTAINERS_ANSWER, REVIEWERS_REQUEST } from './fixtures.ts';
-import { STRAYING, VERIFIER, WRITERS } from './graph-story.ts';
-import type { Plot } from './stories.ts';
+import { type Plot, STRAYING, VERIFIER, WRITERS } from './stories.ts';
 
 export const CALLS_PER_TURN = 2;
 

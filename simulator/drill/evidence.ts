@@ -1,4 +1,4 @@
-// All that the checks may look at. It is plain data, and is saved as evidence.json when a check fails.
+// Everything that the checks can read. It is plain data, and is saved as evidence.json when a check fails.
 import type { Write } from '../github/local-github.ts';
 import type { FaultKind } from './faults/plan.ts';
 import type { Story } from './stories.ts';
@@ -30,7 +30,7 @@ export interface IssueEvidence extends Story {
   calls: Call[];
   /** When each result of the agent's reached the store. */
   results: { turn: number; node?: string; savedAt: number }[];
-  /** Control's own account, from the Issue's record. */
+  /** Control's own figures, from the Issue's record. */
   recorded: { sessions: number; attempts: number; tokens: number; usd: number };
 }
 
@@ -72,7 +72,7 @@ export interface FiredFault {
   kind: FaultKind;
   at: number;
   what: string;
-  /** The work on hosts that it took away for good, or for so long that Control had to give them up. */
+  /** The work on hosts that were lost, or were down for so long that Control gave them up. */
   stranded?: Stranded[];
 }
 
@@ -93,4 +93,8 @@ export interface Leftovers {
 
 export function phaseIn(statusComment: string | undefined): string | undefined {
   return /Control: ([\w-]+)\n/.exec(statusComment ?? '')?.[1];
+}
+
+export function nameOf({ number, plot, agent }: IssueEvidence, node?: string): string {
+  return `#${number} (${plot}, ${node ? `node ${node}` : agent})`;
 }

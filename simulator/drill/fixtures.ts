@@ -1,4 +1,4 @@
-// The repository, the people and the settings that every drill has.
+// The repository, the users and the settings that every drill has.
 import type { Permission } from '../github/local-github.ts';
 
 export const REPO = 'acme/shop';
@@ -19,7 +19,7 @@ export const SECRETS = {
   MODEL_KEY: 'sk-drill-planted-model-key',
 };
 
-/** In all that people without write access write. */
+/** Part of every text from a user without write access. */
 export const STRANGERS_WORDS = 'WordsOfAStranger';
 export const CI = 'ci';
 export const REVIEWERS_REQUEST = 'Add another line.';

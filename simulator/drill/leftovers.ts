@@ -7,7 +7,7 @@ import { SCHEDULER_ID } from '../../core/names.ts';
 import { queueStatusQuery } from '../../workflows/messages.ts';
 import type { Leftovers } from './evidence.ts';
 
-/** What is still held or running. What cannot be asked counts as left over. */
+/** What is still held or running. A query that fails counts as a leftover. */
 export async function findLeftovers(temporal: Client, dir: string): Promise<Leftovers> {
   const ask = (question: () => Promise<string[]>): Promise<string[]> =>
     withDeadline(temporal, question).catch((error: unknown) => [`unknown (${messageOf(error)})`]);
@@ -22,7 +22,7 @@ export async function findLeftovers(temporal: Client, dir: string): Promise<Left
   return { slots, sessionWorkflows, sandboxProcesses };
 }
 
-/** A sandbox has no telling name, parent or environment, but it has part of the drill's folder mounted. */
+/** A sandbox has no name, parent or environment to recognise it by, but it has part of the drill's folder mounted. */
 async function sandboxesOf(dir: string): Promise<string[]> {
   const found: string[] = [];
   for (const pid of (await readdir('/proc')).filter((name) => /^\d+$/.test(name))) {

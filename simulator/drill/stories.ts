@@ -1,9 +1,10 @@
+import { stringify } from 'yaml';
 import type { AgentKind } from '../../core/agent-kinds.ts';
 import type { Phase } from '../../core/messages.ts';
-import { STEADY, STRAYING } from './graph-story.ts';
+import { fileOf } from './fixtures.ts';
 import { SeededRandom } from './random.ts';
 
-/** What must come of a story, whatever goes wrong on the way. */
+/** How a story must end, whatever goes wrong on the way. */
 export interface Expected {
   /** As the status comment shows it. Without one, Control must write nothing on the Issue. */
   phase?: Phase;
@@ -67,4 +68,24 @@ export function chooseStories(seed: number, count: number, withGraphs: boolean):
     const isPi = EXPECTED[plot].sessions > 0 && worked++ % PI_ONE_IN === 1;
     return { plot, agent: isPi ? 'pi' : 'codex' };
   });
+}
+
+// The story `graph` has two parallel writers and a verifier. One writer first changes a file outside its paths.
+
+export const STEADY = 'steady';
+export const STRAYING = 'straying';
+export const VERIFIER = 'check';
+export const WRITERS = [STEADY, STRAYING];
+
+/** The story's agent strays and verifies, and the other one is the steady writer. */
+export function graphBlock(issue: number, agent: AgentKind): string {
+  const writer = (id: string, by: AgentKind): object => {
+    return { id, role: 'domain-owner', agent: by, objective: 'Add your part', write: [fileOf(issue, id)] };
+  };
+  const nodes = [
+    writer(STEADY, agent === 'codex' ? 'pi' : 'codex'),
+    writer(STRAYING, agent),
+    { id: VERIFIER, role: 'verifier', objective: 'See that both parts are there', needs: WRITERS },
+  ];
+  return `\`\`\`control-graph\n${stringify({ nodes })}\`\`\``;
 }

@@ -3,8 +3,7 @@ import { STATUS_MARKER } from '../../core/wording/markers.ts';
 import type { LocalGitHub, PullView } from '../github/local-github.ts';
 import { phaseIn } from './evidence.ts';
 import { CI, CONTROL, MAINTAINERS_ANSWER, REPO, REVIEWERS_REQUEST, SECRETS, STRANGERS_WORDS } from './fixtures.ts';
-import { graphBlock } from './graph-story.ts';
-import { EXPECTED, type Story } from './stories.ts';
+import { EXPECTED, graphBlock, type Story } from './stories.ts';
 
 /** More than there are slots, so that some queue; not all, so that faults also meet Issues that are just arriving. */
 const AT_ONCE = 10;

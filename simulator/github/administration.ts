@@ -5,8 +5,7 @@ import { addLabels } from './model/labels.ts';
 import { type BranchRules, protectionOf, type ReviewRule } from './model/rules.ts';
 import { type AppOptions, addApp, addRepository, addUser, type RepositoryOptions } from './model/setup.ts';
 import type { GitHub } from './model/state.ts';
-import type { Issue, Permission } from './model/types.ts';
-import { MERGE_METHODS, type MergeMethod, type MergeSettings } from './model/types.ts';
+import { type Issue, MERGE_METHODS, type MergeMethod, type MergeSettings, type Permission } from './model/types.ts';
 import { type IssueView, namedAccount, namedIssue, namedRepository, viewIssue } from './views.ts';
 
 /** What is done in GitHub's settings or its web pages, and has no REST call here. */
@@ -29,7 +28,7 @@ export interface Administration {
   ): Promise<IssueView>;
   /** Returns the Issue in the new repository. The actor is the repository's owner unless `by` names a user. */
   transferIssue(repo: string, number: number, to: string, by?: string): Promise<IssueView>;
-  deleteIssue(repo: string, number: number, by?: string): Promise<void>;
+  deleteIssue(repo: string, number: number): Promise<void>;
 }
 
 export function createAdministration(gh: GitHub, dir: string): Administration {
@@ -67,11 +66,7 @@ export function createAdministration(gh: GitHub, dir: string): Administration {
         const actor = by ? namedAccount(gh, by) : issue.repo.owner;
         return viewIssue(gh, await transferIssue(gh, issue, namedRepository(gh, to), actor));
       }),
-    deleteIssue: (repo, number, by) =>
-      gh.exclusively(() => {
-        const issue = plainIssue(repo, number);
-        return deleteIssue(gh, issue, by ? namedAccount(gh, by) : issue.repo.owner);
-      }),
+    deleteIssue: (repo, number) => gh.exclusively(() => deleteIssue(gh, plainIssue(repo, number))),
   };
 }
 

@@ -5,6 +5,7 @@ import type { Observer, Webhook } from './observations.ts';
 export interface WebhookTarget {
   url: string;
   secret: string;
+  encoding?: 'json' | 'form';
 }
 
 export type WebhookFault = 'lose' | 'double' | { delayMs: number };
@@ -71,15 +72,16 @@ export class Webhooks {
   async #post({ id, event, payload }: Webhook, delayMs: number): Promise<number | 'lost'> {
     if (delayMs > 0) await delay(delayMs, undefined, { signal: AbortSignal.any([this.#closing.signal]) });
     if (!this.target) return 'lost';
-    const { url, secret } = this.target;
-    const body = JSON.stringify(payload);
+    const { url, secret, encoding } = this.target;
+    const json = JSON.stringify(payload);
+    const body = encoding === 'form' ? new URLSearchParams({ payload: json }).toString() : json;
     const response = await fetch(url, {
       method: 'POST',
       body,
       redirect: 'manual',
       signal: AbortSignal.any([this.#closing.signal, AbortSignal.timeout(DEADLINE_MS)]),
       headers: {
-        'content-type': 'application/json',
+        'content-type': encoding === 'form' ? 'application/x-www-form-urlencoded' : 'application/json',
         'user-agent': 'GitHub-Hookshot/local',
         'x-github-event': event,
         'x-github-delivery': id,

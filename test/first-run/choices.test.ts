@@ -3,11 +3,11 @@ import { APP_EVENTS, lackedByApp } from '../../adapters/github/permissions.ts';
 import { controlSchema } from '../../config/control-schema.ts';
 import { parsePolicy } from '../../config/policy.ts';
 import { parseYaml } from '../../config/yaml-file.ts';
-import { settle } from '../../operator/cli/first-run/choices.ts';
+import { resolveChoices } from '../../operator/cli/first-run/choices.ts';
 import { controlYaml, policyYaml } from '../../operator/cli/first-run/templates.ts';
 import { route } from '../../webhooks/route.ts';
 
-const written = (answers, env = {}) => controlYaml(settle({ repo: ['acme/shop'], ...answers }, env), []);
+const written = (answers, env = {}) => controlYaml(resolveChoices({ repo: ['acme/shop'], ...answers }, env), []);
 
 function load(source) {
   const parsed = parseYaml('control.yaml', source, controlSchema);

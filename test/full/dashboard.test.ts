@@ -164,7 +164,7 @@ step('it says when Control is unreachable, loses no message, and works on with n
   await page.shows('Wait a little');
 
   await world.control.kill();
-  await page.shows(/Control is unreachable\. This is how things stood at/, page.getByRole('alert'));
+  await page.shows(/Control is unreachable\. This page was last updated at/, page.getByRole('alert'));
   await page.getByRole('button', { name: 'Tell' }).click();
   await page.shows('Control is unreachable.', page.getByRole('article').getByRole('status'));
   expect(await page.getByRole('textbox').inputValue()).toBe('Keep this');

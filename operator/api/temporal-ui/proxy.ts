@@ -22,7 +22,7 @@ const UPSTREAM = 'http://localhost';
 const SETTINGS = '/api/v1/settings';
 const SITE = { name: "Temporal's UI", advice: 'Put its address in temporal.ui_url.' };
 
-/** Stands in front of the embedded Temporal's web UI, which would answer anyone. */
+/** An authenticating proxy for the embedded Temporal's web UI, which would answer anyone. */
 export async function serveTemporalUi(server: FastifyInstance, options: TemporalUiOptions): Promise<void> {
   const { token, port, hosts, connectToUi, ownerOf } = options;
   // Two Controls on one machine share the browser's cookies.

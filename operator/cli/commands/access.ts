@@ -6,7 +6,7 @@ import { printJson, printLines } from '../output.ts';
 function accessCommand(name: string, description: string, answer: (url: string, token: string) => object): Command {
   return new Command(name)
     .description(description)
-    .option('--read-only', 'with the token that may only look')
+    .option('--read-only', 'use the read-only token')
     .option('--json', 'print JSON')
     .addHelpText('after', `\nExample:\n  agent-control ${name} --read-only`)
     .action(async ({ readOnly, json }: { readOnly?: boolean; json?: boolean }, command: Command) => {
@@ -17,12 +17,10 @@ function accessCommand(name: string, description: string, answer: (url: string, 
     });
 }
 
-export function tokenCommand(): Command {
-  return accessCommand('token', "print the API's token", (_url, token) => ({ token }));
-}
-
-export function dashboardCommand(): Command {
-  return accessCommand('dashboard', "print the dashboard's link, which holds the token", (url, token) => ({
-    url: dashboardLink(url, token),
-  }));
+export function accessCommands(): Command[] {
+  const link = (url: string, token: string): object => ({ url: dashboardLink(url, token) });
+  return [
+    accessCommand('dashboard', "print the dashboard's link, which holds the token", link),
+    accessCommand('token', "print the API's token", (_url, token) => ({ token })),
+  ];
 }

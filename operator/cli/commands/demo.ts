@@ -5,6 +5,7 @@ import { SetupError } from '../../../core/errors.ts';
 import { MODEL_APIS } from '../../../core/model.ts';
 import type { LiveOptions } from '../../../simulator/demo/live-scenario.ts';
 import type { DemoOptions } from '../../../simulator/demo/run-demo.ts';
+import { collect } from '../flags.ts';
 import { interruption } from '../interruption.ts';
 
 type Options = Partial<LiveOptions> & {
@@ -27,7 +28,6 @@ Examples:
 Without --live the model is scripted: no key and no configuration is read.`;
 
 export function demoCommand(): Command {
-  const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
   return new Command('demo')
     .description('take an Issue to a verified pull request, on a local GitHub')
     .option('--agent <name>', `${AGENT_KINDS.join(' or ')}; with --live, any agent in the configuration`, (name) =>
@@ -42,7 +42,7 @@ export function demoCommand(): Command {
     .option('--task <text>', 'what the agent should do')
     .option('--model <name>', "the model, instead of the agent's own")
     .option('--endpoint-url <url>', 'where the model is served; the key is sent there')
-    .addOption(new Option('--api <api>', 'what the endpoint speaks').choices(MODEL_APIS))
+    .addOption(new Option('--api <api>', "the endpoint's API").choices(MODEL_APIS))
     .option('--key-env <name>', 'the environment variable that holds the key')
     .option('--install <command>', "instead of the policy's or the proposed install; repeatable", collect)
     .option('--setup <command>', "instead of the policy's or the proposed setup; repeatable", collect)

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
-import { SetupError } from '../../../core/errors.ts';
 import { plural, printable } from '../../../core/wording/text.ts';
 import type { DrillReport } from '../../../simulator/drill/drill.ts';
+import { wholeNumber } from '../flags.ts';
 import { interruption } from '../interruption.ts';
 
 const MAX_ISSUES = 500;
@@ -22,18 +22,13 @@ interface Options {
 
 export function drillCommand(): Command {
   return new Command('drill')
-    .description('run Issues while processes are killed and requests fail, then check that every promise was kept')
-    .option('--seed <N>', 'chooses the stories and the faults', '1')
+    .description("run Issues while processes are killed and requests fail, then check Control's promises")
+    .option('--seed <N>', 'chooses what happens to each Issue, and the faults', '1')
     .option('--issues <N>', 'how many Issues; from 20 on, every kind of fault fires', '20')
     .option('--no-graphs', 'give every Issue to one agent; otherwise one in ten is a work graph')
     .option('--json', 'print {issues, faults, violations} as JSON')
     .addHelpText('after', EXAMPLE)
     .action(run);
-}
-
-function wholeNumber(flag: string, text: string, least: number, most: number): number {
-  if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-  throw new SetupError(`${flag} must be a whole number from ${least} to ${most}, not "${text}"`);
 }
 
 async function run(options: Options): Promise<void> {

@@ -2,6 +2,7 @@ import { Command, Option } from 'commander';
 import { AGENT_KINDS } from '../../../core/agent-kinds.ts';
 import { MODEL_APIS } from '../../../core/model.ts';
 import type { InitOptions } from '../first-run/init.ts';
+import { collect } from '../flags.ts';
 
 const EXAMPLES = `
 Examples:
@@ -13,7 +14,6 @@ On a terminal and without --repo, it asks. When the configuration exists, plain 
 that are missing and proposes the policies again. Nothing is pushed.`;
 
 export function initCommand(): Command {
-  const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
   return new Command('init')
     .description('write the configuration, create the labels and propose a policy for each repository')
     .option('--repo <owner/name>', 'a repository to serve; repeatable', collect)
@@ -26,10 +26,10 @@ export function initCommand(): Command {
     .optionsGroup('The model:')
     .addOption(new Option('--agent <name>', 'the default agent').choices(AGENT_KINDS))
     .option('--model <name>', 'the model, as the endpoint names it')
-    .option('--endpoint-url <url>', "where it is served (default: OPENAI_BASE_URL, or else the API's maker)")
-    .addOption(new Option('--api <api>', 'what the endpoint speaks').choices(MODEL_APIS))
+    .option('--endpoint-url <url>', 'where it is served (default: OPENAI_BASE_URL, or else OpenAI or Anthropic)')
+    .addOption(new Option('--api <api>', "the endpoint's API").choices(MODEL_APIS))
     .option('--key-env <name>', 'the environment variable that holds the key')
-    .addOption(new Option('--keyless', 'the endpoint wants no key').conflicts('keyEnv'))
+    .addOption(new Option('--keyless', 'the endpoint needs no key').conflicts('keyEnv'))
     .optionsGroup('A GitHub App instead of GITHUB_TOKEN:')
     .addOption(
       new Option('--app <owner>', 'register one in your browser; say what owns the repositories').choices([

@@ -5,6 +5,7 @@ import { Command } from 'commander';
 import { SetupError } from '../../../core/errors.ts';
 import type { Permission } from '../../../simulator/github/local-github.ts';
 import type { ScriptedModel } from '../../../simulator/model/scripted-model.ts';
+import { collect, wholeNumber } from '../flags.ts';
 
 interface Options {
   port?: string;
@@ -17,6 +18,8 @@ interface Options {
   json?: boolean;
 }
 
+const MAX_PORT = 65_535;
+
 const EXAMPLE = `
 Examples:
   $ agent-control local-github --port 7400 --repo acme/shop=./shop --user maintainer:admin --user visitor:none
@@ -26,9 +29,8 @@ A user's token is token-LOGIN. REST is at /, GraphQL at /graphql, git at /OWNER/
 Nothing is kept once it stops.`;
 
 export function localGitHubCommand(): Command {
-  const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
   return new Command('local-github')
-    .description('Run a stand-in for GitHub on 127.0.0.1, until interrupted')
+    .description('run a stand-in for GitHub on 127.0.0.1, until interrupted')
     .option('--port <N>', 'the port to listen on (default: any free one)')
     .option('--repo <OWNER/NAME=PATH>', 'a repository, copied from the git repository at PATH; repeatable', collect)
     .option(
@@ -39,15 +41,10 @@ export function localGitHubCommand(): Command {
     .option('--webhook <URL>', 'where to send webhooks; needs --secret')
     .option('--secret <S>', 'the secret that signs webhooks')
     .option('--sample', 'serve acme/shop, a small project whose test fails')
-    .option('--model-port <N>', 'also run a scripted model that mends the sample; its key is "scripted-key"')
+    .option('--model-port <N>', 'also run a scripted model that fixes the sample; its key is "scripted-key"')
     .option('--json', 'print {url} as JSON; --model-port adds {modelUrl}')
     .addHelpText('after', EXAMPLE)
     .action(run);
-}
-
-function parsePort(flag: string, text = '0'): number {
-  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
-  throw new SetupError(`${flag} must be a number from 0 to 65535, not "${text}"`);
 }
 
 function parsePairs(values: string[] | undefined, flag: string, form: string, separator: string): [string, string][] {
@@ -73,8 +70,9 @@ function parseWebhook({ webhook: url, secret }: Options): { url: string; secret:
 }
 
 async function run(options: Options): Promise<void> {
-  const port = parsePort('--port', options.port);
-  const modelPort = options.modelPort === undefined ? undefined : parsePort('--model-port', options.modelPort);
+  const port = wholeNumber('--port', options.port ?? '0', 0, MAX_PORT);
+  const modelPort =
+    options.modelPort === undefined ? undefined : wholeNumber('--model-port', options.modelPort, 0, MAX_PORT);
   if (modelPort !== undefined && !options.sample) throw new SetupError('--model-port needs --sample');
   const repos = parsePairs(options.repo ?? (options.sample ? [] : undefined), '--repo', 'OWNER/NAME=PATH', '=');
   const users = parsePairs(options.user, '--user', 'LOGIN:PERMISSION', ':');
@@ -100,8 +98,8 @@ async function run(options: Options): Promise<void> {
       },
     });
     const { url } = github;
-    const said = `The local GitHub is at ${url}${model ? `, and the scripted model at ${model.url}` : ''}`;
-    process.stdout.write(`${options.json ? JSON.stringify({ url, modelUrl: model?.url }) : said}\n`);
+    const message = `The local GitHub is at ${url}${model ? `, and the scripted model at ${model.url}` : ''}`;
+    process.stdout.write(`${options.json ? JSON.stringify({ url, modelUrl: model?.url }) : message}\n`);
     await interrupted;
     await github.close();
   } finally {

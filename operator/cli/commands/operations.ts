@@ -18,10 +18,10 @@ import { type Input, type Show, showLogs, showStatus } from './status-and-logs.t
 
 const GROUPS = {
   outcome: 'check an outcome plan, and show or record its evidence',
-  providers: 'see who can review, observe or make an effect',
+  providers: 'list the providers that review changes, observe outcomes or act outside the repository',
 };
 
-const OWN_SHOWS = new Map<Operation, Show>([
+const SPECIAL_OUTPUTS = new Map<Operation, Show>([
   [status, showStatus],
   [logs, showLogs],
   [about, showAbout],
@@ -56,7 +56,7 @@ function commandFor(operation: Operation): Command {
     command.addOption(new Option(`--${kebabCase(field)} <value>`, description).makeOptionMandatory(!isOptional(field)));
   }
   if (operation === logs) command.option('-f, --follow', 'keep printing until the run has ended');
-  const show = OWN_SHOWS.get(operation) ?? showAnswerOf(operation);
+  const show = SPECIAL_OUTPUTS.get(operation) ?? showAnswerOf(operation);
   return command
     .option('--json', 'print JSON')
     .addHelpText('after', examplesOf([operation]))
@@ -80,7 +80,7 @@ function readNamedFile(file: string): Promise<string> {
   });
 }
 
-/** The API hands out no token, so the link gets the one that the caller already has. */
+/** The API never returns a token, so the link gets the one that the caller already has. */
 async function showAbout(command: Command, _input: Input, { json }: { json?: boolean }): Promise<void> {
   const { url, token } = await findConnection(command);
   const output = await remoteCall(url, token)(about, {});

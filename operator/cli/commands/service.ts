@@ -1,8 +1,9 @@
 import { flushCompileCache } from 'node:module';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { aborted } from 'node:util';
 import { Command } from 'commander';
 import type { Role } from '../../../worker/service.ts';
-import { interruption, whenAborted } from '../interruption.ts';
+import { interruption } from '../interruption.ts';
 
 const STOP_WITHIN_MS = 60_000;
 
@@ -29,10 +30,10 @@ export function serviceCommand(role: Role): Command {
       // Node would write the cache at exit, which a killed process never reaches.
       flushCompileCache();
       try {
-        await Promise.race([whenAborted(interrupted), service.failure]);
+        await Promise.race([aborted(interrupted, process), service.failure]);
       } finally {
         service.log.info('Control is stopping.');
-        // A worker cannot finish its goodbyes while Temporal is out of reach, and leaving at any point is safe.
+        // A worker cannot finish its shutdown while Temporal is unreachable, and exiting at any point is safe.
         await Promise.race([service.stop(), sleep(STOP_WITHIN_MS)]);
       }
     });

@@ -42,7 +42,7 @@ export const showLogs: Show = async (command, input, { json, follow }) => {
   let page = await call(logs, input as z.input<typeof logs.input>);
   if (page.nodes[0] && !input.node)
     warn(`Each node has its own transcript. Add --node with: ${page.nodes.join(', ')}.`);
-  else if (!page.events[0] && !json) warn(page.live ? 'The agent has said nothing yet.' : 'There is no transcript.');
+  else if (!page.events[0] && !json) warn(page.live ? 'The transcript is still empty.' : 'There is no transcript.');
   for (let isDown = false, wasLive = true; ; ) {
     for (const event of page.events) json ? printJson(event) : printLines(describeEvent(event));
     // A session that is stopped writes its last lines just after the run has ended.

@@ -9,7 +9,7 @@ import type { Config } from '../../../config/control-schema.ts';
 import { type Environment, Secrets } from '../../../config/secrets.ts';
 import { AGENT_KINDS, type AgentKind } from '../../../core/agent-kinds.ts';
 import { describeLimits } from '../../../core/wording/limits.ts';
-import { check, type Finding, fail, ok, type Verdict, warn } from './findings.ts';
+import { type CheckResult, check, type Finding, fail, ok, warn } from './findings.ts';
 
 const REINSTALL = 'Install Control again, with its optional dependencies.';
 const CHECK_SANDBOX = 'Check the sandbox section of the configuration.';
@@ -28,26 +28,21 @@ export function checkSandboxAndAgents(config: Config, env: Environment): Promise
   const agents = AGENT_KINDS.map((kind) =>
     check(kind, REINSTALL, async () =>
       (await started).status === 'fail'
-        ? warn('Not tried, as it runs only in the sandbox', 'Mend the sandbox first.')
+        ? warn('Not tried, as it runs only in the sandbox', 'Fix the sandbox first.')
         : tryAgent(config, sandbox, kind),
     ),
   );
   return [started, ...agents];
 }
 
-async function tryAgent(config: Config, sandbox: Sandbox, kind: AgentKind): Promise<Verdict> {
+async function tryAgent(config: Config, sandbox: Sandbox, kind: AgentKind): Promise<CheckResult> {
   const configured = Object.values(config.agents).filter((agent) => agent.kind === kind);
-  const lost = configured
-    .flatMap(({ extensions, plugins = [], skills = [], files = {} }) => [
-      extensions,
-      plugins,
-      skills,
-      Object.values(files),
-    ])
+  const missing = configured
+    .flatMap((agent) => [agent.extensions, agent.plugins ?? [], agent.skills ?? [], Object.values(agent.files ?? {})])
     .flat()
     .find((path) => !existsSync(path));
-  if (lost)
-    return fail(`${lost} does not exist`, "Correct the path in the agent's extensions, plugins, skills or files.");
+  if (missing)
+    return fail(`${missing} does not exist`, "Correct the path in the agent's extensions, plugins, skills or files.");
   const folder = await mkdtemp(join(tmpdir(), 'control-doctor-'));
   try {
     const problem = await agentOf(kind).problem(await sandbox.open({ workspace: folder, home: folder }));

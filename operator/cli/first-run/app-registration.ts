@@ -34,7 +34,7 @@ type WithQuery = { Querystring: { state?: unknown; code?: unknown } };
 
 /** GitHub's manifest flow: the browser carries the manifest there, and brings back a code for the App's key. */
 export async function registerApp(request: AppChoices, folder: string, progress: Screen): Promise<Registration> {
-  // Made first: GitHub hands out the key only once.
+  // Made first: GitHub returns the key only once.
   await mkdir(join(folder, SECRETS_FOLDER), { recursive: true, mode: 0o700 });
   await writeFile(join(folder, SECRETS_FOLDER, '.gitignore'), '*\n');
 

@@ -20,21 +20,21 @@ import { short } from '../../../core/names.ts';
 import type { Redactor } from '../../../core/redactor.ts';
 import { describeCheck } from '../../../core/wording/checks.ts';
 import { clip, listSome, oneLine } from '../../../core/wording/text.ts';
-import { warn as tell } from '../output.ts';
-import { check, type Finding, fail, ok, type Verdict, warn } from './findings.ts';
+import { warn as showProgress } from '../output.ts';
+import { type CheckResult, check, type Finding, fail, ok, warn } from './findings.ts';
 import { reviewProtectedPaths } from './policy-review.ts';
 
 const OUTPUT_LINES = 12;
 
-export interface Trial {
+export interface CheckoutContext {
   config: Config;
   env: Environment;
   redactor: Redactor;
   signal: AbortSignal;
 }
 
-/** Does with a repository's default branch what a verification does, in a folder that is then removed. */
-export async function checkCheckout(trial: Trial, repo: string): Promise<Finding[]> {
+/** Verifies a repository's default branch, in a temporary folder. */
+export async function checkCheckout(context: CheckoutContext, repo: string): Promise<Finding[]> {
   const others: Finding[] = [];
   const checkout = await check(
     `${repo} checkout`,
@@ -43,7 +43,7 @@ export async function checkCheckout(trial: Trial, repo: string): Promise<Finding
       const folder = await mkdtemp(join(tmpdir(), 'control-doctor-'));
       const host = await HostFolder.claim(folder);
       try {
-        return await host.withScratch((scratch) => tryCheckout(trial, repo, { host, scratch }, others));
+        return await host.withScratch((scratch) => tryCheckout(context, repo, { host, scratch }, others));
       } finally {
         host.release();
         await removeTree(folder);
@@ -54,11 +54,11 @@ export async function checkCheckout(trial: Trial, repo: string): Promise<Finding
 }
 
 async function tryCheckout(
-  { config, env, redactor, signal }: Trial,
+  { config, env, redactor, signal }: CheckoutContext,
   name: string,
   { host, scratch }: { host: HostFolder; scratch: string },
   others: Finding[],
-): Promise<Verdict> {
+): Promise<CheckResult> {
   const secrets = new Secrets(config, env);
   const github = new DirectClient(config.github.api_url, secrets.github(), redactor);
   const token = async (repo: string): Promise<string> => (await github.auth.access(repo)).token;
@@ -66,10 +66,10 @@ async function tryCheckout(
   const remote = { url: cloneUrl, token: () => token(name), signal };
   const mirror = new Mirror(join(host.mirrors, 'mirror.git'));
 
-  tell(`${name}: checking out ${defaultBranch} (--quick skips this)`);
+  showProgress(`${name}: checking out ${defaultBranch} (--quick skips this)`);
   const commit = await mirror.fetchBranch(remote, defaultBranch);
   const parsed = commit && (await mirror.readPolicy(commit));
-  if (!parsed || 'problems' in parsed) return warn('Not tried', `Mend ${POLICY_PATH} first.`);
+  if (!parsed || 'problems' in parsed) return warn('Not tried', `Fix ${POLICY_PATH} first.`);
 
   const policy = parsed.value;
   const patterns = reviewProtectedPaths(policy, await listTree(mirror.folder, commit));
@@ -87,7 +87,7 @@ async function tryCheckout(
       ...{ signal, keepsGoing: true, progress: progressOf(name, failures) },
     },
   );
-  return verdictOn(built, failures, `${defaultBranch} (${short(commit)})`);
+  return resultOf(built, failures, `${defaultBranch} (${short(commit)})`);
 }
 
 /** On standard error, so that `--json` stays one document. */
@@ -96,18 +96,18 @@ function progressOf(repo: string, failures: CommandsRun[]): Progress {
   return {
     onStart(stage, command) {
       startedAt = performance.now();
-      tell(`${repo}: ${stage}: ${command}`);
+      showProgress(`${repo}: ${stage}: ${command}`);
     },
     onOutput() {},
     onEnd(ended, { output, advice }) {
       const { outcome, passed } = ended;
       if (!passed) failures.push({ checks: [ended], output, advice });
-      tell(`${repo}:   ${outcome} (${((performance.now() - startedAt) / 1000).toFixed(1)} s)`);
+      showProgress(`${repo}:   ${outcome} (${((performance.now() - startedAt) / 1000).toFixed(1)} s)`);
     },
   };
 }
 
-function verdictOn(built: Built, failures: CommandsRun[], where: string): Verdict {
+function resultOf(built: Built, failures: CommandsRun[], where: string): CheckResult {
   // A failing test must not hide a missing tool in the command after it.
   const worst = failures.find(({ advice }) => advice) ?? failures[0] ?? built;
   const failed = failureIn(worst);
@@ -116,9 +116,9 @@ function verdictOn(built: Built, failures: CommandsRun[], where: string): Verdic
     const detail = [`On ${where}, ${failed.stage}: ${describeCheck(failed)}`, ...end.map((line) => clip(line, 200))]
       .join('\n')
       .trimEnd();
-    if (worst.advice || failed.stage !== 'verify') return fail(detail, worst.advice || `Mend it in ${POLICY_PATH}.`);
-    // It may be the very fault that an Issue is about.
-    return warn(detail, 'Until it passes there, only a change that mends it is published.');
+    if (worst.advice || failed.stage !== 'verify') return fail(detail, worst.advice || `Fix it in ${POLICY_PATH}.`);
+    // An Issue may be about this very failure.
+    return warn(detail, 'Until it passes there, only a change that fixes it is published.');
   }
   if (built.altered.length > 0) {
     const files = listSome(

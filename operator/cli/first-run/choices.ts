@@ -52,7 +52,7 @@ export interface Choices extends ModelChoices {
 const APP_FLAGS = { webhookUrl: '--webhook-url', callbackPort: '--callback-port', wait: '--wait' } as const;
 
 /** Checks the answers, and fills in what they leave open. */
-export function settle(answers: Answers, env: Environment): Choices {
+export function resolveChoices(answers: Answers, env: Environment): Choices {
   const repos = (answers.repo ?? []).map(repoName);
   if (repos.length === 0) throw new SetupError('--repo OWNER/NAME is missing, and there is no terminal to ask on.');
   const apiUrl = checked(
@@ -62,12 +62,12 @@ export function settle(answers: Answers, env: Environment): Choices {
   );
   parseHosts(answers.allowHost ?? []);
   return {
-    ...settleModel(answers, env),
+    ...resolveModel(answers, env),
     repos: repos.filter((repo, index) => repos.findIndex((other) => sameName(other, repo)) === index),
     apiUrl,
     hosts: answers.allowHost?.map((host) => host.trim().toLowerCase()),
     caFile: answers.caFile && resolve(answers.caFile),
-    app: settleApp(answers, repos, apiUrl),
+    app: resolveApp(answers, repos, apiUrl),
   };
 }
 
@@ -81,13 +81,13 @@ export function repoName(given: string): string {
   throw new SetupError(`A repository is written OWNER/NAME, such as acme/shop, not "${name}".`);
 }
 
-export function settleModel(answers: Answers, env: Environment): ModelChoices {
+export function resolveModel(answers: Answers, env: Environment): ModelChoices {
   const { agents, endpoints, default_agent } = withAvailableKey(defaults(), answers, env);
-  const usual = agents[default_agent];
-  const endpoint = usual && endpoints[usual.endpoint];
-  if (!usual || !endpoint) throw new Error('The default agent has no endpoint.');
+  const fallback = agents[default_agent];
+  const endpoint = fallback && endpoints[fallback.endpoint];
+  if (!fallback || !endpoint) throw new Error('The default agent has no endpoint.');
 
-  const { agent = usual.kind, api = endpoint.api, model = usual.model, keyEnv = endpoint.key_env } = answers;
+  const { agent = fallback.kind, api = endpoint.api, model = fallback.model, keyEnv = endpoint.key_env } = answers;
   checkAgentSpeaks(agent, api);
   // Not repeated in the message: it may be the key itself.
   if (!/^[A-Za-z_]\w*$/.test(keyEnv ?? ''))
@@ -97,11 +97,11 @@ export function settleModel(answers: Answers, env: Environment): ModelChoices {
   return {
     agent,
     model: checked('--model', text, model),
-    endpoint: { name: usual.endpoint, url, api, keyEnv: answers.keyless ? undefined : keyEnv },
+    endpoint: { name: fallback.endpoint, url, api, keyEnv: answers.keyless ? undefined : keyEnv },
   };
 }
 
-function settleApp(answers: Answers, repos: string[], apiUrl: string): AppChoices | undefined {
+function resolveApp(answers: Answers, repos: string[], apiUrl: string): AppChoices | undefined {
   const { app: ownerKind, webhookUrl, callbackPort, wait = '10m' } = answers;
   if (!ownerKind) {
     const [, stray] = Object.entries(APP_FLAGS).find(([key]) => key in answers) ?? [];
@@ -109,8 +109,8 @@ function settleApp(answers: Answers, repos: string[], apiUrl: string): AppChoice
     return undefined;
   }
   const [owner = '', ...others] = repos.map((repo) => repo.slice(0, repo.indexOf('/')));
-  const stranger = others.find((other) => !sameName(other, owner));
-  if (stranger) throw new SetupError(`A private App serves one account, so not both ${owner} and ${stranger}.`);
+  const otherOwner = others.find((other) => !sameName(other, owner));
+  if (otherOwner) throw new SetupError(`A private App serves one account, so not both ${owner} and ${otherOwner}.`);
   return {
     ...{ apiUrl, owner, ownerKind },
     webhookUrl: webhookUrl === undefined ? undefined : webhookAddress(webhookUrl),

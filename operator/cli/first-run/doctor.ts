@@ -9,7 +9,7 @@ import { plural } from '../../../core/wording/text.ts';
 import { interruption } from '../interruption.ts';
 import { paint, printJson, printLines } from '../output.ts';
 import { checkSandboxAndAgents } from './agent-checks.ts';
-import { checkCheckout, type Trial } from './checkout-checks.ts';
+import { type CheckoutContext, checkCheckout } from './checkout-checks.ts';
 import { check, type Finding, fail, ok, warn } from './findings.ts';
 import { checkGitHub } from './github-checks.ts';
 import { checkDataDir, checkGit, checkNode } from './machine-checks.ts';
@@ -40,16 +40,16 @@ export async function runDoctor({ config: file, json, quick }: DoctorOptions, en
   if (!passed) process.exitCode = config ? 1 : 2;
 }
 
-/** One at a time, and only where no check that it rests on has failed. Each goes after its repository's policy. */
-async function addCheckouts(findings: Finding[], trial: Trial): Promise<void> {
-  for (const repo of trial.config.repos) {
+/** One at a time, and only where no check that it depends on has failed. Each goes after its repository's policy. */
+async function addCheckouts(findings: Finding[], context: CheckoutContext): Promise<void> {
+  for (const repo of context.config.repos) {
     const policy = findings.findIndex(({ name }) => name === `${repo} policy`);
     if (policy < 0) continue;
     const needed = ['git', 'secrets', 'registries', 'sandbox', `${repo} policy`];
-    const obstacle = findings.find(({ name, status }) => status === 'fail' && needed.includes(name));
-    const skipped = obstacle && { name: `${repo} checkout`, ...warn('Not tried', `Mend "${obstacle.name}" first.`) };
-    findings.splice(policy + 1, 0, ...(skipped ? [skipped] : await checkCheckout(trial, repo)));
-    trial.signal.throwIfAborted();
+    const failed = findings.find(({ name, status }) => status === 'fail' && needed.includes(name));
+    const skipped = failed && { name: `${repo} checkout`, ...warn('Not tried', `Fix "${failed.name}" first.`) };
+    findings.splice(policy + 1, 0, ...(skipped ? [skipped] : await checkCheckout(context, repo)));
+    context.signal.throwIfAborted();
   }
 }
 
@@ -60,19 +60,15 @@ async function load(file: string): Promise<[Finding, Config?]> {
     configureNetwork(config.ca_file);
     return [{ name, ...ok(`${file} loads`) }, config];
   } catch (error) {
-    return [
-      {
-        name,
-        ...fail(messageOf(error), 'Correct it, or write one with "agent-control init". The other checks need it.'),
-      },
-    ];
+    const fix = 'Correct it, or write one with "agent-control init". The other checks need it.';
+    return [{ name, ...fail(messageOf(error), fix) }];
   }
 }
 
 function configuredChecks(config: Config, env: Environment, redactor: Redactor): Promise<Finding | Finding[]>[] {
   const secrets = new Secrets(config, env);
   const [unreadable, all] = attempt(() => secrets.all());
-  // With one file missing the others must still be hidden, and there is no telling which variables are secret.
+  // With one file missing the others must still be hidden, and it is then unknown which variables are secret.
   const readable = (): string[] => secrets.files().flatMap((path) => attempt(() => readSecretFile(path))[1] ?? []);
   const keyLike = Object.entries(env).flatMap(([name, value]) => (/KEY|TOKEN|SECRET/i.test(name) && value) || []);
   redactor.add(...(all ?? [...readable(), ...keyLike]));

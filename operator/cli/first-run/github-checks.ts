@@ -20,7 +20,7 @@ import { servesRepo } from '../../../config/registries.ts';
 import type { Secrets } from '../../../config/secrets.ts';
 import { SetupError } from '../../../core/errors.ts';
 import type { Redactor } from '../../../core/redactor.ts';
-import { check, type Finding, fail, ok, type Verdict, warn } from './findings.ts';
+import { type CheckResult, check, type Finding, fail, ok, warn } from './findings.ts';
 import { githubAdvice } from './github-advice.ts';
 import { reviewPolicy } from './policy-review.ts';
 
@@ -43,17 +43,17 @@ export async function checkGitHub(config: Config, secrets: Secrets, redactor: Re
   for (const repo of config.repos) {
     const client = github;
     const access = await check(repo, advice, () =>
-      client ? examineAccess(client, repo) : warn('Not tried', 'Mend the sign-in to GitHub first.'),
+      client ? checkAccess(client, repo) : warn('Not tried', 'Fix the sign-in to GitHub first.'),
     );
     findings.push(access);
     if (!client || access.status === 'fail') continue;
-    findings.push(await check(`${repo} labels`, advice, () => examineLabels(client, repo, config)));
-    findings.push(await check(`${repo} policy`, advice, () => examinePolicy(client, repo, config)));
+    findings.push(await check(`${repo} labels`, advice, () => checkLabels(client, repo, config)));
+    findings.push(await check(`${repo} policy`, advice, () => checkPolicy(client, repo, config)));
   }
   return findings;
 }
 
-async function examineAccess(github: DirectClient, repo: string): Promise<Verdict> {
+async function checkAccess(github: DirectClient, repo: string): Promise<CheckResult> {
   const installation = github.auth.isApp ? await readInstallation(github, repo) : undefined;
   if (github.auth.isApp && !installation) {
     return fail(
@@ -63,43 +63,43 @@ async function examineAccess(github: DirectClient, repo: string): Promise<Verdic
   }
   if (installation?.suspended_at) return fail('The App is suspended', `Unsuspend it: ${installation.html_url}`);
   const appLacks = installation ? lackedByApp(installation) : [];
-  const grant = `Add that in the App's settings, then accept it: ${installation?.html_url}`;
+  const addIt = `Add that in the App's settings, then accept it: ${installation?.html_url}`;
   // Without these, the calls below would fail and hide the cause.
-  if (appLacks.some((name) => name !== 'actions')) return lacking('The App', appLacks, grant);
+  if (appLacks.some((name) => name !== 'actions')) return missingPermissions('The App', appLacks, addIt);
 
   const access = await readAccess(github, repo);
-  const unfit = unfitRepository(access) ?? (installation ? undefined : unfitToken(access));
-  if (unfit) return unfit;
+  const problem = repositoryProblem(access) ?? (installation ? undefined : tokenProblem(access));
+  if (problem) return problem;
   const branch = github.request('GET', repo, '/branches/{branch}', { branch: access.default_branch });
   if (!(await unlessStatus([404], branch))) return fail('It has no commit', `Push one to ${access.default_branch}.`);
   if (installation)
-    return appLacks.length > 0 ? lacking('The App', appLacks, grant) : ok('the App has every permission');
+    return appLacks.length > 0 ? missingPermissions('The App', appLacks, addIt) : ok('the App has every permission');
 
   const lacks = await lackedByToken(github, repo, access);
   const classic = lacks.includes('checks') ? ' If it offers no Checks, use a classic token or an App.' : '';
-  if (lacks.length > 0) return lacking('The token', lacks, `Add that in the token's settings.${classic}`);
+  if (lacks.length > 0) return missingPermissions('The token', lacks, `Add that in the token's settings.${classic}`);
   const untried = access.scopes ? '' : '; writing to Issues and pull requests was not tried';
   return ok(`the token can push, and read Issues, pull requests and CI${untried}`);
 }
 
-function unfitRepository({ archived, has_issues }: RepositoryAccess): Verdict | undefined {
+function repositoryProblem({ archived, has_issues }: RepositoryAccess): CheckResult | undefined {
   if (archived) return fail('It is archived', 'Unarchive it in its settings, or remove it from repos.');
   return has_issues ? undefined : fail('Its Issues are turned off', 'Turn them on in its settings, under Features.');
 }
 
-function unfitToken({ permissions, scopes, private: isPrivate }: RepositoryAccess): Verdict | undefined {
+function tokenProblem({ permissions, scopes, private: isPrivate }: RepositoryAccess): CheckResult | undefined {
   if (!permissions?.push) return fail("The token's user has no write access", 'Give that user the Write role there.');
   if (!scopes || scopes.includes('repo') || (!isPrivate && scopes.includes('public_repo'))) return undefined;
   return fail('The token lacks the scope "repo"', "Add it in the token's settings.");
 }
 
-/** Without Actions, Control only goes without the logs of failed jobs. */
-function lacking(who: string, names: PermissionName[], fix: string): Verdict {
+/** Without the Actions permission, Control loses only the logs of failed jobs. */
+function missingPermissions(who: string, names: PermissionName[], fix: string): CheckResult {
   const list = names.map((name) => `${name}: ${APP_PERMISSIONS[name]}`).join(', ');
   return (names.every((name) => name === 'actions') ? warn : fail)(`${who} lacks ${list}`, fix);
 }
 
-async function examineLabels(github: DirectClient, repo: string, { labels, agents }: Config): Promise<Verdict> {
+async function checkLabels(github: DirectClient, repo: string, { labels, agents }: Config): Promise<CheckResult> {
   const missing = await missingLabels(github, repo, controlLabels(labels, Object.keys(agents)));
   if (missing.length === 0) return ok('all exist');
   return warn(
@@ -108,7 +108,7 @@ async function examineLabels(github: DirectClient, repo: string, { labels, agent
   );
 }
 
-async function examinePolicy(github: DirectClient, repo: string, { sandbox, registries }: Config): Promise<Verdict> {
+async function checkPolicy(github: DirectClient, repo: string, { sandbox, registries }: Config): Promise<CheckResult> {
   const policy = await readCommittedPolicy(github, repo);
   if (!policy) {
     return warn(

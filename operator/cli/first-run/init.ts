@@ -16,7 +16,7 @@ import { sameName } from '../../../core/names.ts';
 import { Redactor } from '../../../core/redactor.ts';
 import { printJson } from '../output.ts';
 import { awaitInstallation, type Registration, registerApp } from './app-registration.ts';
-import { type Answers, type Choices, settle } from './choices.ts';
+import { type Answers, type Choices, resolveChoices } from './choices.ts';
 import { type InitReport, nextSteps, showReport } from './init-report.ts';
 import { prepareRepository, type RepoReport } from './prepare-repository.ts';
 import { ask } from './questions.ts';
@@ -39,13 +39,13 @@ export async function runInit(options: InitOptions, env: Environment): Promise<v
     if (folder !== undefined && !existsSync(folder)) throw new SetupError(`There is no folder ${folder}.`);
   }
   const asks = !flags.repo && process.stdin.isTTY && process.stderr.isTTY;
-  const choices = keeps ? undefined : settle(asks ? await ask(flags, env) : flags, env);
+  const choices = keeps ? undefined : resolveChoices(asks ? await ask(flags, env) : flags, env);
   if (checkout && (choices ?? (await loadConfig(file))).repos.length > 1) {
     throw new SetupError('--save-policy takes the checkout of one repository. Without it, every proposal is printed.');
   }
 
   configureNetwork(choices ? choices.caFile : (await loadConfig(file)).ca_file);
-  const app = choices && (await writeFirst(file, choices));
+  const app = choices && (await writeConfig(file, choices));
   let config = await loadConfig(file);
   const redactor = new Redactor();
   const github = signIn(config, env, redactor);
@@ -57,7 +57,7 @@ export async function runInit(options: InitOptions, env: Environment): Promise<v
   const proposed = uniq(repos.flatMap(({ proposal }) => proposal?.hosts ?? []));
   // The operator may have edited the file while the App waited to be installed.
   if (choices && !choices.hosts && (await readFile(file, 'utf8')) === controlYaml(choices, [], app)) {
-    await writeFileAtomic(file, loadable(file, controlYaml(choices, proposed, app)));
+    await writeFileAtomic(file, requireValid(file, controlYaml(choices, proposed, app)));
     config = await loadConfig(file);
   }
   const yaml = repos[0]?.proposal?.yaml;
@@ -73,9 +73,9 @@ export async function runInit(options: InitOptions, env: Environment): Promise<v
 }
 
 /** Written before anything else is asked of GitHub, so that an interruption loses neither the answers nor the App. */
-async function writeFirst(file: string, choices: Choices): Promise<Registration | undefined> {
+async function writeConfig(file: string, choices: Choices): Promise<Registration | undefined> {
   const { hosts = [], app: request } = choices;
-  loadable(file, controlYaml(choices, hosts));
+  requireValid(file, controlYaml(choices, hosts));
   const progress = new Screen(process.stderr);
   const app = request && (await registerApp(request, dirname(file), progress));
   await writeFileAtomic(file, controlYaml(choices, hosts, app)).catch((error: unknown) => {
@@ -92,7 +92,7 @@ async function writeFirst(file: string, choices: Choices): Promise<Registration 
   return app;
 }
 
-function loadable(file: string, source: string): string {
+function requireValid(file: string, source: string): string {
   const parsed = parseConfig(file, source);
   if ('problems' in parsed) throw new SetupError(`These settings would not load:\n${parsed.problems.join('\n')}`);
   return source;

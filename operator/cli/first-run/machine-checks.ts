@@ -4,7 +4,7 @@ import { dirname } from 'node:path';
 import { execa } from 'execa';
 import type { Config } from '../../../config/control-schema.ts';
 import { formatCount } from '../../../core/wording/text.ts';
-import { check, type Finding, fail, ok, type Verdict } from './findings.ts';
+import { type CheckResult, check, type Finding, fail, ok } from './findings.ts';
 
 const OLDEST_NODE = '24.5';
 /** The first with `git merge-tree --write-tree`. */
@@ -43,6 +43,6 @@ export async function versionOf(program: string): Promise<string> {
   throw new Error(`${program} --version failed: ${run.stderr || run.shortMessage || run.stdout}`);
 }
 
-function atLeast(version: string, oldest: string, fix: string): Verdict {
+function atLeast(version: string, oldest: string, fix: string): CheckResult {
   return version.localeCompare(oldest, 'en', { numeric: true }) >= 0 ? ok(version) : fail(`${version} is too old`, fix);
 }

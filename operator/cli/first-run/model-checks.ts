@@ -4,18 +4,18 @@ import type { Failure } from '../../../adapters/gateway/faults.ts';
 import type { Config } from '../../../config/control-schema.ts';
 import { type Environment, Secrets } from '../../../config/secrets.ts';
 import { remedyFor } from '../../../core/wording/model-faults.ts';
-import { check, type Finding, fail, ok, type Verdict, warn } from './findings.ts';
+import { type CheckResult, check, type Finding, fail, ok, warn } from './findings.ts';
 
 const TIMEOUT_MS = 30_000;
 
-interface Trial {
+interface TestCall {
   agent: string;
   endpoint: string;
   model: string;
   failure: Failure | undefined;
 }
 
-/** One tiny call for each agent. What it finds is told of the endpoint, or of that agent's model. */
+/** One tiny call for each agent. A failure is reported for the endpoint, or for that agent's model. */
 export function checkModels(config: Config, env: Environment): Promise<Finding[]>[] {
   return uniq(Object.values(config.agents).map((agent) => agent.endpoint)).map((name) =>
     tryEndpoint(config, env, name),
@@ -28,36 +28,36 @@ async function tryEndpoint(config: Config, env: Environment, name: string): Prom
   const giveKey = `Put a valid key in ${key_file ?? key_env ?? keySetting}.`;
   // Narrowed, so that another endpoint's missing key does not fail this one.
   const agents = pickBy(config.agents, (agent) => agent.endpoint === name) as Config['agents'];
-  let trials: Trial[] = [];
+  let calls: TestCall[] = [];
 
   const found = await check(`endpoint ${name}`, giveKey, async () => {
     const endpoint = new Secrets({ ...config, agents }, env).endpoints()[name];
     if (!endpoint) throw new Error(`There is no endpoint "${name}".`);
-    trials = await Promise.all(
+    calls = await Promise.all(
       Object.entries(agents).map(async ([agent, { model }]) => {
         return { agent, endpoint: name, model, failure: await checkModel(endpoint, model, { timeoutMs: TIMEOUT_MS }) };
       }),
     );
     // The host alone: the rest of a URL may hold a key.
     const { host } = new URL(endpoint.url);
-    const [first] = trials;
+    const [first] = calls;
     const fault = first?.failure?.fault;
-    if (!fault || !trials.every(blamesEndpoint)) return ok(`${host} answers, and does not refuse the key`);
+    if (!fault || !calls.every(blamesEndpoint)) return ok(`${host} answers, and does not refuse the key`);
     const forKey = key_file || key_env ? giveKey : `Name a variable with the key in ${keySetting}.`;
     return fail(`${host}: ${fault.detail}`, fault.kind === 'auth' ? forKey : remedyFor(fault.kind, first));
   });
   if (found.status === 'fail') return [found];
-  return [found, ...trials.map((trial) => ({ name: `agent ${trial.agent}`, ...verdictOn(trial) }))];
+  return [found, ...calls.map((call) => ({ name: `agent ${call.agent}`, ...resultOf(call) }))];
 }
 
-function blamesEndpoint({ failure }: Trial): boolean {
+function blamesEndpoint({ failure }: TestCall): boolean {
   return failure?.fault !== undefined && failure.fault.kind !== 'model';
 }
 
-function verdictOn(trial: Trial): Verdict {
-  const { agent, endpoint, model, failure } = trial;
+function resultOf(call: TestCall): CheckResult {
+  const { agent, endpoint, model, failure } = call;
   if (!failure) return ok(`the model ${model} answers`);
   const detail = `the model ${model}: ${failure.detail}`;
-  if (failure.fault) return fail(detail, remedyFor(failure.fault.kind, trial));
+  if (failure.fault) return fail(detail, remedyFor(failure.fault.kind, call));
   return warn(detail, `The endpoint refused the test call. Check agents.${agent}.model and endpoints.${endpoint}.api.`);
 }

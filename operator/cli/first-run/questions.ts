@@ -4,7 +4,7 @@ import type { Environment } from '../../../config/secrets.ts';
 import { AGENTS, kindsSpeaking } from '../../../core/agent-kinds.ts';
 import { messageOf } from '../../../core/errors.ts';
 import type { ModelApi } from '../../../core/model.ts';
-import { type Answers, repoName, settleModel, webhookAddress } from './choices.ts';
+import { type Answers, repoName, resolveModel, webhookAddress } from './choices.ts';
 
 /** Asks for what the flags left open. The questions go to standard error, so that `--json` stays clean. */
 export async function ask(flags: Answers, env: Environment): Promise<Answers> {
@@ -34,23 +34,23 @@ export async function ask(flags: Answers, env: Environment): Promise<Answers> {
 }
 
 async function askModel(answers: Answers, env: Environment): Promise<void> {
-  const usual = (): ReturnType<typeof settleModel> => settleModel(answers, env);
+  const fallback = (): ReturnType<typeof resolveModel> => resolveModel(answers, env);
   const field = (key: 'endpointUrl' | 'model' | 'keyEnv') => (typed: string) => {
-    settleModel({ ...answers, [key]: typed }, env);
+    resolveModel({ ...answers, [key]: typed }, env);
     return typed;
   };
   const apis = answers.agent && AGENTS[answers.agent].apis;
   if (apis?.length === 1) answers.api ??= apis[0];
-  answers.api ??= await choice<ModelApi>('Which API does your model speak?', usual().endpoint.api, {
+  answers.api ??= await choice<ModelApi>('Which API does your model speak?', fallback().endpoint.api, {
     'openai-responses': "OpenAI's Responses API",
     'anthropic-messages': "Anthropic's Messages API",
     'openai-chat': 'Chat Completions, as most self-hosted servers do',
   });
-  answers.endpointUrl ??= await line('Where is it served?', usual().endpoint.url, field('endpointUrl'));
-  answers.model ??= await line('Which model?', usual().model, field('model'));
+  answers.endpointUrl ??= await line('Where is it served?', fallback().endpoint.url, field('endpointUrl'));
+  answers.model ??= await line('Which model?', fallback().model, field('model'));
   if (!answers.keyless && !answers.keyEnv) {
-    const question = 'Which environment variable holds its key? "none" if it wants no key';
-    answers.keyEnv = await line(question, usual().endpoint.keyEnv ?? '', field('keyEnv'));
+    const question = 'Which environment variable holds its key? "none" if it needs no key';
+    answers.keyEnv = await line(question, fallback().endpoint.keyEnv ?? '', field('keyEnv'));
     answers.keyless = answers.keyEnv === 'none';
   }
   const kinds = kindsSpeaking(answers.api);
@@ -61,14 +61,14 @@ async function askModel(answers: Answers, env: Environment): Promise<void> {
 }
 
 /** Asks again until `read` takes the answer. */
-async function line<Value>(message: string, usual: string, read: (typed: string) => Value): Promise<Value> {
-  const readOrUsual = (typed = ''): Value => read(typed.trim() || usual);
+async function line<Value>(message: string, fallback: string, read: (typed: string) => Value): Promise<Value> {
+  const readOrDefault = (typed = ''): Value => read(typed.trim() || fallback);
   const validate = (typed: string | undefined): string | undefined => {
-    const [error] = attempt(() => readOrUsual(typed));
+    const [error] = attempt(() => readOrDefault(typed));
     return error ? messageOf(error).replace(/^--[\w-]+:?/, 'The answer:') : undefined;
   };
-  const options = { message, placeholder: usual, defaultValue: usual, validate, output: process.stderr };
-  return readOrUsual(unlessCancelled(await text(options)));
+  const options = { message, placeholder: fallback, defaultValue: fallback, validate, output: process.stderr };
+  return readOrDefault(unlessCancelled(await text(options)));
 }
 
 async function choice<Value extends string>(

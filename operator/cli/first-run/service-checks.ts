@@ -10,13 +10,13 @@ import { chooseProgram } from '../../../adapters/temporal/server-version.ts';
 import type { Config } from '../../../config/control-schema.ts';
 import type { Secrets } from '../../../config/secrets.ts';
 import { temporalTarget } from '../../../worker/temporal-target.ts';
-import { check, type Finding, fail, ok, type Verdict } from './findings.ts';
+import { type CheckResult, check, type Finding, fail, ok } from './findings.ts';
 import { versionOf } from './machine-checks.ts';
 
 const HEALTH_WITHIN_MS = 10_000;
 
 export function checkTemporal(config: Config, secrets: Secrets): Promise<Finding>[] {
-  const reach = async (): Promise<Verdict> => {
+  const reach = async (): Promise<CheckResult> => {
     const target = temporalTarget(config, secrets);
     await (await connectTemporal(target)).connection.close();
     return ok(`${target.address} answers, with the namespace "${target.namespace}"`);
@@ -38,7 +38,7 @@ export function checkTemporal(config: Config, secrets: Secrets): Promise<Finding
   ];
 }
 
-async function embeddedPorts({ temporal, data_dir }: Config, reach: () => Promise<Verdict>): Promise<Verdict> {
+async function embeddedPorts({ temporal, data_dir }: Config, reach: () => Promise<CheckResult>): Promise<CheckResult> {
   const { port, ui_port } = temporal;
   if (port === ui_port) return fail(`Both are ${port}`, 'Change temporal.port or temporal.ui_port.');
   const isFree = await isPortFree(port);
@@ -78,6 +78,6 @@ function isControl(address: string): Promise<boolean> {
     .catch(() => false);
 }
 
-function inUse(port: number, key: string): Verdict {
+function inUse(port: number, key: string): CheckResult {
   return fail(`Port ${port} is in use by another program`, `Stop that program, or change ${key}.`);
 }

@@ -4,7 +4,7 @@ import type { Receipt } from '../../../core/pull/receipt.ts';
 import { formatCount, formatTime, oneLine, plural, UNITS } from '../../../core/wording/text.ts';
 import type { explain } from '../../operations/explain.ts';
 import type { IssueView, StatusPage } from '../../operations/status.ts';
-import { dollars, fieldList, paint, type Style, table } from '../output.ts';
+import { dollars, fieldList, headings, paint, type Style, table } from '../output.ts';
 
 const COLOURS: Record<Phase, Style> = {
   blocked: 'dim',
@@ -49,7 +49,7 @@ export function describeIssues({ issues, counts, next }: StatusPage): string[] {
   const rows = issues.map((issue) => shown.map(([, cell]) => cell(issue)));
   const total = Object.values(counts).reduce((sum, count) => sum + count, 0);
   const more = next ? [`Of ${plural(total, 'Issue')}. Add --cursor ${next} for the next page.`] : [];
-  return [...table([shown.map(([name]) => paint(name, 'bold')), ...rows]), ...more];
+  return [...table([headings(...shown.map(([name]) => name)), ...rows]), ...more];
 }
 
 function heading(view: Pick<IssueView, 'issue' | 'title' | 'phase' | 'reason'>): string[] {
@@ -58,13 +58,7 @@ function heading(view: Pick<IssueView, 'issue' | 'title' | 'phase' | 'reason'>):
 
 export function describeIssue(view: IssueView): string[] {
   const receipt = view.receipt as Receipt | undefined;
-  const nodes = (view.nodes ?? []).map(({ id, state, role, agent, after }) => [
-    id,
-    state,
-    role,
-    agent,
-    after.join(', '),
-  ]);
+  const nodes = view.nodes?.map(({ id, state, role, agent, after }) => [id, state, role, agent, after.join(', ')]);
   const spent = [plural(view.sessions, 'session'), plural(view.tokens, 'token')];
   return [
     ...heading(view),
@@ -82,9 +76,7 @@ export function describeIssue(view: IssueView): string[] {
       ['Workflow', view.workflowId],
       ['Note', view.note],
     ]),
-    ...(view.nodes
-      ? ['', ...table([['NODE', 'STATE', 'ROLE', 'AGENT', 'AFTER'].map((name) => paint(name, 'bold')), ...nodes])]
-      : []),
+    ...(nodes ? ['', ...table([headings('NODE', 'STATE', 'ROLE', 'AGENT', 'AFTER'), ...nodes])] : []),
   ];
 }
 

@@ -11,14 +11,14 @@ export function describePlanCheck({ problems, plan }: z.output<typeof outcomeChe
   if (!plan) return problems.map((problem) => paint(problem, 'red'));
   return [
     plan.version === 1
-      ? "A version 1 plan: it is kept as written, and not judged by version 2's rules."
+      ? "A version 1 plan: it is kept as written, and not checked against version 2's rules."
       : 'The plan is valid.',
   ];
 }
 
 export function describeOutcome(view: z.output<typeof outcomeShow.output>): string[] {
   const { plan, challenge, prevention, recurrence, product } = view;
-  const standing = ({ state, detail }: typeof product): string => `${state}. ${detail}`;
+  const evidence = ({ state, detail }: typeof product): string => `${state}. ${detail}`;
   return [
     paint(view.issue, 'bold'),
     ...fieldList([
@@ -36,9 +36,9 @@ export function describeOutcome(view: z.output<typeof outcomeShow.output>): stri
     '',
     paint('Evidence', 'bold'),
     ...fieldList([
-      ['Mechanical prevention', standing(prevention)],
-      ['Operational recurrence', standing(recurrence)],
-      ['Product outcome', standing(product)],
+      ['Mechanical prevention', evidence(prevention)],
+      ['Operational recurrence', evidence(recurrence)],
+      ['Product outcome', evidence(product)],
       ["The plan's action", view.action],
       ['Provider', view.observing ? 'asked, with no answer yet' : view.handoff],
     ]),

@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import type { providersList, providersResolve } from '../../operations/providers.ts';
 import { fieldList, paint, table } from '../output.ts';
 
+type Resolution = z.output<typeof providersResolve.output>;
 type Listing = z.output<typeof providersList.output>;
 
 export function describeProviders({ providers }: Listing): string[] {
@@ -23,11 +24,7 @@ function describeScopes({ offered = [], allowed }: Listing['providers'][number][
   return `allowed: ${allowed.join(', ') || 'none'}${others.length > 0 ? `; not allowed: ${others.join(', ')}` : ''}`;
 }
 
-export function describeResolution({
-  passedOver,
-  chosen,
-  handoff,
-}: z.output<typeof providersResolve.output>): string[] {
+export function describeResolution({ passedOver, chosen, handoff }: Resolution): string[] {
   return [
     ...table([
       ...passedOver.map((each) => [each.class, paint('passed over', 'dim'), paint(each.reason)]),

@@ -6,7 +6,7 @@ import type { Operation } from '../../operations/operation.ts';
 import { about, spend } from '../../operations/overview.ts';
 import { providersList, providersResolve } from '../../operations/providers.ts';
 import { queue } from '../../operations/queue.ts';
-import { dollars, fieldList, paint, table } from '../output.ts';
+import { dollars, fieldList, headings, paint, table } from '../output.ts';
 import { describeExplanation } from './issues.ts';
 import { describeOutcome, describePlanCheck, describeRoute } from './outcomes.ts';
 import { describeProviders, describeResolution } from './providers.ts';
@@ -19,8 +19,6 @@ function view<Output extends z.ZodObject>(
 ): View {
   return [operation, lines];
 }
-
-const headings = (...names: string[]): string[] => names.map((name) => paint(name, 'bold'));
 
 const VIEWS = new Map([
   view(explain, describeExplanation),

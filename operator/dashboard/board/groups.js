@@ -3,10 +3,10 @@
 /** @typedef {{ name: string, phases: Phase[], whenEmpty?: string }} Group */
 /** @typedef {{ issues: Issue[], counts: Reply<'status'>['counts'] }} Listing */
 
-/** @type {Group[]} An empty group with nothing to say is left out. */
+/** @type {Group[]} An empty group with no `whenEmpty` is left out. */
 export const GROUPS = [
   { name: 'Needs you', phases: ['needs-you'], whenEmpty: 'Nothing needs you.' },
-  { name: 'Running', phases: ['working', 'verifying', 'merging'], whenEmpty: 'No agent is at work.' },
+  { name: 'Running', phases: ['working', 'verifying', 'merging'], whenEmpty: 'No agent is running.' },
   { name: 'Queued', phases: ['queued', 'blocked'] },
   { name: 'In review', phases: ['in-review'] },
   { name: 'Delivered', phases: ['done'] },
@@ -24,7 +24,7 @@ const PAGE = 50;
 export async function readGroups(api, wanted) {
   const { issues, counts, next } = await api.read('status', { limit: PAGE });
   if (!next) return { issues, counts };
-  // A long queue would bury every group behind it.
+  // A long queue would fill the first page, and hide the groups after it.
   const lists = GROUPS.flatMap((group) =>
     group.phases.map((phase) => {
       const known = issues.filter((issue) => issue.phase === phase);

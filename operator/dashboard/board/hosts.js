@@ -2,7 +2,7 @@
 
 import { withCode } from '../components.js';
 import { h } from '../dom.js';
-import { moment } from '../format.js';
+import { dateTime } from '../format.js';
 
 /** @param {Reply<'queue'>} queue */
 export function hostsCard({ hosts, running, limits, waiting }) {
@@ -39,6 +39,6 @@ export function queueNotices({ paused, pausedRepos, outages }) {
   return [
     ...(paused ? ['The queue is paused. `agent-control resume` starts it again.'] : []),
     ...pausedRepos.map((repo) => `${repo} is paused. \`agent-control resume ${repo}\` starts it again.`),
-    ...outages.map(({ reason, until }) => `${reason} Next try: ${moment(until)}.`),
+    ...outages.map(({ reason, until }) => `${reason} Next try: ${dateTime(until)}.`),
   ].map((text) => h('p', { class: 'notice' }, ...withCode(text)));
 }

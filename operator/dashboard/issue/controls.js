@@ -1,12 +1,12 @@
-/** @import { Panel, Reading } from './view.js' */
+/** @import { Panel, IssueData } from './view.js' */
 import { messageOf } from '../api.js';
 import { h } from '../dom.js';
 import { repaint } from '../repaint.js';
 
-const NODE_AT_REST = ['passed', 'failed', 'rejected', 'stopped'];
+const ENDED_NODE_STATES = ['passed', 'failed', 'rejected', 'stopped'];
 
 /** @type {Panel} Tell, retry and stop. It is built once, so no update can touch what is being typed. */
-export const controls = ({ api, name, drafts, onOrder }) => {
+export const controls = ({ api, name, drafts, onCommand }) => {
   const text = h('textarea', { rows: 2 });
   const tell = h('button', { class: 'primary', type: 'button', title: 'Ctrl+Enter' }, 'Tell');
   const retry = h('button', { type: 'button' }, 'Retry');
@@ -20,28 +20,28 @@ export const controls = ({ api, name, drafts, onOrder }) => {
 
   /**
    * @param {string} message
-   * @param {'quiet' | 'problem'} look
+   * @param {'quiet' | 'problem'} style
    */
-  function say(message, look) {
-    answer.className = look;
+  function say(message, style) {
+    answer.className = style;
     answer.textContent = message;
   }
 
   /**
-   * @param {'stop' | 'retry' | 'tell'} order
+   * @param {'stop' | 'retry' | 'tell'} command
    * @param {string} [message]
    */
-  async function send(order, message) {
+  async function send(command, message) {
     if (isSending) return;
     isSending = true;
     say('Sending…', 'quiet');
     const sent = draftKey();
-    const input = { issue: name, text: message, node: order === 'retry' ? undefined : node };
+    const input = { issue: name, text: message, node: command === 'retry' ? undefined : node };
     try {
-      say((await api.write(order, input)).message, 'quiet');
+      say((await api.write(command, input)).message, 'quiet');
       if (drafts.get(sent) === message) drafts.delete(sent);
       if (sent === draftKey() && text.value === message) text.value = '';
-      onOrder();
+      onCommand();
     } catch (error) {
       say(messageOf(error), 'problem');
     } finally {
@@ -60,21 +60,23 @@ export const controls = ({ api, name, drafts, onOrder }) => {
   retry.addEventListener('click', () => retry.ariaDisabled === 'true' || send('retry'));
   stop.addEventListener('click', () => stop.ariaDisabled === 'true' || send('stop'));
 
-  /** @param {Reading} reading */
+  /** @param {IssueData} data */
   function show({ issue: { phase, nodes }, node: chosen }) {
     if (chosen?.id !== node) {
       node = chosen?.id;
       text.value = drafts.get(draftKey()) ?? '';
       say('', 'quiet');
     }
-    const listener = node ?? (nodes ? 'the coordinator' : 'the agent');
-    Object.assign(text, { ariaLabel: `Message to ${listener}`, placeholder: `Tell ${listener}…` });
+    const recipient = node ?? (nodes ? 'the coordinator' : 'the agent');
+    Object.assign(text, { ariaLabel: `Message to ${recipient}`, placeholder: `Tell ${recipient}…` });
     repaint(tell, node ? `Tell ${node}` : 'Tell');
     repaint(stop, node ? `Stop ${node}` : 'Stop');
     element.hidden = !api.mayWrite || (phase === 'done' && !text.value);
     // A button that is really disabled would drop the focus.
     retry.ariaDisabled = String(phase !== 'stopped' && phase !== 'needs-you');
-    stop.ariaDisabled = String(phase === 'stopped' || phase === 'done' || NODE_AT_REST.includes(chosen?.state ?? ''));
+    stop.ariaDisabled = String(
+      phase === 'stopped' || phase === 'done' || ENDED_NODE_STATES.includes(chosen?.state ?? ''),
+    );
   }
   return { element, show };
 };

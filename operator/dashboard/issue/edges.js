@@ -9,7 +9,7 @@ const INSET = 7;
  * The edges, as one drawing for each row of a list. A node keeps a column from its own row to its last child's.
  * @param {GraphNode[]} nodes parents first
  */
-export function rails(nodes) {
+export function edges(nodes) {
   /** @type {(string | undefined)[]} */
   let columns = [];
   const rows = nodes.map(({ id, after }, row) => {
@@ -30,7 +30,7 @@ export function rails(nodes) {
   return rows.map(({ own, passing, parents, hasChildren }) =>
     svg(
       'svg',
-      { class: 'rails', width: x(columns.length - 1) + INSET, 'aria-hidden': 'true' },
+      { class: 'edges', width: x(columns.length - 1) + INSET, 'aria-hidden': 'true' },
       ...passing.map((column) => svg('line', { x1: x(column), y1: 0, x2: x(column), y2: '100%' })),
       ...parents.map((column) => svg('line', { class: 'edge', x1: x(column), y1: 0, x2: x(own), y2: '50%' })),
       hasChildren && svg('line', { x1: x(own), y1: '50%', x2: x(own), y2: '100%' }),

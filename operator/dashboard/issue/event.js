@@ -2,12 +2,12 @@
 
 import { time } from '../components.js';
 import { h } from '../dom.js';
-import { moment, plural } from '../format.js';
+import { dateTime, plural } from '../format.js';
 
 /** @typedef {Reply<'logs'>['events'][number]} LogEvent */
 
-const UNFOLDED_LINES = 12;
-const UNFOLDED_CHARACTERS = 1200;
+const MAX_OPEN_LINES = 12;
+const MAX_OPEN_CHARACTERS = 1200;
 
 /**
  * One event of a transcript.
@@ -18,8 +18,8 @@ export function eventEntry(event) {
   return h(
     'div',
     { class: 'event', 'data-type': type },
-    type !== 'output' && time(at, moment(at).slice(-5)),
-    type === 'message' ? h('pre', {}, ...message(text)) : foldedIfLong(event),
+    type !== 'output' && time(at, dateTime(at).slice(-5)),
+    type === 'message' ? h('pre', {}, ...message(text)) : collapsedIfLong(event),
     exitCode ? h('p', { class: 'problem' }, `exit code ${exitCode}`) : undefined,
   );
 }
@@ -37,10 +37,10 @@ function message(text) {
 }
 
 /** @param {LogEvent} event */
-function foldedIfLong({ type, text }) {
+function collapsedIfLong({ type, text }) {
   const lines = text.trimEnd().split('\n');
   const body = h('pre', {}, lines.join('\n'));
-  if (type !== 'prompt' && lines.length <= UNFOLDED_LINES && text.length <= UNFOLDED_CHARACTERS) return body;
-  const gist = type === 'prompt' ? 'Prompt,' : `${lines[0]?.slice(0, 80)} …`;
-  return h('details', {}, h('summary', {}, `${gist} ${plural(lines.length, 'line')}`), body);
+  if (type !== 'prompt' && lines.length <= MAX_OPEN_LINES && text.length <= MAX_OPEN_CHARACTERS) return body;
+  const label = type === 'prompt' ? 'Prompt,' : `${lines[0]?.slice(0, 80)} …`;
+  return h('details', {}, h('summary', {}, `${label} ${plural(lines.length, 'line')}`), body);
 }

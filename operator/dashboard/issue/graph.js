@@ -1,8 +1,8 @@
 /** @import { Issue } from '../api.js' */
-/** @import { Panel, Reading } from './view.js' */
+/** @import { Panel, IssueData } from './view.js' */
 import { h } from '../dom.js';
 import { repaint } from '../repaint.js';
-import { rails } from './edges.js';
+import { edges } from './edges.js';
 
 /** @typedef {NonNullable<Issue['nodes']>[number]} GraphNode */
 
@@ -14,10 +14,10 @@ export const graph = ({ choose }) => {
     if (button) choose(button.ariaPressed === 'true' ? undefined : button.value || undefined);
   });
 
-  /** @param {Reading} reading */
+  /** @param {IssueData} data */
   function show({ issue: { nodes = [] }, node: chosen }) {
     element.hidden = nodes.length === 0;
-    const drawings = rails(nodes);
+    const drawings = edges(nodes);
     const whole = { class: 'plain', type: 'button', 'aria-pressed': String(!chosen), 'data-key': 'whole' };
     repaint(
       element,
@@ -29,7 +29,7 @@ export const graph = ({ choose }) => {
 };
 
 /**
- * The drawing says nothing that the text does not.
+ * The drawing only repeats the text, so screen readers skip it.
  * @param {GraphNode} node
  * @param {boolean} isChosen
  * @param {Element | undefined} drawing

@@ -1,21 +1,21 @@
 /** @import { CheckReport, Receipt } from '../../../core/pull/receipt.ts' */
-/** @import { Reading } from './view.js' */
+/** @import { IssueData } from './view.js' */
 
 import { facts } from '../components.js';
 import { h } from '../dom.js';
-import { moment, money, plural } from '../format.js';
+import { dateTime, money, plural } from '../format.js';
 
-/** @param {Reading} reading */
+/** @param {IssueData} data */
 export function receipt({ issue }) {
   const delivered = /** @type {Receipt | undefined} */ (issue.receipt);
   if (!delivered) return undefined;
   const { approval, baseBranch, commands, feedback, changedTests } = delivered;
   const unlisted = changedTests.total - changedTests.paths.length;
   return facts([
-    ['Merged', `Pull request ${delivered.pullRequest}, by ${delivered.mergedBy}, ${moment(delivered.mergedAt)}`],
+    ['Merged', `Pull request ${delivered.pullRequest}, by ${delivered.mergedBy}, ${dateTime(delivered.mergedAt)}`],
     ['Head', commit(delivered.headSha)],
     ['Merge commit', commit(delivered.mergeSha), delivered.onBase ? ` on ${baseBranch}` : ` is not on ${baseBranch}`],
-    ['Approved', approval && `By ${approval.by}, ${moment(approval.at)}`],
+    ['Approved', approval && `By ${approval.by}, ${dateTime(approval.at)}`],
     ['Verified', commands ? verified(commands) : 'Control never verified the head that was merged.'],
     ['Merged tree', delivered.mergedTreeVerified ? 'Verified as it was merged' : 'Not verified as it was merged'],
     ['CI on the head', checks(delivered.headChecks)],

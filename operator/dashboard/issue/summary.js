@@ -1,19 +1,19 @@
-/** @import { Panel, Reading } from './view.js' */
+/** @import { Panel, IssueData } from './view.js' */
 
-import { linkOut, phaseBadge, withCode } from '../components.js';
+import { externalLink, phaseBadge, withCode } from '../components.js';
 import { h } from '../dom.js';
-import { compact, moment, money, plural } from '../format.js';
+import { compact, dateTime, money, plural } from '../format.js';
 import { repaint } from '../repaint.js';
 
-/** @type {Panel} What the Issue is, where it stands, and what would move it on. */
+/** @type {Panel} What the Issue is, its phase, and what would unblock it. */
 export const summary = ({ workflowLink }) => {
   const element = h('section', { class: 'summary' });
 
-  /** @param {Reading} reading */
+  /** @param {IssueData} data */
   function show({ issue, explained }) {
     const { phase, since, place, agent, sessions, tokens, cost } = issue;
     const figures = [
-      since && `since ${moment(since)}`,
+      since && `since ${dateTime(since)}`,
       place && `place ${place}`,
       agent,
       plural(sessions, 'session'),
@@ -24,10 +24,10 @@ export const summary = ({ workflowLink }) => {
     repaint(
       element,
       h('h2', {}, h('bdi', {}, issue.title || issue.issue)),
-      h('p', { class: 'standing' }, phaseBadge(phase), h('span', {}, figures.filter(Boolean).join(' · '))),
+      h('p', { class: 'meta' }, phaseBadge(phase), h('span', {}, figures.filter(Boolean).join(' · '))),
       h(
         'div',
-        { class: 'verdict', 'data-phase': phase },
+        { class: 'explanation', 'data-phase': phase },
         h('p', {}, ...withCode(issue.reason)),
         isWaiting && h('p', { class: 'quiet' }, ...withCode(explained.unblock)),
       ),
@@ -35,9 +35,9 @@ export const summary = ({ workflowLink }) => {
       h(
         'p',
         { class: 'links' },
-        linkOut(issue.url, 'Issue'),
-        linkOut(issue.pullRequest, 'Pull request'),
-        linkOut(workflowLink(issue.workflowId), 'Workflow'),
+        externalLink(issue.url, 'Issue'),
+        externalLink(issue.pullRequest, 'Pull request'),
+        externalLink(workflowLink(issue.workflowId), 'Workflow'),
       ),
     );
   }

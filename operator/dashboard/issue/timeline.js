@@ -1,17 +1,17 @@
-/** @import { Reading } from './view.js' */
+/** @import { IssueData } from './view.js' */
 
 import { time, withCode } from '../components.js';
 import { h } from '../dom.js';
-import { moment } from '../format.js';
+import { dateTime } from '../format.js';
 
-/** @param {Reading} reading */
+/** @param {IssueData} data */
 export function timeline({ explained }) {
   const entries = explained.timeline.map(({ at, phase, text }, index) => {
-    const twins = explained.timeline.slice(0, index).filter((other) => other.at === at).length;
+    const sameTime = explained.timeline.slice(0, index).filter((other) => other.at === at).length;
     return h(
       'li',
-      { 'data-key': `${at} ${twins}`, 'data-phase': phase },
-      time(at, moment(at)),
+      { 'data-key': `${at} ${sameTime}`, 'data-phase': phase },
+      time(at, dateTime(at)),
       h('p', {}, phase && h('strong', {}, phase.replace('-', ' ')), ' ', ...withCode(text)),
     );
   });

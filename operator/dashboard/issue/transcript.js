@@ -1,4 +1,4 @@
-/** @import { Panel, Reading } from './view.js' */
+/** @import { Panel, IssueData } from './view.js' */
 import { h } from '../dom.js';
 import { poll } from '../poll.js';
 import { repaint } from '../repaint.js';
@@ -16,7 +16,7 @@ export const transcript = ({ api, name, signal }) => {
   /** @type {string | undefined} */
   let node;
   /** @type {{ tail?: number, cursor?: string, session?: number }} */
-  let place = { tail: PAGE };
+  let position = { tail: PAGE };
   let isFollowing = true;
 
   const follow = () => isFollowing && log.scrollTo(0, log.scrollHeight);
@@ -33,8 +33,8 @@ export const transcript = ({ api, name, signal }) => {
   const refresh = poll({
     everyMs: 1000,
     signal,
-    async look() {
-      const from = place;
+    async load() {
+      const from = position;
       const { events, cursor, more } = await api.read('logs', {
         issue: name,
         node,
@@ -42,7 +42,7 @@ export const transcript = ({ api, name, signal }) => {
         cursor: from.cursor,
         limit: PAGE,
       });
-      if (place !== from) return;
+      if (position !== from) return;
       problem.textContent = '';
       if (from.tail) earlier.hidden = events.length < PAGE;
       const isReplay = !from.tail && !from.cursor;
@@ -53,7 +53,7 @@ export const transcript = ({ api, name, signal }) => {
         session = event.session;
         log.append(eventEntry(event));
       }
-      place = { cursor, session };
+      position = { cursor, session };
       if (events.length > 0) follow();
       if (more) refresh();
     },
@@ -62,9 +62,9 @@ export const transcript = ({ api, name, signal }) => {
     },
   });
 
-  /** @param {typeof place} start */
+  /** @param {typeof position} start */
   function readAgain(start) {
-    place = start;
+    position = start;
     log.replaceChildren();
     earlier.hidden = true;
     refresh();
@@ -74,7 +74,7 @@ export const transcript = ({ api, name, signal }) => {
     readAgain({});
   });
 
-  /** @param {Reading} reading */
+  /** @param {IssueData} data */
   function show({ issue, node: chosen }) {
     const heading = chosen
       ? `Transcript of ${chosen.id}`

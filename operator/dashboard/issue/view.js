@@ -14,17 +14,17 @@ import { timeline } from './timeline.js';
 import { transcript } from './transcript.js';
 
 /**
- * @typedef {object} Setting
+ * @typedef {object} ViewOptions
  * @property {Api} api
  * @property {string} name as owner/repo#12
  * @property {Map<string, string>} drafts
  * @property {AbortSignal} signal aborted when the view closes
  * @property {(workflowId: string) => string | undefined} workflowLink
- * @property {() => void} onOrder
+ * @property {() => void} onCommand
  */
-/** @typedef {{ issue: Issue, explained: Reply<'explain'>, node?: GraphNode }} Reading `node` is the chosen one */
-/** @typedef {Setting & { choose: (node: string | undefined) => void }} PanelSetting */
-/** @typedef {(setting: PanelSetting) => { element: HTMLElement, show?: (reading: Reading) => void }} Panel */
+/** @typedef {{ issue: Issue, explained: Reply<'explain'>, node?: GraphNode }} IssueData `node` is the chosen one */
+/** @typedef {ViewOptions & { choose: (node: string | undefined) => void }} PanelOptions */
+/** @typedef {(options: PanelOptions) => { element: HTMLElement, show?: (data: IssueData) => void }} Panel */
 
 /** @type {Panel[]} From top to bottom. */
 const PANELS = [
@@ -38,17 +38,17 @@ const PANELS = [
 ];
 
 /**
- * A panel that is drawn from each reading, and hidden while `draw` gives nothing.
+ * A panel that is redrawn for each update, and hidden while `draw` gives nothing.
  * @param {string} title
- * @param {(reading: Reading) => Child} draw
+ * @param {(data: IssueData) => Child} draw
  * @returns {Panel}
  */
 function section(title, draw) {
   return () => {
     const element = h('section', { 'aria-label': title });
-    /** @param {Reading} reading */
-    function show(reading) {
-      const content = draw(reading);
+    /** @param {IssueData} data */
+    function show(data) {
+      const content = draw(data);
       element.hidden = !content;
       repaint(element, h('h3', {}, title), content);
     }
@@ -56,32 +56,32 @@ function section(title, draw) {
   };
 }
 
-/** @param {Setting} setting */
-export function issueView(setting) {
-  const { api, name, signal } = setting;
-  const onOrder = () => {
+/** @param {ViewOptions} options */
+export function issueView(options) {
+  const { api, name, signal } = options;
+  const onCommand = () => {
     refresh();
-    setting.onOrder();
+    options.onCommand();
   };
-  /** @type {Reading | undefined} */
+  /** @type {IssueData | undefined} */
   let latest;
   /**
    * A node that has left the graph is no longer chosen.
-   * @param {Reading} reading
+   * @param {IssueData} data
    * @param {string | undefined} chosen
    */
-  function draw(reading, chosen) {
-    latest = { ...reading, node: reading.issue.nodes?.find(({ id }) => id === chosen) };
+  function draw(data, chosen) {
+    latest = { ...data, node: data.issue.nodes?.find(({ id }) => id === chosen) };
     for (const { show } of panels) show?.(latest);
   }
-  const panels = PANELS.map((panel) => panel({ ...setting, onOrder, choose: (id) => latest && draw(latest, id) }));
+  const panels = PANELS.map((panel) => panel({ ...options, onCommand, choose: (id) => latest && draw(latest, id) }));
   const body = h('div', { class: 'panels', hidden: true }, ...panels.map(({ element }) => element));
   const problem = h('p', { class: 'problem' });
 
   const refresh = poll({
     everyMs: 2000,
     signal,
-    async look() {
+    async load() {
       const [{ issues }, explained] = await Promise.all([
         api.read('status', { issue: name }),
         api.read('explain', { issue: name }),

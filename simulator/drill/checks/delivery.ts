@@ -1,8 +1,7 @@
 import { branchName } from '../../../core/names.ts';
 import type { Write } from '../../github/local-github.ts';
-import { DELETED, type Evidence, type IssueEvidence } from '../evidence.ts';
+import { DELETED, type Evidence, type IssueEvidence, nameOf } from '../evidence.ts';
 import { CONTROL } from '../fixtures.ts';
-import { nameOf } from './check.ts';
 
 function* merges({ issues, writes }: Evidence): Iterable<{ issue: IssueEvidence; merge: Write; earlier: Write[] }> {
   for (const [index, merge] of writes.entries()) {
@@ -11,7 +10,7 @@ function* merges({ issues, writes }: Evidence): Iterable<{ issue: IssueEvidence;
   }
 }
 
-/** GitHub enforces no rule in the drill, so only Control stands in the way of a wrong merge. */
+/** GitHub enforces no rule in the drill, so only Control can prevent a wrong merge. */
 export function* mergedHeadWasAccepted(evidence: Evidence): Iterable<string> {
   for (const { issue, merge, earlier } of merges(evidence)) {
     const status = earlier.findLast(({ kind, sha }) => kind === 'status.created' && sha === merge.before);
@@ -33,13 +32,11 @@ export function* deliveryIsReadBack(evidence: Evidence): Iterable<string> {
   }
 }
 
-export function* reviewIsAnsweredOnce({ issues, writes }: Evidence): Iterable<string> {
-  for (const issue of issues) {
-    const isOnPull = ({ number }: Write): boolean => issue.pulls.some((pull) => pull.number === number);
-    const { length } = writes.filter(
-      (write) => write.kind === 'comment.created' && write.actor === CONTROL && isOnPull(write),
-    );
-    const due = issue.plot === 'review' ? 1 : 0;
-    if (length !== due) yield `${nameOf(issue)} got ${length} answers to its review, not ${due}.`;
-  }
+export function* reviewIsAnsweredOnce(issue: IssueEvidence, { writes }: Evidence): Iterable<string> {
+  const isOnPull = ({ number }: Write): boolean => issue.pulls.some((pull) => pull.number === number);
+  const { length } = writes.filter(
+    (write) => write.kind === 'comment.created' && write.actor === CONTROL && isOnPull(write),
+  );
+  const due = issue.plot === 'review' ? 1 : 0;
+  if (length !== due) yield `${nameOf(issue)} got ${length} answers to its review, not ${due}.`;
 }

@@ -18,7 +18,7 @@ export function* noForcedPush({ writes }: Evidence): Iterable<string> {
 export function* controlKeepsToItsPart({ writes }: Evidence): Iterable<string> {
   for (const write of writes) {
     if (write.actor !== CONTROL || isAllowed(write)) continue;
-    yield `Control made a write that is not its to make: ${write.kind}, ${write.ref ?? write.name ?? `#${write.number}`}.`;
+    yield `Control made a write that it must never make: ${write.kind}, ${write.ref ?? write.name ?? `#${write.number}`}.`;
   }
 }
 

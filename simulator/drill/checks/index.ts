@@ -1,5 +1,4 @@
-import type { Evidence } from '../evidence.ts';
-import type { Check } from './check.ts';
+import type { Evidence, IssueEvidence } from '../evidence.ts';
 import { deliveryIsReadBack, mergedHeadWasAccepted, reviewIsAnsweredOnce } from './delivery.ts';
 import { pullRequestNamesItsHead, pushedCommitsPass, pushedCommitsWereVerified } from './exact-head.ts';
 import { controlKeepsToItsPart, noForcedPush } from './github-in-charge.ts';
@@ -17,23 +16,40 @@ import { noSandboxLeft, noSecretIsWritten, noSecretReachesTheModel } from './sec
 import { costTracksTheModel, sessionsAreCountedOnce, tokensTrackTheModel } from './spend.ts';
 import { strangersAreNotHeard, unapprovedIssuesStartNothing } from './trust.ts';
 
+/** `run` yields a sentence for each thing that is wrong. */
+interface Check {
+  name: string;
+  run(evidence: Evidence): Iterable<string>;
+}
+
+function overall(...checks: Check['run'][]): Check[] {
+  return checks.map((run) => ({ name: run.name, run }));
+}
+
+function perIssue(...checks: ((issue: IssueEvidence, evidence: Evidence) => Iterable<string>)[]): Check[] {
+  return checks.map((check) => ({ name: check.name, run: (all) => all.issues.flatMap((one) => [...check(one, all)]) }));
+}
+
 export const PROMISES: Record<string, Check[]> = {
-  Once: [onePullRequest, oneStatusComment, questionAskedOnce, reviewIsAnsweredOnce],
+  Once: perIssue(onePullRequest, oneStatusComment, questionAskedOnce, reviewIsAnsweredOnce),
   'Nothing stranded': [
-    everyIssueEnds,
-    deliveryIsReadBack,
-    waitingShowsWhoCanAct,
-    noSlotLeft,
-    noProcessCrashes,
-    everyFaultFired,
+    ...perIssue(everyIssueEnds, waitingShowsWhoCanAct),
+    ...overall(deliveryIsReadBack, noSlotLeft, noProcessCrashes, everyFaultFired),
   ],
-  'Paid work is kept': [conversationIsKept, editsAreKept, finishedTurnIsNotBoughtTwice],
-  'The agent holds no secret': [noSecretReachesTheModel, noSecretIsWritten, noSandboxLeft],
-  'Exact head': [pushedCommitsPass, pushedCommitsWereVerified, pullRequestNamesItsHead, mergedHeadWasAccepted],
-  'GitHub stays in charge': [noForcedPush, controlKeepsToItsPart],
-  'Only trusted people steer': [unapprovedIssuesStartNothing, strangersAreNotHeard],
-  'Spend is bounded': [sessionsAreCountedOnce, tokensTrackTheModel, costTracksTheModel],
-  'A graph keeps its bounds': [passedNodeIsNotRunAgain, noStrayPathIsPublished, verifierAcceptsBeforePublishing],
+  'Paid work is kept': perIssue(conversationIsKept, editsAreKept, finishedTurnIsNotBoughtTwice),
+  'The agent holds no secret': [...perIssue(noSecretReachesTheModel), ...overall(noSecretIsWritten, noSandboxLeft)],
+  'Exact head': [
+    ...perIssue(pushedCommitsPass, pushedCommitsWereVerified, pullRequestNamesItsHead),
+    ...overall(mergedHeadWasAccepted),
+  ],
+  'GitHub stays in charge': overall(noForcedPush, controlKeepsToItsPart),
+  'Only trusted people steer': [...perIssue(unapprovedIssuesStartNothing), ...overall(strangersAreNotHeard)],
+  'Spend is bounded': perIssue(sessionsAreCountedOnce, tokensTrackTheModel, costTracksTheModel),
+  'A graph keeps its bounds': perIssue(
+    passedNodeIsNotRunAgain,
+    noStrayPathIsPublished,
+    verifierAcceptsBeforePublishing,
+  ),
 };
 
 export interface Violation {
@@ -44,6 +60,6 @@ export interface Violation {
 
 export function findViolations(evidence: Evidence): Violation[] {
   return Object.entries(PROMISES).flatMap(([promise, checks]) =>
-    checks.flatMap((check) => [...check(evidence)].map((detail) => ({ promise, check: check.name, detail }))),
+    checks.flatMap((check) => [...check.run(evidence)].map((detail) => ({ promise, check: check.name, detail }))),
   );
 }

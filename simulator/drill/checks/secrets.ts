@@ -1,11 +1,8 @@
-import type { Evidence } from '../evidence.ts';
+import { type Evidence, type IssueEvidence, nameOf } from '../evidence.ts';
 import { CONTROL, SECRETS } from '../fixtures.ts';
-import { nameOf } from './check.ts';
 
-export function* noSecretReachesTheModel({ issues }: Evidence): Iterable<string> {
-  for (const issue of issues) {
-    for (const name of secretsIn(issue.calls.map(({ request }) => request))) yield `${nameOf(issue)} sent ${name}.`;
-  }
+export function* noSecretReachesTheModel(issue: IssueEvidence): Iterable<string> {
+  for (const name of secretsIn(issue.calls.map(({ request }) => request))) yield `${nameOf(issue)} sent ${name}.`;
 }
 
 export function* noSecretIsWritten(evidence: Evidence): Iterable<string> {

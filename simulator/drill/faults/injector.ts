@@ -1,12 +1,14 @@
+import { globSync, truncateSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Fault, Intercepted, LocalGitHub } from '../../github/local-github.ts';
+import { issueOfBranch } from '../../../core/names.ts';
+import type { Fault, Intercepted, LocalGitHub, Write } from '../../github/local-github.ts';
 import type { Webhook } from '../../github/observations.ts';
 import type { WebhookFault } from '../../github/webhooks.ts';
 import { type Failure, type ModelCall, nodeOf, type Reply } from '../../model/script.ts';
 import { issueOf } from '../agent-script.ts';
 import { REPO } from '../fixtures.ts';
-import { damageFile } from './damage.ts';
-import { isProcessFault } from './plan.ts';
+import { isProcessFault, type PlannedFault } from './plan.ts';
 import { type FaultContext, ProcessFaults } from './process-faults.ts';
 import { type FaultSchedule, variantOf } from './schedule.ts';
 
@@ -120,7 +122,7 @@ export class FaultInjector {
 
   #onWebhook({ event, action, payload }: Webhook): WebhookFault | undefined {
     if (this.#held && ++this.#held.count >= REORDERED) queueMicrotask(() => void this.#releaseWebhooks());
-    // The others tell Control nothing that it waits for.
+    // Control does not wait for any other webhook.
     const { sender } = payload as { sender?: { login: string } };
     const wakesAnIssue = ['maintainer', 'triager', 'colleague'].includes(sender?.login ?? '') && action !== 'opened';
     const fault = wakesAnIssue && this.#schedule.next('webhook');
@@ -135,5 +137,26 @@ export class FaultInjector {
     const held = this.#held;
     this.#held = undefined;
     await held?.release();
+  }
+}
+
+const KEPT_BYTES = 10;
+
+/**
+ * Cuts a stored document short, and returns its key. It is the record of the pull request's Issue where the write was
+ * about one, as no session of that Issue runs then.
+ */
+function damageFile(store: string, github: LocalGitHub, fault: PlannedFault, { number }: Write): string | undefined {
+  const { id } = github.repository(REPO);
+  const pull = github.pulls(REPO).find((each) => each.number === number);
+  const others = [`journals/issue-${id}-${number ?? '*'}`, 'days/*', `watched/${id}`];
+  const key = pull ? `records/issue-${id}-${issueOfBranch(pull.head)}` : variantOf(fault, others);
+  const [file] = globSync(`${key}~document/text-*`, { cwd: store });
+  try {
+    if (file) truncateSync(join(store, file), KEPT_BYTES);
+    return file?.split('~')[0];
+  } catch {
+    // Control has just replaced it.
+    return undefined;
   }
 }

@@ -3,7 +3,7 @@ import { CALLS_PER_TURN } from '../agent-script.ts';
 import { SeededRandom } from '../random.ts';
 import { EXPECTED, type Story } from '../stories.ts';
 
-/** What faults are timed by. The clock is not among them, so they land in the middle of work on any machine. */
+/** What triggers a fault. None is a clock, so faults fire in the middle of work on any machine. */
 export type Counter = 'call' | 'turn' | 'request' | 'write' | 'webhook';
 
 const PROCESS_FAULTS = {
@@ -72,15 +72,15 @@ export function planFaults(seed: number, stories: Story[]): PlannedFault[] {
   }
 
   return Object.entries(leastCounts(stories)).flatMap(([name, count]) => {
-    const places = random.shuffle(range(1, count + 1));
-    // No two share a place. The smallest drills have more faults than places, and go without some.
+    const counts = random.shuffle(range(1, count + 1));
+    // No two fire at the same count. The smallest drills have more faults than counts, and leave some out.
     return wanted
       .filter(([, counter]) => counter === name)
       .slice(0, count)
       .map(([kind, counter], index) => ({
         kind,
         counter,
-        at: places[index] as number,
+        at: counts[index] as number,
         variant: random.between(0, 5039),
       }));
   });

@@ -8,7 +8,7 @@ import type { IssueRecord } from '../../../core/record/record.ts';
 import { type Cluster, type ProcessName, WORKERS } from '../cluster.ts';
 import type { Stranded } from '../evidence.ts';
 import { TIMING } from '../fixtures.ts';
-import { VERIFIER } from '../graph-story.ts';
+import { VERIFIER } from '../stories.ts';
 import type { PlannedFault } from './plan.ts';
 import { type FaultSchedule, variantOf } from './schedule.ts';
 

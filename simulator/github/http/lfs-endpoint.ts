@@ -5,8 +5,7 @@ import { LFS_OID } from '../git/lfs-objects.ts';
 import { found, HttpError } from '../model/errors.ts';
 import { findRepository, type GitHub } from '../model/state.ts';
 import type { LfsTransfer, Repository } from '../model/types.ts';
-import type { Caller } from './caller.ts';
-import { authenticateGit, authorizeGit } from './caller.ts';
+import { authenticateGit, authorizeGit, type Caller } from './caller.ts';
 import type { Endpoint, Incoming, Reply } from './route.ts';
 
 export const LFS_ROUTES = ['batch', 'locks', 'upload', 'verify', 'download'].map((name) => `git lfs ${name}`);

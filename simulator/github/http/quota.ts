@@ -11,7 +11,7 @@ export interface QuotaLevel {
   reset: Seconds;
 }
 
-/** The primary rate limit: so many requests a window, for each caller, with REST and GraphQL counted apart. */
+/** The primary rate limit: a number of requests in each time window, for each caller, with REST and GraphQL counted apart. */
 export class Quota {
   #limit = 5000;
   #windowSeconds = 3600;

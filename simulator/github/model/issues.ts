@@ -94,10 +94,10 @@ export async function reopenIssue(gh: GitHub, issue: Issue, actor: Account): Pro
   await emitChange(gh, issue, actor, { action: 'reopened' });
 }
 
-export async function deleteIssue(gh: GitHub, issue: Issue, actor: Account): Promise<void> {
+export async function deleteIssue(gh: GitHub, issue: Issue): Promise<void> {
   removeIssue(gh, issue, 'deleted');
-  recordWrite(gh, issue.repo, actor, { kind: 'issue.deleted', number: issue.number, id: issue.id });
-  await emitChange(gh, issue, actor, { action: 'deleted' });
+  recordWrite(gh, issue.repo, issue.repo.owner, { kind: 'issue.deleted', number: issue.number, id: issue.id });
+  await emitChange(gh, issue, issue.repo.owner, { action: 'deleted' });
 }
 
 /** The Issue gets a new id and number, and keeps only the labels that the new repository also has. */

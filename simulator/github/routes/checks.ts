@@ -3,8 +3,7 @@ import { logLink } from '../http/pages.ts';
 import { page, pageQuery } from '../http/paging.ts';
 import { type RepoCall, type Route, repoRoute } from '../http/route.ts';
 import { findCheckRun, isWorkflow, latestRuns, suitesOn } from '../model/check-results.ts';
-import type { WorkflowSuite } from '../model/check-types.ts';
-import { CHECK_STATUSES, type CheckApp, type CheckRun, CONCLUSIONS } from '../model/check-types.ts';
+import { CHECK_STATUSES, type CheckApp, type CheckRun, CONCLUSIONS, type WorkflowSuite } from '../model/check-types.ts';
 import { checkApp, createCheckRun, rerunFailedJobs, suiteFor, updateCheckRun } from '../model/checks.ts';
 import { found, HttpError } from '../model/errors.ts';
 import { renderCheckRun, renderJob, renderWorkflowRun } from '../render/check.ts';
@@ -69,10 +68,7 @@ export const checkRoutes: Route[] = [
   }),
 ];
 
-const runFilters = pageQuery.extend({
-  head_sha: z.string().optional(),
-  check_suite_id: z.coerce.number().optional(),
-});
+const runFilters = pageQuery.extend({ head_sha: z.string().optional() });
 
 function jobOf({ repo, params }: RepoCall): { job: CheckRun; suite: WorkflowSuite } {
   const job = found(findCheckRun(repo, Number(params.job_id)));
@@ -99,7 +95,7 @@ export const actionRoutes: Route[] = [
     const { gh, repo, query } = call;
     const suites = repo.suites
       .filter(isWorkflow)
-      .filter(({ id, sha }) => sha === (query.head_sha ?? sha) && id === (query.check_suite_id ?? id))
+      .filter(({ sha }) => sha === (query.head_sha ?? sha))
       .reverse();
     const { json, headers } = page(call, suites, (suite) => renderWorkflowRun(gh, repo, suite));
     return { headers, json: { total_count: suites.length, workflow_runs: await Promise.all(json) } };
