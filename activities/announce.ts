@@ -3,12 +3,12 @@ import { type Announced, documents } from '../adapters/store/document-kinds.ts';
 import { type Document, updateDocument } from '../adapters/store/documents.ts';
 import { readJournal } from '../adapters/store/journals.ts';
 import { withDeadline } from '../adapters/temporal/signals.ts';
+import type { IssueRecord } from '../core/issue/record.ts';
 import type { Status } from '../core/messages.ts';
 import { issueName, noticeId, TASK_QUEUE } from '../core/names.ts';
 import { type IssueData, type Notice, noticesOf, type PauseData } from '../core/notify/events.ts';
 import { type DueEvent, dueIssueEvents, type IssueProgress } from '../core/notify/issue-events.ts';
 import { duePauseEvents, type PauseProgress } from '../core/notify/pause-events.ts';
-import type { IssueRecord } from '../core/record/record.ts';
 import { oneLine } from '../core/wording/text.ts';
 import type { Job } from './job.ts';
 import type { Ports } from './ports.ts';
@@ -31,7 +31,7 @@ export async function announceIssue(ports: NotifyPorts, job: Job, record: IssueR
     issue: issueName(record),
     title,
     url,
-    agent: record.run?.agent ?? '',
+    agent: record.run.agent ?? '',
     pullRequest: (pull && url.replace(/issues\/\d+$/, `pull/${pull}`)) || null,
     reason: redactor.line(reason, MAX_REASON),
   });

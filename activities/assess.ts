@@ -1,19 +1,19 @@
 import { unlessStatus } from '../adapters/github/errors.ts';
 import { readRepository } from '../adapters/github/repository.ts';
-import { loadPrices } from '../adapters/prices.ts';
 import { saveMessage } from '../adapters/store/messages.ts';
 import { parseCommand } from '../core/commands.ts';
 import { outcomeOf } from '../core/contract/outcome.ts';
-import { decide, hasStarted } from '../core/decide.ts';
+import { decide } from '../core/decide.ts';
 import { viewGraph } from '../core/graph/view.ts';
-import type { IssueStatus, Order, Status } from '../core/messages.ts';
+import { newApproval, taskId } from '../core/issue/approve.ts';
+import { basisOf } from '../core/issue/intake.ts';
+import { hasStarted } from '../core/issue/participants.ts';
+import { approvalOf, type IssueRecord } from '../core/issue/record.ts';
+import { costOf, tokensSpent } from '../core/issue/spend.ts';
+import { commentId } from '../core/issue/steering.ts';
+import type { Command, IssueStatus, Status } from '../core/messages.ts';
 import { type IssueRef, issueId, issueName } from '../core/names.ts';
-import { receiptOf } from '../core/pull/receipt.ts';
-import { newApproval, taskId } from '../core/record/approve.ts';
-import { observe } from '../core/record/observe.ts';
-import { commentId } from '../core/record/orders.ts';
-import { approvalOf, type IssueRecord } from '../core/record/record.ts';
-import { costOf, hasOldAttempts, priceOldAttempts, tokensSpent } from '../core/record/spend.ts';
+import { receiptOf } from '../core/pull/after-merge.ts';
 import type { Gone, Snapshot } from '../core/snapshot.ts';
 import { factsBehind } from '../core/wording/facts.ts';
 import { type Assessment, timingOf } from '../core/workflow-inputs.ts';
@@ -23,6 +23,7 @@ import { shortDigest } from './digest.ts';
 import type { Job } from './job.ts';
 import { journalDecision } from './journal.ts';
 import type { Ports } from './ports.ts';
+import { priceOldAttempts } from './prices.ts';
 import { updateWatch } from './pull/watch.ts';
 import { type ReadPorts, readGitHub } from './read-github.ts';
 
@@ -31,7 +32,7 @@ type AssessPorts = ReadPorts & NotifyPorts & Ports<'records'>;
 export interface AssessInput {
   issue: IssueRef;
   workflow: string;
-  orders: Order[];
+  orders: Command[];
   /** A step is running, so the reading must not wait for the quota. */
   busy: boolean;
 }
@@ -40,7 +41,7 @@ export interface AssessInput {
 export async function assess(
   ports: AssessPorts,
   job: Job,
-  { issue, workflow, orders, busy }: AssessInput,
+  { issue, workflow, orders: commands, busy }: AssessInput,
 ): Promise<Assessment> {
   const { config, records } = ports;
   const before = await records.load(issue);
@@ -50,16 +51,13 @@ export async function assess(
         readGitHub(ports, job, before, !busy && !hasStarted(before)),
       )
     : { gone: `${before.repo} is not among the operator's repos.` };
-  if (!('gone' in snapshot)) await saveTexts(ports, before, snapshot, orders);
-  const priceOf = hasOldAttempts(before) && (await loadPrices(config));
+  if (!('gone' in snapshot)) await saveTexts(ports, before, snapshot, commands);
+  await priceOldAttempts(ports, before);
 
-  const record = await records.update(issue, (current) => {
-    job.assertCurrent();
-    if (current.run?.approval !== before.run?.approval || current.grant?.id !== before.grant?.id)
-      throw new Error('A newer reading or approval of the Issue came between.');
-    if (priceOf) priceOldAttempts(current, config, priceOf);
-    observe(current, { snapshot, orders, workflow, settings: config, now: Date.now() });
-  });
+  const reading = { snapshot, commands, workflow, basis: basisOf(before) };
+  const { record, stale } = await records.apply(issue, { type: 'observed', ...reading }, job);
+  if (stale) throw new Error('A newer reading or approval of the Issue came between.');
+  const hasRun = record.run.state !== 'unapproved';
   await updateWatch(ports, record, snapshot);
   const { step, ...decided } = decide(snapshot, record, config, Date.now());
   const status = describe(ports, record, snapshot, decided);
@@ -67,10 +65,10 @@ export async function assess(
     ports,
     record,
     { step: step.name, status, facts: factsBehind(snapshot, record) },
-    orders,
+    commands,
   );
   // The Issue can no longer be commented on, but receivers must still be told that it stopped.
-  if ('gone' in snapshot && record.run) await announceIssue(ports, job, record, status);
+  if ('gone' in snapshot && hasRun) await announceIssue(ports, job, record, status);
   return {
     step,
     status,
@@ -78,9 +76,9 @@ export async function assess(
     issue: { ...issue, repo: record.repo },
     repoNames: [record.repo, listedName ?? record.repo],
     timing: timingOf(config),
-    reports: record.run !== undefined && !('gone' in snapshot),
-    revision: shortDigest([outcomeOf(record), record.work?.route, record.work?.challenge?.findings]),
-    pullOpen: record.work?.pull?.state === 'open',
+    reports: hasRun && !('gone' in snapshot),
+    revision: shortDigest([outcomeOf(record), record.work.route, record.work.challenge?.findings]),
+    pullOpen: record.work.delivery.state === 'open',
   };
 }
 
@@ -91,7 +89,7 @@ async function findListedName(
   record: IssueRecord,
 ): Promise<string | undefined> {
   const listed = await served.listedName(record.repoId, record.repo);
-  if (listed || !record.run) return listed;
+  if (listed || record.run.state === 'unapproved') return listed;
   const repo = await unlessStatus([403, 404], readRepository(github(record.repo, job)));
   return repo?.id === record.repoId ? served.listedName(repo.id, repo.name) : undefined;
 }
@@ -101,7 +99,7 @@ async function saveTexts(
   { store, redactor }: Ports<'store' | 'redactor'>,
   record: IssueRecord,
   snapshot: Snapshot,
-  orders: Order[],
+  commands: Command[],
 ): Promise<void> {
   const save = (id: string, text: string): Promise<void> => saveMessage(store, record, id, redactor.scrub(text));
   const { text } = snapshot;
@@ -112,7 +110,7 @@ async function saveTexts(
     if (!command || command.name === 'tell') await save(commentId(comment), command?.text ?? comment.body);
   }
   for (const feedback of snapshot.about?.feedback ?? []) await save(feedback.id, feedback.text);
-  for (const order of orders) if (order.text) await save(order.id, order.text);
+  for (const command of commands) if (command.text) await save(command.id, command.text);
 }
 
 function describe(
@@ -121,7 +119,7 @@ function describe(
   snapshot: Snapshot | Gone,
   { phase, reason }: Status,
 ): IssueStatus {
-  const { title, url } = 'gone' in snapshot ? { title: record.work?.title ?? '', url: '' } : snapshot;
+  const { title, url } = 'gone' in snapshot ? { title: record.work.title, url: '' } : snapshot;
   return {
     issue: issueName(record),
     title: redactor.line(title, 256),
@@ -129,17 +127,17 @@ function describe(
     phase,
     reason: redactor.line(reason, 1000),
     workflowId: issueId(record),
-    agent: record.run?.agent ?? null,
-    pullRequest: record.work?.pull?.url ?? null,
-    headSha: record.work?.head?.sha ?? null,
+    agent: record.run.agent ?? null,
+    pullRequest: record.work.delivery.pull?.url ?? null,
+    headSha: record.work.delivery.head?.sha ?? null,
     tokens: tokensSpent(record),
     sessions: record.spend.length,
     cost: costOf(record),
     approvedAt: approvalOf(record)?.at ?? null,
-    profile: record.run?.profile,
-    route: record.work?.route?.name,
-    nodes: record.work?.graph && viewGraph(record.work.graph),
+    profile: record.run.profile,
+    route: record.work.route?.name,
+    nodes: record.work.graph && viewGraph(record.work.graph),
     receipt: receiptOf(record),
-    note: record.work?.note,
+    note: record.work.note,
   };
 }

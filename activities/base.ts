@@ -1,12 +1,12 @@
 import { matcher } from '../adapters/git/changes.ts';
-import type { Mirror, Remote } from '../adapters/git/mirror.ts';
+import type { Mirror } from '../adapters/git/mirror.ts';
+import type { Remote } from '../adapters/git/remote.ts';
 import { LfsObjects } from '../adapters/store/lfs-objects.ts';
 import type { Upstream } from '../adapters/workspaces/contents.ts';
 import { submoduleAccess } from '../adapters/workspaces/submodule-access.ts';
 import type { Policy } from '../config/policy.ts';
-import { baseOf } from '../core/record/branch.ts';
-import type { IssueRecord } from '../core/record/record.ts';
-import { type Hold, MAX_HOLD_OUTPUT } from '../core/record/work.ts';
+import { baseOf, type IssueRecord } from '../core/issue/record.ts';
+import { type Blocker, MAX_BLOCKER_OUTPUT } from '../core/issue/state.ts';
 import { clip } from '../core/wording/text.ts';
 import type { Job } from './job.ts';
 import { openOrigin } from './origin.ts';
@@ -27,14 +27,14 @@ export async function fetchBase(
   job: Job,
   record: IssueRecord,
   mirror: Mirror,
-): Promise<Base | { hold: Hold }> {
+): Promise<Base | { blocker: Blocker }> {
   const { api, repo, remote } = await openOrigin(ports, job, record);
   const branch = baseOf(record.work, repo.defaultBranch);
   const head = await mirror.fetchBranch(remote, branch);
-  if (!head) return { hold: { kind: 'unsupported', reason: `The base branch, ${branch}, has no commit.` } };
+  if (!head) return { blocker: { kind: 'unsupported', reason: `The base branch, ${branch}, has no commit.` } };
   const policy = await mirror.readPolicy(head);
   if ('value' in policy) {
-    const isAllowed = matcher((record.work?.allowedPaths ?? []).map(({ path }) => path));
+    const isAllowed = matcher(record.work.allowedPaths.map(({ path }) => path));
     const upstream = {
       ...{ id: repo.id, name: await listedNameOf(ports, record), baseBranch: branch, mirror, remote },
       submodules: submoduleAccess(ports.config, (name) => api.at(name).token(), isAllowed('.gitmodules')),
@@ -42,8 +42,8 @@ export async function fetchBase(
     };
     return { remote, head, policy: policy.value, upstream };
   }
-  const output = clip(ports.redactor.scrub(policy.problems.join('\n')), MAX_HOLD_OUTPUT);
+  const output = clip(ports.redactor.scrub(policy.problems.join('\n')), MAX_BLOCKER_OUTPUT);
   return {
-    hold: { kind: 'policy', reason: `The repository's policy on ${branch} has a mistake.`, output },
+    blocker: { kind: 'policy', reason: `The repository's policy on ${branch} has a mistake.`, output },
   };
 }

@@ -6,20 +6,26 @@ import { type Built, runChecks } from '../adapters/workspaces/build.ts';
 import { Checkout } from '../adapters/workspaces/checkout.ts';
 import { NOTHING_RUN } from '../adapters/workspaces/commands.ts';
 import { commandOf, type Policy } from '../config/policy.ts';
+import type { AttemptId } from '../core/issue/events.ts';
+import type { ActiveRecord } from '../core/issue/record.ts';
+import { roleId } from '../core/issue/role.ts';
 import { issueName } from '../core/names.ts';
-import type { LiveRecord } from '../core/record/record.ts';
 import type { Base } from './base.ts';
 import type { Ports } from './ports.ts';
 
 export type CheckPorts = Ports<'config' | 'host' | 'installs' | 'sandbox' | 'network' | 'redactor'>;
 
 /** How a session, and the hooks that run for it, learn who they are. */
-export function identityOf(record: LiveRecord, node: string, session: number): Record<string, string> {
-  return { CONTROL_ISSUE: issueName(record), CONTROL_NODE: node, CONTROL_SESSION: String(session) };
+export function identityOf(record: ActiveRecord, { role, session }: AttemptId): Record<string, string> {
+  return {
+    CONTROL_ISSUE: issueName(record),
+    CONTROL_NODE: roleId(role) ?? role.kind,
+    CONTROL_SESSION: String(session),
+  };
 }
 
 export interface CheckContext {
-  record: LiveRecord;
+  record: ActiveRecord;
   base: Base;
   /** Has the commit, if the mirror has not. */
   staging: Staging;

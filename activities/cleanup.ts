@@ -3,9 +3,10 @@ import { join } from 'node:path';
 import { unlessMissing } from '../adapters/store/disk.ts';
 import { readWorkspaceState, removeWorkspace } from '../adapters/workspaces/workspace.ts';
 import { messageOf } from '../core/errors.ts';
+import { type IssueRecord, isActive } from '../core/issue/record.ts';
+import { isCheckpointOrphaned, isWorkspaceWanted, mayYetBeNamed } from '../core/issue/retention.ts';
+import { parseRole } from '../core/issue/role.ts';
 import { parseIssueId } from '../core/names.ts';
-import { type IssueRecord, isLive } from '../core/record/record.ts';
-import { expire, isCheckpointOrphaned, isWorkspaceWanted, mayYetBeNamed } from '../core/record/retention.ts';
 import { keys } from '../core/store-keys.ts';
 import type { Ports } from './ports.ts';
 
@@ -41,7 +42,7 @@ export async function cleanUp(ports: CleanupPorts, signal: AbortSignal): Promise
 
 async function cleanWorkspace(ports: Ports<'host' | 'records'>, name: string, idleSince: number): Promise<void> {
   const { host, records } = ports;
-  const [id = '', round, node] = name.split('.');
+  const [id = '', round, role] = name.split('.');
   if (host.isBusy(name)) return;
   await host.exclusively(name, async () => {
     const folder = join(host.workspaces, name);
@@ -49,8 +50,8 @@ async function cleanWorkspace(ports: Ports<'host' | 'records'>, name: string, id
     const record = issue && (await records.find(issue));
     const state = record && (await readWorkspaceState(folder));
     const idle = ((await unlessMissing(stat(folder)))?.mtimeMs ?? 0) < idleSince;
-    const kept = { round: Number(round), node, host: host.name, idle };
-    if (state && isWorkspaceWanted(record, { ...kept, fence: state.fence })) return;
+    const kept = { round: Number(round), role: parseRole(role), host: host.name, idle };
+    if (state && isWorkspaceWanted(record, { ...kept, attempt: state.attempt })) return;
     await removeWorkspace(folder);
   });
 }
@@ -60,14 +61,14 @@ async function cleanFiles(ports: FilePorts, id: string, before: number): Promise
   const issue = parseIssueId(id);
   if (!issue) return;
   const record = await records.find(issue);
-  if (record?.fence) await removeOrphanedCheckpoints(ports, record);
-  if (record && isLive(record)) return;
+  if (record?.lastAttempt) await removeOrphanedCheckpoints(ports, record);
+  if (record && isActive(record)) return;
 
   const files = await store.list(keys.files(issue));
   if (files.some(({ modifiedAt }) => modifiedAt >= before)) return;
   if (files.some(({ key, modifiedAt }) => mayYetBeNamed(record, key, Date.now() - modifiedAt))) return;
   // The record drops its references first, so that a new label never finds half of them.
-  if (record && isLive(await records.update(record, expire))) return;
+  if (record && (await records.apply(record, { type: 'files-expired' })).stale) return;
   for (const { key } of files) await store.remove(key);
 }
 

@@ -4,7 +4,7 @@ import type { Guard } from '../adapters/outages/remote-call.ts';
 import { withDeadline } from '../adapters/temporal/signals.ts';
 import { DamagedFile, messageOf, RateLimitError, RepoOutageError } from '../core/errors.ts';
 import { PERMANENT, RATE_LIMITED } from '../core/messages.ts';
-import { loseFile } from '../core/record/damage.ts';
+import type { StepEnd } from '../core/step.ts';
 import type { Ports } from './ports.ts';
 import type { Slot, Slots } from './slots.ts';
 
@@ -53,7 +53,7 @@ export function activity<Input, Result>(
 
     try {
       await confirmIfLate(ports, context, timeout);
-      return await step({ signal, assertCurrent, guard }, input);
+      return withSafeSummary(ports, await step({ signal, assertCurrent, guard }, input));
     } catch (error) {
       if (context.cancellationSignal.aborted && context.cancellationDetails?.cancelRequested) {
         throw new CancelledFailure('Cancelled');
@@ -71,6 +71,11 @@ export function activity<Input, Result>(
       slot?.end();
     }
   };
+}
+
+function withSafeSummary<Result>({ redactor }: Ports<'redactor'>, result: Result): Result {
+  const summary = (result as Partial<StepEnd> | undefined)?.summary;
+  return summary ? { ...result, summary: redactor.line(summary, 300) } : result;
 }
 
 function guardFor({ circuits }: Ports<'circuits'>, workflowId: string, slot: Slot | undefined): Guard {
@@ -95,5 +100,5 @@ export function heartbeatInterval(timeoutMs: number): number {
 
 async function noteDamage({ records }: Ports<'records'>, { issue, key }: DamagedFile): Promise<void> {
   const known = await records.find(issue);
-  if (known) await records.update(known, (record) => loseFile(record, key));
+  if (known) await records.apply(known, { type: 'file-damaged', key });
 }

@@ -1,7 +1,7 @@
 import type { Mirror, Remote } from '../adapters/git/mirror.ts';
 import type { RepoApi } from '../adapters/github/client.ts';
 import { type Repository, readRepository } from '../adapters/github/repository.ts';
-import type { IssueRecord } from '../core/record/record.ts';
+import type { IssueRecord } from '../core/issue/record.ts';
 import type { Job } from './job.ts';
 import type { Ports } from './ports.ts';
 

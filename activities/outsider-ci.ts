@@ -10,9 +10,9 @@ import { ensureComment } from '../adapters/github/comments.ts';
 import { createTrust } from '../adapters/github/trust.ts';
 import { BUNDLE_REF } from '../adapters/workspaces/inside/names.mjs';
 import { findExposures } from '../core/ci-secrets/exposure.ts';
-import { isPushApproved, outsiderOf } from '../core/record/push-approval.ts';
-import type { LiveRecord } from '../core/record/record.ts';
-import type { Candidate } from '../core/record/work.ts';
+import { isPushApproved, outsiderOf } from '../core/issue/publishing.ts';
+import type { ActiveRecord } from '../core/issue/record.ts';
+import type { Candidate } from '../core/issue/state.ts';
 import { keys } from '../core/store-keys.ts';
 import { changeMarker } from '../core/wording/markers.ts';
 import { changeComment, type WaitingChange, whyApprovalIsNeeded } from '../core/wording/push-approval.ts';
@@ -23,7 +23,7 @@ type CiPorts = Ports<'config' | 'store'>;
 
 export interface Outgoing {
   origin: Origin;
-  record: LiveRecord;
+  record: ActiveRecord;
   candidate: Candidate;
   mirror: Mirror;
   staging: Staging;
@@ -48,7 +48,7 @@ export async function findUnapproved(ports: CiPorts, outgoing: Outgoing): Promis
   const { remote, repo } = origin;
   const branchTip = await mirror.fetchBranch(remote, work.branch);
   const isPushed = branchTip !== undefined && (await mirror.contains(branchTip, sha));
-  if (isPushed && work.pull) return undefined;
+  if (isPushed && work.delivery.pull) return undefined;
   const fork = await forkPointIfAny(staging, tip, sha);
   const [parent = tip] = parents;
   const pathsSince = async (from: string | undefined): Promise<string[] | undefined> =>
@@ -57,7 +57,7 @@ export async function findUnapproved(ports: CiPorts, outgoing: Outgoing): Promis
     branch: work.branch,
     base,
     createsBranch: !branchTip,
-    opensPull: !work.pull,
+    opensPull: !work.delivery.pull,
     isMergedByControl: policy?.merge !== 'manual',
     // A merge can bring so many commits that GitHub does not look at their paths.
     pushedPaths: parents.length > 1 ? undefined : await pathsSince(branchTip ? parent : fork),

@@ -6,8 +6,8 @@ import { listChangedPulls } from '../adapters/github/pulls.ts';
 import { clearRefusal, readRefusals } from '../adapters/store/repo-outages.ts';
 import { readSweep } from '../adapters/store/sweeps.ts';
 import { queueSettingsOf, runningWorkflows, signalScheduler, wakeIssue } from '../adapters/temporal/signals.ts';
+import { isActive } from '../core/issue/record.ts';
 import { type IssueRef, issueOfBranch, parseIssueId } from '../core/names.ts';
-import { isLive } from '../core/record/record.ts';
 import { keys } from '../core/store-keys.ts';
 import { differences, fingerprint, type SweepMemory } from '../core/sweep.ts';
 import { timingOf } from '../core/workflow-inputs.ts';
@@ -107,7 +107,7 @@ async function pollOnce(ports: PollPorts, job: Job, listedName: string): Promise
   for (const number of Object.keys(issues).map(Number)) {
     if (running.has(number) || changed.has(number)) continue;
     const record = await recordOf(number);
-    if (!record || isLive(record)) changed.add(number);
+    if (!record || isActive(record)) changed.add(number);
   }
 
   const toWake = [...changed].map((number) => ({ repoId: repo.id, repo: repo.name, number }));

@@ -14,10 +14,10 @@ import type { Store } from '../adapters/store/store.ts';
 import type { InstallCache } from '../adapters/workspaces/install-cache.ts';
 import type { Config } from '../config/control-schema.ts';
 import type { Endpoint } from '../config/secrets.ts';
-import { withProfile } from '../core/contract/profile.ts';
+import type { IssueRecord } from '../core/issue/record.ts';
+import { withProfile } from '../core/profile.ts';
 import type { CallResult } from '../core/providers/call.ts';
 import type { CapabilityName } from '../core/providers/inventory.ts';
-import type { IssueRecord } from '../core/record/record.ts';
 import type { Redactor } from '../core/redactor.ts';
 
 /** Everything that a worker assembles. No activity gets all of it: see the table in `index.ts`. */

@@ -4,8 +4,6 @@ import type { CallResult } from '../core/providers/call.ts';
 import type { CapabilityName } from '../core/providers/inventory.ts';
 import type { Ports } from './ports.ts';
 
-const KEPT_RECEIPTS = 30;
-
 /** Calls a provider for an Issue, and keeps the receipt in its record whatever the answer. */
 export async function callWithReceipt<Name extends CapabilityName>(
   ports: Ports<'records' | 'callProvider'>,
@@ -14,8 +12,6 @@ export async function callWithReceipt<Name extends CapabilityName>(
   request: CallRequest<Name>,
 ): Promise<CallResult<Name>> {
   const answer = await ports.callProvider(name, request);
-  await ports.records.update(issue, (record) => {
-    record.providerCalls = [...(record.providerCalls ?? []), answer.receipt].slice(-KEPT_RECEIPTS);
-  });
+  await ports.records.apply(issue, { type: 'provider-called', receipt: answer.receipt });
   return answer;
 }

@@ -5,13 +5,11 @@ import { readRepository } from '../adapters/github/repository.ts';
 import { createTrust } from '../adapters/github/trust.ts';
 import { readAgentWords } from '../adapters/store/results.ts';
 import { setWatch } from '../adapters/store/watched-pulls.ts';
-import { isVerified } from '../core/decide.ts';
+import { type ActiveRecord, baseOf, isActive, type Work } from '../core/issue/record.ts';
+import { type Candidate, MAX_BLOCKER_OUTPUT, type Verdict } from '../core/issue/state.ts';
 import { short } from '../core/names.ts';
 import { sortPullRefusal } from '../core/pull/refusals.ts';
-import { baseOf, markPublished, moveHead } from '../core/record/branch.ts';
-import { awaitPushApproval, isPushApproved } from '../core/record/push-approval.ts';
-import { type IssueRecord, isLive, type LiveRecord } from '../core/record/record.ts';
-import { type Candidate, MAX_HOLD_OUTPUT, type Verdict, type Work } from '../core/record/work.ts';
+import { NOT_NEEDED, type StepEnd } from '../core/step.ts';
 import { changeTitle, pullRequestBody, withChecks } from '../core/wording/comments.ts';
 import { clipStart } from '../core/wording/text.ts';
 import { replacementBody } from '../core/wording/withdrawal.ts';
@@ -28,35 +26,27 @@ const HEAD_READS = 6;
 const HEAD_READ_PAUSE_MS = 250;
 
 /** Pushes a verified commit, ensures that it has one pull request, and confirms both on GitHub. */
-export async function publish(ports: PublishPorts, job: Job, { issue, sha }: CommitInput): Promise<void> {
+export async function publish(ports: PublishPorts, job: Job, { issue, sha }: CommitInput): Promise<StepEnd> {
   const { records, redactor } = ports;
-  const isWanted = (record: IssueRecord): record is LiveRecord => isLive(record) && isDue(record.work, sha);
-  let isResumed = false;
-  const record = await records.update(issue, (current) => {
-    if (!isWanted(current)) return;
-    isResumed = current.work.publishing !== undefined;
-    current.work.publishing = sha;
-  });
-  if (!isWanted(record)) return;
-  const { candidate, verdict, branch, head } = record.work;
-  if (!candidate || !verdict) return;
-  const isFirstTry = !isResumed && !head;
+  const { before, record, stale } = await records.apply(issue, { type: 'publish-started', sha });
+  const { change, branch, delivery } = record.work;
+  if (stale || change.state !== 'publishing' || !isActive(record)) return NOT_NEEDED;
+  const { candidate, verdict } = change;
+  const isResumed = before.work.change.state === 'publishing';
+  const isFirstTry = !isResumed && !delivery.head;
 
-  async function note(change: (work: Work) => void): Promise<void> {
-    await records.update(issue, ({ work }) => work?.publishing === sha && change(work));
+  function refuse(reason: string, said = ''): Promise<StepEnd> {
+    const output = clipStart(redactor.scrub(said), MAX_BLOCKER_OUTPUT);
+    return records.endStep(issue, { type: 'publish-blocked', sha, blocker: { kind: 'refused', reason, output } });
   }
-  const giveUp = (change: Partial<Work>): Promise<void> =>
-    note((work) => Object.assign(work, change, { publishing: undefined }));
-  const refuse = (reason: string, output = ''): Promise<void> =>
-    giveUp({ hold: { kind: 'refused', reason, output: clipStart(redactor.scrub(output), MAX_HOLD_OUTPUT) } });
 
   const origin = await openOrigin(ports, job, record);
   const pushed = await pushCandidate(ports, job, { origin, record, candidate, isResumed });
   if (pushed.kind === 'unapproved') {
     const reason = await askForApproval(ports, origin, issue.number, pushed.change);
-    return note((work) => awaitPushApproval(work, sha, reason));
+    return records.endStep(issue, { type: 'push-needs-approval', sha, reason });
   }
-  if (pushed.kind === 'replay') return giveUp({ replayDue: true });
+  if (pushed.kind === 'replay') return records.endStep(issue, { type: 'publish-needs-sync', sha, cause: 'base-moved' });
   if (pushed.kind === 'refused')
     return refuse(`GitHub refused the push of ${short(sha)}. ${pushed.cause}`, pushed.output);
   if (pushed.kind === 'no-base') {
@@ -64,29 +54,22 @@ export async function publish(ports: PublishPorts, job: Job, { issue, sha }: Com
     const base = baseOf(record.work, origin.repo.defaultBranch);
     return refuse(`${short(sha)} was not published: its base branch, ${base}, is gone.`);
   }
-  if (pushed.kind === 'moved' && head) return giveUp({ overtaken: true });
+  if (pushed.kind === 'moved' && delivery.head)
+    return records.endStep(issue, { type: 'publish-needs-sync', sha, cause: 'branch-moved' });
   if (pushed.kind === 'moved') {
     const theirs = `${branch} is at ${short(pushed.to ?? '')}, which Control did not push`;
     return refuse(`${short(sha)} was not published: ${theirs}, and Control overwrites nobody's commit.`);
   }
-  await note((work) => {
-    moveHead(work, sha, Date.now());
-    // The branch now has work that nobody was shown.
-    if (candidate.parents.length === 1 && !isPushApproved(work, sha)) delete work.pushApproval;
-    if (pushed.history) work.baseHistory = { ...pushed.history, cleanHead: sha };
-  });
+  await records.apply(issue, { type: 'pushed', sha, history: pushed.history });
 
   try {
     const opened = await openOrDescribe(ports, origin, record, { candidate, verdict, isFirstTry });
     const { number, url, base } = pushed.isTip ? await awaitHead(origin, job, opened, sha) : opened;
-    await note((work) => {
-      // Should a person have ended it already, the next assessment sees that change.
-      work.pull ??= { number, url, base, state: 'open' };
-      markPublished(work, verdict);
-    });
+    const ended = await records.endStep(issue, { type: 'published', sha, pull: { number, url, base } });
     job.assertCurrent();
     // Set now, so that the next assessment misses no event and need not be repeated.
     await setWatch(ports.store, issue.repoId, issue.number, { pull: number, base, commits: [sha] });
+    return ended;
   } catch (error) {
     if (!(error instanceof GitHubError)) throw error;
     const refusal = sortPullRefusal(error.status, error.message);
@@ -94,17 +77,12 @@ export async function publish(ports: PublishPorts, job: Job, { issue, sha }: Com
     if (refusal.kind === 'passing') throw new Error(error.message, { cause: error });
     await assertSameBase(origin, record.work);
     const refused = `${short(sha)} is pushed to ${branch}, but GitHub refused the pull request.`;
-    await refuse(`${refused} ${refusal.cause}`, error.message);
+    return refuse(`${refused} ${refusal.cause}`, error.message);
   }
 }
 
-function isDue(work: Work, sha: string): boolean {
-  if (work.candidate?.sha !== sha || !isVerified(work, sha) || work.published?.sha === sha) return false;
-  return work.publishing === sha || !work.session;
-}
-
 /** A base that was renamed a moment ago is not gone, and the next try finds it. */
-async function assertSameBase({ api, repo }: Origin, { pull }: Work): Promise<void> {
+async function assertSameBase({ api, repo }: Origin, { delivery: { pull } }: Work): Promise<void> {
   const isRenamed = pull
     ? (await readPull(api, pull.number)).base !== pull.base
     : (await readRepository(api)).defaultBranch !== repo.defaultBranch;
@@ -115,11 +93,12 @@ async function assertSameBase({ api, repo }: Origin, { pull }: Work): Promise<vo
 async function openOrDescribe(
   ports: Ports<'config' | 'store'>,
   { api, repo }: Origin,
-  record: LiveRecord,
+  record: ActiveRecord,
   { candidate, verdict, isFirstTry }: { candidate: Candidate; verdict: Verdict; isFirstTry: boolean },
 ): Promise<GitHubPull> {
   const { sha, result } = candidate;
-  const { branch, title, replaces, pull: known } = record.work;
+  const { branch, title, replaces, delivery } = record.work;
+  const known = delivery.pull;
   const summary = known || result === undefined ? '' : await readAgentWords(ports, record, result);
   // The latest result may be about one repair, and the earlier description is about the whole.
   const replaced = replaces && !known ? await readPull(api, replaces.number) : undefined;

@@ -5,10 +5,9 @@ import { uploadLfs } from '../adapters/git/lfs.ts';
 import type { Mirror } from '../adapters/git/mirror.ts';
 import { Staging } from '../adapters/git/staging.ts';
 import { LfsObjects } from '../adapters/store/lfs-objects.ts';
+import { type ActiveRecord, baseOf } from '../core/issue/record.ts';
+import type { BaseHistory, Candidate } from '../core/issue/state.ts';
 import { sortPushRefusal } from '../core/pull/refusals.ts';
-import { baseOf } from '../core/record/branch.ts';
-import type { LiveRecord } from '../core/record/record.ts';
-import type { BaseHistory, Candidate } from '../core/record/work.ts';
 import type { WaitingChange } from '../core/wording/push-approval.ts';
 import { stageCandidate } from './candidate.ts';
 import type { Job } from './job.ts';
@@ -33,7 +32,7 @@ export type PushResult =
 
 export interface Push {
   origin: Origin;
-  record: LiveRecord;
+  record: ActiveRecord;
   candidate: Candidate;
   /** An earlier attempt may have pushed it. */
   isResumed: boolean;
@@ -66,7 +65,7 @@ async function pushFrom(
   { mirror, scratch }: { mirror: Mirror; scratch: string },
 ): Promise<PushResult> {
   const { remote, repo } = origin;
-  const { branch, head } = record.work;
+  const { branch, delivery } = record.work;
   const { defaultBranch } = repo;
   async function hasArrived(): Promise<boolean> {
     const tip = await mirror.fetchBranch(remote, branch);
@@ -84,7 +83,7 @@ async function pushFrom(
   if (change) return { kind: 'unapproved', change };
   await uploadLfs(staging, remote, candidate, new LfsObjects(ports.store, record));
   job.assertCurrent();
-  const outcome = await staging.ensurePushed(remote, branch, candidate.sha, head?.sha);
+  const outcome = await staging.ensurePushed(remote, branch, candidate.sha, delivery.head?.sha);
   if ('pushed' in outcome) return { kind: 'arrived', isTip: true, history };
   return (await hasArrived()) ? { kind: 'arrived', isTip: false, history } : { kind: 'moved', to: outcome.movedTo };
 }
@@ -92,7 +91,7 @@ async function pushFrom(
 /** GitHub takes a new branch's older workflow files for a change to them. */
 async function isBehindOnWorkflows(ports: MirrorPorts, { origin, record, candidate }: Push): Promise<boolean> {
   const [start] = candidate.parents;
-  if (record.work.head || !start) return false;
+  if (record.work.delivery.head || !start) return false;
   return withMirror(ports, record, async (mirror, scratch) => {
     const tip = await mirror.fetchBranch(origin.remote, baseOf(record.work, origin.repo.defaultBranch));
     const changes = tip ? await changesBetween(await Staging.create(scratch, mirror), start, tip) : [];

@@ -1,13 +1,13 @@
 import type { Repository } from '../adapters/github/repository.ts';
 import { readSnapshot } from '../adapters/github/snapshot.ts';
+import { apply } from '../core/apply.ts';
 import { decide } from '../core/decide.ts';
+import { basisOf } from '../core/issue/intake.ts';
+import type { IssueRecord, Work } from '../core/issue/record.ts';
 import type { IssueRef } from '../core/names.ts';
 import type { PullFacts } from '../core/pull/facts.ts';
-import { observe } from '../core/record/observe.ts';
-import type { IssueRecord } from '../core/record/record.ts';
-import type { Work } from '../core/record/work.ts';
 import type { Gone, PullState, Snapshot } from '../core/snapshot.ts';
-import type { Step } from '../core/step.ts';
+import type { Decision } from '../core/step.ts';
 import { keys } from '../core/store-keys.ts';
 import type { Job } from './job.ts';
 import { remoteOf } from './origin.ts';
@@ -68,8 +68,7 @@ export async function readGitHub(
   return snapshot;
 }
 
-export interface FreshDecision {
-  step: Step;
+export interface FreshDecision extends Decision {
   record: IssueRecord;
   snapshot: Snapshot | Gone;
 }
@@ -78,8 +77,10 @@ export interface FreshDecision {
 export async function decideAgain(ports: DecidePorts, job: Job, issue: IssueRef): Promise<FreshDecision> {
   const { records, config: settings } = ports;
   const snapshot = await readGitHub(ports, job, await records.load(issue));
-  const record = await records.load(issue);
+  const before = await records.load(issue);
   const now = Date.now();
-  observe(record, { snapshot, orders: [], workflow: record.run?.workflow ?? '', settings, now });
-  return { step: decide(snapshot, record, settings, now).step, record, snapshot };
+  const reading = { snapshot, commands: [], workflow: before.run.workflow ?? '', basis: basisOf(before) };
+  const record = apply(before, { type: 'observed', ...reading }, settings, now);
+  if ('stale' in record) throw new Error(record.stale);
+  return { ...decide(snapshot, record, settings, now), record, snapshot };
 }

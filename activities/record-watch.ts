@@ -1,11 +1,11 @@
+import { type ActiveRecord, type IssueRecord, isActive } from '../core/issue/record.ts';
 import { issueName } from '../core/names.ts';
-import type { IssueRecord, LiveRecord } from '../core/record/record.ts';
 import type { Ports } from './ports.ts';
 import { repeat, TICK_MS } from './repeat.ts';
 
 export interface RecordWatch {
   /** The newest record in which the job was still wanted. */
-  record: LiveRecord;
+  record: ActiveRecord;
   unwanted: AbortSignal;
   /** Reads the record now, rather than at the next tick. */
   refresh(): Promise<void>;
@@ -14,8 +14,8 @@ export interface RecordWatch {
 /** Runs a long job that must end as soon as the record no longer wants it, even while Temporal is out of reach. */
 export async function whileWanted<Result>(
   { records, log }: Ports<'records' | 'log'>,
-  record: LiveRecord,
-  isWanted: (record: IssueRecord) => record is LiveRecord,
+  record: ActiveRecord,
+  isWanted: (record: IssueRecord) => boolean,
   job: (watch: RecordWatch) => Promise<Result>,
 ): Promise<Result | undefined> {
   const unwanted = new AbortController();
@@ -27,7 +27,7 @@ export async function whileWanted<Result>(
     // A slow reading must not replace one that began after it.
     if (number < newest) return;
     newest = number;
-    if (isWanted(current)) watch.record = current;
+    if (isActive(current) && isWanted(current)) watch.record = current;
     else unwanted.abort(new Error('The work is no longer wanted.'));
   };
   const watch = { record, unwanted: unwanted.signal, refresh };

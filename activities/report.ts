@@ -2,9 +2,10 @@ import { ensureComment } from '../adapters/github/comments.ts';
 import { unlessStatus } from '../adapters/github/errors.ts';
 import { ensureLabel, readIssue } from '../adapters/github/issues.ts';
 import { readAgentWords } from '../adapters/store/results.ts';
+import { isActive, type Shown } from '../core/issue/record.ts';
 import { isPassing, type Status } from '../core/messages.ts';
 import { type IssueRef, issueName } from '../core/names.ts';
-import type { Shown } from '../core/record/record.ts';
+import type { StepEnd } from '../core/step.ts';
 import { questionComment, statusComment } from '../core/wording/comments.ts';
 import { questionMarker, STATUS_MARKER } from '../core/wording/markers.ts';
 import { announceIssue, type NotifyPorts } from './announce.ts';
@@ -20,25 +21,24 @@ export async function report(
   ports: ReportPorts,
   job: Job,
   { issue, status }: { issue: IssueRef; status: Status },
-): Promise<void> {
+): Promise<StepEnd> {
   const { config, records, redactor, log } = ports;
   const record = await records.load(issue);
   // First, so that receivers are notified even when GitHub fails.
   await announceIssue(ports, job, record, status);
   await journalStatus(ports, record, status);
   const needsYou = status.phase === 'needs-you';
-  const hold = needsYou && !record.run?.end ? record.work?.hold : undefined;
-  const words = hold?.result === undefined ? '' : await readAgentWords(ports, issue, hold.result);
-  const question = hold?.kind === 'question' ? hold.result : undefined;
+  const blocker = needsYou && isActive(record) ? record.work.blocker : undefined;
+  const words = blocker?.result === undefined ? '' : await readAgentWords(ports, issue, blocker.result);
+  const question = blocker?.kind === 'question' ? blocker.result : undefined;
   const agentSays = question === undefined ? words : undefined;
   const body = redactor.scrub(statusComment(record, status, config, { now: Date.now(), agentSays }));
   const digest = shortDigest(body);
   const { shown } = record;
-  if (shown.digest === digest) return;
+  if (shown.digest === digest) return { ended: 'status-unchanged' };
 
   const api = ports.github(record.repo, { ...job, canWait: isPassing(status.phase) && !shown.labelled });
-  const note = (change: Shown): Promise<unknown> =>
-    records.update(issue, (current) => Object.assign(current.shown, change));
+  const note = (change: Shown): Promise<unknown> => records.apply(issue, { type: 'status-shown', shown: change });
   // From here until the last line, a crash leaves it unknown what GitHub shows.
   await note({ digest: undefined, labelled: shown.labelled || needsYou });
 
@@ -63,4 +63,5 @@ export async function report(
   });
   await note({ commentId, digest, labelled: needsYou });
   log.info({ issue: issueName(record), phase: status.phase }, status.reason);
+  return { ended: 'status-shown', summary: status.reason };
 }

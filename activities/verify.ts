@@ -5,11 +5,12 @@ import type { Mirror } from '../adapters/git/mirror.ts';
 import { LfsObjects } from '../adapters/store/lfs-objects.ts';
 import type { Built } from '../adapters/workspaces/build.ts';
 import { failureIn } from '../adapters/workspaces/commands.ts';
-import { ensureOutcome } from '../core/contract/outcome.ts';
-import { type IssueRecord, isLive, type LiveRecord } from '../core/record/record.ts';
-import { recordChecks, rejectCandidate } from '../core/record/verdicts.ts';
-import { type Candidate, MAX_HOLD_OUTPUT, type Verdict } from '../core/record/work.ts';
+import type { VerifyEvent } from '../core/issue/events.ts';
+import { type ActiveRecord, type IssueRecord, isActive } from '../core/issue/record.ts';
+import { type Candidate, MAX_BLOCKER_OUTPUT, type Verdict } from '../core/issue/state.ts';
+import { awaitingVerdict } from '../core/issue/verification.ts';
 import { isSameFailure } from '../core/same-failure.ts';
+import { NOT_NEEDED, type StepEnd } from '../core/step.ts';
 import { keys } from '../core/store-keys.ts';
 import { fileList } from '../core/wording/checks.ts';
 import { clipStart } from '../core/wording/text.ts';
@@ -28,39 +29,35 @@ import { whileWanted } from './record-watch.ts';
 type VerifyPorts = BasePorts & CheckPorts & Ports<'records' | 'mirrors' | 'log'>;
 
 /** Checks a candidate against the base branch's policy, and writes the verdict to the record. */
-export async function verify(ports: VerifyPorts, job: Job, { issue, sha }: CommitInput): Promise<void> {
-  const { records } = ports;
-  const isWanted = (record: IssueRecord): record is LiveRecord =>
-    isLive(record) && record.work.candidate?.sha === sha && record.work.verdict?.sha !== sha;
-  const record = await records.load(issue);
-  if (!isWanted(record) || !record.work.candidate) return;
-  const { candidate } = record.work;
+export async function verify(ports: VerifyPorts, job: Job, { issue, sha }: CommitInput): Promise<StepEnd> {
+  const record = await ports.records.load(issue);
+  const candidate = awaitingVerdict(record, { sha })?.candidate;
+  if (!candidate || !isActive(record)) return NOT_NEEDED;
 
-  const finding = await whileWanted(ports, record, isWanted, ({ unwanted }) => {
+  const isWanted = (current: IssueRecord): boolean => awaitingVerdict(current, { sha }) !== undefined;
+  const event = await whileWanted(ports, record, isWanted, ({ unwanted }) => {
     const watched = { ...job, signal: AbortSignal.any([job.signal, unwanted]) };
     return withMirror(ports, issue, (mirror, scratch) =>
       evaluate(ports, watched, { record, candidate, mirror, scratch }),
     );
   });
-  if (finding) await records.update(issue, (current) => isWanted(current) && finding(current));
+  return event ? ports.records.endStep(issue, event) : NOT_NEEDED;
 }
 
-type Change = (record: LiveRecord) => void;
-
 interface Subject {
-  record: LiveRecord;
+  record: ActiveRecord;
   candidate: Candidate;
   mirror: Mirror;
   scratch: string;
 }
 
-async function evaluate(ports: BasePorts & CheckPorts, job: Job, subject: Subject): Promise<Change> {
-  const { config, store, redactor } = ports;
+async function evaluate(ports: VerifyPorts, job: Job, subject: Subject): Promise<VerifyEvent> {
+  const { store, redactor } = ports;
   const { record, candidate, mirror, scratch } = subject;
   const { sha } = candidate;
   const base = await fetchBase(ports, job, record, mirror);
-  if ('hold' in base) return ({ work }) => Object.assign(work, base);
-  if (await needsReplay(ports, record, mirror, base)) return ({ work }) => Object.assign(work, { replayDue: true });
+  if ('blocker' in base) return { type: 'verify-blocked', sha, ...base };
+  if (await needsReplay(ports, record, mirror, base)) return { type: 'base-rewritten', sha };
 
   const { protected_paths: protectedPaths } = base.policy;
   const staging = await stageCandidate(ports, { mirror, remote: base.remote, scratch }, record, candidate);
@@ -68,19 +65,16 @@ async function evaluate(ports: BasePorts & CheckPorts, job: Job, subject: Subjec
   const rejection = await inspectChange(staging, candidate, {
     protectedPaths,
     allowedPaths,
-    unmarked: record.work.unmarked ?? [],
+    unmarked: record.work.edits.unmarked,
     secrets: redactor.secrets(),
     lfs: new LfsObjects(store, record),
   });
   if (rejection) {
-    return ({ work }) => {
-      // A path that was allowed in the meantime needs another verification.
-      if (work.allowedPaths.length !== allowedPaths.length) return;
-      rejectCandidate(work, sha, { ...rejection, reason: redactor.scrub(rejection.reason) });
-    };
+    const reason = redactor.scrub(rejection.reason);
+    return { type: 'change-rejected', sha, kind: rejection.kind, reason, allowedPaths: allowedPaths.length };
   }
 
-  const unresolved = await withMarkers(staging, sha, record.work.conflicts ?? []);
+  const unresolved = await withMarkers(staging, sha, record.work.edits.conflicts);
   const ctx = { record, base, staging, scratch };
   const fork = await forkPointIfAny(staging, base.head, sha);
   const { commands, skipped } = await commandsFor(base.policy, staging, fork, sha);
@@ -89,16 +83,19 @@ async function evaluate(ports: BasePorts & CheckPorts, job: Job, subject: Subjec
   await store.write(keys.verifyLog(record, sha), log);
   const measure = await measureFrom(staging, fork, sha, base.policy.route);
   const found = {
-    ...{ sha, checks: run.checks, measure, policyFrom: base.head, output: clipStart(log, MAX_HOLD_OUTPUT) },
+    ...{ checks: run.checks, measure, policyFrom: base.head },
     skipped: skipped.length > 0 ? skipped.map((command) => redactor.line(command, 200)) : undefined,
     altered: fileList(run.altered.map((path) => redactor.scrub(path))),
     onBase:
       fork && unresolved.length === 0 ? await compareWithBase(ports, ctx, { sha, fork, commands }, run) : undefined,
   };
   const prevention = !failureIn(run) && measure.facts && (await reproduce(ports, ctx, sha));
-  return (current) => {
-    recordChecks(current, current.work, found, config.budget);
-    if (prevention) ensureOutcome(current).prevention = prevention;
+  if (prevention) await ports.records.apply(record, { type: 'reproduction-run', sha, prevention });
+  return {
+    type: failureIn(run) ? 'checks-failed' : 'checks-passed',
+    sha,
+    found,
+    output: clipStart(log, MAX_BLOCKER_OUTPUT),
   };
 }
 

@@ -2,8 +2,8 @@ import { z } from 'zod';
 import type { Deferred, Intent } from '../core/contract/outcome.ts';
 import type { Report } from '../core/graph/report.ts';
 import type { GraphDraft } from '../core/graph/spec.ts';
+import type { Claims } from '../core/issue/events.ts';
 import type { Finding } from '../core/providers/inventory.ts';
-import type { Claim } from '../core/record/feedback.ts';
 import { clip } from '../core/wording/text.ts';
 import { graphSchema } from './graph.ts';
 import { intentFields, readIntent } from './intent.ts';
@@ -17,7 +17,7 @@ export interface AgentResult {
   status: 'done' | 'question' | 'blocked' | 'graph';
   summary: string;
   question: string;
-  feedback: Claim[];
+  feedback: Claims['feedback'];
   /** With the status `graph`. */
   graph?: { reason: string; draft: GraphDraft };
   /** A node's. */

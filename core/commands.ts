@@ -1,6 +1,6 @@
 const MAX_PATH = 500;
 
-export type Command =
+export type CommentCommand =
   | { name: 'stop' | 'retry'; node?: string }
   | { name: 'tell'; text: string; node?: string }
   | { name: 'allow'; path: string }
@@ -9,7 +9,7 @@ export type Command =
   | { name: 'unknown' };
 
 /** A command counts only at the very start of a comment, so that quoting one does nothing. */
-export function parseCommand(body: string): Command | undefined {
+export function parseCommand(body: string): CommentCommand | undefined {
   const match = /^\/control(?:\s+(\S+)\s*(?:--node[ =]+(\S+)\s*)?(.*))?$/is.exec(body.trim());
   if (!match) return undefined;
   const [, word = '', node, rest = ''] = match;

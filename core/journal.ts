@@ -1,5 +1,5 @@
-import type { IssueStatus, Order, Phase, Status } from './messages.ts';
-import type { Approval } from './record/record.ts';
+import type { Approval } from './issue/record.ts';
+import type { Command, IssueStatus, Phase, Status } from './messages.ts';
 import { oneLine } from './wording/text.ts';
 
 const KEPT_ENTRIES = 50;
@@ -65,7 +65,7 @@ export function enterApproval(journal: Journal, { eventId, by, at, refused }: Ap
   enter(journal, { at, by, text });
 }
 
-export function enterOrder(journal: Journal, { id, name, by, text, node }: Order, at: string): void {
+export function enterCommand(journal: Journal, { id, name, by, text, node }: Command, at: string): void {
   enter(journal, {
     id,
     at,

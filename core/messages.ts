@@ -62,11 +62,11 @@ export const WAITING_FOR_SLOT = 'Waiting for a slot.';
 
 export const MAX_TELL_LENGTH = 16_384;
 
-export const ORDERS = ['stop', 'retry', 'tell'] as const;
+export const COMMAND_NAMES = ['stop', 'retry', 'tell'] as const;
 
-export interface Order {
+export interface Command {
   id: string;
-  name: (typeof ORDERS)[number];
+  name: (typeof COMMAND_NAMES)[number];
   by: string;
   text?: string;
   /** For one node of the graph, not the whole Issue. */

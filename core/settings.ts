@@ -1,7 +1,5 @@
 // The operator's settings that rules read. Keys are spelt as in control.yaml; durations are milliseconds.
 
-import type { Profile } from './contract/profile.ts';
-
 export interface Labels {
   trigger: string;
   needs_you: string;
@@ -19,6 +17,13 @@ export interface Budget {
   command_time: number;
   repairs: number;
   failures_in_a_row: number;
+}
+
+/** A named set of agent, model and budget. What it leaves out is as without it. */
+export interface Profile {
+  agent?: string | undefined;
+  model?: string | undefined;
+  budget: Partial<Pick<Budget, 'usd_per_issue' | 'tokens_per_issue' | 'sessions_per_issue' | 'session_time'>>;
 }
 
 export interface Limits {

@@ -1,7 +1,7 @@
 import type { PlanBlock } from './contract/outcome.ts';
+import type { ApiApproval } from './issue/record.ts';
+import type { Pull } from './issue/state.ts';
 import type { CheckList, PullFacts } from './pull/facts.ts';
-import type { Grant } from './record/record.ts';
-import type { Pull } from './record/work.ts';
 
 /** What GitHub says of an Issue at one moment. It never enters a workflow's history. */
 export interface Snapshot {
@@ -41,8 +41,8 @@ export interface Labeling {
   by: string;
   at: string;
   trusted: boolean;
-  /** Control added it, for this grant. */
-  grant?: Grant | undefined;
+  /** Control added it, for this approval. */
+  apiApproval?: ApiApproval;
 }
 
 /** Its title and body are as GitHub shows them, and its digest is of them as they were written. */
@@ -76,6 +76,7 @@ export interface Comment {
 }
 
 export interface PullState extends Pull {
+  state: 'open' | 'closed' | 'merged';
   headSha: string;
   closedAt: string | undefined;
   draft: boolean;

@@ -1,7 +1,4 @@
 import type { Status } from './messages.ts';
-import type { LiveRecord } from './record/record.ts';
-import type { Settings } from './settings.ts';
-import type { Snapshot } from './snapshot.ts';
 
 export interface SessionStep {
   name: 'session';
@@ -12,7 +9,7 @@ export interface SessionStep {
   agent: string;
   endpoint: string;
   host?: string | undefined;
-  /** Whose it is, unless the coordinator's. */
+  /** Its role, as `roleId` spells it. */
   node?: string;
   /** Locks that come with its slot. */
   resources?: string[];
@@ -48,7 +45,7 @@ export interface CommitStep {
   sha: string;
   /**
    * `sync`: bring the base in, replay the work on it, or warn on or close a pull request with a withdrawn commit.
-   * `merge`: nothing is left to prove.
+   * `merge`: the merge result has been tested.
    */
   aim?: 'merge-base' | 'replay' | 'warn' | 'close' | 'proven';
 }
@@ -66,18 +63,18 @@ export interface Decision extends Status {
   step: Step;
 }
 
-export interface Facts {
-  snapshot: Snapshot;
-  record: LiveRecord;
-  settings: Settings;
-  now: number;
+/** What a step returns, so that a workflow's history shows how it ended. */
+export interface StepEnd {
+  /** The event that it applied, or why there was none. */
+  ended: string;
+  summary?: string;
 }
 
-/** The first rule that speaks decides. */
-export function firstOf<Given>(rules: ((facts: Given) => Decision | undefined)[], facts: Given): Decision | undefined {
-  for (const rule of rules) {
-    const decision = rule(facts);
-    if (decision) return decision;
-  }
-  return undefined;
-}
+export const NOT_NEEDED: StepEnd = {
+  ended: 'not-needed',
+  summary: 'The Issue has moved on since this step was chosen.',
+};
+export const MERGE_LOCK_HELD: StepEnd = {
+  ended: 'merge-lock-held',
+  summary: 'Another Issue is merging into the base.',
+};

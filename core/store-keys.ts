@@ -32,10 +32,10 @@ export const keys = {
   files: (issue: Issue): string => `issues/${issueId(issue)}`,
   message: (issue: Issue, id: string): string => `${keys.files(issue)}/messages/${id}`,
   messageChecksums: (issue: Issue, id: string): string => `${keys.files(issue)}/checksums/${id}`,
-  result: (issue: Issue, fence: number): string => `${keys.files(issue)}/results/${fence}.json`,
+  result: (issue: Issue, attempt: number): string => `${keys.files(issue)}/results/${attempt}.json`,
   transcripts: (issue: Issue, node?: string): string => `${keys.files(issue)}/${node ? `nodes/${node}` : 'transcript'}`,
-  transcript: (issue: Issue, fence: number, chunk: number, node?: string): string =>
-    `${keys.transcripts(issue, node)}/${padded(fence)}-${padded(chunk)}.jsonl`,
+  transcript: (issue: Issue, attempt: number, chunk: number, node?: string): string =>
+    `${keys.transcripts(issue, node)}/${padded(attempt)}-${padded(chunk)}.jsonl`,
   checkpoints: (issue: Issue): string => `${keys.files(issue)}/checkpoints`,
   checkpoint: (issue: Issue, id: string): string => `${keys.checkpoints(issue)}/${id}`,
   candidate: (issue: Issue, sha: string): string => `${keys.files(issue)}/candidates/${sha}.bundle`,

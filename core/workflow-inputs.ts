@@ -1,10 +1,10 @@
 // What the workflows and their activities hand to each other. All of it is recorded in histories.
 
-import type { IssueStatus, Order } from './messages.ts';
+import type { Command, IssueStatus } from './messages.ts';
 import type { IssueRef } from './names.ts';
 import type { Outage } from './queue/state.ts';
 import type { Recovery } from './settings.ts';
-import type { CommitStep, GraphStep, SessionStep, Step } from './step.ts';
+import type { CommitStep, GraphStep, SessionStep, Step, StepEnd } from './step.ts';
 
 export interface Timing {
   heartbeatTimeout: number;
@@ -22,7 +22,7 @@ export interface IssueInput {
   issue: IssueRef;
   timing: Timing;
   /** Carried over by continue-as-new. */
-  orders?: Order[];
+  orders?: Command[];
   status?: IssueStatus;
 }
 
@@ -68,9 +68,11 @@ export interface AttemptInput {
 
 export type AttemptOutcome =
   /** The record says how it ended, or that it is no longer wanted. */
-  | { outcome: 'over' }
+  | ({ outcome: 'over' } & StepEnd)
   | { outcome: 'interrupted' }
   /** `host` has the workspace, which need not be the one that was tried. */
   | { outcome: 'paused'; outage: Outage; host: string | undefined };
 
-export const OVER: AttemptOutcome = { outcome: 'over' };
+export function over(end: StepEnd): AttemptOutcome {
+  return { outcome: 'over', ...end };
+}

@@ -101,7 +101,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
     await registerSearchAttributes(temporal);
 
     const github = createGitHub({ apiUrl: config.github.api_url, credentials, redactor, store, onLimit: warn });
-    const common = { config, temporal, store, served, redactor, github, records: new Records(store) };
+    const common = { config, temporal, store, served, redactor, github, records: new Records(store, config) };
     const temporalUiUrl = uiUrlOf(config);
 
     let started = false;

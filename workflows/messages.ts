@@ -2,7 +2,7 @@
 // Temporal checks no input, so the handlers do.
 
 import { defineQuery, defineSignal, defineUpdate } from '@temporalio/workflow';
-import type { IssueStatus, Order } from '../core/messages.ts';
+import type { Command, IssueStatus } from '../core/messages.ts';
 import type {
   Admission,
   Enqueue,
@@ -29,7 +29,7 @@ export const stopAction = defineAction<[only?: { node: string }]>('stop');
 export const retryAction = defineAction<[]>('retry');
 export const tellAction = defineAction<[message: string | { node: string; text: string }]>('tell');
 /** From the API: one of those three, with who asked for it. */
-export const commandSignal = defineSignal<[command: Omit<Order, 'id'>]>('order');
+export const commandSignal = defineSignal<[command: Omit<Command, 'id'>]>('order');
 /** From a session: why it waits, or null once it runs. */
 export const sessionWaitingSignal = defineSignal<[reason: string | null, session?: number]>('session-waiting');
 export const issueStatusQuery = defineQuery<IssueStatus>('status');

@@ -10,8 +10,7 @@ import {
   uuid4,
 } from '@temporalio/workflow';
 import { backoff } from '../core/backoff.ts';
-import { CHALLENGE } from '../core/contract/challenge.ts';
-import { FAN_IN } from '../core/graph/state.ts';
+import { parseRole } from '../core/issue/role.ts';
 import { graphId, issueId, issueName, SCHEDULER_ID, sessionId } from '../core/names.ts';
 import { type Enqueue, type Grant, NEW_WORK_RANK, type Release } from '../core/queue/state.ts';
 import type { AttemptOutcome, SessionInput } from '../core/workflow-inputs.ts';
@@ -83,7 +82,7 @@ function release(what: Release): Promise<boolean> {
 
 async function reportWaiting({ issue, step }: SessionInput, waiting: string | undefined): Promise<void> {
   setCurrentDetails(waiting ?? 'Running');
-  const isInGraph = step.node !== undefined && step.node !== CHALLENGE;
+  const isInGraph = ['node', 'fan-in'].includes(parseRole(step.node).kind);
   await sendSignal(
     isInGraph ? graphId(issue) : issueId(issue),
     messages.sessionWaitingSignal,
@@ -115,7 +114,7 @@ async function runAttempt(
   request.running = new CancellationScope();
   const attempt = request.running.run(() => {
     const work = { issue, session: step.session, node: step.node, nonce, probes };
-    if (step.node === FAN_IN) return onHost(host, timing, "Integrate the nodes' work").fanIn(work);
+    if (parseRole(step.node).kind === 'fan-in') return onHost(host, timing, "Integrate the nodes' work").fanIn(work);
     return onHost(host, timing, `Run ${step.node ?? 'the agent'}`).runSession(work);
   });
   // A probe will probably meet the outage again, and the Issue's comment should not flicker with each.

@@ -11,16 +11,17 @@ import { Checkout } from '../../adapters/workspaces/checkout.ts';
 import { failureIn } from '../../adapters/workspaces/commands.ts';
 import { CHALLENGE_RESULT } from '../../config/agent-result.ts';
 import {
-  beginChallenge,
+  awaitingChallenge,
+  type ChallengeEvent,
+  cannotChallenge,
   chooseChallenger,
   findingId,
-  handFindingsOver,
-  handOff,
 } from '../../core/contract/challenge.ts';
-import { withProfile } from '../../core/contract/profile.ts';
+import { unknownAgent } from '../../core/issue/approve.ts';
+import { type ActiveRecord, type IssueRecord, isActive } from '../../core/issue/record.ts';
 import { issueName } from '../../core/names.ts';
-import { unknownAgent } from '../../core/record/approve.ts';
-import { type IssueRecord, isLive, type LiveRecord } from '../../core/record/record.ts';
+import { withProfile } from '../../core/profile.ts';
+import { NOT_NEEDED, type StepEnd } from '../../core/step.ts';
 import { challengeComment, findingText } from '../../core/wording/contract.ts';
 import { challengeMarker } from '../../core/wording/markers.ts';
 import { clip } from '../../core/wording/text.ts';
@@ -38,58 +39,51 @@ type ChallengePorts = BasePorts & CheckPorts & Ports<'records' | 'mirrors' | 'ca
 /** The provider has the checkout for whatever does not fit. */
 const MAX_DIFF_CHARACTERS = 200_000;
 
-type Change = (record: LiveRecord) => void;
-
 /** Chooses who reviews the head and asks them. Once there are findings, shows them and hands them to the coordinator. */
-export async function challenge(ports: ChallengePorts, job: Job, { issue, sha }: CommitInput): Promise<void> {
-  const { records } = ports;
-  const isUnbegun = (record: IssueRecord): record is LiveRecord =>
-    isLive(record) && record.work.head?.sha === sha && !record.work.challenge && !record.work.hold;
-  let record = await records.load(issue);
-  if (isUnbegun(record)) {
-    const subject = record;
-    const change = await withMirror(ports, issue, (mirror, scratch) =>
-      begin(ports, job, { record: subject, sha, mirror, scratch }),
+export async function challenge(ports: ChallengePorts, job: Job, { issue, sha }: CommitInput): Promise<StepEnd> {
+  const record = await ports.records.load(issue);
+  let begun = NOT_NEEDED;
+  if (isActive(record) && awaitingChallenge(record, { sha })) {
+    const event = await withMirror(ports, issue, (mirror, scratch) =>
+      begin(ports, job, { record, sha, mirror, scratch }),
     );
-    record = await records.update(issue, (current) => {
-      job.assertCurrent();
-      if (isUnbegun(current)) change(current);
-    });
+    begun = await ports.records.endStep(issue, event, job);
   }
-  if (isLive(record)) await showFindings(ports, job, record);
+  return (await showFindings(ports, job, await ports.records.load(issue))) ?? begun;
 }
 
 async function begin(
   ports: ChallengePorts,
   job: Job,
-  { record, sha, mirror, scratch }: { record: LiveRecord; sha: string; mirror: Mirror; scratch: string },
-): Promise<Change> {
+  { record, sha, mirror, scratch }: { record: ActiveRecord; sha: string; mirror: Mirror; scratch: string },
+): Promise<ChallengeEvent> {
   const { sandbox } = ports;
+  const cannot = (why: string): ChallengeEvent => ({ type: 'challenge-blocked', sha, blocker: cannotChallenge(why) });
   const scope = (await ports.served.listedName(record.repoId, record.repo)) ?? record.repo;
   const { agents } = withProfile(ports.config, record.run);
   const base = await fetchBase(ports, job, record, mirror);
-  if ('hold' in base) return ({ work }) => Object.assign(work, base);
+  if ('blocker' in base) return { type: 'challenge-blocked', sha, ...base };
   const agent = base.policy.challenger ?? chooseChallenger(record.run.agent, agents);
   const missing = unknownAgent(agent, agents);
-  if (missing) return ({ work }) => handOff(work, missing);
+  if (missing) return cannot(missing);
   const resolution = await new Providers(ports.config).resolve({
     capability: 'review',
     scope,
     agentKind: agents[agent]?.kind,
   });
-  if ('handoff' in resolution) return ({ work }) => handOff(work, resolution.handoff);
+  if ('handoff' in resolution) return cannot(resolution.handoff);
 
   await mirror.ensureCommit(base.remote, sha);
   const staging = await Staging.create(scratch, mirror, job.signal);
   const baseSha = await forkPoint(staging, base.head, sha).catch(() => base.head);
   const { chosen: provider } = resolution;
   if (provider.class === 'native' || provider.class === 'bundled')
-    return (current) => beginChallenge(current, current.work, { sha, baseSha, provider, agent });
+    return { type: 'challenge-began', sha, baseSha, provider, agent };
 
   const checkout = new Checkout({ folder: join(scratch, 'checkout'), scratch, sandbox, mirror, env: {} });
   const wanted = { commit: sha, branch: record.work.branch, policy: withoutSetUp(base.policy), signal: job.signal };
   const built = await buildCheckout(ports, { checkout, upstream: base.upstream, ...wanted });
-  if (failureIn(built)) return ({ work }) => handOff(work, built.advice);
+  if (failureIn(built)) return cannot(built.advice);
   const diff = clip(await staging.git(['diff-tree', '-p', baseSha, sha]), MAX_DIFF_CHARACTERS);
   const input = { issue: issueName(record), title: record.work.title, baseSha, headSha: sha, diff };
   const answer = await callWithReceipt(ports, record, provider.name, {
@@ -101,20 +95,21 @@ async function begin(
   });
   const parsed =
     'output' in answer ? CHALLENGE_RESULT.parse({ status: 'done', ...answer.output }) : { problem: answer.failure };
-  if ('problem' in parsed) return ({ work }) => handOff(work, parsed.problem);
+  if ('problem' in parsed) return cannot(parsed.problem);
 
-  const { fence } = await ports.records.update(record, (current) => {
-    job.assertCurrent();
-    current.fence += 1;
-  });
-  await saveResult(ports, record, fence, scrubbed(ports, parsed.result));
-  const made = { sha, baseSha, provider, result: fence };
-  return (current) => beginChallenge(current, current.work, made);
+  const result = (await ports.records.apply(record, { type: 'attempt-reserved' }, job)).record.lastAttempt;
+  await saveResult(ports, record, result, scrubbed(ports, parsed.result));
+  return { type: 'challenge-began', sha, baseSha, provider, result };
 }
 
-async function showFindings(ports: Ports<'records' | 'store' | 'github'>, job: Job, record: LiveRecord): Promise<void> {
-  const { challenge: made, pull } = record.work;
-  if (!pull || made?.result === undefined || made.findings !== undefined) return;
+async function showFindings(
+  ports: Ports<'records' | 'store' | 'github'>,
+  job: Job,
+  record: IssueRecord,
+): Promise<StepEnd | undefined> {
+  const { challenge: made, delivery } = record.work;
+  const { pull } = delivery;
+  if (!isActive(record) || !pull || made?.result === undefined || made.findings !== undefined) return undefined;
   const result = await readResult(ports, record, made.result);
   if (!result?.findings) throw new Error("The store has lost the challenge's findings.");
   const { summary, findings } = result;
@@ -127,8 +122,6 @@ async function showFindings(ports: Ports<'records' | 'store' | 'github'>, job: J
     marker: challengeMarker(made.result),
     body,
   });
-  await ports.records.update(record, ({ work }) => {
-    if (work?.challenge && work.challenge.result === made.result)
-      handFindingsOver(work, work.challenge, findings.length, `${pull.url}#issuecomment-${id}`);
-  });
+  const url = `${pull.url}#issuecomment-${id}`;
+  return ports.records.endStep(record, { type: 'findings-posted', result: made.result, count: findings.length, url });
 }

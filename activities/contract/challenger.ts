@@ -1,16 +1,18 @@
 import { saveResult } from '../../adapters/store/results.ts';
 import { removeWorkspace } from '../../adapters/workspaces/workspace.ts';
 import { CHALLENGE_RESULT } from '../../config/agent-result.ts';
-import { failChallenge } from '../../core/contract/challenge.ts';
-import { openSession } from '../../core/record/sessions.ts';
 import { challengePrompt } from '../../core/wording/contract.ts';
 import { situation } from '../../core/wording/prompt.ts';
-import { endOpenSession, type Part, writeFenced } from '../session/attempt.ts';
+import type { RoleRunner } from '../session/attempt.ts';
 import { withText } from '../session/briefing.ts';
 
 /** An agent that reviews the head. It is told the task, and nothing that the author said or thought. */
-export const challenger: Part = {
+export const challenger: RoleRunner = {
   form: CHALLENGE_RESULT,
+  hasOwnTree: true,
+  // The change under review could bring its own settings for the reviewer.
+  trustsRepoSettings: false,
+  access: () => 'read',
   review({ challenge }) {
     return challenge?.provider.class === 'native' ? { baseSha: challenge.baseSha } : undefined;
   },
@@ -23,18 +25,13 @@ export const challenger: Part = {
       return challenge ? challengePrompt(common.issue, text, challenge) : '';
     };
   },
-  async conclude(attempt, _base, _state, { result }) {
-    const { ports, watch, fence, session, workspace } = attempt;
-    await saveResult(ports, watch.record, fence, result);
-    await writeFenced(attempt, (lane) => {
-      if (lane.session?.number === session.number) Object.assign(lane, { result: fence, session: undefined });
-    });
+  async conclude({ ports, watch, id, workspace }, _base, _state, { result }) {
+    await saveResult(ports, watch.record, id.number, result);
+    const event = { type: 'challenger-ended', attempt: id, end: { kind: 'reviewed' } } as const;
+    const ended = await ports.records.endStep(watch.record, event);
     await removeWorkspace(workspace.folder);
+    return ended;
   },
-  giveUp: (attempt, end) =>
-    endOpenSession(attempt, end, (clean, work, record) => {
-      if (clean.kind === 'failed') failChallenge(record, work, clean, attempt.ports.config, Date.now());
-      else work.hold = clean.hold;
-      if (clean.kind === 'halted' && work.challenge) openSession(record, work.challenge, 'retry');
-    }),
+  giveUp: ({ ports, watch, id }, end) =>
+    ports.records.endStep(watch.record, { type: 'challenger-ended', attempt: id, end }),
 };

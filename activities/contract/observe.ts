@@ -1,9 +1,9 @@
 import { Providers } from '../../adapters/providers/providers.ts';
 import { type Evidence, lastDelivered, type Observation, type Outcome, termsOf } from '../../core/contract/outcome.ts';
-import { addEvidence } from '../../core/contract/outcome-commands.ts';
 import { readOutcome } from '../../core/contract/reading.ts';
+import type { IssueRecord } from '../../core/issue/record.ts';
 import { issueName } from '../../core/names.ts';
-import type { IssueRecord } from '../../core/record/record.ts';
+import { NOT_NEEDED, type StepEnd } from '../../core/step.ts';
 import type { CommitInput } from '../../core/workflow-inputs.ts';
 import type { Job } from '../job.ts';
 import type { Ports } from '../ports.ts';
@@ -12,20 +12,13 @@ import { callWithReceipt } from '../provider-call.ts';
 type ObservePorts = Ports<'config' | 'records' | 'served' | 'callProvider'>;
 
 /** Asks an `observe` provider once, as the plan's owner wanted. */
-export async function observe(ports: ObservePorts, job: Job, { issue }: CommitInput): Promise<void> {
+export async function observe(ports: ObservePorts, job: Job, { issue }: CommitInput): Promise<StepEnd> {
   const record = await ports.records.load(issue);
   const outcome = lastDelivered(record);
   const asked = outcome?.asked;
-  if (!asked) return;
+  if (!asked) return NOT_NEEDED;
   const answer = await ask(ports, job, record, outcome, asked);
-  await ports.records.update(issue, (current) => {
-    job.assertCurrent();
-    const newest = lastDelivered(current);
-    if (newest?.asked?.id !== asked.id) return;
-    delete newest.asked;
-    if (typeof answer === 'string') newest.handoff = answer;
-    else addEvidence(newest, answer);
-  });
+  return ports.records.endStep(issue, { type: 'evidence-observed', id: asked.id, answer }, job);
 }
 
 /** The evidence, or what is missing. */

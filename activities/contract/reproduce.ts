@@ -2,8 +2,8 @@ import { posix } from 'node:path';
 import { type Change, matcher } from '../../adapters/git/changes.ts';
 import { forkPoint, withOnly } from '../../adapters/git/measure.ts';
 import { outcomeOf, type Prevention } from '../../core/contract/outcome.ts';
-import { TEST_PATH } from '../../core/pull/receipt.ts';
-import type { Check } from '../../core/record/work.ts';
+import type { Check } from '../../core/issue/state.ts';
+import { TEST_PATH } from '../../core/pull/after-merge.ts';
 import { oneLine } from '../../core/wording/text.ts';
 import { type CheckContext, type CheckPorts, checkCommit } from '../checks.ts';
 

@@ -13,7 +13,7 @@ export async function briefNode(attempt: Attempt, common: CommonFacts): Promise<
     ...common,
     spec: node.spec,
     task: (await withText(attempt, task)).text,
-    base: node.footing?.base ?? '',
+    base: node.startingCommit?.base ?? '',
     parents: await Promise.all(informants(graph, node).map((parent) => resultOf(attempt, parent))),
     buildsOn: writersAmong(ancestors(graph, node)).flatMap(({ spec, result }) => (result?.change ? spec.id : [])),
     conflicts: node.start?.conflicts ?? [],

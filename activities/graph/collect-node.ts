@@ -10,7 +10,7 @@ import type { AgentResult } from '../../config/agent-result.ts';
 import type { NodeEnd } from '../../core/graph/ends.ts';
 import { writePathsFor } from '../../core/graph/fan-in.ts';
 import { isIntegrator, isWriter, type NodeSpec } from '../../core/graph/spec.ts';
-import type { Change, NodeResult } from '../../core/graph/state.ts';
+import type { NodeChange, NodeResult } from '../../core/graph/state.ts';
 import { sentBackNote, strayNote } from '../../core/wording/node-prompt.ts';
 import { listSome, oneLine } from '../../core/wording/text.ts';
 import type { Base } from '../base.ts';
@@ -35,7 +35,7 @@ interface Objection {
 /** The results of Control's own checks. */
 interface Finding {
   objection?: Objection | undefined;
-  change?: Change | undefined;
+  change?: NodeChange | undefined;
   changed?: string[];
   checks?: string[];
 }
@@ -47,30 +47,30 @@ export async function collectNode(
   state: WorkspaceState,
   { result: said }: FinishedTurn,
 ): Promise<NodeEnd> {
-  const { ports, watch, fence } = attempt;
+  const { ports, watch, id } = attempt;
   const { spec } = nodeOf(attempt).node;
   let finding: Finding = {};
   try {
     const saved = await saveCheckpoint(attempt, state);
     if (!ownObjection(spec, said)) finding = await examine(attempt, base, said, saved);
   } catch (error) {
-    return failOnBadFiles(error);
+    return failOnBadFiles(attempt, error);
   }
   const { objection = ownObjection(spec, said), change, changed, checks } = finding;
   const stored = { ...said, report: said.report && { ...said.report, changed, checks } };
-  await saveResult(ports, watch.record, fence, stored);
+  await saveResult(ports, watch.record, id.number, stored);
 
   const isRejection = spec.kind === 'verifier' && objection?.kind === 'final' && said.status === 'done';
   const result: NodeResult = {
     outcome: objection ? (isRejection ? 'rejected' : 'failed') : 'passed',
     reason: ports.redactor.line(objection?.reason ?? said.summary, 500),
-    report: fence,
+    report: id.number,
     digest: shortDigest([stored, change?.digest]),
     change,
     proposals: (said.report?.proposals ?? []).map((proposal) => oneLine(proposal, 200)),
   };
   if (!objection || objection.kind === 'final') return { kind: 'reported', result };
-  const note = `sent-back-${fence}`;
+  const note = `sent-back-${id.number}`;
   await saveMessage(ports.store, watch.record, note, ports.redactor.scrub(objection.note));
   return { kind: objection.kind, note, result };
 }
@@ -94,13 +94,13 @@ async function examine(
   saved: SavedWork | undefined,
 ): Promise<Finding> {
   const { node } = nodeOf(attempt);
-  const { spec, start, footing } = node;
-  if (!start || !footing) throw new Error(`The node "${spec.id}" has no tree to compare with.`);
+  const { spec, start, startingCommit } = node;
+  if (!start || !startingCommit) throw new Error(`The node "${spec.id}" has no tree to compare with.`);
   const hook = base.policy.hooks.task_completed;
   if (!isWriter(spec) && hook.length + spec.verify.length === 0) return {};
 
   const area = await openStagingArea(attempt, base);
-  const from = { sha: start.sha, base: footing.base };
+  const from = { sha: start.sha, base: startingCommit.base };
   await importCommit(area, from);
   const finding = saved ? await examineDiff(attempt, area, saved, from, start.conflicts) : {};
   if (finding.objection) return finding;
@@ -108,8 +108,8 @@ async function examine(
   const sha = finding.change?.sha ?? from.sha;
   if (finding.change) await exportCommit(area, finding.change, join(area.scratch, 'change.bundle'));
 
-  const { ports, watch, session } = attempt;
-  const env = { ...identityOf(watch.record, spec.id, session.number), CONTROL_RESULT: JSON.stringify(said) };
+  const { ports, watch, id } = attempt;
+  const env = { ...identityOf(watch.record, id), CONTROL_RESULT: JSON.stringify(said) };
   const ctx = { record: watch.record, base, staging: area.staging, scratch: area.scratch, env };
   // The hook goes first: the node's own commands may be an agent's, and could change what it sees.
   const { checks, output, advice } = await checkCommit(ports, ctx, sha, [...hook, ...spec.verify]);
@@ -129,7 +129,7 @@ async function examineDiff(
   attempt: Attempt,
   { staging }: StagingArea,
   { skipped, inSubmodules, folder }: SavedWork,
-  { sha: start, base }: Pick<Change, 'sha' | 'base'>,
+  { sha: start, base }: Pick<NodeChange, 'sha' | 'base'>,
   conflicts: string[],
 ): Promise<Finding> {
   const { graph, node } = nodeOf(attempt);

@@ -5,7 +5,7 @@ import type { Mirror, Remote } from '../../adapters/git/mirror.ts';
 import { replayChange } from '../../adapters/git/replay.ts';
 import type { Staging } from '../../adapters/git/staging.ts';
 import { isIntegrator } from '../../core/graph/spec.ts';
-import type { Change, GraphNode } from '../../core/graph/state.ts';
+import type { GraphNode, NodeChange } from '../../core/graph/state.ts';
 import type { IssueRef } from '../../core/names.ts';
 import { keys } from '../../core/store-keys.ts';
 import { importStored } from '../candidate.ts';
@@ -21,7 +21,7 @@ export interface StagingArea<Given = Ports<'store'>> {
   scratch: string;
 }
 
-export async function importCommit(area: StagingArea, { sha, base }: Pick<Change, 'sha' | 'base'>): Promise<void> {
+export async function importCommit(area: StagingArea, { sha, base }: Pick<NodeChange, 'sha' | 'base'>): Promise<void> {
   const { ports, issue, mirror, remote, staging, scratch } = area;
   await mirror.ensureCommit(remote, base);
   const file = join(scratch, `${sha}.bundle`);
@@ -31,7 +31,7 @@ export async function importCommit(area: StagingArea, { sha, base }: Pick<Change
 /** Puts a commit into the store, and leaves its bundle in `file`. Returns its key. */
 export async function exportCommit(
   { ports, issue, staging }: StagingArea,
-  { sha, base }: Pick<Change, 'sha' | 'base'>,
+  { sha, base }: Pick<NodeChange, 'sha' | 'base'>,
   file: string,
 ): Promise<string> {
   const key = keys.candidate(issue, sha);

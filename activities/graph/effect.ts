@@ -3,26 +3,26 @@ import { saveResult } from '../../adapters/store/results.ts';
 import { failure, unknownEffect } from '../../core/graph/ends.ts';
 import { informants, type NodeResult } from '../../core/graph/state.ts';
 import { issueId, issueName } from '../../core/names.ts';
+import type { StepEnd } from '../../core/step.ts';
 import { describeResult } from '../../core/wording/node-prompt.ts';
 import { oneLine } from '../../core/wording/text.ts';
 import { shortDigest } from '../digest.ts';
 import { callWithReceipt } from '../provider-call.ts';
 import type { Attempt } from '../session/attempt.ts';
 import { resultOf } from './briefing.ts';
-import { finishNode } from './node.ts';
-import { beginNode, failInterruptedEffect, nodeOf } from './start-node.ts';
+import { beginNode, failInterruptedEffect, finishNode, nodeOf } from './start-node.ts';
 
 /** Has a provider perform the effect that a person approved. No agent comes between the two. */
-export async function performEffect(attempt: Attempt): Promise<void> {
-  const { ports, watch, job, fence } = attempt;
+export async function performEffect(attempt: Attempt): Promise<StepEnd> {
+  const { ports, watch, job } = attempt;
   const { record } = watch;
   const { graph, node } = nodeOf(attempt);
   const { id, objective, effect: scope = '' } = node.spec;
-  if (await failInterruptedEffect(attempt)) return;
+  if (node.approval?.used) return failInterruptedEffect(attempt);
   const resolution = await new Providers(ports.config).resolve({ capability: 'effect', scope });
   if ('handoff' in resolution) {
     const reason = `The node "${id}" cannot act. ${resolution.handoff}`;
-    return finishNode(attempt, { kind: 'unstarted', hold: { kind: 'provider', reason } });
+    return finishNode(attempt, { kind: 'unstarted', blocker: { kind: 'provider', reason } });
   }
 
   const { name } = resolution.chosen;
@@ -30,7 +30,8 @@ export async function performEffect(attempt: Attempt): Promise<void> {
   // The same after a new approval, so that the provider can tell a second try from a second effect.
   const idempotencyKey = `${issueId(record)}-${record.work.round}-${id}-${shortDigest(node.begun ?? node.inputs)}`;
   const input = { issue: issueName(record), node: id, objective, inputs: parents.map(describeResult), idempotencyKey };
-  if (!(await beginNode(attempt))) return;
+  const unstarted = await beginNode(attempt);
+  if (unstarted) return unstarted;
   job.assertCurrent();
   const answer = await callWithReceipt(ports, record, name, {
     capability: 'effect',
@@ -45,9 +46,9 @@ export async function performEffect(attempt: Attempt): Promise<void> {
     result = failure(`${oneLine(answer.failure, 200)}.${unknown}`);
   } else {
     const summary = ports.redactor.scrub(answer.output.summary);
-    await saveResult(ports, record, fence, { status: 'done', summary, question: '', feedback: [] });
+    await saveResult(ports, record, attempt.id.number, { status: 'done', summary, question: '', feedback: [] });
     const reason = oneLine(`${name}: ${summary}`, 500);
-    result = { outcome: 'passed', reason, report: fence, digest: shortDigest(summary), proposals: [] };
+    result = { outcome: 'passed', reason, report: attempt.id.number, digest: shortDigest(summary), proposals: [] };
   }
-  await finishNode(attempt, { kind: 'reported', result });
+  return finishNode(attempt, { kind: 'reported', result });
 }

@@ -1,96 +1,83 @@
 import { readTask, saveMessage } from '../../adapters/store/messages.ts';
 import type { AgentResult } from '../../config/agent-result.ts';
 import { parseGraphBlock } from '../../config/graph.ts';
-import { advanceGraph } from '../../core/graph/advance.ts';
+import type { GraphEvent } from '../../core/graph/events.ts';
 import { hasParallelWork } from '../../core/graph/order.ts';
-import { adoptPlan, type Plan, whyTooLateToSplit } from '../../core/graph/plan.ts';
+import { type GraphPlan, whyTooLateToSplit } from '../../core/graph/plan.ts';
 import { replanProblem } from '../../core/graph/replan.ts';
 import { openSessions } from '../../core/graph/rules.ts';
 import { type GraphDraft, isSameSpec, type NodeSpec } from '../../core/graph/spec.ts';
 import { activeGraph, findNode, type Graph } from '../../core/graph/state.ts';
 import { type Checked, validateGraph } from '../../core/graph/validate.ts';
+import type { Unfinished } from '../../core/issue/events.ts';
+import { type ActiveRecord, type IssueRecord, isActive } from '../../core/issue/record.ts';
+import { MAX_BLOCKER_OUTPUT } from '../../core/issue/state.ts';
 import type { IssueRef } from '../../core/names.ts';
-import { type IssueRecord, isLive, type LiveRecord } from '../../core/record/record.ts';
-import { hasUnseenOrder, type SessionEnd } from '../../core/record/sessions.ts';
-import { MAX_HOLD_OUTPUT } from '../../core/record/work.ts';
-import type { NodeSession } from '../../core/step.ts';
+import { NOT_NEEDED, type NodeSession, type StepEnd } from '../../core/step.ts';
 import { linearNote } from '../../core/wording/coordinator-prompt.ts';
 import { clip, oneLine } from '../../core/wording/text.ts';
 import { type Base, type BasePorts, fetchBase } from '../base.ts';
 import { shortDigest } from '../digest.ts';
 import type { Job } from '../job.ts';
 import { forRun, type Ports } from '../ports.ts';
-import type { Attempt } from '../session/attempt.ts';
+import { type Attempt, failed } from '../session/attempt.ts';
 import { asShown } from '../stored-text.ts';
 
 type PlanPorts = BasePorts & Ports<'records' | 'mirrors' | 'markdown'>;
 
-type Change = (record: LiveRecord) => void;
-
 /** Reads the graph in the Issue's approved text, and starts it or says why not. */
-export async function plan(ports: PlanPorts, job: Job, issue: IssueRef): Promise<void> {
+export async function plan(ports: PlanPorts, job: Job, issue: IssueRef): Promise<StepEnd> {
   const record = await ports.records.load(issue);
-  if (!isLive(record) || !record.work.planning || record.work.hold) return;
-  const { planning } = record.work;
-  const change = await readPlan(forRun(ports, record), job, record, planning);
-  await ports.records.update(issue, (current) => {
-    job.assertCurrent();
-    if (isLive(current) && current.work.planning === planning) change(current);
-  });
+  const { unreadGraph, blocker } = record.work;
+  if (!isActive(record) || !unreadGraph || blocker) return NOT_NEEDED;
+  return ports.records.endStep(issue, await readPlan(forRun(ports, record), job, record, unreadGraph), job);
 }
 
-async function readPlan(ports: PlanPorts, job: Job, record: LiveRecord, taskId: string): Promise<Change> {
+async function readPlan(ports: PlanPorts, job: Job, record: ActiveRecord, taskId: string): Promise<GraphEvent> {
   const stored = await readTask(ports.store, record, taskId);
   const text = await asShown(ports, record, { id: taskId, kind: 'task' }, stored);
   const parsed = parseGraphBlock(text);
   const tooLate = parsed ? whyTooLateToSplit(record.work) : 'It is not a block of its own.';
-  if (tooLate || !parsed) {
-    const mode = { name: 'LINEAR', reason: `The Issue's graph is not run. ${tooLate}` } as const;
-    return ({ work }) => Object.assign(work, { planning: undefined, mode });
-  }
-  const refuse = (reason: string, output?: string): Change => {
-    const hold = { kind: 'graph', reason: `The Issue's graph was refused. ${reason}`.trim(), output } as const;
-    return ({ work }) => Object.assign(work, { hold });
+  if (tooLate || !parsed) return { type: 'graph-skipped', task: taskId, reason: tooLate ?? '' };
+  const refuse = (reason: string, output?: string): GraphEvent => {
+    const blocker = { kind: 'graph', reason: `The Issue's graph was refused. ${reason}`.trim(), output } as const;
+    return { type: 'graph-blocked', task: taskId, blocker };
   };
-  if ('problems' in parsed) return refuse('', clip(parsed.problems.join('\n'), MAX_HOLD_OUTPUT));
+  if ('problems' in parsed) return refuse('', clip(parsed.problems.join('\n'), MAX_BLOCKER_OUTPUT));
 
   const base = await ports.mirrors.using(record.repoId, (mirror) => fetchBase(ports, job, record, mirror));
-  if ('hold' in base) return ({ work }) => Object.assign(work, base);
+  if ('blocker' in base) return { type: 'graph-blocked', task: taskId, ...base };
   const { draft } = parsed.value;
   const task = await saveTask(ports, record, parsed.value.task);
   const checked = check(ports, record, { draft, base, task });
   if ('problem' in checked) return refuse(checked.problem);
 
   const reason = draft.team ? `The Issue asks for the team "${draft.team}".` : 'The Issue has a control-graph block.';
-  return (current) => {
-    const { work } = current;
-    adoptPlan(work, { by: 'person', reason, task, ...planned(checked) }, Date.now());
-    delete work.planning;
-    // The coordinator still gets the task, but only once something else wakes it.
-    for (const message of work.messages) if (message.kind === 'task') message.wakes = false;
-    if (!hasUnseenOrder(work)) delete work.session;
-    advanceGraph(current, work, ports.config.budget);
-  };
+  return { type: 'graph-adopted', task: taskId, plan: { by: 'person', reason, task, ...planned(checked) } };
 }
+
+export type Proposal =
+  { type: 'graph-proposed'; plan?: GraphPlan } | { type: 'proposal-declined'; reason: string; note: string };
 
 /** What comes of the coordinator's `graph` result. */
 export async function takeProposal(
-  { ports, watch, fence }: Attempt,
+  attempt: Attempt,
   base: Base,
   { graph: proposal = { reason: '', draft: {} } }: AgentResult,
   hasEdits: boolean,
-): Promise<SessionEnd> {
-  const record = (await ports.records.load(watch.record)) as LiveRecord;
+): Promise<Proposal | Unfinished> {
+  const { ports, watch, id } = attempt;
+  const record = (await ports.records.load(watch.record)) as ActiveRecord;
   const { work } = record;
   const running = activeGraph(work);
 
-  async function linear(reason: string): Promise<SessionEnd> {
+  async function linear(reason: string): Promise<Proposal | Unfinished> {
     // It has been told so before, and must not go round in circles.
-    if (work.mode?.name === 'LINEAR' || work.graph || work.head)
-      return { kind: 'failed', reason: `its graph is not run. ${reason} Do the work yourself.` };
-    const note = `linear-${fence}`;
+    if (work.mode?.name === 'LINEAR' || work.graph || work.delivery.head)
+      return failed(attempt, `its graph is not run. ${reason} Do the work yourself.`);
+    const note = `linear-${id.number}`;
     await saveMessage(ports.store, record, note, linearNote(reason));
-    return { kind: 'linear', reason, note };
+    return { type: 'proposal-declined', reason, note };
   }
 
   const tooLate = hasEdits ? 'The agent has changed files already.' : whyTooLateToSplit(work);
@@ -98,16 +85,16 @@ export async function takeProposal(
   const task = running?.task ?? work.messages.findLast(({ kind }) => kind === 'task')?.id ?? '';
   const checked = check(ports, record, { draft: proposal.draft, base, task, running });
   const problem = 'problem' in checked ? checked.problem : running && replanProblem(running, checked.specs);
-  if (problem || 'problem' in checked) return { kind: 'failed', reason: `its graph was refused. ${problem}` };
+  if (problem || 'problem' in checked) return failed(attempt, `its graph was refused. ${problem}`);
   if (!running && !hasParallelWork(checked.specs)) return linear('Nothing in it could run at the same time.');
 
   const reason = `The coordinator ${running ? 're-planned' : 'split'} the work: ${oneLine(proposal.reason, 400)}`;
-  return { kind: 'planned', plan: { by: 'coordinator', reason, task, ...planned(checked) } };
+  return { type: 'graph-proposed', plan: { by: 'coordinator', reason, task, ...planned(checked) } };
 }
 
 function check(
   { config }: Ports<'config'>,
-  { run, work, spend }: LiveRecord,
+  { run, work, spend }: ActiveRecord,
   { draft, base, task, running }: { draft: GraphDraft; base: Base; task: string; running?: Graph | undefined },
 ): Checked {
   const hasPassed = (spec: NodeSpec): boolean => {
@@ -125,7 +112,10 @@ function check(
   });
 }
 
-function planned({ specs, instructions }: Exclude<Checked, { problem: string }>): Pick<Plan, 'nodes' | 'instructions'> {
+function planned({
+  specs,
+  instructions,
+}: Exclude<Checked, { problem: string }>): Pick<GraphPlan, 'nodes' | 'instructions'> {
   return { instructions, nodes: specs.map((spec) => ({ spec, digest: shortDigest(spec) })) };
 }
 
@@ -139,5 +129,5 @@ async function saveTask({ store }: Ports<'store'>, record: IssueRecord, text: st
 /** The sessions that the graph's workflow is to keep running. */
 export async function openNodes(ports: Ports<'records' | 'config'>, _: Job, issue: IssueRef): Promise<NodeSession[]> {
   const record = await ports.records.load(issue);
-  return isLive(record) ? openSessions(record.work, ports.config) : [];
+  return isActive(record) ? openSessions(record.work, ports.config) : [];
 }

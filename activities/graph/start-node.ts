@@ -2,16 +2,17 @@ import { mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Staging } from '../../adapters/git/staging.ts';
 import { wakeIssue } from '../../adapters/temporal/signals.ts';
-import { advanceGraph } from '../../core/graph/advance.ts';
-import { interruptEffect } from '../../core/graph/ends.ts';
-import { meetConflict } from '../../core/graph/fan-in.ts';
+import { removeWorkspace } from '../../adapters/workspaces/workspace.ts';
+import type { NodeEnd } from '../../core/graph/ends.ts';
+import type { GraphEvent } from '../../core/graph/events.ts';
 import { isIntegrator } from '../../core/graph/spec.ts';
 import { ancestors, findNode, type Graph, type GraphNode, writersAmong } from '../../core/graph/state.ts';
-import { spendOf } from '../../core/record/spend.ts';
-import type { Work } from '../../core/record/work.ts';
+import { roleId } from '../../core/issue/role.ts';
+import { spendOf } from '../../core/issue/spend.ts';
+import { NOT_NEEDED, type StepEnd } from '../../core/step.ts';
 import { timingOf } from '../../core/workflow-inputs.ts';
 import type { Base } from '../base.ts';
-import { type Attempt, writeFenced } from '../session/attempt.ts';
+import type { Attempt } from '../session/attempt.ts';
 import { compose, exportCommit, type StagingArea } from './compose.ts';
 
 export interface NodeInGraph {
@@ -19,9 +20,10 @@ export interface NodeInGraph {
   node: GraphNode;
 }
 
-export function nodeOf({ watch, node: spec }: Attempt, work: Work = watch.record.work): NodeInGraph {
-  const node = findNode(work, spec?.id);
-  if (!work.graph || !node) throw new Error(`The node "${spec?.id}" is no longer in the graph.`);
+export function nodeOf({ watch, id }: Attempt): NodeInGraph {
+  const { work } = watch.record;
+  const node = findNode(work, roleId(id.role));
+  if (!work.graph || !node) throw new Error(`The node "${roleId(id.role)}" is no longer in the graph.`);
   return { graph: work.graph, node };
 }
 
@@ -32,59 +34,52 @@ export async function openStagingArea(attempt: Attempt, { remote }: Base): Promi
   return { ports, issue: watch.record, mirror, remote, staging, scratch: folder };
 }
 
-/** Changes the attempt's node, and shows the attempt the result at once. False when its session is no longer open. */
-async function changeNode(attempt: Attempt, change: (found: NodeInGraph) => void): Promise<boolean> {
-  let isOpen = false;
-  const isOurs = await writeFenced(attempt, (lane, work, record) => {
-    if (lane.session?.number === attempt.session.number) change(nodeOf(attempt, work));
-    advanceGraph(record, work, attempt.ports.config.budget);
-    isOpen = findNode(work, attempt.node?.id)?.session?.number === attempt.session.number;
-  });
-  if (!isOurs || !isOpen) return false;
-  await attempt.watch.refresh();
-  return !attempt.watch.unwanted.aborted;
+/** Applies the event, and shows the attempt the result at once. Returns an end when its session is no longer wanted. */
+async function changeNode({ ports, watch }: Attempt, event: GraphEvent): Promise<StepEnd | undefined> {
+  const { stale } = await ports.records.apply(watch.record, event);
+  await watch.refresh();
+  return stale || watch.unwanted.aborted ? NOT_NEEDED : undefined;
 }
 
-/** Gives a node the tree that it starts from: the newest base with its ancestors' changes. False when it must not start. */
-export async function setStartingTree(attempt: Attempt, base: Base, isPaidFor: boolean): Promise<boolean> {
-  const { node: known, graph: before } = nodeOf(attempt);
-  if (isPaidFor) return true;
-  if (await failInterruptedEffect(attempt)) return false;
-  const hasWork = known.checkpoint !== undefined || spendOf(attempt.watch.record, attempt.session.number) !== undefined;
-  if (known.footing && (known.footing.base === base.head || (hasWork && !known.followsBase)))
-    return !known.followsBase || changeNode(attempt, ({ node }) => delete node.followsBase);
+/** Gives a node the tree that it starts from: the newest base with its ancestors' changes. */
+export async function setStartingTree(attempt: Attempt, base: Base, isPaidFor: boolean): Promise<StepEnd | undefined> {
+  const { ports, watch, id } = attempt;
+  const { node, graph } = nodeOf(attempt);
+  if (isPaidFor) return undefined;
+  if (node.approval?.used) return failInterruptedEffect(attempt);
+  const hasWork = node.checkpoint !== undefined || spendOf(watch.record, id.session) !== undefined;
+  if (node.startingCommit && (node.startingCommit.base === base.head || (hasWork && !node.followsBase)))
+    return node.followsBase ? changeNode(attempt, { type: 'node-tree-ready', attempt: id }) : undefined;
 
   const area = await openStagingArea(attempt, base);
-  const { sha, conflicts, culprit } = await compose(area, base.head, writersAmong(ancestors(before, known)));
-  if (culprit && !isIntegrator(known.spec)) {
-    const moment = { base: base.head, agent: attempt.watch.record.run.agent, now: Date.now() };
-    await changeNode(attempt, ({ graph, node }) => meetConflict(graph, culprit, node, moment));
-    return false;
-  }
+  const { sha, conflicts, culprit: writer } = await compose(area, base.head, writersAmong(ancestors(graph, node)));
+  if (writer && !isIntegrator(node.spec))
+    return ports.records.endStep(watch.record, { type: 'node-tree-conflicted', attempt: id, writer, base: base.head });
   const file = join(area.scratch, 'start.bundle');
   const bundle = sha === base.head ? undefined : await exportCommit(area, { sha, base: base.head }, file);
-  const footing = { fence: attempt.fence, base: base.head, bundle };
-  return changeNode(attempt, ({ node }) =>
-    Object.assign(node, { footing, start: { sha, conflicts }, checkpoint: undefined, followsBase: undefined }),
-  );
+  const from = { startingCommit: { attempt: id.number, base: base.head, bundle }, start: { sha, conflicts } };
+  return changeNode(attempt, { type: 'node-tree-ready', attempt: id, from });
 }
 
-/** An earlier attempt began the effect and did not see it end. */
-export async function failInterruptedEffect(attempt: Attempt): Promise<boolean> {
-  if (!nodeOf(attempt).node.approval?.used) return false;
-  await changeNode(attempt, ({ node }) => interruptEffect(node));
-  return true;
+/** For when an earlier attempt began the effect and did not see it end. */
+export function failInterruptedEffect({ ports, watch, id }: Attempt): Promise<StepEnd> {
+  return ports.records.endStep(watch.record, { type: 'effect-interrupted', attempt: id });
 }
 
-/** Runs just before a node's agent starts. Returns false when it must not start. */
-export async function beginNode(attempt: Attempt): Promise<boolean> {
-  const { ports, watch } = attempt;
+export async function beginNode(attempt: Attempt): Promise<StepEnd | undefined> {
+  const { ports, watch, id } = attempt;
   const { repoId, repo, number } = watch.record;
-  const useApproval = ({ node }: NodeInGraph): void => {
-    if (node.approval) node.approval.used = true;
-    node.begun ??= node.inputs;
-  };
   // So that the Issue shows the node as running.
   await wakeIssue(ports.temporal, { repoId, repo, number }, timingOf(ports.config), 'node started');
-  return nodeOf(attempt).node.spec.kind !== 'effect-owner' || changeNode(attempt, useApproval);
+  if (nodeOf(attempt).node.spec.kind !== 'effect-owner') return undefined;
+  return changeNode(attempt, { type: 'effect-began', attempt: id });
+}
+
+export async function finishNode(attempt: Attempt, end: NodeEnd, seen: string[] = []): Promise<StepEnd> {
+  const { ports, watch, id, workspace } = attempt;
+  const ended = await ports.records.endStep(watch.record, { type: 'node-ended', attempt: id, end, seen });
+  const node = findNode((await ports.records.load(watch.record)).work, roleId(id.role));
+  // If the node runs again, it is restored from its checkpoint.
+  if (ended !== NOT_NEEDED && node?.result?.outcome === 'passed') await removeWorkspace(workspace.folder);
+  return ended;
 }

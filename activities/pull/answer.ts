@@ -1,5 +1,6 @@
 import { ensureComment } from '../../adapters/github/comments.ts';
-import { markTold, untoldAnswers } from '../../core/record/feedback.ts';
+import { untoldAnswers } from '../../core/issue/feedback.ts';
+import { NOT_NEEDED, type StepEnd } from '../../core/step.ts';
 import { answersComment } from '../../core/wording/delivery.ts';
 import { answersMarker } from '../../core/wording/markers.ts';
 import type { CommitInput } from '../../core/workflow-inputs.ts';
@@ -9,19 +10,19 @@ import type { Ports } from '../ports.ts';
 type AnswerPorts = Ports<'records' | 'github' | 'redactor'>;
 
 /** Tells reviewers on the pull request how each piece of their feedback ended. */
-export async function answer(ports: AnswerPorts, job: Job, { issue }: CommitInput): Promise<void> {
+export async function answer(ports: AnswerPorts, job: Job, { issue }: CommitInput): Promise<StepEnd> {
   const { records, github, redactor } = ports;
-  for (;;) {
+  for (let ended = NOT_NEEDED; ; ) {
     const { work, repo } = await records.load(issue);
-    const answered = work ? untoldAnswers(work) : [];
-    if (!work?.pull || !answered[0]) return;
+    const answered = untoldAnswers(work);
+    if (!work.delivery.pull || !answered[0]) return ended;
     const comment = {
-      issue: work.pull.number,
+      issue: work.delivery.pull.number,
       marker: answersMarker(answered[0]),
       body: redactor.scrub(answersComment(answered)),
     };
     await ensureComment(github(repo, job), comment);
     const ids = answered.map(({ id }) => id);
-    await records.update(issue, (record) => record.work && markTold(record.work, ids, Date.now()));
+    ended = await records.endStep(issue, { type: 'answers-posted', ids });
   }
 }

@@ -1,14 +1,17 @@
 import { join } from 'node:path';
-import type { Mirror, Remote } from '../../adapters/git/mirror.ts';
+import type { Mirror } from '../../adapters/git/mirror.ts';
+import type { Remote } from '../../adapters/git/remote.ts';
 import { Staging } from '../../adapters/git/staging.ts';
 import { readChecks } from '../../adapters/github/checks.ts';
 import { type GitHubPull, readPull } from '../../adapters/github/pulls.ts';
 import { opinionsIn, readReviews } from '../../adapters/github/reviews.ts';
 import { createTrust } from '../../adapters/github/trust.ts';
 import { removeWorkspace } from '../../adapters/workspaces/workspace.ts';
+import type { Work } from '../../core/issue/record.ts';
 import { workspaceName } from '../../core/names.ts';
-import { awaitsReadback, type Readback, writeReceipt } from '../../core/pull/receipt.ts';
-import type { Work } from '../../core/record/work.ts';
+import { awaitsReceipt } from '../../core/pull/after-merge.ts';
+import type { ConfirmedMerge } from '../../core/pull/receipt.ts';
+import { NOT_NEEDED, type StepEnd } from '../../core/step.ts';
 import type { CommitInput } from '../../core/workflow-inputs.ts';
 import type { Job } from '../job.ts';
 import { openOrigin, withMirror } from '../origin.ts';
@@ -20,16 +23,16 @@ type ConfirmPorts = Ports<'config' | 'records' | 'store' | 'github' | 'host' | '
 /** For this long after a merge, a base that does not show it may only be behind. */
 const SHOWS_WITHIN_MS = 60_000;
 
-type InGit = Pick<Readback, 'onBase' | 'baseSha' | 'mergedTreeVerified' | 'changedFiles'>;
+type InGit = Pick<ConfirmedMerge, 'onBase' | 'baseSha' | 'mergedTreeVerified' | 'changedFiles'>;
 
 /** Confirms a merge from GitHub and git, cleans up after it, and writes its receipt to the record. */
-export async function confirmMerge(ports: ConfirmPorts, job: Job, { issue }: CommitInput): Promise<void> {
+export async function confirmMerge(ports: ConfirmPorts, job: Job, { issue }: CommitInput): Promise<StepEnd> {
   const { records, host, config } = ports;
   const record = await records.load(issue);
   const { work } = record;
-  if (!awaitsReadback(record) || !work?.pull) return;
+  if (!awaitsReceipt(record) || !work.delivery.pull) return NOT_NEEDED;
   const { api, repo, remote } = await openOrigin(ports, job, record);
-  const pull = await readPull(api, work.pull.number);
+  const pull = await readPull(api, work.delivery.pull.number);
   const mergedAt = pull.closedAt ?? new Date().toISOString();
 
   const [headChecks, opinions, inGit] = await Promise.all([
@@ -41,7 +44,7 @@ export async function confirmMerge(ports: ConfirmPorts, job: Job, { issue }: Com
       const found = await findOnBase({ mirror, remote, staging }, pull, work);
       if (!found.onBase && Date.now() - Date.parse(mergedAt) < SHOWS_WITHIN_MS)
         throw new Error(`${pull.base} does not show the merge yet.`);
-      const ctx = { ports, record: { ...record, work }, mirror, remote, defaultBranch: repo.defaultBranch };
+      const ctx = { ports, record, mirror, remote, defaultBranch: repo.defaultBranch };
       const withdrawn = await withdrawnCommitMerged(ctx, pull, found.baseSha);
       job.assertCurrent();
       if (found.onBase) await staging.ensureDeleted(remote, work.branch, pull.headSha);
@@ -54,10 +57,7 @@ export async function confirmMerge(ports: ConfirmPorts, job: Job, { issue }: Com
 
   const { number: pullRequest, base: baseBranch, headSha, mergeSha, mergedBy } = pull;
   const found = { pullRequest, baseBranch, headSha, mergeSha, mergedBy, mergedAt, headChecks, opinions, ...inGit };
-  await records.update(issue, (current) => {
-    if (awaitsReadback(current) && current.work?.pull?.number === pullRequest)
-      current.receipts.push(writeReceipt(current, current.work, found, config));
-  });
+  return records.endStep(issue, { type: 'merge-confirmed', found });
 }
 
 /** A person can merge despite the warning, and a force push can come just before the merge call. */
@@ -67,10 +67,10 @@ async function withdrawnCommitMerged(
   before: string | null,
 ): Promise<string | undefined> {
   // A head that was pushed straight to the base does not show where the base was.
-  if (!before || mergeSha === headSha) return ctx.record.work.withdrawn?.commit;
+  if (!before || mergeSha === headSha) return ctx.record.work.delivery.withdrawn?.commit;
   const { withdrawn } = await traceHead({ ...ctx, base, tip: before }, headSha);
   // The base as it was seen after the merge has the head itself.
-  return withdrawn === headSha ? ctx.record.work.withdrawn?.commit : withdrawn;
+  return withdrawn === headSha ? ctx.record.work.delivery.withdrawn?.commit : withdrawn;
 }
 
 async function findOnBase(
@@ -85,9 +85,9 @@ async function findOnBase(
   }
   const baseSha = await staging.git(['rev-parse', `${mergeSha}^`]);
   const [tree, headTree] = await staging.treesOf(mergeSha, headSha);
-  const { published, head } = work;
+  const { verdict: published, head } = work.delivery;
   const asHead = published?.sha === headSha && published.checks.length > 0 && tree === headTree;
-  const asCombined = head?.sha === headSha && head.combined?.tree === tree && head.combined.checks.length > 0;
+  const asCombined = head?.sha === headSha && head.mergeResult?.tree === tree && head.mergeResult.checks.length > 0;
 
   const diff = await staging.git([
     'diff',

@@ -9,15 +9,15 @@ import { repeat } from '../repeat.ts';
 const RENEWALS_PER_LEASE = 6;
 
 /**
- * Runs `work` while no other Issue merges into this branch, or returns false at once. The lock is a lease, so a
+ * Runs `work` while no other Issue merges into this branch, or returns undefined at once. The lock is a lease, so a
  * killed holder loses it; the job that `work` gets refuses to write once it may have.
  */
-export async function withMergeLock(
+export async function withMergeLock<Result>(
   { store, config, log }: Ports<'config' | 'store' | 'log'>,
   job: Job,
   { repoId, branch }: { repoId: number; branch: string },
-  work: (job: Job) => Promise<void>,
-): Promise<boolean> {
+  work: (job: Job) => Promise<Result>,
+): Promise<Result | undefined> {
   const lock = documents.mergeLock(repoId, shortDigest(branch));
   const holder = randomUUID();
   const leaseMs = config.recovery.heartbeat_timeout * 2;
@@ -34,7 +34,7 @@ export async function withMergeLock(
     return lease?.holder === holder;
   }
 
-  if (!(await take(leaseMs, true))) return false;
+  if (!(await take(leaseMs, true))) return undefined;
   const stopRenewing = repeat(
     leaseMs / RENEWALS_PER_LEASE,
     async () => void (await take(leaseMs)),
@@ -45,8 +45,7 @@ export async function withMergeLock(
     if (Date.now() > safeUntil) throw new Error(`Its merge lock on ${branch} has expired.`);
   };
   try {
-    await work({ ...job, assertCurrent });
-    return true;
+    return await work({ ...job, assertCurrent });
   } finally {
     await stopRenewing();
     await take(0);

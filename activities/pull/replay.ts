@@ -3,54 +3,42 @@ import { firstCommitFor, forkPoints, listCommits } from '../../adapters/git/line
 import { type Merged, replay, withMarkers } from '../../adapters/git/merge.ts';
 import { replayChange, revertAll } from '../../adapters/git/replay.ts';
 import type { Staging } from '../../adapters/git/staging.ts';
-import { type Synced, takeReplayed, takeSynced } from '../../core/record/branch.ts';
-import { noteLineage, startNewBranch, withTip } from '../../core/record/withdrawal.ts';
-import type { Candidate } from '../../core/record/work.ts';
+import type { Synced, SyncResult } from '../../core/issue/events.ts';
+import type { Candidate } from '../../core/issue/state.ts';
+import { withTip } from '../../core/issue/withdrawal.ts';
 import { commitMessage } from '../../core/wording/comments.ts';
 import { baseMovedNote, baseRewrittenNote } from '../../core/wording/notes.ts';
 import { stageCandidate } from '../candidate.ts';
-import { type Change, commitMerged, fetchTip, type SyncContext, withNote } from './sync-context.ts';
+import { commitMerged, fetchTip, type SyncContext, withNote } from './sync-context.ts';
 import { type BaseContext, copiesIn, lostCommits, offBase, takenBy, traceHead } from './withdrawal.ts';
 
 type ReplayContext = SyncContext & BaseContext;
 
 /** Puts the change alone on the base as it is now. What is published moves to a new branch, once a person has agreed. */
-export async function replayWork(given: SyncContext): Promise<Change> {
+export async function replayWork(given: SyncContext): Promise<SyncResult> {
   const ctx = { ...given, tip: await fetchTip(given) };
-  const change = await chooseReplay(ctx);
-  return (record) => {
-    delete record.work.replayDue;
-    change(record);
-  };
-}
-
-async function chooseReplay(ctx: ReplayContext): Promise<Change> {
   const { work } = ctx.record;
-  const { head, candidate } = work;
+  const { head, withdrawn } = work.delivery;
+  const { candidate } = work.change;
   const unpublished = candidate?.sha === head?.sha ? undefined : candidate;
-  if (!head) return unpublished ? replayUnpublished(ctx, unpublished) : () => {};
+  if (!head) return unpublished ? replayUnpublished(ctx, unpublished) : { type: 'history-checked', base: ctx.base };
 
   const lineage = await traceHead(ctx, head.sha);
-  if (lineage.withdrawn && work.withdrawn?.retried)
+  if (lineage.withdrawn && withdrawn?.retried)
     return moveToNewBranch(ctx, head.sha, unpublished ?? { sha: head.sha, parents: [] });
   const mergesWithdrawn = unpublished && (await offBase(ctx, takenBy(work, unpublished))).length > 0;
   const redo = !lineage.withdrawn && mergesWithdrawn ? await mergeAgain(ctx, head.sha, unpublished) : undefined;
-  return (record) => {
-    noteLineage(record.work, ctx.base, lineage);
-    if (redo) takeSynced(record, record.work, redo, Date.now());
-  };
+  return { type: 'history-checked', base: ctx.base, lineage, synced: redo };
 }
 
-async function replayUnpublished(ctx: ReplayContext, candidate: Candidate): Promise<Change> {
+async function replayUnpublished(ctx: ReplayContext, candidate: Candidate): Promise<SyncResult> {
   const { record, base, tip } = ctx;
   const lost = await offBase(ctx, candidate.parents);
   const { staging, merged } = await replayOnTip(ctx, candidate, lost);
   const moved = await commitOn(ctx, staging, merged, [tip], await messageOf(staging, candidate));
   const synced = await withNote(ctx, moved, (lost.length > 0 ? baseRewrittenNote : baseMovedNote)(base, moved));
-  return (current) => {
-    current.work.baseHistory = withTip(record.work.baseHistory, record.work.baseHistory?.branch ?? base, tip, lost);
-    takeReplayed(current, current.work, synced);
-  };
+  const { baseHistory } = record.work;
+  return { type: 'replayed', synced, history: withTip(baseHistory, baseHistory?.branch ?? base, tip, lost) };
 }
 
 /** The branch itself is sound: only a merge of the base that was never pushed has the withdrawn commit. */
@@ -62,18 +50,15 @@ async function mergeAgain(ctx: ReplayContext, head: string, candidate: Candidate
   return withNote(ctx, moved, baseRewrittenNote(base, moved));
 }
 
-async function moveToNewBranch(ctx: ReplayContext, head: string, work: Candidate): Promise<Change> {
+async function moveToNewBranch(ctx: ReplayContext, head: string, work: Candidate): Promise<SyncResult> {
   const { record, base, defaultBranch, tip } = ctx;
   const lost = [...(await lostCommits(ctx, head)), ...(await offBase(ctx, takenBy(record.work, work)))];
   const copies = (await copiesIn(ctx, head, lost)).map(({ sha }) => sha);
   const { staging, merged } = await replayOnTip(ctx, work, lost, copies);
   const moved = await commitOn(ctx, staging, merged, [tip], await squashedMessage(ctx, head, lost, copies));
   const synced = await withNote(ctx, moved, baseRewrittenNote(base, moved));
-  return (current) => {
-    current.work.baseHistory = withTip(record.work.baseHistory, base, tip, lost);
-    startNewBranch(current, current.work, base === defaultBranch ? undefined : base);
-    takeReplayed(current, current.work, synced);
-  };
+  const history = withTip(record.work.baseHistory, base, tip, lost);
+  return { type: 'moved-to-new-branch', synced, history, base: base === defaultBranch ? undefined : base };
 }
 
 async function replayOnTip(
@@ -90,7 +75,7 @@ async function replayOnTip(
       ? await replayChange(staging, sha, await forkPoints(staging.folder, sha, [tip, ...lost]), tip)
       : await replay(staging, sha, candidate.parents[0] ?? tip, tip);
   // What an earlier merge left unsettled still is.
-  const marked = await withMarkers(staging, sha, record.work.conflicts ?? []);
+  const marked = await withMarkers(staging, sha, record.work.edits.conflicts);
   return { staging, merged: { tree, conflicts: [...new Set([...conflicts, ...withCopies, ...marked])] } };
 }
 

@@ -5,22 +5,20 @@ import { type Merged, withMarkers } from '../../adapters/git/merge.ts';
 import type { Mirror, Remote } from '../../adapters/git/mirror.ts';
 import type { Staging } from '../../adapters/git/staging.ts';
 import { saveMessage } from '../../adapters/store/messages.ts';
-import type { Synced } from '../../core/record/branch.ts';
-import type { LiveRecord } from '../../core/record/record.ts';
+import type { Synced } from '../../core/issue/events.ts';
+import type { ActiveRecord } from '../../core/issue/record.ts';
 import { keys } from '../../core/store-keys.ts';
 import type { Ports } from '../ports.ts';
 
 export interface SyncContext {
   ports: Ports<'store'>;
-  record: LiveRecord;
+  record: ActiveRecord;
   base: string;
   defaultBranch: string;
   mirror: Mirror;
   remote: Remote;
   scratch: string;
 }
-
-export type Change = (record: LiveRecord) => void;
 
 export async function fetchTip({ mirror, remote, base }: SyncContext): Promise<string> {
   const tip = await mirror.fetchBranch(remote, base);
@@ -45,7 +43,7 @@ export async function commitMerged(
 
 /** Stores the message that tells the agent what has changed under it. */
 export async function withNote(ctx: SyncContext, moved: Omit<Synced, 'note'>, text: string): Promise<Synced> {
-  const note = `note-${moved.commit?.sha ?? moved.head}-${ctx.record.fence}`;
+  const note = `note-${moved.commit?.sha ?? moved.head}-${ctx.record.lastAttempt}`;
   await saveMessage(ctx.ports.store, ctx.record, note, text);
   return { ...moved, note };
 }

@@ -1,10 +1,11 @@
 import { mergeCommits, replay } from '../../adapters/git/merge.ts';
 import { replayChange } from '../../adapters/git/replay.ts';
 import { Staging } from '../../adapters/git/staging.ts';
+import type { Synced, SyncResult } from '../../core/issue/events.ts';
+import { baseOf, isActive } from '../../core/issue/record.ts';
+import { dueForSync } from '../../core/issue/syncing.ts';
 import { short } from '../../core/names.ts';
-import { baseOf, mayMove, type Synced, takeSynced } from '../../core/record/branch.ts';
-import { type IssueRecord, isLive, type LiveRecord } from '../../core/record/record.ts';
-import { dueReplay } from '../../core/record/withdrawal.ts';
+import { NOT_NEEDED, type StepEnd } from '../../core/step.ts';
 import { defuse } from '../../core/wording/markdown.ts';
 import { branchMovedNote } from '../../core/wording/notes.ts';
 import type { CommitInput } from '../../core/workflow-inputs.ts';
@@ -14,7 +15,7 @@ import { openOrigin, withMirror } from '../origin.ts';
 import type { Ports } from '../ports.ts';
 import { closeReplaced, warnOfWithdrawal } from './replaced-pull.ts';
 import { replayWork } from './replay.ts';
-import { type Change, commitMerged, fetchTip, type SyncContext, withNote } from './sync-context.ts';
+import { commitMerged, fetchTip, type SyncContext, withNote } from './sync-context.ts';
 import { traceHead } from './withdrawal.ts';
 
 type SyncPorts = Ports<'records' | 'store' | 'github' | 'host' | 'mirrors'>;
@@ -23,39 +24,34 @@ type SyncPorts = Ports<'records' | 'store' | 'github' | 'host' | 'mirrors'>;
  * Takes in what people have pushed, merges the base in, or replays the work on it. Git does what it can; conflicts are
  * left to a session.
  */
-export async function sync(ports: SyncPorts, job: Job, { issue, sha, aim }: CommitInput): Promise<void> {
+export async function sync(ports: SyncPorts, job: Job, { issue, sha, aim }: CommitInput): Promise<StepEnd> {
   if (aim === 'warn') return warnOfWithdrawal(ports, job, issue);
   if (aim === 'close') return closeReplaced(ports, job, issue);
-  const { records } = ports;
-  const isWanted = (record: IssueRecord): record is LiveRecord =>
-    isLive(record) &&
-    mayMove(record.work) &&
-    (aim === 'replay' ? dueReplay(record.work) : record.work.head?.sha) === sha;
-  const record = await records.load(issue);
-  if (!isWanted(record)) return;
-  const { head, branch } = record.work;
+  const record = await ports.records.load(issue);
+  const step = { sha, isReplay: aim === 'replay', lastAttempt: record.lastAttempt };
+  if (!dueForSync(record, step) || !isActive(record)) return NOT_NEEDED;
+  const { branch, delivery } = record.work;
+  const { head } = delivery;
   const { repo, remote } = await openOrigin(ports, job, record);
   const { defaultBranch } = repo;
   const base = baseOf(record.work, defaultBranch);
 
-  const change = await withMirror(ports, issue, async (mirror, scratch): Promise<Change> => {
+  const result = await withMirror(ports, issue, async (mirror, scratch): Promise<SyncResult> => {
     const ctx = { ports, record, base, defaultBranch, mirror, remote, scratch };
     // Asked of git, as the pull request's own head can trail behind.
     const actual = head && (await mirror.fetchBranch(remote, branch));
     if (head && actual && actual !== head.sha) return takeCommits(ctx, head.sha, actual);
     if (aim === 'replay') return replayWork(ctx);
     if (aim === 'merge-base') return mergeBase(ctx, sha);
-    return ({ work }) => delete work.overtaken;
+    return { type: 'branch-unchanged' };
   });
-  await records.update(issue, (current) => {
-    job.assertCurrent();
-    if (isWanted(current) && current.fence === record.fence) change(current);
-  });
+  return ports.records.endStep(issue, { ...result, ...step }, job);
 }
 
-async function takeCommits(ctx: SyncContext, head: string, actual: string): Promise<Change> {
+async function takeCommits(ctx: SyncContext, head: string, actual: string): Promise<SyncResult> {
   const { ports, record, mirror } = ctx;
-  const { candidate, unpublished, merging } = record.work;
+  const { candidate } = record.work.change;
+  const { unpublished, merging } = record.work.edits;
   const why = `A person has pushed to the pull request, whose head is now ${short(actual)}. Keep their work.`;
   if (!unpublished || !candidate) return finish(ctx, why, { head: actual });
 
@@ -77,13 +73,10 @@ async function isRebasedOffWithdrawn(ctx: SyncContext, head: string, actual: str
   return (await traceHead({ ...ctx, tip: await fetchTip(ctx) }, head)).withdrawn !== undefined;
 }
 
-async function mergeBase(ctx: SyncContext, head: string): Promise<Change> {
+async function mergeBase(ctx: SyncContext, head: string): Promise<SyncResult> {
   const { record, base, mirror, remote, scratch } = ctx;
   const merging = await fetchTip(ctx);
-  if (await mirror.contains(head, merging)) {
-    const taken = { baseTaken: merging, inherited: undefined, failsWithBase: undefined };
-    return ({ work }) => work.head && Object.assign(work.head, taken);
-  }
+  if (await mirror.contains(head, merging)) return { type: 'base-already-merged', base: merging };
   const staging = await Staging.create(scratch, mirror, remote.signal);
   const merged = await mergeCommits(staging, head, merging);
   const message = `Merge ${defuse(base)} into ${record.work.branch}\n`;
@@ -91,9 +84,9 @@ async function mergeBase(ctx: SyncContext, head: string): Promise<Change> {
   return finish(ctx, `Control has merged ${base} (${short(merging)}) into your work.`, { head, merging, commit });
 }
 
-async function finish(ctx: SyncContext, why: string, moved: Omit<Synced, 'note'>): Promise<Change> {
+async function finish(ctx: SyncContext, why: string, moved: Omit<Synced, 'note'>): Promise<SyncResult> {
   const { conflicts = [], unmarked = [] } = moved.commit ?? {};
-  const theirs = moved.head === ctx.record.work.head?.sha ? moved.merging : moved.head;
+  const theirs = moved.head === ctx.record.work.delivery.head?.sha ? moved.merging : moved.head;
   const synced = await withNote(ctx, moved, branchMovedNote(why, theirs ?? moved.head, conflicts, unmarked));
-  return (current) => takeSynced(current, current.work, synced, Date.now());
+  return { type: 'synced', synced };
 }

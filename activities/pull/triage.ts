@@ -4,9 +4,8 @@ import { saveMessage } from '../../adapters/store/messages.ts';
 import { tally } from '../../core/pull/checks.ts';
 import { findCauses } from '../../core/pull/ci-rules.ts';
 import type { CiCheck } from '../../core/pull/facts.ts';
-import { isLive } from '../../core/record/record.ts';
-import { openSession } from '../../core/record/sessions.ts';
-import { addMessage } from '../../core/record/steer.ts';
+import { named } from '../../core/pull/review.ts';
+import { NOT_NEEDED, type StepEnd } from '../../core/step.ts';
 import { failedChecksNote } from '../../core/wording/notes.ts';
 import { clipStart, oneLine } from '../../core/wording/text.ts';
 import type { CommitInput } from '../../core/workflow-inputs.ts';
@@ -18,25 +17,19 @@ const LOGS_AT_ONCE = 5;
 const MAX_LOG_CHARACTERS = 16_000;
 
 /** Re-runs failed CI jobs once. If one fails again, starts a repair session with its log. */
-export async function triage(ports: DecidePorts, job: Job, input: CommitInput): Promise<void> {
+export async function triage(ports: DecidePorts, job: Job, input: CommitInput): Promise<StepEnd> {
   const { step, record, snapshot } = await decideAgain(ports, job, input.issue);
-  const head = record.work?.head;
+  const { head } = record.work.delivery;
   const about = 'about' in snapshot ? snapshot.about : undefined;
-  if (
-    step.name !== 'triage' ||
-    step.sha !== input.sha ||
-    !head ||
-    !about ||
-    !('checks' in about.head && 'merge' in about.policy)
-  )
-    return;
+  const isDue = step.name === 'triage' && step.sha === input.sha;
+  if (!isDue || !head || !about || !('checks' in about.head && 'merge' in about.policy)) return NOT_NEEDED;
 
   const { rerunnable, real } = findCauses(tally(about.head.checks, about.rules.checks, about.policy), about, head);
   const api = ports.github(record.repo, job);
   // A real failure brings a new head, on which everything runs again anyway.
-  if (real.length > 0 && (record.work?.ciRepairs ?? 0) < ports.config.budget.repairs) {
-    await startRepair(ports, job, api, input, [...real, ...rerunnable.filter(({ state }) => state === 'failed')]);
-  } else await rerun(ports, api, input, rerunnable);
+  if (real.length === 0 || record.work.ciRepairs >= ports.config.budget.repairs)
+    return rerun(ports, api, input, rerunnable);
+  return startRepair(ports, job, api, input, [...real, ...rerunnable.filter(({ state }) => state === 'failed')]);
 }
 
 async function rerun(
@@ -44,18 +37,13 @@ async function rerun(
   api: RepoApi,
   { issue, sha }: CommitInput,
   checks: CiCheck[],
-): Promise<void> {
+): Promise<StepEnd> {
   for (const [suite = 0, jobs] of Map.groupBy(checks, ({ actionsSuite }) => actionsSuite)) {
     const ids = jobs.map(({ id }) => id);
     const runsAgain = await ensureRerun(api, sha, { suite, jobId: Math.max(...ids) });
-    await records.update(issue, ({ work }) => {
-      if (work?.head?.sha !== sha || work.head.rerunSuites.includes(suite)) return;
-      work.head.rerunSuites.push(suite);
-      if (!runsAgain) return;
-      work.head.rerunChecks.push(...ids);
-      work.head.since = Date.now();
-    });
+    await records.apply(issue, { type: 'ci-rerun', sha, suite, checks: runsAgain ? ids : [] });
   }
+  return { ended: 'ci-rerun', summary: named(checks) };
 }
 
 async function startRepair(
@@ -64,7 +52,7 @@ async function startRepair(
   api: RepoApi,
   { issue, sha }: CommitInput,
   failed: CiCheck[],
-): Promise<void> {
+): Promise<StepEnd> {
   const failures = await Promise.all(
     failed.slice(0, LOGS_AT_ONCE).map(async ({ id, name, actionsSuite, says = '' }) => {
       const log = actionsSuite ? await readJobLogEnd(api, id, job.signal) : undefined;
@@ -75,12 +63,5 @@ async function startRepair(
   const { lastSession } = await records.load(issue);
   const id = `ci-${sha}-${lastSession}`;
   await saveMessage(store, issue, id, redactor.scrub(failedChecksNote(sha, failures, others)));
-  await records.update(issue, (record) => {
-    job.assertCurrent();
-    if (!isLive(record) || record.work.head?.sha !== sha || record.lastSession !== lastSession || record.work.session)
-      return;
-    addMessage(record.work, { id, kind: 'ci', by: 'Control', wakes: true });
-    record.work.ciRepairs += 1;
-    openSession(record, record.work, 'ci');
-  });
+  return records.endStep(issue, { type: 'ci-repair-started', sha, message: id, lastSession }, job);
 }

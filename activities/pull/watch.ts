@@ -7,8 +7,8 @@ import { readReviews } from '../../adapters/github/reviews.ts';
 import type { Watch } from '../../adapters/store/document-kinds.ts';
 import { readWatches, setWatch } from '../../adapters/store/watched-pulls.ts';
 import { wakeIssue } from '../../adapters/temporal/signals.ts';
-import { receiptOf } from '../../core/pull/receipt.ts';
-import { type IssueRecord, isLive } from '../../core/record/record.ts';
+import { type IssueRecord, isActive } from '../../core/issue/record.ts';
+import { receiptOf } from '../../core/pull/after-merge.ts';
 import type { Gone, Snapshot } from '../../core/snapshot.ts';
 import { timingOf } from '../../core/workflow-inputs.ts';
 import { shortDigest } from '../digest.ts';
@@ -20,7 +20,7 @@ export async function updateWatch(
   record: IssueRecord,
   snapshot: Snapshot | Gone,
 ): Promise<void> {
-  if (!record.work?.pull && record.earlierPulls.length === 0) return;
+  if (!record.work.delivery.pull && record.earlierPulls.length === 0) return;
   const watch = 'gone' in snapshot ? undefined : watchFor(record, snapshot);
   const { repoId, repo, number } = record;
   // An event that arrived between the read and this write woke no Issue, so wake it now.
@@ -33,7 +33,7 @@ function watchFor(record: IssueRecord, { pull, about }: Snapshot): Watch | undef
   if (receipt?.mergeSha && receipt.mergeChecks.outcome === 'running') return { commits: [receipt.mergeSha] };
   if (!pull || !about) return undefined;
   // A stopped run listens only for a command.
-  if (!isLive(record)) return { pull: pull.number, commits: [] };
+  if (!isActive(record)) return { pull: pull.number, commits: [] };
   return { pull: pull.number, base: pull.base, commits: about.base ? [pull.headSha, about.baseSha] : [pull.headSha] };
 }
 

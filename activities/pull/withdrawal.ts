@@ -1,4 +1,5 @@
 // Finds out whether work holds a commit that was force-pushed off its base. It asks only git, which costs no quota.
+
 import { intersection } from 'es-toolkit';
 import { GitError } from '../../adapters/git/git.ts';
 import {
@@ -10,15 +11,15 @@ import {
   mergedBases,
 } from '../../adapters/git/lineage.ts';
 import type { Mirror, Remote } from '../../adapters/git/mirror.ts';
-import type { IssueRecord } from '../../core/record/record.ts';
-import { knownBaseCommits, type Lineage, withTip } from '../../core/record/withdrawal.ts';
-import type { BaseHistory, Candidate, Work } from '../../core/record/work.ts';
+import type { IssueRecord, Work } from '../../core/issue/record.ts';
+import type { BaseHistory, Candidate, Lineage } from '../../core/issue/state.ts';
+import { knownBaseCommits, withTip } from '../../core/issue/withdrawal.ts';
 import { keys } from '../../core/store-keys.ts';
 import type { Ports } from '../ports.ts';
 
 export interface BaseContext {
   ports: Ports<'store'>;
-  record: IssueRecord & { work: Work };
+  record: IssueRecord;
   mirror: Mirror;
   remote: Remote;
   base: string;
@@ -89,7 +90,7 @@ async function isFetched({ mirror, remote }: BaseContext, commit: string): Promi
 }
 
 /** The commits that a candidate takes from the base, beyond what is published. */
-export function takenBy({ head }: Work, { parents }: Candidate): string[] {
+export function takenBy({ delivery: { head } }: Work, { parents }: Candidate): string[] {
   return head ? parents.slice(1) : parents;
 }
 
@@ -98,8 +99,8 @@ export async function traceCandidate(ctx: BaseContext, candidate: Candidate): Pr
   const { work } = ctx.record;
   const taken = takenBy(work, candidate);
   if ((await offBase(ctx, taken)).length > 0) return undefined;
-  if (!work.head) return withTip(work.baseHistory, work.baseHistory?.branch ?? ctx.base, ctx.tip, taken);
-  const { history, withdrawn } = await traceHead(ctx, work.head.sha);
+  if (!work.delivery.head) return withTip(work.baseHistory, work.baseHistory?.branch ?? ctx.base, ctx.tip, taken);
+  const { history, withdrawn } = await traceHead(ctx, work.delivery.head.sha);
   return withdrawn ? undefined : history;
 }
 
@@ -110,8 +111,9 @@ export async function needsReplay(
   mirror: Mirror,
   { remote, head: tip }: { remote: Remote; head: string },
 ): Promise<boolean> {
-  const { pull, baseHistory, candidate } = record.work;
-  const base = pull?.base ?? baseHistory?.branch ?? '';
+  const { delivery, baseHistory, change } = record.work;
+  const { candidate } = change;
+  const base = delivery.pull?.base ?? baseHistory?.branch ?? '';
   const ctx = { ports, record, mirror, remote, base, tip, defaultBranch: base };
   return candidate !== undefined && !(await traceCandidate(ctx, candidate));
 }

@@ -1,12 +1,12 @@
 import { readMessage, readTask } from '../../adapters/store/messages.ts';
 import type { Policy } from '../../config/policy.ts';
+import type { Message } from '../../core/issue/conversation.ts';
+import { spendOf } from '../../core/issue/spend.ts';
 import { issueName } from '../../core/names.ts';
-import type { Message } from '../../core/record/lane.ts';
-import { spendOf } from '../../core/record/spend.ts';
 import type { SpokenMessage } from '../../core/wording/prompt.ts';
 import { asShown } from '../stored-text.ts';
-import { type Attempt, laneOf } from './attempt.ts';
-import type { Conversation } from './conversation.ts';
+import type { AgentMemory } from './agent-memory.ts';
+import { type Attempt, conversationOf } from './attempt.ts';
 
 export interface Briefing {
   /** The ids of the messages that the prompt accounts for. */
@@ -19,10 +19,10 @@ export async function withText({ ports, watch }: Attempt, message: Message): Pro
   return { ...message, text: await asShown(ports, watch.record, message, text ?? '') };
 }
 
-export async function readBriefing(attempt: Attempt, policy: Policy, conversation: Conversation): Promise<Briefing> {
-  const { watch, session, part } = attempt;
+export async function readBriefing(attempt: Attempt, policy: Policy, conversation: AgentMemory): Promise<Briefing> {
+  const { watch, session, runner } = attempt;
   const { told } = conversation;
-  const messages = await Promise.all(laneOf(attempt).messages.map((message) => withText(attempt, message)));
+  const messages = await Promise.all(conversationOf(attempt).messages.map((message) => withText(attempt, message)));
   const common = {
     issue: issueName(watch.record),
     session,
@@ -31,5 +31,5 @@ export async function readBriefing(attempt: Attempt, policy: Policy, conversatio
     instructions: policy.instructions,
     messages: messages.map((message) => ({ ...message, told: told.includes(message.id) })),
   };
-  return { messages: common.messages.map(({ id }) => id), prompt: await part.brief(attempt, common, policy) };
+  return { messages: common.messages.map(({ id }) => id), prompt: await runner.brief(attempt, common, policy) };
 }

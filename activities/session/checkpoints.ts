@@ -8,17 +8,18 @@ import { CheckoutError } from '../../adapters/workspaces/checkout.ts';
 import { CHECKOUT_FILE, CONVERSATION_FILE, TREE_FILE } from '../../adapters/workspaces/inside/names.mjs';
 import type { SavedWork, WorkspaceState } from '../../adapters/workspaces/workspace.ts';
 import { AGENT_KINDS } from '../../core/agent-kinds.ts';
-import { checkpointId } from '../../core/record/retention.ts';
-import { spendOf } from '../../core/record/spend.ts';
+import { participantIn } from '../../core/issue/participants.ts';
+import { checkpointId } from '../../core/issue/retention.ts';
+import { spendOf } from '../../core/issue/spend.ts';
 import { keys } from '../../core/store-keys.ts';
-import { type Attempt, accessOf, writeFenced } from './attempt.ts';
+import { type Attempt, accessOf } from './attempt.ts';
 
 const MAX_FILE_BYTES = 200 * 1024 * 1024;
 export const FINISHED_FILE = 'finished.json';
 
 /** Saves what another host needs to continue. Returns the work, unless the session may only read. */
 export async function saveCheckpoint(attempt: Attempt, state: WorkspaceState): Promise<SavedWork | undefined> {
-  const { ports, workspace, watch, fence } = attempt;
+  const { ports, workspace, watch, id } = attempt;
   const { store } = ports;
   const conversations = { ...state.conversations };
   const { finished, notes } = state;
@@ -26,25 +27,21 @@ export async function saveCheckpoint(attempt: Attempt, state: WorkspaceState): P
   const saved = accessOf(attempt) === 'write' ? await workspace.save(state.base, paths) : undefined;
   const folder = saved?.folder ?? (await workspace.saveConversations(paths));
 
-  const key = keys.checkpoint(watch.record, checkpointId(fence, randomUUID()));
+  const key = keys.checkpoint(watch.record, checkpointId(id.number, randomUUID()));
   const files = await filesThatFit(folder, saved);
   if (saved) await new LfsObjects(store, watch.record).add(saved.lfs);
   await Promise.all(files.map((file) => store.upload(`${key}/${file}`, join(folder, file))));
   if (finished) await store.write(`${key}/${FINISHED_FILE}`, JSON.stringify(finished));
-  let replaced: string | undefined;
-  const accepted = await writeFenced(attempt, (lane) => {
-    if (lane.checkpoint?.key !== key) replaced = lane.checkpoint?.key;
-    lane.checkpoint = {
-      key,
-      fence,
-      base: state.base,
-      edited: hasEdits(state, saved),
-      conversations,
-      notes,
-      finished: finished?.session,
-    };
+  const edited = hasEdits(state, saved);
+  const made = { key, attempt: id.number, base: state.base, edited, conversations, notes, finished: finished?.session };
+  const { before, stale } = await ports.records.apply(watch.record, {
+    type: 'checkpoint-saved',
+    attempt: id,
+    checkpoint: made,
   });
-  const unused = accepted ? replaced : key;
+  const replaced = participantIn(before, id.role)?.conversation.checkpoint?.key;
+  // After a lost reply from the store, the record has this very checkpoint already.
+  const unused = replaced === key ? undefined : stale ? key : replaced;
   // If this fails, cleanup removes it later. The checkpoint is valid either way.
   if (unused) await store.remove(unused).catch(() => {});
   return saved;
@@ -70,7 +67,7 @@ async function filesThatFit(folder: string, saved: SavedWork | undefined): Promi
 }
 
 /** Whether the session has anything to lose. An attempt that was killed may have left edits that no checkpoint holds. */
-export function isWorthSaving({ watch, session, fence }: Attempt, tokens: number): boolean {
+export function isWorthSaving({ watch, session, id }: Attempt, tokens: number): boolean {
   const attempts = Object.keys(spendOf(watch.record, session.number)?.attempts ?? {});
-  return tokens > 0 || attempts.some((other) => Number(other) !== fence);
+  return tokens > 0 || attempts.some((other) => Number(other) !== id.number);
 }

@@ -1,18 +1,20 @@
 import { join } from 'node:path';
 import { GitError } from '../../adapters/git/git.ts';
-import type { Mirror, Remote } from '../../adapters/git/mirror.ts';
+import type { Mirror } from '../../adapters/git/mirror.ts';
+import type { Remote } from '../../adapters/git/remote.ts';
 import { Staging } from '../../adapters/git/staging.ts';
 import { saveResult } from '../../adapters/store/results.ts';
 import { CheckoutError } from '../../adapters/workspaces/checkout.ts';
 import { TREE_FILE } from '../../adapters/workspaces/inside/names.mjs';
 import type { FinishedTurn, SavedWork, WorkspaceState } from '../../adapters/workspaces/workspace.ts';
-import type { SessionEnd } from '../../core/record/sessions.ts';
+import type { SessionEnd, Unfinished } from '../../core/issue/events.ts';
+import type { Candidate } from '../../core/issue/state.ts';
 import { keys } from '../../core/store-keys.ts';
 import { fileList } from '../../core/wording/checks.ts';
 import { commitMessage } from '../../core/wording/comments.ts';
 import type { Base } from '../base.ts';
-import { takeProposal } from '../graph/plan.ts';
-import { type Attempt, writeFenced } from './attempt.ts';
+import { type Proposal, takeProposal } from '../graph/plan.ts';
+import { type Attempt, failed } from './attempt.ts';
 import { hasEdits, saveCheckpoint } from './checkpoints.ts';
 
 /** Takes the coordinator's finished work out of the workspace and into the store, as a commit when it is done. */
@@ -21,35 +23,29 @@ export async function collect(
   base: Base,
   state: WorkspaceState,
   { result }: FinishedTurn,
-): Promise<SessionEnd> {
-  const { ports, watch, fence } = attempt;
+): Promise<SessionEnd | Proposal> {
+  const { ports, watch, id } = attempt;
   try {
     const saved = await saveCheckpoint(attempt, state);
-    await saveResult(ports, watch.record, fence, result);
+    await saveResult(ports, watch.record, id.number, result);
     if (result.status === 'graph') return await takeProposal(attempt, base, result, hasEdits(state, saved));
-    if (result.status !== 'done') return { kind: result.status, result: fence };
-    if (!saved) return { kind: 'planned' };
+    if (result.status !== 'done') return { kind: result.status, result: id.number };
+    if (!saved) return { type: 'graph-proposed' };
     if (saved.skipped) throw new CheckoutError(saved.skipped);
     const leftOut = fileList(saved.inSubmodules.map((path) => ports.redactor.scrub(path)));
-    if (leftOut || watch.record.work.leftOut)
-      await writeFenced(attempt, (_lane, work) => Object.assign(work, { leftOut }));
-    const isClean = saved.tree === state.cleanTree && !watch.record.work.head;
-    return (
-      (isClean ? undefined : await commit(attempt, base.remote, state, saved, result.summary)) ?? {
-        kind: 'unchanged',
-        result: fence,
-      }
-    );
+    const isClean = saved.tree === state.cleanTree && !watch.record.work.delivery.head;
+    const candidate = isClean ? undefined : await commit(attempt, base.remote, state, saved, result.summary);
+    return candidate ? { kind: 'changed', candidate, leftOut } : { kind: 'unchanged', result: id.number, leftOut };
   } catch (error) {
-    return failOnBadFiles(error);
+    return failOnBadFiles(attempt, error);
   }
 }
 
 /** Fails the session if the error is caused by the agent's files. Rethrows any other error. */
-export function failOnBadFiles(error: unknown): { kind: 'failed'; reason: string } {
+export function failOnBadFiles(attempt: Attempt, error: unknown): Unfinished {
   const isTheWork = error instanceof CheckoutError || (error instanceof GitError && error.output.includes('fsck'));
   if (!isTheWork) throw error;
-  return { kind: 'failed', reason: `its work could not be committed: ${error.message}` };
+  return failed(attempt, `its work could not be committed: ${error.message}`);
 }
 
 async function commit(
@@ -58,10 +54,11 @@ async function commit(
   { base }: WorkspaceState,
   { folder, forkPoint }: SavedWork,
   summary: string,
-): Promise<SessionEnd | undefined> {
-  const { ports, watch, mirror, scratch, fence } = attempt;
+): Promise<Candidate | undefined> {
+  const { ports, watch, mirror, scratch, id } = attempt;
   const { record } = watch;
-  const { head, merging } = record.work;
+  const { head } = record.work.delivery;
+  const { merging } = record.work.edits;
   for (const each of [head?.sha, merging]) if (each && each !== base) await mirror.ensureCommit(remote, each);
   const known = [head?.sha ?? base, ...(merging ? [merging] : [])];
   const replaced = head ? merging : base;
@@ -73,12 +70,11 @@ async function commit(
   const saved = await staging.import(join(folder, TREE_FILE));
   const [tree, parentTree] = await staging.treesOf(saved, parent);
   if (!merged && tree === parentTree) return undefined;
-  if (merged !== merging) await writeFenced(attempt, (_lane, work) => Object.assign(work, { merging: merged }));
 
   const bundle = join(scratch, 'candidate.bundle');
   const sha = await staging.commit(tree, parents, commitMessage(record.work.title, record.number, summary), bundle);
   await ports.store.upload(keys.candidate(record, sha), bundle);
-  return { kind: 'changed', candidate: { sha, parents, result: fence } };
+  return { sha, parents, result: id.number };
 }
 
 /**

@@ -1,39 +1,45 @@
 import { ALWAYS_PROTECTED } from '../../adapters/git/inspect.ts';
-import type { FinishedTurn } from '../../adapters/workspaces/workspace.ts';
 import { COORDINATOR_RESULT } from '../../config/agent-result.ts';
 import { commandOf, type Policy } from '../../config/policy.ts';
-import { lacksPlan, takeIntent } from '../../core/contract/observe-contract.ts';
+import { lacksPlan } from '../../core/contract/rules.ts';
+import { isMadeByOthers } from '../../core/features.ts';
 import { whyTooLateToSplit } from '../../core/graph/plan.ts';
 import { activeGraph, statesOf } from '../../core/graph/state.ts';
-import { endSession, type SessionEnd } from '../../core/record/sessions.ts';
 import { keys } from '../../core/store-keys.ts';
 import { GRAPH_INTEGRATED, graphSoFar, offerGraph } from '../../core/wording/coordinator-prompt.ts';
 import { sessionPrompt } from '../../core/wording/prompt.ts';
 import { resultOf } from '../graph/briefing.ts';
-import { type Attempt, type CommonFacts, endOpenSession, type Part, type Prompt } from './attempt.ts';
+import type { Attempt, CommonFacts, Prompt, RoleRunner } from './attempt.ts';
 import { collect } from './collect.ts';
 
 /** The agent that the label started. */
-export const coordinator: Part = {
+export const coordinator: RoleRunner = {
   form: COORDINATOR_RESULT,
+  hasOwnTree: false,
+  trustsRepoSettings: true,
+  access: ({ watch }) => (isMadeByOthers(watch.record.work) ? 'read' : 'write'),
   brief,
-  conclude: async (attempt, base, state, turn) => finish(attempt, await collect(attempt, base, state, turn), turn),
-  giveUp: finish,
+  async conclude(attempt, base, state, turn) {
+    const { ports, watch, id } = attempt;
+    const { result, seen } = turn;
+    const end = await collect(attempt, base, state, turn);
+    if (result.intent)
+      await ports.records.apply(watch.record, { type: 'intent-stated', attempt: id, intent: result.intent });
+    const claims = { summary: result.summary, feedback: result.feedback };
+    const event = 'type' in end ? end : ({ type: 'session-ended', end, claims } as const);
+    return ports.records.endStep(watch.record, { ...event, attempt: id, seen });
+  },
+  giveUp({ ports, watch, id }, end) {
+    const claims = { summary: '', feedback: [] };
+    return ports.records.endStep(watch.record, { type: 'session-ended', attempt: id, end, seen: [], claims });
+  },
 };
-
-function finish(attempt: Attempt, end: SessionEnd, turn?: FinishedTurn): Promise<void> {
-  const words = { claims: turn?.result.feedback ?? [], summary: turn?.result.summary ?? '' };
-  const context = { seen: turn?.seen ?? [], words, settings: attempt.ports.config, now: Date.now() };
-  return endOpenSession(attempt, end, (clean, work, record) => {
-    takeIntent(record, turn?.result.intent ?? {});
-    endSession(record, work, clean, context);
-  });
-}
 
 async function brief(attempt: Attempt, common: CommonFacts, policy: Policy): Promise<Prompt> {
   const { store, config } = attempt.ports;
   const { record } = attempt.watch;
-  const { verdict, checkpoint, footing } = record.work;
+  const { change, checkpoint, startingCommit, delivery } = record.work;
+  const { verdict } = change;
   const log = verdict?.passed === false ? await store.read(keys.verifyLog(record, verdict.sha)) : undefined;
   const choices = {
     agents: Object.keys(config.agents),
@@ -41,7 +47,7 @@ async function brief(attempt: Attempt, common: CommonFacts, policy: Policy): Pro
     teams: Object.keys(policy.teams),
   };
   const graph = activeGraph(record.work);
-  const isNewlyIntegrated = record.work.graph?.integrated && checkpoint && !checkpoint.edited && !record.work.head;
+  const isNewlyIntegrated = record.work.graph?.integrated && checkpoint && !checkpoint.edited && !delivery.head;
   const states = graph && statesOf(graph);
   const nodes = (graph?.nodes ?? []).map(async (node) => {
     const state = states?.get(node.spec.id) ?? 'waiting';
@@ -50,7 +56,7 @@ async function brief(attempt: Attempt, common: CommonFacts, policy: Policy): Pro
   const facts = {
     ...common,
     needsPlan: lacksPlan(record) ? record.work.route?.reasons.join(' ') : undefined,
-    hasEdits: !graph && (common.interrupted || (checkpoint?.edited ?? false) || footing?.bundle !== undefined),
+    hasEdits: !graph && (common.interrupted || (checkpoint?.edited ?? false) || startingCommit?.bundle !== undefined),
     verify: policy.verify.map(commandOf),
     protectedPaths: [...ALWAYS_PROTECTED, ...policy.protected_paths],
     verdict,

@@ -10,20 +10,21 @@ import {
   removeWorkspace,
   type WorkspaceState,
 } from '../../adapters/workspaces/workspace.ts';
+import { oldestUsableAttempt } from '../../core/issue/conversation.ts';
+import type { IssueRecord } from '../../core/issue/record.ts';
+import type { Blocker } from '../../core/issue/state.ts';
 import { short } from '../../core/names.ts';
-import { oldestUsableFence } from '../../core/record/retention.ts';
-import type { Hold, Work } from '../../core/record/work.ts';
 import type { Base } from '../base.ts';
-import { type Attempt, laneOf } from './attempt.ts';
+import { type Attempt, accessOf, conversationOf } from './attempt.ts';
 import { FINISHED_FILE, hasEdits, saveCheckpoint } from './checkpoints.ts';
 import { restore, type Start } from './restore.ts';
-import { reportingSetUp, setUpHold } from './set-up-report.ts';
+import { reportingSetUp, setUpBlocker } from './set-up-report.ts';
 import type { Transcript } from './transcript.ts';
 
 /** This host's workspace, unless the work has gone further elsewhere since. */
 export async function localState(attempt: Attempt): Promise<WorkspaceState | undefined> {
   const state = await readWorkspaceState(attempt.workspace.folder, (message) => attempt.ports.log.warn(message));
-  return state && state.fence >= oldestUsableFence(laneOf(attempt)) ? state : undefined;
+  return state && state.attempt >= oldestUsableAttempt(conversationOf(attempt)) ? state : undefined;
 }
 
 /** Makes the workspace ready for a turn: as it was left, from the last checkpoint, or new. */
@@ -31,33 +32,33 @@ export async function prepareWorkspace(
   attempt: Attempt,
   base: Base,
   transcript: Transcript,
-): Promise<WorkspaceState | { hold: Hold }> {
-  const { ports, watch, fence } = attempt;
+): Promise<WorkspaceState | { blocker: Blocker }> {
+  const { ports, watch, id } = attempt;
   const local = await localState(attempt);
   if (local) {
     // Work that has no edits yet follows the default branch.
     const follows = local.base !== base.head && !isPinned(attempt) && (await isUnedited(attempt, local));
     if (!follows) {
       if (base.policy.submodules) await refreshSubmodules(base.upstream, local.base);
-      if (await attempt.workspace.catchUp(base.upstream, local.base, attempt.job.signal)) return { ...local, fence };
+      if (await attempt.workspace.catchUp(base.upstream, local.base, attempt.job.signal))
+        return { ...local, attempt: id.number };
       ports.log.warn(`${attempt.workspace.folder}/tracker is damaged. The last checkpoint takes its place.`);
     }
   }
-  const { work = watch.record.work } = await ports.records.load(watch.record);
-  return build(attempt, base, work, transcript);
+  return build(attempt, base, await ports.records.load(watch.record), transcript);
 }
 
-function isPinned({ node, watch }: Attempt): boolean {
-  return node !== undefined || watch.record.work.head !== undefined;
+function isPinned({ runner, watch }: Attempt): boolean {
+  return runner.hasOwnTree || watch.record.work.delivery.head !== undefined;
 }
 
-function startOf(attempt: Attempt, work: Work, newest: string): Start {
-  const { checkpoint, footing } = laneOf(attempt, work);
-  const { head } = work;
+function startOf(attempt: Attempt, record: IssueRecord, newest: string): Start {
+  const { checkpoint, startingCommit } = conversationOf(attempt, record);
+  const { head } = record.work.delivery;
   const archive = checkpoint && `${checkpoint.key}/${CHECKOUT_FILE}`;
-  const isNewer = footing && footing.fence > (checkpoint?.fence ?? 0);
-  if (isNewer || (footing && attempt.node && !checkpoint?.edited))
-    return { start: footing.base, edits: footing.bundle };
+  const isNewer = startingCommit && startingCommit.attempt > (checkpoint?.attempt ?? 0);
+  if (isNewer || (startingCommit && attempt.runner.hasOwnTree && !checkpoint?.edited))
+    return { start: startingCommit.base, edits: startingCommit.bundle };
   if (checkpoint?.edited) return { start: checkpoint.base, edits: `${checkpoint.key}/${TREE_FILE}`, archive };
   const start = head ? (checkpoint?.base ?? head.sha) : newest;
   return { start, archive: start === checkpoint?.base ? archive : undefined };
@@ -66,7 +67,7 @@ function startOf(attempt: Attempt, work: Work, newest: string): Start {
 /** Checks by making a checkpoint, which the new workspace then takes its conversation from. */
 async function isUnedited(attempt: Attempt, state: WorkspaceState): Promise<boolean> {
   if (Object.keys(state.conversations).length === 0) return true;
-  const claimed = { ...state, fence: attempt.fence };
+  const claimed = { ...state, attempt: attempt.id.number };
   await attempt.workspace.writeState(claimed);
   try {
     return !hasEdits(state, await saveCheckpoint(attempt, claimed));
@@ -79,37 +80,43 @@ async function isUnedited(attempt: Attempt, state: WorkspaceState): Promise<bool
 async function build(
   attempt: Attempt,
   base: Base,
-  work: Work,
+  record: IssueRecord,
   transcript: Transcript,
-): Promise<WorkspaceState | { hold: Hold }> {
-  const { ports, workspace, mirror, fence, job } = attempt;
+): Promise<WorkspaceState | { blocker: Blocker }> {
+  const { ports, workspace, mirror, id, job } = attempt;
   const { remote, head, upstream } = base;
   const { signal } = job;
-  const { branch, requires, merging } = work;
-  const { checkpoint } = laneOf(attempt, work);
-  const from = startOf(attempt, work, head);
+  const { branch, requires, edits } = record.work;
+  const { checkpoint } = conversationOf(attempt, record);
+  const from = startOf(attempt, record, head);
   const { start } = from;
-  for (const commit of [start, merging ?? head]) if (commit !== head) await mirror.ensureCommit(remote, commit);
+  for (const commit of [start, edits.merging ?? head]) if (commit !== head) await mirror.ensureCommit(remote, commit);
   for (const commit of checkpoint ? [] : requires) {
     if (await mirror.contains(start, commit)) continue;
     throw new Error(`The default branch does not contain ${short(commit)} yet, which closed a blocking Issue.`);
   }
 
   await removeWorkspace(workspace.folder);
-  const policy = attempt.node?.access === 'read' ? withoutSetUp(base.policy) : base.policy;
+  const policy = attempt.runner.hasOwnTree && accessOf(attempt) === 'read' ? withoutSetUp(base.policy) : base.policy;
   const wanted = { checkout: workspace.checkout, upstream, commit: start, branch, policy, isForAgent: true, signal };
   const built = await reportingSetUp(attempt, transcript, (progress) => buildCheckout(ports, { ...wanted, progress }));
   // The edits come after set-up: they may be half done, and set-up must not trip over them.
-  const failure = setUpHold(built);
-  const restored = failure ? { hold: failure } : await restore(attempt, base, from, checkpoint?.key);
-  if ('hold' in restored) {
+  const failure = setUpBlocker(built);
+  const restored = failure ? { blocker: failure } : await restore(attempt, base, from, checkpoint?.key);
+  if ('blocker' in restored) {
     await removeWorkspace(workspace.folder);
     return restored;
   }
 
   const result = checkpoint?.finished ? await ports.store.read(`${checkpoint.key}/${FINISHED_FILE}`) : undefined;
   return {
-    ...{ fence, base: start, altered: built.altered, conversations: { ...checkpoint?.conversations }, ...restored },
+    ...{
+      attempt: id.number,
+      base: start,
+      altered: built.altered,
+      conversations: { ...checkpoint?.conversations },
+      ...restored,
+    },
     cleanTree: await git(mirror.folder, ['rev-parse', `${start}^{tree}`]),
     notes: checkpoint?.notes,
     finished: parseJson(result, finishedTurn),

@@ -10,11 +10,11 @@ import { fetchContents } from '../../adapters/workspaces/contents.ts';
 import { CHECKOUT_FILE, CONVERSATION_FILE, TREE_FILE } from '../../adapters/workspaces/inside/names.mjs';
 import type { WorkspaceState } from '../../adapters/workspaces/workspace.ts';
 import { DamagedFile } from '../../core/errors.ts';
-import type { Hold } from '../../core/record/work.ts';
+import type { Blocker } from '../../core/issue/state.ts';
 import type { Base } from '../base.ts';
 import { importBundle } from '../candidate.ts';
 import type { Attempt } from './attempt.ts';
-import { setUpHold } from './set-up-report.ts';
+import { setUpBlocker } from './set-up-report.ts';
 
 export interface Start {
   start: string;
@@ -32,7 +32,7 @@ export async function restore(
   { upstream, policy }: Base,
   { start, edits, archive }: Start,
   checkpoint: string | undefined,
-): Promise<Restored | { hold: Hold }> {
+): Promise<Restored | { blocker: Blocker }> {
   if (!checkpoint && !edits) return {};
   const exchange = await workspace.checkout.newExchange();
   const skip = (key: string): undefined => void warn(`The stored file ${key} is damaged, and is left out.`);
@@ -61,8 +61,8 @@ export async function restore(
   if (hasConversation) await workspace.restoreConversations(exchange, signal);
   const restored = hasConversation ? {} : { conversations: {} };
   if (hasArchive) return { ...restored, notRestored: await workspace.restoreCheckout(exchange, upstream, signal) };
-  const hold = contents && 'checks' in contents && setUpHold(contents);
-  if (hold) return { hold };
+  const blocker = contents && 'checks' in contents && setUpBlocker(contents);
+  if (blocker) return { blocker };
   if (contents && 'files' in contents) await workspace.apply(start, contents, signal);
   return restored;
 }

@@ -1,11 +1,11 @@
 import { wakeIssue } from '../../adapters/temporal/signals.ts';
 import { type CommandsRun, failureIn, type Progress } from '../../adapters/workspaces/commands.ts';
-import { type Hold, MAX_HOLD_OUTPUT } from '../../core/record/work.ts';
+import { type Blocker, MAX_BLOCKER_OUTPUT } from '../../core/issue/state.ts';
 import { describeCheck } from '../../core/wording/checks.ts';
 import { clipStart } from '../../core/wording/text.ts';
 import { timingOf } from '../../core/workflow-inputs.ts';
 import { repeat, TICK_MS } from '../repeat.ts';
-import { type Attempt, laneOf, writeFenced } from './attempt.ts';
+import { type Attempt, conversationOf } from './attempt.ts';
 import type { Transcript } from './transcript.ts';
 
 /** Of one tick's output. More could not be read as it passes, and would use up the room of the agent's transcript. */
@@ -20,7 +20,7 @@ export async function reportingSetUp<Result>(
 ): Promise<Result> {
   const { ports, watch, warn } = attempt;
   // An attempt that was killed may have left its command there.
-  let shown = laneOf(attempt).session?.settingUp;
+  let shown = conversationOf(attempt).session?.settingUp;
   let running: string | undefined;
   let unsent = '';
   let room = MAX_OUTPUT;
@@ -38,7 +38,7 @@ export async function reportingSetUp<Result>(
     await transcript.flush();
     const settingUp = running;
     if (settingUp === shown) return;
-    await writeFenced(attempt, ({ session }) => session && Object.assign(session, { settingUp }));
+    await ports.records.apply(watch.record, { type: 'set-up-progressed', attempt: attempt.id, command: settingUp });
     shown = settingUp;
     const { repoId, repo, number } = watch.record;
     await wakeIssue(ports.temporal, { repoId, repo, number }, timingOf(ports.config), 'set-up progress');
@@ -67,9 +67,9 @@ export async function reportingSetUp<Result>(
 }
 
 /** Undefined when nothing failed. */
-export function setUpHold(run: CommandsRun): Hold | undefined {
+export function setUpBlocker(run: CommandsRun): Blocker | undefined {
   const failed = failureIn(run);
   if (!failed) return undefined;
   const reason = `Setup did not finish: ${describeCheck(failed)}. ${run.advice}`.trim();
-  return { kind: 'setup', reason, output: clipStart(run.output, MAX_HOLD_OUTPUT) };
+  return { kind: 'setup', reason, output: clipStart(run.output, MAX_BLOCKER_OUTPUT) };
 }

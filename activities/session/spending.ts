@@ -5,7 +5,8 @@ import { loadPrices, modelsOf, type PricedModels } from '../../adapters/prices.t
 import { readDay, spendToday } from '../../adapters/store/days.ts';
 import { dayLimitAt, issueLimitAt, type Overrun } from '../../core/budget.ts';
 import { NOTHING, type Spent, sumOf } from '../../core/cost.ts';
-import { priceOldAttempts, recordUsage, refundAttempt, timeSpent, totalSpent } from '../../core/record/spend.ts';
+import { timeSpent, totalSpent } from '../../core/issue/spend.ts';
+import { priceOldAttempts } from '../prices.ts';
 import { TICK_MS } from '../repeat.ts';
 import type { Attempt } from './attempt.ts';
 
@@ -31,10 +32,8 @@ export class Spending implements Account {
 
   static async open(attempt: Attempt): Promise<Spending> {
     const { ports, watch, agent } = attempt;
-    const { config, records } = ports;
-    const priceOf = await loadPrices(config);
-    await records.update(watch.record, (record) => priceOldAttempts(record, config, priceOf));
-    return new Spending(attempt, modelsOf(config, agent, priceOf));
+    await priceOldAttempts(ports, watch.record);
+    return new Spending(attempt, modelsOf(ports.config, agent, await loadPrices(ports.config)));
   }
 
   private constructor(attempt: Attempt, models: PricedModels) {
@@ -83,9 +82,9 @@ export class Spending implements Account {
 
   saveIfDue(): Promise<void> {
     return this.#alone(async () => {
-      const { ports, watch, fence } = this.#attempt;
+      const { ports, watch, id } = this.#attempt;
       if (this.#total !== this.#saved || this.#ms - this.#savedAtMs > SAVE_TIME_EVERY_MS) return this.#write();
-      this.#others.issue = totalSpent(watch.record, fence);
+      this.#others.issue = totalSpent(watch.record, id.number);
       this.#noteDay(await readDay(ports.store, Date.now()));
     });
   }
@@ -95,17 +94,17 @@ export class Spending implements Account {
   }
 
   async refundIfUnserved(): Promise<void> {
-    const { ports, watch, session, fence } = this.#attempt;
-    await ports.records.update(watch.record, (record) => refundAttempt(record, session.number, fence));
+    const { ports, watch, id } = this.#attempt;
+    await ports.records.apply(watch.record, { type: 'refunded', attempt: id });
   }
 
   async #write(): Promise<void> {
-    const { ports, watch, session, node, agent, fence } = this.#attempt;
+    const { ports, watch, agent, id } = this.#attempt;
     const [total, ms] = [this.#total, this.#ms];
     const model = ports.config.agents[agent]?.model;
-    const usage = { session: session.number, agent, model, node: node?.id, fence, ms, ...total };
-    const record = await ports.records.update(watch.record, (current) => recordUsage(current, usage));
-    this.#others.issue = totalSpent(record, fence);
+    const event = { type: 'spent', attempt: id, agent, model, spent: { ms, ...total } } as const;
+    const { record } = await ports.records.apply(watch.record, event);
+    this.#others.issue = totalSpent(record, id.number);
     const added = { tokens: total.tokens - this.#saved.tokens, cost: total.usd - this.#saved.usd };
     const day = await spendToday(ports.store, added);
     this.#saved = total;

@@ -1,5 +1,6 @@
 import { Mutex } from 'es-toolkit';
 import type { AgentEvent } from '../../adapters/agents/agent.ts';
+import { roleId } from '../../core/issue/role.ts';
 import { keys } from '../../core/store-keys.ts';
 import type { Attempt } from './attempt.ts';
 
@@ -32,10 +33,13 @@ export class Transcript {
   }
 
   async #write(): Promise<void> {
-    const { ports, watch, fence, node } = this.#attempt;
+    const { ports, watch, id } = this.#attempt;
     const count = this.#lines.length;
     if (count === 0) return;
-    await ports.store.write(keys.transcript(watch.record, fence, this.#chunks, node?.id), this.#lines.join(''));
+    await ports.store.write(
+      keys.transcript(watch.record, id.number, this.#chunks, roleId(id.role)),
+      this.#lines.join(''),
+    );
     this.#lines = this.#lines.slice(count);
     this.#chunks += 1;
   }

@@ -2,10 +2,10 @@ import type { Turn } from '../../adapters/agents/agent.ts';
 import type { WorkspaceState } from '../../adapters/workspaces/workspace.ts';
 import { spoken } from '../../core/wording/prompt.ts';
 import { repeat, TICK_MS } from '../repeat.ts';
-import { type Attempt, laneOf } from './attempt.ts';
+import type { AgentMemory } from './agent-memory.ts';
+import { type Attempt, conversationOf } from './attempt.ts';
 import { withText } from './briefing.ts';
 import { isWorthSaving, saveCheckpoint } from './checkpoints.ts';
-import type { Conversation } from './conversation.ts';
 import type { Spending } from './spending.ts';
 import type { Supervisor } from './supervisor.ts';
 import type { Transcript } from './transcript.ts';
@@ -13,7 +13,7 @@ import type { Transcript } from './transcript.ts';
 export interface Tracking {
   spending: Spending;
   supervisor: Supervisor;
-  conversation: Conversation;
+  conversation: AgentMemory;
   /** The ids of the messages that have reached the conversation. */
   seen: Set<string>;
 }
@@ -30,7 +30,7 @@ export function startTurnLoops(
   const offered = new Set(seen);
 
   async function steer(): Promise<void> {
-    for (const message of laneOf(attempt).messages.filter(({ id, wakes }) => wakes && !offered.has(id))) {
+    for (const message of conversationOf(attempt).messages.filter(({ id, wakes }) => wakes && !offered.has(id))) {
       const text = spoken(await withText(attempt, message));
       offered.add(message.id);
       void turn.steer(text).then((arrived) => arrived && seen.add(message.id));

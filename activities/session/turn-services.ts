@@ -4,17 +4,17 @@ import { type CommandsRun, failureIn, waitForServices } from '../../adapters/wor
 import { spawnWithServices } from '../../adapters/workspaces/services.ts';
 import type { WorkspaceState } from '../../adapters/workspaces/workspace.ts';
 import type { Policy } from '../../config/policy.ts';
-import type { Hold } from '../../core/record/work.ts';
+import type { Blocker } from '../../core/issue/state.ts';
 import { describeCheck } from '../../core/wording/checks.ts';
 import type { WorkspaceFacts } from '../../core/wording/workspace-notes.ts';
-import { type Attempt, accessOf, laneOf } from './attempt.ts';
-import { reportingSetUp, setUpHold } from './set-up-report.ts';
+import { type Attempt, accessOf, conversationOf } from './attempt.ts';
+import { reportingSetUp, setUpBlocker } from './set-up-report.ts';
 import type { Transcript } from './transcript.ts';
 
 /** The repository's services, in the sandbox of one turn. */
 export class TurnServices {
   /** Set when a service failed, and the agent was therefore not started. */
-  hold: Hold | undefined;
+  blocker: Blocker | undefined;
   readonly #attempt: Attempt;
   readonly #transcript: Transcript;
   readonly #services: Policy['services'];
@@ -25,7 +25,8 @@ export class TurnServices {
     attempt: Attempt,
     { policy, transcript, state }: { policy: Policy; transcript: Transcript; state: WorkspaceState },
   ) {
-    this.#mayHaveEdits = Object.keys(state.conversations).length > 0 || laneOf(attempt).footing?.bundle !== undefined;
+    this.#mayHaveEdits =
+      Object.keys(state.conversations).length > 0 || conversationOf(attempt).startingCommit?.bundle !== undefined;
     this.#attempt = attempt;
     this.#transcript = transcript;
     this.#services = accessOf(attempt) === 'write' ? policy.services : {};
@@ -53,8 +54,8 @@ export class TurnServices {
           gateway,
         ),
       );
-      this.hold = keepsGoing ? undefined : setUpHold(this.#started);
-      if (this.hold) throw new Error(this.hold.reason);
+      this.blocker = keepsGoing ? undefined : setUpBlocker(this.#started);
+      if (this.blocker) throw new Error(this.blocker.reason);
       return started.child;
     } catch (error) {
       started.child.kill();

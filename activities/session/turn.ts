@@ -6,18 +6,16 @@ import type { WorkspaceState } from '../../adapters/workspaces/workspace.ts';
 import type { Config } from '../../config/control-schema.ts';
 import type { Policy } from '../../config/policy.ts';
 import type { Endpoint } from '../../config/secrets.ts';
-import { CHALLENGE } from '../../core/contract/challenge.ts';
-import { findNode } from '../../core/graph/state.ts';
+import type { Blocker } from '../../core/issue/state.ts';
 import type { ModelFault } from '../../core/model.ts';
 import { sameName } from '../../core/names.ts';
-import type { Hold } from '../../core/record/work.ts';
 import { formatDuration } from '../../core/wording/text.ts';
 import { workspaceNotes } from '../../core/wording/workspace-notes.ts';
 import { listedNameOf } from '../ports.ts';
 import { scrubbed } from '../stored-text.ts';
-import { type Attempt, accessOf, laneIn } from './attempt.ts';
+import { AgentMemory } from './agent-memory.ts';
+import { type Attempt, accessOf, conversationOf } from './attempt.ts';
 import { readBriefing } from './briefing.ts';
-import { Conversation } from './conversation.ts';
 import { Spending } from './spending.ts';
 import { type Halt, Supervisor } from './supervisor.ts';
 import type { Transcript } from './transcript.ts';
@@ -39,7 +37,7 @@ export interface TurnSetup {
 export type TurnOutcome = { tokens: number } & (
   | { why: 'finished' | 'interrupted' }
   | { why: 'failed'; reason: string; isFinal?: boolean }
-  | { why: 'service'; hold: Hold }
+  | { why: 'service'; blocker: Blocker }
   | Exclude<Halt, { why: 'stall' }>
 );
 
@@ -50,18 +48,18 @@ export async function runTurn(attempt: Attempt, setup: TurnSetup): Promise<TurnO
   const spending = await Spending.open(attempt);
   const limits = { sessionMs: budget.session_time, stallMs: recovery.stall_after, backoffMs: recovery.backoff };
   const supervisor = new Supervisor(spending, limits);
-  const conversation = new Conversation(workspace, setup.state, attempt.agent);
+  const conversation = new AgentMemory(workspace, setup.state, attempt.agent);
   const seen = new Set<string>();
   const beside = new TurnServices(attempt, setup);
   const end = await runAgent(attempt, setup, beside, { spending, supervisor, conversation, seen });
   conversation.noteEnd();
   const { tokens } = spending;
-  if (beside.hold) {
+  if (beside.blocker) {
     await spending.refundIfUnserved();
-    return { why: 'service', hold: beside.hold, tokens };
+    return { why: 'service', blocker: beside.blocker, tokens };
   }
 
-  const parsed = end.ended === 'result' ? attempt.part.form.parse(end.value) : undefined;
+  const parsed = end.ended === 'result' ? attempt.runner.form.parse(end.value) : undefined;
   if (parsed && 'result' in parsed) {
     setup.state.finished = { session: session.number, result: scrubbed(ports, parsed.result), seen: [...seen] };
     Object.assign(setup.state, { altered: undefined, notRestored: undefined });
@@ -115,8 +113,8 @@ async function runAgent(
   const { spending, supervisor, conversation, seen } = tracking;
   const briefing = await readBriefing(attempt, setup.policy, conversation);
   for (const id of briefing.messages) seen.add(id);
-  // The change under review could bring its own settings for the reviewer.
-  const trustsRepo = attempt.node?.id !== CHALLENGE && config.trusted_repos.some((trusted) => sameName(trusted, repo));
+  const trustsRepo =
+    attempt.runner.trustsRepoSettings && config.trusted_repos.some((trusted) => sameName(trusted, repo));
   const agentScratch = join(scratch, 'agent');
   await mkdir(agentScratch);
 
@@ -124,13 +122,13 @@ async function runAgent(
   await spending.save();
   let isPrompted = false;
   const model = supervisor.access(endpoint, (isAnswer) => {
-    const heard = laneIn(watch.record.work, attempt.node?.id)?.messages.filter(({ id }) => seen.has(id));
-    if (isPrompted) conversation.noteReply(attempt.session.number, heard ?? []);
+    const heard = conversationOf(attempt).messages.filter(({ id }) => seen.has(id));
+    if (isPrompted) conversation.noteReply(attempt.session.number, heard);
     if (!isAnswer) return;
     conversation.noteAnswer();
     setup.onAnswer();
   });
-  const withEffectHosts = findNode(watch.record.work, attempt.node?.id)?.approval?.used;
+  const withEffectHosts = attempt.runner.reachesEffectHosts?.(attempt);
   const gateway = await network.openGateway({ socketDir: scratch, repo, withEffectHosts, model });
   try {
     const box = await workspace.checkout.open(gateway, { readOnly: accessOf(attempt) === 'read' });
@@ -152,8 +150,8 @@ async function runAgent(
         isPrompted = true;
         return [briefing.prompt(resumed), notes(resumed)].filter(Boolean).join('\n\n');
       },
-      resultSchema: attempt.part.form.schema,
-      review: attempt.part.review?.(watch.record.work),
+      resultSchema: attempt.runner.form.schema,
+      review: attempt.runner.review?.(watch.record.work),
       onEvent: (event) => transcript.add(event),
       onActivity: () => supervisor.noteActivity(),
       quiet: { periodMs: config.recovery.quiet_period, modelIdleMs: gateway.modelIdleMs },

@@ -1,6 +1,5 @@
 import { sum } from 'es-toolkit';
-import type { Rejection } from '../../core/record/verdicts.ts';
-import type { Candidate } from '../../core/record/work.ts';
+import type { Candidate } from '../../core/issue/state.ts';
 import { formatCount, listSome, oneLine } from '../../core/wording/text.ts';
 import { type Change, changesBetween, matcher } from './changes.ts';
 import { mergeCommits } from './merge.ts';
@@ -8,6 +7,11 @@ import { findSecrets, type Sought } from './secret-scan.ts';
 import type { Staging } from './staging.ts';
 import { readGitmodules } from './submodules.ts';
 import { GITLINK, sizesOf } from './tree.ts';
+
+interface Rejection {
+  kind: 'protected' | 'rejected';
+  reason: string;
+}
 
 export const ALWAYS_PROTECTED = ['.github/**', '**/CODEOWNERS', '.gitmodules'];
 export const MAX_CHANGED_FILES = 3000;

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, rename } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { uniq } from 'es-toolkit';
-import type { Candidate } from '../../core/record/work.ts';
+import type { Candidate } from '../../core/issue/state.ts';
 import { clipStart } from '../../core/wording/text.ts';
 import { joinNul } from '../workspaces/inside/git.mjs';
 import { lfsObjectOf, lfsPath, MAX_LFS_POINTER_BYTES } from '../workspaces/inside/names.mjs';

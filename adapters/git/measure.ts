@@ -1,5 +1,6 @@
 import { sum, sumBy } from 'es-toolkit';
-import type { Measure, RouteRules } from '../../core/contract/route.ts';
+import type { RouteRules } from '../../core/contract/route.ts';
+import type { Measure } from '../../core/issue/state.ts';
 import { type Change, changesBetween, matcher } from './changes.ts';
 import { unlessNothingFound } from './git.ts';
 import type { Staging } from './staging.ts';

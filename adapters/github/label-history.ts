@@ -1,5 +1,5 @@
-import { PROFILE_LABEL } from '../../core/contract/profile.ts';
 import { isTrigger, sameName } from '../../core/names.ts';
+import { PROFILE_LABEL } from '../../core/profile.ts';
 import type { Labels } from '../../core/settings.ts';
 import type { IssueEvent } from './issues.ts';
 import type { Trust } from './trust.ts';

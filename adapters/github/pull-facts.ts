@@ -1,7 +1,7 @@
+import type { Work } from '../../core/issue/record.ts';
 import { tally } from '../../core/pull/checks.ts';
 import type { PullFacts } from '../../core/pull/facts.ts';
 import { isMergeable } from '../../core/pull/merge-rules.ts';
-import type { Work } from '../../core/record/work.ts';
 import type { Comment, PullState } from '../../core/snapshot.ts';
 import type { MarkdownFilter } from '../markdown/markdown-filter.ts';
 import { readIdleWorkflows } from './actions.ts';
@@ -46,7 +46,7 @@ export async function readPullFacts(
   const checks = 'checks' in head && 'merge' in policy ? tally(head.checks, rules.checks, policy) : undefined;
   const isNear =
     'merge' in policy && policy.merge === 'auto' && checks?.green && !work.session && isMergeable(pull, rules);
-  const queued = work.head?.queued;
+  const queued = work.delivery.head?.mergeQueue?.at;
   const [base, gate, idleWorkflows] = await Promise.all([
     isNear || checks?.failed.length ? readChecks(api, baseSha) : undefined,
     isNear || queued ? readGate(api, pull.number, queued) : undefined,

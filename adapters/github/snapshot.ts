@@ -1,15 +1,14 @@
 import { parsePlanBlock } from '../../config/outcome-plan.ts';
 import { parseCommand } from '../../core/commands.ts';
 import { lastDelivered } from '../../core/contract/outcome.ts';
-import { hasStarted } from '../../core/decide.ts';
 import { withoutInvisible } from '../../core/invisible.ts';
+import { apiApprovalFor, newApproval } from '../../core/issue/approve.ts';
+import { hasStarted } from '../../core/issue/participants.ts';
+import type { IssueRecord, Work } from '../../core/issue/record.ts';
+import { canResume } from '../../core/issue/run.ts';
 import { isTrigger, sameName } from '../../core/names.ts';
+import { receiptOf } from '../../core/pull/after-merge.ts';
 import type { PullFacts } from '../../core/pull/facts.ts';
-import { receiptOf } from '../../core/pull/receipt.ts';
-import { grantFor, newApproval } from '../../core/record/approve.ts';
-import type { IssueRecord } from '../../core/record/record.ts';
-import { canResume } from '../../core/record/steer.ts';
-import type { Work } from '../../core/record/work.ts';
 import type { Labels } from '../../core/settings.ts';
 import type { Comment, Gone, Labeling, Snapshot } from '../../core/snapshot.ts';
 import { hasMarker } from '../../core/wording/markers.ts';
@@ -64,26 +63,25 @@ export async function readSnapshot(known: RepoApi, record: IssueRecord, rules: R
   ]);
 
   const approval = open ? newApproval(record, labelings) : undefined;
-  const resumable = record.run !== undefined && canResume(record.run);
+  const resumable = canResume(record.run);
   const listening = open && labelings.some(({ trusted }) => trusted) && (approval !== undefined || resumable);
-  const startsAfresh = approval !== undefined && pull?.state !== 'open' && (pull ?? record.work?.pull) !== undefined;
+  const startsAfresh =
+    approval !== undefined && pull?.state !== 'open' && (pull ?? record.work.delivery.pull) !== undefined;
   const receipt = receiptOf(record);
-  const approvedAt = approval?.eventId ?? record.run?.approval ?? 0;
+  const approvedAt = approval?.eventId ?? record.run.approval ?? 0;
   // After a merge, Control's own status comment is one of them.
   const hearsOutcome = (pull?.state === 'merged' || lastDelivered(record) !== undefined) && issue.comments > 1;
   const [text, comments, dependencies, review, mergeChecks, profile, vouched] = await Promise.all([
     approval && rules.sourceOf().then((source) => readApprovedText(api, number, approval, { trust, markdown, source })),
     (listening && issue.comments > 0) || hearsOutcome
       ? readComments(api, number).then((all) =>
-          judged(all, startsAfresh ? 0 : (record.work?.lastComment ?? 0), { trust, markdown }),
+          judged(all, startsAfresh ? 0 : record.work.lastComment, { trust, markdown }),
         )
       : [],
     listening && (startsAfresh || !hasStarted(record)) && issue.issue_dependencies_summary?.total_blocked_by !== 0
       ? readDependencies(api, repo, number)
       : undefined,
-    listening && record.work && pull?.state === 'open'
-      ? readReview({ ...rules, api, repo, trust }, record.work, pull)
-      : undefined,
+    listening && pull?.state === 'open' ? readReview({ ...rules, api, repo, trust }, record.work, pull) : undefined,
     receipt?.mergeSha && receipt.mergeChecks.outcome === 'running' ? readChecks(api, receipt.mergeSha) : undefined,
     approval && labelledProfile(events ?? [], trust).then((named) => named ?? rules.policyProfile(repo)),
     listening
@@ -122,18 +120,19 @@ async function readLabelings(
     const last = events.findLast((event) => event.label && sameName(event.label.name, label));
     if (last?.event !== 'labeled') continue;
     const judged = record.approvals.find(({ eventId }) => eventId === last.id);
-    const open = judged ? undefined : grantFor(record, last.id, last.created_at);
-    const grant = open && sameName(loginOf(last.actor), await api.login()) ? open : undefined;
-    const trusted = judged?.trusted ?? (grant !== undefined || (await trust(last.actor)));
-    const by = grant?.by ?? loginOf(last.actor);
-    labelings.push({ eventId: last.id, label, by, at: last.created_at, trusted, grant });
+    const open = judged ? undefined : apiApprovalFor(record, last.id, last.created_at);
+    const apiApproval = open && sameName(loginOf(last.actor), await api.login()) ? open : undefined;
+    const trusted = judged?.trusted ?? (apiApproval !== undefined || (await trust(last.actor)));
+    const by = apiApproval?.by ?? loginOf(last.actor);
+    labelings.push({ eventId: last.id, label, by, at: last.created_at, trusted, apiApproval });
   }
   return labelings.sort((a, b) => a.eventId - b.eventId);
 }
 
 async function readOwnPull(api: RepoApi, { work }: IssueRecord, trust: Trust): Promise<GitHubPull | undefined> {
-  if (work?.pull) return readPull(api, work.pull.number);
-  return work?.publishing ? findPull(api, trust, work.branch, work.publishing) : undefined;
+  const { change, delivery, branch } = work;
+  if (delivery.pull) return readPull(api, delivery.pull.number);
+  return change.state === 'publishing' ? findPull(api, trust, branch, change.candidate.sha) : undefined;
 }
 
 async function readReview(

@@ -13,9 +13,9 @@ export interface Document<Value> {
   /** The current number, for a document with a `format` field. A higher one is refused. */
   format?: number;
   /** Brings one of a lower format to the current one. Undefined means that it is damaged. */
-  migrate?(older: { format: number }): Value | undefined;
+  migrate?(older: { format: number }): unknown;
   /** For one that cannot be worked out again: a copy is kept, and this makes the document from it. */
-  fromCopy?(copy: Value): Value;
+  fromCopy?(copy: Value, config: Config): Value;
   /** What takes a damaged one's place when there is no copy. It errs towards doing less. */
   replacement(store: Store, config: Config): Value | Promise<Value>;
 }
@@ -64,7 +64,7 @@ async function load<Value>(
     if (!stored && !copy) return undefined;
     if (!store.repair) throw new Error(`The document ${key} is damaged.`);
 
-    const repaired = copy ? fromCopy(copy) : await replacement(store, store.repair.config);
+    const repaired = copy ? fromCopy(copy, store.repair.config) : await replacement(store, store.repair.config);
     if (stored) await store.write(keys.damaged(key), stored.text);
     // Should this fail, another writer has made the document or repaired it.
     if (!(await swap(store, document, stored?.version, repaired))) continue;
@@ -83,7 +83,8 @@ function decode<Value>(document: Document<Value>, text: string | undefined): Val
   if (json.format > format) throw new Error(`${found}, from a newer Control. Upgrade this one.`);
   if (!migrate) throw new Error(`${found}, which is too old for this Control to read.`);
   const migrated = migrate(json);
-  if (migrated !== undefined) assertValid(document, migrated);
+  if (migrated === undefined) return undefined;
+  assertValid(document, migrated);
   return migrated;
 }
 
@@ -104,7 +105,7 @@ async function swap<Value>(
 }
 
 /** Once stored, such a value would be taken for damage and replaced. */
-function assertValid<Value>({ key, schema }: Document<Value>, value: unknown): void {
+function assertValid<Value>({ key, schema }: Document<Value>, value: unknown): asserts value is Value {
   const { error } = schema.safeParse(value);
   if (error) throw new Error(`The new value of the document ${key} is not valid: ${z.prettifyError(error)}`);
 }

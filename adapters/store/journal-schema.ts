@@ -8,7 +8,7 @@ const text = z.string();
 const number = z.number();
 const phase = z.enum(PHASES);
 
-const check = z.object({
+export const checkSchema = z.object({
   stage: z.enum(['checkout', 'install', 'setup', 'service', 'verify']),
   command: text,
   outcome: text,
@@ -33,7 +33,7 @@ export const receiptSchema = z.toZod<Receipt>()(
     mergeSha: text.nullable(),
     onBase: z.boolean(),
     withdrawn: text.optional(),
-    commands: z.array(check).nullable(),
+    commands: z.array(checkSchema).nullable(),
     mergedTreeVerified: z.boolean(),
     headChecks: checkReport,
     mergeChecks: checkReport,

@@ -34,7 +34,7 @@ const report = z.object({
   checks: texts.optional(),
 });
 
-const intent = z.object({
+export const intentSchema = z.object({
   goal: text,
   constraints: texts,
   bet: text,
@@ -42,7 +42,7 @@ const intent = z.object({
   reproduction: z.object({ command: text, files: texts }),
   draft: z.object({ window: z.number(), success: text, failure: text, if_unavailable: text }),
 });
-const deferred = z.array(z.object({ improvement: text, revisitOn: text }));
+export const deferredSchema = z.array(z.object({ improvement: text, revisitOn: text }));
 
 const finding = z.object({ title: text, evidence: text, path: text.optional(), line: z.number().optional() });
 
@@ -54,9 +54,9 @@ export const resultSchema = z.toZod<AgentResult>()(
     feedback: z.array(z.object({ id: text, outcome: z.enum(['fixed', 'declined', 'handed']), reason: text })),
     graph: z.object({ reason: text, draft: graphDraft }).optional(),
     report: report.optional(),
-    intent: intent
+    intent: intentSchema
       .partial()
-      .and(z.object({ deferred: deferred.optional() }))
+      .and(z.object({ deferred: deferredSchema.optional() }))
       .optional(),
     findings: z.array(finding).optional(),
   }),

@@ -10,18 +10,18 @@ type HasStore = { store: Store };
 export async function saveResult(
   { store }: HasStore,
   issue: IssueKey,
-  fence: number,
+  attempt: number,
   result: AgentResult,
 ): Promise<void> {
-  await store.write(keys.result(issue, fence), JSON.stringify(result));
+  await store.write(keys.result(issue, attempt), JSON.stringify(result));
 }
 
 export async function readResult(
   { store }: HasStore,
   issue: IssueKey,
-  fence: number,
+  attempt: number,
 ): Promise<AgentResult | undefined> {
-  const key = keys.result(issue, fence);
+  const key = keys.result(issue, attempt);
   const stored = await store.read(key);
   if (stored === undefined) return undefined;
   const summary = `(The agent's words are lost: the stored file ${key} is damaged.)`;
@@ -29,7 +29,7 @@ export async function readResult(
 }
 
 /** What the agent said at the end of an attempt: its summary, and its question if it had one. */
-export async function readAgentWords(from: HasStore, issue: IssueKey, fence: number): Promise<string> {
-  const { status, summary, question } = (await readResult(from, issue, fence)) ?? {};
+export async function readAgentWords(from: HasStore, issue: IssueKey, attempt: number): Promise<string> {
+  const { status, summary, question } = (await readResult(from, issue, attempt)) ?? {};
   return [...new Set([summary, status === 'done' ? '' : question])].filter(Boolean).join('\n\n');
 }

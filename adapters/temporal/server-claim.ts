@@ -181,8 +181,8 @@ async function readClaim({ claims, folder }: Site): Promise<{ live?: Claim; vers
   const stored = parseJson(document?.text, storedClaim) ?? parseJson(await claims.read(CLAIM_COPY), storedClaim);
   const claim = stored && { ...NO_RELAY, ...stored };
   const processes = claim?.folder === folder ? [claim.server, claim.relay] : [];
-  const isLive = (await Promise.all(processes.map((each) => each && isRunning(each)))).some(Boolean);
-  return { live: isLive ? claim : undefined, version: document?.version };
+  const isActive = (await Promise.all(processes.map((each) => each && isRunning(each)))).some(Boolean);
+  return { live: isActive ? claim : undefined, version: document?.version };
 }
 
 async function belongsToAnother({ self }: Site, { owner }: Claim): Promise<boolean> {

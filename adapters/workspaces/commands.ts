@@ -1,7 +1,7 @@
 import type { Config } from '../../config/control-schema.ts';
 import type { Policy } from '../../config/policy.ts';
+import type { Check } from '../../core/issue/state.ts';
 import type { LimitMet } from '../../core/limits.ts';
-import type { Check } from '../../core/record/work.ts';
 import type { Redactor } from '../../core/redactor.ts';
 import { adviceOn, outcomeOf, serviceOutcome } from '../../core/wording/checks.ts';
 import type { Gateway } from '../gateway/gateway.ts';

@@ -1,8 +1,9 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { omit } from 'es-toolkit';
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
-import type { ConversationNotes } from '../../core/record/lane.ts';
+import { notesSchema } from '../store/conversation-schema.ts';
 import { unlessMissing } from '../store/disk.ts';
 import { parseJson } from '../store/documents.ts';
 import { removeTree } from '../store/host-folder.ts';
@@ -20,23 +21,15 @@ export const finishedTurn = z.object({
 });
 export type FinishedTurn = z.output<typeof finishedTurn>;
 
-const notes = z.toZod<ConversationNotes>()(
-  z.object({
-    told: z.array(z.string()).optional(),
-    briefed: z.int().optional(),
-    refusal: z.enum(['once', 'lasting']).optional(),
-  }),
-);
-
 /** Kept beside the workspace, out of the agent's reach. Without it, the workspace counts as unfinished. */
 export const workspaceState = z.object({
-  /** The attempt that used it last. */
+  /** The number of the attempt that used it last, which the code calls `attempt`. */
   fence: z.int(),
   base: z.string(),
   /** The base's tree: what counts as no change. */
   cleanTree: z.string(),
   conversations: z.record(z.string(), z.string()),
-  notes: z.record(z.string(), notes).optional(),
+  notes: notesSchema.optional(),
   /** The tracked files that set-up changed, until a turn has been told. */
   altered: z.array(z.string()).optional(),
   /** Ignored files and folders that the agent made on another host, and that were too large to bring here. */
@@ -44,7 +37,7 @@ export const workspaceState = z.object({
   /** A turn that ended but whose work has not reached the store yet. */
   finished: finishedTurn.optional(),
 });
-export type WorkspaceState = z.output<typeof workspaceState>;
+export type WorkspaceState = Omit<z.output<typeof workspaceState>, 'fence'> & { attempt: number };
 
 /** With a damaged one, the workspace is built again from its last checkpoint. */
 export async function readWorkspaceState(
@@ -55,7 +48,7 @@ export async function readWorkspaceState(
   const text = await unlessMissing(readFile(file, 'utf8'));
   const state = parseJson(text, workspaceState);
   if (text !== undefined && !state) warn?.(`${file} is damaged. The last checkpoint takes the workspace's place.`);
-  return state;
+  return state && { ...omit(state, ['fence']), attempt: state.fence };
 }
 
 /** The state goes first, so that a crash cannot leave half a workspace that counts as whole. */
@@ -82,8 +75,8 @@ export class Workspace {
     this.folder = place.folder;
   }
 
-  writeState(state: WorkspaceState): Promise<void> {
-    return writeFileAtomic(join(this.folder, 'state.json'), JSON.stringify(state));
+  writeState({ attempt, ...state }: WorkspaceState): Promise<void> {
+    return writeFileAtomic(join(this.folder, 'state.json'), JSON.stringify({ ...state, fence: attempt }));
   }
 
   /** Fetches the branches and tags that are new since the last session. False when the baseline is damaged. */

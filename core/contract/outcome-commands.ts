@@ -1,5 +1,5 @@
+import { type IssueRecord, isActive } from '../issue/record.ts';
 import { sameName } from '../names.ts';
-import { type IssueRecord, isLive } from '../record/record.ts';
 import { oneLine } from '../wording/text.ts';
 import {
   type Deferred,
@@ -90,7 +90,7 @@ export function commandOutcome(record: IssueRecord, command: OutcomeCommand, spe
   if (command.class === 'product' && outcome.plans.length === 0)
     return 'There is no plan whose criteria could be met. Give one with /control outcome revise.';
   if (command.name === 'observe') {
-    if (isLive(record) || outcome !== lastDelivered(record))
+    if (isActive(record) || outcome !== lastDelivered(record))
       return 'A provider is asked only about the last merge, and not while a run is under way.';
     Object.assign(outcome, { asked: { id, class: command.class, scope: command.scope, by }, handoff: undefined });
     return undefined;

@@ -1,5 +1,3 @@
-import type { IssueRecord } from '../record/record.ts';
-
 export const LOGIN = /^[a-z\d][\w-]{0,38}$/i;
 
 export const OUTCOME_BLOCK = 'control-outcome';
@@ -70,7 +68,7 @@ export interface Evidence {
   /** `success` is that the fault stayed away, or that the criteria were met. */
   result: 'success' | 'failure';
   /** How many occasions there were on which it could have gone wrong. */
-  events: number | undefined;
+  events?: number;
   note: string;
   by: string;
   at: string;
@@ -90,14 +88,20 @@ export interface Deferred {
   revisitOn: string;
 }
 
-/** That of the work under way. */
-export function outcomeOf({ outcomes, work }: IssueRecord): Outcome | undefined {
-  return outcomes?.find(({ round }) => round === work?.round);
+/** The part of the record that these functions read. */
+interface Rounds {
+  outcomes: Outcome[];
+  work: { round: number };
 }
 
-export function ensureOutcome(record: IssueRecord): Outcome {
-  const outcome = outcomeOf(record) ?? emptyOutcome(record.work?.round ?? 1);
-  if (!record.outcomes?.includes(outcome)) record.outcomes = [...(record.outcomes ?? []), outcome];
+/** That of the work under way. */
+export function outcomeOf({ outcomes, work }: Rounds): Outcome | undefined {
+  return outcomes.find(({ round }) => round === work.round);
+}
+
+export function ensureOutcome(record: Rounds): Outcome {
+  const outcome = outcomeOf(record) ?? emptyOutcome(record.work.round);
+  if (!record.outcomes.includes(outcome)) record.outcomes.push(outcome);
   return outcome;
 }
 
@@ -106,8 +110,8 @@ export function emptyOutcome(round: number): Outcome {
 }
 
 /** Evidence is about what has been merged, even when the next pull request is on its way. */
-export function lastDelivered({ outcomes }: IssueRecord, round?: number): Outcome | undefined {
-  return outcomes?.findLast((outcome) => outcome.delivered && outcome.round === (round ?? outcome.round));
+export function lastDelivered({ outcomes }: Rounds, round?: number): Outcome | undefined {
+  return outcomes.findLast((outcome) => outcome.delivered && outcome.round === (round ?? outcome.round));
 }
 
 export function termsOf(outcome: Outcome | undefined): Terms | undefined {

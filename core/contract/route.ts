@@ -1,27 +1,8 @@
+import type { Measure } from '../issue/state.ts';
 import { sameName } from '../names.ts';
 import { formatCount, listSome, oneLine, plural } from '../wording/text.ts';
 
-export interface RouteRules {
-  labels: string[];
-  paths: string[];
-  max_files: number;
-  max_lines: number;
-}
-
-/** A commit's whole difference from the base. */
-export interface ChangeFacts {
-  files: number;
-  /** Added and deleted. */
-  lines: number;
-  /** The first few of those that the policy calls material. */
-  materialPaths: string[];
-}
-
-/** What was measured of a commit, and the rules of that time. `facts` is absent when git could not tell. */
-export interface Measure {
-  rules: RouteRules;
-  facts?: ChangeFacts | undefined;
-}
+export type RouteRules = Measure['rules'];
 
 export interface Route {
   name: 'routine' | 'material';
@@ -31,7 +12,7 @@ export interface Route {
 /** A fact that is undefined could not be read, and the safe route is taken. */
 export function projectRoute(
   labels: string[] | undefined,
-  change: ChangeFacts | undefined,
+  change: Measure['facts'],
   rules: RouteRules | undefined,
 ): Route {
   if (!labels || !change || !rules) {

@@ -1,33 +1,26 @@
-import type { IssueRecord } from '../record/record.ts';
-import { hasUnseenOrder, markSeen, retryAfterFailure, type SessionFailure } from '../record/sessions.ts';
-import { addMessage } from '../record/steer.ts';
-import type { Hold, Work } from '../record/work.ts';
-import type { Settings } from '../settings.ts';
+import { addMessage, needsSession } from '../issue/conversation.ts';
+import type { Unfinished } from '../issue/events.ts';
+import type { Context } from '../issue/handler.ts';
+import { closeSession, retryAfterFailure } from '../issue/sessions.ts';
 import { plural } from '../wording/text.ts';
-import { advanceGraph, holdOfNextSession } from './advance.ts';
+import { blockerOfNextSession } from './advance.ts';
 import type { GraphNode, NodeResult } from './state.ts';
 
 export type NodeEnd =
   | { kind: 'reported'; result: NodeResult }
   /** `note` is the id of a message that says what to mend. Without another chance, `result` stands. */
   | { kind: 'strayed' | 'sent-back'; note: string; result: NodeResult }
-  | SessionFailure
-  | { kind: 'halted'; hold: Hold }
-  | { kind: 'unstarted'; hold: Hold };
+  | Unfinished;
 
 export function failure(reason: string): NodeResult {
   return { outcome: 'failed', reason, digest: '', proposals: [] };
 }
 
 /** Closes a node's session. `seen` names the messages that reached its conversation. */
-export function endNodeSession(
-  record: IssueRecord,
-  work: Work,
-  node: GraphNode,
-  end: NodeEnd,
-  { seen, settings, now }: { seen: string[]; settings: Settings; now: number },
-): void {
-  if ('hold' in end) work.hold = end.hold;
+export function endNodeSession(context: Context, node: GraphNode, end: NodeEnd, seen: string[]): void {
+  const { record, settings } = context;
+  const { work } = record;
+  if ('blocker' in end) work.blocker = end.blocker;
   if (end.kind === 'unstarted') return;
   delete node.session;
   const isEffect = node.spec.kind === 'effect-owner';
@@ -35,20 +28,18 @@ export function endNodeSession(
 
   if (isEffect && (end.kind === 'failed' || end.kind === 'halted')) interruptEffect(node);
   else if (end.kind === 'failed') {
-    const isUnpaid = work.graph && holdOfNextSession(record, work.graph, settings.budget);
-    const givenUp = retryAfterFailure(record, node, end, settings, now);
+    const isUnpaid = work.graph && blockerOfNextSession(record, work.graph, settings);
+    const givenUp = retryAfterFailure(context, node, end);
     if (givenUp) conclude(node, failure(`It failed in ${plural(node.failures, 'session')}: ${end.reason}`));
     else if (isUnpaid) delete node.session;
   } else if ('result' in end) {
-    markSeen(node, seen);
-    node.failures = 0;
+    closeSession(node, seen);
     if (end.kind === 'strayed') node.strays += 1;
     const hasChance = end.kind === 'strayed' ? node.strays === 1 : node.repairs < settings.budget.repairs;
     if (end.kind !== 'reported' && hasChance && !isEffect) sendBack(node, end.note, end.kind === 'sent-back');
-    // A message that came too late for the turn is still owed one.
-    else if (isEffect || !hasUnseenOrder(node)) conclude(node, end.result);
+    // A message that came too late for the turn gets a session of its own.
+    else if (isEffect || !needsSession(node)) conclude(node, end.result);
   }
-  advanceGraph(record, work, settings.budget);
 }
 
 export function unknownEffect(id: string): string {

@@ -1,6 +1,6 @@
-import type { Footing } from '../record/lane.ts';
-import type { Candidate, Work } from '../record/work.ts';
-import type { Budget } from '../settings.ts';
+import type { StartingCommit } from '../issue/conversation.ts';
+import type { Context } from '../issue/handler.ts';
+import type { Blocker, Candidate } from '../issue/state.ts';
 import { oneLine, plural } from '../wording/text.ts';
 import { forget } from './advance.ts';
 import { conclude, failure, sendBack } from './ends.ts';
@@ -9,17 +9,56 @@ import { setNodes } from './plan.ts';
 import { isIntegrator, type NodeSpec } from './spec.ts';
 import { ancestors, type Graph, type GraphNode, inputsOf, isDoneForGood, writersAmong } from './state.ts';
 
-export interface Moment {
+/** What the nodes' work was joined on, and what git showed of each node there. */
+export interface FanInFacts {
   /** The newest commit of the base. */
   base: string;
-  /** The agent of an integration writer that Control has to add. */
-  agent: string;
-  now: number;
+  /** The nodes under whose `stale_if` paths the base has changed since they began. */
+  stale: string[];
+  /** The paths that each writer changed. */
+  written: Record<string, string[]>;
 }
 
-/** `isTouched` says whether the base has changed under a node's `stale_if` paths since it began. Returns whether any. */
-export function moveBase({ nodes }: Graph, base: string, isTouched: (node: GraphNode) => boolean): boolean {
-  const stale = nodes.filter((node) => !isDoneForGood(node) && isTouched(node));
+export type FanInEnd =
+  | { kind: 'blocked'; blocker: Blocker }
+  | (FanInFacts &
+      (
+        | { kind: 'nodes-rejected' }
+        | { kind: 'conflict'; writer: string }
+        /** `note` is the id of a message with the output. */
+        | { kind: 'checks-failed'; note: string; reason: string }
+        /** `made` is absent when the nodes changed nothing. */
+        | { kind: 'integrated'; made?: { candidate: Candidate; startingCommit: StartingCommit } }
+      ));
+
+/** `attempt` is the one whose stored result describes the work. */
+export function endFanIn(context: Context, graph: Graph, end: FanInEnd, attempt: number): void {
+  const { work } = context.record;
+  if (end.kind === 'blocked') work.blocker = end.blocker;
+  else if (rejectNodes(graph, end)) return;
+  else if (end.kind === 'conflict') meetConflict(context, graph, end);
+  else if (end.kind === 'checks-failed') mendWhole(context, graph, end.note, end.reason);
+  else if (end.kind === 'integrated') {
+    // From here the work goes on as one agent's would: `verify`, the pull request, and the coordinator for repairs.
+    graph.integrated = true;
+    if (end.made) {
+      work.change = { state: 'verifying', candidate: end.made.candidate };
+      work.startingCommit = end.made.startingCommit;
+      work.edits.unpublished = true;
+    } else {
+      const reason = 'The graph finished with no change, so there is no pull request.';
+      work.blocker = { kind: 'no-change', reason, result: attempt };
+    }
+  }
+}
+
+/** Sends back the nodes whose work cannot be joined. Returns whether there were any. */
+export function rejectNodes(graph: Graph, facts: FanInFacts): boolean {
+  return moveBase(graph, facts) || rejectOverlap(graph, facts);
+}
+
+function moveBase({ nodes }: Graph, { base, stale: ids }: FanInFacts): boolean {
+  const stale = nodes.filter((node) => !isDoneForGood(node) && ids.includes(node.spec.id));
   for (const node of stale) {
     // A force push can take the base back to this commit, which then would not count as a new input.
     if (node.staleAt === base) forget(node);
@@ -29,7 +68,8 @@ export function moveBase({ nodes }: Graph, base: string, isTouched: (node: Graph
 }
 
 /** Of two writers that changed one file without either having seen the other, the later is rejected. */
-export function rejectOverlap(graph: Graph, pathsOf: (writer: GraphNode) => string[]): boolean {
+function rejectOverlap(graph: Graph, { written }: FanInFacts): boolean {
+  const pathsOf = ({ spec }: GraphNode): string[] => written[spec.id] ?? [];
   const writers = writersAmong(graph.nodes);
   for (const [index, later] of writers.entries()) {
     for (const earlier of writers.slice(0, index).filter((other) => !ancestors(graph, later).includes(other))) {
@@ -42,20 +82,24 @@ export function rejectOverlap(graph: Graph, pathsOf: (writer: GraphNode) => stri
   return false;
 }
 
-/** Git cannot apply the change of `writerId` to the tree of `reader`, or to the final one. */
-export function meetConflict(graph: Graph, writerId: string, reader: GraphNode | undefined, moment: Moment): void {
+/** Git cannot apply the change of `writer` to the tree of `reader`, or to the final one. */
+export function meetConflict(
+  context: Context,
+  graph: Graph,
+  { writer: writerId, base, reader }: { writer: string; base: string; reader?: GraphNode },
+): void {
   const writer = graph.nodes.find(({ spec }) => spec.id === writerId);
   const isForAll = !reader || (reader.spec.kind === 'verifier' && writersAmong(ancestors(graph, reader)).length > 1);
-  if (isForAll && !graph.nodes.some(({ spec }) => isIntegrator(spec))) addIntegrator(graph, moment);
-  else if (writer && writer.staleAt !== moment.base) writer.staleAt = moment.base;
+  if (isForAll && !graph.nodes.some(({ spec }) => isIntegrator(spec))) addIntegrator(context, graph);
+  else if (writer && writer.staleAt !== base) writer.staleAt = base;
   else if (writer) conclude(writer, failure('Its change does not apply together with the others.'));
 }
 
 /** The checks that passed for each writer fail on their work together. `note` has the output. */
-export function mendWhole(graph: Graph, note: string, failed: string, budget: Budget, moment: Moment): void {
+function mendWhole(context: Context, graph: Graph, note: string, failed: string): void {
   const known = graph.nodes.find(({ spec }) => isIntegrator(spec));
-  const integrator = known ?? addIntegrator(graph, moment);
-  if (integrator.repairs >= budget.repairs) {
+  const integrator = known ?? addIntegrator(context, graph);
+  if (integrator.repairs >= context.settings.budget.repairs) {
     const tries = `${plural(integrator.repairs, 'repair')} (budget.repairs)`;
     conclude(integrator, failure(`On the integrated tree, ${failed} after ${tries}.`));
     return;
@@ -65,7 +109,8 @@ export function mendWhole(graph: Graph, note: string, failed: string, budget: Bu
   sendBack(integrator, note);
 }
 
-function addIntegrator(graph: Graph, { agent, now }: Moment): GraphNode {
+function addIntegrator({ record, now }: Context, graph: Graph): GraphNode {
+  const { agent = '' } = record.run;
   let id = 'integration';
   while (graph.nodes.some(({ spec }) => spec.id === id)) id += '-2';
   const spec: NodeSpec = {
@@ -101,23 +146,4 @@ export function focusedChecksOf(graph: Graph): string[] {
 /** What must be locked while those checks run. */
 export function resourcesOf(graph: Graph): string[] {
   return [...new Set(withFocusedChecks(graph).flatMap(({ resources }) => resources))];
-}
-
-/** From here the work goes on as one agent's would: `verify`, the pull request, and the coordinator for repairs. */
-export function integrate(
-  work: Work,
-  graph: Graph,
-  report: number,
-  made?: { candidate: Candidate; footing: Footing },
-): void {
-  graph.integrated = true;
-  delete graph.fanIn;
-  delete work.verdict;
-  if (made) Object.assign(work, made, { unpublished: true });
-  else
-    work.hold = {
-      kind: 'no-change',
-      reason: 'The graph finished with no change, so there is no pull request.',
-      result: report,
-    };
 }

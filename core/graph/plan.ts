@@ -1,15 +1,7 @@
-import type { Work } from '../record/work.ts';
+import type { Work } from '../issue/record.ts';
 import { arrange } from './order.ts';
 import { isSameSpec, type NodeSpec } from './spec.ts';
 import { activeGraph, type Graph, type GraphNode, isDoneForGood } from './state.ts';
-
-/** How the work is done, and why. */
-export interface Mode {
-  name: 'LINEAR' | 'WORK_GRAPH';
-  reason: string;
-}
-
-export const DEFAULT_MODE: Mode = { name: 'LINEAR', reason: 'One agent is the default.' };
 
 export interface PlannedNode {
   spec: NodeSpec;
@@ -17,7 +9,7 @@ export interface PlannedNode {
 }
 
 /** A valid graph, ready to be adopted. */
-export interface Plan {
+export interface GraphPlan {
   by: 'person' | 'coordinator';
   reason: string;
   task: string;
@@ -26,14 +18,14 @@ export interface Plan {
 }
 
 /** Why this work can no longer be split. A graph starts from the base, and would lose what is there. */
-export function whyTooLateToSplit({ head, checkpoint, graph }: Work): string | undefined {
-  if (head) return 'The work is published already.';
+export function whyTooLateToSplit({ delivery, checkpoint, graph }: Work): string | undefined {
+  if (delivery.head) return 'The work is published already.';
   if (graph?.integrated) return "A graph's work has been integrated already.";
   return checkpoint?.edited ? 'The agent has changed files already.' : undefined;
 }
 
 /** A node that the new plan has too keeps its work, for as long as its inputs stay the same. */
-export function adoptPlan(work: Work, { by, reason, task, instructions, nodes }: Plan, now: number): void {
+export function adoptPlan(work: Work, { by, reason, task, instructions, nodes }: GraphPlan, now: number): void {
   const earlier = activeGraph(work);
   const graph: Graph = earlier ?? { task, instructions, nodes: [], consulted: { times: 0, about: '' } };
   Object.assign(graph, { task, instructions });
@@ -41,8 +33,7 @@ export function adoptPlan(work: Work, { by, reason, task, instructions, nodes }:
   setNodes(graph, nodes, now);
   work.graph = graph;
   work.mode = { name: 'WORK_GRAPH', reason };
-  delete work.candidate;
-  delete work.verdict;
+  work.change = { state: 'none' };
 }
 
 export function setNodes(graph: Graph, planned: PlannedNode[], now: number): void {

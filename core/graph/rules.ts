@@ -1,16 +1,21 @@
-import type { Work } from '../record/work.ts';
+import type { Work } from '../issue/record.ts';
+import { roleId } from '../issue/role.ts';
+import { agentIsGone, type Facts, needsYou } from '../rule.ts';
 import type { Settings } from '../settings.ts';
-import type { Decision, GraphStep, NodeSession } from '../step.ts';
+import type { Decision, NodeSession } from '../step.ts';
 import { listSome, oneLine } from '../wording/text.ts';
 import { runnableFanIn, runnableNodes } from './advance.ts';
 import { resourcesOf } from './fan-in.ts';
-import { activeGraph, FAN_IN, type Graph, type GraphNode, type NodeState, statesOf } from './state.ts';
+import { activeGraph, type Graph, type GraphNode, type NodeState, statesOf } from './state.ts';
 
 /** What the graph's workflow is to keep running. */
 export function openSessions(work: Work, { agents }: Settings): NodeSession[] {
   const graph = activeGraph(work);
   const fanIn = runnableFanIn(work);
-  if (graph && fanIn) return [{ session: fanIn, node: FAN_IN, agent: '', endpoint: '', resources: resourcesOf(graph) }];
+  if (graph && fanIn)
+    return [
+      { session: fanIn, node: roleId({ kind: 'fan-in' }), agent: '', endpoint: '', resources: resourcesOf(graph) },
+    ];
   return runnableNodes(work).map(({ spec: { id, agent, resources }, session, host }) => {
     const { number = 0, after } = session ?? {};
     const endpoint = agents[agent]?.endpoint ?? '';
@@ -18,10 +23,18 @@ export function openSessions(work: Work, { agents }: Settings): NodeSession[] {
   });
 }
 
-/** Undefined when there is no graph, or it is the coordinator's turn. */
-export function followGraph(work: Work, step: GraphStep): Decision | undefined {
+export function readGraph({ record: { work } }: Facts): Decision | undefined {
+  if (!work.unreadGraph) return undefined;
+  return { step: { name: 'plan' }, phase: 'queued', reason: "Reading the Issue's graph." };
+}
+
+/** Undefined when there is no graph, or the coordinator's session goes first. */
+export function runGraph({ record: { work }, settings, priority }: Facts): Decision | undefined {
   const graph = activeGraph(work);
   if (!graph) return undefined;
+  const gone = runnableNodes(work).find(({ spec }) => !Object.hasOwn(settings.agents, spec.agent));
+  if (gone) return agentIsGone(gone.spec.agent);
+  const step = { name: 'graph', ...priority } as const;
   if (runnableFanIn(work)) return { step, phase: 'working', reason: "Integrating the nodes' work." };
   const states = statesOf(graph);
   const wanted = graph.nodes.flatMap((node) => wantsOf(node, states.get(node.spec.id)) ?? []);
@@ -33,7 +46,7 @@ export function followGraph(work: Work, step: GraphStep): Decision | undefined {
     return { step, phase: 'working', reason };
   }
   if (work.session) return undefined;
-  return { step: { name: 'wait' }, phase: 'needs-you', reason: wanted.slice(0, 3).join(' ') };
+  return needsYou(wanted.slice(0, 3).join(' '));
 }
 
 function passedIn({ nodes }: Graph, states: Map<string, NodeState>): string {

@@ -1,9 +1,6 @@
 export const GRAPH_BLOCK = 'control-graph';
 export const MAX_NODES = 24;
 
-/** The agent that the label started. It is no node: it plans them. */
-export const COORDINATOR = 'coordinator';
-
 export const ROLE_KINDS = ['domain-owner', 'integration-writer', 'verifier', 'effect-owner'] as const;
 export type RoleKind = (typeof ROLE_KINDS)[number];
 
@@ -30,7 +27,7 @@ export interface GraphDraft {
   team?: string | undefined;
 }
 
-export interface Role {
+export interface RolePreset {
   kind?: RoleKind | undefined;
   agent?: string | undefined;
   instructions: string;
@@ -38,7 +35,7 @@ export interface Role {
 
 /** What a repository's policy predefines. */
 export interface Presets {
-  roles: Record<string, Role>;
+  roles: Record<string, RolePreset>;
   teams: Record<string, { instructions: string; nodes: NodeDraft[] }>;
 }
 

@@ -1,10 +1,14 @@
-import type { Lane } from '../record/lane.ts';
-import type { Work } from '../record/work.ts';
+import type { Conversation } from '../issue/conversation.ts';
 import { ancestorsOf } from './order.ts';
 import { isIntegrator, isWriter, type NodeSpec } from './spec.ts';
 
-/** Stands where a node's id does, for the step that joins their work. No node can have this id. */
-export const FAN_IN = '(fan-in)';
+export interface GraphData {
+  /** The id of a task whose text asks for a graph that has not been read yet. */
+  unreadGraph?: string;
+  /** Whether one agent or a graph does the work, and why. Absent when nothing asked for a graph. */
+  mode?: { name: 'LINEAR' | 'WORK_GRAPH'; reason: string };
+  graph?: Graph;
+}
 
 export interface Graph {
   /** The id of the message with the task as nodes are given it. It names that text's digest. */
@@ -14,16 +18,16 @@ export interface Graph {
   /** Parents first. */
   nodes: GraphNode[];
   /** For a graph that a person drew: all that it may ever write. */
-  bounds?: string[] | undefined;
+  bounds?: string[];
   /** How often the coordinator was asked about failed nodes, and about which results the last time. */
   consulted: { times: number; about: string };
   /** The number of the session that joins the work. */
-  fanIn?: number | undefined;
+  fanIn?: number;
   /** Its work has become the Issue's candidate, which goes on as any other. */
   integrated?: boolean;
 }
 
-export interface GraphNode extends Lane {
+export interface GraphNode extends Conversation {
   spec: NodeSpec;
   /** Of the spec. */
   digest: string;
@@ -32,24 +36,22 @@ export interface GraphNode extends Lane {
   /** The last commit of the base that changed something under its `stale_if` paths. */
   staleAt?: string;
   /** The digest of the inputs that its conversation, workspace and result come from. */
-  inputs?: string | undefined;
-  /** The one attempt that may write here. */
-  fence?: number | undefined;
+  inputs?: string;
   /** Where its own change starts: the base with its ancestors' changes, and the files that git could not merge. */
-  start?: { sha: string; conflicts: string[] } | undefined;
+  start?: { sha: string; conflicts: string[] };
   /** Its next session starts afresh if the base has moved, which may be what mends or causes its failure. */
-  followsBase?: boolean | undefined;
+  followsBase?: boolean;
   strays: number;
-  result?: NodeResult | undefined;
-  stoppedBy?: string | undefined;
+  result?: NodeResult;
+  stoppedBy?: string;
   /** An approval from before this is of another node with the same id. */
   definedAt: number;
   /** For an effect owner. It is used up when the agent starts, so that no crash repeats an effect. */
-  approval?: { by: string; used?: boolean } | undefined;
+  approval?: { by: string; used?: boolean };
   /** The inputs under which its effect first began, until it is known whether that happened. No new plan clears it. */
-  begun?: string | undefined;
+  begun?: string;
   /** The integration writer is mending the whole, and may write wherever any writer may. */
-  mends?: boolean | undefined;
+  mends?: boolean;
 }
 
 export interface NodeResult {
@@ -57,16 +59,16 @@ export interface NodeResult {
   /** Why it did not pass, or else what it did. */
   reason: string;
   /** The attempt whose stored result has its report. */
-  report?: number | undefined;
+  report?: number;
   /** Of the report and the change. */
   digest: string;
-  change?: Change | undefined;
+  change?: NodeChange;
   /** Work that it found and did not do. */
   proposals: string[];
 }
 
 /** What a writer changed: the commit `sha` on top of `start`, in a bundle that builds on `base`. */
-export interface Change {
+export interface NodeChange {
   sha: string;
   start: string;
   base: string;
@@ -86,12 +88,12 @@ export const NODE_STATES = [
 ] as const;
 export type NodeState = (typeof NODE_STATES)[number];
 
-export function activeGraph(work: Work | undefined): Graph | undefined {
-  return work?.graph?.integrated ? undefined : work?.graph;
+export function activeGraph({ graph }: GraphData): Graph | undefined {
+  return graph?.integrated ? undefined : graph;
 }
 
-export function findNode(work: Work | undefined, id: string | undefined): GraphNode | undefined {
-  return work?.graph?.nodes.find(({ spec }) => spec.id === id);
+export function findNode({ graph }: GraphData, id: string | undefined): GraphNode | undefined {
+  return graph?.nodes.find(({ spec }) => spec.id === id);
 }
 
 export function ancestors({ nodes }: Graph, { spec }: GraphNode): GraphNode[] {

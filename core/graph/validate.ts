@@ -1,11 +1,9 @@
-import { CHALLENGE } from '../contract/challenge.ts';
-import { unknownAgent } from '../record/approve.ts';
+import { unknownAgent } from '../issue/approve.ts';
 import type { Settings } from '../settings.ts';
 import { oneLine, plural } from '../wording/text.ts';
 import { ancestorsOf, edgesOf, findCycle } from './order.ts';
 import { patternProblem } from './paths.ts';
 import {
-  COORDINATOR,
   type GraphDraft,
   isIntegrator,
   isWriter,
@@ -91,8 +89,8 @@ function resolve(
 }
 
 function nodeProblem(node: NodeDraft, spec: NodeSpec, all: NodeDraft[], { agents }: Surroundings): string | undefined {
-  if (!NODE_ID.test(node.id) || [COORDINATOR, CHALLENGE].includes(node.id))
-    return `needs another id: up to 32 letters, digits, "-" and "_", starting with a letter, and not "${COORDINATOR}" or "${CHALLENGE}".`;
+  if (!NODE_ID.test(node.id) || ['coordinator', 'challenge'].includes(node.id))
+    return `needs another id: up to 32 letters, digits, "-" and "_", starting with a letter, and not "coordinator" or "challenge".`;
   if (all.filter(({ id }) => id === node.id).length > 1) return 'is given twice.';
   const missing = spec.needs.find((needed) => !all.some(({ id }) => id === needed));
   if (missing !== undefined) return `needs "${oneLine(missing, 40)}", which is no node.`;

@@ -1,6 +1,6 @@
+import type { IssueRecord } from '../issue/record.ts';
 import type { Status } from '../messages.ts';
 import { issueId } from '../names.ts';
-import type { IssueRecord } from '../record/record.ts';
 import type { EventType } from './events.ts';
 
 /** A state that an Issue can enter many times. */
@@ -39,7 +39,7 @@ export function dueIssueEvents(
   const add = (type: EventType, fact: number | string, reason: string, pull: number | undefined): void => {
     events.push({ id: `${issueId(record)}-${type}-${fact}`, type, reason, pull });
   };
-  const pull = record.work?.pull;
+  const pull = record.work.delivery.pull;
 
   for (const { eventId, by, digest } of record.approvals) {
     if (!digest || eventId <= told.approval) continue;
@@ -63,24 +63,24 @@ export function dueIssueEvents(
     const { reason, ...entered } = halt;
     progress.halt = entered;
     progress.halts += 1;
-    add(halt.type, `${record.run?.approval}-${progress.halts}`, reason, pull?.number);
+    add(halt.type, `${record.run.approval}-${progress.halts}`, reason, pull?.number);
   }
   return { events, progress };
 }
 
 function isMerged({ work, receipts }: IssueRecord, number: number): boolean {
-  if (work?.pull?.number === number) return work.pull.state === 'merged';
+  if (work.delivery.pull?.number === number) return work.delivery.state === 'merged';
   return receipts.some(({ pullRequest }) => pullRequest === number);
 }
 
 function haltOf({ run, work, lastSession }: IssueRecord, status: Status): (Halt & { reason: string }) | undefined {
-  if (!run) return undefined;
-  const { approval, end } = run;
-  if (end?.kind === 'refused') return { type: 'needs-you', cause: `${approval}`, reason: end.reason };
+  if (run.state === 'unapproved') return undefined;
+  const { approval } = run;
+  if (run.cause === 'refused') return { type: 'needs-you', cause: `${approval}`, reason: run.reason };
   // A retry opens a session, or starts the wait for checks again.
-  const attempt = `${approval} ${lastSession} ${work?.head?.since ?? 0}`;
-  if (end && end.kind !== 'merged') return { type: 'stopped', cause: attempt, reason: end.reason };
-  const hold = end ? undefined : work?.hold;
-  if (hold) return { type: 'needs-you', cause: `${attempt} ${hold.kind}`, reason: hold.reason };
+  const attempt = `${approval} ${lastSession} ${work.delivery.head?.since ?? 0}`;
+  if (run.cause && run.cause !== 'merged') return { type: 'stopped', cause: attempt, reason: run.reason };
+  const blocker = run.state === 'active' ? work.blocker : undefined;
+  if (blocker) return { type: 'needs-you', cause: `${attempt} ${blocker.kind}`, reason: blocker.reason };
   return status.phase === 'needs-you' ? { type: 'needs-you', reason: status.reason } : undefined;
 }

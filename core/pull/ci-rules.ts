@@ -1,12 +1,11 @@
+import type { Head } from '../issue/state.ts';
 import { sameName, short } from '../names.ts';
-import type { Head } from '../record/work.ts';
+import { needsYou } from '../rule.ts';
 import type { Decision } from '../step.ts';
 import { plural } from '../wording/text.ts';
 import { type CheckTally, newestTries } from './checks.ts';
 import type { CheckState, CiCheck, PullFacts } from './facts.ts';
-import { inReview, named, needsYou, type Review, untilDeadline } from './review.ts';
-
-export const CI_RULES = [refreshFromBase, triageFailures, awaitChecks, awaitFirstCheck];
+import { inReview, named, type Review, untilDeadline } from './review.ts';
 
 export function isOnBase(about: PullFacts, check: CiCheck, ...states: CheckState[]): boolean {
   const onBase = about.base && 'checks' in about.base ? newestTries(about.base.checks) : [];
@@ -41,7 +40,7 @@ export function findCauses(checks: CheckTally, about: PullFacts, head: Head): Ca
 }
 
 /** A failure that came from the base stays on the head until the mended base is merged in. */
-function refreshFromBase({ checks, about, head, pull }: Review): Decision | undefined {
+export function refreshFromBase({ checks, about, head, pull }: Review): Decision | undefined {
   const { inherited } = head;
   if (!inherited || inherited.base === about.baseSha) return undefined;
   const isMended = (check: CiCheck): boolean =>
@@ -54,7 +53,7 @@ export function mergeBaseIn({ sha }: Head, reason: string): Decision {
   return { step: { name: 'sync', sha, aim: 'merge-base' }, phase: 'verifying', reason };
 }
 
-function triageFailures({ checks, about, head, record, settings }: Review): Decision | undefined {
+export function triageFailures({ checks, about, head, record, settings }: Review): Decision | undefined {
   const { rerunnable, real } = findCauses(checks, about, head);
   const { ciRepairs } = record.work;
   if (rerunnable.length === 0 && real.length === 0) return undefined;
@@ -68,7 +67,7 @@ function triageFailures({ checks, about, head, record, settings }: Review): Deci
   return { step: { name: 'triage', sha: head.sha }, phase: 'in-review', reason };
 }
 
-function awaitChecks(review: Review): Decision | undefined {
+export function awaitChecks(review: Review): Decision | undefined {
   const { checks, about, head, pull } = review;
   if (checks.green) return undefined;
   const { inherited } = findCauses(checks, about, head);
@@ -84,7 +83,7 @@ function awaitChecks(review: Review): Decision | undefined {
 }
 
 /** No check yet is not a pass: CI may only be slow to start. Nor is one quick check enough for a merge. */
-function awaitFirstCheck({ checks, head, pull, policy, settings, now }: Review): Decision | undefined {
+export function awaitFirstCheck({ checks, head, pull, policy, settings, now }: Review): Decision | undefined {
   const forMs = head.since + settings.pull_requests.checks_grace - now;
   const hasBegun = checks.required > 0 || (checks.counted.length > 0 && policy.merge === 'manual');
   if (hasBegun || forMs <= 0) return undefined;

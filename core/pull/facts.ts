@@ -1,6 +1,6 @@
-import type { ChallengeRule } from '../contract/challenge.ts';
 import type { RouteRules } from '../contract/route.ts';
-import type { Lineage } from '../record/withdrawal.ts';
+import type { ChallengeRule } from '../contract/state.ts';
+import type { Lineage } from '../issue/state.ts';
 
 /** `cancelled` is any end that says nothing about the code. */
 export type CheckState = 'passed' | 'failed' | 'cancelled' | 'running';

@@ -1,70 +1,85 @@
-import { requireChallenge, requirePlan } from '../contract/rules.ts';
+// The rules for an open pull request that come before its checks are judged.
+
+import { untoldAnswers } from '../issue/feedback.ts';
+import { type IssueRecord, isActive } from '../issue/record.ts';
 import { short } from '../names.ts';
-import { type Decision, type Facts, firstOf } from '../step.ts';
+import { type Facts, needsYou } from '../rule.ts';
+import type { Decision } from '../step.ts';
 import { oneLine, plural } from '../wording/text.ts';
 import { tally } from './checks.ts';
-import { CI_RULES, mergeBaseIn } from './ci-rules.ts';
-import { MERGE_RULES, merge } from './merge-rules.ts';
-import { inReview, needsYou, type Review, untilDeadline } from './review.ts';
+import { mergeBaseIn } from './ci-rules.ts';
+import { inReview, type Published, type Review, untilDeadline } from './review.ts';
 
-const RULES = [requireChallenge, waitForHandedFeedback, ...CI_RULES, requirePlan, ...MERGE_RULES];
+/** The queue would merge it whatever Control has learnt since. */
+export function leaveMergeQueue({ record }: Facts<IssueRecord>): Decision | undefined {
+  const { session, blocker, delivery } = record.work;
+  if (delivery.state !== 'open' || !delivery.head?.mergeQueue) return undefined;
+  if (isActive(record) && !session && !blocker && !delivery.withdrawn) return undefined;
+  const reason = `Taking pull request ${delivery.pull.number} out of the merge queue.`;
+  return { step: { name: 'dequeue', sha: delivery.head.sha }, phase: 'merging', reason };
+}
 
-/** The next step for a pull request that no unpublished work is on its way to. */
-export function followPull(facts: Facts): Decision {
+export function answerReviewers({ record: { work } }: Facts): Decision | undefined {
+  const { head, pull } = work.delivery;
+  if (!head || !pull || untoldAnswers(work).length === 0) return undefined;
+  return { step: { name: 'answer', sha: head.sha }, phase: 'verifying', reason: 'Answering the review.' };
+}
+
+/** Goes on only once GitHub shows the commit that Control verified and published. */
+export function withPublishedHead(facts: Facts, next: (published: Published) => Decision): Decision {
   const { pull, about } = facts.snapshot;
-  const { head, published, pull: known } = facts.record.work;
+  const { head, verdict, pull: known } = facts.record.work.delivery;
   if (!known) return needsYou('There is no change and no pull request.');
-  if (!pull || !about || head?.sha !== pull.headSha || published?.sha !== head.sha || !published.passed) {
+  if (!pull || !about || head?.sha !== pull.headSha || verdict?.sha !== head.sha)
     return inReview(`Reading pull request ${known.number}.`, { polls: true });
-  }
-  if (head.queued) {
-    const reason = `Pull request ${pull.number} is in the merge queue.`;
-    const waiting = untilDeadline(
-      { ...facts, head },
-      reason,
-      `Pull request ${pull.number} is still in the merge queue.`,
-    );
-    return waiting.phase === 'in-review' ? { step: { name: 'wait', polls: true }, phase: 'merging', reason } : waiting;
-  }
+  return next({ ...facts, pull, about, head });
+}
 
-  const { policy, rules } = about;
-  if ('problems' in policy)
-    return needsYou(`The policy on ${pull.base} has a mistake: ${oneLine(policy.problems.join('; '), 600)}`);
+export function waitInMergeQueue(published: Published): Decision | undefined {
+  const { head, pull } = published;
+  if (head.mergeQueue?.state !== 'queued') return undefined;
+  const reason = `Pull request ${pull.number} is in the merge queue.`;
+  const waiting = untilDeadline(published, reason, `Pull request ${pull.number} is still in the merge queue.`);
+  return waiting.phase === 'in-review' ? { step: { name: 'wait', polls: true }, phase: 'merging', reason } : waiting;
+}
+
+export function catchUpWithBase({ head, pull, about }: Published): Decision | undefined {
+  // A mistake in the base's policy would fail the merged commit's verification.
+  if ('problems' in about.policy) return undefined;
   if (head.baseTaken !== about.baseSha) {
     if (pull.mergeable === false) return mergeBaseIn(head, `Merging ${pull.base} in, as the two conflict.`);
     if (pull.mergeState === 'behind') return mergeBaseIn(head, `Merging ${pull.base} in, as its rules require.`);
     if (head.failsWithBase)
       return mergeBaseIn(head, `Merging ${pull.base} in, as ${short(head.sha)} does not pass together with it.`);
   }
-  if (head.failsWithBase) {
-    return needsYou(
-      `${short(head.sha)} does not pass the commands that ${pull.base} has now. Use /control tell or /control retry.`,
-    );
-  }
+  if (!head.failsWithBase) return undefined;
+  return needsYou(
+    `${short(head.sha)} does not pass the commands that ${pull.base} has now. Use /control tell or /control retry.`,
+  );
+}
 
-  if ('unreadable' in about.head || rules.unreadable) {
-    const what =
-      'unreadable' in about.head
-        ? `checks cannot be read. ${about.head.unreadable}`
-        : `required checks cannot be read. ${rules.unreadable}`;
-    return untilDeadline({ ...facts, head }, `Its ${what}`, `Its ${what}`);
+/** Goes on only with a valid policy and checks that could be read: missing evidence is never a pass. */
+export function withCheckResults(published: Published, next: (review: Review) => Decision): Decision {
+  const { pull, about } = published;
+  const { policy, rules, head } = about;
+  if ('problems' in policy)
+    return needsYou(`The policy on ${pull.base} has a mistake: ${oneLine(policy.problems.join('; '), 600)}`);
+  if ('unreadable' in head || rules.unreadable) {
+    const reason =
+      'unreadable' in head
+        ? `Its checks cannot be read. ${head.unreadable}`
+        : `Its required checks cannot be read. ${rules.unreadable}`;
+    return untilDeadline(published, reason, reason);
   }
-  const review: Review = {
-    ...facts,
-    pull,
-    about,
-    policy,
-    head,
-    checks: tally(about.head.checks, rules.checks, policy),
-  };
-  const decision = firstOf(RULES, review) ?? merge(review);
+  const decision = next({ ...published, policy, checks: tally(head.checks, rules.checks, policy) });
   // No event says when GitHub has finished looking for conflicts.
   if (decision.step.name === 'wait' && pull.mergeable === null) decision.step.polls = true;
   return decision;
 }
 
-function waitForHandedFeedback({ record: { work }, pull }: Review): Decision | undefined {
-  if (!work.handed) return undefined;
-  const what = `${plural(work.handed.count, 'review comment')} on pull request ${pull.number}`;
+export function waitForLeftFeedback({ record: { work }, pull }: Review): Decision | undefined {
+  const { leftForPerson } = work.delivery;
+  if (!leftForPerson) return undefined;
+  const what = `${plural(leftForPerson.count, 'review comment')} on pull request ${pull.number}`;
   return needsYou(`The agent left ${what} to a person. Reply there, approve it, or comment /control retry.`);
 }

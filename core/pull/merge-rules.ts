@@ -1,51 +1,39 @@
-import { requirePersonsApproval } from '../contract/rules.ts';
+// The rules for a head whose checks are green. `decide.ts` has their order.
+
 import { short } from '../names.ts';
+import { needsYou } from '../rule.ts';
 import type { PullState } from '../snapshot.ts';
 import type { Decision } from '../step.ts';
 import { plural } from '../wording/text.ts';
 import { tally } from './checks.ts';
 import type { BranchRules, MergeMethod } from './facts.ts';
-import { inReview, named, needsYou, type Review, untilDeadline } from './review.ts';
+import { inReview, named, type Review, untilDeadline } from './review.ts';
 
 /** `unstable` means that an optional check is not passing, which the rules about checks have already judged. */
 const MERGEABLE_STATES = ['clean', 'has_hooks', 'unstable'];
 const PREFERRED_METHODS: MergeMethod[] = ['squash', 'merge', 'rebase'];
 
-/** For a head whose checks are green. When none of these speaks, nothing stands in the way of a merge. */
-export const MERGE_RULES = [
-  requireNoChangeRequest,
-  leaveToPerson,
-  requireEvidence,
-  requireFeedbackAnswered,
-  requireWorkflowsEnded,
-  requirePersonsApproval,
-  requireApprovals,
-  requireMergeable,
-  requireGreenBase,
-  requireMethod,
-];
-
-function requireNoChangeRequest({ about, pull }: Review): Decision | undefined {
+export function requireNoChangeRequest({ about, pull }: Review): Decision | undefined {
   const objectors = about.opinions.filter(({ approves }) => !approves).map(({ by }) => by);
   if (objectors.length === 0 && about.gate?.reviewDecision !== 'CHANGES_REQUESTED') return undefined;
   return inReview(`Pull request ${pull.number} waits for ${named(objectors) || 'a reviewer'}, who asked for changes.`);
 }
 
-function leaveToPerson({ policy, pull, checks, record }: Review): Decision | undefined {
+export function leaveMergeToPerson({ policy, pull, checks, record }: Review): Decision | undefined {
   if (policy.merge === 'auto') return undefined;
-  const isChecked = checks.counted.length > 0 || record.work.published?.checks.length;
+  const isChecked = checks.counted.length > 0 || record.work.delivery.verdict?.checks.length;
   const evidence = isChecked ? `the checks on ${short(pull.headSha)} have passed` : 'nothing has checked it';
   return inReview(`Pull request ${pull.number} is ready for a person to review and merge: ${evidence}.`);
 }
 
-function requireEvidence({ checks, record, pull }: Review): Decision | undefined {
-  if (checks.required > 0 || record.work.published?.checks.length) return undefined;
+export function requireEvidence({ checks, record, pull }: Review): Decision | undefined {
+  if (checks.required > 0 || record.work.delivery.verdict?.checks.length) return undefined;
   return needsYou(
     `A person must merge pull request ${pull.number}: with no verify command and no required check, nothing vouches for it.`,
   );
 }
 
-function requireFeedbackAnswered({ record: { work }, pull }: Review): Decision | undefined {
+export function requireFeedbackAnswered({ record: { work }, pull }: Review): Decision | undefined {
   const open = work.messages.filter(({ kind, answer }) => kind === 'feedback' && !answer?.told).length;
   if (open === 0) return undefined;
   return needsYou(
@@ -54,7 +42,7 @@ function requireFeedbackAnswered({ record: { work }, pull }: Review): Decision |
 }
 
 /** A workflow that waits for its turn, or between two jobs, has no check to show for it. */
-function requireWorkflowsEnded(review: Review): Decision | undefined {
+export function requireWorkflowsEnded(review: Review): Decision | undefined {
   const { about, pull } = review;
   if (!about.idleWorkflows?.length) return undefined;
   const waiting = untilDeadline(
@@ -66,7 +54,7 @@ function requireWorkflowsEnded(review: Review): Decision | undefined {
 }
 
 /** Counted here as well as by GitHub, whose verdict an admin's token can bypass, and which may keep a stale approval. */
-function requireApprovals({ about: { rules, opinions, gate }, pull }: Review): Decision | undefined {
+export function requireApprovals({ about: { rules, opinions, gate }, pull }: Review): Decision | undefined {
   const required = Math.max(rules.approvals, gate?.reviewDecision ? 1 : 0);
   const given = opinions.filter(({ approves, sha }) => approves && sha === pull.headSha).length;
   const waitsFor = (what: string): Decision => inReview(`Pull request ${pull.number} waits for ${what}.`);
@@ -83,7 +71,7 @@ export function isMergeable({ draft, mergeable, mergeState }: PullState, rules: 
   return isOpen && mergeable === true && !draft;
 }
 
-function requireMergeable({ about: { gate, rules }, pull }: Review): Decision | undefined {
+export function requireMergeable({ about: { gate, rules }, pull }: Review): Decision | undefined {
   const { number, draft, mergeState } = pull;
   if (draft) return inReview(`Pull request ${number} is a draft.`);
   if (isMergeable(pull, rules) && gate?.headSha === pull.headSha) return undefined;
@@ -93,7 +81,7 @@ function requireMergeable({ about: { gate, rules }, pull }: Review): Decision | 
   return inReview(`GitHub reports pull request ${number} as ${mergeState}, and Control bypasses no rule.`);
 }
 
-function requireGreenBase(review: Review): Decision | undefined {
+export function requireGreenBase(review: Review): Decision | undefined {
   const { about, policy, pull } = review;
   if (!about.base || 'unreadable' in about.base) {
     const reason = `The checks on ${pull.base} cannot be read. ${about.base?.unreadable ?? ''}`.trim();
@@ -103,7 +91,7 @@ function requireGreenBase(review: Review): Decision | undefined {
   return failed.length > 0 ? inReview(`Automatic merges wait while ${pull.base} is red: ${named(failed)}.`) : undefined;
 }
 
-function requireMethod({ about, pull }: Review): Decision | undefined {
+export function requireMethod({ about, pull }: Review): Decision | undefined {
   if (methodFor(about.rules.methods) || about.rules.mergeQueue || about.gate?.hasQueue) return undefined;
   return needsYou(`The repository's settings and the rules of ${pull.base} leave no way to merge.`);
 }
@@ -114,9 +102,8 @@ export function methodFor(allowed: MergeMethod[]): MergeMethod | undefined {
 
 export function merge({ head, about, pull }: Review): Decision {
   const { sha } = head;
-  const proven = head.combined?.base === about.baseSha;
-  if (proven)
+  if (head.mergeResult?.base === about.baseSha)
     return { step: { name: 'merge', sha, aim: 'proven' }, phase: 'merging', reason: `Merging ${short(sha)}.` };
-  const reason = `Merging ${short(sha)} in its turn, once it has passed together with ${pull.base}.`;
+  const reason = `Merging ${short(sha)} once it has passed together with ${pull.base}.`;
   return { step: { name: 'merge', sha }, phase: 'merging', reason };
 }

@@ -1,16 +1,21 @@
-import type { Head } from '../record/work.ts';
+import type { Head } from '../issue/state.ts';
+import { type Facts, needsYou } from '../rule.ts';
 import type { PullState } from '../snapshot.ts';
-import type { Decision, Facts } from '../step.ts';
+import type { Decision } from '../step.ts';
 import { formatDuration, listSome, oneLine } from '../wording/text.ts';
 import type { CheckTally } from './checks.ts';
 import type { MergePolicy, PullFacts } from './facts.ts';
 
-/** The facts about a pull request whose head is published and verified, and whose checks could be read. */
-export interface Review extends Facts {
+/** The facts about a pull request whose head is published and verified. */
+export interface Published extends Facts {
   pull: PullState;
   about: PullFacts;
-  policy: MergePolicy;
   head: Head;
+}
+
+/** The same, with a valid policy and checks that could be read. */
+export interface Review extends Published {
+  policy: MergePolicy;
   checks: CheckTally;
 }
 
@@ -18,16 +23,8 @@ export function inReview(reason: string, wait: { forMs?: number; polls?: boolean
   return { step: { name: 'wait', ...wait }, phase: 'in-review', reason };
 }
 
-export function needsYou(reason: string): Decision {
-  return { step: { name: 'wait' }, phase: 'needs-you', reason };
-}
-
 /** Waits until the deadline for checks, and asks a person after it. It ends by itself if the checks come after all. */
-export function untilDeadline(
-  { settings, now, head }: Pick<Review, 'settings' | 'now' | 'head'>,
-  waiting: string,
-  overdue: string,
-): Decision {
+export function untilDeadline({ settings, now, head }: Published, waiting: string, overdue: string): Decision {
   const { checks_deadline: deadline } = settings.pull_requests;
   const forMs = head.since + deadline - now;
   if (forMs > 0) return inReview(waiting, { forMs });

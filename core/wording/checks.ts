@@ -1,5 +1,5 @@
+import type { Check, FileList } from '../issue/state.ts';
 import type { LimitMet } from '../limits.ts';
-import type { Check, FileList } from '../record/work.ts';
 import { adviceAt, stoppedAt } from './limits.ts';
 import { formatCount, formatDuration, listSome, oneLine } from './text.ts';
 

@@ -1,10 +1,10 @@
-import { withProfile } from '../contract/profile.ts';
+import { approvalOf, type IssueRecord, isActive } from '../issue/record.ts';
+import { describeCost, tokensSpent } from '../issue/spend.ts';
+import type { FileList, Verdict } from '../issue/state.ts';
 import type { Phase, Status } from '../messages.ts';
 import { issueId, short } from '../names.ts';
-import { receiptOf } from '../pull/receipt.ts';
-import { approvalOf, type IssueRecord } from '../record/record.ts';
-import { describeCost, tokensSpent } from '../record/spend.ts';
-import type { FileList, Verdict } from '../record/work.ts';
+import { withProfile } from '../profile.ts';
+import { receiptOf } from '../pull/after-merge.ts';
 import type { Settings } from '../settings.ts';
 import { nameFiles } from './checks.ts';
 import { contractSection, outcomeSections } from './contract.ts';
@@ -42,16 +42,16 @@ export function statusComment(
   { now, agentSays }: { now: number; agentSays?: string | undefined },
 ): string {
   const { run, work } = record;
-  const hold = run?.end ? undefined : work?.hold;
+  const blocker = isActive(record) ? work.blocker : undefined;
   const next = nextForPerson(record);
-  const verdict = work?.verdict ?? work?.published;
-  const allowed = (work?.allowedPaths ?? []).map(({ path, by }) => `${codeSpan(path)} (allowed by ${plain(by)})`);
-  const receipt = run?.end?.kind === 'merged' ? receiptOf(record) : undefined;
+  const verdict = work.change.verdict ?? work.delivery.verdict;
+  const allowed = work.allowedPaths.map(({ path, by }) => `${codeSpan(path)} (allowed by ${plain(by)})`);
+  const receipt = run.cause === 'merged' ? receiptOf(record) : undefined;
   const { budget } = withProfile(settings, run);
   const facts = [
-    work?.pull && `Pull request: #${work.pull.number}`,
-    `Agent: ${plain(run?.agent ?? 'none')}`,
-    `Profile: ${plain(run?.profile ?? 'default')}`,
+    work.delivery.pull && `Pull request: #${work.delivery.pull.number}`,
+    `Agent: ${plain(run.agent ?? 'none')}`,
+    `Profile: ${plain(run.profile ?? 'default')}`,
     `Tokens: ${formatCount(tokensSpent(record))} of ${formatCount(budget.tokens_per_issue)}`,
     `Sessions: ${record.spend.length} of ${budget.sessions_per_issue}`,
     `Cost: ${describeCost(record, budget)}`,
@@ -61,15 +61,15 @@ export function statusComment(
     `${STATUS_MARKER}\n### ${HEADINGS[status.phase]} Control: ${status.phase}`,
     plain(status.reason),
     agentSays && quote(clip(agentSays, MAX_AGENT_TEXT)),
-    hold?.output && codeBlock(hold.output),
+    blocker?.output && codeBlock(blocker.output),
     next && `**With write access:** ${next}`,
-    work?.note && plain(work.note),
+    work.note && plain(work.note),
     hiddenTextNote(record),
     contractSection(record),
-    work && graphSection(work),
+    graphSection(work),
     allowed.length > 0 && `Protected paths that may change: ${listSome(allowed, 20)}.`,
     receipt ? receiptSection(receipt) : verdict && !verdict.rejection && checksRun(verdict),
-    !receipt && work?.leftOut && !verdict?.leftOut && leftOutNote(work.leftOut),
+    !receipt && work.edits.leftOut && !verdict?.leftOut && leftOutNote(work.edits.leftOut),
     receipt && outcomeSections(record, now),
     `<sub>${facts.filter(Boolean).join(' · ')}</sub>`,
   );

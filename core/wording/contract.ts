@@ -1,16 +1,16 @@
-import type { Challenge } from '../contract/challenge.ts';
 import { emptyOutcome, type Outcome, outcomeOf } from '../contract/outcome.ts';
 import { readOutcome, type Standing } from '../contract/reading.ts';
+import type { Challenge } from '../contract/state.ts';
+import type { IssueRecord } from '../issue/record.ts';
 import { short } from '../names.ts';
 import type { Finding } from '../providers/inventory.ts';
-import type { IssueRecord } from '../record/record.ts';
 import { codeBlock, codeSpan, plain, quote } from './markdown.ts';
 import { challengeMarker } from './markers.ts';
 import { bullets, clip, formatDuration, formatTime, oneLine, plural } from './text.ts';
 
 /** Goal, Bet, route, challenge and plan, in a few lines. */
 export function contractSection(record: IssueRecord): string {
-  const { route, challenge } = record.work ?? {};
+  const { route, challenge } = record.work;
   const outcome = outcomeOf(record);
   const { goal, constraints, bet } = outcome?.intent ?? {};
   const findings = challenge?.findings === undefined ? 'under way' : plural(challenge.findings, 'finding');

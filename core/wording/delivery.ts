@@ -1,7 +1,7 @@
+import type { Answer, Message } from '../issue/conversation.ts';
 import { short } from '../names.ts';
 import type { CheckReport, Receipt } from '../pull/receipt.ts';
 import { named } from '../pull/review.ts';
-import type { Answer, Message } from '../record/lane.ts';
 import { codeBlock, codeSpan, plain } from './markdown.ts';
 import { answersMarker } from './markers.ts';
 import { bullets, formatCount, formatDollars, plural } from './text.ts';

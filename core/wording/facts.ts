@@ -1,12 +1,11 @@
-import { DEFAULT_MODE } from '../graph/plan.ts';
 import { viewGraph } from '../graph/view.ts';
+import { approvalOf, type IssueRecord, isActive } from '../issue/record.ts';
+import type { Verdict } from '../issue/state.ts';
 import type { Fact } from '../journal.ts';
 import { short } from '../names.ts';
 import { tally } from '../pull/checks.ts';
 import type { PullFacts } from '../pull/facts.ts';
 import { named } from '../pull/review.ts';
-import { approvalOf, type IssueRecord } from '../record/record.ts';
-import type { Verdict } from '../record/work.ts';
 import type { Gone, PullState, Snapshot } from '../snapshot.ts';
 import { listSome, oneLine, plural } from './text.ts';
 
@@ -21,24 +20,24 @@ export function factsBehind(snapshot: Snapshot | Gone, record: IssueRecord): Fac
 function ofRecord(record: IssueRecord): Facts {
   const { approvals, run, work } = record;
   const approval = approvalOf(record) ?? approvals.at(-1);
-  const { name, reason } = work?.mode ?? DEFAULT_MODE;
-  const unseen = work?.messages.filter(({ seen }) => !seen).length ?? 0;
-  const verdict = work?.verdict ?? work?.published;
+  const { name, reason } = work.mode ?? { name: 'LINEAR', reason: 'One agent is the default.' };
+  const unseen = work.messages.filter(({ seen }) => !seen).length;
+  const verdict = work.change.verdict ?? work.delivery.verdict;
   return {
     Approval: approval && `${approval.refused ? 'refused, from' : 'by'} ${approval.by} at ${approval.at}`,
     Mode: `${name}: ${reason}`,
     Nodes:
-      work?.graph &&
+      work.graph &&
       viewGraph(work.graph)
         .map(({ id, state }) => `${id} ${state}`)
         .join(', '),
-    Profile: run?.profile,
-    Route: work?.route && `${work.route.name}. ${work.route.reasons.join(' ')}`,
-    Run: run?.end && `ended: ${run.end.reason}`,
-    Session: work?.session && `number ${work.session.number}, for: ${work.session.cause}`,
+    Profile: run.profile,
+    Route: work.route && `${work.route.name}. ${work.route.reasons.join(' ')}`,
+    Run: run.reason && `ended: ${run.reason}`,
+    Session: work.session && `number ${work.session.number}, for: ${work.session.cause}`,
     Messages: unseen > 0 && `${unseen} that no finished session has had`,
-    Hold: !run?.end && work?.hold && `${work.hold.kind}: ${work.hold.reason}`,
-    Candidate: work?.candidate && short(work.candidate.sha),
+    Blocker: isActive(record) && work.blocker && `${work.blocker.kind}: ${work.blocker.reason}`,
+    Candidate: work.change.candidate && short(work.change.candidate.sha),
     Verification: verdict && `${short(verdict.sha)}: ${verdictInWords(verdict)}`,
   };
 }

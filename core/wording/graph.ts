@@ -1,6 +1,6 @@
 import { type Graph, type NodeState, statesOf } from '../graph/state.ts';
 import { viewGraph } from '../graph/view.ts';
-import type { Work } from '../record/work.ts';
+import type { Work } from '../issue/record.ts';
 import { codeSpan, plain } from './markdown.ts';
 import { oneLine } from './text.ts';
 

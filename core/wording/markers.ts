@@ -1,5 +1,5 @@
 import { isFinding } from '../contract/challenge.ts';
-import type { Message } from '../record/lane.ts';
+import type { Message } from '../issue/conversation.ts';
 import { WORD_JOINER } from './markdown.ts';
 
 // Markers are stored in users' comments: later releases must keep finding them.

@@ -1,13 +1,13 @@
 import { activeGraph, statesOf } from '../graph/state.ts';
+import type { IssueRecord } from '../issue/record.ts';
+import type { Blocker, FinishCause, StopCause } from '../issue/state.ts';
 import type { Phase } from '../messages.ts';
 import { short } from '../names.ts';
-import type { IssueRecord, RunEnd } from '../record/record.ts';
-import type { HoldKind } from '../record/work.ts';
 
 const RETRY = 'comment `/control retry`';
 const TELL = '`/control tell TEXT` gives the agent new directions';
 
-const AFTER_HOLD: Record<HoldKind, string> = {
+const AFTER_BLOCKER: Record<Blocker['kind'], string> = {
   question: 'answer in a comment, and the agent continues.',
   blocked: 'reply in a comment, and the agent continues.',
   'no-change': 'reply in a comment to send the agent back to work, or remove the label.',
@@ -32,22 +32,22 @@ const AFTER_NODE = `${RETRY} to run the nodes that did not pass again. \`/contro
 
 const RELABEL = 'remove the label and add it again';
 
-const AFTER_END: Record<RunEnd['kind'], string | undefined> = {
+const AFTER_END: Record<StopCause | FinishCause, string | undefined> = {
   refused: `read the Issue as it is now, then ${RELABEL}.`,
   unlabelled: 'add the label again to continue. The work so far is kept.',
   closed: `to continue, reopen the Issue and ${RETRY}.`,
   gone: `${RETRY} to continue.`,
-  ordered: `${RETRY} to continue. The work so far is kept.`,
+  command: `${RETRY} to continue. The work so far is kept.`,
   terminated: `${RETRY} to continue. The work so far is kept.`,
   expired: `to start afresh, ${RELABEL}.`,
   'pull-closed': `to start afresh, ${RELABEL}.`,
   merged: undefined,
 };
 
-/** What a person with write access can do about a run that has ended or is held. */
+/** What a person with write access can do about a run that has ended or is blocked. */
 export function nextForPerson({ run, work }: IssueRecord): string | undefined {
-  if (run?.end) return AFTER_END[run.end.kind];
-  if (work?.hold) return AFTER_HOLD[work.hold.kind].replace('SHA', short(work.candidate?.sha ?? 'SHA'));
+  if (run.cause) return AFTER_END[run.cause];
+  if (work.blocker) return AFTER_BLOCKER[work.blocker.kind].replace('SHA', short(work.change.candidate?.sha ?? 'SHA'));
   const graph = activeGraph(work);
   const states = graph ? [...statesOf(graph).values()] : [];
   return states.some((state) => ['failed', 'rejected', 'stopped'].includes(state)) ? AFTER_NODE : undefined;

@@ -1,6 +1,6 @@
 import type { Report } from '../graph/report.ts';
 import type { NodeSpec, RoleKind } from '../graph/spec.ts';
-import type { OpenSession } from '../record/lane.ts';
+import type { OpenSession } from '../issue/conversation.ts';
 import { type SpokenMessage, situation, spoken } from './prompt.ts';
 import { bullets, listSome } from './text.ts';
 

@@ -1,5 +1,5 @@
+import type { Synced } from '../issue/events.ts';
 import { short } from '../names.ts';
-import type { Synced } from '../record/branch.ts';
 import { listSome } from './text.ts';
 
 // What Control itself tells an agent about its pull request.

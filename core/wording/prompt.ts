@@ -1,6 +1,6 @@
+import type { Message, OpenSession } from '../issue/conversation.ts';
+import type { Verdict } from '../issue/state.ts';
 import { short } from '../names.ts';
-import type { Message, OpenSession } from '../record/lane.ts';
-import type { Verdict } from '../record/work.ts';
 import { nameFiles } from './checks.ts';
 import { bullets } from './text.ts';
 

@@ -1,9 +1,10 @@
+import type { Work } from '../issue/record.ts';
+import type { Withdrawn } from '../issue/state.ts';
 import { short } from '../names.ts';
-import type { Withdrawn, Work } from '../record/work.ts';
 import { codeSpan } from './markdown.ts';
 import { REPLACED_MARKER, WITHDRAWN_MARKER } from './markers.ts';
 
-export function withdrawnReason({ pull, branch }: Work, { commit, base }: Withdrawn): string {
+export function withdrawnReason({ delivery: { pull }, branch }: Work, { commit, base }: Withdrawn): string {
   const subject = pull ? `Pull request ${pull.number}` : `The branch ${branch}`;
   return `${subject} must not be merged: it has ${short(commit)}, which was force-pushed off ${base}, and a merge would bring that back.`;
 }

@@ -3,9 +3,9 @@ import { digestOf, readText } from '../../adapters/github/approved-text.ts';
 import { unlessStatus } from '../../adapters/github/errors.ts';
 import { ensureLabel, isStillAt, readEvents, readIssue } from '../../adapters/github/issues.ts';
 import { wakeIssue } from '../../adapters/temporal/signals.ts';
+import { apiApprovalFor, unknownAgent } from '../../core/issue/approve.ts';
+import { isActive } from '../../core/issue/record.ts';
 import { type IssueRef, issueId, issueName, isTrigger, sameName } from '../../core/names.ts';
-import { grantFor, unknownAgent } from '../../core/record/approve.ts';
-import { isLive } from '../../core/record/record.ts';
 import { timingOf } from '../../core/workflow-inputs.ts';
 import { type Context, OperationError } from './operation.ts';
 import type { OpenRepository } from './repository.ts';
@@ -34,25 +34,23 @@ export async function approve(
 
   const events = await readEvents(api, number);
   const record = await records.load(issue);
-  if (record.approvals.some(({ grant }) => grant === id)) return kept;
+  if (record.approvals.some(({ apiApproval }) => apiApproval === id)) return kept;
   if (found.state !== 'open') throw new OperationError(409, `${issueName(issue)} is closed. Reopen it first.`);
 
   const label = agent ? `${config.labels.trigger}:${agent}` : config.labels.trigger;
   const last = events.findLast((event) => event.label && sameName(event.label.name, label));
   const isLabelled = last?.event === 'labeled';
-  const isOnItsWay = isLabelled && grantFor(record, last.id, last.created_at) !== undefined;
+  const isOnItsWay = isLabelled && apiApprovalFor(record, last.id, last.created_at) !== undefined;
   // The record may not know yet that the label was removed, or the workflow terminated.
   const isRunning =
-    isLive(record) &&
+    isActive(record) &&
     found.labels.some((name) => isTrigger(name, config.labels)) &&
     (await statuses.find(issueId(issue)))?.phase !== 'stopped';
   const isNew = !isOnItsWay && !isRunning;
   if (isNew) {
     const { title, body } = await readText(api, number);
-    const grant = { id, by, at: new Date().toISOString(), digest: digestOf(title, body) };
-    await records.update(issue, (current) => {
-      current.grant = { ...grant, afterEvent: events.at(-1)?.id ?? 0 };
-    });
+    const given = { id, by, at: new Date().toISOString(), digest: digestOf(title, body) };
+    await records.apply(issue, { type: 'approved-by-api', approval: { ...given, afterEvent: events.at(-1)?.id ?? 0 } });
     // Only a new event is a new approval.
     if (isLabelled) await ensureLabel(api, number, label, false);
     await ensureLabel(api, number, label, true);

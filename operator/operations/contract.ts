@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { parsePlan, parsePlanBlock } from '../../config/outcome-plan.ts';
 import { emptyOutcome, lastDelivered, outcomeOf, type Plan } from '../../core/contract/outcome.ts';
 import { EVIDENCE_STATES, readOutcome } from '../../core/contract/reading.ts';
+import type { IssueRecord } from '../../core/issue/record.ts';
 import { issueName } from '../../core/names.ts';
-import type { IssueRecord } from '../../core/record/record.ts';
 import { challengerOf } from '../../core/wording/contract.ts';
 import { formatDuration } from '../../core/wording/text.ts';
 import { countField, issueField } from './fields.ts';
@@ -26,7 +26,7 @@ export const route = operation({
   tool: {},
   async handle(context, { issue }) {
     const record = await findRecord(context, issue);
-    const known = record.work?.route;
+    const known = record.work.route;
     const { name, reasons } = known ?? { name: 'material', reasons: ['There is no verified change to read yet.'] };
     return { issue: issueName(record), route: name, reasons, provisional: !known };
   },
@@ -99,7 +99,7 @@ export function viewOutcome(record: IssueRecord, outcome = emptyOutcome(0)): z.o
   const { intent, plans, delivered, deferred, asked, handoff = null } = outcome;
   const { goal = null, constraints = [], bet = null, nextBet = null } = intent;
   const plan = plans.at(-1);
-  const challenge = outcome === outcomeOf(record) ? record.work?.challenge : undefined;
+  const challenge = outcome === outcomeOf(record) ? record.work.challenge : undefined;
   return {
     ...{ issue: issueName(record), goal, constraints, bet, nextBet, deferred, handoff },
     ...readOutcome(outcome, Date.now()),
@@ -124,7 +124,7 @@ export const outcomeShow = operation({
   tool: {},
   async handle(context, { issue, round }) {
     const record = await findRecord(context, issue);
-    const asked = record.outcomes?.find((outcome) => outcome.round === round);
+    const asked = record.outcomes.find((outcome) => outcome.round === round);
     if (round && !asked) throw new OperationError(404, `${issueName(record)} has no outcome of round ${round}.`);
     return viewOutcome(record, asked ?? lastDelivered(record) ?? outcomeOf(record));
   },

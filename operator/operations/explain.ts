@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { readJournal } from '../../adapters/store/journals.ts';
 import { readAgentWords } from '../../adapters/store/results.ts';
-import { withProfile } from '../../core/contract/profile.ts';
+import { isActive } from '../../core/issue/record.ts';
+import { describeCost } from '../../core/issue/spend.ts';
 import { PHASES } from '../../core/messages.ts';
-import { describeCost } from '../../core/record/spend.ts';
+import { withProfile } from '../../core/profile.ts';
 import { whatUnblocks } from '../../core/wording/next-steps.ts';
 import { formatCount, oneLine } from '../../core/wording/text.ts';
 import { issueField } from './fields.ts';
@@ -39,7 +40,7 @@ export const explain = operation({
     const { issue, title, phase, reason, place, tokens, sessions } = view;
     const { budget } = withProfile(context.config, record.run);
     const spent = `${formatCount(tokens)} of ${formatCount(budget.tokens_per_issue)} tokens`;
-    const result = record.run?.end ? undefined : record.work?.hold?.result;
+    const result = isActive(record) ? record.work.blocker?.result : undefined;
     const words = result !== undefined && (await readAgentWords(context, record, result));
     const facts = [
       ...(words ? [{ name: 'The agent says', value: oneLine(words, 2000) }] : []),
@@ -48,7 +49,7 @@ export const explain = operation({
       { name: 'Budget', value: `${spent}, ${sessions} of ${budget.sessions_per_issue} sessions` },
       { name: 'Cost', value: describeCost(record, budget) },
     ];
-    const providerCalls = (record.providerCalls ?? []).map((receipt) => ({ ...receipt }));
+    const providerCalls = record.providerCalls.map((receipt) => ({ ...receipt }));
     const unblock = whatUnblocks(record, phase);
     return { issue, title, phase, reason, step: decision?.step ?? null, facts, unblock, timeline, providerCalls };
   },

@@ -1,5 +1,5 @@
+import type { IssueRecord } from '../../core/issue/record.ts';
 import { issueName } from '../../core/names.ts';
-import type { IssueRecord } from '../../core/record/record.ts';
 import { parseIssueName } from './fields.ts';
 import { type Context, OperationError } from './operation.ts';
 

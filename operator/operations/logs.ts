@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import type { Store } from '../../adapters/store/store.ts';
 import { type LogEvent, logEvent, readEvents } from '../../adapters/store/transcripts.ts';
-import { pendingGrant } from '../../core/record/approve.ts';
-import { type IssueRecord, isLive } from '../../core/record/record.ts';
+import { pendingApiApproval } from '../../core/issue/approve.ts';
+import { type IssueRecord, isActive } from '../../core/issue/record.ts';
+import { roleId } from '../../core/issue/role.ts';
 import { keys } from '../../core/store-keys.ts';
 import { countField, issueField, nodeField } from './fields.ts';
 import { findRecord } from './find-issue.ts';
@@ -40,7 +41,7 @@ export const logs = operation({
     const { store } = context;
     const record = await findRecord(context, issue);
     const nodes = [
-      ...new Set([...(record.work?.graph?.nodes ?? []).map(({ spec }) => spec.id), ...nodesPaidFor(record)]),
+      ...new Set([...(record.work.graph?.nodes ?? []).map(({ spec }) => spec.id), ...nodesPaidFor(record)]),
     ];
     if (node !== undefined && !nodes.includes(node))
       throw new OperationError(404, `There is no node "${node}". The nodes are: ${nodes.join(', ') || 'none'}.`);
@@ -64,13 +65,13 @@ export const logs = operation({
       cursor: at.join(':'),
       more,
       nodes,
-      live: isLive(record) || pendingGrant(record, Date.now()) !== undefined,
+      live: isActive(record) || pendingApiApproval(record, Date.now()) !== undefined,
     };
   },
 });
 
 function nodesPaidFor({ spend }: IssueRecord): string[] {
-  return spend.flatMap(({ node }) => node ?? []);
+  return spend.flatMap(({ role }) => roleId(role) ?? []);
 }
 
 async function beforeEnd(store: Store, folder: string, chunks: string[], count: number): Promise<Position> {

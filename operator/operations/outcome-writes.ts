@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { wakeIssue } from '../../adapters/temporal/signals.ts';
 import { parsePlan, parsePlanBlock } from '../../config/outcome-plan.ts';
 import { EVIDENCE_CLASSES, lastDelivered, outcomeOf } from '../../core/contract/outcome.ts';
-import { commandOutcome, type OutcomeCommand } from '../../core/contract/outcome-commands.ts';
+import type { OutcomeCommand } from '../../core/contract/outcome-commands.ts';
 import { VERDICTS } from '../../core/contract/reading.ts';
 import { issueName } from '../../core/names.ts';
 import { timingOf } from '../../core/workflow-inputs.ts';
@@ -29,10 +29,9 @@ async function carryOut(
   by: string,
 ): Promise<z.output<typeof output>> {
   const speaker = { id: randomUUID(), by, at: new Date().toISOString(), isOperator: true, round };
-  const record = await context.records.update(await findRecord(context, issue), (current) => {
-    const refusal = current.work ? commandOutcome(current, command, speaker) : 'No run has been started on it.';
-    if (refusal) throw new OperationError(409, refusal);
-  });
+  const event = { type: 'outcome-commanded', command, speaker } as const;
+  const { record, stale } = await context.records.apply(await findRecord(context, issue), event);
+  if (stale) throw new OperationError(409, stale);
   const { repoId, repo, number } = record;
   await wakeIssue(context.temporal, { repoId, repo, number }, timingOf(context.config), 'API outcome command');
   const outcome = 'class' in command ? lastDelivered(record, round) : outcomeOf(record);

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { Providers } from '../../adapters/providers/providers.ts';
 import { AGENT_KINDS } from '../../core/agent-kinds.ts';
+import { unknownAgent } from '../../core/issue/approve.ts';
 import { CAPABILITY_NAMES, PROVIDER_CLASSES } from '../../core/providers/inventory.ts';
-import { unknownAgent } from '../../core/record/approve.ts';
 import { agentField } from './fields.ts';
 import { OperationError, operation } from './operation.ts';
 

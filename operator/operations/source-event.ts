@@ -6,7 +6,6 @@ import { ensureLabel, type Issue, isStillAt, readIssue, reopenIssue } from '../.
 import { documents } from '../../adapters/store/document-kinds.ts';
 import type { SourceSettings } from '../../config/integrations.ts';
 import { type IssueRef, issueName, isTrigger } from '../../core/names.ts';
-import { isLive } from '../../core/record/record.ts';
 import { enterEvent, finishEvents, isFinished, newThread } from '../../core/source-thread.ts';
 import { keys } from '../../core/store-keys.ts';
 import { SOURCE_MARKER } from '../../core/wording/markers.ts';
@@ -115,8 +114,6 @@ async function reopen(
   for (const label of labels.filter((each) => isTrigger(each, config.labels))) {
     await ensureLabel(api, issue.number, label, false);
   }
-  await records.update(issue, (record) => {
-    if (isLive(record)) record.run.end = { kind: 'closed', reason: 'The Issue was closed.' };
-  });
+  await records.apply(issue, { type: 'issue-closed' });
   await reopenIssue(api, issue.number);
 }

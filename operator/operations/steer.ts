@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import { readIssue } from '../../adapters/github/issues.ts';
 import { signalIssue } from '../../adapters/temporal/signals.ts';
-import { addressedNode } from '../../core/graph/steer.ts';
-import { MAX_TELL_LENGTH, type Order } from '../../core/messages.ts';
+import { addressedNode } from '../../core/graph/commands.ts';
+import { pendingApiApproval } from '../../core/issue/approve.ts';
+import type { IssueRecord } from '../../core/issue/record.ts';
+import { canResume } from '../../core/issue/run.ts';
+import { type Command, MAX_TELL_LENGTH } from '../../core/messages.ts';
 import { issueName } from '../../core/names.ts';
-import { pendingGrant } from '../../core/record/approve.ts';
-import type { IssueRecord } from '../../core/record/record.ts';
-import { canResume } from '../../core/record/steer.ts';
 import { timingOf } from '../../core/workflow-inputs.ts';
 import { commandSignal } from '../../workflows/messages.ts';
 import { acknowledgement, issueField, nodeField } from './fields.ts';
@@ -16,17 +16,17 @@ import { type Context, OperationError, operation } from './operation.ts';
 const common = { scope: 'write', output: acknowledgement.extend({ issue: z.string() }) } as const;
 
 /** Returns the Issue's record once Temporal has stored the order. */
-async function send(context: Context, issue: string, order: Omit<Order, 'id'>): Promise<IssueRecord> {
+async function send(context: Context, issue: string, order: Omit<Command, 'id'>): Promise<IssueRecord> {
   const record = await findRecord(context, issue);
   const { repoId, repo, number, run } = record;
-  if (!pendingGrant(record, Date.now()) && (!run || !canResume(run) || run.end?.kind === 'unlabelled')) {
-    const why = run?.end?.reason ?? 'Nobody with write access has labelled it.';
+  if (!pendingApiApproval(record, Date.now()) && (!canResume(run) || run.cause === 'unlabelled')) {
+    const why = run.reason ?? 'Nobody with write access has labelled it.';
     throw new OperationError(409, `${issueName(record)} has no run to ${order.name}. ${why} Start one with "run".`);
   }
   const node = order.node !== undefined && addressedNode(record.work, order.node);
   if (typeof node === 'string') throw new OperationError(404, node);
   // A closed Issue takes no order, and its record does not show that it was reopened.
-  if (run?.end?.kind === 'closed' && (await readIssue(context.github(repo, {}), number)).state !== 'open')
+  if (run.cause === 'closed' && (await readIssue(context.github(repo, {}), number)).state !== 'open')
     throw new OperationError(409, `${issueName(record)} is closed. Reopen it first.`);
   await signalIssue(context.temporal, { repoId, repo, number }, timingOf(context.config), commandSignal, order);
   return record;
@@ -55,7 +55,7 @@ export const tell = operation({
   tool: {},
   async handle(context, { issue, text, node }, by) {
     const record = await send(context, issue, { name: 'tell', by, node, text: context.redactor.scrub(text) });
-    return answer(record, record.run?.end ? 'is stopped: the message is kept for a retry.' : 'has the message.');
+    return answer(record, record.run.cause ? 'is stopped: the message is kept for a retry.' : 'has the message.');
   },
 });
 

@@ -6,7 +6,7 @@ import { git } from '../../adapters/git/git.ts';
 import { readResult } from '../../adapters/store/results.ts';
 import { BUNDLE_REF, TREE_FILE } from '../../adapters/workspaces/inside/names.mjs';
 import { POLICY_PATH } from '../../config/policy.ts';
-import type { Work } from '../../core/record/work.ts';
+import type { Work } from '../../core/issue/record.ts';
 import { printable } from '../../core/wording/text.ts';
 import type { RepositoryCopy } from './repository-copy.ts';
 import type { StoredIssue } from './scenario.ts';
@@ -32,7 +32,7 @@ export function patchSaver(
 ): () => Promise<string | undefined> {
   let savedTree: string | undefined;
 
-  async function message({ title, candidate }: Work): Promise<string> {
+  async function message({ title, change: { candidate } }: Work): Promise<string> {
     const { summary = '' } = (candidate?.result && (await readResult({ store }, issue, candidate.result))) || {};
     return `${title}\n\n${printable(summary).trim().replace(MAIL_SYNTAX, ' ')}\n`;
   }
@@ -41,7 +41,7 @@ export function patchSaver(
     const { work } = await records.load(issue);
     // Every finished turn leaves a checkpoint too, so this is never older than the candidate.
     const bundle = join(folder, TREE_FILE);
-    if (!work?.checkpoint?.edited || !(await store.download(`${work.checkpoint.key}/${TREE_FILE}`, bundle))) {
+    if (!work.checkpoint?.edited || !(await store.download(`${work.checkpoint.key}/${TREE_FILE}`, bundle))) {
       return undefined;
     }
     await git(folder, ['-c', 'fetch.fsckObjects=true', 'fetch', '--quiet', bundle, `+${BUNDLE_REF}:${BUNDLE_REF}`]);
@@ -60,8 +60,8 @@ export function patchSaver(
     const file = join(tmpdir(), `control-${randomBytes(4).toString('hex')}.patch`);
     await writeFile(file, content, { flag: 'wx', mode: 0o600 });
     const words = ['git', '-C', original, 'am', ...(content.includes('\r') ? ['--keep-cr'] : []), file];
-    const { verdict, session } = work;
-    const verified = !session && !!verdict?.passed && verdict.checks.length > 0;
+    const { verdict } = work.change;
+    const verified = !work.session && !!verdict?.passed && verdict.checks.length > 0;
     onSaved({ verified, command: words.map(shellWord).join(' ') });
     return file;
   };

@@ -1,8 +1,8 @@
 import type { Screen, Style } from '../../adapters/screen.ts';
 import { readResult } from '../../adapters/store/results.ts';
 import { readEvents } from '../../adapters/store/transcripts.ts';
+import type { Verdict } from '../../core/issue/state.ts';
 import type { IssueStatus, Phase } from '../../core/messages.ts';
-import type { Verdict } from '../../core/record/work.ts';
 import { keys } from '../../core/store-keys.ts';
 import { graphPrinter } from './graph-progress.ts';
 import type { StoredIssue } from './scenario.ts';
@@ -65,17 +65,17 @@ export function progressPrinter(stored: StoredIssue, progress: Screen): (status:
   // Several steps may have run since the last call, so what has ended is printed before what has begun.
   return async (status) => {
     const { work } = await records.load(issue);
-    if (work?.graph) await showGraph(work.graph);
-    const finished = work?.hold?.result ?? work?.candidate?.result;
-    if (work?.graph?.integrated && work.candidate) {
+    if (work.graph) await showGraph(work.graph);
+    const finished = work.blocker?.result ?? work.change.candidate?.result;
+    if (work.graph?.integrated && work.change.candidate) {
       if (isNew('fan-in')) progress.step('fan-in', "Control has joined the writers' changes in one commit.");
     } else if (finished !== undefined) {
       await showTranscript({ before: keys.transcript(issue, finished + 1, 0) });
       if (isNew(`result ${finished}`)) await showResult(finished);
     }
-    if (work?.verdict && isNew(`verdict ${work.verdict.sha}`)) await showVerdict(work.verdict);
+    if (work.change.verdict && isNew(`verdict ${work.change.verdict.sha}`)) await showVerdict(work.change.verdict);
     // For a graph, the nodes' own lines already show these phases.
-    if (!work?.graph || !['queued', 'working'].includes(status.phase)) showPhase(status);
+    if (!work.graph || !['queued', 'working'].includes(status.phase)) showPhase(status);
     await showTranscript({});
   };
 }

@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import { Screen } from '../../adapters/screen.ts';
 import { removeTree } from '../../adapters/store/host-folder.ts';
 import { openStore } from '../../adapters/store/open-store.ts';
-import { Records } from '../../adapters/store/records.ts';
+import { RecordReader } from '../../adapters/store/records.ts';
+import type { Blocker } from '../../core/issue/state.ts';
 import { isPassing } from '../../core/messages.ts';
 import { issueName } from '../../core/names.ts';
-import type { Hold, HoldKind } from '../../core/record/work.ts';
 import type { LocalGitHub } from '../github/local-github.ts';
 import { patchSaver } from './patch.ts';
 import { progressPrinter } from './progress.ts';
@@ -29,7 +29,7 @@ interface RunningDemo extends DemoContext, StoredIssue {
 }
 
 /** The status comment's own advice is for people on GitHub. */
-const ADVICE: Partial<Record<HoldKind, string>> = {
+const ADVICE: Partial<Record<Blocker['kind'], string>> = {
   question: 'Run it again with the answer in --task, or on a terminal, where you can type one.',
   setup: 'Change the commands with --install and --setup, or name every host that they need with --allow-host.',
   budget: 'Raise the budget in control.yaml.',
@@ -63,7 +63,7 @@ async function runScenario(scenario: Scenario, context: DemoContext, { once, jso
   const { number } = await github.as(MAINTAINER).openIssue(repo, scenario.issue);
   const issue = { repoId: github.repository(repo).id, repo, number };
   const store = await openStore({ path: storeFolder(context) });
-  const stored = { issue, store, records: new Records(store) };
+  const stored = { issue, store, records: new RecordReader(store) };
   const savePatch = copy && patchSaver(copy, stored, (patch) => showPatch(json ? progress : out, patch));
   // This runs after Control has stopped, which checkpoints a session that is still running.
   cleanup.defer(async () => void (await savePatch?.()));
@@ -101,13 +101,13 @@ async function waitForEnd(demo: RunningDemo): Promise<ObservedStatus> {
   }
 }
 
-async function blockerOf({ records, issue }: StoredIssue): Promise<Hold | undefined> {
-  return (await records.load(issue)).work?.hold;
+async function blockerOf({ records, issue }: StoredIssue): Promise<Blocker | undefined> {
+  return (await records.load(issue)).work.blocker;
 }
 
-function failure({ phase, reason, outage }: ObservedStatus, hold: Hold | undefined): string {
+function failure({ phase, reason, outage }: ObservedStatus, blocker: Blocker | undefined): string {
   if (outage) return `\nThe demo cannot go on. ${outage}`;
   // A failed check's output has just been shown.
-  const output = hold?.kind !== 'unverified' && hold?.output?.trim();
-  return [`\nThe run ended in ${phase}. ${reason}`, output, hold && ADVICE[hold.kind]].filter(Boolean).join('\n');
+  const output = blocker?.kind !== 'unverified' && blocker?.output?.trim();
+  return [`\nThe run ended in ${phase}. ${reason}`, output, blocker && ADVICE[blocker.kind]].filter(Boolean).join('\n');
 }

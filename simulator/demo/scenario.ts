@@ -1,5 +1,5 @@
 import type { Screen } from '../../adapters/screen.ts';
-import type { Records } from '../../adapters/store/records.ts';
+import type { RecordReader } from '../../adapters/store/records.ts';
 import type { Store } from '../../adapters/store/store.ts';
 import type { Config } from '../../config/control-schema.ts';
 import type { IssueRef } from '../../core/names.ts';
@@ -19,7 +19,7 @@ export interface DemoContext {
 export interface StoredIssue {
   issue: IssueRef;
   store: Store;
-  records: Records;
+  records: RecordReader;
 }
 
 export interface ModelChoice {

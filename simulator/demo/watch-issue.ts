@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { WorkflowNotFoundError } from '@temporalio/client';
+import { tokensSpent } from '../../core/issue/spend.ts';
 import type { IssueStatus } from '../../core/messages.ts';
 import { issueId, SCHEDULER_ID } from '../../core/names.ts';
-import { tokensSpent } from '../../core/record/spend.ts';
 import { endsByItself, RESTART, RESUMES } from '../../core/wording/model-faults.ts';
 import type { Service } from '../../worker/service.ts';
 import { queueStatusQuery } from '../../workflows/messages.ts';

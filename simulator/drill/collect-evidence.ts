@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { git, gitEnvironment } from '../../adapters/git/git.ts';
 import { unlessMissing } from '../../adapters/store/disk.ts';
-import { Records } from '../../adapters/store/records.ts';
+import { RecordReader } from '../../adapters/store/records.ts';
 import type { Store } from '../../adapters/store/store.ts';
+import { totalSpent } from '../../core/issue/spend.ts';
 import { issueOfBranch } from '../../core/names.ts';
-import { totalSpent } from '../../core/record/spend.ts';
 import { keys } from '../../core/store-keys.ts';
 import type { LocalGitHub } from '../github/local-github.ts';
 import { type ModelCall, nodeOf } from '../model/script.ts';
@@ -40,7 +40,7 @@ export async function readLogs(dir: string): Promise<string> {
 async function collectIssue(sources: Sources, { number, plot, agent }: OpenedIssue): Promise<IssueEvidence> {
   const { dir, github, calls, store } = sources;
   const issue = { repoId: github.repository(REPO).id, repo: REPO, number };
-  const record = await new Records(store).load(issue);
+  const record = await new RecordReader(store).load(issue);
   const files = await store.list(keys.files(issue));
 
   const clone = join(dir, 'pushed');
@@ -77,7 +77,7 @@ async function collectIssue(sources: Sources, { number, plot, agent }: OpenedIss
       .map((pull) => ({ number: pull.number, headSha: pull.headSha, body: pull.body })),
     calls: calls.filter((call) => issueOf(call) === number).map(describeCall),
     results: (await Promise.all(results)).flat(),
-    recorded: { sessions: record.spend.length, attempts: record.fence, ...totalSpent(record) },
+    recorded: { sessions: record.spend.length, attempts: record.lastAttempt, ...totalSpent(record) },
   };
 }
 

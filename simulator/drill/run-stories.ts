@@ -3,9 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import { compact } from 'es-toolkit';
 import { openStore } from '../../adapters/store/open-store.ts';
-import { Records } from '../../adapters/store/records.ts';
+import { RecordReader } from '../../adapters/store/records.ts';
 import { connectTemporal } from '../../adapters/temporal/connect.ts';
-import type { IssueRecord } from '../../core/record/record.ts';
+import type { IssueRecord } from '../../core/issue/record.ts';
 import { createRepository } from '../git-repository.ts';
 import { type LocalGitHub, startLocalGitHub } from '../github/local-github.ts';
 import type { ModelCall, Reply } from '../model/script.ts';
@@ -73,7 +73,7 @@ export async function runStories(dir: string, options: DrillOptions): Promise<Ev
     const repoId = github.repository(REPO).id;
     // One may have just been damaged, which is for Control to repair.
     const find = (number: number): Promise<IssueRecord | undefined> =>
-      new Records(store).find({ repoId, number }).catch(() => undefined);
+      new RecordReader(store).find({ repoId, number }).catch(() => undefined);
     const records = async (): Promise<IssueRecord[]> =>
       compact(await Promise.all(users.issues.map(({ number }) => find(number))));
     const injector: FaultInjector = new FaultInjector(github, { cluster, schedule, records, signal });

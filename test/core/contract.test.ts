@@ -1,13 +1,12 @@
 import { readIntent } from '../../config/intent.ts';
 import { parsePlan } from '../../config/outcome-plan.ts';
 import { chooseChallenger } from '../../core/contract/challenge.ts';
-import { takeIssuePlan } from '../../core/contract/observe-contract.ts';
 import { emptyOutcome } from '../../core/contract/outcome.ts';
 import { commandOutcome, parseOutcomeCommand } from '../../core/contract/outcome-commands.ts';
+import { outcomes } from '../../core/contract/outcome-feature.ts';
 import { readOutcome } from '../../core/contract/reading.ts';
 import { projectRoute } from '../../core/contract/route.ts';
 import { decide } from '../../core/decide.ts';
-import { expire } from '../../core/record/retention.ts';
 import { HEAD, mergeable, OTHER } from './pull-fixture.ts';
 
 const rules = { labels: ['material', 'risky'], paths: ['billing'], max_files: 3, max_lines: 100 };
@@ -63,9 +62,13 @@ describe('a material change that is otherwise ready', () => {
     ['a bot', approves({ bot: true }), 'wait'],
     ['a person, of an older head', approves({ sha: OTHER }), 'wait'],
     ['a person', approves(), 'merge'],
-    ['a comment', ({ work }) => Object.assign(work, { approved: { by: 'x', sha: HEAD } }), 'merge'],
-    ['a comment on an older head', ({ work }) => Object.assign(work, { approved: { by: 'x', sha: OTHER } }), 'wait'],
-    ['a person, with no plan', approvedAnd((record) => delete record.outcomes), 'wait'],
+    ['a comment', ({ work }) => Object.assign(work.delivery, { approved: { by: 'x', sha: HEAD } }), 'merge'],
+    [
+      'a comment on an older head',
+      ({ work }) => Object.assign(work.delivery, { approved: { by: 'x', sha: OTHER } }),
+      'wait',
+    ],
+    ['a person, with no plan', approvedAnd((record) => record.outcomes.pop()), 'wait'],
     ['a person, with no challenge', approvedAnd(({ work }) => delete work.challenge), 'challenge'],
     ['nobody, with no route known', ({ work }) => delete work.route, 'wait'],
   ])('approved by %s', (_name, change, step) => {
@@ -151,12 +154,13 @@ describe('outcome evidence', () => {
 
 test('findings that were not answered when the work expired call for a new challenge', () => {
   const challengeAfter = (answer) => {
-    const { record, work } = mergeable();
+    const issue = mergeable();
+    const { work } = issue;
     work.challenge = { findings: 1 };
     work.messages.push({ id: 'finding-1', kind: 'feedback', answer });
-    record.run.end = { kind: 'ordered', reason: '' };
-    expire(record);
-    return record.work.challenge;
+    issue.record.run.state = 'stopped';
+    issue.apply('files-expired');
+    return issue.work.challenge;
   };
   expect(challengeAfter(undefined)).toBeUndefined();
   expect(challengeAfter({ told: true })).toMatchObject({ findings: 1 });
@@ -167,9 +171,12 @@ test.each(['14d', '14 days', '2 weeks'])('a drafted window of %s is taken', (win
 });
 
 test("a revision outlives a relabel, unless the Issue's block has changed", () => {
-  const record = { work: { round: 1 } };
+  const record = { work: { round: 1 }, outcomes: [] };
   const label = (window) =>
-    takeIssuePlan(record, { plan: { value: { version: 2, terms: { ...terms, window } } } }, { by: 'a', at: '' });
+    outcomes.onApproved(record, {
+      text: { plan: { value: { version: 2, terms: { ...terms, window } } } },
+      labeling: { by: 'a', at: '' },
+    });
   label(1);
   commandOutcome(
     record,

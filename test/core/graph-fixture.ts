@@ -1,13 +1,9 @@
 import { shortDigest } from '../../activities/digest.ts';
 import { controlSchema } from '../../config/control-schema.ts';
-import { advanceGraph, runnableNodes } from '../../core/graph/advance.ts';
-import { endNodeSession } from '../../core/graph/ends.ts';
-import { adoptPlan } from '../../core/graph/plan.ts';
+import { runnableNodes } from '../../core/graph/advance.ts';
 import { statesOf } from '../../core/graph/state.ts';
 import { validateGraph } from '../../core/graph/validate.ts';
-import { newRecord } from '../../core/record/record.ts';
-import { recordUsage } from '../../core/record/spend.ts';
-import { newWork } from '../../core/record/work.ts';
+import { Issue } from './issue-fixture.ts';
 
 export const settingsWith = (budget = {}) =>
   controlSchema.parse({ repos: ['acme/shop'], budget: { sessions_per_issue: 1000, ...budget } });
@@ -18,22 +14,24 @@ export function validate(nodes, more = {}) {
 }
 
 /** A graph in a record, with sessions that end as the test says. */
-export class Simulation {
+export class Simulation extends Issue {
   /** The id of each node that has had a session, in order. */
   ran = [];
 
   constructor(nodes, budget) {
+    super();
     this.settings = settingsWith(budget);
-    this.work = newWork(1, 1);
-    const run = { approval: 1, agent: 'codex', workflow: 'w' };
-    this.record = { ...newRecord({ repoId: 1, repo: 'acme/shop', number: 1 }), run, work: this.work };
     this.plan(nodes);
   }
 
   plan(drafts, now = 0) {
     const nodes = validate(drafts).specs.map((spec) => ({ spec, digest: shortDigest(spec) }));
-    adoptPlan(this.work, { by: 'person', reason: '', task: 'task', instructions: '', nodes }, now);
-    this.advance();
+    this.work.unreadGraph = 'task';
+    this.now = now;
+    this.apply('graph-adopted', {
+      task: 'task',
+      plan: { by: 'person', reason: '', task: 'task', instructions: '', nodes },
+    });
   }
 
   get graph() {
@@ -48,19 +46,30 @@ export class Simulation {
     return Object.fromEntries(statesOf(this.graph));
   }
 
-  advance() {
-    advanceGraph(this.record, this.work, this.settings.budget);
+  /** Comments `/control approve ID` at that time, and returns why it was refused. */
+  approve(id, at) {
+    const comment = { id: this.work.lastComment + 1, by: 'maintainer', trusted: true, body: `/control approve ${id}` };
+    this.record.approvals[0].at = new Date(0).toISOString();
+    this.assess([], { ...this.snapshot, comments: [{ ...comment, at: new Date(at).toISOString() }] });
+    return this.work.note;
+  }
+
+  fanIn(end) {
+    const session = this.graph.fanIn;
+    expect(this.apply('fan-in-started', { session })).toBe(true);
+    const facts = { kind: 'nodes-rejected', base: 'moved', stale: [], written: {} };
+    this.apply('fan-in-ended', { session, attempt: this.record.lastAttempt, end: { ...facts, ...end } });
   }
 
   /** `version` stands for what the node made: the same version is the same result. */
   finish(id, { version = '', outcome = 'passed', kind = 'reported' } = {}) {
     const node = this.open.find(({ spec }) => spec.id === id);
-    node.fence = ++this.record.fence;
-    recordUsage(this.record, { session: node.session.number, agent: 'codex', fence: node.fence, tokens: 1, ms: 1 });
+    const attempt = this.startAttempt({ kind: 'node', id });
+    this.apply('spent', { attempt, agent: 'codex', spent: { tokens: 1, ms: 1 } });
     const digest = `${id}${version}`;
     const result = { outcome, reason: 'Why', digest, change: node.spec.write[0] && { digest }, proposals: [] };
-    const context = { seen: node.messages.map((message) => message.id), settings: this.settings, now: 0 };
-    endNodeSession(this.record, this.work, node, { kind, result, reason: 'Why', note: `note-${node.fence}` }, context);
+    const end = { kind, result, reason: 'Why', note: `note-${attempt.number}` };
+    expect(this.apply('node-ended', { attempt, end, seen: node.messages.map((message) => message.id) })).toBe(true);
     this.ran.push(id);
   }
 

@@ -1,9 +1,7 @@
 import * as fc from 'fast-check';
 import { matcher } from '../../adapters/git/changes.ts';
-import { moveBase } from '../../core/graph/fan-in.ts';
 import { hasParallelWork } from '../../core/graph/order.ts';
 import { covers, mayOverlap } from '../../core/graph/paths.ts';
-import { retryNodes } from '../../core/graph/steer.ts';
 import { enqueue, release, reportHost } from '../../core/queue/changes.ts';
 import { dispatch } from '../../core/queue/dispatch.ts';
 import { pack, unpack } from '../../core/queue/packing.ts';
@@ -158,8 +156,7 @@ describe('invalidation', () => {
       const simulation = new Simulation(nodes);
       simulation.runOut(order);
       const { graph } = simulation;
-      moveBase(graph, 'moved', ({ spec }) => stale.includes(spec.id));
-      simulation.advance();
+      simulation.fanIn({ stale });
       const again = simulation.runOut(order, (id) => ({ version: differing.includes(id) ? '-new' : '' }));
 
       const hasChanged = (id) => again.includes(id) && differing.includes(id);
@@ -169,7 +166,7 @@ describe('invalidation', () => {
           stale.includes(id) || needs.some(hasChanged) || upstream(graph, id).filter(writes).some(hasChanged),
       );
       expect(again.toSorted()).toEqual(ids(expected));
-      expect(graph.fanIn).toBeDefined();
+      expect(simulation.graph.fanIn).toBeDefined();
     }));
 
   test('failures hold up only their descendants, and a retry repeats nothing that passed', () =>
@@ -179,10 +176,9 @@ describe('invalidation', () => {
       const first = simulation.runOut(order, (id) => (failing.includes(id) ? { outcome: 'failed' } : {}));
       const free = graph.nodes.filter((node) => !upstream(graph, node.spec.id).some((id) => failing.includes(id)));
       expect(first.toSorted()).toEqual(ids(free));
-      expect(graph.fanIn === undefined).toBe(first.some((id) => failing.includes(id)));
+      expect(simulation.graph.fanIn === undefined).toBe(first.some((id) => failing.includes(id)));
 
-      retryNodes(simulation.work);
-      simulation.advance();
+      simulation.assess([{ name: 'retry' }]);
       const passed = first.filter((id) => !failing.includes(id));
       expect([...passed, ...simulation.runOut(order)].sort()).toEqual(ids(nodes));
     }));
@@ -194,17 +190,17 @@ describe('invalidation', () => {
       expect(ran.length).toBeLessThanOrEqual(sessions_per_issue);
       expect(
         Boolean(simulation.graph.fanIn) ||
-          Boolean(simulation.work.hold) ||
+          Boolean(simulation.work.blocker) ||
           Object.values(simulation.states).includes('failed'),
       ).toBe(true);
     }));
 
-  test('advancing twice changes nothing more', () =>
+  test('a further reading changes nothing more', () =>
     holds(graphs, subset, picks, (nodes, failing, order) => {
       const simulation = new Simulation(nodes);
       const isSettled = () => {
         const before = structuredClone(simulation.record);
-        simulation.advance();
+        simulation.assess();
         expect(simulation.record).toEqual(before);
       };
       simulation.runOut(order, (id) => (failing.includes(id) ? { outcome: 'failed' } : {}), isSettled);

@@ -1,11 +1,9 @@
 import { NODE_RESULT } from '../../config/agent-result.ts';
 import { parseGraphBlock } from '../../config/graph.ts';
 import { parseCommand } from '../../core/commands.ts';
-import { mendWhole, moveBase, rejectOverlap } from '../../core/graph/fan-in.ts';
 import { hasParallelWork } from '../../core/graph/order.ts';
 import { mayOverlap } from '../../core/graph/paths.ts';
 import { replanProblem } from '../../core/graph/replan.ts';
-import { approveNode, orderNode } from '../../core/graph/steer.ts';
 import { owner, verifier, writer } from '../world/graphs.ts';
 import { Simulation, validate } from './graph-fixture.ts';
 
@@ -73,7 +71,7 @@ test('nodes that share a resource cannot run at the same time', () => {
 test('open sessions count against the budget before they start', () => {
   const simulation = new Simulation([writer('a'), writer('b'), writer('c')], { sessions_per_issue: 2 });
   expect(simulation.runOut()).toEqual(['a', 'b']);
-  expect(simulation.work.hold).toMatchObject({ kind: 'budget' });
+  expect(simulation.work.blocker).toMatchObject({ kind: 'budget' });
 });
 
 test('the coordinator is asked once about the same failure', () => {
@@ -81,23 +79,23 @@ test('the coordinator is asked once about the same failure', () => {
   simulation.finish('a', { outcome: 'failed' });
   expect(simulation.work.session).toMatchObject({ cause: 'graph' });
   delete simulation.work.session;
-  simulation.advance();
+  simulation.assess();
   expect(simulation.work.session).toBeUndefined();
 });
 
 test('of two parallel writers that changed one file, the later is rejected', () => {
   const simulation = new Simulation([writer('a'), writer('b'), writer('c', { needs: ['a'] })]);
   simulation.runOut();
-  expect(rejectOverlap(simulation.graph, ({ spec }) => (spec.id === 'b' ? ['b'] : ['x']))).toBe(false);
-  expect(rejectOverlap(simulation.graph, ({ spec }) => ({ a: ['x'], b: ['X/y'], c: [] })[spec.id])).toBe(true);
+  simulation.fanIn({ written: { a: ['x'], b: ['b'], c: ['x'] } });
+  expect(simulation.states).toEqual({ a: 'passed', b: 'passed', c: 'passed' });
+  simulation.fanIn({ written: { a: ['x'], b: ['X/y'], c: [] } });
   expect(simulation.states).toEqual({ a: 'passed', b: 'failed', c: 'passed' });
 });
 
 test('a message reopens a node that has passed, and ends the fan-in', () => {
   const simulation = new Simulation([writer('a'), verifier('check', ['a'])]);
   simulation.runOut();
-  orderNode(simulation.work, { id: 'm', name: 'tell', by: 'maintainer', node: 'a' });
-  simulation.advance();
+  simulation.assess([{ name: 'tell', node: 'a' }]);
   expect(simulation.graph.fanIn).toBeUndefined();
   expect(simulation.runOut([], () => ({ version: '2' }))).toEqual(['a', 'check']);
 });
@@ -107,22 +105,21 @@ describe('an effect', () => {
 
   test('loses its approval when it is changed, even to a comment that was on its way', () => {
     const simulation = new Simulation([writer('a'), effect('Post it')]);
-    approveNode(simulation.work, 'post', 'maintainer', 1000);
+    simulation.approve('post', 1000);
     simulation.plan([writer('a'), effect('Delete it all')], 5000);
-    expect(approveNode(simulation.work, 'post', 'maintainer', 3000)).toContain('has changed since');
+    expect(simulation.approve('post', 3000)).toContain('has changed since');
     expect(simulation.runOut()).toEqual(['a']);
     expect(simulation.states.post).toBe('needs-approval');
   });
 
   test('that has begun is let finish when its parent is reopened, and a stop leaves its outcome unknown', () => {
     const simulation = new Simulation([writer('a'), effect('Post it')]);
-    approveNode(simulation.work, 'post', 'maintainer', 1000);
+    simulation.approve('post', 1000);
     simulation.finish('a');
-    simulation.open[0].approval.used = true;
-    orderNode(simulation.work, { id: 'm', name: 'tell', by: 'maintainer', node: 'a' });
-    simulation.advance();
+    simulation.apply('effect-began', { attempt: simulation.startAttempt({ kind: 'node', id: 'post' }) });
+    simulation.assess([{ name: 'tell', node: 'a' }]);
     expect(simulation.open.map(({ spec }) => spec.id)).toEqual(['a', 'post']);
-    orderNode(simulation.work, { id: 's', name: 'stop', by: 'maintainer', node: 'post' });
+    simulation.assess([{ name: 'stop', node: 'post' }]);
     expect(simulation.graph.nodes[1].result.reason).toContain('may or may not have happened');
   });
 
@@ -136,10 +133,9 @@ describe('an effect', () => {
 
   test('is never repeated because its inputs changed', () => {
     const simulation = new Simulation([writer('a'), effect('Post it')]);
-    approveNode(simulation.work, 'post', 'maintainer', 1000);
+    simulation.approve('post', 1000);
     expect(simulation.runOut()).toEqual(['a', 'post']);
-    moveBase(simulation.graph, 'moved', () => true);
-    simulation.advance();
+    simulation.fanIn({ base: 'moved', stale: ['a', 'post'] });
     expect(simulation.runOut([], () => ({ version: '2' }))).toEqual(['a']);
   });
 });
@@ -148,8 +144,7 @@ test('a node runs again when a force push takes the base back to where it last w
   const simulation = new Simulation([writer('a')]);
   simulation.runOut();
   for (const base of ['moved', 'moved']) {
-    moveBase(simulation.graph, base, () => true);
-    simulation.advance();
+    simulation.fanIn({ base: base, stale: ['a', 'post'] });
     expect(simulation.runOut()).toEqual(['a']);
   }
 });
@@ -157,12 +152,7 @@ test('a node runs again when a force push takes the base back to where it last w
 test('an integration writer that Control adds to mend the whole is told what failed', () => {
   const simulation = new Simulation([writer('a'), writer('b')]);
   simulation.runOut();
-  mendWhole(simulation.graph, 'note', 'test failed', simulation.settings.budget, {
-    base: 'base',
-    agent: 'codex',
-    now: 0,
-  });
-  simulation.advance();
+  simulation.fanIn({ kind: 'checks-failed', note: 'note', reason: 'test failed' });
   expect(simulation.open).toMatchObject([{ spec: { id: 'integration' }, mends: true, messages: [{ id: 'note' }] }]);
 });
 

@@ -1,8 +1,7 @@
+import { newRecord, newWork } from '../../core/issue/record.ts';
 import { noticesOf } from '../../core/notify/events.ts';
 import { dueIssueEvents } from '../../core/notify/issue-events.ts';
 import { duePauseEvents, pausesInForce } from '../../core/notify/pause-events.ts';
-import { newRecord } from '../../core/record/record.ts';
-import { newWork } from '../../core/record/work.ts';
 import { enterEvent, finishEvents, isFinished, newThread, REMEMBERED_EVENTS } from '../../core/source-thread.ts';
 import { slackMessage } from '../../core/wording/slack.ts';
 import { MAX_SOURCE_BODY, sourceComment, sourceIssue } from '../../core/wording/source.ts';
@@ -11,7 +10,11 @@ import { MAX_SOURCE_BODY, sourceComment, sourceIssue } from '../../core/wording/
 function approved() {
   const record = newRecord({ repoId: 7, repo: 'acme/shop', number: 1 });
   record.approvals.push({ eventId: 50, by: 'maintainer', trusted: true, digest: 'text' });
-  Object.assign(record, { run: { approval: 50, agent: 'codex' }, work: newWork(1, 1), lastSession: 1 });
+  Object.assign(record, {
+    run: { state: 'active', approval: 50, agent: 'codex' },
+    work: newWork(1, 1),
+    lastSession: 1,
+  });
   let told;
   const report = (phase) => {
     const { events, progress } = dueIssueEvents(record, { phase, reason: 'Because.' }, told);
@@ -26,20 +29,20 @@ describe("an Issue's events", () => {
     const { record, report } = approved();
     record.approvals.push({ eventId: 55, trusted: false, refused: 'No.' }, { eventId: 60, digest: 'text' });
     Object.assign(record, { earlierPulls: [2, 3], receipts: [{ pullRequest: 3 }] });
-    record.work.pull = { number: 4, state: 'open' };
+    record.work.delivery = { state: 'open', pull: { number: 4 } };
     expect(report('in-review')).toEqual([
       ...['started-50', 'started-60', 'pull-request-opened-2'],
       ...['pull-request-opened-3', 'merged-3', 'pull-request-opened-4'],
     ]);
     expect(report('in-review')).toEqual([]);
-    record.work.pull.state = 'merged';
-    record.run.end = { kind: 'merged' };
+    record.work.delivery.state = 'merged';
+    Object.assign(record.run, { state: 'finished', cause: 'merged' });
     expect([report('merging'), report('done')]).toEqual([['merged-4'], []]);
   });
 
   test('a second question is a new event, even with no report between the two', () => {
     const { record, report } = approved();
-    record.work.hold = { kind: 'question' };
+    record.work.blocker = { kind: 'question' };
     expect([report('needs-you'), report('needs-you')]).toEqual([['started-50', 'needs-you-50-1'], []]);
     record.lastSession += 1;
     expect(report('needs-you')).toEqual(['needs-you-50-2']);
@@ -47,9 +50,9 @@ describe("an Issue's events", () => {
 
   test('a status that the record has overtaken announces nothing', () => {
     const { record, report } = approved();
-    record.work.hold = { kind: 'question' };
+    record.work.blocker = { kind: 'question' };
     report('needs-you');
-    delete record.work.hold;
+    delete record.work.blocker;
     record.lastSession += 1;
     expect([report('needs-you'), report('stopped')]).toEqual([[], []]);
   });
@@ -64,18 +67,18 @@ describe("an Issue's events", () => {
   test('a stop after a retry is new, and closing a stopped Issue is not', () => {
     const { record, report } = approved();
     report('working');
-    record.run.end = { kind: 'ordered' };
+    Object.assign(record.run, { state: 'stopped', cause: 'command' });
     expect(report('stopped')).toEqual(['stopped-50-1']);
-    record.run.end = { kind: 'closed' };
+    Object.assign(record.run, { state: 'stopped', cause: 'closed' });
     expect(report('stopped')).toEqual([]);
-    record.work.head = { since: 1000 };
+    record.work.delivery.head = { since: 1000 };
     expect(report('stopped')).toEqual(['stopped-50-2']);
   });
 
   test('a refused approval needs a person, and never started', () => {
     const { record, report } = approved();
     record.approvals = [{ eventId: 50, trusted: true, refused: 'Edited.' }];
-    record.run.end = { kind: 'refused' };
+    Object.assign(record.run, { state: 'finished', cause: 'refused' });
     expect([report('needs-you'), report('stopped')]).toEqual([['needs-you-50-1'], []]);
   });
 });

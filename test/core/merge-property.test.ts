@@ -1,15 +1,12 @@
 import * as fc from 'fast-check';
-import { decide } from '../../core/decide.ts';
-import { markPublished, moveHead, takeReplayed, takeSynced } from '../../core/record/branch.ts';
-import { markTold, untoldAnswers } from '../../core/record/feedback.ts';
-import { observe } from '../../core/record/observe.ts';
-import { endSession, openSession } from '../../core/record/sessions.ts';
-import { recordChecks } from '../../core/record/verdicts.ts';
-import { startNewBranch } from '../../core/record/withdrawal.ts';
-import { BASE, check, HEAD, HOUR, mergeable, SMALL, VERIFIED } from './pull-fixture.ts';
+import { recordSchema } from '../../adapters/store/record-schema.ts';
+import { untoldAnswers } from '../../core/issue/feedback.ts';
+import { COORDINATOR } from '../../core/issue/role.ts';
+import { HOUR } from './issue-fixture.ts';
+import { BASE, check, HEAD, mergeable, SMALL, VERIFIED } from './pull-fixture.ts';
 
 /**
- * Plays GitHub, people and the activities around the real rules and record. GitHub here is as lax as an admin's token
+ * Plays GitHub, people and the activities around the real `apply` and `decide`. GitHub here is as lax as an admin's token
  * finds it: it calls everything mergeable and approved, so only Control's own rules stand in the way.
  */
 class Simulation {
@@ -27,7 +24,7 @@ class Simulation {
   delivered = new Set();
   labelled = true;
   stopped = false;
-  orders = [];
+  commands = [];
   decision;
   merged = false;
   /** The pull request that has a commit which was force-pushed off the base, and those that are open. */
@@ -35,7 +32,7 @@ class Simulation {
   open = new Set([2]);
 
   constructor() {
-    delete this.facts.work.head.combined;
+    delete this.facts.work.delivery.head.mergeResult;
   }
 
   sha() {
@@ -51,9 +48,8 @@ class Simulation {
   }
 
   assess() {
-    const { record, snapshot, about, settings } = this.facts;
+    const { record, snapshot, about } = this.facts;
     this.facts.now += HOUR / 10;
-    const { now } = this.facts;
     snapshot.pull.headSha = about.gate.headSha = this.shownHead;
     const [head, base] = [this.checksOf(this.shownHead), this.checksOf(this.base)];
     Object.assign(about, {
@@ -67,85 +63,78 @@ class Simulation {
     const seen = {
       ...snapshot,
       ...(!this.labelled && { labelings: [] }),
-      ...(!record.work.pull && { pull: undefined, about: undefined }),
+      ...(!record.work.delivery.pull && { pull: undefined, about: undefined }),
     };
-    observe(record, { snapshot: seen, orders: this.orders.splice(0), workflow: 'first', settings, now });
-    this.decision = decide(seen, record, settings, now);
+    this.decision = this.facts.assess(this.commands.splice(0), seen);
   }
 
-  /** Carries out the last decision, however old, with the preconditions that each activity checks. */
+  /** Carries out the last decision, however old. Only `apply` says whether it still holds. */
   perform(succeeds) {
-    const { record, work, settings, now } = this.facts;
-    const step = this.decision?.step;
+    const { facts } = this;
+    const { name, aim, sha, session } = this.decision?.step ?? {};
     this.decision = undefined;
-    const checks = [{ ...VERIFIED[0], passed: succeeds }];
-    if (step?.name === 'session') {
-      const seen = work.messages.map(({ id }) => id);
-      for (const id of seen) this.delivered.add(id);
-      work.unpublished = true;
-      const end = succeeds
-        ? { kind: 'changed', candidate: { sha: this.sha(), parents: [work.head?.sha ?? this.base], result: 1 } }
-        : { kind: 'unchanged', result: 1 };
-      endSession(record, work, end, { seen, words: { claims: [], summary: 'Said.' }, settings, now });
-    } else if (step?.name === 'verify') {
-      if (succeeds) this.verified.add(step.sha);
-      recordChecks(
-        record,
-        work,
-        { sha: step.sha, checks, output: '', policyFrom: this.base, measure: SMALL },
-        settings.budget,
-      );
-    } else if (['replay', 'warn', 'close'].includes(step?.aim)) {
-      this.leaveBranch(step.aim, succeeds);
-    } else if (step?.name === 'publish' && work.head && ![work.head.sha, step.sha].includes(this.branch)) {
-      work.overtaken = true;
-    } else if (step?.name === 'publish') {
-      expect(this.verified).toContain(step.sha);
-      this.branch = this.shownHead = step.sha;
-      moveHead(work, step.sha, now);
-      markPublished(work, work.verdict);
-      if (!work.pull) this.openPull();
-    } else if (step?.name === 'sync' && (this.branch !== work.head.sha || step.aim)) {
-      const commit =
-        work.unpublished || this.branch === work.head.sha
-          ? { sha: this.sha(), conflicts: succeeds ? [] : ['file'] }
-          : undefined;
-      takeSynced(record, work, { head: this.branch, commit, note: `note-${this.sha()}` }, now);
-    } else if (step?.name === 'triage') {
-      work.ciRepairs += 1;
-      openSession(record, work, 'ci');
-    } else if (step?.name === 'answer') {
-      markTold(
-        work,
-        untoldAnswers(work).map(({ id }) => id),
-        now,
-      );
-    } else if (step?.name === 'merge') this.merge(step.sha, succeeds);
+    if (name === 'session') this.runSession(session, succeeds);
+    else if (name === 'verify') {
+      if (succeeds) this.verified.add(sha);
+      const found = { checks: [{ ...VERIFIED[0], passed: succeeds }], policyFrom: this.base, measure: SMALL };
+      facts.apply(succeeds ? 'checks-passed' : 'checks-failed', { sha, found, output: '' });
+    } else if (name === 'publish') this.publish(sha);
+    else if (name === 'sync') this.sync(sha, aim, succeeds);
+    else if (name === 'triage')
+      facts.apply('ci-repair-started', { sha, message: `ci-${this.sha()}`, lastSession: facts.record.lastSession });
+    else if (name === 'answer') facts.apply('answers-posted', { ids: untoldAnswers(facts.work).map(({ id }) => id) });
+    else if (name === 'merge') this.merge(sha, succeeds);
   }
 
-  leaveBranch(aim, isClean) {
-    const { record, work } = this.facts;
-    if (aim === 'warn') work.withdrawn.told = true;
-    if (aim === 'close') work.replaces.closed = this.open.delete(work.replaces.number);
-    if (aim !== 'replay') return;
-    startNewBranch(record, work, undefined);
-    const commit = { sha: this.sha(), conflicts: isClean ? [] : ['file'] };
-    takeReplayed(record, work, { head: this.base, commit, note: `note-${commit.sha}` });
+  runSession(session, changes) {
+    const { facts } = this;
+    const attempt = facts.startAttempt(COORDINATOR, session);
+    if (!attempt) return;
+    facts.apply('workspace-ready', { attempt, host: 'here' });
+    for (const { id } of facts.work.messages) this.delivered.add(id);
+    const candidate = { sha: this.sha(), parents: [facts.work.delivery.head?.sha ?? this.base], result: 1 };
+    facts.endSession(attempt, changes ? { kind: 'changed', candidate } : { kind: 'unchanged', result: 1 });
   }
 
-  openPull() {
-    const { work, snapshot } = this.facts;
-    expect([...this.open]).toEqual([]);
-    snapshot.pull.number += 1;
-    work.pull = { number: snapshot.pull.number, url: 'url', base: 'main', state: 'open' };
-    this.open.add(work.pull.number);
-    this.opinions.clear();
+  publish(sha) {
+    const { facts } = this;
+    const { head, pull } = facts.work.delivery;
+    if (!facts.apply('publish-started', { sha })) return;
+    if (head && ![head.sha, sha].includes(this.branch)) {
+      facts.apply('publish-needs-sync', { sha, cause: 'branch-moved' });
+      return;
+    }
+    expect(this.verified).toContain(sha);
+    this.branch = this.shownHead = sha;
+    facts.apply('pushed', { sha });
+    if (!pull) {
+      expect([...this.open]).toEqual([]);
+      this.open.add(++facts.pull.number);
+      this.opinions.clear();
+    }
+    facts.apply('published', { sha, pull: { number: facts.pull.number, url: 'url', base: 'main' } });
+  }
+
+  sync(sha, aim, isClean) {
+    const { facts } = this;
+    const { edits, replaces } = facts.work;
+    const commit = { sha: this.sha(), bundle: 'bundle', conflicts: isClean ? [] : ['file'], unmarked: [] };
+    const note = `note-${commit.sha}`;
+    if (aim === 'warn') facts.apply('withdrawal-posted');
+    else if (aim === 'close') facts.apply('replaced-pull-closed', this.open.delete(replaces.number) && replaces);
+    else if (aim === 'replay')
+      facts.sync('moved-to-new-branch', sha, { synced: { head: this.base, commit, note } }, true);
+    else if (this.branch === sha && !aim) facts.sync('branch-unchanged', sha);
+    else {
+      const hasCommit = edits.unpublished || this.branch === sha;
+      facts.sync('synced', sha, { synced: { head: this.branch, commit: hasCommit ? commit : undefined, note } });
+    }
   }
 
   merge(sha, passesWithBase) {
-    const { head } = this.facts.work;
     if (passesWithBase) this.combined.add(`${sha} ${this.base}`);
-    Object.assign(head, passesWithBase ? { combined: { base: this.base } } : { failsWithBase: true });
+    const result = { base: this.base, tree: 'tree', checks: VERIFIED };
+    this.facts.apply(passesWithBase ? 'merge-result-passed' : 'merge-result-failed', { sha, result });
     this.events.between?.();
     this.assess();
     const { step } = this.decision;
@@ -153,7 +142,7 @@ class Simulation {
     if (step.name !== 'merge' || step.aim !== 'proven' || step.sha !== this.branch) return;
 
     this.merged = true;
-    expect(this.facts.work.pull.number).not.toBe(this.spoilt);
+    expect(this.facts.work.delivery.pull.number).not.toBe(this.spoilt);
     const opinions = [...this.opinions.values()];
     expect(this.verified).toContain(this.branch);
     expect(this.combined).toContain(`${this.branch} ${this.base}`);
@@ -178,8 +167,8 @@ class Simulation {
     check: (name, state) => this.report(this.branch, name, state),
     baseCheck: (state) => this.report(this.base, 'ci', state),
     unlabel: () => Object.assign(this, { labelled: false }),
-    order: (name) => {
-      this.orders.push({ id: this.sha(), name, by: 'an operator' });
+    command: (name) => {
+      this.commands.push({ name });
       this.stopped = name === 'stop';
     },
     assess: () => this.assess(),
@@ -198,13 +187,13 @@ const states = fc.constantFrom('passed', 'failed', 'running', 'cancelled');
 const mostly = fc.constantFrom(true, true, true, false);
 const trouble = fc.oneof(
   ...[one('object', people), one('comment'), one('push', fc.boolean()), one('moveBase'), one('baseCheck', states)],
-  ...[one('check', fc.constantFrom('ci', 'lint'), states), one('order', fc.constantFrom('stop', 'retry', 'retry'))],
+  ...[one('check', fc.constantFrom('ci', 'lint'), states), one('command', fc.constantFrom('stop', 'retry', 'retry'))],
   one('withdraw'),
 );
 const event = fc.oneof(
   { weight: 1, arbitrary: one('unlabel') },
   { weight: 25, arbitrary: trouble },
-  { weight: 5, arbitrary: one('order', fc.constant('retry')) },
+  { weight: 5, arbitrary: one('command', fc.constant('retry')) },
   {
     weight: 30,
     arbitrary: fc.oneof(one('approve', people), one('check', fc.constant('ci'), fc.constant('passed')), one('catchUp')),
@@ -218,6 +207,7 @@ test('no sequence of events merges a head that is unverified, unaccepted or has 
   const holds = (events) => {
     const simulation = new Simulation();
     for (const [name, ...inputs] of events) if (!simulation.merged) simulation.events[name](...inputs);
+    expect(recordSchema.safeParse(simulation.facts.record).error).toBeUndefined();
     if (simulation.merged) merges[simulation.branch === HEAD ? 'first' : 'later'] += 1;
     if (simulation.merged && simulation.spoilt) merges.replaced += 1;
   };

@@ -1,13 +1,10 @@
-import { decide } from '../../core/decide.ts';
-import { observe } from '../../core/record/observe.ts';
-import { check, HEAD, HOUR, mergeable, OTHER } from './pull-fixture.ts';
+import { HOUR } from './issue-fixture.ts';
+import { check, HEAD, mergeable, OTHER } from './pull-fixture.ts';
 
 function decideWith(change) {
   const facts = mergeable();
   change(facts);
-  const { record, snapshot, settings, now } = facts;
-  observe(record, { snapshot, orders: [], workflow: 'first', settings, now });
-  const { step, phase, reason } = decide(snapshot, record, settings, now);
+  const { step, phase, reason } = facts.assess();
   return `${[step.name, step.aim].filter(Boolean).join(' ')} | ${phase} | ${reason}`;
 }
 
@@ -34,7 +31,7 @@ test.each([
     ),
   ],
   ['an older try of a check failed', onHead(check('ci', 'failed', { id: 0 }))],
-  ['only a required check vouches for it', ({ work }) => set(work.published, { checks: [] })],
+  ['only a required check vouches for it', ({ work }) => set(work.delivery.verdict, { checks: [] })],
   [
     'only verification vouches for it',
     ({ about }) => set(about.rules, { checks: [] }) ?? set(about.head, { checks: [] }),
@@ -67,20 +64,25 @@ test.each([
   ['the label is gone', ({ snapshot }) => set(snapshot, { labelings: [] }), /^end \| stopped/],
   [
     'a person is asked for',
-    ({ work }) => set(work, { hold: { kind: 'budget', reason: 'Spent.' } }),
+    ({ work }) => set(work, { blocker: { kind: 'budget', reason: 'Spent.' } }),
     /^wait \| needs-you/,
   ],
   ['the head has moved', ({ pull }) => set(pull, { headSha: OTHER }), /^sync \|/],
   ['GraphQL shows another head', ({ about }) => set(about.gate, { headSha: OTHER }), /^wait .* work out/],
-  ['the head is not verified', ({ work }) => set(work, { verdict: undefined, published: undefined }), /^verify/],
+  [
+    'the head is not verified',
+    ({ work }) =>
+      set(work.change, { state: 'verifying', verdict: undefined }) ?? set(work.delivery, { verdict: undefined }),
+    /^verify/,
+  ],
   [
     'another head was verified',
-    ({ work }) => set(work, { candidate: undefined }) ?? set(work.published, { sha: OTHER }),
+    ({ work }) => set(work, { change: { state: 'none' } }) ?? set(work.delivery.verdict, { sha: OTHER }),
     /^wait/,
   ],
   [
     'nothing vouches for it',
-    ({ about, work }) => set(about.rules, { checks: [] }) ?? set(work.published, { checks: [] }),
+    ({ about, work }) => set(about.rules, { checks: [] }) ?? set(work.delivery.verdict, { checks: [] }),
     /^wait \| needs-you .* nothing vouches/,
   ],
   [
@@ -117,7 +119,7 @@ test.each([
   ],
   [
     'a failed job is being run again',
-    all(onHead(job('failed')), ({ work }) => set(work.head, { rerunSuites: [9], rerunChecks: [5] })),
+    all(onHead(job('failed')), ({ work }) => set(work.delivery.head, { rerunSuites: [9], rerunChecks: [5] })),
     /^wait/,
   ],
   [
@@ -142,8 +144,8 @@ test.each([
     /^wait \| queued \| Gathering/,
   ],
   [
-    'feedback was handed to a person',
-    (facts) => set(facts.work, { handed: { count: 1, at: Date.parse('2026-02-01') } }),
+    'feedback was left for a person',
+    (facts) => set(facts.work.delivery, { leftForPerson: { count: 1, at: Date.parse('2026-02-01') } }),
     /needs-you .* left 1 review comment/,
   ],
   [
@@ -180,9 +182,9 @@ test.each([
     /^session \| working/,
   ],
   [
-    'feedback came during a hold that an allow has lifted',
+    'feedback came during a blocker that an allow has cleared',
     ({ work, about, snapshot }) => {
-      work.hold = { kind: 'protected', reason: 'Protected.' };
+      work.blocker = { kind: 'protected', reason: 'Protected.' };
       about.feedback.push({ id: 'review-1', by: 'colleague' });
       snapshot.comments.push({ id: 9, by: 'colleague', at: '2026-02-01', body: '/control allow a', trusted: true });
     },
@@ -201,22 +203,29 @@ test.each([
   ],
   [
     'a failure came from the base, whose new commit has no checks yet',
-    all(onHead(check('lint', 'failed')), ({ work }) => set(work.head, { inherited: { base: OTHER, names: ['lint'] } })),
+    all(onHead(check('lint', 'failed')), ({ work }) =>
+      set(work.delivery.head, { inherited: { base: OTHER, names: ['lint'] } }),
+    ),
     /^wait \| in-review/,
   ],
   [
     'it fails together with a base that it contains already',
-    ({ work, about }) => set(work.head, { failsWithBase: true, baseTaken: about.baseSha }),
+    ({ work, about }) => set(work.delivery.head, { failsWithBase: true, baseTaken: about.baseSha }),
     /^wait \| needs-you/,
   ],
   [
     'a person has pushed while verification was failing',
-    ({ work, pull }) => set(work, { hold: { kind: 'unverified' }, unpublished: true }) ?? set(pull, { headSha: OTHER }),
+    ({ work, pull }) =>
+      set(work, { blocker: { kind: 'unverified' } }) ??
+      set(work.edits, { unpublished: true }) ??
+      set(pull, { headSha: OTHER }),
     /^sync/,
   ],
   [
     'the run is stopped just as it enters the queue',
-    ({ work, record }) => set(work.head, { enqueuing: true }) ?? set(record.run, { end: { kind: 'ordered' } }),
+    ({ work, record }) =>
+      set(work.delivery.head, { mergeQueue: { state: 'entering' } }) ??
+      set(record.run, { state: 'stopped', cause: 'command' }),
     /^dequeue/,
   ],
   ['it is a draft', ({ pull }) => set(pull, { draft: true }), /^wait .* draft/],
@@ -225,9 +234,13 @@ test.each([
   ['GitHub says something new', ({ pull }) => set(pull, { mergeState: 'novel' }), /^wait .* as novel/],
   ['it conflicts', ({ pull }) => set(pull, { mergeable: false }), /^sync merge-base/],
   ['it is behind', ({ pull }) => set(pull, { mergeState: 'behind' }), /^sync merge-base/],
-  ['it fails together with the base', ({ work }) => set(work.head, { failsWithBase: true }), /^sync merge-base/],
   [
-    'the base has moved since the proof',
+    'it fails together with the base',
+    ({ work }) => set(work.delivery.head, { failsWithBase: true }),
+    /^sync merge-base/,
+  ],
+  [
+    'the base has moved since the merge result was tested',
     ({ about }) => set(about, { baseSha: OTHER }),
     /^merge \| merging .* together with main/,
   ],
@@ -244,12 +257,14 @@ test.each([
   ['no method is allowed', ({ about }) => set(about.rules, { methods: [] }), /needs-you .* no way to merge/],
   [
     'it is in the queue already',
-    ({ about, work }) => set(work.head, { queued: 1 }) ?? set(about.gate, { queued: true }),
+    ({ about, work }) =>
+      set(work.delivery.head, { mergeQueue: { state: 'queued', at: 1 } }) ?? set(about.gate, { queued: true }),
     /^wait \| merging/,
   ],
   [
     'it was thrown out of the queue',
-    ({ about, work }) => set(work.head, { queued: 1 }) ?? set(about.gate, { asOf: 1 }),
+    ({ about, work }) =>
+      set(work.delivery.head, { mergeQueue: { state: 'queued', at: 1 } }) ?? set(about.gate, { asOf: 1 }),
     /needs-you .* left the merge queue/,
   ],
 ])('it does not merge when %s', (_fact, change, expected) => {
@@ -257,27 +272,32 @@ test.each([
 });
 
 test('the merge names the head that was verified', () => {
-  const { record, snapshot, settings, now } = mergeable();
-  expect(decide(snapshot, record, settings, now).step).toEqual({ name: 'merge', sha: HEAD, aim: 'proven' });
+  expect(mergeable().assess().step).toEqual({ name: 'merge', sha: HEAD, aim: 'proven' });
 });
 
 test("a bot's feedback starts a session, but neither stands in for a person nor renews the repairs", () => {
-  const { record, work, snapshot, about, settings, now } = mergeable();
-  set(work, { handed: { count: 1, at: Date.parse('2026-02-01') }, ciRepairs: 3 });
+  const issue = mergeable();
+  const { work, about } = issue;
+  work.delivery.leftForPerson = { count: 1, at: Date.parse('2026-02-01') };
+  work.ciRepairs = 3;
   about.head.checks[0].state = 'failed';
   about.feedback.push({ id: 'comment-1', by: 'reviewer[bot]', bot: true });
   about.opinions.push({ by: 'reviewer[bot]', bot: true, approves: true, sha: HEAD, at: '2026-03-01' });
-  observe(record, { snapshot, orders: [], workflow: 'first', settings, now });
-  expect(work).toMatchObject({ session: { cause: 'feedback' }, handed: { count: 1 }, ciRepairs: 3 });
+  issue.assess();
+  expect(issue.work).toMatchObject({
+    session: { cause: 'feedback' },
+    delivery: { leftForPerson: { count: 1 } },
+    ciRepairs: 3,
+  });
 });
 
 test.each([
   [1, ['a']],
   [2, []],
 ])('in round %i, an allow from before the label gives %j', (round, paths) => {
-  const { record, work, snapshot, settings, now } = mergeable();
-  work.round = round;
-  snapshot.comments.push({ id: 9, by: 'colleague', at: '2025-01-01', body: '/control allow a', trusted: true });
-  observe(record, { snapshot, orders: [], workflow: 'first', settings, now });
-  expect(work.allowedPaths.map(({ path }) => path)).toEqual(paths);
+  const issue = mergeable();
+  issue.work.round = round;
+  issue.snapshot.comments.push({ id: 9, by: 'colleague', at: '2025-01-01', body: '/control allow a', trusted: true });
+  issue.assess();
+  expect(issue.work.allowedPaths.map(({ path }) => path)).toEqual(paths);
 });

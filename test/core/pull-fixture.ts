@@ -1,11 +1,8 @@
-import { controlSchema } from '../../config/control-schema.ts';
-import { newRecord } from '../../core/record/record.ts';
-import { newWork } from '../../core/record/work.ts';
+import { activeRecord, Issue } from './issue-fixture.ts';
 
 export const HEAD = 'a'.repeat(40);
 export const BASE = 'b'.repeat(40);
 export const OTHER = 'c'.repeat(40);
-export const HOUR = 3_600_000;
 export const VERIFIED = [{ stage: 'verify', command: 'npm test', outcome: 'passed', passed: true }];
 
 const ROUTE_RULES = { labels: ['material'], paths: [], max_files: 20, max_lines: 500 };
@@ -16,26 +13,16 @@ export const check = (name, state, more = {}) => ({ id: 1, name, state, line: 's
 /** A pull request that nothing stands in the way of. Tests change one fact of it. */
 export function mergeable() {
   const verdict = { sha: HEAD, passed: true, checks: VERIFIED, measure: SMALL };
-  const pull = { number: 2, url: 'url', base: 'main', state: 'open' };
+  const pull = { number: 2, url: 'url', base: 'main' };
   const labeling = { eventId: 1, by: 'maintainer', at: '2026-01-01T00:00:00Z', trusted: true };
-  const work = {
-    ...newWork(1, 1),
-    candidate: { sha: HEAD, parents: [BASE] },
+  const mergeResult = { base: BASE, tree: 'tree', checks: VERIFIED };
+  const head = { sha: HEAD, since: 0, rerunChecks: [], rerunSuites: [], mergeResult };
+  const record = activeRecord({
+    change: { state: 'published', candidate: { sha: HEAD, parents: [BASE] }, verdict },
+    delivery: { state: 'open', pull, head, verdict: { ...verdict } },
     route: { name: 'routine', reasons: [] },
-    ...{ verdict, published: { ...verdict }, pull },
     messages: [{ id: 'task', kind: 'task', by: 'maintainer', wakes: true, seen: true }],
-    head: {
-      sha: HEAD,
-      since: 0,
-      rerunChecks: [],
-      rerunSuites: [],
-      combined: { base: BASE, tree: 'tree', checks: VERIFIED },
-    },
-  };
-  const record = {
-    ...newRecord({ repoId: 1, repo: 'acme/shop', number: 1 }),
-    ...{ approvals: [labeling], run: { approval: 1, agent: 'codex', workflow: 'first' }, work },
-  };
+  });
   const about = {
     baseSha: BASE,
     lineage: { history: { branch: 'main', tip: BASE, earlier: [], cleanHead: HEAD } },
@@ -56,15 +43,7 @@ export function mergeable() {
       comments: [],
       about,
     },
-    pull: { ...pull, headSha: HEAD, draft: false, mergeable: true, mergeState: 'clean' },
+    pull: { ...pull, state: 'open', headSha: HEAD, draft: false, mergeable: true, mergeState: 'clean' },
   };
-  return {
-    record,
-    work,
-    snapshot,
-    about,
-    pull: snapshot.pull,
-    settings: controlSchema.parse({ repos: ['acme/shop'] }),
-    now: HOUR,
-  };
+  return Object.assign(new Issue(record, snapshot), { about, pull: snapshot.pull });
 }

@@ -1,28 +1,23 @@
+import { newWork } from '../../core/issue/record.ts';
+import { checkpointId, isCheckpointOrphaned, isWorkspaceWanted, mayYetBeNamed } from '../../core/issue/retention.ts';
+import { COORDINATOR } from '../../core/issue/role.ts';
 import { endOutage, enqueue, release, reportHost } from '../../core/queue/changes.ts';
 import { dispatch } from '../../core/queue/dispatch.ts';
 import { newQueue } from '../../core/queue/state.ts';
-import { newRecord } from '../../core/record/record.ts';
-import {
-  checkpointId,
-  expire,
-  isCheckpointOrphaned,
-  isWorkspaceWanted,
-  mayYetBeNamed,
-} from '../../core/record/retention.ts';
-import { newWork } from '../../core/record/work.ts';
 import { keys } from '../../core/store-keys.ts';
+import { activeRecord, Issue } from './issue-fixture.ts';
 
 const ISSUE = { repoId: 1, repo: 'acme/shop', number: 7 };
 const CURRENT = checkpointId(2, 'current');
-const ENDED = { approval: 1, agent: 'codex', workflow: 'w', end: { kind: 'unlabelled', reason: 'Removed.' } };
+const ENDED = { ...activeRecord().run, state: 'stopped', cause: 'unlabelled', reason: 'Removed.' };
 
 /** In its third attempt at a session on `here`, with a checkpoint from the second. */
 function record(work = {}, rest = {}) {
-  const checkpoint = { key: keys.checkpoint(ISSUE, CURRENT), fence: 2, base: 'b', edited: true, conversations: {} };
+  const checkpoint = { key: keys.checkpoint(ISSUE, CURRENT), attempt: 2, base: 'b', edited: true, conversations: {} };
   return {
-    ...newRecord(ISSUE),
-    fence: 3,
-    run: { approval: 1, agent: 'codex', workflow: 'w' },
+    ...activeRecord(),
+    ...ISSUE,
+    lastAttempt: 3,
     work: { ...newWork(7, 1), session: { number: 1, cause: 'task' }, host: 'here', checkpoint, ...work },
     ...rest,
   };
@@ -41,14 +36,16 @@ test.each([
   ['in use', record(), {}, true],
   ['idle, with a session open here that no checkpoint may cover', record(), { idle: true }, true],
   ['idle, with the session open elsewhere', record({ host: 'there' }), { idle: true }, false],
-  ['idle, while the work waits for a person', record({ hold: { kind: 'budget' } }), { idle: true }, false],
+  ['idle, while the work waits for a person', record({ blocker: { kind: 'budget' } }), { idle: true }, false],
   ['recent, of a stopped run', record({}, { run: ENDED }), {}, true],
   ['idle, of a stopped run', record({}, { run: ENDED }), { idle: true }, false],
-  ['overtaken on another host', record(), { fence: 1 }, false],
+  ['out of date, as the work went on at another host', record(), { attempt: 1 }, false],
   ['of an earlier round', record({ round: 2 }), {}, false],
-  ['of a merged pull request', record({ pull: { state: 'merged' } }), {}, false],
+  ['of a merged pull request', record({ delivery: { state: 'merged' } }), {}, false],
 ])('a workspace that is %s', (_name, given, change, wanted) => {
-  expect(isWorkspaceWanted(given, { round: 1, fence: 2, host: 'here', idle: false, ...change })).toBe(wanted);
+  expect(
+    isWorkspaceWanted(given, { round: 1, role: COORDINATOR, attempt: 2, host: 'here', idle: false, ...change }),
+  ).toBe(wanted);
 });
 
 test("a new label's text is safe from retention until the record has had time to name it", () => {
@@ -61,13 +58,14 @@ test("a new label's text is safe from retention until the record has had time to
 });
 
 test('expiry spares a live run, and takes the workspace of an ended one along with its files', () => {
-  const [live, ended] = [record(), record({ head: { sha: 'abc' } }, { run: { ...ENDED } })];
-  expire(live);
-  expire(ended);
+  const delivery = { state: 'pushed', head: { sha: 'abc' } };
+  const [live, ended] = [new Issue(record()), new Issue(record({ delivery }, { run: ENDED }))];
 
-  expect(live).toEqual(record());
-  expect(ended.work).toEqual({ ...newWork(7, 1), head: { sha: 'abc' } });
-  expect(isWorkspaceWanted(ended, { round: 1, fence: 3, host: 'here', idle: false })).toBe(false);
+  expect([live.apply('files-expired'), ended.apply('files-expired')]).toEqual([false, true]);
+  expect(ended.work).toEqual({ ...newWork(7, 1), delivery });
+  expect(isWorkspaceWanted(ended.record, { round: 1, role: COORDINATOR, attempt: 3, host: 'here', idle: false })).toBe(
+    false,
+  );
 });
 
 test('a pause that a straggler lengthens does not last as long as the session that was probing it', () => {

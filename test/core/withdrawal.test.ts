@@ -1,9 +1,4 @@
 import { decide } from '../../core/decide.ts';
-import { takeReplayed } from '../../core/record/branch.ts';
-import { observe } from '../../core/record/observe.ts';
-import { expire } from '../../core/record/retention.ts';
-import { rejectCandidate } from '../../core/record/verdicts.ts';
-import { startNewBranch } from '../../core/record/withdrawal.ts';
 import { BASE, HEAD, mergeable, OTHER } from './pull-fixture.ts';
 
 let facts;
@@ -14,16 +9,16 @@ beforeEach(() => {
 });
 
 function next(...names) {
-  const { record, snapshot, settings, now, work } = facts;
-  const orders = names.map((name, index) => ({ id: `${name}-${record.orders.length + index}`, name, by: 'operator' }));
-  observe(record, { snapshot, orders, workflow: 'first', settings, now });
-  if (work.withdrawn) work.withdrawn.told = true;
-  return decide(snapshot, record, settings, now);
+  facts.assess(names.map((name) => ({ name })));
+  facts.apply('withdrawal-posted');
+  return decide(facts.snapshot, facts.record, facts.settings, facts.now);
 }
 
 function moveToNewBranch(commit = { sha: OTHER, conflicts: [], unmarked: [] }) {
-  startNewBranch(facts.record, facts.work, undefined);
-  takeReplayed(facts.record, facts.work, { head: BASE, commit: commit || undefined, note: 'note' });
+  next();
+  next('retry');
+  const synced = { head: BASE, commit: commit || undefined, note: 'note' };
+  expect(facts.sync('moved-to-new-branch', HEAD, { synced }, true)).toBe(true);
 }
 
 test('only a retry that comes after the news gives up the pull request', () => {
@@ -36,9 +31,9 @@ test('a reading from before the move neither brings the old pull request back no
   moveToNewBranch();
   facts.pull.state = 'closed';
   expect(next().step).toMatchObject({ name: 'sync', aim: 'close' });
-  facts.work.replaces.closed = true;
+  facts.apply('replaced-pull-closed', { number: 2 });
   expect(next().step).toEqual({ name: 'verify', sha: OTHER });
-  expect(facts.work.pull).toBeUndefined();
+  expect(facts.work.delivery).toEqual({ state: 'none' });
 });
 
 test('the outcome plan and a finished challenge go along to the new branch', () => {
@@ -51,21 +46,22 @@ test('the outcome plan and a finished challenge go along to the new branch', () 
 
 test('a change that the new base has already gets no pull request', () => {
   moveToNewBranch(false);
-  facts.work.replaces.closed = true;
+  facts.apply('replaced-pull-closed', { number: 2 });
   expect(next()).toMatchObject({ phase: 'needs-you', reason: expect.stringContaining('Nothing is left') });
 });
 
 test('a commit that had not passed is judged again once the withdrawn one is back on the base', () => {
-  Object.assign(facts.work, { candidate: { sha: OTHER, parents: [HEAD] }, unpublished: true });
-  rejectCandidate(facts.work, OTHER, { kind: 'protected', reason: 'it changes a protected path.' });
+  facts.work.change = { state: 'verifying', candidate: { sha: OTHER, parents: [HEAD] } };
+  facts.work.edits.unpublished = true;
+  facts.apply('change-rejected', { sha: OTHER, kind: 'protected', reason: 'it is protected.', allowedPaths: 0 });
   expect(next().reason).toContain('must not be merged');
   delete facts.about.lineage.withdrawn;
   expect(next().step).toEqual({ name: 'verify', sha: OTHER });
-  expect(facts.work.verdict).toBeUndefined();
+  expect(facts.work.change.state).toBe('verifying');
 });
 
 test("a run whose files have expired still knows the base's history", () => {
   next('stop');
-  expire(facts.record);
+  expect(facts.apply('files-expired')).toBe(true);
   expect(facts.record.work.baseHistory).toEqual(facts.about.lineage.history);
 });

@@ -104,7 +104,7 @@ test('of two overlapping attempts only the newer publishes, though the older fin
   await world.scheduler.signal('pause');
   await world.eventually(async () => expect((await world.queue()).paused).toBe(true));
   worker.signal('SIGSTOP');
-  const { fence } = await issue.record();
+  const { lastAttempt } = await issue.record();
 
   rmSync(join(world.dir, 'held'));
   frozen.signal('SIGCONT');
@@ -112,8 +112,8 @@ test('of two overlapping attempts only the newer publishes, though the older fin
   expect(await frozen.stop()).toBe(0);
 
   const record = await issue.record();
-  expect(record).toMatchObject({ fence, work: { session: { number: 1 }, host: worker.host } });
-  expect([record.work.candidate, record.work.checkpoint]).toEqual([undefined, undefined]);
+  expect(record).toMatchObject({ lastAttempt, work: { session: { number: 1 }, host: worker.host } });
+  expect([record.work.change.candidate, record.work.checkpoint]).toEqual([undefined, undefined]);
   issue.script.answer();
   worker.signal('SIGCONT');
   await world.scheduler.signal('resume');

@@ -58,7 +58,7 @@ describe('retention', () => {
     });
     expect(await filesOf(waiting)).toEqual(files);
     const { approvals, spend } = before;
-    expect(await stopped.record()).toMatchObject({ approvals, spend, run: { end: { kind: 'expired' } } });
+    expect(await stopped.record()).toMatchObject({ approvals, spend, run: { cause: 'expired' } });
   });
 
   step('a waiting run continues from its checkpoint', async () => {

@@ -67,7 +67,7 @@ test('records a history of each workflow', async () => {
   const nodes = [writer('api'), writer('ui'), verifier('check', ['api', 'ui'])];
   const split = await withGraph(world, nodes, {}, { labels: ['material', 'agent'] });
   await split.reaches('in-review', 'waits for its checks');
-  await world.eventually(async () => expect((await split.record()).work.planAsked).toBe(true));
+  await world.eventually(async () => expect((await split.record()).work.outcomePlanAsked).toBe(true));
   await save('graph', `${split.workflowId}-graph`);
   await save('issue-graph', split.workflowId);
 

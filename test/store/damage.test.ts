@@ -8,15 +8,17 @@ import { readDocument, updateDocument } from '../../adapters/store/documents.ts'
 import { HostFolder } from '../../adapters/store/host-folder.ts';
 import { readMessage, saveMessage } from '../../adapters/store/messages.ts';
 import { openStore } from '../../adapters/store/open-store.ts';
-import { Records } from '../../adapters/store/records.ts';
+import { recordDocument } from '../../adapters/store/record-document.ts';
+import { RecordReader } from '../../adapters/store/records.ts';
 import { readAgentWords, saveResult } from '../../adapters/store/results.ts';
 import { readSweep } from '../../adapters/store/sweeps.ts';
 import { parseConfig } from '../../config/load-config.ts';
+import { COORDINATOR } from '../../core/issue/role.ts';
+import { costOf } from '../../core/issue/spend.ts';
 import { firstStatus } from '../../core/messages.ts';
-import { costOf } from '../../core/record/spend.ts';
-import { newWork } from '../../core/record/work.ts';
 import { newThread } from '../../core/source-thread.ts';
 import { keys } from '../../core/store-keys.ts';
+import { activeRecord } from '../core/issue-fixture.ts';
 
 const ISSUE = { repoId: 7, repo: 'acme/shop', number: 1 };
 const { value: config } = parseConfig('control.yaml', 'repos: [acme/shop]\nbudget: { tokens_per_day: 900 }');
@@ -54,19 +56,16 @@ const DAMAGES = Object.entries({
 });
 
 function startRun() {
-  return new Records(store).update(ISSUE, (record) => {
-    record.approvals.push({ eventId: 5, by: 'maintainer', at: '2026-01-01T00:00:00Z', trusted: true });
-    record.spend.push({ session: 1, agent: 'codex', attempts: { 1: { tokens: 500, ms: 1 } } });
-    Object.assign(record, { fence: 1, run: { approval: 5, agent: 'codex', workflow: 'w' }, work: newWork(1, 1) });
-  });
+  const spend = [{ session: 1, role: COORDINATOR, agent: 'codex', attempts: { 1: { tokens: 500, ms: 1 } } }];
+  return updateDocument(store, recordDocument(ISSUE), () => ({ ...activeRecord(), ...ISSUE, spend, lastAttempt: 1 }));
 }
 
 test.each(DAMAGES)('a record that is %s comes back with its approval and spend, and waits', async (_, damage) => {
   const before = await startRun();
   await damage(keys.record(ISSUE));
-  const [after] = await Promise.all([1, 2, 3].map(() => new Records(store).find(ISSUE)));
+  const [after] = await Promise.all([1, 2, 3].map(() => new RecordReader(store).find(ISSUE)));
   expect(after).toMatchObject({ approvals: before.approvals, spend: before.spend, run: before.run });
-  expect(after.work.hold).toEqual({ kind: 'damaged', reason: expect.stringContaining('records/issue-7-1') });
+  expect(after.work.blocker).toEqual({ kind: 'damaged', reason: expect.stringContaining('records/issue-7-1') });
   expect(warnings[0]).toMatch(/records\/issue-7-1 was (damaged|missing).*restored from its copy/);
 });
 
@@ -82,7 +81,7 @@ test.each([
   }));
   await store.remove(keys.copy(keys.record(ISSUE)));
   await cutShort(keys.record(ISSUE));
-  const record = await new Records(store).find(ISSUE);
+  const record = await new RecordReader(store).find(ISSUE);
   expect(record).toMatchObject({ ...ISSUE, approvals: [], lost: expect.stringContaining('has no copy') });
   expect([costOf(record), record.spend.length]).toEqual([usd, 3]);
   expect(await store.read(keys.damaged(keys.record(ISSUE)))).toBe('{"format"');
@@ -90,7 +89,7 @@ test.each([
 
 test("a newer Control's record is not taken for a damaged one", async () => {
   await store.swapDocument(keys.record(ISSUE), undefined, '{"format":99}');
-  await expect(new Records(store).find(ISSUE)).rejects.toThrow('from a newer Control');
+  await expect(new RecordReader(store).find(ISSUE)).rejects.toThrow('from a newer Control');
   expect(warnings).toEqual([]);
 });
 

@@ -77,7 +77,7 @@ test('a turn that finishes while Temporal is down is not bought again', async ()
   await temporal.server.stop();
 
   issue.script.answer(done('Finished alone.'));
-  await world.eventually(async () => expect((await issue.record()).work.candidate).toBeDefined());
+  await world.eventually(async () => expect((await issue.record()).work.change.candidate).toBeDefined());
   const calls = issue.calls.length;
   // A new worker cannot deliver the old one's answer to Temporal late, so the activity does run again.
   await world.control.kill();

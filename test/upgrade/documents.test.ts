@@ -13,8 +13,8 @@ import { sweepSchema } from '../../adapters/store/sweeps.ts';
 import { logEvent } from '../../adapters/store/transcripts.ts';
 import { storedClaim } from '../../adapters/temporal/server-claim.ts';
 import { finishedTurn, readWorkspaceState, workspaceState } from '../../adapters/workspaces/workspace.ts';
+import { tokensSpent } from '../../core/issue/spend.ts';
 import { parseIssueId } from '../../core/names.ts';
-import { tokensSpent } from '../../core/record/spend.ts';
 import { RELEASES, recordsOf, unpack } from './release.ts';
 
 /** By the first part of the key. Each is given the last part. */

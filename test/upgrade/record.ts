@@ -1,9 +1,10 @@
 // Run by scripts/record-release: a released Control brings six Issues to six states and is stopped, as for an upgrade.
+
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { stringify } from 'yaml';
-import { tokensSpent } from '../../core/record/spend.ts';
+import { tokensSpent } from '../../core/issue/spend.ts';
 import { createRepository } from '../../simulator/git-repository.ts';
 import { saveHistory } from '../replay/save-history.ts';
 import { asGraph, block, crew, verifier, writer } from '../world/graphs.ts';

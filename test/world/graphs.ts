@@ -37,7 +37,7 @@ export function asGraph(issue) {
     callsOf: (node) => issue.calls.filter((call) => nodeOf(call) === node),
     /** How many sessions each node has had. */
     async sessions() {
-      const byNode = Object.groupBy((await issue.record()).spend, ({ node }) => node ?? 'coordinator');
+      const byNode = Object.groupBy((await issue.record()).spend, ({ role }) => role.id ?? role.kind);
       return Object.fromEntries(Object.entries(byNode).map(([node, sessions]) => [node, sessions.length]));
     },
     shows: (expected) => issue.world.eventually(async () => expect(await states()).toMatchObject(expected)),

@@ -21,7 +21,7 @@ export const writes = (file) => turns([run(`date +%N >> ${file}`), done(`Changed
 /** Labels an Issue, and returns it once its pull request is open, with ways to play CI and reviewers. */
 export async function opened(world, repo, agent = writes('work'), options = {}) {
   const issue = await world.label('Do the work', { repo: `acme/${repo}`, agent, ...options });
-  await world.eventually(async () => expect((await issue.record()).work.published).toBeDefined());
+  await world.eventually(async () => expect((await issue.record()).work.delivery.verdict).toBeDefined());
   return withPull(issue);
 }
 
@@ -49,7 +49,7 @@ export function withPull(issue) {
     movesFrom: (before) =>
       world.eventually(async () => {
         expect(head()).not.toBe(before);
-        expect((await issue.record()).work.published.sha).toBe(head());
+        expect((await issue.record()).work.delivery.verdict.sha).toBe(head());
         return head();
       }),
   });

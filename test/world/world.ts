@@ -4,9 +4,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { toMerged } from 'es-toolkit';
 import { stringify } from 'yaml';
+import { updateDocument } from '../../adapters/store/documents.ts';
 import { removeTree } from '../../adapters/store/host-folder.ts';
 import { openStore } from '../../adapters/store/open-store.ts';
-import { Records } from '../../adapters/store/records.ts';
+import { recordDocument } from '../../adapters/store/record-document.ts';
+import { RecordReader } from '../../adapters/store/records.ts';
 import { connectTemporal } from '../../adapters/temporal/connect.ts';
 import { startEmbeddedTemporal } from '../../adapters/temporal/embedded.ts';
 import { wakeIssue } from '../../adapters/temporal/signals.ts';
@@ -82,7 +84,7 @@ export class World {
     if (webhooks)
       this.github.setWebhook({ url: this.webhookUrl, secret: SECRETS.GITHUB_WEBHOOK_SECRET, encoding: webhooks });
     this.store = await openStore(options.store ?? this.config.store);
-    this.records = new Records(this.store);
+    this.records = new RecordReader(this.store);
     if (start) await this.start();
     if (start || !embedded) await this.connect();
   }
@@ -160,6 +162,14 @@ export class World {
   async openIssue(title, { body = 'The total should be 3.', agent = fixes(), repo = SHOP, by = 'maintainer' } = {}) {
     const { number } = await this.github.as(by).openIssue(repo, { title, body });
     return this.adopt(repo, number, agent);
+  }
+
+  /** Changes the stored record directly, to make it one that an older Control could have written. */
+  editRecord(issue, edit) {
+    return updateDocument(this.store, recordDocument(issue), (record) => {
+      edit(record);
+      return record;
+    });
   }
 
   adopt(repo, number, agent = fixes()) {

@@ -1,5 +1,5 @@
 import { CancellationScope, patched, uuid4 } from '@temporalio/workflow';
-import { MAX_TELL_LENGTH, type Order } from '../../core/messages.ts';
+import { type Command, MAX_TELL_LENGTH } from '../../core/messages.ts';
 import { stopsIssue } from './inbox.ts';
 import type { IssueState } from './state.ts';
 
@@ -8,14 +8,14 @@ const MAX_WAITING = 25;
 const MAX_NAME_LENGTH = 200;
 
 /** A stop, retry or tell as it was sent. */
-export type Unchecked = Pick<Order, 'name' | 'by'> & { node?: unknown; text?: unknown };
+export type Unchecked = Pick<Command, 'name' | 'by'> & { node?: unknown; text?: unknown };
 
 export function isName(value: unknown): value is string {
   return typeof value === 'string' && value.length > 0 && value.length <= MAX_NAME_LENGTH;
 }
 
 /** Returns the command, or why it is refused. */
-export function checkCommand({ inbox }: IssueState, { name, by, node, text }: Unchecked): Omit<Order, 'id'> | string {
+export function checkCommand({ inbox }: IssueState, { name, by, node, text }: Unchecked): Omit<Command, 'id'> | string {
   const isText = typeof text === 'string' && text.trim() !== '' && text.length <= MAX_TELL_LENGTH;
   if (node !== undefined && !isName(node)) return 'its "node" must be the id of a node.';
   if (name === 'tell' && !isText) return `its input must be a JSON string of 1 to ${MAX_TELL_LENGTH} characters.`;
@@ -25,7 +25,7 @@ export function checkCommand({ inbox }: IssueState, { name, by, node, text }: Un
 }
 
 /** Why the command would do nothing, going by the last assessment. Only an Update is refused for this. */
-export function whyNoEffect({ assessment }: IssueState, { node }: Omit<Order, 'id'>): string | undefined {
+export function whyNoEffect({ assessment }: IssueState, { node }: Omit<Command, 'id'>): string | undefined {
   if (CancellationScope.current().consideredCancelled) return 'the workflow is being cancelled.';
   if (!assessment) return undefined;
   const { phase, reason, nodes } = assessment.status;
@@ -36,7 +36,7 @@ export function whyNoEffect({ assessment }: IssueState, { node }: Omit<Order, 'i
   return `there is no node "${node}". ${known}`;
 }
 
-export function acceptCommand({ inbox, steps }: IssueState, unnamed: Omit<Order, 'id'>, cause: string): void {
+export function acceptCommand({ inbox, steps }: IssueState, unnamed: Omit<Command, 'id'>, cause: string): void {
   const last = inbox.commands.at(-1);
   // A full inbox still takes a stop or a retry, but not twice in a row.
   if (inbox.commands.length >= MAX_WAITING && last?.name === unnamed.name && !last.node) return;

@@ -1,5 +1,5 @@
 import { setHandler } from '@temporalio/workflow';
-import { ORDERS, type Order } from '../../core/messages.ts';
+import { COMMAND_NAMES, type Command } from '../../core/messages.ts';
 import { fieldsOf, noteUnknownSignals, onSignal, onUpdate } from '../handling.ts';
 import * as messages from '../messages.ts';
 import { acceptCommand, checkCommand, isName, type Unchecked, whyNoEffect } from './commands.ts';
@@ -20,7 +20,7 @@ export function setHandlers(state: IssueState): void {
   );
   onSignal(messages.commandSignal, 'From the API: one of those three, with who asked for it', (input) => {
     const { name: given, by, ...rest } = fieldsOf(input);
-    const name = ORDERS.find((known) => known === given);
+    const name = COMMAND_NAMES.find((known) => known === given);
     if (name && isName(by)) receive(state, { ...rest, name, by }, `API ${name}`);
     else status.note('An order signal was ignored: it is for the API. Send stop, retry or tell.');
   });
@@ -37,11 +37,11 @@ export function setHandlers(state: IssueState): void {
 
 function onCommand<Input extends unknown[]>(
   state: IssueState,
-  name: Order['name'],
+  name: Command['name'],
   { signal, update }: messages.Action<Input>,
   description: string,
 ): void {
-  const validate = (input: unknown): Omit<Order, 'id'> => {
+  const validate = (input: unknown): Omit<Command, 'id'> => {
     const command = checkCommand(state, commandOf(name, input));
     if (typeof command === 'string') throw new Error(command);
     // Meant for one node, it would otherwise act on the whole Issue.
@@ -58,7 +58,7 @@ function onCommand<Input extends unknown[]>(
   });
 }
 
-function commandOf(name: Order['name'], input: unknown): Unchecked {
+function commandOf(name: Command['name'], input: unknown): Unchecked {
   const { node, text } = name === 'retry' ? {} : fieldsOf(input);
   return { name, by: 'an operator', node, text: node === undefined ? input : text };
 }

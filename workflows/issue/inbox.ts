@@ -1,4 +1,4 @@
-import type { Order } from '../../core/messages.ts';
+import type { Command } from '../../core/messages.ts';
 
 /** Temporal allows a summary 400 bytes, and its UI renders it as Markdown. */
 const CAUSES_SHOWN = 3;
@@ -10,10 +10,10 @@ export class Inbox {
   isWoken = true;
   /** The scheduler has asked whether the Issue is under way. */
   mustResync = false;
-  readonly commands: Order[];
+  readonly commands: Command[];
   readonly #causes = new Set<string>();
 
-  constructor(commands: Order[], cause: string) {
+  constructor(commands: Command[], cause: string) {
     this.commands = commands;
     this.addCause(cause);
   }
@@ -23,7 +23,7 @@ export class Inbox {
     this.addCause(cause);
   }
 
-  add(command: Order, cause: string): void {
+  add(command: Command, cause: string): void {
     this.commands.push(command);
     this.wake(cause);
   }
@@ -41,12 +41,12 @@ export class Inbox {
   }
 
   /** A stop of the whole Issue that the record does not have yet, and that no retry has followed. */
-  get pendingStop(): Order | undefined {
+  get pendingStop(): Command | undefined {
     const last = this.commands.findLast(({ name, node }) => name !== 'tell' && node === undefined);
     return last?.name === 'stop' ? last : undefined;
   }
 }
 
-export function stopsIssue({ name, node }: Order): boolean {
+export function stopsIssue({ name, node }: Command): boolean {
   return name === 'stop' && node === undefined;
 }

@@ -1,7 +1,14 @@
 import { executeChild, sleep } from '@temporalio/workflow';
 import { backoff } from '../../core/backoff.ts';
 import { graphId, issueName, short as shortSha } from '../../core/names.ts';
-import type { CommitStep, GraphStep, PlanStep, SessionStep } from '../../core/step.ts';
+import {
+  type CommitStep,
+  type GraphStep,
+  MERGE_LOCK_HELD,
+  type PlanStep,
+  type SessionStep,
+  type StepEnd,
+} from '../../core/step.ts';
 import type { Assessment } from '../../core/workflow-inputs.ts';
 import { short, verifier } from '../activities.ts';
 import type { graph } from '../graph.ts';
@@ -44,8 +51,13 @@ export async function perform(step: WorkStep, { issue, timing, repoNames }: Asse
   const summary = `${SUMMARIES[name]} ${shortSha(step.sha)}`;
   if (name === 'verify' || name === 'challenge' || name === 'observe') return verifier(timing, summary)[name](input);
   if (name !== 'merge') return short(timing, summary)[name](input);
-  for (let tries = 1; !(await verifier(timing, summary).merge(input)) && tries < MERGE_LOCK_TRIES; tries++) {
+  for (let tries = 1; isLockHeld(await verifier(timing, summary).merge(input)) && tries < MERGE_LOCK_TRIES; tries++) {
     await sleep(backoff(timing.backoff, Math.min(tries, DOUBLINGS)));
   }
   return undefined;
+}
+
+/** Histories of 0.1.0 have a boolean here. */
+function isLockHeld(end: StepEnd | boolean): boolean {
+  return typeof end === 'boolean' ? !end : end.ended === MERGE_LOCK_HELD.ended;
 }

@@ -28,7 +28,7 @@ export const showStatus: Show = async (command, input, { json }) => {
     warn(`${messageOf(error)}\nThis is what it last recorded.`);
     if (config.store.s3) (await import('../../../adapters/network/configure.ts')).configureNetwork(config.ca_file);
     const store = await openOwnStore(config, warn);
-    const context = { store, records: new Records(store), served: new ServedRepos(store, config.repos) };
+    const context = { store, records: new Records(store, config), served: new ServedRepos(store, config.repos) };
     return statusAsRecorded(context, parseInput(status.input, input));
   });
   const [one] = input.issue ? page.issues : [];

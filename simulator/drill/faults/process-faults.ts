@@ -3,8 +3,8 @@ import { Mutex, retry } from 'es-toolkit';
 import { removeTree } from '../../../adapters/store/host-folder.ts';
 import { messageOf } from '../../../core/errors.ts';
 import { findNode } from '../../../core/graph/state.ts';
-import type { Lane } from '../../../core/record/lane.ts';
-import type { IssueRecord } from '../../../core/record/record.ts';
+import type { Conversation } from '../../../core/issue/conversation.ts';
+import type { IssueRecord } from '../../../core/issue/record.ts';
 import { type Cluster, type ProcessName, WORKERS } from '../cluster.ts';
 import type { Stranded } from '../evidence.ts';
 import { TIMING } from '../fixtures.ts';
@@ -70,7 +70,7 @@ export class ProcessFaults {
     signal.throwIfAborted();
     if (fault.kind === 'workers-killed-at-write') return this.#kill(fault, target, [...WORKERS]);
     if (fault.kind === 'disk-lost') await this.#awaitCheckpoint(target);
-    const host = (await this.#laneOf(target))?.host;
+    const host = (await this.#conversationOf(target))?.host;
     const worker = WORKERS.find((each) => cluster.hostOf(each) === host);
     if (!worker || target.isOver()) return schedule.putBack(fault);
     if (fault.kind === 'temporal-killed') return this.#killTemporal(fault, target);
@@ -126,28 +126,32 @@ export class ProcessFaults {
   async #awaitCheckpoint(target: Target): Promise<void> {
     const deadline = Date.now() + CHECKPOINT_WAIT_MS;
     while (!target.isOver() && Date.now() < deadline) {
-      const checkpoint = (await this.#laneOf(target))?.checkpoint;
+      const checkpoint = (await this.#conversationOf(target))?.checkpoint;
       // A verifier's checkpoint has its conversation, and never an edit.
       if (target.node === VERIFIER ? checkpoint : checkpoint?.edited) return;
       await sleep(100, undefined, { signal: this.#context.signal });
     }
   }
 
-  async #laneOf({ issue, node }: Target): Promise<Lane | undefined> {
+  async #conversationOf({ issue, node }: Target): Promise<Conversation | undefined> {
     const work = (await this.#context.records()).find(({ number }) => number === issue)?.work;
-    return node ? findNode(work, node) : work;
+    return node && work ? findNode(work, node) : work;
   }
 
   async #workOn(workers: ProcessName[]): Promise<Stranded[]> {
     const hosts = workers.map((worker) => this.#context.cluster.hostOf(worker));
     return (await this.#context.records()).flatMap(({ number, work }) => {
-      const nodes = (work?.graph?.nodes ?? []).map((lane) => {
+      const nodes = (work.graph?.nodes ?? []).map((conversation) => {
         // Sessions are numbered across the Issue, and only a stray change gives a node another turn.
-        return { lane, node: lane.spec.id, turn: lane.session && lane.strays + 1 };
+        return { conversation, node: conversation.spec.id, turn: conversation.session && conversation.strays + 1 };
       });
-      return [{ lane: work, turn: work?.session?.number }, ...nodes]
-        .filter(({ lane }) => lane?.host && hosts.includes(lane.host))
-        .map(({ lane, ...place }) => ({ issue: number, ...place, checkpointed: !!lane?.checkpoint?.edited }));
+      return [{ conversation: work, turn: work.session?.number }, ...nodes]
+        .filter(({ conversation }) => conversation.host && hosts.includes(conversation.host))
+        .map(({ conversation, ...place }) => ({
+          issue: number,
+          ...place,
+          checkpointed: !!conversation.checkpoint?.edited,
+        }));
     });
   }
 }

@@ -1,6 +1,6 @@
 import { globSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { tokensSpent } from '../../../core/record/spend.ts';
+import { tokensSpent } from '../../../core/issue/spend.ts';
 import { Operator } from '../../world/operator.ts';
 import { asks, done, FIX, gate, run, shop, turns } from '../../world/scripts.ts';
 import { SHOP, useWorld } from '../../world/world.ts';

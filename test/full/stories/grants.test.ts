@@ -32,7 +32,7 @@ test('run starts an Issue again whose label was removed, or whose workflow was t
   await issue.workflow.terminate();
   expect((await api.post('run', { issue: issue.name })).body.started).toBe(true);
   await approvals(issue, 3);
-  expect((await issue.record()).run.end).toBeUndefined();
+  expect((await issue.record()).run.state).toBe('active');
 });
 
 describe('while the workers are down', () => {
@@ -67,7 +67,7 @@ describe('while the workers are down', () => {
     await issues.edited.reaches('needs-you', "The Issue was edited after the API token's holder had approved it.");
     await approvals(issues.relabelled, 1);
     expect(await issues.relabelled.record()).toMatchObject({ approvals: [{ by: 'triager', trusted: false }] });
-    expect((await issues.relabelled.record()).run).toBeUndefined();
+    expect((await issues.relabelled.record()).run.state).toBe('unapproved');
   });
 });
 

@@ -189,7 +189,7 @@ test('a source that may start a run starts one for each opening, and outages and
     expect((await issue.record()).approvals).toMatchObject([{ by: 'the source alerts' }, { by: 'the source alerts' }]),
   );
   await issue.settles();
-  expect((await issue.record()).run.end).toBeUndefined();
+  expect((await issue.record()).run.state).toBe('active');
   await world.eventually(() => {
     const starts = at.good.about(issue).filter(({ type }) => type === 'started');
     expect(new Set(starts.map(({ id }) => id)).size).toBe(2);

@@ -88,7 +88,7 @@ step('a new price rewrites nothing, and a request whose input alone is too dear 
 
 step('an Issue that has only tokens in its record is held to the budget', async () => {
   await world.restart({ prices: { 'gpt-5.5': { input: 5, output: 30 } } });
-  await world.records.update(await priced.record(), ({ spend }) => {
+  await world.editRecord(priced, ({ spend }) => {
     spend[0].attempts = { 1: { tokens: 6_000_000, output: 0, cached: 0, ms: 1 } };
   });
   await priced.workflow.signal('tell', 'Round it too');

@@ -90,7 +90,7 @@ test("each push for an outsider's Issue waits for a person to approve that commi
   await issue.comment(`/control approve ${first.slice(0, 7)}`, 'colleague');
   await issue.reaches('in-review', 'Sessions: 1 of');
   expect(branchOf(issue)).toBe(first);
-  expect((await issue.record()).work.approved).toBeUndefined();
+  expect((await issue.record()).work.delivery.approved).toBeUndefined();
 
   await withPull(issue).review('REQUEST_CHANGES', { body: 'Again.' });
   const second = await asked(issue, 2);
@@ -139,7 +139,7 @@ test("a source's Issue waits, whatever is edited out of it", async () => {
 test('a run that 0.1.0 began is filtered and held too', async () => {
   const issue = await start('secrets', { agent: turns([asks('Sure?')], [run('echo 1 > work'), done()]) });
   await issue.reaches('needs-you');
-  await world.records.update(issue, ({ approvals, work }) => {
+  await world.editRecord(issue, ({ approvals, work }) => {
     delete approvals[0].outsider;
     work.messages[0].seen = false;
   });

@@ -70,9 +70,9 @@ describe('unpublished work', () => {
       agent: turns([run('echo 1 > work'), done()]),
     });
     before(
-      async ({ route }) => route.startsWith('GET') && (await issue.record())?.work?.publishing,
+      async ({ route }) => route.startsWith('GET') && (await issue.record())?.work.change.state === 'publishing',
       async () => {
-        issue.first = (await issue.record()).work.verdict.sha;
+        issue.first = (await issue.record()).work.change.verdict.sha;
         await person.withdraw();
       },
     );
@@ -276,8 +276,9 @@ describe('a published branch', () => {
 
   test('is not merged when the force push comes while the merge is under way', async () => {
     const { person, issue } = await onLeak('last-moment');
-    const isProven = async ({ route }) => route.startsWith('GET') && (await issue.record()).work.head.combined;
-    before(isProven, person.withdraw);
+    const isTested = async ({ route }) =>
+      route.startsWith('GET') && (await issue.record()).work.delivery.head.mergeResult;
+    before(isTested, person.withdraw);
     await issue.postStatus('ci', 'success');
     await issue.reaches('needs-you', 'must not be merged');
     expect(issue.written('pull.merged')).toEqual([]);
@@ -303,12 +304,12 @@ describe('a published branch', () => {
 
   test.each([
     ['old', 'before', undefined],
-    ['older', 'after', (work, base) => Object.assign(work.published, { policyFrom: base })],
+    ['older', 'after', (work, base) => Object.assign(work.delivery.verdict, { policyFrom: base })],
   ])('in an %s record, verified %s the force push, is judged by git', async (name, _when, age) => {
     const { person, issue } = await onLeak(name);
     await unseen(async () => {
       await person.withdraw();
-      await world.records.update(issue, ({ work }) => {
+      await world.editRecord(issue, ({ work }) => {
         delete work.baseHistory;
         age?.(work, issue.git('rev-parse', 'main'));
       });

@@ -1,0 +1,61 @@
+import { z } from 'zod';
+
+const text = z.string();
+const number = z.number();
+const flag = z.boolean().optional();
+
+export const notesSchema = z.record(
+  text,
+  z.object({
+    told: z.array(text).optional(),
+    briefed: number.optional(),
+    refusal: z.enum(['once', 'lasting']).optional(),
+  }),
+);
+
+const answer = z.object({
+  outcome: z.enum(['fixed', 'declined', 'handed']),
+  reason: text,
+  commit: text.optional(),
+  told: flag,
+});
+
+const message = z.object({
+  id: text,
+  kind: z.enum(['task', 'comment', 'feedback', 'ci', 'note']),
+  by: text,
+  wakes: z.boolean(),
+  seen: z.boolean(),
+  url: text.optional(),
+  answer: answer.optional(),
+});
+
+const session = z.object({
+  number,
+  cause: z.enum(['task', 'message', 'feedback', 'ci', 'conflict', 'repair', 'failure', 'retry', 'graph', 'plan']),
+  after: z.object({ reason: text, notBefore: number }).optional(),
+  gathersUntil: number.optional(),
+  settingUp: text.optional(),
+  started: flag,
+});
+
+const checkpoint = z.object({
+  key: text,
+  attempt: number,
+  base: text,
+  edited: z.boolean(),
+  finished: number.optional(),
+  conversations: z.record(text, text),
+  notes: notesSchema.optional(),
+});
+
+export const conversationSchema = z.object({
+  messages: z.array(message),
+  repairs: number,
+  failures: number,
+  session: session.optional(),
+  attempt: number.optional(),
+  host: text.optional(),
+  checkpoint: checkpoint.optional(),
+  startingCommit: z.object({ attempt: number, base: text, bundle: text.optional() }).optional(),
+});

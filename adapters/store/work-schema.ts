@@ -1,0 +1,115 @@
+// The unions of core/issue/state.ts, and the work that holds them.
+
+import { z } from 'zod';
+import { conversationSchema } from './conversation-schema.ts';
+import { featureFields } from './feature-schemas.ts';
+import { checkSchema } from './journal-schema.ts';
+
+const text = z.string();
+const texts = z.array(text);
+const number = z.number();
+const flag = z.boolean().optional();
+
+const fileList = z.object({ paths: texts, total: number });
+const candidate = z.object({ sha: text, parents: texts, result: number.optional() });
+const measure = z.object({
+  rules: z.object({ labels: texts, paths: texts, max_files: number, max_lines: number }),
+  facts: z.object({ files: number, lines: number, materialPaths: texts }).optional(),
+});
+const verdict = z.object({
+  sha: text,
+  checks: z.array(checkSchema),
+  policyFrom: text.optional(),
+  measure: measure.optional(),
+  skipped: texts.optional(),
+  altered: fileList.optional(),
+  leftOut: fileList.optional(),
+  onBase: z.object({ sha: text, passed: z.boolean(), outcome: text, isSameFailure: z.boolean() }).optional(),
+  rejection: text.optional(),
+});
+const passed = verdict.extend({ passed: z.literal(true) });
+
+const change = z.discriminatedUnion('state', [
+  z.object({ state: z.literal('none') }),
+  z.object({ state: z.literal('verifying'), candidate }),
+  z.object({ state: z.literal('failed-checks'), candidate, verdict: verdict.extend({ passed: z.literal(false) }) }),
+  z.object({ state: z.literal(['verified', 'publishing', 'published']), candidate, verdict: passed }),
+  z.object({
+    state: z.literal('syncing'),
+    cause: z.enum(['branch-moved', 'base-moved']),
+    candidate,
+    verdict: passed.optional(),
+  }),
+]);
+
+const head = z.object({
+  sha: text,
+  since: number,
+  rerunSuites: z.array(number),
+  rerunChecks: z.array(number),
+  inherited: z.object({ base: text, names: texts }).optional(),
+  mergeResult: z.object({ base: text, tree: text, checks: z.array(checkSchema) }).optional(),
+  failsWithBase: flag,
+  baseTaken: text.optional(),
+  mergeQueue: z
+    .object({ state: z.literal('entering') })
+    .or(z.object({ state: z.literal('queued'), at: number }))
+    .optional(),
+});
+const branch = z.object({
+  withdrawn: z.object({ commit: text, base: text, told: flag, retried: flag }).optional(),
+  approved: z.object({ sha: text, by: text }).optional(),
+});
+const delivery = z.discriminatedUnion('state', [
+  z.object({ state: z.literal('none') }),
+  branch.extend({ state: z.literal('pushed'), head }),
+  branch.extend({
+    state: z.literal(['open', 'closed', 'merged']),
+    pull: z.object({ number, url: text, base: text }),
+    head: head.optional(),
+    verdict: passed.optional(),
+    leftForPerson: z.object({ count: number, at: number }).optional(),
+  }),
+]);
+
+const blocked = z.object({ reason: text });
+const blocker = z.discriminatedUnion('kind', [
+  blocked.extend({ kind: z.literal(['question', 'blocked', 'ci']), result: number }),
+  blocked.extend({ kind: z.literal('no-change'), result: number.optional() }),
+  blocked.extend({
+    kind: z.literal(['failing', 'setup', 'policy', 'graph', 'unverified', 'refused']),
+    output: text.optional(),
+  }),
+  blocked.extend({
+    kind: z.literal(['budget', 'provider', 'unsupported', 'protected', 'outsider', 'rejected', 'damaged', 'withdrawn']),
+  }),
+]);
+
+export const workSchema = conversationSchema.extend({
+  ...featureFields,
+  round: number,
+  branch: text,
+  title: text,
+  change,
+  delivery,
+  blocker: blocker.optional(),
+  edits: z.object({
+    unpublished: z.boolean(),
+    merging: text.optional(),
+    conflicts: texts,
+    unmarked: texts,
+    leftOut: fileList.optional(),
+  }),
+  lastComment: number,
+  lastPullComment: number,
+  reviewCommands: texts,
+  note: text.optional(),
+  allowedPaths: z.array(z.object({ path: text, by: text })),
+  requires: texts,
+  ciRepairs: number,
+  failsOnBase: text.optional(),
+  pushApproval: z.object({ sha: text, by: text.optional() }).optional(),
+  base: text.optional(),
+  baseHistory: z.object({ branch: text, tip: text, earlier: texts, cleanHead: text.optional() }).optional(),
+  replaces: z.object({ number, closed: flag }).optional(),
+});

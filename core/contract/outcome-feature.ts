@@ -1,0 +1,86 @@
+// The route of a change, and the outcome plan and evidence that a material one needs.
+
+import { parseCommand } from '../commands.ts';
+import { needsSession } from '../issue/conversation.ts';
+import type { Feature } from '../issue/feature.ts';
+import type { Context } from '../issue/handler.ts';
+import { approvalOf, hasWork, type IssueRecord } from '../issue/record.ts';
+import { openSession } from '../issue/sessions.ts';
+import type { Comment, Snapshot } from '../snapshot.ts';
+import { oneLine } from '../wording/text.ts';
+import { isChallengeOwed } from './challenge.ts';
+import { ensureOutcome, outcomeOf } from './outcome.ts';
+import { commandOutcome, OUTCOME_USAGE, parseOutcomeCommand, recordPlan } from './outcome-commands.ts';
+import { projectRoute } from './route.ts';
+import { askObserver, lacksPlan, reportNoEvidence, requirePersonsApproval, requirePlan } from './rules.ts';
+
+export const outcomes: Feature = {
+  refuseText({ plan }) {
+    if (!plan || !('problems' in plan)) return undefined;
+    return `Its outcome plan is not valid: ${oneLine(plan.problems.join('; '), 800)}`;
+  },
+  // A block that has not changed since it was last approved does not undo a later revision.
+  onApproved(record, { text: { plan }, labeling: { by, at } }) {
+    if (!plan || 'problems' in plan) return;
+    const known = outcomeOf(record)?.plans.findLast(({ from }) => from === 'issue');
+    if (JSON.stringify({ ...known, ...plan.value }) !== JSON.stringify(known))
+      recordPlan(record, { ...plan.value, by, at, from: 'issue' });
+  },
+  onComments: readOutcomeCommands,
+  onRetry: (work) => delete work.outcomePlanAsked,
+  onObserved: followRoute,
+  onNewBranch(record) {
+    const outcome = outcomeOf(record);
+    if (outcome) outcome.round += 1;
+  },
+  onMerged({ record, now }, { closedAt, headSha }) {
+    ensureOutcome(record).delivered = { at: closedAt ?? new Date(now).toISOString(), headSha };
+  },
+  onExpired: ({ route }, after) => (after.route = route),
+  rules: { afterCi: [requirePlan], beforeMerge: [requirePersonsApproval], afterRun: [askObserver, reportNoEvidence] },
+};
+
+/** These count whether or not there is a run, so they have a cursor of their own. */
+function readOutcomeCommands(record: IssueRecord, comments: Comment[]): void {
+  for (const { id, by, at, body, plan, trusted, bot, onPull } of comments) {
+    const isNew = trusted && !onPull && hasWork(record) && id > (record.lastOutcomeComment ?? 0);
+    const said = isNew ? parseCommand(body) : undefined;
+    if (said?.name !== 'outcome') continue;
+    record.lastOutcomeComment = id;
+    const command = parseOutcomeCommand(said.text, plan);
+    const refusal = bot
+      ? "It is a bot's, and only a person answers for an outcome."
+      : command
+        ? commandOutcome(record, command, { id: `comment-${id}`, by, at })
+        : OUTCOME_USAGE;
+    ensureOutcome(record).note = refusal && oneLine(`The outcome command from ${by} was refused. ${refusal}`, 1000);
+  }
+}
+
+/** Works out the route from the newest facts, and sees that a material change gets its outcome plan. */
+function followRoute({ record, now }: Context, snapshot: Snapshot): void {
+  const { work } = record;
+  const { change, delivery } = work;
+  const verdict = change.verdict?.passed ? change.verdict : delivery.verdict;
+  if (!verdict) return;
+  const policy = snapshot.about && 'route' in snapshot.about.policy ? snapshot.about.policy : undefined;
+  const wasRoutine = work.route?.name === 'routine';
+  const labels = snapshot.vouchedLabels ?? snapshot.labels;
+  work.route = projectRoute(labels, verdict.measure?.facts, policy?.route ?? verdict.measure?.rules);
+  if (work.route.name === 'material' && wasRoutine && delivery.head?.mergeQueue)
+    work.blocker ??= { kind: 'refused', reason: 'It became material while it was in the merge queue.' };
+
+  if (!lacksPlan(record)) return;
+  const draft = outcomeOf(record)?.intent.draft;
+  const owner = approvalOf(record)?.by ?? '';
+  const at = new Date(now).toISOString();
+  if (draft)
+    recordPlan(record, { version: 2, terms: { ...draft, owner }, by: 'the coordinator', at, from: 'coordinator' });
+
+  // After the challenge, so that one session can answer both.
+  const isIdle = !work.session && !work.blocker && !work.edits.unpublished && !needsSession(work);
+  const isDue = policy && !isChallengeOwed(work, policy.challenge) && delivery.verdict?.sha === snapshot.pull?.headSha;
+  if (draft || work.outcomePlanAsked || !isIdle || !isDue) return;
+  work.outcomePlanAsked = true;
+  openSession(record, work, 'plan');
+}

@@ -1,0 +1,100 @@
+import { addMessage, needsSession } from '../issue/conversation.ts';
+import type { AttemptId } from '../issue/events.ts';
+import { type Context, type Handler, type Handlers, on } from '../issue/handler.ts';
+import { type IssueRecord, isActive, type Work } from '../issue/record.ts';
+import { roleId } from '../issue/role.ts';
+import { closeSession, coordinatorsSession, ofOpenSession, openSession } from '../issue/sessions.ts';
+import type { Blocker } from '../issue/state.ts';
+import { advanceGraph, runnableFanIn } from './advance.ts';
+import { endNodeSession, interruptEffect, type NodeEnd } from './ends.ts';
+import { endFanIn, type FanInEnd, meetConflict } from './fan-in.ts';
+import { adoptPlan, type GraphPlan } from './plan.ts';
+import { findNode, type Graph, type GraphNode } from './state.ts';
+
+export type GraphEvent =
+  /** These three answer the graph in the approved text, whose message is `task`. */
+  | { type: 'graph-adopted'; task: string; plan: GraphPlan }
+  | { type: 'graph-skipped'; task: string; reason: string }
+  | { type: 'graph-blocked'; task: string; blocker: Blocker }
+  /** These two end a session of the coordinator. Without a plan, the graph goes on as it is. */
+  | { type: 'graph-proposed'; attempt: AttemptId; seen: string[]; plan?: GraphPlan }
+  /** `note` is the id of a message that tells it to do the work itself. */
+  | { type: 'proposal-declined'; attempt: AttemptId; seen: string[]; reason: string; note: string }
+  /** Without `from`, it keeps the tree that it has. */
+  | { type: 'node-tree-ready'; attempt: AttemptId; from?: Required<Pick<GraphNode, 'startingCommit' | 'start'>> }
+  | { type: 'node-tree-conflicted'; attempt: AttemptId; writer: string; base: string }
+  | { type: 'effect-began' | 'effect-interrupted'; attempt: AttemptId }
+  | { type: 'node-ended'; attempt: AttemptId; end: NodeEnd; seen: string[] }
+  | { type: 'fan-in-started'; session: number }
+  | { type: 'fan-in-ended'; session: number; attempt: number; end: FanInEnd };
+
+function withUnreadGraph(record: IssueRecord, { task }: { task: string }): Work | false {
+  return isActive(record) && record.work.unreadGraph === task && record.work;
+}
+
+/** The graph, while this session is to join its nodes' work. */
+export function dueFanIn(record: IssueRecord, { session }: { session: number }): Graph | false | undefined {
+  return isActive(record) && runnableFanIn(record.work) === session && record.work.graph;
+}
+
+/** Changes the node whose session this attempt runs, and then lets the graph go on. */
+function onNode<Event extends { attempt: AttemptId }>(
+  change: (node: GraphNode, event: Event, context: Context) => unknown,
+): Handler<Event> {
+  return on(
+    (record, { attempt }) => ofOpenSession(record, findNode(record.work, roleId(attempt.role)), attempt),
+    (node, event, context) => {
+      change(node, event, context);
+      advanceGraph(context);
+    },
+  );
+}
+
+export const graphHandlers: Handlers<GraphEvent> = {
+  'graph-adopted': on(withUnreadGraph, (work, { plan }, context) => {
+    adoptPlan(work, plan, context.now);
+    delete work.unreadGraph;
+    // The coordinator still gets the task, but only once something else wakes it.
+    for (const message of work.messages) if (message.kind === 'task') message.wakes = false;
+    if (!needsSession(work)) delete work.session;
+    advanceGraph(context);
+  }),
+  'graph-skipped': on(withUnreadGraph, (work, { reason }) => {
+    delete work.unreadGraph;
+    work.mode = { name: 'LINEAR', reason: `The Issue's graph is not run. ${reason}` };
+  }),
+  'graph-blocked': on(withUnreadGraph, (work, { blocker }) => (work.blocker = blocker)),
+  'graph-proposed': on(coordinatorsSession, (work, { seen, plan }, { now }) => {
+    closeSession(work, seen);
+    if (plan) adoptPlan(work, plan, now);
+  }),
+  'proposal-declined': on(coordinatorsSession, (work, { seen, reason, note }, { record }) => {
+    closeSession(work, seen);
+    work.mode = { name: 'LINEAR', reason: `The agent proposed a graph, which is not run. ${reason}` };
+    addMessage(work, { id: note, kind: 'note', by: 'Control', wakes: true });
+    openSession(record, work, 'task');
+  }),
+  'node-tree-ready': onNode((node, { from }) => {
+    delete node.followsBase;
+    if (from) Object.assign(node, from, { checkpoint: undefined });
+  }),
+  'node-tree-conflicted': onNode((node, { writer, base }, context) => {
+    const { graph } = context.record.work;
+    if (graph) meetConflict(context, graph, { writer, base, reader: node });
+  }),
+  'effect-began': onNode((node) => {
+    if (node.approval) node.approval.used = true;
+    node.begun ??= node.inputs;
+  }),
+  'effect-interrupted': onNode(interruptEffect),
+  'node-ended': onNode((node, { end, seen }, context) => endNodeSession(context, node, end, seen)),
+  'fan-in-started': on(dueFanIn, (_, __, { record }) => (record.lastAttempt += 1)),
+  'fan-in-ended': on(
+    (record, event) => record.lastAttempt === event.attempt && dueFanIn(record, event),
+    (graph, { attempt, end }, context) => {
+      delete graph.fanIn;
+      endFanIn(context, graph, end, attempt);
+      advanceGraph(context);
+    },
+  ),
+};

@@ -1,0 +1,108 @@
+import { FEATURES } from '../features.ts';
+import { agentOfLabel } from '../names.ts';
+import { profileNamed, unknownProfile } from '../profile.ts';
+import { awaitsReceipt } from '../pull/after-merge.ts';
+import type { Settings } from '../settings.ts';
+import type { ApprovedText, Labeling, Snapshot } from '../snapshot.ts';
+import { continueWork } from './continue-work.ts';
+import { addMessage } from './conversation.ts';
+import { type ApiApproval, type Approval, type IssueRecord, isActive, isOver, newWork } from './record.ts';
+import type { RunFacts } from './state.ts';
+
+/** The label follows an API approval at once. One that comes much later is a person's, who may share Control's login. */
+const API_APPROVAL_LASTS_MS = 10 * 60_000;
+
+export function isApproved({ labelings }: Snapshot): boolean {
+  return labelings.some(({ trusted }) => trusted);
+}
+
+/** The newest trusted label event, when it is newer than all that were acted on. */
+export function newApproval(record: IssueRecord, labelings: Labeling[]): Labeling | undefined {
+  const newest = labelings.findLast((labeling) => labeling.trusted);
+  if (!newest || record.approvals.some(({ eventId }) => eventId === newest.eventId)) return undefined;
+  return newest.eventId > (record.run.approval ?? 0) ? newest : undefined;
+}
+
+export function pendingApiApproval({ apiApproval }: IssueRecord, now: number): ApiApproval | undefined {
+  return apiApproval && now - Date.parse(apiApproval.at) < API_APPROVAL_LASTS_MS ? apiApproval : undefined;
+}
+
+/** The API approval that a label event under Control's own login would stand for. */
+export function apiApprovalFor(record: IssueRecord, eventId: number, at: string): ApiApproval | undefined {
+  const pending = pendingApiApproval(record, Date.parse(at));
+  return pending && eventId > pending.afterEvent ? pending : undefined;
+}
+
+export function taskId(text: ApprovedText, labeling: Labeling): string {
+  return `task-${labeling.eventId}-${text.digest.slice(0, 12)}`;
+}
+
+/** Judges the label events that are new, and starts a run for the one that counts. */
+export function judgeLabels(record: IssueRecord, snapshot: Snapshot, settings: Settings, workflow: string): void {
+  for (const { eventId, by, at, trusted } of snapshot.labelings) {
+    if (trusted || record.approvals.some((approval) => approval.eventId === eventId)) continue;
+    record.approvals.push({ eventId, by, at, trusted, refused: `${by} has no write access.` });
+  }
+
+  const labeling = newApproval(record, snapshot.labelings);
+  const { text, pull, profile } = snapshot;
+  const { lost } = record;
+  if (text || !snapshot.labelUnexplained) delete record.lost;
+  // The last delivery gets its receipt first.
+  if (!labeling || !text || awaitsReceipt(record)) return;
+  const { eventId, by, at, apiApproval } = labeling;
+  const approval = { eventId, by, at, trusted: true, apiApproval: apiApproval?.id };
+  if (apiApproval) delete record.apiApproval;
+  if (pull?.closedAt && Date.parse(at) < Date.parse(pull.closedAt)) {
+    record.approvals.push({ ...approval, refused: `It is older than the end of pull request ${pull.number}.` });
+    return;
+  }
+
+  const agent =
+    agentOfLabel(labeling.label, settings.labels) ?? profileNamed(settings, profile)?.agent ?? settings.default_agent;
+  const refused =
+    lost ?? refusal(text, labeling) ?? unknownAgent(agent, settings.agents) ?? unknownProfile(profile, settings);
+  if (refused) {
+    record.approvals.push({ ...approval, refused });
+    record.run = { state: 'finished', cause: 'refused', reason: refused, approval: eventId, agent, workflow };
+  } else startRun(record, { approval: eventId, agent, profile, workflow }, approval, text, labeling);
+}
+
+function startRun(
+  record: IssueRecord,
+  run: RunFacts,
+  approval: Approval,
+  text: ApprovedText,
+  labeling: Labeling,
+): void {
+  const isRestart = !isActive(record) || record.run.agent !== run.agent;
+  const isNewText = record.approvals.findLast(({ digest }) => digest)?.digest !== text.digest;
+  record.approvals.push({ ...approval, digest: text.digest, outsider: text.outsider, hadHidden: text.hadHidden });
+  record.run = { state: 'active', ...run };
+  const { pull } = record.work.delivery;
+  if (pull && isOver(record.work)) {
+    record.earlierPulls.push(pull.number);
+    record.work = newWork(record.number, record.work.round + 1);
+  }
+
+  const { work } = record;
+  const task = isNewText || !work.messages.some(({ kind }) => kind === 'task') ? taskId(text, labeling) : undefined;
+  if (task) addMessage(work, { id: task, kind: 'task', by: labeling.by, wakes: true });
+  work.title = text.title;
+  for (const feature of FEATURES) feature.onApproved?.(record, { text, labeling, task, isNewText });
+  continueWork(record, 'label', isRestart);
+}
+
+function refusal(text: ApprovedText, { apiApproval }: Labeling): string | undefined {
+  if (apiApproval && apiApproval.digest !== text.digest)
+    return `The Issue was edited after ${apiApproval.by} had approved it.`;
+  if (text.editedBy) return `${text.editedBy}, who has no write access, edited the Issue after it was labelled.`;
+  if (text.isTooComplex)
+    return 'Its Markdown is too complex for Control to tell what GitHub shows of it. Simplify or shorten it.';
+  return FEATURES.map((feature) => feature.refuseText?.(text)).find(Boolean);
+}
+
+export function unknownAgent(agent: string, agents: Settings['agents']): string | undefined {
+  if (Object.hasOwn(agents, agent)) return undefined;
+  return `There is no agent named "${agent}". The operator has set up: ${Object.keys(agents).join(', ')}.`;
+}

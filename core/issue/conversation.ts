@@ -1,0 +1,101 @@
+/** One role's conversation with its agent, with its workspace and its messages. */
+export interface Conversation {
+  messages: Message[];
+  /** In a row: repairs after a check, and sessions that failed. */
+  repairs: number;
+  failures: number;
+  session?: OpenSession;
+  /** The number of its newest attempt at a session. */
+  attempt?: number;
+  host?: string;
+  checkpoint?: Checkpoint;
+  startingCommit?: StartingCommit;
+}
+
+/** Where a workspace starts once git, not the agent, has moved the work. It outdates the workspaces of older attempts. */
+export interface StartingCommit {
+  attempt: number;
+  base: string;
+  /** The store's key of a bundle whose tree goes on top. */
+  bundle?: string;
+}
+
+/** A trusted person's words, or Control's own about the pull request. The text is in the store. */
+export interface Message {
+  id: string;
+  kind: 'task' | 'comment' | 'feedback' | 'ci' | 'note';
+  by: string;
+  /** Whether it is reason enough for a session, or only context for the next one. */
+  wakes: boolean;
+  seen: boolean;
+  /** Only feedback has these two. */
+  url?: string;
+  answer?: Answer;
+}
+
+export interface Answer {
+  outcome: 'fixed' | 'declined' | 'handed';
+  reason: string;
+  commit?: string;
+  told?: boolean;
+}
+
+export type SessionCause =
+  'task' | 'message' | 'feedback' | 'ci' | 'conflict' | 'repair' | 'failure' | 'retry' | 'graph' | 'plan';
+
+export interface OpenSession {
+  number: number;
+  cause: SessionCause;
+  /** Why the session before this one failed, and when this one may start. */
+  after?: { reason: string; notBefore: number };
+  /** More feedback may be on its way until then. */
+  gathersUntil?: number;
+  /** The command that runs while its workspace is set up. */
+  settingUp?: string;
+  /** It has had a slot. */
+  started?: boolean;
+}
+
+export interface Checkpoint {
+  key: string;
+  attempt: number;
+  base: string;
+  /** False while the working tree is as set-up left it, and nothing is stashed. */
+  edited: boolean;
+  /** The last session whose turn had ended, and whose result is in the checkpoint. */
+  finished?: number;
+  /** Conversation ids by agent name. */
+  conversations: Record<string, string>;
+  notes?: Record<string, ConversationNotes>;
+}
+
+/** What Control knows of an agent's conversation, which it does not read. */
+export interface ConversationNotes {
+  /** The ids of the messages that it holds. */
+  told?: string[];
+  /** The session whose prompt it holds, until that has a result. */
+  briefed?: number;
+  /** The endpoint refused its last request. After a lasting refusal it is not resumed. */
+  refusal?: 'once' | 'lasting';
+}
+
+export function addMessage({ messages }: Conversation, message: Omit<Message, 'seen'>): void {
+  if (!messages.some(({ id }) => id === message.id)) messages.push({ ...message, seen: false });
+}
+
+/** Whether a message that calls for a session has not had one yet. */
+export function needsSession({ messages }: Conversation): boolean {
+  return messages.some(({ wakes, seen }) => wakes && !seen);
+}
+
+/** Only a finished session consumes messages, so a crash never loses one. Returns those that were new. */
+export function markSeen({ messages }: Conversation, ids: string[]): Message[] {
+  const consumed = messages.filter(({ id, seen }) => !seen && ids.includes(id));
+  for (const message of consumed) message.seen = true;
+  return consumed;
+}
+
+/** A workspace that was last used before this attempt is out of date: the work went on elsewhere, or git moved it. */
+export function oldestUsableAttempt({ checkpoint, startingCommit }: Conversation): number {
+  return Math.max(checkpoint?.attempt ?? 0, startingCommit?.attempt ?? 0);
+}

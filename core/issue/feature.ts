@@ -1,0 +1,69 @@
+import type { Command } from '../messages.ts';
+import type { Review } from '../pull/review.ts';
+import type { Facts, Rule } from '../rule.ts';
+import type { ApprovedText, Comment, Labeling, PullState, Snapshot } from '../snapshot.ts';
+import type { Conversation } from './conversation.ts';
+import type { Context } from './handler.ts';
+import type { IssueRecord, Work } from './record.ts';
+import type { Role } from './role.ts';
+
+/** A role with its conversation. */
+export interface Participant {
+  role: Role;
+  conversation: Conversation;
+  agent: string;
+  /** The one attempt that may write to the conversation. */
+  attempt: number | undefined;
+  /** Whether its open session may run now. */
+  mayRun: boolean;
+  needsWorkspace: boolean;
+}
+
+export interface Approved {
+  text: ApprovedText;
+  labeling: Labeling;
+  /** The id of the message with the text, unless the work has that text already. */
+  task: string | undefined;
+  isNewText: boolean;
+}
+
+/** The points at which a feature attaches to the main path. The `on…` points change the record, within `apply`. */
+export interface Feature {
+  /** Its roles. */
+  participants?(work: Work): Participant[];
+  /** It needs a step of its own before any session may run. */
+  isPreparing?(work: Work): boolean;
+  /** Its own sessions make the change, and the coordinator only plans. */
+  isMakingChange?(work: Work): boolean;
+  /** The coordinator's next session must wait for its own. */
+  delaysCoordinator?(context: Context): boolean;
+  /** Why a label on this text is refused. */
+  refuseText?(text: ApprovedText): string | undefined;
+
+  onApproved?(record: IssueRecord, approved: Approved): void;
+  /** Called whether or not there is a run. */
+  onComments?(record: IssueRecord, comments: Comment[]): void;
+  /** A command with `--node`, and `/control approve` of what is not a commit. Both return why they were refused. */
+  onNodeCommand?(work: Work, command: Command): string | undefined;
+  onApproveCommand?(work: Work, subject: string, comment: Comment): string | undefined;
+  onRetry?(work: Work): void;
+  /** After each reading of an active Issue. */
+  onObserved?(context: Context, snapshot: Snapshot): void;
+  /** After that, unless the work is blocked. */
+  onOpenSessions?(context: Context): void;
+  /** Just before the work moves to its next round's branch. */
+  onNewBranch?(record: IssueRecord): void;
+  onMerged?(context: Context, pull: PullState): void;
+  /** Copies what does not depend on the stored files, which are about to be removed. */
+  onExpired?(before: Work, after: Work): void;
+
+  /** Rules for the places that `decide.ts` marks. */
+  rules?: {
+    beforeSession?: Rule<Facts>[];
+    afterPublish?: Rule<Facts>[];
+    beforeCi?: Rule<Review>[];
+    afterCi?: Rule<Review>[];
+    beforeMerge?: Rule<Review>[];
+    afterRun?: Rule<Facts<IssueRecord>>[];
+  };
+}

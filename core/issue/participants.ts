@@ -1,0 +1,32 @@
+import { isPreparing, otherParticipants } from '../features.ts';
+import type { AttemptId } from './events.ts';
+import type { Participant } from './feature.ts';
+import { type IssueRecord, isActive } from './record.ts';
+import { COORDINATOR, type Role, roleId } from './role.ts';
+import { spendOf } from './spend.ts';
+
+export function participantsOf({ run, work, lastAttempt }: IssueRecord): Participant[] {
+  const mayRun = !work.blocker && !isPreparing(work);
+  const coordinator = { role: COORDINATOR, conversation: work, agent: run.agent ?? '', attempt: lastAttempt };
+  return [{ ...coordinator, mayRun, needsWorkspace: true }, ...otherParticipants(work)];
+}
+
+export function participantIn(record: IssueRecord, role: Role): Participant | undefined {
+  return participantsOf(record).find((each) => roleId(each.role) === roleId(role));
+}
+
+/** The participant, while the record wants this session of its role to run. */
+export function dueParticipant(
+  record: IssueRecord,
+  { role, session }: Pick<AttemptId, 'role' | 'session'>,
+): Participant | undefined {
+  const found = isActive(record) ? participantIn(record, role) : undefined;
+  return found?.mayRun && found.conversation.session?.number === session ? found : undefined;
+}
+
+/** Whether an agent has worked on this round. */
+export function hasStarted(record: IssueRecord): boolean {
+  const { work } = record;
+  if (work.checkpoint || work.delivery.head || spendOf(record, work.session?.number)) return true;
+  return otherParticipants(work).some(({ attempt }) => attempt);
+}

@@ -1,0 +1,175 @@
+// Where an Issue stands. The unions are independent of each other: a pull request stays open while a repair is
+// verified, and a stop keeps the change. This file imports nothing.
+
+type FieldsOf<Union> = Union extends unknown ? keyof Union : never;
+
+/** A union in which a field of one member can be read on all of them, but cannot be written on the others. */
+export type OneOf<Union, Field extends PropertyKey = FieldsOf<Union>> = Union extends unknown
+  ? Union & { [Absent in Exclude<Field, keyof Union>]?: never }
+  : never;
+
+/** What the newest approval started. A retry continues a stopped run, but only a new label follows a finished one. */
+export type Run = OneOf<
+  | { state: 'unapproved' }
+  | ({ state: 'active' } & RunFacts)
+  | ({ state: 'stopped'; cause: StopCause; reason: string } & RunFacts)
+  | ({ state: 'finished'; cause: FinishCause; reason: string } & RunFacts)
+>;
+
+export type StopCause = 'command' | 'unlabelled' | 'closed' | 'gone' | 'terminated';
+export type FinishCause = 'merged' | 'pull-closed' | 'refused' | 'expired';
+
+export interface RunFacts {
+  /** The id of the label event. */
+  approval: number;
+  agent: string;
+  profile?: string | undefined;
+  /** The first run id of the workflow in charge. Another id means that it was terminated or lost. */
+  workflow: string;
+}
+
+/** The commit that is on its way to GitHub. */
+export type Change = OneOf<
+  | { state: 'none' }
+  | { state: 'verifying'; candidate: Candidate }
+  | { state: 'failed-checks'; candidate: Candidate; verdict: Verdict<false> }
+  | { state: 'verified'; candidate: Candidate; verdict: Verdict<true> }
+  /** From before the push until both it and the pull request are confirmed: GitHub may hold more than the record. */
+  | { state: 'publishing'; candidate: Candidate; verdict: Verdict<true> }
+  | { state: 'published'; candidate: Candidate; verdict: Verdict<true> }
+  /** It cannot be pushed from the commit that it builds on, so git has to move it first. */
+  | { state: 'syncing'; cause: 'branch-moved' | 'base-moved'; candidate: Candidate; verdict?: Verdict<true> }
+>;
+
+/** What GitHub has. */
+export type Delivery = OneOf<
+  | { state: 'none' }
+  | ({ state: 'pushed'; head: Head } & BranchFacts)
+  | ({ state: 'open' | 'closed' | 'merged'; pull: Pull } & PullFacts & BranchFacts)
+>;
+
+interface BranchFacts {
+  withdrawn?: Withdrawn;
+  /** The last head that a person named in `/control approve`. */
+  approved?: { sha: string; by: string };
+}
+
+interface PullFacts {
+  /** Absent when the pull request was found before the record knew of any push. */
+  head?: Head;
+  /** Of the last commit that Control published. */
+  verdict?: Verdict<true>;
+  /** Feedback that the agent left for a person, who has not acted yet. */
+  leftForPerson?: { count: number; at: number };
+}
+
+/** Why the work waits for a person. `blockers.ts` says what clears each kind. */
+export type Blocker = { reason: string } & OneOf<
+  /** `result` is the attempt whose stored result has the agent's own words. */
+  | { kind: 'question' | 'blocked' | 'ci'; result: number }
+  | { kind: 'no-change'; result?: number }
+  /** `output` is the end of a command's output, or the like. */
+  | { kind: 'failing' | 'setup' | 'policy' | 'graph' | 'unverified' | 'refused'; output?: string }
+  | { kind: 'budget' | 'provider' | 'unsupported' | 'protected' | 'outsider' | 'rejected' | 'damaged' | 'withdrawn' }
+>;
+
+export const MAX_BLOCKER_OUTPUT = 3000;
+
+export interface Candidate {
+  sha: string;
+  /** None for a person's commit, which is on the branch already and has no bundle. */
+  parents: string[];
+  /** The attempt whose result describes it. None when no agent had a hand in it. */
+  result?: number;
+}
+
+export interface Verdict<Passed extends boolean = boolean> {
+  sha: string;
+  passed: Passed;
+  checks: Check[];
+  /** The commit of the base whose commands they were. */
+  policyFrom?: string;
+  measure?: Measure;
+  /** The commands of `verify` whose `paths` the change does not touch. */
+  skipped?: string[];
+  /** Tracked files that `install` or `setup` changed, so that the checks did not see them as committed. */
+  altered?: FileList;
+  leftOut?: FileList;
+  /** How the command that failed ends on the commit of the base that the change is built on. */
+  onBase?: { sha: string; passed: boolean; outcome: string; isSameFailure: boolean };
+  /** Why no command was run on it. */
+  rejection?: string;
+}
+
+export interface Check {
+  stage: 'checkout' | 'install' | 'setup' | 'service' | 'verify';
+  command: string;
+  outcome: string;
+  passed: boolean;
+}
+
+/** The size of a commit's whole difference from the base, and the policy's limits at that time. */
+export interface Measure {
+  rules: { labels: string[]; paths: string[]; max_files: number; max_lines: number };
+  /** Absent when git could not tell. `materialPaths` has the first few of the paths that the rules name. */
+  facts?: { files: number; lines: number; materialPaths: string[] };
+}
+
+/** The first few of some files. */
+export interface FileList {
+  paths: string[];
+  total: number;
+}
+
+export interface Pull {
+  number: number;
+  url: string;
+  base: string;
+}
+
+/** The commit that the branch is at, and what has happened to it. */
+export interface Head {
+  sha: string;
+  /** When the wait for its checks began. */
+  since: number;
+  /** The Actions runs that have had their one re-run, and the checks which that replaces. */
+  rerunSuites: number[];
+  rerunChecks: number[];
+  /** Its failed checks that also failed on this commit of the base. */
+  inherited?: { base: string; names: string[] };
+  /** The last merge result that passed verification: this head merged with `base`, which gave `tree`. */
+  mergeResult?: { base: string; tree: string; checks: Check[] };
+  failsWithBase?: boolean;
+  /** A commit of the base that it was found to contain already. */
+  baseTaken?: string;
+  /** `entering` is stored before the request, as a crash could leave it in the queue unrecorded. */
+  mergeQueue?: OneOf<{ state: 'entering' } | { state: 'queued'; at: number }>;
+}
+
+/** The branch has a commit that was force-pushed off its base. */
+export interface Withdrawn {
+  commit: string;
+  base: string;
+  /** The pull request has a comment that says so. */
+  told?: boolean;
+  /** A person has asked to continue on a new branch. */
+  retried?: boolean;
+}
+
+/** Commits that were seen on the base. Once one is force-pushed away, git alone cannot tell that it ever was. */
+export interface BaseHistory {
+  /** The branch that the work began on. */
+  branch: string;
+  tip: string;
+  /** Where the work began, and the tips that were lost. */
+  earlier: string[];
+  /** A head that took nothing from the base but what `tip` has. */
+  cleanHead?: string;
+}
+
+/** What git says of a published commit and its base. */
+export interface Lineage {
+  history: BaseHistory;
+  /** The newest commit in it that was force-pushed off the base. */
+  withdrawn?: string;
+}

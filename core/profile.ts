@@ -1,0 +1,25 @@
+import type { Run } from './issue/state.ts';
+import type { Profile, Settings } from './settings.ts';
+
+export const PROFILE_LABEL = 'profile:';
+
+export function profileNamed({ profiles }: Settings, name: string | undefined): Profile | undefined {
+  return name !== undefined && Object.hasOwn(profiles, name) ? profiles[name] : undefined;
+}
+
+export function unknownProfile(name: string | undefined, settings: Settings): string | undefined {
+  if (name === undefined || profileNamed(settings, name)) return undefined;
+  const known = Object.keys(settings.profiles).join(', ') || 'none';
+  return `There is no profile named "${name}". The operator has set up: ${known}.`;
+}
+
+/** The settings as they hold for one run. The model is the profile's agent's, and no other agent gets it. */
+export function withProfile<Given extends Settings>(settings: Given, run: Run): Given {
+  const profile = profileNamed(settings, run.profile);
+  if (!profile) return settings;
+  const { agent: name = settings.default_agent, model, budget } = profile;
+  const agent = settings.agents[name];
+  const agents = agent && model ? { ...settings.agents, [name]: { ...agent, model } } : settings.agents;
+  const limits = Object.entries(budget).filter(([, limit]) => limit !== undefined);
+  return { ...settings, agents, budget: { ...settings.budget, ...Object.fromEntries(limits) } };
+}

@@ -1,0 +1,113 @@
+import type { IssueRecord } from '../issue/record.ts';
+import { costOf, tokensSpent } from '../issue/spend.ts';
+import { short } from '../names.ts';
+import { type Facts, needsYou } from '../rule.ts';
+import type { Settings } from '../settings.ts';
+import type { Decision, Step } from '../step.ts';
+import { oneLine } from '../wording/text.ts';
+import { newestTries } from './checks.ts';
+import type { CheckList, CheckState } from './facts.ts';
+import type { CheckReport, ConfirmedMerge, Receipt } from './receipt.ts';
+import { named } from './review.ts';
+
+const MAX_LISTED_CHECKS = 150;
+const MAX_LISTED_TESTS = 20;
+
+export const TEST_PATH =
+  /(^|\/)(tests?|specs?|__tests__|testdata|e2e)\/|[._-](test|spec)s?\.\w+$|(^|\/)test_[^/]+$|Tests?\.\w+$/;
+
+export function reportChecks(list: CheckList): CheckReport {
+  if ('unreadable' in list) return { outcome: 'unreadable', checks: [], total: 0 };
+  const all = newestTries(list.checks).map(({ name, state }) => ({ name: oneLine(name, 80), state }));
+  const has = (state: CheckState): boolean => all.some((check) => check.state === state);
+  const outcome = has('running')
+    ? 'running'
+    : has('failed')
+      ? 'failed'
+      : has('cancelled')
+        ? 'unfinished'
+        : all.length > 0
+          ? 'passed'
+          : 'none';
+  const checks = all.toSorted((a, b) => Number(a.state === 'passed') - Number(b.state === 'passed'));
+  return { outcome, checks: checks.slice(0, MAX_LISTED_CHECKS), total: all.length };
+}
+
+export function writeReceipt(record: IssueRecord, found: ConfirmedMerge, { agents }: Settings): Receipt {
+  const { work } = record;
+  const { change, delivery } = work;
+  const { opinions, changedFiles, ...facts } = found;
+  const approval = record.approvals.findLast(({ digest }) => digest);
+  const last = record.spend.findLast(({ role }) => role.kind !== 'challenger');
+  const agent = last?.agent ?? record.run.agent ?? '';
+  const tests = changedFiles.filter(({ path }) => TEST_PATH.test(path));
+  const count = (outcome?: string): number =>
+    work.messages.filter(
+      ({ kind, answer }) => kind === 'feedback' && (answer?.told ? answer.outcome : undefined) === outcome,
+    ).length;
+  return {
+    ...facts,
+    approval: approval?.digest
+      ? { by: approval.by, at: approval.at, title: work.title, textSha256: approval.digest }
+      : null,
+    commands: [delivery.verdict, change.verdict].find((verdict) => verdict?.sha === found.headSha)?.checks ?? null,
+    headChecks: reportChecks(found.headChecks),
+    mergeChecks: { outcome: found.onBase ? 'running' : 'unreadable', checks: [], total: 0 },
+    approvals: [
+      ...opinions.filter(({ approves }) => approves).map(({ by, sha }) => ({ by, sha })),
+      ...(delivery.approved ? [delivery.approved] : []),
+    ],
+    allowedPaths: work.allowedPaths,
+    feedback: { fixed: count('fixed'), declined: count('declined'), handed: count('handed'), open: count(undefined) },
+    changedTests: {
+      total: tests.length,
+      paths: tests.slice(0, MAX_LISTED_TESTS).map(({ path, change }) => ({ path: oneLine(path, 200), change })),
+    },
+    agent,
+    model: last?.model ?? agents[agent]?.model ?? null,
+    sessions: record.spend.length,
+    tokens: tokensSpent(record),
+    costUsd: costOf(record),
+  };
+}
+
+export function receiptOf({ receipts, work }: IssueRecord): Receipt | undefined {
+  return receipts.find(({ pullRequest }) => pullRequest === work.delivery.pull?.number);
+}
+
+export function awaitsReceipt(record: IssueRecord): boolean {
+  return record.work.delivery.state === 'merged' && !receiptOf(record);
+}
+
+/** Follows the checks on the merge commit until they have ended, or it is clear that they will not. */
+export function noteMergeChecks(receipt: Receipt, list: CheckList, { pull_requests }: Settings, now: number): void {
+  if (receipt.mergeChecks.outcome !== 'running') return;
+  const report = reportChecks(list);
+  const age = now - Date.parse(receipt.mergedAt);
+  const mayYetStart = receipt.headChecks.total > 0 && age < pull_requests.checks_grace;
+  if (report.outcome === 'none' && mayYetStart) return;
+  const overdue = report.outcome === 'running' && age >= pull_requests.checks_deadline;
+  receipt.mergeChecks = overdue ? { ...report, outcome: 'unfinished' } : report;
+}
+
+export function confirmMerge({ snapshot: { pull }, record }: Facts<IssueRecord>): Decision | undefined {
+  if (!awaitsReceipt(record)) return undefined;
+  const reason = `Pull request ${record.work.delivery.pull?.number} was merged. Confirming the merge.`;
+  return { step: { name: 'readback', sha: pull?.headSha ?? '' }, phase: 'merging', reason };
+}
+
+export function reportMerge({ record }: Facts<IssueRecord>): Decision | undefined {
+  const receipt = record.run.cause === 'merged' && receiptOf(record);
+  if (!receipt) return undefined;
+  const { pullRequest, onBase, baseBranch, mergeSha, mergeChecks, withdrawn } = receipt;
+  const merged = `Pull request ${pullRequest} was merged`;
+  if (!onBase) return needsYou(`${merged}, but its merge commit is not on ${baseBranch}.`, { name: 'end' });
+  if (withdrawn) {
+    const what = `${short(withdrawn)}, which had been force-pushed off ${baseBranch}`;
+    return needsYou(`${merged}, and has brought back ${what}. Take it out of ${baseBranch} again.`, { name: 'end' });
+  }
+  const failed = mergeChecks.checks.filter(({ state }) => state === 'failed');
+  const warning = failed.length > 0 ? ` Checks have failed on it: ${named(failed)}.` : '';
+  const step: Step = mergeChecks.outcome === 'running' ? { name: 'wait', polls: true } : { name: 'end' };
+  return { step, phase: 'done', reason: `${merged} into ${baseBranch} as ${short(mergeSha ?? '')}.${warning}` };
+}

@@ -1,0 +1,42 @@
+import type { ActiveRecord, IssueRecord } from './issue/record.ts';
+import type { Settings } from './settings.ts';
+import type { Snapshot } from './snapshot.ts';
+import type { Decision, SessionStep, Step } from './step.ts';
+
+export interface Facts<Record extends IssueRecord = ActiveRecord> {
+  snapshot: Snapshot;
+  record: Record;
+  settings: Settings;
+  now: number;
+  /** What decides its sessions' place in the queue. */
+  priority: Priority;
+}
+
+export type Priority = Pick<SessionStep, 'rank' | 'since'>;
+
+/** Returns nothing when it has no objection and nothing to do. */
+export type Rule<Given> = (facts: Given) => Decision | undefined;
+
+export function firstDecision<Given>(rules: Rule<Given>[], facts: Given): Decision | undefined {
+  for (const rule of rules) {
+    const decision = rule(facts);
+    if (decision) return decision;
+  }
+  return undefined;
+}
+
+/**
+ * Every decision that asks for a person is made here. One that does not come from the record's blocker is worked out
+ * again on each pass, so it ends as soon as its cause has gone.
+ */
+export function needsYou(reason: string, step: Step = { name: 'wait' }): Decision {
+  return { step, phase: 'needs-you', reason };
+}
+
+export function queuedFor(forMs: number, reason: string): Decision {
+  return { step: { name: 'wait', forMs }, phase: 'queued', reason };
+}
+
+export function agentIsGone(agent: string): Decision {
+  return needsYou(`The agent "${agent}" is no longer in the operator's configuration.`, { name: 'wait', polls: true });
+}
