@@ -18,6 +18,8 @@ test.each([
   ['core/a.ts', "import { z } from 'zod'"],
   ['core/a.ts', "import type { Stats } from 'node:fs'"],
   ['core/deep/a.ts', "export * from '../../config/b.ts'"],
+  ['core/issue/a.ts', "import type { B } from '../graph/b.ts'"],
+  ['core/issue/record.ts', "import { b } from '../contract/b.ts'"],
   ['core/a.ts', 'const now = () => Date.now()'],
   ['core/a.ts', 'const now = new Date()'],
   ['core/a.ts', 'setTimeout(() => {}, 1)'],

@@ -7,7 +7,7 @@ import { readDocument } from '../../adapters/store/documents.ts';
 import { openFolderStore } from '../../adapters/store/folder-store.ts';
 import { HostFolder, removeTree } from '../../adapters/store/host-folder.ts';
 import { openStore } from '../../adapters/store/open-store.ts';
-import { Records } from '../../adapters/store/records.ts';
+import { RecordReader } from '../../adapters/store/records.ts';
 import { resultSchema } from '../../adapters/store/result-schema.ts';
 import { sweepSchema } from '../../adapters/store/sweeps.ts';
 import { logEvent } from '../../adapters/store/transcripts.ts';
@@ -79,7 +79,7 @@ describe.each(RELEASES)('what release %s left', (release) => {
     const stored = await recordsOf(release);
     expect(Object.keys(stored)).toEqual(['queued', 'mid-turn', 'asking', 'graph', 'in-review', 'merged']);
     for (const [state, old] of Object.entries(stored)) {
-      const record = await new Records(store).find(old);
+      const record = await new RecordReader(store).find(old);
       expect(record.approvals).toMatchObject(old.approvals);
       expect(tokensSpent(record)).toBe(issues[state].status.tokens);
     }
