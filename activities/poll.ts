@@ -3,13 +3,13 @@ import type { RepoApi } from '../adapters/github/client.ts';
 import { listNewComments } from '../adapters/github/comments.ts';
 import { listLabelled } from '../adapters/github/issues.ts';
 import { listChangedPulls } from '../adapters/github/pulls.ts';
+import { readLastPoll } from '../adapters/store/polls.ts';
 import { clearRefusal, readRefusals } from '../adapters/store/repo-outages.ts';
-import { readSweep } from '../adapters/store/sweeps.ts';
 import { queueSettingsOf, runningWorkflows, signalScheduler, wakeIssue } from '../adapters/temporal/signals.ts';
 import { isActive } from '../core/issue/record.ts';
 import { type IssueRef, issueOfBranch, parseIssueId } from '../core/names.ts';
+import { differences, fingerprint, type PollMemory } from '../core/poll.ts';
 import { keys } from '../core/store-keys.ts';
-import { differences, fingerprint, type SweepMemory } from '../core/sweep.ts';
 import { timingOf } from '../core/workflow-inputs.ts';
 import { repositorySignal } from '../workflows/messages.ts';
 import { readUnlessWithdrawn } from './access.ts';
@@ -67,11 +67,11 @@ async function pollOnce(ports: PollPorts, job: Job, listedName: string): Promise
   const recordOf = (number: number): ReturnType<typeof records.find> =>
     records.find({ repoId: repo.id, number }).catch(() => void changed.add(number));
 
-  const before = await readSweep(store, repo.id, (message) => ports.log.warn(message));
+  const before = await readLastPoll(store, repo.id, (message) => ports.log.warn(message));
   const readAt = Date.now();
   const [issues, pulls, watched, comments, workflows] = await Promise.all([
     // With none listed, every workflow is woken, and finds the repository archived.
-    repo.archived ? ({} as SweepMemory['issues']) : labelledIssues(ports, api, readAt),
+    repo.archived ? ({} as PollMemory['issues']) : labelledIssues(ports, api, readAt),
     listChangedPulls(api, before.pullsSince),
     repo.archived ? ({} as Record<number, string>) : digestWatched(ports, api, repo.id),
     listNewComments(api, before.lastComment),
@@ -79,7 +79,7 @@ async function pollOnce(ports: PollPorts, job: Job, listedName: string): Promise
   ]);
   const names = [repo.name, listedName];
   const lastComment = comments[0]?.id ?? 0;
-  const after: SweepMemory = { issues, pulls: {}, watched, pullsSince: pulls[0]?.updatedAt, names, lastComment };
+  const after: PollMemory = { issues, pulls: {}, watched, pullsSince: pulls[0]?.updatedAt, names, lastComment };
   if (!isEqual(before.names, names)) {
     await signalScheduler(temporal, queueSettingsOf(config), repositorySignal, { repoId: repo.id, names });
   }
@@ -112,7 +112,8 @@ async function pollOnce(ports: PollPorts, job: Job, listedName: string): Promise
 
   const toWake = [...changed].map((number) => ({ repoId: repo.id, repo: repo.name, number }));
   await wake(ports, job, toWake);
-  if (JSON.stringify(after) !== JSON.stringify(before)) await store.write(keys.sweep(repo.id), JSON.stringify(after));
+  if (JSON.stringify(after) !== JSON.stringify(before))
+    await store.write(keys.lastPoll(repo.id), JSON.stringify(after));
   if (wasRefused) await clearRefusal(store, listedName);
   return changed.size;
 }
@@ -136,7 +137,7 @@ async function wake({ config, temporal }: Ports<'config' | 'temporal'>, job: Job
   }
 }
 
-async function labelledIssues(ports: Ports<'config'>, api: RepoApi, readAt: number): Promise<SweepMemory['issues']> {
+async function labelledIssues(ports: Ports<'config'>, api: RepoApi, readAt: number): Promise<PollMemory['issues']> {
   const { config } = ports;
   const { trigger } = config.labels;
   const labels = [trigger, ...Object.keys(config.agents).map((agent) => `${trigger}:${agent}`)];

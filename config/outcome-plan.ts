@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { LOGIN, OUTCOME_BLOCK, type PlanBlock } from '../core/contract/outcome.ts';
+import { LOGIN, OUTCOME_BLOCK, type OutcomePlanBlock } from '../core/contract/outcome.ts';
 import { findFenced } from '../core/fenced.ts';
 import { oneLine } from '../core/wording/text.ts';
 import { duration, section } from './fields.ts';
@@ -41,7 +41,7 @@ const planSchema = section({
 const firstVersion = z.looseObject({ version: z.literal([1, '1']) });
 
 /** A plan in YAML. Each problem names its field. */
-export function parsePlan(file: string, source: string): PlanBlock {
+export function parsePlan(file: string, source: string): OutcomePlanBlock {
   if (source.length > MAX_PLAN_CHARACTERS)
     return { problems: [`${file}: has more than ${MAX_PLAN_CHARACTERS} characters`] };
   if ('value' in parseYaml(file, source, firstVersion, [])) return { value: { version: 1, text: source } };
@@ -53,7 +53,7 @@ export function parsePlan(file: string, source: string): PlanBlock {
 }
 
 /** The plan in an Issue or a comment. Undefined when there is none. */
-export function parsePlanBlock(markdown: string): PlanBlock | undefined {
+export function parsePlanBlock(markdown: string): OutcomePlanBlock | undefined {
   const [block, second] = findFenced(markdown, OUTCOME_BLOCK);
   if (second) return { problems: [`there is more than one ${OUTCOME_BLOCK} block`] };
   return block && parsePlan(OUTCOME_BLOCK, block.content);

@@ -8,7 +8,7 @@ const OPENING = /^ {0,3}(`{3,}|~{3,}(?!~))([^`]*)$/;
 
 /**
  * The fenced blocks of one kind in Markdown: those with that info string, or YAML ones that open with it as a comment.
- * One inside another block or an HTML comment is an example, not an order.
+ * One inside another block or an HTML comment is an example, not an instruction.
  */
 export function findFenced(markdown: string, kind: string): Fenced[] {
   const lines = markdown.split(/\r\n?|\n/);

@@ -13,7 +13,7 @@ export function unknownProfile(name: string | undefined, settings: Settings): st
   return `There is no profile named "${name}". The operator has set up: ${known}.`;
 }
 
-/** The settings as they hold for one run. The model is the profile's agent's, and no other agent gets it. */
+/** The settings that apply to one run. The model is the profile's agent's, and no other agent gets it. */
 export function withProfile<Given extends Settings>(settings: Given, run: Run): Given {
   const profile = profileNamed(settings, run.profile);
   if (!profile) return settings;

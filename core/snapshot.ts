@@ -1,4 +1,4 @@
-import type { PlanBlock } from './contract/outcome.ts';
+import type { OutcomePlanBlock } from './contract/outcome.ts';
 import type { ApiApproval } from './issue/record.ts';
 import type { Pull } from './issue/state.ts';
 import type { CheckList, PullFacts } from './pull/facts.ts';
@@ -57,7 +57,7 @@ export interface ApprovedText {
   isTooComplex: boolean;
   /** Someone without write access who edited it at or after the label. */
   editedBy?: string;
-  plan?: PlanBlock | undefined;
+  plan?: OutcomePlanBlock | undefined;
 }
 
 export interface Comment {
@@ -66,7 +66,7 @@ export interface Comment {
   at: string;
   body: string;
   bot: boolean;
-  plan?: PlanBlock | undefined;
+  plan?: OutcomePlanBlock | undefined;
   /** On the pull request, where only commands come this way: the rest is feedback. */
   onPull?: boolean;
   /** For a command in a review or an inline comment: its id among all feedback. */

@@ -3,7 +3,7 @@ import type { Watch } from '../adapters/store/document-kinds.ts';
 import type { ServedRepos } from '../adapters/store/served-repos.ts';
 import type { Store } from '../adapters/store/store.ts';
 import { readWatches } from '../adapters/store/watched-pulls.ts';
-import { sweepNow } from '../adapters/temporal/discovery-schedule.ts';
+import { pollNow } from '../adapters/temporal/discovery-schedule.ts';
 import { wakeIssue } from '../adapters/temporal/signals.ts';
 import type { Config } from '../config/control-schema.ts';
 import { timingOf } from '../core/workflow-inputs.ts';
@@ -22,11 +22,11 @@ export interface WakePorts {
  */
 export async function wakeIssues({ config, temporal, store, served }: WakePorts, route: Route): Promise<boolean> {
   const { cause, repo, issue, subject, unblocks = false, changesAccess } = route;
-  if (changesAccess) return sweepNow(temporal).then(() => true);
+  if (changesAccess) return pollNow(temporal).then(() => true);
   if (!repo || (await served.listedName(repo.repoId, repo.repo)) === undefined) return false;
   const numbers = subject ? await issuesWatching(store, repo.repoId, subject) : issue === undefined ? [] : [issue];
   const wakeUps = numbers.map((number) => wakeIssue(temporal, { ...repo, number }, timingOf(config), cause));
-  await Promise.all([...wakeUps, unblocks && sweepNow(temporal)]);
+  await Promise.all([...wakeUps, unblocks && pollNow(temporal)]);
   return numbers.length > 0 || unblocks;
 }
 

@@ -69,7 +69,7 @@ export interface Discussion {
   pull: number;
   reviews: Review[];
   comments: IssueComment[];
-  /** The ids of the feedback that is in the ledger already. */
+  /** The ids of the feedback that the record has already. */
   known: Set<string>;
 }
 

@@ -114,9 +114,9 @@ export const documents = {
   sourceThread: (id: string) => copied(keys.sourceThread(id), leasedThread, () => ({ value: newThread() })),
   /** By Issue number. After a loss the next poll wakes every Issue, and each says again what it waits on. */
   watched: (repoId: number) =>
-    replaced(keys.watched(repoId), watches, (store) => store.remove(keys.sweep(repoId)).then(empty)),
+    replaced(keys.watched(repoId), watches, (store) => store.remove(keys.lastPoll(repoId)).then(empty)),
   mergeLock: (repoId: number, branchDigest: string) =>
-    replaced(keys.mergeTurn(repoId, branchDigest), lease, () => ({ holder: '', until: Date.now() + MERGE_PAUSE_MS })),
+    replaced(keys.mergeLock(repoId, branchDigest), lease, () => ({ holder: '', until: Date.now() + MERGE_PAUSE_MS })),
   /** By host. A report expires, as its worker may have died. */
   repoOutages: replaced(
     keys.repoOutages,

@@ -1,7 +1,7 @@
 import { sameName } from '../../core/names.ts';
 import { keys } from '../../core/store-keys.ts';
+import { readLastPoll } from './polls.ts';
 import type { Store } from './store.ts';
-import { readSweep } from './sweeps.ts';
 
 /** Which repositories the operator listed, by id, so that one is still known after a rename. */
 export class ServedRepos {
@@ -22,14 +22,14 @@ export class ServedRepos {
     if ((await this.#store.read(key)) !== listedName) await this.#store.write(key, listedName);
   }
 
-  /** The id of the repository that control.yaml or the last sweep calls so. Asks nothing of GitHub. */
+  /** The id of the repository that control.yaml or the last poll calls so. Asks nothing of GitHub. */
   async idOf(name: string): Promise<number | undefined> {
     const seen = await this.#store.list(keys.repositories);
     // A name passes to a new repository when the old one is deleted.
     for (const { key } of seen.sort((a, b) => b.modifiedAt - a.modifiedAt)) {
       const repoId = Number(key.split('/').at(-1));
-      const [listed, sweep] = await Promise.all([this.#store.read(key), readSweep(this.#store, repoId)]);
-      const names = [listed ?? '', ...(sweep.names ?? [])];
+      const [listed, poll] = await Promise.all([this.#store.read(key), readLastPoll(this.#store, repoId)]);
+      const names = [listed ?? '', ...(poll.names ?? [])];
       if (names.some((known) => sameName(known, name))) return repoId;
     }
     return undefined;

@@ -32,6 +32,6 @@ export async function ensureDiscovery(client: Client, timing: Timing): Promise<v
 }
 
 /** A burst of calls gives two polls, one after the other. */
-export function sweepNow(client: Client): Promise<void> {
+export function pollNow(client: Client): Promise<void> {
   return withDeadline(client, () => client.schedule.getHandle(DISCOVERY_ID).trigger('BUFFER_ONE'));
 }

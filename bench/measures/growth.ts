@@ -1,5 +1,5 @@
 import { isGrpcDeadlineError } from '@temporalio/client';
-import { sweepNow } from '../../adapters/temporal/discovery-schedule.ts';
+import { pollNow } from '../../adapters/temporal/discovery-schedule.ts';
 import { label, openIssues, pauseQueue, readQueue, until } from '../actions.ts';
 import { type Figures, memoryMb } from '../figures.ts';
 import { withTestbed } from '../testbed.ts';
@@ -20,7 +20,7 @@ function timeIntake(count: number): Promise<{ msEach: number; rssMb: number; una
       }
     };
     const start = Date.now();
-    await sweepNow(bed.temporal);
+    await pollNow(bed.temporal);
     await until(`${count} queued Issues`, isQueued, count * 2);
     return { msEach: (Date.now() - start) / count, rssMb: await memoryMb(bed.control.pid, 'VmHWM'), unanswered };
   });

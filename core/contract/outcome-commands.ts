@@ -10,10 +10,10 @@ import {
   LOGIN,
   lastDelivered,
   type Outcome,
+  type OutcomePlan,
+  type OutcomePlanBlock,
   outcomeOf,
-  type Plan,
-  type PlanBlock,
-  type RecordedPlan,
+  type RecordedOutcomePlan,
   termsOf,
 } from './outcome.ts';
 import { VERDICTS } from './reading.ts';
@@ -26,14 +26,14 @@ export type OutcomeCommand =
   | { name: 'record'; class: EvidenceClass; verdict: string; events?: number | undefined; note: string }
   | { name: 'observe'; class: EvidenceClass; scope?: string | undefined }
   | ({ name: 'defer' } & Deferred)
-  | { name: 'revise'; plan: PlanBlock | undefined };
+  | { name: 'revise'; plan: OutcomePlanBlock | undefined };
 
 export const OUTCOME_USAGE =
   'After /control outcome comes: product met|missed events=N NOTE, recurrence not-recurred|recurred events=N NOTE, ' +
   'observe product|recurrence, defer IMPROVEMENT when: EVENT, or revise with a control-outcome block.';
 
 /** What follows `/control outcome`. `plan` is the comment's block. */
-export function parseOutcomeCommand(text: string, plan?: PlanBlock): OutcomeCommand | undefined {
+export function parseOutcomeCommand(text: string, plan?: OutcomePlanBlock): OutcomeCommand | undefined {
   const [, first = '', rest = ''] = /^(\S*)\s*(.*)$/s.exec(text.trim()) ?? [];
   const [second = '', third] = rest.split(/\s+/);
   const word = first.toLowerCase();
@@ -119,10 +119,10 @@ export function addEvidence(outcome: Outcome, evidence: Evidence): void {
   delete outcome.handoff;
 }
 
-/** The first plan stays whatever follows, so that its terms can always be held against the result. */
-export function recordPlan(record: IssueRecord, plan: RecordedPlan): void {
+/** The first plan stays whatever follows, so that its terms can always be compared with the result. */
+export function recordPlan(record: IssueRecord, plan: RecordedOutcomePlan): void {
   const { plans, evidence } = ensureOutcome(record);
-  const criteriaOf = (each?: Plan): string =>
+  const criteriaOf = (each?: OutcomePlan): string =>
     JSON.stringify(each?.version === 2 ? [each.terms.success, each.terms.failure] : each?.text);
   if (criteriaOf(plan) !== criteriaOf(plans.at(-1)))
     for (const earlier of evidence) if (earlier.class === 'product') earlier.outdated = true;

@@ -6,8 +6,8 @@ export const OUTCOME_BLOCK = 'control-outcome';
 export interface Outcome {
   round: number;
   intent: Intent;
-  /** Oldest first. The last one holds. */
-  plans: RecordedPlan[];
+  /** Oldest first. The last one applies. */
+  plans: RecordedOutcomePlan[];
   prevention?: Prevention | undefined;
   /** Set at the merge, from which the window counts. */
   delivered?: { at: string; headSha: string };
@@ -43,12 +43,12 @@ export interface Terms {
 }
 
 /** Version 1 is kept as written, and nothing is judged by it. */
-export type Plan = { version: 2; terms: Terms } | { version: 1; text: string };
+export type OutcomePlan = { version: 2; terms: Terms } | { version: 1; text: string };
 
 /** What a control-outcome block came to. */
-export type PlanBlock = { value: Plan } | { problems: string[] };
+export type OutcomePlanBlock = { value: OutcomePlan } | { problems: string[] };
 
-export type RecordedPlan = Plan & { by: string; at: string; from: 'issue' | 'coordinator' | 'revision' };
+export type RecordedOutcomePlan = OutcomePlan & { by: string; at: string; from: 'issue' | 'coordinator' | 'revision' };
 
 /** What Control saw when it ran the reproduction on both commits. */
 export interface Prevention {

@@ -18,14 +18,14 @@ const REMEMBERED_COMMANDS = 200;
 
 export const ISSUE_CLOSED = 'The Issue was closed.';
 
-export interface Reading {
+export interface Observation {
   snapshot: Snapshot | Gone;
   commands: Command[];
   workflow: string;
 }
 
 /** Brings the record up to date with GitHub and with operators' commands. Doing it twice changes nothing more. */
-export function observe(context: Context, { snapshot, commands, workflow }: Reading): void {
+export function observe(context: Context, { snapshot, commands, workflow }: Observation): void {
   const { record, settings, now } = context;
   if ('gone' in snapshot) {
     stopRun(record, 'gone', snapshot.gone);

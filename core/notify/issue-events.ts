@@ -10,7 +10,7 @@ interface Halt {
   cause?: string;
 }
 
-/** How far an Issue's events have been told. Label events and pull requests are numbered in order. */
+/** How far an Issue's events have been announced. Label events and pull requests are numbered in order. */
 export interface IssueProgress {
   approval: number;
   opened: number;

@@ -1,7 +1,7 @@
 import type { Queue } from '../queue/state.ts';
 import type { LifecycleEvent, PauseData } from './events.ts';
 
-/** Which pauses have been told, of those that still hold. */
+/** Which pauses have been announced, of those that are still in force. */
 export interface PauseProgress {
   scopes: string[];
   count: number;

@@ -41,7 +41,7 @@ export function requireFeedbackAnswered({ record: { work }, pull }: Review): Dec
   );
 }
 
-/** A workflow that waits for its turn, or between two jobs, has no check to show for it. */
+/** A workflow that is queued, or between two jobs, has no check to show for it. */
 export function requireWorkflowsEnded(review: Review): Decision | undefined {
   const { about, pull } = review;
   if (!about.idleWorkflows?.length) return undefined;

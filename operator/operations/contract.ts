@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { parsePlan, parsePlanBlock } from '../../config/outcome-plan.ts';
-import { emptyOutcome, lastDelivered, outcomeOf, type Plan } from '../../core/contract/outcome.ts';
+import { emptyOutcome, lastDelivered, type OutcomePlan, outcomeOf } from '../../core/contract/outcome.ts';
 import { EVIDENCE_STATES, readOutcome } from '../../core/contract/reading.ts';
 import type { IssueRecord } from '../../core/issue/record.ts';
 import { issueName } from '../../core/names.ts';
@@ -42,7 +42,7 @@ const planView = z.object({
   text: z.string().optional().describe('version 1, as written'),
 });
 
-function viewPlan(plan: Plan): z.output<typeof planView> {
+function viewPlan(plan: OutcomePlan): z.output<typeof planView> {
   if (plan.version === 1) return { version: 1, text: plan.text };
   return { version: 2, ...plan.terms, window: formatDuration(plan.terms.window) };
 }

@@ -1,3 +1,4 @@
+import type { AgentEvent } from '../../adapters/agents/agent.ts';
 import type { Screen, Style } from '../../adapters/screen.ts';
 import { readResult } from '../../adapters/store/results.ts';
 import { readEvents } from '../../adapters/store/transcripts.ts';

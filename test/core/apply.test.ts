@@ -198,7 +198,7 @@ describe('in any order, however late or doubled', () => {
     };
     fc.assert(fc.property(moves, holds), { seed: 15, numRuns: 300 });
     expect([...reached].sort()).toEqual(
-      'active failed-checks finished none open published publishing pushed stopped syncing verified verifying'.split(
+      'active failed-checks finished none open published publishing pushed stopped syncing unapproved verified verifying'.split(
         ' ',
       ),
     );

@@ -1,3 +1,4 @@
+import { differences, fingerprint } from '../../core/poll.ts';
 import {
   configure,
   endOutage,
@@ -13,7 +14,6 @@ import { dispatch, nextOutageRetry } from '../../core/queue/dispatch.ts';
 import { pack, unpack } from '../../core/queue/packing.ts';
 import { MAX_QUEUE, newQueue, RESERVED_ROOM } from '../../core/queue/state.ts';
 import { positionOf, queueStatus } from '../../core/queue/view.ts';
-import { differences, fingerprint } from '../../core/sweep.ts';
 import { HIGH, LOW, queueSettings, REPAIR, request } from '../support/queue.ts';
 
 function queueOf(limits, requests, hosts = { one: 100 }) {

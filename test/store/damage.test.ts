@@ -8,10 +8,10 @@ import { readDocument, updateDocument } from '../../adapters/store/documents.ts'
 import { HostFolder } from '../../adapters/store/host-folder.ts';
 import { readMessage, saveMessage } from '../../adapters/store/messages.ts';
 import { openStore } from '../../adapters/store/open-store.ts';
+import { readLastPoll } from '../../adapters/store/polls.ts';
 import { recordDocument } from '../../adapters/store/record-document.ts';
 import { RecordReader } from '../../adapters/store/records.ts';
 import { readAgentWords, saveResult } from '../../adapters/store/results.ts';
-import { readSweep } from '../../adapters/store/sweeps.ts';
 import { parseConfig } from '../../config/load-config.ts';
 import { COORDINATOR } from '../../core/issue/role.ts';
 import { costOf } from '../../core/issue/spend.ts';
@@ -190,15 +190,15 @@ test.each(
 
 test('without what its Issues wait on, or with a damaged memory, a poll sees everything as new', async () => {
   const memory = { issues: { 1: 'seen' }, pulls: {} };
-  await store.write(keys.sweep(7), JSON.stringify(memory));
-  expect(await readSweep(store, 7)).toEqual(memory);
+  await store.write(keys.lastPoll(7), JSON.stringify(memory));
+  expect(await readLastPoll(store, 7)).toEqual(memory);
   await updateDocument(store, documents.watched(7), () => ({ 1: { commits: [] } }));
   await cutShort(keys.watched(7));
   await readDocument(store, documents.watched(7));
-  expect((await readSweep(store, 7)).issues).toEqual({});
+  expect((await readLastPoll(store, 7)).issues).toEqual({});
 
-  await store.write(keys.sweep(7), '{"issues":{"1');
-  expect((await readSweep(store, 7, (message) => warnings.push(message))).issues).toEqual({});
+  await store.write(keys.lastPoll(7), '{"issues":{"1');
+  expect((await readLastPoll(store, 7, (message) => warnings.push(message))).issues).toEqual({});
   expect(warnings.at(-1)).toContain('sweeps/7 is damaged');
 });
 

@@ -7,9 +7,9 @@ import { readDocument } from '../../adapters/store/documents.ts';
 import { openFolderStore } from '../../adapters/store/folder-store.ts';
 import { HostFolder, removeTree } from '../../adapters/store/host-folder.ts';
 import { openStore } from '../../adapters/store/open-store.ts';
+import { pollSchema } from '../../adapters/store/polls.ts';
 import { RecordReader } from '../../adapters/store/records.ts';
 import { resultSchema } from '../../adapters/store/result-schema.ts';
-import { sweepSchema } from '../../adapters/store/sweeps.ts';
 import { logEvent } from '../../adapters/store/transcripts.ts';
 import { storedClaim } from '../../adapters/temporal/server-claim.ts';
 import { finishedTurn, readWorkspaceState, workspaceState } from '../../adapters/workspaces/workspace.ts';
@@ -32,7 +32,7 @@ const DOCUMENTS = {
 
 /** Each line of these files is JSON. */
 const FILES = [
-  [/^sweeps\//, sweepSchema],
+  [/^sweeps\//, pollSchema],
   [/\/results\/\d+\.json$/, resultSchema],
   [/\/finished\.json$/, finishedTurn],
   [/\.jsonl$/, logEvent],
@@ -80,7 +80,7 @@ describe.each(RELEASES)('what release %s left', (release) => {
     expect(Object.keys(stored)).toEqual(['queued', 'mid-turn', 'asking', 'graph', 'in-review', 'merged']);
     for (const [state, old] of Object.entries(stored)) {
       const record = await new RecordReader(store).find(old);
-      expect(record.approvals).toMatchObject(old.approvals);
+      expect(record.approvals).toEqual(old.approvals.map(({ grant, ...rest }) => ({ ...rest, apiApproval: grant })));
       expect(tokensSpent(record)).toBe(issues[state].status.tokens);
     }
   });

@@ -1,5 +1,5 @@
-/** What the last sweep of a repository saw. */
-export interface SweepMemory {
+/** What the last poll of a repository saw. */
+export interface PollMemory {
   /** A fingerprint of each open Issue that has a trigger label, by number. */
   issues: Record<number, string>;
   /** A fingerprint of each of Control's recently changed pull requests, by number. */
@@ -16,7 +16,7 @@ export interface SweepMemory {
 /** GitHub's times are whole seconds, so a second change in the same second can look like none. */
 const SETTLES_MS = 2000;
 
-/** Never equal to an earlier one while the change is fresh, so the next sweep hints once more. */
+/** Never equal to an earlier one while the change is fresh, so the next poll wakes the Issue once more. */
 export function fingerprint(facts: unknown[], updatedAt: string, readAt: number): string {
   const fresh = Math.abs(readAt - Date.parse(updatedAt)) < SETTLES_MS;
   return JSON.stringify([...facts, updatedAt, ...(fresh ? [readAt] : [])]);
