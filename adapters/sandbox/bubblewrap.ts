@@ -7,6 +7,7 @@ import type { HostView } from './host-view.ts';
 import { CONTROL_FOLDER, GATEWAY_PORT, HOME, WORKSPACE } from './layout.ts';
 import { mountArguments } from './mount-arguments.ts';
 import { prepareMountPoints, requestedMounts } from './mount-points.ts';
+import { nodeSnapshot } from './node-snapshot.ts';
 import type {
   Box,
   BoxProcess,
@@ -81,11 +82,13 @@ function behindRelay({ argv, env, mounts }: Command, gateway: GatewayAddress, no
     loopbackHosts: gateway.loopbackHosts ?? [],
     env,
   };
+  const snapshot = nodeSnapshot();
   return {
-    argv: [node, join(RELAY, 'main.mjs'), ...argv],
+    argv: [node, '--snapshot-blob', snapshot.inside, join(RELAY, 'main.mjs'), ...argv],
     env: { RELAY_SETTINGS: JSON.stringify(relay) },
     mounts: [
       ...mounts,
+      snapshot,
       { host: gateway.socketPath, inside: SOCKET },
       ...(gateway.certificates ? [{ host: gateway.certificates, inside: CERTIFICATES }] : []),
       { host: join(import.meta.dirname, 'relay'), inside: RELAY },

@@ -6,6 +6,7 @@ import { clipStart } from '../../core/wording/text.ts';
 import { AUTHOR, NEUTRAL_GIT } from '../git/git.ts';
 import type { Mirror } from '../git/mirror.ts';
 import type { Staging } from '../git/staging.ts';
+import { nodeSnapshot } from '../sandbox/node-snapshot.ts';
 import { runCommand } from '../sandbox/run-command.ts';
 import type { Box, GatewayAddress, Mount, Sandbox } from '../sandbox/sandbox.ts';
 import { removeTree } from '../store/host-folder.ts';
@@ -81,7 +82,8 @@ export class Checkout {
     const temp = await mkdtemp(join(this.place.scratch, 'temp-'));
     const tracker = join(this.place.folder, 'tracker');
     await mkdir(tracker, { recursive: true });
-    const mounts = [PROGRAMS];
+    const snapshot = nodeSnapshot();
+    const mounts = [PROGRAMS, snapshot];
     function mount(name: string, host: string, writable = true): string {
       const added = { host, inside: `/control/${name}`, writable };
       mounts.push(added);
@@ -96,7 +98,8 @@ export class Checkout {
       staging: how.staging && mount('staging', join(how.staging.folder, 'objects'), false),
     };
     // The job's name is there for `ps`.
-    const argv = [process.execPath, join(box.pathOf(PROGRAMS), 'main.mjs'), request.job];
+    const program = [join(box.pathOf(PROGRAMS), 'main.mjs'), request.job];
+    const argv = [process.execPath, '--snapshot-blob', box.pathOf(snapshot), ...program];
     const { exitCode, limitMet, output } = await runCommand(box, argv, {
       ...LIMITS,
       signal: how.signal,
