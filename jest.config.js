@@ -13,5 +13,7 @@ export default {
   globalTeardown: '<rootDir>/test/support/temporal-teardown.ts',
   // One more than CI has cores, as tests often wait for a process or a timer.
   maxWorkers: 3,
+  // A worker keeps some of each file's modules, and the larger it is, the more each process that it starts costs.
+  workerIdleMemoryLimit: '500MB',
   testTimeout: 120_000,
 };

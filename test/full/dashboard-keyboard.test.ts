@@ -1,8 +1,8 @@
 import { readOnlyToken } from '../../operator/api/access.ts';
+import { TOKEN, useDashboard } from '../dashboard/browser.ts';
 import { inOrder } from '../support/in-order.ts';
 import { asks, done, FIX, gate, never, run, turns } from '../world/scripts.ts';
 import { useWorld } from '../world/world.ts';
-import { TOKEN, useDashboard } from './browser.ts';
 
 const world = useWorld({ env: { CONTROL_API_TOKEN: TOKEN } });
 const open = useDashboard(world);

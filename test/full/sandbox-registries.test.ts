@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import { operatorsNetwork } from '../../adapters/gateway/network.ts';
 import { runCommand } from '../../adapters/sandbox/run-command.ts';
 import { controlSchema } from '../../config/control-schema.ts';
+import { LIMITS, sh, useHost } from '../sandbox/host.ts';
 import { companyCertificate, trust } from '../support/company.ts';
 import { startRegistry } from '../support/npm-registry.ts';
-import { LIMITS, sh, useHost } from './host.ts';
 
 const TOKEN = 'planted-registry-token';
 const host = useHost();

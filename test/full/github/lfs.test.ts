@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { mkdtempSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, beforeEach, expect, test } from '@jest/globals';
-import { commit, git, makeSource, refusal, useGitHub } from './setting.ts';
+import { commit, git, makeSource, refusal, useGitHub } from '../../github/setting.ts';
 
 const the = useGitHub();
 const ART = 'acme/art';

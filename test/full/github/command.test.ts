@@ -3,15 +3,15 @@ import { mkdtempSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { execa } from 'execa';
-import { SetupError } from '../../core/errors.ts';
-import { localGitHubCommand } from '../../operator/cli/commands/local-github.ts';
-import { git, makeSource, useGitHub } from './setting.ts';
+import { SetupError } from '../../../core/errors.ts';
+import { localGitHubCommand } from '../../../operator/cli/commands/local-github.ts';
+import { git, makeSource, useGitHub } from '../../github/setting.ts';
 
 const the = useGitHub();
 
 test.each(['SIGINT', 'SIGTERM'] as const)('local-github serves until %s, and leaves nothing behind', async (signal) => {
   const temp = mkdtempSync(join(the.root, 'temp-'));
-  const module = new URL('../../operator/cli/commands/local-github.ts', import.meta.url);
+  const module = new URL('../../../operator/cli/commands/local-github.ts', import.meta.url);
   const script = `const { localGitHubCommand } = await import('${module}'); await localGitHubCommand().parseAsync();`;
   const flags = ['--port', '0', '--repo', `acme/shop=${the.source}`, '--user', 'a:admin', '--user', 'b:read', '--json'];
   const server = execa(process.execPath, ['--input-type=module', '-e', script, '--', ...flags], {

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { expect, test } from '@jest/globals';
-import { commit, git, REPO, refusal, SHOP, useGitHub } from './setting.ts';
+import { commit, git, REPO, refusal, SHOP, useGitHub } from '../../github/setting.ts';
 
 const the = useGitHub();
 const FIRST = { ...SHOP, pull_number: 1 };

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { commit, git, REPO, refusal, SHOP, useGitHub } from './setting.ts';
+import { commit, git, REPO, refusal, SHOP, useGitHub } from '../../github/setting.ts';
 
 const the = useGitHub();
 const FIRST = { ...SHOP, pull_number: 1 };

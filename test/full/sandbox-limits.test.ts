@@ -5,8 +5,8 @@ import { text } from 'node:stream/consumers';
 import { createSandbox } from '../../adapters/sandbox/create-sandbox.ts';
 import { limitsFor } from '../../adapters/sandbox/limits/defaults.ts';
 import { runCommand } from '../../adapters/sandbox/run-command.ts';
+import { LIMITS, sh, useHost } from '../sandbox/host.ts';
 import { pathWithHook } from '../world/interruptions.ts';
-import { LIMITS, sh, useHost } from './host.ts';
 
 // Every trial takes a fixed, small amount, and then waits: it does no harm should its limit fail.
 const host = useHost();
@@ -103,7 +103,7 @@ describe('on a disk of 200 MB that must keep 120 free', () => {
     const disk = host.at('data');
     const job = { settings: host.settings({ host: { folder: disk, capacity: 1, minFreeMb: 120 } }), disk, scripts };
     const smallDisk = ['-Urm', 'sh', '-c', 'mount -t tmpfs -o size=200M,nr_inodes=2000 none "$0" && exec "$@"', disk];
-    const worker = [process.execPath, `${import.meta.dirname}/writers.ts`, JSON.stringify(job)];
+    const worker = [process.execPath, `${import.meta.dirname}/../sandbox/writers.ts`, JSON.stringify(job)];
     const { stdout, stderr } = spawnSync('unshare', [...smallDisk, ...worker], { encoding: 'utf8' });
     expect(stderr).toBe('');
     return JSON.parse(stdout);

@@ -1,4 +1,4 @@
-import { useRig } from './rig.ts';
+import { useRig } from '../workspaces/rig.ts';
 
 const rig = useRig({ sandbox: { limits: { disk_mb: 20, tmp_mb: 8 } } });
 const write = (mb, file) => `head -c ${mb}M /dev/zero > ${file}`;

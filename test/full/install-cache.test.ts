@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { eventually } from '../support/eventually.ts';
-import { useRig } from './rig.ts';
+import { useRig } from '../workspaces/rig.ts';
 
 const rig = useRig({ host: { install_cache_mb: 3 } });
 const FILES = { 'package.json': '{}\n', 'api/package.json': '{}\n', 'api/main.js': '1\n', 'README.md': 'Hello\n' };

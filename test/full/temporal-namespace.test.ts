@@ -25,7 +25,7 @@ async function connect(target) {
 test('after racing registrations, a workflow can set the attributes at once and be found by each', async () => {
   const target = await newNamespace();
   const clients = await Promise.all([1, 2, 3].map(() => connect(target)));
-  const workflowsPath = fileURLToPath(new URL('phase-workflow.ts', import.meta.url));
+  const workflowsPath = fileURLToPath(new URL('../temporal/phase-workflow.ts', import.meta.url));
   const workflowBundle = await bundleWorkflowCode({ workflowsPath, logger });
   const connection = await connectWorker(target);
   connections.push(connection);

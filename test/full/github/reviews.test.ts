@@ -1,5 +1,5 @@
 import { expect, jest, test } from '@jest/globals';
-import { REPO, refusal, SHOP, useGitHub } from './setting.ts';
+import { REPO, refusal, SHOP, useGitHub } from '../../github/setting.ts';
 
 const the = useGitHub();
 const FIRST = { ...SHOP, pull_number: 1 };
