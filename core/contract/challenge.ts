@@ -97,18 +97,18 @@ function runChallenger({ record: { work }, settings, now, priority }: Facts): De
   const { session, agent = '', host, sha = '' } = work.challenge ?? {};
   if (!session) return undefined;
   const forMs = (session.after?.notBefore ?? 0) - now;
-  if (forMs > 0) return queuedFor(forMs, 'Trying the challenge again shortly.');
+  if (forMs > 0) return queuedFor(forMs, 'Trying the second review again shortly.');
   const endpoint = settings.agents[agent]?.endpoint ?? '';
   return {
     step: { name: 'session', session: session.number, node: roleId(CHALLENGER), agent, endpoint, host, ...priority },
     phase: 'working',
-    reason: `${agent} is making an independent challenge of ${short(sha)}.`,
+    reason: `${agent} is making an independent challenge of ${short(sha)}: a second review.`,
   };
 }
 
 function requireChallenge({ record: { work }, policy, head }: Review): Decision | undefined {
   if (!isChallengeOwed(work, policy.challenge)) return undefined;
-  const reason = `Getting an independent challenge of ${short(work.challenge?.sha ?? head.sha)}.`;
+  const reason = `Getting an independent challenge of ${short(work.challenge?.sha ?? head.sha)}: a second review.`;
   return { step: { name: 'challenge', sha: head.sha }, phase: 'verifying', reason };
 }
 
@@ -125,7 +125,10 @@ export function chooseChallenger(author: string, agents: Settings['agents']): st
 
 /** Nothing takes the chosen reviewer's place: a person decides. */
 export function cannotChallenge(why: string): Blocker {
-  return { kind: 'provider', reason: `The independent challenge could not be made. ${why}` };
+  return {
+    kind: 'provider',
+    reason: `The independent challenge could not be made, so the change lacks its second review. ${why}`,
+  };
 }
 
 function giveUp(work: Work, why: string): void {

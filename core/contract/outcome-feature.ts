@@ -49,7 +49,7 @@ function readOutcomeCommands(record: IssueRecord, comments: Comment[]): void {
     record.lastOutcomeComment = id;
     const command = parseOutcomeCommand(said.text, plan);
     const refusal = bot
-      ? "It is a bot's, and only a person answers for an outcome."
+      ? "It is a bot's, and only a person can say whether a change worked."
       : command
         ? commandOutcome(record, command, { id: `comment-${id}`, by, at })
         : OUTCOME_USAGE;
@@ -68,7 +68,10 @@ function followRoute({ record, now }: Context, snapshot: Snapshot): void {
   const labels = snapshot.vouchedLabels ?? snapshot.labels;
   work.route = projectRoute(labels, verdict.measure?.facts, policy?.route ?? verdict.measure?.rules);
   if (work.route.name === 'material' && wasRoutine && delivery.head?.mergeQueue)
-    work.blocker ??= { kind: 'refused', reason: 'It became material while it was in the merge queue.' };
+    work.blocker ??= {
+      kind: 'refused',
+      reason: "It became material while it was in the merge queue, so it now needs a person's approval.",
+    };
 
   if (!lacksPlan(record)) return;
   const draft = outcomeOf(record)?.intent.draft;

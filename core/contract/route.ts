@@ -31,5 +31,5 @@ export function projectRoute(
   ].filter((reason) => reason !== false);
   if (reasons.length > 0) return { name: 'material', reasons };
   const size = `${plural(change.lines, 'line')} in ${plural(change.files, 'file')}`;
-  return { name: 'routine', reasons: [`It changes ${size}, with no material label or path.`] };
+  return { name: 'routine', reasons: [`It changes ${size}, and nothing marks it for extra care.`] };
 }

@@ -13,7 +13,7 @@ export function lacksPlan(record: IssueRecord): boolean {
 export function requirePlan({ record, pull }: Review): Decision | undefined {
   if (!lacksPlan(record)) return undefined;
   return needsYou(
-    `Pull request ${pull.number} is a material change, and the agent drafted no outcome plan. Comment /control outcome revise with a control-outcome block, or /control retry to ask it again.`,
+    `Pull request ${pull.number} is a material change, and the agent drafted no outcome plan, which says how to tell later whether it worked. Comment /control retry to ask it again, or give your own with /control outcome revise and a control-outcome block.`,
   );
 }
 
@@ -31,7 +31,7 @@ export function requirePersonsApproval({ record: { work }, about, head, pull }: 
 export function askObserver({ record }: Facts<IssueRecord>): Decision | undefined {
   const { asked, delivered } = lastDelivered(record) ?? {};
   if (!asked || !delivered) return undefined;
-  const reason = `Asking a provider for evidence of the ${asked.class === 'product' ? 'outcome' : 'recurrence'}.`;
+  const reason = `Asking a monitoring tool whether ${asked.class === 'product' ? 'the change achieved its goal' : 'the problem came back'}.`;
   return { step: { name: 'observe', sha: delivered.headSha }, phase: 'done', reason };
 }
 

@@ -30,7 +30,8 @@ export function commandNode(work: Work, { id, name, by, node: nodeId = '' }: Com
 export function approveNode(work: Work, id: string, by: string, at: number): string | undefined {
   const node = addressedNode(work, id);
   if (typeof node === 'string') return node;
-  if (node.spec.kind !== 'effect-owner') return `The node "${id}" is no effect owner, and needs no approval.`;
+  if (node.spec.kind !== 'effect-owner')
+    return `The node "${id}" is no effect owner: it does nothing outside the repository, and needs no approval.`;
   if (at + 1000 <= node.definedAt) return `The node "${id}" has changed since ${by} approved it.`;
   if (isDoneForGood(node) || node.approval) return undefined;
   node.approval = { by };

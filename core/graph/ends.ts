@@ -43,7 +43,7 @@ export function endNodeSession(context: Context, node: GraphNode, end: NodeEnd, 
 }
 
 export function unknownEffect(id: string): string {
-  return `Its effect may or may not have happened. Look, and comment /control approve ${id} to have it tried again.`;
+  return `Its effect may or may not have happened, outside the repository. Check, and comment /control approve ${id} to have it tried again.`;
 }
 
 /** Nobody knows whether the effect happened, so only a person may ask for it again. */

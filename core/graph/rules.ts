@@ -55,7 +55,8 @@ function passedIn({ nodes }: Graph, states: Map<string, NodeState>): string {
 
 function wantsOf({ spec: { id }, result, stoppedBy }: GraphNode, state: NodeState | undefined): string | undefined {
   const why = oneLine(result?.reason ?? '', 250);
-  if (state === 'needs-approval') return `The node "${id}" waits for a person to approve its effect.`;
+  if (state === 'needs-approval')
+    return `The node "${id}" waits for a person to approve its effect outside the repository.`;
   if (state === 'stopped') return `The node "${id}" was stopped by ${stoppedBy}.`;
   if (state === 'rejected') return `The verifier "${id}" rejected the work: ${why}`;
   return state === 'failed' ? `The node "${id}" failed: ${why}` : undefined;

@@ -54,7 +54,10 @@ export function judgeLabels(record: IssueRecord, snapshot: Snapshot, settings: S
   const approval = { eventId, by, at, trusted: true, apiApproval: apiApproval?.id };
   if (apiApproval) delete record.apiApproval;
   if (pull?.closedAt && Date.parse(at) < Date.parse(pull.closedAt)) {
-    record.approvals.push({ ...approval, refused: `It is older than the end of pull request ${pull.number}.` });
+    record.approvals.push({
+      ...approval,
+      refused: `The label was added before pull request ${pull.number} was merged or closed.`,
+    });
     return;
   }
 

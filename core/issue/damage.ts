@@ -14,19 +14,19 @@ import { openSession } from './sessions.ts';
 /** Above the attempts that a lost record can have counted, whose transcripts and results stay. */
 const ATTEMPT_AFTER_LOSS = 1000;
 
-const damaged = (key: string): string => `The stored file ${key} was damaged`;
+const damaged = (key: string): string => `Control's stored file ${key} was damaged`;
 
 export const damageHandlers: Handlers<DamageEvent> = {
   'file-damaged': on(isActive, (_, { key }, { record }) => loseFile(record, key)),
   // The copy may lack the very last change, which could have been a stop.
   'restored-from-copy': on(always, (record) => {
     delete record.shown.digest;
-    const reason = `${damaged(keys.record(record))}. Control has restored it from its copy, with the approval and the spend.`;
+    const reason = `${damaged(keys.record(record))}. Control has restored it from its copy, and still knows who labelled the Issue and what it has cost.`;
     if (isActive(record) && record.work.blocker) record.work.note = reason;
     else if (isActive(record)) record.work.blocker = { kind: 'damaged', reason };
   }),
   'record-lost': on(always, (record, { spend }) => {
-    record.lost = `${damaged(keys.record(record))}, and has no copy. What was approved is no longer known. Close any pull request of the earlier run, and delete its branch.`;
+    record.lost = `${damaged(keys.record(record))}, and has no copy. Control no longer knows which text of the Issue was labelled. Close any pull request of the earlier run, and delete its branch.`;
     record.spend = spend;
     record.lastSession = spend.length;
     record.lastAttempt = ATTEMPT_AFTER_LOSS;
@@ -45,7 +45,11 @@ function loseFile(record: IssueRecord, key: string): void {
     // A new label brings the task back. With an older task left, it would be taken for the same text.
     if (message.kind === 'task') {
       work.messages = work.messages.filter(({ kind }) => kind !== 'task');
-      finishRun(record, 'refused', `${damaged(key)}. It held the approved text. The work so far is kept.`);
+      finishRun(
+        record,
+        'refused',
+        `${damaged(key)}. It held the approved text: the Issue as it was when labelled. The work so far is kept.`,
+      );
     } else {
       const reason = `${damaged(key)}. It held a message from ${message.by}: say it again if it still matters.`;
       work.blocker = { kind: 'damaged', reason };

@@ -36,7 +36,11 @@ export function observe(context: Context, { snapshot, commands, workflow }: Obse
   const receipt = receiptOf(record);
   if (receipt && snapshot.mergeChecks) noteMergeChecks(receipt, snapshot.mergeChecks, settings, now);
   if (isActive(record) && record.run.workflow !== workflow)
-    stopRun(record, 'terminated', 'Its workflow was terminated in Temporal, or lost with its database.');
+    stopRun(
+      record,
+      'terminated',
+      "Its workflow was terminated in Temporal, the service that runs Control's jobs, or lost with its database.",
+    );
   if (snapshot.open) judgeLabels(record, snapshot, settings, workflow);
   for (const feature of FEATURES) feature.onComments?.(record, snapshot.comments);
 

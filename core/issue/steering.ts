@@ -43,7 +43,7 @@ export function readComment(steering: Steering, comment: Comment): void {
   } else if (command?.name === 'approve') {
     if (!beforeApproval) work.note = approve(steering, command.subject, comment);
   } else if (command?.name === 'outcome') {
-    if (comment.onPull) work.note = 'Outcome commands go on the Issue, not on the pull request.';
+    if (comment.onPull) work.note = 'Comment /control outcome on the Issue, not on the pull request.';
   } else if (command && (command.name !== 'tell' || command.node)) {
     if (command.name !== 'unknown' && !beforeApproval)
       carryOut(steering, { id, name: command.name, by, node: command.node });

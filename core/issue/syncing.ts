@@ -78,7 +78,10 @@ function takeReplayed(record: IssueRecord, synced: Synced, history: BaseHistory)
   if (synced.commit) return;
   work.change = { state: 'none' };
   if (!work.session)
-    work.blocker = { kind: 'no-change', reason: 'Nothing is left of the change on the base as it is now.' };
+    work.blocker = {
+      kind: 'no-change',
+      reason: 'Nothing is left of the change: the base branch has all of it already.',
+    };
 }
 
 function moveWork(record: IssueRecord, { head, merging, commit, note }: Synced): void {

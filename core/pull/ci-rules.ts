@@ -46,7 +46,7 @@ export function refreshFromBase({ checks, about, head, pull }: Review): Decision
   const isMended = (check: CiCheck): boolean =>
     isOnBase(about, check, 'passed') && !isOnBase(about, check, 'failed', 'running');
   if (!checks.failed.some((check) => inherited.names.includes(check.name) && isMended(check))) return undefined;
-  return mergeBaseIn(head, `Merging ${pull.base} in, where the failed checks pass again.`);
+  return mergeBaseIn(head, `Merging ${pull.base} in, as the checks that failed there too now pass there.`);
 }
 
 export function mergeBaseIn({ sha }: Head, reason: string): Decision {

@@ -50,11 +50,14 @@ export function catchUpWithBase({ head, pull, about }: Published): Decision | un
     if (pull.mergeable === false) return mergeBaseIn(head, `Merging ${pull.base} in, as the two conflict.`);
     if (pull.mergeState === 'behind') return mergeBaseIn(head, `Merging ${pull.base} in, as its rules require.`);
     if (head.failsWithBase)
-      return mergeBaseIn(head, `Merging ${pull.base} in, as ${short(head.sha)} does not pass together with it.`);
+      return mergeBaseIn(
+        head,
+        `Merging ${pull.base} in, as ${short(head.sha)} fails verification once merged with it.`,
+      );
   }
   if (!head.failsWithBase) return undefined;
   return needsYou(
-    `${short(head.sha)} does not pass the commands that ${pull.base} has now. Use /control tell or /control retry.`,
+    `${short(head.sha)} fails the verify commands that .github/control.yaml now has on ${pull.base}. Use /control tell or /control retry.`,
   );
 }
 

@@ -104,6 +104,6 @@ export function merge({ head, about, pull }: Review): Decision {
   const { sha } = head;
   if (head.mergeResult?.base === about.baseSha)
     return { step: { name: 'merge', sha, aim: 'proven' }, phase: 'merging', reason: `Merging ${short(sha)}.` };
-  const reason = `Merging ${short(sha)} once it has passed together with ${pull.base}.`;
+  const reason = `Merging ${short(sha)} once it has passed verification together with ${pull.base}.`;
   return { step: { name: 'merge', sha }, phase: 'merging', reason };
 }

@@ -70,7 +70,7 @@ function whyLockedOut({ holders, waiting }: Queue, ticket: Ticket): string | und
   if (!ticket.resources?.length) return undefined;
   const ahead = [...holders.map((holder) => holder.ticket), ...waiting.slice(0, Math.max(0, waiting.indexOf(ticket)))];
   const taken = ticket.resources.find((resource) => ahead.some(({ resources }) => resources?.includes(resource)));
-  return taken && `Waiting for the resource "${taken}".`;
+  return taken && `Waiting for the resource "${taken}", which another job has locked.`;
 }
 
 function whyAllWait(queue: Queue, now: number): string | undefined {
@@ -80,7 +80,7 @@ function whyAllWait(queue: Queue, now: number): string | undefined {
   if (hosts.some((host) => roomOn(queue, host) > 0)) return undefined;
   if (hosts.length > 0) return 'Waiting for room on a host (host.capacity).';
   const [unfit] = Object.keys(queue.hosts).flatMap((name) => pausedBy(queue, `host:${name}`, now) ?? []);
-  return unfit ?? 'No host is taking sessions.';
+  return unfit ?? 'No host is taking sessions: every machine that runs agents is down or drained.';
 }
 
 function operatorsPause({ paused, pausedRepos, repos }: Queue, repoId: number): string | undefined {

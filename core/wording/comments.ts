@@ -55,7 +55,7 @@ export function statusComment(
     `Tokens: ${formatCount(tokensSpent(record))} of ${formatCount(budget.tokens_per_issue)}`,
     `Sessions: ${record.spend.length} of ${budget.sessions_per_issue}`,
     `Cost: ${describeCost(record, budget)}`,
-    `Workflow: \`${issueId(record)}\``,
+    `Temporal workflow, for whoever runs Control: \`${issueId(record)}\``,
   ];
   const body = paragraphs(
     `${STATUS_MARKER}\n### ${HEADINGS[status.phase]} Control: ${status.phase}`,

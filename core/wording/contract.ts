@@ -8,6 +8,8 @@ import { codeBlock, codeSpan, plain, quote } from './markdown.ts';
 import { challengeMarker } from './markers.ts';
 import { bullets, clip, formatDuration, formatTime, oneLine, plural } from './text.ts';
 
+const MATERIAL = ' _(A material change needs extra care: Control never merges one until a person approves it.)_';
+
 /** Goal, Bet, route, challenge and plan, in a few lines. */
 export function contractSection(record: IssueRecord): string {
   const { route, challenge } = record.work;
@@ -17,9 +19,10 @@ export function contractSection(record: IssueRecord): string {
   const lines = bullets([
     goal && `**Goal:** ${plain(goal)}`,
     constraints && `**Constraints:** ${plain(constraints.join('; '))}`,
-    bet && `**Bet:** ${plain(bet)}`,
-    route && `**Route:** ${route.name}. ${plain(route.reasons.join(' '))}`,
-    challenge && `**Challenge** of ${short(challenge.sha)} by ${plain(challengerOf(challenge))}: ${findings}`,
+    bet && `**Bet:** ${plain(bet)} _(what the agent expects to work, and why)_`,
+    route && `**Route:** ${route.name}. ${plain(route.reasons.join(' '))}${route.name === 'material' ? MATERIAL : ''}`,
+    challenge &&
+      `**Challenge** of ${short(challenge.sha)} by ${plain(challengerOf(challenge))}: ${findings} _(an independent review, posted on the pull request)_`,
     outcome && planLine(outcome),
   ]);
   return [lines, outcome?.note && plain(outcome.note)].filter(Boolean).join('\n\n');
@@ -36,7 +39,7 @@ function planLine({ plans }: Outcome): string | undefined {
   if (plan.version === 1) return `**Outcome plan** (version 1, as written):\n\n${codeBlock(plan.text)}`;
   const { owner, window, success, failure, if_unavailable } = plan.terms;
   const terms = `Success: ${success}. Failure: ${failure}. If evidence is unavailable: ${if_unavailable}.`;
-  const who = `${plain(owner)} decides within ${formatDuration(window)} of the merge`;
+  const who = `${plain(owner)} decides within ${formatDuration(window)} of the merge whether the change has worked`;
   return `**Outcome plan** (${source[plan.from]}): ${who}. ${plain(terms.replaceAll('.. ', '. ').replace(/\.\.$/, '.'))}`;
 }
 
@@ -46,12 +49,11 @@ export function outcomeSections(record: IssueRecord, now: number): string {
   const { prevention, recurrence, product, windowEnds, action } = readOutcome(outcome, now);
   const line = (name: string, { state, detail }: Standing): string => `${name}: **${state}**. ${plain(detail)}`;
   const evidence = bullets([
-    line('Mechanical prevention', prevention),
-    line('Operational recurrence', recurrence),
-    line('Product outcome', product),
-    windowEnds !== null &&
-      `The window ends ${formatTime(Date.parse(windowEnds))}. After that, what is still pending here is unavailable.`,
-    action !== null && `**The plan's action:** ${plain(action)}`,
+    line('Does a test fail without the change, and pass with it? Mechanical prevention', prevention),
+    line('Has the problem come back? Operational recurrence', recurrence),
+    line('Did the change achieve its goal? Product outcome', product),
+    windowEnds === null ? 'Nobody has to answer these.' : howToAnswer(windowEnds),
+    action !== null && `**The plan's action:** ${plain(action)} _(for a person to take: Control does not)_`,
   ]);
   const next = bullets([
     plain(outcome.intent.nextBet ?? 'None was suggested.'),
@@ -59,7 +61,13 @@ export function outcomeSections(record: IssueRecord, now: number): string {
       ({ improvement, revisitOn }) => `Deferred: ${plain(improvement)} (revisit on: ${plain(revisitOn)})`,
     ),
   ]);
-  return `**Outcome evidence**\n${evidence}\n\n**Next Bet** (a suggestion: Control opens no Issue for it)\n${next}`;
+  return `**Outcome evidence** (did the change work?)\n${evidence}\n\n**Next Bet** (the agent's suggestion for a follow-up: Control opens no Issue for it)\n${next}`;
+}
+
+function howToAnswer(windowEnds: string): string {
+  const commands =
+    '`/control outcome recurrence not-recurred events=N` (or `recurred`) and `/control outcome product met events=N` (or `missed`)';
+  return `The person named in the outcome plan answers by ${formatTime(Date.parse(windowEnds))}, with the comments ${commands}. N is how many chances there were for it to go wrong. What has no answer by then is marked unavailable.`;
 }
 
 export function challengerOf({ provider, agent }: Challenge): string {
@@ -78,7 +86,7 @@ export function challengeComment(challenge: Challenge, summary: string, findings
   });
   return [
     `${challengeMarker(challenge.result)}\n### Independent challenge of ${challenge.sha}`,
-    `By ${plain(challengerOf(challenge))}: ${plural(findings.length, 'finding')}. This is evidence, not an approval.`,
+    `A second review, apart from the agent that wrote the change. By ${plain(challengerOf(challenge))}: ${plural(findings.length, 'finding')}. The agent fixes or declines each one, and answers here. This is not an approval.`,
     ...(summary.trim() ? [quote(clip(summary, 2000))] : []),
     ...listed,
   ].join('\n\n');

@@ -11,7 +11,7 @@ const MAX_JSON = 30_000;
 const OUTCOMES: Record<Answer['outcome'], string> = {
   fixed: '✅ fixed',
   declined: '↩️ declined',
-  handed: '🙋 handed to a person',
+  handed: '🙋 handed to a person (a maintainer has to decide)',
 };
 
 export function answersComment(answered: (Message & { answer: Answer })[]): string {
@@ -48,7 +48,7 @@ export function receiptSection(receipt: Receipt): string {
   const cost = typeof receipt.costUsd === 'number' ? `, ${formatDollars(receipt.costUsd)}` : '';
   const lines = [
     approval &&
-      `Task: “${plain(approval.title)}”, approved by ${plain(approval.by)} (text \`${approval.textSha256.slice(0, 12)}\`)`,
+      `Task: “${plain(approval.title)}”, as labelled by ${plain(approval.by)} (checksum of that text: \`${approval.textSha256.slice(0, 12)}\`)`,
     `Commits: base ${receipt.baseSha ?? 'unknown'}, head ${receipt.headSha}, merge ${receipt.mergeSha ?? 'unknown'}`,
     `Merged by ${plain(receipt.mergedBy)}; ${receipt.onBase ? 'confirmed' : '⚠️ not found'} on ${codeSpan(receipt.baseBranch)}`,
     `Verification: ${verification(receipt)}`,

@@ -6,6 +6,9 @@ import { oneLine } from './text.ts';
 
 const MAX_PROPOSALS = 20;
 
+const WHAT_IT_IS =
+  'The work is split into steps, called nodes. Each has an agent of its own, and starts once the nodes before it have passed. An owner or a writer does a part of the work, and a verifier checks it.';
+
 const MARKS: Record<NodeState, string> = {
   waiting: '⏸️',
   'needs-approval': '🙋',
@@ -20,7 +23,9 @@ const MARKS: Record<NodeState, string> = {
 /** How the work is done, with the graph and what its nodes ask of people. Empty for the default of one agent. */
 export function graphSection({ mode, graph }: Work): string {
   const choice = mode && `**${mode.name}**: ${plain(mode.reason)}`;
-  return [choice, ...(graph ? [diagram(graph), remarks(graph), proposals(graph)] : [])].filter(Boolean).join('\n\n');
+  return [choice, ...(graph ? [WHAT_IT_IS, diagram(graph), remarks(graph), proposals(graph)] : [])]
+    .filter(Boolean)
+    .join('\n\n');
 }
 
 /** Ids, roles and agents are validated names, so none can break out of its label. */

@@ -8,23 +8,23 @@ const RETRY = 'comment `/control retry`';
 const TELL = '`/control tell TEXT` gives the agent new directions';
 
 const AFTER_BLOCKER: Record<Blocker['kind'], string> = {
-  question: 'answer in a comment, and the agent continues.',
-  blocked: 'reply in a comment, and the agent continues.',
+  question: 'answer the question on this Issue in a comment, and the agent continues.',
+  blocked: 'reply in a comment to what the agent says above, and the agent continues.',
   'no-change': 'reply in a comment to send the agent back to work, or remove the label.',
-  ci: 'reply in a comment to send the agent back to work, or push a fix. A check that passes after all ends this too.',
-  budget: `ask the operator to raise the budget if it is too small, then ${RETRY} or add the label again. The work so far is kept.`,
+  ci: 'reply in a comment to send the agent back to work, or push a fix. If a re-run passes, Control continues by itself.',
+  budget: `ask whoever runs Control to raise the budget if it is too small, then ${RETRY} or add the label again. The work so far is kept.`,
   failing: `${RETRY} to try again. The work so far is kept.`,
-  setup: `mend the command in \`.github/control.yaml\`, or ask the operator for what is missing, then ${RETRY}.`,
-  policy: `mend the file on the default branch, then ${RETRY}.`,
-  graph: `mend the graph, then remove the label and add it again. After mending a team in the policy, ${RETRY}.`,
-  provider: `ask the operator for what is missing, then ${RETRY}.`,
+  setup: `fix the command in \`.github/control.yaml\`, or ask whoever runs Control for what is missing, then ${RETRY}.`,
+  policy: `fix \`.github/control.yaml\` on the default branch, then ${RETRY}.`,
+  graph: `fix the \`control-graph\` block in this Issue's description, which splits the work into steps, then remove the label and add it again. If the mistake is under \`teams\` in \`.github/control.yaml\`, fix it there and ${RETRY}.`,
+  provider: `ask whoever runs Control to look at the agent or tool that is named above, then ${RETRY}.`,
   unsupported: `remove the label, or ${RETRY} once the repository has changed.`,
   unverified: `${RETRY} to check again and allow more repairs; ${TELL}.`,
   protected: 'comment `/control allow PATH` to accept it, or `/control retry` to have the agent take it out.',
   outsider: `read the change in Control's comment here, then comment \`/control approve SHA\` to have it pushed; ${TELL}.`,
   rejected: `${RETRY} to have the agent take it out; ${TELL}.`,
   refused: `remove the cause, then ${RETRY}; ${TELL}. The commit is kept.`,
-  damaged: `${RETRY} to continue. The operator should check the disk or the bucket.`,
+  damaged: `${RETRY} to continue. Whoever runs Control should check the disk or the bucket.`,
   withdrawn: `${RETRY} to continue on a new branch, in a new pull request that has only the change. This one is then closed.`,
 };
 

@@ -25,7 +25,7 @@ export interface WaitingChange {
 }
 
 export function whyApprovalIsNeeded({ sha, outsider, exposures }: WaitingChange): string {
-  const danger = `Text from ${outsider}, who has no write access, shaped it, and CI would run it with secrets`;
+  const danger = `Text from ${outsider}, who has no write access, influenced it, and CI would run it with secrets`;
   return `${short(sha)} is verified, and is not pushed until a person approves it. ${danger}: ${listSome(exposures, 3)}.`;
 }
 

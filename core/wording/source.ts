@@ -12,7 +12,7 @@ export interface SourceText {
 }
 
 export function sourceIssue(source: string, key: string, { title, body }: SourceText): SourceText {
-  const origin = `Opened by the source ${codeSpan(source)} for the key ${codeSpan(key)}.`;
+  const origin = `Opened by the source ${codeSpan(source)} for the key ${codeSpan(key)}. A source is an outside system, such as a monitor. Its later events with this key are added to this Issue.`;
   return {
     title: clip(defuse(oneLine(title, MAX_SOURCE_TITLE)), MAX_SOURCE_TITLE),
     body: body.trim() ? `${verbatim(body)}\n\n${origin}` : origin,
@@ -25,7 +25,7 @@ export function sourceNamedIn(body: string): string | undefined {
 }
 
 export function sourceComment(source: string, count: number, latest: SourceText & { at: number }): string {
-  const tally = `The source ${codeSpan(source)} has sent ${plural(count, 'event')} for this Issue.`;
+  const tally = `The source ${codeSpan(source)}, an outside system such as a monitor, has sent ${plural(count, 'event')} for this Issue.`;
   const text = verbatim(`${oneLine(latest.title, MAX_SOURCE_TITLE)}\n\n${latest.body}`);
   return `${SOURCE_MARKER}\n${tally} The latest, at ${formatTime(latest.at)}:\n\n${text}`;
 }
