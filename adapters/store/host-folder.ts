@@ -82,18 +82,18 @@ export class HostFolder {
     }
   }
 
-  /** The same, but a caller that is stopped while it waits does not wait on. One whose job has begun sees it end. */
+  /** As `exclusively`, but the signal ends the wait. A job that has already begun runs to its end. */
   exclusivelyUnless<Result>(signal: AbortSignal, key: string, job: () => Promise<Result>): Promise<Result> {
     return new Promise((resolve, reject) => {
       const giveUp = (): void => reject(signal.reason);
       signal.throwIfAborted();
       signal.addEventListener('abort', giveUp, { once: true });
-      const turn = this.exclusively(key, () => {
+      const result = this.exclusively(key, () => {
         signal.removeEventListener('abort', giveUp);
         signal.throwIfAborted();
         return job();
       });
-      turn.then(resolve, reject);
+      result.then(resolve, reject);
     });
   }
 

@@ -2,11 +2,14 @@ import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, rename, stat, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
+import { z } from 'zod';
 import { unlessMissing } from '../store/disk.ts';
+import { parseJson } from '../store/documents.ts';
 import type { HostFolder } from '../store/host-folder.ts';
 import { InstallCopies } from './install-copies.ts';
 
 const SIZE_FILE = 'kilobytes';
+const kilobytes = z.int().nonnegative();
 
 /** The results of `install` on this host, each under a digest of all that it could depend on. No sandbox sees them. */
 export class InstallCache {
@@ -75,7 +78,9 @@ export class InstallCache {
     for (const digest of (await unlessMissing(readdir(this.#folder))) ?? []) {
       const entry = join(this.#folder, digest);
       const usedAt = (await unlessMissing(stat(entry)))?.mtimeMs ?? 0;
-      entries.push({ digest, usedAt, size: Number(await unlessMissing(readFile(join(entry, SIZE_FILE), 'utf8'))) });
+      // One whose size is not known fits nowhere, and is removed.
+      const size = parseJson(await unlessMissing(readFile(join(entry, SIZE_FILE), 'utf8')), kilobytes) ?? Infinity;
+      entries.push({ digest, usedAt, size });
     }
     let room = this.#limitKb;
     for (const { digest, usedAt, size } of entries.sort((a, b) => b.usedAt - a.usedAt)) {

@@ -135,3 +135,11 @@ test('the least recently used go first once the cache is full, and one that can 
   expect(kept()).toEqual([]);
   await eventually(() => expect(readdirSync(rig.host.copies)).toEqual([]));
 });
+
+test('one whose size is lost is removed', async () => {
+  await idOf(await rig.repository(FILES));
+  expect(kept()).not.toEqual([]);
+  for (const digest of kept()) writeFileSync(join(rig.host.path, 'installs', digest, 'kilobytes'), '');
+  await rig.tools.installs.trim();
+  expect(kept()).toEqual([]);
+});
