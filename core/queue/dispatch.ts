@@ -70,7 +70,7 @@ function whyLockedOut({ holders, waiting }: Queue, ticket: Ticket): string | und
   if (!ticket.resources?.length) return undefined;
   const ahead = [...holders.map((holder) => holder.ticket), ...waiting.slice(0, Math.max(0, waiting.indexOf(ticket)))];
   const taken = ticket.resources.find((resource) => ahead.some(({ resources }) => resources?.includes(resource)));
-  return taken && `Waiting for the resource "${taken}", which another job has locked.`;
+  return taken && `Waiting for the resource "${taken}". Another job has locked it.`;
 }
 
 function whyAllWait(queue: Queue, now: number): string | undefined {
