@@ -67,7 +67,7 @@ export function outcomeSections(record: IssueRecord, now: number): string {
 function howToAnswer(windowEnds: string): string {
   const commands =
     '`/control outcome recurrence not-recurred events=N` (or `recurred`) and `/control outcome product met events=N` (or `missed`)';
-  return `The person named in the outcome plan answers by ${formatTime(Date.parse(windowEnds))}, with the comments ${commands}. N is how many chances there were for it to go wrong. What has no answer by then is marked unavailable.`;
+  return `The person named in the outcome plan answers by ${formatTime(Date.parse(windowEnds))}, with the comments ${commands}. N is how often it could have gone wrong since the merge, such as the number of orders or requests. What has no answer by then is marked unavailable, and Control itself reverts nothing.`;
 }
 
 export function challengerOf({ provider, agent }: Challenge): string {
