@@ -18,7 +18,7 @@ export const PLACEHOLDER_KEY = 'placeholder';
 /** A model may reason in silence for minutes. Noticing a stall is the caller's job. */
 export const MODEL_IDLE_MS = 600_000;
 
-const BRIEF = { timeoutMs: 60_000, maxOutputBytes: 1000 };
+const SHORT_COMMAND = { timeoutMs: 60_000, maxOutputBytes: 1000 };
 
 export interface Launch extends Command {
   /** The configuration in its state folder, by file name. */
@@ -87,11 +87,8 @@ export async function launch(
   );
   const links = (setup.skillLinks ?? []).map((folder, index) => ['link', folder, `.agents/skills/${index}`]);
   const words = [box.home, AGENTS[settings.kind].stateFolder, box.pathOf(config), ...copies.flat(), ...links.flat()];
-  const reset = await runCommand(box, ['/bin/sh', '-c', RESET, 'sh', ...words], {
-    ...BRIEF,
-    mounts: [config],
-    signal,
-  });
+  const argv = ['/bin/sh', '-c', RESET, 'sh', ...words];
+  const reset = await runCommand(box, argv, { ...SHORT_COMMAND, mounts: [config], signal });
   if (reset.exitCode !== 0) throw new Error(`its home could not be prepared: ${whyFailed(reset)}`);
   return spawn(setup.argv, { env: setup.env, mounts: setup.mounts, signal });
 }
@@ -104,7 +101,7 @@ export async function whyCannotStart(
 ): Promise<string | undefined> {
   try {
     const { argv, ...options } = commandIn(box);
-    const trial = await runCommand(box, [...argv, '--version'], { ...BRIEF, ...options });
+    const trial = await runCommand(box, [...argv, '--version'], { ...SHORT_COMMAND, ...options });
     return trial.exitCode === 0 ? undefined : `${name} cannot start: ${whyFailed(trial)}`;
   } catch (error) {
     return `${name} cannot start: ${messageOf(error)}`;
@@ -118,5 +115,5 @@ export function describeExit(code: number | null, output: string): string {
 
 function whyFailed({ exitCode, timedOut, limitMet, output }: CommandResult): string {
   if (limitMet) return `it ${stoppedAt(limitMet)}`;
-  return timedOut ? `it took more than ${BRIEF.timeoutMs / 1000} s` : describeExit(exitCode, output);
+  return timedOut ? `it took more than ${SHORT_COMMAND.timeoutMs / 1000} s` : describeExit(exitCode, output);
 }

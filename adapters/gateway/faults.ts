@@ -33,12 +33,12 @@ export async function readFailure(reply: Response, endpoint: Endpoint): Promise<
   const error = errorIn(body);
   const said = status < 400 ? 'the endpoint redirects, and redirects are not followed' : error.message;
   const retryAfterMs = retryDelay(headers.get('retry-after-ms'), headers.get('retry-after'));
-  return { body, ...judge(error, said ? `HTTP ${status}: ${said}` : `HTTP ${status}`, status, retryAfterMs) };
+  return { body, ...classify(error, said ? `HTTP ${status}: ${said}` : `HTTP ${status}`, status, retryAfterMs) };
 }
 
 /** An error that arrived inside a reply whose status was 200. `error` is already without the key. */
 export function failureInReply(error: Fields): Failure {
-  return judge(error, `The reply ended in an error: ${error.message ?? codesOf(error)}`);
+  return classify(error, `The reply ended in an error: ${error.message ?? codesOf(error)}`);
 }
 
 export function notAModel(detail: string): Failure {
@@ -51,7 +51,7 @@ export function outage(what: string, error: unknown, endpoint: Endpoint): Failur
   return { detail, isLasting: false, fault: { kind: 'outage', detail } };
 }
 
-function judge(error: Fields, summary: string, status?: number, askedMs?: number): Failure {
+function classify(error: Fields, summary: string, status?: number, askedMs?: number): Failure {
   const detail = brief(summary);
   // OpenRouter passes on in `raw` what the model's own provider said.
   const words = [error.message, fieldsOf(error.metadata).raw]

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { Semaphore } from 'es-toolkit';
+import { limitAsync } from 'es-toolkit';
 import { fetch, type Response } from 'undici';
 import type { Endpoint } from '../../config/secrets.ts';
 import { isAgentHeader } from '../../core/agent-kinds.ts';
@@ -51,7 +51,7 @@ export class ModelCalls {
   readonly #closed: AbortSignal;
   readonly #meter: Meter;
   readonly #faults: CallFaults;
-  readonly #slots = new Semaphore(MAX_PARALLEL_CALLS);
+  readonly #inSlot = limitAsync((call: () => Promise<void>) => call(), MAX_PARALLEL_CALLS);
   readonly #dispatcher = createDispatcher({ headersTimeout: SILENCE_MS, bodyTimeout: SILENCE_MS });
 
   constructor(model: ModelAccess, closed: AbortSignal) {
@@ -70,8 +70,7 @@ export class ModelCalls {
     const hangUp = new AbortController();
     response.once('close', () => hangUp.abort());
     const signal = AbortSignal.any([hangUp.signal, this.#meter.exhausted, this.#closed]);
-    await this.#slots.acquire();
-    try {
+    await this.#inSlot(async () => {
       const request = await readModelRequest(incoming, this.#model, () => this.#model.onTraffic());
       const retries = this.#faults.newRetries();
       for (let sent: Sent = 'again'; sent === 'again'; ) {
@@ -85,9 +84,7 @@ export class ModelCalls {
       const { aborted: isSpent, reason: limit } = this.#meter.exhausted;
       if (isSpent) throw new Refusal(402, `Control's budget cannot pay for this request (budget.${limit}).`);
       response.destroy();
-    } finally {
-      this.#slots.release();
-    }
+    });
   }
 
   close(): Promise<void> {

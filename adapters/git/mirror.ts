@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { glob, rename, rm, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
-import { Mutex } from 'es-toolkit';
+import { limitAsync } from 'es-toolkit';
 import { LRUCache } from 'lru-cache';
 import { type Policy, parsePolicy, readPolicyAmong } from '../../config/policy.ts';
 import type { Parsed } from '../../config/yaml-file.ts';
@@ -18,7 +18,7 @@ export type { Remote };
 export class Mirror {
   readonly folder: string;
   readonly objects: string;
-  readonly #fetching = new Mutex();
+  readonly #oneAtATime = limitAsync((job: () => Promise<void>) => job(), 1);
   #fetches = 0;
   #lastFullFetch = 0;
   #mayHaveLocks = true;
@@ -82,11 +82,10 @@ export class Mirror {
     return guarded(remote, transfer, (admitted) => this.#fetchExclusively(admitted, refspecs));
   }
 
-  async #fetchExclusively(remote: Remote, refspecs: string[]): Promise<void> {
+  #fetchExclusively(remote: Remote, refspecs: string[]): Promise<void> {
     const isFull = refspecs === BRANCHES_AND_TAGS;
     const earlierFetches = this.#fetches;
-    await this.#fetching.acquire();
-    try {
+    return this.#oneAtATime(async () => {
       remote.signal.throwIfAborted();
       // One that began after this call is as fresh as its own would be.
       if (isFull && this.#lastFullFetch > earlierFetches) return;
@@ -94,17 +93,13 @@ export class Mirror {
       await this.#create();
       if (this.#mayHaveLocks) await this.#removeLocks();
       this.#mayHaveLocks = true;
-      const flags = ['--quiet', '--prune', '--no-tags', '--no-write-fetch-head'];
+      const args = ['fetch', '--quiet', '--prune', '--no-tags', '--no-write-fetch-head', '--', remote.url, ...refspecs];
       // With a damaged HEAD, git would look further up, and fetch into a project that holds data_dir.
-      await remoteGit(remote, this.folder, ['fetch', ...flags, '--', remote.url, ...refspecs], {
-        env: { GIT_DIR: '.' },
-      });
+      await remoteGit(remote, this.folder, args, { env: { GIT_DIR: '.' } });
       this.#mayHaveLocks = false;
       await utimes(this.folder, new Date(), new Date());
       if (isFull) this.#lastFullFetch = number;
-    } finally {
-      this.#fetching.release();
-    }
+    });
   }
 
   /** Only this process fetches here, so a lock is what a killed fetch left behind. */

@@ -24,10 +24,8 @@ export class Mirrors {
 
   async using<Result>(repoId: number, job: (mirror: Mirror) => Promise<Result>): Promise<Result> {
     const entry = await this.#host.exclusively(`mirror-${repoId}`, async () => {
-      const found = this.#open.get(repoId) ?? {
-        mirror: new Mirror(join(this.#host.mirrors, `${repoId}.git`)),
-        users: 0,
-      };
+      const folder = join(this.#host.mirrors, `${repoId}.git`);
+      const found = this.#open.get(repoId) ?? { mirror: new Mirror(folder), users: 0 };
       this.#open.set(repoId, found);
       found.users += 1;
       return found;

@@ -30,6 +30,10 @@ export class InstallCache {
     return existsSync(join(this.#folder, digest));
   }
 
+  hasSpare(digest: string): boolean {
+    return this.#copies.hasSpare(join(this.#folder, digest));
+  }
+
   /**
    * Gives `target` a private copy of the result. If there is none yet, `install` makes it in the folder that it is
    * given, while others who need the same wait. Should that fail, `target` gets nothing.
@@ -46,7 +50,7 @@ export class InstallCache {
     try {
       const isGiven = await this.#host.exclusivelyUnless(signal, `install-${digest}`, async () => {
         // A spare was checked when it was made, so nobody need wait for the walk.
-        if (this.#copies.hasSpare(entry)) return this.#copies.give(entry, target, signal).then(() => true);
+        if (this.hasSpare(digest)) return this.#copies.give(entry, target, signal).then(() => true);
         if (this.has(digest) && (await isAltered(entry))) await this.#discard(digest);
         if (!this.has(digest)) isNew = await this.#host.withScratch((scratch) => this.#make(entry, scratch, install));
         return false;

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, writeFileSync } from 'node:fs';
+import { existsSync, globSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { eventually } from '../support/eventually.ts';
 import { useRig } from '../workspaces/rig.ts';
@@ -10,7 +10,7 @@ const INSTALL = 'mkdir deps; cat /proc/sys/kernel/random/uuid | tee deps/id > ~/
 const POLICY = { install: [INSTALL], verify: ['cat deps/id'] };
 
 const idOf = async (repository, policy = POLICY) => (await rig.check(repository, policy)).output;
-const kept = () => readdirSync(join(rig.host.path, 'installs'));
+const kept = () => globSync('*', { cwd: join(rig.host.path, 'installs') });
 
 test("install sees its inputs and nothing else: no source, no git, no mirror and no Issue's name", async () => {
   const repository = await rig.repository(FILES);
@@ -38,6 +38,20 @@ test('it runs again only for other inputs, other commands or another repository'
   ];
   await repository.push('echo \'{"name":"api"}\' > api/package.json; git commit -qam Manifest');
   expect(new Set([first, ...others, await idOf(repository)]).size).toBe(4);
+});
+
+test('a kept install that is damaged reaches no checkout, also when a spare copy of it was ready', async () => {
+  const repository = await rig.repository(FILES);
+  const before = kept();
+  const first = await idOf(repository);
+  const [digest] = kept().filter((name) => !before.includes(name));
+  const entry = join(rig.host.path, 'installs', digest);
+  await eventually(() => expect(rig.tools.installs.hasSpare(digest)).toBe(true));
+
+  writeFileSync(join(entry, 'tree/deps/id'), 'damaged\n');
+
+  expect(await idOf(repository)).toBe(first);
+  expect([first, 'damaged\n']).not.toContain(await idOf(repository));
 });
 
 test('attributes make it run again only where they can apply to an input', async () => {

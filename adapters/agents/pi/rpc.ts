@@ -3,7 +3,6 @@ import { z } from 'zod';
 import { formatDuration } from '../../../core/wording/text.ts';
 import type { AgentSettings, TurnEnd, TurnRequest } from '../agent.ts';
 import type { Protocol, TurnChannel } from '../protocol.ts';
-import { QuietWatch } from './quiet-watch.ts';
 import { type PiMessage, type PiRecord, readRecord } from './records.ts';
 
 const RESULT_TOOL = 'submit_result';
@@ -23,10 +22,11 @@ export function mayBeWoken({ extensions, trustsRepo }: AgentSettings): boolean {
 
 /** Speaks the JSON lines of `pi --mode rpc` for one turn. */
 export function connectRpc(channel: TurnChannel, { settings, quiet }: TurnRequest): Protocol {
-  const watch = new QuietWatch(quiet);
   const pending = new Map<string | undefined, PromiseWithResolvers<unknown>>();
   let result: TurnEnd | undefined;
   let lastReply: PiMessage | undefined;
+  let lastEventAt = performance.now();
+  let quietTimer: NodeJS.Timeout | undefined;
 
   function ask(type: string, fields: object = {}): Promise<unknown> {
     const id = randomUUID();
@@ -63,18 +63,26 @@ export function connectRpc(channel: TurnChannel, { settings, quiet }: TurnReques
     channel.emit({ type: 'output', text: output.content, ...(toolName === 'bash' && { exitCode }) });
   }
 
+  /** Calls back once neither Pi nor anything that it started has been active for the whole period. */
+  function onceQuiet(onQuiet: () => void): void {
+    clearTimeout(quietTimer);
+    const quietMs = Math.min(performance.now() - lastEventAt, quiet.modelIdleMs());
+    if (quietMs >= quiet.periodMs) onQuiet();
+    else quietTimer = setTimeout(() => onceQuiet(onQuiet), quiet.periodMs - quietMs);
+  }
+
   function onSettled(): void {
     const reason = whyNoResult(lastReply);
     if (result || !mayBeWoken(settings)) channel.finish(result ?? { ended: 'failure', reason });
     else {
       const waited = `nothing woke it for ${formatDuration(quiet.periodMs)} (recovery.quiet_period)`;
-      watch.start(() => channel.finish({ ended: 'failure', reason: `${waited}, and ${reason}` }));
+      onceQuiet(() => channel.finish({ ended: 'failure', reason: `${waited}, and ${reason}` }));
     }
   }
 
   return {
     receive(line) {
-      watch.noteEvent();
+      lastEventAt = performance.now();
       const record = readRecord(line);
       switch (record?.type) {
         case 'response':
@@ -96,7 +104,7 @@ export function connectRpc(channel: TurnChannel, { settings, quiet }: TurnReques
           onToolEnd(record);
           break;
         case 'agent_start':
-          watch.stop();
+          clearTimeout(quietTimer);
           break;
         case 'agent_settled':
           onSettled();
@@ -111,7 +119,7 @@ export function connectRpc(channel: TurnChannel, { settings, quiet }: TurnReques
     prompt: (text) => say('prompt', text),
     // An idle Pi only queues a `steer`. A prompt steers it or wakes it, but is refused while it compacts.
     steer: (text) => (mayBeWoken(settings) ? say('prompt', text).catch(() => say('steer', text)) : say('steer', text)),
-    close: () => watch.stop(),
+    close: () => clearTimeout(quietTimer),
   };
 }
 
