@@ -81,7 +81,7 @@ function withSafeSummary<Result>({ redactor }: Ports<'redactor'>, result: Result
 function guardFor({ circuits }: Ports<'circuits'>, workflowId: string, slot: Slot | undefined): Guard {
   return async (call) => {
     if (slot?.mustGiveWay(call.repo))
-      throw circuits.turnAway(call.repo, workflowId, `Waiting for ${call.repo}, which is slow to answer.`);
+      throw circuits.refuse(call.repo, workflowId, `Waiting for ${call.repo}, which is slow to answer.`);
     const answer = circuits.run(call, workflowId);
     return slot ? slot.waitFor(call.repo, answer) : answer;
   };

@@ -25,7 +25,7 @@ export function watchOutages({ circuits, store, host, config, redactor, log }: O
   }
 
   function check(): Promise<void> {
-    circuits.tend();
+    circuits.maintain();
     const outages = circuits.outages().map((outage) => ({ ...outage, reason: redactor.scrub(outage.reason) }));
     for (const { reason } of differenceBy(outages, known, ({ repo }) => repo)) warn(reason);
     for (const { repo } of differenceBy(known, outages, ({ repo }) => repo)) log.info(`${repo} answers again.`);

@@ -7,7 +7,7 @@ import { agentOf } from '../adapters/agents/agents.ts';
 import { type Gateway, openGateway } from '../adapters/gateway/gateway.ts';
 import { git } from '../adapters/git/git.ts';
 import { runCommand } from '../adapters/sandbox/run-command.ts';
-import type { Box, Sandbox } from '../adapters/sandbox/sandbox.ts';
+import type { OpenSandbox, Sandbox } from '../adapters/sandbox/sandbox.ts';
 import { COORDINATOR_RESULT } from '../config/agent-result.ts';
 import { MODEL, REPO, SECRETS, VERIFY } from './fixtures.ts';
 import type { Testbed } from './testbed.ts';
@@ -47,27 +47,32 @@ export async function runBaseline({ dir, github, model }: Testbed, sandbox: Sand
 
   const gateway = await openUnmeteredGateway(root, model.url, work.allowHosts);
   try {
-    const box = await sandbox.open({ workspace, home, gateway });
-    if (work.install) await run(box, work.install);
+    const opened = await sandbox.open({ workspace, home, gateway });
+    if (work.install) await run(opened, work.install);
     let conversation: string | undefined;
     for (let turn = 0; turn < work.turns; turn++) {
-      conversation = await runTurn(box, gateway, scratch, conversation);
-      await run(box, work.verify);
+      conversation = await runTurn(opened, gateway, scratch, conversation);
+      await run(opened, work.verify);
       await git(workspace, ['add', '--all']);
       await git(workspace, ['commit', '--quiet', '--message', 'Add a part']);
       await git(workspace, ['push', '--quiet', 'origin', `HEAD:refs/heads/${name}`], remote);
     }
-    for (let done = work.turns; done < work.verifications; done++) await run(box, work.verify);
+    for (let done = work.turns; done < work.verifications; done++) await run(opened, work.verify);
   } finally {
     await gateway.close();
   }
 }
 
 /** Returns the conversation, for the next turn to resume. */
-async function runTurn(box: Box, gateway: Gateway, scratch: string, earlier?: string): Promise<string | undefined> {
+async function runTurn(
+  opened: OpenSandbox,
+  gateway: Gateway,
+  scratch: string,
+  earlier?: string,
+): Promise<string | undefined> {
   let conversation = earlier;
   const end = await agentOf('codex').startTurn({
-    box,
+    sandbox: opened,
     settings: { kind: 'codex', model: MODEL, api: 'openai-responses', extensions: [], trustsRepo: false },
     scratch,
     conversation,
@@ -85,7 +90,7 @@ async function runTurn(box: Box, gateway: Gateway, scratch: string, earlier?: st
   return conversation;
 }
 
-async function run(box: Box, command: string): Promise<void> {
-  const { exitCode, output } = await runCommand(box, ['sh', '-c', command], COMMAND_LIMITS);
+async function run(opened: OpenSandbox, command: string): Promise<void> {
+  const { exitCode, output } = await runCommand(opened, ['sh', '-c', command], COMMAND_LIMITS);
   if (exitCode !== 0) throw new Error(`The baseline's "${command}" failed: ${output}`);
 }

@@ -41,7 +41,7 @@ const planSchema = section({
 const firstVersion = z.looseObject({ version: z.literal([1, '1']) });
 
 /** A plan in YAML. Each problem names its field. */
-export function parsePlan(file: string, source: string): OutcomePlanBlock {
+export function parseOutcomePlan(file: string, source: string): OutcomePlanBlock {
   if (source.length > MAX_PLAN_CHARACTERS)
     return { problems: [`${file}: has more than ${MAX_PLAN_CHARACTERS} characters`] };
   if ('value' in parseYaml(file, source, firstVersion, [])) return { value: { version: 1, text: source } };
@@ -53,8 +53,8 @@ export function parsePlan(file: string, source: string): OutcomePlanBlock {
 }
 
 /** The plan in an Issue or a comment. Undefined when there is none. */
-export function parsePlanBlock(markdown: string): OutcomePlanBlock | undefined {
+export function parseOutcomePlanBlock(markdown: string): OutcomePlanBlock | undefined {
   const [block, second] = findFenced(markdown, OUTCOME_BLOCK);
   if (second) return { problems: [`there is more than one ${OUTCOME_BLOCK} block`] };
-  return block && parsePlan(OUTCOME_BLOCK, block.content);
+  return block && parseOutcomePlan(OUTCOME_BLOCK, block.content);
 }

@@ -1,5 +1,5 @@
+import { firstCommitFor, forkPoints, listCommits } from '../../adapters/git/branch-history.ts';
 import { AUTHOR } from '../../adapters/git/git.ts';
-import { firstCommitFor, forkPoints, listCommits } from '../../adapters/git/lineage.ts';
 import { type Merged, replay, withMarkers } from '../../adapters/git/merge.ts';
 import { replayChange, revertAll } from '../../adapters/git/replay.ts';
 import type { Staging } from '../../adapters/git/staging.ts';

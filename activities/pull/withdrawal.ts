@@ -1,7 +1,6 @@
 // Finds out whether work holds a commit that was force-pushed off its base. It asks only git, which costs no quota.
 
 import { intersection } from 'es-toolkit';
-import { GitError } from '../../adapters/git/git.ts';
 import {
   type Copy,
   copiesOfLost,
@@ -9,7 +8,8 @@ import {
   forkPoints,
   listCommits,
   mergedBases,
-} from '../../adapters/git/lineage.ts';
+} from '../../adapters/git/branch-history.ts';
+import { GitError } from '../../adapters/git/git.ts';
 import type { Mirror, Remote } from '../../adapters/git/mirror.ts';
 import type { IssueRecord, Work } from '../../core/issue/record.ts';
 import type { BaseHistory, Candidate, Lineage } from '../../core/issue/state.ts';

@@ -60,7 +60,7 @@ export class Preflight {
     const problem = await host.withScratch(async (folder) => {
       const failure = await sandbox
         .open({ workspace: folder, home: folder })
-        .then((box) => agentOf(kind).problem(box), String);
+        .then((sandbox) => agentOf(kind).problem(sandbox), String);
       return failure && ((await sandbox.problem()) ?? failure);
     });
     return problem ? this.#unfit(oneLine(problem, 400)) : undefined;

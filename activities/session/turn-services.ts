@@ -1,5 +1,5 @@
 import type { Gateway } from '../../adapters/gateway/gateway.ts';
-import type { Box, BoxProcess, SpawnOptions } from '../../adapters/sandbox/sandbox.ts';
+import type { OpenSandbox, SandboxProcess, SpawnOptions } from '../../adapters/sandbox/sandbox.ts';
 import { type CommandsRun, failureIn, waitForServices } from '../../adapters/workspaces/commands.ts';
 import { spawnWithServices } from '../../adapters/workspaces/services.ts';
 import type { WorkspaceState } from '../../adapters/workspaces/workspace.ts';
@@ -39,12 +39,12 @@ export class TurnServices {
   }
 
   /** Starts the agent once the services are ready. */
-  async spawn(box: Box, gateway: Gateway, argv: string[], options: SpawnOptions): Promise<BoxProcess> {
+  async spawn(sandbox: OpenSandbox, gateway: Gateway, argv: string[], options: SpawnOptions): Promise<SandboxProcess> {
     const [attempt, services] = [this.#attempt, this.#services];
-    if (Object.keys(services).length === 0) return box.spawn(argv, options);
+    if (Object.keys(services).length === 0) return sandbox.spawn(argv, options);
     // Edits may be what broke a service, and only the agent can mend those.
     const keepsGoing = this.#mayHaveEdits;
-    const started = spawnWithServices(box, services, argv, options);
+    const started = spawnWithServices(sandbox, services, argv, options);
     try {
       this.#started = await reportingSetUp(attempt, this.#transcript, (progress) =>
         waitForServices(

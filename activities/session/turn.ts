@@ -131,7 +131,7 @@ async function runAgent(
   const withEffectHosts = attempt.runner.reachesEffectHosts?.(attempt);
   const gateway = await network.openGateway({ socketDir: scratch, repo, withEffectHosts, model });
   try {
-    const box = await workspace.checkout.open(gateway, { readOnly: accessOf(attempt) === 'read' });
+    const sandbox = await workspace.checkout.open(gateway, { readOnly: accessOf(attempt) === 'read' });
     const { altered = [], notRestored = [] } = state;
     const hasSetUp = accessOf(attempt) === 'write' && setup.policy.install.length + setup.policy.setup.length > 0;
     const followsRefusal = conversation.isReplaced && accessOf(attempt) === 'write';
@@ -140,8 +140,8 @@ async function runAgent(
     const notes = (resumed: boolean): string =>
       workspaceNotes({ resumed, hasSetUp, followsRefusal, lastFailure, altered, notRestored, ...beside.facts });
     const turn = agentOf(agent.kind).startTurn({
-      box,
-      spawn: (argv, options) => beside.spawn(box, gateway, argv, options),
+      sandbox,
+      spawn: (argv, options) => beside.spawn(sandbox, gateway, argv, options),
       settings: { ...agent, api: endpoint.api, trustsRepo },
       scratch: agentScratch,
       conversation: conversation.toResume,

@@ -1,6 +1,6 @@
 import { realpath } from 'node:fs/promises';
 import { basename, join, relative } from 'node:path';
-import type { Box, Mount } from '../sandbox/sandbox.ts';
+import type { Mount, OpenSandbox } from '../sandbox/sandbox.ts';
 import { INSIDE } from './launch.ts';
 
 /** An extension or skill that the operator listed, with its read-only mount and its path for a process inside. */
@@ -16,13 +16,17 @@ export function locate(what: string, listed: string): Promise<string> {
 }
 
 /** One that was installed from npm comes with the `node_modules` around it, where its dependencies are. */
-export function mountAdditions(box: Box, what: 'extension' | 'skill', paths: string[] = []): Promise<Addition[]> {
+export function mountAdditions(
+  sandbox: OpenSandbox,
+  what: 'extension' | 'skill',
+  paths: string[] = [],
+): Promise<Addition[]> {
   return Promise.all(
     paths.map(async (listed, index) => {
       const path = await locate(what, listed);
       const host = /^.*?\/node_modules(?=\/)/.exec(path)?.[0] ?? path;
       const mount = { host, inside: `${INSIDE}/${what}s/${index}/${basename(host)}` };
-      return { mount, path: join(box.pathOf(mount), relative(host, path)) };
+      return { mount, path: join(sandbox.pathOf(mount), relative(host, path)) };
     }),
   );
 }

@@ -1,6 +1,6 @@
 import type { AgentKind } from '../../core/agent-kinds.ts';
 import type { ModelApi } from '../../core/model.ts';
-import type { Box, BoxProcess, SpawnOptions } from '../sandbox/sandbox.ts';
+import type { OpenSandbox, SandboxProcess, SpawnOptions } from '../sandbox/sandbox.ts';
 
 export interface AgentSettings {
   kind: AgentKind;
@@ -34,9 +34,9 @@ export type AgentEvent =
   | { type: 'output'; text: string; exitCode?: number };
 
 export interface TurnRequest {
-  box: Box;
-  /** Starts the agent's own process, where that takes more than `box.spawn`. */
-  spawn?: ((argv: string[], options: SpawnOptions) => Promise<BoxProcess>) | undefined;
+  sandbox: OpenSandbox;
+  /** Starts the agent's own process, where that takes more than `sandbox.spawn`. */
+  spawn?: ((argv: string[], options: SpawnOptions) => Promise<SandboxProcess>) | undefined;
   settings: AgentSettings;
   /** A host folder that no sandbox can write, for the files that the agent gets read-only. */
   scratch: string;
@@ -71,6 +71,6 @@ export interface Agent {
   /** The folders, relative to the home, that are enough to resume a conversation on another host. */
   conversationPaths: string[];
   startTurn(request: TurnRequest): Turn;
-  /** Why the agent cannot start in this box, or undefined. Spends no token. */
-  problem(box: Box): Promise<string | undefined>;
+  /** Why the agent cannot start in this sandbox, or undefined. Spends no token. */
+  problem(sandbox: OpenSandbox): Promise<string | undefined>;
 }

@@ -13,6 +13,6 @@ export function agentOf(kind: AgentKind): Agent {
   return {
     conversationPaths: [conversationsOf(kind)],
     startTurn: (request) => ((request.review && driver.startReview) || startTurn)(driver, request),
-    problem: (box) => whyCannotStart(AGENTS[kind].title, box, driver.commandIn),
+    problem: (sandbox) => whyCannotStart(AGENTS[kind].title, sandbox, driver.commandIn),
   };
 }

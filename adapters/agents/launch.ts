@@ -4,7 +4,7 @@ import { AGENTS, type AgentKind } from '../../core/agent-kinds.ts';
 import { messageOf } from '../../core/errors.ts';
 import { stoppedAt } from '../../core/wording/limits.ts';
 import { type CommandResult, runCommand } from '../sandbox/run-command.ts';
-import type { Box, BoxProcess, Command, Mount } from '../sandbox/sandbox.ts';
+import type { Command, Mount, OpenSandbox, SandboxProcess } from '../sandbox/sandbox.ts';
 import type { TurnRequest } from './agent.ts';
 
 /** Where the agents' programs and configuration are mounted. */
@@ -70,9 +70,9 @@ export function conversationsOf(kind: AgentKind): string {
 }
 
 export async function launch(
-  { box, spawn = async (...given) => box.spawn(...given), scratch, settings, signal }: TurnRequest,
+  { sandbox, spawn = async (...given) => sandbox.spawn(...given), scratch, settings, signal }: TurnRequest,
   setup: Launch,
-): Promise<BoxProcess> {
+): Promise<SandboxProcess> {
   const config: Mount = { host: join(scratch, `${settings.kind}-config`), inside: `${INSIDE}/config` };
   const own = join(config.host, 'own');
   await mkdir(own, { recursive: true });
@@ -82,26 +82,32 @@ export async function launch(
       await copyFile(source, join(config.host, String(index))).catch((cause) => {
         throw new Error(`the file ${source} cannot be read (${cause.code})`, { cause });
       });
-      return ['copy', join(box.pathOf(config), String(index)), place];
+      return ['copy', join(sandbox.pathOf(config), String(index)), place];
     }),
   );
   const links = (setup.skillLinks ?? []).map((folder, index) => ['link', folder, `.agents/skills/${index}`]);
-  const words = [box.home, AGENTS[settings.kind].stateFolder, box.pathOf(config), ...copies.flat(), ...links.flat()];
+  const words = [
+    sandbox.home,
+    AGENTS[settings.kind].stateFolder,
+    sandbox.pathOf(config),
+    ...copies.flat(),
+    ...links.flat(),
+  ];
   const argv = ['/bin/sh', '-c', RESET, 'sh', ...words];
-  const reset = await runCommand(box, argv, { ...SHORT_COMMAND, mounts: [config], signal });
+  const reset = await runCommand(sandbox, argv, { ...SHORT_COMMAND, mounts: [config], signal });
   if (reset.exitCode !== 0) throw new Error(`its home could not be prepared: ${whyFailed(reset)}`);
   return spawn(setup.argv, { env: setup.env, mounts: setup.mounts, signal });
 }
 
-/** Why the agent's program does not run in the box, or undefined. */
+/** Why the agent's program does not run in the sandbox, or undefined. */
 export async function whyCannotStart(
   name: string,
-  box: Box,
-  commandIn: (box: Box) => Command,
+  sandbox: OpenSandbox,
+  commandIn: (sandbox: OpenSandbox) => Command,
 ): Promise<string | undefined> {
   try {
-    const { argv, ...options } = commandIn(box);
-    const trial = await runCommand(box, [...argv, '--version'], { ...SHORT_COMMAND, ...options });
+    const { argv, ...options } = commandIn(sandbox);
+    const trial = await runCommand(sandbox, [...argv, '--version'], { ...SHORT_COMMAND, ...options });
     return trial.exitCode === 0 ? undefined : `${name} cannot start: ${whyFailed(trial)}`;
   } catch (error) {
     return `${name} cannot start: ${messageOf(error)}`;

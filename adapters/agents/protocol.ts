@@ -1,4 +1,4 @@
-import type { Box, Command } from '../sandbox/sandbox.ts';
+import type { Command, OpenSandbox } from '../sandbox/sandbox.ts';
 import type { AgentEvent, Turn, TurnEnd, TurnRequest } from './agent.ts';
 import type { Launch } from './launch.ts';
 
@@ -23,7 +23,7 @@ export interface Protocol {
 /** How one kind of agent is started and spoken to. */
 export interface Driver {
   /** Its program, without arguments. */
-  commandIn(box: Box): Command;
+  commandIn(sandbox: OpenSandbox): Command;
   prepare(request: TurnRequest): Promise<Launch>;
   connect(channel: TurnChannel, request: TurnRequest): Protocol;
   /** For a kind that has a review mode. */

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { AGENTS } from '../../core/agent-kinds.ts';
 import { messageOf } from '../../core/errors.ts';
 import { stoppedAt } from '../../core/wording/limits.ts';
-import type { BoxProcess } from '../sandbox/sandbox.ts';
+import type { SandboxProcess } from '../sandbox/sandbox.ts';
 import type { AgentEvent, Turn, TurnEnd, TurnRequest } from './agent.ts';
 import { jsonLines } from './json-lines.ts';
 import { describeExit, launch } from './launch.ts';
@@ -32,7 +32,7 @@ async function runTurn(driver: Driver, request: TurnRequest, steering: Steering)
   const { title, apis } = AGENTS[request.settings.kind];
   const { api } = request.settings;
   let end: TurnEnd;
-  let child: BoxProcess | undefined;
+  let child: SandboxProcess | undefined;
   try {
     if (!apis.includes(api)) throw new Error(`it needs an endpoint whose api is ${apis.join(' or ')}, not ${api}`);
     child = await launch(request, await driver.prepare(request));
@@ -49,7 +49,7 @@ async function runTurn(driver: Driver, request: TurnRequest, steering: Steering)
 
 /** Settles only once the sandbox is gone. An end that the agent reached stands, even if an abort follows it. */
 async function supervise(
-  child: BoxProcess,
+  child: SandboxProcess,
   driver: Driver,
   request: TurnRequest,
   steering: Steering,
@@ -120,7 +120,7 @@ async function supervise(
 }
 
 /** Both agents take the end of their input as the sign to save and exit. */
-async function shutDown(child: BoxProcess): Promise<number | null> {
+async function shutDown(child: SandboxProcess): Promise<number | null> {
   child.stdin.end();
   const deadline = setTimeout(() => child.kill(), SHUTDOWN_MS);
   return child.exited.finally(() => clearTimeout(deadline));

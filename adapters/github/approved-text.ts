@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { z } from 'zod';
-import { parsePlanBlock } from '../../config/outcome-plan.ts';
+import { parseOutcomePlanBlock } from '../../config/outcome-plan.ts';
 import { withoutInvisible } from '../../core/invisible.ts';
 import type { ApprovedText, Labeling } from '../../core/snapshot.ts';
 import { withoutOwnMarks } from '../../core/wording/markers.ts';
@@ -82,7 +82,7 @@ export async function readApprovedText(
     title,
     body,
     digest: digestOf(written.title, written.body),
-    plan: parsePlanBlock(body),
+    plan: parseOutcomePlanBlock(body),
     outsider: await outsiderIn(api, written, events, { trust, source }),
     hadHidden: withoutOwnMarks(written.title + written.body) !== withoutOwnMarks(title + body),
     isTooComplex: shown === undefined,

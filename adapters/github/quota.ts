@@ -16,7 +16,7 @@ const WRITE_WINDOWS = [
   { ms: 60 * MINUTE_MS, most: 350 },
 ];
 
-/** Writers that must wait are sent back this far apart, or a long queue would knock all at once, again and again. */
+/** Writers that must wait are sent back this far apart, or a long queue would come back all at once, again and again. */
 const WRITERS_APART_MS = 1000;
 
 const SHORT_WAIT_MS = 3000;
@@ -38,7 +38,7 @@ export class Quota {
   readonly #sharedAt = new Map<string, number>();
   readonly #strikes = new Map<string, number>();
   readonly #writes = new Map<string, number[]>();
-  readonly #lastTurn = new Map<string, number>();
+  readonly #lastWriteAt = new Map<string, number>();
   #limits: { at: number; read: Promise<Limits | undefined> } | undefined;
 
   constructor(store: Store, onLimit: (message: string) => void) {
@@ -56,8 +56,8 @@ export class Quota {
     const windows = write ? WRITE_WINDOWS.map(({ ms, most }) => (writes.at(-most) ?? 0) + ms) : [];
     const free = canWait ? Math.max(now, this.#lowUntil.get(quota) ?? 0, ...windows) : now;
     if (free > now + SHORT_WAIT_MS) {
-      const turn = write ? this.#nextTurn(quota, free) : free;
-      throw new RateLimitError("Waiting, to leave GitHub's quota to work that is under way.", turn - now);
+      const retryAt = write ? this.#nextWriteAt(quota, free) : free;
+      throw new RateLimitError("Waiting, to leave GitHub's quota to work that is under way.", retryAt - now);
     }
     if (write)
       this.#writes.set(
@@ -73,10 +73,10 @@ export class Quota {
     return this.#limits.read;
   }
 
-  #nextTurn(quota: string, free: number): number {
-    const turn = Math.max(free, (this.#lastTurn.get(quota) ?? 0) + WRITERS_APART_MS);
-    this.#lastTurn.set(quota, turn);
-    return turn;
+  #nextWriteAt(quota: string, free: number): number {
+    const retryAt = Math.max(free, (this.#lastWriteAt.get(quota) ?? 0) + WRITERS_APART_MS);
+    this.#lastWriteAt.set(quota, retryAt);
+    return retryAt;
   }
 
   noteReply(quota: string, headers: Headers): void {

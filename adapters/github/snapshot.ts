@@ -1,4 +1,4 @@
-import { parsePlanBlock } from '../../config/outcome-plan.ts';
+import { parseOutcomePlanBlock } from '../../config/outcome-plan.ts';
 import { parseCommand } from '../../core/commands.ts';
 import { lastDelivered } from '../../core/contract/outcome.ts';
 import { withoutInvisible } from '../../core/invisible.ts';
@@ -160,7 +160,7 @@ async function judged(
     if (id <= afterId) continue;
     const body = !hasMarker(written) && (await trust(user)) ? await shownComment(markdown, written) : '';
     const trusted = body !== '';
-    const plan = trusted && parseCommand(body)?.name === 'outcome' ? parsePlanBlock(body) : undefined;
+    const plan = trusted && parseCommand(body)?.name === 'outcome' ? parseOutcomePlanBlock(body) : undefined;
     comments.push({ id, ...authorOf(user), at: created_at, trusted, body, plan });
   }
   return comments;

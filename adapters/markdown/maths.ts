@@ -4,7 +4,7 @@ import type { Edit, Span } from './edits.ts';
 /** TeX that paints nothing, paints over or out of sight, or defines a command that could. */
 const HIDING = new RegExp(
   String.raw`\\(?:${[
-    '[hv]?phantom|smash|(?:math|text)?[lrc]lap|m?kern|[hm]skip|[hmv]space|raise(?:box)?|lower|move(?:left|right)|[Tt]iny|rule',
+    '[hv]?phantom|smash|(?:math|text)?[lrc]lap|m?kern|[hm]skip|[hmv]space|raise(?:sandbox)?|lower|move(?:left|right)|[Tt]iny|rule',
     'style|class|cssId|data|href|bbox|f?colorbox|(?:cell|row|column|define)color|toggle|(?:math|text)tip|mathchoice|mmlToken',
     '[gex]?def|let|(?:re)?new[a-z]+|providecommand|Declare[a-z]+|label|require|unicode|enclose',
     String.raw`(?:text)?color(?!\s*\{(?:red|green|blue|orange|purple|magenta|teal|brown|gr[ae]y)\})`,

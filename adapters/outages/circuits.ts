@@ -15,7 +15,7 @@ const LATE_MS = 20_000;
 interface Repo {
   name: string;
   routes: Map<string, Circuit>;
-  /** When each workflow that was turned away is due back, and which circuit turned it away. */
+  /** When each workflow that was refused is due back, and which circuit refused it. */
   waiting: Map<string, { dueAt: number; circuit: Circuit | undefined }>;
 }
 
@@ -36,12 +36,12 @@ export class Circuits {
       return await circuit.run(call);
     } catch (error) {
       if (!(error instanceof BrokenCircuitError)) throw error;
-      throw this.turnAway(name, workflowId, outageReason(name, circuit.outage?.cause ?? call.route), circuit);
+      throw this.refuse(name, workflowId, outageReason(name, circuit.outage?.cause ?? call.route), circuit);
     }
   }
 
   /** The wait grows with the outage's age and with the number that wait, so a thousand Issues cost little more than ten. */
-  turnAway(repo: string, workflowId: string, reason: string, circuit?: Circuit): RepoOutageError {
+  refuse(repo: string, workflowId: string, reason: string, circuit?: Circuit): RepoOutageError {
     const { waiting } = this.#repo(repo);
     const age = Date.now() - (circuit?.outage?.since ?? Date.now());
     const least = Math.max(this.#timing.backoffMs, clamp(age / 4, SHORTEST_WAIT_MS, LONGEST_WAIT_MS));
@@ -51,7 +51,7 @@ export class Circuits {
   }
 
   /** Starts the probes that are due, and forgets what nobody needs any longer. */
-  tend(): void {
+  maintain(): void {
     const longAgo = Date.now() - LATE_MS;
     for (const { routes, waiting } of this.#repos.values()) {
       for (const [workflowId, { dueAt }] of waiting) if (dueAt < longAgo) waiting.delete(workflowId);

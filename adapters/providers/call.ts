@@ -141,9 +141,9 @@ async function exchange<Name extends CapabilityName>(
     const home = join(scratch, 'home');
     await mkdir(home);
     const mounts = workspace ? [{ host: workspace, inside: '/checkout' }] : [];
-    const box = await sandbox.open({ workspace: folder, readOnly: true, home, mounts, gateway });
-    const whole = mounts[0] ? { ...message, workspace: box.pathOf(mounts[0]) } : message;
-    return connection.askProgram(box, program, Object.keys(config.sandbox.env), whole);
+    const opened = await sandbox.open({ workspace: folder, readOnly: true, home, mounts, gateway });
+    const whole = mounts[0] ? { ...message, workspace: opened.pathOf(mounts[0]) } : message;
+    return connection.askProgram(opened, program, Object.keys(config.sandbox.env), whole);
   }
 
   try {

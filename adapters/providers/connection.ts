@@ -2,7 +2,7 @@ import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import type { FetchLike } from '@modelcontextprotocol/sdk/shared/transport.js';
 import { type Dispatcher, fetch, ProxyAgent, type RequestInit } from 'undici';
-import type { Box, BoxProcess, GatewayAddress } from '../sandbox/sandbox.ts';
+import type { GatewayAddress, OpenSandbox, SandboxProcess } from '../sandbox/sandbox.ts';
 import { callTool } from './call-tool.ts';
 import type { Program, Service } from './target.ts';
 
@@ -20,7 +20,7 @@ export class ProviderConnection {
   sent = false;
   /** The end of a program's standard error. */
   errors = '';
-  child: BoxProcess | undefined;
+  child: SandboxProcess | undefined;
   readonly #closing = new AbortController();
   readonly #env: Record<string, string>;
   readonly #tool: string | undefined;
@@ -34,12 +34,17 @@ export class ProviderConnection {
   }
 
   /** `foreign` are the variables that every sandbox is given, and that are not this provider's. */
-  async askProgram(box: Box, { argv, cwd, env }: Program, foreign: string[], message: Message): Promise<string> {
+  async askProgram(
+    sandbox: OpenSandbox,
+    { argv, cwd, env }: Program,
+    foreign: string[],
+    message: Message,
+  ): Promise<string> {
     const own = { ...env, ...this.#env };
     const unwanted = foreign.filter((name) => !Object.hasOwn(own, name) && name !== 'PATH');
     const script = 'cd "./$1" && for name in $2; do unset "$name"; done && shift 2 && exec "$@"';
     const command = ['/bin/sh', '-c', script, 'provider', cwd, unwanted.join(' '), ...argv];
-    const child = box.spawn(command, { env: own, signal: this.signal });
+    const child = sandbox.spawn(command, { env: own, signal: this.signal });
     this.child = child;
     child.stdout.on('data', (chunk: Buffer) => this.#count(chunk));
     child.stderr.setEncoding('utf8').on('data', (text: string) => {

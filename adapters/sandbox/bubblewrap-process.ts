@@ -2,10 +2,10 @@ import type { Duplex } from 'node:stream';
 import { json } from 'node:stream/consumers';
 import { once } from 'es-toolkit';
 import { messageOf } from '../../core/errors.ts';
-import { killIfAlive, startProcess, superviseProcess } from './box-process.ts';
 import type { Confinement } from './confinement.ts';
 import type { Watch } from './limits/watch.ts';
-import type { BoxProcess, SpawnOptions } from './sandbox.ts';
+import { killIfAlive, startProcess, superviseProcess } from './process.ts';
+import type { SandboxProcess, SpawnOptions } from './sandbox.ts';
 
 /**
  * The first process is a shell, not bubblewrap's own reaper, because bubblewrap then exits only after the kernel has
@@ -49,7 +49,10 @@ export interface Start {
  * Descriptor 3 carries the set-up, 4 bubblewrap's report, 5 the worker's answer and 6 the system call filter. 7 ends
  * the guard of the set-up.
  */
-export function startBubblewrap({ bwrap, setup, argv, confinement, watch }: Start, options: SpawnOptions): BoxProcess {
+export function startBubblewrap(
+  { bwrap, setup, argv, confinement, watch }: Start,
+  options: SpawnOptions,
+): SandboxProcess {
   // The set-up goes through a descriptor, which keeps variables out of `ps`. A NUL would start a new argument there.
   if (setup.some((word) => word.includes('\0'))) throw new Error('A variable or path for the sandbox contains a NUL');
   const script = [GUARD_SET_UP, options.mergeOutput ? THROUGH_ONE_PIPE : '', WITHOUT_STRAY_DESCRIPTORS].join('\n');

@@ -9,13 +9,13 @@ import { mountArguments } from './mount-arguments.ts';
 import { prepareMountPoints, requestedMounts } from './mount-points.ts';
 import { nodeSnapshot } from './node-snapshot.ts';
 import type {
-  Box,
-  BoxProcess,
-  BoxSpec,
   Command,
   GatewayAddress,
+  OpenSandbox,
   RelaySettings,
+  SandboxProcess,
   SandboxSettings,
+  SandboxSpec,
   SpawnOptions,
 } from './sandbox.ts';
 
@@ -34,14 +34,14 @@ const SOCKET = join(CONTROL_FOLDER, 'gateway.sock');
 const CERTIFICATES = join(CONTROL_FOLDER, 'certificates');
 const RELAY = join(CONTROL_FOLDER, 'relay');
 
-export async function openBubblewrapBox(
+export async function openBubblewrap(
   { bwrap, view, confinement }: { bwrap: string; view: HostView; confinement: Confinement },
   settings: SandboxSettings,
-  spec: BoxSpec,
-): Promise<Box> {
+  spec: SandboxSpec,
+): Promise<OpenSandbox> {
   const inMemory = await confinement.tmpfsArguments(bwrap);
 
-  function spawn(argv: string[], options: SpawnOptions = {}): BoxProcess {
+  function spawn(argv: string[], options: SpawnOptions = {}): SandboxProcess {
     const proxy =
       spec.gateway && gatewayEnvironment(spec.gateway, GATEWAY_URL, spec.gateway.certificates && CERTIFICATES);
     const command: Command = {

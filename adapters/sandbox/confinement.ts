@@ -7,7 +7,7 @@ import { claimCgroup, ownCgroup } from './limits/cgroup.ts';
 import { limitsFor, sizeOfHost } from './limits/defaults.ts';
 import { LowDisk } from './limits/low-disk.ts';
 import { Watch } from './limits/watch.ts';
-import type { BoxSpec, SandboxSettings } from './sandbox.ts';
+import type { SandboxSettings, SandboxSpec } from './sandbox.ts';
 import { seccompFilter } from './seccomp.ts';
 
 /** The kernel's own caps stop what is too fast to watch. They lie above the limits, so that a check sees a limit passed. */
@@ -50,7 +50,7 @@ export class Confinement {
   }
 
   /** Without `folders`, the disk is not watched. */
-  watch(bwrap: string, { workspace, home }: BoxSpec, folders: string[] | undefined): Watch {
+  watch(bwrap: string, { workspace, home }: SandboxSpec, folders: string[] | undefined): Watch {
     const low = this.#lowDiskOn(statSync(home).dev);
     const disk = folders && { folders, workspace, home, low };
     return new Watch({ bwrap, limits: this.limits, cgroups: this.cgroups, disk });

@@ -4,42 +4,42 @@ import { join } from 'node:path';
 import { messageOf, SetupError } from '../../core/errors.ts';
 import { stoppedAt } from '../../core/wording/limits.ts';
 import { failedBubblewrap, missingBubblewrap } from './advice.ts';
-import { openBubblewrapBox } from './bubblewrap.ts';
+import { openBubblewrap } from './bubblewrap.ts';
 import { Confinement } from './confinement.ts';
 import { fingerprintOf } from './fingerprint.ts';
 import { findProgram } from './host-paths.ts';
 import { type HostView, viewOfHost } from './host-view.ts';
 import { runCommand } from './run-command.ts';
-import type { Box, BoxSpec, Sandbox, SandboxSettings } from './sandbox.ts';
-import { openUnconfinedBox, toolEnvironment } from './unconfined.ts';
+import type { OpenSandbox, Sandbox, SandboxSettings, SandboxSpec } from './sandbox.ts';
+import { openUnconfined, toolEnvironment } from './unconfined.ts';
 
 const TRIAL = [process.execPath, '--version'];
 const TRIAL_LIMITS = { timeoutMs: 30_000, maxOutputBytes: 2000 };
 
 export function createSandbox(settings: SandboxSettings): Sandbox {
-  // Toolchains are looked for only when they change: a box is opened for every short git command.
+  // Toolchains are looked for only when they change: one is opened for every short git command.
   let view: HostView | undefined;
   let tools: Record<string, string> | undefined;
   let lastFingerprint: string | undefined;
   let confinement: Confinement | undefined;
 
-  async function open(spec: BoxSpec): Promise<Box> {
+  async function open(spec: SandboxSpec): Promise<OpenSandbox> {
     if (settings.driver === 'none') {
       tools ??= toolEnvironment(settings);
-      return openUnconfinedBox(tools, settings, spec);
+      return openUnconfined(tools, settings, spec);
     }
     const bwrap = process.platform === 'linux' && findProgram('bwrap', settings.path);
     if (!bwrap) throw new SetupError(missingBubblewrap(process.platform));
     view ??= viewOfHost(settings);
     confinement ??= new Confinement(settings);
-    return openBubblewrapBox({ bwrap, view, confinement }, settings, spec);
+    return openBubblewrap({ bwrap, view, confinement }, settings, spec);
   }
 
   async function problem(): Promise<string | undefined> {
     const folder = await mkdtemp(join(tmpdir(), 'control-sandbox-'));
     try {
-      const box = await open({ workspace: folder, home: folder });
-      const { exitCode, timedOut, limitMet, output } = await runCommand(box, TRIAL, TRIAL_LIMITS);
+      const sandbox = await open({ workspace: folder, home: folder });
+      const { exitCode, timedOut, limitMet, output } = await runCommand(sandbox, TRIAL, TRIAL_LIMITS);
       if (exitCode === 0) return undefined;
       if (limitMet) return `A trial command ${stoppedAt(limitMet)}. Raise that limit.`;
       const cause = output.trim() || (timedOut ? 'it did not answer in time' : `exit code ${exitCode}`);

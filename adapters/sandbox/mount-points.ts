@@ -1,10 +1,10 @@
 import { lstatSync, mkdirSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { isWithin } from './host-paths.ts';
-import type { BoxSpec, Mount, SpawnOptions } from './sandbox.ts';
+import type { Mount, SandboxSpec, SpawnOptions } from './sandbox.ts';
 
 /** The mounts that a caller asked for, outer ones first. Of two at one place, the later wins. */
-export function requestedMounts(spec: BoxSpec, options: SpawnOptions): Mount[] {
+export function requestedMounts(spec: SandboxSpec, options: SpawnOptions): Mount[] {
   const all = [...(spec.mounts ?? []), ...(options.mounts ?? [])];
   const byPlace = new Map(all.map((mount) => [resolve('/', mount.inside), mount]));
   const mounts = [...byPlace].map(([inside, mount]) => ({ ...mount, host: resolve(mount.host), inside }));

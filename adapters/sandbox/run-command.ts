@@ -1,5 +1,5 @@
 import type { LimitMet } from '../../core/limits.ts';
-import type { Box, SpawnOptions } from './sandbox.ts';
+import type { OpenSandbox, SpawnOptions } from './sandbox.ts';
 
 export interface CommandOptions extends Omit<SpawnOptions, 'mergeOutput'> {
   timeoutMs: number;
@@ -18,10 +18,14 @@ export interface CommandResult {
 }
 
 /** Runs one command in a new sandbox. An abort rejects with the signal's reason, once the sandbox is gone. */
-export async function runCommand(box: Box, argv: string[], options: CommandOptions): Promise<CommandResult> {
+export async function runCommand(
+  sandbox: OpenSandbox,
+  argv: string[],
+  options: CommandOptions,
+): Promise<CommandResult> {
   const { signal, env, mounts, freesDisk } = options;
   signal?.throwIfAborted();
-  const child = box.spawn(argv, { signal, env, mounts, freesDisk, mergeOutput: true });
+  const child = sandbox.spawn(argv, { signal, env, mounts, freesDisk, mergeOutput: true });
   const tail = new Tail(options.maxOutputBytes);
   for (const stream of [child.stdout, child.stderr]) {
     stream.on('data', (chunk: Buffer) => tail.add(chunk));

@@ -33,7 +33,7 @@ export interface Command {
   env: Record<string, string>;
 }
 
-export interface BoxSpec {
+export interface SandboxSpec {
   /** Host folder that is the working directory. */
   workspace: string;
   /** Of the workspace. Only bubblewrap can enforce it. */
@@ -66,7 +66,7 @@ export interface HostPort {
   port: number;
 }
 
-export interface BoxProcess {
+export interface SandboxProcess {
   stdin: Writable;
   stdout: Readable;
   stderr: Readable;
@@ -89,8 +89,8 @@ export interface SpawnOptions {
 }
 
 /** Folders, mounts and a gateway, ready to run processes in. Each spawn starts a new sandbox with them. */
-export interface Box {
-  spec: BoxSpec;
+export interface OpenSandbox {
+  spec: SandboxSpec;
   /** The workspace and the home, as a process inside names them. */
   workspace: string;
   home: string;
@@ -98,11 +98,11 @@ export interface Box {
   gatewayUrl: string;
   /** A mount, as a process inside names it. */
   pathOf(mount: Mount): string;
-  spawn(argv: string[], options?: SpawnOptions): BoxProcess;
+  spawn(argv: string[], options?: SpawnOptions): SandboxProcess;
 }
 
 export interface Sandbox {
-  open(spec: BoxSpec): Promise<Box>;
+  open(spec: SandboxSpec): Promise<OpenSandbox>;
   /** Why no sandbox can run on this host and how to fix it, or undefined when one just ran. */
   problem(): Promise<string | undefined>;
   /** A digest of the toolchain that a sandbox opened from now on sees. It changes when a tool is upgraded. */

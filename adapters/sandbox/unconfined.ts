@@ -2,13 +2,21 @@ import { once } from 'node:events';
 import { rmSync, symlinkSync } from 'node:fs';
 import type { AddressInfo } from 'node:net';
 import { dirname, join, relative, resolve } from 'node:path';
-import { killIfAlive, startProcess, superviseProcess } from './box-process.ts';
 import { baseEnvironment, gatewayEnvironment } from './environment.ts';
 import { foldersOf, isWithin } from './host-paths.ts';
 import { HOME, WORKSPACE } from './layout.ts';
 import { makeRealFolders, requestedMounts } from './mount-points.ts';
+import { killIfAlive, startProcess, superviseProcess } from './process.ts';
 import { createRelay } from './relay/relay.mjs';
-import type { Box, BoxProcess, BoxSpec, GatewayAddress, Mount, SandboxSettings, SpawnOptions } from './sandbox.ts';
+import type {
+  GatewayAddress,
+  Mount,
+  OpenSandbox,
+  SandboxProcess,
+  SandboxSettings,
+  SandboxSpec,
+  SpawnOptions,
+} from './sandbox.ts';
 import { findToolchains, managersEnvironment } from './toolchains.ts';
 import { withShimsFirst } from './version-managers.ts';
 
@@ -27,11 +35,11 @@ export function toolEnvironment(settings: SandboxSettings): Record<string, strin
 }
 
 /** The driver `none`: the same contract on the host's own paths and network, with no isolation. */
-export async function openUnconfinedBox(
+export async function openUnconfined(
   tools: Record<string, string>,
   settings: SandboxSettings,
-  spec: BoxSpec,
-): Promise<Box> {
+  spec: SandboxSpec,
+): Promise<OpenSandbox> {
   const [workspace, home] = [resolve(spec.workspace), resolve(spec.home)];
   const gatewayUrl = spec.gateway ? await serveOnLoopback(spec.gateway) : NO_GATEWAY;
   const roots = Object.entries({ [WORKSPACE]: workspace, [HOME]: home, [workspace]: workspace, [home]: home });
@@ -48,7 +56,7 @@ export async function openUnconfinedBox(
     symlinkSync(host, place);
   }
 
-  function spawn(argv: string[], options: SpawnOptions = {}): BoxProcess {
+  function spawn(argv: string[], options: SpawnOptions = {}): SandboxProcess {
     requestedMounts(spec, options).forEach(linkIntoPlace);
     const proxy = spec.gateway && gatewayEnvironment(spec.gateway, gatewayUrl, spec.gateway.certificates);
     const child = startProcess([...WATCHED, ...(options.mergeOutput ? MERGED : []), ...argv], {

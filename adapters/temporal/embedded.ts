@@ -10,7 +10,7 @@ import { connectTemporal } from './connect.ts';
 import { LOOPBACK } from './free-port.ts';
 import { setRetention } from './namespace.ts';
 import { identify } from './process-identity.ts';
-import { type Claim, ensureServer, type Site, stopOwnServer } from './server-claim.ts';
+import { type Claim, ensureServer, type ServerSetup, stopOwnServer } from './server-claim.ts';
 import { areRunning, startFailure, UI_SOCKET } from './server-process.ts';
 import { databaseAdvice, notedVersion, noteVersion } from './server-version.ts';
 
@@ -54,9 +54,9 @@ export function temporalFolder(dataDir: string): string {
 }
 
 export async function startEmbeddedTemporal(options: EmbeddedOptions): Promise<EmbeddedTemporal> {
-  const site = await openSite(options);
-  const { folder } = site;
-  const first = await ensureServer(site);
+  const setup = await openSetup(options);
+  const { folder } = setup;
+  const first = await ensureServer(setup);
   const { promise: failure, reject } = Promise.withResolvers<never>();
   failure.catch(noop);
   const onDatabaseLost = (message: string): void => reject(new Error(`${message} Control must start again.`));
@@ -70,7 +70,7 @@ export async function startEmbeddedTemporal(options: EmbeddedOptions): Promise<E
       try {
         if (await areRunning(claim)) continue;
         log.warn(`The embedded Temporal (pid ${claim.server.pid}) has stopped; starting it again`);
-        ({ claim } = await ensureServer({ ...site, onDatabaseLost }));
+        ({ claim } = await ensureServer({ ...setup, onDatabaseLost }));
       } catch (error) {
         log.warn(messageOf(error));
         await pause(RESTART_PAUSE_MS);
@@ -79,7 +79,7 @@ export async function startEmbeddedTemporal(options: EmbeddedOptions): Promise<E
   };
 
   const embedded: EmbeddedTemporal = {
-    address: `${LOOPBACK}:${site.port}`,
+    address: `${LOOPBACK}:${setup.port}`,
     adopted: first.adopted,
     shared: first.shared,
     failure,
@@ -100,7 +100,7 @@ export async function startEmbeddedTemporal(options: EmbeddedOptions): Promise<E
     async stop() {
       stopping.abort();
       await watching;
-      await stopOwnServer(site);
+      await stopOwnServer(setup);
     },
   };
   try {
@@ -115,7 +115,13 @@ export async function startEmbeddedTemporal(options: EmbeddedOptions): Promise<E
   return embedded;
 }
 
-async function openSite({ dataDir, port, ui = true, mustIsolate = true, warn = noop }: EmbeddedOptions): Promise<Site> {
+async function openSetup({
+  dataDir,
+  port,
+  ui = true,
+  mustIsolate = true,
+  warn = noop,
+}: EmbeddedOptions): Promise<ServerSetup> {
   await mkdir(temporalFolder(dataDir), { recursive: true, mode: 0o700 });
   const folder = await realpath(temporalFolder(dataDir));
   const [claims, self] = await Promise.all([openFolderStore(folder), identify(process.pid)]);

@@ -36,7 +36,7 @@ export interface Claim extends ServerProcesses {
   serverVersion: string;
 }
 
-export interface Site {
+export interface ServerSetup {
   folder: string;
   claims: Store;
   self: ProcessIdentity;
@@ -79,10 +79,10 @@ const NEEDS_NAMESPACE =
   'It needs a network namespace from bubblewrap, to keep other users out. "agent-control doctor" says how to get one.';
 
 /** Adopts the folder's server if it suits, and otherwise starts one. */
-export async function ensureServer(site: Site): Promise<{ claim: Claim; adopted: boolean; shared: boolean }> {
-  const { folder, claims, self: owner } = site;
+export async function ensureServer(setup: ServerSetup): Promise<{ claim: Claim; adopted: boolean; shared: boolean }> {
+  const { folder, claims, self: owner } = setup;
   for (let launches = 0; ; ) {
-    const { live, version } = await readClaim(site);
+    const { live, version } = await readClaim(setup);
     const swap: Swap = async (claim) => {
       const isSwapped = await claims.swapDocument(CLAIM, version, JSON.stringify(claim));
       if (isSwapped) await claims.write(CLAIM_COPY, JSON.stringify(claim));
@@ -90,10 +90,10 @@ export async function ensureServer(site: Site): Promise<{ claim: Claim; adopted:
     };
 
     if (live) {
-      const shared = await belongsToAnother(site, live);
+      const shared = await belongsToAnother(setup, live);
       if (!shared && !(await swap({ ...live, owner }))) continue;
       const adopted = shared || !launches;
-      const isReady = suits(site, live) && (await becomesReady(folder, live));
+      const isReady = suits(setup, live) && (await becomesReady(folder, live));
       if (isReady && (shared || !adopted || isSound(live))) return { claim: live, adopted, shared };
       if (shared && (await areRunning(live))) {
         throw new SetupError(
@@ -106,14 +106,14 @@ export async function ensureServer(site: Site): Promise<{ claim: Claim; adopted:
     }
 
     if (launches === LAUNCH_ATTEMPTS) throw await startFailure(folder, await databaseAdvice(folder));
-    if (await launch(site, swap)) launches++;
+    if (await launch(setup, swap)) launches++;
   }
 }
 
 /** Stops the server, unless it belongs to another Control that is still running. */
-export async function stopOwnServer(site: Site): Promise<void> {
-  const { live } = await readClaim(site);
-  if (live && !(await belongsToAnother(site, live))) await stopServer(site.folder, live);
+export async function stopOwnServer(setup: ServerSetup): Promise<void> {
+  const { live } = await readClaim(setup);
+  if (live && !(await belongsToAnother(setup, live))) await stopServer(setup.folder, live);
 }
 
 /** For a server that ran on with no Control. A new start mends what has happened to its files meanwhile. */
@@ -122,24 +122,24 @@ function isSound({ folder, isolated, ports }: Claim): boolean {
   return files.every((name) => existsSync(join(folder, name))) && !isDatabaseDamaged(folder);
 }
 
-function suits({ port, ui, mustIsolate }: Site, claim: Claim): boolean {
+function suits({ port, ui, mustIsolate }: ServerSetup, claim: Claim): boolean {
   return claim.port === port && (claim.ports.ui !== undefined) === ui && (claim.isolated || !mustIsolate);
 }
 
 /** False if another Control's claim came first. */
-async function launch(site: Site, swap: Swap): Promise<boolean> {
-  const { folder, self: owner, port, mustIsolate } = site;
+async function launch(setup: ServerSetup, swap: Swap): Promise<boolean> {
+  const { folder, self: owner, port, mustIsolate } = setup;
   const { path: program, version: serverVersion } = await chooseProgram(folder);
   for (const isolated of mustIsolate ? [true] : [true, false]) {
-    const ports = await choosePorts(site, isolated);
+    const ports = await choosePorts(setup, isolated);
     const waiting = await prepareServer({ folder, program, ports, isolated });
     if (!waiting) continue;
     try {
       if (!(await swap({ ...waiting.processes, folder, owner, port, ports, isolated, serverVersion }))) return false;
-      const listener = await listen(site);
+      const listener = await listen(setup);
       try {
         const loss = await clearLostDatabase(folder);
-        if (loss) site.onDatabaseLost(loss);
+        if (loss) setup.onDatabaseLost(loss);
         if (!existsSync(join(folder, DATABASE))) await noteVersion(folder, serverVersion);
         await waiting.run(listener);
       } finally {
@@ -153,7 +153,7 @@ async function launch(site: Site, swap: Swap): Promise<boolean> {
   throw await startFailure(folder, mustIsolate ? NEEDS_NAMESPACE : '');
 }
 
-async function choosePorts({ port, ui: hasUi }: Site, isolated: boolean): Promise<ServerPorts> {
+async function choosePorts({ port, ui: hasUi }: ServerSetup, isolated: boolean): Promise<ServerPorts> {
   const [grpc = 0, http = 0, metrics = 0, ui] = (await freePorts(5)).filter((each) => each !== port);
   // All of 127/8 is loopback on Linux, and a web page cannot search that many addresses for an unguarded UI.
   const isHidden = !isolated && process.platform === 'linux';
@@ -161,22 +161,24 @@ async function choosePorts({ port, ui: hasUi }: Site, isolated: boolean): Promis
   return { grpc, http, metrics, ...(hasUi && { ui, uiHost }) };
 }
 
-async function listen({ port, folder }: Site): Promise<Server> {
+async function listen({ port, folder }: ServerSetup): Promise<Server> {
   const listener = createServer((socket) => socket.destroy()).listen(port, LOOPBACK);
   await once(listener, 'listening').catch((error: NodeJS.ErrnoException) => {
     if (error.code !== 'EADDRINUSE')
       throw new SetupError(`Cannot listen on ${LOOPBACK}:${port} (${messageOf(error)}). Change temporal.port.`);
     const pidFile = join(folder, PID_FILE);
-    const hint = existsSync(pidFile) ? ` If it is a Temporal that Control left, its process id is in ${pidFile}.` : '';
+    const advice = existsSync(pidFile)
+      ? ` If it is a Temporal that Control left, its process id is in ${pidFile}.`
+      : '';
     throw new SetupError(
-      `Port ${port} is in use by another program. Stop that program, or change temporal.port.${hint}`,
+      `Port ${port} is in use by another program. Stop that program, or change temporal.port.${advice}`,
     );
   });
   return listener;
 }
 
 /** A claim is live while any of its processes is. Without the copy, a damaged one's server would keep the port. */
-async function readClaim({ claims, folder }: Site): Promise<{ live?: Claim; version?: string }> {
+async function readClaim({ claims, folder }: ServerSetup): Promise<{ live?: Claim; version?: string }> {
   const document = await claims.readDocument(CLAIM);
   const stored = parseJson(document?.text, storedClaim) ?? parseJson(await claims.read(CLAIM_COPY), storedClaim);
   const claim = stored && { ...NO_RELAY, ...stored };
@@ -185,6 +187,6 @@ async function readClaim({ claims, folder }: Site): Promise<{ live?: Claim; vers
   return { live: isActive ? claim : undefined, version: document?.version };
 }
 
-async function belongsToAnother({ self }: Site, { owner }: Claim): Promise<boolean> {
+async function belongsToAnother({ self }: ServerSetup, { owner }: Claim): Promise<boolean> {
   return owner.pid !== self.pid && (await isRunning(owner));
 }

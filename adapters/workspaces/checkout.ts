@@ -8,7 +8,7 @@ import type { Mirror } from '../git/mirror.ts';
 import type { Staging } from '../git/staging.ts';
 import { nodeSnapshot } from '../sandbox/node-snapshot.ts';
 import { runCommand } from '../sandbox/run-command.ts';
-import type { Box, GatewayAddress, Mount, Sandbox } from '../sandbox/sandbox.ts';
+import type { GatewayAddress, Mount, OpenSandbox, Sandbox } from '../sandbox/sandbox.ts';
 import { removeTree } from '../store/host-folder.ts';
 import { RESULT_FILE } from './inside/names.mjs';
 import { type JobDirs, jobResult, type Request, type Result } from './requests.ts';
@@ -56,7 +56,7 @@ export class Checkout {
   }
 
   /** `withMirror: false` is for `install`, whose result may depend on nothing but its inputs. */
-  async open(gateway?: GatewayAddress, { readOnly = false, withMirror = true } = {}): Promise<Box> {
+  async open(gateway?: GatewayAddress, { readOnly = false, withMirror = true } = {}): Promise<OpenSandbox> {
     const { folder, sandbox, env } = this.place;
     const home = join(folder, 'home');
     for (const path of [this.treeFolder, home]) await mkdir(path, { recursive: true });
@@ -77,7 +77,7 @@ export class Checkout {
     request: Request,
     how: { exchange?: string; staging?: Staging | undefined; signal?: AbortSignal | undefined },
   ): Promise<Result> {
-    const box = await this.open();
+    const sandbox = await this.open();
     const exchange = how.exchange ?? (await this.newExchange());
     const temp = await mkdtemp(join(this.place.scratch, 'temp-'));
     const tracker = join(this.place.folder, 'tracker');
@@ -87,20 +87,20 @@ export class Checkout {
     function mount(name: string, host: string, writable = true): string {
       const added = { host, inside: `/control/${name}`, writable };
       mounts.push(added);
-      return box.pathOf(added);
+      return sandbox.pathOf(added);
     }
     const dirs: JobDirs = {
-      mirror: box.pathOf(this.#mirror),
-      home: box.home,
+      mirror: sandbox.pathOf(this.#mirror),
+      home: sandbox.home,
       exchange: mount('exchange', exchange),
       tracker: mount('tracker', tracker),
       temp: mount('temp', temp),
       staging: how.staging && mount('staging', join(how.staging.folder, 'objects'), false),
     };
     // The job's name is there for `ps`.
-    const program = [join(box.pathOf(PROGRAMS), 'main.mjs'), request.job];
-    const argv = [process.execPath, '--snapshot-blob', box.pathOf(snapshot), ...program];
-    const { exitCode, limitMet, output } = await runCommand(box, argv, {
+    const program = [join(sandbox.pathOf(PROGRAMS), 'main.mjs'), request.job];
+    const argv = [process.execPath, '--snapshot-blob', sandbox.pathOf(snapshot), ...program];
+    const { exitCode, limitMet, output } = await runCommand(sandbox, argv, {
       ...LIMITS,
       signal: how.signal,
       // Git is to read the agent's own settings only where the program says so.

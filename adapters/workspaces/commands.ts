@@ -6,7 +6,7 @@ import type { Redactor } from '../../core/redactor.ts';
 import { adviceOn, outcomeOf, serviceOutcome } from '../../core/wording/checks.ts';
 import type { Gateway } from '../gateway/gateway.ts';
 import type { Network } from '../gateway/network.ts';
-import type { BoxProcess } from '../sandbox/sandbox.ts';
+import type { SandboxProcess } from '../sandbox/sandbox.ts';
 import type { Checkout } from './checkout.ts';
 import { CommandLog, cleanOutput } from './command-log.ts';
 import { besideServices, inOwnSandbox, type Runner } from './runners.ts';
@@ -72,15 +72,15 @@ export async function runCommands(tools: CommandTools, request: CommandsRequest)
   if (commands.length === 0 && !hasServices) return NOTHING_RUN;
 
   const gateway = await tools.network.openGateway({ socketDir: checkout.place.scratch, repo });
-  let shared: BoxProcess | undefined;
+  let shared: SandboxProcess | undefined;
   try {
-    const box = await checkout.open(gateway, { withMirror: stage !== 'install' });
+    const sandbox = await checkout.open(gateway, { withMirror: stage !== 'install' });
     const timeoutMs = tools.config.budget.command_time;
     const env = stage === 'verify' ? ENV : DOWNLOADING_ENV;
-    if (!hasServices) return await runEach(tools, request, gateway, inOwnSandbox(box, timeoutMs, signal, env));
+    if (!hasServices) return await runEach(tools, request, gateway, inOwnSandbox(sandbox, timeoutMs, signal, env));
 
     // A sandbox's network is its own, so the commands share one with the services.
-    const started = spawnWithServices(box, services, undefined, { env: ENV, signal });
+    const started = spawnWithServices(sandbox, services, undefined, { env: ENV, signal });
     shared = started.child;
     const waited = await waitForServices(tools, request, started, gateway);
     if (failureIn(waited)) return waited;

@@ -1,7 +1,7 @@
 import { serviceLogs } from '../../core/wording/checks.ts';
 import { jsonLines } from '../agents/json-lines.ts';
 import { type CommandResult, runCommand } from '../sandbox/run-command.ts';
-import type { Box, BoxProcess } from '../sandbox/sandbox.ts';
+import type { OpenSandbox, SandboxProcess } from '../sandbox/sandbox.ts';
 import type { CommandLog } from './command-log.ts';
 import { commandEvent } from './requests.ts';
 
@@ -11,15 +11,20 @@ type Ending = Omit<CommandResult, 'output'> & { logs?: string };
 /** Runs one command to its end. */
 export type Runner = (command: string, log: CommandLog) => Promise<Ending>;
 
-export function inOwnSandbox(box: Box, timeoutMs: number, signal: AbortSignal, env: Record<string, string>): Runner {
+export function inOwnSandbox(
+  sandbox: OpenSandbox,
+  timeoutMs: number,
+  signal: AbortSignal,
+  env: Record<string, string>,
+): Runner {
   return (command, log) => {
     const options = { timeoutMs, maxOutputBytes: 0, signal, env, onOutput: (chunk: Buffer) => log.add(chunk) };
-    return runCommand(box, ['bash', '-e', '-o', 'pipefail', '-c', command], options);
+    return runCommand(sandbox, ['bash', '-e', '-o', 'pipefail', '-c', command], options);
   };
 }
 
 /** `child` is the sandbox in which the services are ready. */
-export function besideServices(child: BoxProcess, timeoutMs: number, signal: AbortSignal): Runner {
+export function besideServices(child: SandboxProcess, timeoutMs: number, signal: AbortSignal): Runner {
   const events = jsonLines(child.stdout, () => {});
   child.stderr.resume();
   return async (command, log) => {

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { Policy } from '../../config/policy.ts';
 import type { LimitMet } from '../../core/limits.ts';
 import { SERVICE_LOGS } from '../../core/wording/checks.ts';
-import type { Box, BoxProcess, SpawnOptions } from '../sandbox/sandbox.ts';
+import type { OpenSandbox, SandboxProcess, SpawnOptions } from '../sandbox/sandbox.ts';
 import { PROGRAMS } from './checkout.ts';
 import { type ServiceEvent, type ServicesRequest, serviceEvent } from './requests.ts';
 
@@ -10,25 +10,25 @@ const MAX_STRAY_OUTPUT = 16 * 1024;
 
 export interface StartedServices {
   /** Its standard streams are the program's. */
-  child: BoxProcess;
+  child: SandboxProcess;
   /** Waits until the next service, in the policy's order, is ready or has failed. */
   next(): Promise<Omit<ServiceEvent, 'name'> & { limitMet?: LimitMet | undefined }>;
 }
 
 /** Starts a sandbox that runs the services, and then the program. Without a program, it waits for commands. */
 export function spawnWithServices(
-  box: Box,
+  sandbox: OpenSandbox,
   services: Policy['services'],
   program: string[] | undefined,
   options: SpawnOptions,
 ): StartedServices {
   const request: ServicesRequest = {
     services: Object.entries(services).map(([name, service]) => {
-      return { name, ...service, logFile: join(box.home, SERVICE_LOGS, `${name}.log`) };
+      return { name, ...service, logFile: join(sandbox.home, SERVICE_LOGS, `${name}.log`) };
     }),
     program: program?.map((word) => (word === process.execPath ? null : word)),
   };
-  const child = box.spawn([process.execPath, join(box.pathOf(PROGRAMS), 'services.mjs')], {
+  const child = sandbox.spawn([process.execPath, join(sandbox.pathOf(PROGRAMS), 'services.mjs')], {
     ...options,
     env: { ...options.env, CONTROL_SERVICES: JSON.stringify(request) },
     mounts: [...(options.mounts ?? []), PROGRAMS],

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { parsePlan, parsePlanBlock } from '../../config/outcome-plan.ts';
+import { parseOutcomePlan, parseOutcomePlanBlock } from '../../config/outcome-plan.ts';
 import { emptyOutcome, lastDelivered, type OutcomePlan, outcomeOf } from '../../core/contract/outcome.ts';
 import { EVIDENCE_STATES, readOutcome } from '../../core/contract/reading.ts';
 import type { IssueRecord } from '../../core/issue/record.ts';
@@ -63,7 +63,7 @@ export const outcomeCheck = operation({
   isFailure: ({ valid }) => !valid,
   tool: {},
   async handle(_context, { plan }) {
-    const parsed = parsePlanBlock(plan) ?? parsePlan('plan', plan);
+    const parsed = parseOutcomePlanBlock(plan) ?? parseOutcomePlan('plan', plan);
     if ('problems' in parsed) return { valid: false, problems: parsed.problems, plan: null };
     return { valid: true, problems: [], plan: viewPlan(parsed.value) };
   },

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { wakeIssue } from '../../adapters/temporal/signals.ts';
-import { parsePlan, parsePlanBlock } from '../../config/outcome-plan.ts';
+import { parseOutcomePlan, parseOutcomePlanBlock } from '../../config/outcome-plan.ts';
 import { EVIDENCE_CLASSES, lastDelivered, outcomeOf } from '../../core/contract/outcome.ts';
 import type { OutcomeCommand } from '../../core/contract/outcome-commands.ts';
 import { VERDICTS } from '../../core/contract/reading.ts';
@@ -78,7 +78,12 @@ export const outcomeRevise = operation({
   tool: { destructive: true, idempotent: true },
   handle(context, { issue, plan: given }, by) {
     const text = context.redactor.scrub(given);
-    return carryOut(context, { issue }, { name: 'revise', plan: parsePlanBlock(text) ?? parsePlan('plan', text) }, by);
+    return carryOut(
+      context,
+      { issue },
+      { name: 'revise', plan: parseOutcomePlanBlock(text) ?? parseOutcomePlan('plan', text) },
+      by,
+    );
   },
 });
 

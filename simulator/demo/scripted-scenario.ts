@@ -63,9 +63,9 @@ async function showFailingTest(
   await mkdir(home);
   progress.heading('The sample repository, acme/shop, before the fix');
   progress.step('test', `$ ${SAMPLE_CHECK}`);
-  const box = await sandbox.open({ workspace, home });
+  const opened = await sandbox.open({ workspace, home });
   const limits = { timeoutMs: 60_000, maxOutputBytes: 4000, signal };
-  const { exitCode, output } = await runCommand(box, ['/bin/sh', '-c', SAMPLE_CHECK], limits);
+  const { exitCode, output } = await runCommand(opened, ['/bin/sh', '-c', SAMPLE_CHECK], limits);
   progress.detail(output, 'dim');
   progress.detail(`exit code ${exitCode}`, 'red');
 }

@@ -17,7 +17,7 @@ test('a request for approval is refused at once, and the turn goes on', async ()
     return child;
   };
 
-  expect(await rig.start({ box: { ...rig.box, spawn } }).end).toEqual({ ended: 'result', value: DONE });
+  expect(await rig.start({ sandbox: { ...rig.box, spawn } }).end).toEqual({ ended: 'result', value: DONE });
   expect(output).toContain('Nobody can answer item/commandExecution/requestApproval');
   expect(existsSync(join(rig.workspace, 'kept'))).toBe(true);
 });

@@ -1,7 +1,7 @@
 import { agentOf } from '../../adapters/agents/agents.ts';
 import { DONE, openRig, steps } from './rig.ts';
 
-/** The real box, running a shell script in place of the agent. */
+/** The real sandbox, running a shell script in place of the agent. */
 const running = (box, script) => ({
   ...box,
   spawn: (argv, options) => box.spawn(argv[0] === '/bin/sh' ? argv : ['/bin/sh', '-c', script], options),
@@ -19,7 +19,7 @@ test.each([
   ],
 ])('an agent that %s', async (_name, script, reason) => {
   const rig = await openRig('codex', steps());
-  const turn = rig.start({ box: running(rig.box, script) });
+  const turn = rig.start({ sandbox: running(rig.box, script) });
   expect(await turn.end).toEqual({ ended: 'failure', reason: expect.stringMatching(reason) });
 });
 

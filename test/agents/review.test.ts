@@ -20,7 +20,7 @@ test("Codex's own review reads the commits after the base in a read-only workspa
     return git('rev-parse', 'HEAD').trim();
   };
   const [baseSha] = ['base.js', 'cart.js', 'total.js'].map(commit);
-  const turn = rig.start({ review: { baseSha }, box: await rig.sandbox.open({ ...rig.box.spec, readOnly: true }) });
+  const turn = rig.start({ review: { baseSha }, sandbox: await rig.sandbox.open({ ...rig.box.spec, readOnly: true }) });
   const steered = turn.steer('Pass it');
 
   expect(await turn.end).toEqual({ ended: 'result', value: reviewed([finding]) });

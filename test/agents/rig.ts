@@ -29,7 +29,7 @@ afterEach(async () => {
   for (const cleanUp of cleanUps.splice(0).reverse()) await cleanUp();
 });
 
-/** A real agent in a real box, behind a real gateway to a scripted model. */
+/** A real agent in a real sandbox, behind a real gateway to a scripted model. */
 export async function openRig(kind, script, { driver = 'bubblewrap', quietMs = 60_000, ...overrides } = {}) {
   const agent = agentOf(kind);
   const settings = { kind, model: 'gpt-5.5', api: 'openai-responses', extensions: [], trustsRepo: false, ...overrides };
@@ -89,7 +89,7 @@ export async function openRig(kind, script, { driver = 'bubblewrap', quietMs = 6
       const stop = new AbortController();
       const seen = { events: [], activity: 0, conversation: undefined, abort: () => stop.abort() };
       const turn = agent.startTurn({
-        box: rig.box,
+        sandbox: rig.box,
         settings,
         scratch: rig.scratch,
         conversation: undefined,

@@ -1,5 +1,5 @@
 import { readIntent } from '../../config/intent.ts';
-import { parsePlan } from '../../config/outcome-plan.ts';
+import { parseOutcomePlan } from '../../config/outcome-plan.ts';
 import { chooseChallenger } from '../../core/contract/challenge.ts';
 import { emptyOutcome } from '../../core/contract/outcome.ts';
 import { commandOutcome, parseOutcomeCommand } from '../../core/contract/outcome-commands.ts';
@@ -122,7 +122,7 @@ describe('outcome evidence', () => {
 
   test('under a version 1 plan has no window, and the plan stays as written', () => {
     const text = 'version: 1\nwindow: whenever\n';
-    const { value } = parsePlan('plan', text);
+    const { value } = parseOutcomePlan('plan', text);
     expect(value).toEqual({ version: 1, text });
     expect(after([], value).closed).toEqual(['pending', 'pending', null]);
   });

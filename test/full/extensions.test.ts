@@ -99,7 +99,7 @@ describe.each(['codex', 'pi'])('%s', (kind) => {
     const rig = await openRig(kind, steps(awaits(lastMark), { run: change }, { result: DONE }));
     writeTree(rig.workspace, REPOSITORY);
     const request = {
-      box: await boxOfNode(rig, { readOnly: true }),
+      sandbox: await boxOfNode(rig, { readOnly: true }),
       settings: { ...rig.settings, ...listedFor(kind, rig.root) },
     };
 
@@ -124,7 +124,7 @@ describe.each(['codex', 'pi'])('%s', (kind) => {
       const script = steps(awaits('repo-server'), { run: 'echo $SETTING; touch ~/writable' }, { result: DONE });
       const rig = await openRig(kind, script, { trustsRepo: true });
       writeTree(rig.workspace, REPOSITORY);
-      const first = rig.start({ box: await boxOfNode(rig, { readOnly }) });
+      const first = rig.start({ sandbox: await boxOfNode(rig, { readOnly }) });
 
       expect(await first.end).toEqual({ ended: 'result', value: DONE });
       const { raw, model, outputs } = rig.model.calls.at(-1);

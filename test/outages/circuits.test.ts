@@ -45,7 +45,7 @@ test('a probe ends it with no caller, and without a probe the next call does', a
   let probes = 0;
   await call(fails, { probe: () => (++probes < 3 ? fails() : works()) });
   await eventually(() => {
-    circuits.tend();
+    circuits.maintain();
     expect(down()).toEqual([]);
   });
   expect(probes).toBe(3);

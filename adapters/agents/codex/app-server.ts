@@ -20,7 +20,7 @@ const listedSkills = z.object({
 /** Speaks the JSON-RPC of `codex app-server` for one turn. */
 export function connectAppServer(
   channel: TurnChannel,
-  { conversation, settings, box, resultSchema, review }: TurnRequest,
+  { conversation, settings, sandbox, resultSchema, review }: TurnRequest,
 ): Protocol {
   const rpc = new JSONRPCClient((message) => channel.send(message));
   let threadId: string | undefined;
@@ -64,7 +64,7 @@ export function connectAppServer(
    * A Codex that has died cannot start a new thread either, so the conversation is kept then.
    */
   async function resume(id: string, config: object): Promise<unknown> {
-    const params = { threadId: id, cwd: box.workspace, model: settings.model, excludeTurns: true, config };
+    const params = { threadId: id, cwd: sandbox.workspace, model: settings.model, excludeTurns: true, config };
     return rpc.request('thread/resume', params).then(undefined, () => undefined);
   }
 

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { flattenObject } from 'es-toolkit';
 import { stringify } from 'smol-toml';
 import { AGENTS } from '../../../core/agent-kinds.ts';
-import type { Box, Command, Mount } from '../../sandbox/sandbox.ts';
+import type { Command, Mount, OpenSandbox } from '../../sandbox/sandbox.ts';
 import { mountAdditions } from '../additions.ts';
 import type { TurnRequest } from '../agent.ts';
 import { INSIDE, type Launch, MODEL_IDLE_MS } from '../launch.ts';
@@ -38,40 +38,40 @@ const FEATURES_OFF = [
 export const codex: Driver = { commandIn, prepare, connect: connectAppServer, startReview };
 
 /** The native program, which finds its `rg` and its code-mode host beside itself. */
-function commandIn(box: Box): Command {
+function commandIn(sandbox: OpenSandbox): Command {
   const native = packageFolder(`@openai/codex-${process.platform}-${process.arch}`, packageFolder('@openai/codex'));
   const cpu = process.arch === 'arm64' ? 'aarch64' : 'x86_64';
   const system = process.platform === 'darwin' ? 'apple-darwin' : 'unknown-linux-musl';
   const install: Mount = { host: join(native, 'vendor', `${cpu}-${system}`), inside: `${INSIDE}/codex` };
   return {
-    argv: [join(box.pathOf(install), 'bin/codex')],
+    argv: [join(sandbox.pathOf(install), 'bin/codex')],
     mounts: [install],
-    env: { CODEX_HOME: join(box.home, STATE_FOLDER), NO_COLOR: '1' },
+    env: { CODEX_HOME: join(sandbox.home, STATE_FOLDER), NO_COLOR: '1' },
   };
 }
 
-async function prepare({ box, settings }: TurnRequest): Promise<Launch> {
-  const command = commandIn(box);
-  const state = join(box.home, STATE_FOLDER);
+async function prepare({ sandbox, settings }: TurnRequest): Promise<Launch> {
+  const command = commandIn(sandbox);
+  const state = join(sandbox.home, STATE_FOLDER);
   const plugins = await mountPlugins(state, settings.plugins);
-  const skills = await mountAdditions(box, 'skill', settings.skills);
+  const skills = await mountAdditions(sandbox, 'skill', settings.skills);
   const fixed = {
     model: settings.model,
     model_provider: 'gateway',
     model_providers: {
       gateway: {
         name: 'gateway',
-        base_url: `${box.gatewayUrl}/v1`,
+        base_url: `${sandbox.gatewayUrl}/v1`,
         wire_api: 'responses',
         request_max_retries: 0,
         stream_max_retries: 2,
         stream_idle_timeout_ms: MODEL_IDLE_MS,
       },
     },
-    // The box is the sandbox. Codex's own would block `git commit`.
+    // Control's sandbox is enough. Codex's own would block `git commit`.
     approval_policy: 'never',
     sandbox_mode: 'danger-full-access',
-    // Commands get the box's PATH and variables, as set-up and verification do.
+    // Commands get the sandbox's PATH and variables, as set-up and verification do.
     allow_login_shell: false,
     shell_environment_policy: { inherit: 'all', ignore_default_excludes: true },
     web_search: 'disabled',
@@ -87,7 +87,7 @@ async function prepare({ box, settings }: TurnRequest): Promise<Launch> {
     ...fixed,
     skills: { bundled: { enabled: false } },
     plugins: Object.fromEntries(plugins.map(({ id }) => [id, { enabled: true }])),
-    ...(settings.trustsRepo && { projects: { [box.workspace]: { trust_level: 'trusted' } } }),
+    ...(settings.trustsRepo && { projects: { [sandbox.workspace]: { trust_level: 'trusted' } } }),
   };
   return {
     // A repository's config.toml outranks ours, though not the command line, and may be meant for another version.

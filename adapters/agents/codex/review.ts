@@ -45,11 +45,11 @@ export function startReview(driver: Driver, request: TurnRequest): Turn {
 
   async function conclude(end: TurnEnd): Promise<TurnEnd> {
     if (end.ended !== 'result') return end;
-    const { box } = request;
+    const { sandbox } = request;
     // Inside the sandbox, because the agent can plant links in its home.
-    const sessions = join(box.home, conversationsOf('codex'));
-    const saved = await runCommand(box, ['/bin/sh', '-c', LAST_REVIEW, 'sh', sessions, thread], LIMITS);
-    return endOfReview(saved.output, box.workspace);
+    const sessions = join(sandbox.home, conversationsOf('codex'));
+    const saved = await runCommand(sandbox, ['/bin/sh', '-c', LAST_REVIEW, 'sh', sessions, thread], LIMITS);
+    return endOfReview(saved.output, sandbox.workspace);
   }
 
   const end = turn.end.then(conclude);

@@ -5,7 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { union } from 'es-toolkit';
 import { AGENTS } from '../../../core/agent-kinds.ts';
 import type { ModelApi } from '../../../core/model.ts';
-import type { Box, Command, Mount } from '../../sandbox/sandbox.ts';
+import type { Command, Mount, OpenSandbox } from '../../sandbox/sandbox.ts';
 import { mountAdditions } from '../additions.ts';
 import type { TurnRequest } from '../agent.ts';
 import { conversationsOf, INSIDE, type Launch, MODEL_IDLE_MS, PLACEHOLDER_KEY } from '../launch.ts';
@@ -42,29 +42,29 @@ const ONLY_LISTED = ['--no-approve', '--no-extensions', '--no-skills', '--no-pro
 
 export const pi: Driver = { commandIn, prepare, connect: connectRpc };
 
-function commandIn(box: Box, nodeFlags: string[] = []): Command {
+function commandIn(sandbox: OpenSandbox, nodeFlags: string[] = []): Command {
   const mountOf = (name: string, from?: string): Mount => ({
     host: packageFolder(name, from),
     inside: `${INSIDE}/pi/node_modules/${name}`,
   });
   const install = mountOf(PACKAGE);
   return {
-    argv: [process.execPath, ...nodeFlags, join(box.pathOf(install), 'dist/bundle/cli.js')],
+    argv: [process.execPath, ...nodeFlags, join(sandbox.pathOf(install), 'dist/bundle/cli.js')],
     mounts: [install, ...UNBUNDLED.map((name) => mountOf(name, install.host))],
     // Offline also keeps the `find` and `grep` tools from downloading the programs they lack.
-    env: { PI_CODING_AGENT_DIR: join(box.home, STATE_FOLDER), PI_OFFLINE: '1', PI_SKIP_VERSION_CHECK: '1' },
+    env: { PI_CODING_AGENT_DIR: join(sandbox.home, STATE_FOLDER), PI_OFFLINE: '1', PI_SKIP_VERSION_CHECK: '1' },
   };
 }
 
 async function prepare(request: TurnRequest): Promise<Launch> {
-  const { box, settings, resultSchema } = request;
-  const state = join(box.home, STATE_FOLDER);
-  const sessions = join(box.home, conversationsOf('pi'));
+  const { sandbox, settings, resultSchema } = request;
+  const state = join(sandbox.home, STATE_FOLDER);
+  const sessions = join(sandbox.home, conversationsOf('pi'));
   const id = request.conversation ?? randomUUID();
-  const turn = { workspace: box.workspace, sessions, id, resultSchema, mayWait: mayBeWoken(settings) };
-  const extensions = await mountAdditions(box, 'extension', settings.extensions);
-  const skills = await mountAdditions(box, 'skill', settings.skills);
-  const command = commandIn(box, ['--import', pathToFileURL(join(state, 'adopt-sessions.mjs')).href]);
+  const turn = { workspace: sandbox.workspace, sessions, id, resultSchema, mayWait: mayBeWoken(settings) };
+  const extensions = await mountAdditions(sandbox, 'extension', settings.extensions);
+  const skills = await mountAdditions(sandbox, 'skill', settings.skills);
+  const command = commandIn(sandbox, ['--import', pathToFileURL(join(state, 'adopt-sessions.mjs')).href]);
   const inside = (name: string): Promise<string> => readFile(join(import.meta.dirname, 'inside', name), 'utf8');
   return {
     argv: [
@@ -88,12 +88,12 @@ async function prepare(request: TurnRequest): Promise<Launch> {
   };
 }
 
-async function providerFor({ box, settings }: TurnRequest): Promise<object> {
+async function providerFor({ sandbox, settings }: TurnRequest): Promise<object> {
   const { api, path } = APIS[settings.api];
   const ids = union([settings.model], settings.extra_models ?? []);
   return {
     api,
-    baseUrl: `${box.gatewayUrl}${path}`,
+    baseUrl: `${sandbox.gatewayUrl}${path}`,
     apiKey: PLACEHOLDER_KEY,
     // Names the conversation, so that an endpoint with replicas can route it to its prompt cache.
     compat: { sendSessionAffinityHeaders: true },

@@ -1,6 +1,6 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { attempt } from 'es-toolkit';
-import type { BoxProcess, SpawnOptions } from './sandbox.ts';
+import type { SandboxProcess, SpawnOptions } from './sandbox.ts';
 
 /** How long after the exit a reader gets to catch up, should it have paused or a stray process hold the pipe. */
 const DRAIN_MS = 2000;
@@ -22,7 +22,7 @@ export function superviseProcess(
   child: ChildProcessWithoutNullStreams,
   killAll: () => void,
   { signal }: SpawnOptions,
-): BoxProcess {
+): SandboxProcess {
   let killed = false;
   function kill(): void {
     if (child.exitCode !== null || child.signalCode !== null) return;
