@@ -55,7 +55,7 @@ test('a session does not lose a cancel that comes as it is about to continue', a
   await rig.shows({ waiting: 1 });
   await bloat(session);
 
-  // The roll call makes it leave the queue to continue, and the cancel lands as it gives up its place.
+  // The resync makes it leave the queue to continue, and the cancel lands as it gives up its place.
   rig.beforeSending('{"nonce":', () => session.cancel());
   await session.signal('roll-call');
   await eventually(async () => expect((await session.describe()).status.name).not.toBe('RUNNING'));

@@ -31,7 +31,7 @@ test('a renamed repository carries on under either name in control.yaml, and one
   await later.close();
   await later.ends();
 
-  // This time the Issue is read before any sweep has seen the name that control.yaml gives.
+  // This time the Issue is read before any poll has seen the name that control.yaml gives.
   expect(await world.control.stop()).toBe(0);
   await rename('acme/store', 'warehouse');
   const mend = world.github.intercept(({ params }) => {

@@ -25,7 +25,7 @@ describe('retention', () => {
 
   const step = inOrder();
 
-  step('orphans and a damaged workspace are swept at start-up, and nothing else is', async () => {
+  step('orphans and a damaged workspace are removed at start-up, and nothing else is', async () => {
     const { waiting, stopped } = issues;
     expect(await world.control.stop()).toBe(0);
     const kept = { workspaces: onDisk('workspaces'), files: [await filesOf(waiting), await filesOf(stopped)] };

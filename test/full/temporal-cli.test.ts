@@ -9,7 +9,7 @@ import { processesWith } from '../world/processes.ts';
 import { asks, done, FIX, run, turns } from '../world/scripts.ts';
 import { SHOP, useWorld } from '../world/world.ts';
 
-// With no webhooks and an hour between sweeps, only the commands can have had the effects.
+// With no webhooks and an hour between polls, only the commands can have had the effects.
 const world = useWorld({ embedded: true, webhooks: false, env: { CONTROL_API_TOKEN: TOKEN } });
 
 const PAGE = readFileSync('docs/guide/temporal.md', 'utf8');
@@ -55,8 +55,8 @@ async function busyIssue() {
   return { issue, isFreed };
 }
 
-/** Sweeps, and waits until every sweep has ended. */
-async function sweep() {
+/** Polls, and waits until every poll has ended. */
+async function poll() {
   const schedule = world.temporal.schedule.getHandle('discovery');
   const before = (await schedule.describe()).info.numActionsTaken;
   await operator('Poll');
@@ -76,9 +76,9 @@ const step = inOrder();
 step('a poll finds an Issue, and list, describe and the queries show it in the paused queue', async () => {
   await operator('Pause the queue');
   await operator('Pause one repository');
-  await sweep();
+  await poll();
   first = await world.label(TITLE, { agent: turns([asks('Which endpoint?')], [run(FIX), done()]) });
-  await sweep();
+  await poll();
   await first.reaches('queued', /paused/i);
 
   expect(await operator("Find an Issue's workflow", first)).toContain(first.workflowId);
@@ -225,16 +225,16 @@ for (const [action, end, words] of [
   ['Cancel', 'CANCELLED', 'a cancel in Temporal'],
   ['Terminate', 'TERMINATED', 'terminated in Temporal'],
 ]) {
-  step(`${action} frees the sandbox and the slot and tells the Issue, and no sweep restarts it`, async () => {
+  step(`${action} frees the sandbox and the slot and tells the Issue, and no poll restarts it`, async () => {
     const { issue, isFreed } = await busyIssue();
     await operator(action, issue);
     await isFreed();
     await world.eventually(async () => expect((await issue.workflow.describe()).status.name).toBe(end));
     if (action === 'Cancel') expect(issue.statusComments).toEqual([expect.stringContaining(words)]);
 
-    await sweep();
+    await poll();
     await issue.reaches('stopped', words);
-    await sweep();
+    await poll();
     expect(await issue.settles()).toMatchObject({ phase: 'stopped', sessions: 1 });
     expect(issue.calls).toHaveLength(1);
     expect(await world.queue()).toMatchObject({ running: [], waiting: 0 });

@@ -72,10 +72,10 @@ test('records a history of each workflow', async () => {
   await save('issue-graph', split.workflowId);
 
   await save('scheduler', 'scheduler');
-  const { value: sweep } = await world.temporal.workflow
+  const { value: poll } = await world.temporal.workflow
     .list({ query: "WorkflowType = 'discovery'" })
     [Symbol.asyncIterator]()
     .next();
-  await save('discovery', sweep.workflowId);
+  await save('discovery', poll.workflowId);
   expect(issue.pulls[0].merged).toBe(true);
 }, 300_000);

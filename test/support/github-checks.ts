@@ -16,31 +16,31 @@ const graphqlSchema = once(() => {
 
 /** What GitHub's published descriptions do not allow in one request or webhook. */
 export function violationsIn(observation: Observation): string[] {
-  const [subject, complaints] =
+  const [subject, problems] =
     observation.kind === 'webhook'
       ? [`webhook ${observation.event} ${observation.action ?? ''}`.trim(), checkWebhook(observation)]
       : [`${observation.method} ${observation.path}`, checkExchange(observation)];
-  return complaints.filter(Boolean).map((complaint) => `${subject}: ${complaint}`);
+  return problems.filter(Boolean).map((problem) => `${subject}: ${problem}`);
 }
 
-type Complaints = (string | false | undefined)[];
+type Problems = (string | false | undefined)[];
 
 function against(part: string, schema: Node, value: unknown): string | undefined {
-  const complaint = description().complaint(schema, value);
-  return complaint && `${part} ${complaint.trim()}`;
+  const problem = description().problem(schema, value);
+  return problem && `${part} ${problem.trim()}`;
 }
 
 function jsonSchemaOf(message: Node): Node {
   return description().resolve(message)?.content?.['application/json']?.schema;
 }
 
-function checkWebhook({ event, action, payload }: Webhook): Complaints {
+function checkWebhook({ event, action, payload }: Webhook): Problems {
   const name = [event, action].filter(Boolean).join('-').replaceAll('_', '-');
   const schema = jsonSchemaOf(description().document['x-webhooks'][name]?.post.requestBody);
   return [schema ? against('payload', schema, payload) : 'GitHub sends no such webhook'];
 }
 
-function checkExchange(exchange: Exchange): Complaints {
+function checkExchange(exchange: Exchange): Problems {
   if (exchange.route === 'unknown') return ['the local GitHub does not serve this'];
   if (exchange.route === 'POST /graphql') return checkGraphql(exchange);
   const [method = '', template = ''] = exchange.route.split(' ');
@@ -53,7 +53,7 @@ function checkExchange(exchange: Exchange): Complaints {
   ];
 }
 
-function checkGraphql({ body, status, injected }: Exchange): Complaints {
+function checkGraphql({ body, status, injected }: Exchange): Problems {
   const failure = status >= 500 && !injected && `status ${status}`;
   try {
     return [failure, ...validate(graphqlSchema(), parse((body as Node).query)).map((error) => error.message)];
@@ -62,7 +62,7 @@ function checkGraphql({ body, status, injected }: Exchange): Complaints {
   }
 }
 
-function checkParameters(operation: Node, { params, query }: Exchange): Complaints {
+function checkParameters(operation: Node, { params, query }: Exchange): Problems {
   const declared = (operation.parameters ?? []).map((parameter: Node) => description().resolve(parameter));
   return Object.entries({ path: params, query }).flatMap(([place, given]) => {
     const known = declared.filter((parameter: Node) => parameter.in === place);
@@ -79,7 +79,7 @@ function checkParameters(operation: Node, { params, query }: Exchange): Complain
   });
 }
 
-function checkBody(operation: Node, { body }: Exchange): Complaints {
+function checkBody(operation: Node, { body }: Exchange): Problems {
   const schema = jsonSchemaOf(operation.requestBody);
   if (body === undefined) return [operation.requestBody?.required && 'the request needs a body'];
   if (!schema) return ['the request takes no body'];

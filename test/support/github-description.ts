@@ -36,7 +36,7 @@ export class Description {
   }
 
   /** Says what is wrong with a value, or nothing if it fits. */
-  complaint(schema: Node, value: unknown): string | undefined {
+  problem(schema: Node, value: unknown): string | undefined {
     const validate = this.#validators.get(schema) ?? this.#ajv.compile(this.#toJsonSchema(schema));
     this.#validators.set(schema, validate);
     return validate(value) ? undefined : this.#ajv.errorsText(validate.errors?.slice(0, 5), { dataVar: '' });

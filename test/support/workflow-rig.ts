@@ -163,10 +163,10 @@ class Rig {
 /** Calls `act` for 1 to `count`, so many at a time. */
 export async function times(count, atOnce, act) {
   let last = 0;
-  const lane = async () => {
+  const loop = async () => {
     while (last < count) await act(++last);
   };
-  await Promise.all(Array.from({ length: atOnce }, lane));
+  await Promise.all(Array.from({ length: atOnce }, loop));
 }
 
 /** Makes a history so large that Temporal suggests continuing as new, which is quicker than making it long. */

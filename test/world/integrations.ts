@@ -26,7 +26,7 @@ export async function createReceiver(answer = (_post, response) => response.end(
     url: `http://127.0.0.1:${port}/hook/${randomUUID()}/`,
     secret,
     posts,
-    /** The events about an Issue whose signatures held. */
+    /** The events about an Issue whose signatures were valid. */
     about: ({ name }) => posts.map(({ event }) => event).filter((event) => event?.data.issue === name),
     listen: () => once(server.listen(port, '127.0.0.1'), 'listening'),
     close: () => server.close().closeAllConnections(),

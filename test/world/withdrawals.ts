@@ -38,7 +38,7 @@ export function expectClean(issue, branch, { leaked }) {
   expect(issue.git('log', '-m', '--patch', '--text', branch)).not.toContain(SECRET);
 }
 
-/** Waits until the Issue is held for the withdrawn commit, then retries. Returns the new pull request. */
+/** Waits until the Issue is blocked by the withdrawn commit, then retries. Returns the new pull request. */
 export async function continuesOnNewBranch(issue, person, phase = 'in-review') {
   await issue.reaches('needs-you', `it has ${person.leaked.slice(0, 7)}, which was force-pushed off main`);
   await issue.comment('/control retry');

@@ -211,7 +211,7 @@ export class World {
 
   async close() {
     await Promise.all(this.processes.map((control) => control.kill()));
-    // The Temporal that tests share would go on starting sweeps.
+    // The Temporal that tests share would go on starting polls.
     if (this.config?.temporal.address)
       await this.temporal?.schedule
         .getHandle('discovery')

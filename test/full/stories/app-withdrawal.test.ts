@@ -12,7 +12,7 @@ const world = useWorld(async ({ dir, github }) => {
 });
 const api = new Operator(world);
 const outages = async () => ((await api.get('status')).body.outages ?? []).map(({ scope }) => scope).sort();
-const sweep = () => world.temporal.schedule.getHandle('discovery').trigger('BUFFER_ONE');
+const poll = () => world.temporal.schedule.getHandle('discovery').trigger('BUFFER_ONE');
 
 async function atWork(repo) {
   const issue = await world.label('At work', { repo, agent: () => new Promise(() => {}) });
@@ -27,15 +27,15 @@ beforeAll(async () => {
 
 test.each([
   ['delete', SHOP, 'a webhook', 'not installed', [PUBLIC, SHOP]],
-  ['suspend', SHOP, 'a sweep', 'suspended', [PUBLIC, SHOP]],
+  ['suspend', SHOP, 'a poll', 'suspended', [PUBLIC, SHOP]],
   ['remove', PUBLIC, 'a webhook', 'not installed', [PUBLIC]],
-  ['remove', SHOP, 'a sweep', 'not installed', [SHOP]],
+  ['remove', SHOP, 'a poll', 'not installed', [SHOP]],
 ])('%s on %s, found by %s, ends its session and no other', async (how, repo, news, state, lost) => {
   const issue = await atWork(repo);
   await issue.reaches('working');
-  const hearAgain = world.github.loseWebhooks(() => news === 'a sweep');
+  const hearAgain = world.github.loseWebhooks(() => news === 'a poll');
   const restore = world.github.withdrawApp('control', repo, how);
-  if (news === 'a sweep') await sweep();
+  if (news === 'a poll') await poll();
 
   const reason = `Control's GitHub App is ${state} on ${repo}.`;
   expect(await issue.ends()).toMatchObject({ phase: 'stopped', reason });

@@ -6,18 +6,18 @@ import { SHOP, useWorld } from '../../world/world.ts';
 
 const [DEPOT, ATTIC] = ['acme/depot', 'acme/attic'];
 
-// No webhook is ever sent. Until the first restart, the only sweep is the one at start-up.
+// No webhook is ever sent. Until the first restart, the only poll is the one at start-up.
 const world = useWorld({ webhooks: false, start: false, repos: { [DEPOT]: shop(), [ATTIC]: shop(), [SHOP]: shop() } });
 
 const controlsRequests = () => world.github.requests().filter(({ person }) => !person);
 
-/** The requests that Control makes from now until it has swept the shop so many times. */
-async function requestsOver(sweeps) {
+/** The requests that Control makes from now until it has polled the shop so many times. */
+async function requestsOver(polls) {
   const start = controlsRequests().length;
   return world.eventually(() => {
     const requests = controlsRequests().slice(start);
     const listings = requests.filter(({ repo, route }) => repo === SHOP && route === 'GET /repos/{owner}/{repo}/pulls');
-    expect(listings.length).toBeGreaterThan(sweeps);
+    expect(listings.length).toBeGreaterThan(polls);
     return requests;
   });
 }
@@ -34,13 +34,13 @@ let first: WorldIssue;
 
 const step = inOrder();
 
-step('the sweep at start-up finds a label that was added while Control was down', async () => {
+step('the poll at start-up finds a label that was added while Control was down', async () => {
   first = await world.label('Fix the total', { agent: turns([asks('Add or subtract?')], [run(FIX), done()]) });
   await world.start();
   await first.reaches('needs-you');
 });
 
-step('a shorter discovery.every applies on restart, and a sweep finds the reply', async () => {
+step('a shorter discovery.every applies on restart, and a poll finds the reply', async () => {
   await world.restart({ discovery: { every: '1s' } });
   await requestsOver(2);
   await first.comment('Add them.');
@@ -52,13 +52,13 @@ describe('with the queue paused', () => {
   step.beforeAll();
   beforeAll(() => world.scheduler.signal('pause'));
 
-  test('sweeps of unchanged repositories cost no quota, and a queued Issue makes no request', async () => {
+  test('polls of unchanged repositories cost no quota, and a queued Issue makes no request', async () => {
     const [waiter, blocked, blocker] = [await queued('Wait'), await world.openIssue('B'), await world.openIssue('A')];
     await world.github.as('maintainer').addBlocker(SHOP, blocked.number, blocker.number);
     await blocked.label('agent:pi');
     await blocked.reaches('blocked');
 
-    // Control's own comments change the listing, so the sweeps that follow them still pay.
+    // Control's own comments change the listing, so the polls that follow them still pay.
     await world.eventually(async () => {
       const requests = await requestsOver(3);
       expect(requests.filter(({ counted }) => counted)).toEqual([]);
@@ -123,7 +123,7 @@ describe('with the queue paused', () => {
     await queued('In the shop');
     await requestsOver(2);
     expect(delayed.flatMap((issue) => issue.comments)).toEqual([]);
-    // One sweep's four listings at most, and as many again after each timeout: later sweeps do not pile up.
+    // One poll's four listings at most, and as many again after each timeout: later polls do not pile up.
     expect(held).toBeLessThanOrEqual(4 * Math.ceil((Date.now() - hungAt + 1000) / 15_000));
     expect(world.log.join('\n')).toContain(`GitHub answered 500 to GET /repos/${DEPOT}`);
 

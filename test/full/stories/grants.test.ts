@@ -1,7 +1,7 @@
 import { Operator } from '../../world/operator.ts';
 import { SHOP, useWorld } from '../../world/world.ts';
 
-// As an App, whose own labels carry no authority. With no webhook, the record knows only what hints have shown it.
+// As an App, whose own labels carry no authority. With no webhook, the record knows only what wake-ups have shown it.
 const world = useWorld({ app: {}, webhooks: false, start: false });
 const api = new Operator(world);
 let worker;
@@ -51,7 +51,7 @@ describe('while the workers are down', () => {
     }
   });
 
-  test('a late hint does not blank the status of an Issue that has ended', async () => {
+  test('a late wake-up does not blank the status of an Issue that has ended', async () => {
     await world.hint(ended);
     const [view] = (await api.get('status', { issue: ended.name })).body.issues;
     expect(view).toMatchObject({ title: 'Ended', phase: 'stopped', agent: 'codex' });

@@ -21,12 +21,12 @@ describe('two workers with room for one session each', () => {
 
   const step = inOrder();
 
-  step('make one run of an Issue that webhooks, a sweep and hints all race for', async () => {
+  step('make one run of an Issue that webhooks, a poll and wake-ups all race for', async () => {
     const heal = world.github.doubleWebhooks();
     const agent = turns([run('echo kept > ~/memo'), asks('Which total?')], [run(`cat ~/memo; ${FIX}`), done()]);
     const issue = await world.openIssue('Asks first', { agent });
-    const sweep = () => world.temporal.schedule.getHandle('discovery').trigger();
-    await Promise.all([issue.label(), sweep(), world.hint(issue), world.hint(issue)]);
+    const poll = () => world.temporal.schedule.getHandle('discovery').trigger();
+    await Promise.all([issue.label(), poll(), world.hint(issue), world.hint(issue)]);
 
     await issue.reaches('needs-you');
     heal();

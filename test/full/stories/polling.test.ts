@@ -7,7 +7,7 @@ const world = useWorld({
   config: { discovery: { every: '1s' } },
 });
 
-test('with no webhooks, sweeps find statuses, reviews, commits and a moved base, and cost nothing in between', async () => {
+test('with no webhooks, polls find statuses, reviews, commits and a moved base, and cost nothing in between', async () => {
   world.github.addRuleset('acme/shop', { requiredChecks: ['ci'], strict: true, approvals: 1, resolveThreads: true });
   const issue = await opened(world, 'shop');
   let head = issue.head();
@@ -24,13 +24,13 @@ test('with no webhooks, sweeps find statuses, reviews, commits and a moved base,
   await issue.review('APPROVE');
   await issue.reaches('in-review', /blocked|thread/);
 
-  // Five sweeps in a row with no request that counts, GraphQL included.
-  const sweepsSinceLastCost = () => {
+  // Five polls in a row with no request that counts, GraphQL included.
+  const pollsSinceLastCost = () => {
     const own = world.github.requests().filter(({ person }) => !person);
     const free = own.slice(own.findLastIndex(({ counted }) => counted) + 1);
     return free.filter(({ route }) => route === 'GET /repos/{owner}/{repo}/pulls').length;
   };
-  await world.eventually(() => expect(sweepsSinceLastCost()).toBeGreaterThanOrEqual(5));
+  await world.eventually(() => expect(pollsSinceLastCost()).toBeGreaterThanOrEqual(5));
 
   await world.github.as('colleague').resolveThread(world.github.threads(issue.repo, issue.pull)[0].id);
   await issue.reaches('done');

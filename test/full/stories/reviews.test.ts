@@ -69,7 +69,7 @@ test("a listed bot's feedback counts; a fix with no commit is handed to a person
   expect(await issue.reaches('done')).toMatch(/Review feedback: 1 handed[\s\S]*Sessions: 2 of/);
 });
 
-test('a review that lands between a push and its readback is delivered once', async () => {
+test('a review that lands between a push and its confirmation is delivered once', async () => {
   const issue = await world.label('Do the work', { agent: turns(change) });
   const heal = world.github.intercept(async ({ phase, writes }) => {
     if (phase !== 'after' || !writes.some(({ kind }) => kind === 'pull.opened')) return;
