@@ -13,7 +13,7 @@ import { SHOP, useWorld } from '../world/world.ts';
 const world = useWorld({ embedded: true, webhooks: false, env: { CONTROL_API_TOKEN: TOKEN } });
 
 const PAGE = readFileSync('docs/guide/temporal.md', 'utf8');
-const ACTIONS = [...PAGE.matchAll(/^# (.*)\n(temporal .*)\ntctl .*$/gm)].map(([, name, line]) => ({ name, line }));
+const ACTIONS = [...PAGE.matchAll(/^# (.*)\n(temporal .*)\n(?:# )?tctl /gm)].map(([, name, line]) => ({ name, line }));
 const ran = new Set();
 
 async function shell(line) {
@@ -95,6 +95,10 @@ step('wake makes it read GitHub, and retry continues it', async () => {
   await first.comment('/control stop');
   await operator('Wake', first);
   await first.reaches('stopped', 'maintainer');
+  await operator('Retry', first);
+  await first.reaches('queued');
+  expect(await operator('Send a stop as an Update', first)).toMatch(/Result.*stop/i);
+  await first.reaches('stopped', 'operator');
   await operator('Retry', first);
   await first.reaches('queued');
 });
@@ -249,6 +253,6 @@ step('drain takes a session off its host and back into the queue', async () => {
   expect((await queue()).hosts).toMatchObject([{ name: world.control.host, drained: true, running: 0 }]);
 });
 
-step('every temporal line of the page has been run, and has a tctl line beside it', () => {
+step('every temporal line of the page has been run, and says what tctl has for it', () => {
   expect([...ran].sort()).toEqual(PAGE.match(/^temporal .*/gm).sort());
 });
