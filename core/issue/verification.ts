@@ -17,11 +17,14 @@ export function awaitingVerdict(
 }
 
 export const verifyHandlers: Handlers<VerifyEvent> = {
-  'checks-passed': on(awaitingVerdict, ({ candidate }, { sha, found }, { record: { work } }) => {
-    markVerified(work, candidate, { ...found, sha, leftOut: work.edits.leftOut, passed: true });
-    work.repairs = 0;
-    delete work.failsOnBase;
-  }),
+  'checks-passed': on(
+    (record, event) => event.found.checks.every(({ passed }) => passed) && awaitingVerdict(record, event),
+    ({ candidate }, { sha, found }, { record: { work } }) => {
+      markVerified(work, candidate, { ...found, sha, leftOut: work.edits.leftOut, passed: true });
+      work.repairs = 0;
+      delete work.failsOnBase;
+    },
+  ),
   'checks-failed': on(awaitingVerdict, ({ candidate }, { sha, found, output }, context) => {
     const { work } = context.record;
     const verdict = { ...found, sha, leftOut: work.edits.leftOut, passed: false } as const;

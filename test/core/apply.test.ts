@@ -62,6 +62,14 @@ test('an attempt that was replaced can still report its spend, and change nothin
   expect(issue.record.spend).toMatchObject([{ role: COORDINATOR, attempts: { 1: { tokens: 5 } } }]);
 });
 
+test('a commit with a failed check is not verified, whatever the event is called', () => {
+  const issue = new Issue(activeRecord({ change: { state: 'verifying', candidate: { sha: HEAD, parents: [BASE] } } }));
+  const checks = [...VERIFIED, { ...VERIFIED[0], passed: false }];
+
+  expect(issue.apply('checks-passed', { sha: HEAD, found: { checks } })).toBe(false);
+  expect(issue.apply('checks-passed', { sha: HEAD, found: { checks: VERIFIED } })).toBe(true);
+});
+
 test('a reading that began before a newer approval is stale', () => {
   const issue = new Issue();
   const reading = {
@@ -124,6 +132,13 @@ describe('in any order, however late or doubled', () => {
     () => ({ kind: 'failed', reason: 'Why.' }),
     () => ({ kind: 'halted', blocker: { kind: 'budget', reason: 'Why.' } }),
   ];
+  /** An event that each step can apply. Were it stale, the step would be chosen for ever. */
+  const EVENT_OF_STEP = {
+    session: 'attempt-started',
+    verify: 'checks-passed',
+    publish: 'publish-started',
+    sync: 'branch-unchanged',
+  };
   const FORWARD = { verifying: 'checks-passed', verified: 'publish-started', publishing: 'pushed' };
   const moves = fc.array(
     fc.record({
@@ -173,7 +188,7 @@ describe('in any order, however late or doubled', () => {
     return { ...common, ...EVENTS[type](seen, sha) };
   }
 
-  test('events change no argument, give a valid record, and publish only what passed', () => {
+  test('events change no argument, give a valid record with a next step that applies, and publish only what passed', () => {
     const reached = new Set();
     const holds = (sequence) => {
       const { settings, now } = new Issue();
@@ -194,6 +209,13 @@ describe('in any order, however late or doubled', () => {
         if (delivery.verdict) expect(passed).toContain(delivery.verdict.sha);
         const { step } = decide(labelled(), record, settings, now);
         if (step.name === 'publish') expect([passed.has(step.sha), record.run.state]).toEqual([true, 'active']);
+        if (!EVENT_OF_STEP[step.name]) continue;
+        const next = {
+          ...eventOf(record, { type: EVENT_OF_STEP[step.name] }),
+          sha: step.sha,
+          isReplay: step.aim === 'replay',
+        };
+        expect([step, apply(record, next, settings, now).stale]).toEqual([step, undefined]);
       }
     };
     fc.assert(fc.property(moves, holds), { seed: 15, numRuns: 300 });
