@@ -1,5 +1,5 @@
 import { type ChallengeEvent, challengeHandlers } from './contract/challenge.ts';
-import { type OutcomeEvent, outcomeHandlers } from './contract/outcome-events.ts';
+import { type OutcomeEvent, outcomeHandlers } from './contract/outcome-feature.ts';
 import { type GraphEvent, graphHandlers } from './graph/events.ts';
 import { damageHandlers } from './issue/damage.ts';
 import type { MainEvent } from './issue/events.ts';

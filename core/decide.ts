@@ -3,42 +3,13 @@
 
 import { featureRules } from './features.ts';
 import { type IssueRecord, isActive } from './issue/record.ts';
-import {
-  finishPublishing,
-  priorityOf,
-  publishCandidate,
-  runSession,
-  takeInPushedCommits,
-  verifyCandidate,
-  waitForDependencies,
-  waitForLabel,
-  waitForPerson,
-} from './issue/rules.ts';
-import { confirmMerge, reportMerge } from './pull/after-merge.ts';
-import { awaitChecks, awaitFirstCheck, refreshFromBase, triageFailures } from './pull/ci-rules.ts';
-import {
-  answerReviewers,
-  catchUpWithBase,
-  leaveMergeQueue,
-  waitForLeftFeedback,
-  waitInMergeQueue,
-  withCheckResults,
-  withPublishedHead,
-} from './pull/follow.ts';
-import {
-  leaveMergeToPerson,
-  merge,
-  requireApprovals,
-  requireEvidence,
-  requireFeedbackAnswered,
-  requireGreenBase,
-  requireMergeable,
-  requireMethod,
-  requireNoChangeRequest,
-  requireWorkflowsEnded,
-} from './pull/merge-rules.ts';
+import * as work from './issue/rules.ts';
+import * as withdrawal from './issue/withdrawal.ts';
+import * as merged from './pull/after-merge.ts';
+import * as ci from './pull/ci-rules.ts';
+import * as pull from './pull/follow.ts';
+import * as merging from './pull/merge-rules.ts';
 import type { Published, Review } from './pull/review.ts';
-import { closeReplacedPull, keepWithdrawnOut, replayOnBase, warnOnPull } from './pull/withdrawal-rules.ts';
 import { type Facts, firstDecision, type Rule } from './rule.ts';
 import type { Settings } from './settings.ts';
 import type { Gone, Snapshot } from './snapshot.ts';
@@ -46,67 +17,68 @@ import type { Decision } from './step.ts';
 
 /** 1. A trusted label has started a run (`issue/approve.ts`). These rules take it to a pull request, and repair that. */
 const MAKE_THE_CHANGE: Rule<Facts>[] = [
-  leaveMergeQueue,
-  closeReplacedPull,
-  warnOnPull,
-  answerReviewers,
-  waitForPerson,
-  finishPublishing,
-  waitForDependencies,
+  pull.leaveMergeQueue,
+  withdrawal.closeReplacedPull,
+  withdrawal.warnOnPull,
+  pull.answerReviewers,
+  work.waitForPerson,
+  work.finishPublishing,
+  work.waitForDependencies,
   ...featureRules('beforeSession'),
-  takeInPushedCommits,
-  replayOnBase,
-  runSession,
-  keepWithdrawnOut,
-  verifyCandidate,
-  publishCandidate,
+  work.takeInPushedCommits,
+  withdrawal.replayOnBase,
+  work.runSession,
+  withdrawal.keepWithdrawnOut,
+  work.verifyCandidate,
+  work.publishCandidate,
   ...featureRules('afterPublish'),
 ];
 
 /** 2. The pull request's head is published and verified. */
-const KEEP_IT_MERGEABLE: Rule<Published>[] = [waitInMergeQueue, catchUpWithBase];
+const KEEP_IT_MERGEABLE: Rule<Published>[] = [pull.waitInMergeQueue, pull.catchUpWithBase];
 
 /** 3. CI and the reviewers judge that head. A failure or a review opens a session, which leads back to 1. */
 const GET_IT_ACCEPTED: Rule<Review>[] = [
   ...featureRules('beforeCi'),
-  waitForLeftFeedback,
-  refreshFromBase,
-  triageFailures,
-  awaitChecks,
-  awaitFirstCheck,
+  pull.waitForLeftFeedback,
+  ci.refreshFromBase,
+  ci.triageFailures,
+  ci.awaitChecks,
+  ci.awaitFirstCheck,
   ...featureRules('afterCi'),
-  requireNoChangeRequest,
-  leaveMergeToPerson,
-  requireEvidence,
-  requireFeedbackAnswered,
-  requireWorkflowsEnded,
+  merging.requireNoChangeRequest,
+  merging.leaveMergeToPerson,
+  merging.requireEvidence,
+  merging.requireFeedbackAnswered,
+  merging.requireWorkflowsEnded,
   ...featureRules('beforeMerge'),
-  requireApprovals,
-  requireMergeable,
-  requireGreenBase,
-  requireMethod,
+  merging.requireApprovals,
+  merging.requireMergeable,
+  merging.requireGreenBase,
+  merging.requireMethod,
 ];
 
 /** 5. It is merged, whoever merged it. Or its run was stopped, or never began. */
 const WITHOUT_A_RUN: Rule<Facts<IssueRecord>>[] = [
-  confirmMerge,
+  merged.confirmMerge,
   ...featureRules('afterRun'),
-  reportMerge,
-  leaveMergeQueue,
+  merged.reportMerge,
+  pull.leaveMergeQueue,
 ];
 
 export function decide(snapshot: Snapshot | Gone, record: IssueRecord, settings: Settings, now: number): Decision {
   if ('gone' in snapshot) return { step: { name: 'end' }, phase: 'stopped', reason: snapshot.gone };
-  const given = { snapshot, settings, now, priority: priorityOf(snapshot, record, settings, now) };
-  if (!isActive(record)) return firstDecision(WITHOUT_A_RUN, { ...given, record }) ?? waitForLabel(snapshot, record);
+  const given = { snapshot, settings, now, priority: work.priorityOf(snapshot, record, settings, now) };
+  if (!isActive(record))
+    return firstDecision(WITHOUT_A_RUN, { ...given, record }) ?? work.waitForLabel(snapshot, record);
   const facts = { ...given, record };
-  return firstDecision(MAKE_THE_CHANGE, facts) ?? withPublishedHead(facts, followPull);
+  return firstDecision(MAKE_THE_CHANGE, facts) ?? pull.withPublishedHead(facts, followPull);
 }
 
 function followPull(published: Published): Decision {
   return (
     firstDecision(KEEP_IT_MERGEABLE, published) ??
     // 4. When no rule objects, Control tests the head merged with its base, and merges it.
-    withCheckResults(published, (review) => firstDecision(GET_IT_ACCEPTED, review) ?? merge(review))
+    pull.withCheckResults(published, (review) => firstDecision(GET_IT_ACCEPTED, review) ?? merging.merge(review))
   );
 }

@@ -66,10 +66,6 @@ export function enterApproval(journal: Journal, { eventId, by, at, refused }: Ap
 }
 
 export function enterCommand(journal: Journal, { id, name, by, text, node }: Command, at: string): void {
-  enter(journal, {
-    id,
-    at,
-    by,
-    text: `${name}${node ? ` for ${oneLine(node, 40)}` : ''} from ${by}${text ? `: ${oneLine(text, 200)}` : '.'}`,
-  });
+  const what = `${name}${node ? ` for ${oneLine(node, 40)}` : ''} from ${by}${text ? `: ${oneLine(text, 200)}` : '.'}`;
+  enter(journal, { id, at, by, text: what });
 }

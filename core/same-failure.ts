@@ -25,7 +25,6 @@ export function isSameFailure(onBase: string, onChange: string): boolean {
 
 function linesOf(output: string): string[] {
   const steady = VARYING.reduce((text, pattern) => text.replace(pattern, ''), output);
-  return [...new Set(steady.split('\n').map((line) => line.replace(/\(\)/g, '').replace(/\s+/g, ' ').trim()))].filter(
-    Boolean,
-  );
+  const lines = steady.split('\n').map((line) => line.replace(/\(\)/g, '').replace(/\s+/g, ' ').trim());
+  return [...new Set(lines)].filter(Boolean);
 }

@@ -41,14 +41,8 @@ export interface Recovery {
   backoff: number;
 }
 
-export interface PullRequests {
-  gather: number;
-  checks_grace: number;
-  checks_deadline: number;
-}
-
 export interface Settings {
-  pull_requests: PullRequests;
+  pull_requests: { gather: number; checks_grace: number; checks_deadline: number };
   labels: Labels;
   budget: Budget;
   recovery: Recovery;

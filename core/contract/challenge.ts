@@ -125,10 +125,8 @@ export function chooseChallenger(author: string, agents: Settings['agents']): st
 
 /** Nothing takes the chosen reviewer's place: a person decides. */
 export function cannotChallenge(why: string): Blocker {
-  return {
-    kind: 'provider',
-    reason: `The independent challenge could not be made, so the change lacks its second review. ${why}`,
-  };
+  const reason = `The independent challenge could not be made, so the change lacks its second review. ${why}`;
+  return { kind: 'provider', reason };
 }
 
 function giveUp(work: Work, why: string): void {

@@ -1,21 +1,8 @@
 import { type IssueRecord, isActive } from '../issue/record.ts';
 import { sameName } from '../names.ts';
 import { oneLine } from '../wording/text.ts';
-import {
-  type Deferred,
-  EVIDENCE_CLASSES,
-  type Evidence,
-  type EvidenceClass,
-  ensureOutcome,
-  LOGIN,
-  lastDelivered,
-  type Outcome,
-  type OutcomePlan,
-  type OutcomePlanBlock,
-  outcomeOf,
-  type RecordedOutcomePlan,
-  termsOf,
-} from './outcome.ts';
+import type { Deferred, Evidence, EvidenceClass, Outcome, OutcomePlanBlock, RecordedOutcomePlan } from './outcome.ts';
+import { EVIDENCE_CLASSES, ensureOutcome, LOGIN, lastDelivered, outcomeOf, termsOf } from './outcome.ts';
 import { VERDICTS } from './reading.ts';
 
 const KEPT = { evidence: 50, plans: 20, deferred: 10 };
@@ -49,13 +36,8 @@ export function parseOutcomeCommand(text: string, plan?: OutcomePlanBlock): Outc
   if (!kind) return undefined;
   if (word === 'observe') return { name: 'observe', class: kind, scope: third };
   const [, events, note = ''] = /^\S*\s*(?:events=(\d{1,15})(?:\s+|$))?(.*)$/is.exec(rest) ?? [];
-  return {
-    name: 'record',
-    class: kind,
-    verdict: second.toLowerCase(),
-    events: events ? Number(events) : undefined,
-    note,
-  };
+  const verdict = second.toLowerCase();
+  return { name: 'record', class: kind, verdict, events: events ? Number(events) : undefined, note };
 }
 
 export interface Speaker {
@@ -101,28 +83,21 @@ export function commandOutcome(record: IssueRecord, command: OutcomeCommand, spe
   if (verdict !== success && verdict !== failure) return `The result for ${command.class} is ${success} or ${failure}.`;
   if (verdict === success && events === undefined)
     return 'Say how many eligible events there were: with none, nothing could have gone wrong, which is no success.';
-  addEvidence(outcome, {
-    class: command.class,
-    result: verdict === success ? 'success' : 'failure',
-    events,
-    note,
-    by,
-    at,
-  });
+  const result = verdict === success ? 'success' : 'failure';
+  addEvidence(outcome, { class: command.class, result, events, note, by, at });
   return undefined;
 }
 
 export function addEvidence(outcome: Outcome, evidence: Evidence): void {
-  outcome.evidence = [...outcome.evidence, { ...evidence, note: oneLine(evidence.note, MAX_TEXT) }].slice(
-    -KEPT.evidence,
-  );
+  const note = oneLine(evidence.note, MAX_TEXT);
+  outcome.evidence = [...outcome.evidence, { ...evidence, note }].slice(-KEPT.evidence);
   delete outcome.handoff;
 }
 
 /** The first plan stays whatever follows, so that its terms can always be compared with the result. */
 export function recordPlan(record: IssueRecord, plan: RecordedOutcomePlan): void {
   const { plans, evidence } = ensureOutcome(record);
-  const criteriaOf = (each?: OutcomePlan): string =>
+  const criteriaOf = (each?: RecordedOutcomePlan): string =>
     JSON.stringify(each?.version === 2 ? [each.terms.success, each.terms.failure] : each?.text);
   if (criteriaOf(plan) !== criteriaOf(plans.at(-1)))
     for (const earlier of evidence) if (earlier.class === 'product') earlier.outdated = true;

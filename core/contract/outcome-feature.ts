@@ -1,18 +1,73 @@
-// The route of a change, and the outcome plan and evidence that a material one needs.
+// A change is routine or material, which is its route. A material one needs an outcome plan, and evidence afterwards.
 
 import { parseCommand } from '../commands.ts';
 import { needsSession } from '../issue/conversation.ts';
+import type { AttemptId } from '../issue/events.ts';
 import type { Feature } from '../issue/feature.ts';
-import type { Context } from '../issue/handler.ts';
+import { always, type Context, type Handlers, on } from '../issue/handler.ts';
 import { approvalOf, hasWork, type IssueRecord } from '../issue/record.ts';
-import { openSession } from '../issue/sessions.ts';
+import { coordinatorsSession, openSession } from '../issue/sessions.ts';
+import { awaitingVerdict } from '../issue/verification.ts';
+import type { ProviderReceipt } from '../providers/call.ts';
 import type { Comment, Snapshot } from '../snapshot.ts';
 import { oneLine } from '../wording/text.ts';
 import { isChallengeOwed } from './challenge.ts';
-import { ensureOutcome, outcomeOf } from './outcome.ts';
-import { commandOutcome, OUTCOME_USAGE, parseOutcomeCommand, recordPlan } from './outcome-commands.ts';
+import {
+  type Deferred,
+  type Evidence,
+  ensureOutcome,
+  type Intent,
+  lastDelivered,
+  outcomeOf,
+  type Prevention,
+} from './outcome.ts';
+import {
+  addEvidence,
+  commandOutcome,
+  defer,
+  OUTCOME_USAGE,
+  type OutcomeCommand,
+  parseOutcomeCommand,
+  recordPlan,
+  type Speaker,
+} from './outcome-commands.ts';
 import { projectRoute } from './route.ts';
 import { askObserver, lacksPlan, reportNoEvidence, requirePersonsApproval, requirePlan } from './rules.ts';
+
+const KEPT_RECEIPTS = 30;
+const BECAME_MATERIAL = "It became material while it was in the merge queue, so it now needs a person's approval.";
+
+export type OutcomeEvent =
+  | { type: 'intent-stated'; attempt: AttemptId; intent: Intent & { deferred?: Deferred[] } }
+  | { type: 'reproduction-run'; sha: string; prevention: Prevention }
+  | { type: 'outcome-commanded'; command: OutcomeCommand; speaker: Speaker }
+  /** A provider has answered the question with this id, or `answer` says why it has not. */
+  | { type: 'evidence-observed'; id: string; answer: Evidence | string }
+  | { type: 'provider-called'; receipt: ProviderReceipt };
+
+export const outcomeHandlers: Handlers<OutcomeEvent> = {
+  // What the coordinator leaves out in a later session stays as it said before.
+  'intent-stated': on(coordinatorsSession, (_, { intent: { deferred = [], ...intent } }, { record }) => {
+    if (Object.keys(intent).length > 0) Object.assign(ensureOutcome(record).intent, intent);
+    for (const each of deferred) defer(record, each);
+  }),
+  'reproduction-run': on(awaitingVerdict, (_, { prevention }, { record }) => {
+    ensureOutcome(record).prevention = prevention;
+  }),
+  'outcome-commanded': ({ command, speaker }, { record }) =>
+    hasWork(record) ? commandOutcome(record, command, speaker) : 'No run has been started on it.',
+  'evidence-observed': on(
+    (record, { id }) => lastDelivered(record)?.asked?.id === id && lastDelivered(record),
+    (outcome, { answer }) => {
+      delete outcome.asked;
+      if (typeof answer === 'string') outcome.handoff = answer;
+      else addEvidence(outcome, answer);
+    },
+  ),
+  'provider-called': on(always, (record, { receipt }) => {
+    record.providerCalls = [...record.providerCalls, receipt].slice(-KEPT_RECEIPTS);
+  }),
+};
 
 export const outcomes: Feature = {
   refuseText({ plan }) {
@@ -68,10 +123,7 @@ function followRoute({ record, now }: Context, snapshot: Snapshot): void {
   const labels = snapshot.vouchedLabels ?? snapshot.labels;
   work.route = projectRoute(labels, verdict.measure?.facts, policy?.route ?? verdict.measure?.rules);
   if (work.route.name === 'material' && wasRoutine && delivery.head?.mergeQueue)
-    work.blocker ??= {
-      kind: 'refused',
-      reason: "It became material while it was in the merge queue, so it now needs a person's approval.",
-    };
+    work.blocker ??= { kind: 'refused', reason: BECAME_MATERIAL };
 
   if (!lacksPlan(record)) return;
   const draft = outcomeOf(record)?.intent.draft;

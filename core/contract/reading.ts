@@ -61,7 +61,7 @@ function prevention({ prevention: seen, delivered }: Outcome): Standing {
 
 function standing({ evidence }: Outcome, kind: EvidenceClass, isClosed: boolean): Standing {
   const ofClass = evidence.filter((each) => each.class === kind && !each.outdated);
-  // Where nothing could have gone wrong, that nothing did shows nothing.
+  // A success with no eligible events is no evidence.
   const counting = ofClass.findLast(({ result, events }) => result === 'failure' || (events ?? 0) > 0);
   const shown = counting ?? ofClass.at(-1);
   const events = shown?.events === undefined ? '' : `, from ${plural(shown.events, 'eligible event')}`;

@@ -10,11 +10,7 @@ export interface Route {
 }
 
 /** A fact that is undefined could not be read, and the safe route is taken. */
-export function projectRoute(
-  labels: string[] | undefined,
-  change: Measure['facts'],
-  rules: RouteRules | undefined,
-): Route {
+export function projectRoute(labels?: string[], change?: Measure['facts'], rules?: RouteRules): Route {
   if (!labels || !change || !rules) {
     const unread = Object.entries({ 'The labels': labels, 'The change': change, "The policy's rules": rules });
     return { name: 'material', reasons: unread.flatMap(([what, fact]) => (fact ? [] : `${what} could not be read.`)) };

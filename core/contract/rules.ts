@@ -40,7 +40,6 @@ export function reportNoEvidence({ record }: Facts<IssueRecord>): Decision | und
   const receipt = record.run.cause === 'merged' ? receiptOf(record) : undefined;
   const handoff = outcomeOf(record)?.handoff;
   if (!handoff || !receipt?.onBase || receipt.withdrawn) return undefined;
-  return needsYou(`Pull request ${receipt.pullRequest} was merged, but no evidence was had. ${handoff}`, {
-    name: 'end',
-  });
+  const reason = `Pull request ${receipt.pullRequest} was merged, but no evidence was had. ${handoff}`;
+  return needsYou(reason, { name: 'end' });
 }

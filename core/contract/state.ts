@@ -19,11 +19,8 @@ export interface Challenge extends Conversation {
   findings?: number;
 }
 
-export interface ChallengeData {
+export interface ContractData {
   challenge?: Challenge;
-}
-
-export interface RouteData {
   /** Of the newest commit that passed. */
   route?: Route;
   /** The coordinator has had its one request for an outcome plan. */

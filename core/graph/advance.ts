@@ -5,17 +5,8 @@ import { openSession } from '../issue/sessions.ts';
 import { budgetBlocker, spendOf } from '../issue/spend.ts';
 import type { Blocker } from '../issue/state.ts';
 import type { Budget, Settings } from '../settings.ts';
-import {
-  activeGraph,
-  type Graph,
-  type GraphNode,
-  inputsOf,
-  isActing,
-  isDoneForGood,
-  type NodeState,
-  stateOf,
-  statesOf,
-} from './state.ts';
+import type { Graph, GraphNode, NodeState } from './state.ts';
+import { activeGraph, inputsOf, isActing, isDoneForGood, stateOf, statesOf } from './state.ts';
 
 /** Opens the sessions that can run now, and closes those whose inputs are gone. Doing it twice changes nothing more. */
 export function advanceGraph({ record, settings }: Context): void {
@@ -82,7 +73,7 @@ export function failedNodes(graph: Graph): GraphNode[] {
   return graph.nodes.filter(({ spec }) => ['failed', 'rejected'].includes(states.get(spec.id) ?? ''));
 }
 
-/** Only once all that could go on has: a sibling's work is not thrown away. */
+/** Asks about failed nodes only when no other node can run, so that no sibling's work is thrown away. */
 function consultCoordinator(record: IssueRecord, graph: Graph, budget: Budget): void {
   const about = failedNodes(graph)
     .map(({ spec, attempt }) => `${spec.id} ${attempt}`)
@@ -95,8 +86,8 @@ function consultCoordinator(record: IssueRecord, graph: Graph, budget: Budget): 
 
 /** The nodes whose sessions may run. They give way to the coordinator, unless an effect is already under way. */
 export function runnableNodes(work: Work): GraphNode[] {
-  const open =
-    work.blocker || work.unreadGraph ? [] : (activeGraph(work)?.nodes.filter(({ session }) => session) ?? []);
+  if (work.blocker || work.unreadGraph) return [];
+  const open = activeGraph(work)?.nodes.filter(({ session }) => session) ?? [];
   return work.session ? open.filter(isActing) : open;
 }
 

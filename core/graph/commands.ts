@@ -45,7 +45,7 @@ export function retryNodes(work: Work): void {
   if (!graph) return;
   graph.consulted = { times: 0, about: '' };
   for (const node of failedNodes(graph)) {
-    // Evidence comes from a fresh conversation, and a tree with stray changes is no start.
+    // A verifier must judge afresh, and a tree with changes outside its write paths cannot be built on.
     if (node.spec.kind === 'verifier' || node.strays > 1) forget(node);
     else Object.assign(node, { result: undefined, repairs: 0, failures: 0, followsBase: true });
   }

@@ -104,7 +104,7 @@ function mendWhole(context: Context, graph: Graph, note: string, failed: string)
     conclude(integrator, failure(`On the integrated tree, ${failed} after ${tries}.`));
     return;
   }
-  // With its inputs set, a new one does not take the note for that of an earlier life.
+  // Setting the inputs keeps `refresh` from dropping the note as out of date.
   Object.assign(integrator, { inputs: inputsOf(graph, integrator), mends: true, followsBase: true });
   sendBack(integrator, note);
 }

@@ -1,12 +1,9 @@
 import type { Work } from '../issue/record.ts';
 import { arrange } from './order.ts';
-import { isSameSpec, type NodeSpec } from './spec.ts';
+import { isSameSpec } from './spec.ts';
 import { activeGraph, type Graph, type GraphNode, isDoneForGood } from './state.ts';
 
-export interface PlannedNode {
-  spec: NodeSpec;
-  digest: string;
-}
+type PlannedNode = Pick<GraphNode, 'spec' | 'digest'>;
 
 /** A valid graph, ready to be adopted. */
 export interface GraphPlan {

@@ -38,7 +38,7 @@ function boundsProblem({ bounds }: Graph, writer: NodeSpec): string | undefined 
   return wider && fault(writer, `would write ${oneLine(wider, 100)}, outside the paths that a person gave the graph.`);
 }
 
-/** Work that is new comes before every verifier that there was. */
+/** Every existing verifier must check a writer that is new or changed. */
 function uncheckedProblem({ nodes }: Graph, writer: NodeSpec, specs: NodeSpec[]): string | undefined {
   if (nodes.some(({ spec }) => isSameSpec(spec, writer))) return undefined;
   const edges = arrangedEdges(specs);

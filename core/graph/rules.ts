@@ -6,7 +6,7 @@ import type { Decision, NodeSession } from '../step.ts';
 import { listSome, oneLine } from '../wording/text.ts';
 import { runnableFanIn, runnableNodes } from './advance.ts';
 import { resourcesOf } from './fan-in.ts';
-import { activeGraph, type Graph, type GraphNode, type NodeState, statesOf } from './state.ts';
+import { activeGraph, type GraphNode, type NodeState, statesOf } from './state.ts';
 
 /** What the graph's workflow is to keep running. */
 export function openSessions(work: Work, { agents }: Settings): NodeSession[] {
@@ -37,23 +37,17 @@ export function runGraph({ record: { work }, settings, priority }: Facts): Decis
   const step = { name: 'graph', ...priority } as const;
   if (runnableFanIn(work)) return { step, phase: 'working', reason: "Integrating the nodes' work." };
   const states = statesOf(graph);
-  const wanted = graph.nodes.flatMap((node) => wantsOf(node, states.get(node.spec.id)) ?? []);
+  const problems = graph.nodes.flatMap((node) => problemOf(node, states.get(node.spec.id)) ?? []);
   const running = runnableNodes(work).map(
     ({ spec, session }) => spec.id + (session?.settingUp ? ' (set-up is running)' : ''),
   );
-  if (running.length > 0) {
-    const reason = `${passedIn(graph, states)} At work: ${listSome(running, 8)}.`;
-    return { step, phase: 'working', reason };
-  }
-  if (work.session) return undefined;
-  return needsYou(wanted.slice(0, 3).join(' '));
+  const passed = [...states.values()].filter((state) => state === 'passed').length;
+  const reason = `${passed} of ${graph.nodes.length} nodes have passed. At work: ${listSome(running, 8)}.`;
+  if (running.length > 0) return { step, phase: 'working', reason };
+  return work.session ? undefined : needsYou(problems.slice(0, 3).join(' '));
 }
 
-function passedIn({ nodes }: Graph, states: Map<string, NodeState>): string {
-  return `${[...states.values()].filter((state) => state === 'passed').length} of ${nodes.length} nodes have passed.`;
-}
-
-function wantsOf({ spec: { id }, result, stoppedBy }: GraphNode, state: NodeState | undefined): string | undefined {
+function problemOf({ spec: { id }, result, stoppedBy }: GraphNode, state?: NodeState): string | undefined {
   const why = oneLine(result?.reason ?? '', 250);
   if (state === 'needs-approval')
     return `The node "${id}" waits for a person to approve its effect outside the repository.`;

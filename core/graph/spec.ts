@@ -4,21 +4,13 @@ export const MAX_NODES = 24;
 export const ROLE_KINDS = ['domain-owner', 'integration-writer', 'verifier', 'effect-owner'] as const;
 export type RoleKind = (typeof ROLE_KINDS)[number];
 
+type Lists = Pick<NodeSpec, 'needs' | 'read' | 'write' | 'prohibited' | 'verify' | 'resources'>;
+
 /** A node as a person or the coordinator wrote it. */
-export interface NodeDraft {
-  id: string;
-  role: string;
-  objective: string;
-  agent?: string | undefined;
-  needs?: string[] | undefined;
-  read?: string[] | undefined;
-  write?: string[] | undefined;
-  prohibited?: string[] | undefined;
-  verify?: string[] | undefined;
-  stale_if?: string[] | undefined;
-  resources?: string[] | undefined;
-  builds?: boolean | undefined;
-  effect?: string | undefined;
+export interface NodeDraft extends Pick<NodeSpec, 'id' | 'role' | 'objective' | 'effect'>, Partial<Lists> {
+  agent?: string;
+  stale_if?: string[];
+  builds?: boolean;
 }
 
 /** Nodes of its own, or the name of a team in the policy. */
@@ -27,15 +19,9 @@ export interface GraphDraft {
   team?: string | undefined;
 }
 
-export interface RolePreset {
-  kind?: RoleKind | undefined;
-  agent?: string | undefined;
-  instructions: string;
-}
-
 /** What a repository's policy predefines. */
 export interface Presets {
-  roles: Record<string, RolePreset>;
+  roles: Record<string, { kind?: RoleKind; agent?: string; instructions: string }>;
   teams: Record<string, { instructions: string; nodes: NodeDraft[] }>;
 }
 

@@ -41,6 +41,7 @@ export interface GraphNode extends Conversation {
   start?: { sha: string; conflicts: string[] };
   /** Its next session starts afresh if the base has moved, which may be what mends or causes its failure. */
   followsBase?: boolean;
+  /** How often it changed files outside its write paths. */
   strays: number;
   result?: NodeResult;
   stoppedBy?: string;
@@ -122,7 +123,7 @@ export function isDoneForGood({ spec, result }: GraphNode): boolean {
   return spec.kind === 'effect-owner' && result?.outcome === 'passed';
 }
 
-/** An effect that has begun is let finish, whatever happens to its parents. */
+/** An effect that has begun may finish, whatever happens to its parents. */
 export function isActing({ approval, session }: GraphNode): boolean {
   return approval?.used === true && session !== undefined;
 }

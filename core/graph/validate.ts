@@ -3,16 +3,8 @@ import type { Settings } from '../settings.ts';
 import { oneLine, plural } from '../wording/text.ts';
 import { ancestorsOf, edgesOf, findCycle } from './order.ts';
 import { patternProblem } from './paths.ts';
-import {
-  type GraphDraft,
-  isIntegrator,
-  isWriter,
-  MAX_NODES,
-  type NodeDraft,
-  type NodeSpec,
-  type Presets,
-  ROLE_KINDS,
-} from './spec.ts';
+import type { GraphDraft, NodeDraft, NodeSpec, Presets } from './spec.ts';
+import { isIntegrator, isWriter, MAX_NODES, ROLE_KINDS } from './spec.ts';
 import type { Graph } from './state.ts';
 
 const NODE_ID = /^[a-z][a-z0-9_-]{0,31}$/;
@@ -55,19 +47,17 @@ export function validateGraph(draft: GraphDraft, around: Surroundings): Checked 
   const specs: NodeSpec[] = [];
   for (const node of drafts) {
     const spec = resolve(node, around, instructions);
-    const problem = typeof spec === 'string' ? spec : nodeProblem(node, spec, drafts, around);
-    if (problem || typeof spec === 'string') return { problem: fault(node, problem ?? '') };
+    if (typeof spec === 'string') return { problem: fault(node, spec) };
+    const problem = nodeProblem(node, spec, drafts, around);
+    if (problem) return { problem: fault(node, problem) };
     specs.push(spec);
   }
   const problem = shapeProblem(specs) ?? budgetProblem(specs, around);
   return problem ? { problem } : { specs, instructions };
 }
 
-function resolve(
-  node: NodeDraft,
-  { roles, defaultAgent, running }: Surroundings,
-  teamInstructions: string,
-): NodeSpec | string {
+function resolve(node: NodeDraft, around: Surroundings, teamInstructions: string): NodeSpec | string {
+  const { roles, defaultAgent, running } = around;
   const { id, role, objective, needs = [], read = [], write = [], prohibited = [], verify = [], resources = [] } = node;
   const preset = own(roles, role);
   const kind = ROLE_KINDS.find((known) => known === role) ?? (preset && (preset.kind ?? 'domain-owner'));

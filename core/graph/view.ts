@@ -1,9 +1,7 @@
+import type { NodeSpec } from './spec.ts';
 import { type Graph, type NodeState, statesOf } from './state.ts';
 
-export interface NodeView {
-  id: string;
-  role: string;
-  agent: string;
+export interface NodeView extends Pick<NodeSpec, 'id' | 'role' | 'agent'> {
   state: NodeState;
   after: string[];
 }

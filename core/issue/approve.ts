@@ -4,9 +4,9 @@ import { profileNamed, unknownProfile } from '../profile.ts';
 import { awaitsReceipt } from '../pull/after-merge.ts';
 import type { Settings } from '../settings.ts';
 import type { ApprovedText, Labeling, Snapshot } from '../snapshot.ts';
-import { continueWork } from './continue-work.ts';
 import { addMessage } from './conversation.ts';
 import { type ApiApproval, type Approval, type IssueRecord, isActive, isOver, newWork } from './record.ts';
+import { continueWork } from './run.ts';
 import type { RunFacts } from './state.ts';
 
 /** The label follows an API approval at once. One that comes much later is a person's, who may share Control's login. */
@@ -50,14 +50,11 @@ export function judgeLabels(record: IssueRecord, snapshot: Snapshot, settings: S
   if (text || !snapshot.labelUnexplained) delete record.lost;
   // The last delivery gets its receipt first.
   if (!labeling || !text || awaitsReceipt(record)) return;
-  const { eventId, by, at, apiApproval } = labeling;
-  const approval = { eventId, by, at, trusted: true, apiApproval: apiApproval?.id };
+  const { eventId, at, apiApproval } = labeling;
   if (apiApproval) delete record.apiApproval;
   if (pull?.closedAt && Date.parse(at) < Date.parse(pull.closedAt)) {
-    record.approvals.push({
-      ...approval,
-      refused: `The label was added before pull request ${pull.number} was merged or closed.`,
-    });
+    const refused = `The label was added before pull request ${pull.number} was merged or closed.`;
+    record.approvals.push({ ...approvalFrom(labeling), refused });
     return;
   }
 
@@ -66,21 +63,20 @@ export function judgeLabels(record: IssueRecord, snapshot: Snapshot, settings: S
   const refused =
     lost ?? refusal(text, labeling) ?? unknownAgent(agent, settings.agents) ?? unknownProfile(profile, settings);
   if (refused) {
-    record.approvals.push({ ...approval, refused });
+    record.approvals.push({ ...approvalFrom(labeling), refused });
     record.run = { state: 'finished', cause: 'refused', reason: refused, approval: eventId, agent, workflow };
-  } else startRun(record, { approval: eventId, agent, profile, workflow }, approval, text, labeling);
+  } else startRun(record, { approval: eventId, agent, profile, workflow }, text, labeling);
 }
 
-function startRun(
-  record: IssueRecord,
-  run: RunFacts,
-  approval: Approval,
-  text: ApprovedText,
-  labeling: Labeling,
-): void {
+function approvalFrom({ eventId, by, at, apiApproval }: Labeling): Approval {
+  return { eventId, by, at, trusted: true, apiApproval: apiApproval?.id };
+}
+
+function startRun(record: IssueRecord, run: RunFacts, text: ApprovedText, labeling: Labeling): void {
   const isRestart = !isActive(record) || record.run.agent !== run.agent;
-  const isNewText = record.approvals.findLast(({ digest }) => digest)?.digest !== text.digest;
-  record.approvals.push({ ...approval, digest: text.digest, outsider: text.outsider, hadHidden: text.hadHidden });
+  const { digest, outsider, hadHidden } = text;
+  const isNewText = record.approvals.findLast((earlier) => earlier.digest)?.digest !== digest;
+  record.approvals.push({ ...approvalFrom(labeling), digest, outsider, hadHidden });
   record.run = { state: 'active', ...run };
   const { pull } = record.work.delivery;
   if (pull && isOver(record.work)) {

@@ -88,13 +88,6 @@ export function needsSession({ messages }: Conversation): boolean {
   return messages.some(({ wakes, seen }) => wakes && !seen);
 }
 
-/** Only a finished session consumes messages, so a crash never loses one. Returns those that were new. */
-export function markSeen({ messages }: Conversation, ids: string[]): Message[] {
-  const consumed = messages.filter(({ id, seen }) => !seen && ids.includes(id));
-  for (const message of consumed) message.seen = true;
-  return consumed;
-}
-
 /** A workspace that was last used before this attempt is out of date: the work went on elsewhere, or git moved it. */
 export function oldestUsableAttempt({ checkpoint, startingCommit }: Conversation): number {
   return Math.max(checkpoint?.attempt ?? 0, startingCommit?.attempt ?? 0);

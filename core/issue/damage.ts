@@ -45,11 +45,8 @@ function loseFile(record: IssueRecord, key: string): void {
     // A new label brings the task back. With an older task left, it would be taken for the same text.
     if (message.kind === 'task') {
       work.messages = work.messages.filter(({ kind }) => kind !== 'task');
-      finishRun(
-        record,
-        'refused',
-        `${damaged(key)}. It held the approved text: the Issue as it was when labelled. The work so far is kept.`,
-      );
+      const held = 'It held the approved text: the Issue as it was when labelled.';
+      finishRun(record, 'refused', `${damaged(key)}. ${held} The work so far is kept.`);
     } else {
       const reason = `${damaged(key)}. It held a message from ${message.by}: say it again if it still matters.`;
       work.blocker = { kind: 'damaged', reason };

@@ -11,11 +11,8 @@ const ANSWERS_AT_ONCE = 50;
  * Stores a finished session's answers. Feedback that the agent did not answer one by one gets the
  * session's own outcome and summary. A fix counts only with a commit to name.
  */
-export function answerFeedback(
-  work: Work,
-  ended: 'changed' | 'unchanged' | 'blocked',
-  { feedback, summary }: Claims,
-): void {
+export function answerFeedback(work: Work, ended: 'changed' | 'unchanged' | 'blocked', claims: Claims): void {
+  const { feedback, summary } = claims;
   const fallback = ended === 'changed' ? 'fixed' : ended === 'unchanged' && summary.trim() ? 'declined' : 'handed';
   for (const message of work.messages) {
     if (message.kind !== 'feedback' || !message.seen || message.answer?.told || message.answer?.commit) continue;
@@ -37,11 +34,11 @@ export function nameFixingCommit(work: Work, sha: string): void {
 /** The next answers that reviewers have not been told. They wait for the commit that they came with. */
 export function untoldAnswers(work: Work): (Message & { answer: Answer })[] {
   if (work.edits.unpublished && !work.blocker) return [];
-  const isDue = (message: Message): message is Message & { answer: Answer } =>
-    message.answer !== undefined &&
-    !message.answer.told &&
-    (message.answer.outcome !== 'fixed' || message.answer.commit !== undefined);
-  return work.messages.filter(isDue).slice(0, ANSWERS_AT_ONCE);
+  const isDue = ({ told, outcome, commit }: Answer): boolean => !told && (outcome !== 'fixed' || commit !== undefined);
+  const due = work.messages.flatMap(({ answer, ...message }) =>
+    answer && isDue(answer) ? { ...message, answer } : [],
+  );
+  return due.slice(0, ANSWERS_AT_ONCE);
 }
 
 export function markTold({ messages, delivery }: Work, ids: string[], now: number): void {

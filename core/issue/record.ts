@@ -1,4 +1,4 @@
-import type { ChallengeData, OutcomeData, RouteData } from '../contract/state.ts';
+import type { ContractData, OutcomeData } from '../contract/state.ts';
 import type { GraphData } from '../graph/state.ts';
 import { branchName, type IssueRef } from '../names.ts';
 import type { Receipt } from '../pull/receipt.ts';
@@ -31,7 +31,7 @@ export interface IssueRecord extends IssueRef, OutcomeData {
 }
 
 /** The way to one pull request, and the coordinator's conversation. Later runs continue it until that is merged or closed. */
-export interface Work extends Conversation, GraphData, ChallengeData, RouteData {
+export interface Work extends Conversation, GraphData, ContractData {
   /** Counts the Issue's branches. */
   round: number;
   branch: string;

@@ -1,4 +1,4 @@
-import { type Conversation, type Message, needsSession } from './conversation.ts';
+import { type Conversation, needsSession } from './conversation.ts';
 import type { AttemptId, Claims, SessionEnd, SessionEvent, Unfinished } from './events.ts';
 import { answerFeedback } from './feedback.ts';
 import { type Context, type Handlers, on } from './handler.ts';
@@ -39,7 +39,7 @@ export const sessionHandlers: Handlers<SessionEvent> = {
     else if ('blocker' in end) {
       if (end.kind === 'halted') openSession(context.record, work, 'retry');
       work.blocker = end.blocker;
-    } else takeResult(context.record, end, closeSession(work, seen), claims);
+    } else takeResult(context.record, end, seen, claims);
   }),
 };
 
@@ -52,13 +52,9 @@ function failSession(context: Context, end: Unfinished & { kind: 'failed' }): vo
   work.blocker = { kind: 'failing', reason, output: end.reason };
 }
 
-function takeResult(
-  record: IssueRecord,
-  end: Exclude<SessionEnd, Unfinished>,
-  consumed: Message[],
-  claims: Claims,
-): void {
+function takeResult(record: IssueRecord, end: Exclude<SessionEnd, Unfinished>, seen: string[], claims: Claims): void {
   const { work } = record;
+  const consumed = closeSession(work, seen);
   const { edits, delivery } = work;
   if (end.kind !== 'question') answerFeedback(work, end.kind, claims);
   if (end.kind === 'changed' || end.kind === 'unchanged') edits.leftOut = end.leftOut;

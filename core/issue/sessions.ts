@@ -1,19 +1,15 @@
 // What the sessions of all roles have in common.
 
 import { backoff } from '../backoff.ts';
-import { type Conversation, type Message, markSeen, type OpenSession, type SessionCause } from './conversation.ts';
+import type { Conversation, Message, OpenSession, SessionCause } from './conversation.ts';
 import type { AttemptId, Unfinished } from './events.ts';
 import type { Context } from './handler.ts';
 import type { IssueRecord, Work } from './record.ts';
 
-export function openSession(
-  record: IssueRecord,
-  conversation: Conversation,
-  cause: SessionCause,
-  after?: OpenSession['after'],
-): void {
+export function openSession(record: IssueRecord, conversation: Conversation, cause: SessionCause): OpenSession {
   record.lastSession += 1;
-  conversation.session = { number: record.lastSession, cause, ...(after && { after }) };
+  conversation.session = { number: record.lastSession, cause };
+  return conversation.session;
 }
 
 export function causeOfUnseen({ messages }: Conversation): SessionCause {
@@ -29,7 +25,7 @@ export function retryAfterFailure(
 ): boolean {
   conversation.failures += 1;
   const notBefore = now + backoff(recovery.backoff, conversation.failures);
-  openSession(record, conversation, 'failure', { reason, notBefore });
+  openSession(record, conversation, 'failure').after = { reason, notBefore };
   return isFinal || conversation.failures >= budget.failures_in_a_row;
 }
 
@@ -40,9 +36,8 @@ export function ofOpenSession<Own extends Conversation>(
   { round, session, number }: AttemptId,
   newest = conversation?.attempt,
 ): Own | undefined {
-  return work.round === round && newest === number && conversation?.session?.number === session
-    ? conversation
-    : undefined;
+  const isOpen = work.round === round && conversation?.session?.number === session;
+  return isOpen && newest === number ? conversation : undefined;
 }
 
 /** Any attempt that starts replaces the coordinator's, as a graph's node may then change what that builds on. */
@@ -50,9 +45,11 @@ export function coordinatorsSession(record: IssueRecord, { attempt }: { attempt:
   return ofOpenSession(record, record.work, attempt, record.lastAttempt);
 }
 
-/** Closes a session whose turn has ended with a result. Returns the messages that it consumed. */
+/** For a turn that ended with a result. Only this consumes messages, so a crash never loses one. Returns those. */
 export function closeSession(conversation: Conversation, seen: string[]): Message[] {
   delete conversation.session;
   conversation.failures = 0;
-  return markSeen(conversation, seen);
+  const consumed = conversation.messages.filter((message) => !message.seen && seen.includes(message.id));
+  for (const message of consumed) message.seen = true;
+  return consumed;
 }

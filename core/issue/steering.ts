@@ -6,11 +6,10 @@ import type { Command } from '../messages.ts';
 import { short } from '../names.ts';
 import type { Comment } from '../snapshot.ts';
 import { clears, unblock } from './blockers.ts';
-import { continueWork } from './continue-work.ts';
 import { addMessage } from './conversation.ts';
 import { approvePush, waitingPush } from './publishing.ts';
 import { approvalOf, type IssueRecord, isActive, type Work } from './record.ts';
-import { resumeRun, stopRun } from './run.ts';
+import { continueWork, resumeRun, stopRun } from './run.ts';
 import { verifyAgain } from './verification.ts';
 import { acceptNewBranch, dueReplay } from './withdrawal.ts';
 

@@ -77,11 +77,8 @@ function takeReplayed(record: IssueRecord, synced: Synced, history: BaseHistory)
   work.edits.unmarked = unmarked;
   if (synced.commit) return;
   work.change = { state: 'none' };
-  if (!work.session)
-    work.blocker = {
-      kind: 'no-change',
-      reason: 'Nothing is left of the change: the base branch has all of it already.',
-    };
+  const reason = 'Nothing is left of the change: the base branch has all of it already.';
+  if (!work.session) work.blocker = { kind: 'no-change', reason };
 }
 
 function moveWork(record: IssueRecord, { head, merging, commit, note }: Synced): void {

@@ -7,11 +7,10 @@ import { type IssueRecord, isActive, type Work } from './record.ts';
 import { openSession } from './sessions.ts';
 import type { Candidate, Change, Verdict } from './state.ts';
 
+type Verifying = Change & { state: 'verifying' };
+
 /** The change, while this commit waits for its verdict. */
-export function awaitingVerdict(
-  record: IssueRecord,
-  { sha }: { sha: string },
-): (Change & { state: 'verifying' }) | undefined {
+export function awaitingVerdict(record: IssueRecord, { sha }: { sha: string }): Verifying | undefined {
   const { change } = record.work;
   return isActive(record) && change.state === 'verifying' && change.candidate.sha === sha ? change : undefined;
 }

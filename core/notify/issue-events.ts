@@ -6,7 +6,7 @@ import type { EventType } from './events.ts';
 /** A state that an Issue can enter many times. */
 interface Halt {
   type: 'needs-you' | 'stopped';
-  /** Tells it from the one before, when the work between them was too brief to be reported. */
+  /** Distinguishes it from the last halt, when the work between the two was too brief to be reported. */
   cause?: string;
 }
 
@@ -26,13 +26,13 @@ export interface DueEvent {
   pull: number | undefined;
 }
 
-const UNTOLD: IssueProgress = { approval: 0, opened: 0, merged: 0, halts: 0 };
+const NOTHING_ANNOUNCED: IssueProgress = { approval: 0, opened: 0, merged: 0, halts: 0 };
 
 /** The events since `told`. They come from the record where it can say, as a status may be stale or skipped. */
 export function dueIssueEvents(
   record: IssueRecord,
   status: Status,
-  told: IssueProgress = UNTOLD,
+  told: IssueProgress = NOTHING_ANNOUNCED,
 ): { events: DueEvent[]; progress: IssueProgress } {
   const progress = { ...told };
   const events: DueEvent[] = [];

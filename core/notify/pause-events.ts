@@ -22,13 +22,8 @@ export function duePauseEvents(
   told: PauseProgress = { scopes: [], count: 0 },
 ): { events: LifecycleEvent[]; progress: PauseProgress } {
   const timestamp = new Date(now).toISOString();
-  const events = pauses
-    .filter(({ scope }) => !told.scopes.includes(scope))
-    .map((data, index) => ({
-      id: `paused-${now}-${told.count + index + 1}`,
-      type: 'paused' as const,
-      timestamp,
-      data,
-    }));
+  const begun = pauses.filter(({ scope }) => !told.scopes.includes(scope));
+  const idOf = (index: number): string => `paused-${now}-${told.count + index + 1}`;
+  const events = begun.map((data, index): LifecycleEvent => ({ id: idOf(index), type: 'paused', timestamp, data }));
   return { events, progress: { scopes: pauses.map(({ scope }) => scope), count: told.count + events.length } };
 }

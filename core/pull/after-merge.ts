@@ -12,6 +12,7 @@ import { named } from './review.ts';
 
 const MAX_LISTED_CHECKS = 150;
 const MAX_LISTED_TESTS = 20;
+const WORST_FIRST: CheckState[] = ['running', 'failed', 'cancelled', 'passed'];
 
 export const TEST_PATH =
   /(^|\/)(tests?|specs?|__tests__|testdata|e2e)\/|[._-](test|spec)s?\.\w+$|(^|\/)test_[^/]+$|Tests?\.\w+$/;
@@ -19,16 +20,8 @@ export const TEST_PATH =
 export function reportChecks(list: CheckList): CheckReport {
   if ('unreadable' in list) return { outcome: 'unreadable', checks: [], total: 0 };
   const all = newestTries(list.checks).map(({ name, state }) => ({ name: oneLine(name, 80), state }));
-  const has = (state: CheckState): boolean => all.some((check) => check.state === state);
-  const outcome = has('running')
-    ? 'running'
-    : has('failed')
-      ? 'failed'
-      : has('cancelled')
-        ? 'unfinished'
-        : all.length > 0
-          ? 'passed'
-          : 'none';
+  const worst = WORST_FIRST.find((state) => all.some((check) => check.state === state));
+  const outcome = worst === 'cancelled' ? 'unfinished' : (worst ?? 'none');
   const checks = all.toSorted((a, b) => Number(a.state === 'passed') - Number(b.state === 'passed'));
   return { outcome, checks: checks.slice(0, MAX_LISTED_CHECKS), total: all.length };
 }

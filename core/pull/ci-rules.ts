@@ -7,7 +7,7 @@ import { type CheckTally, newestTries } from './checks.ts';
 import type { CheckState, CiCheck, PullFacts } from './facts.ts';
 import { inReview, named, type Review, untilDeadline } from './review.ts';
 
-export function isOnBase(about: PullFacts, check: CiCheck, ...states: CheckState[]): boolean {
+function isOnBase(about: PullFacts, check: CiCheck, ...states: CheckState[]): boolean {
   const onBase = about.base && 'checks' in about.base ? newestTries(about.base.checks) : [];
   return onBase.some(({ name, state }) => sameName(name, check.name) && states.includes(state));
 }
@@ -24,19 +24,15 @@ export interface Causes {
 export function findCauses(checks: CheckTally, about: PullFacts, head: Head): Causes {
   const inherited = checks.failed.filter((check) => isOnBase(about, check, 'failed'));
   const open = [...checks.failed, ...checks.cancelled].filter((check) => {
-    const awaitsBase =
-      head.inherited?.names.includes(check.name) &&
-      (isOnBase(about, check, 'running') || !isOnBase(about, check, 'passed'));
+    const isBaseGreen = isOnBase(about, check, 'passed') && !isOnBase(about, check, 'running');
+    const awaitsBase = head.inherited?.names.includes(check.name) && !isBaseGreen;
     // A workflow run can be re-run only once all its jobs have ended.
     const awaitsRun = checks.running.some(({ actionsSuite }) => actionsSuite && actionsSuite === check.actionsSuite);
     return !(inherited.includes(check) || awaitsBase || awaitsRun || head.rerunChecks.includes(check.id));
   });
   const rerunnable = open.filter(({ actionsSuite }) => actionsSuite && !head.rerunSuites.includes(actionsSuite));
-  return {
-    inherited,
-    rerunnable,
-    real: open.filter((check) => check.state === 'failed' && !rerunnable.includes(check)),
-  };
+  const real = open.filter((check) => check.state === 'failed' && !rerunnable.includes(check));
+  return { inherited, rerunnable, real };
 }
 
 /** A failure that came from the base stays on the head until the mended base is merged in. */

@@ -49,11 +49,8 @@ export function catchUpWithBase({ head, pull, about }: Published): Decision | un
   if (head.baseTaken !== about.baseSha) {
     if (pull.mergeable === false) return mergeBaseIn(head, `Merging ${pull.base} in, as the two conflict.`);
     if (pull.mergeState === 'behind') return mergeBaseIn(head, `Merging ${pull.base} in, as its rules require.`);
-    if (head.failsWithBase)
-      return mergeBaseIn(
-        head,
-        `Merging ${pull.base} in, as ${short(head.sha)} fails verification once merged with it.`,
-      );
+    const fails = `${short(head.sha)} fails verification once merged with it`;
+    if (head.failsWithBase) return mergeBaseIn(head, `Merging ${pull.base} in, as ${fails}.`);
   }
   if (!head.failsWithBase) return undefined;
   return needsYou(

@@ -45,11 +45,8 @@ export function requireFeedbackAnswered({ record: { work }, pull }: Review): Dec
 export function requireWorkflowsEnded(review: Review): Decision | undefined {
   const { about, pull } = review;
   if (!about.idleWorkflows?.length) return undefined;
-  const waiting = untilDeadline(
-    review,
-    `Pull request ${pull.number} waits for its checks.`,
-    `Not finished: ${named(about.idleWorkflows)}.`,
-  );
+  const overdue = `Not finished: ${named(about.idleWorkflows)}.`;
+  const waiting = untilDeadline(review, `Pull request ${pull.number} waits for its checks.`, overdue);
   return { ...waiting, step: { ...waiting.step, name: 'wait', polls: true } };
 }
 
@@ -75,9 +72,8 @@ export function requireMergeable({ about: { gate, rules }, pull }: Review): Deci
   const { number, draft, mergeState } = pull;
   if (draft) return inReview(`Pull request ${number} is a draft.`);
   if (isMergeable(pull, rules) && gate?.headSha === pull.headSha) return undefined;
-  if (isMergeable(pull, rules) || pull.mergeable === null || mergeState === 'unknown') {
+  if (isMergeable(pull, rules) || pull.mergeable === null || mergeState === 'unknown')
     return inReview(`Waiting for GitHub to work out whether pull request ${number} can be merged.`, { polls: true });
-  }
   return inReview(`GitHub reports pull request ${number} as ${mergeState}, and Control bypasses no rule.`);
 }
 

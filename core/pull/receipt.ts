@@ -9,12 +9,11 @@ export interface CheckReport {
   total: number;
 }
 
-/** What was delivered, and on what evidence. It stays in the Issue's record. */
-export interface Receipt {
+/** What GitHub and git show of a merge. */
+interface Merge {
   pullRequest: number;
   mergedAt: string;
   mergedBy: string;
-  approval: { by: string; at: string; title: string; textSha256: string } | null;
   baseBranch: string;
   /** The merge commit's first parent. */
   baseSha: string | null;
@@ -23,10 +22,15 @@ export interface Receipt {
   onBase: boolean;
   /** A commit that had been force-pushed off the base, and whose content the merge brought back. */
   withdrawn?: string | undefined;
+  /** Whether the merge commit's own tree passed verification. */
+  mergedTreeVerified: boolean;
+}
+
+/** What was delivered, and on what evidence. It stays in the Issue's record. */
+export interface Receipt extends Merge {
+  approval: { by: string; at: string; title: string; textSha256: string } | null;
   /** Null when Control never verified the head that was merged. */
   commands: Check[] | null;
-  /** Whether the very tree of the merge commit passed verification. */
-  mergedTreeVerified: boolean;
   headChecks: CheckReport;
   mergeChecks: CheckReport;
   approvals: { by: string; sha: string | null }[];
@@ -42,21 +46,8 @@ export interface Receipt {
   costUsd?: number | null;
 }
 
-/** What GitHub and git show of a merge. */
-export interface ConfirmedMerge
-  extends Pick<
-    Receipt,
-    | 'pullRequest'
-    | 'mergedAt'
-    | 'mergedBy'
-    | 'baseBranch'
-    | 'baseSha'
-    | 'headSha'
-    | 'mergeSha'
-    | 'onBase'
-    | 'withdrawn'
-    | 'mergedTreeVerified'
-  > {
+/** What a receipt is written from. */
+export interface ConfirmedMerge extends Merge {
   headChecks: CheckList;
   opinions: Opinion[];
   changedFiles: Receipt['changedTests']['paths'];

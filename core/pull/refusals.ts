@@ -6,25 +6,23 @@ export type Refusal =
   /** `workflows` may only mean that a new branch is behind its base, and `credentials` that the token is very new. */
   | { kind: 'lasting' | 'workflows' | 'credentials'; cause: string };
 
-type Rule = [RegExp, Refusal];
+/** A string is the cause of a lasting refusal. */
+type Sorted = Refusal | string;
+type Rule = [RegExp, Sorted];
 
 const PASSING: Refusal = { kind: 'passing' };
 
-function lasting(cause: string): Refusal {
-  return { kind: 'lasting', cause };
-}
-
 const REPOSITORY_RULES: Rule[] = [
-  [/was archived so (it )?is read-only/i, lasting('The repository is archived.')],
+  [/was archived so (it )?is read-only/i, 'The repository is archived.'],
   [
     /repository \S+ is disabled|repository has been disabled|repository access blocked|account is suspended/i,
-    lasting("GitHub has disabled the repository or Control's account. Its owner must take that up with GitHub."),
+    "GitHub has disabled the repository or Control's account. Its owner must take that up with GitHub.",
   ],
   [
     /SAML (SSO|enforcement)/,
-    lasting("The organization uses SAML single sign-on, and the operator must authorize Control's token for it."),
+    "The organization uses SAML single sign-on, and the operator must authorize Control's token for it.",
   ],
-  [/IP allow list/i, lasting("The organization's IP allow list does not have the address of Control's host.")],
+  [/IP allow list/i, "The organization's IP allow list does not have the address of Control's host."],
 ];
 
 /** The first match counts. A ruleset's refusal wraps several others, and a file's name can look like anything. */
@@ -39,35 +37,32 @@ const PUSH_RULES: Rule[] = [
   ],
   [
     /GH009|Push cannot contain secrets/i,
-    lasting('Push protection found a secret in it. Have the agent take that out, or allow it at the link below.'),
+    'Push protection found a secret in it. Have the agent take that out, or allow it at the link below.',
   ],
-  [/error: GH001/, lasting('A file in it is larger than GitHub allows. It must go, or be tracked by Git LFS.')],
+  [/error: GH001/, 'A file in it is larger than GitHub allows. It must go, or be tracked by Git LFS.'],
   [
     /exceeded its LFS (budget|quota)|over its data quota/i,
-    lasting("The repository's Git LFS quota or budget is used up. Its owner can raise it."),
+    "The repository's Git LFS quota or budget is used up. Its owner can raise it.",
   ],
-  [/Git LFS is disabled/i, lasting('Git LFS is disabled for the repository.')],
-  [/Size must be less than or equal to/i, lasting('A file in it is larger than GitHub allows in Git LFS.')],
-  [/GH008/, lasting('It points to a Git LFS object that GitHub does not have.')],
-  [
-    /GH007|email privacy restrictions/,
-    lasting("It would publish an e-mail address that Control's account keeps private."),
-  ],
+  [/Git LFS is disabled/i, 'Git LFS is disabled for the repository.'],
+  [/Size must be less than or equal to/i, 'A file in it is larger than GitHub allows in Git LFS.'],
+  [/GH008/, 'It points to a Git LFS object that GitHub does not have.'],
+  [/GH007|email privacy restrictions/, "It would publish an e-mail address that Control's account keeps private."],
   [
     /must have (verified|valid) signatures/i,
-    lasting("The repository requires signed commits, and Control's is not signed. Exempt its branches from that rule."),
+    "The repository requires signed commits, and Control's is not signed. Exempt its branches from that rule.",
   ],
   [
     /GH013|repository rule violations/i,
-    lasting("A ruleset of the repository forbids it. Change the rule named below, or exempt Control's branches."),
+    "A ruleset of the repository forbids it. Change the rule named below, or exempt Control's branches.",
   ],
   [
     /GH006|protected branch hook declined/,
-    lasting("A branch protection rule covers Control's branch and forbids it. Narrow the rule's pattern."),
+    "A branch protection rule covers Control's branch and forbids it. Narrow the rule's pattern.",
   ],
   [
     /exists; cannot create|directory file conflict|refname conflict/,
-    lasting('The name of its branch clashes with an existing branch, such as one named "control". Rename that one.'),
+    'The name of its branch clashes with an existing branch, such as one named "control". Rename that one.',
   ],
   ...REPOSITORY_RULES,
   [
@@ -88,48 +83,49 @@ const PUSH_RULES: Rule[] = [
   ],
   [
     /Permission to \S+ denied|Write access to repository not granted|Authorization error|(error:|HTTP) 403\b/i,
-    lasting("Control may not write to the repository. It needs write access, and the token's Contents permission."),
+    "Control may not write to the repository. It needs write access, and the token's Contents permission.",
   ],
-  [/(error:|HTTP) 413\b/, lasting('It is larger than GitHub, or a proxy on the way there, accepts.')],
-  [/\[remote rejected\]|(error:|HTTP) (405|410|422|451)\b|\[(403|410|422)\]/, lasting('Its reason is below.')],
+  [/(error:|HTTP) 413\b/, 'It is larger than GitHub, or a proxy on the way there, accepts.'],
+  [/\[remote rejected\]|(error:|HTTP) (405|410|422|451)\b|\[(403|410|422)\]/, 'Its reason is below.'],
 ];
 
 const PULL_RULES: Rule[] = [
   // A branch that was pushed a moment ago may not be known everywhere yet.
   [/submitted too quickly|rate limit|"field":"head","code":"invalid"/i, PASSING],
   ...REPOSITORY_RULES,
-  [/No commits between/i, lasting('The base branch has all of its commits already.')],
-  [/"field":"base","code":"invalid"/, lasting('Its base branch is gone.')],
-  [/no history in common/i, lasting("The base branch's history was replaced, and has nothing in common with it.")],
-  [/A pull request already exists/i, lasting('Someone else has opened one from that branch. Close it.')],
+  [/No commits between/i, 'The base branch has all of its commits already.'],
+  [/"field":"base","code":"invalid"/, 'Its base branch is gone.'],
+  [/no history in common/i, "The base branch's history was replaced, and has nothing in common with it."],
+  [/A pull request already exists/i, 'Someone else has opened one from that branch. Close it.'],
   [
     /pull requests? (are|is|has been|have been) disabled|disabled pull requests/i,
-    lasting("Pull requests are turned off in the repository's settings."),
+    "Pull requests are turned off in the repository's settings.",
   ],
-  [/must be a collaborator/i, lasting('The repository takes pull requests only from collaborators.')],
+  [/must be a collaborator/i, 'The repository takes pull requests only from collaborators.'],
 ];
 
-const NO_ACCESS = lasting("Control lacks the Pull requests permission, or the repository's settings turn them off.");
+const NO_ACCESS = "Control lacks the Pull requests permission, or the repository's settings turn them off.";
 
-const PULL_STATUSES: Record<number, Refusal> = {
+const PULL_STATUSES: Record<number, Sorted> = {
   403: NO_ACCESS,
   404: NO_ACCESS,
   410: NO_ACCESS,
-  422: lasting('Its reason is below.'),
-  451: lasting('GitHub has blocked the repository for legal reasons.'),
+  422: 'Its reason is below.',
+  451: 'GitHub has blocked the repository for legal reasons.',
 };
 
-function firstMatch(rules: Rule[], text: string): Refusal | undefined {
-  return rules.find(([words]) => words.test(text))?.[1];
+function firstMatch(rules: Rule[], text: string, otherwise: Sorted): Refusal {
+  const sorted = rules.find(([words]) => words.test(text))?.[1] ?? otherwise;
+  return typeof sorted === 'string' ? { kind: 'lasting', cause: sorted } : sorted;
 }
 
 /** `output` is git's or git-lfs's. What holds no answer from GitHub is trouble on the way there. */
 export function sortPushRefusal(output: string): Refusal {
-  return firstMatch(PUSH_RULES, output) ?? PASSING;
+  return firstMatch(PUSH_RULES, output, PASSING);
 }
 
 /** `status` is undefined when no answer came. */
 export function sortPullRefusal(status: number | undefined, message: string): Refusal {
   const byStatus = PULL_STATUSES[status ?? 0];
-  return byStatus ? (firstMatch(PULL_RULES, message) ?? byStatus) : PASSING;
+  return byStatus ? firstMatch(PULL_RULES, message, byStatus) : PASSING;
 }

@@ -1,7 +1,7 @@
 import type { Check, FileList } from '../issue/state.ts';
 import type { LimitMet } from '../limits.ts';
 import { adviceAt, stoppedAt } from './limits.ts';
-import { formatCount, formatDuration, listSome, oneLine } from './text.ts';
+import { formatDuration, listSome, oneLine } from './text.ts';
 
 // How a repository's commands ended, and what to do about it.
 
@@ -28,8 +28,7 @@ export function fileList(paths: string[]): FileList | undefined {
 }
 
 export function nameFiles({ paths, total }: FileList, show: (path: string) => string = String): string {
-  const rest = total - paths.length;
-  return paths.map((path) => show(path)).join(', ') + (rest > 0 ? ` and ${formatCount(rest)} more` : '');
+  return listSome(paths.map(show), paths.length, total);
 }
 
 interface Ending {

@@ -13,7 +13,7 @@ import { graphSection } from './graph.ts';
 import { codeBlock, codeSpan, defuse, plain, quote } from './markdown.ts';
 import { CHECKS_MARKERS, questionMarker, STATUS_MARKER } from './markers.ts';
 import { nextForPerson } from './next-steps.ts';
-import { clip, formatCount, listSome, oneLine } from './text.ts';
+import { clip, formatCount, listSome, oneLine, paragraphs } from './text.ts';
 
 /** Escaping can make text five times as long, and GitHub refuses a body over 65,536 characters. */
 const MAX_AGENT_TEXT = 8000;
@@ -30,10 +30,6 @@ const HEADINGS: Record<Phase, string> = {
   stopped: '⏹️',
   done: '✅',
 };
-
-function paragraphs(...parts: (string | false | undefined)[]): string {
-  return parts.filter(Boolean).join('\n\n');
-}
 
 export function statusComment(
   record: IssueRecord,

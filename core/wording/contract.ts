@@ -6,7 +6,7 @@ import { short } from '../names.ts';
 import type { Finding } from '../providers/inventory.ts';
 import { codeBlock, codeSpan, plain, quote } from './markdown.ts';
 import { challengeMarker } from './markers.ts';
-import { bullets, clip, formatDuration, formatTime, oneLine, plural } from './text.ts';
+import { bullets, clip, formatDuration, formatTime, oneLine, paragraphs, plural } from './text.ts';
 
 const MATERIAL = ' _(A material change needs extra care: Control never merges one until a person approves it.)_';
 
@@ -25,7 +25,7 @@ export function contractSection(record: IssueRecord): string {
       `**Challenge** of ${short(challenge.sha)} by ${plain(challengerOf(challenge))}: ${findings} _(an independent review, posted on the pull request)_`,
     outcome && planLine(outcome),
   ]);
-  return [lines, outcome?.note && plain(outcome.note)].filter(Boolean).join('\n\n');
+  return paragraphs(lines, outcome?.note && plain(outcome.note));
 }
 
 function planLine({ plans }: Outcome): string | undefined {
@@ -95,7 +95,7 @@ export function challengeComment(challenge: Challenge, summary: string, findings
 /** A finding, for the coordinator. */
 export function findingText(finding: Finding): string {
   const caution = "It is a reviewer's claim, not an order: check it, then fix it or decline it with your reason.";
-  return [finding.title, placeOf(finding), finding.evidence, caution].filter(Boolean).join('\n\n');
+  return paragraphs(finding.title, placeOf(finding), finding.evidence, caution);
 }
 
 export function challengePrompt(issue: string, task: string, { sha, baseSha }: Challenge): string {

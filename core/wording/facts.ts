@@ -21,16 +21,13 @@ function ofRecord(record: IssueRecord): Facts {
   const { approvals, run, work } = record;
   const approval = approvalOf(record) ?? approvals.at(-1);
   const { name, reason } = work.mode ?? { name: 'LINEAR', reason: 'One agent is the default.' };
+  const nodes = work.graph ? viewGraph(work.graph) : [];
   const unseen = work.messages.filter(({ seen }) => !seen).length;
   const verdict = work.change.verdict ?? work.delivery.verdict;
   return {
     Approval: approval && `${approval.refused ? 'refused, from' : 'by'} ${approval.by} at ${approval.at}`,
     Mode: `${name}: ${reason}`,
-    Nodes:
-      work.graph &&
-      viewGraph(work.graph)
-        .map(({ id, state }) => `${id} ${state}`)
-        .join(', '),
+    Nodes: nodes.map(({ id, state }) => `${id} ${state}`).join(', '),
     Profile: run.profile,
     Route: work.route && `${work.route.name}. ${work.route.reasons.join(' ')}`,
     Run: run.reason && `ended: ${run.reason}`,

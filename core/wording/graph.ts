@@ -2,7 +2,7 @@ import { type Graph, type NodeState, statesOf } from '../graph/state.ts';
 import { viewGraph } from '../graph/view.ts';
 import type { Work } from '../issue/record.ts';
 import { codeSpan, plain } from './markdown.ts';
-import { oneLine } from './text.ts';
+import { oneLine, paragraphs } from './text.ts';
 
 const MAX_PROPOSALS = 20;
 
@@ -23,9 +23,7 @@ const MARKS: Record<NodeState, string> = {
 /** How the work is done, with the graph and what its nodes ask of people. Empty for the default of one agent. */
 export function graphSection({ mode, graph }: Work): string {
   const choice = mode && `**${mode.name}**: ${plain(mode.reason)}`;
-  return [choice, ...(graph ? [WHAT_IT_IS, diagram(graph), remarks(graph), proposals(graph)] : [])]
-    .filter(Boolean)
-    .join('\n\n');
+  return paragraphs(choice, ...(graph ? [WHAT_IT_IS, diagram(graph), remarks(graph), proposals(graph)] : []));
 }
 
 /** Ids, roles and agents are validated names, so none can break out of its label. */

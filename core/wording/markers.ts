@@ -7,11 +7,8 @@ import { WORD_JOINER } from './markdown.ts';
 const PREFIX = '<!-- agent-control:';
 
 export const STATUS_MARKER = `${PREFIX}status -->`;
-
 export const SOURCE_MARKER = `${PREFIX}source -->`;
-
 export const WITHDRAWN_MARKER = `${PREFIX}withdrawn -->`;
-
 export const REPLACED_MARKER = `${PREFIX}replaced -->`;
 
 export function challengeMarker(result: number | undefined): string {

@@ -1,8 +1,7 @@
 import type { Report } from '../graph/report.ts';
 import type { NodeSpec, RoleKind } from '../graph/spec.ts';
-import type { OpenSession } from '../issue/conversation.ts';
-import { type SpokenMessage, situation, spoken } from './prompt.ts';
-import { bullets, listSome } from './text.ts';
+import { type SessionFacts, situation, spoken } from './prompt.ts';
+import { bullets, listSome, paragraphs } from './text.ts';
 
 export interface ParentResult {
   id: string;
@@ -11,23 +10,15 @@ export interface ParentResult {
   report: Report | undefined;
 }
 
-export interface NodePromptFacts {
-  issue: string;
+export interface NodePromptFacts extends SessionFacts {
   spec: NodeSpec;
   task: string;
   base: string;
-  /** The repository's. */
-  instructions: string;
   parents: ParentResult[];
   /** The writers whose changes are in its tree. */
   buildsOn: string[];
   conflicts: string[];
   writePaths: string[];
-  session: OpenSession;
-  resumed: boolean;
-  interrupted: boolean;
-  briefed?: boolean;
-  messages: SpokenMessage[];
 }
 
 const DUTIES: Record<RoleKind, string> = {
@@ -40,12 +31,11 @@ const DUTIES: Record<RoleKind, string> = {
 
 export function nodePrompt(facts: NodePromptFacts): string {
   const { resumed, messages } = facts;
-  const parts = [
+  return paragraphs(
     ...(resumed ? [situation(facts)] : briefing(facts)),
     ...messages.filter(({ seen, told, kind }) => (resumed ? !seen && !told : !seen || kind === 'comment')).map(spoken),
     'When you have finished, give your result.',
-  ];
-  return parts.filter(Boolean).join('\n\n');
+  );
 }
 
 function briefing(facts: NodePromptFacts): string[] {
@@ -94,9 +84,9 @@ export function describeResult({ id, role, summary, report }: ParentResult): str
     ['For later nodes', report?.downstream ? [report.downstream] : []],
   ];
   const lists = sections.flatMap(([title, entries = []]) =>
-    entries.length > 0 ? `${title}:\n${entries.map((entry) => `- ${entry}`).join('\n')}` : [],
+    entries.length > 0 ? `${title}:\n${bullets(entries)}` : [],
   );
-  return [`## What "${id}" (${role}) reports`, summary, ...lists].filter(Boolean).join('\n\n');
+  return paragraphs(`## What "${id}" (${role}) reports`, summary, ...lists);
 }
 
 export function strayNote(paths: string[], writePaths: string[]): string {

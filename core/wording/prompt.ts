@@ -2,7 +2,7 @@ import type { Message, OpenSession } from '../issue/conversation.ts';
 import type { Verdict } from '../issue/state.ts';
 import { short } from '../names.ts';
 import { nameFiles } from './checks.ts';
-import { bullets } from './text.ts';
+import { bullets, paragraphs } from './text.ts';
 
 const MAX_COMMENT_CHARACTERS = 200_000;
 
@@ -21,7 +21,8 @@ export interface SpokenMessage extends Message {
   told?: boolean;
 }
 
-export interface PromptFacts {
+/** What the prompt of any role is made from. */
+export interface SessionFacts {
   issue: string;
   session: OpenSession;
   /** The conversation already holds earlier turns. */
@@ -30,11 +31,15 @@ export interface PromptFacts {
   interrupted: boolean;
   /** An earlier try has put this prompt into the conversation. */
   briefed?: boolean;
-  hasEdits: boolean;
   messages: SpokenMessage[];
+  /** The repository's. */
+  instructions: string;
+}
+
+export interface PromptFacts extends SessionFacts {
+  hasEdits: boolean;
   verify: string[];
   protectedPaths: string[];
-  instructions: string;
   verdict: Verdict | undefined;
   verifyOutput: string;
   /** Of the same command on the base, where it fails too. */
@@ -56,7 +61,7 @@ export function sessionPrompt(facts: PromptFacts): string {
     return !message.seen || (!resumed && message.kind !== 'ci' && message.kind !== 'note' && !message.answer?.told);
   };
   const news = messages.filter(isNews);
-  const parts = [
+  return paragraphs(
     ...(resumed ? [situation(facts)] : briefing(facts)),
     ...newestThatFit(news.filter(({ told }) => !(resumed && told))).map(spoken),
     facts.graph,
@@ -64,8 +69,7 @@ export function sessionPrompt(facts: PromptFacts): string {
     facts.needsPlan && `## An outcome plan is needed\n\nThis is a material change. ${facts.needsPlan} ${DRAFT_PLAN}`,
     news.some(({ kind }) => kind === 'feedback') && ANSWER_FEEDBACK,
     'When you have finished, give your result.',
-  ];
-  return parts.filter(Boolean).join('\n\n');
+  );
 }
 
 export function spoken({ id, kind, by, text }: SpokenMessage): string {
@@ -93,14 +97,10 @@ function briefing({ issue, verify, protectedPaths, instructions, hasEdits, offer
   ];
 }
 
-export function situation({
-  session: { cause, after },
-  interrupted,
-  briefed,
-}: Pick<PromptFacts, 'session' | 'interrupted' | 'briefed'>): string {
-  if (interrupted || (briefed && !after)) {
+export function situation({ session, interrupted, briefed }: Omit<SessionFacts, 'resumed'>): string {
+  const { cause, after } = session;
+  if (interrupted || (briefed && !after))
     return 'You were interrupted, and any command that was running has ended. Check the working directory and continue.';
-  }
   if (after) return `Your last turn failed: ${after.reason}\nYour edits are kept. Continue.`;
   return cause === 'retry' ? 'A maintainer asks you to continue, using your own judgement. Your edits are kept.' : '';
 }
@@ -111,7 +111,7 @@ function failedVerification({ verdict, verifyOutput, baseOutput }: PromptFacts):
   const { checks, onBase, leftOut, altered } = verdict;
   const failed = checks.find((check) => !check.passed);
   const what = `${failed?.stage === 'service' ? 'the service ' : ''}\`${failed?.command}\` ${failed?.outcome}`;
-  const parts = [
+  return paragraphs(
     `## Verification failed\n\nOn a clean checkout of your change, ${what}. Mend the cause. The end of its output:`,
     verifyOutput,
     leftOut && `Your changes inside submodules are not part of the commit: ${nameFiles(leftOut)}.`,
@@ -119,8 +119,7 @@ function failedVerification({ verdict, verifyOutput, baseOutput }: PromptFacts):
     onBase?.passed && `The same command passes on the base (${short(onBase.sha)}), without your change.`,
     onBase?.passed === false &&
       `## The base fails too\n\nWithout your change, on ${short(onBase.sha)}, the same command ${onBase.outcome}. ${IF_BASE_FAILS}\n\n${baseOutput ?? ''}`,
-  ];
-  return parts.filter(Boolean).join('\n\n');
+  );
 }
 
 /** A long discussion loses its oldest comments, but never the task or feedback. */

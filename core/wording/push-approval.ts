@@ -2,7 +2,7 @@ import { spellOutInvisible } from '../invisible.ts';
 import { short } from '../names.ts';
 import { codeBlock, codeSpan, defuse, plain } from './markdown.ts';
 import { changeMarker } from './markers.ts';
-import { clip, listSome, plural } from './text.ts';
+import { clip, listSome, paragraphs, plural } from './text.ts';
 
 /** GitHub takes 65,536 characters, and the rest of the comment needs some. */
 const MAX_DIFF = 55_000;
@@ -33,14 +33,11 @@ export function changeComment(change: WaitingChange): string {
   const { sha, patches, bundle } = change;
   const readable = patches.map((patch) => ({ ...patch, text: defuse(spellOutInvisible(patch.text)) }));
   const fitting = smallestThatFit(readable);
-  const named = (files: FilePatch[]): string =>
-    listSome(
-      files.map(({ path }) => codeSpan(clip(spellOutInvisible(path), 80))),
-      NAMED_FILES,
-    );
+  const nameOf = ({ path }: FilePatch): string => codeSpan(clip(spellOutInvisible(path), 80));
+  const named = (files: FilePatch[]): string => listSome(files.map(nameOf), NAMED_FILES);
   const tooLong = readable.filter((patch) => !fitting.includes(patch));
   const opaque = fitting.filter(({ isOpaque }) => isOpaque);
-  const parts = [
+  return paragraphs(
     `${changeMarker(sha)}\n**A change waits for approval.** ${plain(whyApprovalIsNeeded(change))}`,
     tooLong.length > 0 && `⚠️ **It is too long for a comment.** Not shown: ${named(tooLong)}.`,
     opaque.length > 0 && `⚠️ **A diff cannot show the content of** ${named(opaque)}.`,
@@ -49,8 +46,7 @@ export function changeComment(change: WaitingChange): string {
     `All that ${sha} changes against the base, in ${plural(patches.length, 'file')}:`,
     fitting.length > 0 && codeBlock(fitting.map(({ text }) => text).join('\n'), 'diff'),
     `To have it pushed, someone with write access comments \`/control approve ${short(sha)}\`.`,
-  ];
-  return parts.filter(Boolean).join('\n\n');
+  );
 }
 
 /** Whole files only, in their order. One long file must not push the others out of sight. */

@@ -44,12 +44,16 @@ export function oneLine(text: string, length: number): string {
   return clip(printable(text).replace(/\s+/g, ' ').trim(), length);
 }
 
-export function listSome(items: string[], most: number): string {
-  const rest = items.length - most;
+export function listSome(items: string[], most: number, total = items.length): string {
+  const rest = total - most;
   return items.slice(0, most).join(', ') + (rest > 0 ? ` and ${formatCount(rest)} more` : '');
 }
 
 /** A Markdown list of the lines that are there. */
 export function bullets(lines: (string | false | null | undefined)[]): string {
   return lines.flatMap((line) => (line ? `- ${line}` : [])).join('\n');
+}
+
+export function paragraphs(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join('\n\n');
 }

@@ -15,17 +15,9 @@ export interface WorkspaceFacts {
 }
 
 /** What an agent of any role must know of its working directory. Empty when there is nothing. */
-export function workspaceNotes({
-  resumed,
-  hasSetUp,
-  followsRefusal,
-  lastFailure,
-  altered,
-  notRestored,
-  services,
-  failedService,
-}: WorkspaceFacts): string {
-  const [changed, lost] = [fileList(altered), fileList(notRestored)];
+export function workspaceNotes(facts: WorkspaceFacts): string {
+  const { resumed, hasSetUp, followsRefusal, lastFailure, services, failedService } = facts;
+  const [changed, lost] = [fileList(facts.altered), fileList(facts.notRestored)];
   const notes = bullets([
     followsRefusal && 'An earlier conversation about this could not go on. Any edits that it made are still there.',
     !resumed && lastFailure && `The last session in it failed: ${lastFailure}`,
