@@ -16,7 +16,7 @@ import type { Settings } from './settings.ts';
 
 export type IssueEvent = MainEvent | GraphEvent | ChallengeEvent | OutcomeEvent;
 
-/** The event was not applied. */
+/** Why the event was not applied. */
 export interface Stale {
   stale: string;
 }

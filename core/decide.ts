@@ -1,5 +1,6 @@
-// An Issue's life, from label to merge. Each pass reads GitHub, applies that to the record, and goes down these lists.
-// The first rule that returns a decision names the one next step, or says what the Issue waits for.
+// An Issue's life, from label to merge. A webhook wakes its workflow, whose `assess` activity reads GitHub, applies
+// that to the record (`issue/intake.ts`), and goes down these lists. The first rule that returns a decision names the
+// one next step, or says what the Issue waits for.
 
 import { featureRules } from './features.ts';
 import { type IssueRecord, isActive } from './issue/record.ts';
@@ -14,6 +15,15 @@ import { type Facts, firstDecision, type Rule } from './rule.ts';
 import type { Settings } from './settings.ts';
 import type { Gone, Snapshot } from './snapshot.ts';
 import type { Decision } from './step.ts';
+
+export function decide(snapshot: Snapshot | Gone, record: IssueRecord, settings: Settings, now: number): Decision {
+  if ('gone' in snapshot) return { step: { name: 'end' }, phase: 'stopped', reason: snapshot.gone };
+  const given = { snapshot, settings, now, priority: work.priorityOf(snapshot, record, settings, now) };
+  if (!isActive(record))
+    return firstDecision(WITHOUT_A_RUN, { ...given, record }) ?? work.waitForLabel(snapshot, record);
+  const facts = { ...given, record };
+  return firstDecision(MAKE_THE_CHANGE, facts) ?? pull.withPublishedHead(facts, followPull);
+}
 
 /** 1. A trusted label has started a run (`issue/approve.ts`). These rules take it to a pull request, and repair that. */
 const MAKE_THE_CHANGE: Rule<Facts>[] = [
@@ -58,6 +68,12 @@ const GET_IT_ACCEPTED: Rule<Review>[] = [
   merging.requireMethod,
 ];
 
+/** 4. When no rule of 2 or 3 objects, Control tests the head merged with its base, and merges it. */
+function followPull(published: Published): Decision {
+  const acceptAndMerge = (review: Review): Decision => firstDecision(GET_IT_ACCEPTED, review) ?? merging.merge(review);
+  return firstDecision(KEEP_IT_MERGEABLE, published) ?? pull.withCheckResults(published, acceptAndMerge);
+}
+
 /** 5. It is merged, whoever merged it. Or its run was stopped, or never began. */
 const WITHOUT_A_RUN: Rule<Facts<IssueRecord>>[] = [
   merged.confirmMerge,
@@ -65,20 +81,3 @@ const WITHOUT_A_RUN: Rule<Facts<IssueRecord>>[] = [
   merged.reportMerge,
   pull.leaveMergeQueue,
 ];
-
-export function decide(snapshot: Snapshot | Gone, record: IssueRecord, settings: Settings, now: number): Decision {
-  if ('gone' in snapshot) return { step: { name: 'end' }, phase: 'stopped', reason: snapshot.gone };
-  const given = { snapshot, settings, now, priority: work.priorityOf(snapshot, record, settings, now) };
-  if (!isActive(record))
-    return firstDecision(WITHOUT_A_RUN, { ...given, record }) ?? work.waitForLabel(snapshot, record);
-  const facts = { ...given, record };
-  return firstDecision(MAKE_THE_CHANGE, facts) ?? pull.withPublishedHead(facts, followPull);
-}
-
-function followPull(published: Published): Decision {
-  return (
-    firstDecision(KEEP_IT_MERGEABLE, published) ??
-    // 4. When no rule objects, Control tests the head merged with its base, and merges it.
-    pull.withCheckResults(published, (review) => firstDecision(GET_IT_ACCEPTED, review) ?? merging.merge(review))
-  );
-}

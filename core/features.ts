@@ -1,7 +1,7 @@
 import { challenges } from './contract/challenge.ts';
 import { outcomes } from './contract/outcome-feature.ts';
 import { graphs } from './graph/feature.ts';
-import type { Feature, Participant } from './issue/feature.ts';
+import type { Feature } from './issue/feature.ts';
 import type { Work } from './issue/record.ts';
 
 /** All that attaches to the main path, which knows of them only through this list and `issue/feature.ts`. */
@@ -19,8 +19,4 @@ export function isPreparing(work: Work): boolean {
 
 export function isMadeByOthers(work: Work): boolean {
   return FEATURES.some((feature) => feature.isMakingChange?.(work));
-}
-
-export function otherParticipants(work: Work): Participant[] {
-  return FEATURES.flatMap((feature) => feature.participants?.(work) ?? []);
 }

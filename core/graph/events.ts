@@ -7,7 +7,7 @@ import { closeSession, coordinatorsSession, ofOpenSession, openSession } from '.
 import type { Blocker } from '../issue/state.ts';
 import { advanceGraph, runnableFanIn } from './advance.ts';
 import { endNodeSession, interruptEffect, type NodeEnd } from './ends.ts';
-import { endFanIn, type FanInEnd, meetConflict } from './fan-in.ts';
+import { endFanIn, type FanInEnd, handleConflict } from './fan-in.ts';
 import { adoptPlan, type GraphPlan } from './plan.ts';
 import { findNode, type Graph, type GraphNode } from './state.ts';
 
@@ -80,7 +80,7 @@ export const graphHandlers: Handlers<GraphEvent> = {
   }),
   'node-tree-conflicted': onNode((node, { writer, base }, context) => {
     const { graph } = context.record.work;
-    if (graph) meetConflict(context, graph, { writer, base, reader: node });
+    if (graph) handleConflict(context, graph, { writer, base, reader: node });
   }),
   'effect-began': onNode((node) => {
     if (node.approval) node.approval.used = true;

@@ -36,8 +36,8 @@ export function endFanIn(context: Context, graph: Graph, end: FanInEnd, attempt:
   const { work } = context.record;
   if (end.kind === 'blocked') work.blocker = end.blocker;
   else if (rejectNodes(graph, end)) return;
-  else if (end.kind === 'conflict') meetConflict(context, graph, end);
-  else if (end.kind === 'checks-failed') mendWhole(context, graph, end.note, end.reason);
+  else if (end.kind === 'conflict') handleConflict(context, graph, end);
+  else if (end.kind === 'checks-failed') repairIntegration(context, graph, end.note, end.reason);
   else if (end.kind === 'integrated') {
     // From here the work goes on as one agent's would: `verify`, the pull request, and the coordinator for repairs.
     graph.integrated = true;
@@ -54,10 +54,10 @@ export function endFanIn(context: Context, graph: Graph, end: FanInEnd, attempt:
 
 /** Sends back the nodes whose work cannot be joined. Returns whether there were any. */
 export function rejectNodes(graph: Graph, facts: FanInFacts): boolean {
-  return moveBase(graph, facts) || rejectOverlap(graph, facts);
+  return rejectStale(graph, facts) || rejectOverlap(graph, facts);
 }
 
-function moveBase({ nodes }: Graph, { base, stale: ids }: FanInFacts): boolean {
+function rejectStale({ nodes }: Graph, { base, stale: ids }: FanInFacts): boolean {
   const stale = nodes.filter((node) => !isDoneForGood(node) && ids.includes(node.spec.id));
   for (const node of stale) {
     // A force push can take the base back to this commit, which then would not count as a new input.
@@ -83,11 +83,9 @@ function rejectOverlap(graph: Graph, { written }: FanInFacts): boolean {
 }
 
 /** Git cannot apply the change of `writer` to the tree of `reader`, or to the final one. */
-export function meetConflict(
-  context: Context,
-  graph: Graph,
-  { writer: writerId, base, reader }: { writer: string; base: string; reader?: GraphNode },
-): void {
+type Conflict = { writer: string; base: string; reader?: GraphNode };
+
+export function handleConflict(context: Context, graph: Graph, { writer: writerId, base, reader }: Conflict): void {
   const writer = graph.nodes.find(({ spec }) => spec.id === writerId);
   const isForAll = !reader || (reader.spec.kind === 'verifier' && writersAmong(ancestors(graph, reader)).length > 1);
   if (isForAll && !graph.nodes.some(({ spec }) => isIntegrator(spec))) addIntegrator(context, graph);
@@ -96,7 +94,7 @@ export function meetConflict(
 }
 
 /** The checks that passed for each writer fail on their work together. `note` has the output. */
-function mendWhole(context: Context, graph: Graph, note: string, failed: string): void {
+function repairIntegration(context: Context, graph: Graph, note: string, failed: string): void {
   const known = graph.nodes.find(({ spec }) => isIntegrator(spec));
   const integrator = known ?? addIntegrator(context, graph);
   if (integrator.repairs >= context.settings.budget.repairs) {

@@ -45,7 +45,7 @@ export function clears(remedy: Remedy, { kind }: Blocker): boolean {
   return CLEARED_BY[kind].includes(remedy);
 }
 
-/** The one way in which a blocker is removed. Returns it, if this remedy clears it. */
+/** The only way to remove a blocker. Returns the blocker if this remedy cleared it. */
 export function unblock(work: Work, remedy: Remedy): Blocker | undefined {
   const { blocker } = work;
   if (!blocker || !clears(remedy, blocker)) return undefined;

@@ -26,6 +26,7 @@ export function on<Event, Subject>(
   };
 }
 
+/** For an event that is never stale. */
 export function always(record: IssueRecord): IssueRecord {
   return record;
 }

@@ -1,5 +1,4 @@
-import { isPreparing, otherParticipants } from '../features.ts';
-import type { AttemptId } from './events.ts';
+import { FEATURES, isPreparing } from '../features.ts';
 import type { Participant } from './feature.ts';
 import { type IssueRecord, isActive } from './record.ts';
 import { COORDINATOR, type Role, roleId } from './role.ts';
@@ -8,7 +7,8 @@ import { spendOf } from './spend.ts';
 export function participantsOf({ run, work, lastAttempt }: IssueRecord): Participant[] {
   const mayRun = !work.blocker && !isPreparing(work);
   const coordinator = { role: COORDINATOR, conversation: work, agent: run.agent ?? '', attempt: lastAttempt };
-  return [{ ...coordinator, mayRun, needsWorkspace: true }, ...otherParticipants(work)];
+  const others = FEATURES.flatMap((feature) => feature.participants?.(work) ?? []);
+  return [{ ...coordinator, mayRun, needsWorkspace: true }, ...others];
 }
 
 export function participantIn(record: IssueRecord, role: Role): Participant | undefined {
@@ -16,17 +16,14 @@ export function participantIn(record: IssueRecord, role: Role): Participant | un
 }
 
 /** The participant, while the record wants this session of its role to run. */
-export function dueParticipant(
-  record: IssueRecord,
-  { role, session }: Pick<AttemptId, 'role' | 'session'>,
-): Participant | undefined {
-  const found = isActive(record) ? participantIn(record, role) : undefined;
-  return found?.mayRun && found.conversation.session?.number === session ? found : undefined;
+export function dueParticipant(record: IssueRecord, due: { role: Role; session: number }): Participant | undefined {
+  const found = isActive(record) ? participantIn(record, due.role) : undefined;
+  return found?.mayRun && found.conversation.session?.number === due.session ? found : undefined;
 }
 
 /** Whether an agent has worked on this round. */
 export function hasStarted(record: IssueRecord): boolean {
   const { work } = record;
   if (work.checkpoint || work.delivery.head || spendOf(record, work.session?.number)) return true;
-  return otherParticipants(work).some(({ attempt }) => attempt);
+  return participantsOf(record).some(({ role, attempt }) => role !== COORDINATOR && attempt);
 }

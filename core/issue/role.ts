@@ -1,17 +1,17 @@
-/** What a session is for. */
-export type Role =
+/** The roles that an Issue has one of, with their ids. No node may have one of these ids. */
+const IDS = {
   /** The agent that the label started. */
-  | { kind: 'coordinator' }
+  coordinator: undefined,
   /** The independent reviewer. */
-  | { kind: 'challenger' }
-  | { kind: 'node'; id: string }
+  challenger: 'challenge',
   /** Joins the work of a graph's nodes. It needs a slot, but no agent. */
-  | { kind: 'fan-in' };
+  'fan-in': '(fan-in)',
+} as const;
+
+/** What a session is for. */
+export type Role = { kind: keyof typeof IDS } | { kind: 'node'; id: string };
 
 export const COORDINATOR: Role = { kind: 'coordinator' };
-
-/** No node may have one of these ids. */
-const IDS = { coordinator: undefined, challenger: 'challenge', 'fan-in': '(fan-in)' } as const;
 
 /** A role as histories, store keys and workspace folders spell it. */
 export function roleId(role: Role): string | undefined {

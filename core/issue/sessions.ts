@@ -17,7 +17,7 @@ export function causeOfUnseen({ messages }: Conversation): SessionCause {
   return messages.some(({ kind, seen }) => kind === 'feedback' && !seen) ? 'feedback' : 'message';
 }
 
-/** Opens the next session, with a wait before it. Returns whether it should not start, as more tries would not help. */
+/** Opens the next session, with a wait before it. Returns true when more tries would not help. */
 export function retryAfterFailure(
   { record, settings: { recovery, budget }, now }: Context,
   conversation: Conversation,

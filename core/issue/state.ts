@@ -57,7 +57,7 @@ interface BranchFacts {
 interface PullFacts {
   /** Absent when the pull request was found before the record knew of any push. */
   head?: Head;
-  /** Of the last commit that Control published. */
+  /** The verdict on the last commit that Control published. */
   verdict?: Verdict<true>;
   /** Feedback that the agent left for a person, who has not acted yet. */
   leftForPerson?: { count: number; at: number };
