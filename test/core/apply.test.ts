@@ -188,7 +188,7 @@ describe('in any order, however late or doubled', () => {
     return { ...common, ...EVENTS[type](seen, sha) };
   }
 
-  test('events change no argument, give a valid record with a next step that applies, and publish only what passed', () => {
+  test('events change no argument, give a valid record with a next step that applies, and publish only what passed', async () => {
     const reached = new Set();
     const holds = (sequence) => {
       const { settings, now } = new Issue();
@@ -218,7 +218,7 @@ describe('in any order, however late or doubled', () => {
         expect([step, apply(record, next, settings, now).stale]).toEqual([step, undefined]);
       }
     };
-    fc.assert(fc.property(moves, holds), { seed: 15, numRuns: 300 });
+    await fc.assert(fc.property(moves, holds), { seed: 15, numRuns: 300 });
     expect([...reached].sort()).toEqual(
       'active failed-checks finished none open published publishing pushed stopped syncing unapproved verified verifying'.split(
         ' ',

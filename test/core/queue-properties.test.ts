@@ -53,8 +53,8 @@ function runAll(queue) {
   return order;
 }
 
-test('no limit is passed, nothing paused starts, and no slot is idle while something could use it', () => {
-  holds(limits, events, (limits, events) => {
+test('no limit is passed, nothing paused starts, and no slot is idle while something could use it', async () => {
+  await holds(limits, events, (limits, events) => {
     const queue = queueOf(limits);
     const isPaused = ({ repoId }) => queue.paused || queue.pausedRepos.includes(`acme/repo-${repoId}`);
     const runningIn = (repoId) => count(queue.holders, ({ ticket }) => ticket.repoId === repoId);
@@ -80,8 +80,8 @@ test('no limit is passed, nothing paused starts, and no slot is idle while somet
   });
 });
 
-test('every ticket starts once, however often it is sent, and by rank and age within its repository', () => {
-  holds(limits, tickets, (limits, tickets) => {
+test('every ticket starts once, however often it is sent, and by rank and age within its repository', async () => {
+  await holds(limits, tickets, (limits, tickets) => {
     const queue = queueOf({ ...limits, open_pull_requests: 100 }, tickets);
     for (const [number, ticket] of tickets.entries()) enqueue(queue, request(number, ticket));
     const byRepo = (a, b) => a.repoId - b.repoId;
@@ -92,8 +92,8 @@ test('every ticket starts once, however often it is sent, and by rank and age wi
   });
 });
 
-test('no repository is served twice while another of the same rank waits', () => {
-  holds(tickets, (tickets) => {
+test('no repository is served twice while another of the same rank waits', async () => {
+  await holds(tickets, (tickets) => {
     const order = runAll(queueOf({}, tickets));
     for (const [index, { repoId, rank }] of order.entries()) {
       const later = order.slice(index + 1).filter((other) => other.rank === rank);
@@ -103,8 +103,8 @@ test('no repository is served twice while another of the same rank waits', () =>
   });
 });
 
-test('with one slot, the places are the order in which sessions start', () => {
-  holds(tickets, tickets, (earlier, tickets) => {
+test('with one slot, the places are the order in which sessions start', async () => {
+  await holds(tickets, tickets, (earlier, tickets) => {
     const queue = queueOf({}, earlier);
     runAll(queue);
     for (const [number, ticket] of tickets.entries()) enqueue(queue, request(number, ticket));
@@ -112,12 +112,12 @@ test('with one slot, the places are the order in which sessions start', () => {
   });
 });
 
-test('a queue comes through packing and JSON unchanged', () => {
+test('a queue comes through packing and JSON unchanged', async () => {
   const placed = fc.record({
     endpoint: fc.constantFrom('openai', 'one'),
     host: fc.constantFrom(undefined, 'one', 'two'),
   });
-  holds(limits, tickets, fc.array(placed, { minLength: 40, maxLength: 40 }), (limits, tickets, places) => {
+  await holds(limits, tickets, fc.array(placed, { minLength: 40, maxLength: 40 }), (limits, tickets, places) => {
     const queue = queueOf(
       limits,
       tickets.map((ticket, index) => ({ ...ticket, ...places[index] })),
