@@ -2,9 +2,9 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { stringify } from 'yaml';
 import { isPortFree, LOOPBACK } from '../../adapters/temporal/free-port.ts';
+import { useShell } from '../cli/launch.ts';
 import { startTripwire } from '../demo/tripwire.ts';
 import { freePort } from '../support/ports.ts';
-import { useShell } from './launch.ts';
 
 const shell = useShell();
 const SECRETS = { GITHUB_TOKEN: 'made-up-token', MODEL_KEY: 'made-up-key' };
