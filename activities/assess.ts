@@ -17,7 +17,6 @@ import { receiptOf } from '../core/pull/after-merge.ts';
 import type { Gone, Snapshot } from '../core/snapshot.ts';
 import { factsBehind } from '../core/wording/facts.ts';
 import { type Assessment, timingOf } from '../core/workflow-inputs.ts';
-import { unlessWithdrawn } from './access.ts';
 import { announceIssue, type NotifyPorts } from './announce.ts';
 import { shortDigest } from './digest.ts';
 import type { Job } from './job.ts';
@@ -25,7 +24,7 @@ import { journalDecision } from './journal.ts';
 import type { Ports } from './ports.ts';
 import { priceOldAttempts } from './prices.ts';
 import { updateWatch } from './pull/watch.ts';
-import { type ReadPorts, readGitHub } from './read-github.ts';
+import { type ReadPorts, readGitHub, unlessWithdrawn } from './read-github.ts';
 
 type AssessPorts = ReadPorts & NotifyPorts & Ports<'records'>;
 
@@ -38,11 +37,8 @@ export interface AssessInput {
 }
 
 /** Reads GitHub, brings the record up to date, and names the next step. */
-export async function assess(
-  ports: AssessPorts,
-  job: Job,
-  { issue, workflow, orders: commands, busy }: AssessInput,
-): Promise<Assessment> {
+export async function assess(ports: AssessPorts, job: Job, input: AssessInput): Promise<Assessment> {
+  const { issue, workflow, orders: commands, busy } = input;
   const { config, records } = ports;
   const before = await records.load(issue);
   const listedName = await findListedName(ports, job, before);
@@ -61,12 +57,8 @@ export async function assess(
   await updateWatch(ports, record, snapshot);
   const { step, ...decided } = decide(snapshot, record, config, Date.now());
   const status = describe(ports, record, snapshot, decided);
-  const since = await journalDecision(
-    ports,
-    record,
-    { step: step.name, status, facts: factsBehind(snapshot, record) },
-    commands,
-  );
+  const decision = { step: step.name, status, facts: factsBehind(snapshot, record) };
+  const since = await journalDecision(ports, record, decision, commands);
   // The Issue can no longer be commented on, but receivers must still be told that it stopped.
   if ('gone' in snapshot && hasRun) await announceIssue(ports, job, record, status);
   return {
@@ -83,11 +75,8 @@ export async function assess(
 }
 
 /** After a rename, control.yaml may have the new name before the record or a poll has seen it. */
-async function findListedName(
-  { served, github }: Ports<'served' | 'github'>,
-  job: Job,
-  record: IssueRecord,
-): Promise<string | undefined> {
+async function findListedName(ports: AssessPorts, job: Job, record: IssueRecord): Promise<string | undefined> {
+  const { served, github } = ports;
   const listed = await served.listedName(record.repoId, record.repo);
   if (listed || record.run.state === 'unapproved') return listed;
   const repo = await unlessStatus([403, 404], readRepository(github(record.repo, job)));
@@ -96,11 +85,12 @@ async function findListedName(
 
 /** The texts go to the store before the record names them. */
 async function saveTexts(
-  { store, redactor }: Ports<'store' | 'redactor'>,
+  ports: AssessPorts,
   record: IssueRecord,
   snapshot: Snapshot,
   commands: Command[],
 ): Promise<void> {
+  const { store, redactor } = ports;
   const save = (id: string, text: string): Promise<void> => saveMessage(store, record, id, redactor.scrub(text));
   const { text } = snapshot;
   const labeling = newApproval(record, snapshot.labelings);

@@ -1,38 +1,32 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { isWholeBundle } from '../adapters/git/bundle.ts';
-import type { Mirror, Remote } from '../adapters/git/mirror.ts';
-import { Staging } from '../adapters/git/staging.ts';
+import type { Staging } from '../adapters/git/staging.ts';
 import type { Store } from '../adapters/store/store.ts';
 import { DamagedFile } from '../core/errors.ts';
 import type { Candidate } from '../core/issue/state.ts';
-import type { IssueRef } from '../core/names.ts';
 import { keys } from '../core/store-keys.ts';
-import type { CommitInput } from '../core/workflow-inputs.ts';
-import type { Ports } from './ports.ts';
+import type { GitContext } from './origin.ts';
 
-/** Brings a candidate from the store to this host. */
-export async function stageCandidate(
-  ports: Ports<'store'>,
-  { mirror, remote, scratch }: { mirror: Mirror; remote: Remote; scratch: string },
-  issue: IssueRef,
-  { sha, parents }: Candidate,
-): Promise<Staging> {
-  const bundle = join(scratch, 'candidate.bundle');
+/** Brings a commit from the store into the staging repository. Without parents, it is on GitHub already. */
+export async function stageCandidate(ctx: GitContext, { sha, parents }: Candidate): Promise<void> {
+  const { ports, record: issue, mirror, remote, staging, scratch } = ctx;
   for (const commit of parents.length > 0 ? parents : [sha]) await mirror.ensureCommit(remote, commit);
-  const staging = await Staging.create(scratch, mirror, remote.signal);
-  if (parents.length > 0) await importStored(ports, staging, { issue, sha }, bundle);
-  return staging;
+  const [key, file] = [keys.candidate(issue, sha), bundleFile(scratch, sha)];
+  if (parents.length === 0 || parents.includes(sha) || existsSync(file)) return;
+  if ((await importBundle(ports.store, staging, { issue, key }, file)) !== sha) throw new DamagedFile(issue, key);
 }
 
-/** Imports a commit's bundle from the store, and leaves it in `file`. */
-export async function importStored(
-  ports: Ports<'store'>,
-  staging: Staging,
-  { issue, sha }: CommitInput,
-  file: string,
-): Promise<void> {
-  const key = keys.candidate(issue, sha);
-  if ((await importBundle(ports.store, staging, { issue, key }, file)) !== sha) throw new DamagedFile(issue, key);
+/** Puts a commit of the staging repository into the store. Returns its key. */
+export async function storeCandidate(ctx: GitContext, { sha, parents }: Candidate): Promise<string> {
+  const [key, file] = [keys.candidate(ctx.record, sha), bundleFile(ctx.scratch, sha)];
+  await ctx.staging.bundle(sha, parents, file);
+  await ctx.ports.store.upload(key, file);
+  return key;
+}
+
+function bundleFile(scratch: string, sha: string): string {
+  return join(scratch, `${sha}.bundle`);
 }
 
 /** Returns the bundle's commit. */

@@ -10,7 +10,7 @@ import { activity, type Job } from './job.ts';
 import { listRepos, poll, pollUnlisted } from './poll.ts';
 import type { WorkerPorts } from './ports.ts';
 import { publish } from './publish.ts';
-import { answer } from './pull/answer.ts';
+import { answer } from './pull/comments.ts';
 import { confirmMerge } from './pull/confirm-merge.ts';
 import { dequeue, merge } from './pull/merge.ts';
 import { sync } from './pull/sync.ts';
@@ -34,7 +34,7 @@ function step<Given, Name extends keyof Given & keyof AllPorts, Input extends un
 
 const BASE = ['config', 'github', 'served', 'store', 'redactor'] as const;
 const READ = ['config', 'github', 'store', 'mirrors', 'markdown', 'redactor'] as const;
-const CHECKS = ['config', 'host', 'installs', 'sandbox', 'network', 'redactor'] as const;
+const CHECKS = ['config', 'store', 'host', 'installs', 'sandbox', 'network', 'redactor'] as const;
 const AGENT = ['endpoints', 'preflight', 'markdown', 'callProvider'] as const;
 
 /** Any worker may run these. The keys are the names that Temporal knows. */

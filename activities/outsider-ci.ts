@@ -1,40 +1,33 @@
 import { changesBetween } from '../adapters/git/changes.ts';
 import { forkPointIfAny } from '../adapters/git/measure.ts';
 import { mergeCommits } from '../adapters/git/merge.ts';
-import type { Mirror } from '../adapters/git/mirror.ts';
 import { patchesBetween } from '../adapters/git/patches.ts';
 import type { Staging } from '../adapters/git/staging.ts';
 import { readWorkflows } from '../adapters/git/workflows.ts';
 import { readOutsider } from '../adapters/github/approved-text.ts';
+import type { RepoApi } from '../adapters/github/client.ts';
 import { ensureComment } from '../adapters/github/comments.ts';
 import { createTrust } from '../adapters/github/trust.ts';
 import { BUNDLE_REF } from '../adapters/workspaces/inside/names.mjs';
 import { findExposures } from '../core/ci-secrets/exposure.ts';
 import { isPushApproved, outsiderOf } from '../core/issue/publishing.ts';
-import type { ActiveRecord } from '../core/issue/record.ts';
 import type { Candidate } from '../core/issue/state.ts';
 import { keys } from '../core/store-keys.ts';
 import { changeMarker } from '../core/wording/markers.ts';
 import { changeComment, type WaitingChange, whyApprovalIsNeeded } from '../core/wording/push-approval.ts';
-import type { Origin } from './origin.ts';
+import type { GitContext, Origin } from './origin.ts';
 import type { Ports } from './ports.ts';
+import type { BaseContext } from './pull/withdrawal.ts';
 
-type CiPorts = Ports<'config' | 'store'>;
-
-export interface Outgoing {
-  origin: Origin;
-  record: ActiveRecord;
-  candidate: Candidate;
-  mirror: Mirror;
-  staging: Staging;
-  base: string;
-  /** The base's newest commit. */
-  tip: string;
-}
+type CiContext = BaseContext & GitContext<Ports<'config' | 'store'>>;
 
 /** The change, if an outsider's text shaped it, CI would run it with secrets, and nobody has approved it. */
-export async function findUnapproved(ports: CiPorts, outgoing: Outgoing): Promise<WaitingChange | undefined> {
-  const { origin, record, candidate, mirror, staging, base, tip } = outgoing;
+export async function findUnapproved(
+  ctx: CiContext,
+  api: RepoApi,
+  candidate: Candidate,
+): Promise<WaitingChange | undefined> {
+  const { ports, record, mirror, remote, staging, base, defaultBranch, tip } = ctx;
   const { sha, parents } = candidate;
   const { work } = record;
   const known = outsiderOf(record);
@@ -45,7 +38,6 @@ export async function findUnapproved(ports: CiPorts, outgoing: Outgoing): Promis
   if (policy?.outsider_ci === 'run') return undefined;
   if (work.pushApproval?.by && (await onlyMergesBase(staging, candidate))) return undefined;
 
-  const { remote, repo } = origin;
   const branchTip = await mirror.fetchBranch(remote, work.branch);
   const isPushed = branchTip !== undefined && (await mirror.contains(branchTip, sha));
   if (isPushed && work.delivery.pull) return undefined;
@@ -66,13 +58,14 @@ export async function findUnapproved(ports: CiPorts, outgoing: Outgoing): Promis
       commit: sha,
       merged: fork ? (await mergeCommits(staging, sha, tip)).tree : tip,
       base: tip,
-      defaultBranch:
-        base === repo.defaultBranch ? tip : ((await mirror.fetchBranch(remote, repo.defaultBranch)) ?? tip),
+      defaultBranch: base === defaultBranch ? tip : ((await mirror.fetchBranch(remote, defaultBranch)) ?? tip),
     }),
   });
   if (exposures.length === 0) return undefined;
 
-  const outsider = known ?? (await findOutsider(ports, outgoing));
+  const trust = createTrust(api, ports.config.github.trusted_bots);
+  const outsider =
+    known ?? (await readOutsider(api, record.number, trust, await ports.store.read(keys.sourceOf(record))));
   if (!outsider) return undefined;
   const patches = await patchesBetween(staging, fork ?? parent, sha);
   return { sha, outsider, exposures, patches, bundle: { key: keys.candidate(record, sha), ref: BUNDLE_REF } };
@@ -82,11 +75,6 @@ export async function findUnapproved(ports: CiPorts, outgoing: Outgoing): Promis
 async function onlyMergesBase(staging: Staging, { sha, parents: [head, merged] }: Candidate): Promise<boolean> {
   if (!head || !merged) return false;
   return (await mergeCommits(staging, head, merged)).tree === (await staging.treeOf(sha));
-}
-
-async function findOutsider({ config, store }: CiPorts, { origin: { api }, record }: Outgoing): Promise<string | null> {
-  const trust = createTrust(api, config.github.trusted_bots);
-  return readOutsider(api, record.number, trust, await store.read(keys.sourceOf(record)));
 }
 
 /** Shows the change on the Issue, and returns why it waits. */

@@ -5,17 +5,16 @@ import { listLabelled } from '../adapters/github/issues.ts';
 import { listChangedPulls } from '../adapters/github/pulls.ts';
 import { readLastPoll } from '../adapters/store/polls.ts';
 import { clearRefusal, readRefusals } from '../adapters/store/repo-outages.ts';
-import { queueSettingsOf, runningWorkflows, signalScheduler, wakeIssue } from '../adapters/temporal/signals.ts';
+import { queueSettingsOf, runningWorkflows, signalScheduler } from '../adapters/temporal/signals.ts';
 import { isActive } from '../core/issue/record.ts';
 import { type IssueRef, issueOfBranch, parseIssueId } from '../core/names.ts';
 import { differences, fingerprint, type PollMemory } from '../core/poll.ts';
 import { keys } from '../core/store-keys.ts';
-import { timingOf } from '../core/workflow-inputs.ts';
 import { repositorySignal } from '../workflows/messages.ts';
-import { readUnlessWithdrawn } from './access.ts';
 import type { Job } from './job.ts';
-import type { Ports } from './ports.ts';
+import { type Ports, wake } from './ports.ts';
 import { digestWatched } from './pull/watch.ts';
+import { readUnlessWithdrawn } from './read-github.ts';
 
 type PollPorts = Ports<'config' | 'records' | 'store' | 'served' | 'github' | 'temporal' | 'host' | 'redactor' | 'log'>;
 type UnlistedPorts = Ports<'config' | 'records' | 'served' | 'temporal'>;
@@ -40,15 +39,13 @@ export async function pollUnlisted(ports: UnlistedPorts, job: Job): Promise<numb
   const listed = config.repos.map((repo) => `'${repo}'`).join(', ');
   const workflows = await runningWorkflows(temporal, `WorkflowType = 'issue' AND Repo NOT IN (${listed})`);
   const unlisted: IssueRef[] = [];
-  for (const issues of Map.groupBy(
-    workflows.flatMap((id) => parseIssueId(id) ?? []),
-    ({ repoId }) => repoId,
-  ).values()) {
+  const running = workflows.flatMap((id) => parseIssueId(id) ?? []);
+  for (const issues of Map.groupBy(running, ({ repoId }) => repoId).values()) {
     const record = issues[0] && (await records.find(issues[0]));
     if (!record || (await served.listedName(record.repoId, record.repo))) continue;
     unlisted.push(...issues.map((issue) => ({ ...issue, repo: record.repo })));
   }
-  await wake(ports, job, unlisted);
+  await wakeAll(ports, job, unlisted);
   return unlisted.length;
 }
 
@@ -111,7 +108,7 @@ async function pollOnce(ports: PollPorts, job: Job, listedName: string): Promise
   }
 
   const toWake = [...changed].map((number) => ({ repoId: repo.id, repo: repo.name, number }));
-  await wake(ports, job, toWake);
+  await wakeAll(ports, job, toWake);
   if (JSON.stringify(after) !== JSON.stringify(before))
     await store.write(keys.lastPoll(repo.id), JSON.stringify(after));
   if (wasRefused) await clearRefusal(store, listedName);
@@ -127,13 +124,13 @@ async function wakeRunning(ports: Ports<'config' | 'served' | 'temporal'>, job: 
   const repoId = await ports.served.idOf(repo);
   if (repoId === undefined) return;
   const issues = (await runningIssues(ports, repoId)).map((number) => ({ repoId, repo, number }));
-  await wake(ports, job, issues);
+  await wakeAll(ports, job, issues);
 }
 
-async function wake({ config, temporal }: Ports<'config' | 'temporal'>, job: Job, issues: IssueRef[]): Promise<void> {
+async function wakeAll(ports: Ports<'config' | 'temporal'>, job: Job, issues: IssueRef[]): Promise<void> {
   for (const some of chunk(issues, WAKE_UPS_AT_ONCE)) {
     job.signal.throwIfAborted();
-    await Promise.all(some.map((issue) => wakeIssue(temporal, issue, timingOf(config), 'poll')));
+    await Promise.all(some.map((issue) => wake(ports, issue, 'poll')));
   }
 }
 

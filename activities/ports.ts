@@ -1,4 +1,5 @@
 import type { Client } from '@temporalio/client';
+import { pick } from 'es-toolkit';
 import type { Logger } from 'pino';
 import type { Network } from '../adapters/gateway/network.ts';
 import type { Mirrors } from '../adapters/git/mirrors.ts';
@@ -11,14 +12,17 @@ import type { HostFolder } from '../adapters/store/host-folder.ts';
 import type { Records } from '../adapters/store/records.ts';
 import type { ServedRepos } from '../adapters/store/served-repos.ts';
 import type { Store } from '../adapters/store/store.ts';
+import { wakeIssue } from '../adapters/temporal/signals.ts';
 import type { InstallCache } from '../adapters/workspaces/install-cache.ts';
 import type { Config } from '../config/control-schema.ts';
 import type { Endpoint } from '../config/secrets.ts';
 import type { IssueRecord } from '../core/issue/record.ts';
+import type { IssueRef } from '../core/names.ts';
 import { withProfile } from '../core/profile.ts';
 import type { CallResult } from '../core/providers/call.ts';
 import type { CapabilityName } from '../core/providers/inventory.ts';
 import type { Redactor } from '../core/redactor.ts';
+import { timingOf } from '../core/workflow-inputs.ts';
 
 /** Everything that a worker assembles. No activity gets all of it: see the table in `index.ts`. */
 export interface WorkerPorts {
@@ -51,4 +55,13 @@ export async function listedNameOf({ served }: Ports<'served'>, { repoId, repo }
 /** The same ports, with the model and the budget of the run's profile. */
 export function forRun<Given extends Ports<'config'>>(ports: Given, { run }: IssueRecord): Given {
   return { ...ports, config: withProfile(ports.config, run) };
+}
+
+/** Tells the Issue's workflow to read GitHub and the record again. */
+export function wake(
+  { temporal, config }: Ports<'temporal' | 'config'>,
+  issue: IssueRef,
+  cause: string,
+): Promise<void> {
+  return wakeIssue(temporal, pick(issue, ['repoId', 'repo', 'number']), timingOf(config), cause);
 }

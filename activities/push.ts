@@ -2,8 +2,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { changesBetween } from '../adapters/git/changes.ts';
 import { GitError } from '../adapters/git/git.ts';
 import { uploadLfs } from '../adapters/git/lfs.ts';
-import type { Mirror } from '../adapters/git/mirror.ts';
-import { Staging } from '../adapters/git/staging.ts';
 import { LfsObjects } from '../adapters/store/lfs-objects.ts';
 import { type ActiveRecord, baseOf } from '../core/issue/record.ts';
 import type { BaseHistory, Candidate } from '../core/issue/state.ts';
@@ -11,7 +9,7 @@ import { sortPushRefusal } from '../core/pull/refusals.ts';
 import type { WaitingChange } from '../core/wording/push-approval.ts';
 import { stageCandidate } from './candidate.ts';
 import type { Job } from './job.ts';
-import { type MirrorPorts, type Origin, withMirror } from './origin.ts';
+import { type GitContext, type MirrorPorts, type Origin, withGit } from './origin.ts';
 import { findUnapproved } from './outsider-ci.ts';
 import type { Ports } from './ports.ts';
 import { traceCandidate } from './pull/withdrawal.ts';
@@ -44,7 +42,7 @@ export interface Push {
  */
 export async function pushCandidate(ports: PushPorts, job: Job, push: Push, mayWait = true): Promise<PushResult> {
   try {
-    return await withMirror(ports, push.record, (mirror, scratch) => pushFrom(ports, job, push, { mirror, scratch }));
+    return await withGit(ports, push.record, push.origin.remote, (git) => pushFrom(git, job, push));
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
     const refusal = sortPushRefusal(error.output);
@@ -58,15 +56,11 @@ export async function pushCandidate(ports: PushPorts, job: Job, push: Push, mayW
   }
 }
 
-async function pushFrom(
-  ports: Ports<'config' | 'store'>,
-  job: Job,
-  { origin, record, candidate, isResumed }: Push,
-  { mirror, scratch }: { mirror: Mirror; scratch: string },
-): Promise<PushResult> {
-  const { remote, repo } = origin;
+async function pushFrom(git: GitContext<PushPorts>, job: Job, push: Push): Promise<PushResult> {
+  const { ports, mirror, remote, staging } = git;
+  const { origin, record, candidate, isResumed } = push;
   const { branch, delivery } = record.work;
-  const { defaultBranch } = repo;
+  const { defaultBranch } = origin.repo;
   async function hasArrived(): Promise<boolean> {
     const tip = await mirror.fetchBranch(remote, branch);
     return tip !== undefined && (await mirror.contains(tip, candidate.sha));
@@ -75,11 +69,12 @@ async function pushFrom(
   const base = baseOf(record.work, defaultBranch);
   const tip = await mirror.fetchBranch(remote, base);
   if (!tip) return { kind: 'no-base' };
-  const history = await traceCandidate({ ports, record, mirror, remote, base, tip, defaultBranch }, candidate);
+  const ctx = { ...git, base, tip, defaultBranch };
+  const history = await traceCandidate(ctx, candidate);
   if (!history) return isResumed && (await hasArrived()) ? { kind: 'arrived', isTip: false } : { kind: 'replay' };
 
-  const staging = await stageCandidate(ports, { mirror, remote, scratch }, record, candidate);
-  const change = await findUnapproved(ports, { origin, record, candidate, mirror, staging, base, tip });
+  await stageCandidate(ctx, candidate);
+  const change = await findUnapproved(ctx, origin.api, candidate);
   if (change) return { kind: 'unapproved', change };
   await uploadLfs(staging, remote, candidate, new LfsObjects(ports.store, record));
   job.assertCurrent();
@@ -92,9 +87,9 @@ async function pushFrom(
 async function isBehindOnWorkflows(ports: MirrorPorts, { origin, record, candidate }: Push): Promise<boolean> {
   const [start] = candidate.parents;
   if (record.work.delivery.head || !start) return false;
-  return withMirror(ports, record, async (mirror, scratch) => {
+  return withGit(ports, record, origin.remote, async ({ mirror, staging }) => {
     const tip = await mirror.fetchBranch(origin.remote, baseOf(record.work, origin.repo.defaultBranch));
-    const changes = tip ? await changesBetween(await Staging.create(scratch, mirror), start, tip) : [];
+    const changes = tip ? await changesBetween(staging, start, tip) : [];
     return changes.some(({ path }) => path.startsWith('.github/workflows/'));
   });
 }

@@ -1,11 +1,15 @@
-import type { Repository } from '../adapters/github/repository.ts';
+import type { RepoApi } from '../adapters/github/client.ts';
+import { hasStatus } from '../adapters/github/errors.ts';
+import { type Repository, readRepository } from '../adapters/github/repository.ts';
 import { readSnapshot } from '../adapters/github/snapshot.ts';
+import { noteRefusal, readRefusals } from '../adapters/store/repo-outages.ts';
 import { apply } from '../core/apply.ts';
 import { decide } from '../core/decide.ts';
 import { basisOf } from '../core/issue/intake.ts';
 import type { IssueRecord, Work } from '../core/issue/record.ts';
 import type { IssueRef } from '../core/names.ts';
 import type { PullFacts } from '../core/pull/facts.ts';
+import { outageReason } from '../core/repo-outage.ts';
 import type { Gone, PullState, Snapshot } from '../core/snapshot.ts';
 import type { Decision } from '../core/step.ts';
 import { keys } from '../core/store-keys.ts';
@@ -83,4 +87,42 @@ export async function decideAgain(ports: DecidePorts, job: Job, issue: IssueRef)
   const record = apply(before, { type: 'observed', ...reading }, settings, now);
   if ('stale' in record) throw new Error(record.stale);
   return { ...decide(snapshot, record, settings, now), record, snapshot };
+}
+
+type AccessPorts = Ports<'config' | 'store' | 'redactor'>;
+const NO_ACCESS = [401, 403, 404, 451];
+
+/** For a poll. A repository that refuses Control is noted as an outage, which the next successful poll clears. */
+export async function readUnlessWithdrawn(ports: AccessPorts, api: RepoApi): Promise<Repository | Gone> {
+  const { store, config, redactor } = ports;
+  const note = (reason: string): Promise<void> =>
+    noteRefusal(store, { repo: api.name, reason, nextTryAt: Date.now() + config.discovery.every });
+  try {
+    const gone = await api.withdrawal();
+    if (!gone) return await readRepository(api);
+    await note(gone);
+    return { gone };
+  } catch (error) {
+    if (hasStatus(error, ...NO_ACCESS)) await note(outageReason(api.name, redactor.scrub(error.message)));
+    throw error;
+  }
+}
+
+/** For an Issue. Asks GitHub about the App only when a poll or this read was refused. */
+export async function unlessWithdrawn<Reading>(
+  { config, store }: Ports<'config' | 'store'>,
+  api: RepoApi,
+  listedName: string,
+  read: () => Promise<Reading>,
+): Promise<Reading | Gone> {
+  const isSuspect = config.github.app_id !== undefined && Object.hasOwn(await readRefusals(store), listedName);
+  const known = isSuspect && (await api.withdrawal());
+  if (known) return { gone: known };
+  try {
+    return await read();
+  } catch (error) {
+    const gone = hasStatus(error, ...NO_ACCESS) && (await api.withdrawal());
+    if (gone) return { gone };
+    throw error;
+  }
 }

@@ -1,5 +1,8 @@
 import { type ActiveRecord, type IssueRecord, isActive } from '../core/issue/record.ts';
 import { issueName } from '../core/names.ts';
+import { NOT_NEEDED } from '../core/step.ts';
+import { type AttemptOutcome, over } from '../core/workflow-inputs.ts';
+import type { Job } from './job.ts';
 import type { Ports } from './ports.ts';
 import { repeat, TICK_MS } from './repeat.ts';
 
@@ -11,12 +14,16 @@ export interface RecordWatch {
   refresh(): Promise<void>;
 }
 
-/** Runs a long job that must end as soon as the record no longer wants it, even while Temporal is out of reach. */
+/**
+ * Runs long work that must end as soon as the record no longer wants it, even while Temporal is out of reach. The job
+ * that `work` gets is aborted then, and the result is undefined.
+ */
 export async function whileWanted<Result>(
   { records, log }: Ports<'records' | 'log'>,
+  job: Job,
   record: ActiveRecord,
-  isWanted: (record: IssueRecord) => boolean,
-  job: (watch: RecordWatch) => Promise<Result>,
+  isWanted: (record: IssueRecord) => unknown,
+  work: (job: Job, watch: RecordWatch) => Promise<Result>,
 ): Promise<Result | undefined> {
   const unwanted = new AbortController();
   let reads = 0;
@@ -33,11 +40,19 @@ export async function whileWanted<Result>(
   const watch = { record, unwanted: unwanted.signal, refresh };
   const stop = repeat(TICK_MS, refresh, (message) => log.warn({ issue: issueName(record) }, message));
   try {
-    return await job(watch);
+    return await work({ ...job, signal: AbortSignal.any([job.signal, unwanted.signal]) }, watch);
   } catch (error) {
     if (unwanted.signal.aborted) return undefined;
     throw error;
   } finally {
     await stop();
   }
+}
+
+/** For work in a slot of the scheduler. Work that was cancelled, or whose worker shuts down, is queued again. */
+export function unlessInterrupted(job: Job, work: Promise<AttemptOutcome | undefined>): Promise<AttemptOutcome> {
+  return work.then(
+    (outcome) => outcome ?? over(NOT_NEEDED),
+    (error: unknown) => (job.signal.aborted ? { outcome: 'interrupted' } : Promise.reject(error)),
+  );
 }

@@ -14,14 +14,11 @@ import { type Job, REFUSED_STATUSES } from './job.ts';
 import { journalStatus } from './journal.ts';
 import type { Ports } from './ports.ts';
 
+type ReportInput = { issue: IssueRef; status: Status };
 type ReportPorts = NotifyPorts & Ports<'records' | 'github' | 'log'>;
 
 /** Makes the Issue show its status: the one status comment, the agent's question, and the needs-you label. */
-export async function report(
-  ports: ReportPorts,
-  job: Job,
-  { issue, status }: { issue: IssueRef; status: Status },
-): Promise<StepEnd> {
+export async function report(ports: ReportPorts, job: Job, { issue, status }: ReportInput): Promise<StepEnd> {
   const { config, records, redactor, log } = ports;
   const record = await records.load(issue);
   // First, so that receivers are notified even when GitHub fails.
@@ -43,11 +40,8 @@ export async function report(
   await note({ digest: undefined, labelled: shown.labelled || needsYou });
 
   if (question !== undefined && shown.question !== question) {
-    await ensureComment(api, {
-      issue: issue.number,
-      marker: questionMarker(question),
-      body: questionComment(question, words),
-    });
+    const comment = { issue: issue.number, marker: questionMarker(question), body: questionComment(question, words) };
+    await ensureComment(api, comment);
     await note({ question });
   }
   // A label that GitHub refuses must not cost the Issue its comment.

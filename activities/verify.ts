@@ -1,12 +1,11 @@
 import { inspectChange } from '../adapters/git/inspect.ts';
 import { forkPointIfAny, measureFrom } from '../adapters/git/measure.ts';
 import { withMarkers } from '../adapters/git/merge.ts';
-import type { Mirror } from '../adapters/git/mirror.ts';
 import { LfsObjects } from '../adapters/store/lfs-objects.ts';
 import type { Built } from '../adapters/workspaces/build.ts';
 import { failureIn } from '../adapters/workspaces/commands.ts';
 import type { VerifyEvent } from '../core/issue/events.ts';
-import { type ActiveRecord, type IssueRecord, isActive } from '../core/issue/record.ts';
+import { type IssueRecord, isActive } from '../core/issue/record.ts';
 import { type Candidate, MAX_BLOCKER_OUTPUT, type Verdict } from '../core/issue/state.ts';
 import { awaitingVerdict } from '../core/issue/verification.ts';
 import { isSameFailure } from '../core/same-failure.ts';
@@ -15,13 +14,11 @@ import { keys } from '../core/store-keys.ts';
 import { fileList } from '../core/wording/checks.ts';
 import { clipStart } from '../core/wording/text.ts';
 import type { CommitInput } from '../core/workflow-inputs.ts';
-import { type BasePorts, fetchBase } from './base.ts';
-import { checkBase } from './base-check.ts';
 import { stageCandidate } from './candidate.ts';
-import { type CheckContext, type CheckPorts, checkCommit, commandsFor } from './checks.ts';
+import { type CheckContext, type CheckPorts, checkBase, checkCommit, commandsFor } from './checks.ts';
 import { reproduce } from './contract/reproduce.ts';
 import type { Job } from './job.ts';
-import { withMirror } from './origin.ts';
+import { type BasePorts, type OnBase, withBase } from './origin.ts';
 import type { Ports } from './ports.ts';
 import { needsReplay } from './pull/withdrawal.ts';
 import { whileWanted } from './record-watch.ts';
@@ -34,36 +31,24 @@ export async function verify(ports: VerifyPorts, job: Job, { issue, sha }: Commi
   const candidate = awaitingVerdict(record, { sha })?.candidate;
   if (!candidate || !isActive(record)) return NOT_NEEDED;
 
-  const isWanted = (current: IssueRecord): boolean => awaitingVerdict(current, { sha }) !== undefined;
-  const event = await whileWanted(ports, record, isWanted, ({ unwanted }) => {
-    const watched = { ...job, signal: AbortSignal.any([job.signal, unwanted]) };
-    return withMirror(ports, issue, (mirror, scratch) =>
-      evaluate(ports, watched, { record, candidate, mirror, scratch }),
-    );
-  });
-  return event ? ports.records.endStep(issue, event) : NOT_NEEDED;
+  const isWanted = (current: IssueRecord): unknown => awaitingVerdict(current, { sha });
+  const found = await whileWanted(ports, job, record, isWanted, (watched) =>
+    withBase(ports, watched, record, (ctx) => evaluate(ctx, candidate)),
+  );
+  if (!found) return NOT_NEEDED;
+  return ports.records.endStep(issue, 'type' in found ? found : { type: 'verify-blocked', sha, ...found });
 }
 
-interface Subject {
-  record: ActiveRecord;
-  candidate: Candidate;
-  mirror: Mirror;
-  scratch: string;
-}
-
-async function evaluate(ports: VerifyPorts, job: Job, subject: Subject): Promise<VerifyEvent> {
+async function evaluate(ctx: OnBase<VerifyPorts>, candidate: Candidate): Promise<VerifyEvent> {
+  const { ports, record, base, staging } = ctx;
   const { store, redactor } = ports;
-  const { record, candidate, mirror, scratch } = subject;
   const { sha } = candidate;
-  const base = await fetchBase(ports, job, record, mirror);
-  if ('blocker' in base) return { type: 'verify-blocked', sha, ...base };
-  if (await needsReplay(ports, record, mirror, base)) return { type: 'base-rewritten', sha };
+  if (await needsReplay(ctx, base.head, candidate)) return { type: 'base-rewritten', sha };
 
-  const { protected_paths: protectedPaths } = base.policy;
-  const staging = await stageCandidate(ports, { mirror, remote: base.remote, scratch }, record, candidate);
+  await stageCandidate(ctx, candidate);
   const allowedPaths = record.work.allowedPaths.map(({ path }) => path);
   const rejection = await inspectChange(staging, candidate, {
-    protectedPaths,
+    protectedPaths: base.policy.protected_paths,
     allowedPaths,
     unmarked: record.work.edits.unmarked,
     secrets: redactor.secrets(),
@@ -75,10 +60,9 @@ async function evaluate(ports: VerifyPorts, job: Job, subject: Subject): Promise
   }
 
   const unresolved = await withMarkers(staging, sha, record.work.edits.conflicts);
-  const ctx = { record, base, staging, scratch };
   const fork = await forkPointIfAny(staging, base.head, sha);
-  const { commands, skipped } = await commandsFor(base.policy, staging, fork, sha);
-  const run = unresolved.length > 0 ? markersLeft(unresolved) : await checkCommit(ports, ctx, sha, commands);
+  const { commands, skipped } = await commandsFor(ctx, fork, sha);
+  const run = unresolved.length > 0 ? markersLeft(unresolved) : await checkCommit(ctx, sha, commands);
   const log = [run.output.trimEnd(), run.advice].filter(Boolean).join('\n\n');
   await store.write(keys.verifyLog(record, sha), log);
   const measure = await measureFrom(staging, fork, sha, base.policy.route);
@@ -86,10 +70,9 @@ async function evaluate(ports: VerifyPorts, job: Job, subject: Subject): Promise
     ...{ checks: run.checks, measure, policyFrom: base.head },
     skipped: skipped.length > 0 ? skipped.map((command) => redactor.line(command, 200)) : undefined,
     altered: fileList(run.altered.map((path) => redactor.scrub(path))),
-    onBase:
-      fork && unresolved.length === 0 ? await compareWithBase(ports, ctx, { sha, fork, commands }, run) : undefined,
+    onBase: fork && unresolved.length === 0 ? await compareWithBase(ctx, sha, fork, commands, run) : undefined,
   };
-  const prevention = !failureIn(run) && measure.facts && (await reproduce(ports, ctx, sha));
+  const prevention = !failureIn(run) && measure.facts && (await reproduce(ctx, sha));
   if (prevention) await ports.records.apply(record, { type: 'reproduction-run', sha, prevention });
   return {
     type: failureIn(run) ? 'checks-failed' : 'checks-passed',
@@ -101,26 +84,23 @@ async function evaluate(ports: VerifyPorts, job: Job, subject: Subject): Promise
 
 /** After a command of `verify` has failed, runs it on the commit of the base that the change is built on. */
 async function compareWithBase(
-  ports: CheckPorts & Ports<'store'>,
   ctx: CheckContext,
-  { sha, fork, commands }: { sha: string; fork: string; commands: string[] },
+  sha: string,
+  fork: string,
+  commands: string[],
   run: Built,
 ): Promise<Verdict['onBase']> {
   if (failureIn(run)?.stage !== 'verify') return undefined;
   const reached = commands.slice(0, run.checks.filter(({ stage }) => stage === 'verify').length);
-  const onBase = await checkBase(ports, ctx, fork, reached);
+  const onBase = await checkBase(ctx, fork, reached);
   if (!onBase) return undefined;
   const { passed, outcome, output } = onBase;
-  if (!passed) await ports.store.write(keys.baseLog(ctx.record, sha), output);
+  if (!passed) await ctx.ports.store.write(keys.baseLog(ctx.record, sha), output);
   return { sha: fork, passed, outcome, isSameFailure: !passed && isSameFailure(output, run.output) };
 }
 
 function markersLeft(paths: string[]): Built {
-  const check = {
-    stage: 'verify',
-    command: 'the search for conflict markers',
-    outcome: 'found some',
-    passed: false,
-  } as const;
-  return { checks: [check], output: `Conflict markers are left in:\n${paths.join('\n')}`, advice: '', altered: [] };
+  const check = { command: 'the search for conflict markers', outcome: 'found some', passed: false };
+  const output = `Conflict markers are left in:\n${paths.join('\n')}`;
+  return { checks: [{ stage: 'verify', ...check }], output, advice: '', altered: [] };
 }

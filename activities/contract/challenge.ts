@@ -1,7 +1,5 @@
 import { join } from 'node:path';
 import { forkPoint } from '../../adapters/git/measure.ts';
-import type { Mirror } from '../../adapters/git/mirror.ts';
-import { Staging } from '../../adapters/git/staging.ts';
 import { ensureComment } from '../../adapters/github/comments.ts';
 import { Providers } from '../../adapters/providers/providers.ts';
 import { saveMessage } from '../../adapters/store/messages.ts';
@@ -18,7 +16,7 @@ import {
   findingId,
 } from '../../core/contract/challenge.ts';
 import { unknownAgent } from '../../core/issue/approve.ts';
-import { type ActiveRecord, type IssueRecord, isActive } from '../../core/issue/record.ts';
+import { type IssueRecord, isActive } from '../../core/issue/record.ts';
 import { issueName } from '../../core/names.ts';
 import { withProfile } from '../../core/profile.ts';
 import { NOT_NEEDED, type StepEnd } from '../../core/step.ts';
@@ -26,10 +24,9 @@ import { challengeComment, findingText } from '../../core/wording/contract.ts';
 import { challengeMarker } from '../../core/wording/markers.ts';
 import { clip } from '../../core/wording/text.ts';
 import type { CommitInput } from '../../core/workflow-inputs.ts';
-import { type BasePorts, fetchBase } from '../base.ts';
 import type { CheckPorts } from '../checks.ts';
 import type { Job } from '../job.ts';
-import { withMirror } from '../origin.ts';
+import { type BasePorts, type OnBase, withBase } from '../origin.ts';
 import type { Ports } from '../ports.ts';
 import { callWithReceipt } from '../provider-call.ts';
 import { scrubbed } from '../stored-text.ts';
@@ -44,37 +41,27 @@ export async function challenge(ports: ChallengePorts, job: Job, { issue, sha }:
   const record = await ports.records.load(issue);
   let begun = NOT_NEEDED;
   if (isActive(record) && awaitingChallenge(record, { sha })) {
-    const event = await withMirror(ports, issue, (mirror, scratch) =>
-      begin(ports, job, { record, sha, mirror, scratch }),
-    );
+    const found = await withBase(ports, job, record, (ctx) => begin(ctx, job, record.run.agent, sha));
+    const event: ChallengeEvent = 'type' in found ? found : { type: 'challenge-blocked', sha, ...found };
     begun = await ports.records.endStep(issue, event, job);
   }
   return (await showFindings(ports, job, await ports.records.load(issue))) ?? begun;
 }
 
-async function begin(
-  ports: ChallengePorts,
-  job: Job,
-  { record, sha, mirror, scratch }: { record: ActiveRecord; sha: string; mirror: Mirror; scratch: string },
-): Promise<ChallengeEvent> {
+async function begin(ctx: OnBase<ChallengePorts>, job: Job, author: string, sha: string): Promise<ChallengeEvent> {
+  const { ports, record, mirror, remote, staging, scratch, base } = ctx;
   const { sandbox } = ports;
   const cannot = (why: string): ChallengeEvent => ({ type: 'challenge-blocked', sha, blocker: cannotChallenge(why) });
   const scope = (await ports.served.listedName(record.repoId, record.repo)) ?? record.repo;
   const { agents } = withProfile(ports.config, record.run);
-  const base = await fetchBase(ports, job, record, mirror);
-  if ('blocker' in base) return { type: 'challenge-blocked', sha, ...base };
-  const agent = base.policy.challenger ?? chooseChallenger(record.run.agent, agents);
+  const agent = base.policy.challenger ?? chooseChallenger(author, agents);
   const missing = unknownAgent(agent, agents);
   if (missing) return cannot(missing);
-  const resolution = await new Providers(ports.config).resolve({
-    capability: 'review',
-    scope,
-    agentKind: agents[agent]?.kind,
-  });
+  const need = { capability: 'review', scope, agentKind: agents[agent]?.kind } as const;
+  const resolution = await new Providers(ports.config).resolve(need);
   if ('handoff' in resolution) return cannot(resolution.handoff);
 
-  await mirror.ensureCommit(base.remote, sha);
-  const staging = await Staging.create(scratch, mirror, job.signal);
+  await mirror.ensureCommit(remote, sha);
   const baseSha = await forkPoint(staging, base.head, sha).catch(() => base.head);
   const { chosen: provider } = resolution;
   if (provider.class === 'native' || provider.class === 'bundled')
@@ -86,13 +73,8 @@ async function begin(
   if (failureIn(built)) return cannot(built.advice);
   const diff = clip(await staging.git(['diff-tree', '-p', baseSha, sha]), MAX_DIFF_CHARACTERS);
   const input = { issue: issueName(record), title: record.work.title, baseSha, headSha: sha, diff };
-  const answer = await callWithReceipt(ports, record, provider.name, {
-    capability: 'review',
-    scope,
-    input,
-    workspace: checkout.treeFolder,
-    signal: job.signal,
-  });
+  const request = { capability: 'review', scope, input, workspace: checkout.treeFolder, signal: job.signal } as const;
+  const answer = await callWithReceipt(ports, record, provider.name, request);
   const parsed =
     'output' in answer ? CHALLENGE_RESULT.parse({ status: 'done', ...answer.output }) : { problem: answer.failure };
   if ('problem' in parsed) return cannot(parsed.problem);
@@ -102,11 +84,7 @@ async function begin(
   return { type: 'challenge-began', sha, baseSha, provider, result };
 }
 
-async function showFindings(
-  ports: Ports<'records' | 'store' | 'github'>,
-  job: Job,
-  record: IssueRecord,
-): Promise<StepEnd | undefined> {
+async function showFindings(ports: ChallengePorts, job: Job, record: IssueRecord): Promise<StepEnd | undefined> {
   const { challenge: made, delivery } = record.work;
   const { pull } = delivery;
   if (!isActive(record) || !pull || made?.result === undefined || made.findings !== undefined) return undefined;
@@ -117,11 +95,8 @@ async function showFindings(
     await saveMessage(ports.store, record, findingId(index), findingText(finding));
 
   const body = challengeComment(made, summary, findings);
-  const id = await ensureComment(ports.github(record.repo, job), {
-    issue: pull.number,
-    marker: challengeMarker(made.result),
-    body,
-  });
+  const comment = { issue: pull.number, marker: challengeMarker(made.result), body };
+  const id = await ensureComment(ports.github(record.repo, job), comment);
   const url = `${pull.url}#issuecomment-${id}`;
   return ports.records.endStep(record, { type: 'findings-posted', result: made.result, count: findings.length, url });
 }

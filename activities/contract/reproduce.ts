@@ -5,17 +5,13 @@ import { outcomeOf, type Prevention } from '../../core/contract/outcome.ts';
 import type { Check } from '../../core/issue/state.ts';
 import { TEST_PATH } from '../../core/pull/after-merge.ts';
 import { oneLine } from '../../core/wording/text.ts';
-import { type CheckContext, type CheckPorts, checkCommit } from '../checks.ts';
+import { type CheckContext, checkCommit } from '../checks.ts';
 
 /** The shell's own codes, for a command that could not run at all, say nothing of a fault. */
 const REAL_FAILURE = /^failed with exit code (?!12[67]$)/;
 
 /** Runs the coordinator's reproduction on the base and on the head. Undefined when it gave none. */
-export async function reproduce(
-  ports: CheckPorts,
-  ctx: CheckContext,
-  headSha: string,
-): Promise<Prevention | undefined> {
+export async function reproduce(ctx: CheckContext, headSha: string): Promise<Prevention | undefined> {
   const { staging, base } = ctx;
   const { reproduction } = outcomeOf(ctx.record)?.intent ?? {};
   if (!reproduction) return undefined;
@@ -23,7 +19,7 @@ export async function reproduce(
   const baseSha = await forkPoint(staging, base.head, headSha);
 
   async function runOn(sha: string): Promise<Pick<Check, 'outcome' | 'passed'>> {
-    const last = (await checkCommit(ports, ctx, sha, [command])).checks.at(-1);
+    const last = (await checkCommit(ctx, sha, [command])).checks.at(-1);
     return last?.stage === 'verify' ? last : { outcome: 'was not run, as setup failed', passed: false };
   }
 

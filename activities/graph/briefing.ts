@@ -1,7 +1,11 @@
 import { readResult } from '../../adapters/store/results.ts';
+import type { Policy } from '../../config/policy.ts';
 import { writePathsFor } from '../../core/graph/fan-in.ts';
-import { ancestors, type GraphNode, informants, writersAmong } from '../../core/graph/state.ts';
+import { whyTooLateToSplit } from '../../core/graph/plan.ts';
+import { activeGraph, ancestors, type GraphNode, informants, statesOf, writersAmong } from '../../core/graph/state.ts';
+import { GRAPH_INTEGRATED, graphSoFar, offerGraph } from '../../core/wording/coordinator-prompt.ts';
 import { nodePrompt, type ParentResult } from '../../core/wording/node-prompt.ts';
+import type { PromptFacts } from '../../core/wording/prompt.ts';
 import type { Attempt, CommonFacts, Prompt } from '../session/attempt.ts';
 import { withText } from '../session/briefing.ts';
 import { nodeOf } from './start-node.ts';
@@ -26,4 +30,22 @@ export async function resultOf({ ports, watch }: Attempt, { spec, result }: Grap
   const stored = result?.report === undefined ? undefined : await readResult(ports, watch.record, result.report);
   const summary = result?.outcome === 'passed' ? stored?.summary : result?.reason;
   return { id: spec.id, role: spec.role, summary: summary ?? '', report: stored?.report };
+}
+
+/** What the coordinator is told about graphs: that it may propose one, or how the one that exists has gone. */
+export async function graphFacts(attempt: Attempt, policy: Policy): Promise<Pick<PromptFacts, 'offer' | 'graph'>> {
+  const { work } = attempt.watch.record;
+  const agents = Object.keys(attempt.ports.config.agents);
+  const choices = { agents, roles: Object.keys(policy.roles), teams: Object.keys(policy.teams) };
+  const graph = activeGraph(work);
+  const offer = graph || whyTooLateToSplit(work) ? undefined : offerGraph(choices);
+  const isNewlyIntegrated = work.graph?.integrated && work.checkpoint && !work.checkpoint.edited && !work.delivery.head;
+  if (isNewlyIntegrated) return { offer, graph: GRAPH_INTEGRATED };
+  if (!graph) return { offer };
+  const states = statesOf(graph);
+  const nodes = graph.nodes.map(async (node) => {
+    const state = states.get(node.spec.id) ?? 'waiting';
+    return { spec: node.spec, state, result: node.result && (await resultOf(attempt, node)) };
+  });
+  return { graph: graphSoFar({ nodes: await Promise.all(nodes), bounds: graph.bounds }, choices) };
 }

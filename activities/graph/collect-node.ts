@@ -13,14 +13,15 @@ import { isIntegrator, isWriter, type NodeSpec } from '../../core/graph/spec.ts'
 import type { NodeChange, NodeResult } from '../../core/graph/state.ts';
 import { sentBackNote, strayNote } from '../../core/wording/node-prompt.ts';
 import { listSome, oneLine } from '../../core/wording/text.ts';
-import type { Base } from '../base.ts';
-import { checkCommit, identityOf } from '../checks.ts';
+import { storeCandidate } from '../candidate.ts';
+import { type CheckContext, checkCommit, identityOf } from '../checks.ts';
 import { shortDigest } from '../digest.ts';
+import type { Base } from '../origin.ts';
 import type { Attempt } from '../session/attempt.ts';
 import { saveCheckpoint } from '../session/checkpoints.ts';
 import { failOnBadFiles } from '../session/collect.ts';
-import { exportCommit, importCommit, type StagingArea } from './compose.ts';
-import { nodeOf, openStagingArea } from './start-node.ts';
+import { stageChange } from './compose.ts';
+import { nodeOf, openStaging } from './start-node.ts';
 
 const LISTED_PATHS = 100;
 
@@ -87,32 +88,25 @@ function ownObjection({ kind }: NodeSpec, { status, summary, question, report }:
   return { kind: 'sent-back', reason, note: sentBackNote('Your "verdict" must be "accept" or "reject"', '') };
 }
 
-async function examine(
-  attempt: Attempt,
-  base: Base,
-  said: AgentResult,
-  saved: SavedWork | undefined,
-): Promise<Finding> {
+async function examine(attempt: Attempt, base: Base, said: AgentResult, saved?: SavedWork): Promise<Finding> {
   const { node } = nodeOf(attempt);
   const { spec, start, startingCommit } = node;
   if (!start || !startingCommit) throw new Error(`The node "${spec.id}" has no tree to compare with.`);
   const hook = base.policy.hooks.task_completed;
   if (!isWriter(spec) && hook.length + spec.verify.length === 0) return {};
 
-  const area = await openStagingArea(attempt, base);
+  const ctx = await openStaging(attempt, base);
   const from = { sha: start.sha, base: startingCommit.base };
-  await importCommit(area, from);
-  const finding = saved ? await examineDiff(attempt, area, saved, from, start.conflicts) : {};
+  await stageChange(ctx, from);
+  const finding = saved ? await examineDiff(attempt, ctx, saved, from, start.conflicts) : {};
   if (finding.objection) return finding;
 
   const sha = finding.change?.sha ?? from.sha;
-  if (finding.change) await exportCommit(area, finding.change, join(area.scratch, 'change.bundle'));
+  if (finding.change) await storeCandidate(ctx, { sha, parents: [from.base] });
 
-  const { ports, watch, id } = attempt;
-  const env = { ...identityOf(watch.record, id), CONTROL_RESULT: JSON.stringify(said) };
-  const ctx = { record: watch.record, base, staging: area.staging, scratch: area.scratch, env };
+  const env = { ...identityOf(ctx.record, attempt.id), CONTROL_RESULT: JSON.stringify(said) };
   // The hook goes first: the node's own commands may be an agent's, and could change what it sees.
-  const { checks, output, advice } = await checkCommit(ports, ctx, sha, [...hook, ...spec.verify]);
+  const { checks, output, advice } = await checkCommit(ctx, sha, [...hook, ...spec.verify], { env });
   const ran = checks.filter(({ stage }) => stage === 'verify');
   const lines = ran.map(({ command, outcome }) => `${command} ${outcome}`);
   const failed = checks.find(({ passed }) => !passed);
@@ -127,7 +121,7 @@ async function examine(
 
 async function examineDiff(
   attempt: Attempt,
-  { staging }: StagingArea,
+  { staging }: CheckContext,
   { skipped, inSubmodules, folder }: SavedWork,
   { sha: start, base }: Pick<NodeChange, 'sha' | 'base'>,
   conflicts: string[],
@@ -146,19 +140,14 @@ async function examineDiff(
     const reason = `It changed what is outside its write paths: ${listSome(strays, 5)}.`;
     return { changed, objection: { kind: 'strayed', reason, note: strayNote(strays, allowed) } };
   }
-  if (inSubmodules.length > 0) {
-    const files = listSome(
-      inSubmodules.map((path) => oneLine(path, 200)),
-      20,
-    );
-    const reason = `It changed what is inside submodules, which no commit here can hold: ${files}`;
+  const sendBack = (reason: string): Finding => {
     return { changed, objection: { kind: 'sent-back', reason, note: sentBackNote(reason, '') } };
-  }
+  };
+  const inside = inSubmodules.map((path) => oneLine(path, 200));
+  if (inside.length > 0)
+    return sendBack(`It changed what is inside submodules, which no commit here can hold: ${listSome(inside, 20)}`);
   const marked = await withMarkers(staging, sha, conflicts);
-  if (marked.length > 0) {
-    const reason = `Conflict markers are left in ${listSome(marked, 20)}`;
-    return { changed, objection: { kind: 'sent-back', reason, note: sentBackNote(reason, '') } };
-  }
+  if (marked.length > 0) return sendBack(`Conflict markers are left in ${listSome(marked, 20)}`);
   // The integration writer's commit stands for the whole tree, even when it added nothing.
   const hasChange = changes.length > 0 || isIntegrator(node.spec);
   return { changed, change: hasChange ? { sha, start, base, digest: shortDigest(changes) } : undefined };

@@ -1,43 +1,12 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { replay } from '../../adapters/git/merge.ts';
-import type { Mirror, Remote } from '../../adapters/git/mirror.ts';
 import { replayChange } from '../../adapters/git/replay.ts';
-import type { Staging } from '../../adapters/git/staging.ts';
 import { isIntegrator } from '../../core/graph/spec.ts';
 import type { GraphNode, NodeChange } from '../../core/graph/state.ts';
-import type { IssueRef } from '../../core/names.ts';
-import { keys } from '../../core/store-keys.ts';
-import { importStored } from '../candidate.ts';
-import type { Ports } from '../ports.ts';
+import { stageCandidate } from '../candidate.ts';
+import type { GitContext } from '../origin.ts';
 
-/** Where git works on the nodes' changes, out of every agent's reach. */
-export interface StagingArea<Given = Ports<'store'>> {
-  ports: Given;
-  issue: IssueRef;
-  mirror: Mirror;
-  remote: Remote;
-  staging: Staging;
-  scratch: string;
-}
-
-export async function importCommit(area: StagingArea, { sha, base }: Pick<NodeChange, 'sha' | 'base'>): Promise<void> {
-  const { ports, issue, mirror, remote, staging, scratch } = area;
-  await mirror.ensureCommit(remote, base);
-  const file = join(scratch, `${sha}.bundle`);
-  if (sha !== base && !existsSync(file)) await importStored(ports, staging, { issue, sha }, file);
-}
-
-/** Puts a commit into the store, and leaves its bundle in `file`. Returns its key. */
-export async function exportCommit(
-  { ports, issue, staging }: StagingArea,
-  { sha, base }: Pick<NodeChange, 'sha' | 'base'>,
-  file: string,
-): Promise<string> {
-  const key = keys.candidate(issue, sha);
-  await staging.bundle(sha, [base], file);
-  await ports.store.upload(key, file);
-  return key;
+export function stageChange(ctx: GitContext, { sha, base }: Pick<NodeChange, 'sha' | 'base'>): Promise<void> {
+  return stageCandidate(ctx, { sha, parents: [base] });
 }
 
 export interface Composed {
@@ -49,8 +18,8 @@ export interface Composed {
 }
 
 /** The base with the changes of these writers, which are in the graph's order. */
-export async function compose(area: StagingArea, base: string, writers: GraphNode[]): Promise<Composed> {
-  const { mirror, remote, staging } = area;
+export async function compose(ctx: GitContext, base: string, writers: GraphNode[]): Promise<Composed> {
+  const { mirror, remote, staging } = ctx;
   await mirror.ensureCommit(remote, base);
   // The integration writer's tree has all the others in it, with their conflicts settled.
   const integrator = writers.find(({ spec }) => isIntegrator(spec));
@@ -58,7 +27,7 @@ export async function compose(area: StagingArea, base: string, writers: GraphNod
   for (const { spec, result } of integrator ? [integrator] : writers) {
     if (!result?.change) continue;
     const { change } = result;
-    await importCommit(area, change);
+    await stageChange(ctx, change);
     const from = integrator ? change.base : change.start;
     const isWithdrawn = change.base !== base && !(await mirror.contains(base, change.base));
     const { tree, conflicts } = isWithdrawn

@@ -16,13 +16,14 @@ import type { IssueRef } from '../../core/names.ts';
 import { NOT_NEEDED, type NodeSession, type StepEnd } from '../../core/step.ts';
 import { linearNote } from '../../core/wording/coordinator-prompt.ts';
 import { clip, oneLine } from '../../core/wording/text.ts';
-import { type Base, type BasePorts, fetchBase } from '../base.ts';
 import { shortDigest } from '../digest.ts';
 import type { Job } from '../job.ts';
+import { type Base, type BasePorts, fetchBase } from '../origin.ts';
 import { forRun, type Ports } from '../ports.ts';
 import { type Attempt, failed } from '../session/attempt.ts';
 import { asShown } from '../stored-text.ts';
 
+type Accepted = Exclude<Checked, { problem: string }>;
 type PlanPorts = BasePorts & Ports<'records' | 'mirrors' | 'markdown'>;
 
 /** Reads the graph in the Issue's approved text, and starts it or says why not. */
@@ -102,20 +103,11 @@ function check(
     return work.graph?.task === task && known?.result?.outcome === 'passed' && isSameSpec(known.spec, spec);
   };
   const sessionsLeft = config.budget.sessions_per_issue - spend.length;
-  return validateGraph(draft, {
-    ...base.policy,
-    agents: config.agents,
-    defaultAgent: run.agent,
-    sessionsLeft,
-    hasPassed,
-    running,
-  });
+  const limits = { agents: config.agents, defaultAgent: run.agent, sessionsLeft };
+  return validateGraph(draft, { ...base.policy, ...limits, hasPassed, running });
 }
 
-function planned({
-  specs,
-  instructions,
-}: Exclude<Checked, { problem: string }>): Pick<GraphPlan, 'nodes' | 'instructions'> {
+function planned({ specs, instructions }: Accepted): Pick<GraphPlan, 'nodes' | 'instructions'> {
   return { instructions, nodes: specs.map((spec) => ({ spec, digest: shortDigest(spec) })) };
 }
 

@@ -1,7 +1,6 @@
 import { mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Staging } from '../../adapters/git/staging.ts';
-import { wakeIssue } from '../../adapters/temporal/signals.ts';
 import { removeWorkspace } from '../../adapters/workspaces/workspace.ts';
 import type { NodeEnd } from '../../core/graph/ends.ts';
 import type { GraphEvent } from '../../core/graph/events.ts';
@@ -10,28 +9,24 @@ import { ancestors, findNode, type Graph, type GraphNode, writersAmong } from '.
 import { roleId } from '../../core/issue/role.ts';
 import { spendOf } from '../../core/issue/spend.ts';
 import { NOT_NEEDED, type StepEnd } from '../../core/step.ts';
-import { timingOf } from '../../core/workflow-inputs.ts';
-import type { Base } from '../base.ts';
+import { storeCandidate } from '../candidate.ts';
+import type { CheckContext } from '../checks.ts';
+import type { Base } from '../origin.ts';
+import { wake } from '../ports.ts';
 import type { Attempt } from '../session/attempt.ts';
-import { compose, exportCommit, type StagingArea } from './compose.ts';
+import { compose } from './compose.ts';
 
-export interface NodeInGraph {
-  graph: Graph;
-  node: GraphNode;
-}
-
-export function nodeOf({ watch, id }: Attempt): NodeInGraph {
+export function nodeOf({ watch, id }: Attempt): { graph: Graph; node: GraphNode } {
   const { work } = watch.record;
   const node = findNode(work, roleId(id.role));
   if (!work.graph || !node) throw new Error(`The node "${roleId(id.role)}" is no longer in the graph.`);
   return { graph: work.graph, node };
 }
 
-export async function openStagingArea(attempt: Attempt, { remote }: Base): Promise<StagingArea> {
-  const { ports, watch, mirror, scratch, job } = attempt;
+export async function openStaging({ ports, watch, mirror, scratch, job }: Attempt, base: Base): Promise<CheckContext> {
   const folder = await mkdtemp(join(scratch, 'staging-'));
   const staging = await Staging.create(folder, mirror, job.signal);
-  return { ports, issue: watch.record, mirror, remote, staging, scratch: folder };
+  return { ports, record: watch.record, mirror, remote: base.remote, staging, scratch: folder, base };
 }
 
 /** Applies the event, and shows the attempt the result at once. Returns an end when its session is no longer wanted. */
@@ -51,12 +46,11 @@ export async function setStartingTree(attempt: Attempt, base: Base, isPaidFor: b
   if (node.startingCommit && (node.startingCommit.base === base.head || (hasWork && !node.followsBase)))
     return node.followsBase ? changeNode(attempt, { type: 'node-tree-ready', attempt: id }) : undefined;
 
-  const area = await openStagingArea(attempt, base);
-  const { sha, conflicts, culprit: writer } = await compose(area, base.head, writersAmong(ancestors(graph, node)));
+  const ctx = await openStaging(attempt, base);
+  const { sha, conflicts, culprit: writer } = await compose(ctx, base.head, writersAmong(ancestors(graph, node)));
   if (writer && !isIntegrator(node.spec))
     return ports.records.endStep(watch.record, { type: 'node-tree-conflicted', attempt: id, writer, base: base.head });
-  const file = join(area.scratch, 'start.bundle');
-  const bundle = sha === base.head ? undefined : await exportCommit(area, { sha, base: base.head }, file);
+  const bundle = sha === base.head ? undefined : await storeCandidate(ctx, { sha, parents: [base.head] });
   const from = { startingCommit: { attempt: id.number, base: base.head, bundle }, start: { sha, conflicts } };
   return changeNode(attempt, { type: 'node-tree-ready', attempt: id, from });
 }
@@ -68,9 +62,8 @@ export function failInterruptedEffect({ ports, watch, id }: Attempt): Promise<St
 
 export async function beginNode(attempt: Attempt): Promise<StepEnd | undefined> {
   const { ports, watch, id } = attempt;
-  const { repoId, repo, number } = watch.record;
   // So that the Issue shows the node as running.
-  await wakeIssue(ports.temporal, { repoId, repo, number }, timingOf(ports.config), 'node started');
+  await wake(ports, watch.record, 'node started');
   if (nodeOf(attempt).node.spec.kind !== 'effect-owner') return undefined;
   return changeNode(attempt, { type: 'effect-began', attempt: id });
 }

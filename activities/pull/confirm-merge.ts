@@ -1,20 +1,16 @@
 import { join } from 'node:path';
-import type { Mirror } from '../../adapters/git/mirror.ts';
-import type { Remote } from '../../adapters/git/remote.ts';
-import { Staging } from '../../adapters/git/staging.ts';
 import { readChecks } from '../../adapters/github/checks.ts';
 import { type GitHubPull, readPull } from '../../adapters/github/pulls.ts';
 import { opinionsIn, readReviews } from '../../adapters/github/reviews.ts';
 import { createTrust } from '../../adapters/github/trust.ts';
 import { removeWorkspace } from '../../adapters/workspaces/workspace.ts';
-import type { Work } from '../../core/issue/record.ts';
 import { workspaceName } from '../../core/names.ts';
 import { awaitsReceipt } from '../../core/pull/after-merge.ts';
 import type { ConfirmedMerge } from '../../core/pull/receipt.ts';
 import { NOT_NEEDED, type StepEnd } from '../../core/step.ts';
 import type { CommitInput } from '../../core/workflow-inputs.ts';
 import type { Job } from '../job.ts';
-import { openOrigin, withMirror } from '../origin.ts';
+import { type GitContext, openOrigin, withGit } from '../origin.ts';
 import type { Ports } from '../ports.ts';
 import { type BaseContext, traceHead } from './withdrawal.ts';
 
@@ -38,16 +34,14 @@ export async function confirmMerge(ports: ConfirmPorts, job: Job, { issue }: Com
   const [headChecks, opinions, inGit] = await Promise.all([
     readChecks(api, pull.headSha),
     readReviews(api, pull.number).then((reviews) => opinionsIn(reviews, createTrust(api, config.github.trusted_bots))),
-    withMirror(ports, issue, async (mirror, scratch) => {
-      await mirror.ensureCommit(remote, pull.headSha);
-      const staging = await Staging.create(scratch, mirror, job.signal);
-      const found = await findOnBase({ mirror, remote, staging }, pull, work);
+    withGit(ports, record, remote, async (ctx) => {
+      await ctx.mirror.ensureCommit(remote, pull.headSha);
+      const found = await findOnBase(ctx, pull);
       if (!found.onBase && Date.now() - Date.parse(mergedAt) < SHOWS_WITHIN_MS)
         throw new Error(`${pull.base} does not show the merge yet.`);
-      const ctx = { ports, record, mirror, remote, defaultBranch: repo.defaultBranch };
-      const withdrawn = await withdrawnCommitMerged(ctx, pull, found.baseSha);
+      const withdrawn = await withdrawnCommitMerged({ ...ctx, defaultBranch: repo.defaultBranch }, pull, found.baseSha);
       job.assertCurrent();
-      if (found.onBase) await staging.ensureDeleted(remote, work.branch, pull.headSha);
+      if (found.onBase) await ctx.staging.ensureDeleted(remote, work.branch, pull.headSha);
       return { ...found, withdrawn };
     }),
   ]);
@@ -73,11 +67,7 @@ async function withdrawnCommitMerged(
   return withdrawn === headSha ? ctx.record.work.delivery.withdrawn?.commit : withdrawn;
 }
 
-async function findOnBase(
-  { mirror, remote, staging }: { mirror: Mirror; remote: Remote; staging: Staging },
-  pull: GitHubPull,
-  work: Work,
-): Promise<InGit> {
+async function findOnBase({ record, mirror, remote, staging }: GitContext, pull: GitHubPull): Promise<InGit> {
   const { mergeSha, headSha } = pull;
   const tip = await mirror.fetchBranch(remote, pull.base);
   if (!tip || !mergeSha || !(await mirror.contains(tip, mergeSha))) {
@@ -85,18 +75,12 @@ async function findOnBase(
   }
   const baseSha = await staging.git(['rev-parse', `${mergeSha}^`]);
   const [tree, headTree] = await staging.treesOf(mergeSha, headSha);
-  const { verdict: published, head } = work.delivery;
+  const { verdict: published, head } = record.work.delivery;
   const asHead = published?.sha === headSha && published.checks.length > 0 && tree === headTree;
   const asCombined = head?.sha === headSha && head.mergeResult?.tree === tree && head.mergeResult.checks.length > 0;
 
-  const diff = await staging.git([
-    'diff',
-    '--name-status',
-    '--no-renames',
-    '--diff-filter=MDT',
-    '-z',
-    `${baseSha}...${headSha}`,
-  ]);
+  const range = `${baseSha}...${headSha}`;
+  const diff = await staging.git(['diff', '--name-status', '--no-renames', '--diff-filter=MDT', '-z', range]);
   const changedFiles = [...diff.matchAll(/(\w)\0([^\0]*)\0/g)].map(([, status, path = '']) => {
     return { path, change: status === 'D' ? 'deleted' : 'edited' } as const;
   });

@@ -1,18 +1,15 @@
 import { measureChange } from '../../adapters/git/measure.ts';
 import { mergeCommits } from '../../adapters/git/merge.ts';
-import type { Mirror } from '../../adapters/git/mirror.ts';
-import { Staging } from '../../adapters/git/staging.ts';
 import { readBranch } from '../../adapters/github/branch.ts';
 import { ensureDequeued, ensureQueued, mergeHead } from '../../adapters/github/merging.ts';
 import type { PullEvent } from '../../core/issue/events.ts';
-import { type ActiveRecord, isActive } from '../../core/issue/record.ts';
+import { isActive } from '../../core/issue/record.ts';
 import { methodFor } from '../../core/pull/merge-rules.ts';
 import { MERGE_LOCK_HELD, NOT_NEEDED, type StepEnd } from '../../core/step.ts';
 import type { CommitInput } from '../../core/workflow-inputs.ts';
-import { type BasePorts, fetchBase } from '../base.ts';
 import { type CheckPorts, checkCommit, commandsFor } from '../checks.ts';
 import type { Job } from '../job.ts';
-import { withMirror } from '../origin.ts';
+import { type BasePorts, type OnBase, withBase } from '../origin.ts';
 import type { Ports } from '../ports.ts';
 import { type DecidePorts, decideAgain } from '../read-github.ts';
 import { withMergeLock } from './merge-lock.ts';
@@ -26,32 +23,24 @@ export async function merge(ports: MergePorts, outerJob: Job, input: CommitInput
   const { delivery } = record.work;
   if (!isActive(record) || delivery.head?.sha !== sha || delivery.state !== 'open') return NOT_NEEDED;
 
-  const ended = await withMergeLock(
-    ports,
-    outerJob,
-    { repoId: issue.repoId, branch: delivery.pull.base },
-    async (job) => {
-      const tested = await withMirror(ports, issue, (mirror, scratch) =>
-        testMergeResult(ports, job, { record, sha, mirror, scratch }),
-      );
-      const ended = tested && (await ports.records.endStep(issue, tested));
-      return ended && tested.type === 'merge-result-failed' ? ended : mergeIfAllowed(ports, job, input);
-    },
-  );
+  const lock = { repoId: issue.repoId, branch: delivery.pull.base };
+  const ended = await withMergeLock(ports, outerJob, lock, async (job) => {
+    const tested = await withBase(ports, job, record, (ctx) => testMergeResult(ctx, sha));
+    if (tested && 'type' in tested) {
+      const ended = await ports.records.endStep(issue, tested);
+      if (tested.type === 'merge-result-failed') return ended;
+    }
+    return mergeIfAllowed(ports, job, input);
+  });
   return ended ?? MERGE_LOCK_HELD;
 }
 
-/** Undefined when there is nothing new to say. */
-async function testMergeResult(
-  ports: BasePorts & CheckPorts & Ports<'records'>,
-  job: Job,
-  { record, sha, mirror, scratch }: { record: ActiveRecord; sha: string; mirror: Mirror; scratch: string },
-): Promise<PullEvent | undefined> {
+/** Undefined when this head was tested with this base before. */
+async function testMergeResult(ctx: OnBase<MergePorts>, sha: string): Promise<PullEvent | undefined> {
+  const { ports, record, mirror, remote, staging, base } = ctx;
   const { head, verdict } = record.work.delivery;
-  const base = await fetchBase(ports, job, record, mirror);
-  if ('blocker' in base || head?.mergeResult?.base === base.head) return undefined;
-  await mirror.ensureCommit(base.remote, sha);
-  const staging = await Staging.create(scratch, mirror, job.signal);
+  if (head?.mergeResult?.base === base.head) return undefined;
+  await mirror.ensureCommit(remote, sha);
   // The policy may call more paths material than it did when the head was verified.
   const measure = await measureChange(staging, base.head, sha, base.policy.route);
   await ports.records.apply(record, { type: 'head-measured', sha, measure });
@@ -62,8 +51,8 @@ async function testMergeResult(
   if (isKnown) return { type: 'merge-result-passed', sha, result: { base: base.head, tree, checks: verdict.checks } };
 
   const trial = await staging.git(['commit-tree', tree, '-p', sha, '-p', base.head, '-m', 'Try the merge']);
-  const { commands } = await commandsFor(base.policy, staging, base.head, trial);
-  const { checks } = await checkCommit(ports, { record, base, staging, scratch }, trial, commands);
+  const { commands } = await commandsFor(ctx, base.head, trial);
+  const { checks } = await checkCommit(ctx, trial, commands);
   return checks.every(({ passed }) => passed)
     ? { type: 'merge-result-passed', sha, result: { base: base.head, tree, checks } }
     : { type: 'merge-result-failed', sha };
@@ -90,11 +79,8 @@ async function mergeIfAllowed(ports: DecidePorts, job: Job, { issue, sha }: Comm
   return { ended: 'merge-requested', summary: `Pull request ${pull.number}, with the method ${method}.` };
 }
 
-export async function dequeue(
-  ports: Ports<'records' | 'github'>,
-  job: Job,
-  { issue, sha }: CommitInput,
-): Promise<StepEnd> {
+export async function dequeue(ports: Ports<'records' | 'github'>, job: Job, input: CommitInput): Promise<StepEnd> {
+  const { issue, sha } = input;
   const { repo, work } = await ports.records.load(issue);
   if (work.delivery.pull) await ensureDequeued(ports.github(repo, job), work.delivery.pull.number);
   return ports.records.endStep(issue, { type: 'left-merge-queue', sha });

@@ -1,15 +1,17 @@
+import { join } from 'node:path';
 import { firstCommitFor, forkPoints, listCommits } from '../../adapters/git/branch-history.ts';
 import { AUTHOR } from '../../adapters/git/git.ts';
 import { type Merged, replay, withMarkers } from '../../adapters/git/merge.ts';
 import { replayChange, revertAll } from '../../adapters/git/replay.ts';
-import type { Staging } from '../../adapters/git/staging.ts';
+import { saveMessage } from '../../adapters/store/messages.ts';
 import type { Synced, SyncResult } from '../../core/issue/events.ts';
 import type { Candidate } from '../../core/issue/state.ts';
 import { withTip } from '../../core/issue/withdrawal.ts';
+import { keys } from '../../core/store-keys.ts';
 import { commitMessage } from '../../core/wording/comments.ts';
 import { baseMovedNote, baseRewrittenNote } from '../../core/wording/notes.ts';
 import { stageCandidate } from '../candidate.ts';
-import { commitMerged, fetchTip, type SyncContext, withNote } from './sync-context.ts';
+import type { GitContext } from '../origin.ts';
 import { type BaseContext, copiesIn, lostCommits, offBase, takenBy, traceHead } from './withdrawal.ts';
 
 type ReplayContext = SyncContext & BaseContext;
@@ -34,8 +36,8 @@ export async function replayWork(given: SyncContext): Promise<SyncResult> {
 async function replayUnpublished(ctx: ReplayContext, candidate: Candidate): Promise<SyncResult> {
   const { record, base, tip } = ctx;
   const lost = await offBase(ctx, candidate.parents);
-  const { staging, merged } = await replayOnTip(ctx, candidate, lost);
-  const moved = await commitOn(ctx, staging, merged, [tip], await messageOf(staging, candidate));
+  const merged = await replayOnTip(ctx, candidate, lost);
+  const moved = await commitOn(ctx, merged, [tip], await messageOf(ctx, candidate));
   const synced = await withNote(ctx, moved, (lost.length > 0 ? baseRewrittenNote : baseMovedNote)(base, moved));
   const { baseHistory } = record.work;
   return { type: 'replayed', synced, history: withTip(baseHistory, baseHistory?.branch ?? base, tip, lost) };
@@ -44,9 +46,9 @@ async function replayUnpublished(ctx: ReplayContext, candidate: Candidate): Prom
 /** The branch itself is sound: only a merge of the base that was never pushed has the withdrawn commit. */
 async function mergeAgain(ctx: ReplayContext, head: string, candidate: Candidate): Promise<Synced> {
   const { mirror, base, tip } = ctx;
-  const { staging, merged } = await replayOnTip(ctx, candidate, candidate.parents.slice(1));
+  const merged = await replayOnTip(ctx, candidate, candidate.parents.slice(1));
   const parents = (await mirror.contains(head, tip)) ? [head] : [head, tip];
-  const moved = await commitOn(ctx, staging, merged, parents, await messageOf(staging, candidate));
+  const moved = await commitOn(ctx, merged, parents, await messageOf(ctx, candidate));
   return withNote(ctx, moved, baseRewrittenNote(base, moved));
 }
 
@@ -54,8 +56,8 @@ async function moveToNewBranch(ctx: ReplayContext, head: string, work: Candidate
   const { record, base, defaultBranch, tip } = ctx;
   const lost = [...(await lostCommits(ctx, head)), ...(await offBase(ctx, takenBy(record.work, work)))];
   const copies = (await copiesIn(ctx, head, lost)).map(({ sha }) => sha);
-  const { staging, merged } = await replayOnTip(ctx, work, lost, copies);
-  const moved = await commitOn(ctx, staging, merged, [tip], await squashedMessage(ctx, head, lost, copies));
+  const merged = await replayOnTip(ctx, work, lost, copies);
+  const moved = await commitOn(ctx, merged, [tip], await squashedMessage(ctx, head, lost, copies));
   const synced = await withNote(ctx, moved, baseRewrittenNote(base, moved));
   const history = withTip(record.work.baseHistory, base, tip, lost);
   return { type: 'moved-to-new-branch', synced, history, base: base === defaultBranch ? undefined : base };
@@ -66,9 +68,9 @@ async function replayOnTip(
   candidate: Candidate,
   lost: string[],
   copies: string[] = [],
-): Promise<{ staging: Staging; merged: Merged }> {
-  const { ports, record, tip } = ctx;
-  const staging = await stageCandidate(ports, ctx, record, candidate);
+): Promise<Merged> {
+  const { record, staging, tip } = ctx;
+  await stageCandidate(ctx, candidate);
   const { sha, conflicts: withCopies } = await revertAll(staging, candidate.sha, copies);
   const { tree, conflicts } =
     lost.length > 0
@@ -76,23 +78,22 @@ async function replayOnTip(
       : await replay(staging, sha, candidate.parents[0] ?? tip, tip);
   // What an earlier merge left unsettled still is.
   const marked = await withMarkers(staging, sha, record.work.edits.conflicts);
-  return { staging, merged: { tree, conflicts: [...new Set([...conflicts, ...withCopies, ...marked])] } };
+  return { tree, conflicts: [...new Set([...conflicts, ...withCopies, ...marked])] };
 }
 
 /** Makes no commit when nothing is left of the change. */
 async function commitOn(
   ctx: ReplayContext,
-  staging: Staging,
   merged: Merged,
   parents: string[],
   message: string,
 ): Promise<Omit<Synced, 'note'>> {
   const [head = ctx.tip, merging] = parents;
-  const isEmpty = !merging && merged.conflicts.length === 0 && merged.tree === (await staging.treeOf(head));
-  return isEmpty ? { head } : { head, merging, commit: await commitMerged(ctx, staging, merged, parents, message) };
+  const isEmpty = !merging && merged.conflicts.length === 0 && merged.tree === (await ctx.staging.treeOf(head));
+  return isEmpty ? { head } : { head, merging, commit: await commitMerged(ctx, merged, parents, message) };
 }
 
-function messageOf(staging: Staging, { sha }: Candidate): Promise<string> {
+export function messageOf({ staging }: SyncContext, { sha }: Candidate): Promise<string> {
   return staging.git(['log', '-1', '--format=%B', sha]);
 }
 
@@ -112,4 +113,36 @@ async function squashedMessage(
   );
   const credits = new Set(people.map(({ author }) => `Co-authored-by: ${author}\n`));
   return `${message.trimEnd()}\n${[...credits].join('')}`;
+}
+
+export interface SyncContext extends GitContext {
+  base: string;
+  defaultBranch: string;
+}
+
+export async function fetchTip({ mirror, remote, base }: SyncContext): Promise<string> {
+  const tip = await mirror.fetchBranch(remote, base);
+  if (!tip) throw new Error(`The base branch ${base} is gone.`);
+  return tip;
+}
+
+export async function commitMerged(
+  ctx: SyncContext,
+  { tree, conflicts }: Merged,
+  parents: string[],
+  message: string,
+): Promise<Synced['commit']> {
+  const file = join(ctx.scratch, 'merged.bundle');
+  const sha = await ctx.staging.commit(tree, parents, message, file);
+  const bundle = keys.candidate(ctx.record, sha);
+  await ctx.ports.store.upload(bundle, file);
+  const marked = await withMarkers(ctx.staging, sha, conflicts);
+  return { sha, bundle, conflicts, unmarked: conflicts.filter((path) => !marked.includes(path)) };
+}
+
+/** Stores the message that tells the agent what has changed under it. */
+export async function withNote(ctx: SyncContext, moved: Omit<Synced, 'note'>, text: string): Promise<Synced> {
+  const note = `note-${moved.commit?.sha ?? moved.head}-${ctx.record.lastAttempt}`;
+  await saveMessage(ctx.ports.store, ctx.record, note, text);
+  return { ...moved, note };
 }

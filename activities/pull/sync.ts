@@ -1,6 +1,5 @@
 import { mergeCommits, replay } from '../../adapters/git/merge.ts';
 import { replayChange } from '../../adapters/git/replay.ts';
-import { Staging } from '../../adapters/git/staging.ts';
 import type { Synced, SyncResult } from '../../core/issue/events.ts';
 import { baseOf, isActive } from '../../core/issue/record.ts';
 import { dueForSync } from '../../core/issue/syncing.ts';
@@ -11,11 +10,10 @@ import { branchMovedNote } from '../../core/wording/notes.ts';
 import type { CommitInput } from '../../core/workflow-inputs.ts';
 import { stageCandidate } from '../candidate.ts';
 import type { Job } from '../job.ts';
-import { openOrigin, withMirror } from '../origin.ts';
+import { openOrigin, withGit } from '../origin.ts';
 import type { Ports } from '../ports.ts';
-import { closeReplaced, warnOfWithdrawal } from './replaced-pull.ts';
-import { replayWork } from './replay.ts';
-import { commitMerged, fetchTip, type SyncContext, withNote } from './sync-context.ts';
+import { closeReplaced, warnOfWithdrawal } from './comments.ts';
+import { commitMerged, fetchTip, messageOf, replayWork, type SyncContext, withNote } from './replay.ts';
 import { traceHead } from './withdrawal.ts';
 
 type SyncPorts = Ports<'records' | 'store' | 'github' | 'host' | 'mirrors'>;
@@ -36,10 +34,10 @@ export async function sync(ports: SyncPorts, job: Job, { issue, sha, aim }: Comm
   const { defaultBranch } = repo;
   const base = baseOf(record.work, defaultBranch);
 
-  const result = await withMirror(ports, issue, async (mirror, scratch): Promise<SyncResult> => {
-    const ctx = { ports, record, base, defaultBranch, mirror, remote, scratch };
+  const result = await withGit(ports, record, remote, async (git): Promise<SyncResult> => {
+    const ctx = { ...git, base, defaultBranch };
     // Asked of git, as the pull request's own head can trail behind.
-    const actual = head && (await mirror.fetchBranch(remote, branch));
+    const actual = head && (await git.mirror.fetchBranch(remote, branch));
     if (head && actual && actual !== head.sha) return takeCommits(ctx, head.sha, actual);
     if (aim === 'replay') return replayWork(ctx);
     if (aim === 'merge-base') return mergeBase(ctx, sha);
@@ -49,21 +47,21 @@ export async function sync(ports: SyncPorts, job: Job, { issue, sha, aim }: Comm
 }
 
 async function takeCommits(ctx: SyncContext, head: string, actual: string): Promise<SyncResult> {
-  const { ports, record, mirror } = ctx;
+  const { record, mirror, staging } = ctx;
   const { candidate } = record.work.change;
   const { unpublished, merging } = record.work.edits;
   const why = `A person has pushed to the pull request, whose head is now ${short(actual)}. Keep their work.`;
   if (!unpublished || !candidate) return finish(ctx, why, { head: actual });
 
   // The candidate was never published, so putting it on top of their commits rewrites nothing.
-  const staging = await stageCandidate(ports, ctx, record, candidate);
+  await stageCandidate(ctx, candidate);
   const merged = (await isRebasedOffWithdrawn(ctx, head, actual))
     ? await replayChange(staging, candidate.sha, [head], actual)
     : await replay(staging, candidate.sha, head, actual);
   const stillMerging = merging && !(await mirror.contains(actual, merging)) ? merging : undefined;
   if (!stillMerging && merged.tree === (await staging.treeOf(actual))) return finish(ctx, why, { head: actual });
-  const message = await staging.git(['log', '-1', '--format=%B', candidate.sha]);
-  const commit = await commitMerged(ctx, staging, merged, stillMerging ? [actual, stillMerging] : [actual], message);
+  const message = await messageOf(ctx, candidate);
+  const commit = await commitMerged(ctx, merged, stillMerging ? [actual, stillMerging] : [actual], message);
   return finish(ctx, `${why} Your change was put on top of it.`, { head: actual, merging: stillMerging, commit });
 }
 
@@ -74,13 +72,12 @@ async function isRebasedOffWithdrawn(ctx: SyncContext, head: string, actual: str
 }
 
 async function mergeBase(ctx: SyncContext, head: string): Promise<SyncResult> {
-  const { record, base, mirror, remote, scratch } = ctx;
+  const { record, base, mirror, staging } = ctx;
   const merging = await fetchTip(ctx);
   if (await mirror.contains(head, merging)) return { type: 'base-already-merged', base: merging };
-  const staging = await Staging.create(scratch, mirror, remote.signal);
   const merged = await mergeCommits(staging, head, merging);
   const message = `Merge ${defuse(base)} into ${record.work.branch}\n`;
-  const commit = await commitMerged(ctx, staging, merged, [head, merging], message);
+  const commit = await commitMerged(ctx, merged, [head, merging], message);
   return finish(ctx, `Control has merged ${base} (${short(merging)}) into your work.`, { head, merging, commit });
 }
 

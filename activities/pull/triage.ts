@@ -32,16 +32,12 @@ export async function triage(ports: DecidePorts, job: Job, input: CommitInput): 
   return startRepair(ports, job, api, input, [...real, ...rerunnable.filter(({ state }) => state === 'failed')]);
 }
 
-async function rerun(
-  { records }: Ports<'records'>,
-  api: RepoApi,
-  { issue, sha }: CommitInput,
-  checks: CiCheck[],
-): Promise<StepEnd> {
+async function rerun(ports: DecidePorts, api: RepoApi, input: CommitInput, checks: CiCheck[]): Promise<StepEnd> {
+  const { issue, sha } = input;
   for (const [suite = 0, jobs] of Map.groupBy(checks, ({ actionsSuite }) => actionsSuite)) {
     const ids = jobs.map(({ id }) => id);
     const runsAgain = await ensureRerun(api, sha, { suite, jobId: Math.max(...ids) });
-    await records.apply(issue, { type: 'ci-rerun', sha, suite, checks: runsAgain ? ids : [] });
+    await ports.records.apply(issue, { type: 'ci-rerun', sha, suite, checks: runsAgain ? ids : [] });
   }
   return { ended: 'ci-rerun', summary: named(checks) };
 }

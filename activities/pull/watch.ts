@@ -6,26 +6,23 @@ import { readPull } from '../../adapters/github/pulls.ts';
 import { readReviews } from '../../adapters/github/reviews.ts';
 import type { Watch } from '../../adapters/store/document-kinds.ts';
 import { readWatches, setWatch } from '../../adapters/store/watched-pulls.ts';
-import { wakeIssue } from '../../adapters/temporal/signals.ts';
 import { type IssueRecord, isActive } from '../../core/issue/record.ts';
 import { receiptOf } from '../../core/pull/after-merge.ts';
 import type { Gone, Snapshot } from '../../core/snapshot.ts';
-import { timingOf } from '../../core/workflow-inputs.ts';
 import { shortDigest } from '../digest.ts';
-import type { Ports } from '../ports.ts';
+import { type Ports, wake } from '../ports.ts';
 
 /** Tells webhooks and polls which commits and which branch this Issue waits on. */
 export async function updateWatch(
-  { store, temporal, config }: Ports<'config' | 'store' | 'temporal'>,
+  ports: Ports<'config' | 'store' | 'temporal'>,
   record: IssueRecord,
   snapshot: Snapshot | Gone,
 ): Promise<void> {
   if (!record.work.delivery.pull && record.earlierPulls.length === 0) return;
   const watch = 'gone' in snapshot ? undefined : watchFor(record, snapshot);
-  const { repoId, repo, number } = record;
   // An event that arrived between the read and this write woke no Issue, so wake it now.
-  if ((await setWatch(store, repoId, number, watch)) && watch)
-    await wakeIssue(temporal, { repoId, repo, number }, timingOf(config), 'watched commits changed');
+  if ((await setWatch(ports.store, record.repoId, record.number, watch)) && watch)
+    await wake(ports, record, 'watched commits changed');
 }
 
 function watchFor(record: IssueRecord, { pull, about }: Snapshot): Watch | undefined {

@@ -10,18 +10,13 @@ import {
   mergedBases,
 } from '../../adapters/git/branch-history.ts';
 import { GitError } from '../../adapters/git/git.ts';
-import type { Mirror, Remote } from '../../adapters/git/mirror.ts';
-import type { IssueRecord, Work } from '../../core/issue/record.ts';
+import type { Work } from '../../core/issue/record.ts';
 import type { BaseHistory, Candidate, Lineage } from '../../core/issue/state.ts';
 import { knownBaseCommits, withTip } from '../../core/issue/withdrawal.ts';
 import { keys } from '../../core/store-keys.ts';
-import type { Ports } from '../ports.ts';
+import type { GitContext } from '../origin.ts';
 
-export interface BaseContext {
-  ports: Ports<'store'>;
-  record: IssueRecord;
-  mirror: Mirror;
-  remote: Remote;
+export interface BaseContext extends Omit<GitContext, 'staging' | 'scratch'> {
   base: string;
   /** The base's newest commit, which the mirror has. */
   tip: string;
@@ -105,15 +100,8 @@ export async function traceCandidate(ctx: BaseContext, candidate: Candidate): Pr
 }
 
 /** Asked before verification, where a withdrawn commit could fail a check and cost a repair. */
-export async function needsReplay(
-  ports: Ports<'store'>,
-  record: BaseContext['record'],
-  mirror: Mirror,
-  { remote, head: tip }: { remote: Remote; head: string },
-): Promise<boolean> {
-  const { delivery, baseHistory, change } = record.work;
-  const { candidate } = change;
+export async function needsReplay(ctx: GitContext, tip: string, candidate: Candidate): Promise<boolean> {
+  const { delivery, baseHistory } = ctx.record.work;
   const base = delivery.pull?.base ?? baseHistory?.branch ?? '';
-  const ctx = { ports, record, mirror, remote, base, tip, defaultBranch: base };
-  return candidate !== undefined && !(await traceCandidate(ctx, candidate));
+  return !(await traceCandidate({ ...ctx, base, tip, defaultBranch: base }, candidate));
 }

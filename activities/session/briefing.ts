@@ -19,15 +19,15 @@ export async function withText({ ports, watch }: Attempt, message: Message): Pro
   return { ...message, text: await asShown(ports, watch.record, message, text ?? '') };
 }
 
-export async function readBriefing(attempt: Attempt, policy: Policy, conversation: AgentMemory): Promise<Briefing> {
+export async function readBriefing(attempt: Attempt, policy: Policy, memory: AgentMemory): Promise<Briefing> {
   const { watch, session, runner } = attempt;
-  const { told } = conversation;
+  const { told } = memory;
   const messages = await Promise.all(conversationOf(attempt).messages.map((message) => withText(attempt, message)));
   const common = {
     issue: issueName(watch.record),
     session,
     interrupted: spendOf(watch.record, session.number) !== undefined,
-    briefed: conversation.isBriefed(session),
+    briefed: memory.isBriefed(session),
     instructions: policy.instructions,
     messages: messages.map((message) => ({ ...message, told: told.includes(message.id) })),
   };

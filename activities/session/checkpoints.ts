@@ -15,6 +15,7 @@ import { keys } from '../../core/store-keys.ts';
 import { type Attempt, accessOf } from './attempt.ts';
 
 const MAX_FILE_BYTES = 200 * 1024 * 1024;
+export const CONVERSATION_PATHS = AGENT_KINDS.flatMap((kind) => agentOf(kind).conversationPaths);
 export const FINISHED_FILE = 'finished.json';
 
 /** Saves what another host needs to continue. Returns the work, unless the session may only read. */
@@ -23,9 +24,8 @@ export async function saveCheckpoint(attempt: Attempt, state: WorkspaceState): P
   const { store } = ports;
   const conversations = { ...state.conversations };
   const { finished, notes } = state;
-  const paths = AGENT_KINDS.flatMap((kind) => agentOf(kind).conversationPaths);
-  const saved = accessOf(attempt) === 'write' ? await workspace.save(state.base, paths) : undefined;
-  const folder = saved?.folder ?? (await workspace.saveConversations(paths));
+  const saved = accessOf(attempt) === 'write' ? await workspace.save(state.base, CONVERSATION_PATHS) : undefined;
+  const folder = saved?.folder ?? (await workspace.saveConversations(CONVERSATION_PATHS));
 
   const key = keys.checkpoint(watch.record, checkpointId(id.number, randomUUID()));
   const files = await filesThatFit(folder, saved);
@@ -34,11 +34,8 @@ export async function saveCheckpoint(attempt: Attempt, state: WorkspaceState): P
   if (finished) await store.write(`${key}/${FINISHED_FILE}`, JSON.stringify(finished));
   const edited = hasEdits(state, saved);
   const made = { key, attempt: id.number, base: state.base, edited, conversations, notes, finished: finished?.session };
-  const { before, stale } = await ports.records.apply(watch.record, {
-    type: 'checkpoint-saved',
-    attempt: id,
-    checkpoint: made,
-  });
+  const event = { type: 'checkpoint-saved', attempt: id, checkpoint: made } as const;
+  const { before, stale } = await ports.records.apply(watch.record, event);
   const replaced = participantIn(before, id.role)?.conversation.checkpoint?.key;
   // After a lost reply from the store, the record has this very checkpoint already.
   const unused = replaced === key ? undefined : stale ? key : replaced;

@@ -12,8 +12,8 @@ import type { Candidate } from '../../core/issue/state.ts';
 import { keys } from '../../core/store-keys.ts';
 import { fileList } from '../../core/wording/checks.ts';
 import { commitMessage } from '../../core/wording/comments.ts';
-import type { Base } from '../base.ts';
 import { type Proposal, takeProposal } from '../graph/plan.ts';
+import type { Base } from '../origin.ts';
 import { type Attempt, failed } from './attempt.ts';
 import { hasEdits, saveCheckpoint } from './checkpoints.ts';
 
@@ -81,12 +81,7 @@ async function commit(
  * Whether the agent has merged, or rebased onto, a commit that the work does not build on yet. It must contain the
  * parent that it replaces, or a withdrawn commit's files would pass for the agent's.
  */
-async function isNewer(
-  mirror: Mirror,
-  commit: string,
-  known: string[],
-  replaced: string | undefined,
-): Promise<boolean> {
+async function isNewer(mirror: Mirror, commit: string, known: string[], replaced?: string): Promise<boolean> {
   if (!commit || !(await mirror.holds(commit))) return false;
   for (const each of known) if (await mirror.contains(each, commit)) return false;
   return !replaced || mirror.contains(commit, replaced);

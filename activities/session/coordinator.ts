@@ -3,12 +3,9 @@ import { COORDINATOR_RESULT } from '../../config/agent-result.ts';
 import { commandOf, type Policy } from '../../config/policy.ts';
 import { lacksPlan } from '../../core/contract/rules.ts';
 import { isMadeByOthers } from '../../core/features.ts';
-import { whyTooLateToSplit } from '../../core/graph/plan.ts';
-import { activeGraph, statesOf } from '../../core/graph/state.ts';
 import { keys } from '../../core/store-keys.ts';
-import { GRAPH_INTEGRATED, graphSoFar, offerGraph } from '../../core/wording/coordinator-prompt.ts';
 import { sessionPrompt } from '../../core/wording/prompt.ts';
-import { resultOf } from '../graph/briefing.ts';
+import { graphFacts } from '../graph/briefing.ts';
 import type { Attempt, CommonFacts, Prompt, RoleRunner } from './attempt.ts';
 import { collect } from './collect.ts';
 
@@ -36,36 +33,22 @@ export const coordinator: RoleRunner = {
 };
 
 async function brief(attempt: Attempt, common: CommonFacts, policy: Policy): Promise<Prompt> {
-  const { store, config } = attempt.ports;
+  const { store } = attempt.ports;
   const { record } = attempt.watch;
-  const { change, checkpoint, startingCommit, delivery } = record.work;
+  const { change, checkpoint, startingCommit } = record.work;
   const { verdict } = change;
   const log = verdict?.passed === false ? await store.read(keys.verifyLog(record, verdict.sha)) : undefined;
-  const choices = {
-    agents: Object.keys(config.agents),
-    roles: Object.keys(policy.roles),
-    teams: Object.keys(policy.teams),
-  };
-  const graph = activeGraph(record.work);
-  const isNewlyIntegrated = record.work.graph?.integrated && checkpoint && !checkpoint.edited && !delivery.head;
-  const states = graph && statesOf(graph);
-  const nodes = (graph?.nodes ?? []).map(async (node) => {
-    const state = states?.get(node.spec.id) ?? 'waiting';
-    return { spec: node.spec, state, result: node.result && (await resultOf(attempt, node)) };
-  });
+  const hasEdits = common.interrupted || (checkpoint?.edited ?? false) || startingCommit?.bundle !== undefined;
   const facts = {
     ...common,
     needsPlan: lacksPlan(record) ? record.work.route?.reasons.join(' ') : undefined,
-    hasEdits: !graph && (common.interrupted || (checkpoint?.edited ?? false) || startingCommit?.bundle !== undefined),
+    hasEdits: hasEdits && !isMadeByOthers(record.work),
     verify: policy.verify.map(commandOf),
     protectedPaths: [...ALWAYS_PROTECTED, ...policy.protected_paths],
     verdict,
     verifyOutput: log ?? '',
     baseOutput: verdict?.onBase?.passed === false ? await store.read(keys.baseLog(record, verdict.sha)) : undefined,
-    offer: graph || whyTooLateToSplit(record.work) ? undefined : offerGraph(choices),
-    graph: isNewlyIntegrated
-      ? GRAPH_INTEGRATED
-      : graph && graphSoFar({ nodes: await Promise.all(nodes), bounds: graph.bounds }, choices),
+    ...(await graphFacts(attempt, policy)),
   };
   return (resumed) => sessionPrompt({ ...facts, resumed });
 }

@@ -1,10 +1,9 @@
-import { agentOf } from '../../adapters/agents/agents.ts';
 import { removeWorkspace } from '../../adapters/workspaces/workspace.ts';
-import { AGENT_KINDS } from '../../core/agent-kinds.ts';
 import { MB } from '../../core/limits.ts';
 import { fileList, nameFiles } from '../../core/wording/checks.ts';
 import { stoppedAt } from '../../core/wording/limits.ts';
 import type { Attempt } from './attempt.ts';
+import { CONVERSATION_PATHS } from './checkpoints.ts';
 import type { TurnOutcome } from './turn.ts';
 
 /** As much as a checkpoint takes. */
@@ -20,18 +19,17 @@ export async function freeingDisk(attempt: Attempt, turn: Promise<TurnOutcome>):
   await Promise.allSettled([turn]);
   const met = attempt.workspace.checkout.diskLimitMet;
   if (!met) return turn;
-  const removed = await removeFiller(attempt);
+  const removed = await removeLargeFiles(attempt);
   const outcome = await turn;
   if (outcome.why !== 'finished' && outcome.why !== 'failed') return outcome;
   const reason = `it ${stoppedAt(met)}.${removed ? ` Control removed ${removed}.` : ''}`;
   return { why: 'failed', reason, tokens: outcome.tokens };
 }
 
-async function removeFiller({ ports, workspace }: Attempt): Promise<string | undefined> {
+async function removeLargeFiles({ ports, workspace }: Attempt): Promise<string | undefined> {
   const keepBytes = Math.min(MOST_KEPT_MB, (ports.sandbox.limits()?.disk_mb ?? 0) / 4) * MB;
-  const conversations = AGENT_KINDS.flatMap((kind) => agentOf(kind).conversationPaths);
   try {
-    const removed = fileList(await workspace.freeDisk(keepBytes, conversations));
+    const removed = fileList(await workspace.freeDisk(keepBytes, CONVERSATION_PATHS));
     return removed && nameFiles({ ...removed, paths: removed.paths.slice(0, NAMED_FILES) });
   } catch {
     // The disk may be too full for any job.

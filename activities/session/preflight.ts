@@ -1,15 +1,19 @@
 import { statfs } from 'node:fs/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { agentOf } from '../../adapters/agents/agents.ts';
+import { checkModel } from '../../adapters/gateway/check-model.ts';
+import { Retries } from '../../adapters/gateway/retries.ts';
 import { DAY_MS, readDay } from '../../adapters/store/days.ts';
 import type { AgentKind } from '../../core/agent-kinds.ts';
 import { type DayLimit, dayLimitAt, type Overrun, whyDayPaused } from '../../core/budget.ts';
+import type { ModelFault } from '../../core/model.ts';
 import type { Outage } from '../../core/queue/state.ts';
 import type { Budget } from '../../core/settings.ts';
 import { modelOutage } from '../../core/wording/model-faults.ts';
 import { formatCount, oneLine } from '../../core/wording/text.ts';
 import type { Ports } from '../ports.ts';
-import { ModelChecks, type ModelChoice } from './model-checks.ts';
 
+type AgentChoice = ModelChoice & { name: string; kind: AgentKind };
 type PreflightPorts = Ports<'config' | 'endpoints' | 'store' | 'host' | 'sandbox'>;
 
 const TRUSTED_FOR_MS = 60_000;
@@ -26,26 +30,15 @@ export class Preflight {
   }
 
   /** `probes` are the pauses that this session tries out, for which checks that have passed are made again. */
-  async check(
-    agent: ModelChoice & { name: string; kind: AgentKind },
-    probes: string[],
-    signal: AbortSignal,
-  ): Promise<Outage | undefined> {
+  async check(agent: AgentChoice, probes: string[], signal: AbortSignal): Promise<Outage | undefined> {
     if (probes.length > 0) this.#passedAt.clear();
     const findings = await Promise.all([
       checkDailyBudget(this.#ports),
       this.#disk(),
-      this.#remembering(`agent ${agent.kind}`, () => this.#agent(agent.kind)),
+      this.#agent(agent.kind),
       this.#model(agent, probes, signal),
     ]);
     return findings.find(Boolean);
-  }
-
-  async #remembering(name: string, check: () => Promise<Outage | undefined>): Promise<Outage | undefined> {
-    if ((this.#passedAt.get(name) ?? 0) > Date.now() - TRUSTED_FOR_MS) return undefined;
-    const outage = await check();
-    if (!outage) this.#passedAt.set(name, Date.now());
-    return outage;
   }
 
   async #disk(): Promise<Outage | undefined> {
@@ -56,6 +49,7 @@ export class Preflight {
   }
 
   async #agent(kind: AgentKind): Promise<Outage | undefined> {
+    if ((this.#passedAt.get(kind) ?? 0) > Date.now() - TRUSTED_FOR_MS) return undefined;
     const { sandbox, host } = this.#ports;
     const problem = await host.withScratch(async (folder) => {
       const failure = await sandbox
@@ -63,14 +57,11 @@ export class Preflight {
         .then((sandbox) => agentOf(kind).problem(sandbox), String);
       return failure && ((await sandbox.problem()) ?? failure);
     });
+    if (!problem) this.#passedAt.set(kind, Date.now());
     return problem ? this.#unfit(oneLine(problem, 400)) : undefined;
   }
 
-  async #model(
-    agent: ModelChoice & { name: string },
-    probes: string[],
-    signal: AbortSignal,
-  ): Promise<Outage | undefined> {
+  async #model(agent: AgentChoice, probes: string[], signal: AbortSignal): Promise<Outage | undefined> {
     const isDoubted = probes.includes(`endpoint:${agent.endpoint}`) || probes.includes(`agent:${agent.name}`);
     const fault = await (isDoubted ? this.models.afresh(agent, signal) : this.models.unlessKnown(agent, signal));
     return fault && modelOutage({ agent: agent.name, endpoint: agent.endpoint }, fault);
@@ -93,4 +84,48 @@ async function checkDailyBudget({ store, config }: Ports<'config' | 'store'>): P
   const { tokens, cost } = await readDay(store, now);
   const limit = dayLimitAt({ tokens, usd: cost }, config.budget);
   return limit && dailyBudgetOutage({ limit }, config.budget, now);
+}
+
+/** Long, as the check costs tokens and delays a session, which would find the same faults itself. */
+const MODEL_TRUSTED_FOR_MS = 60 * 60_000;
+/** A server of one's own may first have to load the model. */
+const TIMEOUT_MS = 2 * 60_000;
+
+interface ModelChoice {
+  endpoint: string;
+  model: string;
+}
+
+/** Finds out with a tiny call whether a model answers, and remembers those that do. */
+class ModelChecks {
+  readonly #ports: Ports<'config' | 'endpoints'>;
+  readonly #passedAt = new Map<string, number>();
+
+  constructor(ports: Ports<'config' | 'endpoints'>) {
+    this.#ports = ports;
+  }
+
+  /** Before a session, which would wait out a short fault too. */
+  async unlessKnown(choice: ModelChoice, signal: AbortSignal): Promise<ModelFault | undefined> {
+    if ((this.#passedAt.get(keyOf(choice)) ?? 0) > Date.now() - MODEL_TRUSTED_FOR_MS) return undefined;
+    const retries = new Retries(this.#ports.config.recovery.backoff);
+    for (;;) {
+      const fault = await this.afresh(choice, signal);
+      const ms = fault && retries.next(fault);
+      if (ms === undefined) return fault;
+      await sleep(ms, undefined, { signal });
+    }
+  }
+
+  async afresh(choice: ModelChoice, signal: AbortSignal): Promise<ModelFault | undefined> {
+    const endpoint = this.#ports.endpoints[choice.endpoint];
+    const failure = endpoint && (await checkModel(endpoint, choice.model, { timeoutMs: TIMEOUT_MS, signal }));
+    if (failure?.fault) this.#passedAt.delete(keyOf(choice));
+    else this.#passedAt.set(keyOf(choice), Date.now());
+    return failure?.fault;
+  }
+}
+
+function keyOf({ endpoint, model }: ModelChoice): string {
+  return `${endpoint} ${model}`;
 }

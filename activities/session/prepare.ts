@@ -14,12 +14,14 @@ import { oldestUsableAttempt } from '../../core/issue/conversation.ts';
 import type { IssueRecord } from '../../core/issue/record.ts';
 import type { Blocker } from '../../core/issue/state.ts';
 import { short } from '../../core/names.ts';
-import type { Base } from '../base.ts';
+import type { Base } from '../origin.ts';
 import { type Attempt, accessOf, conversationOf } from './attempt.ts';
 import { FINISHED_FILE, hasEdits, saveCheckpoint } from './checkpoints.ts';
 import { restore, type Start } from './restore.ts';
-import { reportingSetUp, setUpBlocker } from './set-up-report.ts';
+import { reportingSetUp, setUpBlocker } from './set-up.ts';
 import type { Transcript } from './transcript.ts';
+
+type Prepared = WorkspaceState | { blocker: Blocker };
 
 /** This host's workspace, unless the work has gone further elsewhere since. */
 export async function localState(attempt: Attempt): Promise<WorkspaceState | undefined> {
@@ -28,12 +30,8 @@ export async function localState(attempt: Attempt): Promise<WorkspaceState | und
 }
 
 /** Makes the workspace ready for a turn: as it was left, from the last checkpoint, or new. */
-export async function prepareWorkspace(
-  attempt: Attempt,
-  base: Base,
-  transcript: Transcript,
-): Promise<WorkspaceState | { blocker: Blocker }> {
-  const { ports, watch, id } = attempt;
+export async function prepareWorkspace(attempt: Attempt, base: Base, transcript: Transcript): Promise<Prepared> {
+  const { ports, id } = attempt;
   const local = await localState(attempt);
   if (local) {
     // Work that has no edits yet follows the default branch.
@@ -45,7 +43,7 @@ export async function prepareWorkspace(
       ports.log.warn(`${attempt.workspace.folder}/tracker is damaged. The last checkpoint takes its place.`);
     }
   }
-  return build(attempt, base, await ports.records.load(watch.record), transcript);
+  return build(attempt, base, transcript);
 }
 
 function isPinned({ runner, watch }: Attempt): boolean {
@@ -77,13 +75,9 @@ async function isUnedited(attempt: Attempt, state: WorkspaceState): Promise<bool
   }
 }
 
-async function build(
-  attempt: Attempt,
-  base: Base,
-  record: IssueRecord,
-  transcript: Transcript,
-): Promise<WorkspaceState | { blocker: Blocker }> {
+async function build(attempt: Attempt, base: Base, transcript: Transcript): Promise<Prepared> {
   const { ports, workspace, mirror, id, job } = attempt;
+  const record = await ports.records.load(attempt.watch.record);
   const { remote, head, upstream } = base;
   const { signal } = job;
   const { branch, requires, edits } = record.work;
@@ -110,13 +104,11 @@ async function build(
 
   const result = checkpoint?.finished ? await ports.store.read(`${checkpoint.key}/${FINISHED_FILE}`) : undefined;
   return {
-    ...{
-      attempt: id.number,
-      base: start,
-      altered: built.altered,
-      conversations: { ...checkpoint?.conversations },
-      ...restored,
-    },
+    attempt: id.number,
+    base: start,
+    altered: built.altered,
+    conversations: { ...checkpoint?.conversations },
+    ...restored,
     cleanTree: await git(mirror.folder, ['rev-parse', `${start}^{tree}`]),
     notes: checkpoint?.notes,
     finished: parseJson(result, finishedTurn),

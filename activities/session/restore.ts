@@ -11,10 +11,10 @@ import { CHECKOUT_FILE, CONVERSATION_FILE, TREE_FILE } from '../../adapters/work
 import type { WorkspaceState } from '../../adapters/workspaces/workspace.ts';
 import { DamagedFile } from '../../core/errors.ts';
 import type { Blocker } from '../../core/issue/state.ts';
-import type { Base } from '../base.ts';
 import { importBundle } from '../candidate.ts';
+import type { Base } from '../origin.ts';
 import type { Attempt } from './attempt.ts';
-import { setUpBlocker } from './set-up-report.ts';
+import { setUpBlocker } from './set-up.ts';
 
 export interface Start {
   start: string;

@@ -16,12 +16,11 @@ import { NOT_NEEDED } from '../../core/step.ts';
 import { modelOutage } from '../../core/wording/model-faults.ts';
 import { type AttemptInput, type AttemptOutcome, over } from '../../core/workflow-inputs.ts';
 import { recoveredSignal } from '../../workflows/messages.ts';
-import { fetchBase } from '../base.ts';
 import { identityOf } from '../checks.ts';
 import type { Job } from '../job.ts';
-import { withMirror } from '../origin.ts';
+import { fetchBase, withMirror } from '../origin.ts';
 import { forRun } from '../ports.ts';
-import { whileWanted } from '../record-watch.ts';
+import { unlessInterrupted, whileWanted } from '../record-watch.ts';
 import { type Attempt, conversationOf, failed, type SessionPorts } from './attempt.ts';
 import { isWorthSaving, saveCheckpoint } from './checkpoints.ts';
 import { freeingDisk } from './full-disk.ts';
@@ -47,22 +46,18 @@ export async function runSession(ports: SessionPorts, job: Job, input: AttemptIn
   const isWanted = (current: IssueRecord): boolean => dueParticipant(current, due)?.attempt === id.number;
   const warn = (problem: unknown): void => ports.log.warn({ issue: issueName(record) }, messageOf(problem));
   const name = workspaceName(issue, id.round, roleId(role));
-  const outcome = whileWanted(ports, record, isWanted, (watch) =>
+  const outcome = whileWanted(ports, job, record, isWanted, (watched, watch) =>
     // An older attempt on this host sees the new attempt number and lets go of the workspace.
     host.exclusively(name, () =>
-      withMirror(ports, issue, async (mirror, scratch) => {
+      withMirror(ports, record, async (mirror, scratch) => {
         const env = identityOf(record, id);
         const workspace = new Workspace({ folder: join(host.workspaces, name), scratch, sandbox, mirror, env });
-        const watched = { ...job, signal: AbortSignal.any([job.signal, watch.unwanted]) };
         const attempt = { ...given, job: watched, watch, scratch, mirror, workspace, warn };
         return attempt.runner.withoutAgent?.(attempt)?.then(over) ?? work(attempt, input);
       }),
     ),
   );
-  return outcome.then(
-    (ended) => ended ?? over(NOT_NEEDED),
-    (error: unknown) => (job.signal.aborted ? { outcome: 'interrupted' } : Promise.reject(error)),
-  );
+  return unlessInterrupted(job, outcome);
 }
 
 async function work(attempt: Attempt, input: AttemptInput): Promise<AttemptOutcome> {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Mutex } from 'es-toolkit';
+import { limitAsync } from 'es-toolkit';
 import type { Account } from '../../adapters/gateway/meter.ts';
 import { loadPrices, modelsOf, type PricedModels } from '../../adapters/prices.ts';
 import { readDay, spendToday } from '../../adapters/store/days.ts';
@@ -22,7 +22,8 @@ export class Spending implements Account {
   /** Not the wall clock, which would charge a machine's sleep to the session. */
   readonly #startedAt = performance.now();
   readonly #earlierMs: number;
-  readonly #saving = new Mutex();
+  /** The day's total changes by differences, so two saves at once would count one twice. */
+  readonly #alone = limitAsync((save: () => Promise<void>) => save(), 1);
   #total = NOTHING;
   /** How much of the total the day's document holds. */
   #saved = NOTHING;
@@ -114,11 +115,5 @@ export class Spending implements Account {
 
   #noteDay({ tokens, cost }: { tokens: number; cost: number }): void {
     this.#others.day = sumOf({ tokens: tokens - this.#saved.tokens, usd: cost - this.#saved.usd });
-  }
-
-  /** The day's total changes by differences, so two saves at once would count one twice. */
-  async #alone(job: () => Promise<void>): Promise<void> {
-    await this.#saving.acquire();
-    await job().finally(() => this.#saving.release());
   }
 }

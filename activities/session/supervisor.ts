@@ -2,22 +2,17 @@ import type { ModelAccess } from '../../adapters/gateway/model-calls.ts';
 import type { Endpoint } from '../../config/secrets.ts';
 import type { Overrun } from '../../core/budget.ts';
 import type { ModelFault, ModelRejection } from '../../core/model.ts';
+import type { Settings } from '../../core/settings.ts';
 import type { Spending } from './spending.ts';
 
 /** The reply that crossed the budget may have been the turn's last, and is paid for. */
-const LAST_WORD_MS = 1000;
+const LAST_REPLY_MS = 1000;
 
 export type Halt =
   | { why: 'budget'; overrun: Overrun; at: number }
   | { why: 'time' }
   | { why: 'stall' }
   | { why: 'model'; fault: ModelFault };
-
-interface Limits {
-  sessionMs: number;
-  stallMs: number;
-  backoffMs: number;
-}
 
 /** Watches a running turn through its gateway, and halts it when it must not go on. */
 export class Supervisor {
@@ -27,13 +22,13 @@ export class Supervisor {
   fault: ModelFault | undefined;
   rejection: ModelRejection | undefined;
   readonly #spending: Spending;
-  readonly #limits: Limits;
+  readonly #settings: Settings;
   readonly #halting = new AbortController();
   #activeAt = performance.now();
 
-  constructor(spending: Spending, limits: Limits) {
+  constructor(spending: Spending, settings: Settings) {
     this.#spending = spending;
-    this.#limits = limits;
+    this.#settings = settings;
   }
 
   get signal(): AbortSignal {
@@ -46,8 +41,9 @@ export class Supervisor {
   }
 
   checkClock(): void {
-    if (this.#spending.sessionMs >= this.#limits.sessionMs) this.#stop({ why: 'time' });
-    else if (performance.now() - this.#activeAt >= this.#limits.stallMs) this.#stop({ why: 'stall' });
+    const { budget, recovery } = this.#settings;
+    if (this.#spending.sessionMs >= budget.session_time) this.#stop({ why: 'time' });
+    else if (performance.now() - this.#activeAt >= recovery.stall_after) this.#stop({ why: 'stall' });
   }
 
   /** `onReply` hears of the end of each call that was sent. */
@@ -62,10 +58,10 @@ export class Supervisor {
       account: this.#spending,
       onExhausted: (overrun) => {
         this.halt ??= { why: 'budget', overrun, at: Date.now() };
-        setTimeout(() => this.#halting.abort(), LAST_WORD_MS).unref();
+        setTimeout(() => this.#halting.abort(), LAST_REPLY_MS).unref();
       },
       retry: {
-        backoffMs: this.#limits.backoffMs,
+        backoffMs: this.#settings.recovery.backoff,
         onWait: (fault, ms) => {
           note(fault);
           this.noteActivity(ms);

@@ -1,4 +1,4 @@
-import { Mutex } from 'es-toolkit';
+import { limitAsync } from 'es-toolkit';
 import type { AgentEvent } from '../../adapters/agents/agent.ts';
 import { roleId } from '../../core/issue/role.ts';
 import { keys } from '../../core/store-keys.ts';
@@ -9,7 +9,6 @@ const MAX_CHARACTERS = 10 * 1024 * 1024;
 /** What the agent said and ran in one attempt. It reaches the store in chunks as it grows. */
 export class Transcript {
   readonly #attempt: Attempt;
-  readonly #flushing = new Mutex();
   #lines: string[] = [];
   #characters = 0;
   #chunks = 0;
@@ -27,20 +26,13 @@ export class Transcript {
   }
 
   /** Set-up and the turn each have a loop that calls this. */
-  async flush(): Promise<void> {
-    await this.#flushing.acquire();
-    await this.#write().finally(() => this.#flushing.release());
-  }
-
-  async #write(): Promise<void> {
+  readonly flush = limitAsync(async () => {
     const { ports, watch, id } = this.#attempt;
     const count = this.#lines.length;
     if (count === 0) return;
-    await ports.store.write(
-      keys.transcript(watch.record, id.number, this.#chunks, roleId(id.role)),
-      this.#lines.join(''),
-    );
+    const key = keys.transcript(watch.record, id.number, this.#chunks, roleId(id.role));
+    await ports.store.write(key, this.#lines.join(''));
     this.#lines = this.#lines.slice(count);
     this.#chunks += 1;
-  }
+  }, 1);
 }

@@ -6,14 +6,16 @@ import type { AgentMemory } from './agent-memory.ts';
 import { type Attempt, conversationOf } from './attempt.ts';
 import { withText } from './briefing.ts';
 import { isWorthSaving, saveCheckpoint } from './checkpoints.ts';
+import type { TurnServices } from './set-up.ts';
 import type { Spending } from './spending.ts';
 import type { Supervisor } from './supervisor.ts';
 import type { Transcript } from './transcript.ts';
 
 export interface Tracking {
+  services: TurnServices;
   spending: Spending;
   supervisor: Supervisor;
-  conversation: AgentMemory;
+  memory: AgentMemory;
   /** The ids of the messages that have reached the conversation. */
   seen: Set<string>;
 }
@@ -24,7 +26,7 @@ export function startTurnLoops(
   turn: Turn,
   state: WorkspaceState,
   transcript: Transcript,
-  { spending, supervisor, conversation, seen }: Tracking,
+  { spending, supervisor, memory, seen }: Tracking,
 ): (() => Promise<void>)[] {
   const { ports, warn } = attempt;
   const offered = new Set(seen);
@@ -44,7 +46,7 @@ export function startTurnLoops(
   return [
     repeat(TICK_MS, async () => supervisor.checkClock(), warn),
     repeat(TICK_MS, () => spending.saveIfDue(), warn),
-    repeat(TICK_MS, () => conversation.save(), warn),
+    repeat(TICK_MS, () => memory.save(), warn),
     repeat(TICK_MS, () => transcript.flush().then(steer), warn),
     repeat(ports.config.recovery.checkpoint_every, checkpoint, warn),
   ];

@@ -16,11 +16,11 @@ import { scrubbed } from '../stored-text.ts';
 import { AgentMemory } from './agent-memory.ts';
 import { type Attempt, accessOf, conversationOf } from './attempt.ts';
 import { readBriefing } from './briefing.ts';
+import { TurnServices } from './set-up.ts';
 import { Spending } from './spending.ts';
 import { type Halt, Supervisor } from './supervisor.ts';
 import type { Transcript } from './transcript.ts';
 import { startTurnLoops, type Tracking } from './turn-loops.ts';
-import { TurnServices } from './turn-services.ts';
 
 export interface TurnSetup {
   agent: Config['agents'][string];
@@ -44,28 +44,27 @@ export type TurnOutcome = { tokens: number } & (
 /** Runs the agent behind its gateway until it ends or is halted. A result is left in the workspace's state. */
 export async function runTurn(attempt: Attempt, setup: TurnSetup): Promise<TurnOutcome> {
   const { ports, workspace, session } = attempt;
-  const { budget, recovery } = ports.config;
+  const { recovery } = ports.config;
   const spending = await Spending.open(attempt);
-  const limits = { sessionMs: budget.session_time, stallMs: recovery.stall_after, backoffMs: recovery.backoff };
-  const supervisor = new Supervisor(spending, limits);
-  const conversation = new AgentMemory(workspace, setup.state, attempt.agent);
+  const supervisor = new Supervisor(spending, ports.config);
+  const memory = new AgentMemory(workspace, setup.state, attempt.agent);
   const seen = new Set<string>();
-  const beside = new TurnServices(attempt, setup);
-  const end = await runAgent(attempt, setup, beside, { spending, supervisor, conversation, seen });
-  conversation.noteEnd();
+  const services = new TurnServices(attempt, setup.policy, setup.state, setup.transcript);
+  const end = await runAgent(attempt, setup, { services, spending, supervisor, memory, seen });
+  memory.noteEnd();
   const { tokens } = spending;
-  if (beside.blocker) {
+  if (services.blocker) {
     await spending.refundIfUnserved();
-    return { why: 'service', blocker: beside.blocker, tokens };
+    return { why: 'service', blocker: services.blocker, tokens };
   }
 
   const parsed = end.ended === 'result' ? attempt.runner.form.parse(end.value) : undefined;
   if (parsed && 'result' in parsed) {
     setup.state.finished = { session: session.number, result: scrubbed(ports, parsed.result), seen: [...seen] };
     Object.assign(setup.state, { altered: undefined, notRestored: undefined });
-    conversation.noteResult();
+    memory.noteResult();
   }
-  await conversation.save();
+  await memory.save();
   await spending.save();
   if (setup.state.finished?.session === session.number) return { why: 'finished', tokens };
 
@@ -83,9 +82,9 @@ export async function runTurn(attempt: Attempt, setup: TurnSetup): Promise<TurnO
   if (end.ended === 'aborted') return { why: 'interrupted', tokens };
   const reason = end.ended === 'failure' ? end.reason : parsed && 'problem' in parsed ? parsed.problem : '';
   if (!rejection) return { why: 'failed', reason, tokens };
-  conversation.noteRefusal(rejection);
-  await conversation.save();
-  const isFinal = conversation.isUnansweredReplacement;
+  memory.noteRefusal(rejection);
+  await memory.save();
+  const isFinal = memory.isUnansweredReplacement;
   return { why: 'failed', reason: `the model endpoint refused its request (${rejection.detail})`, isFinal, tokens };
 }
 
@@ -100,18 +99,13 @@ async function findCause(
   return { halt: undefined, rejection: { detail: fault.detail, isLasting: false } };
 }
 
-async function runAgent(
-  attempt: Attempt,
-  setup: TurnSetup,
-  beside: TurnServices,
-  tracking: Tracking,
-): Promise<TurnEnd> {
+async function runAgent(attempt: Attempt, setup: TurnSetup, tracking: Tracking): Promise<TurnEnd> {
   const { ports, workspace, watch, scratch, job } = attempt;
   const { config, network } = ports;
   const repo = await listedNameOf(ports, watch.record);
   const { agent, endpoint, state, transcript } = setup;
-  const { spending, supervisor, conversation, seen } = tracking;
-  const briefing = await readBriefing(attempt, setup.policy, conversation);
+  const { services, spending, supervisor, memory, seen } = tracking;
+  const briefing = await readBriefing(attempt, setup.policy, memory);
   for (const id of briefing.messages) seen.add(id);
   const trustsRepo =
     attempt.runner.trustsRepoSettings && config.trusted_repos.some((trusted) => sameName(trusted, repo));
@@ -123,9 +117,9 @@ async function runAgent(
   let isPrompted = false;
   const model = supervisor.access(endpoint, (isAnswer) => {
     const heard = conversationOf(attempt).messages.filter(({ id }) => seen.has(id));
-    if (isPrompted) conversation.noteReply(attempt.session.number, heard);
+    if (isPrompted) memory.noteReply(attempt.session.number, heard);
     if (!isAnswer) return;
-    conversation.noteAnswer();
+    memory.noteAnswer();
     setup.onAnswer();
   });
   const withEffectHosts = attempt.runner.reachesEffectHosts?.(attempt);
@@ -134,18 +128,18 @@ async function runAgent(
     const sandbox = await workspace.checkout.open(gateway, { readOnly: accessOf(attempt) === 'read' });
     const { altered = [], notRestored = [] } = state;
     const hasSetUp = accessOf(attempt) === 'write' && setup.policy.install.length + setup.policy.setup.length > 0;
-    const followsRefusal = conversation.isReplaced && accessOf(attempt) === 'write';
+    const followsRefusal = memory.isReplaced && accessOf(attempt) === 'write';
     // A refusal may quote what was refused.
-    const lastFailure = conversation.isReplaced ? undefined : attempt.session.after?.reason;
+    const lastFailure = memory.isReplaced ? undefined : attempt.session.after?.reason;
     const notes = (resumed: boolean): string =>
-      workspaceNotes({ resumed, hasSetUp, followsRefusal, lastFailure, altered, notRestored, ...beside.facts });
+      workspaceNotes({ resumed, hasSetUp, followsRefusal, lastFailure, altered, notRestored, ...services.facts });
     const turn = agentOf(agent.kind).startTurn({
       sandbox,
-      spawn: (argv, options) => beside.spawn(sandbox, gateway, argv, options),
+      spawn: (argv, options) => services.spawn(sandbox, gateway, argv, options),
       settings: { ...agent, api: endpoint.api, trustsRepo },
       scratch: agentScratch,
-      conversation: conversation.toResume,
-      onConversation: (id) => conversation.open(id),
+      conversation: memory.toResume,
+      onConversation: (id) => memory.open(id),
       prompt: (resumed) => {
         isPrompted = true;
         return [briefing.prompt(resumed), notes(resumed)].filter(Boolean).join('\n\n');
