@@ -1,5 +1,6 @@
 import { unlessStatus } from '../adapters/github/errors.ts';
 import { readRepository } from '../adapters/github/repository.ts';
+import { updateJournal } from '../adapters/store/journals.ts';
 import { saveMessage } from '../adapters/store/messages.ts';
 import { parseCommand } from '../core/commands.ts';
 import { outcomeOf } from '../core/contract/outcome.ts';
@@ -11,6 +12,7 @@ import { hasStarted } from '../core/issue/participants.ts';
 import { approvalOf, type IssueRecord } from '../core/issue/record.ts';
 import { costOf, tokensSpent } from '../core/issue/spend.ts';
 import { commentId } from '../core/issue/steering.ts';
+import { enterApproval, enterCommand, enteredAt, type Journal } from '../core/journal.ts';
 import type { Command, IssueStatus, Status } from '../core/messages.ts';
 import { type IssueRef, issueId, issueName } from '../core/names.ts';
 import { receiptOf } from '../core/pull/after-merge.ts';
@@ -20,7 +22,6 @@ import { type Assessment, timingOf } from '../core/workflow-inputs.ts';
 import { announceIssue, type NotifyPorts } from './announce.ts';
 import { shortDigest } from './digest.ts';
 import type { Job } from './job.ts';
-import { journalDecision } from './journal.ts';
 import type { Ports } from './ports.ts';
 import { priceOldAttempts } from './prices.ts';
 import { updateWatch } from './pull/watch.ts';
@@ -103,19 +104,15 @@ async function saveTexts(
   for (const command of commands) if (command.text) await save(command.id, command.text);
 }
 
-function describe(
-  { redactor }: Ports<'redactor'>,
-  record: IssueRecord,
-  snapshot: Snapshot | Gone,
-  { phase, reason }: Status,
-): IssueStatus {
+function describe(ports: AssessPorts, record: IssueRecord, snapshot: Snapshot | Gone, decided: Status): IssueStatus {
+  const { redactor } = ports;
   const { title, url } = 'gone' in snapshot ? { title: record.work.title, url: '' } : snapshot;
   return {
     issue: issueName(record),
     title: redactor.line(title, 256),
     url,
-    phase,
-    reason: redactor.line(reason, 1000),
+    phase: decided.phase,
+    reason: redactor.line(decided.reason, 1000),
     workflowId: issueId(record),
     agent: record.run.agent ?? null,
     pullRequest: record.work.delivery.pull?.url ?? null,
@@ -130,4 +127,26 @@ function describe(
     receipt: receiptOf(record),
     note: record.work.note,
   };
+}
+
+/**
+ * Keeps what `explain` shows: the decision with its facts, and who has approved or commanded what.
+ * Returns since when the Issue has shown that phase, which a new workflow cannot know.
+ */
+async function journalDecision(
+  { store, redactor }: Ports<'store' | 'redactor'>,
+  record: IssueRecord,
+  decision: NonNullable<Journal['decision']>,
+  commands: Command[],
+): Promise<string | undefined> {
+  const approval = record.approvals.at(-1);
+  if (!approval) return undefined;
+  const facts = decision.facts.map(({ name, value }) => ({ name, value: redactor.scrub(value) }));
+  return updateJournal(store, record, (journal) => {
+    enterApproval(journal, approval);
+    for (const command of commands)
+      enterCommand(journal, { ...command, text: redactor.scrub(command.text ?? '') }, new Date().toISOString());
+    journal.decision = { ...decision, facts };
+    return enteredAt(journal, decision.status.phase);
+  });
 }

@@ -19,11 +19,11 @@ import type { GitContext, Origin } from './origin.ts';
 import type { Ports } from './ports.ts';
 import type { BaseContext } from './pull/withdrawal.ts';
 
-type CiContext = BaseContext & GitContext<Ports<'config' | 'store'>>;
+type PushContext = BaseContext & GitContext<Ports<'config' | 'store'>>;
 
 /** The change, if an outsider's text shaped it, CI would run it with secrets, and nobody has approved it. */
 export async function findUnapproved(
-  ctx: CiContext,
+  ctx: PushContext,
   api: RepoApi,
   candidate: Candidate,
 ): Promise<WaitingChange | undefined> {

@@ -4,10 +4,8 @@ import { unpricedSessions } from '../core/issue/spend.ts';
 import type { Ports } from './ports.ts';
 
 /** Gives a price, once, to the attempts that were stored as tokens alone. */
-export async function priceOldAttempts(
-  { config, records }: Ports<'config' | 'records'>,
-  record: IssueRecord,
-): Promise<void> {
+export async function priceOldAttempts(ports: Ports<'config' | 'records'>, record: IssueRecord): Promise<void> {
+  const { config, records } = ports;
   const sessions = unpricedSessions(record);
   if (sessions.length === 0) return;
   const priceOf = await loadPrices(config);

@@ -5,8 +5,8 @@ import { readRepository } from '../adapters/github/repository.ts';
 import { createTrust } from '../adapters/github/trust.ts';
 import { readAgentWords } from '../adapters/store/results.ts';
 import { setWatch } from '../adapters/store/watched-pulls.ts';
-import { type ActiveRecord, baseOf, isActive, type Work } from '../core/issue/record.ts';
-import { type Candidate, MAX_BLOCKER_OUTPUT, type Verdict } from '../core/issue/state.ts';
+import { baseOf, isActive, type Work } from '../core/issue/record.ts';
+import { MAX_BLOCKER_OUTPUT, type Verdict } from '../core/issue/state.ts';
 import { short } from '../core/names.ts';
 import { sortPullRefusal } from '../core/pull/refusals.ts';
 import { NOT_NEEDED, type StepEnd } from '../core/step.ts';
@@ -18,7 +18,7 @@ import type { Job } from './job.ts';
 import { type Origin, openOrigin } from './origin.ts';
 import { askForApproval } from './outsider-ci.ts';
 import type { Ports } from './ports.ts';
-import { type PushPorts, pushCandidate } from './push.ts';
+import { type Push, type PushPorts, pushCandidate } from './push.ts';
 
 type PublishPorts = PushPorts & Ports<'records' | 'github' | 'redactor'>;
 
@@ -33,7 +33,6 @@ export async function publish(ports: PublishPorts, job: Job, { issue, sha }: Com
   if (stale || change.state !== 'publishing' || !isActive(record)) return NOT_NEEDED;
   const { candidate, verdict } = change;
   const isResumed = before.work.change.state === 'publishing';
-  const isFirstTry = !isResumed && !delivery.head;
 
   function refuse(reason: string, said = ''): Promise<StepEnd> {
     const output = clipStart(redactor.scrub(said), MAX_BLOCKER_OUTPUT);
@@ -41,7 +40,8 @@ export async function publish(ports: PublishPorts, job: Job, { issue, sha }: Com
   }
 
   const origin = await openOrigin(ports, job, record);
-  const pushed = await pushCandidate(ports, job, { origin, record, candidate, isResumed });
+  const push = { origin, record, candidate, isResumed };
+  const pushed = await pushCandidate(ports, job, push);
   if (pushed.kind === 'unapproved') {
     const reason = await askForApproval(ports, origin, issue.number, pushed.change);
     return records.endStep(issue, { type: 'push-needs-approval', sha, reason });
@@ -63,7 +63,7 @@ export async function publish(ports: PublishPorts, job: Job, { issue, sha }: Com
   await records.apply(issue, { type: 'pushed', sha, history: pushed.history });
 
   try {
-    const opened = await openOrDescribe(ports, origin, record, { candidate, verdict, isFirstTry });
+    const opened = await openOrDescribe(ports, push, verdict);
     const { number, url, base } = pushed.isTip ? await awaitHead(origin, job, opened, sha) : opened;
     const ended = await records.endStep(issue, { type: 'published', sha, pull: { number, url, base } });
     job.assertCurrent();
@@ -90,12 +90,9 @@ async function assertSameBase({ api, repo }: Origin, { delivery: { pull } }: Wor
 }
 
 /** Opens the pull request, or brings the checks in its description up to date. */
-async function openOrDescribe(
-  ports: Ports<'config' | 'store'>,
-  { api, repo }: Origin,
-  record: ActiveRecord,
-  { candidate, verdict, isFirstTry }: { candidate: Candidate; verdict: Verdict; isFirstTry: boolean },
-): Promise<GitHubPull> {
+async function openOrDescribe(ports: PublishPorts, push: Push, verdict: Verdict): Promise<GitHubPull> {
+  const { origin, record, candidate, isResumed } = push;
+  const { api, repo } = origin;
   const { sha, result } = candidate;
   const { branch, title, replaces, delivery } = record.work;
   const known = delivery.pull;
@@ -110,7 +107,7 @@ async function openOrDescribe(
     body: replaced
       ? replacementBody(replaced.number, withChecks(replaced.body, verdict))
       : pullRequestBody(record.number, record.run.agent, summary, verdict),
-    isFirstTry,
+    isFirstTry: !isResumed && !delivery.head,
   };
   const pull = known
     ? await readPull(api, known.number)

@@ -1,8 +1,10 @@
 import { ensureComment } from '../adapters/github/comments.ts';
 import { unlessStatus } from '../adapters/github/errors.ts';
 import { ensureLabel, readIssue } from '../adapters/github/issues.ts';
+import { countOutcome, updateJournal } from '../adapters/store/journals.ts';
 import { readAgentWords } from '../adapters/store/results.ts';
 import { isActive, type Shown } from '../core/issue/record.ts';
+import { enterStatus } from '../core/journal.ts';
 import { isPassing, type Status } from '../core/messages.ts';
 import { type IssueRef, issueName } from '../core/names.ts';
 import type { StepEnd } from '../core/step.ts';
@@ -11,7 +13,6 @@ import { questionMarker, STATUS_MARKER } from '../core/wording/markers.ts';
 import { announceIssue, type NotifyPorts } from './announce.ts';
 import { shortDigest } from './digest.ts';
 import { type Job, REFUSED_STATUSES } from './job.ts';
-import { journalStatus } from './journal.ts';
 import type { Ports } from './ports.ts';
 
 type ReportInput = { issue: IssueRef; status: Status };
@@ -19,11 +20,12 @@ type ReportPorts = NotifyPorts & Ports<'records' | 'github' | 'log'>;
 
 /** Makes the Issue show its status: the one status comment, the agent's question, and the needs-you label. */
 export async function report(ports: ReportPorts, job: Job, { issue, status }: ReportInput): Promise<StepEnd> {
-  const { config, records, redactor, log } = ports;
+  const { config, store, records, redactor, log } = ports;
   const record = await records.load(issue);
   // First, so that receivers are notified even when GitHub fails.
   await announceIssue(ports, job, record, status);
-  await journalStatus(ports, record, status);
+  const isNew = await updateJournal(store, record, (journal) => enterStatus(journal, status, new Date().toISOString()));
+  if (isNew && !isPassing(status.phase)) await countOutcome(store, status.phase);
   const needsYou = status.phase === 'needs-you';
   const blocker = needsYou && isActive(record) ? record.work.blocker : undefined;
   const words = blocker?.result === undefined ? '' : await readAgentWords(ports, issue, blocker.result);

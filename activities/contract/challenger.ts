@@ -25,8 +25,8 @@ export const challenger: RoleRunner = {
       return challenge ? challengePrompt(common.issue, text, challenge) : '';
     };
   },
-  async conclude({ ports, watch, id, workspace }, _base, _state, { result }) {
-    await saveResult(ports, watch.record, id.number, result);
+  async conclude({ ports, watch, id, workspace }, _base, { finished }) {
+    await saveResult(ports, watch.record, id.number, finished.result);
     const event = { type: 'challenger-ended', attempt: id, end: { kind: 'reviewed' } } as const;
     const ended = await ports.records.endStep(watch.record, event);
     await removeWorkspace(workspace.folder);

@@ -5,7 +5,7 @@ import { saveMessage } from '../../adapters/store/messages.ts';
 import { saveResult } from '../../adapters/store/results.ts';
 import { CheckoutError } from '../../adapters/workspaces/checkout.ts';
 import { TREE_FILE } from '../../adapters/workspaces/inside/names.mjs';
-import type { FinishedTurn, SavedWork, WorkspaceState } from '../../adapters/workspaces/workspace.ts';
+import type { SavedWork } from '../../adapters/workspaces/workspace.ts';
 import type { AgentResult } from '../../config/agent-result.ts';
 import type { NodeEnd } from '../../core/graph/ends.ts';
 import { writePathsFor } from '../../core/graph/fan-in.ts';
@@ -17,7 +17,7 @@ import { storeCandidate } from '../candidate.ts';
 import { type CheckContext, checkCommit, identityOf } from '../checks.ts';
 import { shortDigest } from '../digest.ts';
 import type { Base } from '../origin.ts';
-import type { Attempt } from '../session/attempt.ts';
+import type { Attempt, FinishedState } from '../session/attempt.ts';
 import { saveCheckpoint } from '../session/checkpoints.ts';
 import { failOnBadFiles } from '../session/collect.ts';
 import { stageChange } from './compose.ts';
@@ -42,12 +42,8 @@ interface Finding {
 }
 
 /** Judges a node's finished turn by its real diff, the repository's hook and its own focused checks. */
-export async function collectNode(
-  attempt: Attempt,
-  base: Base,
-  state: WorkspaceState,
-  { result: said }: FinishedTurn,
-): Promise<NodeEnd> {
+export async function collectNode(attempt: Attempt, base: Base, state: FinishedState): Promise<NodeEnd> {
+  const said = state.finished.result;
   const { ports, watch, id } = attempt;
   const { spec } = nodeOf(attempt).node;
   let finding: Finding = {};

@@ -25,8 +25,8 @@ export const graphNode: RoleRunner = {
   beforeWorkspace: setStartingTree,
   beforeTurn: beginNode,
   brief: briefNode,
-  conclude: async (attempt, base, state, turn) =>
-    finishNode(attempt, await collectNode(attempt, base, state, turn), turn.seen),
+  conclude: async (attempt, base, state) =>
+    finishNode(attempt, await collectNode(attempt, base, state), state.finished.seen),
   giveUp: finishNode,
 };
 

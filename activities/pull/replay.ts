@@ -14,6 +14,7 @@ import { stageCandidate } from '../candidate.ts';
 import type { GitContext } from '../origin.ts';
 import { type BaseContext, copiesIn, lostCommits, offBase, takenBy, traceHead } from './withdrawal.ts';
 
+export type Moved = Omit<Synced, 'note'>;
 type ReplayContext = SyncContext & BaseContext;
 
 /** Puts the change alone on the base as it is now. What is published moves to a new branch, once a person has agreed. */
@@ -82,12 +83,7 @@ async function replayOnTip(
 }
 
 /** Makes no commit when nothing is left of the change. */
-async function commitOn(
-  ctx: ReplayContext,
-  merged: Merged,
-  parents: string[],
-  message: string,
-): Promise<Omit<Synced, 'note'>> {
+async function commitOn(ctx: ReplayContext, merged: Merged, parents: string[], message: string): Promise<Moved> {
   const [head = ctx.tip, merging] = parents;
   const isEmpty = !merging && merged.conflicts.length === 0 && merged.tree === (await ctx.staging.treeOf(head));
   return isEmpty ? { head } : { head, merging, commit: await commitMerged(ctx, merged, parents, message) };
@@ -98,12 +94,8 @@ export function messageOf({ staging }: SyncContext, { sha }: Candidate): Promise
 }
 
 /** The branch's commits become one, as each of their trees has the withdrawn content. */
-async function squashedMessage(
-  { record, mirror, tip }: ReplayContext,
-  head: string,
-  lost: string[],
-  copies: string[],
-): Promise<string> {
+async function squashedMessage(ctx: ReplayContext, head: string, lost: string[], copies: string[]): Promise<string> {
+  const { record, mirror, tip } = ctx;
   const commits = await listCommits(mirror.folder, head, [tip, ...lost]);
   const message =
     firstCommitFor(commits, record.number)?.message ?? commitMessage(record.work.title, record.number, '');
@@ -141,7 +133,7 @@ export async function commitMerged(
 }
 
 /** Stores the message that tells the agent what has changed under it. */
-export async function withNote(ctx: SyncContext, moved: Omit<Synced, 'note'>, text: string): Promise<Synced> {
+export async function withNote(ctx: SyncContext, moved: Moved, text: string): Promise<Synced> {
   const note = `note-${moved.commit?.sha ?? moved.head}-${ctx.record.lastAttempt}`;
   await saveMessage(ctx.ports.store, ctx.record, note, text);
   return { ...moved, note };

@@ -1,6 +1,6 @@
 import { mergeCommits, replay } from '../../adapters/git/merge.ts';
 import { replayChange } from '../../adapters/git/replay.ts';
-import type { Synced, SyncResult } from '../../core/issue/events.ts';
+import type { SyncResult } from '../../core/issue/events.ts';
 import { baseOf, isActive } from '../../core/issue/record.ts';
 import { dueForSync } from '../../core/issue/syncing.ts';
 import { short } from '../../core/names.ts';
@@ -13,7 +13,7 @@ import type { Job } from '../job.ts';
 import { openOrigin, withGit } from '../origin.ts';
 import type { Ports } from '../ports.ts';
 import { closeReplaced, warnOfWithdrawal } from './comments.ts';
-import { commitMerged, fetchTip, messageOf, replayWork, type SyncContext, withNote } from './replay.ts';
+import { commitMerged, fetchTip, type Moved, messageOf, replayWork, type SyncContext, withNote } from './replay.ts';
 import { traceHead } from './withdrawal.ts';
 
 type SyncPorts = Ports<'records' | 'store' | 'github' | 'host' | 'mirrors'>;
@@ -81,7 +81,7 @@ async function mergeBase(ctx: SyncContext, head: string): Promise<SyncResult> {
   return finish(ctx, `Control has merged ${base} (${short(merging)}) into your work.`, { head, merging, commit });
 }
 
-async function finish(ctx: SyncContext, why: string, moved: Omit<Synced, 'note'>): Promise<SyncResult> {
+async function finish(ctx: SyncContext, why: string, moved: Moved): Promise<SyncResult> {
   const { conflicts = [], unmarked = [] } = moved.commit ?? {};
   const theirs = moved.head === ctx.record.work.delivery.head?.sha ? moved.merging : moved.head;
   const synced = await withNote(ctx, moved, branchMovedNote(why, theirs ?? moved.head, conflicts, unmarked));

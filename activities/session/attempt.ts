@@ -16,6 +16,7 @@ import type { Base, BasePorts } from '../origin.ts';
 import type { Ports } from '../ports.ts';
 import type { RecordWatch } from '../record-watch.ts';
 import type { Preflight } from './preflight.ts';
+import type { Transcript } from './transcript.ts';
 
 type AgentPorts = Ports<'endpoints' | 'markdown' | 'callProvider'> & { preflight: Preflight };
 export type SessionPorts = BasePorts & CheckPorts & AgentPorts & Ports<'records' | 'mirrors' | 'temporal' | 'log'>;
@@ -33,6 +34,7 @@ export interface Attempt {
   scratch: string;
   mirror: Mirror;
   workspace: Workspace;
+  transcript: Transcript;
   warn(problem: unknown): void;
 }
 
@@ -41,6 +43,9 @@ export type CommonFacts = Pick<
   PromptFacts,
   'issue' | 'session' | 'interrupted' | 'briefed' | 'instructions' | 'messages'
 >;
+
+/** A workspace's state once its turn has ended with a result. */
+export type FinishedState = WorkspaceState & { finished: FinishedTurn };
 
 export type Prompt = (resumed: boolean) => string;
 
@@ -62,7 +67,7 @@ export interface RoleRunner {
   review?(work: Work): { baseSha: string } | undefined;
   brief(attempt: Attempt, common: CommonFacts, policy: Policy): Promise<Prompt>;
   /** Each of these two applies the event that says how the session ended. */
-  conclude(attempt: Attempt, base: Base, state: WorkspaceState, turn: FinishedTurn): Promise<StepEnd>;
+  conclude(attempt: Attempt, base: Base, state: FinishedState): Promise<StepEnd>;
   giveUp(attempt: Attempt, end: Unfinished): Promise<StepEnd>;
 }
 

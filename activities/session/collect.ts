@@ -6,7 +6,7 @@ import { Staging } from '../../adapters/git/staging.ts';
 import { saveResult } from '../../adapters/store/results.ts';
 import { CheckoutError } from '../../adapters/workspaces/checkout.ts';
 import { TREE_FILE } from '../../adapters/workspaces/inside/names.mjs';
-import type { FinishedTurn, SavedWork, WorkspaceState } from '../../adapters/workspaces/workspace.ts';
+import type { SavedWork, WorkspaceState } from '../../adapters/workspaces/workspace.ts';
 import type { SessionEnd, Unfinished } from '../../core/issue/events.ts';
 import type { Candidate } from '../../core/issue/state.ts';
 import { keys } from '../../core/store-keys.ts';
@@ -14,16 +14,12 @@ import { fileList } from '../../core/wording/checks.ts';
 import { commitMessage } from '../../core/wording/comments.ts';
 import { type Proposal, takeProposal } from '../graph/plan.ts';
 import type { Base } from '../origin.ts';
-import { type Attempt, failed } from './attempt.ts';
+import { type Attempt, type FinishedState, failed } from './attempt.ts';
 import { hasEdits, saveCheckpoint } from './checkpoints.ts';
 
 /** Takes the coordinator's finished work out of the workspace and into the store, as a commit when it is done. */
-export async function collect(
-  attempt: Attempt,
-  base: Base,
-  state: WorkspaceState,
-  { result }: FinishedTurn,
-): Promise<SessionEnd | Proposal> {
+export async function collect(attempt: Attempt, base: Base, state: FinishedState): Promise<SessionEnd | Proposal> {
+  const { result } = state.finished;
   const { ports, watch, id } = attempt;
   try {
     const saved = await saveCheckpoint(attempt, state);

@@ -16,10 +16,10 @@ export const coordinator: RoleRunner = {
   trustsRepoSettings: true,
   access: ({ watch }) => (isMadeByOthers(watch.record.work) ? 'read' : 'write'),
   brief,
-  async conclude(attempt, base, state, turn) {
+  async conclude(attempt, base, state) {
     const { ports, watch, id } = attempt;
-    const { result, seen } = turn;
-    const end = await collect(attempt, base, state, turn);
+    const { result, seen } = state.finished;
+    const end = await collect(attempt, base, state);
     if (result.intent)
       await ports.records.apply(watch.record, { type: 'intent-stated', attempt: id, intent: result.intent });
     const claims = { summary: result.summary, feedback: result.feedback };

@@ -19,7 +19,6 @@ import { type Attempt, accessOf, conversationOf } from './attempt.ts';
 import { FINISHED_FILE, hasEdits, saveCheckpoint } from './checkpoints.ts';
 import { restore, type Start } from './restore.ts';
 import { reportingSetUp, setUpBlocker } from './set-up.ts';
-import type { Transcript } from './transcript.ts';
 
 type Prepared = WorkspaceState | { blocker: Blocker };
 
@@ -30,7 +29,7 @@ export async function localState(attempt: Attempt): Promise<WorkspaceState | und
 }
 
 /** Makes the workspace ready for a turn: as it was left, from the last checkpoint, or new. */
-export async function prepareWorkspace(attempt: Attempt, base: Base, transcript: Transcript): Promise<Prepared> {
+export async function prepareWorkspace(attempt: Attempt, base: Base): Promise<Prepared> {
   const { ports, id } = attempt;
   const local = await localState(attempt);
   if (local) {
@@ -43,7 +42,7 @@ export async function prepareWorkspace(attempt: Attempt, base: Base, transcript:
       ports.log.warn(`${attempt.workspace.folder}/tracker is damaged. The last checkpoint takes its place.`);
     }
   }
-  return build(attempt, base, transcript);
+  return build(attempt, base);
 }
 
 function isPinned({ runner, watch }: Attempt): boolean {
@@ -75,7 +74,7 @@ async function isUnedited(attempt: Attempt, state: WorkspaceState): Promise<bool
   }
 }
 
-async function build(attempt: Attempt, base: Base, transcript: Transcript): Promise<Prepared> {
+async function build(attempt: Attempt, base: Base): Promise<Prepared> {
   const { ports, workspace, mirror, id, job } = attempt;
   const record = await ports.records.load(attempt.watch.record);
   const { remote, head, upstream } = base;
@@ -93,7 +92,7 @@ async function build(attempt: Attempt, base: Base, transcript: Transcript): Prom
   await removeWorkspace(workspace.folder);
   const policy = attempt.runner.hasOwnTree && accessOf(attempt) === 'read' ? withoutSetUp(base.policy) : base.policy;
   const wanted = { checkout: workspace.checkout, upstream, commit: start, branch, policy, isForAgent: true, signal };
-  const built = await reportingSetUp(attempt, transcript, (progress) => buildCheckout(ports, { ...wanted, progress }));
+  const built = await reportingSetUp(attempt, (progress) => buildCheckout(ports, { ...wanted, progress }));
   // The edits come after set-up: they may be half done, and set-up must not trip over them.
   const failure = setUpBlocker(built);
   const restored = failure ? { blocker: failure } : await restore(attempt, base, from, checkpoint?.key);

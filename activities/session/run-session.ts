@@ -52,7 +52,8 @@ export async function runSession(ports: SessionPorts, job: Job, input: AttemptIn
       withMirror(ports, record, async (mirror, scratch) => {
         const env = identityOf(record, id);
         const workspace = new Workspace({ folder: join(host.workspaces, name), scratch, sandbox, mirror, env });
-        const attempt = { ...given, job: watched, watch, scratch, mirror, workspace, warn };
+        const transcript = new Transcript(ports, issue, id);
+        const attempt = { ...given, job: watched, watch, scratch, mirror, workspace, transcript, warn };
         return attempt.runner.withoutAgent?.(attempt)?.then(over) ?? work(attempt, input);
       }),
     ),
@@ -79,9 +80,7 @@ async function work(attempt: Attempt, input: AttemptInput): Promise<AttemptOutco
   if ('blocker' in base) return finish(attempt, { kind: 'unstarted', blocker: base.blocker });
   const unprepared = await runner.beforeWorkspace?.(attempt, base, isPaidFor);
   if (unprepared) return over(unprepared);
-  const transcript = new Transcript(attempt);
-  const state =
-    isPaidFor && local ? { ...local, attempt: id.number } : await prepareWorkspace(attempt, base, transcript);
+  const state = isPaidFor && local ? { ...local, attempt: id.number } : await prepareWorkspace(attempt, base);
   if ('blocker' in state) return finish(attempt, { kind: 'unstarted', blocker: state.blocker });
   await workspace.writeState(state);
   await ports.records.apply(watch.record, { type: 'workspace-ready', attempt: id, host: ports.host.name });
@@ -94,7 +93,7 @@ async function work(attempt: Attempt, input: AttemptInput): Promise<AttemptOutco
     const onAnswer = once(() => input.probes.includes(modelScope) && reportRecovered(attempt, input, modelScope));
     const checkModel = (): Promise<ModelFault | undefined> => ports.preflight.models.afresh(agent, job.signal);
     const { policy } = base;
-    const turn = runTurn(attempt, { agent, endpoint, policy, state, transcript, onAnswer, checkModel });
+    const turn = runTurn(attempt, { agent, endpoint, policy, state, onAnswer, checkModel });
     const outcome = await freeingDisk(attempt, turn);
     if (outcome.why !== 'finished') {
       if (isWorthSaving(attempt, outcome.tokens)) await saveCheckpoint(attempt, state).catch(attempt.warn);
@@ -102,7 +101,7 @@ async function work(attempt: Attempt, input: AttemptInput): Promise<AttemptOutco
     }
   }
   if (!state.finished) throw new Error('The turn left no result.');
-  return over(await runner.conclude(attempt, base, state, state.finished));
+  return over(await runner.conclude(attempt, base, { ...state, finished: state.finished }));
 }
 
 async function finish(attempt: Attempt, end: Unfinished): Promise<AttemptOutcome> {

@@ -11,7 +11,6 @@ import type { WorkspaceFacts } from '../../core/wording/workspace-notes.ts';
 import { wake } from '../ports.ts';
 import { repeat, TICK_MS } from '../repeat.ts';
 import { type Attempt, accessOf, conversationOf } from './attempt.ts';
-import type { Transcript } from './transcript.ts';
 
 /** Of one tick's output. More could not be read as it passes, and would use up the room of the agent's transcript. */
 const MAX_ENTRY = 16 * 1024;
@@ -20,10 +19,9 @@ const MAX_OUTPUT = 1024 * 1024;
 /** Runs a part of set-up, with its command in the Issue's status and its output in the transcript. */
 export async function reportingSetUp<Result>(
   attempt: Attempt,
-  transcript: Transcript,
   setUp: (progress: Progress) => Promise<Result>,
 ): Promise<Result> {
-  const { ports, watch, warn } = attempt;
+  const { ports, watch, transcript, warn } = attempt;
   // An attempt that was killed may have left its command there.
   let shown = conversationOf(attempt).session?.settingUp;
   let running: string | undefined;
@@ -83,16 +81,14 @@ export class TurnServices {
   /** Set when a service failed, and the agent was therefore not started. */
   blocker: Blocker | undefined;
   readonly #attempt: Attempt;
-  readonly #transcript: Transcript;
   readonly #services: Policy['services'];
   readonly #mayHaveEdits: boolean;
   #started: CommandsRun | undefined;
 
-  constructor(attempt: Attempt, policy: Policy, state: WorkspaceState, transcript: Transcript) {
+  constructor(attempt: Attempt, policy: Policy, state: WorkspaceState) {
     this.#mayHaveEdits =
       Object.keys(state.conversations).length > 0 || conversationOf(attempt).startingCommit?.bundle !== undefined;
     this.#attempt = attempt;
-    this.#transcript = transcript;
     this.#services = accessOf(attempt) === 'write' ? policy.services : {};
   }
 
@@ -111,7 +107,7 @@ export class TurnServices {
     const started = spawnWithServices(sandbox, services, argv, options);
     const wanted = { services, keepsGoing, signal: options.signal ?? attempt.job.signal };
     try {
-      this.#started = await reportingSetUp(attempt, this.#transcript, (progress) =>
+      this.#started = await reportingSetUp(attempt, (progress) =>
         waitForServices(attempt.ports, { ...wanted, progress }, started, gateway),
       );
       this.blocker = keepsGoing ? undefined : setUpBlocker(this.#started);

@@ -9,7 +9,6 @@ import { isWorthSaving, saveCheckpoint } from './checkpoints.ts';
 import type { TurnServices } from './set-up.ts';
 import type { Spending } from './spending.ts';
 import type { Supervisor } from './supervisor.ts';
-import type { Transcript } from './transcript.ts';
 
 export interface Tracking {
   services: TurnServices;
@@ -25,10 +24,9 @@ export function startTurnLoops(
   attempt: Attempt,
   turn: Turn,
   state: WorkspaceState,
-  transcript: Transcript,
   { spending, supervisor, memory, seen }: Tracking,
 ): (() => Promise<void>)[] {
-  const { ports, warn } = attempt;
+  const { ports, transcript, warn } = attempt;
   const offered = new Set(seen);
 
   async function steer(): Promise<void> {

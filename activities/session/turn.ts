@@ -19,15 +19,15 @@ import { readBriefing } from './briefing.ts';
 import { TurnServices } from './set-up.ts';
 import { Spending } from './spending.ts';
 import { type Halt, Supervisor } from './supervisor.ts';
-import type { Transcript } from './transcript.ts';
 import { startTurnLoops, type Tracking } from './turn-loops.ts';
+
+type Cause = Pick<Supervisor, 'halt' | 'rejection'>;
 
 export interface TurnSetup {
   agent: Config['agents'][string];
   endpoint: Endpoint;
   policy: Policy;
   state: WorkspaceState;
-  transcript: Transcript;
   /** Called whenever the model answers. */
   onAnswer(): void;
   /** Asks the model something else, to tell a fault from the refusal of one request. */
@@ -49,7 +49,7 @@ export async function runTurn(attempt: Attempt, setup: TurnSetup): Promise<TurnO
   const supervisor = new Supervisor(spending, ports.config);
   const memory = new AgentMemory(workspace, setup.state, attempt.agent);
   const seen = new Set<string>();
-  const services = new TurnServices(attempt, setup.policy, setup.state, setup.transcript);
+  const services = new TurnServices(attempt, setup.policy, setup.state);
   const end = await runAgent(attempt, setup, { services, spending, supervisor, memory, seen });
   memory.noteEnd();
   const { tokens } = spending;
@@ -89,10 +89,7 @@ export async function runTurn(attempt: Attempt, setup: TurnSetup): Promise<TurnO
 }
 
 /** For an agent that gave up by itself, perhaps over its last model call. */
-async function findCause(
-  { fault, rejection }: Supervisor,
-  setup: TurnSetup,
-): Promise<Pick<Supervisor, 'halt' | 'rejection'>> {
+async function findCause({ fault, rejection }: Supervisor, setup: TurnSetup): Promise<Cause> {
   if (!fault) return { halt: undefined, rejection };
   const confirmed = fault.uncertain ? await setup.checkModel() : fault;
   if (confirmed) return { halt: { why: 'model', fault: confirmed }, rejection: undefined };
@@ -100,10 +97,10 @@ async function findCause(
 }
 
 async function runAgent(attempt: Attempt, setup: TurnSetup, tracking: Tracking): Promise<TurnEnd> {
-  const { ports, workspace, watch, scratch, job } = attempt;
+  const { ports, workspace, watch, scratch, transcript, job } = attempt;
   const { config, network } = ports;
   const repo = await listedNameOf(ports, watch.record);
-  const { agent, endpoint, state, transcript } = setup;
+  const { agent, endpoint, state } = setup;
   const { services, spending, supervisor, memory, seen } = tracking;
   const briefing = await readBriefing(attempt, setup.policy, memory);
   for (const id of briefing.messages) seen.add(id);
@@ -151,7 +148,7 @@ async function runAgent(attempt: Attempt, setup: TurnSetup, tracking: Tracking):
       quiet: { periodMs: config.recovery.quiet_period, modelIdleMs: gateway.modelIdleMs },
       signal: AbortSignal.any([job.signal, supervisor.signal]),
     });
-    const stops = startTurnLoops(attempt, turn, state, transcript, tracking);
+    const stops = startTurnLoops(attempt, turn, state, tracking);
     return await turn.end.finally(() => Promise.all(stops.map((stop) => stop())));
   } finally {
     await gateway.close();
