@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { existsSync, renameSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
 import { cachedFile } from '../store/cached-file.ts';
 import { CONTROL_FOLDER } from './layout.ts';
 import type { Mount } from './sandbox.ts';
@@ -20,7 +21,9 @@ export function nodeSnapshot(): Mount {
   if (!existsSync(host)) {
     const partial = `${host}.${randomUUID()}`;
     execFileSync(process.execPath, ['--snapshot-blob', partial, '--build-snapshot', script], { env: {}, cwd: '/' });
-    renameSync(partial, host);
+    // Not a rename: after a power cut, an empty snapshot would keep every sandbox from starting.
+    writeFileAtomic.sync(host, readFileSync(partial));
+    rmSync(partial);
   }
   return { host, inside: join(CONTROL_FOLDER, 'node.blob') };
 }

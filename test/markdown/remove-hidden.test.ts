@@ -91,10 +91,10 @@ test.each(WHOLE)('%j stays as it is', (markdown) => {
   expect(removeHidden(markdown)).toBe(markdown);
 });
 
-test('what is left of any mixture hides nothing more', () => {
+test('what is left of any mixture hides nothing more', async () => {
   const piece = fc.constantFrom(...HIDDEN.map(([markdown]) => markdown), ...WHOLE);
   const mixture = fc.array(fc.tuple(piece, fc.constantFrom('\n\n', '\n', ' ', '\n\n> ')), { maxLength: 4 });
-  fc.assert(
+  await fc.assert(
     fc.property(mixture, (pieces) => {
       const shown = removeHidden(pieces.flat().join(''));
       expect(removeHidden(shown)).toBe(shown);
