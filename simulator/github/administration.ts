@@ -1,37 +1,16 @@
 import { checkApp } from './model/checks.ts';
 import { type Withdrawal, withdrawApp } from './model/installations.ts';
-import { addIssue, deleteIssue, newIssue, transferIssue } from './model/issues.ts';
-import { addLabels } from './model/labels.ts';
+import { addIssue, addLabels, deleteIssue, newIssue, transferIssue } from './model/issues.ts';
 import { type BranchRules, protectionOf, type ReviewRule } from './model/rules.ts';
 import { type AppOptions, addApp, addRepository, addUser, type RepositoryOptions } from './model/setup.ts';
 import type { GitHub } from './model/state.ts';
 import { type Issue, MERGE_METHODS, type MergeMethod, type MergeSettings, type Permission } from './model/types.ts';
 import { type IssueView, namedAccount, namedIssue, namedRepository, viewIssue } from './views.ts';
 
-/** What is done in GitHub's settings or its web pages, and has no REST call here. */
-export interface Administration {
-  /** Returns the user's token, `token-LOGIN`. The permission holds in every repository. */
-  addUser(login: string, permission: Permission, options?: { type?: 'User' | 'Bot' }): string;
-  /** With `repo`, for that repository alone. */
-  setPermission(login: string, permission: Permission, repo?: string): void;
-  /** Copies the git repository at `source` and its Git LFS objects, with its HEAD as the default branch. */
-  addRepository(repo: string, source: string, options?: RepositoryOptions): Promise<{ id: number }>;
-  /** Installs an App on every repository. It acts as `SLUG[bot]`. */
-  addApp(app: AppOptions): { installationId: number; login: string };
-  /** Takes the App's access to a repository away, with GitHub's webhook. Returns a function that gives it back. */
-  withdrawApp(slug: string, repo: string, how: Withdrawal): () => void;
-  /** Opens an Issue as a template does: the labels are applied in the submitter's name, whatever their access. */
-  openFromTemplate(
-    login: string,
-    repo: string,
-    issue: { title: string; body?: string; labels: string[] },
-  ): Promise<IssueView>;
-  /** Returns the Issue in the new repository. The actor is the repository's owner unless `by` names a user. */
-  transferIssue(repo: string, number: number, to: string, by?: string): Promise<IssueView>;
-  deleteIssue(repo: string, number: number): Promise<void>;
-}
+type FilledTemplate = { title: string; body?: string; labels: string[] };
 
-export function createAdministration(gh: GitHub, dir: string): Administration {
+/** What is done in GitHub's settings or its web pages, and has no REST call here. */
+export function createAdministration(gh: GitHub, dir: string) {
   function plainIssue(repo: string, number: number): Issue {
     const issue = namedIssue(gh, repo, number);
     if (issue.pull) throw new Error(`${repo}#${number} is a pull request, which cannot be moved or deleted`);
@@ -39,34 +18,46 @@ export function createAdministration(gh: GitHub, dir: string): Administration {
   }
 
   return {
-    addUser: (login, permission, options) => `token-${addUser(gh, login, permission, options?.type).login}`,
-    setPermission(login, permission, repo) {
+    /** Returns the user's token, `token-LOGIN`. The permission holds in every repository. */
+    addUser: (login: string, permission: Permission, options?: { type?: 'User' | 'Bot' }): string =>
+      `token-${addUser(gh, login, permission, options?.type).login}`,
+    /** With `repo`, for that repository alone. */
+    setPermission(login: string, permission: Permission, repo?: string): void {
       const account = namedAccount(gh, login);
       if (repo) namedRepository(gh, repo).permissions.set(account, permission);
       else account.permission = permission;
     },
-    addRepository: (repo, source, options) =>
+    /** Copies the git repository at `source` and its Git LFS objects, with its HEAD as the default branch. */
+    addRepository: (repo: string, source: string, options?: RepositoryOptions): Promise<{ id: number }> =>
       gh.exclusively(async () => ({ id: await addRepository(gh, dir, repo, source, options) })),
-    addApp: (app) => ({ installationId: addApp(gh, app).installationId, login: `${app.slug}[bot]` }),
-    withdrawApp(slug, repo, how) {
+    /** Installs an App on every repository. It acts as `SLUG[bot]`. */
+    addApp: (app: AppOptions): { installationId: number; login: string } => ({
+      installationId: addApp(gh, app).installationId,
+      login: `${app.slug}[bot]`,
+    }),
+    /** Takes the App's access to a repository away, with GitHub's webhook. Returns a function that gives it back. */
+    withdrawApp(slug: string, repo: string, how: Withdrawal): () => void {
       const app = gh.apps.find((each) => each.slug === slug);
       if (!app) throw new Error(`The local GitHub has no App "${slug}"`);
       return withdrawApp(gh, app, namedRepository(gh, repo), how);
     },
-    openFromTemplate: (login, repo, { title, body, labels }) =>
+    /** Opens an Issue as a template does: the labels are applied in the submitter's name, whatever their access. */
+    openFromTemplate: (login: string, repo: string, { title, body, labels }: FilledTemplate): Promise<IssueView> =>
       gh.exclusively(async () => {
         const issue = newIssue(gh, namedRepository(gh, repo), namedAccount(gh, login), title, body);
         await addIssue(gh, issue);
         await addLabels(gh, issue, issue.author, labels);
         return viewIssue(gh, issue);
       }),
-    transferIssue: (repo, number, to, by) =>
+    /** Returns the Issue in the new repository. The actor is the repository's owner unless `by` names a user. */
+    transferIssue: (repo: string, number: number, to: string, by?: string): Promise<IssueView> =>
       gh.exclusively(async () => {
         const issue = plainIssue(repo, number);
         const actor = by ? namedAccount(gh, by) : issue.repo.owner;
         return viewIssue(gh, await transferIssue(gh, issue, namedRepository(gh, to), actor));
       }),
-    deleteIssue: (repo, number) => gh.exclusively(() => deleteIssue(gh, plainIssue(repo, number))),
+    deleteIssue: (repo: string, number: number): Promise<void> =>
+      gh.exclusively(() => deleteIssue(gh, plainIssue(repo, number))),
   };
 }
 
@@ -86,20 +77,6 @@ export interface RulesetOptions extends ProtectionOptions {
   mergeMethods?: MergeMethod[];
 }
 
-/** A repository's settings pages. Each function returned undoes its call. */
-export interface RepositorySettings {
-  configureRepository(repo: string, settings: Partial<MergeSettings>): void;
-  addRuleset(repo: string, rules: RulesetOptions): () => void;
-  /** Classic protection, which replaces any that the branch had. */
-  protectBranch(repo: string, rules: ProtectionOptions): () => void;
-  /** The rules endpoint answers 403, as for a private repository on the free plan. */
-  hideRules(repo: string): () => void;
-  /** Re-running jobs answers 403. */
-  forbidReruns(repo: string): () => void;
-  /** Shows it as archived. Writes are still taken. */
-  archive(repo: string): () => void;
-}
-
 /** Naming any part of the pull request rule turns it on. */
 function reviewRule(options: RulesetOptions): ReviewRule | undefined {
   const { approvals, dismissStaleReviews = false, resolveThreads = false, mergeMethods } = options;
@@ -108,7 +85,8 @@ function reviewRule(options: RulesetOptions): ReviewRule | undefined {
   return { approvals: approvals ?? 0, dismissStaleReviews, resolveThreads, mergeMethods: methods };
 }
 
-export function createRepositorySettings(gh: GitHub): RepositorySettings {
+/** A repository's settings pages. Each function returned undoes its call. */
+export function createRepositorySettings(gh: GitHub) {
   function addRules(name: string, source: BranchRules['source'], options: RulesetOptions): () => void {
     const repo = namedRepository(gh, name);
     const { branch, requiredChecks = [], strict = false, linearHistory = false, mergeQueue } = options;
@@ -136,11 +114,16 @@ export function createRepositorySettings(gh: GitHub): RepositorySettings {
   }
 
   return {
-    configureRepository: (repo, settings) => void Object.assign(namedRepository(gh, repo).settings, settings),
-    addRuleset: (repo, rules) => addRules(repo, 'ruleset', rules),
-    protectBranch: (repo, rules) => addRules(repo, 'classic', rules),
-    hideRules: (repo) => turnOn(repo, 'rulesHidden'),
-    forbidReruns: (repo) => turnOn(repo, 'rerunsForbidden'),
-    archive: (repo) => turnOn(repo, 'archived'),
+    configureRepository: (repo: string, settings: Partial<MergeSettings>): void =>
+      void Object.assign(namedRepository(gh, repo).settings, settings),
+    addRuleset: (repo: string, rules: RulesetOptions): (() => void) => addRules(repo, 'ruleset', rules),
+    /** Classic protection, which replaces any that the branch had. */
+    protectBranch: (repo: string, rules: ProtectionOptions): (() => void) => addRules(repo, 'classic', rules),
+    /** The rules endpoint answers 403, as for a private repository on the free plan. */
+    hideRules: (repo: string): (() => void) => turnOn(repo, 'rulesHidden'),
+    /** Re-running jobs answers 403. */
+    forbidReruns: (repo: string): (() => void) => turnOn(repo, 'rerunsForbidden'),
+    /** Shows it as archived. Writes are still taken. */
+    archive: (repo: string): (() => void) => turnOn(repo, 'archived'),
   };
 }

@@ -18,16 +18,7 @@ export interface CheckReport extends Omit<CheckChanges, 'name'> {
 }
 
 /** What CI and the merge queue would do by themselves. */
-export interface Automation {
-  /** Updates the unfinished run of that name, or else starts one. With no status or conclusion it is in progress. */
-  reportCheck(repo: string, sha: string, report: CheckReport): Promise<CheckView>;
-  /** Merges a queued pull request by the queue's method, and returns the new tip of its base. */
-  mergeQueued(repo: string, number: number): Promise<string>;
-  /** The reason is `CI_FAILURE` by default. */
-  ejectQueued(repo: string, number: number, reason?: DequeueReason): Promise<void>;
-}
-
-export function createAutomation(gh: GitHub): Automation {
+export function createAutomation(gh: GitHub) {
   const queueBot = (): Account => ensureAccount(gh, 'github-merge-queue[bot]', 'Bot');
 
   function queued(repo: string, number: number): Pull {
@@ -37,7 +28,12 @@ export function createAutomation(gh: GitHub): Automation {
   }
 
   return {
-    reportCheck: (repoName, sha, { name, app = ACTIONS.slug, workflow = 'CI', newSuite, ...progress }) =>
+    /** Updates the unfinished run of that name, or else starts one. With no status or conclusion it is in progress. */
+    reportCheck: (
+      repoName: string,
+      sha: string,
+      { name, app = ACTIONS.slug, workflow = 'CI', newSuite, ...progress }: CheckReport,
+    ): Promise<CheckView> =>
       gh.exclusively(async () => {
         const repo = namedRepository(gh, repoName);
         const source = { app: checkApp(gh, app), workflow: app === ACTIONS.slug ? workflow : undefined, newSuite };
@@ -47,12 +43,14 @@ export function createAutomation(gh: GitHub): Automation {
         if (running) await updateCheckRun(gh, repo, running, changes);
         return viewCheck(running ?? (await createCheckRun(gh, repo, suite, name, changes)));
       }),
-    mergeQueued: (repo, number) =>
+    /** Merges a queued pull request by the queue's method, and returns the new tip of its base. */
+    mergeQueued: (repo: string, number: number): Promise<string> =>
       gh.exclusively(() => {
         const issue = queued(repo, number);
         return mergeIgnoringRules(gh, issue, queueBot(), { merge_method: queueMethod(issue.repo, issue.pull.base) });
       }),
-    ejectQueued: (repo, number, reason = 'CI_FAILURE') =>
+    /** The reason is `CI_FAILURE` by default. */
+    ejectQueued: (repo: string, number: number, reason: DequeueReason = 'CI_FAILURE'): Promise<void> =>
       gh.exclusively(() => leaveQueue(gh, queued(repo, number), queueBot(), reason)),
   };
 }

@@ -1,5 +1,4 @@
-import type { Fault, FaultScope, Intercepted, Interceptor } from './http/interception.ts';
-import type { Pipeline } from './http/pipeline.ts';
+import type { Fault, FaultScope, Intercepted, Interceptor, Pipeline } from './http/pipeline.ts';
 import { followBranches } from './model/pulls.ts';
 import { findRepository } from './model/state.ts';
 import type { Webhook } from './observations.ts';
@@ -9,37 +8,11 @@ import type { WebhookFault, WebhookHook, Webhooks } from './webhooks.ts';
 /** Ends a fault. */
 export type Heal = () => void;
 
-export interface Faults {
-  /** Runs before and after the handler of each authenticated request, which waits for it. It may return a fault. */
-  intercept(hook: Interceptor, scope?: FaultScope): Heal;
-  /** The write happens, and the connection is destroyed with no answer. */
-  dropReplyOnce(route: string, scope?: FaultScope): Heal;
-  /** The write happens, and the connection is destroyed halfway through the answer's body. */
-  cutBodyOnce(route: string, scope?: FaultScope): Heal;
-  /** Answers with this status. Nothing is written, unless `afterWrite` is set. */
-  failOnce(route: string, status: number, options?: FaultScope & { afterWrite?: boolean; message?: string }): Heal;
-  /** A secondary rate limit: refuses REST and GraphQL (or one route) for `retryAfter` seconds from the first refusal. */
-  rateLimit(options: FaultScope & { retryAfter: number; status?: 403 | 429; route?: string }): Heal;
-  /** Sets the primary quota, and starts everyone's count afresh. */
-  setQuota(limit: number, windowSeconds?: number): void;
-  /** The repository answers 500 over REST, GraphQL and git. */
-  breakRepository(repo: string, scope?: FaultScope): Heal;
-  /** Its requests, or those whose route matches, get no answer. Healing drops their connections. */
-  hangRepository(repo: string, options?: FaultScope & { routes?: RegExp }): Heal;
-  /** Installs a pre-receive hook that refuses every push, by anyone. */
-  refusePushes(repo: string, reason: string): Promise<() => Promise<void>>;
-  /** Pull requests keep showing their old head until the function returned is called. */
-  lagPullHeads(): () => Promise<void>;
-  /** `mergeable` stays null and the state unknown, as while GitHub computes them. */
-  delayMergeability(repo: string): Heal;
-  interceptWebhooks(hook: WebhookHook): Heal;
-  loseWebhooks(which?: (webhook: Webhook) => boolean): Heal;
-  doubleWebhooks(which?: (webhook: Webhook) => boolean): Heal;
-  /** Keeps webhooks back. The function returned sends them, newest first. */
-  holdWebhooks(): () => Promise<void>;
-}
+type FailureOptions = FaultScope & { afterWrite?: boolean; message?: string };
+type RateLimitOptions = FaultScope & { retryAfter: number; status?: 403 | 429; route?: string };
+type WebhookFilter = (webhook: Webhook) => boolean;
 
-export function createFaults({ gh, interceptors, quota }: Pipeline, webhooks: Webhooks, routeNames: string[]): Faults {
+export function createFaults({ gh, interceptors, quota }: Pipeline, webhooks: Webhooks, routeNames: string[]) {
   // A misspelt route would give a test whose fault never fires.
   function requireRoute(route: string): void {
     if (!routeNames.includes(route)) throw new Error(`The local GitHub has no route "${route}"`);
@@ -55,22 +28,34 @@ export function createFaults({ gh, interceptors, quota }: Pipeline, webhooks: We
     return heal;
   }
 
+  function always(name: string, routes: RegExp, fault: Fault | Promise<Fault>, scope?: FaultScope): Heal {
+    const target = namedRepository(gh, name);
+    return interceptors.add(({ phase, repo = '', route }) => {
+      return phase === 'before' && findRepository(gh, repo) === target && routes.test(route) ? fault : undefined;
+    }, scope);
+  }
+
   function interceptWebhooks(hook: WebhookHook): Heal {
     webhooks.hooks.add(hook);
     return () => void webhooks.hooks.delete(hook);
   }
 
-  function faultWebhooks(fault: WebhookFault, which: (webhook: Webhook) => boolean = () => true): Heal {
+  function faultWebhooks(fault: WebhookFault, which: WebhookFilter = () => true): Heal {
     return interceptWebhooks((webhook) => (which(webhook) ? fault : undefined));
   }
 
   return {
-    intercept: (hook, scope) => interceptors.add(hook, scope),
-    dropReplyOnce: (route, scope) => once(route, 'after', 'drop', scope),
-    cutBodyOnce: (route, scope) => once(route, 'after', 'cut', scope),
-    failOnce: (route, status, { afterWrite, message, ...scope } = {}) =>
+    /** Runs before and after the handler of each authenticated request, which waits for it. It may return a fault. */
+    intercept: (hook: Interceptor, scope?: FaultScope): Heal => interceptors.add(hook, scope),
+    /** The write happens, and the connection is destroyed with no answer. */
+    dropReplyOnce: (route: string, scope?: FaultScope): Heal => once(route, 'after', 'drop', scope),
+    /** The write happens, and the connection is destroyed halfway through the answer's body. */
+    cutBodyOnce: (route: string, scope?: FaultScope): Heal => once(route, 'after', 'cut', scope),
+    /** Answers with this status. Nothing is written, unless `afterWrite` is set. */
+    failOnce: (route: string, status: number, { afterWrite, message, ...scope }: FailureOptions = {}): Heal =>
       once(route, afterWrite ? 'after' : 'before', { status, message }, scope),
-    rateLimit({ retryAfter, status = 403, route, ...scope }) {
+    /** A secondary rate limit: refuses REST and GraphQL (or one route) for `retryAfter` seconds from the first refusal. */
+    rateLimit({ retryAfter, status = 403, route, ...scope }: RateLimitOptions): Heal {
       if (route) requireRoute(route);
       let endsAt: number | undefined;
       return interceptors.add((request) => {
@@ -81,27 +66,24 @@ export function createFaults({ gh, interceptors, quota }: Pipeline, webhooks: We
         return arrived < endsAt ? { status, retryAfter: Math.ceil((endsAt - arrived) / 1000) } : undefined;
       }, scope);
     },
-    setQuota: (limit, windowSeconds) => quota.set(limit, windowSeconds),
-    breakRepository(name, scope) {
-      const broken = namedRepository(gh, name);
-      return interceptors.add(({ phase, repo }) => {
-        return phase === 'before' && findRepository(gh, repo ?? '') === broken ? { status: 500 } : undefined;
-      }, scope);
-    },
-    hangRepository(name, { routes = /./, ...scope } = {}) {
-      const hanging = namedRepository(gh, name);
+    /** Sets the primary quota, and starts everyone's count afresh. */
+    setQuota: (limit: number, windowSeconds?: number): void => quota.set(limit, windowSeconds),
+    /** The repository answers 500 over REST, GraphQL and git. */
+    breakRepository: (repo: string, scope?: FaultScope): Heal => always(repo, /./, { status: 500 }, scope),
+    /** Its requests, or those whose route matches, get no answer. Healing drops their connections. */
+    hangRepository(name: string, { routes = /./, ...scope }: FaultScope & { routes?: RegExp } = {}): Heal {
       const healed = Promise.withResolvers<Fault>();
-      const remove = interceptors.add(({ phase, repo, route }) => {
-        const isHit = phase === 'before' && findRepository(gh, repo ?? '') === hanging && routes.test(route);
-        return isHit ? healed.promise : undefined;
-      }, scope);
+      const remove = always(name, routes, healed.promise, scope);
       return () => {
         remove();
         healed.resolve('drop');
       };
     },
-    refusePushes: (repo, reason) => namedRepository(gh, repo).git.refusePushes(reason),
-    lagPullHeads() {
+    /** Installs a pre-receive hook that refuses every push, by anyone. */
+    refusePushes: (repo: string, reason: string): Promise<() => Promise<void>> =>
+      namedRepository(gh, repo).git.refusePushes(reason),
+    /** Pull requests keep showing their old head until the function returned is called. */
+    lagPullHeads(): () => Promise<void> {
       const lag = Symbol();
       gh.headLags.add(lag);
       return () =>
@@ -110,15 +92,17 @@ export function createFaults({ gh, interceptors, quota }: Pipeline, webhooks: We
           for (const repo of gh.repositories) await followBranches(gh, repo);
         });
     },
-    delayMergeability(repo) {
+    /** `mergeable` stays null and the state unknown, as while GitHub computes them. */
+    delayMergeability(repo: string): Heal {
       const delay = Symbol();
       const { mergeabilityDelays } = namedRepository(gh, repo);
       mergeabilityDelays.add(delay);
       return () => void mergeabilityDelays.delete(delay);
     },
     interceptWebhooks,
-    loseWebhooks: (which) => faultWebhooks('lose', which),
-    doubleWebhooks: (which) => faultWebhooks('double', which),
-    holdWebhooks: () => webhooks.hold(),
+    loseWebhooks: (which?: WebhookFilter): Heal => faultWebhooks('lose', which),
+    doubleWebhooks: (which?: WebhookFilter): Heal => faultWebhooks('double', which),
+    /** Keeps webhooks back. The function returned sends them, newest first. */
+    holdWebhooks: (): (() => Promise<void>) => webhooks.hold(),
   };
 }

@@ -1,28 +1,23 @@
 import { createServer } from 'node:http';
 import { messageOf, SetupError } from '../../core/errors.ts';
 import { listen } from '../loopback.ts';
-import {
-  type Administration,
-  createAdministration,
-  createRepositorySettings,
-  type RepositorySettings,
-} from './administration.ts';
-import { type Automation, createAutomation } from './automation.ts';
-import { createFaults, type Faults } from './faults.ts';
+import { createAdministration, createRepositorySettings } from './administration.ts';
+import { createAutomation } from './automation.ts';
+import { createFaults } from './faults.ts';
 import { GIT_ROUTES } from './http/git-endpoint.ts';
-import { Interceptors } from './http/interception.ts';
 import { LFS_ROUTES } from './http/lfs-endpoint.ts';
 import { createListener, forOwnUser } from './http/listener.ts';
+import { Interceptors } from './http/pipeline.ts';
 import { Quota } from './http/quota.ts';
 import { GitHub } from './model/state.ts';
 import type { Write } from './model/types.ts';
 import type { LoggedRequest, Observer } from './observations.ts';
 import { Person } from './person.ts';
 import { apiRoutes } from './routes/index.ts';
-import { createViews, namedAccount, type Views } from './views.ts';
+import { createViews, namedAccount } from './views.ts';
 import { type Delivery, Webhooks, type WebhookTarget } from './webhooks.ts';
 
-export type { Fault, Intercepted } from './http/interception.ts';
+export type { Fault, Intercepted } from './http/pipeline.ts';
 export type { Permission, Write } from './model/types.ts';
 export type { LoggedRequest, Observation } from './observations.ts';
 export type { Person } from './person.ts';
@@ -41,7 +36,13 @@ export interface LocalGitHubOptions {
   prepare?: (github: LocalGitHub) => Promise<void>;
 }
 
-export interface LocalGitHub extends Administration, RepositorySettings, Automation, Views, Faults {
+type Parts = ReturnType<typeof createAdministration> &
+  ReturnType<typeof createRepositorySettings> &
+  ReturnType<typeof createAutomation> &
+  ReturnType<typeof createViews> &
+  ReturnType<typeof createFaults>;
+
+export interface LocalGitHub extends Parts {
   url: string;
   /** The route names that a fault can be given. */
   routes: string[];

@@ -1,7 +1,7 @@
 import { pick } from 'es-toolkit';
 import type { CheckRun } from './model/check-types.ts';
 import { queueOf } from './model/merge-queue.ts';
-import { type Thread, threadsOf } from './model/review-results.ts';
+import { type Thread, threadsOf } from './model/mergeability.ts';
 import { findAccount, findRepository, fullName, type GitHub, isPull } from './model/state.ts';
 import type { Account, Comment, Issue, Pull, PullDetails, Repository, Review, ReviewComment } from './model/types.ts';
 import { pageUrl } from './render/issue.ts';
@@ -48,25 +48,6 @@ export interface ThreadView extends Pick<Thread, 'id'>, Pick<ReviewComment, 'pat
   comments: PostView[];
 }
 
-/** Copies of the present state, oldest first. Reading them makes no request. With no repository named, they cover all. */
-export interface Views {
-  repository(repo: string): RepositoryView;
-  issue(repo: string, number: number): IssueView;
-  /** Without pull requests. */
-  issues(repo?: string): IssueView[];
-  pulls(repo?: string): PullView[];
-  comments(repo?: string, number?: number): CommentView[];
-  labels(repo: string): string[];
-  branchSha(repo: string, branch: string): string | undefined;
-  lfsObject(repo: string, oid: string): Buffer | undefined;
-  /** Earlier attempts included. */
-  checks(repo: string, sha?: string): CheckView[];
-  reviews(repo: string, number: number): ReviewView[];
-  threads(repo: string, number: number): ThreadView[];
-  /** The numbers of the pull requests that wait to merge into a branch, the default unless named. */
-  mergeQueue(repo: string, branch?: string): number[];
-}
-
 function known<T>(value: T | undefined, what: string): T {
   if (value === undefined) throw new Error(`The local GitHub has no ${what}`);
   return value;
@@ -110,7 +91,8 @@ export function viewCheck({ id, name, status, conclusion, attempt, suite }: Chec
   };
 }
 
-export function createViews(gh: GitHub): Views {
+/** Copies of the present state, oldest first. Reading them makes no request. With no repository named, they cover all. */
+export function createViews(gh: GitHub) {
   function namedPull(repo: string, number: number): Pull {
     const issue = namedIssue(gh, repo, number);
     if (!isPull(issue)) throw new Error(`${repo}#${number} is not a pull request`);
@@ -120,40 +102,44 @@ export function createViews(gh: GitHub): Views {
   const within = (repo?: string): Issue[] =>
     (repo ? [namedRepository(gh, repo)] : gh.repositories).flatMap(({ issues }) => [...issues.values()]);
   return {
-    repository(name) {
+    repository(name: string): RepositoryView {
       const repo = namedRepository(gh, name);
       const { id, defaultBranch, git } = repo;
       const htmlUrl = webUrl(gh, repo);
       return { id, fullName: fullName(repo), defaultBranch, path: git.path, cloneUrl: `${htmlUrl}.git`, htmlUrl };
     },
-    issue: (repo, number) => viewIssue(gh, namedIssue(gh, repo, number)),
-    issues: (repo) => within(repo).flatMap((issue) => (issue.pull ? [] : [viewIssue(gh, issue)])),
-    pulls: (repo) => within(repo).flatMap((issue) => (isPull(issue) ? [viewPull(gh, issue)] : [])),
-    comments: (repo, wanted) =>
+    issue: (repo: string, number: number): IssueView => viewIssue(gh, namedIssue(gh, repo, number)),
+    /** Without pull requests. */
+    issues: (repo?: string): IssueView[] => within(repo).flatMap((issue) => (issue.pull ? [] : [viewIssue(gh, issue)])),
+    pulls: (repo?: string): PullView[] => within(repo).flatMap((issue) => (isPull(issue) ? [viewPull(gh, issue)] : [])),
+    comments: (repo?: string, wanted?: number): CommentView[] =>
       within(repo)
         .filter(({ number }) => wanted === undefined || number === wanted)
         .flatMap(({ repo: home, number, comments }) =>
           comments.map((comment) => ({ repo: fullName(home), number, ...viewPost(comment) })),
         ),
-    labels: (repo) => namedRepository(gh, repo).labels.map((label) => label.name),
-    branchSha: (repo, branch) => namedRepository(gh, repo).refs.get(`refs/heads/${branch}`),
-    lfsObject: (repo, oid) => namedRepository(gh, repo).lfs.read(oid),
-    checks: (repo, sha) =>
+    labels: (repo: string): string[] => namedRepository(gh, repo).labels.map((label) => label.name),
+    branchSha: (repo: string, branch: string): string | undefined =>
+      namedRepository(gh, repo).refs.get(`refs/heads/${branch}`),
+    lfsObject: (repo: string, oid: string): Buffer | undefined => namedRepository(gh, repo).lfs.read(oid),
+    /** Earlier attempts included. */
+    checks: (repo: string, sha?: string): CheckView[] =>
       namedRepository(gh, repo)
         .suites.filter((suite) => suite.sha === (sha ?? suite.sha))
         .flatMap(({ runs }) => runs.map(viewCheck))
         .sort((a, b) => a.id - b.id),
-    reviews: (repo, number) =>
+    reviews: (repo: string, number: number): ReviewView[] =>
       namedPull(repo, number).pull.reviews.map((review) => ({
         ...pick(review, ['state', 'sha']),
         ...viewPost(review),
       })),
-    threads: (repo, number) =>
+    threads: (repo: string, number: number): ThreadView[] =>
       threadsOf(namedPull(repo, number)).map(({ id, root, comments }) => ({
         ...{ id, path: root.path, line: root.line, resolved: root.resolvedBy !== undefined },
         comments: comments.map(({ review, comment }) => viewPost({ ...comment, author: review.author })),
       })),
-    mergeQueue(name, branch) {
+    /** The numbers of the pull requests that wait to merge into a branch, the default unless named. */
+    mergeQueue(name: string, branch?: string): number[] {
       const repo = namedRepository(gh, name);
       return queueOf(repo, branch ?? repo.defaultBranch).map(({ number }) => number);
     },

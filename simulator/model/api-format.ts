@@ -51,6 +51,8 @@ export const textParts = z
     typeof content === 'string' ? [content] : (content ?? []).flatMap(({ text }) => (text === undefined ? [] : [text])),
   );
 
+export const openaiTool = z.object({ strict: z.boolean().nullish(), parameters: z.unknown().optional() });
+
 export function userEntries(texts: string[]): Entry[] {
   return texts.map((text) => ({ kind: 'user', text }));
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type ApiFormat, type Entry, textParts, userEntries } from './api-format.ts';
+import { type ApiFormat, type Entry, openaiTool, textParts, userEntries } from './api-format.ts';
 
 const message = z.object({
   role: z.string(),
@@ -10,14 +10,12 @@ const message = z.object({
     .default([]),
 });
 
-const tool = z.object({ strict: z.boolean().nullish(), parameters: z.unknown().optional() });
-
 const request = z.object({
   model: z.string(),
   stream: z.literal(true),
   messages: z.array(message),
   prompt_cache_key: z.string().optional(),
-  tools: z.array(z.object({ function: tool.optional() })).default([]),
+  tools: z.array(z.object({ function: openaiTool.optional() })).default([]),
 });
 
 export const openaiChat: ApiFormat = {

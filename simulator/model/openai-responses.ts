@@ -1,5 +1,13 @@
 import { z } from 'zod';
-import { type Answer, type ApiFormat, type Entry, namedEvent, textParts, userEntries } from './api-format.ts';
+import {
+  type Answer,
+  type ApiFormat,
+  type Entry,
+  namedEvent,
+  openaiTool,
+  textParts,
+  userEntries,
+} from './api-format.ts';
 import type { Usage } from './script.ts';
 
 const item = z.object({
@@ -20,7 +28,7 @@ const request = z.object({
   text: z
     .object({ format: z.object({ strict: z.boolean().nullish(), schema: z.unknown().optional() }).optional() })
     .optional(),
-  tools: z.array(z.object({ strict: z.boolean().nullish(), parameters: z.unknown().optional() })).default([]),
+  tools: z.array(openaiTool).default([]),
 });
 
 export const openaiResponses: ApiFormat = {

@@ -1,9 +1,10 @@
 import { gunzipSync } from 'node:zlib';
+import { type BareRepository, NO_COMMIT } from '../git/bare-repository.ts';
 import { handleRefChanges } from '../model/refs.ts';
 import { findRepository, type GitHub } from '../model/state.ts';
-import { authenticateGit, authorizeGit } from './caller.ts';
+import type { Repository } from '../model/types.ts';
+import { authenticateGit, authorizeGit, type Caller } from './caller.ts';
 import type { Endpoint, Incoming } from './route.ts';
-import { packet, refuseWorkflowChange } from './workflow-permission.ts';
 
 export const GIT_ROUTES = ['git advertise', 'git fetch', 'git push'];
 
@@ -45,4 +46,53 @@ export function gitEndpoint(gh: GitHub, { method, url, headers, bytes }: Incomin
       };
     },
   };
+}
+
+const FLUSH = '0000';
+
+function packet(line: string): string {
+  return (Buffer.byteLength(line) + 4).toString(16).padStart(4, '0') + line;
+}
+
+/** A push is a list of `OLD NEW REF` packets, then a pack. */
+function parsePush(request: Buffer): { updates: string[][]; pack: Buffer } {
+  const updates: string[][] = [];
+  let offset = 0;
+  for (;;) {
+    const length = Number.parseInt(request.toString('ascii', offset, offset + 4), 16);
+    if (!length) return { updates, pack: request.subarray(offset + 4) };
+    const line = request.toString('utf8', offset + 4, offset + length);
+    if (!line.startsWith('shallow ')) updates.push(line.split(/[ \0\n]/, 3));
+    offset += length;
+  }
+}
+
+/** Each is a file's mode, blob and path. */
+async function workflowsIn(git: BareRepository, commit: string): Promise<string[]> {
+  return (await git.run(['ls-tree', '-z', commit, '.github/workflows/'])).split('\0').filter(Boolean);
+}
+
+/**
+ * Without the Workflows permission, an App may push a workflow file only as some branch has it now. So a new branch
+ * that is merely behind is refused. Returns the answer to such a push.
+ */
+async function refuseWorkflowChange(
+  { git, refs }: Repository,
+  { token }: Caller,
+  request: Buffer,
+): Promise<Buffer | undefined> {
+  if (!token || token.permissions.workflows === 'write') return undefined;
+  const { updates, pack } = parsePush(request);
+  if (pack.length > 0) await git.attempt(['unpack-objects', '-q'], { input: pack });
+  const tips = updates.flatMap(([, sha]) => (sha && sha !== NO_COMMIT ? sha : []));
+  let unknown = (await Promise.all(tips.map((sha) => workflowsIn(git, sha)))).flat();
+  for (const [ref, sha] of refs) {
+    const known = unknown.length > 0 && ref.startsWith('refs/heads/') ? await workflowsIn(git, sha) : [];
+    unknown = unknown.filter((file) => !known.includes(file));
+  }
+  const path = unknown[0]?.split('\t')[1];
+  if (!path) return undefined;
+  const reason = `refusing to allow a GitHub App to create or update workflow \`${path}\` without \`workflows\` permission`;
+  const report = ['unpack ok\n', ...updates.map(([, , ref]) => `ng ${ref} ${reason}\n`)].map(packet).join('');
+  return Buffer.from(packet(`\u0001${report}${FLUSH}`) + FLUSH);
 }

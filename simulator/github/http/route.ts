@@ -15,13 +15,10 @@ export interface Reply {
   raw?: Buffer | string;
 }
 
-export interface Call<Query = unknown, Body = unknown> {
+export interface Call<Query = unknown, Body = unknown> extends Omit<Incoming, 'bytes'> {
   gh: GitHub;
   caller: Caller;
   actor: Account;
-  method: string;
-  url: URL;
-  headers: IncomingHttpHeaders;
   params: Record<string, string>;
   query: Query;
   body: Body;
@@ -69,14 +66,14 @@ export function route<Query, Body>(name: string, spec: Spec<Query, Body>, handle
   };
 }
 
-/** A route under `/repos/{owner}/{repo}`. */
+/** The path is relative to the repository: `GET /pulls` is the route `GET /repos/{owner}/{repo}/pulls`. */
 export function repoRoute<Query, Body>(
-  name: string,
+  relative: string,
   spec: Spec<Query, Body> & { needs?: Permission },
   handler: Handler<RepoCall<Query, Body>>,
 ): Route {
   return {
-    name,
+    name: relative.replace(' ', ' /repos/{owner}/{repo}').replace(/\/$/, ''),
     asApp: spec.asApp,
     handle(call, target) {
       const repo = found(target);
@@ -130,4 +127,40 @@ export interface Endpoint {
   exclusive: boolean;
   authenticate(): Caller;
   handle(caller: Caller): Reply | Promise<Reply>;
+}
+
+export const pageQuery = z.strictObject({
+  page: z.coerce.number().int().min(1).default(1),
+  // GitHub quietly gives 100 to a caller who asks for more.
+  per_page: z.coerce
+    .number()
+    .int()
+    .min(1)
+    .default(30)
+    .transform((size) => Math.min(size, 100)),
+});
+
+export type PageQuery = z.infer<typeof pageQuery>;
+
+/** The requested page of a list, with a `Link` header to its neighbours. */
+export function page<T, Rendered>(
+  { url, query }: Call<PageQuery>,
+  items: T[],
+  render: (item: T) => Rendered,
+): Reply & { json: Rendered[] } {
+  const { page: current, per_page: size } = query;
+  const last = Math.max(1, Math.ceil(items.length / size));
+  const neighbours = {
+    ...(current < last && { next: current + 1, last }),
+    ...(current > 1 && { prev: current - 1, first: 1 }),
+  };
+  const links = Object.entries(neighbours).map(([relation, number]) => {
+    const target = new URL(url);
+    target.searchParams.set('page', String(number));
+    return `<${target}>; rel="${relation}"`;
+  });
+  return {
+    json: items.slice((current - 1) * size, current * size).map((item) => render(item)),
+    headers: links.length > 0 ? { link: links.join(', ') } : {},
+  };
 }

@@ -1,10 +1,10 @@
 import type { Json } from '../render/account.ts';
-import { renderIssue } from '../render/issue.ts';
+import { renderIssue, renderLabel } from '../render/issue.ts';
 import { renderRepository } from '../render/repository.ts';
 import { emitChange } from './events.ts';
 import { leaveQueue } from './merge-queue.ts';
-import { allIssues, type GitHub, isPull, now, recordWrite } from './state.ts';
-import type { Account, Issue, IssueEvent, Repository, Seconds, Write } from './types.ts';
+import { allIssues, type GitHub, isPull, now, recordWrite, sameName } from './state.ts';
+import type { Account, Issue, IssueEvent, Label, Repository, Seconds, Write } from './types.ts';
 
 export interface IssueText {
   title?: string;
@@ -122,4 +122,49 @@ function removeIssue(gh: GitHub, issue: Issue, successor: Issue | 'deleted'): vo
   for (const other of allIssues(gh)) {
     other.blockedBy = other.blockedBy.flatMap((blocker) => (blocker === issue ? successors : [blocker]));
   }
+}
+
+export function findLabel(labels: Label[], name: string): Label | undefined {
+  return labels.find((label) => sameName(label.name, name));
+}
+
+export function createLabel(
+  gh: GitHub,
+  repo: Repository,
+  actor: Account,
+  { name, color = 'ededed', description }: { name: string; color?: string; description?: string },
+): Label {
+  const label = { id: gh.nextId(), name, color, description: description ?? null };
+  repo.labels.push(label);
+  recordWrite(gh, repo, actor, { kind: 'label.created', id: label.id, name });
+  return label;
+}
+
+/** A label that the repository lacks is created, and one that the Issue already has is no change. */
+export async function addLabels(gh: GitHub, issue: Issue, actor: Account, names: string[]): Promise<void> {
+  for (const name of names) {
+    if (findLabel(issue.labels, name)) continue;
+    const label = findLabel(issue.repo.labels, name) ?? createLabel(gh, issue.repo, actor, { name });
+    // A script can edit and label within one second, and their order could then not be told from the times.
+    touch(issue, (issue.editedAt ?? 0) + 1);
+    issue.labels.push(label);
+    await reportLabel(gh, issue, actor, 'labeled', label);
+  }
+}
+
+export async function removeLabel(gh: GitHub, issue: Issue, actor: Account, label: Label): Promise<void> {
+  issue.labels = issue.labels.filter((other) => other !== label);
+  await reportLabel(gh, issue, actor, 'unlabeled', label);
+}
+
+function reportLabel(
+  gh: GitHub,
+  issue: Issue,
+  actor: Account,
+  event: 'labeled' | 'unlabeled',
+  label: Label,
+): Promise<void> {
+  const id = addEvent(gh, issue, { event, actor, label: { name: label.name, color: label.color } });
+  recordChange(gh, issue, actor, event, { id, name: label.name });
+  return emitChange(gh, issue, actor, { action: event, label: renderLabel(gh, issue.repo, label) });
 }

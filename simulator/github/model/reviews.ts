@@ -5,7 +5,7 @@ import { renderListedPull, renderReview, renderReviewComment } from '../render/p
 import { HttpError } from './errors.ts';
 import { emit } from './events.ts';
 import { touch } from './issues.ts';
-import { type InlineComment, inlineComments, type Thread } from './review-results.ts';
+import { type InlineComment, inlineComments, type Thread } from './mergeability.ts';
 import { reviewRulesFor } from './rules.ts';
 import { type GitHub, recordWrite } from './state.ts';
 import type { Account, Pull, Review } from './types.ts';

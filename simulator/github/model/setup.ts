@@ -91,13 +91,11 @@ export async function addRepository(
     ...{ id, owner, name, defaultBranch, git, refs: await git.refs(), createdAt: now(), pushedAt: now() },
     ...{ formerNames: [], renamedBranches: new Map(), comparisons: new Map(), lastPushers: new Map() },
     ...{ permissions: new Map(), lastNumber: 0, issues: new Map(), removedIssues: new Map(), labels: [], statuses: [] },
-    ...{
-      suites: [],
-      rules: [],
-      mergeabilityDelays: new Set(),
-      lfs: new LfsObjects(git.path),
-      private: options.private,
-    },
+    suites: [],
+    rules: [],
+    mergeabilityDelays: new Set(),
+    lfs: new LfsObjects(git.path),
+    private: options.private,
     settings: {
       allow_merge_commit: true,
       allow_squash_merge: true,

@@ -3,7 +3,7 @@ import type { BareRepository } from '../git/bare-repository.ts';
 import type { Comparison } from '../git/history.ts';
 import type { LfsObjects } from '../git/lfs-objects.ts';
 import type { Account, Permission, Seconds } from './basic-types.ts';
-import type { CheckSuite } from './check-types.ts';
+import type { CheckApp, CheckSuite } from './check-types.ts';
 import type { BranchRules } from './rules.ts';
 
 export * from './basic-types.ts';
@@ -16,16 +16,13 @@ export interface MergeSettings {
   delete_branch_on_merge: boolean;
 }
 
-export interface App {
-  id: number;
-  slug: string;
+export interface App extends CheckApp {
   publicKey: KeyObject;
   tokenLifetimeMs: number;
   /** The id of its first installation. */
   installationId: number;
   /** By the account that each is on. One is made when it is first needed. */
   installations: Map<Account, Installation>;
-  bot: Account;
   permissions: Record<string, string>;
   events: string[];
   /** The account that registered it from a manifest. It can be installed on that account alone. */

@@ -18,6 +18,10 @@ export function timestamp(at: Seconds): string {
   return new Date(at * 1000).toISOString().replace('.000', '');
 }
 
+export function lifetime(created: Seconds, updated = created): Json {
+  return { created_at: timestamp(created), updated_at: timestamp(updated) };
+}
+
 export function identity(prefix: string, id: number): { id: number; node_id: string } {
   return { id, node_id: `${prefix}_${id}` };
 }
@@ -48,8 +52,7 @@ export function renderProfile(gh: GitHub, account: Account): Json {
     ...renderAccount(gh, account),
     ...{ name: null, bio: null, blog: null, company: null, email: null, hireable: null, location: null },
     ...{ followers: 0, following: 0, public_gists: 0, public_repos: 0 },
-    created_at: timestamp(gh.startedAt),
-    updated_at: timestamp(gh.startedAt),
+    ...lifetime(gh.startedAt),
   };
 }
 
@@ -64,8 +67,7 @@ export function renderApp(gh: GitHub, app: App | CheckApp): Json {
     html_url: `${gh.web}/apps/${app.slug}`,
     permissions: 'permissions' in app ? app.permissions : { checks: 'write' },
     events: 'events' in app ? app.events : [],
-    created_at: timestamp(gh.startedAt),
-    updated_at: timestamp(gh.startedAt),
+    ...lifetime(gh.startedAt),
   };
 }
 
@@ -88,7 +90,6 @@ export function renderInstallation(gh: GitHub, app: App, { id, owner, state, rem
     access_tokens_url: `${gh.api}/app/installations/${id}/access_tokens`,
     repositories_url: `${gh.api}/installation/repositories`,
     html_url: `${gh.web}/settings/installations/${id}`,
-    created_at: timestamp(gh.startedAt),
-    updated_at: timestamp(gh.startedAt),
+    ...lifetime(gh.startedAt),
   };
 }

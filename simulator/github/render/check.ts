@@ -3,7 +3,7 @@ import { latestRuns, suiteResult } from '../model/check-results.ts';
 import type { CheckRun, CheckSuite, WorkflowSuite } from '../model/check-types.ts';
 import { type GitHub, pullsOf } from '../model/state.ts';
 import type { Repository } from '../model/types.ts';
-import { identity, type Json, linksUnder, renderApp, timestamp } from './account.ts';
+import { identity, type Json, lifetime, linksUnder, renderApp, timestamp } from './account.ts';
 import { renderPushedCommit } from './commit.ts';
 import { apiUrl, renderRepository, webUrl } from './repository.ts';
 
@@ -65,8 +65,7 @@ async function renderSummary(gh: GitHub, repo: Repository, suite: CheckSuite): P
     head_branch: suite.branch,
     head_commit: renderPushedCommit(gh, repo, await readCommit(repo.git, suite.sha)),
     pull_requests: pullsAt(gh, repo, suite.sha),
-    created_at: timestamp(suite.createdAt),
-    updated_at: timestamp(suite.updatedAt),
+    ...lifetime(suite.createdAt, suite.updatedAt),
   };
 }
 

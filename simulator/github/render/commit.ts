@@ -2,7 +2,7 @@ import type { ChangedFile, Commit } from '../git/history.ts';
 import { protectionOf, rulesFor } from '../model/rules.ts';
 import type { GitHub } from '../model/state.ts';
 import type { CommitStatus, Repository } from '../model/types.ts';
-import { identity, type Json, renderAccount, timestamp } from './account.ts';
+import { identity, type Json, lifetime, renderAccount, timestamp } from './account.ts';
 import { apiUrl, webUrl } from './repository.ts';
 import { renderProtectionSummary } from './rules.ts';
 
@@ -74,9 +74,8 @@ export function renderListedBranch(gh: GitHub, repo: Repository, name: string, s
 export function renderBranch(gh: GitHub, repo: Repository, name: string, tip: Commit): Json {
   const self = `${apiUrl(gh, repo)}/branches/${encodeURIComponent(name)}`;
   return {
-    name,
+    ...renderListedBranch(gh, repo, name, tip.sha),
     commit: renderCommit(gh, repo, tip),
-    protected: rulesFor(repo, name).length > 0,
     protection: renderProtectionSummary(protectionOf(repo, name)),
     protection_url: `${self}/protection`,
     _links: { self, html: `${webUrl(gh, repo)}/tree/${encodeURIComponent(name)}` },
@@ -93,7 +92,6 @@ export function renderStatus(gh: GitHub, repo: Repository, status: CommitStatus)
     creator: renderAccount(gh, status.creator),
     url: `${apiUrl(gh, repo)}/statuses/${status.sha}`,
     avatar_url: null,
-    created_at: timestamp(status.at),
-    updated_at: timestamp(status.at),
+    ...lifetime(status.at),
   };
 }

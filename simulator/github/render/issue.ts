@@ -1,6 +1,6 @@
 import { allIssues, type GitHub, permissionOf } from '../model/state.ts';
 import type { Account, Comment, Issue, IssueEvent, Label, Repository } from '../model/types.ts';
-import { identity, type Json, linksUnder, renderAccount, renderApp, timestamp } from './account.ts';
+import { identity, type Json, lifetime, linksUnder, renderAccount, renderApp, timestamp } from './account.ts';
 import { apiUrl, webUrl } from './repository.ts';
 
 export function issueUrl(gh: GitHub, issue: Issue): string {
@@ -11,9 +11,9 @@ export function pageUrl(gh: GitHub, issue: Issue): string {
   return `${webUrl(gh, issue.repo)}/${issue.pull ? 'pull' : 'issues'}/${issue.number}`;
 }
 
-export function association(repo: Repository, account: Account): string {
-  if (account === repo.owner) return 'OWNER';
-  return permissionOf(repo, account) === 'none' ? 'NONE' : 'COLLABORATOR';
+export function authorship(gh: GitHub, repo: Repository, author: Account): Json {
+  const role = permissionOf(repo, author) === 'none' ? 'NONE' : 'COLLABORATOR';
+  return { user: renderAccount(gh, author), author_association: author === repo.owner ? 'OWNER' : role };
 }
 
 export function blockedIssues(gh: GitHub, blocker: Issue): Issue[] {
@@ -37,13 +37,11 @@ export function renderConversation(gh: GitHub, issue: Issue): Json {
     title: issue.title,
     body: issue.body,
     state: issue.state,
-    user: renderAccount(gh, issue.author),
-    author_association: association(issue.repo, issue.author),
+    ...authorship(gh, issue.repo, issue.author),
     labels: issue.labels.map((label) => renderLabel(gh, issue.repo, label)),
     html_url: pageUrl(gh, issue),
     ...{ locked: false, active_lock_reason: null, assignee: null, assignees: [], milestone: null },
-    created_at: timestamp(issue.createdAt),
-    updated_at: timestamp(issue.updatedAt),
+    ...lifetime(issue.createdAt, issue.updatedAt),
     closed_at: issue.closed ? timestamp(issue.closed.at) : null,
   };
 }
@@ -105,15 +103,13 @@ export function renderComment(gh: GitHub, issue: Issue, comment: Comment): Json 
   return {
     ...identity('IC', comment.id),
     body: comment.body,
-    user: renderAccount(gh, comment.author),
-    author_association: association(issue.repo, comment.author),
+    ...authorship(gh, issue.repo, comment.author),
     ...viaApp(gh, comment.author),
     url,
     html_url: `${pageUrl(gh, issue)}#issuecomment-${comment.id}`,
     issue_url: issueUrl(gh, issue),
     reactions: noReactions(url),
-    created_at: timestamp(comment.createdAt),
-    updated_at: timestamp(comment.updatedAt),
+    ...lifetime(comment.createdAt, comment.updatedAt),
   };
 }
 

@@ -3,8 +3,8 @@ import { comparePull } from '../git/comparison.ts';
 import { mergeState } from '../model/mergeability.ts';
 import type { GitHub } from '../model/state.ts';
 import type { Pull, Review, ReviewComment } from '../model/types.ts';
-import { identity, type Json, renderAccount, timestamp } from './account.ts';
-import { association, issueUrl, noReactions, pageUrl, renderConversation } from './issue.ts';
+import { identity, type Json, lifetime, renderAccount, timestamp } from './account.ts';
+import { authorship, issueUrl, noReactions, pageUrl, renderConversation } from './issue.ts';
 import { apiUrl, renderRepository } from './repository.ts';
 
 function pullUrl(gh: GitHub, issue: Pull): string {
@@ -77,8 +77,7 @@ export function renderReview(gh: GitHub, issue: Pull, review: Review): Json {
     state: review.state,
     body: review.body,
     commit_id: review.sha,
-    user: renderAccount(gh, review.author),
-    author_association: association(issue.repo, review.author),
+    ...authorship(gh, issue.repo, review.author),
     submitted_at: timestamp(review.at),
     html_url: page,
     pull_request_url: pullUrl(gh, issue),
@@ -94,20 +93,16 @@ export function renderReviewComment(gh: GitHub, issue: Pull, review: Review, com
     ...{ path: comment.path, body: comment.body, diff_hunk: comment.diffHunk, side: 'RIGHT' },
     pull_request_review_id: review.id,
     in_reply_to_id: comment.inReplyTo?.id,
-    ...{
-      commit_id: comment.line === null ? comment.originalSha : issue.pull.headSha,
-      original_commit_id: comment.originalSha,
-    },
+    commit_id: comment.line === null ? comment.originalSha : issue.pull.headSha,
+    original_commit_id: comment.originalSha,
     // GitHub's description lets an outdated comment's line be null only in webhooks.
     ...{ line: comment.line ?? undefined, original_line: comment.originalLine },
     ...{ position: comment.line ?? comment.originalLine, original_position: comment.originalLine },
     ...{ start_line: null, original_start_line: null, start_side: null },
-    user: renderAccount(gh, review.author),
-    author_association: association(issue.repo, review.author),
+    ...authorship(gh, issue.repo, review.author),
     reactions: noReactions(url),
     ...{ url, html_url: page, pull_request_url: pullUrl(gh, issue) },
     _links: hrefs({ self: url, html: page, pull_request: pullUrl(gh, issue) }),
-    created_at: timestamp(review.at),
-    updated_at: timestamp(review.at),
+    ...lifetime(review.at),
   };
 }

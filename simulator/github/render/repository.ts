@@ -1,6 +1,6 @@
 import { fullName, type GitHub, isAtLeast } from '../model/state.ts';
 import type { Permission, Repository } from '../model/types.ts';
-import { identity, type Json, linksUnder, renderAccount, timestamp } from './account.ts';
+import { identity, type Json, lifetime, linksUnder, renderAccount, timestamp } from './account.ts';
 
 const LINKS = [
   'archive assignees blobs branches collaborators comments commits compare contents contributors deployments',
@@ -38,8 +38,7 @@ export function renderRepository(gh: GitHub, repo: Repository): Json {
     ...{ description: null, homepage: null, language: null, license: null, mirror_url: null, topics: [] },
     ...{ size: 0, forks: 0, forks_count: 0, network_count: 0, stargazers_count: 0 },
     ...{ watchers: 0, watchers_count: 0, subscribers_count: 0, open_issues: open, open_issues_count: open },
-    created_at: timestamp(repo.createdAt),
-    updated_at: timestamp(repo.createdAt),
+    ...lifetime(repo.createdAt),
     pushed_at: timestamp(repo.pushedAt),
   };
 }

@@ -68,7 +68,7 @@ export function accountRoutes(quota: Quota): Route[] {
       return { json: { rate: core, resources: { core, graphql, search } } };
     }),
     route('GET /app', { asApp: true }, ({ gh, caller }) => ({ json: renderApp(gh, found(caller.app)) })),
-    repoRoute('GET /repos/{owner}/{repo}/installation', { asApp: true }, ({ gh, caller, repo }) => {
+    repoRoute('GET /installation', { asApp: true }, ({ gh, caller, repo }) => {
       const app = found(caller.app);
       return { json: renderInstallation(gh, app, found(installationOn(gh, app, repo))) };
     }),

@@ -2,8 +2,7 @@ import { z } from 'zod';
 import { NO_COMMIT } from '../git/bare-repository.ts';
 import { readCommit } from '../git/history.ts';
 import { accessOf, requireAccess } from '../http/caller.ts';
-import { page, pageQuery } from '../http/paging.ts';
-import { type RepoCall, type Route, repoRoute } from '../http/route.ts';
+import { page, pageQuery, type RepoCall, type Route, repoRoute } from '../http/route.ts';
 import { found, HttpError, moved } from '../model/errors.ts';
 import { retarget } from '../model/pulls.ts';
 import { setRef, updateRef } from '../model/refs.ts';
@@ -33,12 +32,12 @@ async function renameBranch({ gh, repo, actor }: RepoCall, from: string, to: str
 }
 
 export const branchRoutes: Route[] = [
-  repoRoute('GET /repos/{owner}/{repo}/git/ref/{ref}', {}, ({ gh, repo, params }) => {
+  repoRoute('GET /git/ref/{ref}', {}, ({ gh, repo, params }) => {
     const ref = `refs/${params.ref}`;
     return { json: renderRef(gh, repo, ref, found(repo.refs.get(ref))) };
   }),
 
-  repoRoute('POST /repos/{owner}/{repo}/git/refs', { needs: 'write', body: newRef }, async (call) => {
+  repoRoute('POST /git/refs', { needs: 'write', body: newRef }, async (call) => {
     const { ref, sha } = call.body;
     if (call.repo.refs.has(ref)) throw new HttpError(422, 'Reference already exists');
     if ((await call.repo.git.resolve(sha)) !== sha) throw new HttpError(422, 'Object does not exist');
@@ -46,7 +45,7 @@ export const branchRoutes: Route[] = [
     return { status: 201, json: renderRef(call.gh, call.repo, ref, sha) };
   }),
 
-  repoRoute('DELETE /repos/{owner}/{repo}/git/refs/{ref}', { needs: 'write' }, async ({ gh, repo, actor, params }) => {
+  repoRoute('DELETE /git/refs/{ref}', { needs: 'write' }, async ({ gh, repo, actor, params }) => {
     const ref = `refs/${params.ref}`;
     if (!repo.refs.has(ref)) throw new HttpError(422, 'Reference does not exist');
     if (ref === `refs/heads/${repo.defaultBranch}`) throw new HttpError(422, 'Cannot delete the default branch');
@@ -56,18 +55,18 @@ export const branchRoutes: Route[] = [
     return { status: 204 };
   }),
 
-  repoRoute('GET /repos/{owner}/{repo}/branches', { query: pageQuery }, (call) =>
+  repoRoute('GET /branches', { query: pageQuery }, (call) =>
     page(call, branchesOf(call.repo), ({ name, sha }) => renderListedBranch(call.gh, call.repo, name, sha)),
   ),
 
-  repoRoute('GET /repos/{owner}/{repo}/branches/{branch}', {}, async ({ gh, repo, params: { branch = '' } }) => {
+  repoRoute('GET /branches/{branch}', {}, async ({ gh, repo, params: { branch = '' } }) => {
     const sha = branchTip(repo, branch);
     const newName = repo.renamedBranches.get(branch);
     if (!sha && newName) throw moved('GET', `${apiUrl(gh, repo)}/branches/${encodeURIComponent(newName)}`);
     return { json: renderBranch(gh, repo, branch, await readCommit(repo.git, found(sha, 'Branch not found'))) };
   }),
 
-  repoRoute('POST /repos/{owner}/{repo}/branches/{branch}/rename', { needs: 'write', body: renaming }, async (call) => {
+  repoRoute('POST /branches/{branch}/rename', { needs: 'write', body: renaming }, async (call) => {
     const { gh, repo, body } = call;
     const { branch = '' } = call.params;
     const sha = found(branchTip(repo, branch), 'Branch not found');
@@ -78,22 +77,18 @@ export const branchRoutes: Route[] = [
   }),
 ];
 
-export const rulesRoute: Route = repoRoute(
-  'GET /repos/{owner}/{repo}/rules/branches/{branch}',
-  { query: pageQuery },
-  (call) => {
-    const { repo, params } = call;
-    if (repo.rulesHidden) {
-      throw new HttpError(403, 'Upgrade to GitHub Pro or make this repository public to enable this feature.');
-    }
-    const rulesets = rulesFor(repo, params.branch ?? '').filter(({ source }) => source === 'ruleset');
-    const entries = rulesets.flatMap((rules) => renderRuleset(repo, rules));
-    return page(call, entries, (rule) => rule);
-  },
-);
+export const rulesRoute: Route = repoRoute('GET /rules/branches/{branch}', { query: pageQuery }, (call) => {
+  const { repo, params } = call;
+  if (repo.rulesHidden) {
+    throw new HttpError(403, 'Upgrade to GitHub Pro or make this repository public to enable this feature.');
+  }
+  const rulesets = rulesFor(repo, params.branch ?? '').filter(({ source }) => source === 'ruleset');
+  const entries = rulesets.flatMap((rules) => renderRuleset(repo, rules));
+  return page(call, entries, (rule) => rule);
+});
 
 export const protectionRoute: Route = repoRoute(
-  'GET /repos/{owner}/{repo}/branches/{branch}/protection',
+  'GET /branches/{branch}/protection',
   {},
   ({ repo, caller, url, params: { branch = '' } }) => {
     // An installation that gets this far holds the Administration permission.

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { logLink } from '../http/pages.ts';
-import { page, pageQuery } from '../http/paging.ts';
-import { type RepoCall, type Route, repoRoute } from '../http/route.ts';
+import { page, pageQuery, type RepoCall, type Route, repoRoute } from '../http/route.ts';
 import { findCheckRun, isWorkflow, latestRuns, suitesOn } from '../model/check-results.ts';
 import { CHECK_STATUSES, type CheckApp, type CheckRun, CONCLUSIONS, type WorkflowSuite } from '../model/check-types.ts';
 import { checkApp, createCheckRun, rerunFailedJobs, suiteFor, updateCheckRun } from '../model/checks.ts';
@@ -33,30 +32,26 @@ function checkRunOf({ repo, params }: RepoCall): CheckRun {
 }
 
 export const checkRoutes: Route[] = [
-  repoRoute('POST /repos/{owner}/{repo}/check-runs', { needs: 'write', body: creation }, async (call) => {
+  repoRoute('POST /check-runs', { needs: 'write', body: creation }, async (call) => {
     const { gh, repo, body } = call;
     const suite = await suiteFor(gh, repo, body.head_sha, { app: callingApp(call) });
     const run = await createCheckRun(gh, repo, suite, body.name, body);
     return { status: 201, json: renderCheckRun(gh, repo, run) };
   }),
 
-  repoRoute('GET /repos/{owner}/{repo}/check-runs/{check_run_id}', {}, (call) => ({
+  repoRoute('GET /check-runs/{check_run_id}', {}, (call) => ({
     json: renderCheckRun(call.gh, call.repo, checkRunOf(call)),
   })),
 
-  repoRoute(
-    'PATCH /repos/{owner}/{repo}/check-runs/{check_run_id}',
-    { needs: 'write', body: progress },
-    async (call) => {
-      const { gh, repo, body } = call;
-      const run = checkRunOf(call);
-      if (callingApp(call).id !== run.suite.app.id) throw new HttpError(403, 'The check run belongs to another App.');
-      await updateCheckRun(gh, repo, run, body);
-      return { json: renderCheckRun(gh, repo, run) };
-    },
-  ),
+  repoRoute('PATCH /check-runs/{check_run_id}', { needs: 'write', body: progress }, async (call) => {
+    const { gh, repo, body } = call;
+    const run = checkRunOf(call);
+    if (callingApp(call).id !== run.suite.app.id) throw new HttpError(403, 'The check run belongs to another App.');
+    await updateCheckRun(gh, repo, run, body);
+    return { json: renderCheckRun(gh, repo, run) };
+  }),
 
-  repoRoute('GET /repos/{owner}/{repo}/commits/{ref}/check-runs', { query: filters }, async (call) => {
+  repoRoute('GET /commits/{ref}/check-runs', { query: filters }, async (call) => {
     const { gh, repo, params } = call;
     const sha = await repo.git.resolve(params.ref ?? '');
     if (!sha) throw new HttpError(422, `No commit found for SHA: ${params.ref}`);
@@ -80,18 +75,18 @@ function workflowRunOf({ repo, params }: RepoCall): WorkflowSuite {
 }
 
 export const actionRoutes: Route[] = [
-  repoRoute('GET /repos/{owner}/{repo}/actions/jobs/{job_id}', {}, (call) => {
+  repoRoute('GET /actions/jobs/{job_id}', {}, (call) => {
     const { job, suite } = jobOf(call);
     return { json: renderJob(call.gh, call.repo, job, suite) };
   }),
 
-  repoRoute('GET /repos/{owner}/{repo}/actions/jobs/{job_id}/logs', {}, (call) => {
+  repoRoute('GET /actions/jobs/{job_id}/logs', {}, (call) => {
     const { job } = jobOf(call);
     if (job.status !== 'completed') throw new HttpError(404, 'Not Found');
     return { status: 302, headers: { location: logLink(call.gh, job.log) } };
   }),
 
-  repoRoute('GET /repos/{owner}/{repo}/actions/runs', { query: runFilters }, async (call) => {
+  repoRoute('GET /actions/runs', { query: runFilters }, async (call) => {
     const { gh, repo, query } = call;
     const suites = repo.suites
       .filter(isWorkflow)
@@ -101,11 +96,11 @@ export const actionRoutes: Route[] = [
     return { headers, json: { total_count: suites.length, workflow_runs: await Promise.all(json) } };
   }),
 
-  repoRoute('GET /repos/{owner}/{repo}/actions/runs/{run_id}', {}, async (call) => ({
+  repoRoute('GET /actions/runs/{run_id}', {}, async (call) => ({
     json: await renderWorkflowRun(call.gh, call.repo, workflowRunOf(call)),
   })),
 
-  repoRoute('POST /repos/{owner}/{repo}/actions/runs/{run_id}/rerun-failed-jobs', { needs: 'write' }, async (call) => {
+  repoRoute('POST /actions/runs/{run_id}/rerun-failed-jobs', { needs: 'write' }, async (call) => {
     await rerunFailedJobs(call.gh, call.repo, call.actor, workflowRunOf(call));
     return { status: 201, json: {} };
   }),

@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { page, pageQuery } from '../http/paging.ts';
-import { issueOf, type RepoCall, type Route, repoRoute, requireAuthorOr } from '../http/route.ts';
+import { issueOf, page, pageQuery, type RepoCall, type Route, repoRoute, requireAuthorOr } from '../http/route.ts';
 import { found } from '../model/errors.ts';
 import { emit } from '../model/events.ts';
 import { touch } from '../model/issues.ts';
@@ -9,6 +8,8 @@ import type { Comment, Issue, Repository } from '../model/types.ts';
 import type { Json } from '../render/account.ts';
 import { renderComment, renderIssue } from '../render/issue.ts';
 import { commentText, direction, since } from './fields.ts';
+
+type Action = 'created' | 'edited' | 'deleted';
 
 interface Posted {
   issue: Issue;
@@ -27,31 +28,21 @@ function commentOf({ repo, params }: RepoCall): Posted {
   return found(commentsIn(repo).find(({ comment }) => comment.id === Number(params.comment_id)));
 }
 
-function report(
-  { gh, repo, actor }: RepoCall,
-  action: 'created' | 'edited' | 'deleted',
-  { issue, comment }: Posted,
-  more: Json = {},
-): Json {
-  recordWrite(gh, repo, actor, {
-    kind: `comment.${action}`,
-    number: issue.number,
-    id: comment.id,
-    text: comment.body,
-  });
+function report({ gh, repo, actor }: RepoCall, action: Action, { issue, comment }: Posted, more: Json = {}): Json {
+  recordWrite(gh, repo, actor, { kind: `comment.${action}`, number: issue.number, id: comment.id, text: comment.body });
   const rendered = renderComment(gh, issue, comment);
   emit(gh, repo, actor, 'issue_comment', { action, issue: renderIssue(gh, issue), comment: rendered, ...more });
   return rendered;
 }
 
 export const commentRoutes: Route[] = [
-  repoRoute('GET /repos/{owner}/{repo}/issues/{issue_number}/comments', { query: recent }, (call) => {
+  repoRoute('GET /issues/{issue_number}/comments', { query: recent }, (call) => {
     const issue = issueOf(call);
     const comments = issue.comments.filter((comment) => comment.updatedAt >= call.query.since);
     return page(call, comments, (comment) => renderComment(call.gh, issue, comment));
   }),
 
-  repoRoute('GET /repos/{owner}/{repo}/issues/comments', { query: ordered }, (call) => {
+  repoRoute('GET /issues/comments', { query: ordered }, (call) => {
     const posted = commentsIn(call.repo)
       .filter(({ comment }) => comment.updatedAt >= call.query.since)
       .sort((a, b) => a.comment.createdAt - b.comment.createdAt || a.comment.id - b.comment.id);
@@ -59,7 +50,7 @@ export const commentRoutes: Route[] = [
     return page(call, posted, ({ issue, comment }) => renderComment(call.gh, issue, comment));
   }),
 
-  repoRoute('POST /repos/{owner}/{repo}/issues/{issue_number}/comments', { body: text }, (call) => {
+  repoRoute('POST /issues/{issue_number}/comments', { body: text }, (call) => {
     const issue = issueOf(call);
     const at = touch(issue);
     const comment = { id: call.gh.nextId(), author: call.actor, body: call.body.body, createdAt: at, updatedAt: at };
@@ -67,12 +58,12 @@ export const commentRoutes: Route[] = [
     return { status: 201, json: report(call, 'created', { issue, comment }) };
   }),
 
-  repoRoute('GET /repos/{owner}/{repo}/issues/comments/{comment_id}', {}, (call) => {
+  repoRoute('GET /issues/comments/{comment_id}', {}, (call) => {
     const { issue, comment } = commentOf(call);
     return { json: renderComment(call.gh, issue, comment) };
   }),
 
-  repoRoute('PATCH /repos/{owner}/{repo}/issues/comments/{comment_id}', { body: text }, (call) => {
+  repoRoute('PATCH /issues/comments/{comment_id}', { body: text }, (call) => {
     const { issue, comment } = commentOf(call);
     requireAuthorOr(call, comment.author, 'write');
     const changes = { body: { from: comment.body } };
@@ -81,7 +72,7 @@ export const commentRoutes: Route[] = [
     return { json: report(call, 'edited', { issue, comment }, { changes }) };
   }),
 
-  repoRoute('DELETE /repos/{owner}/{repo}/issues/comments/{comment_id}', {}, (call) => {
+  repoRoute('DELETE /issues/comments/{comment_id}', {}, (call) => {
     const { issue, comment } = commentOf(call);
     requireAuthorOr(call, comment.author, 'write');
     issue.comments = issue.comments.filter((other) => other !== comment);

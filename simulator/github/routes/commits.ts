@@ -2,8 +2,7 @@ import { posix } from 'node:path';
 import { z } from 'zod';
 import { compare } from '../git/comparison.ts';
 import { changedFiles, listCommits, readCommit } from '../git/history.ts';
-import { page, pageQuery } from '../http/paging.ts';
-import { type RepoCall, type Route, repoRoute } from '../http/route.ts';
+import { page, pageQuery, type RepoCall, type Route, repoRoute } from '../http/route.ts';
 import { found, HttpError } from '../model/errors.ts';
 import { updateRef } from '../model/refs.ts';
 import { branchTip } from '../model/state.ts';
@@ -20,7 +19,7 @@ function relation(ahead: number, behind: number): string {
 }
 
 export const commitRoutes: Route[] = [
-  repoRoute('GET /repos/{owner}/{repo}/commits/{ref}', {}, async ({ gh, repo, params: { ref = '' } }) => {
+  repoRoute('GET /commits/{ref}', {}, async ({ gh, repo, params: { ref = '' } }) => {
     const sha = await repo.git.resolve(ref);
     if (!sha) throw new HttpError(422, `No commit found for SHA: ${ref}`);
     const commit = await readCommit(repo.git, sha);
@@ -29,7 +28,7 @@ export const commitRoutes: Route[] = [
     return { json: { ...renderCommit(gh, repo, commit), files } };
   }),
 
-  repoRoute('GET /repos/{owner}/{repo}/compare/{basehead}', { query: pageQuery }, async (call) => {
+  repoRoute('GET /compare/{basehead}', { query: pageQuery }, async (call) => {
     const { gh, repo } = call;
     const [baseName = '', headName = ''] = (call.params.basehead ?? '').split('...');
     const base = found(await repo.git.resolve(baseName));
@@ -93,7 +92,7 @@ function renderEntry({ gh, repo }: RepoCall, { type, sha, size, path }: Entry): 
 }
 
 export const contentRoutes: Route[] = [
-  repoRoute('GET /repos/{owner}/{repo}/contents/{path}', { query: version }, async (call) => {
+  repoRoute('GET /contents/{path}', { query: version }, async (call) => {
     const { repo } = call;
     const { ref = repo.defaultBranch } = call.query;
     const commit = found(await repo.git.resolve(ref), `No commit found for the ref ${ref}`);
@@ -108,7 +107,7 @@ export const contentRoutes: Route[] = [
     return { json: { ...renderEntry(call, entry), encoding: 'base64', content: content.toString('base64') } };
   }),
 
-  repoRoute('PUT /repos/{owner}/{repo}/contents/{path}', { needs: 'write', body: upload }, async (call) => {
+  repoRoute('PUT /contents/{path}', { needs: 'write', body: upload }, async (call) => {
     const { gh, repo, actor, body } = call;
     const { path = '' } = call.params;
     const { branch = repo.defaultBranch } = body;

@@ -1,15 +1,16 @@
 import { z } from 'zod';
-import { page, pageQuery } from '../http/paging.ts';
-import { issueOf, type RepoCall, type Route, repoRoute } from '../http/route.ts';
+import { issueOf, page, pageQuery, type RepoCall, type Route, repoRoute } from '../http/route.ts';
 import { found, invalid } from '../model/errors.ts';
 import { emit } from '../model/events.ts';
 import { touch } from '../model/issues.ts';
 import { allIssues, recordWrite } from '../model/state.ts';
-import type { Issue } from '../model/types.ts';
+import type { Issue, Repository } from '../model/types.ts';
+import type { Json } from '../render/account.ts';
 import { blockedIssues, renderIssue } from '../render/issue.ts';
 import { renderRepository } from '../render/repository.ts';
 
-const DEPENDENCIES = '/repos/{owner}/{repo}/issues/{issue_number}/dependencies';
+const DEPENDENCIES = '/issues/{issue_number}/dependencies';
+const addition = z.strictObject({ issue_id: z.int() });
 
 function report({ gh, actor }: RepoCall, change: 'added' | 'removed', blocked: Issue, blocker: Issue): void {
   touch(blocked);
@@ -20,16 +21,10 @@ function report({ gh, actor }: RepoCall, change: 'added' | 'removed', blocked: I
     blocking_issue_id: blocker.id,
     blocking_issue: renderIssue(gh, blocker),
   };
-  emit(gh, blocked.repo, actor, 'issue_dependencies', {
-    action: `blocked_by_${change}`,
-    ...pair,
-    blocking_issue_repo: renderRepository(gh, blocker.repo),
-  });
-  emit(gh, blocker.repo, actor, 'issue_dependencies', {
-    action: `blocking_${change}`,
-    ...pair,
-    blocked_issue_repo: renderRepository(gh, blocked.repo),
-  });
+  const notify = (repo: Repository, fields: Json): void =>
+    emit(gh, repo, actor, 'issue_dependencies', { ...pair, ...fields });
+  notify(blocked.repo, { action: `blocked_by_${change}`, blocking_issue_repo: renderRepository(gh, blocker.repo) });
+  notify(blocker.repo, { action: `blocking_${change}`, blocked_issue_repo: renderRepository(gh, blocked.repo) });
 }
 
 function whyRefused(blocked: Issue, blocker: Issue): string | undefined {
@@ -47,19 +42,15 @@ export const dependencyRoutes: Route[] = [
     page(call, blockedIssues(call.gh, issueOf(call)), (issue) => renderIssue(call.gh, issue)),
   ),
 
-  repoRoute(
-    `POST ${DEPENDENCIES}/blocked_by`,
-    { needs: 'triage', body: z.strictObject({ issue_id: z.int() }) },
-    (call) => {
-      const blocked = issueOf(call);
-      const blocker = found(allIssues(call.gh).find(({ id }) => id === call.body.issue_id));
-      const message = whyRefused(blocked, blocker);
-      if (message) throw invalid({ resource: 'Issue', field: 'issue_id', code: 'custom', message });
-      blocked.blockedBy.push(blocker);
-      report(call, 'added', blocked, blocker);
-      return { status: 201, json: renderIssue(call.gh, blocked) };
-    },
-  ),
+  repoRoute(`POST ${DEPENDENCIES}/blocked_by`, { needs: 'triage', body: addition }, (call) => {
+    const blocked = issueOf(call);
+    const blocker = found(allIssues(call.gh).find(({ id }) => id === call.body.issue_id));
+    const message = whyRefused(blocked, blocker);
+    if (message) throw invalid({ resource: 'Issue', field: 'issue_id', code: 'custom', message });
+    blocked.blockedBy.push(blocker);
+    report(call, 'added', blocked, blocker);
+    return { status: 201, json: renderIssue(call.gh, blocked) };
+  }),
 
   repoRoute(`DELETE ${DEPENDENCIES}/blocked_by/{issue_id}`, { needs: 'triage' }, (call) => {
     const blocked = issueOf(call);

@@ -1,14 +1,13 @@
 import { type Caller, canSee, requireAccess, requireAppPermission } from '../http/caller.ts';
 import { found, HttpError } from '../model/errors.ts';
 import { enqueue, leaveQueue, queueOf } from '../model/merge-queue.ts';
-import { mergeState } from '../model/mergeability.ts';
-import { reviewDecision, type Thread, threadsOf } from '../model/review-results.ts';
+import { mergeState, reviewDecision, type Thread, threadsOf } from '../model/mergeability.ts';
 import { markThread } from '../model/reviews.ts';
 import { queueMethod } from '../model/rules.ts';
 import { type GitHub, pullsOf } from '../model/state.ts';
 import type { Pull } from '../model/types.ts';
 import type { Json } from '../render/account.ts';
-import { actorNode, connection, type PageArguments } from './graphql-parts.ts';
+import { actorNode, connection, type PageArguments } from './graphql-schema.ts';
 
 function nodeId({ pull }: Pull): string {
   return `PR_${pull.id}`;

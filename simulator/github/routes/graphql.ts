@@ -7,9 +7,8 @@ import { HttpError } from '../model/errors.ts';
 import { findRepository, fullName, type GitHub, isPull, pullsOf } from '../model/state.ts';
 import type { Issue, Pull, Repository } from '../model/types.ts';
 import { type Json, timestamp } from '../render/account.ts';
-import { actorNode, connection, failure, type PageArguments } from './graphql-parts.ts';
 import { pullMutations, readinessFields } from './graphql-pulls.ts';
-import { SCHEMA } from './graphql-schema.ts';
+import { actorNode, connection, failure, type PageArguments, SCHEMA } from './graphql-schema.ts';
 
 const ERROR_TYPES: Record<number, string> = { 403: 'FORBIDDEN', 404: 'NOT_FOUND', 422: 'UNPROCESSABLE' };
 

@@ -1,9 +1,7 @@
 import { z } from 'zod';
 import { accessOf } from '../http/caller.ts';
-import { page, pageQuery } from '../http/paging.ts';
-import { issueOf, type Route, repoRoute, requireAuthorOr } from '../http/route.ts';
-import { addIssue, closeIssue, editText, newIssue, reopenIssue } from '../model/issues.ts';
-import { addLabels, findLabel } from '../model/labels.ts';
+import { issueOf, page, pageQuery, type Route, repoRoute, requireAuthorOr } from '../http/route.ts';
+import { addIssue, addLabels, closeIssue, editText, findLabel, newIssue, reopenIssue } from '../model/issues.ts';
 import { reopenPull } from '../model/pulls.ts';
 import { isAtLeast, isPull } from '../model/state.ts';
 import { renderEvent, renderIssue } from '../render/issue.ts';
@@ -27,7 +25,7 @@ const changes = z.strictObject({
 });
 
 export const issueRoutes: Route[] = [
-  repoRoute('GET /repos/{owner}/{repo}/issues', { query: filters }, (call) => {
+  repoRoute('GET /issues', { query: filters }, (call) => {
     const { query } = call;
     const labels = query.labels.split(',').filter(Boolean);
     const matching = [...call.repo.issues.values()].filter(
@@ -39,7 +37,7 @@ export const issueRoutes: Route[] = [
     return page(call, sorted(matching, query), (issue) => renderIssue(call.gh, issue));
   }),
 
-  repoRoute('POST /repos/{owner}/{repo}/issues', { body: opening }, async (call) => {
+  repoRoute('POST /issues', { body: opening }, async (call) => {
     const { gh, repo, actor, body } = call;
     const issue = newIssue(gh, repo, actor, body.title, body.body);
     await addIssue(gh, issue);
@@ -48,11 +46,11 @@ export const issueRoutes: Route[] = [
     return { status: 201, json: renderIssue(gh, issue) };
   }),
 
-  repoRoute('GET /repos/{owner}/{repo}/issues/{issue_number}', {}, (call) => ({
+  repoRoute('GET /issues/{issue_number}', {}, (call) => ({
     json: renderIssue(call.gh, issueOf(call)),
   })),
 
-  repoRoute('PATCH /repos/{owner}/{repo}/issues/{issue_number}', { body: changes }, async (call) => {
+  repoRoute('PATCH /issues/{issue_number}', { body: changes }, async (call) => {
     const { gh, actor, body } = call;
     const issue = issueOf(call);
     requireAuthorOr(call, issue.author, body.title === undefined && body.body === undefined ? 'triage' : 'write');
@@ -62,7 +60,7 @@ export const issueRoutes: Route[] = [
     return { json: renderIssue(gh, issue) };
   }),
 
-  repoRoute('GET /repos/{owner}/{repo}/issues/{issue_number}/events', { query: pageQuery }, (call) =>
+  repoRoute('GET /issues/{issue_number}/events', { query: pageQuery }, (call) =>
     page(call, issueOf(call).events, (event) => renderEvent(call.gh, call.repo, event)),
   ),
 ];

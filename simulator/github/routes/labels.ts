@@ -1,21 +1,17 @@
 import { z } from 'zod';
-import { page, pageQuery } from '../http/paging.ts';
-import { issueOf, type Reply, type RepoCall, type Route, repoRoute } from '../http/route.ts';
+import { issueOf, page, pageQuery, type Reply, type RepoCall, type Route, repoRoute } from '../http/route.ts';
 import { found, invalid } from '../model/errors.ts';
-import { addLabels, createLabel, findLabel, removeLabel } from '../model/labels.ts';
+import { addLabels, createLabel, findLabel, removeLabel } from '../model/issues.ts';
 import { recordWrite } from '../model/state.ts';
 import type { Issue, Label } from '../model/types.ts';
 import { renderLabel } from '../render/issue.ts';
 import { labelName, labelNames } from './fields.ts';
 
-const appearance = z.strictObject({
-  color: z
-    .string()
-    .regex(/^[\da-f]{6}$/i)
-    .optional(),
-  description: z.string().max(100).optional(),
-});
-
+const appearance = z
+  .strictObject({ color: z.string().regex(/^[\da-f]{6}$/i), description: z.string().max(100) })
+  .partial();
+const creation = appearance.extend({ name: labelName });
+const changes = appearance.extend({ new_name: labelName.optional() });
 const additions = z.strictObject({ labels: labelNames.min(1) });
 
 function labelOf({ repo, params }: RepoCall): Label {
@@ -32,38 +28,30 @@ function labelsOn({ gh, repo }: RepoCall, issue: Issue): Reply {
 }
 
 export const labelRoutes: Route[] = [
-  repoRoute('GET /repos/{owner}/{repo}/labels', { query: pageQuery }, (call) =>
+  repoRoute('GET /labels', { query: pageQuery }, (call) =>
     page(call, call.repo.labels, (label) => renderLabel(call.gh, call.repo, label)),
   ),
 
-  repoRoute(
-    'POST /repos/{owner}/{repo}/labels',
-    { needs: 'write', body: appearance.extend({ name: labelName }) },
-    (call) => {
-      const { gh, repo, actor, body } = call;
-      requireFreeName(call, body.name);
-      return { status: 201, json: renderLabel(gh, repo, createLabel(gh, repo, actor, body)) };
-    },
-  ),
+  repoRoute('POST /labels', { needs: 'write', body: creation }, (call) => {
+    const { gh, repo, actor, body } = call;
+    requireFreeName(call, body.name);
+    return { status: 201, json: renderLabel(gh, repo, createLabel(gh, repo, actor, body)) };
+  }),
 
-  repoRoute('GET /repos/{owner}/{repo}/labels/{name}', {}, (call) => ({
+  repoRoute('GET /labels/{name}', {}, (call) => ({
     json: renderLabel(call.gh, call.repo, labelOf(call)),
   })),
 
-  repoRoute(
-    'PATCH /repos/{owner}/{repo}/labels/{name}',
-    { needs: 'write', body: appearance.extend({ new_name: labelName.optional() }) },
-    (call) => {
-      const label = labelOf(call);
-      const { new_name: name = label.name, ...rest } = call.body;
-      requireFreeName(call, name, label);
-      Object.assign(label, { name, ...rest });
-      recordWrite(call.gh, call.repo, call.actor, { kind: 'label.edited', id: label.id, name });
-      return { json: renderLabel(call.gh, call.repo, label) };
-    },
-  ),
+  repoRoute('PATCH /labels/{name}', { needs: 'write', body: changes }, (call) => {
+    const label = labelOf(call);
+    const { new_name: name = label.name, ...rest } = call.body;
+    requireFreeName(call, name, label);
+    Object.assign(label, { name, ...rest });
+    recordWrite(call.gh, call.repo, call.actor, { kind: 'label.edited', id: label.id, name });
+    return { json: renderLabel(call.gh, call.repo, label) };
+  }),
 
-  repoRoute('DELETE /repos/{owner}/{repo}/labels/{name}', { needs: 'write' }, async (call) => {
+  repoRoute('DELETE /labels/{name}', { needs: 'write' }, async (call) => {
     const { gh, repo, actor } = call;
     const label = labelOf(call);
     for (const issue of repo.issues.values()) {
@@ -74,21 +62,17 @@ export const labelRoutes: Route[] = [
     return { status: 204 };
   }),
 
-  repoRoute('GET /repos/{owner}/{repo}/issues/{issue_number}/labels', { query: pageQuery }, (call) =>
+  repoRoute('GET /issues/{issue_number}/labels', { query: pageQuery }, (call) =>
     page(call, issueOf(call).labels, (label) => renderLabel(call.gh, call.repo, label)),
   ),
 
-  repoRoute(
-    'POST /repos/{owner}/{repo}/issues/{issue_number}/labels',
-    { needs: 'triage', body: additions },
-    async (call) => {
-      const issue = issueOf(call);
-      await addLabels(call.gh, issue, call.actor, call.body.labels);
-      return labelsOn(call, issue);
-    },
-  ),
+  repoRoute('POST /issues/{issue_number}/labels', { needs: 'triage', body: additions }, async (call) => {
+    const issue = issueOf(call);
+    await addLabels(call.gh, issue, call.actor, call.body.labels);
+    return labelsOn(call, issue);
+  }),
 
-  repoRoute('DELETE /repos/{owner}/{repo}/issues/{issue_number}/labels/{name}', { needs: 'triage' }, async (call) => {
+  repoRoute('DELETE /issues/{issue_number}/labels/{name}', { needs: 'triage' }, async (call) => {
     const issue = issueOf(call);
     const label = found(findLabel(issue.labels, call.params.name ?? ''), 'Label does not exist');
     await removeLabel(call.gh, issue, call.actor, label);

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { comparePull, pullDiff } from '../git/comparison.ts';
-import { page, pageQuery } from '../http/paging.ts';
-import { pullOf, type Route, repoRoute, requireAuthorOr } from '../http/route.ts';
+import { page, pageQuery, pullOf, type Route, repoRoute, requireAuthorOr } from '../http/route.ts';
 import { found } from '../model/errors.ts';
 import { closeIssue, editText } from '../model/issues.ts';
 import { mergePull } from '../model/merge.ts';
@@ -48,7 +47,7 @@ function ownBranch(repo: Repository, head: string): string {
 }
 
 export const pullRoutes: Route[] = [
-  repoRoute('GET /repos/{owner}/{repo}/pulls', { query: filters }, (call) => {
+  repoRoute('GET /pulls', { query: filters }, (call) => {
     const { state, head, base, sort, direction = sort === 'created' ? 'desc' : 'asc' } = call.query;
     // GitHub ignores a head that lacks its owner, and lists everything.
     const branch = head?.includes(':') ? ownBranch(call.repo, head) : undefined;
@@ -61,18 +60,18 @@ export const pullRoutes: Route[] = [
     return page(call, sorted(matching, { sort, direction }), (issue) => renderListedPull(call.gh, issue));
   }),
 
-  repoRoute('POST /repos/{owner}/{repo}/pulls', { body: opening }, async ({ gh, repo, actor, body }) => {
+  repoRoute('POST /pulls', { body: opening }, async ({ gh, repo, actor, body }) => {
     const issue = await openPull(gh, repo, actor, { ...body, head: ownBranch(repo, body.head) });
     return { status: 201, json: await renderPull(gh, issue) };
   }),
 
-  repoRoute('GET /repos/{owner}/{repo}/pulls/{pull_number}', {}, async (call) => {
+  repoRoute('GET /pulls/{pull_number}', {}, async (call) => {
     const issue = pullOf(call);
     if (!call.headers.accept?.includes('diff')) return { json: await renderPull(call.gh, issue) };
     return { raw: await pullDiff(issue) };
   }),
 
-  repoRoute('PATCH /repos/{owner}/{repo}/pulls/{pull_number}', { body: changes }, async (call) => {
+  repoRoute('PATCH /pulls/{pull_number}', { body: changes }, async (call) => {
     const { gh, actor, body } = call;
     const issue = pullOf(call);
     requireAuthorOr(call, issue.author, Object.keys(body).join() === 'state' ? 'triage' : 'write');
@@ -83,25 +82,25 @@ export const pullRoutes: Route[] = [
     return { json: await renderPull(gh, issue) };
   }),
 
-  repoRoute('GET /repos/{owner}/{repo}/pulls/{pull_number}/merge', {}, (call) => {
+  repoRoute('GET /pulls/{pull_number}/merge', {}, (call) => {
     found(pullOf(call).pull.merge);
     return { status: 204 };
   }),
 
-  repoRoute('GET /repos/{owner}/{repo}/pulls/{pull_number}/files', { query: pageQuery }, async (call) => {
+  repoRoute('GET /pulls/{pull_number}/files', { query: pageQuery }, async (call) => {
     const issue = pullOf(call);
     const { files } = await comparePull(issue);
     return page(call, files.slice(0, 3000), (file) => renderFile(call.gh, call.repo, issue.pull.headSha, file));
   }),
 
-  repoRoute('GET /repos/{owner}/{repo}/pulls/{pull_number}/commits', { query: pageQuery }, async (call) => {
+  repoRoute('GET /pulls/{pull_number}/commits', { query: pageQuery }, async (call) => {
     const { commits } = await comparePull(pullOf(call));
     return page(call, commits.slice(0, 250), (commit) => renderCommit(call.gh, call.repo, commit));
   }),
 ];
 
 export const mergeRoute: Route = repoRoute(
-  'PUT /repos/{owner}/{repo}/pulls/{pull_number}/merge',
+  'PUT /pulls/{pull_number}/merge',
   { needs: 'write', body: merging },
   async (call) => {
     const sha = await mergePull(call.gh, pullOf(call), call.actor, call.body);

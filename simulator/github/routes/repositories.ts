@@ -48,9 +48,9 @@ function show({ gh, repo, caller }: RepoCall): Reply {
 }
 
 export const repositoryRoutes: Route[] = [
-  repoRoute('GET /repos/{owner}/{repo}', {}, show),
+  repoRoute('GET /', {}, show),
 
-  repoRoute('PATCH /repos/{owner}/{repo}', { needs: 'admin', body: changes }, async (call) => {
+  repoRoute('PATCH /', { needs: 'admin', body: changes }, async (call) => {
     const { gh, repo, actor, body } = call;
     const { name = repo.name, default_branch: branch = repo.defaultBranch, ...settings } = body;
     if (!branchTip(repo, branch)) throw invalid({ resource: 'Repository', field: 'default_branch', code: 'invalid' });
@@ -61,7 +61,7 @@ export const repositoryRoutes: Route[] = [
     return show(call);
   }),
 
-  repoRoute('GET /repos/{owner}/{repo}/collaborators/{username}/permission', { needs: 'write' }, (call) => {
+  repoRoute('GET /collaborators/{username}/permission', { needs: 'write' }, (call) => {
     const { username = '' } = call.params;
     const account = found(findAccount(call.gh, username), `${username} is not a user`);
     const role = permissionOf(call.repo, account);

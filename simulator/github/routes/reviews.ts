@@ -1,10 +1,9 @@
 import { z } from 'zod';
 import { comparePull } from '../git/comparison.ts';
 import { hunkUpTo } from '../git/patch.ts';
-import { page, pageQuery } from '../http/paging.ts';
-import { pullOf, type RepoCall, type Route, repoRoute } from '../http/route.ts';
+import { page, pageQuery, pullOf, type RepoCall, type Route, repoRoute } from '../http/route.ts';
 import { found, HttpError } from '../model/errors.ts';
-import { inlineComments } from '../model/review-results.ts';
+import { inlineComments } from '../model/mergeability.ts';
 import { dismissReview, submitReview } from '../model/reviews.ts';
 import type { Pull } from '../model/types.ts';
 import { renderReview, renderReviewComment } from '../render/pull.ts';
@@ -37,12 +36,12 @@ async function whyRefused(
 }
 
 export const reviewRoutes: Route[] = [
-  repoRoute('GET /repos/{owner}/{repo}/pulls/{pull_number}/reviews', { query: pageQuery }, (call) => {
+  repoRoute('GET /pulls/{pull_number}/reviews', { query: pageQuery }, (call) => {
     const issue = pullOf(call);
     return page(call, issue.pull.reviews, (review) => renderReview(call.gh, issue, review));
   }),
 
-  repoRoute('POST /repos/{owner}/{repo}/pulls/{pull_number}/reviews', { body: submission }, async (call) => {
+  repoRoute('POST /pulls/{pull_number}/reviews', { body: submission }, async (call) => {
     const { gh, actor, body } = call;
     const issue = pullOf(call);
     const message = await whyRefused(call, issue);
@@ -53,34 +52,25 @@ export const reviewRoutes: Route[] = [
       ...{ id: gh.nextId(), path, line, body, originalLine: line, originalSha: sha },
       diffHunk: hunkUpTo(files.find(({ filename }) => filename === path)?.patch ?? '', line),
     }));
-    const review = submitReview(gh, issue, {
-      author: actor,
-      state: STATES[body.event],
-      body: body.body,
-      sha,
-      comments,
-    });
+    const state = STATES[body.event];
+    const review = submitReview(gh, issue, { author: actor, state, body: body.body, sha, comments });
     return { json: renderReview(gh, issue, review) };
   }),
 
-  repoRoute(
-    'PUT /repos/{owner}/{repo}/pulls/{pull_number}/reviews/{review_id}/dismissals',
-    { needs: 'write', body: dismissal },
-    (call) => {
-      const issue = pullOf(call);
-      const review = found(issue.pull.reviews.find(({ id }) => id === Number(call.params.review_id)));
-      dismissReview(call.gh, issue, call.actor, review, call.body.message);
-      return { json: renderReview(call.gh, issue, review) };
-    },
-  ),
+  repoRoute('PUT /pulls/{pull_number}/reviews/{review_id}/dismissals', { needs: 'write', body: dismissal }, (call) => {
+    const issue = pullOf(call);
+    const review = found(issue.pull.reviews.find(({ id }) => id === Number(call.params.review_id)));
+    dismissReview(call.gh, issue, call.actor, review, call.body.message);
+    return { json: renderReview(call.gh, issue, review) };
+  }),
 
-  repoRoute('GET /repos/{owner}/{repo}/pulls/{pull_number}/comments', { query: pageQuery }, (call) => {
+  repoRoute('GET /pulls/{pull_number}/comments', { query: pageQuery }, (call) => {
     const issue = pullOf(call);
     const inline = inlineComments(issue);
     return page(call, inline, ({ review, comment }) => renderReviewComment(call.gh, issue, review, comment));
   }),
 
-  repoRoute('POST /repos/{owner}/{repo}/pulls/{pull_number}/comments/{comment_id}/replies', { body: reply }, (call) => {
+  repoRoute('POST /pulls/{pull_number}/comments/{comment_id}/replies', { body: reply }, (call) => {
     const { gh, actor, params } = call;
     const issue = pullOf(call);
     const { comment: root } = found(

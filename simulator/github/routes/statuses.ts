@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { readCommit } from '../git/history.ts';
-import { page, pageQuery } from '../http/paging.ts';
-import { type Route, repoRoute } from '../http/route.ts';
+import { page, pageQuery, type Route, repoRoute } from '../http/route.ts';
 import { currentStatuses, statusesOn } from '../model/check-results.ts';
 import { found, HttpError } from '../model/errors.ts';
 import { emit } from '../model/events.ts';
@@ -24,20 +23,14 @@ function combinedState(statuses: CommitStatus[]): string {
 }
 
 export const statusRoutes: Route[] = [
-  repoRoute('POST /repos/{owner}/{repo}/statuses/{sha}', { needs: 'write', body: posting }, async (call) => {
+  repoRoute('POST /statuses/{sha}', { needs: 'write', body: posting }, async (call) => {
     const { gh, repo, actor } = call;
     const { sha = '' } = call.params;
     if ((await repo.git.resolve(sha)) !== sha) throw new HttpError(422, `No commit found for SHA: ${sha}`);
-    const { target_url: targetUrl, ...fields } = call.body;
-    const status = { id: gh.nextId(), sha, ...fields, targetUrl, creator: actor, at: now() };
+    const { target_url: targetUrl, state, context, description } = call.body;
+    const status = { id: gh.nextId(), sha, state, context, description, targetUrl, creator: actor, at: now() };
     repo.statuses.push(status);
-    recordWrite(gh, repo, actor, {
-      kind: 'status.created',
-      id: status.id,
-      sha,
-      name: status.context,
-      text: status.state,
-    });
+    recordWrite(gh, repo, actor, { kind: 'status.created', id: status.id, sha, name: context, text: state });
 
     const json = renderStatus(gh, repo, status);
     const commit = renderCommit(gh, repo, await readCommit(repo.git, sha));
@@ -47,12 +40,12 @@ export const statusRoutes: Route[] = [
     return { status: 201, json };
   }),
 
-  repoRoute('GET /repos/{owner}/{repo}/commits/{ref}/statuses', { query: pageQuery }, async (call) => {
+  repoRoute('GET /commits/{ref}/statuses', { query: pageQuery }, async (call) => {
     const sha = found(await call.repo.git.resolve(call.params.ref ?? ''));
     return page(call, statusesOn(call.repo, sha), (status) => renderStatus(call.gh, call.repo, status));
   }),
 
-  repoRoute('GET /repos/{owner}/{repo}/commits/{ref}/status', { query: pageQuery }, async (call) => {
+  repoRoute('GET /commits/{ref}/status', { query: pageQuery }, async (call) => {
     const { gh, repo } = call;
     const sha = found(await repo.git.resolve(call.params.ref ?? ''));
     const latest = currentStatuses(repo, sha);
