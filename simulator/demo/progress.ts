@@ -2,10 +2,10 @@ import type { AgentEvent } from '../../adapters/agents/agent.ts';
 import type { Screen, Style } from '../../adapters/screen.ts';
 import { readResult } from '../../adapters/store/results.ts';
 import { readEvents } from '../../adapters/store/transcripts.ts';
+import { type Graph, type GraphNode, statesOf } from '../../core/graph/state.ts';
 import type { Verdict } from '../../core/issue/state.ts';
 import type { IssueStatus, Phase } from '../../core/messages.ts';
 import { keys } from '../../core/store-keys.ts';
-import { graphPrinter } from './graph-progress.ts';
 import type { StoredIssue } from './scenario.ts';
 
 const STYLES: Partial<Record<Phase, Style>> = {
@@ -30,7 +30,7 @@ export function progressPrinter(stored: StoredIssue, progress: Screen): (status:
   const { issue, store, records } = stored;
   const shown = new Set<string>();
   const isNew = (name: string): boolean => !shown.has(name) && !!shown.add(name);
-  const showGraph = graphPrinter(progress, isNew, (node, screen) => showTranscript({ node, screen }));
+  let lastNamed: string | undefined;
   let current = { text: '', since: 0, isShown: false };
 
   function showPhase({ phase, reason }: IssueStatus): void {
@@ -46,6 +46,30 @@ export function progressPrinter(stored: StoredIssue, progress: Screen): (status:
       if ((before && key >= before) || !isNew(key)) continue;
       for (const event of await readEvents(store, key)) showEvent(event, screen);
     }
+  }
+
+  /** Nodes run in parallel, so one is named again when its output resumes. */
+  async function showNode({ spec: { id, role, agent, objective, write }, result }: GraphNode): Promise<void> {
+    if (isNew(`start of ${id}`)) {
+      const bounds = write.length > 0 ? `may write ${write.join(', ')}` : 'may change nothing';
+      progress.step(id, `starts: ${objective} (${role}, ${agent}, ${bounds})`);
+      lastNamed = id;
+    }
+    const detail: Screen['detail'] = (text, ...options) => {
+      if (!text.trim()) return;
+      if (lastNamed !== id) progress.step(id, 'continues:');
+      lastNamed = id;
+      progress.detail(text, ...options);
+    };
+    await showTranscript({ node: id, screen: { detail } });
+    if (!result || !isNew(`end of ${id}`)) return;
+    progress.step(id, `${result.outcome}: ${result.reason}`, result.outcome === 'passed' ? 'green' : 'red');
+    lastNamed = undefined;
+  }
+
+  async function showGraph(graph: Graph): Promise<void> {
+    const states = statesOf(graph);
+    for (const node of graph.nodes) if (states.get(node.spec.id) === 'running' || node.result) await showNode(node);
   }
 
   async function showResult(attempt: number): Promise<void> {

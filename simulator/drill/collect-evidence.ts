@@ -1,17 +1,22 @@
 import { readdir, readFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
+import type { Client } from '@temporalio/client';
 import { execa } from 'execa';
 import { git, gitEnvironment } from '../../adapters/git/git.ts';
 import { unlessMissing } from '../../adapters/store/disk.ts';
 import { RecordReader } from '../../adapters/store/records.ts';
 import type { Store } from '../../adapters/store/store.ts';
+import { runningWorkflows, withDeadline } from '../../adapters/temporal/signals.ts';
+import { messageOf } from '../../core/errors.ts';
 import { totalSpent } from '../../core/issue/spend.ts';
-import { issueOfBranch } from '../../core/names.ts';
+import { issueOfBranch, SCHEDULER_ID } from '../../core/names.ts';
 import { keys } from '../../core/store-keys.ts';
+import { queueStatusQuery } from '../../workflows/messages.ts';
+import { NO_COMMIT } from '../github/git/bare-repository.ts';
 import type { LocalGitHub } from '../github/local-github.ts';
 import { type ModelCall, nodeOf } from '../model/script.ts';
 import { isAcceptance, issueOf, turnOf, turnOfResult } from './agent-script.ts';
-import { type Call, DELETED, type IssueEvidence, type Push } from './evidence.ts';
+import type { Call, IssueEvidence, Leftovers, Push } from './evidence.ts';
 import { CHECK, CONTROL, fileOf, REPO } from './fixtures.ts';
 import { writersOf } from './stories.ts';
 import type { OpenedIssue } from './users.ts';
@@ -49,13 +54,8 @@ async function collectIssue(sources: Sources, { number, plot, agent }: OpenedIss
   let base = (await git(clone, ['rev-list', '--max-parents=0', 'HEAD'])).trim();
   for (const { kind, actor, ref = '', sha = '', at } of github.writes()) {
     if (kind === 'pull.merged') base = sha;
-    if (
-      kind !== 'push' ||
-      actor !== CONTROL ||
-      sha === DELETED ||
-      issueOfBranch(ref.replace('refs/heads/', '')) !== number
-    )
-      continue;
+    const isPush = kind === 'push' && actor === CONTROL && sha !== NO_COMMIT;
+    if (!isPush || issueOfBranch(ref.replace('refs/heads/', '')) !== number) continue;
     const log = files.find(({ key }) => key === keys.verifyLog(issue, sha));
     const verification = log && { output: (await store.read(log.key)) ?? '', at: log.modifiedAt };
     pushes.push({ sha, at, verification, ...(await examine(clone, sha, base, parts)) });
@@ -110,4 +110,30 @@ function describeCall(call: ModelCall): Call {
   const opensConversation = prompts.length === 1 && commands.length === 0;
   const place = { node: nodeOf(call), turn: turnOf(call), opensConversation, hasWork: outputs.length > 0 };
   return { at, ...place, accepts: isAcceptance(call), tokens, outputTokens, request: raw };
+}
+
+/** What is still held or running. A query that fails counts as a leftover. */
+export async function findLeftovers(temporal: Client, dir: string): Promise<Leftovers> {
+  const ask = (question: () => Promise<string[]>): Promise<string[]> =>
+    withDeadline(temporal, question).catch((error: unknown) => [`unknown (${messageOf(error)})`]);
+  const [slots, sessionWorkflows, sandboxProcesses] = await Promise.all([
+    ask(async () => {
+      const { running, next } = await temporal.workflow.getHandle(SCHEDULER_ID).query(queueStatusQuery);
+      return [...running, ...next].map(({ issue }) => issue);
+    }),
+    ask(() => runningWorkflows(temporal, "WorkflowType = 'session'")),
+    sandboxesOf(dir),
+  ]);
+  return { slots, sessionWorkflows, sandboxProcesses };
+}
+
+/** A sandbox has no name, parent or environment to recognise it by, but it has part of the drill's folder mounted. */
+async function sandboxesOf(dir: string): Promise<string[]> {
+  const found: string[] = [];
+  for (const pid of (await readdir('/proc')).filter((name) => /^\d+$/.test(name))) {
+    // A process may end while it is looked at.
+    const read = (file: string): Promise<string> => readFile(`/proc/${pid}/${file}`, 'utf8').catch(() => '');
+    if ((await read('mountinfo')).includes(basename(dir))) found.push(`${pid} ${(await read('comm')).trim()}`);
+  }
+  return found;
 }

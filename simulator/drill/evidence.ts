@@ -3,9 +3,6 @@ import type { Write } from '../github/local-github.ts';
 import type { FaultKind } from './faults/plan.ts';
 import type { Story } from './stories.ts';
 
-/** What a ref is set to when it is deleted. */
-export const DELETED = '0'.repeat(40);
-
 export interface Evidence {
   issues: IssueEvidence[];
   /** The local GitHub's log of every change, by anyone. */

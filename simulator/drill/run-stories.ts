@@ -12,13 +12,12 @@ import type { ModelCall, Reply } from '../model/script.ts';
 import { type ScriptedModel, startScriptedModel } from '../model/scripted-model.ts';
 import { issueOf, nextReply } from './agent-script.ts';
 import { Cluster, WORKERS } from './cluster.ts';
-import { collectIssues, readLogs } from './collect-evidence.ts';
+import { collectIssues, findLeftovers, readLogs } from './collect-evidence.ts';
 import type { Evidence, Leftovers } from './evidence.ts';
 import { FaultInjector } from './faults/injector.ts';
 import { planFaults } from './faults/plan.ts';
 import { FaultSchedule } from './faults/schedule.ts';
 import { FILES, REPO, SECRETS, USERS } from './fixtures.ts';
-import { findLeftovers } from './leftovers.ts';
 import { chooseStories } from './stories.ts';
 import { Users } from './users.ts';
 

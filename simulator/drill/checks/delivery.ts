@@ -1,6 +1,7 @@
 import { branchName } from '../../../core/names.ts';
+import { NO_COMMIT } from '../../github/git/bare-repository.ts';
 import type { Write } from '../../github/local-github.ts';
-import { DELETED, type Evidence, type IssueEvidence, nameOf } from '../evidence.ts';
+import { type Evidence, type IssueEvidence, nameOf } from '../evidence.ts';
 import { CONTROL } from '../fixtures.ts';
 
 function* merges({ issues, writes }: Evidence): Iterable<{ issue: IssueEvidence; merge: Write; earlier: Write[] }> {
@@ -27,7 +28,7 @@ export function* deliveryIsReadBack(evidence: Evidence): Iterable<string> {
     const hasReceipt = issue.comments.some((body) => body.includes(`head ${merge.before}, merge ${merge.sha}`));
     if (!hasReceipt) yield `${nameOf(issue)} has no receipt that names its merge.`;
     const ref = `refs/heads/${branchName(issue.number, 1)}`;
-    if (evidence.writes.findLast((write) => write.ref === ref)?.sha !== DELETED)
+    if (evidence.writes.findLast((write) => write.ref === ref)?.sha !== NO_COMMIT)
       yield `${nameOf(issue)} kept its branch.`;
   }
 }

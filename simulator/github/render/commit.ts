@@ -2,7 +2,7 @@ import type { ChangedFile, Commit } from '../git/history.ts';
 import { protectionOf, rulesFor } from '../model/rules.ts';
 import type { GitHub } from '../model/state.ts';
 import type { CommitStatus, Repository } from '../model/types.ts';
-import { identity, type Json, lifetime, renderAccount, timestamp } from './account.ts';
+import { identity, type Json, lifetime, renderAccount } from './account.ts';
 import { apiUrl, webUrl } from './repository.ts';
 import { renderProtectionSummary } from './rules.ts';
 
