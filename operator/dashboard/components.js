@@ -11,12 +11,12 @@ import { h } from './dom.js';
  */
 export function externalLink(url, text) {
   if (!url || !/^https?:\/\//i.test(url)) return undefined;
-  return h('a', { class: 'out', href: url, target: '_blank', rel: 'noreferrer', 'data-key': `link ${text}` }, text);
+  return h('a.out', { href: url, target: '_blank', rel: 'noreferrer', 'data-key': `link ${text}` }, text);
 }
 
 /** @param {Phase} phase */
 export function phaseBadge(phase) {
-  return h('span', { class: 'phase', 'data-phase': phase }, phase.replace('-', ' '));
+  return h('span.phase', { 'data-phase': phase }, phase.replace('-', ' '));
 }
 
 /**
@@ -24,7 +24,7 @@ export function phaseBadge(phase) {
  * @param {string} text
  */
 export function withCode(text) {
-  return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? h('code', {}, part) : part));
+  return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? h('code', part) : part));
 }
 
 /**
@@ -38,13 +38,9 @@ export function time(at, text) {
 /** @param {[name: string, ...value: Child[]][]} rows those with no value are left out */
 export function facts(rows) {
   const filled = rows.filter(([, ...value]) => value.some(Boolean));
-  return h(
-    'dl',
-    { class: 'facts' },
-    ...filled.map(([name, ...value]) => h('div', {}, h('dt', {}, name), h('dd', {}, ...value))),
-  );
+  return h('dl.facts.small', ...filled.map(([name, ...value]) => h('div', h('dt.quiet', name), h('dd', ...value))));
 }
 
 export function brand() {
-  return h('h1', { class: 'brand' }, h('img', { src: 'icon.svg', alt: '', width: 22, height: 22 }), 'Control');
+  return h('h1.brand', h('img', { src: 'icon.svg', alt: '', width: 22, height: 22 }), 'Control');
 }

@@ -15,12 +15,12 @@ import { repaint } from './repaint.js';
  */
 export function dashboard({ api, drafts, signal, signOut }) {
   const header = new Header(signOut);
-  const notices = h('div', { class: 'notices', role: 'status' });
-  const hosts = h('section', { class: 'card', 'aria-label': 'Hosts' });
-  const spend = h('section', { class: 'card', 'aria-label': 'Spend' });
-  const pane = h('div', { class: 'pane' });
+  const notices = h('div.notices', { role: 'status' });
+  const hosts = h('section.card', { 'aria-label': 'Hosts' });
+  const spend = h('section.card', { 'aria-label': 'Spend' });
+  const pane = h('div.pane');
   const work = new WorkList(api, () => refresh());
-  const overview = h('div', { class: 'overview' }, notices, work.element, h('div', { class: 'usage' }, hosts, spend));
+  const overview = h('div.overview', notices, work.element, h('div.usage', hosts, spend));
   /** @type {Reply<'about'> | undefined} */
   let about;
 
@@ -49,7 +49,7 @@ export function dashboard({ api, drafts, signal, signOut }) {
       repaint(notices, ...queueNotices(queue));
     },
     onProblem(problem) {
-      repaint(hosts, h('h2', {}, 'Hosts'), h('p', { class: 'quiet' }, problem));
+      repaint(hosts, h('h2', 'Hosts'), h('p.quiet', problem));
       repaint(notices);
     },
   });
@@ -92,5 +92,5 @@ export function dashboard({ api, drafts, signal, signOut }) {
   );
   queueMicrotask(route);
 
-  return [header.element, h('main', { class: 'page' }, overview, pane)];
+  return [header.element, h('main.page', overview, pane)];
 }

@@ -7,19 +7,19 @@ import { repaint } from './repaint.js';
 
 /** The bar at the top, and under it the notice that Control does not answer. */
 export class Header {
-  #repos = h('p', { class: 'repos' });
-  #links = h('div', { class: 'links' });
-  #connection = h('span', { class: 'connection' }, 'Connecting');
+  #repos = h('p.repos.clip.quiet');
+  #links = h('div.links');
+  #connection = h('span.connection.quiet', 'Connecting');
   #problem = h('div', { role: 'alert' });
   /** @type {number | undefined} */
   #answeredAt;
 
   /** @param {() => void} signOut */
   constructor(signOut) {
-    const leave = h('button', { class: 'plain', type: 'button' }, 'Sign out');
+    const leave = h('button.plain', { type: 'button' }, 'Sign out');
     leave.addEventListener('click', signOut);
-    const bar = h('div', { class: 'bar' }, brand(), this.#repos, this.#connection, this.#links, leave);
-    this.element = h('header', { class: 'top' }, bar, this.#problem);
+    const bar = h('div.bar.small', brand(), this.#repos, this.#connection, this.#links, leave);
+    this.element = h('header.top', bar, this.#problem);
   }
 
   /**
@@ -30,7 +30,7 @@ export class Header {
     repaint(this.#repos, about.repos.join(' · '));
     repaint(
       this.#links,
-      !api.mayWrite && h('span', { class: 'tag' }, 'Read-only'),
+      !api.mayWrite && h('span.tag', 'Read-only'),
       externalLink(api.workflowLink(about), 'Temporal'),
     );
   }
@@ -41,6 +41,6 @@ export class Header {
     const stale = this.#answeredAt ? ` This page was last updated at ${dateTime(this.#answeredAt)}.` : '';
     this.#connection.dataset.state = problem ? 'down' : 'live';
     repaint(this.#connection, problem ? 'Not live' : 'Live');
-    repaint(this.#problem, problem && h('p', { class: 'outage' }, `${problem}${stale} Trying again.`));
+    repaint(this.#problem, problem && h('p.outage', `${problem}${stale} Trying again.`));
   }
 }

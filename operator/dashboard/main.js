@@ -3,36 +3,32 @@ import { Api } from './api.js';
 import { dashboard } from './dashboard.js';
 import { signInForm } from './sign-in.js';
 
-function start() {
-  /** @type {Map<string, string>} Unsent messages by Issue. They are kept when another Issue is opened, and across sign-ins. */
-  const drafts = new Map();
-  let shown = new AbortController();
+/** @type {Map<string, string>} Unsent messages by Issue. They are kept when another Issue is opened, and across sign-ins. */
+const drafts = new Map();
+let shown = new AbortController();
 
-  /** @param {string} [problem] */
-  function show(problem) {
-    shown.abort();
-    shown = new AbortController();
-    const { signal } = shown;
-    const token = savedToken();
-    /** @type {(token: string, problem?: string) => void} */
-    const useToken = (next, why) => {
-      if (signal.aborted) return;
-      saveToken(next);
-      show(why);
-    };
-    document.title = 'Control';
-    if (token) {
-      const api = new Api(token, (reason) => useToken('', reason));
-      document.body.replaceChildren(...dashboard({ api, drafts, signal, signOut: () => useToken('') }));
-    } else {
-      document.body.replaceChildren(signInForm(problem, useToken));
-      document.querySelector('input')?.focus();
-    }
+/** @param {string} [problem] */
+function show(problem) {
+  shown.abort();
+  shown = new AbortController();
+  const { signal } = shown;
+  const token = savedToken();
+  /** @type {(token: string, problem?: string) => void} */
+  const useToken = (next, why) => {
+    if (signal.aborted) return;
+    saveToken(next);
+    show(why);
+  };
+  document.title = 'Control';
+  if (token) {
+    const api = new Api(token, (reason) => useToken('', reason));
+    document.body.replaceChildren(...dashboard({ api, drafts, signal, signOut: () => useToken('') }));
+  } else {
+    document.body.replaceChildren(signInForm(problem, useToken));
+    document.querySelector('input')?.focus();
   }
-
-  addEventListener('hashchange', () => takeTokenFromAddress() && show());
-  takeTokenFromAddress();
-  show();
 }
 
-start();
+addEventListener('hashchange', () => takeTokenFromAddress() && show());
+takeTokenFromAddress();
+show();

@@ -16,18 +16,17 @@ export function signInForm(problem, signIn) {
     title: 'A token has only ASCII characters.',
   });
   const form = h(
-    'form',
-    { class: 'card' },
+    'form.card',
     brand(),
     h('label', { for: 'token' }, 'API token'),
     field,
-    problem && h('p', { class: 'problem', role: 'alert' }, problem),
-    h('button', { class: 'primary' }, 'Sign in'),
-    h('p', { class: 'quiet' }, ...withCode('`agent-control token` prints it. It is kept until this tab closes.')),
+    problem && h('p.problem.small', { role: 'alert' }, problem),
+    h('button.primary', 'Sign in'),
+    h('p.quiet.small', ...withCode('`agent-control token` prints it. It is kept until this tab closes.')),
   );
   form.addEventListener('submit', (event) => {
     event.preventDefault();
     signIn(field.value.trim());
   });
-  return h('main', { class: 'sign-in' }, form);
+  return h('main.sign-in', form);
 }

@@ -7,16 +7,13 @@ import { dateTime } from '../format.js';
 /** @param {Reply<'queue'>} queue */
 export function hostsCard({ hosts, running, limits, waiting }) {
   return [
-    h('h2', {}, 'Hosts'),
+    h('h2', 'Hosts'),
     h(
-      'p',
-      { class: 'figure' },
-      h('strong', {}, `${running.length} of ${limits.sessions}`),
+      'p.figure.quiet.small',
+      h('strong', `${running.length} of ${limits.sessions}`),
       ` sessions running, ${waiting} waiting`,
     ),
-    hosts.length === 0
-      ? h('p', { class: 'quiet' }, 'No host has reported.')
-      : h('ul', { class: 'hosts' }, ...hosts.map(host)),
+    hosts.length === 0 ? h('p.quiet', 'No host has reported.') : h('ul.hosts.small', ...hosts.map(host)),
   ];
 }
 
@@ -25,8 +22,8 @@ function host({ name, capacity, running, drained }) {
   return h(
     'li',
     { 'data-key': name },
-    h('span', { class: 'host' }, name),
-    h('span', { class: 'quiet' }, `${drained ? 'drained · ' : ''}${running} / ${capacity}`),
+    h('span.host', name),
+    h('span.quiet', `${drained ? 'drained · ' : ''}${running} / ${capacity}`),
     h('progress', { value: running, max: capacity || 1, 'aria-label': `Slots in use on ${name}` }),
   );
 }
@@ -40,5 +37,5 @@ export function queueNotices({ paused, pausedRepos, outages }) {
     ...(paused ? ['The queue is paused. `agent-control resume` starts it again.'] : []),
     ...pausedRepos.map((repo) => `${repo} is paused. \`agent-control resume ${repo}\` starts it again.`),
     ...outages.map(({ reason, until }) => `${reason} Next try: ${dateTime(until)}.`),
-  ].map((text) => h('p', { class: 'notice' }, ...withCode(text)));
+  ].map((text) => h('p.notice', ...withCode(text)));
 }

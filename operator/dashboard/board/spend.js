@@ -16,16 +16,15 @@ export function spendCard({ days, tokensPerDay, usdPerDay }) {
   const cost = today.cost === null ? null : days.reduce((sum, day) => sum + (day.cost ?? 0), 0);
   const budget = tokensPerDay ? ` of ${compact(tokensPerDay)}` : '';
   return [
-    h('h2', {}, 'Spend'),
+    h('h2', 'Spend'),
     h(
-      'p',
-      { class: 'figure' },
-      h('strong', {}, compact(today.tokens)),
+      'p.figure.quiet.small',
+      h('strong', compact(today.tokens)),
       `${budget} tokens today${today.cost === null ? '' : `, ${money(today.cost)} of ${money(usdPerDay)}`}`,
     ),
     chart(days),
-    h('p', { class: 'axis' }, h('span', {}, dayName(first.day)), h('span', {}, 'Today (UTC)')),
-    h('details', {}, h('summary', {}, `${days.length} days: ${amount({ tokens, cost })}`), table(days)),
+    h('p.axis.quiet', h('span', dayName(first.day)), h('span', 'Today (UTC)')),
+    h('details.small', h('summary', `${days.length} days: ${amount({ tokens, cost })}`), table(days)),
   ];
 }
 
@@ -42,7 +41,7 @@ function chart(days) {
     return svg(
       'rect',
       { x: index * DAY_WIDTH, y: HEIGHT - height, width: DAY_WIDTH - GAP, height, rx: 1.5 },
-      svg('title', {}, `${dayName(day.day)}: ${amount(day)}`),
+      svg('title', `${dayName(day.day)}: ${amount(day)}`),
     );
   });
   const frame = { viewBox: `0 0 ${days.length * DAY_WIDTH - GAP} ${HEIGHT}`, preserveAspectRatio: 'none' };
@@ -54,11 +53,10 @@ function table(days) {
   const rows = days.map(({ day, tokens, cost }) =>
     h(
       'tr',
-      {},
       h('th', { scope: 'row' }, dayName(day)),
-      h('td', {}, `${tokens.toLocaleString('en')} tokens`),
-      cost !== null && h('td', {}, money(cost)),
+      h('td', `${tokens.toLocaleString('en')} tokens`),
+      cost !== null && h('td', money(cost)),
     ),
   );
-  return h('table', {}, h('tbody', {}, ...rows.reverse()));
+  return h('table', h('tbody', ...rows.reverse()));
 }

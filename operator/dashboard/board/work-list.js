@@ -12,7 +12,7 @@ const SHOWN_MORE = 50;
 
 /** The Issues by group, with what needs a person first. */
 export class WorkList {
-  element = h('div', { class: 'work' });
+  element = h('div.work');
   /** @type {string | undefined} */
   selected;
   #api;
@@ -96,11 +96,11 @@ export class WorkList {
     return h(
       'section',
       { 'aria-label': name, 'data-key': name },
-      h('h2', {}, name, total > 0 && h('span', { class: 'count' }, String(total))),
+      h('h2', name, total > 0 && h('span.count', String(total))),
       total === 0
-        ? h('p', { class: 'none' }, whenEmpty)
-        : h('ul', { class: 'rows' }, ...shown.map((issue) => row(issue, issue.issue === this.selected))),
-      left > 0 && h('button', { class: 'plain more', value: name }, `Show ${Math.min(left, SHOWN_MORE)} more`),
+        ? h('p.none.box.quiet', whenEmpty)
+        : h('ul.rows.box', ...shown.map((issue) => row(issue, issue.issue === this.selected))),
+      left > 0 && h('button.plain.more', { value: name }, `Show ${Math.min(left, SHOWN_MORE)} more`),
     );
   }
 }
@@ -115,17 +115,17 @@ function row({ issue, workflowId, title, phase, reason, since, place, agent, tok
     'li',
     { 'data-key': workflowId, 'data-phase': phase },
     h(
-      'a',
-      { class: 'row', href: addressOf(issue), 'aria-current': isOpen && 'true' },
-      h('span', { class: 'name' }, h('bdi', { class: 'title' }, title), h('span', { class: 'ref' }, issue)),
-      h('span', { class: 'state' }, phaseBadge(phase), since && time(since, age(since))),
-      h('span', { class: 'reason' }, ...withCode(reason)),
-      h('span', { class: 'figures' }, figures.filter(Boolean).join(' · ')),
+      'a.row',
+      { href: addressOf(issue), 'aria-current': isOpen && 'true' },
+      h('span.name', h('bdi.title.clip', title), h('span.ref.clip.quiet.tiny', issue)),
+      h('span.state', phaseBadge(phase), since && time(since, age(since))),
+      h('span.reason.clip.quiet.small', ...withCode(reason)),
+      h('span.figures.quiet.tiny', figures.filter(Boolean).join(' · ')),
     ),
   );
 }
 
 function welcome() {
   const advice = 'Label an Issue on GitHub, or run `agent-control submit`, and it shows here.';
-  return h('div', { class: 'card welcome' }, h('h2', {}, 'No work yet'), h('p', {}, ...withCode(advice)));
+  return h('div.card.welcome.quiet', h('h2', 'No work yet'), h('p', ...withCode(advice)));
 }

@@ -8,11 +8,11 @@ const ENDED_NODE_STATES = ['passed', 'failed', 'rejected', 'stopped'];
 /** @type {Panel} Tell, retry and stop. It is built once, so no update can touch what is being typed. */
 export const controls = ({ api, name, drafts, onCommand }) => {
   const text = h('textarea', { rows: 2 });
-  const tell = h('button', { class: 'primary', type: 'button', title: 'Ctrl+Enter' }, 'Tell');
+  const tell = h('button.primary', { type: 'button', title: 'Ctrl+Enter' }, 'Tell');
   const retry = h('button', { type: 'button' }, 'Retry');
-  const stop = h('button', { class: 'danger', type: 'button' }, 'Stop');
+  const stop = h('button.danger', { type: 'button' }, 'Stop');
   const answer = h('p', { role: 'status' });
-  const element = h('section', { class: 'controls' }, text, h('div', {}, tell, retry, stop, answer));
+  const element = h('section.controls', text, h('div', tell, retry, stop, answer));
   let isSending = false;
   /** @type {string | undefined} The node that tell and stop are for. Each has a draft of its own. */
   let node;

@@ -16,11 +16,11 @@ const MAX_OPEN_CHARACTERS = 1200;
 export function eventEntry(event) {
   const { at, type, text, exitCode } = event;
   return h(
-    'div',
-    { class: 'event', 'data-type': type },
+    'div.event',
+    { 'data-type': type },
     type !== 'output' && time(at, dateTime(at).slice(-5)),
-    type === 'message' ? h('pre', {}, ...message(text)) : collapsedIfLong(event),
-    exitCode ? h('p', { class: 'problem' }, `exit code ${exitCode}`) : undefined,
+    type === 'message' ? h('pre', ...message(text)) : collapsedIfLong(event),
+    exitCode ? h('p.problem.tiny', `exit code ${exitCode}`) : undefined,
   );
 }
 
@@ -29,7 +29,7 @@ function message(text) {
   try {
     const { status, summary, question } = JSON.parse(text);
     const words = [summary, question].filter((each) => each && typeof each === 'string');
-    if (typeof status === 'string' && words.length > 0) return [h('strong', {}, `${status}: `), words.join('\n')];
+    if (typeof status === 'string' && words.length > 0) return [h('strong', `${status}: `), words.join('\n')];
   } catch {
     // Most messages are prose.
   }
@@ -39,8 +39,8 @@ function message(text) {
 /** @param {LogEvent} event */
 function collapsedIfLong({ type, text }) {
   const lines = text.trimEnd().split('\n');
-  const body = h('pre', {}, lines.join('\n'));
+  const body = h('pre', lines.join('\n'));
   if (type !== 'prompt' && lines.length <= MAX_OPEN_LINES && text.length <= MAX_OPEN_CHARACTERS) return body;
   const label = type === 'prompt' ? 'Prompt,' : `${lines[0]?.slice(0, 80)} …`;
-  return h('details', {}, h('summary', {}, `${label} ${plural(lines.length, 'line')}`), body);
+  return h('details', h('summary', `${label} ${plural(lines.length, 'line')}`), body);
 }

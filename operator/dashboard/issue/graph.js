@@ -8,7 +8,7 @@ import { edges } from './edges.js';
 
 /** @type {Panel} A work graph, as a list with its edges beside it. Each row chooses its node. */
 export const graph = ({ choose }) => {
-  const element = h('section', { class: 'graph', 'aria-label': 'Work graph' });
+  const element = h('section.graph', { 'aria-label': 'Work graph' });
   element.addEventListener('click', ({ target }) => {
     const button = target instanceof Element ? target.closest('button') : null;
     if (button) choose(button.ariaPressed === 'true' ? undefined : button.value || undefined);
@@ -21,8 +21,8 @@ export const graph = ({ choose }) => {
     const whole = { class: 'plain', type: 'button', 'aria-pressed': String(!chosen), 'data-key': 'whole' };
     repaint(
       element,
-      h('div', { class: 'heading' }, h('h3', {}, 'Work graph'), h('button', whole, 'Whole Issue')),
-      h('ol', {}, ...nodes.map((node, index) => row(node, node.id === chosen?.id, drawings[index]))),
+      h('div.heading', h('h3', 'Work graph'), h('button', whole, 'Whole Issue')),
+      h('ol', ...nodes.map((node, index) => row(node, node.id === chosen?.id, drawings[index]))),
     );
   }
   return { element, show };
@@ -43,9 +43,9 @@ function row({ id, role, agent, state, after }, isChosen, drawing) {
     h(
       'button',
       { type: 'button', value: id, 'aria-pressed': String(isChosen) },
-      h('strong', {}, id),
-      h('span', { class: 'tag' }, state.replace('-', ' ')),
-      h('span', { class: 'quiet' }, about),
+      h('strong', id),
+      h('span.tag', state.replace('-', ' ')),
+      h('span.quiet.tiny', about),
     ),
   );
 }

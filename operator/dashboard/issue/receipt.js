@@ -46,7 +46,7 @@ function commit(sha) {
 /** @param {NonNullable<Receipt['commands']>} commands */
 function verified(commands) {
   if (commands.length === 0) return 'The repository names no command.';
-  return h('ul', {}, ...commands.map(({ command, outcome }) => h('li', {}, h('code', {}, command), ` ${outcome}`)));
+  return h('ul', ...commands.map(({ command, outcome }) => h('li', h('code', command), ` ${outcome}`)));
 }
 
 /** @param {CheckReport} report */

@@ -7,7 +7,7 @@ import { repaint } from '../repaint.js';
 
 /** @type {Panel} What the Issue is, its phase, and what would unblock it. */
 export const summary = ({ workflowLink }) => {
-  const element = h('section', { class: 'summary' });
+  const element = h('section.summary');
 
   /** @param {IssueData} data */
   function show({ issue, explained }) {
@@ -23,18 +23,17 @@ export const summary = ({ workflowLink }) => {
     const isWaiting = ['needs-you', 'stopped', 'blocked', 'queued', 'in-review'].includes(phase);
     repaint(
       element,
-      h('h2', {}, h('bdi', {}, issue.title || issue.issue)),
-      h('p', { class: 'meta' }, phaseBadge(phase), h('span', {}, figures.filter(Boolean).join(' · '))),
+      h('h2', h('bdi', issue.title || issue.issue)),
+      h('p.meta.links.quiet', phaseBadge(phase), h('span', figures.filter(Boolean).join(' · '))),
       h(
-        'div',
-        { class: 'explanation', 'data-phase': phase },
-        h('p', {}, ...withCode(issue.reason)),
-        isWaiting && h('p', { class: 'quiet' }, ...withCode(explained.unblock)),
+        'div.explanation',
+        { 'data-phase': phase },
+        h('p', ...withCode(issue.reason)),
+        isWaiting && h('p.quiet.small', ...withCode(explained.unblock)),
       ),
-      issue.note && h('p', { class: 'notice', 'data-key': 'note' }, ...withCode(issue.note)),
+      issue.note && h('p.notice', { 'data-key': 'note' }, ...withCode(issue.note)),
       h(
-        'p',
-        { class: 'links' },
+        'p.links',
         externalLink(issue.url, 'Issue'),
         externalLink(issue.pullRequest, 'Pull request'),
         externalLink(workflowLink(issue.workflowId), 'Workflow'),

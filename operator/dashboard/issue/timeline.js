@@ -12,8 +12,8 @@ export function timeline({ explained }) {
       'li',
       { 'data-key': `${at} ${sameTime}`, 'data-phase': phase },
       time(at, dateTime(at)),
-      h('p', {}, phase && h('strong', {}, phase.replace('-', ' ')), ' ', ...withCode(text)),
+      h('p', phase && h('strong', phase.replace('-', ' ')), ' ', ...withCode(text)),
     );
   });
-  return entries.length > 0 && h('ol', { class: 'timeline' }, ...entries);
+  return entries.length > 0 && h('ol.timeline.small', ...entries);
 }

@@ -8,11 +8,11 @@ const PAGE = 200;
 
 /** @type {Panel} What the agent says and runs. Events are only ever appended. */
 export const transcript = ({ api, name, signal }) => {
-  const log = h('div', { class: 'log', role: 'log', tabindex: 0, 'aria-label': 'Transcript' });
-  const earlier = h('button', { class: 'plain', type: 'button', hidden: true }, 'Show from the beginning');
-  const problem = h('p', { class: 'problem' });
-  const title = h('h3', {}, 'Transcript');
-  const element = h('section', {}, h('div', { class: 'heading' }, title, earlier), log, problem);
+  const log = h('div.log.box.small', { role: 'log', tabindex: 0, 'aria-label': 'Transcript' });
+  const earlier = h('button.plain', { type: 'button', hidden: true }, 'Show from the beginning');
+  const problem = h('p.problem');
+  const title = h('h3', 'Transcript');
+  const element = h('section', h('div.heading', title, earlier), log, problem);
   /** @type {string | undefined} */
   let node;
   /** @type {{ tail?: number, cursor?: string, session?: number }} */
@@ -49,7 +49,7 @@ export const transcript = ({ api, name, signal }) => {
       isFollowing = !isReplay && isAtEnd() && !isSelecting();
       let { session } = from;
       for (const event of events) {
-        if (event.session !== session) log.append(h('p', { class: 'session' }, `Session ${event.session}`));
+        if (event.session !== session) log.append(h('p.session.quiet', `Session ${event.session}`));
         session = event.session;
         log.append(eventEntry(event));
       }

@@ -50,7 +50,7 @@ function section(title, draw) {
     function show(data) {
       const content = draw(data);
       element.hidden = !content;
-      repaint(element, h('h3', {}, title), content);
+      repaint(element, h('h3', title), content);
     }
     return { element, show };
   };
@@ -75,8 +75,8 @@ export function issueView(options) {
     for (const { show } of panels) show?.(latest);
   }
   const panels = PANELS.map((panel) => panel({ ...options, onCommand, choose: (id) => latest && draw(latest, id) }));
-  const body = h('div', { class: 'panels', hidden: true }, ...panels.map(({ element }) => element));
-  const problem = h('p', { class: 'problem' });
+  const body = h('div.panels', { hidden: true }, ...panels.map(({ element }) => element));
+  const problem = h('p.problem');
 
   const refresh = poll({
     everyMs: 2000,
@@ -94,6 +94,6 @@ export function issueView(options) {
   });
 
   const close = h('a', { href: addressOf(), class: 'close', 'aria-keyshortcuts': 'Escape' }, 'Close');
-  const top = h('div', { class: 'issue-top' }, h('span', { class: 'ref' }, name), close);
-  return h('article', { class: 'issue', tabindex: -1, 'aria-label': name }, top, problem, body);
+  const top = h('div.issue-top.heading.small', h('span.quiet', name), close);
+  return h('article.issue.box', { tabindex: -1, 'aria-label': name }, top, problem, body);
 }
