@@ -6,7 +6,7 @@ import type { Claims } from '../core/issue/events.ts';
 import type { Finding } from '../core/providers/inventory.ts';
 import { clip } from '../core/wording/text.ts';
 import { graphSchema } from './graph.ts';
-import { intentFields, readIntent } from './intent.ts';
+import { intentFields, list, readIntent, words } from './intent.ts';
 
 export const MAX_RESULT_BYTES = 64 * 1024;
 
@@ -27,10 +27,6 @@ export interface AgentResult {
   /** A challenger's. */
   findings?: Finding[];
 }
-
-const words = (description: string): z.ZodType<string | null | undefined> => z.string().nullish().describe(description);
-const list = (description: string): z.ZodType<string[] | null | undefined> =>
-  z.array(z.string()).nullish().describe(description);
 
 const common = {
   summary: words('What you changed and why, or what stops you.'),
@@ -170,14 +166,12 @@ const challengeResult = z.object({
 
 export const CHALLENGE_RESULT = form(challengeResult, ({ status, summary, findings: all }) => {
   if (status === 'blocked') return { problem: `it could not review the change: ${summary ?? ''}` };
-  const findings = (all ?? []).slice(0, MAX_FINDINGS).map(({ title, evidence, path, line }) => {
-    return {
-      title: clip(title, 200),
-      evidence: clip(evidence, REPORT.text),
-      path: path ?? undefined,
-      line: line ?? undefined,
-    };
-  });
+  const findings = (all ?? []).slice(0, MAX_FINDINGS).map(({ title, evidence, path, line }) => ({
+    title: clip(title, 200),
+    evidence: clip(evidence, REPORT.text),
+    path: path ?? undefined,
+    line: line ?? undefined,
+  }));
   const more = (all?.length ?? 0) - findings.length;
   const said = [summary, more > 0 && `(${more} further findings are left out.)`].filter(Boolean).join(' ');
   return { result: { status, summary: said, question: '', feedback: [], findings } };

@@ -7,12 +7,17 @@ import { DRAFT_TERMS } from './outcome-plan.ts';
 const MAX_LINE = 300;
 const MAX_COMMAND = 1000;
 
+export const words = (description: string): z.ZodType<string | null | undefined> =>
+  z.string().nullish().describe(description);
+export const list = (description: string): z.ZodType<string[] | null | undefined> =>
+  z.array(z.string()).nullish().describe(description);
+
 /** The fields in which the coordinator says what its work is for. */
 export const intentFields = {
-  goal: z.string().nullish().describe('What the Issue is to achieve, in one sentence.'),
-  constraints: z.array(z.string()).nullish().describe('What must stay true meanwhile.'),
-  bet: z.string().nullish().describe('What this change is expected to achieve.'),
-  next_bet: z.string().nullish().describe('What might be worth trying next. Nothing is started for it.'),
+  goal: words('What the Issue is to achieve, in one sentence.'),
+  constraints: list('What must stay true meanwhile.'),
+  bet: words('What this change is expected to achieve.'),
+  next_bet: words('What might be worth trying next. Nothing is started for it.'),
   deferred: z
     .array(z.object({ improvement: z.string(), revisit_on: z.string().describe('The event on which to look again.') }))
     .nullish(),

@@ -2,8 +2,7 @@ import rateLimit from '@fastify/rate-limit';
 import type { FastifyInstance } from 'fastify';
 import { Webhook } from 'standardwebhooks';
 import { messageOf } from '../core/errors.ts';
-import { explained } from '../operator/operations/errors.ts';
-import { type Context, OperationError, parseInput } from '../operator/operations/operation.ts';
+import { type Context, explained, OperationError, parseInput } from '../operator/operations/operation.ts';
 import { receiveEvent, sourceEvent } from '../operator/operations/source-event.ts';
 
 const MAX_BODY_BYTES = 256 * 1024;

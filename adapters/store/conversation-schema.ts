@@ -1,8 +1,5 @@
 import { z } from 'zod';
-
-const text = z.string();
-const number = z.number();
-const flag = z.boolean().optional();
+import { flag, number, text } from './fields.ts';
 
 export const notesSchema = z.record(
   text,

@@ -1,4 +1,5 @@
 // Every document in the store but the record: its key, its schema, and what is done when it is damaged.
+
 import { identity } from 'es-toolkit';
 import { z } from 'zod';
 import { PHASES } from '../../core/messages.ts';
@@ -11,12 +12,10 @@ import type { RepoOutage } from '../../core/repo-outage.ts';
 import { newThread, type SourceThread } from '../../core/source-thread.ts';
 import { keys } from '../../core/store-keys.ts';
 import type { Document } from './documents.ts';
+import { number, text } from './fields.ts';
 import { journalSchema } from './journal-schema.ts';
 
 const MERGE_PAUSE_MS = 60_000;
-
-const text = z.string();
-const number = z.number();
 
 /** What all Issues spent on one day in UTC. The cost is that of the models which had a price then. */
 const day = z.object({ tokens: number, cost: number });

@@ -5,12 +5,8 @@ import { EVIDENCE_CLASSES } from '../../core/contract/outcome.ts';
 import { ROLE_KINDS } from '../../core/graph/spec.ts';
 import { CAPABILITY_NAMES, PROVIDER_CLASSES } from '../../core/providers/inventory.ts';
 import { conversationSchema } from './conversation-schema.ts';
+import { flag, number, text, texts } from './fields.ts';
 import { deferredSchema, intentSchema } from './result-schema.ts';
-
-const text = z.string();
-const texts = z.array(text);
-const number = z.number();
-const flag = z.boolean().optional();
 
 const nodeSpec = z.object({
   ...{ id: text, role: text, kind: z.enum(ROLE_KINDS), agent: text, access: z.enum(['read', 'scratch', 'write']) },

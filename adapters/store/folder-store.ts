@@ -1,11 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, open, readdir, readFile, rename, rm, rmdir, stat } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
-import { createDurably, syncFolder, unless, unlessMissing } from './disk.ts';
+import { createDurably, saveFile, syncFolder, unless, unlessMissing } from './disk.ts';
 import { BROKEN, draftDocument, readHead, swapHead } from './folder-document.ts';
-import { checkKey, folderPrefix } from './keys.ts';
-import { saveFile } from './save-file.ts';
-import type { Store, StoredDocument, StoredFile } from './store.ts';
+import { checkKey, folderPrefix, type Store, type StoredDocument, type StoredFile } from './store.ts';
 
 const DOCUMENT = '~document';
 const DRAFTS = '~drafts';

@@ -3,9 +3,8 @@ import { NODE_STATES } from '../../core/graph/state.ts';
 import type { Journal } from '../../core/journal.ts';
 import { PHASES } from '../../core/messages.ts';
 import type { Receipt } from '../../core/pull/receipt.ts';
+import { number, text } from './fields.ts';
 
-const text = z.string();
-const number = z.number();
 const phase = z.enum(PHASES);
 
 export const checkSchema = z.object({
@@ -54,34 +53,43 @@ export const receiptSchema = z.toZod<Receipt>()(
 
 const node = z.object({ id: text, role: text, agent: text, state: z.enum(NODE_STATES), after: z.array(text) });
 
-const status = z.object({
-  phase,
-  reason: text,
+/** The API shows it too, with these descriptions. */
+export const statusSchema = z.object({
   issue: text,
   title: text,
   url: text,
+  phase,
+  reason: text,
   workflowId: text,
   agent: text.nullable(),
-  pullRequest: text.nullable(),
+  pullRequest: text.nullable().describe('its URL'),
   headSha: text.nullable(),
   tokens: number,
   sessions: number,
   cost: number.nullable(),
   approvedAt: text.nullable(),
-  since: text.optional(),
+  since: text.optional().describe('when it entered its phase'),
   profile: text.optional(),
   route: z.enum(['routine', 'material']).optional(),
-  nodes: z.array(node).optional(),
+  nodes: z.array(node).optional().describe('of its work graph, parents first; not in lists'),
   receipt: receiptSchema.optional(),
-  note: text.optional(),
+  note: text.optional().describe('about the last command or signal that was ignored'),
 });
 
-const entry = z.object({ at: text, text, phase: phase.optional(), by: text.optional(), id: text.optional() });
+export const timelineEntry = z.object({
+  at: text,
+  text,
+  phase: phase.optional(),
+  by: text.optional(),
+  id: text.optional(),
+});
 
 export const journalSchema = z.toZod<Journal>()(
   z.object({
-    decision: z.object({ step: text, status, facts: z.array(z.object({ name: text, value: text })) }).optional(),
-    timeline: z.array(entry),
+    decision: z
+      .object({ step: text, status: statusSchema, facts: z.array(z.object({ name: text, value: text })) })
+      .optional(),
+    timeline: z.array(timelineEntry),
     approval: number.optional(),
   }),
 );

@@ -1,12 +1,9 @@
 import { z } from 'zod';
 import { type IssueRecord, RECORD_FORMAT } from '../../core/issue/record.ts';
 import { outcomeSchema, providerCallSchema } from './feature-schemas.ts';
+import { flag, number, text } from './fields.ts';
 import { receiptSchema } from './journal-schema.ts';
 import { workSchema } from './work-schema.ts';
-
-const text = z.string();
-const number = z.number();
-const flag = z.boolean().optional();
 
 const started = z.object({ approval: number, agent: text, profile: text.optional(), workflow: text });
 const ended = started.extend({ reason: text });

@@ -1,9 +1,8 @@
 // An agent's result as Control stores it. What an agent may hand in is in config/agent-result.ts.
+
 import { z } from 'zod';
 import type { AgentResult } from '../../config/agent-result.ts';
-
-const text = z.string();
-const texts = z.array(text);
+import { text, texts } from './fields.ts';
 
 const node = z.object({
   id: text,

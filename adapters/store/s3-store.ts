@@ -5,12 +5,18 @@ import { type GetObjectCommandOutput, paginateListObjectsV2, S3, S3ServiceExcept
 import { chunk, retry } from 'es-toolkit';
 import { SetupError } from '../../core/errors.ts';
 import { agentFor } from '../network/agents.ts';
-import { enforcesConditions } from './conditional-writes.ts';
+import { saveFile } from './disk.ts';
 import { FORMAT_FILE } from './format-version.ts';
-import { checkKey, folderPrefix } from './keys.ts';
 import { cannotList, isDenied, isRefusal } from './s3-errors.ts';
-import { saveFile } from './save-file.ts';
-import type { Store, StoredDocument, StoredFile, StoreLocation } from './store.ts';
+import {
+  checkKey,
+  enforcesConditions,
+  folderPrefix,
+  type Store,
+  type StoredDocument,
+  type StoredFile,
+  type StoreLocation,
+} from './store.ts';
 
 type S3Location = Extract<StoreLocation, { s3: unknown }>['s3'];
 

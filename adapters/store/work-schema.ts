@@ -3,12 +3,8 @@
 import { z } from 'zod';
 import { conversationSchema } from './conversation-schema.ts';
 import { featureFields } from './feature-schemas.ts';
+import { flag, number, text, texts } from './fields.ts';
 import { checkSchema } from './journal-schema.ts';
-
-const text = z.string();
-const texts = z.array(text);
-const number = z.number();
-const flag = z.boolean().optional();
 
 const fileList = z.object({ paths: texts, total: number });
 const candidate = z.object({ sha: text, parents: texts, result: number.optional() });

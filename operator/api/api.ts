@@ -1,9 +1,8 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { localCall } from '../operations/calls.ts';
 import { OPERATIONS, routeOf } from '../operations/catalogue.ts';
-import { explained } from '../operations/errors.ts';
 import { readFigures } from '../operations/figures.ts';
-import type { Call, Context } from '../operations/operation.ts';
+import { type Call, type Context, explained } from '../operations/operation.ts';
 import { requireOwnSite, requireScope, scopeOf } from './access.ts';
 import { serveDashboard } from './dashboard.ts';
 import { serveMcp } from './mcp-http.ts';

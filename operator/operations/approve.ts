@@ -7,8 +7,8 @@ import { apiApprovalFor, unknownAgent } from '../../core/issue/approve.ts';
 import { isActive } from '../../core/issue/record.ts';
 import { type IssueRef, issueId, issueName, isTrigger, sameName } from '../../core/names.ts';
 import { timingOf } from '../../core/workflow-inputs.ts';
+import type { OpenRepository } from './find-issue.ts';
 import { type Context, OperationError } from './operation.ts';
-import type { OpenRepository } from './repository.ts';
 
 export function requireAgent({ config }: Context, agent: string | undefined): void {
   const problem = agent !== undefined && unknownAgent(agent, config.agents);

@@ -3,8 +3,7 @@ import { json } from 'node:stream/consumers';
 import { agentFor } from '../../adapters/network/agents.ts';
 import { messageOf } from '../../core/errors.ts';
 import { routeOf } from './catalogue.ts';
-import { explained } from './errors.ts';
-import { type Call, type Context, OperationError, parseInput } from './operation.ts';
+import { type Call, type Context, explained, OperationError, parseInput } from './operation.ts';
 
 /** Runs operations in this process, on the authority of `by`. */
 export function localCall(context: Context, by: string): Call {

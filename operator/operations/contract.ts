@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { deferredSchema } from '../../adapters/store/result-schema.ts';
 import { parseOutcomePlan, parseOutcomePlanBlock } from '../../config/outcome-plan.ts';
 import { emptyOutcome, lastDelivered, type OutcomePlan, outcomeOf } from '../../core/contract/outcome.ts';
 import { EVIDENCE_STATES, readOutcome } from '../../core/contract/reading.ts';
@@ -92,7 +93,7 @@ export const outcomeView = z.object({
   observing: z.boolean().describe('a provider has been asked, and has not answered yet'),
   handoff: z.string().nullable().describe('why the provider that was asked gave no evidence'),
   nextBet: z.string().nullable(),
-  deferred: z.array(z.object({ improvement: z.string(), revisitOn: z.string() })),
+  deferred: deferredSchema,
 });
 
 export function viewOutcome(record: IssueRecord, outcome = emptyOutcome(0)): z.output<typeof outcomeView> {

@@ -1,9 +1,9 @@
 import { z } from 'zod';
+import { timelineEntry } from '../../adapters/store/journal-schema.ts';
 import { readJournal } from '../../adapters/store/journals.ts';
 import { readAgentWords } from '../../adapters/store/results.ts';
 import { isActive } from '../../core/issue/record.ts';
 import { describeCost } from '../../core/issue/spend.ts';
-import { PHASES } from '../../core/messages.ts';
 import { withProfile } from '../../core/profile.ts';
 import { whatUnblocks } from '../../core/wording/next-steps.ts';
 import { formatCount, oneLine } from '../../core/wording/text.ts';
@@ -23,9 +23,7 @@ export const explain = operation({
     unblock: z.string(),
     providerCalls: z.array(z.looseObject({})).describe('the receipts of the latest calls to providers'),
     timeline: z
-      .array(
-        z.object({ at: z.string(), text: z.string(), phase: z.enum(PHASES).optional(), by: z.string().optional() }),
-      )
+      .array(timelineEntry.omit({ id: true }))
       .describe('the latest changes of status, approvals and orders, oldest first'),
   }),
   positional: ['issue'],

@@ -21,21 +21,13 @@ export const repoField = z
   .regex(/^[\w.-]{1,100}\/[\w.-]{1,100}$/, 'expected OWNER/NAME')
   .describe('the repository, as OWNER/NAME');
 
-export const agentField = z
-  .string()
-  .trim()
-  .toLowerCase()
-  .max(100)
-  .optional()
-  .describe("one of the operator's agents, instead of the default");
+const nameField = (most: number): z.ZodOptional<z.ZodString> => z.string().trim().toLowerCase().max(most).optional();
+export const agentField = nameField(100).describe("one of the operator's agents, instead of the default");
+export const nodeField = nameField(40).describe('only this node of its work graph');
 
-export const nodeField = z
-  .string()
-  .trim()
-  .toLowerCase()
-  .max(40)
-  .optional()
-  .describe('only this node of its work graph');
+export function textField(most: number): z.ZodString {
+  return z.string().trim().min(1, 'must not be empty').max(most, `may have at most ${most} characters`);
+}
 
 /** Query strings and command lines have only text, hence the coercion. */
 export function countField(most: number): z.ZodCoercedNumber {

@@ -1,3 +1,5 @@
+import type { RepoApi } from '../../adapters/github/client.ts';
+import { readRepository } from '../../adapters/github/repository.ts';
 import type { IssueRecord } from '../../core/issue/record.ts';
 import { issueName } from '../../core/names.ts';
 import { parseIssueName } from './fields.ts';
@@ -23,4 +25,22 @@ export async function requireServed({ served }: Pick<Context, 'served'>, repo: s
 
 export function notServed(served: Context['served'], repo: string): OperationError {
   return new OperationError(404, `${repo} is not among the operator's repos: ${served.listed.join(', ')}.`);
+}
+
+export interface OpenRepository {
+  api: RepoApi;
+  repoId: number;
+  /** Its current name. */
+  repo: string;
+}
+
+/** Refuses a repository that the operator has not listed, before asking GitHub. */
+export async function openRepository({ served, github }: Context, name: string): Promise<OpenRepository> {
+  await requireServed({ served }, name);
+  const api = github(name, {});
+  const { id: repoId, name: repo } = await readRepository(api);
+  const listed = await served.listedName(repoId, name);
+  if (!listed) throw notServed(served, name);
+  await served.remember(repoId, listed);
+  return { api: api.at(repo), repoId, repo };
 }

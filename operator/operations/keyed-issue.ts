@@ -5,9 +5,9 @@ import { documents, type Submission } from '../../adapters/store/document-kinds.
 import { readDocument } from '../../adapters/store/documents.ts';
 import type { IssueRef } from '../../core/names.ts';
 import { submissionMarker } from '../../core/wording/markers.ts';
+import type { OpenRepository } from './find-issue.ts';
 import { withLease } from './lease.ts';
 import type { Context } from './operation.ts';
-import type { OpenRepository } from './repository.ts';
 
 /** For clocks that differ from GitHub's. */
 const LOOK_BACK_MS = 10 * 60_000;

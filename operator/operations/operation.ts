@@ -1,10 +1,12 @@
 import type { Client } from '@temporalio/client';
 import { z } from 'zod';
 import type { GitHub } from '../../adapters/github/client.ts';
+import { GitHubError } from '../../adapters/github/errors.ts';
 import type { Records } from '../../adapters/store/records.ts';
 import type { ServedRepos } from '../../adapters/store/served-repos.ts';
 import type { Store } from '../../adapters/store/store.ts';
 import type { Config } from '../../config/control-schema.ts';
+import { messageOf, RateLimitError } from '../../core/errors.ts';
 import type { Redactor } from '../../core/redactor.ts';
 import type { IssueStatuses } from './issue-statuses.ts';
 
@@ -77,4 +79,13 @@ export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unkn
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues.map(({ path, message }) => [z.core.toDotPath(path), message].filter(Boolean));
   throw new OperationError(400, problems.map((problem) => problem.join(': ')).join('; '));
+}
+
+/** Any failure, with a status, its cause, and no secret. */
+export function explained({ redactor }: Context, error: unknown): OperationError {
+  if (error instanceof OperationError) return error;
+  const cause = error instanceof Error && error.cause ? ` (${messageOf(error.cause)})` : '';
+  const status = error instanceof RateLimitError ? 429 : error instanceof GitHubError ? 502 : 503;
+  const lead = (error as Error).name === 'ServiceError' ? 'Temporal does not answer. ' : '';
+  return new OperationError(status, redactor.line(`${lead}${messageOf(error)}${cause}`));
 }

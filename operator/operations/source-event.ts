@@ -12,10 +12,10 @@ import { SOURCE_MARKER } from '../../core/wording/markers.ts';
 import { MAX_SOURCE_BODY, MAX_SOURCE_TITLE, sourceComment, sourceIssue } from '../../core/wording/source.ts';
 import { printable } from '../../core/wording/text.ts';
 import { approve } from './approve.ts';
+import { type OpenRepository, openRepository } from './find-issue.ts';
 import { ensureKeyedIssue, type KeyedIssue } from './keyed-issue.ts';
 import { withLease } from './lease.ts';
 import type { Context } from './operation.ts';
-import { type OpenRepository, openRepository } from './repository.ts';
 
 const MAX_KEY = 200;
 

@@ -2,11 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { issueId, issueName } from '../../core/names.ts';
 import { approve, requireAgent } from './approve.ts';
-import { explained } from './errors.ts';
-import { acknowledgement, agentField, issueField, parseIssueName, repoField } from './fields.ts';
+import { acknowledgement, agentField, issueField, parseIssueName, repoField, textField } from './fields.ts';
+import { openRepository } from './find-issue.ts';
 import { ensureKeyedIssue } from './keyed-issue.ts';
-import { OperationError, operation } from './operation.ts';
-import { openRepository } from './repository.ts';
+import { explained, OperationError, operation } from './operation.ts';
 
 const MAX_TITLE = 256;
 /** GitHub takes 65,536 characters, and Control adds its marker. */
@@ -20,12 +19,7 @@ export const submit = operation({
   scope: 'write',
   input: z.strictObject({
     repo: repoField,
-    title: z
-      .string()
-      .trim()
-      .min(1, 'must not be empty')
-      .max(MAX_TITLE, `may have at most ${MAX_TITLE} characters`)
-      .describe("the Issue's title"),
+    title: textField(MAX_TITLE).describe("the Issue's title"),
     body: z
       .string()
       .max(MAX_BODY, `may have at most ${MAX_BODY} characters`)

@@ -1,7 +1,7 @@
 import { countBy } from 'es-toolkit';
 import { z } from 'zod';
+import { statusSchema } from '../../adapters/store/journal-schema.ts';
 import { readJournal } from '../../adapters/store/journals.ts';
-import { NODE_STATES } from '../../core/graph/state.ts';
 import type { IssueRecord } from '../../core/issue/record.ts';
 import { costOf, tokensSpent } from '../../core/issue/spend.ts';
 import { recordedStatus } from '../../core/journal.ts';
@@ -16,38 +16,10 @@ import { byUrgency } from './issue-statuses.ts';
 import { type Context, operation } from './operation.ts';
 import { outageView, repoOutages } from './outages.ts';
 
-export const issueView = z.object({
-  issue: z.string(),
-  title: z.string(),
-  url: z.string(),
-  phase: z.enum(PHASES),
-  reason: z.string(),
-  workflowId: z.string(),
-  agent: z.string().nullable(),
-  pullRequest: z.string().nullable().describe('its URL'),
-  headSha: z.string().nullable(),
-  tokens: z.number(),
-  sessions: z.number(),
+export const issueView = statusSchema.extend({
   costUsd: z.number().nullable().describe('in US dollars; null when a model had no price'),
   cost: z.number().nullable().describe('the same as costUsd'),
   place: z.number().nullable().describe('in the queue, while it waits and a worker runs'),
-  approvedAt: z.string().nullable(),
-  since: z.string().optional().describe('when it entered its phase'),
-  note: z.string().optional().describe('about the last command or signal that was ignored'),
-  profile: z.string().optional(),
-  route: z.enum(['routine', 'material']).optional(),
-  nodes: z
-    .array(
-      z.object({
-        id: z.string(),
-        role: z.string(),
-        agent: z.string(),
-        state: z.enum(NODE_STATES),
-        after: z.array(z.string()),
-      }),
-    )
-    .optional()
-    .describe('of its work graph, parents first; not in lists'),
   receipt: z.looseObject({}).optional().describe('what was merged, and on what evidence; not in lists'),
 });
 export type IssueView = z.output<typeof issueView>;

@@ -9,7 +9,7 @@ import { type Command, MAX_TELL_LENGTH } from '../../core/messages.ts';
 import { issueName } from '../../core/names.ts';
 import { timingOf } from '../../core/workflow-inputs.ts';
 import { commandSignal } from '../../workflows/messages.ts';
-import { acknowledgement, issueField, nodeField } from './fields.ts';
+import { acknowledgement, issueField, nodeField, textField } from './fields.ts';
 import { findRecord } from './find-issue.ts';
 import { type Context, OperationError, operation } from './operation.ts';
 
@@ -42,12 +42,7 @@ export const tell = operation({
   summary: 'give the agent a message; it arrives mid-turn, or starts a session',
   input: z.strictObject({
     issue: issueField,
-    text: z
-      .string()
-      .trim()
-      .min(1, 'must not be empty')
-      .max(MAX_TELL_LENGTH, `may have at most ${MAX_TELL_LENGTH} characters`)
-      .describe('the message'),
+    text: textField(MAX_TELL_LENGTH).describe('the message'),
     node: nodeField,
   }),
   positional: ['issue', 'text'],

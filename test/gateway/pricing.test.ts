@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 import { CallCost } from '../../adapters/gateway/call-cost.ts';
 import { loadPrices } from '../../adapters/prices.ts';
 import { controlSchema } from '../../config/control-schema.ts';
-import { checkPrices } from '../../operator/cli/first-run/price-checks.ts';
+import { checkPrices } from '../../operator/cli/first-run/model-checks.ts';
 import { eventually } from '../support/eventually.ts';
 import { useGateways } from './harness.ts';
 import { sse, streaming } from './upstream.ts';

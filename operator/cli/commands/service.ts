@@ -2,6 +2,7 @@ import { flushCompileCache } from 'node:module';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { aborted } from 'node:util';
 import { Command } from 'commander';
+import { loadConfig } from '../../../config/load-config.ts';
 import type { Role } from '../../../worker/service.ts';
 import { interruption } from '../interruption.ts';
 
@@ -19,7 +20,6 @@ export function serviceCommand(role: Role): Command {
     .addHelpText('after', `\nExample:\n  GITHUB_TOKEN=… OPENAI_API_KEY=… agent-control ${role} --config control.yaml`)
     .action(async (_options, command: Command) => {
       const interrupted = interruption();
-      const { loadConfig } = await import('../../../config/load-config.ts');
       const config = await loadConfig(command.optsWithGlobals<{ config: string }>().config);
       const { startService } = await import('../../../worker/service.ts');
       const options = { role, config, env: process.env, logTo: process.stderr, signal: interrupted };

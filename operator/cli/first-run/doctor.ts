@@ -8,13 +8,11 @@ import { Redactor } from '../../../core/redactor.ts';
 import { plural } from '../../../core/wording/text.ts';
 import { interruption } from '../interruption.ts';
 import { paint, printJson, printLines } from '../output.ts';
-import { checkSandboxAndAgents } from './agent-checks.ts';
 import { type CheckoutContext, checkCheckout } from './checkout-checks.ts';
 import { check, type Finding, fail, ok, warn } from './findings.ts';
 import { checkGitHub } from './github-checks.ts';
-import { checkDataDir, checkGit, checkNode } from './machine-checks.ts';
-import { checkModels } from './model-checks.ts';
-import { checkPrices } from './price-checks.ts';
+import { checkDataDir, checkGit, checkNode, checkSandboxAndAgents } from './machine-checks.ts';
+import { checkModels, checkPrices } from './model-checks.ts';
 import { checkListeners, checkTemporal } from './service-checks.ts';
 
 export interface DoctorOptions {

@@ -21,11 +21,8 @@ export function checkTemporal(config: Config, secrets: Secrets): Promise<Finding
     await (await connectTemporal(target)).connection.close();
     return ok(`${target.address} answers, with the namespace "${target.namespace}"`);
   };
-  if (config.temporal.address) {
-    return [
-      check('temporal', 'Correct the temporal section, or remove temporal.address to use the embedded one.', reach),
-    ];
-  }
+  const correct = 'Correct the temporal section, or remove temporal.address to use the embedded one.';
+  if (config.temporal.address) return [check('temporal', correct, reach)];
   const install = 'Install the Temporal CLI, as https://docs.temporal.io/cli describes, and put it on the PATH.';
   return [
     check('temporal', install, async () => {
