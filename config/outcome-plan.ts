@@ -58,3 +58,8 @@ export function parseOutcomePlanBlock(markdown: string): OutcomePlanBlock | unde
   if (second) return { problems: [`there is more than one ${OUTCOME_BLOCK} block`] };
   return block && parseOutcomePlan(OUTCOME_BLOCK, block.content);
 }
+
+/** A plan that an operator gives: in YAML, or as a block in Markdown. */
+export function parseGivenPlan(text: string): OutcomePlanBlock {
+  return parseOutcomePlanBlock(text) ?? parseOutcomePlan('plan', text);
+}

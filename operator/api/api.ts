@@ -1,13 +1,16 @@
+import { fileURLToPath } from 'node:url';
+import { fastifyStatic } from '@fastify/static';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { localCall } from '../operations/calls.ts';
 import { OPERATIONS, routeOf } from '../operations/catalogue.ts';
 import { readFigures } from '../operations/figures.ts';
 import { type Call, type Context, explained } from '../operations/operation.ts';
 import { requireOwnSite, requireScope, scopeOf } from './access.ts';
-import { serveDashboard } from './dashboard.ts';
 import { serveMcp } from './mcp-http.ts';
 import { renderMetrics } from './metrics.ts';
 import { openApiDocument } from './openapi.ts';
+
+const PAGE_POLICY = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 /** The token does not say who uses it, so commands are recorded under this name. */
 const TOKEN_HOLDER = "the API token's holder";
@@ -58,5 +61,15 @@ export function serveApi(server: FastifyInstance, { context, token, audit }: Api
       });
       serveMcp(guarded, callFor);
     });
+  });
+}
+
+async function serveDashboard(server: FastifyInstance): Promise<void> {
+  server.addHook('onRequest', async (_request, reply) => {
+    reply.header('content-security-policy', PAGE_POLICY).header('referrer-policy', 'no-referrer');
+  });
+  await server.register(fastifyStatic, {
+    root: fileURLToPath(new URL('../dashboard', import.meta.url)),
+    wildcard: false,
   });
 }

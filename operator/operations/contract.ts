@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { deferredSchema } from '../../adapters/store/result-schema.ts';
-import { parseOutcomePlan, parseOutcomePlanBlock } from '../../config/outcome-plan.ts';
+import { parseGivenPlan } from '../../config/outcome-plan.ts';
 import { emptyOutcome, lastDelivered, type OutcomePlan, outcomeOf } from '../../core/contract/outcome.ts';
 import { EVIDENCE_STATES, readOutcome } from '../../core/contract/reading.ts';
 import type { IssueRecord } from '../../core/issue/record.ts';
@@ -64,7 +64,7 @@ export const outcomeCheck = operation({
   isFailure: ({ valid }) => !valid,
   tool: {},
   async handle(_context, { plan }) {
-    const parsed = parseOutcomePlanBlock(plan) ?? parseOutcomePlan('plan', plan);
+    const parsed = parseGivenPlan(plan);
     if ('problems' in parsed) return { valid: false, problems: parsed.problems, plan: null };
     return { valid: true, problems: [], plan: viewPlan(parsed.value) };
   },

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { wakeIssue } from '../../adapters/temporal/signals.ts';
-import { parseOutcomePlan, parseOutcomePlanBlock } from '../../config/outcome-plan.ts';
+import { parseGivenPlan } from '../../config/outcome-plan.ts';
 import { EVIDENCE_CLASSES, lastDelivered, outcomeOf } from '../../core/contract/outcome.ts';
 import type { OutcomeCommand } from '../../core/contract/outcome-commands.ts';
 import { VERDICTS } from '../../core/contract/reading.ts';
@@ -76,15 +76,8 @@ export const outcomeRevise = operation({
   fromFile: 'plan',
   example: "'acme/shop#12' plan.yaml",
   tool: { destructive: true, idempotent: true },
-  handle(context, { issue, plan: given }, by) {
-    const text = context.redactor.scrub(given);
-    return carryOut(
-      context,
-      { issue },
-      { name: 'revise', plan: parseOutcomePlanBlock(text) ?? parseOutcomePlan('plan', text) },
-      by,
-    );
-  },
+  handle: (context, { issue, plan }, by) =>
+    carryOut(context, { issue }, { name: 'revise', plan: parseGivenPlan(context.redactor.scrub(plan)) }, by),
 });
 
 export const outcomeDefer = operation({
