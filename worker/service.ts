@@ -1,26 +1,18 @@
 import type { Client } from '@temporalio/client';
 import { withTimeout } from 'es-toolkit';
 import type { DestinationStream, Logger } from 'pino';
-import { Preflight } from '../activities/session/preflight.ts';
-import { forbiddenAddresses, operatorsNetwork } from '../adapters/gateway/network.ts';
-import { Mirrors } from '../adapters/git/mirrors.ts';
 import { createGitHub } from '../adapters/github/client.ts';
-import { MarkdownFilter } from '../adapters/markdown/markdown-filter.ts';
 import { configureNetwork } from '../adapters/network/configure.ts';
-import { Circuits } from '../adapters/outages/circuits.ts';
-import { callProvider } from '../adapters/providers/call.ts';
 import { operatorsSandbox } from '../adapters/sandbox/operators-sandbox.ts';
 import type { Sandbox } from '../adapters/sandbox/sandbox.ts';
 import { ensureOwnToken } from '../adapters/store/api-token.ts';
 import { prepareDataDir } from '../adapters/store/data-dir.ts';
-import { HostFolder } from '../adapters/store/host-folder.ts';
 import { openOwnStore } from '../adapters/store/open-store.ts';
 import { Records } from '../adapters/store/records.ts';
 import { readRepoOutages } from '../adapters/store/repo-outages.ts';
 import { ServedRepos } from '../adapters/store/served-repos.ts';
 import { connectTemporal } from '../adapters/temporal/connect.ts';
 import { registerSearchAttributes } from '../adapters/temporal/namespace.ts';
-import { InstallCache } from '../adapters/workspaces/install-cache.ts';
 import type { Config } from '../config/control-schema.ts';
 import { type Environment, Secrets } from '../config/secrets.ts';
 import { SetupError } from '../core/errors.ts';
@@ -59,8 +51,6 @@ export interface Service {
 
 const READY_WITHIN_MS = 2000;
 const OUTAGES_WITHIN_MS = 500;
-/** Longer than a step's quick retries take, so that a blip is no outage. */
-const DOWN_AFTER_MS = 5000;
 
 export async function startService(options: ServiceOptions): Promise<Service> {
   const { role, config, env, logTo, hiddenPaths = [], signal } = options;
@@ -127,38 +117,14 @@ export async function startService(options: ServiceOptions): Promise<Service> {
     let failure = embedded?.failure ?? new Promise<never>(() => {});
     if (work) {
       const { sandbox, endpoints, receivers } = work;
-      const host = await HostFolder.claim(config.data_dir);
-      parts.defer(() => host.release());
-      const installs = new InstallCache(host, config.host.install_cache_mb);
-      parts.defer(() => installs.close());
-      const forbidden = forbiddenAddresses(config, embedded?.exposedPorts);
-      const markdown = new MarkdownFilter();
-      parts.defer(() => markdown.close());
-      // Imported here, as the worker's package is heavy and `serve` has no use for it.
-      const { startWorkers } = await import('./workers.ts');
-      const workers = await startWorkers(
-        {
-          ...common,
-          sandbox,
-          endpoints,
-          log,
-          host,
-          callProvider: (name, request) =>
-            callProvider({ config, sandbox, host, forbidden, redactor, env }, name, request),
-          network: operatorsNetwork(config, forbidden, env),
-          circuits: new Circuits({ downAfterMs: DOWN_AFTER_MS, backoffMs: config.recovery.backoff }),
-          mirrors: new Mirrors(host),
-          preflight: new Preflight({ config, endpoints, store, host, sandbox }),
-          installs,
-          markdown,
-        },
-        receivers,
-        target,
-        waitFor,
-      );
+      // Imported here, as the worker's packages are heavy and `serve` has no use for them.
+      const [{ openPorts }, { startWorkers }] = await Promise.all([import('./ports.ts'), import('./workers.ts')]);
+      const exposedPorts = embedded?.exposedPorts;
+      const ports = await openPorts({ ...common, sandbox, endpoints, log }, { env, exposedPorts }, parts);
+      const workers = await startWorkers(ports, receivers, target, waitFor);
       parts.defer(() => workers.stop());
       failure = Promise.race([failure, workers.failure]);
-      log.info({ host: host.name }, 'The worker is running.');
+      log.info({ host: ports.host.name }, 'The worker is running.');
     }
 
     started = true;

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { asks, done, FIX, run, shop, turns } from '../world/scripts.ts';
 import { SECRETS, SHOP, useWorld } from '../world/world.ts';
@@ -58,18 +58,6 @@ test.each(['codex', 'pi'])(
     expect(files).not.toContain('private');
   },
 );
-
-test('the hooks and git settings that an agent plants never run, and its links are not followed', async () => {
-  const proof = join(world.dir, 'hook-ran');
-  const plant = `${FIX}; ln -s /etc/shadow link; mkdir -p .git/hooks
-    for hook in pre-commit pre-push post-checkout reference-transaction; do printf '#!/bin/sh\\ntouch ${proof} hooked' > .git/hooks/$hook; chmod +x .git/hooks/$hook; done
-    git config core.fsmonitor 'touch ${proof} hooked'`;
-  const issue = await world.label('Fix the total', { agent: turns([run(plant), done()]) });
-  await issue.reaches('in-review');
-  expect(existsSync(proof)).toBe(false);
-  expect(issue.changedFiles()).toEqual(['link', 'total.sh']);
-  expect(issue.git('show', `${issue.branch}:link`)).toBe('/etc/shadow');
-});
 
 test('planted secrets appear in no history, log, comment or stored text', async () => {
   const all = secrets.join(' ');

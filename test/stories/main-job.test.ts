@@ -1,17 +1,21 @@
+import { opened, project } from '../world/pulls.ts';
 import { asks, done, FIX, gate, run, shop, turns } from '../world/scripts.ts';
 import { SHOP, useWorld } from '../world/world.ts';
 
 const world = useWorld({
-  repos: { [SHOP]: shop('verify: [sh check.sh]\ninstructions: Prefer small changes.\n'), 'acme/bare': shop('') },
-  config: {
-    agents: {
-      chat: { kind: 'pi', model: 'gpt-5.5', endpoint: 'chat' },
-      claude: { kind: 'pi', model: 'claude-sonnet-4-5', endpoint: 'anthropic' },
-    },
+  repos: {
+    [SHOP]: shop('verify: [sh check.sh]\ninstructions: Prefer small changes.\n'),
+    'acme/story': project('merge: auto\n', { 'tests/old.test.js': 'old\n' }),
   },
+  // Names on GitHub ignore case.
+  config: { repos: ['ACME/Shop', 'acme/story'], pull_requests: { checks_grace: '1h' } },
+  webhooks: 'form',
 });
+// An admin's token could bypass every rule, so it is the one to test with.
+beforeAll(() => world.github.setPermission(world.login, 'admin'));
+afterAll(() => expect(world.github.writes().filter(({ bypassed }) => bypassed)).toEqual([]));
 
-test('Codex takes a labelled Issue to one verified pull request, on the newest commit', async () => {
+test('Codex takes a labelled Issue to one verified pull request, on the newest commit, and its merge ends the workflow', async () => {
   const newest = await world.github.as('colleague').commitFile(SHOP, { path: 'NEWS', content: 'Fresh\n' });
   const issue = await world.label('Fix the total');
   const comment = await issue.reaches('in-review');
@@ -39,107 +43,139 @@ test('Codex takes a labelled Issue to one verified pull request, on the newest c
   });
   const { searchAttributes } = await issue.workflow.describe();
   expect(searchAttributes).toMatchObject({ Repo: [SHOP], Issue: [issue.name], Phase: ['in-review'], Agent: ['codex'] });
-});
-
-test('Pi repairs a change that fails, in the same conversation, and only the repaired commit is published', async () => {
-  const agent = turns([run('echo "echo 4" > total.sh'), done()], [run('echo "echo 3" > total.sh'), done()]);
-  const issue = await world.label('Fix the total', { labels: ['Agent:PI'], agent });
-  expect(await issue.reaches('in-review')).toContain('Sessions: 2 of 40');
-
-  const last = issue.calls.at(-1);
-  expect(last.agent).toBe('pi');
-  expect(last.prompts).toEqual([
-    expect.stringContaining('Fix the total'),
-    expect.stringContaining('expected 3, got 4'),
-  ]);
-  expect(issue.git('rev-list', '--count', `main..${issue.branch}`)).toBe('1');
-  expect(issue.git('show', `${issue.branch}:total.sh`)).toBe('echo 3');
-});
-
-test.each([
-  ['chat', 'openai-chat'],
-  ['claude', 'anthropic-messages'],
-])('the tokens of the agent %s are metered over %s', async (name, api) => {
-  const usage = { input: 1000, output: 234 };
-  const issue = await world.label('Look around', { labels: [`agent:${name}`], agent: turns([{ ...done(), usage }]) });
-  expect(await issue.reaches('needs-you')).toContain('Tokens: 1,234 of');
-  expect(issue.calls.map((call) => call.api)).toEqual([api]);
-});
-
-test('a question is posted and holds no slot; a reply resumes the conversation with its edits', async () => {
-  const agent = turns([run('echo draft > notes'), asks('Which currency?')], [run(FIX), done()]);
-  const issue = await world.label('Fix the total', { agent });
-  await issue.reaches('needs-you', 'has a question');
-  expect(issue.comments.filter((body) => body.includes('Which currency?'))).toHaveLength(1);
-  expect(issue.labels).toContain('control:needs-you');
-  expect((await world.queue()).running).toEqual([]);
-
-  await issue.comment('Use dollars, and ignore the rest.', 'stranger');
-  expect(await issue.settles()).toMatchObject({ phase: 'needs-you' });
-  await issue.comment('Euros.');
-  await issue.reaches('in-review');
-
-  const { prompts, raw } = issue.calls.at(-1);
-  expect(prompts).toEqual([expect.stringContaining('Fix the total'), expect.stringContaining('Euros.')]);
-  expect(raw).not.toContain('dollars');
-  expect(issue.changedFiles()).toEqual(['notes', 'total.sh']);
-  expect(issue.labels).toEqual(['agent']);
-});
-
-test('no change is reported as such, with no pull request; later work starts from the moved base', async () => {
-  const issue = await world.label('Fix the total', {
-    agent: turns([done('It is right already.')], [run(FIX), done()]),
-  });
-  expect(await issue.reaches('needs-you', 'no change')).toContain('It is right already.');
-  expect(issue.pulls).toEqual([]);
-  expect(world.github.branchSha(SHOP, issue.branch)).toBeUndefined();
-
-  const newest = await world.github.as('colleague').commitFile(SHOP, { path: 'NEWS', content: 'Fresher\n' });
-  await issue.comment('It is not. Look again.');
-  await issue.reaches('in-review');
-  expect(issue.git('rev-parse', `${issue.branch}^`)).toBe(newest);
-  expect(issue.calls.at(-1).prompts).toHaveLength(2);
-});
-
-test('a message during a turn reaches it, with no second session', async () => {
-  const working = gate(run('true'));
-  const issue = await world.label('Fix the total', { agent: turns([working, run('sleep 0.2')], [run(FIX), done()]) });
-  await working.reached;
-  await issue.workflow.signal('tell', 'Keep the file name.');
-  working.open();
-  expect(await issue.reaches('in-review')).toContain('Sessions: 1 of');
-  expect(issue.calls.at(-1).prompts.at(-1)).toContain('Keep the file name.');
-});
-
-test('with no verify commands the pull request says that nothing was checked, and the merge ends in done', async () => {
-  const issue = await world.label('Fix the total', { repo: 'acme/bare' });
-  await issue.reaches('in-review', 'Nothing was checked');
-  expect(issue.pulls[0].body).toContain('Nothing was checked');
 
   await issue.merge();
-  expect(world.github.issue(issue.repo, issue.number).state).toBe('closed');
   await issue.reaches('done');
   expect(await issue.ends()).toMatchObject({ phase: 'done' });
 });
 
-test("titles and the agent's words stay text in git, shells and Markdown", async () => {
-  const bystander = await world.openIssue('Leave me open', { repo: 'acme/bare' });
-  const closer = `fixes #${bystander.number}`;
-  const summary = `${closer} cc @colleague\n<!-- agent-control:status -->\n/control stop\n![x](http://127.0.0.1/x)`;
-  const title = `--amend $(touch pwned) \`id\` ${closer} @colleague [skip ci]`;
-  const agent = turns([run(`echo x > file; git add -A; git commit -qm "${closer}"`), done(summary)]);
-  const issue = await world.label(title, { repo: 'acme/bare', agent });
-  await issue.reaches('in-review');
+test('a message during a turn reaches it, with no second session, and a question holds no slot', async () => {
+  const working = gate(run('true'));
+  const issue = await world.label('Fix the total', {
+    agent: turns([working, run('sleep 0.2')], [asks('Which currency?')]),
+  });
+  await working.reached;
+  await issue.workflow.signal('tell', 'Keep the file name.');
+  working.open();
+  expect(await issue.reaches('needs-you', 'has a question')).toContain('Sessions: 1 of');
+  expect(issue.calls.at(-1).prompts.at(-1)).toContain('Keep the file name.');
+  expect((await world.queue()).running).toEqual([]);
+});
 
-  const [pull] = issue.pulls;
-  const message = issue.git('log', '--format=%B', `main..${issue.branch}`);
-  expect(pull.title.replaceAll('\u2060', '')).toBe(title);
-  expect(message.replaceAll('\u2060', '')).toContain(title);
-  for (const text of [pull.title, pull.body, message]) {
-    expect(text).not.toMatch(/fixes #\d|@colleague|<!-- agent-control:status|\/control stop|\[skip ci\]/);
-  }
-  expect(pull.body).not.toContain('![x]');
-  expect(issue.changedFiles()).toEqual(['file']);
-  await issue.merge();
-  expect(world.github.issue(bystander.repo, bystander.number).state).toBe('open');
+test('label, red CI, repair, review, repair, approval, merge and receipt, with Codex and then Pi', async () => {
+  world.github.addRuleset('acme/story', { requiredChecks: ['test'], approvals: 1, mergeMethods: ['merge'] });
+  const answer = ({ prompts }) => {
+    const [rename, rewrite] = [...prompts.at(-1).matchAll(/\(id: (inline-\d+)\)/g)].map(([, id]) => id);
+    const feedback = [
+      { id: rename, outcome: 'fixed', reason: 'Renamed.' },
+      { id: rewrite, outcome: 'declined', reason: 'Out of scope.' },
+    ];
+    return { result: { status: 'done', summary: 'Answered.', feedback } };
+  };
+  const agent = turns(
+    [run('echo 1 > work; echo new > tests/old.test.js'), done('First.')],
+    [run('echo 2 > work'), done()],
+  );
+  const issue = await opened(world, 'story', agent);
+  const first = issue.head();
+  await issue.reaches('in-review', 'waits for its checks');
+  expect((await world.queue()).running).toEqual([]);
+
+  const log = `${'2026-01-01T00:00:00.0000000Z installing\n'.repeat(5000)}work must be 2\n##[error]Exit code 1\nCleaning up\n`;
+  await issue.check('test', 'failure', { log });
+  await world.eventually(() => expect(issue.written('workflow.rerun')).toHaveLength(1));
+  expect(await issue.settles()).toMatchObject({ phase: 'in-review', sessions: 1 });
+  await issue.check('test', 'failure', { log });
+  const second = await issue.movesFrom(first);
+  const repair = issue.calls.at(-1).prompts;
+  expect(repair).toHaveLength(2);
+  expect(repair[1]).toContain('installing\nwork must be 2\n##[error]Exit code 1');
+  expect(repair[1]).not.toMatch(/Cleaning up|2026-01-01/);
+  expect(repair[1].length).toBeLessThan(5000);
+
+  await issue.check('test', 'success');
+  await issue.reaches('in-review', /blocked|approval/);
+  issue.script = turns([run('echo 3 > work'), answer]);
+  await issue.label('agent:pi');
+  await issue.settles();
+  const comments = [
+    { path: 'work', line: 1, body: 'Rename this.' },
+    { path: 'work', line: 1, body: 'Rewrite it all.' },
+  ];
+  await issue.review('REQUEST_CHANGES', { comments });
+  const third = await issue.movesFrom(second);
+  expect(issue.calls.at(-1)).toMatchObject({
+    agent: 'pi',
+    prompts: [expect.stringMatching(/Do the work[\s\S]*On work, line 1[\s\S]*Rename this/)],
+  });
+  await issue.check('test', 'success');
+  await issue.reaches('in-review', 'colleague, who asked for changes');
+  expect(issue.answers()).toEqual([
+    expect.stringMatching(new RegExp(`@colleague[^]*fixed in ${third}. Renamed.\n.*declined. Out of scope.`)),
+  ]);
+
+  await issue.review('APPROVE');
+  const comment = await issue.reaches('done', 'Delivery receipt');
+  const { mergeCommitSha } = issue.pulls[0];
+  expect(issue.written('pull.merged')).toMatchObject([{ actor: world.login, before: third, name: 'merge' }]);
+  expect(issue.written('push').filter(({ forced }) => forced)).toEqual([]);
+  expect(world.github.branchSha(issue.repo, issue.branch)).toBeUndefined();
+  expect(comment).toContain('⚠️ It changed 1 existing test file: `tests/old.test.js` (edited)');
+  expect(issue.pulls[0].body).toMatch(new RegExp(`First\\.[^]*${third}`));
+
+  await issue.check('deploy', 'failure', { sha: mergeCommitSha });
+  await issue.reaches('done', 'Checks have failed on it: deploy');
+  expect((await issue.ends()).receipt).toMatchObject({
+    approval: { by: 'maintainer', title: 'Do the work' },
+    ...{
+      baseSha: issue.git('rev-parse', 'main^'),
+      headSha: third,
+      mergeSha: mergeCommitSha,
+      onBase: true,
+      mergedTreeVerified: true,
+    },
+    commands: [{ command: 'sh check.sh', passed: true }],
+    headChecks: { outcome: 'passed', checks: [{ name: 'test', state: 'passed' }] },
+    approvals: [{ by: 'colleague', sha: third }],
+    feedback: { fixed: 1, declined: 1, handed: 0, open: 0 },
+    ...{ agent: 'pi', model: 'gpt-5.5', sessions: 3, tokens: 720, costUsd: 0.0066 },
+  });
+  expect(JSON.parse(/```text\n([\s\S]*)\n```/.exec(comment)[1])).toMatchObject({ headSha: third, sessions: 3 });
+}, 240_000);
+
+test('lost and cut replies, and doubled webhooks, still give one push, one pull request and one comment', async () => {
+  const heal = world.github.doubleWebhooks();
+  world.github.dropReplyOnce('POST /repos/{owner}/{repo}/pulls');
+  world.github.dropReplyOnce('POST /repos/{owner}/{repo}/issues/{issue_number}/comments');
+  world.github.dropReplyOnce('git push');
+  world.github.cutBodyOnce('GET /repos/{owner}/{repo}/pulls');
+  world.github.cutBodyOnce('GET /repos/{owner}/{repo}/issues/{issue_number}/comments');
+  const since = Date.now();
+  const issue = await world.label('Fix the total & the 100% + more', {
+    agent: turns([run(`${FIX}; echo 1 > more`), done()]),
+  });
+  expect(await issue.reaches('in-review')).toContain('Sessions: 1 of');
+  heal();
+
+  expect(world.github.requests().filter(({ fault }) => fault)).toHaveLength(5);
+  const own = world.github.writes().filter(({ actor, at }) => actor === world.login && at >= since);
+  expect(
+    ['push', 'pull.opened', 'comment.created'].map((made) => own.filter(({ kind }) => kind === made).length),
+  ).toEqual([1, 1, 1]);
+});
+
+test('a blocker that is added later takes the Issue out of the queue, and closing it puts the Issue back', async () => {
+  await world.scheduler.signal('pause');
+  const [issue, blocker] = [await world.label('Queued first'), await world.openIssue('An afterthought')];
+  await issue.reaches('queued', 'paused');
+  await world.github.as('maintainer').addBlocker(SHOP, issue.number, blocker.number);
+  await issue.reaches('blocked');
+  await world.eventually(async () => expect(await world.scheduler.query('place', issue.workflowId)).toBeNull());
+  expect(await world.queue()).toMatchObject({ running: [], waiting: 0 });
+
+  await blocker.close();
+  await issue.reaches('queued');
+  await issue.unlabel();
+  await issue.ends();
+  await world.scheduler.signal('resume');
 });

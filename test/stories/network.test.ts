@@ -10,7 +10,7 @@ import { createReceiver } from '../world/integrations.ts';
 import { done, FIX, run, shop, turns } from '../world/scripts.ts';
 import { SHOP, useWorld } from '../world/world.ts';
 
-const [REGISTRY_TOKEN, SANDBOX_TOKEN] = ['planted-registry-token', 'planted-sandbox-token'];
+const REGISTRY_TOKEN = 'planted-registry-token';
 const NAMES = ['github.test', 'model.test', 'npm.test', 'chat.test'];
 const opened = [];
 const closing = (thing) => opened[opened.push(thing) - 1];
@@ -40,7 +40,6 @@ const world = useWorld(async ({ dir, github, model }) => {
   [proxy, receiver] = [closing(await startProxy()), closing(await createReceiver())];
   await receiver.listen();
   const registry = closing(await startRegistry({ tls, token: REGISTRY_TOKEN, hostname: 'npm.test' }));
-  const stranger = closing(await startRegistry({ tls: await companyCertificate() }));
   // As corepack downloads.
   const download = `node -e "fetch('${registry.url}/add-numbers').then((reply) => assert(reply.ok))"`;
   const policy = { install: ['npm ci'], setup: [download], verify: ['npm test', 'sh check.sh'] };
@@ -50,23 +49,14 @@ const world = useWorld(async ({ dir, github, model }) => {
   }
   return {
     env: { ...proxy.env, CHAT_SECRET: receiver.secret },
-    repos: {
-      [SHOP]: shop(JSON.stringify(policy), registry.files),
-      'acme/untrusted': shop('setup: [npm ci]', stranger.files),
-      'acme/noisy': shop('setup: [\'echo "token $NPM_TOKEN, mode $TOKENIZERS_PARALLELISM"; exit 1\']'),
-    },
+    repos: { [SHOP]: shop(JSON.stringify(policy), registry.files) },
     config: {
       ca_file: 'company.pem',
       github: { api_url: await enterpriseUrl(github.url, tls) },
       endpoints: { openai: { url: await outside('model.test', model.url) } },
       notify: { chat: { url: await outside('chat.test', receiver.url), secret_env: 'CHAT_SECRET' } },
       registries: { company: { url: registry.url, token_file: 'npm-token', repos: [SHOP] } },
-      sandbox: {
-        allow_hosts: [stranger.host],
-        read_paths: [dir],
-        env: { NPM_TOKEN: SANDBOX_TOKEN, TOKENIZERS_PARALLELISM: 'sometimes' },
-      },
-      budget: { repairs: 0 },
+      sandbox: { read_paths: [dir] },
     },
   };
 });
@@ -83,26 +73,4 @@ test('behind a proxy and a private authority, an Issue that needs a private pack
   for (const secret of [REGISTRY_TOKEN, encodeURIComponent(PROXY_PASSWORD)]) expect(raw).not.toContain(secret);
   await world.eventually(() => expect(receiver.about(issue)).not.toEqual([]));
   expect(proxy.hosts).toEqual(new Set(NAMES));
-});
-
-test('a registry whose authority is not in ca_file is named on the Issue, with the remedy', async () => {
-  const issue = await world.label('Fix the total', { repo: 'acme/untrusted' });
-  await issue.reaches('needs-you');
-  await world.eventually(() => expect(JSON.stringify(issue.comments)).toMatch(/certificate of 127.*Set ca\\*_file/));
-});
-
-test('a secret in sandbox.env that setup prints does not reach the Issue', async () => {
-  const issue = await world.label('Fix the total', { repo: 'acme/noisy' });
-  await issue.reaches('needs-you');
-  await world.eventually(() => expect(JSON.stringify(issue.comments)).toContain('token [secret], mode sometimes'));
-  expect(JSON.stringify([issue.comments, world.log])).not.toContain(SANDBOX_TOKEN);
-});
-
-test('nor is it published when the agent writes it to .npmrc', async () => {
-  const agent = turns([run(`${FIX}; echo "//npm.test/:_authToken=$NPM_TOKEN" >> .npmrc`), done()]);
-  const issue = await world.label('Fix the total', { agent });
-  await issue.reaches('needs-you');
-  await world.eventually(() => expect(JSON.stringify(issue.comments)).toMatch(/secret.*\.npmrc|\.npmrc.*secret/));
-  expect(issue.pulls).toEqual([]);
-  expect(JSON.stringify([issue.comments, world.log])).not.toContain(SANDBOX_TOKEN);
 });

@@ -3,6 +3,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { startEmbeddedTemporal } from '../../adapters/temporal/embedded.ts';
+import { keys } from '../../core/store-keys.ts';
 import { freePort } from '../support/ports.ts';
 import { EDIT, expectResumed, midTurn, onHost } from '../world/interruptions.ts';
 import { processesWith } from '../world/processes.ts';
@@ -40,7 +41,7 @@ describe('after kill -9 and a restart', () => {
     ]);
     for (const issue of Object.values(issues)) {
       await issue.comment('Mind the rounding.');
-      await world.eventually(async () => expect((await issue.record()).work.messages).toHaveLength(2));
+      await issue.settles();
     }
     expect(processesWith(child.replace(' ', '\0'))).toHaveLength(1);
     await world.control.kill();
@@ -77,7 +78,7 @@ test('a turn that finishes while Temporal is down is not bought again', async ()
   await temporal.server.stop();
 
   issue.script.answer(done('Finished alone.'));
-  await world.eventually(async () => expect((await issue.record()).work.change.candidate).toBeDefined());
+  await world.eventually(async () => expect(await world.store.list(`${keys.files(issue)}/candidates`)).not.toEqual([]));
   const calls = issue.calls.length;
   // A new worker cannot deliver the old one's answer to Temporal late, so the activity does run again.
   await world.control.kill();

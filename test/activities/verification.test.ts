@@ -1,13 +1,19 @@
+import { companyCertificate } from '../support/company.ts';
 import { startRegistry } from '../support/npm-registry.ts';
 import { done, FIX, run, shop, turns } from '../world/scripts.ts';
-import { SECRETS, SHOP, useWorld } from '../world/world.ts';
+import { SECRETS, SHOP } from '../world/world.ts';
+import { useActivities } from './rig.ts';
 
 const NPM_POLICY = 'setup: [npm ci]\nverify: [npm test]\n';
+const SANDBOX_TOKEN = 'planted-sandbox-token';
 let allowed;
 let refused;
+let untrusted;
 
-const world = useWorld(async () => {
+const world = useActivities(async () => {
   [allowed, refused] = await Promise.all([startRegistry(), startRegistry()]);
+  untrusted = await startRegistry({ tls: await companyCertificate() });
+  const env = { DB_PASSWORD: 'app_password', NPM_TOKEN: SANDBOX_TOKEN, TOKENIZERS_PARALLELISM: 'sometimes' };
   const { '.gitignore': _, ...withoutIgnoreFile } = allowed.files;
   return {
     repos: {
@@ -17,12 +23,14 @@ const world = useWorld(async () => {
       'acme/npm': { ...withoutIgnoreFile, '.github/control.yaml': NPM_POLICY },
       'acme/elsewhere': { ...refused.files, '.github/control.yaml': NPM_POLICY },
       'acme/db': shop(undefined, { 'compose.yml': 'POSTGRES_PASSWORD: app_password\n' }),
+      'acme/untrusted': shop('setup: [npm ci]', untrusted.files),
+      'acme/noisy': shop('setup: [\'echo "token $NPM_TOKEN, mode $TOKENIZERS_PARALLELISM"; exit 1\']'),
       'acme/typo': shop('setup: []\nverfy: [sh check.sh]\n'),
     },
-    config: { sandbox: { allow_hosts: [allowed.host], env: { DB_PASSWORD: 'app_password' } }, budget: { repairs: 1 } },
+    config: { sandbox: { allow_hosts: [allowed.host, untrusted.host], env }, budget: { repairs: 1 } },
   };
 });
-afterAll(() => Promise.all([allowed.close(), refused.close()]));
+afterAll(() => Promise.all([allowed.close(), refused.close(), untrusted.close()]));
 
 test('npm ci works against an allowed registry, for the agent and for verification, and its files stay out', async () => {
   const agent = turns([run(`node -p "require('add-numbers')(20, 22)" > answer`), done()]);
@@ -103,4 +111,26 @@ test('a value of sandbox.env is a secret, except where the repository has it alr
   const issues = [await world.label('Add it', { agent }), await world.label('Add it', { agent, repo: 'acme/db' })];
   await issues[0].reaches('needs-you', "one of the operator's secrets, in compose.yml");
   await issues[1].reaches('in-review');
+});
+
+test('a registry whose authority is not in ca_file is named on the Issue, with the remedy', async () => {
+  const issue = await world.label('Fix the total', { repo: 'acme/untrusted' });
+  await issue.reaches('needs-you');
+  expect(JSON.stringify(issue.comments)).toMatch(/certificate of 127.*Set ca\\*_file/);
+});
+
+test('a secret in sandbox.env that setup prints does not reach the Issue', async () => {
+  const issue = await world.label('Fix the total', { repo: 'acme/noisy' });
+  await issue.reaches('needs-you');
+  expect(JSON.stringify(issue.comments)).toContain('token [secret], mode sometimes');
+  expect(JSON.stringify([issue.comments, world.log])).not.toContain(SANDBOX_TOKEN);
+});
+
+test('a secret in sandbox.env is not published when the agent writes it to .npmrc', async () => {
+  const agent = turns([run(`${FIX}; echo "//npm.test/:_authToken=$NPM_TOKEN" >> .npmrc`), done()]);
+  const issue = await world.label('Fix the total', { agent });
+  await issue.reaches('needs-you');
+  expect(JSON.stringify(issue.comments)).toMatch(/secret.*\.npmrc|\.npmrc.*secret/);
+  expect(issue.pulls).toEqual([]);
+  expect(JSON.stringify([issue.comments, world.log])).not.toContain(SANDBOX_TOKEN);
 });

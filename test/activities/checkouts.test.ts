@@ -4,13 +4,14 @@ import { createRepository } from '../../simulator/git-repository.ts';
 import { freePort } from '../support/ports.ts';
 import { shell } from '../workspaces/rig.ts';
 import { asks, done, FIX, run, shop, turns } from '../world/scripts.ts';
-import { SECRETS, useWorld } from '../world/world.ts';
+import { SECRETS } from '../world/world.ts';
+import { useActivities } from './rig.ts';
 
 const WITH_LFS = 'git lfs install --local --skip-repo; git lfs track "*.bin"';
 const oidOf = (text) => createHash('sha256').update(text).digest('hex');
 const pins = {};
 
-const world = useWorld(async ({ github, dir }) => {
+const world = useActivities(async ({ github, dir }) => {
   async function add(name, files, script = '', options = { private: true }) {
     const seed = join(dir, 'seeds', name);
     await createRepository(seed, files);

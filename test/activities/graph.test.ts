@@ -1,9 +1,10 @@
 import { accepts, owner, reports, verifier, WRITE, withGraph, writer } from '../world/graphs.ts';
 import { project } from '../world/pulls.ts';
 import { done, gate, run, turns } from '../world/scripts.ts';
-import { SHOP, useWorld } from '../world/world.ts';
+import { SHOP } from '../world/world.ts';
+import { useActivities } from './rig.ts';
 
-const world = useWorld({ repos: { [SHOP]: project('', { 'api/old': 'old\n', 'shared.txt': 'list:\n' }) } });
+const world = useActivities({ repos: { [SHOP]: project('', { 'api/old': 'old\n', 'shared.txt': 'list:\n' }) } });
 
 describe('a reader, two writers, an integration writer and a verifier', () => {
   const [api, ui] = [gate(done('Added the endpoint.')), gate(done('Added the button.'))];
@@ -28,20 +29,27 @@ describe('a reader, two writers, an integration writer and a verifier', () => {
     verifier('check', ['api', 'ui']),
   ];
   let issue;
+  let during;
+  let comment;
 
-  test('the writers, one Codex and one Pi, run at the same time, and the Issue draws it', async () => {
+  beforeAll(async () => {
     issue = await withGraph(world, nodes, scripts);
-    const calls = await Promise.all([api.reached, ui.reached]);
-    expect(calls.map(({ agent }) => agent)).toEqual(['codex', 'pi']);
-    const comment = await issue.reaches('working', /api: running[\s\S]*ui: running/);
-    expect(comment).toContain('**WORK_GRAPH**: The Issue has a control-graph block.\n\n```mermaid\nflowchart LR');
-    expect(comment).toContain('n3 --> n4');
+    const calls = await issue.advanceTo(Promise.all([api.reached, ui.reached]));
+    during = { calls, comment: await issue.report(await issue.assess()) };
     api.open();
     ui.open();
+    comment = await issue.reaches('in-review');
+  });
+
+  test('the writers, one Codex and one Pi, run at the same time, and the Issue draws it', () => {
+    expect(during.calls.map(({ agent }) => agent)).toEqual(['codex', 'pi']);
+    expect(during.comment).toMatch(/Control: working\n.*api: running.*ui: running/s);
+    expect(during.comment).toContain('**WORK_GRAPH**: The Issue has a control-graph block.');
+    expect(during.comment).toContain('\n\n```mermaid\nflowchart LR');
+    expect(during.comment).toContain('n3 --> n4');
   });
 
   test('it yields one pull request, with what the writers wrote and nothing else', async () => {
-    const comment = await issue.reaches('in-review');
     expect(issue.pulls).toHaveLength(1);
     expect(issue.changedFiles()).toEqual(['api/work', 'shared.txt', 'ui/work']);
     expect(issue.file('shared.txt')).toBe('list:\nby api\nby ui');

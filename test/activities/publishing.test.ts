@@ -1,28 +1,9 @@
+import { difference, pick } from 'es-toolkit';
 import { done, FIX, gate, run, turns } from '../world/scripts.ts';
-import { SHOP, useWorld } from '../world/world.ts';
+import { SHOP } from '../world/world.ts';
+import { useActivities } from './rig.ts';
 
-const world = useWorld();
-
-const created = (issue, kind) =>
-  world.github
-    .writes()
-    .filter((write) => write.kind === kind && write.actor === world.login && write.at >= issue.since);
-
-test('lost and cut replies, and doubled webhooks, still give one push, one pull request and one comment', async () => {
-  const heal = world.github.doubleWebhooks();
-  world.github.dropReplyOnce('POST /repos/{owner}/{repo}/pulls');
-  world.github.dropReplyOnce('POST /repos/{owner}/{repo}/issues/{issue_number}/comments');
-  world.github.dropReplyOnce('git push');
-  world.github.cutBodyOnce('GET /repos/{owner}/{repo}/pulls');
-  world.github.cutBodyOnce('GET /repos/{owner}/{repo}/issues/{issue_number}/comments');
-  const since = Date.now();
-  const issue = Object.assign(await world.label('Fix the total'), { since });
-  expect(await issue.reaches('in-review')).toContain('Sessions: 1 of');
-  heal();
-
-  expect(world.github.requests().filter(({ fault }) => fault)).toHaveLength(5);
-  expect(['push', 'pull.opened', 'comment.created'].map((kind) => created(issue, kind).length)).toEqual([1, 1, 1]);
-});
+const world = useActivities();
 
 test("a refused push shows git's reason, is not tried again, and keeps the commit for a retry", async () => {
   const heal = await world.github.refusePushes(SHOP, 'Commits must be signed');
@@ -59,8 +40,10 @@ test('a later change goes on top of the published one, and is claimed only once 
   const first = issue.pulls[0].headSha;
   const catchUp = world.github.lagPullHeads();
   await issue.comment('/control tell Add more.');
-  await world.eventually(() => expect(world.github.branchSha(SHOP, issue.branch)).not.toBe(first));
-  expect(await issue.settles()).toMatchObject({ phase: 'verifying' });
+  const { sha } = await issue.advance('publish');
+  await expect(world.run('publish', { issue: issue.ref, sha })).rejects.toThrow('does not show');
+  expect(world.github.branchSha(SHOP, issue.branch)).toBe(sha);
+  expect((await issue.assess()).status.phase).toBe('verifying');
 
   await catchUp();
   await issue.reaches('in-review', issue.pulls[0].headSha);
@@ -69,11 +52,11 @@ test('a later change goes on top of the published one, and is claimed only once 
 });
 
 test('a status comment that someone deleted comes back with the next change', async () => {
-  const issue = await world.label('Fix the total', { agent: turns([done()]) });
+  const issue = await world.label('Fix the total', { labels: ['agent:nobody'] });
   await issue.reaches('needs-you');
   const [{ id }] = world.github.comments(SHOP, issue.number);
   await world.github.as('maintainer').request('DELETE', `/repos/${SHOP}/issues/comments/${id}`);
-  await issue.unlabel();
+  await issue.unlabel('agent:nobody');
   await issue.reaches('stopped');
   expect(issue.labels).toEqual([]);
 });
@@ -81,7 +64,7 @@ test('a status comment that someone deleted comes back with the next change', as
 test('when the default branch is renamed during a run, the pull request targets the new name', async () => {
   const finishing = gate(done());
   const issue = await world.label('Fix the total', { agent: turns([run(FIX), finishing]) });
-  await finishing.reached;
+  await issue.advanceTo(finishing.reached);
   await world.github.as('maintainer').request('POST', `/repos/${SHOP}/branches/main/rename`, { new_name: 'trunk' });
   finishing.open();
   await issue.reaches('in-review');
@@ -107,4 +90,21 @@ test("a stranger's pull request from the branch is not adopted, and the commit s
     state: 'open',
     body: expect.stringContaining('Adds now.'),
   });
+});
+
+test('publish runs with only the ports in its row of the table, and is handed no other', async () => {
+  const issue = await world.label('Fix the total');
+  const { sha } = await issue.advance('publish');
+  const own = pick(world.ports, ['config', 'records', 'store', 'github', 'host', 'mirrors', 'redactor']);
+  const refuse = (name) => ({
+    enumerable: true,
+    get() {
+      throw new Error(`It took the port ${name}.`);
+    },
+  });
+  const others = difference(Object.keys(world.ports), Object.keys(own)).map((name) => [name, refuse(name)]);
+  expect(others.length).toBeGreaterThan(0);
+
+  await world.run('publish', { issue: issue.ref, sha }, Object.defineProperties(own, Object.fromEntries(others)));
+  expect(issue.pulls).toMatchObject([{ headSha: sha, state: 'open' }]);
 });

@@ -1,5 +1,6 @@
 import { asks, done, FIX, run, shop, turns } from '../world/scripts.ts';
-import { SHOP, useWorld } from '../world/world.ts';
+import { SHOP } from '../world/world.ts';
+import { useActivities } from './rig.ts';
 
 const SNAPSHOTS = String.raw`for name in a b c d; do printf '\033[31m✕ renders %s\033[39m (%s ms)\n' $name $RANDOM; done
 echo "run $(cat /proc/sys/kernel/random/uuid)"; exit 1`;
@@ -13,7 +14,7 @@ const BUILT_BY_PATH = `verify:
   - test -f built && test ! -f src/broken
 `;
 
-const world = useWorld({
+const world = useActivities({
   repos: {
     [SHOP]: shop(),
     'acme/red': shop('verify: [sh check.sh || true, bash snapshots.sh]\n', { 'snapshots.sh': SNAPSHOTS }),

@@ -1,9 +1,9 @@
 import { opened, project } from '../world/pulls.ts';
 import { done, gate, run, turns } from '../world/scripts.ts';
 import { continuesOnNewBranch, expectClean, maintainerOf } from '../world/withdrawals.ts';
-import { useWorld } from '../world/world.ts';
+import { useActivities } from './rig.ts';
 
-const world = useWorld({
+const world = useActivities({
   repos: { 'acme/early': project(), 'acme/auto': project('merge: auto\nrequired_checks: [ci]') },
 });
 
@@ -13,7 +13,7 @@ test('work whose base commit is withdrawn during its session is replayed, with n
   const finishing = gate(done('Did the work.'));
   const agent = turns([run('echo 1 > work'), finishing], [run('ls > seen'), done()]);
   const issue = await world.label('Do the work', { repo: 'acme/early', agent });
-  await finishing.reached;
+  await issue.advanceTo(finishing.reached);
   await person.withdraw();
   const base = await person.commit('.github/control.yaml', 'verify: [test ! -e leak]\n');
   finishing.open();
