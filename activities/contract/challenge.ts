@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { forkPoint } from '../../adapters/git/measure.ts';
 import { ensureComment } from '../../adapters/github/comments.ts';
-import { Providers } from '../../adapters/providers/providers.ts';
+import { chooseProvider } from '../../adapters/providers/providers.ts';
 import { saveMessage } from '../../adapters/store/messages.ts';
 import { readResult, saveResult } from '../../adapters/store/results.ts';
 import { buildCheckout, withoutSetUp } from '../../adapters/workspaces/build.ts';
@@ -58,7 +58,7 @@ async function begin(ctx: OnBase<ChallengePorts>, job: Job, author: string, sha:
   const missing = unknownAgent(agent, agents);
   if (missing) return cannot(missing);
   const need = { capability: 'review', scope, agentKind: agents[agent]?.kind } as const;
-  const resolution = await new Providers(ports.config).resolve(need);
+  const resolution = await chooseProvider(ports.config, need);
   if ('handoff' in resolution) return cannot(resolution.handoff);
 
   await mirror.ensureCommit(remote, sha);

@@ -1,4 +1,4 @@
-import { Providers } from '../../adapters/providers/providers.ts';
+import { chooseProvider } from '../../adapters/providers/providers.ts';
 import { type Evidence, lastDelivered, type Observation, type Outcome, termsOf } from '../../core/contract/outcome.ts';
 import { readOutcome } from '../../core/contract/reading.ts';
 import type { IssueRecord } from '../../core/issue/record.ts';
@@ -30,7 +30,7 @@ async function ask(
   { class: evidenceClass, scope: named, by }: Observation,
 ): Promise<Evidence | string> {
   const scope = named ?? (await ports.served.listedName(record.repoId, record.repo)) ?? record.repo;
-  const resolution = await new Providers(ports.config).resolve({ capability: 'observe', scope });
+  const resolution = await chooseProvider(ports.config, { capability: 'observe', scope });
   if ('handoff' in resolution) return resolution.handoff;
   const { name } = resolution.chosen;
   const at = new Date().toISOString();

@@ -1,4 +1,4 @@
-import { Providers } from '../../adapters/providers/providers.ts';
+import { chooseProvider } from '../../adapters/providers/providers.ts';
 import { saveResult } from '../../adapters/store/results.ts';
 import { NODE_RESULT } from '../../config/agent-result.ts';
 import { failure, unknownEffect } from '../../core/graph/ends.ts';
@@ -37,7 +37,7 @@ async function performEffect(attempt: Attempt): Promise<StepEnd> {
   const { graph, node } = nodeOf(attempt);
   const { id, objective, effect: scope = '' } = node.spec;
   if (node.approval?.used) return failInterruptedEffect(attempt);
-  const resolution = await new Providers(ports.config).resolve({ capability: 'effect', scope });
+  const resolution = await chooseProvider(ports.config, { capability: 'effect', scope });
   if ('handoff' in resolution) {
     const reason = `The node "${id}" cannot act. ${resolution.handoff}`;
     return finishNode(attempt, { kind: 'unstarted', blocker: { kind: 'provider', reason } });

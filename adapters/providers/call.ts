@@ -19,7 +19,7 @@ import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { HostFolder } from '../store/host-folder.ts';
 import { ProviderConnection } from './connection.ts';
 import { controlsSecrets, hostsOf, inspect, offerOf, readInstalled } from './installed.ts';
-import type { Program, Service } from './target.ts';
+import type { Program, Target } from './target.ts';
 
 const MAX_REASON_CHARS = 400;
 
@@ -46,7 +46,7 @@ export interface CallRequest<Name extends CapabilityName> {
 
 interface Admitted {
   manifest: Manifest;
-  target: Program | Service;
+  target: Target;
   env: Record<string, string>;
   scratch: string;
   folder: string;
@@ -130,11 +130,8 @@ async function exchange<Name extends CapabilityName>(
 ): Promise<{ output: Outputs[Name] } | { reason: string; sent: boolean }> {
   const gateway = await openGateway({ socketDir: scratch, allowHosts: hostsOf(manifest, target), forbidden });
   const late = AbortSignal.timeout(manifest.timeout);
-  const connection = new ProviderConnection(
-    env,
-    manifest.capabilities[capability]?.tool,
-    AbortSignal.any([signal, late]),
-  );
+  const tool = manifest.capabilities[capability]?.tool;
+  const connection = new ProviderConnection(env, tool, AbortSignal.any([signal, late]));
   const message = { capability, scope, idempotencyKey, ...input };
 
   async function askProgram(program: Program): Promise<string> {

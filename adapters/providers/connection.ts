@@ -1,13 +1,17 @@
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
-import type { FetchLike } from '@modelcontextprotocol/sdk/shared/transport.js';
+import type { FetchLike, Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
+import { CallToolResultSchema } from '@modelcontextprotocol/sdk/types.js';
 import { type Dispatcher, fetch, ProxyAgent, type RequestInit } from 'undici';
+import manifest from '../../package.json' with { type: 'json' };
 import type { GatewayAddress, OpenSandbox, SandboxProcess } from '../sandbox/sandbox.ts';
-import { callTool } from './call-tool.ts';
 import type { Program, Service } from './target.ts';
 
 const MAX_ANSWER_BYTES = 1024 * 1024;
 const KEPT_ERROR_CHARS = 64 * 1024;
+/** The signal carries the real limit. */
+const NO_TIMEOUT_MS = 2 ** 31 - 1;
 const THROUGH_GATEWAY = { uri: 'http://gateway', proxyTunnel: true, headersTimeout: 0, bodyTimeout: 0 };
 
 /** The capability, the scope and the capability's input. */
@@ -54,7 +58,7 @@ export class ProviderConnection {
       // The SDK's client transport starts a process of its own. Its server transport speaks the same on any two streams.
       const transport = new StdioServerTransport(child.stdout, child.stdin);
       void child.exited.then(() => transport.close());
-      return callTool(transport, { name: this.#tool, arguments: message }, this);
+      return this.#callTool(transport, this.#tool, message);
     }
 
     const chunks: Buffer[] = [];
@@ -73,7 +77,7 @@ export class ProviderConnection {
     try {
       if (this.#tool) {
         const transport = new StreamableHTTPClientTransport(new URL(service.url), { fetch });
-        return await callTool(transport, { name: this.#tool, arguments: message }, this);
+        return await this.#callTool(transport, this.#tool, message);
       }
       const headers = new Headers({ 'content-type': 'application/json' });
       if (message.idempotencyKey) headers.set('idempotency-key', message.idempotencyKey);
@@ -90,6 +94,23 @@ export class ProviderConnection {
   async close(): Promise<void> {
     this.#closing.abort();
     await this.child?.exited;
+  }
+
+  /** Calls one MCP tool, once. The client declares no capability, so the server can ask nothing of Control. */
+  async #callTool(transport: Transport, name: string, message: Message): Promise<string> {
+    const client = new Client({ name: manifest.name, version: manifest.version });
+    const options = { signal: this.signal, timeout: NO_TIMEOUT_MS };
+    try {
+      await client.connect(transport, options);
+      this.sent = true;
+      const params = { name, arguments: message };
+      const result = await client.request({ method: 'tools/call', params }, CallToolResultSchema, options);
+      const text = result.content.flatMap((part) => (part.type === 'text' ? [part.text] : [])).join('\n');
+      if (result.isError) throw new Error(`its tool ${name} failed: ${text}`);
+      return result.structuredContent ? JSON.stringify(result.structuredContent) : text;
+    } finally {
+      await client.close();
+    }
   }
 
   /** A `fetch` that carries the service's token, and follows no redirect. */

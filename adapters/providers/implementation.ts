@@ -13,11 +13,7 @@ export interface Implementation {
   barred: string[];
 }
 
-export function sha256(data: string | Uint8Array): string {
-  return hash('sha256', data);
-}
-
-/** The digest of every name, content and executable bit. The very bytes that it covers are written to `copy`. */
+/** The digest of every name, content and executable bit. The same bytes that it covers are written to `copy`. */
 export async function digestImplementation(
   { folder, files, skipped, barred }: Implementation,
   copy?: string,
@@ -46,7 +42,7 @@ export async function digestImplementation(
     }
     if (!found.isFile()) throw new Error(`${name} is not a file`);
     const [bytes, mode] = [await readFile(path), found.mode & 0o100 ? 0o755 : 0o644];
-    entries.set(name, `${mode} ${sha256(bytes)}`);
+    entries.set(name, `${mode} ${hash('sha256', bytes)}`);
     if (copy) await writeFile(join(copy, name), bytes, { mode });
   }
 
@@ -55,5 +51,5 @@ export async function digestImplementation(
     if ((await realpath(path)) !== path) throw new Error(`${file} is behind a link; list the file itself`);
     await add(path);
   }
-  return sha256(JSON.stringify([...entries].sort(([a], [b]) => (a < b ? -1 : 1))));
+  return hash('sha256', JSON.stringify([...entries].sort(([a], [b]) => (a < b ? -1 : 1))));
 }

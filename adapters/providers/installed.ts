@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { basename, dirname, resolve } from 'node:path';
 import type { Config } from '../../config/control-schema.ts';
@@ -11,8 +12,8 @@ import { type CapabilityName, writes } from '../../core/providers/inventory.ts';
 import type { Offer } from '../../core/providers/resolve.ts';
 import { formatHost, normalHosts } from '../gateway/host-rules.ts';
 import { isWithin, realLocation } from '../sandbox/host-paths.ts';
-import { digestImplementation, sha256 } from './implementation.ts';
-import { type Program, parseFile, type Service, targetOf } from './target.ts';
+import { digestImplementation } from './implementation.ts';
+import { parseFile, type Target, targetOf } from './target.ts';
 
 /** A provider that control.yaml names, with its manifest as it was when read. */
 export type Installed = { name: string; permissions: Permissions } & (
@@ -26,7 +27,7 @@ export interface Inspection {
   /** Why it may not write. */
   unreviewed?: string | undefined;
   digests?: Digests;
-  target?: Program | Service;
+  target?: Target;
 }
 
 export async function readInstalled(name: string, permissions: Permissions): Promise<Installed> {
@@ -34,7 +35,7 @@ export async function readInstalled(name: string, permissions: Permissions): Pro
     const bytes = await readFile(permissions.manifest);
     const manifest = parseFile(basename(permissions.manifest), bytes.toString(), manifestSchema);
     if (manifest.name !== name) throw new Error(`it is the manifest of ${manifest.name}`);
-    return { name, permissions, manifest, manifestDigest: sha256(bytes) };
+    return { name, permissions, manifest, manifestDigest: hash('sha256', bytes) };
   } catch (error) {
     return { name, permissions, unreadable: `its manifest cannot be used: ${messageOf(error)}` };
   }
@@ -43,23 +44,17 @@ export async function readInstalled(name: string, permissions: Permissions): Pro
 /** Reads a provider's files, and runs none. With `copy`, what it says holds for the files written there. */
 export async function inspect(config: Config, provider: Installed, copy?: string): Promise<Inspection> {
   if ('unreadable' in provider) return { problem: provider.unreadable };
-  const { name, permissions, manifest, manifestDigest } = provider;
+  const { permissions, manifest, manifestDigest } = provider;
   const folder = resolve(dirname(permissions.manifest), manifest.plugin ?? '.');
-  const skipped = [permissions.conformance, ...providerSecrets(config.providers).files].filter(
-    (path) => path !== undefined,
-  );
-  const implementation = {
-    folder,
-    files: manifest.plugin ? ['.'] : manifest.files,
-    skipped: skipped.map((path) => realLocation(path)),
-    barred: controlsPaths(config),
-  };
+  const skipped = realLocations([permissions.conformance, ...providerSecrets(config.providers).files]);
+  const barred = realLocations([config.data_dir, config.store.path, ...controlsSecrets(config, {}).files()]);
+  const implementation = { folder, files: manifest.plugin ? ['.'] : manifest.files, skipped, barred };
   let digests: Digests | undefined;
   try {
     digests = { manifest: manifestDigest, implementation: await digestImplementation(implementation, copy) };
     const target = await targetOf(manifest, copy ?? folder);
-    requirePermissions(config, permissions, manifest, target);
-    const unreviewed = manifest.capabilities.effect && (await reviewProblem(name, permissions, digests));
+    requirePermissions(permissions, manifest, target, barred);
+    const unreviewed = manifest.capabilities.effect && (await reviewProblem(provider, digests));
     return { digests, target, unreviewed };
   } catch (error) {
     return { digests, problem: messageOf(error) };
@@ -82,22 +77,16 @@ export function controlsSecrets(config: Config, env: Environment): Secrets {
   return new Secrets({ ...config, providers: { ...config.providers, installed: {} } }, env);
 }
 
-function controlsPaths(config: Config): string[] {
-  const paths = [config.data_dir, config.store.path, ...controlsSecrets(config, {}).files()];
+function realLocations(paths: (string | undefined)[]): string[] {
   return paths.filter((path) => path !== undefined).map((path) => realLocation(path));
 }
 
-function requirePermissions(
-  config: Config,
-  permissions: Permissions,
-  manifest: Manifest,
-  target: Program | Service,
-): void {
+/** `barred` are Control's own files and folders. */
+function requirePermissions(permissions: Permissions, manifest: Manifest, target: Target, barred: string[]): void {
   const permitted = [...permissions.env, ...Object.keys(permissions.env_files)];
   const variables = manifest.env.filter((name) => !permitted.includes(name));
   if (variables.length > 0) throw new Error(`it needs ${variables.join(', ')}, which env and env_files do not grant`);
 
-  const barred = controlsPaths(config);
   for (const [name, file] of Object.entries(permissions.env_files)) {
     if (barred.some((path) => isWithin(realLocation(file), path))) {
       throw new Error(`env_files.${name} is a file of Control's, and a provider gets only credentials of its own`);
@@ -111,16 +100,13 @@ function requirePermissions(
   if (hosts.length > 0) throw new Error(`it needs to reach ${hosts.join(', ')}, which hosts does not grant`);
 }
 
-export function hostsOf(manifest: Manifest, target: Program | Service): string[] {
+export function hostsOf(manifest: Manifest, target: Target): string[] {
   const own = 'url' in target ? [formatHost(hostOf(new URL(target.url)))] : [];
   return [...new Set(normalHosts([...manifest.hosts, ...own]))];
 }
 
-async function reviewProblem(
-  name: string,
-  { conformance }: Permissions,
-  digests: Digests,
-): Promise<string | undefined> {
+async function reviewProblem({ name, permissions }: Installed, digests: Digests): Promise<string | undefined> {
+  const { conformance } = permissions;
   if (!conformance) return 'it writes, and has no conformance report';
   try {
     const report = parseFile(basename(conformance), await readFile(conformance, 'utf8'), conformanceSchema);

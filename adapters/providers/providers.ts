@@ -20,56 +20,49 @@ export interface Listed {
   problem?: string | undefined;
 }
 
-/** Which providers there are, and which one an operation gets. It reads the disk afresh, and runs nothing. */
-export class Providers {
-  readonly #config: Config;
-
-  constructor(config: Config) {
-    this.#config = config;
-  }
-
-  async list(): Promise<Listed[]> {
-    const own = CAPABILITY_NAMES.flatMap((capability) =>
-      INVENTORY[capability].own.map((each) => ({
-        name: each.name,
-        class: each.class,
-        capabilities: [{ name: capability }],
-        problem: each.class === 'native' && !this.#config.providers.native ? 'providers.native is false' : undefined,
-      })),
-    );
-    const added = (await this.#read()).map(async (provider): Promise<Listed> => {
-      const inspection = await inspect(this.#config, provider);
-      return {
-        name: provider.name,
-        class: 'manifest' in provider ? provider.manifest.class : undefined,
-        capabilities: CAPABILITY_NAMES.filter((name) => concerns(provider, name)).map((name) => {
-          const { offered, allowed } = offerOf(provider, name, inspection);
-          return { name, offered, allowed };
-        }),
-        digests: inspection.digests,
-        problem: inspection.problem ?? inspection.unreviewed,
-      };
-    });
-    return [...own, ...(await Promise.all(added))];
-  }
-
-  resolve(request: Request): Promise<Resolution> {
-    const read = once(() => this.#read());
-    const observe: Observe = async (providerClass, capability) => {
-      // A provider whose manifest cannot be read may be of any class, so none is chosen in its place.
-      const members = (await read()).filter((each) => !('manifest' in each) || each.manifest.class === providerClass);
-      const offers = members
-        .filter((each) => concerns(each, capability))
-        .map(async (each) => offerOf(each, capability, await inspect(this.#config, each)));
-      return Promise.all(offers);
+/** Reads the disk afresh, and runs nothing. */
+export async function listProviders(config: Config): Promise<Listed[]> {
+  const own = CAPABILITY_NAMES.flatMap((capability) =>
+    INVENTORY[capability].own.map((each) => ({
+      name: each.name,
+      class: each.class,
+      capabilities: [{ name: capability }],
+      problem: each.class === 'native' && !config.providers.native ? 'providers.native is false' : undefined,
+    })),
+  );
+  const added = (await readAll(config)).map(async (provider): Promise<Listed> => {
+    const inspection = await inspect(config, provider);
+    return {
+      name: provider.name,
+      class: 'manifest' in provider ? provider.manifest.class : undefined,
+      capabilities: CAPABILITY_NAMES.filter((name) => concerns(provider, name)).map((name) => {
+        const { offered, allowed } = offerOf(provider, name, inspection);
+        return { name, offered, allowed };
+      }),
+      digests: inspection.digests,
+      problem: inspection.problem ?? inspection.unreviewed,
     };
-    return resolveProvider(request, { native: this.#config.providers.native, observe });
-  }
+  });
+  return [...own, ...(await Promise.all(added))];
+}
 
-  #read(): Promise<Installed[]> {
-    const entries = Object.entries(this.#config.providers.installed);
-    return Promise.all(entries.map(([name, permissions]) => readInstalled(name, permissions)));
-  }
+/** Which provider an operation gets. It too only reads. */
+export function chooseProvider(config: Config, request: Request): Promise<Resolution> {
+  const read = once(() => readAll(config));
+  const observe: Observe = async (providerClass, capability) => {
+    // A provider whose manifest cannot be read may be of any class, so none is chosen in its place.
+    const members = (await read()).filter((each) => !('manifest' in each) || each.manifest.class === providerClass);
+    const offers = members
+      .filter((each) => concerns(each, capability))
+      .map(async (each) => offerOf(each, capability, await inspect(config, each)));
+    return Promise.all(offers);
+  };
+  return resolveProvider(request, { native: config.providers.native, observe });
+}
+
+function readAll(config: Config): Promise<Installed[]> {
+  const entries = Object.entries(config.providers.installed);
+  return Promise.all(entries.map(([name, permissions]) => readInstalled(name, permissions)));
 }
 
 function concerns(provider: Installed, capability: CapabilityName): boolean {

@@ -17,8 +17,10 @@ export interface Service {
   tokenVariable: string | undefined;
 }
 
+export type Target = Program | Service;
+
 /** How a provider is reached. A plugin says so itself, in `folder`. */
-export async function targetOf(manifest: Manifest, folder: string): Promise<Program | Service> {
+export async function targetOf(manifest: Manifest, folder: string): Promise<Target> {
   if (manifest.command) return { argv: manifest.command, cwd: '.', env: {} };
   if (manifest.url) return { url: manifest.url, tokenVariable: manifest.token_env };
 

@@ -14,13 +14,8 @@ export interface Request {
   agentKind?: AgentKind;
 }
 
-export interface Choice {
-  class: ProviderClass;
-  name: string;
-}
-
 export type Resolution = { passedOver: { class: ProviderClass; reason: string }[] } & (
-  | { chosen: Choice }
+  | { chosen: { class: ProviderClass; name: string } }
   | { handoff: string }
 );
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Providers } from '../../adapters/providers/providers.ts';
+import { chooseProvider, listProviders } from '../../adapters/providers/providers.ts';
 import { AGENT_KINDS } from '../../core/agent-kinds.ts';
 import { unknownAgent } from '../../core/issue/approve.ts';
 import { CAPABILITY_NAMES, PROVIDER_CLASSES } from '../../core/providers/inventory.ts';
@@ -33,7 +33,7 @@ export const providersList = operation({
   standalone: true,
   example: '--json',
   tool: { idempotent: true },
-  handle: async ({ config }) => ({ providers: await new Providers(config).list() }),
+  handle: async ({ config }) => ({ providers: await listProviders(config) }),
 });
 
 export const providersResolve = operation({
@@ -62,6 +62,6 @@ export const providersResolve = operation({
     const agentKind = config.agents[agent]?.kind;
     if (!agentKind) throw new OperationError(400, unknownAgent(agent, config.agents) ?? '');
     const request = { capability, scope, agentKind };
-    return { ...request, ...(await new Providers(config).resolve(request)) };
+    return { ...request, ...(await chooseProvider(config, request)) };
   },
 });

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { appendFile, mkdtemp, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { callProvider } from '../../adapters/providers/call.ts';
-import { Providers } from '../../adapters/providers/providers.ts';
+import { chooseProvider, listProviders } from '../../adapters/providers/providers.ts';
 import { createSandbox } from '../../adapters/sandbox/create-sandbox.ts';
 import { Redactor } from '../../core/redactor.ts';
 import { provide, WAYS } from './fixtures.ts';
@@ -42,7 +42,7 @@ describe.each(Object.keys(WAYS))('by %s', (way) => {
   test('an effect is asked for once, with its key and only its own credential, and leaves a receipt', async () => {
     const manifest = { ...WITH_TOKEN.manifest, token_env: isRemote ? 'DEPLOY_TOKEN' : undefined };
     const provider = await provide(dir, 'effect', DEPLOYED, { ...WITH_TOKEN, way, manifest });
-    const { digests } = (await new Providers(configWith([provider])).list()).at(-1);
+    const { digests } = (await listProviders(configWith([provider]))).at(-1);
     expect(await call(provider)).toEqual({
       output: DEPLOYED,
       receipt: {
@@ -111,7 +111,7 @@ test.each([
   ['idempotency key', () => {}, { idempotencyKey: 'another' }],
 ])('after its selection, a call is still refused with "%s"', async (words, spoil, changes) => {
   const provider = await provide(dir, 'effect', DEPLOYED);
-  expect(await new Providers(configWith([provider])).resolve(EFFECT)).toHaveProperty('chosen');
+  expect(await chooseProvider(configWith([provider]), EFFECT)).toHaveProperty('chosen');
   await spoil(provider);
   expect(await call(provider, { ...EFFECT, ...changes })).toMatchObject({
     failure: expect.stringContaining(words),

@@ -7,7 +7,7 @@ import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { CallToolRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { stringify } from 'yaml';
-import { Providers } from '../../adapters/providers/providers.ts';
+import { listProviders } from '../../adapters/providers/providers.ts';
 import { controlSchema } from '../../config/control-schema.ts';
 
 const MODULES = await realpath('node_modules');
@@ -98,7 +98,7 @@ export async function provide(dir, capability, answer, options = {}) {
     /** Writes a conformance report for its files as they are now. */
     async review(changes = {}) {
       const config = controlSchema.parse({ repos: ['acme/shop'], ...configOf(provider) });
-      const { digests } = (await new Providers(config).list()).find((each) => each.name === name);
+      const { digests } = (await listProviders(config)).find((each) => each.name === name);
       const report = {
         provider: name,
         reviewed_by: 'maintainer',

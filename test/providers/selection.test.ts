@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { appendFile, chmod, rm, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import { Providers } from '../../adapters/providers/providers.ts';
+import { chooseProvider, listProviders } from '../../adapters/providers/providers.ts';
 import { describeProviders, describeResolution } from '../../operator/cli/views/providers.ts';
 import { providersList, providersResolve } from '../../operator/operations/providers.ts';
 import { provide, WAYS } from './fixtures.ts';
@@ -10,7 +10,7 @@ import { configWith, dir } from './rig.ts';
 
 const REVIEW = { capability: 'review', scope: 'acme/shop', agentKind: 'pi' };
 const EFFECT = { capability: 'effect', scope: 'staging' };
-const resolve = (providers, request, more) => new Providers(configWith(providers, more)).resolve(request);
+const resolve = (providers, request, more) => chooseProvider(configWith(providers, more), request);
 
 test('the order is that of the classes, whatever the order in control.yaml', async () => {
   const providers = await Promise.all(['command', 'stdio', 'plugin'].map((way) => provide(dir, 'review', {}, { way })));
@@ -23,9 +23,9 @@ test.each(Object.keys(WAYS))('selecting and listing a provider by %s runs none o
   const trace = join(dir, `ran-${way}`);
   const program = `import { writeFileSync } from 'node:fs'; writeFileSync('${trace}', '');`;
   const provider = await provide(dir, 'effect', {}, { way, program });
-  const providers = new Providers(configWith([provider]));
-  expect((await providers.resolve(EFFECT)).chosen).toEqual({ class: WAYS[way], name: provider.name });
-  expect((await providers.list()).at(-1)).toMatchObject({ name: provider.name, problem: undefined });
+  const config = configWith([provider]);
+  expect((await chooseProvider(config, EFFECT)).chosen).toEqual({ class: WAYS[way], name: provider.name });
+  expect((await listProviders(config)).at(-1)).toMatchObject({ name: provider.name, problem: undefined });
   expect([existsSync(trace), provider.calls]).toEqual([false, []]);
 });
 
@@ -60,11 +60,11 @@ test.each([
 
 test('a new review brings a changed writer back, without a restart', async () => {
   const provider = await provide(dir, 'effect', {});
-  const providers = new Providers(configWith([provider]));
+  const config = configWith([provider]);
   await append('main.mjs')(provider);
-  expect(await providers.resolve(EFFECT)).toHaveProperty('handoff');
+  expect(await chooseProvider(config, EFFECT)).toHaveProperty('handoff');
   await provider.review();
-  expect(await providers.resolve(EFFECT)).toHaveProperty('chosen');
+  expect(await chooseProvider(config, EFFECT)).toHaveProperty('chosen');
 });
 
 test.each([
