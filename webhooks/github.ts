@@ -9,14 +9,15 @@ import { type WakePorts, wakeIssues } from './wake.ts';
 const MAX_BODY_BYTES = 25 * 1024 * 1024;
 const FORM = 'application/x-www-form-urlencoded';
 
-export interface WebhookOptions extends WakePorts {
-  secret: string | undefined;
+export interface WebhookOptions {
+  context: WakePorts;
+  webhookSecret: string | undefined;
   warn(message: string): void;
 }
 
 /** Verifies an event, finds the Issues that it is about, and wakes their workflows. It needs the body as it was sent. */
-export function serveGitHubWebhooks(server: FastifyInstance, { secret, warn, ...ports }: WebhookOptions): void {
-  const webhooks = secret === undefined ? undefined : new Webhooks({ secret });
+export function serveGitHubWebhooks(server: FastifyInstance, { context, webhookSecret, warn }: WebhookOptions): void {
+  const webhooks = webhookSecret === undefined ? undefined : new Webhooks({ secret: webhookSecret });
 
   server.post<{ Body: Buffer | undefined }>(
     '/webhooks/github',
@@ -37,13 +38,13 @@ export function serveGitHubWebhooks(server: FastifyInstance, { secret, warn, ...
         const json = headers['content-type']?.toLowerCase().startsWith(FORM)
           ? new URLSearchParams(text).get('payload')
           : text;
-        target = route(String(event), JSON.parse(json ?? ''), ports.config.labels);
+        target = route(String(event), JSON.parse(json ?? ''), context.config.labels);
       } catch (error) {
         return refuse(400, `The body is not a ${event} event: ${oneLine(messageOf(error), 300)}`);
       }
 
       try {
-        return reply.code((await wakeIssues(ports, target)) ? 202 : 200).send({ ok: true });
+        return reply.code((await wakeIssues(context, target)) ? 202 : 200).send({ ok: true });
       } catch (error) {
         warn(`A webhook was refused, as Temporal could not store its wake-up: ${messageOf(error)}`);
         return refuse(503, 'Temporal did not accept the wake-up. The next poll will find the change.');

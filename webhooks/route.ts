@@ -57,41 +57,38 @@ type Router = (payload: Payload, labels: Labels) => Omit<Route, 'cause'>;
 
 const aboutPull: Router = (payload) => ({ issue: issueOfPull(payload) });
 
-const ROUTERS = new Map<string, Router>(
-  Object.entries({
-    issues: (payload, labels) => {
-      const blocks = (payload.issue?.issue_dependencies_summary?.total_blocking ?? 0) > 0;
-      return {
-        issue: labelledIssue(payload, labels),
-        unblocks: blocks && ['closed', 'deleted'].includes(payload.action ?? ''),
-      };
-    },
-    issue_comment: (payload, labels) => {
-      if (payload.action !== 'created' || hasMarker(payload.comment?.body ?? '')) return {};
-      // Evidence may come when the label has long been taken off.
-      if (!payload.issue?.pull_request && parseCommand(payload.comment?.body ?? '')?.name === 'outcome')
-        return { issue: payload.issue?.number };
-      return payload.issue?.pull_request
-        ? { subject: { pull: payload.issue.number } }
-        : { issue: labelledIssue(payload, labels) };
-    },
-    issue_dependencies: (payload, labels) => ({ issue: labelledIssue(payload, labels) }),
-    pull_request: aboutPull,
-    pull_request_review: aboutPull,
-    pull_request_review_comment: aboutPull,
-    pull_request_review_thread: aboutPull,
-    check_run: ({ check_run }) => ({ subject: { commit: check_run?.head_sha } }),
-    check_suite: ({ check_suite }) => ({ subject: { commit: check_suite?.head_sha } }),
-    status: ({ sha }) => ({ subject: { commit: sha } }),
-    push: ({ ref }) => ({ subject: { branch: /^refs\/heads\/(.+)/.exec(ref ?? '')?.[1] } }),
-  } satisfies Record<string, Router>),
-);
+const ROUTERS: Record<string, Router> = {
+  issues: (payload, labels) => {
+    const blocks = (payload.issue?.issue_dependencies_summary?.total_blocking ?? 0) > 0;
+    return {
+      issue: labelledIssue(payload, labels),
+      unblocks: blocks && ['closed', 'deleted'].includes(payload.action ?? ''),
+    };
+  },
+  issue_comment: (payload, labels) => {
+    const { action, issue, comment } = payload;
+    if (action !== 'created' || hasMarker(comment?.body ?? '')) return {};
+    if (issue?.pull_request) return { subject: { pull: issue.number } };
+    // Evidence may come when the label has long been taken off.
+    const isEvidence = parseCommand(comment?.body ?? '')?.name === 'outcome';
+    return { issue: isEvidence ? issue?.number : labelledIssue(payload, labels) };
+  },
+  issue_dependencies: (payload, labels) => ({ issue: labelledIssue(payload, labels) }),
+  pull_request: aboutPull,
+  pull_request_review: aboutPull,
+  pull_request_review_comment: aboutPull,
+  pull_request_review_thread: aboutPull,
+  check_run: ({ check_run }) => ({ subject: { commit: check_run?.head_sha } }),
+  check_suite: ({ check_suite }) => ({ subject: { commit: check_suite?.head_sha } }),
+  status: ({ sha }) => ({ subject: { commit: sha } }),
+  push: ({ ref }) => ({ subject: { branch: /^refs\/heads\/(.+)/.exec(ref ?? '')?.[1] } }),
+};
 
 /** Which Issues an event is about. Nothing in it is acted on: the workflow reads GitHub itself. */
 export function route(event: string, body: unknown, labels: Labels): Route {
   const cause = `webhook ${event}`;
   if (event === 'installation' || event === 'installation_repositories') return { cause, changesAccess: true };
-  const router = ROUTERS.get(event);
+  const router = Object.hasOwn(ROUTERS, event) && ROUTERS[event];
   if (!router) return { cause };
   const payload = payloadSchema.parse(body);
   const repo = payload.blocked_issue_repo ?? payload.repository;
@@ -109,7 +106,6 @@ function labelledIssue(payload: Payload, labels: Labels): number | undefined {
   const { label, issue = payload.blocked_issue } = payload;
   if (!issue || issue.pull_request) return undefined;
   if (label && sameName(label.name, labels.needs_you)) return undefined;
-  return [...issue.labels, ...(label ? [label] : [])].some(({ name }) => isTrigger(name, labels))
-    ? issue.number
-    : undefined;
+  const hasTrigger = [...issue.labels, label].some((each) => each && isTrigger(each.name, labels));
+  return hasTrigger ? issue.number : undefined;
 }

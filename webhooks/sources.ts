@@ -10,16 +10,17 @@ const MAX_BODY_BYTES = 256 * 1024;
 export interface SourceOptions {
   context: Context;
   /** By the source's name. */
-  secrets: Record<string, string>;
+  sourceSecrets: Record<string, string>;
   audit(details: object, message: string): void;
 }
 
 /** One route for each source. It needs the body as it was sent. */
-export async function serveSources(server: FastifyInstance, { context, secrets, audit }: SourceOptions): Promise<void> {
+export async function serveSources(server: FastifyInstance, options: SourceOptions): Promise<void> {
+  const { context, sourceSecrets, audit } = options;
   await server.register(rateLimit, { global: false });
 
   for (const [name, settings] of Object.entries(context.config.sources)) {
-    const webhook = new Webhook(secrets[name] ?? '');
+    const webhook = new Webhook(sourceSecrets[name] ?? '');
     const count = server.createRateLimit({ max: settings.per_minute, timeWindow: 60_000, keyGenerator: () => name });
 
     server.post<{ Body: Buffer | undefined }>(

@@ -1,20 +1,13 @@
-import type { Client } from '@temporalio/client';
 import type { Watch } from '../adapters/store/document-kinds.ts';
-import type { ServedRepos } from '../adapters/store/served-repos.ts';
 import type { Store } from '../adapters/store/store.ts';
 import { readWatches } from '../adapters/store/watched-pulls.ts';
 import { pollNow } from '../adapters/temporal/discovery-schedule.ts';
 import { wakeIssue } from '../adapters/temporal/signals.ts';
-import type { Config } from '../config/control-schema.ts';
 import { timingOf } from '../core/workflow-inputs.ts';
+import type { Context } from '../operator/operations/operation.ts';
 import type { Route, Subject } from './route.ts';
 
-export interface WakePorts {
-  config: Config;
-  temporal: Client;
-  store: Store;
-  served: ServedRepos;
-}
+export type WakePorts = Pick<Context, 'config' | 'temporal' | 'store' | 'served'>;
 
 /**
  * Wakes the workflow of each Issue that an event is about, which goes on in workflows/issue/issue.ts. Where those

@@ -12,34 +12,32 @@ export interface Listeners {
   apiUrl: string;
   /** For links that sign in, so never for a log. */
   token: string;
-  close(): Promise<void>;
 }
 
-/** The public listener for GitHub and the sources, and the private one for operators. */
+/** The public listener for GitHub and the sources, and the private one for operators. `parts` closes them. */
 export async function startListeners(
-  { listen }: Config,
-  webhooks: WebhookOptions,
-  sources: SourceOptions,
-  operators: ApiOptions,
+  options: WebhookOptions & SourceOptions & ApiOptions,
   health: Health,
+  parts: AsyncDisposableStack,
 ): Promise<Listeners> {
   const [hooks, api] = [createServer(), createServer()];
+  parts.defer(async () => void (await Promise.all([hooks.close(), api.close()])));
   for (const server of [hooks, api]) serveHealth(server, health);
   // A signature covers the body as it was sent.
   hooks.removeAllContentTypeParsers();
   hooks.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
-  serveGitHubWebhooks(hooks, webhooks);
-  hooks.register((scope) => serveSources(scope, sources));
-  serveApi(api, operators);
-  const close = async (): Promise<void> => void (await Promise.all([hooks.close(), api.close()]));
-  try {
-    const webhooksUrl = `${await bind(hooks, 'webhooks', listen)}/webhooks/github`;
-    const apiUrl = await bind(api, 'api', listen);
-    return { webhooksUrl, apiUrl, token: operators.token, close };
-  } catch (error) {
-    await close();
-    throw error;
+  serveGitHubWebhooks(hooks, options);
+  hooks.register((scope) => serveSources(scope, options));
+  serveApi(api, options);
+
+  function bind(server: FastifyInstance, name: keyof Config['listen']): Promise<string> {
+    const address = options.context.config.listen[name];
+    return server
+      .listen({ ...address })
+      .catch((error) => Promise.reject(cannotListen(error, address, `listen.${name}`)));
   }
+  const webhooksUrl = `${await bind(hooks, 'webhooks')}/webhooks/github`;
+  return { webhooksUrl, apiUrl: await bind(api, 'api'), token: options.token };
 }
 
 export function createServer(options: FastifyServerOptions = {}): FastifyInstance {
@@ -57,15 +55,6 @@ function sendError(error: Error & { statusCode?: number }, _request: unknown, re
   if (statusCode === 401) reply.header('www-authenticate', 'Bearer');
   const isExpected = statusCode < 500 || error instanceof OperationError;
   reply.code(statusCode).send({ error: isExpected ? error.message : 'Control failed to answer.' });
-}
-
-async function bind(server: FastifyInstance, name: keyof Config['listen'], listen: Config['listen']): Promise<string> {
-  const { host, port } = listen[name];
-  try {
-    return await server.listen({ host, port });
-  } catch (error) {
-    throw cannotListen(error, { host, port }, `listen.${name}`);
-  }
 }
 
 export function cannotListen(error: unknown, { host, port }: Config['listen']['api'], key: string): SetupError {

@@ -13,6 +13,7 @@ import { readRepoOutages } from '../adapters/store/repo-outages.ts';
 import { ServedRepos } from '../adapters/store/served-repos.ts';
 import { connectTemporal } from '../adapters/temporal/connect.ts';
 import { registerSearchAttributes } from '../adapters/temporal/namespace.ts';
+import { temporalTarget } from '../adapters/temporal/target.ts';
 import type { Config } from '../config/control-schema.ts';
 import { type Environment, Secrets } from '../config/secrets.ts';
 import { SetupError } from '../core/errors.ts';
@@ -22,7 +23,6 @@ import { IssueStatuses } from '../operator/operations/issue-statuses.ts';
 import { startOwnTemporal, startTemporalUi, uiUrlOf } from './embedded-temporal.ts';
 import { type Listeners, startListeners } from './listeners.ts';
 import { createLog } from './log.ts';
-import { temporalTarget } from './temporal-target.ts';
 import { serverWaiter } from './wait-for-server.ts';
 
 /** `start` is both halves in one process, and the only one that runs the embedded Temporal. */
@@ -99,19 +99,17 @@ export async function startService(options: ServiceOptions): Promise<Service> {
       isReady: async () => started && (await answers(temporal)),
       repoOutages: () => withTimeout(() => readRepoOutages(store, config.repos), OUTAGES_WITHIN_MS),
     };
-    const webhooks = { secret: secrets.webhookSecret(), config, temporal, store, served, warn };
+    const webhookSecret = secrets.webhookSecret();
     async function listen(): Promise<Listeners> {
       const token = secrets.apiToken() ?? (await ensureOwnToken(config.data_dir));
       redactor.add(token, readOnlyToken(token));
       if (embedded && config.temporal.ui) parts.use(await startTemporalUi(config, embedded, token));
       const context = { ...common, temporalUiUrl, statuses: new IssueStatuses(temporal, store) };
       const audit = log.info.bind(log);
-      const sources = { context, secrets: sourceSecrets, audit };
-      return startListeners(config, webhooks, sources, { context, token, audit }, health);
+      return startListeners({ context, token, webhookSecret, sourceSecrets, audit, warn }, health, parts);
     }
     const listeners = role === 'worker' ? undefined : await listen();
-    parts.defer(() => listeners?.close());
-    if (listeners && !webhooks.secret)
+    if (listeners && !webhookSecret)
       warn('GITHUB_WEBHOOK_SECRET is not set: webhooks are refused, and discovery finds the changes.');
 
     let failure = embedded?.failure ?? new Promise<never>(() => {});

@@ -8,7 +8,6 @@ import { messageOf } from '../../core/errors.ts';
 import { openFolderStore } from '../store/folder-store.ts';
 import { connectTemporal } from './connect.ts';
 import { LOOPBACK } from './free-port.ts';
-import { setRetention } from './namespace.ts';
 import { identify } from './process-identity.ts';
 import { type Claim, ensureServer, type ServerSetup, stopOwnServer } from './server-claim.ts';
 import { areRunning, startFailure, UI_SOCKET } from './server-process.ts';
@@ -45,7 +44,7 @@ export interface EmbeddedTemporal {
   stop(): Promise<void>;
 }
 
-const RETENTION_DAYS = 30;
+const RETENTION_SECONDS = 30 * 24 * 60 * 60;
 const WATCH_MS = 250;
 const RESTART_PAUSE_MS = 2_000;
 
@@ -54,8 +53,11 @@ export function temporalFolder(dataDir: string): string {
 }
 
 export async function startEmbeddedTemporal(options: EmbeddedOptions): Promise<EmbeddedTemporal> {
-  const setup = await openSetup(options);
-  const { folder } = setup;
+  const { dataDir, port, ui = true, mustIsolate = true, warn = noop } = options;
+  await mkdir(temporalFolder(dataDir), { recursive: true, mode: 0o700 });
+  const folder = await realpath(temporalFolder(dataDir));
+  const [claims, self] = await Promise.all([openFolderStore(folder), identify(process.pid)]);
+  const setup: ServerSetup = { folder, claims, self, port, ui, mustIsolate, onDatabaseLost: warn };
   const first = await ensureServer(setup);
   const { promise: failure, reject } = Promise.withResolvers<never>();
   failure.catch(noop);
@@ -79,7 +81,7 @@ export async function startEmbeddedTemporal(options: EmbeddedOptions): Promise<E
   };
 
   const embedded: EmbeddedTemporal = {
-    address: `${LOOPBACK}:${setup.port}`,
+    address: `${LOOPBACK}:${port}`,
     adopted: first.adopted,
     shared: first.shared,
     failure,
@@ -104,8 +106,8 @@ export async function startEmbeddedTemporal(options: EmbeddedOptions): Promise<E
     },
   };
   try {
-    await retry(() => keepHistories(embedded.address), { retries: 5, delay: WATCH_MS });
-    // A database that came with no note has now shown that this version opens it.
+    await retry(() => setRetention(embedded.address), { retries: 5, delay: WATCH_MS });
+    // The database's version was not on record, and this one has just opened it.
     if (!(await notedVersion(folder))) await noteVersion(folder, claim.serverVersion);
   } catch (error) {
     const hasDied = !(await areRunning(claim));
@@ -113,19 +115,6 @@ export async function startEmbeddedTemporal(options: EmbeddedOptions): Promise<E
     throw hasDied ? await startFailure(folder, await databaseAdvice(folder)) : error;
   }
   return embedded;
-}
-
-async function openSetup({
-  dataDir,
-  port,
-  ui = true,
-  mustIsolate = true,
-  warn = noop,
-}: EmbeddedOptions): Promise<ServerSetup> {
-  await mkdir(temporalFolder(dataDir), { recursive: true, mode: 0o700 });
-  const folder = await realpath(temporalFolder(dataDir));
-  const [claims, self] = await Promise.all([openFolderStore(folder), identify(process.pid)]);
-  return { folder, claims, self, port, ui, mustIsolate, onDatabaseLost: warn };
 }
 
 async function connectToUi({ folder, isolated, ports }: Claim): Promise<Socket> {
@@ -141,7 +130,10 @@ async function connected(to: NetConnectOpts): Promise<Socket> {
   return socket;
 }
 
-async function keepHistories(address: string): Promise<void> {
+async function setRetention(address: string): Promise<void> {
   const client = await connectTemporal({ address, namespace: 'default' });
-  await setRetention(client, RETENTION_DAYS).finally(() => client.connection.close());
+  const config = { workflowExecutionRetentionTtl: { seconds: RETENTION_SECONDS as never } };
+  await client.workflowService
+    .updateNamespace({ namespace: 'default', config })
+    .finally(() => client.connection.close());
 }

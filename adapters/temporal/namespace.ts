@@ -27,11 +27,6 @@ export async function registerSearchAttributes(client: Client): Promise<void> {
   }
 }
 
-export async function setRetention(client: Client, days: number): Promise<void> {
-  const config = { workflowExecutionRetentionTtl: { seconds: (days * 24 * 60 * 60) as never } };
-  await client.workflowService.updateNamespace({ namespace: client.options.namespace, config });
-}
-
 async function addMissing(client: Client): Promise<void> {
   const { namespace } = client.options;
   const { operatorService } = client.connection as Connection;

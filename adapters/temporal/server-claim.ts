@@ -10,31 +10,35 @@ import type { Store } from '../store/store.ts';
 import { clearLostDatabase, DATABASE, isDatabaseDamaged } from './database.ts';
 import { freePorts, LOOPBACK } from './free-port.ts';
 import { isRunning, type ProcessIdentity } from './process-identity.ts';
-import type { ServerPorts } from './server-command.ts';
+import { type ServerPorts, serverPorts } from './server-command.ts';
 import {
   areRunning,
   becomesReady,
   PID_FILE,
   prepareServer,
-  type ServerProcesses,
   startFailure,
   stopServer,
   UI_SOCKET,
 } from './server-process.ts';
 import { chooseProgram, databaseAdvice, noteVersion } from './server-version.ts';
 
+const identity = z.object({ pid: z.int(), started: z.string() });
+
 /** Swapped atomically, so that of two Controls starting at once only one opens the database. */
-export interface Claim extends ServerProcesses {
+const claimSchema = z.object({
   /** A copy of `data_dir` must not take the original's server for its own. */
-  folder: string;
-  owner: ProcessIdentity;
+  folder: z.string(),
+  owner: identity,
+  server: identity,
+  relay: identity.optional(),
   /** The relay's. */
-  port: number;
+  port: z.int(),
   /** The server's own, behind the relay. */
-  ports: ServerPorts;
-  isolated: boolean;
-  serverVersion: string;
-}
+  ports: serverPorts,
+  isolated: z.boolean(),
+  serverVersion: z.string(),
+});
+export type Claim = z.output<typeof claimSchema>;
 
 export interface ServerSetup {
   folder: string;
@@ -50,30 +54,9 @@ type Swap = (claim: Claim) => Promise<boolean>;
 
 const CLAIM = 'claim';
 const CLAIM_COPY = 'claim-copy';
-const identity = z.object({ pid: z.int(), started: z.string() });
-const serverPorts = z.object({
-  grpc: z.int(),
-  ui: z.int().optional(),
-  uiHost: z.string().optional(),
-  http: z.int(),
-  metrics: z.int(),
-});
 /** What a claim of release 0.1.0 lacks. Its server has no relay, so it suits no port and is replaced. */
 const NO_RELAY = { port: 0, isolated: false, serverVersion: '' };
-export const storedClaim = z
-  .toZod<Claim>()(
-    z.object({
-      folder: z.string(),
-      owner: identity,
-      server: identity,
-      relay: identity.optional(),
-      port: z.int(),
-      ports: serverPorts,
-      isolated: z.boolean(),
-      serverVersion: z.string(),
-    }),
-  )
-  .partial({ port: true, isolated: true, serverVersion: true });
+export const storedClaim = claimSchema.partial({ port: true, isolated: true, serverVersion: true });
 const LAUNCH_ATTEMPTS = 2;
 const NEEDS_NAMESPACE =
   'It needs a network namespace from bubblewrap, to keep other users out. "agent-control doctor" says how to get one.';
@@ -116,7 +99,7 @@ export async function stopOwnServer(setup: ServerSetup): Promise<void> {
   if (live && !(await belongsToAnother(setup, live))) await stopServer(setup.folder, live);
 }
 
-/** For a server that ran on with no Control. A new start mends what has happened to its files meanwhile. */
+/** For a server that ran on with no Control. A restart repairs what has happened to its files meanwhile. */
 function isSound({ folder, isolated, ports }: Claim): boolean {
   const files = isolated && ports.ui ? [DATABASE, UI_SOCKET] : [DATABASE];
   return files.every((name) => existsSync(join(folder, name))) && !isDatabaseDamaged(folder);

@@ -1,14 +1,16 @@
+import { z } from 'zod';
 import { LOOPBACK } from './free-port.ts';
 
-export interface ServerPorts {
-  grpc: number;
+export const serverPorts = z.object({
+  grpc: z.int(),
   /** Absent for a server without the web UI. */
-  ui?: number | undefined;
+  ui: z.int().optional(),
   /** The UI's loopback address, if not the usual one. */
-  uiHost?: string | undefined;
-  http: number;
-  metrics: number;
-}
+  uiHost: z.string().optional(),
+  http: z.int(),
+  metrics: z.int(),
+});
+export type ServerPorts = z.output<typeof serverPorts>;
 
 export function dynamicConfig(values: Record<string, unknown>): string[] {
   return Object.entries(values).flatMap(([key, value]) => [

@@ -1,6 +1,7 @@
-import type { TLSConfig } from '@temporalio/client';
+import type { NativeConnectionOptions } from '@temporalio/worker';
 import type { Config } from '../../config/control-schema.ts';
 import { loginOf, proxyFor } from '../../config/proxy.ts';
+import { readSecretFile, type Secrets } from '../../config/secrets.ts';
 import { messageOf, ServerDownError, SetupError } from '../../core/errors.ts';
 import { asBundle, trustedCertificates } from '../network/certificates.ts';
 import { LOOPBACK } from './free-port.ts';
@@ -13,7 +14,7 @@ export interface TemporalTarget {
   namespace: string;
   /** Turns TLS on, so that the key never travels in the clear. */
   apiKey?: string;
-  tls?: true | { ca?: Buffer; cert?: Buffer; key?: Buffer; serverName?: string };
+  tls?: { ca?: Buffer; cert?: Buffer; key?: Buffer; serverName?: string };
 }
 
 interface TemporalProxy {
@@ -21,11 +22,22 @@ interface TemporalProxy {
   login: { username: string; password: string } | undefined;
 }
 
-interface ConnectionOptions {
-  address: string;
-  apiKey?: string;
-  tls?: TLSConfig;
-  metadata: Record<string, string>;
+type ConnectionOptions = Pick<NativeConnectionOptions, 'address' | 'apiKey' | 'tls' | 'metadata'>;
+
+export function temporalTarget(config: Config, secrets: Secrets): TemporalTarget {
+  const { namespace, tls } = config.temporal;
+  const read = (file: string | undefined): Buffer | undefined => (file ? Buffer.from(readSecretFile(file)) : undefined);
+  return {
+    address: temporalAddress(config),
+    namespace,
+    apiKey: secrets.temporalApiKey(),
+    tls: tls && {
+      ca: read(tls.ca_file),
+      cert: read(tls.cert_file),
+      key: read(tls.key_file),
+      serverName: tls.server_name,
+    },
+  };
 }
 
 /** The options that the client's and the worker's connections share. */
@@ -33,7 +45,7 @@ export function connectionOptions({ address, namespace, apiKey, tls }: TemporalT
   // Temporal Cloud routes API-key calls by this header.
   const options = { address, apiKey, metadata: { 'temporal-namespace': namespace } };
   if (!tls && !apiKey) return options;
-  const { ca, cert, key, serverName } = typeof tls === 'object' ? tls : {};
+  const { ca, cert, key, serverName } = tls ?? {};
   // Left to themselves, the two would each look for the authorities somewhere else.
   const serverRootCACertificate = ca ?? Buffer.from(asBundle(trustedCertificates()));
   const clientCertPair = cert && key ? { crt: cert, key } : undefined;

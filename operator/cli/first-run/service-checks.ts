@@ -7,9 +7,9 @@ import { isPortFree } from '../../../adapters/temporal/free-port.ts';
 import { identify } from '../../../adapters/temporal/process-identity.ts';
 import { PID_FILE } from '../../../adapters/temporal/server-process.ts';
 import { chooseProgram } from '../../../adapters/temporal/server-version.ts';
+import { temporalTarget } from '../../../adapters/temporal/target.ts';
 import type { Config } from '../../../config/control-schema.ts';
 import type { Secrets } from '../../../config/secrets.ts';
-import { temporalTarget } from '../../../worker/temporal-target.ts';
 import { type CheckResult, check, type Finding, fail, ok } from './findings.ts';
 import { versionOf } from './machine-checks.ts';
 
