@@ -1,11 +1,9 @@
 import { isYarnBerry, manifestOf, type ProjectFiles, textOf } from './project-files.ts';
-import { splitSetup } from './split-setup.ts';
+import { type Preparation, splitSetup } from './split-setup.ts';
 
-export interface Proposal {
+export interface Proposal extends Preparation {
   /** The files that decided it, one for each language found. */
   basis: string[];
-  install: string[];
-  setup: string[];
   verify: string[];
   /** As `sandbox.allow_hosts` spells them. */
   hosts: string[];

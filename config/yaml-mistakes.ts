@@ -41,99 +41,86 @@ export function oddCharacterIn(text: string): string | undefined {
     : `has an invisible character (${code}); delete it`;
 }
 
-/** The ! of `! grep TODO` would be dropped, which turns the check around. */
-const tag: MistakeCheck = ({ scalar }) =>
-  scalar.tag?.startsWith('!') ? 'put quotes around a value that starts with !' : undefined;
+/** In order: a value is reported for the first that applies. */
+export const USUAL_MISTAKES = Object.values<MistakeCheck>({
+  /** The ! of `! grep TODO` would be dropped, which turns the check around. */
+  tag: ({ scalar }) => (scalar.tag?.startsWith('!') ? 'put quotes around a value that starts with !' : undefined),
 
-const otherEncoding: MistakeCheck = ({ written }) =>
-  written.includes('\ufffd') ? 'has a character that is not UTF-8; save the file as UTF-8' : undefined;
+  otherEncoding: ({ written }) =>
+    written.includes('\ufffd') ? 'has a character that is not UTF-8; save the file as UTF-8' : undefined,
 
-const oddCharacter: MistakeCheck = (at) => (isPlain(at) && !isProse(at) ? oddCharacterIn(at.written) : undefined);
+  oddCharacter: (at) => (isPlain(at) && !isProse(at) ? oddCharacterIn(at.written) : undefined),
 
-const curlyQuotes: MistakeCheck = (at) =>
-  isPlain(at) && !isProse(at) && /^[“”„‘’‚«]/.test(at.written)
-    ? `use straight quotes (" or '), not curly ones`
-    : undefined;
+  curlyQuotes: (at) =>
+    isPlain(at) && !isProse(at) && /^[“”„‘’‚«]/.test(at.written)
+      ? `use straight quotes (" or '), not curly ones`
+      : undefined,
 
-/** What a word processor makes of quotes and of -- means nothing to a shell. */
-const typography: MistakeCheck = (at) =>
-  isCommand(at) && isPlain(at) && /[\s=]([“„‘]|[–—]-?\w)/.test(outsideQuotes(at.written))
-    ? `use straight quotes (" or ') and plain hyphens (-) in a command`
-    : undefined;
+  /** What a word processor makes of quotes and of -- means nothing to a shell. */
+  typography: (at) =>
+    isCommand(at) && isPlain(at) && /[\s=]([“„‘]|[–—]-?\w)/.test(outsideQuotes(at.written))
+      ? `use straight quotes (" or ') and plain hyphens (-) in a command`
+      : undefined,
 
-/** As in `"grep \bword"`. A line break or a tab may well be meant. */
-const escapeInQuotes: MistakeCheck = ({ scalar, written }) =>
-  scalar.type === 'QUOTE_DOUBLE' && /\\[0abfv]/.test(written.replaceAll('\\\\', ''))
-    ? 'in double quotes a \\ starts an escape; use single quotes'
-    : undefined;
+  /** As in `"grep \bword"`. A line break or a tab may well be meant. */
+  escapeInQuotes: ({ scalar, written }) =>
+    scalar.type === 'QUOTE_DOUBLE' && /\\[0abfv]/.test(written.replaceAll('\\\\', ''))
+      ? 'in double quotes a \\ starts an escape; use single quotes'
+      : undefined,
 
-/** As in `Follow #12`, or `grep "a #b"`. */
-const cutByComment: MistakeCheck = (at) => {
-  if (!isPlain(at)) return undefined;
-  const isCut = isProse(at)
-    ? /^ +#\d/.test(at.after)
-    : isCommand(at) && /^ +#/.test(at.after) && /["']/.test(outsideQuotes(at.written));
-  return isCut ? 'the rest of the line would be a comment; put quotes around a value that holds " #"' : undefined;
-};
+  /** As in `Follow #12`, or `grep "a #b"`. */
+  cutByComment: (at) => {
+    if (!isPlain(at)) return undefined;
+    const isCut = isProse(at)
+      ? /^ +#\d/.test(at.after)
+      : isCommand(at) && /^ +#/.test(at.after) && /["']/.test(outsideQuotes(at.written));
+    return isCut ? 'the rest of the line would be a comment; put quotes around a value that holds " #"' : undefined;
+  },
 
-const commaInNumber: MistakeCheck = ({ written, before, list }) =>
-  !list && /^\d+$/.test(written) && /\d,$/.test(before)
-    ? 'a comma ends the number; write it with no separator for thousands, and with a point before decimals'
-    : undefined;
+  commaInNumber: ({ written, before, list }) =>
+    !list && /^\d+$/.test(written) && /\d,$/.test(before)
+      ? 'a comma ends the number; write it with no separator for thousands, and with a point before decimals'
+      : undefined,
 
-const severalNames: MistakeCheck = (at) =>
-  isPlain(at) && LISTS_OF_NAMES.includes(at.keys.at(-1) ?? '') && at.list && at.written.includes(',')
-    ? 'give each an entry of its own, or put quotes around one that holds a comma'
-    : undefined;
+  severalNames: (at) =>
+    isPlain(at) && LISTS_OF_NAMES.includes(at.keys.at(-1) ?? '') && at.list && at.written.includes(',')
+      ? 'give each an entry of its own, or put quotes around one that holds a comma'
+      : undefined,
 
-/** Prices are small, and often have three decimals. */
-const thousands: MistakeCheck = ({ scalar, written, keys }) =>
-  typeof scalar.value === 'number' && /^\+?[1-9]\d{0,2}\.\d{3}$/.test(written) && keys[0] !== 'prices'
-    ? `${written} is read as ${scalar.value}; for thousands, write ${written.replace('.', '')}`
-    : undefined;
+  /** Prices are small, and often have three decimals. */
+  thousands: ({ scalar, written, keys }) =>
+    typeof scalar.value === 'number' && /^\+?[1-9]\d{0,2}\.\d{3}$/.test(written) && keys[0] !== 'prices'
+      ? `${written} is read as ${scalar.value}; for thousands, write ${written.replace('.', '')}`
+      : undefined,
 
-/** A line that is indented too far, or has lost its dash, is joined to the entry above. */
-const joinedEntries: MistakeCheck = (at) => {
-  if (!isPlain(at) || isProse(at)) return undefined;
-  const lines = at.written.split(/\s*\n\s*/);
-  if (lines.slice(1).some((line) => /^-\s/.test(line)))
-    return 'the entry after this one is indented too far, and would be joined to it; line up the dashes';
-  if (lines.slice(0, -1).some((line) => line.endsWith('\\')))
-    return 'YAML joins these lines itself, and would keep the \\ between them; remove it';
-  const continues = (line: string, index: number): boolean =>
-    index === 0 || /^(-|&&|\|)/.test(line) || /(&&|\||;)$/.test(lines[index - 1] ?? '');
-  if (lines.every(continues) || !(at.list || isCommand(at))) return undefined;
-  if (!at.list) return 'the next line would be joined to this command; put && between two, or quotes around one';
-  const start = at.list.flow ? 'put a comma between them' : 'start each with "- "';
-  return `the next line would be joined to this entry; if they are two, ${start}, and if one, put quotes around it`;
-};
+  /** A line that is indented too far, or has lost its dash, is joined to the entry above. */
+  joinedEntries: (at) => {
+    if (!isPlain(at) || isProse(at)) return undefined;
+    const lines = at.written.split(/\s*\n\s*/);
+    if (lines.slice(1).some((line) => /^-\s/.test(line)))
+      return 'the entry after this one is indented too far, and would be joined to it; line up the dashes';
+    if (lines.slice(0, -1).some((line) => line.endsWith('\\')))
+      return 'YAML joins these lines itself, and would keep the \\ between them; remove it';
+    const continues = (line: string, index: number): boolean =>
+      index === 0 || /^(-|&&|\|)/.test(line) || /(&&|\||;)$/.test(lines[index - 1] ?? '');
+    if (lines.every(continues) || !(at.list || isCommand(at))) return undefined;
+    if (!at.list) return 'the next line would be joined to this command; put && between two, or quotes around one';
+    const start = at.list.flow ? 'put a comma between them' : 'start each with "- "';
+    return `the next line would be joined to this entry; if they are two, ${start}, and if one, put quotes around it`;
+  },
 
-/** As in `[test (ubuntu, 22)]`. */
-const splitEntry: MistakeCheck = (at) => {
-  const { list, scalar, written } = at;
-  if (!isPlain(at) || !list?.flow) return undefined;
-  const later = list.items.slice(list.items.indexOf(scalar) + 1).map(String);
-  const count = (text: string, mark: string): number => text.split(mark).length - 1;
-  const isCut =
-    (count(written, '(') > count(written, ')') && later.some((text) => text.includes(')'))) ||
-    ['"', "'"].some((mark) => count(written, mark) % 2 === 1 && later.some((text) => count(text, mark) % 2 === 1));
-  return isCut ? 'in square brackets a comma ends the entry; put quotes around one that holds a comma' : undefined;
-};
-
-export const USUAL_MISTAKES = [
-  tag,
-  otherEncoding,
-  oddCharacter,
-  curlyQuotes,
-  typography,
-  escapeInQuotes,
-  cutByComment,
-  commaInNumber,
-  severalNames,
-  thousands,
-  joinedEntries,
-  splitEntry,
-];
+  /** As in `[test (ubuntu, 22)]`. */
+  splitEntry: (at) => {
+    const { list, scalar, written } = at;
+    if (!isPlain(at) || !list?.flow) return undefined;
+    const later = list.items.slice(list.items.indexOf(scalar) + 1).map(String);
+    const count = (text: string, mark: string): number => text.split(mark).length - 1;
+    const isCut =
+      (count(written, '(') > count(written, ')') && later.some((text) => text.includes(')'))) ||
+      ['"', "'"].some((mark) => count(written, mark) % 2 === 1 && later.some((text) => count(text, mark) % 2 === 1));
+    return isCut ? 'in square brackets a comma ends the entry; put quotes around one that holds a comma' : undefined;
+  },
+});
 
 const VARIABLE =
   /\$\{[^}]*\}+|\$\([^)]*\)|\$[A-Z_][A-Z0-9_]*\b|(?<=^|\/)(\$[\w:]+|%[A-Z_]{3,}%)(?=[/\\]|$)|^%\w+%|^~\w+(?=\/|$)/;
