@@ -2,9 +2,9 @@ import { fetch, type Response } from 'undici';
 import type { Endpoint } from '../../config/secrets.ts';
 import type { ModelApi } from '../../core/model.ts';
 import { headersFor, urlOf } from './endpoint.ts';
-import { type Failure, failureInReply, isFailure, notAModel, outage, readFailure } from './faults.ts';
+import { type Failure, isFailure, notAModel, outage, readFailure } from './faults.ts';
 import type { Fields } from './json.ts';
-import { readStream, readWhole } from './model-reply.ts';
+import { type ReplyReader, readStream, readWhole } from './model-reply.ts';
 import { Usage } from './usage.ts';
 
 export const CHECK_PROMPT = 'Reply with OK.';
@@ -50,20 +50,17 @@ export async function checkModel(
 async function readAnswer(reply: Response, endpoint: Endpoint): Promise<Failure | undefined> {
   const type = reply.headers.get('content-type') ?? 'no content type';
   const usage = new Usage({ tokens: 0 });
-  let failure: Failure | undefined;
-  const onError = (error: Fields): void => {
-    failure ??= failureInReply(error);
-  };
+  const reader: ReplyReader = { endpoint, usage };
   const read = type.includes('json') ? readWhole : readStream;
   try {
-    for await (const _ of read(reply.body ?? [], { endpoint, usage, onError })) {
-      if (failure || usage.tokens > ENOUGH_TOKENS || (usage.finished && read === readStream)) break;
+    for await (const _ of read(reply.body ?? [], reader)) {
+      if (reader.failure || usage.tokens > ENOUGH_TOKENS || (usage.finished && read === readStream)) break;
     }
   } catch (error) {
     if (type.includes('event-stream')) return outage('The reply broke off', error, endpoint);
   }
   const hasStreamed = read === readStream && (usage.finished || type.includes('event-stream'));
-  return failure ?? (hasStreamed ? undefined : notAModel(`HTTP ${reply.status}: ${type}, not a model's stream`));
+  return reader.failure ?? (hasStreamed ? undefined : notAModel(`HTTP ${reply.status}: ${type}, not a model's stream`));
 }
 
 /** Servers word an unknown model in many ways, but they name it. */

@@ -1,10 +1,14 @@
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { chmod } from 'node:fs/promises';
+import { chmod, mkdir, mkdtemp, rm, symlink, writeFile } from 'node:fs/promises';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
+import { join, resolve } from 'node:path';
 import { once as onlyOnce, uniq, uniqBy } from 'es-toolkit';
 import { hostOf } from '../../config/proxy.ts';
 import type { Registry } from '../../config/secrets.ts';
+import { asBundle, trustedCertificates, unknownToNode } from '../network/certificates.ts';
+import { ALL_CERTIFICATES, EXTRA_CERTIFICATES } from '../sandbox/layout.ts';
 import type { GatewayAddress } from '../sandbox/sandbox.ts';
 import { removeTree } from '../store/host-folder.ts';
 import { HostProxy } from './host-proxy.ts';
@@ -12,8 +16,6 @@ import { formatHost, isLoopback, parseHosts } from './host-rules.ts';
 import { type ModelAccess, ModelCalls } from './model-calls.ts';
 import { Refusal } from './refusal.ts';
 import type { ServerCertificate } from './server-certificate.ts';
-import { reserveSocketPath } from './socket-path.ts';
-import { writeTrustFiles } from './trust-files.ts';
 
 export interface GatewayOptions {
   /** A private host folder, of any length. */
@@ -42,6 +44,8 @@ export interface Gateway extends GatewayAddress {
 
 const MAX_CONNECTIONS = 256;
 const TRAFFIC_CHECK_MS = 1000;
+/** The kernel takes 107 bytes on Linux and 103 on macOS. */
+const MAX_SOCKET_PATH_BYTES = 103;
 
 /** Opens the one way out of a sandbox: model calls, and a proxy to the allowed hosts, on a Unix socket. */
 export async function openGateway(options: GatewayOptions): Promise<Gateway> {
@@ -107,8 +111,8 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
     closed: closing.signal,
     tokens: () => calls?.tokens ?? 0,
     modelIdleMs: () => (serving.size > 0 ? 0 : performance.now() - servedAt),
-    refusedHosts: () => proxy.refusedHosts,
-    faults: () => proxy.faults,
+    refusedHosts: () => [...proxy.refusedHosts],
+    faults: () => [...proxy.faults],
     close: onlyOnce(async () => {
       clearInterval(watch);
       closing.abort();
@@ -137,4 +141,27 @@ function watchTraffic(sockets: Set<Socket>, model: ModelAccess): NodeJS.Timeout 
     if (now !== before) model.onTraffic();
     before = now;
   }, TRAFFIC_CHECK_MS).unref();
+}
+
+/** A new name for a socket in `folder`. Where that is too long it goes through a link, and the folder still guards it. */
+async function reserveSocketPath(folder: string, cleanups: AsyncDisposableStack): Promise<string> {
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  const id = randomBytes(6).toString('hex');
+  const direct = resolve(folder, `${id}.sock`);
+  cleanups.defer(() => rm(direct, { force: true }));
+  if (Buffer.byteLength(direct) <= MAX_SOCKET_PATH_BYTES) return direct;
+
+  const link = `/tmp/control-gateway-${id}`;
+  await symlink(resolve(folder), link);
+  cleanups.defer(() => rm(link, { force: true }));
+  return join(link, `${id}.sock`);
+}
+
+/** Writes, into a new folder in `parent`, the root certificates that a sandbox trusts: Control's and the gateway's. */
+async function writeTrustFiles(parent: string, own: string | undefined): Promise<string> {
+  const certificates = trustedCertificates(own ? [own] : []);
+  const folder = await mkdtemp(resolve(parent, 'certificates-'));
+  await writeFile(join(folder, ALL_CERTIFICATES), asBundle(certificates));
+  await writeFile(join(folder, EXTRA_CERTIFICATES), asBundle(unknownToNode(certificates)));
+  return folder;
 }

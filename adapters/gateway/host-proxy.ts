@@ -33,11 +33,11 @@ interface Chained {
 
 /** An HTTP proxy to the allowed hosts and the registries, and to nothing else. */
 export class HostProxy {
+  readonly refusedHosts = new Set<string>();
+  readonly faults = new Set<string>();
   readonly #allowed: Set<string>;
   readonly #forbidden: HostPort[];
   readonly #registries = new Map<string, RegistryProxy>();
-  readonly #refused = new Set<string>();
-  readonly #faults = new Set<string>();
   readonly #certificateChecks = new Map<string, Promise<void>>();
   readonly #admitted = new WeakSet<IncomingMessage>();
   readonly #closing = new AbortController();
@@ -64,14 +64,6 @@ export class HostProxy {
         customTag.status = response.statusCode;
       });
     }
-  }
-
-  get refusedHosts(): string[] {
-    return [...this.#refused];
-  }
-
-  get faults(): string[] {
-    return [...this.#faults];
   }
 
   async forward(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -154,13 +146,13 @@ export class HostProxy {
   }
 
   #report(sentence: string): void {
-    if (this.#faults.size < MAX_FAULTS) this.#faults.add(sentence);
+    if (this.faults.size < MAX_FAULTS) this.faults.add(sentence);
   }
 
   /** The name is the agent's text, and ends up in comments and logs. */
   #refuse(asked: string, why: string): RequestError {
     const name = asked.replace(/[^\w.:[\]-]/g, '?').slice(-MAX_NAME_CHARS);
-    if (this.#refused.size < MAX_REFUSED_HOSTS) this.#refused.add(name);
+    if (this.refusedHosts.size < MAX_REFUSED_HOSTS) this.refusedHosts.add(name);
     return new RequestError(`${name} ${why}.\n`, 403);
   }
 }

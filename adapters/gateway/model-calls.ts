@@ -9,7 +9,7 @@ import type { PricedModels } from '../prices.ts';
 import type { CallCost } from './call-cost.ts';
 import { CallFaults, type FaultWatcher } from './call-faults.ts';
 import { withoutKey } from './endpoint.ts';
-import { type Failure, failureInReply, isFailure, outage, readFailure } from './faults.ts';
+import { type Failure, isFailure, outage, readFailure } from './faults.ts';
 import { type Budget, Meter } from './meter.ts';
 import { type ReplyReader, readStream, readWhole } from './model-reply.ts';
 import { type ModelRequest, readModelRequest } from './model-request.ts';
@@ -42,9 +42,6 @@ interface Call {
   retries: Retries | undefined;
 }
 
-/** `again`: it failed before the agent had any of it, and is to be repeated. */
-type Sent = 'again' | undefined;
-
 /** Passes model calls to the endpoint with the real key, and counts what they cost. */
 export class ModelCalls {
   readonly #model: ModelAccess;
@@ -73,12 +70,13 @@ export class ModelCalls {
     await this.#inSlot(async () => {
       const request = await readModelRequest(incoming, this.#model, () => this.#model.onTraffic());
       const retries = this.#faults.newRetries();
-      for (let sent: Sent = 'again'; sent === 'again'; ) {
+      for (;;) {
         await this.#faults.waitOut(signal);
         const cost = await this.#meter.admit(request.estimate, this.#model.models.get(request.model), signal);
-        sent =
-          cost &&
-          (await this.#send({ request, response, cost, signal, retries }).finally(() => this.#meter.close(cost)));
+        if (!cost) break;
+        const call = { request, response, cost, signal, retries };
+        const shouldRetry = await this.#send(call).finally(() => this.#meter.close(cost));
+        if (!shouldRetry) break;
       }
       if (response.writableEnded) return;
       const { aborted: isSpent, reason: limit } = this.#meter.exhausted;
@@ -91,7 +89,8 @@ export class ModelCalls {
     return this.#dispatcher.destroy();
   }
 
-  async #send(call: Call): Promise<Sent> {
+  /** True when the call failed before the agent had any of it, and is to be repeated. */
+  async #send(call: Call): Promise<boolean> {
     const { request, response, cost, signal } = call;
     const { url, headers, body } = request;
     const dispatcher = this.#dispatcher;
@@ -100,7 +99,7 @@ export class ModelCalls {
       reply = await fetch(url, { method: 'POST', headers, body, redirect: 'manual', signal, dispatcher });
     } catch (error) {
       // The endpoint bills a request that it was left working on.
-      if (signal.aborted) return undefined;
+      if (signal.aborted) return false;
       cost.set(0);
       return this.#brokeOff(call, outage('The endpoint cannot be reached', error, this.#model.endpoint), false);
     }
@@ -109,24 +108,17 @@ export class ModelCalls {
     cost.set(0);
     this.#model.onTraffic();
     const failure = await readFailure(reply, this.#model.endpoint);
-    if (this.#faults.noteFailure(failure, call.retries, false)) return 'again';
+    if (this.#faults.noteFailure(failure, call.retries, false)) return true;
     if (reply.status < 400 || response.headersSent) throw new Refusal(502, failure.detail);
     response.writeHead(reply.status, this.#headersOf(reply)).end(failure.body);
-    return undefined;
+    return false;
   }
 
-  async #passReply(call: Call, reply: Response): Promise<Sent> {
+  async #passReply(call: Call, reply: Response): Promise<boolean> {
     const { request, response, cost, signal, retries } = call;
     const usage = new Usage(request.estimate.input);
     const count = (): void => (request.free ? cost.set(0) : cost.set(usage.tokens, usage.parts));
-    let failure: Failure | undefined;
-    const reader: ReplyReader = {
-      endpoint: this.#model.endpoint,
-      usage,
-      onError: (error) => {
-        failure ??= failureInReply(error);
-      },
-    };
+    const reader: ReplyReader = { endpoint: this.#model.endpoint, usage };
     const type = reply.headers.get('content-type') ?? '';
     const streamed = type.includes('event-stream') || (request.streamed && !type.includes('json'));
     count();
@@ -142,29 +134,28 @@ export class ModelCalls {
         count();
         if (usage.finished && !isNoted) {
           isNoted = true;
-          if (failure) isWorthRetry = this.#faults.noteFailure(failure, retries, hasBegun);
+          if (reader.failure) isWorthRetry = this.#faults.noteFailure(reader.failure, retries, hasBegun);
           else if (!request.free) this.#faults.noteAnswer();
           if (isWorthRetry) break;
         }
         const mayCut = usage.finished ? ++closing > CLOSING_CHUNKS : streamed;
-        if (mayCut && !(await this.#meter.mayGoOn(signal))) return undefined;
+        if (mayCut && !(await this.#meter.mayGoOn(signal))) return false;
         hasBegun = Boolean(reader.hasBegun);
         if (text) sendHeaders();
         if (text && !response.write(text)) await once(response, 'drain', { signal });
       }
     } catch (error) {
-      if (signal.aborted) return undefined;
+      if (signal.aborted) return false;
       if (!isNoted) return this.#brokeOff(call, outage('The reply broke off', error, this.#model.endpoint), hasBegun);
     }
     // Neither agent repeats a call after every kind of error, but both do when the connection breaks.
     if (isWorthRetry && hasBegun) throw new Refusal(502, 'The reply broke off.');
-    if (isWorthRetry) return 'again';
-    response.end();
-    return undefined;
+    if (!isWorthRetry) response.end();
+    return isWorthRetry;
   }
 
-  #brokeOff({ retries }: Call, failure: Failure, hasBegun: boolean): Sent {
-    if (this.#faults.noteFailure(failure, retries, hasBegun) && !hasBegun) return 'again';
+  #brokeOff({ retries }: Call, failure: Failure, hasBegun: boolean): boolean {
+    if (this.#faults.noteFailure(failure, retries, hasBegun) && !hasBegun) return true;
     throw new Refusal(502, failure.detail);
   }
 

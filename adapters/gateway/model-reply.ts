@@ -1,6 +1,7 @@
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import type { Endpoint } from '../../config/secrets.ts';
 import { withoutKey } from './endpoint.ts';
+import { type Failure, failureInReply } from './faults.ts';
 import { type Fields, fieldsOf, parseObject } from './json.ts';
 import { KEEP_ALIVE_EVENTS, type Usage } from './usage.ts';
 
@@ -12,8 +13,8 @@ const OPENING_EVENTS = ['response.created', 'response.queued', 'response.in_prog
 export interface ReplyReader {
   endpoint: Endpoint;
   usage: Usage;
-  /** An error inside a reply whose status was 200, without the key. */
-  onError(error: Fields): void;
+  /** The first error inside a reply whose status was 200, without the key. */
+  failure?: Failure;
   /** Set once what is yielded is more than a sign of life. */
   hasBegun?: boolean;
 }
@@ -97,7 +98,7 @@ function readEvent({ event: name, data }: EventSourceMessage, event: Fields | un
   const stop = event && stopReasonOf(event);
   if (failed || stop === 'error') return reportError(data, reader);
   if (stop === 'refusal' || stop === 'content_filter') {
-    reader.onError({ code: 'content_filter', message: "the provider's content filter stopped it" });
+    reader.failure ??= failureInReply({ code: 'content_filter', message: "the provider's content filter stopped it" });
   }
   return data;
 }
@@ -107,6 +108,6 @@ function reportError(text: string, reader: ReplyReader): string {
   const body = parseObject(safe) ?? { message: safe };
   const error = body.error ?? fieldsOf(body.response).error ?? body;
   reader.usage.fail();
-  reader.onError(typeof error === 'string' ? { message: error } : fieldsOf(error));
+  reader.failure ??= failureInReply(typeof error === 'string' ? { message: error } : fieldsOf(error));
   return safe;
 }

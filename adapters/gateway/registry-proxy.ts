@@ -1,8 +1,9 @@
 import { once } from 'node:events';
 import * as http from 'node:http';
 import * as https from 'node:https';
+import { unescape as decode } from 'node:querystring';
 import { pipeline } from 'node:stream/promises';
-import { mapValues, omitBy, pickBy } from 'es-toolkit';
+import { mapValues, maxBy, omitBy, pickBy } from 'es-toolkit';
 import { LRUCache } from 'lru-cache';
 import { proxyFor } from '../../config/proxy.ts';
 import type { Registry } from '../../config/secrets.ts';
@@ -11,7 +12,6 @@ import { certificateFault, proxyFault } from '../network/advice.ts';
 import { agentFor } from '../network/agents.ts';
 import { fieldsOf } from './json.ts';
 import { mask, maskStream } from './mask.ts';
-import { registryOf } from './registry-rules.ts';
 import type { ServerCertificate } from './server-certificate.ts';
 
 /** With the token go only these. Others can make a server take another method, path or host. */
@@ -22,6 +22,7 @@ const HOP_HEADERS = /^(host|connection|keep-alive|proxy-.*|te|trailer|upgrade|ex
 const LASTING_FAULT = 424;
 const IDLE_MS = 30_000;
 const MAX_REDIRECTS_KEPT = 1000;
+const MAX_DECODINGS = 3;
 
 export interface RegistryHost {
   origin: URL;
@@ -148,4 +149,21 @@ export class RegistryProxy {
 function answer(request: http.IncomingMessage, response: http.ServerResponse, status: number, error: string): void {
   request.resume();
   response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify({ error }));
+}
+
+/** The registry whose URL this one is under; of several, the narrowest. */
+function registryOf(url: URL, registries: Registry[]): Registry | undefined {
+  if (mayTraverse(url.pathname)) return undefined;
+  const covering = registries.filter((registry) => {
+    const { origin, pathname } = new URL(registry.url);
+    return origin === url.origin && `${url.pathname}/`.startsWith(pathname.replace(/\/?$/, '/'));
+  });
+  return maxBy(covering, (registry) => registry.url.length);
+}
+
+/** `URL` has resolved the plain dots. A server may also find some behind an encoded slash, or before a semicolon. */
+function mayTraverse(path: string): boolean {
+  let decoded = path;
+  for (let round = 0; round < MAX_DECODINGS; round++) decoded = decode(decoded);
+  return /[/\\]\.\.(?![\w.-])/.test(decoded);
 }
