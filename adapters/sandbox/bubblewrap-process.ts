@@ -59,7 +59,7 @@ export function startBubblewrap(
   const wrapper = ['/bin/bash', '--norc', '-c', script, 'sandbox'];
   const command = [bwrap, '--args', '3', '--info-fd', '4', '--seccomp', '6', '--', ...init(confinement), ...argv];
   const child = startProcess([...wrapper, ...command], { cwd: '/', env: {}, channels: 5 });
-  const [args, info, lifeline, filter, guard] = child.stdio.slice(3) as [Duplex, Duplex, Duplex, Duplex, Duplex];
+  const [args, info, handshake, filter, guard] = child.stdio.slice(3) as [Duplex, Duplex, Duplex, Duplex, Duplex];
   args.end(setup.map((word) => `${word}\0`).join('')).resume();
   filter.end(confinement.seccomp).resume();
   const endGuard = once(() => guard.end('\n').resume());
@@ -77,17 +77,17 @@ export function startBubblewrap(
   const supervised = superviseProcess(child, killAll, options);
 
   const admitted = firstProcess.then((pid) => (pid ? watch.admit(pid).then(() => pid) : undefined));
-  lifeline.once('data', async () => {
+  handshake.once('data', async () => {
     const pid = await admitted;
     try {
       if (pid && isRunning()) watch.start(pid, supervised.kill);
-      lifeline.once('data', () => watch.checkNow().then(() => lifeline.end('\n')));
-      if (pid) lifeline.write('\n');
-      else lifeline.end();
+      handshake.once('data', () => watch.checkNow().then(() => handshake.end('\n')));
+      if (pid) handshake.write('\n');
+      else handshake.end();
     } catch (error) {
       // With no answer the command does not run.
       child.stderr.unshift(`Its limits cannot be watched: ${messageOf(error)}\n`);
-      lifeline.end();
+      handshake.end();
     }
     endGuard();
   });

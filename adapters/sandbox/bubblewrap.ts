@@ -8,16 +8,7 @@ import { CONTROL_FOLDER, GATEWAY_PORT, HOME, WORKSPACE } from './layout.ts';
 import { mountArguments } from './mount-arguments.ts';
 import { prepareMountPoints, requestedMounts } from './mount-points.ts';
 import { nodeSnapshot } from './node-snapshot.ts';
-import type {
-  Command,
-  GatewayAddress,
-  OpenSandbox,
-  RelaySettings,
-  SandboxProcess,
-  SandboxSettings,
-  SandboxSpec,
-  SpawnOptions,
-} from './sandbox.ts';
+import type { Command, GatewayAddress, OpenSandbox, RelaySettings, SandboxSettings, SandboxSpec } from './sandbox.ts';
 
 const ISOLATION = [
   ...['--unshare-all', '--unshare-user', '--uid', '1000', '--gid', '1000', '--cap-drop', 'ALL'],
@@ -41,7 +32,7 @@ export async function openBubblewrap(
 ): Promise<OpenSandbox> {
   const inMemory = await confinement.tmpfsArguments(bwrap);
 
-  function spawn(argv: string[], options: SpawnOptions = {}): SandboxProcess {
+  const spawn: OpenSandbox['spawn'] = (argv, options = {}) => {
     const proxy =
       spec.gateway && gatewayEnvironment(spec.gateway, GATEWAY_URL, spec.gateway.certificates && CERTIFICATES);
     const command: Command = {
@@ -70,7 +61,7 @@ export async function openBubblewrap(
     const child = startBubblewrap({ bwrap, setup, argv: launch.argv, confinement, watch }, options);
     void child.exited.then(() => child.limitMet && spec.onLimit?.(child.limitMet));
     return child;
-  }
+  };
   return { spec, workspace: WORKSPACE, home: HOME, gatewayUrl: GATEWAY_URL, pathOf: (mount) => mount.inside, spawn };
 }
 

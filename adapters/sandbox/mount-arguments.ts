@@ -7,7 +7,7 @@ import type { Mount } from './sandbox.ts';
 export function mountArguments(mounts: Mount[], hidden: string[]): string[] {
   const words: string[] = [];
   /** Made read-only last, because a later mount may need a mount point in them. */
-  let madeUp = ['/'];
+  let tmpfsFolders = ['/'];
 
   /**
    * The folder that holds a path to leave out is rebuilt from its other entries. Covering the path would not last:
@@ -18,7 +18,7 @@ export function mountArguments(mounts: Mount[], hidden: string[]): string[] {
     if (under.length === 0 || !statSync(host).isDirectory()) return;
     const leads = new Set(under.map((path) => join(host, relative(host, path).split('/')[0] ?? '')));
     const rebuild = [...leads].some((lead) => under.includes(lead) || !existsSync(lead));
-    if (rebuild) makeUp(inside);
+    if (rebuild) mountTmpfs(inside);
     for (const entry of readdirSync(host, { withFileTypes: true })) {
       const [from, to] = [join(host, entry.name), join(inside, entry.name)];
       if (under.includes(from)) continue;
@@ -31,19 +31,19 @@ export function mountArguments(mounts: Mount[], hidden: string[]): string[] {
   /** A writable folder cannot be rebuilt, since new files would not reach the host. */
   function cover(host: string, inside: string): void {
     const found = lstatSync(host, { throwIfNoEntry: false });
-    if (found?.isDirectory()) makeUp(inside);
+    if (found?.isDirectory()) mountTmpfs(inside);
     else if (found) words.push('--ro-bind', '/dev/null', inside);
   }
 
-  function makeUp(inside: string): void {
+  function mountTmpfs(inside: string): void {
     words.push('--tmpfs', inside);
-    madeUp.push(inside);
+    tmpfsFolders.push(inside);
   }
 
   for (const [index, { host: given, inside, writable }] of mounts.entries()) {
     const host = realpathSync.native(given);
     words.push(writable ? '--bind' : '--ro-bind', host, inside);
-    madeUp = madeUp.filter((folder) => !isWithin(folder, inside));
+    tmpfsFolders = tmpfsFolders.filter((folder) => !isWithin(folder, inside));
     const under = hidden.filter((path) => isUnder(path, host));
     if (writable) {
       for (const path of outermost(under)) cover(path, join(inside, relative(host, path)));
@@ -55,5 +55,5 @@ export function mountArguments(mounts: Mount[], hidden: string[]): string[] {
       .filter((path) => !existsSync(path));
     leaveOut(host, inside, [...under, ...missingPoints]);
   }
-  return [...words, ...madeUp.flatMap((folder) => ['--remount-ro', folder])];
+  return [...words, ...tmpfsFolders.flatMap((folder) => ['--remount-ro', folder])];
 }

@@ -44,30 +44,26 @@ export async function runCommand(
   return { exitCode, timedOut: late && exitCode === null, limitMet: child.limitMet, output: tail.text() };
 }
 
-/** The last bytes of a stream, in a ring. */
+/** The last bytes of a stream. */
 export class Tail {
-  readonly #ring: Buffer;
-  #seen = 0;
+  readonly #size: number;
+  #kept = Buffer.alloc(0);
+  #dropped = 0;
 
   constructor(size: number) {
-    this.#ring = Buffer.alloc(size);
+    this.#size = size;
   }
 
   add(chunk: Buffer): void {
-    const size = this.#ring.length;
-    const kept = chunk.subarray(Math.max(0, chunk.length - size));
-    this.#seen += chunk.length;
-    if (kept.length === 0) return;
-    const copied = kept.copy(this.#ring, (this.#seen - kept.length) % size);
-    kept.copy(this.#ring, 0, copied);
+    const excess = Math.max(0, this.#kept.length + chunk.length - this.#size);
+    this.#kept = Buffer.concat([this.#kept, chunk]).subarray(excess);
+    this.#dropped += excess;
   }
 
   text(): string {
-    const size = this.#ring.length;
-    if (this.#seen <= size) return this.#ring.toString('utf8', 0, this.#seen);
-    const oldest = size && this.#seen % size;
-    const end = Buffer.concat([this.#ring.subarray(oldest), this.#ring.subarray(0, oldest)]);
+    const end = this.#kept.toString();
+    if (this.#dropped === 0) return end;
     // The cut may have fallen inside a character.
-    return `[output cut: the first ${this.#seen - size} bytes are left out]\n${end.toString().replace(/^\uFFFD{1,3}/, '')}`;
+    return `[output cut: the first ${this.#dropped} bytes are left out]\n${end.replace(/^\uFFFD{1,3}/, '')}`;
   }
 }

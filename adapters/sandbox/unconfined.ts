@@ -8,15 +8,7 @@ import { HOME, WORKSPACE } from './layout.ts';
 import { makeRealFolders, requestedMounts } from './mount-points.ts';
 import { killIfAlive, startProcess, superviseProcess } from './process.ts';
 import { createRelay } from './relay/relay.mjs';
-import type {
-  GatewayAddress,
-  Mount,
-  OpenSandbox,
-  SandboxProcess,
-  SandboxSettings,
-  SandboxSpec,
-  SpawnOptions,
-} from './sandbox.ts';
+import type { GatewayAddress, Mount, OpenSandbox, SandboxSettings, SandboxSpec } from './sandbox.ts';
 import { findToolchains, managersEnvironment } from './toolchains.ts';
 import { withShimsFirst } from './version-managers.ts';
 
@@ -56,7 +48,7 @@ export async function openUnconfined(
     symlinkSync(host, place);
   }
 
-  function spawn(argv: string[], options: SpawnOptions = {}): SandboxProcess {
+  const spawn: OpenSandbox['spawn'] = (argv, options = {}) => {
     requestedMounts(spec, options).forEach(linkIntoPlace);
     const proxy = spec.gateway && gatewayEnvironment(spec.gateway, gatewayUrl, spec.gateway.certificates);
     const child = startProcess([...WATCHED, ...(options.mergeOutput ? MERGED : []), ...argv], {
@@ -67,7 +59,7 @@ export async function openUnconfined(
     const killGroup = (): void => void (child.pid && killIfAlive(-child.pid));
     child.once('exit', killGroup);
     return superviseProcess(child, killGroup, options);
-  }
+  };
   return { spec, workspace, home, gatewayUrl, pathOf: (mount) => resolve(mount.host), spawn };
 }
 

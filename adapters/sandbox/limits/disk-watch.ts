@@ -3,7 +3,7 @@ import { sumBy } from 'es-toolkit';
 import { execa } from 'execa';
 import { MB } from '../../../core/limits.ts';
 import { SYSTEM_PATH } from '../layout.ts';
-import { bytesWrittenBy, bytesWrittenIn, deletedFilesOf, listProcesses } from './processes.ts';
+import { bytesWrittenBy, bytesWrittenIn, deletedFilesIn } from './processes.ts';
 import type { Reading } from './reading.ts';
 
 /** It may have begun near its limit, so it is also measured this often, or less if that is slow. */
@@ -30,69 +30,58 @@ export function spaceLeft(folder: string): { bytes: number; perFile: number } {
     : { bytes: bavail * bsize, perFile: 0 };
 }
 
-/** Watches the folders that one sandbox can write. Walking them is slow, so it waits until the disk has grown enough. */
-export class DiskWatch {
-  readonly #bwrap: string;
-  readonly #proc: string;
-  readonly #folders: string[];
-  readonly #limitMb: number;
-  #free: number;
-  #written = 0;
-  readonly #writtenByWorker = bytesWrittenBy('/proc/self');
-  /** How much more it may have grown before the next measurement. */
-  #allowance: number;
-  #dueAt = performance.now() + MEASURE_EVERY_MS;
-
-  constructor(bwrap: string, root: string, folders: string[], limitMb: number, free: number) {
-    this.#bwrap = bwrap;
-    this.#proc = `${root}/proc`;
-    this.#folders = folders;
-    this.#limitMb = limitMb;
-    this.#free = free;
-    this.#allowance = (limitMb * MB) / 8;
-  }
-
-  async check(free: number, isRunning: boolean, signal?: AbortSignal): Promise<Reading> {
-    this.#allowance -= this.#mayHaveGrownBy(free, isRunning);
-    const startedAt = performance.now();
-    if (this.#allowance > 0 && !(isRunning && startedAt > this.#dueAt)) return { room: this.#allowance };
-
-    const deleted = isRunning ? await this.#deleted() : 0;
-    const size = deleted + (await this.#addUp(['du', '-sk', '--', ...this.#folders], signal));
-    signal?.throwIfAborted();
-    const limit = this.#limitMb * MB;
-    if (size > limit) return { met: { setting: 'disk_mb', value: this.#limitMb } };
-    this.#allowance = Math.max((limit - size) / 2, limit / 100);
-    this.#dueAt = startedAt + Math.max(MEASURE_EVERY_MS, (performance.now() - startedAt) * REST_PER_MS_OF_WORK);
-    return { room: this.#allowance };
-  }
-
+export interface DiskWatch {
+  check(free: number, isRunning: boolean, signal?: AbortSignal): Promise<Reading>;
   /** The bytes of the files that have changed since then, each counted as `perFile` at least. */
-  async writtenSince(time: number, perFile: number): Promise<number> {
-    const find = ['find', ...this.#folders, '-newerct', `@${(time / 1000).toFixed(3)}`, '-printf', '%k\\n'];
-    return (await this.#deleted()) + (await this.#addUp(find, undefined, perFile));
-  }
+  writtenSince(time: number, perFile: number): Promise<number>;
+}
+
+/** Watches the folders that one sandbox can write. Walking them is slow, so it waits until the disk has grown enough. */
+export function watchDisk(bwrap: string, root: string, folders: string[], limitMb: number, atStart: number): DiskWatch {
+  const proc = `${root}/proc`;
+  const limit = limitMb * MB;
+  const writtenByWorker = bytesWrittenBy('/proc/self');
+  let last = { free: atStart, written: 0 };
+  /** How much more it may have grown before the next measurement. */
+  let allowance = limit / 8;
+  let dueAt = performance.now() + MEASURE_EVERY_MS;
 
   /** Each figure misses something: free space when others delete, and writes when space is only reserved. */
-  #mayHaveGrownBy(free: number, isRunning: boolean): number {
-    if (free === this.#free) return 0;
+  function mayHaveGrownBy(free: number, isRunning: boolean): number {
+    if (free === last.free) return 0;
     // The writes of a sandbox that has ended are among the worker's own.
-    const written = isRunning ? bytesWrittenIn(this.#proc) : bytesWrittenBy('/proc/self') - this.#writtenByWorker;
-    const growth = Math.max(0, this.#free - free, written - this.#written);
-    [this.#free, this.#written] = [free, written];
+    const written = isRunning ? bytesWrittenIn(proc) : bytesWrittenBy('/proc/self') - writtenByWorker;
+    const growth = Math.max(0, last.free - free, written - last.written);
+    last = { free, written };
     return growth;
   }
 
-  #deleted(): Promise<number> {
-    return deletedFilesOf(listProcesses(this.#proc));
-  }
+  return {
+    async check(free, isRunning, signal) {
+      allowance -= mayHaveGrownBy(free, isRunning);
+      const startedAt = performance.now();
+      if (allowance > 0 && !(isRunning && startedAt > dueAt)) return { room: allowance };
 
-  /** Both programs complain of files that vanish under them, and still count the rest. */
-  async #addUp(argv: string[], cancelSignal?: AbortSignal, least = 0): Promise<number> {
-    const { stdout = '' } = await execa(this.#bwrap, [...AS_READER, '--', ...argv], {
-      ...{ env: { PATH: SYSTEM_PATH.join(':') }, extendEnv: false, stdin: 'ignore', stderr: 'ignore', reject: false },
-      ...(cancelSignal && { cancelSignal }),
-    });
-    return sumBy(stdout.match(/^\d+/gm) ?? [], (kilobytes) => Math.max(Number(kilobytes) * 1024, least));
-  }
+      const deleted = isRunning ? await deletedFilesIn(proc) : 0;
+      const size = deleted + (await addUp(bwrap, ['du', '-sk', '--', ...folders], signal));
+      signal?.throwIfAborted();
+      if (size > limit) return { met: { setting: 'disk_mb', value: limitMb } };
+      allowance = Math.max((limit - size) / 2, limit / 100);
+      dueAt = startedAt + Math.max(MEASURE_EVERY_MS, (performance.now() - startedAt) * REST_PER_MS_OF_WORK);
+      return { room: allowance };
+    },
+    async writtenSince(time, perFile) {
+      const find = ['find', ...folders, '-newerct', `@${(time / 1000).toFixed(3)}`, '-printf', '%k\\n'];
+      return (await deletedFilesIn(proc)) + (await addUp(bwrap, find, undefined, perFile));
+    },
+  };
+}
+
+/** Both programs complain of files that vanish under them, and still count the rest. */
+async function addUp(bwrap: string, argv: string[], cancelSignal?: AbortSignal, least = 0): Promise<number> {
+  const { stdout = '' } = await execa(bwrap, [...AS_READER, '--', ...argv], {
+    ...{ env: { PATH: SYSTEM_PATH.join(':') }, extendEnv: false, stdin: 'ignore', stderr: 'ignore', reject: false },
+    ...(cancelSignal && { cancelSignal }),
+  });
+  return sumBy(stdout.match(/^\d+/gm) ?? [], (kilobytes) => Math.max(Number(kilobytes) * 1024, least));
 }

@@ -77,9 +77,9 @@ export function bytesWrittenBy(folder: string): number {
   return figureIn(textOf(`${folder}/io`), 'write_bytes') ?? 0;
 }
 
-/** The disk that they hold in files which were deleted, and are still open. */
-export async function deletedFilesOf(processes: Process[]): Promise<number> {
-  const files = await unnamedFiles(processes, (path) => !/^\/(memfd:|tmp\/|dev\/)/.test(path));
+/** The disk that a sandbox's processes hold in files which were deleted, and are still open. */
+export async function deletedFilesIn(proc: string): Promise<number> {
+  const files = await unnamedFiles(listProcesses(proc), (path) => !/^\/(memfd:|tmp\/|dev\/)/.test(path));
   return sum([...files.values()]);
 }
 

@@ -2,10 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { clamp, noop } from 'es-toolkit';
 import { type LimitMet, MB, type SandboxLimits } from '../../../core/limits.ts';
 import { Cgroup } from './cgroup.ts';
-import { DiskWatch, freeBytes, spaceLeft } from './disk-watch.ts';
+import { freeBytes, spaceLeft, watchDisk } from './disk-watch.ts';
 import type { LowDisk, Writer } from './low-disk.ts';
-import { MemoryWatch } from './memory-watch.ts';
-import type { Reading } from './reading.ts';
+import { watchMemory } from './memory-watch.ts';
+import type { Check, Reading } from './reading.ts';
 
 /** The next check comes before a writer this fast could use up the room that is left. */
 const FASTEST_BYTES_PER_MS = 2 * MB;
@@ -28,9 +28,9 @@ export class Watch {
   readonly #settings: WatchSettings;
   readonly #ending = new AbortController();
   readonly #cleanups = new AsyncDisposableStack();
-  readonly #checks: { check(isRunning: boolean): Promise<Reading>; done: Promise<void> }[] = [];
+  readonly #checks: { check: Check; done: Promise<void> }[] = [];
   #cgroup: Cgroup | undefined;
-  #memory: MemoryWatch | undefined;
+  #checkMemory: Check | undefined;
   #kill = noop;
 
   constructor(settings: WatchSettings) {
@@ -53,12 +53,11 @@ export class Watch {
     const { bwrap, limits, disk } = this.#settings;
     const root = `/proc/${firstProcess}/root`;
     this.#kill = kill;
-    const memory = new MemoryWatch(root, limits, this.#cgroup, this.#cleanups);
-    this.#memory = memory;
-    this.#keepChecking((isRunning) => memory.check(isRunning));
+    this.#checkMemory = watchMemory(root, limits, this.#cgroup, this.#cleanups);
+    this.#keepChecking(this.#checkMemory);
     if (!disk) return;
 
-    const files = new DiskWatch(bwrap, root, disk.folders, limits.disk_mb, freeBytes(disk.home));
+    const files = watchDisk(bwrap, root, disk.folders, limits.disk_mb, freeBytes(disk.home));
     const writer: Writer = {
       workspace: disk.workspace,
       startedAt: Date.now(),
@@ -75,7 +74,7 @@ export class Watch {
 
   /** Checks what is gone once the sandbox ends: its processes and their memory. */
   async checkNow(): Promise<void> {
-    if (this.#memory && !this.#ending.signal.aborted) await this.#enforce(this.#memory.check(true));
+    if (this.#checkMemory && !this.#ending.signal.aborted) await this.#enforce(this.#checkMemory(true));
   }
 
   /** Called once the sandbox is gone. A last check finds what it wrote since the one before. */
@@ -88,7 +87,7 @@ export class Watch {
     await this.#cleanups.disposeAsync();
   }
 
-  #keepChecking(check: (isRunning: boolean) => Promise<Reading>): void {
+  #keepChecking(check: Check): void {
     const { signal } = this.#ending;
     const loop = async (): Promise<void> => {
       let waitMs = 2 * SHORTEST_WAIT_MS;
