@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, open, readdir, readFile, rename, rm, rmdir, stat } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
+import { retry } from 'es-toolkit';
 import { createDurably, saveFile, syncFolder, unless, unlessMissing } from './disk.ts';
 import { BROKEN, draftDocument, readHead, swapHead } from './folder-document.ts';
 import { checkKey, folderPrefix, type Store, type StoredDocument, type StoredFile } from './store.ts';
@@ -8,7 +9,8 @@ import { checkKey, folderPrefix, type Store, type StoredDocument, type StoredFil
 const DOCUMENT = '~document';
 const DRAFTS = '~drafts';
 const DRAFT_LIFETIME_MS = 24 * 60 * 60 * 1000;
-const PLACING_ATTEMPTS = 20;
+/** A concurrent `remove` can take the still empty parent away. */
+const RENAME_RETRIES = { retries: 19, shouldRetry: (error: unknown) => (error as { code?: string }).code === 'ENOENT' };
 const NOT_EMPTY = ['ENOTEMPTY', 'EEXIST'];
 
 export async function openFolderStore(path: string): Promise<Store> {
@@ -44,12 +46,10 @@ class FolderStore implements Store {
   }
 
   async upload(key: string, path: string): Promise<void> {
+    const target = this.#path(key);
     const source = await open(path);
-    try {
-      await this.#publish(this.#path(key), (draft) => createDurably(draft, source.createReadStream()));
-    } finally {
-      await source.close();
-    }
+    const copy = (draft: string): Promise<void> => createDurably(draft, source.createReadStream());
+    await this.#publish(target, copy).finally(() => source.close());
   }
 
   async download(key: string, path: string): Promise<boolean> {
@@ -118,24 +118,15 @@ class FolderStore implements Store {
     const draft = this.#draftPath();
     try {
       await fill(draft);
-      await this.#place(draft, path);
+      await retry(async () => {
+        await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+        await rename(draft, path);
+      }, RENAME_RETRIES);
     } catch (error) {
       await discard(draft);
       throw error;
     }
     await Promise.all([...this.#parents(path), this.#root].map(syncFolder));
-  }
-
-  async #place(draft: string, path: string): Promise<void> {
-    for (let attempt = 1; ; attempt++) {
-      try {
-        await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-        return await rename(draft, path);
-      } catch (error) {
-        // A concurrent `remove` can take the still empty parent away.
-        if ((error as NodeJS.ErrnoException).code !== 'ENOENT' || attempt === PLACING_ATTEMPTS) throw error;
-      }
-    }
   }
 
   async #filesBelow(prefix: string): Promise<StoredFile[]> {

@@ -1,5 +1,3 @@
-import { SetupError } from '../../core/errors.ts';
-
 const NETWORK = /^(ECONN|EHOST|ENET|ENOTFOUND$|EAI_AGAIN$|EPIPE$|ETIMEDOUT$|ERR_PROXY_TUNNEL$)/;
 const TRY_LATER = ['TimeoutError', 'AbortError', 'RequestTimeout'];
 
@@ -17,13 +15,6 @@ export function isRefusal(error: unknown): boolean {
 
 export function isDenied(error: unknown): boolean {
   return (error as Error).name === 'AccessDenied';
-}
-
-export function cannotList(bucket: string, prefix: string): SetupError {
-  return new SetupError(
-    `The credentials of store.s3 may not list s3://${bucket}/${prefix}. Allow them s3:ListBucket on the bucket, ` +
-      'and s3:GetObject, s3:PutObject and s3:DeleteObject on its objects.',
-  );
 }
 
 function statusOf(error: unknown): number | undefined {

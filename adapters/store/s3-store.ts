@@ -7,7 +7,7 @@ import { SetupError } from '../../core/errors.ts';
 import { agentFor } from '../network/agents.ts';
 import { saveFile } from './disk.ts';
 import { FORMAT_FILE } from './format-version.ts';
-import { cannotList, isDenied, isRefusal } from './s3-errors.ts';
+import { isDenied, isRefusal } from './s3-errors.ts';
 import {
   checkKey,
   enforcesConditions,
@@ -188,7 +188,11 @@ class S3Store implements Store {
       const { Contents } = await this.#client.listObjectsV2({ Bucket, Prefix: Key, MaxKeys: 1 }, within(CALL_MS));
       return Contents?.[0]?.Key === Key;
     } catch (error) {
-      throw isDenied(error) ? cannotList(Bucket, this.#prefix) : error;
+      if (!isDenied(error)) throw error;
+      throw new SetupError(
+        `The credentials of store.s3 may not list s3://${Bucket}/${this.#prefix}. Allow them s3:ListBucket on the bucket, ` +
+          'and s3:GetObject, s3:PutObject and s3:DeleteObject on its objects.',
+      );
     }
   }
 
