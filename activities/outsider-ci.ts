@@ -1,7 +1,6 @@
-import { changesBetween } from '../adapters/git/changes.ts';
+import { changesBetween, patchesBetween } from '../adapters/git/changes.ts';
 import { forkPointIfAny } from '../adapters/git/measure.ts';
 import { mergeCommits } from '../adapters/git/merge.ts';
-import { patchesBetween } from '../adapters/git/patches.ts';
 import type { Staging } from '../adapters/git/staging.ts';
 import { readWorkflows } from '../adapters/git/workflows.ts';
 import { readOutsider } from '../adapters/github/approved-text.ts';

@@ -86,13 +86,8 @@ export async function launch(
     }),
   );
   const links = (setup.skillLinks ?? []).map((folder, index) => ['link', folder, `.agents/skills/${index}`]);
-  const words = [
-    sandbox.home,
-    AGENTS[settings.kind].stateFolder,
-    sandbox.pathOf(config),
-    ...copies.flat(),
-    ...links.flat(),
-  ];
+  const placements = [...copies, ...links].flat();
+  const words = [sandbox.home, AGENTS[settings.kind].stateFolder, sandbox.pathOf(config), ...placements];
   const argv = ['/bin/sh', '-c', RESET, 'sh', ...words];
   const reset = await runCommand(sandbox, argv, { ...SHORT_COMMAND, mounts: [config], signal });
   if (reset.exitCode !== 0) throw new Error(`its home could not be prepared: ${whyFailed(reset)}`);

@@ -1,7 +1,5 @@
-interface Waiting {
-  text: string;
-  resolve(isDelivered: boolean): void;
-}
+/** Its promise says whether it was delivered. */
+type Waiting = PromiseWithResolvers<boolean> & { text: string };
 
 /** Queues messages until the agent accepts them, and reports which of them reached the conversation. */
 export class Steering {
@@ -15,11 +13,10 @@ export class Steering {
 
   add(text: string): Promise<boolean> {
     if (this.#closed) return Promise.resolve(false);
-    return new Promise((resolve) => {
-      const message = { text, resolve };
-      this.#waiting.add(message);
-      this.#deliver(message);
-    });
+    const message = { text, ...Promise.withResolvers<boolean>() };
+    this.#waiting.add(message);
+    this.#deliver(message);
+    return message.promise;
   }
 
   open(send: (text: string) => Promise<void>): void {

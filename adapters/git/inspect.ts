@@ -3,7 +3,7 @@ import type { Candidate } from '../../core/issue/state.ts';
 import { formatCount, listSome, oneLine } from '../../core/wording/text.ts';
 import { type Change, changesBetween, matcher } from './changes.ts';
 import { mergeCommits } from './merge.ts';
-import { findSecrets, type Sought } from './secret-scan.ts';
+import { findSecrets, type SecretSearch } from './secret-scan.ts';
 import type { Staging } from './staging.ts';
 import { readGitmodules } from './submodules.ts';
 import { GITLINK, sizesOf } from './tree.ts';
@@ -17,7 +17,7 @@ export const ALWAYS_PROTECTED = ['.github/**', '**/CODEOWNERS', '.gitmodules'];
 export const MAX_CHANGED_FILES = 3000;
 export const MAX_CHANGE_BYTES = 50 * 1024 * 1024;
 
-export interface ChangeRules extends Sought {
+export interface ChangeRules extends SecretSearch {
   protectedPaths: string[];
   allowedPaths: string[];
   /** Conflicts that had no markers. */

@@ -21,11 +21,7 @@ export interface Remote {
 /** Resolves once the server has answered a small request, whatever it said. */
 export type Ping = (signal: AbortSignal) => Promise<unknown>;
 
-interface Transfer {
-  route: string;
-  target: string;
-  probe?: Ping;
-}
+type Transfer = Pick<RemoteCall<unknown>, 'route' | 'target'> & { probe?: Ping };
 
 /** Runs work that talks to the remote, unless an outage prevents it. */
 export function guarded<Value>(

@@ -6,12 +6,12 @@ import { gitBytes, unlessNothingFound } from './git.ts';
 import { pointersAmong, stageLfs, type UnpublishedLfs } from './lfs.ts';
 import type { Staging } from './staging.ts';
 
-export interface Sought {
+export interface SecretSearch {
   secrets: string[];
   lfs: UnpublishedLfs;
 }
 
-interface Find {
+interface Match {
   path: string;
   secret: string;
 }
@@ -21,14 +21,14 @@ export async function findSecrets(
   staging: Staging,
   start: string,
   written: Change[],
-  sought: Sought,
+  wanted: SecretSearch,
 ): Promise<string[]> {
   const found = [
-    ...(await withSecrets(staging, written, sought.secrets)),
-    ...(await lfsWithSecrets(staging, written, sought)),
+    ...(await withSecrets(staging, written, wanted.secrets)),
+    ...(await lfsWithSecrets(staging, written, wanted)),
   ];
   const unpublished: string[] = [];
-  for (const secret of uniq(found.map((find) => find.secret)))
+  for (const secret of uniq(found.map(({ secret }) => secret)))
     if (!(await isIn(staging, start, secret))) unpublished.push(secret);
   return uniq(found.filter(({ secret }) => unpublished.includes(secret)).map(({ path }) => path));
 }
@@ -40,7 +40,7 @@ async function isIn(staging: Staging, tree: string, secret: string): Promise<boo
   return (await unlessNothingFound(search)) !== undefined;
 }
 
-async function withSecrets(staging: Staging, written: Change[], secrets: string[]): Promise<Find[]> {
+async function withSecrets(staging: Staging, written: Change[], secrets: string[]): Promise<Match[]> {
   const blobs = written.map(({ blob }) => `${blob}\n`).join('');
   const all = await gitBytes(staging.folder, ['cat-file', '--batch=%(objectsize)'], blobs);
   let offset = 0;
@@ -55,9 +55,9 @@ async function withSecrets(staging: Staging, written: Change[], secrets: string[
 }
 
 /** The commit holds only a pointer, but the content is published with it. */
-async function lfsWithSecrets(staging: Staging, written: Change[], { lfs, secrets }: Sought): Promise<Find[]> {
+async function lfsWithSecrets(staging: Staging, written: Change[], { lfs, secrets }: SecretSearch): Promise<Match[]> {
   if ((await lfs.list()).length === 0) return [];
-  const leaking: Find[] = [];
+  const leaking: Match[] = [];
   for (const file of await stageLfs(staging, await pointersAmong(staging.folder, written), lfs)) {
     const content = await readFile(lfsPath(staging.folder, file.oid));
     for (const secret of secrets) if (content.includes(secret)) leaking.push({ path: file.path, secret });

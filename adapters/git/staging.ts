@@ -1,10 +1,14 @@
-import { writeFile } from 'node:fs/promises';
+import { hash } from 'node:crypto';
+import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { sortPushRefusal } from '../../core/pull/refusals.ts';
 import { BUNDLE_REF } from '../workspaces/inside/names.mjs';
 import { createBare, GitError, git, readRef } from './git.ts';
 import type { Mirror } from './mirror.ts';
 import { guarded, type Remote, remoteGit } from './remote.ts';
+
+const BUNDLE_HEADER = /^# v[23] git bundle\n(@.*\n)*(-[0-9a-f]{40}.*\n)*[0-9a-f]{40} refs\/control\/[\w-]+\n\n/;
+const CHECKSUM_BYTES = 20;
 
 export type PushOutcome = { pushed: true } | { movedTo: string | undefined };
 
@@ -58,7 +62,7 @@ export class Staging {
     await this.git(['bundle', 'create', '--quiet', file, BUNDLE_REF, '--not', ...known]);
   }
 
-  /** Moves the branch from `expected` (undefined: it must not exist) to `sha`, and reads it back. Throws a refusal. */
+  /** Moves the branch from `expected` (undefined: it must not exist) to `sha`, and confirms that. Throws a refusal. */
   async ensurePushed(remote: Remote, branch: string, sha: string, expected: string | undefined): Promise<PushOutcome> {
     const ref = `refs/heads/${branch}`;
     const lease = `--force-with-lease=${ref}:${expected ?? ''}`;
@@ -104,4 +108,13 @@ export class Staging {
       .find((line) => line.endsWith(`\t${ref}`))
       ?.split('\t')[0];
   }
+}
+
+/** After git has refused a bundle: whether the file itself is sound, so that trying again can help. */
+export async function isWholeBundle(file: string): Promise<boolean> {
+  const bytes = await readFile(file);
+  const [header] = BUNDLE_HEADER.exec(bytes.toString('latin1', 0, bytes.indexOf('\n\nPACK') + 2)) ?? [];
+  if (!header) return false;
+  const checksum = hash('sha1', bytes.subarray(header.length, -CHECKSUM_BYTES), 'buffer');
+  return checksum.equals(bytes.subarray(-CHECKSUM_BYTES));
 }

@@ -7,7 +7,7 @@ import { withoutOwnMarks } from '../../core/wording/markers.ts';
 import type { MarkdownFilter } from '../markdown/markdown-filter.ts';
 import type { RepoApi } from './client.ts';
 import { type IssueEvent, readEvents } from './issues.ts';
-import { findOutsider } from './outsider.ts';
+import { type Authorship, findOutsider } from './outsider.ts';
 import { pageOf } from './transport.ts';
 import { type Actor, loginOf, type Trust } from './trust.ts';
 
@@ -83,7 +83,7 @@ export async function readApprovedText(
     body,
     digest: digestOf(written.title, written.body),
     plan: parseOutcomePlanBlock(body),
-    outsider: await outsiderIn(api, written, events, { trust, source }),
+    outsider: await findOutsider(api, trust, { ...authorshipOf(written, events), source }),
     hadHidden: withoutOwnMarks(written.title + written.body) !== withoutOwnMarks(title + body),
     isTooComplex: shown === undefined,
   };
@@ -100,18 +100,13 @@ export async function readOutsider(
   trust: Trust,
   source: string | undefined,
 ): Promise<string | null> {
-  return outsiderIn(api, await readText(api, number), await readEvents(api, number), { trust, source });
+  const authorship = authorshipOf(await readText(api, number), await readEvents(api, number));
+  return findOutsider(api, trust, { ...authorship, source });
 }
 
-function outsiderIn(
-  api: RepoApi,
-  { body, author, edits }: WrittenText,
-  events: IssueEvent[],
-  { trust, source }: Omit<TextReading, 'markdown'>,
-): Promise<string | null> {
+function authorshipOf({ body, author, edits }: WrittenText, events: IssueEvent[]): Omit<Authorship, 'source'> {
   const retitlers = events.filter(({ event }) => event === 'renamed').map(({ actor }) => actor);
-  const editors = [...edits.map(({ editor }) => editor), ...retitlers];
-  return findOutsider(api, trust, { body, author, editors, source });
+  return { body, author, editors: [...edits.map(({ editor }) => editor), ...retitlers] };
 }
 
 export function digestOf(title: string, body: string): string {

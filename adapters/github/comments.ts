@@ -2,6 +2,7 @@ import { uniqBy } from 'es-toolkit';
 import { z } from 'zod';
 import { parseCommand } from '../../core/commands.ts';
 import { sameName } from '../../core/names.ts';
+import type { MarkdownFilter } from '../markdown/markdown-filter.ts';
 import type { RepoApi } from './client.ts';
 import { unlessStatus } from './errors.ts';
 import { actor, loginOf } from './trust.ts';
@@ -66,4 +67,12 @@ export async function ensureComment(api: RepoApi, wanted: MarkedComment): Promis
 async function findOwn(api: RepoApi, { issue, marker }: MarkedComment, login: string): Promise<IssueComment[]> {
   const all = await readComments(api, issue);
   return all.filter(({ user, body }) => body.startsWith(marker) && sameName(loginOf(user), login));
+}
+
+/** A comment or a review as GitHub shows it. Empty when it shows nothing. */
+export async function shownComment(markdown: MarkdownFilter, body: string): Promise<string> {
+  const shown = await markdown.shownOrStart(body);
+  if (!shown.trim()) return '';
+  // Taking out a hidden part must not make a command, least of all of one that Control has defused.
+  return parseCommand(shown) && !parseCommand(body) ? `\\${shown.trimStart()}` : shown;
 }

@@ -44,13 +44,13 @@ export async function readPullFacts(
   ]);
 
   const checks = 'checks' in head && 'merge' in policy ? tally(head.checks, rules.checks, policy) : undefined;
-  const isNear =
+  const mayAutoMerge =
     'merge' in policy && policy.merge === 'auto' && checks?.green && !work.session && isMergeable(pull, rules);
   const queued = work.delivery.head?.mergeQueue?.at;
   const [base, gate, idleWorkflows] = await Promise.all([
-    isNear || checks?.failed.length ? readChecks(api, baseSha) : undefined,
-    isNear || queued ? readGate(api, pull.number, queued) : undefined,
-    isNear && 'checks' in head ? readIdleWorkflows(api, pull.headSha, head.checks) : undefined,
+    mayAutoMerge || checks?.failed.length ? readChecks(api, baseSha) : undefined,
+    mayAutoMerge || queued ? readGate(api, pull.number, queued) : undefined,
+    mayAutoMerge && 'checks' in head ? readIdleWorkflows(api, pull.headSha, head.checks) : undefined,
   ]);
   const about = { baseSha, policy, lineage, rules, head, base, opinions, feedback, gate, idleWorkflows };
   return { about, commands };

@@ -1,10 +1,9 @@
 import { z } from 'zod';
 import { sameName } from '../../core/names.ts';
-import type { PullState } from '../../core/snapshot.ts';
 import type { RepoApi } from './client.ts';
 import { hasStatus } from './errors.ts';
 import { ownerAndRepo } from './transport.ts';
-import { type Actor, actor, loginOf, type Trust } from './trust.ts';
+import { actor, loginOf, type Trust } from './trust.ts';
 
 /** A listing leaves out what is optional here. */
 const pull = z
@@ -26,34 +25,23 @@ const pull = z
     merged_by: actor.default(null),
     comments: z.number().optional(),
   })
-  .transform(
-    ({ number, head, draft, mergeable, comments, ...found }): GitHubPull => ({
-      ...{ number, draft, mergeable, comments },
-      url: found.html_url,
-      author: found.user,
-      body: found.body ?? '',
-      state: found.merged_at ? 'merged' : found.state,
-      headSha: head.sha,
-      branch: head.ref,
-      base: found.base.ref,
-      mergeState: found.mergeable_state,
-      mergeSha: found.merged_at ? found.merge_commit_sha : null,
-      mergedBy: loginOf(found.merged_by),
-      closedAt: found.closed_at ?? undefined,
-      updatedAt: found.updated_at,
-    }),
-  );
+  .transform(({ number, head, draft, mergeable, comments, ...found }) => ({
+    ...{ number, draft, mergeable, comments },
+    url: found.html_url,
+    author: found.user,
+    body: found.body ?? '',
+    state: found.merged_at ? ('merged' as const) : found.state,
+    headSha: head.sha,
+    branch: head.ref,
+    base: found.base.ref,
+    mergeState: found.mergeable_state,
+    mergeSha: found.merged_at ? found.merge_commit_sha : null,
+    mergedBy: loginOf(found.merged_by),
+    closedAt: found.closed_at ?? undefined,
+    updatedAt: found.updated_at,
+  }));
 const pulls = z.array(pull);
-
-export interface GitHubPull extends PullState {
-  branch: string;
-  author: Actor;
-  body: string;
-  updatedAt: string;
-  comments: number | undefined;
-  mergeSha: string | null;
-  mergedBy: string;
-}
+export type GitHubPull = z.output<typeof pull>;
 
 export function readPull(api: RepoApi, pull_number: number): Promise<GitHubPull> {
   return api.get('/pulls/{pull_number}', { pull_number }, pull);

@@ -36,7 +36,7 @@ export class Quota {
   readonly #onLimit: (message: string) => void;
   readonly #lowUntil = new Map<string, number>();
   readonly #sharedAt = new Map<string, number>();
-  readonly #strikes = new Map<string, number>();
+  readonly #refusalsInARow = new Map<string, number>();
   readonly #writes = new Map<string, number[]>();
   readonly #lastWriteAt = new Map<string, number>();
   #limits: { at: number; read: Promise<Limits | undefined> } | undefined;
@@ -80,14 +80,12 @@ export class Quota {
   }
 
   noteReply(quota: string, headers: Headers): void {
-    this.#strikes.delete(quota);
+    this.#refusalsInARow.delete(quota);
     if (headers['x-ratelimit-resource'] === 'graphql' || headers['x-ratelimit-limit'] === undefined) return;
-    const low = Number(headers['x-ratelimit-remaining']) < Number(headers['x-ratelimit-limit']) * RESERVE;
-    this.#lowUntil.set(quota, low ? Number(headers['x-ratelimit-reset']) * 1000 : 0);
-    this.#share(quota, {
-      limit: Number(headers['x-ratelimit-limit']),
-      remaining: Number(headers['x-ratelimit-remaining']),
-    });
+    const level = { limit: Number(headers['x-ratelimit-limit']), remaining: Number(headers['x-ratelimit-remaining']) };
+    const isLow = level.remaining < level.limit * RESERVE;
+    this.#lowUntil.set(quota, isLow ? Number(headers['x-ratelimit-reset']) * 1000 : 0);
+    this.#share(quota, level);
   }
 
   /** For the metrics, which another process may serve. A figure that is lost is replaced by the next. */
@@ -99,10 +97,10 @@ export class Quota {
 
   /** Records a refusal as a limit that all must wait out. */
   async noteLimit(quota: string, headers: Headers): Promise<RateLimitError> {
-    const strikes = this.#strikes.get(quota) ?? 0;
-    this.#strikes.set(quota, strikes + 1);
+    const refusalsInARow = this.#refusalsInARow.get(quota) ?? 0;
+    this.#refusalsInARow.set(quota, refusalsInARow + 1);
     const now = Date.now();
-    const until = Math.max(now + 1000, statedEnd(headers, now) ?? now + MINUTE_MS * 2 ** Math.min(strikes, 4));
+    const until = Math.max(now + 1000, statedEnd(headers, now) ?? now + MINUTE_MS * 2 ** Math.min(refusalsInARow, 4));
     let known = false;
     await updateDocument(this.#store, documents.githubLimit, (limits = {}) => {
       known = (limits[quota] ?? 0) > now;

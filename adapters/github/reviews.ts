@@ -7,9 +7,8 @@ import { hasMarker, isEcho } from '../../core/wording/markers.ts';
 import { clipStart } from '../../core/wording/text.ts';
 import type { MarkdownFilter } from '../markdown/markdown-filter.ts';
 import type { RepoApi } from './client.ts';
-import { shownComment } from './comment-text.ts';
-import type { IssueComment } from './comments.ts';
-import { type Actor, actor, authorOf, loginOf, type Trust } from './trust.ts';
+import { type IssueComment, shownComment } from './comments.ts';
+import { actor, authorOf, loginOf, type Trust } from './trust.ts';
 
 const MAX_HUNK = 600;
 
@@ -58,12 +57,7 @@ export async function opinionsIn(all: Review[], trust: Trust): Promise<Opinion[]
   return opinions;
 }
 
-interface Written {
-  id: number;
-  user: Actor;
-  html_url: string;
-  pull_request_review_id?: number | null | undefined;
-}
+type Written = Pick<IssueComment, 'id' | 'user' | 'html_url'> & { pull_request_review_id?: number | null };
 
 export interface Discussion {
   pull: number;

@@ -15,8 +15,7 @@ import { hasMarker } from '../../core/wording/markers.ts';
 import { readApprovedText } from './approved-text.ts';
 import { readChecks } from './checks.ts';
 import type { RepoApi } from './client.ts';
-import { shownComment } from './comment-text.ts';
-import { type IssueComment, readComments } from './comments.ts';
+import { type IssueComment, readComments, shownComment } from './comments.ts';
 import { readDependencies } from './dependencies.ts';
 import { unlessStatus } from './errors.ts';
 import { type IssueEvent, isStillAt, readEvents, readIssue } from './issues.ts';
@@ -70,12 +69,12 @@ export async function readSnapshot(known: RepoApi, record: IssueRecord, rules: R
   const receipt = receiptOf(record);
   const approvedAt = approval?.eventId ?? record.run.approval ?? 0;
   // After a merge, Control's own status comment is one of them.
-  const hearsOutcome = (pull?.state === 'merged' || lastDelivered(record) !== undefined) && issue.comments > 1;
+  const takesOutcomeCommands = (pull?.state === 'merged' || lastDelivered(record) !== undefined) && issue.comments > 1;
   const [text, comments, dependencies, review, mergeChecks, profile, vouched] = await Promise.all([
     approval && rules.sourceOf().then((source) => readApprovedText(api, number, approval, { trust, markdown, source })),
-    (listening && issue.comments > 0) || hearsOutcome
+    (listening && issue.comments > 0) || takesOutcomeCommands
       ? readComments(api, number).then((all) =>
-          judged(all, startsAfresh ? 0 : record.work.lastComment, { trust, markdown }),
+          commentsAfter(all, startsAfresh ? 0 : record.work.lastComment, { trust, markdown }),
         )
       : [],
     listening && (startsAfresh || !hasStarted(record)) && issue.issue_dependencies_summary?.total_blocked_by !== 0
@@ -119,10 +118,10 @@ async function readLabelings(
   for (const label of labels) {
     const last = events.findLast((event) => event.label && sameName(event.label.name, label));
     if (last?.event !== 'labeled') continue;
-    const judged = record.approvals.find(({ eventId }) => eventId === last.id);
-    const open = judged ? undefined : apiApprovalFor(record, last.id, last.created_at);
+    const recorded = record.approvals.find(({ eventId }) => eventId === last.id);
+    const open = recorded ? undefined : apiApprovalFor(record, last.id, last.created_at);
     const apiApproval = open && sameName(loginOf(last.actor), await api.login()) ? open : undefined;
-    const trusted = judged?.trusted ?? (apiApproval !== undefined || (await trust(last.actor)));
+    const trusted = recorded?.trusted ?? (apiApproval !== undefined || (await trust(last.actor)));
     const by = apiApproval?.by ?? loginOf(last.actor);
     labelings.push({ eventId: last.id, label, by, at: last.created_at, trusted, apiApproval });
   }
@@ -141,7 +140,7 @@ async function readReview(
   pull: GitHubPull,
 ): Promise<{ about: PullFacts; commands: Comment[] }> {
   const comments = pull.comments === 0 ? [] : await readComments(reading.api, pull.number);
-  const commands = await judged(
+  const commands = await commentsAfter(
     comments.filter(({ body }) => parseCommand(body)),
     work.lastPullComment,
     reading,
@@ -150,7 +149,7 @@ async function readReview(
   return { about, commands: [...commands.map((command) => ({ ...command, onPull: true })), ...inReviews] };
 }
 
-async function judged(
+async function commentsAfter(
   all: IssueComment[],
   afterId: number,
   { trust, markdown }: Pick<PullReading, 'trust' | 'markdown'>,

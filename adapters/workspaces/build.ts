@@ -21,7 +21,7 @@ import {
   type Progress,
   runCommands,
 } from './commands.ts';
-import { type Contents, fetchContents, handOver, type Revision, type Upstream } from './contents.ts';
+import { type Contents, fetchContents, prepareExchange, type Revision, type Upstream } from './contents.ts';
 import type { InstallCache } from './install-cache.ts';
 import type { CloneRequest, Result } from './requests.ts';
 
@@ -129,7 +129,7 @@ async function clone(
   const { commit, submodules } = contents;
   const source = { url: remote.url, mirror: '' };
   const request = { job: 'clone', source, baseBranch, branch, commit, submodules, ...rest } as const;
-  return checkout.perform(request, { ...(await handOver(checkout, contents)), signal });
+  return checkout.perform(request, { ...(await prepareExchange(checkout, contents)), signal });
 }
 
 function inputsOf({ files }: Contents, { install_inputs: patterns = DEFAULT_INSTALL_INPUTS }: Preparation): string[] {

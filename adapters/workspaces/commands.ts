@@ -77,7 +77,7 @@ export async function runCommands(tools: CommandTools, request: CommandsRequest)
     const sandbox = await checkout.open(gateway, { withMirror: stage !== 'install' });
     const timeoutMs = tools.config.budget.command_time;
     const env = stage === 'verify' ? ENV : DOWNLOADING_ENV;
-    if (!hasServices) return await runEach(tools, request, gateway, inOwnSandbox(sandbox, timeoutMs, signal, env));
+    if (!hasServices) return await runEach(tools, request, gateway, inOwnSandbox(sandbox, { timeoutMs, signal, env }));
 
     // A sandbox's network is its own, so the commands share one with the services.
     const started = spawnWithServices(sandbox, services, undefined, { env: ENV, signal });

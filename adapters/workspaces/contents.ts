@@ -75,7 +75,7 @@ export async function refreshSubmodules(upstream: Upstream, commit: string): Pro
 }
 
 /** What a job needs to check these contents out. */
-export async function handOver(
+export async function prepareExchange(
   checkout: Checkout,
   { staging, lfs }: Contents,
 ): Promise<{ exchange: string; staging: Staging | undefined }> {

@@ -1,5 +1,6 @@
 // What the host and the programs in `inside/` say to each other.
 import { z } from 'zod';
+import type { Policy } from '../../config/policy.ts';
 
 /** As a process in the sandbox names them. */
 export interface JobDirs {
@@ -95,13 +96,7 @@ export type Saved = z.output<typeof saved>;
 export const jobResult = z.object({ isDamaged: z.boolean(), saved, paths: z.array(z.string()) }).partial();
 export type Result = z.output<typeof jobResult>;
 
-export interface ServiceSettings {
-  name: string;
-  run: string;
-  ready?: string | undefined;
-  timeout: number;
-  logFile: string;
-}
+export type ServiceSettings = Policy['services'][string] & { name: string; logFile: string };
 
 export interface ServicesRequest {
   services: ServiceSettings[];

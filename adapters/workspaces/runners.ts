@@ -1,6 +1,6 @@
 import { serviceLogs } from '../../core/wording/checks.ts';
 import { jsonLines } from '../agents/json-lines.ts';
-import { type CommandResult, runCommand } from '../sandbox/run-command.ts';
+import { type CommandOptions, type CommandResult, runCommand } from '../sandbox/run-command.ts';
 import type { OpenSandbox, SandboxProcess } from '../sandbox/sandbox.ts';
 import type { CommandLog } from './command-log.ts';
 import { commandEvent } from './requests.ts';
@@ -11,14 +11,9 @@ type Ending = Omit<CommandResult, 'output'> & { logs?: string };
 /** Runs one command to its end. */
 export type Runner = (command: string, log: CommandLog) => Promise<Ending>;
 
-export function inOwnSandbox(
-  sandbox: OpenSandbox,
-  timeoutMs: number,
-  signal: AbortSignal,
-  env: Record<string, string>,
-): Runner {
+export function inOwnSandbox(sandbox: OpenSandbox, given: Omit<CommandOptions, 'maxOutputBytes'>): Runner {
   return (command, log) => {
-    const options = { timeoutMs, maxOutputBytes: 0, signal, env, onOutput: (chunk: Buffer) => log.add(chunk) };
+    const options = { ...given, maxOutputBytes: 0, onOutput: (chunk: Buffer) => log.add(chunk) };
     return runCommand(sandbox, ['bash', '-e', '-o', 'pipefail', '-c', command], options);
   };
 }

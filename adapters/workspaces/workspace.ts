@@ -9,7 +9,7 @@ import { parseJson } from '../store/documents.ts';
 import { removeTree } from '../store/host-folder.ts';
 import { resultSchema } from '../store/result-schema.ts';
 import { Checkout, CheckoutError, type CheckoutPlace } from './checkout.ts';
-import { type Contents, handOver, type Upstream } from './contents.ts';
+import { type Contents, prepareExchange, type Upstream } from './contents.ts';
 import { LFS_PREFIX } from './inside/names.mjs';
 import type { Saved } from './requests.ts';
 
@@ -118,7 +118,7 @@ export class Workspace {
   /** Edits a new checkout of `base` until its work is these contents. */
   async apply(base: string, contents: Contents, signal: AbortSignal): Promise<void> {
     const request = { job: 'apply', base, commit: contents.commit, submodules: contents.submodules } as const;
-    await this.checkout.perform(request, { ...(await handOver(this.checkout, contents)), signal });
+    await this.checkout.perform(request, { ...(await prepareExchange(this.checkout, contents)), signal });
   }
 
   /** Removes the largest of the files that were written since set-up, and returns their names. */
