@@ -3,9 +3,7 @@ import { readRepository } from '../adapters/github/repository.ts';
 import { updateJournal } from '../adapters/store/journals.ts';
 import { saveMessage } from '../adapters/store/messages.ts';
 import { parseCommand } from '../core/commands.ts';
-import { outcomeOf } from '../core/contract/outcome.ts';
 import { decide } from '../core/decide.ts';
-import { viewGraph } from '../core/graph/view.ts';
 import { newApproval, taskId } from '../core/issue/approve.ts';
 import { basisOf } from '../core/issue/intake.ts';
 import { hasStarted } from '../core/issue/participants.ts';
@@ -17,15 +15,16 @@ import type { Command, IssueStatus, Status } from '../core/messages.ts';
 import { type IssueRef, issueId, issueName } from '../core/names.ts';
 import { receiptOf } from '../core/pull/after-merge.ts';
 import type { Gone, Snapshot } from '../core/snapshot.ts';
+import { type Assessment, timingOf } from '../core/step.ts';
 import { factsBehind } from '../core/wording/facts.ts';
-import { type Assessment, timingOf } from '../core/workflow-inputs.ts';
 import { announceIssue, type NotifyPorts } from './announce.ts';
 import { shortDigest } from './digest.ts';
+import { featureDetails, featureStatus } from './features.ts';
 import type { Job } from './job.ts';
 import type { Ports } from './ports.ts';
 import { priceOldAttempts } from './prices.ts';
 import { updateWatch } from './pull/watch.ts';
-import { type ReadPorts, readGitHub, unlessWithdrawn } from './read-github.ts';
+import { type ReadPorts, readGitHub, unlessAccessLost } from './read-github.ts';
 
 type AssessPorts = ReadPorts & NotifyPorts & Ports<'records'>;
 
@@ -44,7 +43,7 @@ export async function assess(ports: AssessPorts, job: Job, input: AssessInput): 
   const before = await records.load(issue);
   const listedName = await findListedName(ports, job, before);
   const snapshot = listedName
-    ? await unlessWithdrawn(ports, ports.github(before.repo, job), listedName, () =>
+    ? await unlessAccessLost(ports, ports.github(before.repo, job), listedName, () =>
         readGitHub(ports, job, before, !busy && !hasStarted(before)),
       )
     : { gone: `${before.repo} is not among the operator's repos.` };
@@ -70,7 +69,7 @@ export async function assess(ports: AssessPorts, job: Job, input: AssessInput): 
     repoNames: [record.repo, listedName ?? record.repo],
     timing: timingOf(config),
     reports: hasRun && !('gone' in snapshot),
-    revision: shortDigest([outcomeOf(record), record.work.route, record.work.challenge?.findings]),
+    revision: shortDigest(featureDetails(record)),
     pullOpen: record.work.delivery.state === 'open',
   };
 }
@@ -122,8 +121,7 @@ function describe(ports: AssessPorts, record: IssueRecord, snapshot: Snapshot | 
     cost: costOf(record),
     approvedAt: approvalOf(record)?.at ?? null,
     profile: record.run.profile,
-    route: record.work.route?.name,
-    nodes: record.work.graph && viewGraph(record.work.graph),
+    ...featureStatus(record),
     receipt: receiptOf(record),
     note: record.work.note,
   };

@@ -22,7 +22,7 @@ import { withProfile } from '../core/profile.ts';
 import type { CallResult } from '../core/providers/call.ts';
 import type { CapabilityName } from '../core/providers/inventory.ts';
 import type { Redactor } from '../core/redactor.ts';
-import { timingOf } from '../core/workflow-inputs.ts';
+import { timingOf } from '../core/step.ts';
 
 /** Everything that a worker assembles. No activity gets all of it: see the table in `index.ts`. */
 export interface WorkerPorts {

@@ -109,7 +109,7 @@ export async function readUnlessWithdrawn(ports: AccessPorts, api: RepoApi): Pro
 }
 
 /** For an Issue. Asks GitHub about the App only when a poll or this read was refused. */
-export async function unlessWithdrawn<Reading>(
+export async function unlessAccessLost<Reading>(
   { config, store }: Ports<'config' | 'store'>,
   api: RepoApi,
   listedName: string,

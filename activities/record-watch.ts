@@ -1,7 +1,6 @@
 import { type ActiveRecord, type IssueRecord, isActive } from '../core/issue/record.ts';
 import { issueName } from '../core/names.ts';
-import { NOT_NEEDED } from '../core/step.ts';
-import { type AttemptOutcome, over } from '../core/workflow-inputs.ts';
+import { type AttemptOutcome, NOT_NEEDED, over } from '../core/step.ts';
 import type { Job } from './job.ts';
 import type { Ports } from './ports.ts';
 import { repeat, TICK_MS } from './repeat.ts';

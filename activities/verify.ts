@@ -9,14 +9,13 @@ import { type IssueRecord, isActive } from '../core/issue/record.ts';
 import { type Candidate, MAX_BLOCKER_OUTPUT, type Verdict } from '../core/issue/state.ts';
 import { awaitingVerdict } from '../core/issue/verification.ts';
 import { isSameFailure } from '../core/same-failure.ts';
-import { NOT_NEEDED, type StepEnd } from '../core/step.ts';
+import { type CommitInput, NOT_NEEDED, type StepEnd } from '../core/step.ts';
 import { keys } from '../core/store-keys.ts';
 import { fileList } from '../core/wording/checks.ts';
 import { clipStart } from '../core/wording/text.ts';
-import type { CommitInput } from '../core/workflow-inputs.ts';
 import { stageCandidate } from './candidate.ts';
 import { type CheckContext, type CheckPorts, checkBase, checkCommit, commandsFor } from './checks.ts';
-import { reproduce } from './contract/reproduce.ts';
+import { afterChecksPassed } from './features.ts';
 import type { Job } from './job.ts';
 import { type BasePorts, type OnBase, withBase } from './origin.ts';
 import type { Ports } from './ports.ts';
@@ -67,19 +66,17 @@ async function evaluate(ctx: OnBase<VerifyPorts>, candidate: Candidate): Promise
   await store.write(keys.verifyLog(record, sha), log);
   const measure = await measureFrom(staging, fork, sha, base.policy.route);
   const found = {
-    ...{ checks: run.checks, measure, policyFrom: base.head },
+    checks: run.checks,
+    measure,
+    policyFrom: base.head,
     skipped: skipped.length > 0 ? skipped.map((command) => redactor.line(command, 200)) : undefined,
     altered: fileList(run.altered.map((path) => redactor.scrub(path))),
     onBase: fork && unresolved.length === 0 ? await compareWithBase(ctx, sha, fork, commands, run) : undefined,
   };
-  const prevention = !failureIn(run) && measure.facts && (await reproduce(ctx, sha));
-  if (prevention) await ports.records.apply(record, { type: 'reproduction-run', sha, prevention });
-  return {
-    type: failureIn(run) ? 'checks-failed' : 'checks-passed',
-    sha,
-    found,
-    output: clipStart(log, MAX_BLOCKER_OUTPUT),
-  };
+  const learnt = !failureIn(run) && measure.facts && (await afterChecksPassed(ctx, sha));
+  if (learnt) await ports.records.apply(record, learnt);
+  const output = clipStart(log, MAX_BLOCKER_OUTPUT);
+  return { type: failureIn(run) ? 'checks-failed' : 'checks-passed', sha, found, output };
 }
 
 /** After a command of `verify` has failed, runs it on the commit of the base that the change is built on. */

@@ -25,10 +25,7 @@ export function firstDecision<Given>(rules: Rule<Given>[], facts: Given): Decisi
   return undefined;
 }
 
-/**
- * Every decision that asks for a person is made here. One that does not come from the record's blocker is worked out
- * again on each pass, so it ends as soon as its cause has gone.
- */
+/** Unless it comes from the record's blocker, this is decided again on each pass, and ends with its cause. */
 export function needsYou(reason: string, step: Step = { name: 'wait' }): Decision {
   return { step, phase: 'needs-you', reason };
 }

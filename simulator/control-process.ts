@@ -2,12 +2,12 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
-import type { Role } from '../worker/service.ts';
+import type { ServiceMode } from '../worker/service.ts';
 
 const LAUNCHER = fileURLToPath(new URL('../bin/agent-control', import.meta.url));
 
 export interface ProcessOptions {
-  role: Role;
+  role: ServiceMode;
   configFile: string;
   /** Its secrets. Of this process's own environment it gets only what finds programs and caches. */
   env: Record<string, string>;

@@ -20,6 +20,7 @@ test.each([
   ['core/deep/a.ts', "export * from '../../config/b.ts'"],
   ['core/issue/a.ts', "import type { B } from '../graph/b.ts'"],
   ['core/issue/record.ts', "import { b } from '../contract/b.ts'"],
+  ['activities/a.ts', "import { b } from './graph/b.ts'"],
   ['core/a.ts', 'const now = () => Date.now()'],
   ['core/a.ts', 'const now = new Date()'],
   ['core/a.ts', 'setTimeout(() => {}, 1)'],

@@ -2,7 +2,7 @@ import { Webhooks } from '@octokit/webhooks';
 import type { FastifyInstance } from 'fastify';
 import { messageOf } from '../core/errors.ts';
 import { oneLine } from '../core/wording/text.ts';
-import { type Route, route } from './route.ts';
+import { route, type WakeUp } from './route.ts';
 import { type WakePorts, wakeIssues } from './wake.ts';
 
 /** GitHub sends nothing larger. */
@@ -33,7 +33,7 @@ export function serveGitHubWebhooks(server: FastifyInstance, { context, webhookS
 
       const event = headers['x-github-event'];
       if (!event) return refuse(400, 'The header X-GitHub-Event is missing.');
-      let target: Route;
+      let target: WakeUp;
       try {
         const json = headers['content-type']?.toLowerCase().startsWith(FORM)
           ? new URLSearchParams(text).get('payload')

@@ -40,7 +40,7 @@ export interface Subject {
   pull?: number | undefined;
 }
 
-export interface Route {
+export interface WakeUp {
   /** The event and its action, for the histories of the workflows that it wakes. */
   cause: string;
   repo?: Omit<IssueRef, 'number'>;
@@ -53,7 +53,7 @@ export interface Route {
   changesAccess?: boolean;
 }
 
-type Router = (payload: Payload, labels: Labels) => Omit<Route, 'cause'>;
+type Router = (payload: Payload, labels: Labels) => Omit<WakeUp, 'cause'>;
 
 const aboutPull: Router = (payload) => ({ issue: issueOfPull(payload) });
 
@@ -85,7 +85,7 @@ const ROUTERS: Record<string, Router> = {
 };
 
 /** Which Issues an event is about. Nothing in it is acted on: the workflow reads GitHub itself. */
-export function route(event: string, body: unknown, labels: Labels): Route {
+export function route(event: string, body: unknown, labels: Labels): WakeUp {
   const cause = `webhook ${event}`;
   if (event === 'installation' || event === 'installation_repositories') return { cause, changesAccess: true };
   const router = Object.hasOwn(ROUTERS, event) && ROUTERS[event];

@@ -3,9 +3,9 @@ import type { Store } from '../adapters/store/store.ts';
 import { readWatches } from '../adapters/store/watched-pulls.ts';
 import { pollNow } from '../adapters/temporal/discovery-schedule.ts';
 import { wakeIssue } from '../adapters/temporal/signals.ts';
-import { timingOf } from '../core/workflow-inputs.ts';
+import { timingOf } from '../core/step.ts';
 import type { Context } from '../operator/operations/operation.ts';
-import type { Route, Subject } from './route.ts';
+import type { Subject, WakeUp } from './route.ts';
 
 export type WakePorts = Pick<Context, 'config' | 'temporal' | 'store' | 'served'>;
 
@@ -13,7 +13,7 @@ export type WakePorts = Pick<Context, 'config' | 'temporal' | 'store' | 'served'
  * Wakes the workflow of each Issue that an event is about, which goes on in workflows/issue/issue.ts. Where those
  * Issues are not known, it starts a poll. False for an event that does not concern Control.
  */
-export async function wakeIssues({ config, temporal, store, served }: WakePorts, route: Route): Promise<boolean> {
+export async function wakeIssues({ config, temporal, store, served }: WakePorts, route: WakeUp): Promise<boolean> {
   const { cause, repo, issue, subject, unblocks = false, changesAccess } = route;
   if (changesAccess) return pollNow(temporal).then(() => true);
   if (!repo || (await served.listedName(repo.repoId, repo.repo)) === undefined) return false;

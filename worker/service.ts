@@ -26,10 +26,10 @@ import { createLog } from './log.ts';
 import { serverWaiter } from './wait-for-server.ts';
 
 /** `start` is both halves in one process, and the only one that runs the embedded Temporal. */
-export type Role = 'start' | 'worker' | 'serve';
+export type ServiceMode = 'start' | 'worker' | 'serve';
 
 export interface ServiceOptions {
-  role: Role;
+  role: ServiceMode;
   config: Config;
   env: Environment;
   logTo: DestinationStream;

@@ -23,7 +23,7 @@ import type { Receiver } from '../config/secrets.ts';
 import { messageOf } from '../core/errors.ts';
 import { hostQueue, receiverQueue, TASK_QUEUE, VERIFY_QUEUE } from '../core/names.ts';
 import type { HostReport } from '../core/queue/state.ts';
-import { timingOf } from '../core/workflow-inputs.ts';
+import { timingOf } from '../core/step.ts';
 import { configureAction, hostSignal } from '../workflows/messages.ts';
 import type { WaitForServer } from './wait-for-server.ts';
 import { workflowBundle } from './workflow-bundle.ts';

@@ -1,7 +1,7 @@
 import { type ActivityOptions, proxyActivities } from '@temporalio/workflow';
 import type { HostActivities, ShortActivities, VerifyActivities } from '../activities/index.ts';
 import { hostQueue, VERIFY_QUEUE } from '../core/names.ts';
-import type { Timing } from '../core/workflow-inputs.ts';
+import type { Timing } from '../core/step.ts';
 
 type Timeouts = Pick<Timing, 'heartbeatTimeout' | 'backoff'>;
 
@@ -20,19 +20,19 @@ function options({ heartbeatTimeout, backoff }: Timeouts, summary: string): Acti
   };
 }
 
-export function short(timing: Timeouts, summary: string, overrides?: ActivityOptions): ShortActivities {
+export function onAnyWorker(timing: Timeouts, summary: string, overrides?: ActivityOptions): ShortActivities {
   return proxyActivities<ShortActivities>({ ...options(timing, summary), ...overrides });
 }
 
 /** For what the workflows ask of Temporal itself, which has no reason to fail for good. */
 export function persistent(timing: Timeouts, summary: string): ShortActivities {
-  return short(timing, summary, {
+  return onAnyWorker(timing, summary, {
     retry: { initialInterval: 200, maximumInterval: '10s' },
     cancellationType: 'TRY_CANCEL',
   });
 }
 
-export function verifier(timing: Timing, summary: string): VerifyActivities {
+export function onVerifyQueue(timing: Timing, summary: string): VerifyActivities {
   return proxyActivities<VerifyActivities>({
     ...options(timing, summary),
     taskQueue: VERIFY_QUEUE,

@@ -13,7 +13,7 @@ import { backoff } from '../core/backoff.ts';
 import { parseRole } from '../core/issue/role.ts';
 import { graphId, issueId, issueName, SCHEDULER_ID, sessionId } from '../core/names.ts';
 import { type Enqueue, type Grant, NEW_WORK_RANK, type Release } from '../core/queue/state.ts';
-import type { AttemptOutcome, SessionInput } from '../core/workflow-inputs.ts';
+import type { AttemptOutcome, SessionInput } from '../core/step.ts';
 import { onHost, persistent } from './activities.ts';
 import { timedOut } from './failures.ts';
 import * as messages from './messages.ts';

@@ -3,8 +3,7 @@ import { type Evidence, lastDelivered, type Observation, type Outcome, termsOf }
 import { readOutcome } from '../../core/contract/reading.ts';
 import type { IssueRecord } from '../../core/issue/record.ts';
 import { issueName } from '../../core/names.ts';
-import { NOT_NEEDED, type StepEnd } from '../../core/step.ts';
-import type { CommitInput } from '../../core/workflow-inputs.ts';
+import { type CommitInput, NOT_NEEDED, type StepEnd } from '../../core/step.ts';
 import type { Job } from '../job.ts';
 import type { Ports } from '../ports.ts';
 import { callWithReceipt } from '../provider-call.ts';

@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
 import { type Change, matcher } from '../../adapters/git/changes.ts';
 import { forkPoint, withOnly } from '../../adapters/git/measure.ts';
-import { outcomeOf, type Prevention } from '../../core/contract/outcome.ts';
+import { outcomeOf } from '../../core/contract/outcome.ts';
+import type { OutcomeEvent } from '../../core/contract/outcome-feature.ts';
 import type { Check } from '../../core/issue/state.ts';
 import { TEST_PATH } from '../../core/pull/after-merge.ts';
 import { oneLine } from '../../core/wording/text.ts';
@@ -11,7 +12,7 @@ import { type CheckContext, checkCommit } from '../checks.ts';
 const REAL_FAILURE = /^failed with exit code (?!12[67]$)/;
 
 /** Runs the coordinator's reproduction on the base and on the head. Undefined when it gave none. */
-export async function reproduce(ctx: CheckContext, headSha: string): Promise<Prevention | undefined> {
+export async function reproduce(ctx: CheckContext, headSha: string): Promise<OutcomeEvent | undefined> {
   const { staging, base } = ctx;
   const { reproduction } = outcomeOf(ctx.record)?.intent ?? {};
   if (!reproduction) return undefined;
@@ -30,5 +31,6 @@ export async function reproduce(ctx: CheckContext, headSha: string): Promise<Pre
   const before = await runOn(await withOnly(staging, baseSha, headSha, isNeeded));
   const after = await runOn(headSha);
   const proven = REAL_FAILURE.test(before.outcome) && after.passed;
-  return { command: oneLine(command, 300), baseSha, headSha, onBase: before.outcome, onHead: after.outcome, proven };
+  const seen = { baseSha, headSha, onBase: before.outcome, onHead: after.outcome, proven };
+  return { type: 'reproduction-run', sha: headSha, prevention: { command: oneLine(command, 300), ...seen } };
 }

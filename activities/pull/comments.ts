@@ -3,11 +3,10 @@ import { unlessStatus } from '../../adapters/github/errors.ts';
 import { ensureClosed } from '../../adapters/github/pulls.ts';
 import { untoldAnswers } from '../../core/issue/feedback.ts';
 import type { IssueRef } from '../../core/names.ts';
-import { NOT_NEEDED, type StepEnd } from '../../core/step.ts';
+import { type CommitInput, NOT_NEEDED, type StepEnd } from '../../core/step.ts';
 import { answersComment } from '../../core/wording/delivery.ts';
 import { answersMarker, REPLACED_MARKER, WITHDRAWN_MARKER } from '../../core/wording/markers.ts';
 import { replacedComment, withdrawnComment } from '../../core/wording/withdrawal.ts';
-import type { CommitInput } from '../../core/workflow-inputs.ts';
 import { type Job, REFUSED_STATUSES } from '../job.ts';
 import type { Ports } from '../ports.ts';
 

@@ -5,8 +5,7 @@ import { ensureDequeued, ensureQueued, mergeHead } from '../../adapters/github/m
 import type { PullEvent } from '../../core/issue/events.ts';
 import { isActive } from '../../core/issue/record.ts';
 import { methodFor } from '../../core/pull/merge-rules.ts';
-import { MERGE_LOCK_HELD, NOT_NEEDED, type StepEnd } from '../../core/step.ts';
-import type { CommitInput } from '../../core/workflow-inputs.ts';
+import { type CommitInput, MERGE_LOCK_HELD, NOT_NEEDED, type StepEnd } from '../../core/step.ts';
 import { type CheckPorts, checkCommit, commandsFor } from '../checks.ts';
 import type { Job } from '../job.ts';
 import { type BasePorts, type OnBase, withBase } from '../origin.ts';

@@ -1,11 +1,10 @@
 import { ALWAYS_PROTECTED } from '../../adapters/git/inspect.ts';
 import { COORDINATOR_RESULT } from '../../config/agent-result.ts';
 import { commandOf, type Policy } from '../../config/policy.ts';
-import { lacksPlan } from '../../core/contract/rules.ts';
 import { isMadeByOthers } from '../../core/features.ts';
 import { keys } from '../../core/store-keys.ts';
 import { sessionPrompt } from '../../core/wording/prompt.ts';
-import { graphFacts } from '../graph/briefing.ts';
+import { featureBriefing } from '../features.ts';
 import type { Attempt, CommonFacts, Prompt, RoleRunner } from './attempt.ts';
 import { collect } from './collect.ts';
 
@@ -41,14 +40,13 @@ async function brief(attempt: Attempt, common: CommonFacts, policy: Policy): Pro
   const hasEdits = common.interrupted || (checkpoint?.edited ?? false) || startingCommit?.bundle !== undefined;
   const facts = {
     ...common,
-    needsPlan: lacksPlan(record) ? record.work.route?.reasons.join(' ') : undefined,
     hasEdits: hasEdits && !isMadeByOthers(record.work),
     verify: policy.verify.map(commandOf),
     protectedPaths: [...ALWAYS_PROTECTED, ...policy.protected_paths],
     verdict,
     verifyOutput: log ?? '',
     baseOutput: verdict?.onBase?.passed === false ? await store.read(keys.baseLog(record, verdict.sha)) : undefined,
-    ...(await graphFacts(attempt, policy)),
+    ...(await featureBriefing(attempt, policy)),
   };
   return (resumed) => sessionPrompt({ ...facts, resumed });
 }

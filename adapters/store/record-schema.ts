@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { type IssueRecord, RECORD_FORMAT } from '../../core/issue/record.ts';
+import { SINGLE_ROLES } from '../../core/issue/role.ts';
 import { outcomeSchema, providerCallSchema } from './feature-schemas.ts';
 import { flag, number, text } from './fields.ts';
 import { receiptSchema } from './journal-schema.ts';
@@ -29,9 +30,7 @@ const approval = z.object({
   apiApproval: text.optional(),
 });
 
-const role = z
-  .object({ kind: z.literal(['coordinator', 'challenger', 'fan-in']) })
-  .or(z.object({ kind: z.literal('node'), id: text }));
+const role = z.object({ kind: z.literal(SINGLE_ROLES) }).or(z.object({ kind: z.literal('node'), id: text }));
 const attemptSpend = z
   .object({ usd: number, unpriced: number, output: number, cached: number })
   .partial()

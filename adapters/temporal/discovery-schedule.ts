@@ -1,6 +1,6 @@
 import { type Client, ScheduleAlreadyRunning, type ScheduleOptions } from '@temporalio/client';
 import { DISCOVERY_ID, TASK_QUEUE } from '../../core/names.ts';
-import type { Timing } from '../../core/workflow-inputs.ts';
+import type { Timing } from '../../core/step.ts';
 import { withDeadline } from './signals.ts';
 
 const SECOND_MS = 1000;

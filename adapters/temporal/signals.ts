@@ -3,7 +3,7 @@ import type { Priority, SignalDefinition, Workflow } from '@temporalio/common';
 import type { Config } from '../../config/control-schema.ts';
 import { type IssueRef, issueId, issueName, SCHEDULER_ID, TASK_QUEUE } from '../../core/names.ts';
 import type { QueueSettings } from '../../core/queue/state.ts';
-import type { IssueInput, Timing } from '../../core/workflow-inputs.ts';
+import type { IssueInput, Timing } from '../../core/step.ts';
 import { wakeSignal } from '../../workflows/messages.ts';
 
 /** GitHub gives a webhook ten seconds. */

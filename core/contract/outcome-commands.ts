@@ -1,8 +1,20 @@
 import { type IssueRecord, isActive } from '../issue/record.ts';
 import { sameName } from '../names.ts';
 import { oneLine } from '../wording/text.ts';
-import type { Deferred, Evidence, EvidenceClass, Outcome, OutcomePlanBlock, RecordedOutcomePlan } from './outcome.ts';
-import { EVIDENCE_CLASSES, ensureOutcome, LOGIN, lastDelivered, outcomeOf, termsOf } from './outcome.ts';
+import {
+  type Deferred,
+  EVIDENCE_CLASSES,
+  type Evidence,
+  type EvidenceClass,
+  ensureOutcome,
+  LOGIN,
+  lastDelivered,
+  type Outcome,
+  type OutcomePlanBlock,
+  outcomeOf,
+  type RecordedOutcomePlan,
+  termsOf,
+} from './outcome.ts';
 import { VERDICTS } from './reading.ts';
 
 const KEPT = { evidence: 50, plans: 20, deferred: 10 };

@@ -5,8 +5,17 @@ import { openSession } from '../issue/sessions.ts';
 import { budgetBlocker, spendOf } from '../issue/spend.ts';
 import type { Blocker } from '../issue/state.ts';
 import type { Budget, Settings } from '../settings.ts';
-import type { Graph, GraphNode, NodeState } from './state.ts';
-import { activeGraph, inputsOf, isActing, isDoneForGood, stateOf, statesOf } from './state.ts';
+import {
+  activeGraph,
+  type Graph,
+  type GraphNode,
+  inputsOf,
+  isActing,
+  isDoneForGood,
+  type NodeState,
+  stateOf,
+  statesOf,
+} from './state.ts';
 
 /** Opens the sessions that can run now, and closes those whose inputs are gone. Doing it twice changes nothing more. */
 export function advanceGraph({ record, settings }: Context): void {

@@ -1,3 +1,5 @@
+import type { Access } from '../issue/role.ts';
+
 export const GRAPH_BLOCK = 'control-graph';
 export const MAX_NODES = 24;
 
@@ -24,9 +26,6 @@ export interface Presets {
   roles: Record<string, { kind?: RoleKind; agent?: string; instructions: string }>;
   teams: Record<string, { instructions: string; nodes: NodeDraft[] }>;
 }
-
-/** `scratch` is a writable copy from which nothing is collected. */
-export type Access = 'read' | 'scratch' | 'write';
 
 /** A node with its role looked up and its defaults filled in. */
 export interface NodeSpec {

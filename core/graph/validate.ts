@@ -1,10 +1,19 @@
 import { unknownAgent } from '../issue/approve.ts';
+import { COORDINATOR, parseRole } from '../issue/role.ts';
 import type { Settings } from '../settings.ts';
 import { oneLine, plural } from '../wording/text.ts';
 import { ancestorsOf, edgesOf, findCycle } from './order.ts';
 import { patternProblem } from './paths.ts';
-import type { GraphDraft, NodeDraft, NodeSpec, Presets } from './spec.ts';
-import { isIntegrator, isWriter, MAX_NODES, ROLE_KINDS } from './spec.ts';
+import {
+  type GraphDraft,
+  isIntegrator,
+  isWriter,
+  MAX_NODES,
+  type NodeDraft,
+  type NodeSpec,
+  type Presets,
+  ROLE_KINDS,
+} from './spec.ts';
 import type { Graph } from './state.ts';
 
 const NODE_ID = /^[a-z][a-z0-9_-]{0,31}$/;
@@ -79,7 +88,7 @@ function resolve(node: NodeDraft, around: Surroundings, teamInstructions: string
 }
 
 function nodeProblem(node: NodeDraft, spec: NodeSpec, all: NodeDraft[], { agents }: Surroundings): string | undefined {
-  if (!NODE_ID.test(node.id) || ['coordinator', 'challenge'].includes(node.id))
+  if (!NODE_ID.test(node.id) || node.id === COORDINATOR.kind || parseRole(node.id).kind !== 'node')
     return `needs another id: up to 32 letters, digits, "-" and "_", starting with a letter, and not "coordinator" or "challenge".`;
   if (all.filter(({ id }) => id === node.id).length > 1) return 'is given twice.';
   const missing = spec.needs.find((needed) => !all.some(({ id }) => id === needed));

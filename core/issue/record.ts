@@ -133,20 +133,42 @@ export interface Shown {
 
 export function newRecord({ repoId, repo, number }: IssueRef): IssueRecord {
   return {
-    ...{ format: RECORD_FORMAT, repoId, repo, number, run: { state: 'unapproved' }, work: newWork(number, 1) },
-    ...{ lastSession: 0, lastAttempt: 0, approvals: [], spend: [], commandIds: [], earlierPulls: [], receipts: [] },
-    ...{ outcomes: [], providerCalls: [], shown: {} },
+    format: RECORD_FORMAT,
+    repoId,
+    repo,
+    number,
+    run: { state: 'unapproved' },
+    work: newWork(number, 1),
+    lastSession: 0,
+    lastAttempt: 0,
+    approvals: [],
+    spend: [],
+    commandIds: [],
+    earlierPulls: [],
+    receipts: [],
+    outcomes: [],
+    providerCalls: [],
+    shown: {},
   };
 }
 
 export function newWork(issueNumber: number, round: number): Work {
   return {
-    ...{ round, branch: branchName(issueNumber, round), title: '' },
+    round,
+    branch: branchName(issueNumber, round),
+    title: '',
     change: { state: 'none' },
     delivery: { state: 'none' },
     edits: { unpublished: false, conflicts: [], unmarked: [] },
-    ...{ messages: [], reviewCommands: [], allowedPaths: [], requires: [] },
-    ...{ lastComment: 0, lastPullComment: 0, repairs: 0, ciRepairs: 0, failures: 0 },
+    messages: [],
+    reviewCommands: [],
+    allowedPaths: [],
+    requires: [],
+    lastComment: 0,
+    lastPullComment: 0,
+    repairs: 0,
+    ciRepairs: 0,
+    failures: 0,
   };
 }
 

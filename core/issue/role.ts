@@ -8,8 +8,13 @@ const IDS = {
   'fan-in': '(fan-in)',
 } as const;
 
+export const SINGLE_ROLES = Object.keys(IDS) as (keyof typeof IDS)[];
+
 /** What a session is for. */
 export type Role = { kind: keyof typeof IDS } | { kind: 'node'; id: string };
+
+/** `scratch` is a writable copy from which nothing is collected. */
+export type Access = 'read' | 'scratch' | 'write';
 
 export const COORDINATOR: Role = { kind: 'coordinator' };
 
@@ -19,6 +24,6 @@ export function roleId(role: Role): string | undefined {
 }
 
 export function parseRole(id: string | undefined): Role {
-  const kind = (Object.keys(IDS) as (keyof typeof IDS)[]).find((each) => IDS[each] === id);
+  const kind = SINGLE_ROLES.find((each) => IDS[each] === id);
   return kind ? { kind } : { kind: 'node', id: id ?? '' };
 }

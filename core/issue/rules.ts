@@ -83,9 +83,9 @@ export function priorityOf({ labels }: Snapshot, record: IssueRecord, settings: 
 }
 
 export function verifyCandidate({ record: { work } }: Facts): Decision | undefined {
-  const { candidate, verdict } = work.change;
-  if (!candidate || verdict?.passed) return undefined;
-  const { sha } = candidate;
+  const { change } = work;
+  if (change.state === 'none' || change.state === 'verified' || change.state === 'published') return undefined;
+  const { sha } = change.candidate;
   return { step: { name: 'verify', sha }, phase: 'verifying', reason: `Checking ${short(sha)} on a clean checkout.` };
 }
 

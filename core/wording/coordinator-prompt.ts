@@ -33,7 +33,7 @@ export function graphSoFar({ nodes, bounds }: GraphFacts, choices: Choices): str
   const rules = [
     'Its nodes do the work, and are paused while you decide. Your working directory is read-only and has none of their changes.',
     'To re-plan, end with the status "graph" and the whole new list of nodes. A node that you leave out is stopped and its work dropped. One that you repeat exactly keeps its result, even a failure; one that you change starts afresh.',
-    'To mend what a verifier rejected, add a writer that needs the one at fault, and let the verifier need it too. A verifier cannot be dropped or changed, and must need every writer that you add or change.',
+    'To fix what a verifier rejected, add a writer that needs the one at fault, and let the verifier need it too. A verifier cannot be dropped or changed, and must need every writer that you add or change.',
     bounds && `No node may write outside: ${bounds.join(', ')}.`,
     'End with "done" to leave the graph as it is, or with "question" or "blocked" when a maintainer must decide.',
     names(choices),

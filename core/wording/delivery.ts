@@ -11,7 +11,7 @@ const MAX_JSON = 30_000;
 const OUTCOMES: Record<Answer['outcome'], string> = {
   fixed: '✅ fixed',
   declined: '↩️ declined',
-  handed: '🙋 handed to a person',
+  handed: '🙋 left for a person',
 };
 
 export function answersComment(answered: (Message & { answer: Answer })[]): string {

@@ -13,7 +13,7 @@ const DRAFT_PLAN =
   'In your result, draft "outcome_plan": how a person will know, some time after the merge, whether it worked. That needs no change to any file.';
 
 const IF_BASE_FAILS =
-  'If that is the fault which the Issue is about, mend it. If it has nothing to do with the Issue, leave it and say so: should the same failure stand, a maintainer is told. The end of its output there:';
+  'If that is the fault which the Issue is about, fix it. If it has nothing to do with the Issue, leave it and say so: should the same failure stand, a maintainer is told. The end of its output there:';
 
 export interface SpokenMessage extends Message {
   text: string;
@@ -112,7 +112,7 @@ function failedVerification({ verdict, verifyOutput, baseOutput }: PromptFacts):
   const failed = checks.find((check) => !check.passed);
   const what = `${failed?.stage === 'service' ? 'the service ' : ''}\`${failed?.command}\` ${failed?.outcome}`;
   return paragraphs(
-    `## Verification failed\n\nOn a clean checkout of your change, ${what}. Mend the cause. The end of its output:`,
+    `## Verification failed\n\nOn a clean checkout of your change, ${what}. Fix the cause. The end of its output:`,
     verifyOutput,
     leftOut && `Your changes inside submodules are not part of the commit: ${nameFiles(leftOut)}.`,
     altered && `Set-up changed these tracked files in that checkout: ${nameFiles(altered)}.`,

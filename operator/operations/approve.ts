@@ -6,7 +6,7 @@ import { wakeIssue } from '../../adapters/temporal/signals.ts';
 import { apiApprovalFor, unknownAgent } from '../../core/issue/approve.ts';
 import { isActive } from '../../core/issue/record.ts';
 import { type IssueRef, issueId, issueName, isTrigger, sameName } from '../../core/names.ts';
-import { timingOf } from '../../core/workflow-inputs.ts';
+import { timingOf } from '../../core/step.ts';
 import type { OpenRepository } from './find-issue.ts';
 import { type Context, OperationError } from './operation.ts';
 

@@ -24,7 +24,7 @@ export const explain = operation({
     providerCalls: z.array(z.looseObject({})).describe('the receipts of the latest calls to providers'),
     timeline: z
       .array(timelineEntry.omit({ id: true }))
-      .describe('the latest changes of status, approvals and orders, oldest first'),
+      .describe('the latest changes of status, approvals and commands, oldest first'),
   }),
   positional: ['issue'],
   example: "'acme/shop#12'",

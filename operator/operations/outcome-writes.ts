@@ -6,7 +6,7 @@ import { EVIDENCE_CLASSES, lastDelivered, outcomeOf } from '../../core/contract/
 import type { OutcomeCommand } from '../../core/contract/outcome-commands.ts';
 import { VERDICTS } from '../../core/contract/reading.ts';
 import { issueName } from '../../core/names.ts';
-import { timingOf } from '../../core/workflow-inputs.ts';
+import { timingOf } from '../../core/step.ts';
 import { outcomeCheck, outcomeView, roundField, viewOutcome } from './contract.ts';
 import { issueField } from './fields.ts';
 import { findRecord } from './find-issue.ts';

@@ -7,7 +7,7 @@ import type { IssueRecord } from '../../core/issue/record.ts';
 import { canResume } from '../../core/issue/run.ts';
 import { type Command, MAX_TELL_LENGTH } from '../../core/messages.ts';
 import { issueName } from '../../core/names.ts';
-import { timingOf } from '../../core/workflow-inputs.ts';
+import { timingOf } from '../../core/step.ts';
 import { commandSignal } from '../../workflows/messages.ts';
 import { acknowledgement, issueField, nodeField, textField } from './fields.ts';
 import { findRecord } from './find-issue.ts';

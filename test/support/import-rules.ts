@@ -26,9 +26,10 @@ const MAY_IMPORT = {
 /** These import the simulator's types, and load its code with `import()` when they run. */
 const SIMULATOR_COMMANDS = /^operator\/cli\/commands\/(demo|drill|local-github)\.ts$/;
 
-/** The main path reaches the features through core/features.ts. Only two files name their stored and configured types. */
-const MAIN_PATH = /^core\/(issue\/|pull\/|decide\.ts|rule\.ts)/;
-const FEATURES = /^core\/(graph|contract|providers)\//;
+/** The main path reaches the features through a few tables. Only two of its files name their types. */
+const MAIN_PATH = /^(core\/(issue\/|pull\/|decide\.ts|rule\.ts)|activities\/(?!graph\/|contract\/))/;
+const FEATURES = /^(core|activities)\/(graph|contract)\//;
+const FEATURE_TABLES = ['activities/features.ts', 'activities/index.ts', 'activities/session/roles.ts'];
 const NAME_FEATURE_TYPES = ['core/issue/record.ts', 'core/pull/facts.ts'];
 
 const IMPURE_CALLS = ['Date', 'setTimeout', 'setInterval', 'setImmediate', 'fetch', 'require'];
@@ -73,7 +74,8 @@ function mayImport(file, folder, { specifier, types, lazy }) {
   const path = posix.join(posix.dirname(file), specifier);
   if (path === 'package.json') return folder !== 'core' && folder !== 'workflows';
   if (folder === 'workflows' && isIn(path, 'activities')) return types;
-  if (MAIN_PATH.test(file) && FEATURES.test(path)) return types && NAME_FEATURE_TYPES.includes(file);
+  if (MAIN_PATH.test(file) && FEATURES.test(path) && !FEATURE_TABLES.includes(file))
+    return types && NAME_FEATURE_TYPES.includes(file);
   if (SIMULATOR_COMMANDS.test(file) && isIn(path, 'simulator')) return types || lazy;
   return [folder, ...MAY_IMPORT[folder]].some((place) => isIn(path, place));
 }

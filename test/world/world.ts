@@ -13,7 +13,7 @@ import { connectTemporal } from '../../adapters/temporal/connect.ts';
 import { startEmbeddedTemporal } from '../../adapters/temporal/embedded.ts';
 import { wakeIssue } from '../../adapters/temporal/signals.ts';
 import { loadConfig } from '../../config/load-config.ts';
-import { timingOf } from '../../core/workflow-inputs.ts';
+import { timingOf } from '../../core/step.ts';
 import { ControlProcess } from '../../simulator/control-process.ts';
 import { createRepository } from '../../simulator/git-repository.ts';
 import { startLocalGitHub } from '../../simulator/github/local-github.ts';

@@ -1,7 +1,7 @@
 import { condition, isCancellation, patched, workflowInfo } from '@temporalio/workflow';
 import { backoff } from '../../core/backoff.ts';
-import type { Assessment } from '../../core/workflow-inputs.ts';
-import { short } from '../activities.ts';
+import type { Assessment } from '../../core/step.ts';
+import { onAnyWorker } from '../activities.ts';
 import { faultOf } from '../failures.ts';
 import { stopsIssue } from './inbox.ts';
 import type { IssueState } from './state.ts';
@@ -16,7 +16,7 @@ export async function assess(state: IssueState): Promise<Assessment> {
   if (commands.some(({ name }) => name === 'retry')) steps.resetBackoff();
   const { endCount, isIdle } = steps;
   const input = { issue, workflow: workflowInfo().firstExecutionRunId, orders: commands, busy: !isIdle };
-  const assessment = await short(timing, `Read GitHub and decide: ${inbox.takeWakeUps()}`).assess(input);
+  const assessment = await onAnyWorker(timing, `Read GitHub and decide: ${inbox.takeWakeUps()}`).assess(input);
   inbox.commands.splice(0, commands.length);
   state.input = { issue: assessment.issue, timing: assessment.timing };
   // A step that ended meanwhile has outdated the decision.

@@ -1,5 +1,5 @@
 import { condition, makeContinueAsNewFunc, workflowInfo } from '@temporalio/workflow';
-import type { IssueInput } from '../../core/workflow-inputs.ts';
+import type { IssueInput } from '../../core/step.ts';
 import { assess } from './assess.ts';
 import { perform } from './perform.ts';
 import type { IssueState } from './state.ts';

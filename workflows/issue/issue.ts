@@ -1,6 +1,6 @@
 import { CancellationScope, isCancellation, sleep } from '@temporalio/workflow';
 import type { IssueStatus } from '../../core/messages.ts';
-import type { IssueInput } from '../../core/workflow-inputs.ts';
+import type { IssueInput } from '../../core/step.ts';
 import { assessOrBackOff } from './assess.ts';
 import { continueAsNew, stopAfterCancel } from './ending.ts';
 import { setHandlers } from './handlers.ts';

@@ -1,7 +1,8 @@
 import { executeChild, sleep } from '@temporalio/workflow';
 import { backoff } from '../../core/backoff.ts';
-import { graphId, issueName, short as shortSha } from '../../core/names.ts';
+import { graphId, issueName, short } from '../../core/names.ts';
 import {
+  type Assessment,
   type CommitStep,
   type GraphStep,
   MERGE_LOCK_HELD,
@@ -9,8 +10,7 @@ import {
   type SessionStep,
   type StepEnd,
 } from '../../core/step.ts';
-import type { Assessment } from '../../core/workflow-inputs.ts';
-import { short, verifier } from '../activities.ts';
+import { onAnyWorker, onVerifyQueue } from '../activities.ts';
 import type { graph } from '../graph.ts';
 import { runAsChild } from '../session.ts';
 
@@ -36,7 +36,7 @@ const SUMMARIES: Record<CommitStep['name'], string> = {
 /** Runs one step, as an activity or a child workflow. The step records its own outcome in the Issue's record. */
 export async function perform(step: WorkStep, { issue, timing, repoNames }: Assessment): Promise<unknown> {
   if (step.name === 'session') return runAsChild({ issue, step, timing, repoNames });
-  if (step.name === 'plan') return short(timing, "Read the Issue's graph").plan(issue);
+  if (step.name === 'plan') return onAnyWorker(timing, "Read the Issue's graph").plan(issue);
   if (step.name === 'graph') {
     return executeChild<typeof graph>('graph', {
       workflowId: graphId(issue),
@@ -48,10 +48,15 @@ export async function perform(step: WorkStep, { issue, timing, repoNames }: Asse
   }
   const { name, ...subject } = step;
   const input = { issue, ...subject };
-  const summary = `${SUMMARIES[name]} ${shortSha(step.sha)}`;
-  if (name === 'verify' || name === 'challenge' || name === 'observe') return verifier(timing, summary)[name](input);
-  if (name !== 'merge') return short(timing, summary)[name](input);
-  for (let tries = 1; isLockHeld(await verifier(timing, summary).merge(input)) && tries < MERGE_LOCK_TRIES; tries++) {
+  const summary = `${SUMMARIES[name]} ${short(step.sha)}`;
+  if (name === 'verify' || name === 'challenge' || name === 'observe')
+    return onVerifyQueue(timing, summary)[name](input);
+  if (name !== 'merge') return onAnyWorker(timing, summary)[name](input);
+  for (
+    let tries = 1;
+    isLockHeld(await onVerifyQueue(timing, summary).merge(input)) && tries < MERGE_LOCK_TRIES;
+    tries++
+  ) {
     await sleep(backoff(timing.backoff, Math.min(tries, DOUBLINGS)));
   }
   return undefined;

@@ -2,8 +2,8 @@ import { condition, isCancellation, log } from '@temporalio/workflow';
 import { backoff } from '../../core/backoff.ts';
 import { isPassing, type Phase, type Status } from '../../core/messages.ts';
 import type { IssueRef } from '../../core/names.ts';
-import type { Timing } from '../../core/workflow-inputs.ts';
-import { short } from '../activities.ts';
+import type { Timing } from '../../core/step.ts';
+import { onAnyWorker } from '../activities.ts';
 import { faultOf } from '../failures.ts';
 
 /** A phase that needs nobody's action is written only once it has lasted this long. */
@@ -58,7 +58,7 @@ export class Reporter {
     this.#due = undefined;
     this.#busy = true;
     try {
-      await short(timing, `Report ${status.phase}`).report({ issue, status });
+      await onAnyWorker(timing, `Report ${status.phase}`).report({ issue, status });
       return undefined;
     } catch (error) {
       if (isCancellation(error)) throw error;

@@ -1,4 +1,4 @@
-import type { Assessment, IssueInput } from '../../core/workflow-inputs.ts';
+import type { Assessment, IssueInput } from '../../core/step.ts';
 import { mustContinueAsNew } from '../messaging.ts';
 import { Inbox } from './inbox.ts';
 import { Reporter } from './reporter.ts';

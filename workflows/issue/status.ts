@@ -1,8 +1,8 @@
 import { setCurrentDetails, upsertMemo, upsertSearchAttributes } from '@temporalio/workflow';
 import { firstStatus, type IssueStatus, type Status } from '../../core/messages.ts';
 import { issueId, issueName } from '../../core/names.ts';
+import type { Assessment, IssueInput } from '../../core/step.ts';
 import { plain } from '../../core/wording/markdown.ts';
-import type { Assessment, IssueInput } from '../../core/workflow-inputs.ts';
 import type { Reporter } from './reporter.ts';
 
 /** Keeps an Issue's status current wherever people look: the query, the memo, the search attributes and GitHub. */

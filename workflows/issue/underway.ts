@@ -1,6 +1,6 @@
 import { isPassing } from '../../core/messages.ts';
 import { SCHEDULER_ID } from '../../core/names.ts';
-import type { Assessment } from '../../core/workflow-inputs.ts';
+import type { Assessment } from '../../core/step.ts';
 import { underwaySignal } from '../messages.ts';
 import { sendSignal } from '../messaging.ts';
 import type { IssueState } from './state.ts';

@@ -1,6 +1,6 @@
 import { condition } from '@temporalio/workflow';
 import { backoff } from '../../core/backoff.ts';
-import type { Assessment } from '../../core/workflow-inputs.ts';
+import type { Assessment } from '../../core/step.ts';
 import type { IssueState } from './state.ts';
 
 const REFRESH_MS = 2 * 60_000;

@@ -3,18 +3,18 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { aborted } from 'node:util';
 import { Command } from 'commander';
 import { loadConfig } from '../../../config/load-config.ts';
-import type { Role } from '../../../worker/service.ts';
+import type { ServiceMode } from '../../../worker/service.ts';
 import { interruption } from '../interruption.ts';
 
 const STOP_WITHIN_MS = 60_000;
 
-const DESCRIPTIONS: Record<Role, string> = {
+const DESCRIPTIONS: Record<ServiceMode, string> = {
   start: 'run all of Control in one process, on the embedded Temporal unless temporal.address is set',
   worker: 'run workflows, sessions and verification, against the Temporal at temporal.address',
   serve: 'receive webhooks and serve the API, against the Temporal at temporal.address',
 };
 
-export function serviceCommand(role: Role): Command {
+export function serviceCommand(role: ServiceMode): Command {
   return new Command(role)
     .description(DESCRIPTIONS[role])
     .addHelpText('after', `\nExample:\n  GITHUB_TOKEN=… OPENAI_API_KEY=… agent-control ${role} --config control.yaml`)

@@ -64,7 +64,7 @@ export function describeIssue(view: IssueView): string[] {
     ...heading(view),
     ...fieldList([
       ['Age', view.approvedAt && `${ageOf(view.approvedAt)}, ${ageOf(view.since)} of it in this phase`],
-      ['Queue', view.place !== null && `place ${view.place}`],
+      ['Queue', view.place !== null && `position ${view.place}`],
       ['Agent', view.agent],
       ['Profile', view.profile],
       ['Route', view.route],

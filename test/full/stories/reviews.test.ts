@@ -46,7 +46,7 @@ test('changes requested with only a body, or only in resolved threads, are deliv
   expect(issue.pulls[0].merged).toBe(false);
 });
 
-test("a listed bot's feedback counts; a fix with no commit is handed to a person, who must act before a merge", async () => {
+test("a listed bot's feedback counts; a fix with no commit is left for a person, who must act before a merge", async () => {
   world.github.addUser('reviewer[bot]', 'read', { type: 'Bot' });
   const claim = ({ prompts }) => ({
     result: {
@@ -60,7 +60,7 @@ test("a listed bot's feedback counts; a fix with no commit is handed to a person
   await issue.say('This leaks memory.', 'reviewer[bot]');
   await issue.reaches('needs-you', 'left 1 review comment');
   const [answer] = issue.answers();
-  expect(answer).toContain('handed to a person. The agent called it fixed, but nothing was published.');
+  expect(answer).toContain('left for a person. The agent called it fixed, but nothing was published.');
   await issue.say(`It said:\n${answer}`, 'reviewer[bot]');
   await issue.postStatus('ci', 'success');
   expect(await issue.settles()).toMatchObject({ phase: 'needs-you', sessions: 2 });

@@ -1,0 +1,31 @@
+// The points at which graphs, the challenge and outcomes attach to the main path's activities. Their own steps are
+// listed in `index.ts`, their roles in `session/roles.ts`, and their rules in `core/features.ts`.
+
+import type { Policy } from '../config/policy.ts';
+import { outcomeOf } from '../core/contract/outcome.ts';
+import { lacksPlan } from '../core/contract/rules.ts';
+import { viewGraph } from '../core/graph/view.ts';
+import type { IssueRecord } from '../core/issue/record.ts';
+import type { IssueStatus } from '../core/messages.ts';
+import type { PromptFacts } from '../core/wording/prompt.ts';
+import { graphFacts } from './graph/briefing.ts';
+import type { Attempt } from './session/attempt.ts';
+
+export { reproduce as afterChecksPassed } from './contract/reproduce.ts';
+export { type Proposal, takeProposal } from './graph/plan.ts';
+
+export function featureStatus({ work }: IssueRecord): Pick<IssueStatus, 'route' | 'nodes'> {
+  return { route: work.route?.name, nodes: work.graph && viewGraph(work.graph) };
+}
+
+/** What else the status comment shows of them. */
+export function featureDetails(record: IssueRecord): unknown[] {
+  return [outcomeOf(record), record.work.route, record.work.challenge?.findings];
+}
+
+/** For the coordinator's prompt. */
+export async function featureBriefing(attempt: Attempt, policy: Policy): Promise<Partial<PromptFacts>> {
+  const { record } = attempt.watch;
+  const needsPlan = lacksPlan(record) ? record.work.route?.reasons.join(' ') : undefined;
+  return { needsPlan, ...(await graphFacts(attempt, policy)) };
+}
