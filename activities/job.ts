@@ -53,7 +53,9 @@ export function activity<Input, Result>(
 
     try {
       await confirmIfLate(ports, context, timeout);
-      return withSafeSummary(ports, await step({ signal, assertCurrent, guard }, input));
+      const result = await step({ signal, assertCurrent, guard }, input);
+      const summary = (result as Partial<StepEnd> | undefined)?.summary;
+      return summary ? { ...result, summary: ports.redactor.line(summary, 300) } : result;
     } catch (error) {
       if (context.cancellationSignal.aborted && context.cancellationDetails?.cancelRequested) {
         throw new CancelledFailure('Cancelled');
@@ -71,11 +73,6 @@ export function activity<Input, Result>(
       slot?.end();
     }
   };
-}
-
-function withSafeSummary<Result>({ redactor }: Ports<'redactor'>, result: Result): Result {
-  const summary = (result as Partial<StepEnd> | undefined)?.summary;
-  return summary ? { ...result, summary: redactor.line(summary, 300) } : result;
 }
 
 function guardFor({ circuits }: Ports<'circuits'>, workflowId: string, slot: Slot | undefined): Guard {

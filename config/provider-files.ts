@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { CONFIRMATIONS, type ConformanceReport } from '../core/providers/conformance.ts';
+import { CONFIRMATIONS } from '../core/providers/conformance.ts';
 import { ADDED_CLASSES } from '../core/providers/inventory.ts';
 import {
   addIssues,
@@ -71,14 +71,7 @@ export const conformanceSchema = section({
   manifest_sha256: digest,
   implementation_sha256: digest,
   confirmed: z.partialRecord(z.enum(Object.keys(CONFIRMATIONS)), text),
-}).transform(
-  (report): ConformanceReport => ({
-    provider: report.provider,
-    reviewedBy: report.reviewed_by,
-    digests: { manifest: report.manifest_sha256, implementation: report.implementation_sha256 },
-    confirmed: Object.keys(report.confirmed),
-  }),
-);
+});
 
 const pluginServers = z.record(
   z.string(),

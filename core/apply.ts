@@ -17,9 +17,7 @@ import type { Settings } from './settings.ts';
 export type IssueEvent = MainEvent | GraphEvent | ChallengeEvent | OutcomeEvent;
 
 /** Why the event was not applied. */
-export interface Stale {
-  stale: string;
-}
+export type Stale = { stale: string };
 
 const HANDLERS: Handlers<IssueEvent> = {
   ...intakeHandlers,

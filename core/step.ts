@@ -29,11 +29,6 @@ export interface NodeSession extends Omit<SessionStep, keyof GraphStep> {
   notBefore?: number | undefined;
 }
 
-/** Reads the graph that the Issue asks for. */
-export interface PlanStep {
-  name: 'plan';
-}
-
 /** Each is the activity of the same name, and is about one commit. */
 export interface CommitStep {
   name:
@@ -58,7 +53,8 @@ export interface CommitStep {
 export type Step =
   | SessionStep
   | GraphStep
-  | PlanStep
+  /** Reads the graph that the Issue asks for. */
+  | { name: 'plan' }
   | CommitStep
   /** With `polls`, no event is sure to end the wait, so the workflow looks again by itself. */
   | { name: 'wait'; forMs?: number; polls?: boolean }
@@ -75,14 +71,8 @@ export interface StepEnd {
   summary?: string;
 }
 
-export const NOT_NEEDED: StepEnd = {
-  ended: 'not-needed',
-  summary: 'The Issue has moved on since this step was chosen.',
-};
-export const MERGE_LOCK_HELD: StepEnd = {
-  ended: 'merge-lock-held',
-  summary: 'Another Issue is merging into the base.',
-};
+export const NOT_NEEDED: StepEnd = { ended: 'not-needed', summary: 'The Issue has moved on.' };
+export const MERGE_LOCK_HELD: StepEnd = { ended: 'merge-lock-held', summary: 'Another Issue is being merged.' };
 
 export interface Timing {
   heartbeatTimeout: number;

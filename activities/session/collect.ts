@@ -12,7 +12,7 @@ import type { Candidate } from '../../core/issue/state.ts';
 import { keys } from '../../core/store-keys.ts';
 import { fileList } from '../../core/wording/checks.ts';
 import { commitMessage } from '../../core/wording/comments.ts';
-import { type Proposal, takeProposal } from '../graph/plan.ts';
+import { type Proposal, takeProposal } from '../features.ts';
 import type { Base } from '../origin.ts';
 import { type Attempt, type FinishedState, failed } from './attempt.ts';
 import { hasEdits, saveCheckpoint } from './checkpoints.ts';

@@ -4,7 +4,6 @@ import { queueSettingsOf, signalScheduler } from '../../adapters/temporal/signal
 import { Workspace } from '../../adapters/workspaces/workspace.ts';
 import { passesAtMidnight } from '../../core/budget.ts';
 import { messageOf } from '../../core/errors.ts';
-import type { Unfinished } from '../../core/issue/events.ts';
 import { dueParticipant, participantIn } from '../../core/issue/participants.ts';
 import { type IssueRecord, isActive } from '../../core/issue/record.ts';
 import { parseRole, roleId } from '../../core/issue/role.ts';
@@ -76,11 +75,11 @@ async function work(attempt: Attempt, input: AttemptInput): Promise<AttemptOutco
   for (const scope of input.probes) if (scope !== modelScope) reportRecovered(attempt, input, scope);
 
   const base = await fetchBase(ports, job, watch.record, attempt.mirror);
-  if ('blocker' in base) return finish(attempt, { kind: 'unstarted', blocker: base.blocker });
+  if ('blocker' in base) return over(await runner.giveUp(attempt, { kind: 'unstarted', blocker: base.blocker }));
   const unprepared = await runner.beforeWorkspace?.(attempt, base, isPaidFor);
   if (unprepared) return over(unprepared);
   const state = isPaidFor && local ? { ...local, attempt: id.number } : await prepareWorkspace(attempt, base);
-  if ('blocker' in state) return finish(attempt, { kind: 'unstarted', blocker: state.blocker });
+  if ('blocker' in state) return over(await runner.giveUp(attempt, { kind: 'unstarted', blocker: state.blocker }));
   await workspace.writeState(state);
   await ports.records.apply(watch.record, { type: 'workspace-ready', attempt: id, host: ports.host.name });
 
@@ -103,18 +102,14 @@ async function work(attempt: Attempt, input: AttemptInput): Promise<AttemptOutco
   return over(await runner.conclude(attempt, base, { ...state, finished: state.finished }));
 }
 
-async function finish(attempt: Attempt, end: Unfinished): Promise<AttemptOutcome> {
-  return over(await attempt.runner.giveUp(attempt, end));
-}
-
 async function unfinished(attempt: Attempt, outcome: TurnOutcome, endpoint: string): Promise<AttemptOutcome> {
   const { ports, watch } = attempt;
   const { budget } = ports.config;
   switch (outcome.why) {
     case 'failed':
-      return finish(attempt, failed(attempt, outcome.reason, outcome.isFinal));
+      return over(await attempt.runner.giveUp(attempt, failed(attempt, outcome.reason, outcome.isFinal)));
     case 'service':
-      return finish(attempt, { kind: 'unstarted', blocker: outcome.blocker });
+      return over(await attempt.runner.giveUp(attempt, { kind: 'unstarted', blocker: outcome.blocker }));
     case 'budget': {
       const { overrun, at } = outcome;
       if (passesAtMidnight(overrun, budget)) {
@@ -122,10 +117,10 @@ async function unfinished(attempt: Attempt, outcome: TurnOutcome, endpoint: stri
         return outage ? pause(attempt, outage) : { outcome: 'interrupted' };
       }
       const blocker = overrunBlocker(await ports.records.load(watch.record), overrun, budget);
-      return finish(attempt, { kind: 'halted', blocker });
+      return over(await attempt.runner.giveUp(attempt, { kind: 'halted', blocker }));
     }
     case 'time':
-      return finish(attempt, { kind: 'halted', blocker: timeBudgetBlocker(budget) });
+      return over(await attempt.runner.giveUp(attempt, { kind: 'halted', blocker: timeBudgetBlocker(budget) }));
     case 'model':
       return pause(attempt, modelOutage({ agent: attempt.agent, endpoint }, outcome.fault));
     default:

@@ -4,9 +4,8 @@ import { omit } from 'es-toolkit';
 import { z } from 'zod';
 import { newWork } from '../../core/issue/record.ts';
 import { parseRole } from '../../core/issue/role.ts';
+import { number, text } from './fields.ts';
 
-const text = z.string();
-const number = z.number();
 const commit = z.looseObject({ sha: text }).optional();
 const verdict = z.looseObject({ sha: text, passed: z.boolean() }).optional();
 const fenced = z.looseObject({ fence: number }).optional();

@@ -31,10 +31,8 @@ const approval = z.object({
 });
 
 const role = z.object({ kind: z.literal(SINGLE_ROLES) }).or(z.object({ kind: z.literal('node'), id: text }));
-const attemptSpend = z
-  .object({ usd: number, unpriced: number, output: number, cached: number })
-  .partial()
-  .extend({ tokens: number, ms: number });
+const some = number.optional();
+const attemptSpend = z.object({ tokens: number, ms: number, usd: some, unpriced: some, output: some, cached: some });
 
 export const recordSchema = z.object({
   format: z.literal(RECORD_FORMAT),

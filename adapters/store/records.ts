@@ -30,10 +30,8 @@ export interface Applied extends Partial<Stale> {
   record: IssueRecord;
 }
 
-interface Writer {
-  /** Throws when another attempt at the activity may have taken over. */
-  assertCurrent(): void;
-}
+/** `assertCurrent` throws when another attempt at the activity may have taken over. */
+type Writer = { assertCurrent(): void };
 
 export class Records extends RecordReader {
   readonly #settings: Settings;

@@ -12,13 +12,11 @@ import {
   checkKey,
   enforcesConditions,
   folderPrefix,
+  type S3Location,
   type Store,
   type StoredDocument,
   type StoredFile,
-  type StoreLocation,
 } from './store.ts';
-
-type S3Location = Extract<StoreLocation, { s3: unknown }>['s3'];
 
 const CONNECT_MS = 5_000;
 const SILENCE_MS = 20_000;

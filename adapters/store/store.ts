@@ -34,17 +34,10 @@ export interface Store {
   swapDocument(key: string, version: string | undefined, text: string): Promise<boolean>;
 }
 
-export type StoreLocation =
-  | { path: string }
-  | {
-      s3: {
-        bucket: string;
-        prefix: string;
-        region?: string;
-        endpoint?: string;
-        credentials?: { accessKeyId: string; secretAccessKey: string };
-      };
-    };
+export type S3Location = NonNullable<Config['store']['s3']> & {
+  credentials?: { accessKeyId: string; secretAccessKey: string };
+};
+export type StoreLocation = { path: string } | { s3: S3Location };
 
 const MAX_NAME_BYTES = 200;
 

@@ -1,5 +1,7 @@
-import { type IssueRecord, isActive } from '../issue/record.ts';
+import { parseCommand } from '../commands.ts';
+import { hasWork, type IssueRecord, isActive } from '../issue/record.ts';
 import { sameName } from '../names.ts';
+import type { Comment } from '../snapshot.ts';
 import { oneLine } from '../wording/text.ts';
 import {
   type Deferred,
@@ -27,7 +29,7 @@ export type OutcomeCommand =
   | ({ name: 'defer' } & Deferred)
   | { name: 'revise'; plan: OutcomePlanBlock | undefined };
 
-export const OUTCOME_USAGE =
+const OUTCOME_USAGE =
   'After /control outcome comes: product met|missed events=N NOTE, recurrence not-recurred|recurred events=N NOTE, ' +
   'observe product|recurrence, defer IMPROVEMENT when: EVENT, or revise with a control-outcome block.';
 
@@ -60,6 +62,23 @@ export interface Speaker {
   isOperator?: boolean;
   /** Which of the Issue's pull requests the evidence is of. By default the last that was merged. */
   round?: number | undefined;
+}
+
+/** These count whether or not there is a run, so they have a cursor of their own. */
+export function readOutcomeCommands(record: IssueRecord, comments: Comment[]): void {
+  for (const { id, by, at, body, plan, trusted, bot, onPull } of comments) {
+    const isNew = trusted && !onPull && hasWork(record) && id > (record.lastOutcomeComment ?? 0);
+    const said = isNew ? parseCommand(body) : undefined;
+    if (said?.name !== 'outcome') continue;
+    record.lastOutcomeComment = id;
+    const command = parseOutcomeCommand(said.text, plan);
+    const refusal = bot
+      ? "It is a bot's, and only a person can say whether a change worked."
+      : command
+        ? commandOutcome(record, command, { id: `comment-${id}`, by, at })
+        : OUTCOME_USAGE;
+    ensureOutcome(record).note = refusal && oneLine(`The outcome command from ${by} was refused. ${refusal}`, 1000);
+  }
 }
 
 /** Carries out a trusted person's command. Returns why not. */

@@ -1,15 +1,14 @@
 // A change is routine or material, which is its route. A material one needs an outcome plan, and evidence afterwards.
 
-import { parseCommand } from '../commands.ts';
 import { needsSession } from '../issue/conversation.ts';
 import type { AttemptId } from '../issue/events.ts';
 import type { Feature } from '../issue/feature.ts';
 import { always, type Context, type Handlers, on } from '../issue/handler.ts';
-import { approvalOf, hasWork, type IssueRecord } from '../issue/record.ts';
+import { approvalOf, hasWork } from '../issue/record.ts';
 import { coordinatorsSession, openSession } from '../issue/sessions.ts';
 import { awaitingVerdict } from '../issue/verification.ts';
 import type { ProviderReceipt } from '../providers/call.ts';
-import type { Comment, Snapshot } from '../snapshot.ts';
+import type { Snapshot } from '../snapshot.ts';
 import { oneLine } from '../wording/text.ts';
 import { isChallengeOwed } from './challenge.ts';
 import {
@@ -25,9 +24,8 @@ import {
   addEvidence,
   commandOutcome,
   defer,
-  OUTCOME_USAGE,
   type OutcomeCommand,
-  parseOutcomeCommand,
+  readOutcomeCommands,
   recordPlan,
   type Speaker,
 } from './outcome-commands.ts';
@@ -94,23 +92,6 @@ export const outcomes: Feature = {
   onExpired: ({ route }, after) => (after.route = route),
   rules: { afterCi: [requirePlan], beforeMerge: [requirePersonsApproval], afterRun: [askObserver, reportNoEvidence] },
 };
-
-/** These count whether or not there is a run, so they have a cursor of their own. */
-function readOutcomeCommands(record: IssueRecord, comments: Comment[]): void {
-  for (const { id, by, at, body, plan, trusted, bot, onPull } of comments) {
-    const isNew = trusted && !onPull && hasWork(record) && id > (record.lastOutcomeComment ?? 0);
-    const said = isNew ? parseCommand(body) : undefined;
-    if (said?.name !== 'outcome') continue;
-    record.lastOutcomeComment = id;
-    const command = parseOutcomeCommand(said.text, plan);
-    const refusal = bot
-      ? "It is a bot's, and only a person can say whether a change worked."
-      : command
-        ? commandOutcome(record, command, { id: `comment-${id}`, by, at })
-        : OUTCOME_USAGE;
-    ensureOutcome(record).note = refusal && oneLine(`The outcome command from ${by} was refused. ${refusal}`, 1000);
-  }
-}
 
 /** Works out the route from the newest facts, and sees that a material change gets its outcome plan. */
 function followRoute({ record, now }: Context, snapshot: Snapshot): void {

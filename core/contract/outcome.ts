@@ -89,10 +89,7 @@ export interface Deferred {
 }
 
 /** The part of the record that these functions read. */
-interface Rounds {
-  outcomes: Outcome[];
-  work: { round: number };
-}
+type Rounds = { outcomes: Outcome[]; work: { round: number } };
 
 /** That of the work under way. */
 export function outcomeOf({ outcomes, work }: Rounds): Outcome | undefined {

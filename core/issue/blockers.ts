@@ -45,7 +45,7 @@ export function clears(remedy: Remedy, { kind }: Blocker): boolean {
   return CLEARED_BY[kind].includes(remedy);
 }
 
-/** The only way to remove a blocker. Returns the blocker if this remedy cleared it. */
+/** Removes and returns the blocker, if this remedy clears it. Otherwise only a newer blocker takes its place. */
 export function unblock(work: Work, remedy: Remedy): Blocker | undefined {
   const { blocker } = work;
   if (!blocker || !clears(remedy, blocker)) return undefined;

@@ -1,5 +1,5 @@
 import { outcomeShow, route } from '../../operator/operations/contract.ts';
-import { cast, finds, isChallenge, says, TERMS } from '../world/contract.ts';
+import { finds, isChallenge, says, TERMS, withChallenger } from '../world/contract.ts';
 import { opened, project, withPull } from '../world/pulls.ts';
 import { run, turns } from '../world/scripts.ts';
 import { SHOP } from '../world/world.ts';
@@ -15,7 +15,7 @@ test('a routine change costs exactly one session, and merges with no plan or app
     run('echo new > work'),
     says({ goal: 'Have work', bet: 'People find it', outcome_plan: TERMS }),
   ]);
-  const issue = await opened(world, 'shop', cast({ author }));
+  const issue = await opened(world, 'shop', withChallenger({ author }));
   const comment = await issue.reaches('done');
   expect(comment).toMatch(/- \*\*Goal:\*\* Have work.*\n- \*\*Bet:\*\* People find it.*\n- \*\*Route:\*\* routine\./);
   expect(comment).toContain('Profile: default');
@@ -41,7 +41,7 @@ test('a material change is challenged, merges on approval of its head, and gets 
   const challenger = turns([run('git rev-parse HEAD; touch work'), finds('No note', 'Odd name')]);
 
   // It is challenged once, read-only and afresh by the other agent, and both sides show on the pull request.
-  const issue = await world.label('Fix the total', { agent: cast({ author, challenger }) });
+  const issue = await world.label('Fix the total', { agent: withChallenger({ author, challenger }) });
   const issues = world.github.issues(SHOP).length;
   await issue.reaches('in-review', "waits for a person's approval of its head");
   const head = withPull(issue).head();

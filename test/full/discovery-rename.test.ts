@@ -40,7 +40,7 @@ test('a renamed repository carries on under either name in control.yaml, and one
   });
   world.config.repos = [SHOP, 'acme/warehouse'];
   await world.start();
-  await world.hint(issue);
+  await world.wake(issue);
 
   expect((await dropped.ends()).reason).toBe(`${ATTIC} is not among the operator's repos.`);
   world.adopt('acme/warehouse', issue.number, issue.script);

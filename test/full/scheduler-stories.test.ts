@@ -106,7 +106,7 @@ test('with the quota low, a delivery goes through while statuses and new Issues 
   for (let spent = 0; spent < 330; spent++) await (await fetch(`${world.github.url}/user`, { headers })).text();
   const newcomer = await world.label('Not now');
   await world.eventually(async () => expect((await newcomer.status())?.reason).toContain("leave GitHub's quota"));
-  await world.hint(issue);
+  await world.wake(issue);
   await world.eventually(async () => expect((await issue.status()).reason).toContain("leave GitHub's quota"));
 
   const writesBefore = world.github.writes().length;

@@ -44,7 +44,7 @@ async function busyIssue() {
   const issue = await world.label('Fix the total', {
     agent: turns([run(`${FIX}; s=${seconds}; sleep $s.5`)], [done()]),
   });
-  await world.hint(issue);
+  await world.wake(issue);
   await world.eventually(() => expect(processesWith(`${seconds}.5`)).toHaveLength(1));
   expect((await world.queue()).running).toMatchObject([{ issue: issue.name }]);
   const isFreed = () =>

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { git, replayLog } from '../upgrade/github-log.ts';
 import { ALERT, EDITS, RELEASES, unpack, worldOptions } from '../upgrade/release.ts';
-import { crew, nodeOf } from '../world/graphs.ts';
+import { nodeOf, nodeScripts } from '../world/graphs.ts';
 import { sender } from '../world/integrations.ts';
 import { editsThenWaits } from '../world/interruptions.ts';
 import { Operator } from '../world/operator.ts';
@@ -14,7 +14,7 @@ const AGENTS = {
   queued: writes('queued.txt'),
   'mid-turn': goesOn(EDITS['mid-turn']),
   asking: writes('answer.txt'),
-  graph: crew({ ui: goesOn(EDITS.graph) }),
+  graph: nodeScripts({ ui: goesOn(EDITS.graph) }),
   'in-review': writes('review.txt'),
   merged: writes('merged.txt'),
 };
@@ -107,7 +107,7 @@ describe.each(RELEASES)('after an upgrade from %s', (release) => {
   test('the merged Issue stays done when it is woken, with its receipt and spend', async () => {
     const { merged } = issues;
     const { receipt, tokens, sessions, headSha } = merged.before.status;
-    await world.hint(merged);
+    await world.wake(merged);
     await merged.ends();
     expect(receipt.mergeSha).toBe(merged.git('rev-list', '--first-parent', '--reverse', 'main').split('\n')[1]);
     expect(await statusOf(merged)).toMatchObject({ phase: 'done', receipt, tokens, sessions, headSha });

@@ -49,6 +49,23 @@ test('Codex takes a labelled Issue to one verified pull request, on the newest c
   expect(await issue.ends()).toMatchObject({ phase: 'done' });
 });
 
+test("the workflow's history shows how each step ended", async () => {
+  const issue = await world.label('Fix the total', {
+    agent: turns([run('touch elsewhere'), done()], [run(FIX), done()]),
+  });
+  await issue.reaches('in-review');
+
+  const ends = (await issue.workflow.fetchHistory()).events
+    .flatMap((event) => event.activityTaskCompletedEventAttributes?.result?.payloads ?? [])
+    .map(({ data }) => JSON.parse(Buffer.from(data).toString()))
+    .filter(({ ended }) => ended && !ended.startsWith('status-'));
+  expect(ends).toEqual([
+    { ended: 'checks-failed', summary: expect.stringMatching(/sh check.sh.* failed with exit code 1/) },
+    { ended: 'checks-passed', summary: '1 command passed.' },
+    { ended: 'published', summary: expect.stringContaining(`pull request ${issue.pulls[0].number}`) },
+  ]);
+});
+
 test('a message during a turn reaches it, with no second session, and a question holds no slot', async () => {
   const working = gate(run('true'));
   const issue = await world.label('Fix the total', {

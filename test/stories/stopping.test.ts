@@ -71,7 +71,7 @@ test('after a terminate the sandbox and the slot are freed, and a hint does not 
   await issue.workflow.terminate();
   await sandboxEnds();
   await world.eventually(async () => expect((await world.queue()).running).toEqual([]));
-  await world.hint(issue);
+  await world.wake(issue);
   await issue.reaches('stopped', 'terminated');
   expect(issue.calls).toHaveLength(1);
 });

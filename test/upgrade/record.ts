@@ -7,7 +7,7 @@ import { stringify } from 'yaml';
 import { tokensSpent } from '../../core/issue/spend.ts';
 import { createRepository } from '../../simulator/git-repository.ts';
 import { saveHistory } from '../replay/save-history.ts';
-import { asGraph, block, crew, verifier, writer } from '../world/graphs.ts';
+import { asGraph, block, nodeScripts, verifier, writer } from '../world/graphs.ts';
 import { sender } from '../world/integrations.ts';
 import { editsThenWaits } from '../world/interruptions.ts';
 import { Operator } from '../world/operator.ts';
@@ -65,7 +65,7 @@ test('records what a release leaves behind', async () => {
 
   const ui = editsThenWaits(EDITS.graph);
   const nodes = [writer('api'), writer('ui', { agent: 'pi' }), verifier('check', ['api', 'ui'])];
-  const graph = asGraph(await world.label('In a graph', { body: block({ nodes }), agent: crew({ ui }) }));
+  const graph = asGraph(await world.label('In a graph', { body: block({ nodes }), agent: nodeScripts({ ui }) }));
   await graph.shows({ api: 'passed' });
   const midTurn = await world.label('In mid-turn', { agent: editsThenWaits(EDITS['mid-turn']) });
   await world.eventually(() => expect([ui.waiting, midTurn.script.waiting]).not.toContain(undefined));

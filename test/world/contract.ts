@@ -18,6 +18,9 @@ export const finds = (...titles) =>
 export const isChallenge = (call) => call.prompts[0].includes('independent challenger');
 
 /** One script for the author, and one for the challenger. */
-export function cast({ author = turns([run('date +%N >> work'), done()], [done()]), challenger = () => finds() } = {}) {
+export function withChallenger({
+  author = turns([run('date +%N >> work'), done()], [done()]),
+  challenger = () => finds(),
+} = {}) {
   return (call) => (isChallenge(call) ? challenger(call) : author(call));
 }

@@ -17,7 +17,7 @@ export function nodeOf(call) {
 }
 
 /** A script for each node. Without one, a verifier accepts, a writer writes in its folder, and the others are done. */
-export function crew(scripts = {}) {
+export function nodeScripts(scripts = {}) {
   return (call) => {
     const [prompt] = call.prompts;
     if (scripts[nodeOf(call)]) return scripts[nodeOf(call)](call);
@@ -28,7 +28,7 @@ export function crew(scripts = {}) {
 
 /** Labels an Issue that has these nodes. */
 export async function withGraph(world, nodes, scripts, options = {}) {
-  return asGraph(await world.label('Split work', { body: block({ nodes }), agent: crew(scripts), ...options }));
+  return asGraph(await world.label('Split work', { body: block({ nodes }), agent: nodeScripts(scripts), ...options }));
 }
 
 export function asGraph(issue) {

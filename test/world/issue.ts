@@ -105,7 +105,7 @@ export class WorldIssue {
   /** Waits until the workflow has read GitHub as it is now, for tests that expect nothing to come of it. */
   async settles() {
     await this.github.webhooksSettled();
-    await this.world.hint(this);
+    await this.world.wake(this);
     await this.world.eventually(async () => {
       const { events } = await this.workflow.fetchHistory();
       const woken = events.findLastIndex(

@@ -1,20 +1,12 @@
 import { executeChild, sleep } from '@temporalio/workflow';
 import { backoff } from '../../core/backoff.ts';
 import { graphId, issueName, short } from '../../core/names.ts';
-import {
-  type Assessment,
-  type CommitStep,
-  type GraphStep,
-  MERGE_LOCK_HELD,
-  type PlanStep,
-  type SessionStep,
-  type StepEnd,
-} from '../../core/step.ts';
+import { type Assessment, type CommitStep, MERGE_LOCK_HELD, type Step, type StepEnd } from '../../core/step.ts';
 import { onAnyWorker, onVerifyQueue } from '../activities.ts';
 import type { graph } from '../graph.ts';
 import { runAsChild } from '../session.ts';
 
-export type WorkStep = SessionStep | GraphStep | PlanStep | CommitStep;
+export type WorkStep = Exclude<Step, { name: 'wait' | 'end' }>;
 
 const MERGE_LOCK_TRIES = 20;
 /** The wait for the merge lock stops growing after so many tries, so that a free lock is soon noticed. */

@@ -33,7 +33,7 @@ test('of 130 comments and 120 checks, the last ones are read', async () => {
     await issue.check(`job ${count}`, count === 0 ? 'failure' : 'success', { log: 'The cause.' });
   }
   heal();
-  await world.hint(issue);
+  await world.wake(issue);
   const second = await issue.movesFrom(first);
   expect(issue.calls.at(-1).prompts[1]).toContain('### job 0\n\nThe cause.');
 
@@ -99,7 +99,7 @@ test('a required check that never comes is named after the deadline; when it doe
   await issue.postStatus('optional', 'pending');
   await issue.reaches('in-review', 'waits for its checks');
   await world.restart({ pull_requests: { checks_deadline: '3s' } });
-  await world.hint(issue);
+  await world.wake(issue);
   await issue.reaches('needs-you', 'Required but never reported: slow. Not finished: optional.');
 
   await issue.postStatus('SLOW', 'success');

@@ -1,6 +1,6 @@
 import { useShell } from '../../cli/launch.ts';
 import { inOrder } from '../../support/in-order.ts';
-import { cast, finds, isChallenge, planBlock, says, TERMS } from '../../world/contract.ts';
+import { finds, isChallenge, planBlock, says, TERMS, withChallenger } from '../../world/contract.ts';
 import { Operator } from '../../world/operator.ts';
 import { opened, project, withPull } from '../../world/pulls.ts';
 import { done, run, turns } from '../../world/scripts.ts';
@@ -25,12 +25,12 @@ const shell = useShell();
 const control = (...args) => shell.run([...args, '--config', world.configFile]);
 
 test("a profile comes from the policy, or from a trusted person's label", async () => {
-  const byPolicy = await world.openIssue('By policy', { repo: 'acme/thrifty', agent: cast() });
+  const byPolicy = await world.openIssue('By policy', { repo: 'acme/thrifty', agent: withChallenger() });
   await byPolicy.label('profile:large', 'triager');
   await byPolicy.label();
   const byLabel = await world.label('By label', {
     repo: 'acme/thrifty',
-    agent: cast(),
+    agent: withChallenger(),
     labels: ['Profile:Large', 'agent'],
   });
   const unknown = await world.label('Unknown', { repo: 'acme/thrifty', labels: ['profile:huge', 'agent'] });
@@ -41,7 +41,9 @@ test("a profile comes from the policy, or from a trusted person's label", async 
 });
 
 test("with `always`, Pi's routine change gets Codex's own review, and no plan", async () => {
-  const issue = await opened(world, 'always', cast({ challenger: () => finds('Too short') }), { labels: ['agent:pi'] });
+  const issue = await opened(world, 'always', withChallenger({ challenger: () => finds('Too short') }), {
+    labels: ['agent:pi'],
+  });
   await issue.reaches('in-review', 'ready for a person');
   expect(issue.answers()[0]).toContain('By codex, with its own review: 1 finding.');
   expect(issue.answers()[1]).toContain('declined');
@@ -50,7 +52,7 @@ test("with `always`, Pi's routine change gets Codex's own review, and no plan", 
 });
 
 test('a label that comes late makes it material, a stranger cannot undo that, and it asks once for a plan', async () => {
-  const issue = await opened(world, 'auto', cast());
+  const issue = await opened(world, 'auto', withChallenger());
   await issue.label('material', 'triager');
   expect(await issue.settles()).toMatchObject({ route: 'routine' });
   await issue.unlabel('material');
@@ -90,7 +92,7 @@ describe('after the window has closed', () => {
   const step = inOrder();
 
   step("the Issue's plan has kept its terms, and what has no evidence is unavailable", async () => {
-    issue = await opened(world, 'auto', cast({ author }), {
+    issue = await opened(world, 'auto', withChallenger({ author }), {
       body: planBlock({ window: '1s' }),
       labels: ['material', 'agent'],
     });

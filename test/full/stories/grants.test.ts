@@ -42,7 +42,7 @@ describe('while the workers are down', () => {
   beforeAll(async () => {
     ended = await started('Ended');
     await ended.close();
-    await world.hint(ended);
+    await world.wake(ended);
     await ended.ends();
     await worker.stop();
     for (const name of ['edited', 'relabelled', 'untouched']) {
@@ -52,7 +52,7 @@ describe('while the workers are down', () => {
   });
 
   test('a late wake-up does not blank the status of an Issue that has ended', async () => {
-    await world.hint(ended);
+    await world.wake(ended);
     const [view] = (await api.get('status', { issue: ended.name })).body.issues;
     expect(view).toMatchObject({ title: 'Ended', phase: 'stopped', agent: 'codex' });
   });

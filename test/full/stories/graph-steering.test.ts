@@ -4,7 +4,7 @@ import {
   accepts,
   asGraph,
   block,
-  crew,
+  nodeScripts,
   owner,
   proposes,
   reports,
@@ -39,7 +39,7 @@ const api = new Operator(world);
 
 describe('choosing', () => {
   test("a team brings its roles' agents and instructions", async () => {
-    const issue = asGraph(await world.label('As a team', { body: block({ team: 'pair' }), agent: crew() }));
+    const issue = asGraph(await world.label('As a team', { body: block({ team: 'pair' }), agent: nodeScripts() }));
     await issue.reaches('in-review', 'The Issue asks for the team "pair".');
     const [{ agent, prompts }] = issue.callsOf('ui');
     expect(agent).toBe('pi');
@@ -49,7 +49,7 @@ describe('choosing', () => {
   test("the coordinator's graph runs once it is valid, and its reason is shown", async () => {
     const graph = (id) =>
       proposes({ reason: 'Two separate folders.', nodes: [writer('api'), writer('ui', { needs: id })] });
-    const agent = crew({ coordinator: turns([graph(['nobody'])], [graph([])]) });
+    const agent = nodeScripts({ coordinator: turns([graph(['nobody'])], [graph([])]) });
     const issue = asGraph(await world.label('Split it yourself', { agent, labels: ['agent:pi'] }));
     await issue.reaches('in-review', 'The coordinator split the work: Two separate folders.');
     expect(issue.callsOf('coordinator').at(-1).prompts[1]).toContain('The node "ui" needs "nobody", which is no node.');

@@ -77,7 +77,7 @@ testWithinOneDay("a request's input is in the record and the day by the time tha
 
 step('a new price rewrites nothing, and a request whose input alone is too dear is not sent', async () => {
   await world.restart({ prices: { 'gpt-5.5': { input: 20_000, output: 1 } } });
-  await world.hint(await priced.record());
+  await world.wake(await priced.record());
   expect((await priced.settles()).cost).toBeCloseTo(3.65, 2);
 
   const issue = await world.label('Fix the total');

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { useShell } from '../../cli/launch.ts';
 import { configOf, provide } from '../../providers/fixtures.ts';
 import { inOrder } from '../../support/in-order.ts';
-import { cast, isChallenge, planBlock } from '../../world/contract.ts';
+import { isChallenge, planBlock, withChallenger } from '../../world/contract.ts';
 import { owner, withGraph, writer } from '../../world/graphs.ts';
 import { opened, project } from '../../world/pulls.ts';
 import { never } from '../../world/scripts.ts';
@@ -33,7 +33,7 @@ describe('a material change', () => {
   const step = inOrder();
 
   step("is challenged by the operator's MCP server, at no session of its own", async () => {
-    issue = await opened(world, 'shop', cast(), { body: planBlock(), labels: ['material', 'agent'] });
+    issue = await opened(world, 'shop', withChallenger(), { body: planBlock(), labels: ['material', 'agent'] });
     await issue.reaches('in-review', 'ready for a person');
     expect(issue.answers()[0]).toContain(`By ${reviewer.name}: 1 finding.`);
     expect(reviewer.calls).toMatchObject([
@@ -59,7 +59,7 @@ describe('a material change', () => {
 });
 
 test('where the reviewer is not allowed, it needs a person, and no other takes its place', async () => {
-  const issue = await opened(world, 'other', cast());
+  const issue = await opened(world, 'other', withChallenger());
   await issue.reaches('needs-you', /The independent challenge could not be made.*acme\/other/);
   expect(issue.calls.filter(isChallenge)).toEqual([]);
   const args = ['providers', 'resolve', 'review', '--agent', 'pi', '--config', world.configFile];

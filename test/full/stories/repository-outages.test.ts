@@ -59,7 +59,7 @@ test('while the API of one with 60 Issues hangs, another delivers, the outage sh
   const waiting = [];
   for (const index of range(60)) waiting.push(await world.label(`Waits ${index}`, { repo: ATTIC }));
 
-  await world.hint(busy);
+  await world.wake(busy);
   expect((await api.post('stop', { issue: busy.name })).status).toBe(200);
   await busy.calls[0].closed;
   await (await world.label('Is not held up', { agent: fixes() })).reaches('in-review');

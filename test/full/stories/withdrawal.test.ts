@@ -234,7 +234,7 @@ describe('a published branch', () => {
       await person.git('push', 'origin', issue.branch);
       await person.withdraw();
     });
-    await world.hint(issue);
+    await world.wake(issue);
     expect(issue.changedFiles((await continuesOnNewBranch(issue, person)).head)).toEqual(['work']);
   });
 
@@ -314,7 +314,7 @@ describe('a published branch', () => {
         age?.(work, issue.git('rev-parse', 'main'));
       });
     });
-    await world.hint(issue);
+    await world.wake(issue);
     await continuesOnNewBranch(issue, person);
   });
 
