@@ -188,7 +188,7 @@ export class World {
     return this.#issues.get(/GitHub Issue (\S+#\d+)/.exec(call.prompts[0])[1]);
   }
 
-  async hint({ repoId, repo, number }) {
+  async wake({ repoId, repo, number }) {
     await wakeIssue(this.temporal, { repoId, repo, number }, timingOf(await loadConfig(this.configFile)), 'test');
   }
 
