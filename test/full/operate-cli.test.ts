@@ -80,7 +80,7 @@ step('explain says what would unblock it, and retry does', async () => {
   expect(stdout).toContain('needs-you: The agent has a question.');
   expect(stdout).toMatch(/Approval +by the API token's holder/);
   expect(stdout).toMatch(/The agent says +Net or gross\?/);
-  expect(stdout).toContain('answer in a comment');
+  expect(stdout).toContain('answer the question on this Issue in a comment');
   await control('retry', first.name);
   await first.reaches('in-review');
   expect(await json('status', first.name)).toMatchObject({

@@ -66,7 +66,7 @@ test('a cancel in Temporal stops the sandbox and tells the Issue', async () => {
   await world.eventually(async () => expect((await issue.workflow.describe()).status.name).toBe('CANCELLED'));
 });
 
-test('after a terminate the sandbox and the slot are freed, and a hint does not restart the approval', async () => {
+test('after a terminate the sandbox and the slot are freed, and a wake-up does not restart the approval', async () => {
   const { issue, sandboxEnds } = await busyIssue();
   await issue.workflow.terminate();
   await sandboxEnds();

@@ -26,7 +26,7 @@ describe('two workers with room for one session each', () => {
     const agent = turns([run('echo kept > ~/memo'), asks('Which total?')], [run(`cat ~/memo; ${FIX}`), done()]);
     const issue = await world.openIssue('Asks first', { agent });
     const poll = () => world.temporal.schedule.getHandle('discovery').trigger();
-    await Promise.all([issue.label(), poll(), world.wake(issue), world.hint(issue)]);
+    await Promise.all([issue.label(), poll(), world.wake(issue), world.wake(issue)]);
 
     await issue.reaches('needs-you');
     heal();

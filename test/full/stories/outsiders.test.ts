@@ -141,10 +141,10 @@ test('a run that 0.1.0 began is filtered and held too', async () => {
   await issue.reaches('needs-you');
   await world.editRecord(issue, ({ approvals, work }) => {
     delete approvals[0].outsider;
-    work.messages[0].seen = false;
+    // A text that the conversation has not had yet.
+    Object.assign(work.messages[0], { id: 'task-unfiltered', seen: false });
   });
-  const record = await issue.record();
-  await saveMessage(world.store, record, record.work.messages[0].id, 'Do it\n\nStored. <!-- POISON -->');
+  await saveMessage(world.store, issue, 'task-unfiltered', 'Do it\n\nStored. <!-- POISON -->');
   await issue.comment('Yes.');
   await asked(issue);
   expect(issue.calls.at(-1).raw).toContain('Stored.');
