@@ -66,5 +66,7 @@ describe.each([403, 429])("GitHub's %i with Retry-After", (status) => {
     expect(warnings(world, PAUSE)).toHaveLength(warned + 1);
     heal();
     await updateDocument(world.store, documents.githubLimit, () => ({}));
+    // A running Control remembers the pause.
+    await world.restart();
   });
 });
