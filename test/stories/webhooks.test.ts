@@ -1,15 +1,20 @@
 import { createHmac } from 'node:crypto';
 import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { request } from 'node:http';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { WorkflowNotFoundError } from '@temporalio/client';
 import { startEmbeddedTemporal } from '../../adapters/temporal/embedded.ts';
 import { freePort } from '../support/ports.ts';
 import { SECRETS, SHOP, useWorld } from '../world/world.ts';
 
+// Not in the world's folder, which is removed first, with the claim by which the server is stopped.
+const dataDir = mkdtempSync(join(tmpdir(), 'control-temporal-'));
 let temporal;
 let port;
 const startTemporal = async () => {
-  temporal = await startEmbeddedTemporal({ dataDir: world.dir, port, ui: false });
+  temporal = await startEmbeddedTemporal({ dataDir, port, ui: false });
 };
 const world = useWorld(async () => {
   port = await freePort();
@@ -17,7 +22,10 @@ const world = useWorld(async () => {
   return { start: false, webhooks: false, config: { temporal: { address: temporal.address, namespace: 'default' } } };
 });
 beforeAll(() => world.start('serve'));
-afterAll(() => temporal.stop());
+afterAll(async () => {
+  await temporal.stop();
+  rmSync(dataDir, { recursive: true });
+});
 
 const sign = (body, secret = SECRETS.GITHUB_WEBHOOK_SECRET) =>
   `sha256=${createHmac('sha256', secret).update(body).digest('hex')}`;
