@@ -84,7 +84,7 @@ export function priorityOf({ labels }: Snapshot, record: IssueRecord, settings: 
 
 export function verifyCandidate({ record: { work } }: Facts): Decision | undefined {
   const { change } = work;
-  if (change.state === 'none' || change.state === 'verified' || change.state === 'published') return undefined;
+  if (change.state !== 'verifying' && change.state !== 'failed-checks') return undefined;
   const { sha } = change.candidate;
   return { step: { name: 'verify', sha }, phase: 'verifying', reason: `Checking ${short(sha)} on a clean checkout.` };
 }

@@ -50,9 +50,8 @@ test('Codex takes a labelled Issue to one verified pull request, on the newest c
 });
 
 test("the workflow's history shows how each step ended", async () => {
-  const issue = await world.label('Fix the total', {
-    agent: turns([run('touch elsewhere'), done()], [run(FIX), done()]),
-  });
+  const exits = (code) => [run(`echo 'exit ${code}' > check.sh`), done()];
+  const issue = await world.label('Fix the check', { agent: turns(exits(1), exits(0)) });
   await issue.reaches('in-review');
 
   const ends = (await issue.workflow.fetchHistory()).events

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
-import { createRepository } from '../../simulator/git-repository.ts';
-import { freePort } from '../support/ports.ts';
-import { shell } from '../workspaces/rig.ts';
-import { asks, done, FIX, run, shop, turns } from '../world/scripts.ts';
-import { SECRETS } from '../world/world.ts';
-import { useActivities } from './rig.ts';
+import { createRepository } from '../../../simulator/git-repository.ts';
+import { useActivities } from '../../activities/rig.ts';
+import { freePort } from '../../support/ports.ts';
+import { shell } from '../../workspaces/rig.ts';
+import { asks, done, FIX, run, shop, turns } from '../../world/scripts.ts';
+import { SECRETS } from '../../world/world.ts';
 
 const WITH_LFS = 'git lfs install --local --skip-repo; git lfs track "*.bin"';
 const oidOf = (text) => createHash('sha256').update(text).digest('hex');

@@ -1,6 +1,6 @@
-import { asks, done, FIX, run, shop, turns } from '../world/scripts.ts';
-import { SHOP } from '../world/world.ts';
-import { useActivities } from './rig.ts';
+import { useActivities } from '../../activities/rig.ts';
+import { asks, done, FIX, run, shop, turns } from '../../world/scripts.ts';
+import { SHOP } from '../../world/world.ts';
 
 const SNAPSHOTS = String.raw`for name in a b c d; do printf '\033[31m✕ renders %s\033[39m (%s ms)\n' $name $RANDOM; done
 echo "run $(cat /proc/sys/kernel/random/uuid)"; exit 1`;

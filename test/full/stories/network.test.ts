@@ -4,11 +4,11 @@ import { createServer, request } from 'node:http';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { omit } from 'es-toolkit';
-import { companyCertificate, PROXY_PASSWORD, startProxy, startTlsFront } from '../support/company.ts';
-import { startRegistry } from '../support/npm-registry.ts';
-import { createReceiver } from '../world/integrations.ts';
-import { done, FIX, run, shop, turns } from '../world/scripts.ts';
-import { SHOP, useWorld } from '../world/world.ts';
+import { companyCertificate, PROXY_PASSWORD, startProxy, startTlsFront } from '../../support/company.ts';
+import { startRegistry } from '../../support/npm-registry.ts';
+import { createReceiver } from '../../world/integrations.ts';
+import { done, FIX, run, shop, turns } from '../../world/scripts.ts';
+import { SHOP, useWorld } from '../../world/world.ts';
 
 const REGISTRY_TOKEN = 'planted-registry-token';
 const NAMES = ['github.test', 'model.test', 'npm.test', 'chat.test'];

@@ -1,6 +1,6 @@
-import { done, run, shop, turns } from '../world/scripts.ts';
-import { SHOP } from '../world/world.ts';
-import { useActivities } from './rig.ts';
+import { useActivities } from '../../activities/rig.ts';
+import { done, run, shop, turns } from '../../world/scripts.ts';
+import { SHOP } from '../../world/world.ts';
 
 const ELSEWHERE = 'acme/elsewhere';
 

@@ -1,9 +1,9 @@
 import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
-import { SOURCE_MARKER } from '../../core/wording/markers.ts';
-import { newSecret, sender } from '../world/integrations.ts';
-import { SHOP, useWorld } from '../world/world.ts';
+import { SOURCE_MARKER } from '../../../core/wording/markers.ts';
+import { newSecret, sender } from '../../world/integrations.ts';
+import { SHOP, useWorld } from '../../world/world.ts';
 
 const SECRET = newSecret();
 const source = { repo: SHOP, secret_env: 'SOURCE_SECRET', per_minute: 1000 };

@@ -1,9 +1,9 @@
-import { outcomeShow, route } from '../../operator/operations/contract.ts';
-import { finds, isChallenge, says, TERMS, withChallenger } from '../world/contract.ts';
-import { opened, project, withPull } from '../world/pulls.ts';
-import { run, turns } from '../world/scripts.ts';
-import { SHOP } from '../world/world.ts';
-import { useActivities } from './rig.ts';
+import { outcomeShow, route } from '../../../operator/operations/contract.ts';
+import { useActivities } from '../../activities/rig.ts';
+import { finds, isChallenge, says, TERMS, withChallenger } from '../../world/contract.ts';
+import { opened, project, withPull } from '../../world/pulls.ts';
+import { run, turns } from '../../world/scripts.ts';
+import { SHOP } from '../../world/world.ts';
 
 const repository = project('merge: auto\nroute: { paths: [billing] }\n', { 'billing/total': 'wrong\n' });
 const world = useActivities({ repos: { [SHOP]: repository } });

@@ -1,7 +1,7 @@
-import { opened, project } from '../world/pulls.ts';
-import { done, gate, run, turns } from '../world/scripts.ts';
-import { continuesOnNewBranch, expectClean, maintainerOf } from '../world/withdrawals.ts';
-import { useActivities } from './rig.ts';
+import { useActivities } from '../../activities/rig.ts';
+import { opened, project } from '../../world/pulls.ts';
+import { done, gate, run, turns } from '../../world/scripts.ts';
+import { continuesOnNewBranch, expectClean, maintainerOf } from '../../world/withdrawals.ts';
 
 const world = useActivities({
   repos: { 'acme/early': project(), 'acme/auto': project('merge: auto\nrequired_checks: [ci]') },
