@@ -138,7 +138,7 @@ step('status lists with the workers down, and with all of Control down; mcp says
     await worker.kill();
     expect((await json('status')).issues).toMatchObject(listed);
     expect((await mcp.callTool({ name: 'status', arguments: {} })).structuredContent.issues).toMatchObject(listed);
-    expect(await control('queue')).toMatchObject({ code: 1, stderr: expect.stringContaining('while a worker runs') });
+    expect(await control('queue')).toMatchObject({ code: 1, stderr: expect.stringContaining('No worker is running') });
 
     await serve.kill();
     const { code, stdout, stderr } = await control('status', '--json');
