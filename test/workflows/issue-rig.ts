@@ -5,12 +5,12 @@ import { TIMING } from '../support/workflow-rig.ts';
 
 export const ISSUE = { repoId: 1, repo: 'acme/repo-1', number: 1 };
 
-/** Opens the rig with an `assess` that waits for `gate`, then throws `fault` or returns `step` and `status`. */
+/** Opens the rig with an `assess` that waits for `gate(commands)`, then throws `fault` or returns `step` and `status`. */
 export async function openIssue(rig, activities = {}) {
   const issue = { step: { name: 'wait' }, status: {}, gate: undefined, commands: [], assessments: 0 };
   const assess = async ({ orders }) => {
     issue.assessments += 1;
-    await issue.gate;
+    await issue.gate?.(orders);
     if (issue.fault) throw issue.fault;
     issue.commands.push(...orders.filter(({ id }) => !issue.commands.some((known) => known.id === id)));
     const status = { ...firstStatus('acme/repo-1#1', 'issue-1-1'), phase: 'in-review', ...issue.status };
@@ -30,7 +30,7 @@ export async function openIssue(rig, activities = {}) {
   /** Leaves an assessment running, as when GitHub hangs. Returns what lets it end. */
   async function hang() {
     const { promise, resolve } = Promise.withResolvers();
-    issue.gate = promise;
+    issue.gate = () => promise;
     const before = issue.assessments;
     await wake();
     await eventually(() => expect(issue.assessments).toBeGreaterThan(before));

@@ -81,12 +81,18 @@ describe("an Issue's Updates", () => {
   test('are refused once the workflow is being cancelled', async () => {
     const issue = await openIssue(rig);
     await issue.shows({ reason: 'Waits.' });
-    const { promise, resolve } = Promise.withResolvers();
-    issue.gate = promise;
+    // The workflow has seen the cancel once it asks for the assessment that stops the run.
+    const [asked, answer] = [Promise.withResolvers(), Promise.withResolvers()];
+    issue.gate = (commands) => {
+      if (!commands.some(({ id }) => id.startsWith('cancel-'))) return undefined;
+      asked.resolve();
+      return answer.promise;
+    };
     await issue.workflow.cancel();
-    await eventually(() => expect(issue.assessments).toBe(2));
-    expect(await refusalOf(issue.workflow, 'retry')).toBe('the workflow is being cancelled.');
-    resolve();
+    await asked.promise;
+    const refusal = await refusalOf(issue.workflow, 'retry');
+    answer.resolve();
+    expect(refusal).toBe('the workflow is being cancelled.');
   });
 });
 
