@@ -4,6 +4,7 @@ import { updateJournal } from '../adapters/store/journals.ts';
 import { saveMessage } from '../adapters/store/messages.ts';
 import { parseCommand } from '../core/commands.ts';
 import { decide } from '../core/decide.ts';
+import { evidenceOf } from '../core/evidence/rules.ts';
 import { newApproval, taskId } from '../core/issue/approve.ts';
 import { basisOf } from '../core/issue/intake.ts';
 import { hasStarted } from '../core/issue/participants.ts';
@@ -105,6 +106,7 @@ async function saveTexts(
 
 function describe(ports: AssessPorts, record: IssueRecord, snapshot: Snapshot | Gone, decided: Status): IssueStatus {
   const { redactor } = ports;
+  const { verdict } = record.work.delivery;
   const { title, url } = 'gone' in snapshot ? { title: record.work.title, url: '' } : snapshot;
   return {
     issue: issueName(record),
@@ -122,6 +124,7 @@ function describe(ports: AssessPorts, record: IssueRecord, snapshot: Snapshot | 
     approvedAt: approvalOf(record)?.at ?? null,
     profile: record.run.profile,
     ...featureStatus(record),
+    evidence: verdict && evidenceOf(record, verdict),
     receipt: receiptOf(record),
     note: record.work.note,
   };

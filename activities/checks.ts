@@ -5,7 +5,7 @@ import { changesBetween, mayTouch } from '../adapters/git/changes.ts';
 import { parseJson } from '../adapters/store/documents.ts';
 import { type Built, runChecks } from '../adapters/workspaces/build.ts';
 import { Checkout } from '../adapters/workspaces/checkout.ts';
-import { NOTHING_RUN } from '../adapters/workspaces/commands.ts';
+import { NOTHING_RUN, type Progress } from '../adapters/workspaces/commands.ts';
 import { commandOf, type Policy } from '../config/policy.ts';
 import type { AttemptId } from '../core/issue/events.ts';
 import type { IssueRecord } from '../core/issue/record.ts';
@@ -29,12 +29,18 @@ export function identityOf(record: IssueRecord, { role, session }: AttemptId): R
 
 export type CheckContext = OnBase<CheckPorts>;
 
+interface CheckOptions {
+  keepsGoing?: boolean;
+  env?: Record<string, string>;
+  progress?: Progress;
+}
+
 /** Runs commands on a clean checkout of a commit, after the base's `install` and `setup` and beside its services. */
 export async function checkCommit(
   { ports, record, mirror, remote: { signal }, base, staging, scratch }: CheckContext,
   commit: string,
   commands: string[],
-  { keepsGoing = false, env = { CONTROL_ISSUE: issueName(record) } as Record<string, string> } = {},
+  { keepsGoing = false, env = { CONTROL_ISSUE: issueName(record) }, progress }: CheckOptions = {},
 ): Promise<Built> {
   if (commands.length === 0) return { ...NOTHING_RUN, altered: [] };
   const { upstream, policy } = base;
@@ -50,6 +56,7 @@ export async function checkCommit(
     policy,
     commands,
     keepsGoing,
+    progress,
     signal,
   });
   // With its dependencies, removing it takes seconds.

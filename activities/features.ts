@@ -11,7 +11,7 @@ import type { PromptFacts } from '../core/wording/prompt.ts';
 import { graphFacts } from './graph/briefing.ts';
 import type { Attempt } from './session/attempt.ts';
 
-export { reproduce as afterChecksPassed } from './contract/reproduce.ts';
+export { reproduce } from './contract/reproduce.ts';
 export { type Proposal, takeProposal } from './graph/plan.ts';
 
 export function featureStatus({ work }: IssueRecord): Pick<IssueStatus, 'route' | 'nodes'> {

@@ -10,7 +10,7 @@ import { MAX_BLOCKER_OUTPUT, type Verdict } from '../core/issue/state.ts';
 import { short } from '../core/names.ts';
 import { sortPullRefusal } from '../core/pull/refusals.ts';
 import { type CommitInput, NOT_NEEDED, type StepEnd } from '../core/step.ts';
-import { changeTitle, pullRequestBody, withChecks } from '../core/wording/comments.ts';
+import { changeTitle, pullRequestBody, withEvidence } from '../core/wording/comments.ts';
 import { clipStart } from '../core/wording/text.ts';
 import { replacementBody } from '../core/wording/withdrawal.ts';
 import type { Job } from './job.ts';
@@ -88,7 +88,7 @@ async function assertSameBase({ api, repo }: Origin, { delivery: { pull } }: Wor
   if (isRenamed) throw new Error('The base branch has just been renamed.');
 }
 
-/** Opens the pull request, or brings the checks in its description up to date. */
+/** Opens the pull request, or brings the evidence in its description up to date. */
 async function openOrDescribe(ports: PublishPorts, push: Push, verdict: Verdict): Promise<GitHubPull> {
   const { origin, record, candidate, isResumed } = push;
   const { api, repo } = origin;
@@ -98,20 +98,21 @@ async function openOrDescribe(ports: PublishPorts, push: Push, verdict: Verdict)
   const summary = known || result === undefined ? '' : await readAgentWords(ports, record, result);
   // The latest result may be about one repair, and the earlier description is about the whole.
   const replaced = replaces && !known ? await readPull(api, replaces.number) : undefined;
+  const text = replaced
+    ? replacementBody(replaced.number, replaced.body)
+    : pullRequestBody(record.number, record.run.agent, summary);
   const draft = {
     branch,
     sha,
     base: baseOf(record.work, repo.defaultBranch),
     title: changeTitle(title),
-    body: replaced
-      ? replacementBody(replaced.number, withChecks(replaced.body, verdict))
-      : pullRequestBody(record.number, record.run.agent, summary, verdict),
+    body: withEvidence(text, record, verdict),
     isFirstTry: !isResumed && !delivery.head,
   };
   const pull = known
     ? await readPull(api, known.number)
     : await ensurePull(api, createTrust(api, ports.config.github.trusted_bots), draft);
-  const body = withChecks(pull.body, verdict);
+  const body = withEvidence(pull.body, record, verdict);
   if (body !== pull.body) await describePull(api, pull.number, body);
   return pull;
 }

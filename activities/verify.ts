@@ -14,8 +14,11 @@ import { keys } from '../core/store-keys.ts';
 import { fileList } from '../core/wording/checks.ts';
 import { clipStart } from '../core/wording/text.ts';
 import { stageCandidate } from './candidate.ts';
-import { type CheckContext, type CheckPorts, checkBase, checkCommit, commandsFor } from './checks.ts';
-import { afterChecksPassed } from './features.ts';
+import { type CheckContext, type CheckPorts, checkBase, commandsFor } from './checks.ts';
+import { saveRequests, withAgentsReason } from './evidence/ask-agent.ts';
+import { examineChange } from './evidence/examine.ts';
+import { type ReadRun, runAndRead } from './evidence/run.ts';
+import { reproduce } from './features.ts';
 import type { Job } from './job.ts';
 import { type BasePorts, type OnBase, withBase } from './origin.ts';
 import type { Ports } from './ports.ts';
@@ -61,7 +64,7 @@ async function evaluate(ctx: OnBase<VerifyPorts>, candidate: Candidate): Promise
   const unresolved = await withMarkers(staging, sha, record.work.edits.conflicts);
   const fork = await forkPointIfAny(staging, base.head, sha);
   const { commands, skipped } = await commandsFor(ctx, fork, sha);
-  const run = unresolved.length > 0 ? markersLeft(unresolved) : await checkCommit(ctx, sha, commands);
+  const run = unresolved.length > 0 ? markersLeft(unresolved) : await runAndRead(ctx, sha, commands);
   const log = [run.output.trimEnd(), run.advice].filter(Boolean).join('\n\n');
   await store.write(keys.verifyLog(record, sha), log);
   const measure = await measureFrom(staging, fork, sha, base.policy.route);
@@ -73,10 +76,14 @@ async function evaluate(ctx: OnBase<VerifyPorts>, candidate: Candidate): Promise
     altered: fileList(run.altered.map((path) => redactor.scrub(path))),
     onBase: fork && unresolved.length === 0 ? await compareWithBase(ctx, sha, fork, commands, run) : undefined,
   };
-  const learnt = !failureIn(run) && measure.facts && (await afterChecksPassed(ctx, sha));
-  if (learnt) await ports.records.apply(record, learnt);
-  const output = clipStart(log, MAX_BLOCKER_OUTPUT);
-  return { type: failureIn(run) ? 'checks-failed' : 'checks-passed', sha, found, output };
+  if (failureIn(run)) return { type: 'checks-failed', sha, found, output: clipStart(log, MAX_BLOCKER_OUTPUT) };
+
+  const reproduction = measure.facts && (await reproduce(ctx, sha));
+  if (reproduction) await ports.records.apply(record, { type: 'reproduction-run', sha, prevention: reproduction });
+  const findings = { ...(await examineChange(ctx, { fork, sha, commands, results: run.results })), reproduction };
+  const requests = await saveRequests(ctx, candidate, findings);
+  const explained = await withAgentsReason(ctx, candidate, findings);
+  return { type: 'checks-passed', sha, found: { ...found, findings: explained }, requests };
 }
 
 /** After a command of `verify` has failed, runs it on the commit of the base that the change is built on. */
@@ -96,8 +103,8 @@ async function compareWithBase(
   return { sha: fork, passed, outcome, isSameFailure: !passed && isSameFailure(output, run.output) };
 }
 
-function markersLeft(paths: string[]): Built {
+function markersLeft(paths: string[]): ReadRun {
   const check = { command: 'the search for conflict markers', outcome: 'found some', passed: false };
   const output = `Conflict markers are left in:\n${paths.join('\n')}`;
-  return { checks: [{ stage: 'verify', ...check }], output, advice: '', altered: [] };
+  return { checks: [{ stage: 'verify', ...check }], output, advice: '', altered: [], results: [] };
 }

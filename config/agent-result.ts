@@ -18,6 +18,8 @@ export interface AgentResult {
   summary: string;
   question: string;
   feedback: Claims['feedback'];
+  /** The coordinator's: why the change needs its edits to tests and checks. */
+  checksReason?: string | undefined;
   /** With the status `graph`. */
   graph?: { reason: string; draft: GraphDraft };
   /** A node's. */
@@ -61,6 +63,7 @@ const coordinatorResult = z.object({
     )
     .nullish()
     .describe('One entry for each piece of feedback on the pull request that you were given.'),
+  checks_reason: words('Only if you edited or removed existing tests or checks: why the change needs that.'),
   graph: z
     .object({
       reason: words('Why the work should be split so.'),
@@ -117,6 +120,7 @@ export const COORDINATOR_RESULT = form(coordinatorResult, ({ status, summary, qu
     summary: summary ?? '',
     question: question ?? '',
     feedback: claims,
+    checksReason: rest.checks_reason?.trim() || undefined,
     intent: readIntent(rest),
   };
   if (status !== 'graph') return { result };

@@ -20,6 +20,7 @@ export const policySchema = section({
     .refine((all) => Object.keys(all).length <= MAX_SERVICES, `may have at most ${MAX_SERVICES} entries`)
     .prefault({}),
   verify: z.array(verifyEntry, { error: 'expected a list of commands, such as [npm test]' }).max(20).default([]),
+  test_paths: pathPatterns.default([]),
   submodules: z.boolean({ error: 'expected true or false' }).default(true),
   instructions: z.string().default(''),
   protected_paths: pathPatterns.default([]),

@@ -2,6 +2,7 @@
 // that to the record (`issue/intake.ts`), and goes down these lists. The first rule that returns a decision names the
 // one next step, or says what the Issue waits for.
 
+import { requireTrustedChecks } from './evidence/rules.ts';
 import { featureRules } from './features.ts';
 import { type IssueRecord, isActive } from './issue/record.ts';
 import * as work from './issue/rules.ts';
@@ -57,6 +58,7 @@ const GET_IT_ACCEPTED: Rule<Review>[] = [
   ci.awaitFirstCheck,
   ...featureRules('afterCi'),
   merging.requireNoChangeRequest,
+  requireTrustedChecks,
   merging.leaveMergeToPerson,
   merging.requireEvidence,
   merging.requireFeedbackAnswered,

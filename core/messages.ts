@@ -1,5 +1,6 @@
 // The statuses and commands that signals and queries carry. Operators' scripts depend on the phases and fields.
 
+import type { ChangeEvidence } from './evidence/evidence.ts';
 import type { NodeView } from './graph/view.ts';
 import type { Receipt } from './pull/receipt.ts';
 
@@ -46,6 +47,8 @@ export interface IssueStatus extends Status {
   route?: 'routine' | 'material' | undefined;
   /** While the work is a graph, and after. */
   nodes?: NodeView[];
+  /** Of the last commit that Control published. */
+  evidence?: ChangeEvidence | undefined;
   /** Once the pull request is merged. */
   receipt?: Receipt;
   /** About the last signal that was ignored. */

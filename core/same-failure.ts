@@ -1,5 +1,5 @@
 /** How TAP, Node, Jest, Vitest, Mocha, pytest, unittest, Go, Rust and RSpec name a test that failed. */
-const NAMES_A_TEST =
+export const NAMES_A_TEST =
   /^(?:not ok |[✕✖✗×●] (?!failing tests)|FAIL(?:ED|:)? |ERROR:? |--- FAIL|\d+\) |test .* FAILED$|rspec )/;
 const ABOUT_FAILURE = /fail|error|not ok|assert|expect|received|panic|exception|[✕✖✗×●]/i;
 

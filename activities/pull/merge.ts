@@ -1,4 +1,4 @@
-import { measureChange } from '../../adapters/git/measure.ts';
+import { forkPointIfAny, measureFrom } from '../../adapters/git/measure.ts';
 import { mergeCommits } from '../../adapters/git/merge.ts';
 import { readBranch } from '../../adapters/github/branch.ts';
 import { ensureDequeued, ensureQueued, mergeHead } from '../../adapters/github/merging.ts';
@@ -7,6 +7,7 @@ import { isActive } from '../../core/issue/record.ts';
 import { methodFor } from '../../core/pull/merge-rules.ts';
 import { type CommitInput, MERGE_LOCK_HELD, NOT_NEEDED, type StepEnd } from '../../core/step.ts';
 import { type CheckPorts, checkCommit, commandsFor } from '../checks.ts';
+import { examineChange } from '../evidence/examine.ts';
 import type { Job } from '../job.ts';
 import { type BasePorts, type OnBase, withBase } from '../origin.ts';
 import type { Ports } from '../ports.ts';
@@ -38,11 +39,14 @@ export async function merge(ports: MergePorts, outerJob: Job, input: CommitInput
 async function testMergeResult(ctx: OnBase<MergePorts>, sha: string): Promise<PullEvent | undefined> {
   const { ports, record, mirror, remote, staging, base } = ctx;
   const { head, verdict } = record.work.delivery;
-  if (head?.mergeResult?.base === base.head) return undefined;
+  if (head?.mergeResult?.base === base.head && verdict?.findings) return undefined;
   await mirror.ensureCommit(remote, sha);
   // The policy may call more paths material than it did when the head was verified.
-  const measure = await measureChange(staging, base.head, sha, base.policy.route);
-  await ports.records.apply(record, { type: 'head-measured', sha, measure });
+  const fork = await forkPointIfAny(staging, base.head, sha);
+  const measure = await measureFrom(staging, fork, sha, base.policy.route);
+  const findings =
+    verdict?.findings ?? (await examineChange(ctx, { fork, sha, ...(await commandsFor(ctx, fork, sha)), results: [] }));
+  await ports.records.apply(record, { type: 'head-measured', sha, measure, findings });
   const { tree, conflicts } = await mergeCommits(staging, sha, base.head);
   if (conflicts.length > 0) return { type: 'merge-result-failed', sha };
 

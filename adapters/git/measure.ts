@@ -1,7 +1,7 @@
 import { sum, sumBy } from 'es-toolkit';
 import type { RouteRules } from '../../core/contract/route.ts';
 import type { Measure } from '../../core/issue/state.ts';
-import { type Change, changesBetween, matcher } from './changes.ts';
+import { changesBetween, matcher } from './changes.ts';
 import { unlessNothingFound } from './git.ts';
 import type { Staging } from './staging.ts';
 import { sizesOf } from './tree.ts';
@@ -20,10 +20,6 @@ export function forkPointIfAny(staging: Staging, base: string, sha: string): Pro
 }
 
 /** Measures all that a commit changes since it left the base. */
-export async function measureChange(staging: Staging, base: string, sha: string, rules: RouteRules): Promise<Measure> {
-  return measureFrom(staging, await forkPointIfAny(staging, base, sha), sha, rules);
-}
-
 export async function measureFrom(
   staging: Staging,
   fork: string | undefined,
@@ -44,18 +40,4 @@ export async function measureFrom(
 async function estimateLines(staging: Staging, fork: string, sha: string, paths: Set<unknown>): Promise<number> {
   const written = (await changesBetween(staging, fork, sha)).filter(({ path }) => paths.has(path));
   return Math.ceil(sum(await sizesOf(staging.folder, written)) / BYTES_PER_LINE);
-}
-
-/** A commit on top of `fork` with only the chosen files as `sha` has them. */
-export async function withOnly(
-  staging: Staging,
-  fork: string,
-  sha: string,
-  isWanted: (change: Change) => boolean,
-): Promise<string> {
-  const changes = (await changesBetween(staging, fork, sha)).filter((change) => change.blob && isWanted(change));
-  await staging.git(['read-tree', fork]);
-  const entries = changes.map(({ mode, blob, path }) => `${mode} ${blob}\t${path}\0`).join('');
-  await staging.git(['update-index', '-z', '--index-info'], entries);
-  return staging.draft(await staging.git(['write-tree']), fork);
 }

@@ -2,9 +2,10 @@ import { readFile } from 'node:fs/promises';
 import { uniq } from 'es-toolkit';
 import { lfsPath } from '../workspaces/inside/names.mjs';
 import type { Change } from './changes.ts';
-import { gitBytes, unlessNothingFound } from './git.ts';
+import { unlessNothingFound } from './git.ts';
 import { pointersAmong, stageLfs, type UnpublishedLfs } from './lfs.ts';
 import type { Staging } from './staging.ts';
+import { readBlobs } from './tree.ts';
 
 export interface SecretSearch {
   secrets: string[];
@@ -41,15 +42,13 @@ async function isIn(staging: Staging, tree: string, secret: string): Promise<boo
 }
 
 async function withSecrets(staging: Staging, written: Change[], secrets: string[]): Promise<Match[]> {
-  const blobs = written.map(({ blob }) => `${blob}\n`).join('');
-  const all = await gitBytes(staging.folder, ['cat-file', '--batch=%(objectsize)'], blobs);
-  let offset = 0;
-  return written.flatMap(({ path }) => {
-    const start = all.indexOf('\n', offset) + 1;
-    const content = all.subarray(start, start + Number(all.toString('ascii', offset, start)));
-    offset = start + content.length + 1;
+  const contents = await readBlobs(
+    staging.folder,
+    written.flatMap(({ blob }) => blob ?? []),
+  );
+  return written.flatMap(({ path }, index) => {
     return secrets
-      .filter((secret) => content.includes(secret) || path.includes(secret))
+      .filter((secret) => contents[index]?.includes(secret) || path.includes(secret))
       .map((secret) => ({ path, secret }));
   });
 }

@@ -56,6 +56,24 @@ export class Staging {
     return this.git(['commit-tree', tree, '-p', parent, '-m', 'Work in progress']);
   }
 
+  /** A draft on top of `commit` with these files in place of its own. One without an `id` is removed. */
+  async draftWith(
+    commit: string,
+    files: { path: string; mode?: string | undefined; id?: string | undefined }[],
+  ): Promise<string> {
+    // Removals go first, as a file may take the place of a folder.
+    const entries = files
+      .toSorted((a, b) => Number(a.id !== undefined) - Number(b.id !== undefined))
+      .map(({ path, mode = '100644', id }) => `${id ? `${mode} ${id}` : `0 ${'0'.repeat(commit.length)}`}\t${path}\0`);
+    await this.git(['read-tree', commit]);
+    await this.git(['update-index', '-z', '--index-info'], entries.join(''));
+    return this.draft(await this.git(['write-tree']), commit);
+  }
+
+  writeBlob(text: string): Promise<string> {
+    return this.git(['hash-object', '-w', '--stdin'], text);
+  }
+
   /** Writes a bundle of all that the commit has beyond `known`. */
   async bundle(sha: string, known: string[], file: string): Promise<void> {
     await writeFile(join(this.folder, BUNDLE_REF), `${sha}\n`);

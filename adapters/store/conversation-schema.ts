@@ -29,7 +29,19 @@ const message = z.object({
 
 const session = z.object({
   number,
-  cause: z.enum(['task', 'message', 'feedback', 'ci', 'conflict', 'repair', 'failure', 'retry', 'graph', 'plan']),
+  cause: z.enum([
+    'task',
+    'message',
+    'feedback',
+    'ci',
+    'conflict',
+    'repair',
+    'evidence',
+    'failure',
+    'retry',
+    'graph',
+    'plan',
+  ]),
   after: z.object({ reason: text, notBefore: number }).optional(),
   gathersUntil: number.optional(),
   settingUp: text.optional(),

@@ -5,6 +5,7 @@ import { EVIDENCE_CLASSES } from '../../core/contract/outcome.ts';
 import { ROLE_KINDS } from '../../core/graph/spec.ts';
 import { CAPABILITY_NAMES, PROVIDER_CLASSES } from '../../core/providers/inventory.ts';
 import { conversationSchema } from './conversation-schema.ts';
+import { reproductionSchema } from './evidence-schema.ts';
 import { flag, number, text, texts } from './fields.ts';
 import { deferredSchema, intentSchema } from './result-schema.ts';
 
@@ -88,9 +89,7 @@ export const outcomeSchema = z.object({
   round: number,
   intent: intentSchema.partial(),
   plans: z.array(plan),
-  prevention: z
-    .object({ command: text, baseSha: text, headSha: text, onBase: text, onHead: text, proven: z.boolean() })
-    .optional(),
+  prevention: reproductionSchema.optional(),
   delivered: z.object({ at: text, headSha: text }).optional(),
   evidence: z.array(evidence),
   deferred: deferredSchema,

@@ -3,16 +3,10 @@ import { NODE_STATES } from '../../core/graph/state.ts';
 import type { Journal } from '../../core/journal.ts';
 import { PHASES } from '../../core/messages.ts';
 import type { Receipt } from '../../core/pull/receipt.ts';
+import { checkSchema, evidenceSchema } from './evidence-schema.ts';
 import { number, text } from './fields.ts';
 
 const phase = z.enum(PHASES);
-
-export const checkSchema = z.object({
-  stage: z.enum(['checkout', 'install', 'setup', 'service', 'verify']),
-  command: text,
-  outcome: text,
-  passed: z.boolean(),
-});
 
 const checkReport = z.object({
   outcome: z.enum(['passed', 'failed', 'running', 'unfinished', 'none', 'unreadable']),
@@ -43,6 +37,7 @@ export const receiptSchema = z.toZod<Receipt>()(
       total: number,
       paths: z.array(z.object({ path: text, change: z.enum(['edited', 'deleted']) })),
     }),
+    evidence: evidenceSchema.optional(),
     agent: text,
     model: text.nullable(),
     sessions: number,
@@ -72,6 +67,7 @@ export const statusSchema = z.object({
   profile: text.optional(),
   route: z.enum(['routine', 'material']).optional(),
   nodes: z.array(node).optional().describe('of its work graph, parents first; not in lists'),
+  evidence: evidenceSchema.optional().describe('what Control saw of the published head; not in lists'),
   receipt: receiptSchema.optional(),
   note: text.optional().describe('about the last command or signal that was ignored'),
 });

@@ -51,6 +51,7 @@ export const resultSchema = z.toZod<AgentResult>()(
     summary: text,
     question: text,
     feedback: z.array(z.object({ id: text, outcome: z.enum(['fixed', 'declined', 'handed']), reason: text })),
+    checksReason: text.optional(),
     graph: z.object({ reason: text, draft: graphDraft }).optional(),
     report: report.optional(),
     intent: intentSchema

@@ -2,11 +2,10 @@
 
 import { z } from 'zod';
 import { conversationSchema } from './conversation-schema.ts';
+import { checkSchema, fileList, findingsSchema } from './evidence-schema.ts';
 import { featureFields } from './feature-schemas.ts';
 import { flag, number, text, texts } from './fields.ts';
-import { checkSchema } from './journal-schema.ts';
 
-const fileList = z.object({ paths: texts, total: number });
 const candidate = z.object({ sha: text, parents: texts, result: number.optional() });
 const measure = z.object({
   rules: z.object({ labels: texts, paths: texts, max_files: number, max_lines: number }),
@@ -21,6 +20,7 @@ const verdict = z.object({
   altered: fileList.optional(),
   leftOut: fileList.optional(),
   onBase: z.object({ sha: text, passed: z.boolean(), outcome: text, isSameFailure: z.boolean() }).optional(),
+  findings: findingsSchema.optional(),
   rejection: text.optional(),
 });
 const passed = verdict.extend({ passed: z.literal(true) });

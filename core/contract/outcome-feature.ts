@@ -6,20 +6,13 @@ import type { Feature } from '../issue/feature.ts';
 import { always, type Context, type Handlers, on } from '../issue/handler.ts';
 import { approvalOf, hasWork } from '../issue/record.ts';
 import { coordinatorsSession, openSession } from '../issue/sessions.ts';
+import type { Reproduction } from '../issue/state.ts';
 import { awaitingVerdict } from '../issue/verification.ts';
 import type { ProviderReceipt } from '../providers/call.ts';
 import type { Snapshot } from '../snapshot.ts';
 import { oneLine } from '../wording/text.ts';
 import { isChallengeOwed } from './challenge.ts';
-import {
-  type Deferred,
-  type Evidence,
-  ensureOutcome,
-  type Intent,
-  lastDelivered,
-  outcomeOf,
-  type Prevention,
-} from './outcome.ts';
+import { type Deferred, type Evidence, ensureOutcome, type Intent, lastDelivered, outcomeOf } from './outcome.ts';
 import {
   addEvidence,
   commandOutcome,
@@ -37,7 +30,7 @@ const BECAME_MATERIAL = "It became material while it was in the merge queue, so 
 
 export type OutcomeEvent =
   | { type: 'intent-stated'; attempt: AttemptId; intent: Intent & { deferred?: Deferred[] } }
-  | { type: 'reproduction-run'; sha: string; prevention: Prevention }
+  | { type: 'reproduction-run'; sha: string; prevention: Reproduction }
   | { type: 'outcome-commanded'; command: OutcomeCommand; speaker: Speaker }
   /** A provider has answered the question with this id, or `answer` says why it has not. */
   | { type: 'evidence-observed'; id: string; answer: Evidence | string }

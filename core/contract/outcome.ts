@@ -1,3 +1,5 @@
+import type { Reproduction } from '../issue/state.ts';
+
 export const LOGIN = /^[a-z\d][\w-]{0,38}$/i;
 
 export const OUTCOME_BLOCK = 'control-outcome';
@@ -8,7 +10,7 @@ export interface Outcome {
   intent: Intent;
   /** Oldest first. The last one applies. */
   plans: RecordedOutcomePlan[];
-  prevention?: Prevention | undefined;
+  prevention?: Reproduction | undefined;
   /** Set at the merge, from which the window counts. */
   delivered?: { at: string; headSha: string };
   evidence: Evidence[];
@@ -49,16 +51,6 @@ export type OutcomePlan = { version: 2; terms: Terms } | { version: 1; text: str
 export type OutcomePlanBlock = { value: OutcomePlan } | { problems: string[] };
 
 export type RecordedOutcomePlan = OutcomePlan & { by: string; at: string; from: 'issue' | 'coordinator' | 'revision' };
-
-/** What Control saw when it ran the reproduction on both commits. */
-export interface Prevention {
-  command: string;
-  baseSha: string;
-  headSha: string;
-  onBase: string;
-  onHead: string;
-  proven: boolean;
-}
 
 export const EVIDENCE_CLASSES = ['recurrence', 'product'] as const;
 export type EvidenceClass = (typeof EVIDENCE_CLASSES)[number];

@@ -41,7 +41,7 @@ export interface Answer {
 }
 
 export type SessionCause =
-  'task' | 'message' | 'feedback' | 'ci' | 'conflict' | 'repair' | 'failure' | 'retry' | 'graph' | 'plan';
+  'task' | 'message' | 'feedback' | 'ci' | 'conflict' | 'repair' | 'evidence' | 'failure' | 'retry' | 'graph' | 'plan';
 
 export interface OpenSession {
   number: number;

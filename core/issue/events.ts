@@ -7,7 +7,18 @@ import type { Gone, Snapshot } from '../snapshot.ts';
 import type { Answer, Checkpoint } from './conversation.ts';
 import type { ApiApproval, AttemptSpend, SessionSpend, Shown } from './record.ts';
 import type { Role } from './role.ts';
-import type { BaseHistory, Blocker, Candidate, FileList, Head, Lineage, Measure, Pull, Verdict } from './state.ts';
+import type {
+  BaseHistory,
+  Blocker,
+  Candidate,
+  FileList,
+  Findings,
+  Head,
+  Lineage,
+  Measure,
+  Pull,
+  Verdict,
+} from './state.ts';
 
 export type MainEvent =
   IntakeEvent | SessionEvent | SpendEvent | VerifyEvent | PublishEvent | SyncEvent | PullEvent | DamageEvent;
@@ -62,8 +73,11 @@ export type SpendEvent =
   /** By session, for attempts that were stored as tokens alone. */
   | { type: 'priced'; prices: Record<number, Price | undefined> };
 
-export type VerifyEvent = { sha: string } & (
-  | { type: 'checks-passed' | 'checks-failed'; found: Omit<Verdict, 'sha' | 'passed'>; output: string }
+export type VerifyEvent = {
+  sha: string;
+} /** `requests` are the ids of messages that send it back to the agent first. */ & (
+  | { type: 'checks-passed'; found: Omit<Verdict, 'sha' | 'passed'>; requests?: string[] }
+  | { type: 'checks-failed'; found: Omit<Verdict, 'sha' | 'passed'>; output: string }
   /** `allowedPaths` is how many paths were allowed when it was judged. */
   | { type: 'change-rejected'; kind: 'protected' | 'rejected'; reason: string; allowedPaths: number }
   | { type: 'verify-blocked'; blocker: Blocker }
@@ -112,7 +126,7 @@ export type PullEvent =
   | { type: 'answers-posted'; ids: string[] }
   | { type: 'withdrawal-posted' }
   | { type: 'replaced-pull-closed'; number: number }
-  | { type: 'head-measured'; sha: string; measure: Measure }
+  | { type: 'head-measured'; sha: string; measure: Measure; findings?: Findings | undefined }
   | { type: 'merge-result-passed'; sha: string; result: NonNullable<Head['mergeResult']> }
   | { type: 'merge-result-failed' | 'entering-merge-queue' | 'entered-merge-queue' | 'left-merge-queue'; sha: string }
   | { type: 'merge-confirmed'; found: ConfirmedMerge };

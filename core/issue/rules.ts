@@ -55,6 +55,7 @@ const DOING: Record<SessionCause, string> = {
   ci: 'is repairing a failure in CI',
   conflict: 'is resolving conflicts',
   repair: 'is repairing a change that did not pass',
+  evidence: 'is looking again at what its tests prove',
   failure: 'is continuing after a failed session',
   retry: 'is continuing its work',
   plan: 'is drafting an outcome plan',

@@ -97,8 +97,55 @@ export interface Verdict<Passed extends boolean = boolean> {
   leftOut?: FileList;
   /** How the command that failed ends on the commit of the base that the change is built on. */
   onBase?: { sha: string; passed: boolean; outcome: string; isSameFailure: boolean };
+  /** Whether the checks that passed can be believed. Absent in a verdict of release 0.1.0. */
+  findings?: Findings;
   /** Why no command was run on it. */
   rejection?: string;
+}
+
+export interface Findings {
+  baseChecks: BaseChecks;
+  newTests?: NewTests | undefined;
+  reproduction?: Reproduction | undefined;
+  /** The names of those that it adds. */
+  dependencies?: FileList | undefined;
+}
+
+/** How the change fares with the base's tests and the base's definitions of the checks. */
+export type BaseChecks =
+  | { result: 'untouched' }
+  /** `changed` names the tests and definitions. With `not-run`, no command of `verify` applies to the change. */
+  | { result: 'passed' | 'not-run'; changed: FileList }
+  | WeakenedChecks;
+
+export interface WeakenedChecks {
+  result: 'weakened';
+  changed: FileList;
+  /** What fails without those edits. */
+  failure?: { check: Check; output: string };
+  removed?: FileList;
+  skipped?: FileList;
+  /** How many tests a command's runner reports as passed. */
+  fewer?: { command: string; before: number; after: number };
+  /** A command that now passes even when every test is broken. */
+  ignoresTests?: string;
+  /** The agent's. */
+  reason?: string;
+}
+
+/** How the tests that the change adds end on the base's source. */
+export type NewTests =
+  | { result: 'failed-before'; tests: FileList; command: string }
+  | { result: 'passed-before' | 'unclear' | 'not-run'; tests: FileList };
+
+/** What Control saw when it ran the agent's reproduction on both commits. */
+export interface Reproduction {
+  command: string;
+  baseSha: string;
+  headSha: string;
+  onBase: string;
+  onHead: string;
+  proven: boolean;
 }
 
 export interface Check {

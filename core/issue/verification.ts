@@ -1,10 +1,12 @@
 import { short } from '../names.ts';
 import { describeCheck } from '../wording/checks.ts';
 import { plural } from '../wording/text.ts';
+import { addMessage } from './conversation.ts';
 import type { VerifyEvent } from './events.ts';
 import { type Context, type Handlers, on } from './handler.ts';
 import { type IssueRecord, isActive, type Work } from './record.ts';
 import { openSession } from './sessions.ts';
+import { budgetBlocker } from './spend.ts';
 import type { Candidate, Change, Verdict } from './state.ts';
 
 type Verifying = Change & { state: 'verifying' };
@@ -18,10 +20,15 @@ export function awaitingVerdict(record: IssueRecord, { sha }: { sha: string }): 
 export const verifyHandlers: Handlers<VerifyEvent> = {
   'checks-passed': on(
     (record, event) => event.found.checks.every(({ passed }) => passed) && awaitingVerdict(record, event),
-    ({ candidate }, { sha, found }, { record: { work } }) => {
+    ({ candidate }, { sha, found, requests = [] }, { record, settings }) => {
+      const { work } = record;
       markVerified(work, candidate, { ...found, sha, leftOut: work.edits.leftOut, passed: true });
       work.repairs = 0;
       delete work.failsOnBase;
+      // With no budget left for an answer, the reviewer is shown the findings as they are.
+      if (requests.length === 0 || budgetBlocker(record, record.lastSession + 1, settings)) return;
+      for (const id of requests) addMessage(work, { id, kind: 'note', by: 'Control', wakes: true });
+      if (!work.session) openSession(record, work, 'evidence');
     },
   ),
   'checks-failed': on(awaitingVerdict, ({ candidate }, { sha, found, output }, context) => {

@@ -1,3 +1,5 @@
+import { evidenceOf } from '../evidence/rules.ts';
+import { isTestPath } from '../evidence/test-files.ts';
 import type { IssueRecord } from '../issue/record.ts';
 import { costOf, tokensSpent } from '../issue/spend.ts';
 import { short } from '../names.ts';
@@ -13,9 +15,6 @@ import { named } from './review.ts';
 const MAX_LISTED_CHECKS = 150;
 const MAX_LISTED_TESTS = 20;
 const WORST_FIRST: CheckState[] = ['running', 'failed', 'cancelled', 'passed'];
-
-export const TEST_PATH =
-  /(^|\/)(tests?|specs?|__tests__|testdata|e2e)\/|[._-](test|spec)s?\.\w+$|(^|\/)test_[^/]+$|Tests?\.\w+$/;
 
 export function reportChecks(list: CheckList): CheckReport {
   if ('unreadable' in list) return { outcome: 'unreadable', checks: [], total: 0 };
@@ -33,7 +32,8 @@ export function writeReceipt(record: IssueRecord, found: ConfirmedMerge, { agent
   const approval = record.approvals.findLast(({ digest }) => digest);
   const last = record.spend.findLast(({ role }) => role.kind !== 'challenger');
   const agent = last?.agent ?? record.run.agent ?? '';
-  const tests = changedFiles.filter(({ path }) => TEST_PATH.test(path));
+  const verdict = [delivery.verdict, change.verdict].find((each) => each?.sha === found.headSha);
+  const tests = changedFiles.filter(({ path }) => isTestPath(path));
   const count = (outcome?: string): number =>
     work.messages.filter(
       ({ kind, answer }) => kind === 'feedback' && (answer?.told ? answer.outcome : undefined) === outcome,
@@ -43,7 +43,7 @@ export function writeReceipt(record: IssueRecord, found: ConfirmedMerge, { agent
     approval: approval?.digest
       ? { by: approval.by, at: approval.at, title: work.title, textSha256: approval.digest }
       : null,
-    commands: [delivery.verdict, change.verdict].find((verdict) => verdict?.sha === found.headSha)?.checks ?? null,
+    commands: verdict?.checks ?? null,
     headChecks: reportChecks(found.headChecks),
     mergeChecks: { outcome: found.onBase ? 'running' : 'unreadable', checks: [], total: 0 },
     approvals: [
@@ -56,6 +56,7 @@ export function writeReceipt(record: IssueRecord, found: ConfirmedMerge, { agent
       total: tests.length,
       paths: tests.slice(0, MAX_LISTED_TESTS).map(({ path, change }) => ({ path: oneLine(path, 200), change })),
     },
+    evidence: verdict && evidenceOf(record, verdict),
     agent,
     model: last?.model ?? agents[agent]?.model ?? null,
     sessions: record.spend.length,

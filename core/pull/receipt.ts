@@ -1,3 +1,4 @@
+import type { ChangeEvidence } from '../evidence/evidence.ts';
 import type { Check } from '../issue/state.ts';
 import type { CheckList, CheckState, Opinion } from './facts.ts';
 
@@ -38,6 +39,8 @@ export interface Receipt extends Merge {
   feedback: { fixed: number; declined: number; handed: number; open: number };
   /** Tests that existed before, and that the change edited or deleted. */
   changedTests: { total: number; paths: { path: string; change: 'edited' | 'deleted' }[] };
+  /** Absent when Control never verified the head that was merged. */
+  evidence?: ChangeEvidence | undefined;
   agent: string;
   model: string | null;
   sessions: number;

@@ -1,19 +1,19 @@
 import { approvalOf, type IssueRecord, isActive } from '../issue/record.ts';
 import { describeCost, tokensSpent } from '../issue/spend.ts';
-import type { FileList, Verdict } from '../issue/state.ts';
+import type { Verdict } from '../issue/state.ts';
 import type { Phase, Status } from '../messages.ts';
-import { issueId, short } from '../names.ts';
+import { issueId } from '../names.ts';
 import { withProfile } from '../profile.ts';
 import { receiptOf } from '../pull/after-merge.ts';
 import type { Settings } from '../settings.ts';
-import { nameFiles } from './checks.ts';
 import { contractSection, outcomeSections } from './contract.ts';
 import { receiptSection } from './delivery.ts';
+import { allowedPathsLine, evidenceBlock, leftOutNote, verdictSection } from './evidence.ts';
 import { graphSection } from './graph.ts';
-import { codeBlock, codeSpan, defuse, plain, quote } from './markdown.ts';
+import { codeBlock, defuse, plain, quote } from './markdown.ts';
 import { CHECKS_MARKERS, questionMarker, STATUS_MARKER } from './markers.ts';
 import { nextForPerson } from './next-steps.ts';
-import { clip, formatCount, listSome, oneLine, paragraphs } from './text.ts';
+import { clip, formatCount, oneLine, paragraphs } from './text.ts';
 
 /** Escaping can make text five times as long, and GitHub refuses a body over 65,536 characters. */
 const MAX_AGENT_TEXT = 8000;
@@ -41,7 +41,6 @@ export function statusComment(
   const blocker = isActive(record) ? work.blocker : undefined;
   const next = nextForPerson(record);
   const verdict = work.change.verdict ?? work.delivery.verdict;
-  const allowed = work.allowedPaths.map(({ path, by }) => `${codeSpan(path)} (allowed by ${plain(by)})`);
   const receipt = run.cause === 'merged' ? receiptOf(record) : undefined;
   const { budget } = withProfile(settings, run);
   const facts = [
@@ -63,8 +62,8 @@ export function statusComment(
     hiddenTextNote(record),
     contractSection(record),
     graphSection(work),
-    allowed.length > 0 && `Protected paths that may change: ${listSome(allowed, 20)}.`,
-    receipt ? receiptSection(receipt) : verdict && !verdict.rejection && checksRun(verdict),
+    allowedPathsLine(work),
+    receipt ? receiptSection(receipt) : verdict && !verdict.rejection && verdictSection(verdict),
     !receipt && work.edits.leftOut && !verdict?.leftOut && leftOutNote(work.edits.leftOut),
     receipt && outcomeSections(record, now),
     `<sub>${facts.filter(Boolean).join(' · ')}</sub>`,
@@ -76,32 +75,6 @@ function hiddenTextNote(record: IssueRecord): string | undefined {
   const { outsider, hadHidden } = approvalOf(record) ?? {};
   if (!outsider || !hadHidden) return undefined;
   return `⚠️ Hidden text was removed: the Issue, from ${plain(outsider)}, has content that GitHub does not show, such as an HTML comment or invisible characters. The agent gets only what is shown.`;
-}
-
-function checksRun({ sha, checks, skipped = [], altered, leftOut }: Verdict): string {
-  const lines = [
-    ...checks.map(
-      ({ stage, command, outcome, passed }) => `- ${passed ? '✅' : '❌'} ${stage}: ${codeSpan(command)} ${outcome}`,
-    ),
-    ...skipped.map(
-      (command) => `- ⏭️ verify: ${codeSpan(command)} was skipped, as the change touches none of its paths`,
-    ),
-  ];
-  const whyNone = skipped.length > 0 ? ':' : ': the repository has no `verify` commands in `.github/control.yaml`.';
-  const heading =
-    checks.length > 0
-      ? `Checks that Control ran on a clean checkout of ${sha}:`
-      : `**Nothing was checked** on ${short(sha)}${whyNone}`;
-  return paragraphs(
-    [heading, ...lines].join('\n'),
-    altered &&
-      `⚠️ Set-up changed tracked files, so the checks did not see them as they are committed: ${nameFiles(altered, codeSpan)}.`,
-    leftOut && leftOutNote(leftOut),
-  );
-}
-
-function leftOutNote(files: FileList): string {
-  return `⚠️ The agent's changes inside submodules are left out, as they belong to other repositories: ${nameFiles(files, codeSpan)}.`;
 }
 
 export function questionComment(result: number, question: string): string {
@@ -120,21 +93,18 @@ export function commitMessage(title: string, issueNumber: number, summary: strin
   return paragraphs(changeTitle(title), defuse(clip(summary.trim(), MAX_AGENT_TEXT)), `Issue: #${issueNumber}\n`);
 }
 
-export function pullRequestBody(issueNumber: number, agent: string, summary: string, verdict: Verdict): string {
+/** `withEvidence` puts Control's own part above it. */
+export function pullRequestBody(issueNumber: number, agent: string, summary: string): string {
   return paragraphs(
     `Closes #${issueNumber}`,
     summary.trim() && `What the agent (${plain(agent)}) says it did:\n\n${quote(clip(summary, MAX_AGENT_TEXT))}`,
-    checksSection(verdict),
   );
 }
 
-function checksSection(verdict: Verdict): string {
-  return CHECKS_MARKERS.join(`\n${checksRun(verdict)}\n\n`);
-}
-
-/** Brings the checks in a description up to date, and leaves the rest as people may have edited it. */
-export function withChecks(body: string, verdict: Verdict): string {
+/** Puts the newest evidence at the top of a description, and leaves the rest as people may have edited it. */
+export function withEvidence(body: string, record: IssueRecord, verdict: Verdict): string {
   const [start, end] = CHECKS_MARKERS.map((marker) => body.indexOf(marker)) as [number, number];
-  if (start < 0 || end < start) return body;
-  return body.slice(0, start) + checksSection(verdict) + body.slice(end + CHECKS_MARKERS[1].length);
+  const rest = start < 0 || end < start ? [body] : [body.slice(0, start), body.slice(end + CHECKS_MARKERS[1].length)];
+  const block = CHECKS_MARKERS.join(`\n${evidenceBlock(record, verdict)}\n\n---\n`);
+  return paragraphs(block, ...rest.map((part) => part.trim()));
 }

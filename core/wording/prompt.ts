@@ -85,6 +85,8 @@ function briefing({ issue, verify, protectedPaths, instructions, hasEdits, offer
     verify.length > 0 && `The change must pass on a clean checkout: ${verify.map((line) => `\`${line}\``).join(', ')}.`,
     `A change to these paths needs a maintainer's consent: ${protectedPaths.join(', ')}.`,
     'Do what the Issue asks and no more.',
+    verify.length > 0 &&
+      "Control also runs the base's own tests and checks on your source, and the tests that you add on the base's source. Do not weaken a check to pass it.",
     hasEdits && 'The working directory holds edits from an earlier session. Look at them first.',
     'End with a result whose status is "done" (summary: what you changed and why, for the reviewer), "question" (when only a maintainer can decide) or "blocked" (summary: what stops you).',
     'In it, state the goal, its constraints and your bet, a sentence each. For a fault, give a reproduction if you wrote one.',

@@ -108,7 +108,7 @@ function pageOf(all: IssueStatus[], { repo, phase, limit, cursor = '0' }: z.outp
   return {
     issues: matching
       .slice(Number(cursor), end)
-      .map((each) => toView({ ...each, receipt: undefined, nodes: undefined })),
+      .map((each) => toView({ ...each, receipt: undefined, evidence: undefined, nodes: undefined })),
     counts: countBy(matching, (each) => each.phase),
     next: end < matching.length ? String(end) : null,
   };

@@ -46,7 +46,7 @@ test('links, images, HTML and fences are shown as text', () => {
 test("the longest text of an agent still fits GitHub's limit", () => {
   const text = '<'.repeat(65_000);
   expect(questionComment(1, text).length).toBeLessThan(65_536);
-  expect(pullRequestBody(1, 'codex', text, { sha: 'a', checks: [] }).length).toBeLessThan(65_536);
+  expect(pullRequestBody(1, 'codex', text).length).toBeLessThan(65_536);
 });
 
 test.each([

@@ -1,0 +1,40 @@
+import { addedDependencies } from '../../adapters/check-files/dependencies.ts';
+import { sortChanges } from '../../adapters/check-files/sort-changes.ts';
+import { commandOf } from '../../config/policy.ts';
+import { compareTests } from '../../core/evidence/compare-tests.ts';
+import type { Findings } from '../../core/issue/state.ts';
+import type { CheckContext } from '../checks.ts';
+import { judgeByBase } from './base-checks.ts';
+import { tryNewTests } from './new-tests.ts';
+import type { CommandResult } from './run.ts';
+import { listOf, type Subject } from './subject.ts';
+
+interface Passed {
+  /** Undefined when a person has pushed a history that has nothing in common with the base. */
+  fork: string | undefined;
+  sha: string;
+  commands: string[];
+  results: CommandResult[];
+}
+
+/** Finds out how far the checks that a commit has passed can be believed. */
+export async function examineChange(ctx: CheckContext, { fork = ctx.base.head, ...passed }: Passed): Promise<Findings> {
+  const { verify, test_paths: testPaths } = ctx.base.policy;
+  const sorted = await sortChanges(
+    ctx.staging,
+    { fork, sha: passed.sha },
+    { commands: verify.map(commandOf), testPaths },
+  );
+  const tests = compareTests(
+    sorted.files.filter(({ kind, isTest }) => kind === 'test' || (kind === 'definition' && isTest)),
+  );
+  const subject: Subject = { ...passed, ...sorted, fork, tests };
+  const added = sorted.files.flatMap(({ kind, path, before, after }) =>
+    kind === 'test' ? [] : addedDependencies(path, before, after),
+  );
+  return {
+    baseChecks: await judgeByBase(ctx, subject),
+    newTests: await tryNewTests(ctx, subject),
+    dependencies: listOf(ctx, added),
+  };
+}
