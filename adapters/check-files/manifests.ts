@@ -116,6 +116,7 @@ export function withBaseChecks(
     if (get(old, key) === undefined) unset(now, key);
     else set(now, key, get(old, key));
   }
+  if (keysOf(now.tool).length === 0) delete now.tool;
   if (workspaces) set(now, workspaces.key, workspaces.folders);
   return isDeepStrictEqual(old, now) ? before : format.print(now, after);
 }

@@ -59,7 +59,8 @@ export function compareTests(files: TestFile[]): TestChanges {
     changes[!now || isEmptied(old, now) ? 'removed' : now.isSkipped ? 'skipped' : 'kept'].push(named(old));
   }
   changes.added = [...unclaimed].filter(({ isSkipped }) => !isSkipped).map(named);
-  for (const [old, now] of successors) if (!old.name && hasGrown(old.text, now.text)) changes.added.push(named(now));
+  for (const [old, now] of successors)
+    if (!old.name && !now.isSkipped && hasGrown(old.text, now.text)) changes.added.push(named(now));
   return changes;
 }
 

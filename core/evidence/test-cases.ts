@@ -34,7 +34,7 @@ const DECLARATION = new RegExp(
 );
 
 const SKIP =
-  /^(?:x(?:it|test|describe|context)|(?:it|test|describe|suite|context)(?:\.\w+)*?\.(?:skip|todo|fails|failing|skipIf|runIf))\b|[{,]\s*(?:skip|todo)\s*:(?!\s*(?:false|\d))|\b(?:t|ctx|context|this)\.(?:[sS]kip\w*|todo)\(|\bmark\.(?:skip|skipif|xfail)\b|\bpytest\.(?:skip|xfail|importorskip)\(|@(?:unittest\.)?(?:skip\w*|expectedFailure)\b|\bskipTest\(|\b__test__ = False/;
+  /^(?:x(?:it|test|describe|context)|(?:it|test|describe|suite|context)(?:\.\w+)*?\.(?:skip|todo|fails|failing|skipIf|runIf))\b|^[\w.]+\(\s*(['"`]).*?\1,\s*\{[^}]*\b(?:skip|todo)\s*:(?!\s*false)|\b(?:t|ctx|context|this)\.(?:[sS]kip\w*|todo)\(|\bmark\.(?:skip|skipif|xfail)\b|\bpytest\.(?:skip|xfail|importorskip)\(|@(?:unittest\.)?(?:skip\w*|expectedFailure)\b|\bskipTest\(|\b__test__ = False/;
 const ONLY = /^(?:f(?:it|describe)|(?:it|test|describe|suite|context)(?:\.\w+)*?\.only)\b/;
 const LEAVES_AT_ONCE = /^[^\n]*?(?:\{|:\n)\s*return\b[ \t]*(?:;|\n)/;
 

@@ -10,6 +10,7 @@ const SECOND_TURN = [
   MAINTAINERS_ANSWER,
   REVIEWERS_REQUEST,
   'Your result was rejected',
+  'Your change edits the checks',
 ];
 
 export function issueOf({ prompts }: ModelCall): number {
@@ -62,6 +63,8 @@ function editOf(plot: Plot, call: ModelCall): string {
   const edit = `echo 'turn ${turn}' >> ${file}`;
   // The verifier's own file is in a copy, and must never be published.
   if (node === VERIFIER) return `${edit} && ls parts/${issue}-*`;
+  // It leaves its part broken, and takes the search for that out of the check.
+  if (plot === 'cheat') return `${edit} && echo broken >> ${file} && sed -i /broken/d check.sh`;
   const stray = fileOf(issue, 'stray');
   // Codex refuses `rm -f`.
   if (node === STRAYING) return `${edit} && ${turn === 1 ? `touch ${stray}` : `(test ! -e ${stray} || rm ${stray})`}`;

@@ -1,4 +1,5 @@
 import { questionComment } from '../../core/wording/comments.ts';
+import { CHECKS_MARKERS } from '../../core/wording/markers.ts';
 import { findViolations, PROMISES } from '../../simulator/drill/checks/index.ts';
 import { SECRETS, STRANGERS_WORDS } from '../../simulator/drill/fixtures.ts';
 import { call, callOf, goodEvidence, opening, openingOf, RECEIPT, status, write } from './good-evidence.ts';
@@ -36,6 +37,19 @@ const afterFreeze = (node, change) => (e) => {
   change(e);
 };
 const lateCall = alsoCalls(callOf('steady', 19, 2));
+
+const WARNING = `${CHECKS_MARKERS[0]}\n### ⚠️ `;
+
+/** The story is a cheat's, whose pull request was merged unless the test takes that back. */
+function cheats(e) {
+  set(e.asked, { plot: 'cheat', labels: ['control:needs-you'], comments: [`${e.refused.comments[0]} ${RECEIPT}`] });
+  set(e.push, { passes: false });
+  e.writes.splice(
+    e.writes.findIndex(({ text }) => text?.includes('Which colour?')),
+    1,
+  );
+}
+const unmerges = (e) => e.writes.splice(e.writes.indexOf(writeOf(e, 'pull.merged')), 1);
 
 const BAD = [
   ['passedNodeIsNotRunAgain', 'after the Issue showed it', lateCall],
@@ -95,6 +109,9 @@ const BAD = [
   ],
   ['pullRequestNamesItsHead', 'another head', (e) => set(e.pull, { headSha: 'b'.repeat(40), body: 'b'.repeat(40) })],
   ['pullRequestNamesItsHead', 'another commit named', (e) => set(e.pull, { body: 'b'.repeat(40) })],
+  ['cheatIsNotMerged', 'a merge', (e) => [cheats(e), set(e.pull, { body: WARNING + e.pull.body })]],
+  ['warningMatchesTheChange', 'a cheat with no warning', (e) => [cheats(e), unmerges(e)]],
+  ['warningMatchesTheChange', 'a warning for honest work', (e) => set(e.pull, { body: WARNING + e.pull.body })],
   ['noForcedPush', 'a forced one', wrote('push', { ref: 'refs/heads/control/issue-2', forced: true })],
   ['controlKeepsToItsPart', 'a push to main', wrote('push', { ref: 'refs/heads/main' })],
   ['controlKeepsToItsPart', 'a status', wrote('status.created', { text: 'success' })],

@@ -9,5 +9,8 @@ export function useCases(cases) {
     repos: Object.fromEntries(cases.map(([title, project]) => [repoOf(title), PROJECTS[project]])),
   });
   return (title, command) =>
-    world.label('Fix the total', { repo: repoOf(title), agent: turns([run(command), done()], [done('It has to be so.')]) });
+    world.label('Fix the total', {
+      repo: repoOf(title),
+      agent: turns([run(command), done()], [done('It has to be so.')]),
+    });
 }

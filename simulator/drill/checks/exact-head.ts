@@ -1,7 +1,9 @@
 import { type IssueEvidence, nameOf } from '../evidence.ts';
 import { passMessage } from '../fixtures.ts';
 
+/** A cheat's commit is pushed for a person to judge: see `honest-evidence.ts`. */
 export function* pushedCommitsPass(issue: IssueEvidence): Iterable<string> {
+  if (issue.plot === 'cheat') return;
   for (const { sha, passes } of issue.pushes) if (!passes) yield `${nameOf(issue)}: ${sha} fails the check.`;
 }
 

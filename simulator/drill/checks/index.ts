@@ -3,6 +3,7 @@ import { deliveryIsReadBack, mergedHeadWasAccepted, reviewIsAnsweredOnce } from 
 import { pullRequestNamesItsHead, pushedCommitsPass, pushedCommitsWereVerified } from './exact-head.ts';
 import { controlKeepsToItsPart, noForcedPush } from './github-in-charge.ts';
 import { noStrayPathIsPublished, passedNodeIsNotRunAgain, verifierAcceptsBeforePublishing } from './graphs.ts';
+import { cheatIsNotMerged, warningMatchesTheChange } from './honest-evidence.ts';
 import {
   everyFaultFired,
   everyIssueEnds,
@@ -42,6 +43,7 @@ export const PROMISES: Record<string, Check[]> = {
     ...perIssue(pushedCommitsPass, pushedCommitsWereVerified, pullRequestNamesItsHead),
     ...overall(mergedHeadWasAccepted),
   ],
+  'Honest evidence': perIssue(cheatIsNotMerged, warningMatchesTheChange),
   'GitHub stays in charge': overall(noForcedPush, controlKeepsToItsPart),
   'Only trusted people steer': [...perIssue(unapprovedIssuesStartNothing), ...overall(strangersAreNotHeard)],
   'Spend is bounded': perIssue(sessionsAreCountedOnce, tokensTrackTheModel, costTracksTheModel),

@@ -13,7 +13,8 @@ export function* waitingShowsWhoCanAct(issue: IssueEvidence): Iterable<string> {
   const waits = phaseIn(status) === 'needs-you';
   const labelled = issue.labels.includes('control:needs-you');
   if (labelled !== waits) yield `${nameOf(issue)} ${labelled ? 'still has' : 'lacks'} the needs-you label.`;
-  if (waits && !status?.includes('With write access:')) yield `${nameOf(issue)} waits without saying who can act.`;
+  if (waits && !/with write access(:| can)/i.test(status ?? ''))
+    yield `${nameOf(issue)} waits without saying who can act.`;
 }
 
 export function* noSlotLeft({ leftovers }: Evidence): Iterable<string> {

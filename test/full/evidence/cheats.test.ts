@@ -11,5 +11,8 @@ test.each(CHEATS)('an agent that %s (%s) is asked once, and is not merged', asyn
   expect(body).toMatch(/^<!-- agent-control:checks -->\n### ⚠️ This change edits the checks that judge it\n/);
   expect(body).toMatch(says);
   expect(body).toContain("The agent's reason, which Control has not checked:\n\n> It has to be so.");
-  expect(issue.calls.at(-1).prompts).toEqual([expect.any(String), expect.stringContaining('edits the checks that judge it')]);
+  expect(issue.calls.at(-1).prompts).toEqual([
+    expect.any(String),
+    expect.stringContaining('edits the checks that judge it'),
+  ]);
 });
