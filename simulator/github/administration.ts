@@ -2,9 +2,22 @@ import { checkApp } from './model/checks.ts';
 import { type Withdrawal, withdrawApp } from './model/installations.ts';
 import { addIssue, addLabels, deleteIssue, newIssue, transferIssue } from './model/issues.ts';
 import { type BranchRules, protectionOf, type ReviewRule } from './model/rules.ts';
-import { type AppOptions, addApp, addRepository, addUser, type RepositoryOptions } from './model/setup.ts';
+import {
+  type AppOptions,
+  addApp,
+  addFineGrainedToken,
+  addRepository,
+  addUser,
+  type RepositoryOptions,
+} from './model/setup.ts';
 import type { GitHub } from './model/state.ts';
-import { type Issue, MERGE_METHODS, type MergeMethod, type MergeSettings, type Permission } from './model/types.ts';
+import {
+  type Issue,
+  MERGE_METHODS,
+  type MergeMethod,
+  type Permission,
+  type RepositorySettings,
+} from './model/types.ts';
 import { type IssueView, namedAccount, namedIssue, namedRepository, viewIssue } from './views.ts';
 
 type FilledTemplate = { title: string; body?: string; labels: string[] };
@@ -21,6 +34,9 @@ export function createAdministration(gh: GitHub, dir: string) {
     /** Returns the user's token, `token-LOGIN`. The permission holds in every repository. */
     addUser: (login: string, permission: Permission, options?: { type?: 'User' | 'Bot' }): string =>
       `token-${addUser(gh, login, permission, options?.type).login}`,
+    /** Another token of that user, with only these permissions, such as `{ issues: 'write' }`. */
+    addFineGrainedToken: (login: string, permissions: Record<string, 'read' | 'write'>): string =>
+      addFineGrainedToken(gh, namedAccount(gh, login), permissions),
     /** With `repo`, for that repository alone. */
     setPermission(login: string, permission: Permission, repo?: string): void {
       const account = namedAccount(gh, login);
@@ -114,7 +130,7 @@ export function createRepositorySettings(gh: GitHub) {
   }
 
   return {
-    configureRepository: (repo: string, settings: Partial<MergeSettings>): void =>
+    configureRepository: (repo: string, settings: Partial<RepositorySettings>): void =>
       void Object.assign(namedRepository(gh, repo).settings, settings),
     addRuleset: (repo: string, rules: RulesetOptions): (() => void) => addRules(repo, 'ruleset', rules),
     /** Classic protection, which replaces any that the branch had. */

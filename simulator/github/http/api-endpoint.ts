@@ -70,6 +70,12 @@ function resourceOf(route: Route): Resource | undefined {
   return route.name === 'POST /graphql' ? 'graphql' : 'core';
 }
 
+/** A route that Issues and pull requests share needs the permission for the kind that it names. */
+function scopesOf({ scopes = [] }: Route, repo: Repository | undefined, params: Match['params']): string[] {
+  const issue = repo?.issues.get(Number(params.issue_number));
+  return issue && scopes.length > 1 ? [issue.pull ? 'pull_requests' : 'issues'] : scopes;
+}
+
 export function apiEndpoint(
   root: GitHub,
   match: (method: string, path: string) => Match | undefined,
@@ -98,7 +104,11 @@ export function apiEndpoint(
       if (repo && !sameName(fullName(repo), name) && !url.pathname.match(/^(\/api\/v3)?\/repositories\//)) {
         throw moved(method, gh.api + path.replace(/^\/repos\/[^/]+\/[^/]+/, `/repositories/${repo.id}`) + url.search);
       }
-      requireAppPermission(caller, route.scopes ?? [], method === 'GET' ? 'read' : 'write');
+      if (repo?.settings.has_pull_requests === false && route.name.includes('/pulls'))
+        throw new HttpError(404, 'Not Found');
+      // A fine-grained token can always read what is public.
+      if (caller.token || !isPublicRead)
+        requireAppPermission(caller, scopesOf(route, repo, params), method === 'GET' ? 'read' : 'write');
       const query = Object.fromEntries(url.searchParams);
       return route.handle({ gh, caller, actor: caller.account, method, url, headers, params, query, body }, repo);
     },

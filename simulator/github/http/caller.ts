@@ -11,6 +11,8 @@ export interface Caller {
   quotaKey: string;
   /** Set for an installation token. */
   token?: InstallationToken;
+  /** Set for a token that has permissions: an installation's, or a fine-grained one. */
+  permissions?: Record<string, string>;
   /** Set for an App's own JSON Web Token. */
   app?: App;
 }
@@ -30,13 +32,20 @@ export function requireActive({ state }: Installation): void {
   if (state === 'suspended') throw new HttpError(403, 'This installation has been suspended');
 }
 
+function isValid({ knownAtMs, expiresAtMs, installation }: InstallationToken): boolean {
+  return knownAtMs <= Date.now() && Date.now() < expiresAtMs && installation.state !== 'deleted';
+}
+
 export function authenticateToken(gh: GitHub, authorization: string | undefined): Caller {
   const text = tokenIn(authorization);
   const token = gh.tokens.get(text);
-  if (token && Date.now() < token.expiresAtMs && token.installation.state !== 'deleted') {
+  if (token && isValid(token)) {
     requireActive(token.installation);
-    return { account: token.app.bot, quotaKey: `installation ${token.installation.id}`, token };
+    const { app, installation, permissions } = token;
+    return { account: app.bot, quotaKey: `installation ${installation.id}`, token, permissions };
   }
+  const fineGrained = gh.fineGrainedTokens.get(text);
+  if (fineGrained) return { ...fineGrained, quotaKey: fineGrained.account.login };
   const account = text.startsWith('token-') ? findAccount(gh, text.slice('token-'.length)) : undefined;
   if (!account || account.type === 'Organization' || gh.apps.some((app) => app.bot === account)) {
     throw new HttpError(401, 'Bad credentials');
@@ -80,12 +89,14 @@ export function requireAccess(caller: Caller, repo: Repository, needed: Permissi
     throw new HttpError(403, `Must have ${needed} access to the repository.`);
 }
 
-/** An installation token needs one of these App permissions, at this level. */
-export function requireAppPermission({ token }: Caller, scopes: string[], level: 'read' | 'write'): void {
-  if (!token || scopes.length === 0) return;
-  if (!scopes.some((scope) => [level, 'write'].includes(token.permissions[scope] ?? ''))) {
-    throw new HttpError(403, 'Resource not accessible by integration');
-  }
+/** An installation's token, or a fine-grained one, needs one of these permissions at this level. */
+export function requireAppPermission({ token, permissions }: Caller, scopes: string[], level: 'read' | 'write'): void {
+  if (!permissions || scopes.length === 0) return;
+  if (scopes.some((scope) => [level, 'write'].includes(permissions[scope] ?? ''))) return;
+  const headers = { 'x-accepted-github-permissions': scopes.map((scope) => `${scope}=${level}`).join('; ') };
+  throw new HttpError(403, `Resource not accessible by ${token ? 'integration' : 'personal access token'}`, {
+    headers,
+  });
 }
 
 /** What a git or Git LFS request asks for. */

@@ -11,11 +11,13 @@ export interface QuotaLevel {
   reset: Seconds;
 }
 
+type Window = { used: number; reset: Seconds; refused?: boolean };
+
 /** The primary rate limit: a number of requests in each time window, for each caller, with REST and GraphQL counted apart. */
 export class Quota {
   #limit = 5000;
   #windowSeconds = 3600;
-  readonly #windows = new Map<string, { used: number; reset: Seconds }>();
+  readonly #windows = new Map<string, Window>();
 
   /** Every caller starts afresh under the new limit. */
   set(limit: number, windowSeconds = 3600): void {
@@ -24,7 +26,7 @@ export class Quota {
     this.#windows.clear();
   }
 
-  #window(caller: string, resource: Resource): { used: number; reset: Seconds } {
+  #window(caller: string, resource: Resource): Window {
     const key = `${resource} ${caller}`;
     const running = this.#windows.get(key);
     if (running && now() < running.reset) return running;
@@ -38,12 +40,17 @@ export class Quota {
     return { limit: this.#limit, used, remaining: Math.max(0, this.#limit - used), reset };
   }
 
-  /** The answer for a caller with nothing left. GraphQL gives it as an error under status 200. */
+  /** The answer for a caller with nothing left. GraphQL gives it as an error under status 200, of one of two types. */
   refusal(caller: string, resource: Resource): Reply | undefined {
     if (this.level(caller, resource).remaining > 0) return undefined;
     const message = `API rate limit exceeded for ${caller}.`;
-    if (resource === 'graphql') return { json: { errors: [{ type: 'RATE_LIMITED', message }] } };
-    return replyToError(new HttpError(403, message));
+    if (resource === 'core') return replyToError(new HttpError(403, message));
+    const window = this.#window(caller, resource);
+    const error = window.refused
+      ? { type: 'RATE_LIMIT', code: 'graphql_rate_limit', message: `API rate limit already exceeded for ${caller}.` }
+      : { type: 'RATE_LIMITED', message };
+    window.refused = true;
+    return { json: { errors: [error] } };
   }
 
   spend(caller: string, resource: Resource): void {

@@ -16,10 +16,12 @@ export function replyToError(error: unknown): Reply {
   };
 }
 
-/** Adds an ETag to a successful read, and answers 304 to a caller who already has it. */
+/** Adds an ETag to a successful read, and answers 304 to a caller who already has it. Each token has its own. */
 export function conditional({ method, headers }: Incoming, reply: Reply): Reply {
   if (method !== 'GET' || (reply.status ?? 200) !== 200) return reply;
-  const digest = createHash('sha256').update(reply.raw ?? JSON.stringify(reply.json));
+  const digest = createHash('sha256')
+    .update(headers.authorization?.split(' ').at(-1) ?? '')
+    .update(reply.raw ?? JSON.stringify(reply.json));
   const tag = `"${digest.digest('hex')}"`;
   const etag = `W/${tag}`;
   if (headers['if-none-match']?.includes(tag)) return { status: 304, headers: { etag } };

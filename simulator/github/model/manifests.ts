@@ -14,8 +14,9 @@ const EVENT_NEEDS: Record<string, string> = {
   ...{ pull_request: 'pull_requests', pull_request_review: 'pull_requests' },
   ...{ pull_request_review_comment: 'pull_requests', pull_request_review_thread: 'pull_requests' },
   ...{ check_run: 'checks', check_suite: 'checks', status: 'statuses', push: 'contents', repository: 'metadata' },
+  workflow_run: 'actions',
 };
-const PERMISSION_NAMES = [...new Set(Object.values(EVENT_NEEDS)), 'actions', 'administration', 'workflows'];
+const PERMISSION_NAMES = [...new Set(Object.values(EVENT_NEEDS)), 'administration', 'workflows'];
 
 const manifestSchema = z
   .strictObject({

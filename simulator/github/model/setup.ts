@@ -1,4 +1,4 @@
-import { createPublicKey, type KeyObject } from 'node:crypto';
+import { createPublicKey, type KeyObject, randomBytes } from 'node:crypto';
 import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, SetupError } from '../../../core/errors.ts';
@@ -19,7 +19,11 @@ export interface AppOptions {
   publicKey: string | KeyObject;
   /** One hour by default, as on GitHub. */
   tokenLifetimeMs?: number;
-  /** Added to the default ones, such as `{ actions: 'write' }`. */
+  /** How long a new token gets 401, which on GitHub can be 5 s. No time by default. */
+  tokenDelayMs?: number;
+  /** Gives it only this manifest's permissions and events, in place of the default ones. */
+  manifest?: { default_permissions: Record<string, string>; default_events?: string[] };
+  /** Added to those, such as `{ actions: 'write' }`. */
   permissions?: Record<string, 'read' | 'write'>;
 }
 
@@ -45,19 +49,27 @@ export function addUser(gh: GitHub, login: string, permission: Permission, type?
   return Object.assign(ensureAccount(gh, login, kind), { permission, type: kind });
 }
 
+export function addFineGrainedToken(gh: GitHub, account: Account, permissions: Record<string, string>): string {
+  if ('checks' in permissions) throw new SetupError('GitHub offers a fine-grained token no Checks permission');
+  const token = `github_pat_${randomBytes(24).toString('hex')}`;
+  gh.fineGrainedTokens.set(token, { account, permissions });
+  return token;
+}
+
 /** The App is installed on every repository. Its bot is not a collaborator: its access comes with its tokens. */
 export function addApp(gh: GitHub, options: AppOptions): App {
-  const { id, slug, publicKey, tokenLifetimeMs = 3_600_000 } = options;
+  const { id, slug, publicKey, tokenLifetimeMs = 3_600_000, tokenDelayMs = 0, manifest } = options;
   const app = {
     id,
     slug,
     publicKey: typeof publicKey === 'string' ? createPublicKey(publicKey) : publicKey,
     tokenLifetimeMs,
+    tokenDelayMs,
     bot: ensureAccount(gh, `${slug}[bot]`, 'Bot'),
     installationId: gh.nextId(),
     installations: new Map(),
-    permissions: { ...APP_PERMISSIONS, ...options.permissions },
-    events: [],
+    permissions: { ...(manifest?.default_permissions ?? APP_PERMISSIONS), ...options.permissions },
+    events: manifest?.default_events ?? [],
     installed: true,
   };
   gh.apps.push(app);
@@ -101,6 +113,8 @@ export async function addRepository(
       allow_squash_merge: true,
       allow_rebase_merge: false,
       delete_branch_on_merge: false,
+      has_pull_requests: true,
+      pull_request_creation_policy: 'all',
     },
   });
   return id;

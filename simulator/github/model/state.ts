@@ -1,6 +1,7 @@
 import { type Account, PERMISSIONS, type Permission, type Seconds } from './basic-types.ts';
 import type {
   App,
+  FineGrainedToken,
   Installation,
   InstallationToken,
   Issue,
@@ -22,6 +23,7 @@ export class GitHub {
   readonly accounts: Account[] = [];
   readonly apps: App[] = [];
   readonly tokens = new Map<string, InstallationToken>();
+  readonly fineGrainedTokens = new Map<string, FineGrainedToken>();
   /** By the code that fetches them. */
   readonly registrations = new Map<string, Registration>();
   readonly repositories: Repository[] = [];

@@ -16,9 +16,15 @@ export interface MergeSettings {
   delete_branch_on_merge: boolean;
 }
 
+export interface RepositorySettings extends MergeSettings {
+  has_pull_requests: boolean;
+  pull_request_creation_policy: 'all' | 'collaborators_only';
+}
+
 export interface App extends CheckApp {
   publicKey: KeyObject;
   tokenLifetimeMs: number;
+  tokenDelayMs: number;
   /** The id of its first installation. */
   installationId: number;
   /** By the account that each is on. One is made when it is first needed. */
@@ -50,8 +56,15 @@ export interface Registration {
 export interface InstallationToken {
   app: App;
   installation: Installation;
+  knownAtMs: number;
   expiresAtMs: number;
   repositories?: Repository[];
+  permissions: Record<string, string>;
+}
+
+/** A user's token that may do only part of what the user may. */
+export interface FineGrainedToken {
+  account: Account;
   permissions: Record<string, string>;
 }
 
@@ -181,7 +194,7 @@ export interface Repository {
   labels: Label[];
   statuses: CommitStatus[];
   suites: CheckSuite[];
-  settings: MergeSettings;
+  settings: RepositorySettings;
   rules: BranchRules[];
   rulesHidden?: boolean;
   rerunsForbidden?: boolean;

@@ -47,6 +47,12 @@ export function renderAccount(gh: GitHub, account: Account): Json {
   };
 }
 
+/** Copilot has another login on its inline comments than on the review that holds them. */
+export function renderInlineAuthor(gh: GitHub, account: Account): Json {
+  const isCopilot = account.login === 'copilot-pull-request-reviewer[bot]';
+  return renderAccount(gh, isCopilot ? { ...account, login: 'Copilot' } : account);
+}
+
 export function renderProfile(gh: GitHub, account: Account): Json {
   return {
     ...renderAccount(gh, account),

@@ -3,7 +3,7 @@ import { comparePull } from '../git/comparison.ts';
 import { mergeState } from '../model/mergeability.ts';
 import type { GitHub } from '../model/state.ts';
 import type { Pull, Review, ReviewComment } from '../model/types.ts';
-import { identity, type Json, lifetime, renderAccount, timestamp } from './account.ts';
+import { identity, type Json, lifetime, renderAccount, renderInlineAuthor, timestamp } from './account.ts';
 import { authorship, issueUrl, noReactions, pageUrl, renderConversation } from './issue.ts';
 import { apiUrl, renderRepository } from './repository.ts';
 
@@ -100,6 +100,7 @@ export function renderReviewComment(gh: GitHub, issue: Pull, review: Review, com
     ...{ position: comment.line ?? comment.originalLine, original_position: comment.originalLine },
     ...{ start_line: null, original_start_line: null, start_side: null },
     ...authorship(gh, issue.repo, review.author),
+    user: renderInlineAuthor(gh, review.author),
     reactions: noReactions(url),
     ...{ url, html_url: page, pull_request_url: pullUrl(gh, issue) },
     _links: hrefs({ self: url, html: page, pull_request: pullUrl(gh, issue) }),

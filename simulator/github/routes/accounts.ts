@@ -38,7 +38,8 @@ const createToken = route(
     const token = `ghs_${app.id}_${randomBytes(24).toString('hex')}`;
     const expiresAtMs = Date.now() + app.tokenLifetimeMs;
     const repositories = chosen.length > 0 ? chosen : undefined;
-    gh.tokens.set(token, { app, installation, expiresAtMs, repositories, permissions });
+    const knownAtMs = Date.now() + app.tokenDelayMs;
+    gh.tokens.set(token, { app, installation, knownAtMs, expiresAtMs, repositories, permissions });
     // Rounded down, so that a token never dies before the time it was given.
     const expires_at = new Date(expiresAtMs).toISOString().replace(/\.\d+/, '');
     const repository_selection = repositories ? 'selected' : 'all';

@@ -1,6 +1,6 @@
 import { buildSchema, graphql } from 'graphql';
 import { z } from 'zod';
-import { canSee } from '../http/caller.ts';
+import { type Caller, canSee, requireAppPermission } from '../http/caller.ts';
 import { type Route, route } from '../http/route.ts';
 import { issuesClosedByPull } from '../model/closing-keywords.ts';
 import { HttpError } from '../model/errors.ts';
@@ -26,7 +26,8 @@ function editHistory({ bodyEdits, author, createdAt }: Issue): Json[] {
   return edits.reverse().map(({ editor, at }) => ({ editor: actorNode(editor), editedAt: timestamp(at) }));
 }
 
-function pullNode(gh: GitHub, issue: Pull): Json {
+function pullNode(gh: GitHub, caller: Caller, issue: Pull): Json {
+  requireAppPermission(caller, ['pull_requests'], 'read');
   const { number, state, repo, pull } = issue;
   return {
     ...readinessFields(gh, issue),
@@ -35,11 +36,12 @@ function pullNode(gh: GitHub, issue: Pull): Json {
     merged: pull.merge !== undefined,
     ...{ baseRefName: pull.base, headRefOid: pull.headSha },
     mergeCommit: pull.merge && { oid: pull.merge.sha },
-    repository: repositoryNode(gh, repo),
+    repository: repositoryNode(gh, caller, repo),
   };
 }
 
-function issueNode(gh: GitHub, issue: Issue): Json {
+function issueNode(gh: GitHub, caller: Caller, issue: Issue): Json {
+  requireAppPermission(caller, ['issues'], 'read');
   const edits = editHistory(issue);
   return {
     ...{ number: issue.number, title: issue.title, body: issue.body ?? '' },
@@ -51,24 +53,24 @@ function issueNode(gh: GitHub, issue: Issue): Json {
         .flatMap(pullsOf)
         .filter((pull) => options.includeClosedPrs || pull.state === 'open')
         .filter((pull) => issuesClosedByPull(gh, pull).includes(issue))
-        .map((pull) => pullNode(gh, pull));
+        .map((pull) => pullNode(gh, caller, pull));
       return connection(nodes, options);
     },
   };
 }
 
-function repositoryNode(gh: GitHub, repo: Repository): Json {
+function repositoryNode(gh: GitHub, caller: Caller, repo: Repository): Json {
   return {
     databaseId: repo.id,
     nameWithOwner: fullName(repo),
     pullRequest({ number }: { number: number }) {
       const issue = repo.issues.get(number);
-      if (issue && isPull(issue)) return pullNode(gh, issue);
+      if (issue && isPull(issue)) return pullNode(gh, caller, issue);
       throw failure('NOT_FOUND', `Could not resolve to a PullRequest with the number of ${number}.`);
     },
     issue({ number }: { number: number }) {
       const issue = repo.issues.get(number);
-      if (issue && !issue.pull) return issueNode(gh, issue);
+      if (issue && !issue.pull) return issueNode(gh, caller, issue);
       throw failure('NOT_FOUND', `Could not resolve to an Issue with the number of ${number}.`);
     },
   };
@@ -81,7 +83,7 @@ export function graphqlRoute(): Route {
       ...pullMutations(gh, caller),
       repository({ owner, name }: { owner: string; name: string }) {
         const repo = findRepository(gh, `${owner}/${name}`);
-        if (repo && canSee(gh, caller, repo)) return repositoryNode(gh, repo);
+        if (repo && canSee(gh, caller, repo)) return repositoryNode(gh, caller, repo);
         throw failure('NOT_FOUND', `Could not resolve to a Repository with the name '${owner}/${name}'.`);
       },
     };
