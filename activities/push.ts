@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { changesBetween } from '../adapters/git/changes.ts';
 import { GitError } from '../adapters/git/git.ts';
 import { uploadLfs } from '../adapters/git/lfs.ts';
+import { NEW_TOKEN_MS } from '../adapters/github/new-token.ts';
 import { LfsObjects } from '../adapters/store/lfs-objects.ts';
 import { type ActiveRecord, baseOf } from '../core/issue/record.ts';
 import type { BaseHistory, Candidate } from '../core/issue/state.ts';
@@ -15,9 +16,6 @@ import type { Ports } from './ports.ts';
 import { traceCandidate } from './pull/withdrawal.ts';
 
 export type PushPorts = Ports<'config' | 'store' | 'host' | 'mirrors'>;
-
-/** GitHub may not know a new token of an App for this long. */
-const NEW_TOKEN_MS = 5000;
 
 export type PushResult =
   /** `isTip` is false when a person has built on it already. */

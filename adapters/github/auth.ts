@@ -1,8 +1,10 @@
 import { createAppAuth } from '@octokit/auth-app';
 import type { Octokit } from '@octokit/rest';
+import { noop } from 'es-toolkit';
 import { z } from 'zod';
 import type { GitHubCredentials } from '../../config/secrets.ts';
 import type { Redactor } from '../../core/redactor.ts';
+import { NEW_TOKEN_MS, retryWhileNew } from './new-token.ts';
 import { ownerAndRepo } from './transport.ts';
 
 const REFRESH_MARGIN_MS = 10 * 60_000;
@@ -11,13 +13,16 @@ export interface Access {
   token: string;
   /** Whose quota the token draws on. */
   quota: string;
+  /** Until then, a 401 may only mean that GitHub does not know the token yet. */
+  newUntil: number;
 }
 
 export interface Auth {
   isApp: boolean;
+  isFineGrained: boolean;
   access(repo: string): Promise<Access>;
   /** Forgets a token that GitHub refused. False when there is no other to be had. */
-  discard(repo: string): boolean;
+  discard(refused: Access): boolean;
   /** The login that Control's own writes appear under. */
   login(): Promise<string>;
   /** A call in the App's own name, which works before it is installed anywhere. */
@@ -32,7 +37,8 @@ function tokenAuth(octokit: Octokit, token: string): Auth {
   let login: string | undefined;
   return {
     isApp: false,
-    access: async () => ({ token, quota: 'token' }),
+    isFineGrained: token.startsWith('github_pat_'),
+    access: async () => ({ token, quota: 'token', newUntil: 0 }),
     discard: () => false,
     asApp: () => Promise.reject(new Error('Only a GitHub App can make this call.')),
     async login() {
@@ -47,7 +53,9 @@ function tokenAuth(octokit: Octokit, token: string): Auth {
 function appAuth(octokit: Octokit, app: { appId: number; privateKey: string }, redactor: Redactor): Auth {
   const auth = createAppAuth({ ...app, request: octokit.request });
   const installations = new Map<string, number>();
-  const tokens = new Map<number, { token: string; refreshAt: number }>();
+  /** All callers share one token for as long as it lasts, because GitHub honours only that token's ETags. */
+  const tokens = new Map<number, Access & { refreshAt: number }>();
+  const minting = new Map<number, Promise<Access>>();
   let login: string | undefined;
 
   async function asApp(route: string, params: object = {}): Promise<unknown> {
@@ -60,33 +68,45 @@ function appAuth(octokit: Octokit, app: { appId: number; privateKey: string }, r
     return z.object({ id: z.number() }).parse(found).id;
   }
 
-  function freshToken(installationId: number): string | undefined {
+  function freshToken(installationId: number): Access | undefined {
     const known = tokens.get(installationId);
-    return known && known.refreshAt > Date.now() ? known.token : undefined;
+    return known && known.refreshAt > Date.now() ? known : undefined;
   }
 
-  async function mint(installationId: number): Promise<string> {
+  async function mint(installationId: number): Promise<Access> {
     // The library's own cache keeps a token for 59 minutes, however soon it expires.
     const { token, expiresAt } = await auth({ type: 'installation', installationId, refresh: true });
     redactor.add(token);
     const lifetime = Date.parse(expiresAt) - Date.now();
-    tokens.set(installationId, { token, refreshAt: Date.now() + Math.max(lifetime / 2, lifetime - REFRESH_MARGIN_MS) });
-    return token;
+    const refreshAt = Date.now() + Math.max(lifetime / 2, lifetime - REFRESH_MARGIN_MS);
+    const access = { token, quota: `installation-${installationId}`, newUntil: Date.now() + NEW_TOKEN_MS, refreshAt };
+    // Git would fail with a token that is not known yet. This call costs no quota, and any answer but 401 will do.
+    const headers = { authorization: `token ${token}` };
+    await retryWhileNew(access, () => octokit.request('GET /rate_limit', { headers })).catch(noop);
+    tokens.set(installationId, access);
+    return access;
+  }
+
+  function mintOnce(installationId: number): Promise<Access> {
+    const minted = minting.get(installationId) ?? mint(installationId).finally(() => minting.delete(installationId));
+    minting.set(installationId, minted);
+    return minted;
   }
 
   return {
     isApp: true,
+    isFineGrained: false,
     asApp,
     async access(repo) {
       const knownId = installations.get(repo);
       // Asked again for each new token: an App that is installed again gets another id.
       const installationId = knownId !== undefined && freshToken(knownId) ? knownId : await installationOf(repo);
-      const token = freshToken(installationId) ?? (await mint(installationId));
+      const access = freshToken(installationId) ?? (await mintOnce(installationId));
       installations.set(repo, installationId);
-      return { token, quota: `installation-${installationId}` };
+      return access;
     },
-    discard(repo) {
-      tokens.delete(installations.get(repo) ?? 0);
+    discard(refused) {
+      for (const [installationId, { token }] of tokens) if (token === refused.token) tokens.delete(installationId);
       return true;
     },
     async login() {

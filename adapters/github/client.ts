@@ -12,6 +12,7 @@ import { type Caller, type Connection, type Reply, send, withinQuota } from './s
 import { createOctokit, ownerAndRepo, parseReply } from './transport.ts';
 
 const PAGE_SIZE = 100;
+const GRAPHQL_LIMITS = ['RATE_LIMITED', 'RATE_LIMIT'];
 
 type Params = Record<string, unknown>;
 
@@ -128,7 +129,8 @@ export class RepoApi {
     const baseUrl = this.#shared.octokit.request.endpoint.DEFAULTS.baseUrl.replace(/\/api\/v3$/, '/api');
     const { data: body, headers, quota } = await this.#send('POST /graphql', { baseUrl, query, variables }, write);
     const { data, errors = [] } = parseReply(graphqlReply, body, 'POST /graphql');
-    if (errors.some(({ type }) => type === 'RATE_LIMITED')) throw await this.#shared.quota.noteLimit(quota, headers);
+    if (errors.some(({ type = '' }) => GRAPHQL_LIMITS.includes(type)))
+      throw await this.#shared.quota.noteLimit(quota, headers);
     if (errors.length > 0)
       throw new Error(`GitHub refused a GraphQL call: ${errors.map(({ message }) => message).join(' ')}`);
     return parseReply(schema, data, 'POST /graphql');

@@ -2,6 +2,7 @@ import type { Octokit } from '@octokit/rest';
 import type { GitHubCredentials } from '../../config/secrets.ts';
 import type { Redactor } from '../../core/redactor.ts';
 import { type Auth, createAuth } from './auth.ts';
+import { retryWhileNew } from './new-token.ts';
 import type { Reply } from './sender.ts';
 import { createOctokit, ownerAndRepo } from './transport.ts';
 
@@ -19,8 +20,9 @@ export class DirectClient {
 
   /** `path` is relative to `/repos/OWNER/NAME`. */
   async request(method: string, name: string, path: string, params: Params = {}): Promise<Omit<Reply, 'quota'>> {
-    const headers = { ...params.headers, authorization: `token ${(await this.auth.access(name)).token}` };
+    const access = await this.auth.access(name);
+    const headers = { ...params.headers, authorization: `token ${access.token}` };
     const route = `${method} /repos/{owner}/{repo}${path}`;
-    return this.#octokit.request(route, { ...params, ...ownerAndRepo(name), headers });
+    return retryWhileNew(access, () => this.#octokit.request(route, { ...params, ...ownerAndRepo(name), headers }));
   }
 }

@@ -11,10 +11,22 @@ export class GitHubError extends Error {
     const { response } = error as { response?: { status: number; headers: GitHubError['headers'] } };
     const outcome = response ? `answered ${response.status} to` : 'did not answer';
     const reason = response ? messageOf(error).replace(/ - https:\S+$/, '') : connectionFault('GitHub', error);
-    super(`GitHub ${outcome} ${route}: ${reason}`);
+    const remedy = response?.status === 403 && remedyFor(route, reason, response.headers);
+    super(`GitHub ${outcome} ${route}: ${reason}${remedy ? `. ${remedy}` : ''}`);
     this.status = response?.status;
     this.headers = response?.headers ?? {};
   }
+}
+
+/** GitHub's "Resource not accessible" does not say what is missing. */
+function remedyFor(route: string, reason: string, headers: GitHubError['headers']): string | undefined {
+  if (!/not accessible by/i.test(reason)) return undefined;
+  if (/personal access token/i.test(reason) && /\/check-(runs|suites)(\/|$)/.test(route))
+    return 'A fine-grained token cannot read checks, so the operator must give Control a GitHub App or a classic token.';
+  // Written as `a=read,b=write; c=read`, where a semicolon parts the alternatives.
+  const accepted = headers['x-accepted-github-permissions']?.toString();
+  const needed = accepted?.replace(/=/g, ': ').replace(/, */g, ' and ').replace(/; */g, ' or ');
+  return needed && `It needs the permission ${needed}.`;
 }
 
 export function hasStatus(error: unknown, ...statuses: number[]): error is GitHubError {

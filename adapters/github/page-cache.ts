@@ -14,7 +14,10 @@ export interface Page {
 
 type Get = (conditions: object) => Promise<{ data: unknown; headers: { etag?: string; link?: string } }>;
 
-/** What GitHub last answered, so that every read can be conditional. A 304 costs no quota. */
+/**
+ * What GitHub last answered, so that every read can be conditional. A 304 costs no quota. An ETag holds only for the
+ * token that got it, so an App pays for each page once more after a renewal.
+ */
 export class PageCache {
   readonly #pages = new LRUCache<string, Page>({
     maxSize: CACHE_CHARACTERS,

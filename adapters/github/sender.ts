@@ -2,6 +2,7 @@ import type { Octokit } from '@octokit/rest';
 import { type Guard, type RemoteCall, unguarded } from '../outages/remote-call.ts';
 import type { Auth } from './auth.ts';
 import { GitHubError, hasStatus, isServerFault } from './errors.ts';
+import { retryWhileNew } from './new-token.ts';
 import type { PageCache } from './page-cache.ts';
 import { isRateLimit, type Quota } from './quota.ts';
 
@@ -57,18 +58,22 @@ async function sendNow(connection: Connection, caller: Caller, request: ApiReque
   const { signal, canWait = false } = caller;
   const { repo, route, params, write } = request;
   for (let mayRenew = true; ; mayRenew = false) {
-    const { token, quota } = await withinQuota(connection, () => auth.access(repo));
+    const access = await withinQuota(connection, () => auth.access(repo));
+    const { token, quota } = access;
     await quotas.admit(quota, { write, canWait });
-    if (write) caller.assertCurrent?.();
+    const headers = { ...request.headers, authorization: `token ${token}` };
+    const options = { ...(params.request as object), signal };
+    const call = (): ReturnType<Octokit['request']> => {
+      if (write) caller.assertCurrent?.();
+      return octokit.request(route, { ...params, headers, request: options });
+    };
     try {
-      const headers = { ...request.headers, authorization: `token ${token}` };
-      const options = { ...(params.request as object), signal };
-      const reply = await octokit.request(route, { ...params, headers, request: options });
+      const reply = await retryWhileNew(access, call, signal);
       quotas.noteReply(quota, reply.headers);
       return { data: reply.data, headers: reply.headers, quota };
     } catch (error) {
       if (error instanceof GitHubError && isRateLimit(error)) throw await quotas.noteLimit(quota, error.headers);
-      if (!(hasStatus(error, 401) && mayRenew && auth.discard(repo))) throw error;
+      if (!(hasStatus(error, 401) && mayRenew && auth.discard(access))) throw error;
     }
   }
 }
