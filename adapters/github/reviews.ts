@@ -8,7 +8,7 @@ import { clipStart } from '../../core/wording/text.ts';
 import type { MarkdownFilter } from '../markdown/markdown-filter.ts';
 import type { RepoApi } from './client.ts';
 import { type IssueComment, shownComment } from './comments.ts';
-import { actor, authorOf, loginOf, type Trust } from './trust.ts';
+import { actor, authorOf, inlineAuthor, loginOf, type Trust } from './trust.ts';
 
 const MAX_HUNK = 600;
 
@@ -112,7 +112,8 @@ export async function readFeedback(
     const { path, line, original_line, diff_hunk, in_reply_to_id: parent } = comment;
     const place = `On ${[path, line ?? original_line].filter(Boolean).join(', line ')}`;
     const context = parent ? `${place}, in reply to inline-${parent}:\n\n` : `${place}:\n\n${diff_hunk}\n\n`;
-    await offer('inline', comment, comment.created_at, comment.body, { context });
+    const user = inlineAuthor(comment.user, all.find(({ id }) => id === comment.pull_request_review_id)?.user);
+    await offer('inline', { ...comment, user }, comment.created_at, comment.body, { context });
   }
   for (const comment of comments.filter(({ body }) => !parseCommand(body))) {
     await offer('comment', comment, comment.created_at, comment.body);
