@@ -1,5 +1,7 @@
+import { difference } from 'es-toolkit';
 import { z } from 'zod';
 import type { DirectClient } from './direct-client.ts';
+import type { Installation } from './installation.ts';
 import { APP_EVENTS, APP_PERMISSIONS } from './permissions.ts';
 import { createOctokit } from './transport.ts';
 
@@ -51,6 +53,11 @@ export function appManifest({ apiUrl, owner, webhookUrl }: AppRequest, redirectU
 /** Enterprise Server has no dependencies before 3.19, and polling finds their changes anyway. */
 function eventsOn(apiUrl: string): string[] {
   return APP_EVENTS.filter((event) => event !== 'issue_dependencies' || !apiUrl.endsWith('/api/v3'));
+}
+
+/** An App with no event at all has no webhook, by choice. */
+export function eventsLackedBy({ events }: Installation, apiUrl: string): string[] {
+  return events.length > 0 ? difference(eventsOn(apiUrl), events) : [];
 }
 
 /** The only time that GitHub hands out this key and secret. */

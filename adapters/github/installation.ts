@@ -7,6 +7,7 @@ const ROUTE = 'GET /repos/{owner}/{repo}/installation';
 const installation = z.object({
   html_url: z.string(),
   permissions: z.record(z.string(), z.string()),
+  events: z.array(z.string()),
   suspended_at: z.string().nullish(),
 });
 export type Installation = z.output<typeof installation>;

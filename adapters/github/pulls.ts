@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { sameName } from '../../core/names.ts';
 import type { RepoApi } from './client.ts';
-import { hasStatus } from './errors.ts';
+import { hasStatus, unlessStatus } from './errors.ts';
 import { ownerAndRepo } from './transport.ts';
 import { actor, loginOf, type Trust } from './trust.ts';
 
@@ -47,6 +47,15 @@ export function readPull(api: RepoApi, pull_number: number): Promise<GitHubPull>
   return api.get('/pulls/{pull_number}', { pull_number }, pull);
 }
 
+/** GitHub answers 404 where pull requests are turned off. */
+async function listPulls(
+  api: RepoApi,
+  params: Record<string, string>,
+  enough?: (pull: GitHubPull) => boolean,
+): Promise<GitHubPull[]> {
+  return (await unlessStatus([404], api.list('/pulls', params, pulls, enough))) ?? [];
+}
+
 /** The branch's open pull request, or the one that was opened for this commit and has ended since. */
 export async function findPull(
   api: RepoApi,
@@ -55,7 +64,7 @@ export async function findPull(
   sha: string,
 ): Promise<GitHubPull | undefined> {
   const { owner } = ownerAndRepo(api.name);
-  const found = await api.list('/pulls', { head: `${owner}:${branch}`, state: 'all' }, pulls);
+  const found = await listPulls(api, { head: `${owner}:${branch}`, state: 'all' });
   // Anyone who can read may open one from the branch, and would then choose its base and its closing keywords.
   const ours: GitHubPull[] = [];
   for (const each of found.filter((candidate) => candidate.branch === branch)) {
@@ -67,7 +76,7 @@ export async function findPull(
 /** Most recently changed first, back to `since`; without it, one page. */
 export function listChangedPulls(api: RepoApi, since: string | undefined): Promise<GitHubPull[]> {
   const params = { state: 'all', sort: 'updated', direction: 'desc' };
-  return api.list('/pulls', params, pulls, ({ updatedAt }) => !since || updatedAt < since);
+  return listPulls(api, params, ({ updatedAt }) => !since || updatedAt < since);
 }
 
 export interface PullDraft {

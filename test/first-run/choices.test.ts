@@ -82,10 +82,10 @@ test.each([
   expect(registrationUrl({ apiUrl, ownerKind, owner: 'acme' }, 's')).toBe(expected);
 });
 
-test('an App is private, can write only code, Issues and pull requests, and hears only events that Control uses', () => {
+test('an App is private, can write only code, Issues, pull requests and runs, and hears only events that Control uses', () => {
   const manifest = appManifest({ apiUrl: 'http://127.0.0.1:1', owner: 'acme' }, 'http://127.0.0.1:2');
   const writable = Object.entries(manifest.default_permissions).filter(([, level]) => level !== 'read');
-  expect(writable.map(([name]) => name)).toEqual(['contents', 'issues', 'pull_requests']);
+  expect(writable.map(([name]) => name)).toEqual(['contents', 'issues', 'pull_requests', 'actions']);
   expect(manifest.public).toBe(false);
   const payload = { repository: { id: 1, full_name: 'acme/shop' } };
   expect(APP_EVENTS.filter((event) => !route(event, payload, {}).repo)).toEqual([]);

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { toMerged } from 'es-toolkit';
 import { stringify } from 'yaml';
+import { appManifest } from '../../adapters/github/app-manifest.ts';
 import { updateDocument } from '../../adapters/store/documents.ts';
 import { removeTree } from '../../adapters/store/host-folder.ts';
 import { openStore } from '../../adapters/store/open-store.ts';
@@ -44,7 +45,7 @@ const USERS = {
  * the tests of a file or a `describe`. `options` may be a function, which is given the world once those are up:
  *
  * - `repos`: files by repository name. `config`: merged into control.yaml. `env`: more of Control's environment.
- * - `webhooks`: 'json', 'form' or false. `app`: sign in as a GitHub App, with these options for it.
+ * - `webhooks`: 'json', 'form' or false. `app`: sign in as the App that `init` makes, with these options for it.
  * - `embedded`: run on Control's own Temporal. `start: false`: the test starts the processes.
  */
 export function useWorld(options = {}) {
@@ -123,7 +124,8 @@ export class World {
       privateKeyEncoding: { type: 'pkcs1', format: 'pem' },
     };
     const { publicKey, privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048, ...pem });
-    this.github.addApp({ id: 7, slug: 'control', publicKey, ...app });
+    const manifest = appManifest({ apiUrl: this.github.url, owner: 'acme' }, this.github.url);
+    this.github.addApp({ id: 7, slug: 'control', publicKey, manifest, ...app });
     await writeFile(join(this.dir, 'app.pem'), privateKey);
     Object.assign(this.config.github, { app_id: 7, private_key_file: 'app.pem' });
     delete this.env.GITHUB_TOKEN;

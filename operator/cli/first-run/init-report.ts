@@ -31,7 +31,7 @@ export function nextSteps(
   const proposed = repos.filter(({ proposal }) => proposal?.yaml).map(({ repo }) => repo);
   return [
     repos.length === 0 && `Set GITHUB_TOKEN, then run ${command('init')} for the labels, the policy and its hosts.`,
-    failed && app && `Install the App: ${app.installUrl}`,
+    repos.some(({ proposal }) => !proposal) && app && `Install the App: ${app.installUrl}`,
     failed && `Fix what failed, then run ${command('init')} to finish.`,
     unlistedHosts.length > 0 &&
       `If install or setup needs them, add to sandbox.allow_hosts: ${unlistedHosts.join(', ')}`,
