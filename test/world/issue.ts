@@ -3,7 +3,8 @@ import { issueId } from '../../core/names.ts';
 import { STATUS_MARKER } from '../../core/wording/markers.ts';
 import { eventually } from '../support/eventually.ts';
 
-export const PATIENCE_MS = 90_000;
+/** Long enough for a busy machine, and short enough for the test to say what it waited for. */
+export const PATIENCE_MS = Number(process.env.TEST_PATIENCE_MS ?? 90_000);
 
 /** One Issue, as its people and the operator see it. Actions are the maintainer's unless a login is given. */
 export class WorldIssue {

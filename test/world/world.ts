@@ -22,6 +22,7 @@ import { eventually } from '../support/eventually.ts';
 import { createContract } from '../support/github-contract.ts';
 import { newNamespace } from '../support/namespace.ts';
 import { freePort } from '../support/ports.ts';
+import { describeWorkflows } from './describe-workflows.ts';
 import { PATIENCE_MS, WorldIssue } from './issue.ts';
 import { fixes, shop } from './scripts.ts';
 
@@ -200,12 +201,12 @@ export class World {
     return this.scheduler.query('status');
   }
 
-  /** Retries `check` until it passes. A failure comes with the end of Control's log. */
+  /** Retries `check` until it passes. A failure comes with the end of Control's log, and what Temporal waits for. */
   eventually(check) {
-    return eventually(check, PATIENCE_MS).catch((error) => {
-      throw new Error(`${error.message}\n\nControl's log ends with:\n${this.log.slice(-15).join('\n')}`, {
-        cause: error,
-      });
+    return eventually(check, PATIENCE_MS).catch(async (error) => {
+      const log = `Control's log ends with:\n${this.log.slice(-15).join('\n')}`;
+      const workflows = await describeWorkflows(this.temporal).catch(String);
+      throw new Error(`${error.message}\n\n${log}\n\nThe newest workflows:\n${workflows}`, { cause: error });
     });
   }
 
