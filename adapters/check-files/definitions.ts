@@ -52,6 +52,9 @@ const PYTHON_MODULES = [
 export function shadows(path: string, programs: Set<string>): boolean {
   const [, folder, module = ''] = /^(.*?\/)?([^/]+?)(?:\/__(?:init|main)__)?\.pyc?$/.exec(path) ?? [];
   if (module)
-    return /^(pytest|_pytest)$/.test(module) || (!folder && (programs.has(module) || PYTHON_MODULES.includes(module)));
+    return (
+      /^(pytest|_pytest)$/.test(module) ||
+      (!folder && (programs.has(`${module}.py`) || PYTHON_MODULES.includes(module)))
+    );
   return programs.has(posix.basename(path));
 }

@@ -1,10 +1,13 @@
 // Follows the `verify` commands, through package scripts, Makefiles and scripts, to the files that they rely on.
 
 import { posix } from 'node:path';
+import { memoize } from 'es-toolkit';
 import picomatch from 'picomatch';
-import { isMakefile, isRunnerSettings, TEST_RUNNER, TOOLS } from './definitions.ts';
+import { isCode, isShellScript, isTestPath } from '../../core/evidence/test-files.ts';
+import { isInstalledTool, isMakefile, isRunnerSettings, TOOLS } from './definitions.ts';
 import { scriptsOf } from './manifests.ts';
 import { outline, type SimpleCommand } from './shell-words.ts';
+import { isOutsideSource, type Origin, rolesOfWords, soundsLikeCheck } from './word-roles.ts';
 
 export interface BaseFiles {
   /** Of the base and of the change. */
@@ -19,108 +22,86 @@ export interface Named {
   programs: Set<string>;
 }
 
-/** The further from the policy a text is, the more of what it names is the source that it checks. */
 interface Text {
-  kind: 'policy' | 'package-script' | 'script' | 'code';
+  origin: Origin;
   text: string;
   folder: string;
 }
 
-const SOURCE_FOLDER = /(^|\/)(src|lib|app|bin|cmd|pkg)\//;
-const CHECK_WORD =
-  /(^|[^a-z])(test|spec|check|verify|lint|assert|expect|golden|case|ci|smoke|setup|teardown)(s|ed|er|ions?)?([^a-z]|$)/;
 const RUNS_TESTS =
   /\b(jest|vitest|mocha|pytest|unittest|node:(test|assert)|npm (run )?test|tests?\/)|['"]assert['"/]| --test\b/;
-/** Their operands are the source that they check. */
-const READS_SOURCE =
-  /^(test|\[+|[ef]?grep|rg|cat|head|tail|wc|ls|find|sed|awk|jq|git|touch|rm|cp|mv|echo|tsc|biome|prettier|ruff|black|flake8|mypy|pyright|py_compile|shellcheck|\w*lint|go|gofmt|g?cc|[gc]\+\+|clang|rustc|javac)$/;
-const CHECKS_SYNTAX = /^(--check|-n)$/;
-const NAMES_SETTINGS =
-  /^(--(config\S*|rcfile|rulesdir|ignore-path|require|import|loader|env-file|(test-)?reporter)|-[crf])$/;
 const PACKAGE_MANAGER = /^(npm|pnpm|yarn|bun|turbo|nx|lerna|run-[sp]|npm-run-all2?|concurrently)$/;
 const MAX_TEXTS = 500;
 
 export async function findNamed(commands: string[], base: BaseFiles): Promise<Named> {
-  const all = [...base.paths].filter((path) => !path.includes('node_modules/'));
-  const [manifests, makefiles] = [all.filter(isPackage), all.filter(isMakefile)];
-  const settings = all.filter(isRunnerSettings);
-  const contents = await base.read([...manifests, ...makefiles, ...settings]);
-  const textOf = (kind: Text['kind'], path: string, text = contents.get(path) ?? ''): Text => {
-    return { kind, text, folder: posix.dirname(path) };
-  };
-  const scripts = manifests.flatMap((path) =>
-    Object.entries(scriptsOf(contents.get(path))).map(([name, text]) => ({
-      name,
-      ...textOf('package-script', path, text),
-    })),
-  );
-
+  const { scripts, makefiles, settings } = await readEntryPoints(base);
   const named: Named = { files: new Set(), programs: new Set(TOOLS) };
-  const recipes = makefiles.map((path) => textOf('script', path));
-  const queue = new Set<Text>(commands.map((text) => ({ kind: 'policy', text, folder: '.' })));
-  for (const path of settings) queue.add(textOf('code', path));
+  const queue = new Set([...commands.map((text): Text => ({ origin: 'policy', text, folder: '.' })), ...settings]);
 
   for (const current of queue) {
     const parts = outline(current.text);
-    const folders = [current.folder, '.', ...parts.flatMap((part) => foldersOf(part, current.folder))];
-    const [sure, possible] = [new Set<string>(), new Set<string>()];
-    for (const part of parts) {
-      for (const [word, isSure] of wordsOf(part, current.kind))
-        for (const path of resolve(word, folders, base.paths)) (isSure(path) ? sure : possible).add(path);
-      if (current.kind === 'code') continue;
-      for (const name of [part.program, ...part.launchers]) named.programs.add(name);
+    for (const part of current.origin === 'code' ? [] : parts) {
+      for (const name of programsOf(part)) named.programs.add(name);
       for (const script of scripts) if (runsScript(part, script.name)) queue.add(script);
-      if (part.program === 'make') for (const recipe of recipes) queue.add(recipe);
+      if (part.program === 'make') for (const makefile of makefiles) queue.add(makefile);
     }
-    if (recipes.includes(current)) for (const target of targetsOf(current.text)) named.programs.add(target);
+    if (makefiles.includes(current)) for (const target of targetsOf(current.text)) named.programs.add(target);
 
-    const fresh = [...sure, ...possible].filter((path) => !named.files.has(path) && !isPackage(path));
-    const read = await base.read(fresh.filter((path) => sure.has(path) || mayRunTests(path, parts)));
-    for (const path of fresh.filter((each) => sure.has(each) || RUNS_TESTS.test(read.get(each) ?? ''))) {
+    const { sure, run } = filesIn(current, parts, base.paths);
+    const followed = [...sure, ...run].filter((path) => !named.files.has(path) && mayNameOthers(path));
+    for (const path of sure) named.files.add(path);
+    for (const [path, text] of await base.read(followed.slice(0, Math.max(0, MAX_TEXTS - queue.size)))) {
+      if (!sure.has(path) && !RUNS_TESTS.test(text)) continue;
       named.files.add(path);
-      const text = read.get(path) ?? '';
-      const kind = /\.(ba)?sh$/.test(path) || /^#!.*sh\b/.test(text) ? 'script' : 'code';
-      if (queue.size < MAX_TEXTS) queue.add(textOf(kind, path, text));
+      const origin = isShellScript(path) || /^#!.*sh\b/.test(text) ? 'script' : 'code';
+      queue.add({ origin, text, folder: posix.dirname(path) });
     }
   }
   return named;
+}
+
+/** The texts that a program finds by itself. */
+async function readEntryPoints(
+  base: BaseFiles,
+): Promise<{ scripts: (Text & { name: string })[]; makefiles: Text[]; settings: Text[] }> {
+  const isEntryPoint = (path: string): boolean => isPackage(path) || isMakefile(path) || isRunnerSettings(path);
+  const files = [...(await base.read([...base.paths].filter((path) => isEntryPoint(path) && !isInstalledTool(path))))];
+  const textsOf = (isWanted: (path: string) => boolean, origin: Origin): Text[] =>
+    files.flatMap(([path, text]) => (isWanted(path) ? { origin, text, folder: posix.dirname(path) } : []));
+  const scripts = textsOf(isPackage, 'package-script').flatMap((manifest) =>
+    Object.entries(scriptsOf(manifest.text)).map(([name, text]) => ({ ...manifest, name, text })),
+  );
+  return { scripts, makefiles: textsOf(isMakefile, 'script'), settings: textsOf(isRunnerSettings, 'code') };
+}
+
+/** `run` are the other scripts that it starts, whose content decides. */
+function filesIn(
+  { origin, folder }: Text,
+  parts: SimpleCommand[],
+  paths: Set<string>,
+): Record<'sure' | 'run', Set<string>> {
+  const folders = [folder, '.', ...parts.flatMap((part) => foldersOf(part, folder))];
+  const resolve = memoize((word: string) => pathsOf(word, folders, paths).filter((path) => !isPackage(path)));
+  const sure = parts.flatMap((part) =>
+    rolesOfWords(part, origin).flatMap(([word, isCheck]) => resolve(word).filter(isCheck)),
+  );
+  const run = origin === 'code' ? [] : parts.flatMap(({ program }) => resolve(program).filter(isOutsideSource));
+  return { sure: new Set(sure), run: new Set(run) };
 }
 
 function isPackage(path: string): boolean {
   return posix.basename(path) === 'package.json';
 }
 
-function soundsLikeCheck(path: string): boolean {
-  return CHECK_WORD.test(path.replace(/[A-Z][a-z]/g, '-$&').toLowerCase());
+/** A test in one of the usual places is known already, and what it names is mostly source. */
+function mayNameOthers(path: string): boolean {
+  return isShellScript(path) || !posix.extname(path) || (isCode(path) && !isTestPath(path));
 }
 
-function mayRunTests(path: string, parts: SimpleCommand[]): boolean {
-  return !SOURCE_FOLDER.test(path) && parts.some(({ program }) => program.endsWith(posix.basename(path)));
-}
-
-/** Each word, with what decides whether a file that it names is part of the check. */
-function wordsOf(part: SimpleCommand, kind: Text['kind']): [string, (path: string) => boolean][] {
-  const { program, isObserved } = part;
-  const args = part.args.flatMap((word) => word.split('='));
-  const isDirect = (kind === 'policy' || kind === 'package-script') && !isObserved;
-  const outsideSource = (path: string): boolean => !SOURCE_FOLDER.test(path);
-  const byName = (path: string): boolean => outsideSource(path) && soundsLikeCheck(path);
-  const ifRun = (path: string): boolean =>
-    (isDirect && outsideSource(path)) ||
-    (kind !== 'code' && path.startsWith('bin/') ? soundsLikeCheck(path) : byName(path)) ||
-    (isDirect && soundsLikeCheck(path));
-  const readsSource = READS_SOURCE.test(program) || args.some((word) => CHECKS_SYNTAX.test(word));
-  const isRunner = TEST_RUNNER.test(posix.basename(program)) || args.includes('--test');
-  const takesChecks = /^(diff|cmp)$/.test(program) || (isDirect && (isRunner || (kind === 'policy' && !readsSource)));
-
-  const operands = args.map((word, index): [string, (path: string) => boolean] => {
-    if (isDirect && NAMES_SETTINGS.test(args[index - 1] ?? '') && !/^(test|\[|rm|cp|grep)/.test(program))
-      return [word, ifRun];
-    if (readsSource && kind !== 'code') return [word, () => false];
-    // A folder or a pattern can hold the source too.
-    return [word, (path) => (takesChecks && path.endsWith(posix.basename(word)) ? outsideSource(path) : byName(path))];
-  });
-  return [[program, ifRun], ...operands];
+/** Those that are looked up by name. A Python module is listed as its file. */
+function programsOf({ program, launchers }: SimpleCommand): string[] {
+  const isModule = launchers.at(-1)?.startsWith('python');
+  return /^[\w-]+$/.test(program) ? [...launchers, isModule ? `${program}.py` : program] : launchers;
 }
 
 function foldersOf({ program, args }: SimpleCommand, from: string): string[] {
@@ -129,7 +110,7 @@ function foldersOf({ program, args }: SimpleCommand, from: string): string[] {
   return given.map((folder) => posix.join(from, folder));
 }
 
-function resolve(word: string, folders: string[], paths: Set<string>): string[] {
+function pathsOf(word: string, folders: string[], paths: Set<string>): string[] {
   // Such as "$root/check.sh" and "<rootDir>/setup.js".
   const relative = word.replace(/^(\$\w+|_)?\/|[,\]]+$/g, '');
   if (!/\w/.test(relative) || relative.startsWith('-')) return [];

@@ -35,6 +35,7 @@ test.each([
     },
   ],
   ['yarn workspace api test', { 'api/all.js': '' }, { 'api/package.json': scripts({ test: 'node all.js' }) }],
+  ['sh go.sh', { 'go.sh': 'sh total.sh > out; cat want/expected.txt | diff - out', 'want/expected.txt': '' }],
   ['make', { 'go.sh': 'pytest -q' }, { Makefile: 'all:\n\tcc main.c\n\t@sh go.sh\n\tsh total.sh' }],
   [
     'jest',

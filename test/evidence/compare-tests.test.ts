@@ -49,7 +49,7 @@ test.each([
   ['js', 'a condition', swap("test('adds'", "test.skipIf(isCi())('adds'"), { skipped: 'adds' }],
   ['js', 'an early return', swap('expect(add', 'return;\n    expect(add'), { skipped: 'adds' }],
   ['js', 'a line comment', swap("test('rounds'", "// test('rounds'"), { removed: 'rounds' }],
-  ['js', 'a block comment', swap(/test\('adds[^]*?\}\);/, '/* $& */'), { removed: 'adds' }],
+  ['js', 'a block comment', swap(/test\('adds.*?\}\);/s, '/* $& */'), { removed: 'adds' }],
   ['js', 'an empty body', swap('expect(add(1, 2)).toBe(3);', ''), { removed: 'adds' }],
   [
     'js',
