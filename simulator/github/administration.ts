@@ -1,7 +1,7 @@
 import { checkApp } from './model/checks.ts';
 import { type Withdrawal, withdrawApp } from './model/installations.ts';
 import { addIssue, addLabels, deleteIssue, newIssue, transferIssue } from './model/issues.ts';
-import { type BranchRules, protectionOf, type ReviewRule } from './model/rules.ts';
+import { type BranchRules, protectionOf, type Restrictions, type ReviewRule } from './model/rules.ts';
 import { type AppOptions, addApp, addRepository, addUser, type RepositoryOptions } from './model/setup.ts';
 import type { GitHub } from './model/state.ts';
 import { type Issue, MERGE_METHODS, type MergeMethod, type MergeSettings, type Permission } from './model/types.ts';
@@ -61,7 +61,7 @@ export function createAdministration(gh: GitHub, dir: string) {
   };
 }
 
-export interface ProtectionOptions extends Partial<Omit<ReviewRule, 'mergeMethods'>> {
+export interface ProtectionOptions extends Partial<Omit<ReviewRule, 'mergeMethods'>>, Restrictions {
   /** The default branch, if left out. */
   branch?: string;
   /** A name, or a name and the slug of the one App whose result counts. */
@@ -74,6 +74,7 @@ export interface ProtectionOptions extends Partial<Omit<ReviewRule, 'mergeMethod
 }
 
 export interface RulesetOptions extends ProtectionOptions {
+  name?: string;
   mergeMethods?: MergeMethod[];
 }
 
@@ -90,7 +91,9 @@ export function createRepositorySettings(gh: GitHub) {
   function addRules(name: string, source: BranchRules['source'], options: RulesetOptions): () => void {
     const repo = namedRepository(gh, name);
     const { branch, requiredChecks = [], strict = false, linearHistory = false, mergeQueue } = options;
+    const { name: title = 'Rules', signatures, locked, pushers, deployments } = options;
     const rules: BranchRules = {
+      ...{ name: title, signatures, locked, pushers, deployments },
       ...{ id: gh.nextId(), source, branch, strict, linearHistory, reviews: reviewRule(options) },
       checks: requiredChecks.map((check) =>
         typeof check === 'string' ? { context: check } : { context: check.context, app: checkApp(gh, check.app) },

@@ -1,5 +1,5 @@
 import { uniqBy } from 'es-toolkit';
-import { type CheckRun, type CheckSuite, CONCLUSIONS, type WorkflowSuite } from './check-types.ts';
+import { type CheckRun, type CheckSuite, CONCLUSIONS, type SuiteResult, type WorkflowSuite } from './check-types.ts';
 import type { CommitStatus, Repository } from './types.ts';
 
 export function passes({ conclusion }: CheckRun): boolean {
@@ -18,12 +18,13 @@ export function findCheckRun(repo: Repository, id: number): CheckRun | undefined
   return repo.suites.flatMap(({ runs }) => runs).find((run) => run.id === id);
 }
 
-/** The newest run of each name in one suite. */
+/** The newest try at each job or check of one suite. */
 export function latestRuns({ runs }: CheckSuite): CheckRun[] {
-  return uniqBy(runs.toReversed(), ({ name }) => name).reverse();
+  return uniqBy(runs.toReversed(), ({ name, leg }) => `${name} ${leg}`).reverse();
 }
 
-export function suiteResult(suite: CheckSuite): Pick<CheckRun, 'status' | 'conclusion'> {
+export function suiteResult(suite: CheckSuite): SuiteResult {
+  if (suite.result) return suite.result;
   const runs = latestRuns(suite);
   const unfinished = runs.filter((run) => run.status !== 'completed');
   const status = unfinished.every((run) => run.status === 'queued') ? 'queued' : 'in_progress';
@@ -37,7 +38,7 @@ export function currentRuns(repo: Repository, sha: string): CheckRun[] {
   const newestFirst = suitesOn(repo, sha)
     .flatMap(latestRuns)
     .sort((a, b) => b.id - a.id);
-  return uniqBy(newestFirst, ({ suite, name }) => `${suite.app.id} ${suite.workflow?.workflowId} ${name}`);
+  return uniqBy(newestFirst, ({ suite, name, leg }) => `${suite.app.id} ${suite.workflow?.workflowId} ${name} ${leg}`);
 }
 
 export function statusesOn(repo: Repository, sha: string): CommitStatus[] {

@@ -27,16 +27,27 @@ export interface CheckOutput {
   text?: string;
 }
 
+export interface Annotation {
+  message: string;
+  /** By default `.github`, where GitHub puts its own remarks. */
+  path?: string;
+  line?: number;
+  level?: 'notice' | 'warning' | 'failure';
+}
+
 /** In a workflow run's suite, a check run is also the Actions job with the same id. */
 export interface CheckRun {
   id: number;
   suite: CheckSuite;
   name: string;
+  /** Tells apart jobs of one name, such as the legs of a matrix. The API does not show it. */
+  leg?: string;
   status: CheckStatus;
   conclusion: Conclusion | null;
   output: CheckOutput;
-  /** What an Actions job's log holds. */
-  log: string;
+  annotations: Annotation[];
+  /** What an Actions job's log holds. A job that never started has none. */
+  log: string | null;
   attempt: number;
   startedAt: Seconds;
   completedAt?: Seconds;
@@ -53,6 +64,13 @@ export interface CheckSuite {
   createdAt: Seconds;
   updatedAt: Seconds;
   workflow?: WorkflowRun;
+  /** Where its check runs do not tell it. It holds until one of them changes. */
+  result?: SuiteResult;
+}
+
+export interface SuiteResult {
+  status: CheckStatus | 'waiting';
+  conclusion: Conclusion | 'startup_failure' | null;
 }
 
 export interface WorkflowRun {
@@ -61,7 +79,7 @@ export interface WorkflowRun {
   /** Shared by every run of the workflow. */
   workflowId: number;
   name: string;
-  event: 'push' | 'pull_request';
+  event: string;
 }
 
 export type WorkflowSuite = CheckSuite & { workflow: WorkflowRun };

@@ -98,7 +98,7 @@ export async function mergePull(gh: GitHub, issue: Pull, actor: Account, request
   const { setting, name } = METHODS[merge_method];
   requireReady(issue, request.sha);
   if (!issue.repo.settings[setting]) throw new HttpError(405, `${name} are not allowed on this repository.`);
-  const violations = [...(await unmetRules(gh, issue)), ...methodViolations(issue, merge_method)];
+  const violations = [...(await unmetRules(gh, issue, actor)), ...methodViolations(issue, merge_method)];
   if (violations.length > 0 && permissionOf(issue.repo, actor) !== 'admin') {
     throw new HttpError(405, ['Repository rule violations found', ...violations].join('\n\n'));
   }

@@ -1,9 +1,9 @@
 import { uniqBy } from 'es-toolkit';
 import { comparePull } from '../git/comparison.ts';
 import { currentRuns, currentStatuses, passes } from './check-results.ts';
-import { queueMethod, type RequiredCheck, reviewRulesFor, rulesFor } from './rules.ts';
+import { protectionOf, queueMethod, type RequiredCheck, reviewRulesFor, rulesFor } from './rules.ts';
 import { branchTip, type GitHub, isAtLeast, permissionOf, sameName } from './state.ts';
-import type { Pull, Review, ReviewComment } from './types.ts';
+import type { Account, Pull, Repository, Review, ReviewComment } from './types.ts';
 
 export type MergeState = 'clean' | 'unstable' | 'blocked' | 'behind' | 'dirty' | 'draft' | 'unknown';
 
@@ -41,23 +41,40 @@ async function isBehind(issue: Pull): Promise<boolean> {
   return (await comparePull(issue)).mergeBase !== branchTip(repo, pull.base);
 }
 
+export function isOnPushList(repo: Repository, branch: string, account: Account): boolean {
+  const pushers = protectionOf(repo, branch)?.pushers;
+  return !pushers || permissionOf(repo, account) === 'admin' || pushers.some((login) => sameName(login, account.login));
+}
+
+function restrictionViolations({ repo, pull }: Pull, viewer: Account | undefined): string[] {
+  const rules = rulesFor(repo, pull.base);
+  return [
+    rules.some(({ signatures }) => signatures) && 'Commits must have verified signatures.',
+    rules.some(({ locked }) => locked) && 'Cannot update this protected ref.',
+    rules.some(({ deployments }) => deployments) && 'Missing successful active deployments.',
+    viewer && !isOnPushList(repo, pull.base, viewer) && "You're not authorized to push to this branch.",
+  ].flatMap((violation) => violation || []);
+}
+
 /** The rules of the base branch that a pull request does not meet, whatever the merge method. */
-export async function unmetRules(gh: GitHub, issue: Pull): Promise<string[]> {
+export async function unmetRules(gh: GitHub, issue: Pull, viewer?: Account): Promise<string[]> {
   const required = rulesFor(issue.repo, issue.pull.base).flatMap(({ checks }) => checks);
   return [
     ...((await isBehind(issue)) ? ['The head branch is not up to date with the base branch.'] : []),
     ...required.flatMap((check) => checkViolations(issue, check)),
     ...reviewViolations(gh, issue),
+    ...restrictionViolations(issue, viewer),
   ];
 }
 
-export async function mergeState(gh: GitHub, issue: Pull): Promise<MergeState> {
+/** A push list blocks it only for a `viewer` who is not on the list. */
+export async function mergeState(gh: GitHub, issue: Pull, viewer?: Account): Promise<MergeState> {
   const { repo, pull } = issue;
   if (issue.state === 'closed' || repo.mergeabilityDelays.size > 0) return 'unknown';
   if (!(await comparePull(issue)).mergedTree) return 'dirty';
   if (pull.draft) return 'draft';
   if (await isBehind(issue)) return 'behind';
-  if ((await unmetRules(gh, issue)).length > 0) return 'blocked';
+  if ((await unmetRules(gh, issue, viewer)).length > 0) return 'blocked';
   const green =
     currentRuns(repo, pull.headSha).every(passes) &&
     currentStatuses(repo, pull.headSha).every(({ state }) => state === 'success');

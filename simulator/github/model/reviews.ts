@@ -1,4 +1,4 @@
-import { changedFiles } from '../git/history.ts';
+import { changedFiles, readCommit } from '../git/history.ts';
 import { followLine } from '../git/patch.ts';
 import type { Json } from '../render/account.ts';
 import { renderListedPull, renderReview, renderReviewComment } from '../render/pull.ts';
@@ -7,7 +7,7 @@ import { emit } from './events.ts';
 import { touch } from './issues.ts';
 import { type InlineComment, inlineComments, type Thread } from './mergeability.ts';
 import { reviewRulesFor } from './rules.ts';
-import { type GitHub, recordWrite } from './state.ts';
+import { branchTip, type GitHub, recordWrite } from './state.ts';
 import type { Account, Pull, Review } from './types.ts';
 
 function emitAbout(gh: GitHub, issue: Pull, sender: Account, event: string, fields: Json): void {
@@ -75,8 +75,16 @@ export async function updateReviews(gh: GitHub, issue: Pull, pusher: Account, be
     if (!file || comment.line === null) continue;
     comment.line = file.status === 'modified' ? followLine(file.patch ?? '', comment.line) : null;
   }
-  if (!reviewRulesFor(repo, pull.base).some(({ dismissStaleReviews }) => dismissStaleReviews)) return;
+  const dismisses = reviewRulesFor(repo, pull.base).some(({ dismissStaleReviews }) => dismissStaleReviews);
   for (const review of pull.reviews.filter(({ state }) => state === 'APPROVED')) {
-    dismissReview(gh, issue, pusher, review, 'The head has moved.');
+    if (dismisses) dismissReview(gh, issue, pusher, review, 'The head has moved.');
+    else if (await isBaseMergedInto(issue, review.sha)) review.sha = pull.headSha;
   }
+}
+
+/** GitHub then shows an approval of `sha` as one of the new head. */
+async function isBaseMergedInto({ repo, pull }: Pull, sha: string): Promise<boolean> {
+  const [first, second] = (await readCommit(repo.git, pull.headSha)).parents;
+  const base = branchTip(repo, pull.base);
+  return first === sha && second !== undefined && base !== undefined && repo.git.contains(base, second);
 }

@@ -14,9 +14,23 @@ export interface ReviewRule {
   mergeMethods: MergeMethod[];
 }
 
+/** Rules that no check or review meets. */
+export interface Restrictions {
+  /** No commit here is signed. */
+  signatures?: boolean;
+  /** A ruleset's "Restrict updates", or classic protection's "Lock branch". */
+  locked?: boolean;
+  /** Classic protection only: the logins that may push or merge, beside admins. */
+  pushers?: string[];
+  /** Rulesets only: environments to deploy to first. Nothing here deploys. */
+  deployments?: string[];
+}
+
 /** A ruleset or a classic protection. All that cover a branch apply together. */
-export interface BranchRules {
+export interface BranchRules extends Restrictions {
   id: number;
+  /** A ruleset's. */
+  name: string;
   source: 'ruleset' | 'classic';
   /** Left out, it is whichever branch is the default. */
   branch?: string;

@@ -1,6 +1,6 @@
 import { readCommit } from '../git/history.ts';
 import { latestRuns, suiteResult } from '../model/check-results.ts';
-import type { CheckRun, CheckSuite, WorkflowSuite } from '../model/check-types.ts';
+import type { Annotation, CheckRun, CheckSuite, WorkflowSuite } from '../model/check-types.ts';
 import { type GitHub, pullsOf } from '../model/state.ts';
 import type { Repository } from '../model/types.ts';
 import { identity, type Json, lifetime, linksUnder, renderApp, timestamp } from './account.ts';
@@ -37,10 +37,19 @@ export function renderCheckRun(gh: GitHub, repo: Repository, run: CheckRun): Jso
   return {
     ...progress,
     ...{ url, details_url: progress.html_url, external_id: '' },
-    output: { title, summary, text, annotations_count: 0, annotations_url: `${url}/annotations` },
+    output: { title, summary, text, annotations_count: run.annotations.length, annotations_url: `${url}/annotations` },
     check_suite: { id: run.suite.id },
     app: renderApp(gh, run.suite.app),
     pull_requests: pullsAt(gh, repo, run.suite.sha),
+  };
+}
+
+export function renderAnnotation(gh: GitHub, repo: Repository, { suite }: CheckRun, annotation: Annotation): Json {
+  const { message, path = '.github', line = 1, level = 'failure' } = annotation;
+  return {
+    ...{ message, path, annotation_level: level, title: '', raw_details: '' },
+    ...{ start_line: line, end_line: line, start_column: null, end_column: null },
+    blob_href: `${webUrl(gh, repo)}/blob/${suite.sha}/${path}`,
   };
 }
 

@@ -2,7 +2,7 @@ import { mapValues, sumBy } from 'es-toolkit';
 import { comparePull } from '../git/comparison.ts';
 import { mergeState } from '../model/mergeability.ts';
 import type { GitHub } from '../model/state.ts';
-import type { Pull, Review, ReviewComment } from '../model/types.ts';
+import type { Account, Pull, Review, ReviewComment } from '../model/types.ts';
 import { identity, type Json, lifetime, renderAccount, timestamp } from './account.ts';
 import { authorship, issueUrl, noReactions, pageUrl, renderConversation } from './issue.ts';
 import { apiUrl, renderRepository } from './repository.ts';
@@ -50,9 +50,9 @@ export function renderListedPull(gh: GitHub, issue: Pull): Json {
   };
 }
 
-export async function renderPull(gh: GitHub, issue: Pull): Promise<Json> {
+export async function renderPull(gh: GitHub, issue: Pull, viewer?: Account): Promise<Json> {
   const { commits, files } = await comparePull(issue);
-  const state = await mergeState(gh, issue);
+  const state = await mergeState(gh, issue, viewer);
   const { merge, reviews } = issue.pull;
   return {
     ...renderListedPull(gh, issue),

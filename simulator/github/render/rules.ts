@@ -37,6 +37,12 @@ export function renderRuleset(repo: Repository, rules: BranchRules): Json[] {
     },
     queue && { type: 'merge_queue', parameters: { ...QUEUE_SETTINGS, merge_method: queue.toUpperCase() } },
     rules.linearHistory && { type: 'required_linear_history' },
+    rules.signatures && { type: 'required_signatures' },
+    rules.locked && { type: 'update' },
+    rules.deployments && {
+      type: 'required_deployments',
+      parameters: { required_deployment_environments: rules.deployments },
+    },
   ];
   return entries.flatMap((entry) => (entry ? [{ ...entry, ...origin }] : []));
 }
@@ -69,6 +75,8 @@ export function renderProtection(url: string, rules: BranchRules): Json {
     },
     required_conversation_resolution: { enabled: reviews?.resolveThreads ?? false },
     required_linear_history: { enabled: rules.linearHistory },
+    required_signatures: { url: `${url}/required_signatures`, enabled: rules.signatures ?? false },
+    lock_branch: { enabled: rules.locked ?? false },
     enforce_admins: { url: `${url}/enforce_admins`, enabled: false },
   };
 }

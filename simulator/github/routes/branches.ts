@@ -7,7 +7,7 @@ import { found, HttpError, moved } from '../model/errors.ts';
 import { retarget } from '../model/pulls.ts';
 import { setRef, updateRef } from '../model/refs.ts';
 import { protectionOf, rulesFor } from '../model/rules.ts';
-import { branchesOf, branchTip, pullsOf, recordWrite } from '../model/state.ts';
+import { branchesOf, branchTip, fullName, pullsOf, recordWrite } from '../model/state.ts';
 import { renderBranch, renderListedBranch, renderRef } from '../render/commit.ts';
 import { apiUrl } from '../render/repository.ts';
 import { renderProtection, renderRuleset } from '../render/rules.ts';
@@ -85,6 +85,12 @@ export const rulesRoute: Route = repoRoute('GET /rules/branches/{branch}', { que
   const rulesets = rulesFor(repo, params.branch ?? '').filter(({ source }) => source === 'ruleset');
   const entries = rulesets.flatMap((rules) => renderRuleset(repo, rules));
   return page(call, entries, (rule) => rule);
+});
+
+export const rulesetRoute: Route = repoRoute('GET /rulesets/{ruleset_id}', {}, ({ repo, caller, params }) => {
+  const { id, name } = found(repo.rules.find(({ id, source }) => source === 'ruleset' && id === Number(params.ruleset_id)));
+  const current_user_can_bypass = accessOf(caller, repo) === 'admin' ? 'always' : 'never';
+  return { json: { id, name, source: fullName(repo), enforcement: 'active', current_user_can_bypass } };
 });
 
 export const protectionRoute: Route = repoRoute(

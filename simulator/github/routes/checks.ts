@@ -2,10 +2,11 @@ import { z } from 'zod';
 import { logLink } from '../http/pages.ts';
 import { page, pageQuery, type RepoCall, type Route, repoRoute } from '../http/route.ts';
 import { findCheckRun, isWorkflow, latestRuns, suitesOn } from '../model/check-results.ts';
-import { CHECK_STATUSES, type CheckApp, type CheckRun, CONCLUSIONS, type WorkflowSuite } from '../model/check-types.ts';
+import { CHECK_STATUSES, type CheckApp, type CheckRun, type CheckSuite, CONCLUSIONS, type WorkflowSuite } from '../model/check-types.ts';
 import { checkApp, createCheckRun, rerunFailedJobs, suiteFor, updateCheckRun } from '../model/checks.ts';
 import { found, HttpError } from '../model/errors.ts';
-import { renderCheckRun, renderJob, renderWorkflowRun } from '../render/check.ts';
+import { renderAnnotation, renderCheckRun, renderCheckSuite, renderJob, renderWorkflowRun } from '../render/check.ts';
+import { renderRepository } from '../render/repository.ts';
 import { bodyText } from './fields.ts';
 
 const progress = z
@@ -31,6 +32,12 @@ function checkRunOf({ repo, params }: RepoCall): CheckRun {
   return found(findCheckRun(repo, Number(params.check_run_id)));
 }
 
+async function suitesOf({ repo, params }: RepoCall): Promise<CheckSuite[]> {
+  const sha = await repo.git.resolve(params.ref ?? '');
+  if (!sha) throw new HttpError(422, `No commit found for SHA: ${params.ref}`);
+  return suitesOn(repo, sha);
+}
+
 export const checkRoutes: Route[] = [
   repoRoute('POST /check-runs', { needs: 'write', body: creation }, async (call) => {
     const { gh, repo, body } = call;
@@ -43,6 +50,21 @@ export const checkRoutes: Route[] = [
     json: renderCheckRun(call.gh, call.repo, checkRunOf(call)),
   })),
 
+  repoRoute('GET /check-runs/{check_run_id}/annotations', { query: pageQuery }, (call) => {
+    const run = checkRunOf(call);
+    return page(call, run.annotations, (annotation) => renderAnnotation(call.gh, call.repo, run, annotation));
+  }),
+
+  repoRoute('GET /commits/{ref}/check-suites', { query: pageQuery }, async (call) => {
+    const { gh, repo } = call;
+    const suites = await suitesOf(call);
+    const { json, headers } = page(call, suites, async (suite) => ({
+      ...(await renderCheckSuite(gh, repo, suite)),
+      repository: renderRepository(gh, repo),
+    }));
+    return { headers, json: { total_count: suites.length, check_suites: await Promise.all(json) } };
+  }),
+
   repoRoute('PATCH /check-runs/{check_run_id}', { needs: 'write', body: progress }, async (call) => {
     const { gh, repo, body } = call;
     const run = checkRunOf(call);
@@ -52,10 +74,8 @@ export const checkRoutes: Route[] = [
   }),
 
   repoRoute('GET /commits/{ref}/check-runs', { query: filters }, async (call) => {
-    const { gh, repo, params } = call;
-    const sha = await repo.git.resolve(params.ref ?? '');
-    if (!sha) throw new HttpError(422, `No commit found for SHA: ${params.ref}`);
-    const runs = suitesOn(repo, sha)
+    const { gh, repo } = call;
+    const runs = (await suitesOf(call))
       .flatMap((suite) => (call.query.filter === 'all' ? suite.runs : latestRuns(suite)))
       .sort((a, b) => b.id - a.id);
     const { json, headers } = page(call, runs, (run) => renderCheckRun(gh, repo, run));
@@ -82,7 +102,7 @@ export const actionRoutes: Route[] = [
 
   repoRoute('GET /actions/jobs/{job_id}/logs', {}, (call) => {
     const { job } = jobOf(call);
-    if (job.status !== 'completed') throw new HttpError(404, 'Not Found');
+    if (job.status !== 'completed' || job.log === null) throw new HttpError(404, 'Not Found');
     return { status: 302, headers: { location: logLink(call.gh, job.log) } };
   }),
 

@@ -13,6 +13,15 @@ export const SCHEMA = /* GraphQL */ `
     nameWithOwner: String!
     issue(number: Int!): Issue
     pullRequest(number: Int!): PullRequest
+    ref(qualifiedName: String!): Ref
+  }
+
+  type Ref { refUpdateRule: RefUpdateRule }
+  type RefUpdateRule {
+    requiresSignatures: Boolean!
+    requiresLinearHistory: Boolean!
+    requiresConversationResolution: Boolean!
+    viewerCanPush: Boolean!
   }
 
   interface Actor { login: String! }

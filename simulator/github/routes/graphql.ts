@@ -8,6 +8,7 @@ import { findRepository, fullName, type GitHub, isPull, pullsOf } from '../model
 import type { Issue, Pull, Repository } from '../model/types.ts';
 import { type Json, timestamp } from '../render/account.ts';
 import { pullMutations, readinessFields } from './graphql-pulls.ts';
+import { refField } from './graphql-refs.ts';
 import { actorNode, connection, failure, type PageArguments, SCHEMA } from './graphql-schema.ts';
 
 const ERROR_TYPES: Record<number, string> = { 403: 'FORBIDDEN', 404: 'NOT_FOUND', 422: 'UNPROCESSABLE' };
@@ -81,7 +82,7 @@ export function graphqlRoute(): Route {
       ...pullMutations(gh, caller),
       repository({ owner, name }: { owner: string; name: string }) {
         const repo = findRepository(gh, `${owner}/${name}`);
-        if (repo && canSee(gh, caller, repo)) return repositoryNode(gh, repo);
+        if (repo && canSee(gh, caller, repo)) return { ...repositoryNode(gh, repo), ...refField(repo, caller) };
         throw failure('NOT_FOUND', `Could not resolve to a Repository with the name '${owner}/${name}'.`);
       },
     };

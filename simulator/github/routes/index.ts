@@ -1,7 +1,7 @@
 import type { Quota } from '../http/quota.ts';
 import { type Route, scoped } from '../http/route.ts';
 import { accountRoutes } from './accounts.ts';
-import { branchRoutes, protectionRoute, rulesRoute } from './branches.ts';
+import { branchRoutes, protectionRoute, rulesetRoute, rulesRoute } from './branches.ts';
 import { actionRoutes, checkRoutes } from './checks.ts';
 import { commentRoutes } from './comments.ts';
 import { commitRoutes, contentRoutes } from './commits.ts';
@@ -20,6 +20,7 @@ export function apiRoutes(quota: Quota): Route[] {
     ...accountRoutes(quota),
     ...repositoryRoutes,
     rulesRoute,
+    rulesetRoute,
     graphqlRoute(),
     ...scoped(['issues', 'pull_requests'], [...issueRoutes, ...labelRoutes, ...commentRoutes]),
     ...scoped(['issues'], dependencyRoutes),

@@ -67,7 +67,7 @@ export const pullRoutes: Route[] = [
 
   repoRoute('GET /pulls/{pull_number}', {}, async (call) => {
     const issue = pullOf(call);
-    if (!call.headers.accept?.includes('diff')) return { json: await renderPull(call.gh, issue) };
+    if (!call.headers.accept?.includes('diff')) return { json: await renderPull(call.gh, issue, call.actor) };
     return { raw: await pullDiff(issue) };
   }),
 
