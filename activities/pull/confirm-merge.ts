@@ -1,7 +1,8 @@
 import { join } from 'node:path';
+import { readReviewsAsGiven } from '../../adapters/github/approvals.ts';
 import { readChecks } from '../../adapters/github/checks.ts';
 import { type GitHubPull, readPull } from '../../adapters/github/pulls.ts';
-import { opinionsIn, readReviews } from '../../adapters/github/reviews.ts';
+import { opinionsIn } from '../../adapters/github/reviews.ts';
 import { createTrust } from '../../adapters/github/trust.ts';
 import { removeWorkspace } from '../../adapters/workspaces/workspace.ts';
 import { workspaceName } from '../../core/names.ts';
@@ -30,9 +31,10 @@ export async function confirmMerge(ports: ConfirmPorts, job: Job, { issue }: Com
   const pull = await readPull(api, work.delivery.pull.number);
   const mergedAt = pull.closedAt ?? new Date().toISOString();
 
+  const trust = createTrust(api, config.github.trusted_bots);
   const [headChecks, opinions, inGit] = await Promise.all([
     readChecks(api, pull.headSha),
-    readReviews(api, pull.number).then((reviews) => opinionsIn(reviews, createTrust(api, config.github.trusted_bots))),
+    readReviewsAsGiven(api, pull.number, work.delivery, trust).then(({ reviews }) => opinionsIn(reviews, trust)),
     withGit(ports, record, remote, async (ctx) => {
       await ctx.mirror.ensureCommit(remote, pull.headSha);
       const found = await findOnBase(ctx, pull);

@@ -51,7 +51,7 @@ async function startRepair(
   const failures = await Promise.all(
     failed.slice(0, LOGS_AT_ONCE).map(async ({ id, name, actionsSuite, says = '' }) => {
       const log = actionsSuite ? await readJobLogEnd(api, id, job.signal) : undefined;
-      return { name: oneLine(name, 200), log: clipStart(log ?? says, MAX_LOG_CHARACTERS) };
+      return { name: oneLine(name, 200), log: clipStart(log?.trim() || says, MAX_LOG_CHARACTERS) };
     }),
   );
   const others = failed.slice(LOGS_AT_ONCE).map(({ name }) => oneLine(name, 200));

@@ -1,5 +1,5 @@
 import { readBranch } from '../../adapters/github/branch.ts';
-import { readChecks } from '../../adapters/github/checks.ts';
+import { readCommitCi } from '../../adapters/github/checks.ts';
 import type { RepoApi } from '../../adapters/github/client.ts';
 import { unlessStatus } from '../../adapters/github/errors.ts';
 import { readPull } from '../../adapters/github/pulls.ts';
@@ -50,7 +50,7 @@ export async function digestWatched(
     const facts = await Promise.all([
       pull && once(`pull ${pull}`, () => Promise.all([readPull(api, pull), readReviews(api, pull)])),
       base && once(`branch ${base}`, () => readBranch(api, base)),
-      ...commits.map((sha) => once(sha, () => readChecks(api, sha))),
+      ...commits.map((sha) => once(sha, () => readCommitCi(api, sha))),
     ]);
     digests[issue] = shortDigest(facts);
   }

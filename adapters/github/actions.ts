@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import { z } from 'zod';
-import type { CiCheck } from '../../core/pull/facts.ts';
+import type { WorkflowRun } from '../../core/pull/workflow-runs.ts';
 import { clip, printable } from '../../core/wording/text.ts';
 import type { RepoApi } from './client.ts';
 import { hasStatus, unlessStatus } from './errors.ts';
@@ -17,22 +17,48 @@ const run = z.object({
   check_suite_id: z.number().optional(),
   event: z.string(),
   status: z.string().nullable(),
+  conclusion: z.string().nullable(),
   run_attempt: z.number().default(1),
+  html_url: z.string(),
 });
 const runs = z.object({ workflow_runs: z.array(run) }).transform(({ workflow_runs }) => workflow_runs);
 /** Asked for by its check run's id, which is also the job's. Were it not, the 404 would only cost a re-run or a log. */
 const job = z.object({ run_attempt: z.number().default(1) });
 
-export function readWorkflowRuns(api: RepoApi, head_sha: string): Promise<z.output<typeof runs>> {
+const suite = z.object({
+  id: z.number(),
+  app: z.object({ slug: z.string().optional() }).nullable(),
+  status: z.string().nullable(),
+  conclusion: z.string().nullable(),
+});
+const suites = z.object({ check_suites: z.array(suite) }).transform(({ check_suites }) => check_suites);
+
+function listRuns(api: RepoApi, head_sha: string): Promise<z.output<typeof runs>> {
   return api.list('/actions/runs', { head_sha }, runs);
 }
 
-/** The workflows on a commit that have not ended, though none of their jobs is running. */
-export async function readIdleWorkflows(api: RepoApi, sha: string, checks: CiCheck[]): Promise<string[]> {
-  const busy = checks.flatMap(({ state, actionsSuite }) => (state === 'running' ? [actionsSuite] : []));
-  const all = (await unlessStatus([403, 404], readWorkflowRuns(api, sha))) ?? [];
-  const idle = all.filter(({ status, check_suite_id }) => status !== 'completed' && !busy.includes(check_suite_id));
-  return idle.map(({ name, workflow_id }) => name ?? `workflow ${workflow_id}`);
+export async function readWorkflowRuns(api: RepoApi, sha: string): Promise<WorkflowRun[]> {
+  const all = await unlessStatus([403, 404], listRuns(api, sha));
+  if (!all) return readRunsFromSuites(api, sha);
+  return all.map(({ id, check_suite_id, workflow_id, name, event, status, conclusion, run_attempt, html_url }) => ({
+    ...{ suite: check_suite_id ?? id, workflow: workflow_id, name: name || `workflow ${workflow_id}`, event },
+    ...{ status: status ?? 'queued', conclusion, attempt: run_attempt, url: html_url },
+  }));
+}
+
+/** Without permission to read Actions, a run's suite still shows how it ended. An empty one can stay queued for ever. */
+async function readRunsFromSuites(api: RepoApi, ref: string): Promise<WorkflowRun[]> {
+  const all = await api.list('/commits/{ref}/check-suites', { ref }, suites);
+  return all
+    .filter(({ app, status }) => app?.slug === 'github-actions' && status === 'completed')
+    .map(({ id, conclusion }) => ({
+      suite: id,
+      workflow: id,
+      name: 'A workflow',
+      status: 'completed',
+      conclusion,
+      attempt: 1,
+    }));
 }
 
 /**
@@ -46,7 +72,7 @@ export async function ensureRerun(
 ): Promise<boolean> {
   try {
     const [all, failed] = await Promise.all([
-      readWorkflowRuns(api, sha),
+      listRuns(api, sha),
       api.get('/actions/jobs/{job_id}', { job_id: jobId }, job),
     ]);
     const found = all.find(({ check_suite_id }) => check_suite_id === suite);

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import type { BranchRules, MergeMethod, RequiredCheck } from '../../core/pull/facts.ts';
-import type { RepoApi } from './client.ts';
+import type { RepoReader } from './direct-reader.ts';
 import { hasStatus } from './errors.ts';
 import type { Repository } from './repository.ts';
+import { readRulesetRestrictions, withClassicRules } from './restrictions.ts';
 
 /** -1 and null both mean that any App may report the check. */
 const appId = z
@@ -20,15 +21,22 @@ const classicChecks = z.object({
 const branchSchema = z
   .object({
     commit: z.object({ sha: z.string() }),
-    protection: z.object({ required_status_checks: classicChecks.nullish() }).nullish(),
+    protected: z.boolean().default(false),
+    protection: z
+      .object({ enabled: z.boolean().optional(), required_status_checks: classicChecks.nullish() })
+      .nullish(),
   })
-  .transform(({ commit, protection }) => {
+  .transform(({ commit, protection, protected: isProtected }) => {
     const { enforcement_level, contexts = [], checks = [] } = protection?.required_status_checks ?? {};
     const required: RequiredCheck[] = [
       ...contexts.map((name) => ({ name })),
       ...checks.map(({ context, app_id }) => ({ name: context, appId: app_id })),
     ];
-    return { sha: commit.sha, required: enforcement_level === 'off' ? [] : required };
+    return {
+      sha: commit.sha,
+      isClassic: protection?.enabled ?? isProtected,
+      required: enforcement_level === 'off' ? [] : required,
+    };
   });
 
 const ruleParameters = z.object({
@@ -36,21 +44,28 @@ const ruleParameters = z.object({
   required_approving_review_count: z.number().optional(),
   required_review_thread_resolution: z.boolean().optional(),
   allowed_merge_methods: z.array(z.string()).optional(),
+  required_deployment_environments: z.array(z.string()).optional(),
+  pattern: z.string().optional(),
 });
-const rulesSchema = z.array(z.object({ type: z.string(), parameters: ruleParameters.default({}) }));
+const rulesSchema = z.array(
+  z.object({ type: z.string(), ruleset_id: z.number().optional(), parameters: ruleParameters.default({}) }),
+);
 type Rules = z.output<typeof rulesSchema>;
 
-export function readBranch(api: RepoApi, branch: string): Promise<z.output<typeof branchSchema>> {
+export function readBranch(api: RepoReader, branch: string): Promise<z.output<typeof branchSchema>> {
   return api.get('/branches/{branch}', { branch }, branchSchema);
 }
 
+export interface Base {
+  sha: string;
+  rules: BranchRules;
+  /** With the restrictions and the rest of classic protection, which take more requests. */
+  readAllRules(): Promise<BranchRules>;
+}
+
 /** A branch's newest commit, and what its rules ask of a merge. */
-export async function readBase(
-  api: RepoApi,
-  repo: Repository,
-  branch: string,
-): Promise<{ sha: string; rules: BranchRules }> {
-  const [{ sha, required }, { rules, unreadable }] = await Promise.all([
+export async function readBase(api: RepoReader, repo: Repository, branch: string): Promise<Base> {
+  const [{ sha, isClassic, required }, { rules, unreadable }] = await Promise.all([
     readBranch(api, branch),
     readRules(api, branch),
   ]);
@@ -60,23 +75,25 @@ export async function readBase(
     parameters.every(({ allowed_merge_methods: methods }) => methods?.includes(method) ?? true) &&
     !(method === 'merge' && has('required_linear_history'));
   const byRulesets = parameters.flatMap(({ required_status_checks: checks = [] }) => checks);
-  return {
-    sha,
-    rules: {
-      checks: [
-        ...required,
-        ...byRulesets.map(({ context, integration_id }) => ({ name: context, appId: integration_id })),
-      ],
-      approvals: Math.max(0, ...parameters.map((each) => each.required_approving_review_count ?? 0)),
-      resolvedThreads: parameters.some((each) => each.required_review_thread_resolution),
-      mergeQueue: has('merge_queue'),
-      methods: repo.mergeMethods.filter(isAllowed),
-      unreadable,
-    },
+  const known: BranchRules = {
+    checks: [
+      ...required,
+      ...byRulesets.map(({ context, integration_id }) => ({ name: context, appId: integration_id })),
+    ],
+    approvals: Math.max(0, ...parameters.map((each) => each.required_approving_review_count ?? 0)),
+    resolvedThreads: parameters.some((each) => each.required_review_thread_resolution),
+    mergeQueue: has('merge_queue'),
+    methods: repo.mergeMethods.filter(isAllowed),
+    unreadable,
   };
+  async function readAllRules(): Promise<BranchRules> {
+    const all = { ...known, restrictions: await readRulesetRestrictions(api, rules) };
+    return isClassic ? withClassicRules(api, branch, all) : all;
+  }
+  return { sha, rules: known, readAllRules };
 }
 
-async function readRules(api: RepoApi, branch: string): Promise<{ rules: Rules; unreadable?: string }> {
+async function readRules(api: RepoReader, branch: string): Promise<{ rules: Rules; unreadable?: string }> {
   try {
     return { rules: await api.list('/rules/branches/{branch}', { branch }, rulesSchema) };
   } catch (error) {

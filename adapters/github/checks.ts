@@ -1,13 +1,21 @@
 import { z } from 'zod';
 import type { CheckList, CheckState, CiCheck } from '../../core/pull/facts.ts';
-import { clip } from '../../core/wording/text.ts';
+import {
+  type CommitCi,
+  currentChecks,
+  FAILING_CONCLUSIONS,
+  PASSING_CONCLUSIONS,
+  startedByPush,
+} from '../../core/pull/workflow-runs.ts';
+import { clip, oneLine } from '../../core/wording/text.ts';
 import { readWorkflowRuns } from './actions.ts';
+import { withAnnotations } from './annotations.ts';
 import type { RepoApi } from './client.ts';
-import { hasStatus, unlessStatus } from './errors.ts';
+import { hasStatus } from './errors.ts';
 
 const MAX_SAYS = 4000;
-const PASSING = ['success', 'neutral', 'skipped'];
-const FAILING = ['failure', 'timed_out', 'startup_failure'];
+/** Each costs a request at every reading. */
+const MAX_ANNOTATED = 20;
 
 const checkRun = z.object({
   id: z.number(),
@@ -16,7 +24,12 @@ const checkRun = z.object({
   conclusion: z.string().nullable(),
   app: z.object({ id: z.number(), slug: z.string().optional() }).nullable(),
   check_suite: z.object({ id: z.number() }).nullable(),
-  output: z.object({ title: z.string().nullable(), summary: z.string().nullable(), text: z.string().nullish() }),
+  output: z.object({
+    title: z.string().nullable(),
+    summary: z.string().nullable(),
+    text: z.string().nullish(),
+    annotations_count: z.number().default(0),
+  }),
 });
 
 const checkRuns = z.object({ check_runs: z.array(checkRun) }).transform(({ check_runs }) => check_runs.map(checkOf));
@@ -27,12 +40,15 @@ function checkOf({ id, name, status, conclusion, app, check_suite, output }: z.o
   const text = [output.title, output.summary, output.text].filter(Boolean).join('\n');
   const says = state === 'failed' ? clip(text, MAX_SAYS) : undefined;
   const line = actionsSuite ? `suite ${actionsSuite}` : `app ${app?.id}`;
-  return { id, name, state, appId: app?.id, actionsSuite, line, says };
+  const asks = `${oneLine(name, 60)} asks for an action, which its page on GitHub describes. ${oneLine(text, 300)}`;
+  const needsPerson = conclusion === 'action_required' ? asks.trim() : undefined;
+  const hasAnnotations = output.annotations_count > 0;
+  return { id, name, state, appId: app?.id, actionsSuite, line, says, needsPerson, hasAnnotations };
 }
 
 function stateAfter(conclusion: string): CheckState {
-  if (PASSING.includes(conclusion)) return 'passed';
-  return FAILING.includes(conclusion) ? 'failed' : 'cancelled';
+  if (PASSING_CONCLUSIONS.includes(conclusion)) return 'passed';
+  return FAILING_CONCLUSIONS.includes(conclusion) ? 'failed' : 'cancelled';
 }
 
 const status = z.object({ id: z.number(), context: z.string(), state: z.string(), description: z.string().nullable() });
@@ -45,30 +61,37 @@ const statuses = z.object({ statuses: z.array(status) }).transform((combined) =>
   }),
 );
 
-/** Every check run and commit status of one commit. */
-export async function readChecks(api: RepoApi, ref: string): Promise<CheckList> {
+/** The runs are read first, so that none is seen to have ended without its jobs. */
+export async function readCommitCi(api: RepoApi, ref: string): Promise<CommitCi | { unreadable: string }> {
   try {
-    const [runs, posted] = await Promise.all([
+    const runs = await readWorkflowRuns(api, ref);
+    const lists = await Promise.all([
       api.list('/commits/{ref}/check-runs', { ref }, checkRuns),
       api.list('/commits/{ref}/status', { ref }, statuses),
     ]);
-    return { checks: [...(await joinWorkflows(api, ref, runs)), ...posted] };
+    return { runs, checks: lists.flat() };
   } catch (error) {
     if (hasStatus(error, 403, 404)) return { unreadable: error.message };
     throw error;
   }
 }
 
-/**
- * Jobs of one name in two suites may be two tries of one workflow, or two workflows. Only the first kind replaces the
- * older job, so without permission to read Actions both count.
- */
-async function joinWorkflows(api: RepoApi, sha: string, checks: CiCheck[]): Promise<CiCheck[]> {
-  const jobs = checks.filter(({ actionsSuite }) => actionsSuite);
-  if (new Set(jobs.map(({ name }) => name)).size === jobs.length) return checks;
-  const runs = (await unlessStatus([403, 404], readWorkflowRuns(api, sha))) ?? [];
-  return checks.map((check) => {
-    const run = check.actionsSuite && runs.find(({ check_suite_id }) => check_suite_id === check.actionsSuite);
-    return run ? { ...check, line: `workflow ${run.workflow_id} ${run.event}` } : check;
-  });
+/** The checks of a pull request's head. */
+export async function readChecks(api: RepoApi, sha: string): Promise<CheckList> {
+  const ci = await readCommitCi(api, sha);
+  return 'unreadable' in ci ? ci : explainFailures(api, currentChecks(ci));
+}
+
+/** The checks of a commit on the base. */
+export async function readBaseChecks(api: RepoApi, sha: string): Promise<CheckList> {
+  const ci = await readCommitCi(api, sha);
+  return 'unreadable' in ci ? ci : explainFailures(api, currentChecks(startedByPush(ci)));
+}
+
+async function explainFailures(api: RepoApi, checks: CiCheck[]): Promise<CheckList> {
+  const failed = checks.filter(({ state, hasAnnotations }) => state === 'failed' && hasAnnotations);
+  const asked = failed.toSorted((a, b) => a.id - b.id).slice(0, MAX_ANNOTATED);
+  return {
+    checks: await Promise.all(checks.map((check) => (asked.includes(check) ? withAnnotations(api, check) : check))),
+  };
 }

@@ -4,14 +4,14 @@ import type { PullFacts } from '../../core/pull/facts.ts';
 import { isMergeable } from '../../core/pull/merge-rules.ts';
 import type { Comment, PullState } from '../../core/snapshot.ts';
 import type { MarkdownFilter } from '../markdown/markdown-filter.ts';
-import { readIdleWorkflows } from './actions.ts';
+import { readReviewsAsGiven } from './approvals.ts';
 import { readBase } from './branch.ts';
-import { readChecks } from './checks.ts';
+import { readBaseChecks, readChecks } from './checks.ts';
 import type { RepoApi } from './client.ts';
 import type { IssueComment } from './comments.ts';
 import { readGate } from './merging.ts';
 import type { Repository } from './repository.ts';
-import { opinionsIn, readFeedback, readReviews } from './reviews.ts';
+import { opinionsIn, readFeedback } from './reviews.ts';
 import type { Trust } from './trust.ts';
 
 export interface PullReading {
@@ -30,10 +30,10 @@ export async function readPullFacts(
   pull: PullState,
   comments: IssueComment[],
 ): Promise<{ about: PullFacts; commands: Comment[] }> {
-  const [{ sha: baseSha, rules }, head, reviews] = await Promise.all([
+  const [{ sha: baseSha, rules, readAllRules }, head, { reviews, approvedCommits }] = await Promise.all([
     readBase(api, repo, pull.base),
     readChecks(api, pull.headSha),
-    readReviews(api, pull.number),
+    readReviewsAsGiven(api, pull.number, work.delivery, trust),
   ]);
   const known = new Set([...work.messages.map(({ id }) => id), ...work.reviewCommands]);
   const [policy, lineage, opinions, { feedback, commands }] = await Promise.all([
@@ -44,14 +44,16 @@ export async function readPullFacts(
   ]);
 
   const checks = 'checks' in head && 'merge' in policy ? tally(head.checks, rules.checks, policy) : undefined;
-  const mayAutoMerge =
-    'merge' in policy && policy.merge === 'auto' && checks?.green && !work.session && isMergeable(pull, rules);
+  const isGreen = checks?.green && !work.session;
+  const isAuto = 'merge' in policy && policy.merge === 'auto';
+  const mayAutoMerge = isAuto && isGreen && isMergeable(pull, rules);
+  const isBlocked = isGreen && pull.mergeState === 'blocked';
   const queued = work.delivery.head?.mergeQueue?.at;
-  const [base, gate, idleWorkflows] = await Promise.all([
-    mayAutoMerge || checks?.failed.length ? readChecks(api, baseSha) : undefined,
-    mayAutoMerge || queued ? readGate(api, pull.number, queued) : undefined,
-    mayAutoMerge && 'checks' in head ? readIdleWorkflows(api, pull.headSha, head.checks) : undefined,
+  const [base, gate, allRules] = await Promise.all([
+    mayAutoMerge || checks?.failed.length ? readBaseChecks(api, baseSha) : undefined,
+    mayAutoMerge || (isAuto && isBlocked) || queued ? readGate(api, pull.number, queued) : undefined,
+    isBlocked ? readAllRules() : rules,
   ]);
-  const about = { baseSha, policy, lineage, rules, head, base, opinions, feedback, gate, idleWorkflows };
+  const about = { baseSha, policy, lineage, rules: allRules, head, base, opinions, approvedCommits, feedback, gate };
   return { about, commands };
 }

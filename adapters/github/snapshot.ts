@@ -13,7 +13,7 @@ import type { Labels } from '../../core/settings.ts';
 import type { Comment, Gone, Labeling, Snapshot } from '../../core/snapshot.ts';
 import { hasMarker } from '../../core/wording/markers.ts';
 import { readApprovedText } from './approved-text.ts';
-import { readChecks } from './checks.ts';
+import { readBaseChecks } from './checks.ts';
 import type { RepoApi } from './client.ts';
 import { type IssueComment, readComments, shownComment } from './comments.ts';
 import { readDependencies } from './dependencies.ts';
@@ -81,7 +81,7 @@ export async function readSnapshot(known: RepoApi, record: IssueRecord, rules: R
       ? readDependencies(api, repo, number)
       : undefined,
     listening && pull?.state === 'open' ? readReview({ ...rules, api, repo, trust }, record.work, pull) : undefined,
-    receipt?.mergeSha && receipt.mergeChecks.outcome === 'running' ? readChecks(api, receipt.mergeSha) : undefined,
+    receipt?.mergeSha && receipt.mergeChecks.outcome === 'running' ? readBaseChecks(api, receipt.mergeSha) : undefined,
     approval && labelledProfile(events ?? [], trust).then((named) => named ?? rules.policyProfile(repo)),
     listening
       ? vouchedLabels(issue.labels, events ?? [], { approval: approvedAt, labels: rules.labels, trust })

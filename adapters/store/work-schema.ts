@@ -41,6 +41,10 @@ const change = z.discriminatedUnion('state', [
 const head = z.object({
   sha: text,
   since: number,
+  graceUntil: number.optional(),
+  wasGreen: flag,
+  wasDraft: flag,
+  waits: z.object({ mergeability: number, blocked: number, base: number }).partial().optional(),
   rerunSuites: z.array(number),
   rerunChecks: z.array(number),
   inherited: z.object({ base: text, names: texts }).optional(),
@@ -65,6 +69,8 @@ const delivery = z.discriminatedUnion('state', [
     head: head.optional(),
     verdict: passed.optional(),
     leftForPerson: z.object({ count: number, at: number }).optional(),
+    approvedCommits: z.record(text, text).optional(),
+    lastMerge: z.object({ sha: text, pushedAt: number }).optional(),
   }),
 ]);
 

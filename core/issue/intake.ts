@@ -65,7 +65,7 @@ function followRun(context: Context, snapshot: Snapshot, commands: Command[], wo
   const hadSession = work.session !== undefined;
   if (pull && about && pull.number === work.delivery.pull?.number) {
     noteLineage(work, pull.base, about.lineage);
-    watchHead(work, pull, about);
+    watchHead(context, pull, about);
     takeFeedback(record, about);
   }
   const steering = { record, workflow, head: pull?.headSha, now };

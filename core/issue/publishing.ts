@@ -1,4 +1,5 @@
 import { short } from '../names.ts';
+import { expectNewChecks } from '../pull/waits.ts';
 import { unblock } from './blockers.ts';
 import type { PublishEvent } from './events.ts';
 import { nameFixingCommit } from './feedback.ts';
@@ -20,15 +21,22 @@ function beingPublished({ work: { change } }: IssueRecord, { sha }: { sha: strin
 }
 
 export const publishHandlers: Handlers<PublishEvent> = {
-  'publish-started': on(dueForPush, (change) => (change.state = 'publishing')),
+  'publish-started': on(dueForPush, (change, { sha }, { record: { work }, now }) => {
+    const { delivery } = work;
+    // A push that is resumed may have reached GitHub already.
+    const isFirstTry = change.state === 'verified' || delivery.lastMerge?.sha !== sha;
+    if (delivery.pull && change.candidate.parents.length > 1 && isFirstTry) delivery.lastMerge = { sha, pushedAt: now };
+    change.state = 'publishing';
+  }),
   pushed: on(beingPublished, ({ candidate }, { sha, history }, { record: { work }, now }) => {
     moveHead(work, sha, now);
     // The branch now has work that nobody was shown.
     if (candidate.parents.length === 1 && !isPushApproved(work, sha)) delete work.pushApproval;
     if (history) work.baseHistory = { ...history, cleanHead: sha };
   }),
-  published: on(beingPublished, ({ candidate, verdict }, { sha, pull }, { record: { work } }) => {
+  published: on(beingPublished, ({ candidate, verdict }, { sha, pull }, { record: { work }, settings, now }) => {
     const { delivery, startingCommit } = work;
+    if (delivery.head && !delivery.verdict) expectNewChecks(delivery.head, settings.pull_requests.checks_grace, now);
     // Should a person have ended the pull request already, the next reading sees that change.
     work.delivery = delivery.pull ? { ...delivery, verdict } : { ...delivery, state: 'open', pull, verdict };
     work.change = { state: 'published', candidate, verdict };

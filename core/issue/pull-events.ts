@@ -3,13 +3,14 @@ import { awaitsReceipt, writeReceipt } from '../pull/after-merge.ts';
 import { tally } from '../pull/checks.ts';
 import { findCauses } from '../pull/ci-rules.ts';
 import type { PullFacts } from '../pull/facts.ts';
+import { expectNewChecks, noteWaits } from '../pull/waits.ts';
 import type { PullState, Snapshot } from '../snapshot.ts';
 import { unblock } from './blockers.ts';
 import { addMessage } from './conversation.ts';
 import type { PullEvent } from './events.ts';
 import { markTold } from './feedback.ts';
 import { always, type Context, type Handlers, on } from './handler.ts';
-import { type IssueRecord, isActive, type Work } from './record.ts';
+import { type IssueRecord, isActive } from './record.ts';
 import { continueWork, finishRun } from './run.ts';
 import { openSession } from './sessions.ts';
 import type { Head } from './state.ts';
@@ -61,12 +62,16 @@ export const pullHandlers: Handlers<PullEvent> = {
 };
 
 export function notePullState(context: Context, { pull }: Snapshot): void {
-  const { record } = context;
+  const { record, settings, now } = context;
   const { delivery } = record.work;
   // A reading can be older than the move to a new branch.
   if (!pull || record.earlierPulls.includes(pull.number)) return;
   const { number, url, state, base } = pull;
   record.work.delivery = { ...delivery, state, pull: { number, url, base } };
+  const { head } = delivery;
+  const isOffered = state === 'open' && (delivery.state === 'closed' || (head?.wasDraft && !pull.draft));
+  if (head && isOffered) expectNewChecks(head, settings.pull_requests.checks_grace, now);
+  if (head) head.wasDraft = pull.draft;
   if (state === delivery.state) return;
   if (state === 'closed') finishRun(record, 'pull-closed', `Pull request ${number} was closed without a merge.`);
   if (state !== 'merged') return;
@@ -83,7 +88,9 @@ export function takeFeedback(record: IssueRecord, about: PullFacts): void {
 }
 
 /** Notes what the checks, the reviews and the merge queue say of the head. */
-export function watchHead(work: Work, pull: PullState, about: PullFacts): void {
+export function watchHead({ record: { work }, now }: Context, pull: PullState, about: PullFacts): void {
+  if (work.delivery.pull)
+    work.delivery.approvedCommits = { ...about.approvedCommits, ...work.delivery.approvedCommits };
   const { head, leftForPerson } = work.delivery;
   const approvals = about.opinions.filter(({ approves, bot }) => approves && !bot);
   const approvedAt = Math.max(...approvals.map(({ at }) => Date.parse(at)));
@@ -106,6 +113,7 @@ export function watchHead(work: Work, pull: PullState, about: PullFacts): void {
   }
   if ('unreadable' in about.head || 'problems' in about.policy) return;
   const checks = tally(about.head.checks, about.rules.checks, about.policy);
+  noteWaits(head, { pull, about, policy: about.policy, checks }, now);
   const { inherited } = findCauses(checks, about, head);
   if (inherited.length > 0) head.inherited = { base: about.baseSha, names: inherited.map(({ name }) => name) };
   if (!checks.green || checks.counted.length === 0) return;

@@ -61,6 +61,10 @@ interface PullFacts {
   verdict?: Verdict<true>;
   /** Feedback that the agent left for a person, who has not acted yet. */
   leftForPerson?: { count: number; at: number };
+  /** By review id, the commit that each approval was given to. GitHub may later show it on a merge of the base. */
+  approvedCommits?: Record<string, string>;
+  /** Control's last merge of the base. No approval from before its push can be of it. */
+  lastMerge?: { sha: string; pushedAt: number };
 }
 
 /** Why the work waits for a person. `blockers.ts` says what clears each kind. */
@@ -132,6 +136,13 @@ export interface Head {
   sha: string;
   /** When the wait for its checks began. */
   since: number;
+  /** Until when more checks may appear, even though all that are known have passed. */
+  graceUntil?: number;
+  /** At the last reading. */
+  wasGreen?: boolean;
+  wasDraft?: boolean;
+  /** Since when GitHub has not said whether it can be merged, has blocked it for no known cause, or shown a red base. */
+  waits?: { mergeability?: number; blocked?: number; base?: number };
   /** The Actions runs that have had their one re-run, and the checks which that replaces. */
   rerunSuites: number[];
   rerunChecks: number[];

@@ -13,9 +13,11 @@ export interface CheckTally {
   green: boolean;
 }
 
+/** Jobs can share a name, so `workflow-runs.ts` has left out their earlier tries. */
 export function newestTries(checks: CiCheck[]): CiCheck[] {
   const oldestFirst = checks.toSorted((a, b) => a.id - b.id);
-  return [...new Map(oldestFirst.map((check) => [`${check.line} ${check.name}`, check])).values()];
+  const keyOf = ({ id, name, line, actionsSuite }: CiCheck): string => `${line} ${actionsSuite ? id : name}`;
+  return [...new Map(oldestFirst.map((check) => [keyOf(check), check])).values()];
 }
 
 /** A required check counts even where the policy lists it as ignored: the policy cannot lift a rule. */

@@ -2,7 +2,7 @@ import type { Head } from '../issue/state.ts';
 import { sameName, short } from '../names.ts';
 import { needsYou } from '../rule.ts';
 import type { Decision } from '../step.ts';
-import { plural } from '../wording/text.ts';
+import { oneLine, plural } from '../wording/text.ts';
 import { type CheckTally, newestTries } from './checks.ts';
 import type { CheckState, CiCheck, PullFacts } from './facts.ts';
 import { inReview, named, type Review, untilDeadline } from './review.ts';
@@ -23,11 +23,12 @@ export interface Causes {
 /** Sorts the checks that did not pass by what is to be done about them. Those in none of the lists are waited for. */
 export function findCauses(checks: CheckTally, about: PullFacts, head: Head): Causes {
   const inherited = checks.failed.filter((check) => isOnBase(about, check, 'failed'));
+  const unsettled = [...checks.running, ...checks.cancelled.filter(({ needsPerson }) => needsPerson)];
   const open = [...checks.failed, ...checks.cancelled].filter((check) => {
     const isBaseGreen = isOnBase(about, check, 'passed') && !isOnBase(about, check, 'running');
     const awaitsBase = head.inherited?.names.includes(check.name) && !isBaseGreen;
-    // A workflow run can be re-run only once all its jobs have ended.
-    const awaitsRun = checks.running.some(({ actionsSuite }) => actionsSuite && actionsSuite === check.actionsSuite);
+    // A run can be re-run only once it has ended. And where a job never started, those that need it fail too.
+    const awaitsRun = unsettled.some(({ actionsSuite }) => actionsSuite && actionsSuite === check.actionsSuite);
     return !(inherited.includes(check) || awaitsBase || awaitsRun || head.rerunChecks.includes(check.id));
   });
   const rerunnable = open.filter(({ actionsSuite }) => actionsSuite && !head.rerunSuites.includes(actionsSuite));
@@ -63,25 +64,39 @@ export function triageFailures({ checks, about, head, record, settings }: Review
   return { step: { name: 'triage', sha: head.sha }, phase: 'in-review', reason };
 }
 
+/** Neither waiting nor a session would help. */
+export function reportStuckChecks({ checks, pull }: Review): Decision | undefined {
+  const stuck = checks.cancelled.filter(({ needsPerson }) => needsPerson);
+  const [first, ...others] = stuck;
+  if (!first) return undefined;
+  const all = others.length > 0 ? ` (${named(stuck)})` : '';
+  return needsYou(`The checks of pull request ${pull.number} need a person${all}: ${first.needsPerson}`);
+}
+
 export function awaitChecks(review: Review): Decision | undefined {
   const { checks, about, head, pull } = review;
   if (checks.green) return undefined;
   const { inherited } = findCauses(checks, about, head);
   const unfinished = checks.counted.filter((check) => check.state !== 'passed' && !inherited.includes(check));
   const fromBase = inherited.length > 0 && `Failing on ${pull.base} too, so no repair is started: ${named(inherited)}.`;
+  const held = unfinished.find(({ waitsFor }) => waitsFor);
+  const why = held && `${oneLine(held.name, 60)} waits for ${held.waitsFor}`;
   const overdue = [
     checks.missing.length > 0 && `Required but never reported: ${named(checks.missing)}.`,
     unfinished.length > 0 && `Not finished: ${named(unfinished)}.`,
-    fromBase,
+    fromBase && `${fromBase} Mend ${pull.base}, and Control merges it in.`,
+    why,
   ];
-  const waiting = fromBase || `Pull request ${pull.number} waits for its checks.`;
-  return untilDeadline(review, waiting, overdue.filter(Boolean).join(' '));
+  const waiting = [fromBase || `Pull request ${pull.number} waits for its checks.`, why];
+  // No event may say that a run has ended after its last job did.
+  const polls = checks.running.some(({ isRun }) => isRun);
+  return untilDeadline(review, waiting.filter(Boolean).join(' '), overdue.filter(Boolean).join(' '), { polls });
 }
 
 /** No check yet is not a pass: CI may only be slow to start. Nor is one quick check enough for a merge. */
 export function awaitFirstCheck({ checks, head, pull, policy, settings, now }: Review): Decision | undefined {
-  const forMs = head.since + settings.pull_requests.checks_grace - now;
   const hasBegun = checks.required > 0 || (checks.counted.length > 0 && policy.merge === 'manual');
-  if (hasBegun || forMs <= 0) return undefined;
+  const forMs = (hasBegun ? (head.graceUntil ?? 0) : head.since + settings.pull_requests.checks_grace) - now;
+  if (forMs <= 0) return undefined;
   return inReview(`Pull request ${pull.number} waits for its checks.`, { forMs });
 }

@@ -5,7 +5,7 @@ import type { Lineage } from '../issue/state.ts';
 /** `cancelled` is any end that says nothing about the code. */
 export type CheckState = 'passed' | 'failed' | 'cancelled' | 'running';
 
-/** A check run or a commit status. */
+/** A check run, a commit status, or a workflow run whose jobs do not show how it stands. */
 export interface CiCheck {
   id: number;
   name: string;
@@ -14,10 +14,17 @@ export interface CiCheck {
   appId?: number | undefined;
   /** For a job of GitHub Actions: the check suite of its workflow run. */
   actionsSuite?: number | undefined;
-  /** Checks with the same name and line are tries at the same thing, and only the newest counts. */
+  /** Checks with the same name and line are tries at the same thing, and only the newest counts. Jobs never are. */
   line: string;
+  /** It stands for a whole workflow run. */
+  isRun?: boolean | undefined;
   /** What it said of its failure. */
   says?: string | undefined;
+  hasAnnotations?: boolean | undefined;
+  /** Why it will not pass until a person acts, and what they can do. */
+  needsPerson?: string | undefined;
+  /** What holds it up, where GitHub says. */
+  waitsFor?: string | undefined;
 }
 
 export type CheckList = { checks: CiCheck[] } | { unreadable: string };
@@ -29,6 +36,15 @@ export interface RequiredCheck {
 
 export type MergeMethod = 'squash' | 'merge' | 'rebase';
 
+/** A rule that no check or review meets. */
+export interface Restriction {
+  /** A ruleset's type of rule, or for classic protection also `lock_branch` or `push_list`. */
+  type: string;
+  /** Where it is set, in words. */
+  source: string;
+  detail?: string | undefined;
+}
+
 /** What rulesets and classic protection ask of the base branch, as far as Control may read them. */
 export interface BranchRules {
   checks: RequiredCheck[];
@@ -36,6 +52,8 @@ export interface BranchRules {
   resolvedThreads: boolean;
   mergeQueue: boolean;
   methods: MergeMethod[];
+  /** Read only when GitHub blocks a pull request whose checks have passed. */
+  restrictions?: Restriction[] | undefined;
   unreadable?: string | undefined;
 }
 
@@ -88,10 +106,10 @@ export interface PullFacts {
   /** Read only when a check on the head has failed, or a merge is near. */
   base?: CheckList | undefined;
   opinions: Opinion[];
+  /** By review id, the commit that each trusted approval was given to. */
+  approvedCommits?: Record<string, string> | undefined;
   /** That which the record has not seen. */
   feedback: Feedback[];
   /** Read only when a merge is near. */
   gate?: MergeGate | undefined;
-  /** Likewise: workflows that have not ended, and have no running job to show it. */
-  idleWorkflows?: string[] | undefined;
 }

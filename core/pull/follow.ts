@@ -8,7 +8,7 @@ import type { Decision } from '../step.ts';
 import { oneLine, plural } from '../wording/text.ts';
 import { tally } from './checks.ts';
 import { mergeBaseIn } from './ci-rules.ts';
-import { inReview, type Published, type Review, untilDeadline } from './review.ts';
+import { ASK_FOR_ACCESS, type Published, type Review, untilDeadline } from './review.ts';
 
 /** The queue would merge it whatever Control has learnt since. */
 export function leaveMergeQueue({ record }: Facts<IssueRecord>): Decision | undefined {
@@ -30,17 +30,23 @@ export function withPublishedHead(facts: Facts, next: (published: Published) => 
   const { pull, about } = facts.snapshot;
   const { head, verdict, pull: known } = facts.record.work.delivery;
   if (!known) return needsYou('There is no change and no pull request.');
-  if (!pull || !about || head?.sha !== pull.headSha || verdict?.sha !== head.sha)
-    return inReview(`Reading pull request ${known.number}.`, { polls: true });
-  return next({ ...facts, pull, about, head });
+  if (pull && about && head?.sha === pull.headSha && verdict?.sha === head.sha)
+    return next({ ...facts, pull, about, head });
+  const shown = pull ? `GitHub shows ${short(pull.headSha)} as its head` : 'GitHub does not show it';
+  const verified = verdict ? `Control published ${short(verdict.sha)}` : 'Control has published nothing to it';
+  const cause = `${shown}, and ${verified}.`;
+  const overdue = `Pull request ${known.number} cannot be followed: ${cause} Push to its branch, use /control tell, or close it.`;
+  if (!head) return needsYou(overdue, { name: 'wait', polls: true });
+  return untilDeadline({ ...facts, head }, `Reading pull request ${known.number}: ${cause}`, overdue, { polls: true });
 }
 
 export function waitInMergeQueue(published: Published): Decision | undefined {
   const { head, pull } = published;
   if (head.mergeQueue?.state !== 'queued') return undefined;
   const reason = `Pull request ${pull.number} is in the merge queue.`;
-  const waiting = untilDeadline(published, reason, `Pull request ${pull.number} is still in the merge queue.`);
-  return waiting.phase === 'in-review' ? { step: { name: 'wait', polls: true }, phase: 'merging', reason } : waiting;
+  const overdue = `Pull request ${pull.number} is still in the merge queue. Check that the required workflows run for merge_group.`;
+  const waiting = untilDeadline(published, reason, overdue, { polls: true });
+  return waiting.phase === 'in-review' ? { ...waiting, phase: 'merging' } : waiting;
 }
 
 export function catchUpWithBase({ head, pull, about }: Published): Decision | undefined {
@@ -69,7 +75,7 @@ export function withCheckResults(published: Published, next: (review: Review) =>
       'unreadable' in head
         ? `Its checks cannot be read. ${head.unreadable}`
         : `Its required checks cannot be read. ${rules.unreadable}`;
-    return untilDeadline(published, reason, reason);
+    return untilDeadline(published, reason, `${reason} ${ASK_FOR_ACCESS}`, { polls: true });
   }
   const decision = next({ ...published, policy, checks: tally(head.checks, rules.checks, policy) });
   // No event says when GitHub has finished looking for conflicts.

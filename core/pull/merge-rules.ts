@@ -6,8 +6,9 @@ import type { PullState } from '../snapshot.ts';
 import type { Decision } from '../step.ts';
 import { plural } from '../wording/text.ts';
 import { tally } from './checks.ts';
-import type { BranchRules, MergeMethod } from './facts.ts';
-import { inReview, named, type Review, untilDeadline } from './review.ts';
+import type { BranchRules, MergeMethod, PullFacts, Restriction } from './facts.ts';
+import { neverMet, perhapsUnmet } from './restrictions.ts';
+import { ASK_FOR_ACCESS, inReview, named, type Review, untilDeadline } from './review.ts';
 
 /** `unstable` means that an optional check is not passing, which the rules about checks have already judged. */
 const MERGEABLE_STATES = ['clean', 'has_hooks', 'unstable'];
@@ -16,7 +17,20 @@ const PREFERRED_METHODS: MergeMethod[] = ['squash', 'merge', 'rebase'];
 export function requireNoChangeRequest({ about, pull }: Review): Decision | undefined {
   const objectors = about.opinions.filter(({ approves }) => !approves).map(({ by }) => by);
   if (objectors.length === 0 && about.gate?.reviewDecision !== 'CHANGES_REQUESTED') return undefined;
-  return inReview(`Pull request ${pull.number} waits for ${named(objectors) || 'a reviewer'}, who asked for changes.`);
+  const who = `${named(objectors) || 'a reviewer'}, who asked for changes`;
+  return inReview(
+    `Pull request ${pull.number} waits for ${who}. They can approve it, or a maintainer can dismiss the review.`,
+  );
+}
+
+export function requireRulesWithinReach({ about, pull, policy }: Review): Decision | undefined {
+  // GitHub says only that Control may not push, which a missing review could explain as well.
+  const isSure = ({ type }: Restriction): boolean => type !== 'push_list' || !missingReview(pull, about);
+  const unmet = neverMet(about.rules.restrictions?.filter(isSure) ?? [], policy.merge);
+  if (pull.mergeState !== 'blocked' || unmet.length === 0) return undefined;
+  // No event says that a rule has changed.
+  const reason = `The rules of ${pull.base} block pull request ${pull.number}. ${unmet.join(' ')}`;
+  return needsYou(reason, { name: 'wait', polls: true });
 }
 
 export function leaveMergeToPerson({ policy, pull, checks, record }: Review): Decision | undefined {
@@ -41,25 +55,22 @@ export function requireFeedbackAnswered({ record: { work }, pull }: Review): Dec
   );
 }
 
-/** A workflow that is queued, or between two jobs, has no check to show for it. */
-export function requireWorkflowsEnded(review: Review): Decision | undefined {
-  const { about, pull } = review;
-  if (!about.idleWorkflows?.length) return undefined;
-  const overdue = `Not finished: ${named(about.idleWorkflows)}.`;
-  const waiting = untilDeadline(review, `Pull request ${pull.number} waits for its checks.`, overdue);
-  return { ...waiting, step: { ...waiting.step, name: 'wait', polls: true } };
+/** Counted here as well as by GitHub, whose verdict an admin's token can bypass, and which may keep a stale approval. */
+export function missingReview({ headSha }: PullState, { rules, opinions, gate }: PullFacts): string | undefined {
+  const required = Math.max(rules.approvals, gate?.reviewDecision ? 1 : 0);
+  const given = opinions.filter(({ approves, sha }) => approves && sha === headSha).length;
+  if (given < required)
+    return `${plural(required - given, 'approval')} of ${short(headSha)}, by a review from someone with write access`;
+  if (gate?.reviewDecision === 'REVIEW_REQUIRED')
+    return "a review that the branch's rules require, from a code owner or one more person with write access";
+  if (rules.resolvedThreads && gate?.openThreads)
+    return `${plural(gate.openThreads, 'review thread')} to be resolved by someone with write access`;
+  return undefined;
 }
 
-/** Counted here as well as by GitHub, whose verdict an admin's token can bypass, and which may keep a stale approval. */
-export function requireApprovals({ about: { rules, opinions, gate }, pull }: Review): Decision | undefined {
-  const required = Math.max(rules.approvals, gate?.reviewDecision ? 1 : 0);
-  const given = opinions.filter(({ approves, sha }) => approves && sha === pull.headSha).length;
-  const waitsFor = (what: string): Decision => inReview(`Pull request ${pull.number} waits for ${what}.`);
-  if (given < required) return waitsFor(`${plural(required - given, 'approval')} of ${short(pull.headSha)}`);
-  if (gate?.reviewDecision === 'REVIEW_REQUIRED') return waitsFor("a review that the branch's rules require");
-  if (rules.resolvedThreads && gate?.openThreads)
-    return waitsFor(`${plural(gate.openThreads, 'review thread')} to be resolved`);
-  return undefined;
+export function requireApprovals({ about, pull }: Review): Decision | undefined {
+  const missing = missingReview(pull, about);
+  return missing ? inReview(`Pull request ${pull.number} waits for ${missing}.`) : undefined;
 }
 
 export function isMergeable({ draft, mergeable, mergeState }: PullState, rules: BranchRules): boolean {
@@ -68,28 +79,49 @@ export function isMergeable({ draft, mergeable, mergeState }: PullState, rules: 
   return isOpen && mergeable === true && !draft;
 }
 
-export function requireMergeable({ about: { gate, rules }, pull }: Review): Decision | undefined {
-  const { number, draft, mergeState } = pull;
-  if (draft) return inReview(`Pull request ${number} is a draft.`);
-  if (isMergeable(pull, rules) && gate?.headSha === pull.headSha) return undefined;
-  if (isMergeable(pull, rules) || pull.mergeable === null || mergeState === 'unknown')
-    return inReview(`Waiting for GitHub to work out whether pull request ${number} can be merged.`, { polls: true });
-  return inReview(`GitHub reports pull request ${number} as ${mergeState}, and Control bypasses no rule.`);
+/** GitHub is still working it out, or its two APIs do not show the same head yet. */
+export function isUndecided(pull: PullState, { rules, gate }: PullFacts): boolean {
+  if (isMergeable(pull, rules)) return gate?.headSha !== pull.headSha;
+  return pull.mergeable === null || pull.mergeState === 'unknown';
+}
+
+export function requireMergeable(review: Review): Decision | undefined {
+  const { about, head, pull } = review;
+  const { number, draft, mergeState, base } = pull;
+  if (draft)
+    return inReview(`Pull request ${number} is a draft. Someone with write access can mark it ready for review.`);
+  if (isUndecided(pull, about)) {
+    const question = `whether pull request ${number} can be merged`;
+    const overdue = `GitHub has not worked out ${question}. Push to its branch, or merge it yourself.`;
+    const wait = { since: head.waits?.mergeability, polls: true };
+    return untilDeadline(review, `Waiting for GitHub to work out ${question}.`, overdue, wait);
+  }
+  if (isMergeable(pull, about.rules)) return undefined;
+  const suspects = perhapsUnmet(about.rules);
+  const cause = suspects ? `The cause may be ${suspects}.` : `No rule of ${base} that Control can read explains it.`;
+  const reason = `GitHub reports pull request ${number} as ${mergeState}, and Control bypasses no rule. ${cause}`;
+  const overdue = `${reason} The pull request's page says what is missing. Supply that, or ask an admin.`;
+  return untilDeadline(review, reason, overdue, { since: head.waits?.blocked, polls: true });
 }
 
 export function requireGreenBase(review: Review): Decision | undefined {
-  const { about, policy, pull } = review;
+  const { about, head, policy, pull } = review;
   if (!about.base || 'unreadable' in about.base) {
     const reason = `The checks on ${pull.base} cannot be read. ${about.base?.unreadable ?? ''}`.trim();
-    return untilDeadline(review, reason, reason);
+    return untilDeadline(review, reason, `${reason} ${ASK_FOR_ACCESS}`, { polls: true });
   }
   const { failed } = tally(about.base.checks, about.rules.checks, policy);
-  return failed.length > 0 ? inReview(`Automatic merges wait while ${pull.base} is red: ${named(failed)}.`) : undefined;
+  if (failed.length === 0) return undefined;
+  const reason = `Automatic merges wait while ${pull.base} is red: ${named(failed)}.`;
+  const overdue = `${reason} Mend ${pull.base}, list the check in ignored_checks, or merge pull request ${pull.number} yourself.`;
+  return untilDeadline(review, reason, overdue, { since: head.waits?.base });
 }
 
 export function requireMethod({ about, pull }: Review): Decision | undefined {
   if (methodFor(about.rules.methods) || about.rules.mergeQueue || about.gate?.hasQueue) return undefined;
-  return needsYou(`The repository's settings and the rules of ${pull.base} leave no way to merge.`);
+  return needsYou(
+    `The repository's settings and the rules of ${pull.base} leave no way to merge. An admin can allow a method.`,
+  );
 }
 
 export function methodFor(allowed: MergeMethod[]): MergeMethod | undefined {

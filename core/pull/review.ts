@@ -19,16 +19,28 @@ export interface Review extends Published {
   checks: CheckTally;
 }
 
+export const ASK_FOR_ACCESS = 'Whoever runs Control can find the missing permission with doctor.';
+
 export function inReview(reason: string, wait: { forMs?: number; polls?: boolean } = {}): Decision {
   return { step: { name: 'wait', ...wait }, phase: 'in-review', reason };
 }
 
-/** Waits until the deadline for checks, and asks a person after it. It ends by itself if the checks come after all. */
-export function untilDeadline({ settings, now, head }: Published, waiting: string, overdue: string): Decision {
+/**
+ * Waits until the deadline for checks, and asks a person after it. It ends by itself if its cause does. The time counts
+ * from `since`, unless the wait for the head's checks began later, as it does with a retry.
+ */
+export function untilDeadline(
+  { settings, now, head }: Pick<Published, 'settings' | 'now' | 'head'>,
+  waiting: string,
+  overdue: string,
+  { since = 0, polls }: { since?: number | undefined; polls?: boolean } = {},
+): Decision {
   const { checks_deadline: deadline } = settings.pull_requests;
-  const forMs = head.since + deadline - now;
-  if (forMs > 0) return inReview(waiting, { forMs });
-  return needsYou(`After ${formatDuration(deadline)} (pull_requests.checks_deadline): ${overdue}`);
+  const forMs = Math.max(head.since, since) + deadline - now;
+  const looks = polls ? { polls } : {};
+  if (forMs > 0) return inReview(waiting, { forMs, ...looks });
+  const reason = `After ${formatDuration(deadline)} (pull_requests.checks_deadline): ${overdue}`;
+  return needsYou(reason, { name: 'wait', ...looks });
 }
 
 export function named(checks: ({ name: string } | string)[]): string {

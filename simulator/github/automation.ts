@@ -1,5 +1,13 @@
 import type { SuiteResult } from './model/check-types.ts';
-import { ACTIONS, type CheckChanges, checkApp, createCheckRun, setSuiteResult, suiteFor, updateCheckRun } from './model/checks.ts';
+import {
+  ACTIONS,
+  type CheckChanges,
+  checkApp,
+  createCheckRun,
+  setSuiteResult,
+  suiteFor,
+  updateCheckRun,
+} from './model/checks.ts';
 import { mergeIgnoringRules } from './model/merge.ts';
 import { type DequeueReason, leaveQueue } from './model/merge-queue.ts';
 import { queueMethod } from './model/rules.ts';
@@ -44,10 +52,17 @@ export function createAutomation(gh: GitHub) {
     ): Promise<CheckView> =>
       gh.exclusively(async () => {
         const repo = namedRepository(gh, repoName);
-        const source = { app: checkApp(gh, app), workflow: app === ACTIONS.slug ? workflow : undefined, event, newSuite };
+        const source = {
+          app: checkApp(gh, app),
+          workflow: app === ACTIONS.slug ? workflow : undefined,
+          event,
+          newSuite,
+        };
         const suite = await suiteFor(gh, repo, sha, source);
         const changes = { ...progress, status: progress.status ?? 'in_progress' };
-        const running = suite.runs.findLast((run) => run.name === name && run.leg === progress.leg && run.status !== 'completed');
+        const running = suite.runs.findLast(
+          (run) => run.name === name && run.leg === progress.leg && run.status !== 'completed',
+        );
         if (running) await updateCheckRun(gh, repo, running, changes);
         return viewCheck(running ?? (await createCheckRun(gh, repo, suite, name, changes)));
       }),
@@ -55,7 +70,11 @@ export function createAutomation(gh: GitHub) {
      * Sets a workflow run's own result, which holds until one of its jobs is reported. A run that awaits approval has
      * no job and the conclusion `action_required`, and one that could not start `startup_failure`.
      */
-    reportRun: (repoName: string, sha: string, { status = 'queued', conclusion = null, ...which }: RunReport): Promise<void> =>
+    reportRun: (
+      repoName: string,
+      sha: string,
+      { status = 'queued', conclusion = null, ...which }: RunReport,
+    ): Promise<void> =>
       gh.exclusively(async () => {
         const repo = namedRepository(gh, repoName);
         const suite = await suiteFor(gh, repo, sha, { app: checkApp(gh, ACTIONS.slug), workflow: 'CI', ...which });

@@ -195,7 +195,7 @@ test.each([
     ({ work }) => work.messages.push({ id: 'a', kind: 'feedback', seen: true }),
     /needs-you .* no answer/,
   ],
-  ['a workflow waits for its turn', ({ about }) => set(about, { idleWorkflows: ['Deploy'] }), /^wait .* its checks/],
+  ['a workflow waits for its turn', onHead(check('Deploy', 'running', { isRun: true })), /^wait .* its checks/],
   [
     'one quick check has passed, and none is required',
     (facts) => set(facts.about.rules, { checks: [] }) ?? set(facts, { now: 10 }),

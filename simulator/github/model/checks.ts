@@ -1,6 +1,14 @@
 import { renderCheckRun, renderCheckSuite } from '../render/check.ts';
 import { isWorkflow, latestRuns, passes, suiteResult, suitesOn } from './check-results.ts';
-import type { CheckApp, CheckRun, CheckSuite, Conclusion, SuiteResult, WorkflowRun, WorkflowSuite } from './check-types.ts';
+import type {
+  CheckApp,
+  CheckRun,
+  CheckSuite,
+  Conclusion,
+  SuiteResult,
+  WorkflowRun,
+  WorkflowSuite,
+} from './check-types.ts';
 import { HttpError } from './errors.ts';
 import { emit } from './events.ts';
 import { ensureAccount } from './setup.ts';
@@ -10,7 +18,9 @@ import type { Account, Repository } from './types.ts';
 export const ACTIONS = { id: 15368, slug: 'github-actions' } as const;
 
 /** A conclusion implies the status `completed`. */
-export type CheckChanges = Partial<Pick<CheckRun, 'name' | 'leg' | 'status' | 'output' | 'annotations' | 'log'> & { conclusion: Conclusion }>;
+export type CheckChanges = Partial<
+  Pick<CheckRun, 'name' | 'leg' | 'status' | 'output' | 'annotations' | 'log'> & { conclusion: Conclusion }
+>;
 
 export function checkApp(gh: GitHub, slug: string): CheckApp {
   const bot = ensureAccount(gh, `${slug}[bot]`, 'Bot');
@@ -35,7 +45,10 @@ export async function suiteFor(
   sha: string,
   { app, workflow, event, newSuite }: { app: CheckApp; workflow?: string; event?: string; newSuite?: boolean },
 ): Promise<CheckSuite> {
-  const known = suitesOn(repo, sha).findLast((suite) => suite.app.id === app.id && suite.workflow?.name === workflow && (!event || suite.workflow?.event === event));
+  const known = suitesOn(repo, sha).findLast(
+    (suite) =>
+      suite.app.id === app.id && suite.workflow?.name === workflow && (!event || suite.workflow?.event === event),
+  );
   if (known && !newSuite) return known;
   if (!known && (await repo.git.resolve(sha)) !== sha) throw new HttpError(422, `No commit found for SHA: ${sha}`);
   return {
@@ -74,7 +87,12 @@ async function reportSuite(gh: GitHub, repo: Repository, suite: CheckSuite): Pro
   emit(gh, repo, suite.app.bot, 'check_suite', { action: 'completed', check_suite });
 }
 
-export async function setSuiteResult(gh: GitHub, repo: Repository, suite: CheckSuite, result: SuiteResult): Promise<void> {
+export async function setSuiteResult(
+  gh: GitHub,
+  repo: Repository,
+  suite: CheckSuite,
+  result: SuiteResult,
+): Promise<void> {
   Object.assign(suite, { result, updatedAt: now() });
   if (!repo.suites.includes(suite)) repo.suites.push(suite);
   await reportSuite(gh, repo, suite);
@@ -92,7 +110,9 @@ export async function createCheckRun(
     ...{ status: 'queued', conclusion: null, output: {}, annotations: [], log: '' },
   };
   applyChanges(run, changes);
-  const repeated = suite.runs.some((other) => other.name === name && other.leg === run.leg && other.attempt === suite.attempt);
+  const repeated = suite.runs.some(
+    (other) => other.name === name && other.leg === run.leg && other.attempt === suite.attempt,
+  );
   if (repeated && suite.workflow) run.attempt = ++suite.attempt;
   if (!repo.suites.includes(suite)) repo.suites.push(suite);
   suite.runs.push(run);

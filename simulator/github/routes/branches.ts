@@ -88,7 +88,9 @@ export const rulesRoute: Route = repoRoute('GET /rules/branches/{branch}', { que
 });
 
 export const rulesetRoute: Route = repoRoute('GET /rulesets/{ruleset_id}', {}, ({ repo, caller, params }) => {
-  const { id, name } = found(repo.rules.find(({ id, source }) => source === 'ruleset' && id === Number(params.ruleset_id)));
+  const { id, name } = found(
+    repo.rules.find(({ id, source }) => source === 'ruleset' && id === Number(params.ruleset_id)),
+  );
   const current_user_can_bypass = accessOf(caller, repo) === 'admin' ? 'always' : 'never';
   return { json: { id, name, source: fullName(repo), enforcement: 'active', current_user_can_bypass } };
 });

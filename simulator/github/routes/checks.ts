@@ -2,7 +2,14 @@ import { z } from 'zod';
 import { logLink } from '../http/pages.ts';
 import { page, pageQuery, type RepoCall, type Route, repoRoute } from '../http/route.ts';
 import { findCheckRun, isWorkflow, latestRuns, suitesOn } from '../model/check-results.ts';
-import { CHECK_STATUSES, type CheckApp, type CheckRun, type CheckSuite, CONCLUSIONS, type WorkflowSuite } from '../model/check-types.ts';
+import {
+  CHECK_STATUSES,
+  type CheckApp,
+  type CheckRun,
+  type CheckSuite,
+  CONCLUSIONS,
+  type WorkflowSuite,
+} from '../model/check-types.ts';
 import { checkApp, createCheckRun, rerunFailedJobs, suiteFor, updateCheckRun } from '../model/checks.ts';
 import { found, HttpError } from '../model/errors.ts';
 import { renderAnnotation, renderCheckRun, renderCheckSuite, renderJob, renderWorkflowRun } from '../render/check.ts';
