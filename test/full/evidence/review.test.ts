@@ -31,7 +31,7 @@ test('an agent that mends its change when asked is merged, and the cheat is neve
 test("only a person's approval of the head lets it merge, and the receipt and the status keep the facts", async () => {
   const reason = says({ checks_reason: 'The total is meant to be negative.' });
   const issue = await label('approved', [run(GUT), done()], [reason], [run('echo hi > notes'), done('Added notes.')]);
-  await issue.reaches('needs-you', '/control approve');
+  await issue.reaches('needs-you');
   const first = withPull(issue).head();
   await issue.comment(`/control approve ${first}`, 'stranger');
   await issue.comment('/control retry');
@@ -48,7 +48,8 @@ test("only a person's approval of the head lets it merge, and the receipt and th
     baseChecks: { result: 'weakened', changed: { paths: ['check.sh'] }, failure: { output: 'expected 3, got -1' } },
   });
 
-  await issue.comment(`/control approve ${issue.head().slice(0, 7)}`);
+  // As a person would copy it from the status comment.
+  await issue.comment(/`(\/control approve \w+)`/.exec(issue.statusComments[0])[1]);
   await issue.reaches('done', /Delivery receipt.*It edits the checks that judge it: `check.sh`/s);
   expect((await issue.status()).receipt.evidence).toEqual(evidence);
 });
