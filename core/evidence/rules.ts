@@ -28,7 +28,7 @@ export function requireTrustedChecks(review: Review): Decision | undefined {
   const said = `Pull request ${pull.number} ${why}`;
   if (!isAuto) return inReview(`${said} It is ready for a person to review and merge.`);
   return needsYou(
-    `${said} If that is right, someone with write access can let it merge: approve it by a review, or comment /control approve ${short(head.sha)}`,
+    `${said} If that is right, someone with write access can let it merge: approve it by a review, or comment /control approve ${short(head.sha)}.`,
   );
 }
 

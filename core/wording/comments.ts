@@ -10,7 +10,7 @@ import { contractSection, outcomeSections } from './contract.ts';
 import { receiptSection } from './delivery.ts';
 import { allowedPathsLine, evidenceBlock, leftOutNote, verdictSection } from './evidence.ts';
 import { graphSection } from './graph.ts';
-import { codeBlock, defuse, plain, quote } from './markdown.ts';
+import { codeBlock, defuse, plain, quote, withCommands } from './markdown.ts';
 import { CHECKS_MARKERS, questionMarker, STATUS_MARKER } from './markers.ts';
 import { nextForPerson } from './next-steps.ts';
 import { clip, formatCount, oneLine, paragraphs } from './text.ts';
@@ -54,11 +54,11 @@ export function statusComment(
   ];
   const body = paragraphs(
     `${STATUS_MARKER}\n### ${HEADINGS[status.phase]} Control: ${status.phase}`,
-    plain(status.reason),
+    withCommands(status.reason),
     agentSays && quote(clip(agentSays, MAX_AGENT_TEXT)),
     blocker?.output && codeBlock(blocker.output),
     next && `**With write access:** ${next}`,
-    work.note && plain(work.note),
+    work.note && withCommands(work.note),
     hiddenTextNote(record),
     contractSection(record),
     graphSection(work),

@@ -30,6 +30,12 @@ export function plain(text: string): string {
     .replace(/</g, '&lt;');
 }
 
+/** As `plain`, for Control's own sentences. A command that they suggest must work when a person copies it. */
+export function withCommands(text: string): string {
+  const parts = text.split(/(?<=\s)(\/control (?:approve [\w-]+|outcome(?: revise)?|retry|tell))\b/);
+  return parts.map((part, index) => (index % 2 === 1 ? `\`${part}\`` : plain(part))).join('');
+}
+
 export function quote(text: string): string {
   return plain(text.trim()).replace(/^/gm, '> ');
 }
