@@ -1,6 +1,7 @@
 import type { IssueRecord } from '../issue/record.ts';
 import { short } from '../names.ts';
 import { receiptOf } from '../pull/after-merge.ts';
+import { isApprovedByPerson } from '../pull/approval.ts';
 import { inReview, type Review } from '../pull/review.ts';
 import { type Facts, needsYou } from '../rule.ts';
 import type { Decision } from '../step.ts';
@@ -18,9 +19,9 @@ export function requirePlan({ record, pull }: Review): Decision | undefined {
 }
 
 /** The challenge is evidence, and a bot is no person: neither stands in for this. */
-export function requirePersonsApproval({ record: { work }, about, head, pull }: Review): Decision | undefined {
-  const isReviewed = about.opinions.some(({ approves, bot, sha }) => approves && !bot && sha === head.sha);
-  if (work.route?.name === 'routine' || isReviewed || work.delivery.approved?.sha === head.sha) return undefined;
+export function requirePersonsApproval(review: Review): Decision | undefined {
+  const { record, head, pull } = review;
+  if (record.work.route?.name === 'routine' || isApprovedByPerson(review)) return undefined;
   const how = `by a review, or the comment /control approve ${short(head.sha)}`;
   return inReview(
     `Pull request ${pull.number} is a material change, and waits for a person's approval of its head: ${how}.`,
