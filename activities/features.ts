@@ -20,7 +20,8 @@ export function featureStatus({ work }: IssueRecord): Pick<IssueStatus, 'route' 
 
 /** What else the status comment shows of them. */
 export function featureDetails(record: IssueRecord): unknown[] {
-  return [outcomeOf(record), record.work.route, record.work.challenge?.findings];
+  const { route, challenge } = record.work;
+  return [outcomeOf(record), route, challenge?.findings, challenge?.recheck?.findings];
 }
 
 /** For the coordinator's prompt. */

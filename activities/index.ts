@@ -64,7 +64,7 @@ export const SHORT_STEPS = {
 export const VERIFY_STEPS = {
   verify: step(verify, [...BASE, ...CHECKS, 'records', 'mirrors', 'log']),
   merge: step(merge, [...BASE, ...CHECKS, ...READ, 'records', 'log']),
-  challenge: step(challenge, [...BASE, ...CHECKS, 'records', 'mirrors', 'callProvider']),
+  challenge: step(challenge, [...BASE, ...CHECKS, 'records', 'mirrors', 'markdown', 'callProvider']),
   observe: step(observe, ['config', 'records', 'served', 'callProvider']),
 };
 

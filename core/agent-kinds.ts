@@ -11,6 +11,8 @@ export interface AgentTraits {
   stateFolder: string;
   /** What Control writes there. */
   stateFiles: readonly string[];
+  /** The names of the files in a repository that it takes as instructions, even where it does not trust it. */
+  instructionFiles: readonly string[];
   /** Whether it has a review mode, which Control offers as a native provider. */
   hasOwnReview: boolean;
   /** The headers of its own that the gateway passes on. */
@@ -25,6 +27,7 @@ const TABLE = {
     takes: ['plugins'],
     stateFolder: '.codex',
     stateFiles: ['config.toml', 'plugins', 'sessions'],
+    instructionFiles: ['AGENTS.override.md', 'AGENTS.md'],
     hasOwnReview: true,
     headers: {
       request:
@@ -38,6 +41,7 @@ const TABLE = {
     takes: ['extensions'],
     stateFolder: '.pi-agent',
     stateFiles: ['settings.json', 'models.json', 'turn.json', 'submit-result.mjs', 'adopt-sessions.mjs', 'sessions'],
+    instructionFiles: ['AGENTS.override.md', 'AGENTS.md', 'AGENTS.MD', 'CLAUDE.md', 'CLAUDE.MD'],
     hasOwnReview: false,
   },
 } satisfies Record<string, AgentTraits>;
@@ -48,6 +52,7 @@ type SomeKinds = [AgentKind, ...AgentKind[]];
 export const AGENTS: Record<AgentKind, AgentTraits> = TABLE;
 export const AGENT_KINDS = Object.keys(TABLE) as SomeKinds;
 export const DEFAULT_KIND = AGENT_KINDS[0];
+export const INSTRUCTION_FILES = [...new Set(AGENT_KINDS.flatMap((kind) => AGENTS[kind].instructionFiles))];
 
 /** At least one kind speaks each API. */
 export function kindsSpeaking(api: ModelApi): SomeKinds {

@@ -1,11 +1,12 @@
+import type { TurnRequest } from '../../adapters/agents/agent.ts';
 import type { Mirror } from '../../adapters/git/mirror.ts';
 import type { FinishedTurn, Workspace, WorkspaceState } from '../../adapters/workspaces/workspace.ts';
-import type { ResultForm } from '../../config/agent-result.ts';
+import type { AgentResult, ResultForm } from '../../config/agent-result.ts';
 import type { Policy } from '../../config/policy.ts';
 import type { Conversation, OpenSession } from '../../core/issue/conversation.ts';
 import type { AttemptId, Unfinished } from '../../core/issue/events.ts';
 import { participantIn } from '../../core/issue/participants.ts';
-import type { IssueRecord, Work } from '../../core/issue/record.ts';
+import type { IssueRecord } from '../../core/issue/record.ts';
 import { type Access, roleId } from '../../core/issue/role.ts';
 import type { StepEnd } from '../../core/step.ts';
 import type { PromptFacts } from '../../core/wording/prompt.ts';
@@ -59,11 +60,15 @@ export interface RoleRunner {
   reachesEffectHosts?(attempt: Attempt): boolean;
   /** Runs the whole session, if this one needs no agent. */
   withoutAgent?(attempt: Attempt): Promise<StepEnd> | undefined;
+  /** For a role whose result is all its work: stores it the moment it is known, where any host finds it. */
+  storeResult?(attempt: Attempt, result: AgentResult): Promise<void>;
+  /** Ends the session with what an earlier attempt stored so, if there is any. */
+  concludeFromStore?(attempt: Attempt): Promise<StepEnd | undefined>;
   /** Each of these two returns an end when the session must not go on. */
   beforeWorkspace?(attempt: Attempt, base: Base, isPaidFor: boolean): Promise<StepEnd | undefined>;
-  beforeTurn?(attempt: Attempt): Promise<StepEnd | undefined>;
+  beforeTurn?(attempt: Attempt, base: Base): Promise<StepEnd | undefined>;
   /** Set when the agent is to use its own review, not take a turn. */
-  review?(work: Work): { baseSha: string } | undefined;
+  review?(attempt: Attempt): TurnRequest['review'];
   brief(attempt: Attempt, common: CommonFacts, policy: Policy): Promise<Prompt>;
   /** Each of these two applies the event that says how the session ended. */
   conclude(attempt: Attempt, base: Base, state: FinishedState): Promise<StepEnd>;

@@ -61,6 +61,8 @@ export async function runSession(ports: SessionPorts, job: Job, input: AttemptIn
 
 async function work(attempt: Attempt, input: AttemptInput): Promise<AttemptOutcome> {
   const { ports, job, watch, workspace, session, id, runner } = attempt;
+  const concluded = await runner.concludeFromStore?.(attempt);
+  if (concluded) return over(concluded);
   const agent = ports.config.agents[attempt.agent];
   const endpoint = agent && ports.endpoints[agent.endpoint];
   if (!agent || !endpoint) throw new Error(`The host ${ports.host.name} has no agent "${attempt.agent}".`);
@@ -85,7 +87,7 @@ async function work(attempt: Attempt, input: AttemptInput): Promise<AttemptOutco
 
   // A checkpoint's result may be damaged.
   if (!isPaidFor || !state.finished) {
-    const unstarted = await runner.beforeTurn?.(attempt);
+    const unstarted = await runner.beforeTurn?.(attempt, base);
     if (unstarted) return over(unstarted);
     job.assertCurrent();
     const onAnswer = once(() => input.probes.includes(modelScope) && reportRecovered(attempt, input, modelScope));

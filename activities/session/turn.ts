@@ -88,6 +88,13 @@ export async function runTurn(attempt: Attempt, setup: TurnSetup): Promise<TurnO
   return { why: 'failed', reason: `the model endpoint refused its request (${rejection.detail})`, isFinal, tokens };
 }
 
+/** Should this fail, the end of the session stores it. */
+async function storeResult(attempt: Attempt, value: unknown): Promise<void> {
+  const { runner, ports, warn } = attempt;
+  const parsed = runner.form.parse(value);
+  if ('result' in parsed) await runner.storeResult?.(attempt, scrubbed(ports, parsed.result)).catch(warn);
+}
+
 /** For an agent that gave up by itself, perhaps over its last model call. */
 async function findCause({ fault, rejection }: Supervisor, setup: TurnSetup): Promise<Cause> {
   if (!fault) return { halt: undefined, rejection };
@@ -142,7 +149,8 @@ async function runAgent(attempt: Attempt, setup: TurnSetup, tracking: Tracking):
         return [briefing.prompt(resumed), notes(resumed)].filter(Boolean).join('\n\n');
       },
       resultSchema: attempt.runner.form.schema,
-      review: attempt.runner.review?.(watch.record.work),
+      review: attempt.runner.review?.(attempt),
+      onResult: (value) => storeResult(attempt, value),
       onEvent: (event) => transcript.add(event),
       onActivity: () => supervisor.noteActivity(),
       quiet: { periodMs: config.recovery.quiet_period, modelIdleMs: gateway.modelIdleMs },

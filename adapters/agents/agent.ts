@@ -48,7 +48,9 @@ export interface TurnRequest {
   /** The JSON Schema of its result. */
   resultSchema: object;
   /** Asks for the agent's own review of the commits since this one, in place of a turn. */
-  review?: { baseSha: string } | undefined;
+  review?: { baseSha: string; wasInterrupted?: boolean } | undefined;
+  /** Awaited as soon as the result is known, since the agent may take seconds more to exit. */
+  onResult?: ((value: unknown) => Promise<void>) | undefined;
   onEvent(event: AgentEvent): void;
   /** Any sign of life from the agent's process. */
   onActivity(): void;

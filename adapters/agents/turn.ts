@@ -109,6 +109,10 @@ async function supervise(
   try {
     const end = await outcome.promise;
     steering.close();
+    if (end.ended === 'result')
+      await request.onResult?.(end.value).catch((cause) => {
+        throw new CallbackError('', { cause });
+      });
     await shutDown(child);
     return end;
   } finally {

@@ -50,7 +50,7 @@ const graph = z.object({
   integrated: flag,
 });
 
-const challenge = conversationSchema.extend({
+const challengeReview = conversationSchema.extend({
   sha: text,
   baseSha: text,
   provider: z.object({ class: text, name: text }),
@@ -58,6 +58,7 @@ const challenge = conversationSchema.extend({
   result: number.optional(),
   findings: number.optional(),
 });
+const challenge = challengeReview.extend({ recheck: challengeReview.optional(), raisedAt: number.optional() });
 
 export const featureFields = {
   unreadGraph: text.optional(),

@@ -1,6 +1,7 @@
 // What the host and the programs in `inside/` say to each other.
 import { z } from 'zod';
 import type { Policy } from '../../config/policy.ts';
+import type { Instructions } from '../../core/providers/inventory.ts';
 
 /** As a process in the sandbox names them. */
 export interface JobDirs {
@@ -63,7 +64,16 @@ export interface FreeDiskRequest {
   conversations: string[];
 }
 
+export interface InstructionsRequest {
+  job: 'replace-instructions';
+  base: string;
+  /** Every file with one of these names gives way to `files`. */
+  names: string[];
+  files: Instructions[];
+}
+
 export type Request =
+  | InstructionsRequest
   | CloneRequest
   | ApplyRequest
   | FreeDiskRequest

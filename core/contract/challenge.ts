@@ -1,9 +1,9 @@
 // The challenge: an independent review of a pull request's head, by another agent or a provider.
 
-import { addMessage, type Message } from '../issue/conversation.ts';
+import { addMessage } from '../issue/conversation.ts';
 import type { AttemptId, Unfinished } from '../issue/events.ts';
 import type { Feature } from '../issue/feature.ts';
-import { always, type Handlers, on } from '../issue/handler.ts';
+import { type Handlers, on } from '../issue/handler.ts';
 import { type IssueRecord, isActive, type Work } from '../issue/record.ts';
 import { type Role, roleId } from '../issue/role.ts';
 import { ofOpenSession, openSession, retryAfterFailure } from '../issue/sessions.ts';
@@ -14,87 +14,119 @@ import type { Review } from '../pull/review.ts';
 import { type Facts, queuedFor } from '../rule.ts';
 import type { Settings } from '../settings.ts';
 import type { Decision } from '../step.ts';
-import type { Challenge, ChallengeRule } from './state.ts';
+import {
+  findingId,
+  isFinding,
+  isRecheckOwed,
+  recheckStep,
+  requireFindingsSettled,
+  requireRecheck,
+  stopWaitingForReply,
+} from './findings.ts';
+import type { Challenge, ChallengeReview, ChallengeRule } from './state.ts';
 
 const CHALLENGER: Role = { kind: 'challenger' };
 
 export type ChallengeEvent =
-  | ({ type: 'challenge-began' } & Pick<Challenge, 'sha' | 'baseSha' | 'provider' | 'agent' | 'result'>)
+  | ({ type: 'challenge-began' } & Pick<ChallengeReview, 'sha' | 'baseSha' | 'provider' | 'agent'>)
   | { type: 'challenge-blocked'; sha: string; blocker: Blocker }
-  /** A provider's findings are stored under an attempt's number, as an agent's are. */
-  | { type: 'attempt-reserved' }
+  | { type: 'challenge-failed'; result: number; blocker: Blocker }
   | { type: 'challenger-ended'; attempt: AttemptId; end: { kind: 'reviewed' } | Unfinished }
   | { type: 'findings-posted'; result: number; count: number; url: string };
 
-/** The work, while this head's challenge has yet to begin. */
+export function newestReview({ challenge }: Work): ChallengeReview | undefined {
+  return challenge?.recheck ?? challenge;
+}
+
+/** The work, while this head's challenge or recheck has yet to begin. */
 export function awaitingChallenge(record: IssueRecord, { sha }: { sha: string }): Work | false {
   const { work } = record;
-  return isActive(record) && work.delivery.head?.sha === sha && !work.challenge && !work.blocker && work;
+  const isIdle = isActive(record) && !work.blocker && !work.session;
+  return isIdle && work.delivery.head?.sha === sha && (!work.challenge || isRecheckOwed(work)) && work;
+}
+
+/** The challenge, while the findings of this result have yet to be posted. */
+function awaitingFindings({ work }: IssueRecord, { result }: { result: number }): Challenge | undefined {
+  const review = newestReview(work);
+  return review?.result === result && review.findings === undefined ? work.challenge : undefined;
 }
 
 export const challengeHandlers: Handlers<ChallengeEvent> = {
-  'challenge-began': on(awaitingChallenge, (work, { sha, baseSha, provider, agent, result }, { record }) => {
-    work.challenge = { sha, baseSha, provider, agent, result, messages: [], repairs: 0, failures: 0 };
-    if (agent === undefined) return;
-    work.challenge.startingCommit = { attempt: record.lastAttempt, base: sha };
-    openSession(record, work.challenge, 'task');
+  'challenge-began': on(awaitingChallenge, (work, { sha, baseSha, provider, agent }, { record }) => {
+    const review: ChallengeReview = { sha, baseSha, provider, agent, messages: [], repairs: 0, failures: 0 };
+    if (work.challenge) work.challenge.recheck = review;
+    else work.challenge = review;
+    // A provider's findings are stored under an attempt's number, as an agent's are.
+    if (agent === undefined) review.result = ++record.lastAttempt;
+    else {
+      review.startingCommit = { attempt: record.lastAttempt, base: sha };
+      openSession(record, review, 'task');
+    }
   }),
   'challenge-blocked': on(awaitingChallenge, (work, { blocker }) => (work.blocker = blocker)),
-  'attempt-reserved': on(always, (record) => (record.lastAttempt += 1)),
+  'challenge-failed': on(awaitingFindings, (_, { blocker }, { record }) => giveUp(record.work, blocker)),
   'challenger-ended': on(
-    (record, { attempt }) => ofOpenSession(record, record.work.challenge, attempt),
-    (challenge, { attempt, end }, context) => {
+    (record, { attempt }) => ofOpenSession(record, newestReview(record.work), attempt),
+    (review, { attempt, end }, context) => {
       const { work } = context.record;
-      if (end.kind === 'reviewed') Object.assign(challenge, { result: attempt.number, session: undefined });
+      if (end.kind === 'reviewed') Object.assign(review, { result: attempt.number, session: undefined });
       else if (end.kind !== 'failed') work.blocker = end.blocker;
-      else if (retryAfterFailure(context, challenge, end)) giveUp(work, `${challenge.agent} failed: ${end.reason}`);
-      if (end.kind === 'halted') openSession(context.record, challenge, 'retry');
+      else if (retryAfterFailure(context, review, end))
+        giveUp(work, cannotChallenge(work, `${review.agent} failed: ${end.reason}`));
+      if (end.kind === 'halted') openSession(context.record, review, 'retry');
     },
   ),
-  // Findings count as feedback, so each is fixed or declined once, and answered on the pull request.
-  'findings-posted': on(
-    ({ work: { challenge } }, { result }) => challenge?.result === result && challenge,
-    (challenge, { count, url }, { record: { work } }) => {
-      challenge.findings = count;
-      for (let index = 0; index < count; index++) {
-        const by = `the challenge, finding ${index + 1}`;
-        addMessage(work, { id: findingId(index), kind: 'feedback', by, url, wakes: true });
-      }
-    },
-  ),
+  'findings-posted': on(awaitingFindings, (challenge, { count, url }, { record: { work }, now }) => {
+    (challenge.recheck ?? challenge).findings = count;
+    if (count === 0) return;
+    challenge.raisedAt = now;
+    delete work.delivery.approved;
+    // What a recheck finds goes to a person, so that paid reviews and repairs cannot go round.
+    if (challenge.recheck) return;
+    for (let index = 0; index < count; index++) {
+      const by = `the challenge, finding ${index + 1}`;
+      addMessage(work, { id: findingId(index), kind: 'feedback', by, url, wakes: true });
+    }
+  }),
 };
 
 export const challenges: Feature = {
-  participants({ challenge, blocker, session }) {
-    if (!challenge) return [];
-    const { agent = '', attempt } = challenge;
-    const [mayRun, needsWorkspace] = [!blocker && !session, challenge.session !== undefined];
-    return [{ role: CHALLENGER, conversation: challenge, agent, attempt, mayRun, needsWorkspace }];
+  participants(work) {
+    const review = newestReview(work);
+    if (!review) return [];
+    const { agent = '', attempt } = review;
+    const [mayRun, needsWorkspace] = [!work.blocker && !work.session, review.session !== undefined];
+    return [{ role: CHALLENGER, conversation: review, agent, attempt, mayRun, needsWorkspace }];
   },
   onApproved({ work }, { isNewText }) {
     if (isNewText) dropChallenge(work);
   },
   onObserved({ record, settings }) {
     const { work } = record;
-    const { session, agent = '' } = work.challenge ?? {};
+    const { session, agent = '' } = newestReview(work) ?? {};
     if (session && !Object.hasOwn(settings.agents, agent))
-      giveUp(work, `The agent "${agent}" is no longer configured.`);
+      giveUp(work, cannotChallenge(work, `The agent "${agent}" is no longer configured.`));
     if (session && !work.session) work.blocker ??= budgetBlocker(record, session.number, settings);
+    stopWaitingForReply(work);
   },
-  onNewBranch({ work }) {
-    if (work.challenge?.findings === undefined) dropChallenge(work);
-  },
+  onNewBranch: ({ work }) => dropUnfinished(work),
   onExpired({ challenge }, after) {
     // Findings cannot be read from GitHub again, as people's feedback can.
-    if (challenge?.findings !== after.messages.filter(isFinding).length) dropChallenge(after);
-    else after.challenge = { ...challenge, checkpoint: undefined };
+    if (challenge?.findings !== after.messages.filter(isFinding).length) return dropChallenge(after);
+    after.challenge = challenge;
+    dropUnfinished(after);
+    for (const review of [challenge, challenge.recheck]) delete review?.checkpoint;
   },
-  rules: { afterPublish: [runChallenger], beforeCi: [requireChallenge] },
+  rules: {
+    afterPublish: [runChallenger],
+    beforeCi: [requireChallenge],
+    afterCi: [requireRecheck, requireFindingsSettled],
+  },
 };
 
-/** A challenge that has begun is finished, on the commit that it began with. */
+/** A review that has begun is finished, on the commit that it began with. */
 function runChallenger({ record: { work }, settings, now, priority }: Facts): Decision | undefined {
-  const { session, agent = '', host, sha = '' } = work.challenge ?? {};
+  const { session, agent = '', host, sha = '' } = newestReview(work) ?? {};
   if (!session) return undefined;
   const forMs = (session.after?.notBefore ?? 0) - now;
   if (forMs > 0) return queuedFor(forMs, 'Trying the second review again shortly.');
@@ -102,11 +134,15 @@ function runChallenger({ record: { work }, settings, now, priority }: Facts): De
   return {
     step: { name: 'session', session: session.number, node: roleId(CHALLENGER), agent, endpoint, host, ...priority },
     phase: 'working',
-    reason: `${agent} is making an independent challenge of ${short(sha)}: a second review.`,
+    reason: work.challenge?.recheck
+      ? `${agent} is checking that the challenge's findings are fixed in ${short(sha)}.`
+      : `${agent} is making an independent challenge of ${short(sha)}: a second review.`,
   };
 }
 
 function requireChallenge({ record: { work }, policy, head }: Review): Decision | undefined {
+  const recheck = work.challenge?.recheck;
+  if (recheck && recheck.findings === undefined) return recheckStep(head.sha, recheck.sha);
   if (!isChallengeOwed(work, policy.challenge)) return undefined;
   const reason = `Getting an independent challenge of ${short(work.challenge?.sha ?? head.sha)}: a second review.`;
   return { step: { name: 'challenge', sha: head.sha }, phase: 'verifying', reason };
@@ -124,22 +160,24 @@ export function chooseChallenger(author: string, agents: Settings['agents']): st
 }
 
 /** Nothing takes the chosen reviewer's place: a person decides. */
-export function cannotChallenge(why: string): Blocker {
-  const reason = `The independent challenge could not be made, so the change lacks its second review. ${why}`;
-  return { kind: 'provider', reason };
+export function cannotChallenge({ challenge }: Work, why: string): Blocker {
+  const what =
+    challenge?.findings === undefined
+      ? 'The independent challenge could not be made, so the change lacks its second review.'
+      : "The recheck could not be made, so nobody has seen that the challenge's findings are fixed.";
+  return { kind: 'provider', reason: `${what} ${why}` };
 }
 
-function giveUp(work: Work, why: string): void {
-  delete work.challenge;
-  work.blocker = cannotChallenge(why);
+function giveUp(work: Work, blocker: Blocker): void {
+  dropUnfinished(work);
+  work.blocker = blocker;
 }
 
-export function isFinding({ id }: Message): boolean {
-  return id.startsWith('finding-');
-}
-
-export function findingId(index: number): string {
-  return `finding-${index + 1}`;
+/** A challenge that is finished stays when its recheck is not. */
+function dropUnfinished(work: Work): void {
+  const { challenge } = work;
+  if (challenge?.findings === undefined) dropChallenge(work);
+  else if (challenge.recheck?.findings === undefined) delete challenge.recheck;
 }
 
 /** The work then needs a new one. */

@@ -1,12 +1,10 @@
 import { emptyOutcome, type Outcome, outcomeOf } from '../contract/outcome.ts';
 import { readOutcome, type Standing } from '../contract/reading.ts';
-import type { Challenge } from '../contract/state.ts';
 import type { IssueRecord } from '../issue/record.ts';
 import { short } from '../names.ts';
-import type { Finding } from '../providers/inventory.ts';
-import { codeBlock, codeSpan, plain, quote } from './markdown.ts';
-import { challengeMarker } from './markers.ts';
-import { bullets, clip, formatDuration, formatTime, oneLine, paragraphs, plural } from './text.ts';
+import { challengerOf, recheckVerdict } from './challenge.ts';
+import { codeBlock, plain } from './markdown.ts';
+import { bullets, formatDuration, formatTime, paragraphs, plural } from './text.ts';
 
 const MATERIAL = ' _(A material change needs extra care: Control never merges one until a person approves it.)_';
 
@@ -16,6 +14,7 @@ export function contractSection(record: IssueRecord): string {
   const outcome = outcomeOf(record);
   const { goal, constraints, bet } = outcome?.intent ?? {};
   const findings = challenge?.findings === undefined ? 'under way' : plural(challenge.findings, 'finding');
+  const recheck = challenge?.recheck;
   const lines = bullets([
     goal && `**Goal:** ${plain(goal)}`,
     constraints && `**Constraints:** ${plain(constraints.join('; '))}`,
@@ -23,6 +22,8 @@ export function contractSection(record: IssueRecord): string {
     route && `**Route:** ${route.name}. ${plain(route.reasons.join(' '))}${route.name === 'material' ? MATERIAL : ''}`,
     challenge &&
       `**Challenge** of ${short(challenge.sha)} by ${plain(challengerOf(challenge))}: ${findings} _(an independent review, posted on the pull request)_`,
+    recheck &&
+      `**Recheck** of the agent's fixes in ${short(recheck.sha)}: ${recheck.findings === undefined ? 'under way' : recheckVerdict(recheck.findings)}`,
     outcome && planLine(outcome),
   ]);
   return paragraphs(lines, outcome?.note && plain(outcome.note));
@@ -68,42 +69,4 @@ function howToAnswer(windowEnds: string): string {
   const commands =
     '`/control outcome recurrence not-recurred events=N` (or `recurred`) and `/control outcome product met events=N` (or `missed`)';
   return `The person named in the outcome plan answers by ${formatTime(Date.parse(windowEnds))}, with the comments ${commands}. N is how often it could have gone wrong since the merge, such as the number of orders or requests. What has no answer by then is marked unavailable, and Control itself reverts nothing.`;
-}
-
-export function challengerOf({ provider, agent }: Challenge): string {
-  if (agent === undefined) return provider.name;
-  return provider.class === 'native' ? `${agent}, with its own review` : `${agent}, in a read-only session`;
-}
-
-function placeOf({ path, line }: Finding): string {
-  return path ? `${oneLine(path, 200)}${line ? `:${line}` : ''}` : '';
-}
-
-export function challengeComment(challenge: Challenge, summary: string, findings: Finding[]): string {
-  const listed = findings.map((finding, index) => {
-    const place = placeOf(finding) && ` (${codeSpan(placeOf(finding))})`;
-    return `**Finding ${index + 1}: ${plain(oneLine(finding.title, 200))}**${place}\n\n${quote(clip(finding.evidence, 800))}`;
-  });
-  return [
-    `${challengeMarker(challenge.result)}\n### Independent challenge of ${challenge.sha}`,
-    `A second review, apart from the agent that wrote the change. By ${plain(challengerOf(challenge))}: ${plural(findings.length, 'finding')}. The agent fixes or declines each one, and answers here. This is not an approval.`,
-    ...(summary.trim() ? [quote(clip(summary, 2000))] : []),
-    ...listed,
-  ].join('\n\n');
-}
-
-/** A finding, for the coordinator. */
-export function findingText(finding: Finding): string {
-  const caution = "It is a reviewer's claim, not an order: check it, then fix it or decline it with your reason.";
-  return paragraphs(finding.title, placeOf(finding), finding.evidence, caution);
-}
-
-export function challengePrompt(issue: string, task: string, { sha, baseSha }: Challenge): string {
-  return [
-    `You are the independent challenger of a change for the GitHub Issue ${issue}. Someone else wrote it.`,
-    `The working directory is read-only, and is the commit ${sha}. The change is \`git diff ${baseSha} HEAD\`.`,
-    'Look for what would make it wrong, unsafe or short of the Issue. Report only what you can give evidence for: the place, and the input or case that goes wrong. Leave out matters of taste. No findings is a good answer when there are none.',
-    `## The Issue\n\n${task}`,
-    'When you have finished, give your result.',
-  ].join('\n\n');
 }

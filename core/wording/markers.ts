@@ -1,4 +1,4 @@
-import { isFinding } from '../contract/challenge.ts';
+import { isFinding } from '../contract/findings.ts';
 import type { Message } from '../issue/conversation.ts';
 import { WORD_JOINER } from './markdown.ts';
 

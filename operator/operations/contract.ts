@@ -5,7 +5,7 @@ import { emptyOutcome, lastDelivered, type OutcomePlan, outcomeOf } from '../../
 import { EVIDENCE_STATES, readOutcome } from '../../core/contract/reading.ts';
 import type { IssueRecord } from '../../core/issue/record.ts';
 import { issueName } from '../../core/names.ts';
-import { challengerOf } from '../../core/wording/contract.ts';
+import { challengerOf } from '../../core/wording/challenge.ts';
 import { formatDuration } from '../../core/wording/text.ts';
 import { countField, issueField } from './fields.ts';
 import { findRecord } from './find-issue.ts';

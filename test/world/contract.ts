@@ -17,10 +17,13 @@ export const finds = (...titles) =>
 
 export const isChallenge = (call) => call.prompts[0].includes('independent challenger');
 
-/** One script for the author, and one for the challenger. */
+const isRecheck = (call) => isChallenge(call) && call.prompts[0].includes('## The findings to recheck');
+
+/** One script for the author, one for the challenger, and one for its recheck. */
 export function withChallenger({
   author = turns([run('date +%N >> work'), done()], [done()]),
   challenger = () => finds(),
+  recheck = () => finds(),
 } = {}) {
-  return (call) => (isChallenge(call) ? challenger(call) : author(call));
+  return (call) => (isRecheck(call) ? recheck : isChallenge(call) ? challenger : author)(call);
 }

@@ -30,8 +30,23 @@ const savedItem = z.object({ payload: z.object({ item: z.object({ review_output:
  * could not parse looks like a review without findings. So the verdict is read from the conversation that it saved.
  */
 export function startReview(driver: Driver, request: TurnRequest): Turn {
+  const end = finishReview(driver, request);
+  // Codex takes no message during a review.
+  return { end, steer: () => Promise.allSettled([end]).then(() => false) };
+}
+
+async function finishReview(driver: Driver, request: TurnRequest): Promise<TurnEnd> {
+  const { conversation, review } = request;
+  // Codex may have finished just before a crash.
+  const saved = review?.wasInterrupted && conversation ? await savedReview(request, conversation) : undefined;
+  const end = saved?.ended === 'result' ? saved : await runReview(driver, request);
+  if (end.ended === 'result') await request.onResult?.(end.value);
+  return end;
+}
+
+async function runReview(driver: Driver, request: TurnRequest): Promise<TurnEnd> {
   let thread = '';
-  const turn = startTurn(driver, {
+  const end = await startTurn(driver, {
     ...request,
     // A review runs in a sub-agent that starts empty, so there is nothing to resume.
     conversation: undefined,
@@ -39,22 +54,18 @@ export function startReview(driver: Driver, request: TurnRequest): Turn {
       thread = id;
       return request.onConversation(id);
     },
+    onResult: undefined,
     prompt: () =>
       `${request.prompt(false)}\n\nThe change to review is \`git diff ${request.review?.baseSha} HEAD\`. Answer in the JSON format of your review guidelines, and in no other.`,
-  });
+  }).end;
+  return end.ended === 'result' ? savedReview(request, thread) : end;
+}
 
-  async function conclude(end: TurnEnd): Promise<TurnEnd> {
-    if (end.ended !== 'result') return end;
-    const { sandbox } = request;
-    // Inside the sandbox, because the agent can plant links in its home.
-    const sessions = join(sandbox.home, conversationsOf('codex'));
-    const saved = await runCommand(sandbox, ['/bin/sh', '-c', LAST_REVIEW, 'sh', sessions, thread], LIMITS);
-    return endOfReview(saved.output, sandbox.workspace);
-  }
-
-  const end = turn.end.then(conclude);
-  // Codex takes no message during a review.
-  return { end, steer: () => Promise.allSettled([end]).then(() => false) };
+async function savedReview({ sandbox }: TurnRequest, thread: string): Promise<TurnEnd> {
+  // Inside the sandbox, because the agent can plant links in its home.
+  const sessions = join(sandbox.home, conversationsOf('codex'));
+  const saved = await runCommand(sandbox, ['/bin/sh', '-c', LAST_REVIEW, 'sh', sessions, thread], LIMITS);
+  return endOfReview(saved.output, sandbox.workspace);
 }
 
 function endOfReview(line: string, workspace: string): TurnEnd {

@@ -8,6 +8,7 @@ import { alteredFiles, hasBaseline, keepFirstIndex, markBaseline, markUntouched 
 import { catchUp, clone, keepOnly } from './clone.mjs';
 import { freeDisk } from './free-disk.mjs';
 import { attempt, overriding } from './git.mjs';
+import { replaceInstructions } from './instructions.mjs';
 import { dirs, request } from './job.mjs';
 import { RESULT_FILE } from './names.mjs';
 import { save } from './save.mjs';
@@ -43,6 +44,9 @@ function perform() {
     }
     case 'free-disk':
       return { paths: freeDisk(request) };
+    case 'replace-instructions':
+      replaceInstructions(request);
+      return {};
     case 'apply':
       apply(request);
       return {};

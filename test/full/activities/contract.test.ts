@@ -43,11 +43,11 @@ test('a material change is challenged, merges on approval of its head, and gets 
   // It is challenged once, read-only and afresh by the other agent, and both sides show on the pull request.
   const issue = await world.label('Fix the total', { agent: withChallenger({ author, challenger }) });
   const issues = world.github.issues(SHOP).length;
-  await issue.reaches('in-review', "waits for a person's approval of its head");
+  await issue.reaches('needs-you', 'the agent declined finding 2');
   const head = withPull(issue).head();
   const challenged = issue.git('rev-parse', `${head}^`);
   const calls = issue.calls.filter(isChallenge);
-  expect(calls.map(({ agent }) => agent)).toEqual(['pi', 'pi']);
+  expect(calls.map(({ agent }) => agent)).toEqual(['pi', 'pi', 'pi']);
   expect(calls[1].outputs[0]).toContain(challenged);
   expect(calls[1].outputs[0]).toContain('Read-only file system');
   expect(calls[0].raw).not.toContain('AUTHORS-WORDS');
@@ -57,7 +57,7 @@ test('a material change is challenged, merges on approval of its head, and gets 
   expect(findings).toContain('**Finding 2: Odd name** (`work:1`)\n\n> Evidence of Odd name');
   expect(replies).toMatch(new RegExp(`finding 1.*fixed in ${head}. Added it.\n.*finding 2.*declined. It is meant so.`));
   expect(issue.written('review.submitted')).toEqual([]);
-  expect((await issue.status()).sessions).toBe(3);
+  expect((await issue.status()).sessions).toBe(4);
   expect(await route.handle(world.ports, { issue: issue.name })).toMatchObject({
     route: 'material',
     reasons: ['It changes billing/note, billing/total (route.paths).'],
@@ -66,7 +66,7 @@ test('a material change is challenged, merges on approval of its head, and gets 
   // It merges only on a trusted person's approval of its very head.
   await issue.comment(`/control approve ${head}`, 'triager');
   await issue.comment(`/control approve ${issue.git('rev-parse', `${head}^`)}`);
-  await issue.reaches('in-review', 'but the head is');
+  await issue.reaches('needs-you', 'but the head is');
   expect(issue.pulls[0].state).toBe('open');
   await issue.say(`/control approve ${head.slice(0, 7)}`);
   const report = await issue.reaches('done');

@@ -44,7 +44,7 @@ test("with `always`, Pi's routine change gets Codex's own review, and no plan", 
   const issue = await opened(world, 'always', withChallenger({ challenger: () => finds('Too short') }), {
     labels: ['agent:pi'],
   });
-  await issue.reaches('in-review', 'ready for a person');
+  await issue.reaches('needs-you', 'the agent declined finding 1');
   expect(issue.answers()[0]).toContain('By codex, with its own review: 1 finding.');
   expect(issue.answers()[1]).toContain('declined');
   expect(issue.calls.filter(isChallenge)).toHaveLength(1);

@@ -34,7 +34,7 @@ describe('a material change', () => {
 
   step("is challenged by the operator's MCP server, at no session of its own", async () => {
     issue = await opened(world, 'shop', withChallenger(), { body: planBlock(), labels: ['material', 'agent'] });
-    await issue.reaches('in-review', 'ready for a person');
+    await issue.reaches('needs-you', 'the agent declined finding 1');
     expect(issue.answers()[0]).toContain(`By ${reviewer.name}: 1 finding.`);
     expect(reviewer.calls).toMatchObject([
       { request: { headSha: issue.head(), diff: expect.stringContaining('+++ b/work') } },
