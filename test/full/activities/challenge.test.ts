@@ -20,7 +20,8 @@ const READ_ALL = "find . -iname 'AGENTS*.md' -o -iname CLAUDE.md | sort | xargs 
 const ON_DISK = './AGENTS.md:BASE-ROOT\n./lib/AGENTS.md:BASE-NESTED\n';
 const CLAIMS = { goal: 'THE-GOAL', bet: 'THE-BET' };
 const EDIT = run('date +%N >> work');
-const fixed = (...ids) => says({ feedback: ids.map((id) => ({ id: `finding-${id}`, outcome: 'fixed', reason: 'Did it.' })) });
+const fixed = (...ids) =>
+  says({ feedback: ids.map((id) => ({ id: `finding-${id}`, outcome: 'fixed', reason: 'Did it.' })) });
 
 /** Ports that stop storing anything at a write, or just after it, as those of a process that is killed there. */
 function dying(world, { before = () => false, after = () => false }) {
@@ -58,7 +59,9 @@ function rechecksFixes(world, repo, withReviewer, reviews) {
     const head = withPull(issue).head();
     expect(reviews(issue)).toHaveLength(2);
     for (const told of [head, 'Evidence of No note', 'Evidence of Odd name']) expect(reviews(issue)[1]).toContain(told);
-    expect(issue.answers()[2]).toContain(`### Recheck of ${head}: fixed\n\nThe agent said that it fixed findings 1, 2.`);
+    expect(issue.answers()[2]).toContain(
+      `### Recheck of ${head}: fixed\n\nThe agent said that it fixed findings 1, 2.`,
+    );
     expect(status).toContain(`**Recheck** of the agent's fixes in ${head.slice(0, 7)}: fixed`);
   });
 
@@ -162,7 +165,9 @@ console.log(JSON.stringify({ summary: String(execSync(${JSON.stringify(READ_ALL)
     await issue.reaches('done');
     const instructions = Object.entries(BASE_FILES).map(([path, text]) => ({ path, text }));
     const diff = expect.stringContaining('-BASE-ROOT\n+PLANTED');
-    expect(requests(issue)).toMatchObject([{ task: expect.stringContaining('THE-ISSUE'), claims: CLAIMS, instructions, diff }]);
+    expect(requests(issue)).toMatchObject([
+      { task: expect.stringContaining('THE-ISSUE'), claims: CLAIMS, instructions, diff },
+    ]);
   });
 
   test("finds only the base's instructions in its workspace", async () => {
