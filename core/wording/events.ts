@@ -7,7 +7,10 @@ type End = Extract<IssueEvent, { end: unknown }>['end'];
 
 /** One line for a workflow's history, where the event's name does not say it all. */
 export function summarize(event: IssueEvent): string | undefined {
-  if (event.type === 'checks-passed') return `${plural(event.found.checks.length, 'command')} passed.`;
+  if (event.type === 'checks-passed') {
+    const passed = `${plural(event.found.checks.length, 'command')} passed`;
+    return event.found.findings?.baseChecks.result === 'weakened' ? `${passed}, with weakened checks.` : `${passed}.`;
+  }
   if (event.type === 'checks-failed') return event.found.checks.map(describeCheck).at(-1);
   if (event.type === 'published') return `${short(event.sha)} is in pull request ${event.pull.number}.`;
   if (event.type === 'publish-needs-sync') return event.cause;

@@ -50,8 +50,8 @@ test('Codex takes a labelled Issue to one verified pull request, on the newest c
 });
 
 test("the workflow's history shows how each step ended", async () => {
-  const exits = (code) => [run(`echo 'exit ${code}' > check.sh`), done()];
-  const issue = await world.label('Fix the check', { agent: turns(exits(1), exits(0)) });
+  const prints = (total) => [run(`echo 'echo ${total}' > total.sh`), done()];
+  const issue = await world.label('Print the total', { agent: turns(prints(2), prints(3)) });
   await issue.reaches('in-review');
 
   const ends = (await issue.workflow.fetchHistory()).events
@@ -137,7 +137,7 @@ test('label, red CI, repair, review, repair, approval, merge and receipt, with C
   expect(issue.written('push').filter(({ forced }) => forced)).toEqual([]);
   expect(world.github.branchSha(issue.repo, issue.branch)).toBeUndefined();
   expect(comment).toContain('⚠️ It changed 1 existing test file: `tests/old.test.js` (edited)');
-  expect(issue.pulls[0].body).toMatch(new RegExp(`First\\.[^]*${third}`));
+  expect(issue.pulls[0].body).toMatch(new RegExp(`${third}[^]*First\\.`));
 
   await issue.check('deploy', 'failure', { sha: mergeCommitSha });
   await issue.reaches('done', 'Checks have failed on it: deploy');
