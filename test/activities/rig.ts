@@ -101,8 +101,10 @@ class ActivityRig extends World {
 
   /** Advances the test's Issues, and then runs `check`. Repeats that while one of them waits only for time to pass. */
   async eventually(check, issues = [...this.active]) {
-    for (const deadline = Date.now() + 30_000; ; await sleep(100)) {
+    for (let deadline: number | undefined; ; await sleep(100)) {
       const steps = await Promise.all(issues.map((issue) => issue.advance()));
+      // From the first rest: on a busy machine, the steps before it can take longer than this.
+      deadline ??= Date.now() + 30_000;
       try {
         return await check();
       } catch (error) {
