@@ -38,7 +38,11 @@ export async function challenge(ports: ChallengePorts, job: Job, { issue, sha }:
 
 async function begin(ctx: OnBase<ChallengePorts>, author: string, sha: string): Promise<ChallengeEvent> {
   const { ports, record, mirror, remote, staging, base } = ctx;
-  const cannot = (why: string): ChallengeEvent => ({ type: 'challenge-blocked', sha, blocker: cannotChallenge(record.work, why) });
+  const cannot = (why: string): ChallengeEvent => ({
+    type: 'challenge-blocked',
+    sha,
+    blocker: cannotChallenge(record.work, why),
+  });
   const scope = (await ports.served.listedName(record.repoId, record.repo)) ?? record.repo;
   const { agents } = withProfile(ports.config, record.run);
   const agent = base.policy.challenger ?? chooseChallenger(author, agents);

@@ -56,7 +56,8 @@ export async function askProvider(
   const answer = await ports.callProvider(provider.name, { capability: 'review', ...request });
   const parsed =
     'output' in answer ? CHALLENGE_RESULT.parse({ status: 'done', ...answer.output }) : { problem: answer.failure };
-  const end = 'result' in parsed ? scrubbed(ports, parsed.result) : { blocker: cannotChallenge(record.work, parsed.problem) };
+  const end =
+    'result' in parsed ? scrubbed(ports, parsed.result) : { blocker: cannotChallenge(record.work, parsed.problem) };
   // Before even its receipt, so that no later crash loses it.
   if (!('blocker' in end)) await retry(() => saveResult(ports, record, number, end), SAVE_RETRIES);
   await ports.records.apply(record, { type: 'provider-called', receipt: answer.receipt });

@@ -29,7 +29,9 @@ function recheck(issue, count) {
 }
 
 function approve(issue, more) {
-  issue.about.opinions = [{ by: 'colleague', approves: true, sha: HEAD, at: new Date(issue.now).toISOString(), ...more }];
+  issue.about.opinions = [
+    { by: 'colleague', approves: true, sha: HEAD, at: new Date(issue.now).toISOString(), ...more },
+  ];
 }
 
 function comment(issue, body) {

@@ -1,6 +1,7 @@
 import { globSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Records } from '../../../adapters/store/records.ts';
+import { keys } from '../../../core/store-keys.ts';
 import { useActivities } from '../../activities/rig.ts';
 import { configOf, provide } from '../../providers/fixtures.ts';
 import { finds, isChallenge, says, withChallenger } from '../../world/contract.ts';
@@ -20,7 +21,8 @@ const READ_ALL = "find . -iname 'AGENTS*.md' -o -iname CLAUDE.md | sort | xargs 
 const ON_DISK = './AGENTS.md:BASE-ROOT\n./lib/AGENTS.md:BASE-NESTED\n';
 const CLAIMS = { goal: 'THE-GOAL', bet: 'THE-BET' };
 const EDIT = run('date +%N >> work');
-const fixed = (...ids) => says({ feedback: ids.map((id) => ({ id: `finding-${id}`, outcome: 'fixed', reason: 'Did it.' })) });
+const fixed = (...ids) =>
+  says({ feedback: ids.map((id) => ({ id: `finding-${id}`, outcome: 'fixed', reason: 'Did it.' })) });
 
 /** Ports that stop storing anything at a write, or just after it, as those of a process that is killed there. */
 function dying(world, { before = () => false, after = () => false }) {
@@ -58,7 +60,9 @@ function rechecksFixes(world, repo, withReviewer, reviews) {
     const head = withPull(issue).head();
     expect(reviews(issue)).toHaveLength(2);
     for (const told of [head, 'Evidence of No note', 'Evidence of Odd name']) expect(reviews(issue)[1]).toContain(told);
-    expect(issue.answers()[2]).toContain(`### Recheck of ${head}: fixed\n\nThe agent said that it fixed findings 1, 2.`);
+    expect(issue.answers()[2]).toContain(
+      `### Recheck of ${head}: fixed\n\nThe agent said that it fixed findings 1, 2.`,
+    );
     expect(status).toContain(`**Recheck** of the agent's fixes in ${head.slice(0, 7)}: fixed`);
   });
 
@@ -107,17 +111,18 @@ describe.each([
   rechecksFixes(world, 'acme/shop', withChallenger, reviews);
 
   const workspaces = () => globSync(join(world.ports.host.workspaces, '*challenge*'));
+  const stateOf = (folder) => JSON.parse(readFileSync(join(folder, 'state.json'), 'utf8'));
   /** The process lived on to note the end of the turn, which a killed one would not have. */
-  const forgetEnd = (folder) => {
-    const file = join(folder, 'state.json');
-    writeFileSync(file, JSON.stringify({ ...JSON.parse(readFileSync(file, 'utf8')), finished: undefined }));
-  };
+  const forgetEnd = (folder) =>
+    writeFileSync(join(folder, 'state.json'), JSON.stringify({ ...stateOf(folder), finished: undefined }));
+  /** Stored before the turn is wound up, and even this host has noted its end. */
+  const isEarlyResult = (key) => isResult(key) && !stateOf(workspaces()[0]).finished;
   const loseHost = (folder) => rmSync(folder, { recursive: true });
 
   test.each([
     ['before its result is stored, on the same host', { before: isResult }, native ? forgetEnd : () => {}],
-    ['once its result is stored, on the same host', { after: isResult }, forgetEnd],
-    ['once its result is stored, on another host', { after: isResult }, loseHost],
+    ['once its result is stored, on the same host', { after: isEarlyResult }, forgetEnd],
+    ['once its result is stored, on another host', { after: isEarlyResult }, loseHost],
     ['as its end is recorded, on another host', { before: isEnd }, loseHost],
   ])('is not paid for again after a crash %s', async (_name, moment, aftermath) => {
     const issue = await world.label('Do the work', { agent: withChallenger({ challenger: () => finds('Kept') }) });
@@ -162,7 +167,9 @@ console.log(JSON.stringify({ summary: String(execSync(${JSON.stringify(READ_ALL)
     await issue.reaches('done');
     const instructions = Object.entries(BASE_FILES).map(([path, text]) => ({ path, text }));
     const diff = expect.stringContaining('-BASE-ROOT\n+PLANTED');
-    expect(requests(issue)).toMatchObject([{ task: expect.stringContaining('THE-ISSUE'), claims: CLAIMS, instructions, diff }]);
+    expect(requests(issue)).toMatchObject([
+      { task: expect.stringContaining('THE-ISSUE'), claims: CLAIMS, instructions, diff },
+    ]);
   });
 
   test("finds only the base's instructions in its workspace", async () => {
@@ -196,8 +203,19 @@ console.log(JSON.stringify({ summary: String(execSync(${JSON.stringify(READ_ALL)
       if (isResult(key) && stumbles-- > 0) throw new Error('The store is busy');
     };
     expect(await world.run('challenge', input, dying(world, { before }))).toMatchObject({ ended: 'findings-posted' });
-    const keys = requests(issue).map(({ idempotencyKey }) => idempotencyKey);
-    expect(keys).toEqual([expect.stringContaining(input.sha), keys[0]]);
+    const given = requests(issue).map(({ idempotencyKey }) => idempotencyKey);
+    expect(given).toEqual([expect.stringContaining(input.sha), given[0]]);
+  });
+
+  test('reviews the whole repaired head when retention has removed the findings', async () => {
+    async function losesFindings() {
+      await world.store.remove(keys.result(issue.ref, (await issue.record()).work.challenge.result));
+      return fixed(1);
+    }
+    const author = turns([EDIT, says()], [EDIT, losesFindings]);
+    const issue = await world.label('Do the work', { agent: withProvider({ author, challenger: () => finds('Odd') }) });
+    await issue.reaches('needs-you', 'found 1 finding not fixed');
+    expect(requests(issue)).toMatchObject([{ recheck: [] }, { recheck: [], headSha: withPull(issue).head() }]);
   });
 
   test('that fails at the recheck is no pass, and a retry asks only for that', async () => {
