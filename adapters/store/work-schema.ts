@@ -58,7 +58,7 @@ const head = z.object({
 });
 const branch = z.object({
   withdrawn: z.object({ commit: text, base: text, told: flag, retried: flag }).optional(),
-  approved: z.object({ sha: text, by: text }).optional(),
+  approved: z.object({ sha: text, by: text, at: text.optional() }).optional(),
 });
 const delivery = z.discriminatedUnion('state', [
   z.object({ state: z.literal('none') }),

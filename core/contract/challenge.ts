@@ -80,7 +80,6 @@ export const challengeHandlers: Handlers<ChallengeEvent> = {
     (challenge.recheck ?? challenge).findings = count;
     if (count === 0) return;
     challenge.raisedAt = now;
-    delete work.delivery.approved;
     // What a recheck finds goes to a person, so that paid reviews and repairs cannot go round.
     if (challenge.recheck) return;
     for (let index = 0; index < count; index++) {

@@ -47,13 +47,10 @@ export function recheckStep(head: string, reviewed: string): Decision {
 
 /** Only the reviewer or a person can settle a finding, never its author. */
 export function requireFindingsSettled(review: Review): Decision | undefined {
-  const { record, head, pull, about } = review;
+  const { record, head, pull } = review;
   const open = openFindings(record.work);
   if (open.length === 0) return undefined;
-  // GitHub's times are whole seconds.
-  const since = Math.floor((record.work.challenge?.raisedAt ?? 0) / 1000) * 1000;
-  const opinions = about.opinions.filter(({ at }) => Date.parse(at) >= since);
-  if (isApprovedByPerson({ ...review, about: { ...about, opinions } })) return undefined;
+  if (isApprovedByPerson(review, record.work.challenge?.raisedAt)) return undefined;
   const isEarly = isApprovedByPerson(review);
   return needsYou(
     [

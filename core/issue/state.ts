@@ -51,7 +51,7 @@ export type Delivery = OneOf<
 interface BranchFacts {
   withdrawn?: Withdrawn;
   /** The last head that a person named in `/control approve`. */
-  approved?: { sha: string; by: string };
+  approved?: { sha: string; by: string; at?: string };
 }
 
 interface PullFacts {

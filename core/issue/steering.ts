@@ -63,7 +63,7 @@ function allowPath(work: Work, path: string, by: string): void {
 /** The subject is a commit that waits to be pushed, the head, or something of a feature's. Returns why not. */
 function approve({ record: { work }, head }: Steering, subject: string, comment: Comment): string | undefined {
   const { delivery } = work;
-  const { by, bot } = comment;
+  const { by, bot, at } = comment;
   const isCommit = /^[0-9a-f]{7,64}$/.test(subject) && !isMadeByOthers(work);
   const waiting = waitingPush(work);
   const sha = [head, delivery.head?.sha].find((each) => each !== waiting && each?.startsWith(subject));
@@ -73,7 +73,7 @@ function approve({ record: { work }, head }: Steering, subject: string, comment:
   if (waiting && !(isCommit && sha)) return approvePush(work, waiting, subject, by);
   if (!sha || delivery.state === 'none')
     return `${by} approved ${short(subject)}, but the head is ${head ? short(head) : 'not published yet'}.`;
-  delivery.approved = { sha, by };
+  delivery.approved = { sha, by, at };
   return undefined;
 }
 

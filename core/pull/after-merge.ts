@@ -48,7 +48,7 @@ export function writeReceipt(record: IssueRecord, found: ConfirmedMerge, { agent
     mergeChecks: { outcome: found.onBase ? 'running' : 'unreadable', checks: [], total: 0 },
     approvals: [
       ...opinions.filter(({ approves }) => approves).map(({ by, sha }) => ({ by, sha })),
-      ...(delivery.approved ? [delivery.approved] : []),
+      ...(delivery.approved ? [{ by: delivery.approved.by, sha: delivery.approved.sha }] : []),
     ],
     allowedPaths: work.allowedPaths,
     feedback: { fixed: count('fixed'), declined: count('declined'), handed: count('handed'), open: count(undefined) },

@@ -20,6 +20,8 @@ function answered(...outcomes) {
   return issue;
 }
 
+const COMMENTED_AT = '2026-02-01T00:00:00Z';
+
 const begin = (issue, by) => issue.apply('challenge-began', { sha: HEAD, baseSha: BASE, ...by });
 
 function recheck(issue, count) {
@@ -36,7 +38,7 @@ function approve(issue, more) {
 
 function comment(issue, body) {
   const id = issue.snapshot.comments.length + 1;
-  issue.snapshot.comments.push({ id, by: 'colleague', trusted: true, at: '2026-02-01T00:00:00Z', body });
+  issue.snapshot.comments.push({ id, by: 'colleague', trusted: true, at: COMMENTED_AT, body });
 }
 
 test('a challenge without findings needs no recheck', () => {
@@ -101,11 +103,12 @@ describe.each([
   });
 });
 
-test('an approval from before the findings were posted does not settle them', () => {
+test.each(['before', 'after'])('an older approval, read %s the findings were posted, does not settle them', (read) => {
   const issue = answered('fixed');
+  issue.now = Date.parse(COMMENTED_AT);
   approve(issue);
   comment(issue, '/control approve aaaaaaa');
-  expect(issue.assess().step.name).toBe('challenge');
+  if (read === 'before') issue.assess();
   issue.now += 5000;
   expect(recheck(issue, 1).assess().reason).toContain('An approval counts only if it is newer than the findings.');
   approve(issue);
