@@ -8,6 +8,8 @@ import type { Check, Reproduction } from '../../core/issue/state.ts';
 import { oneLine } from '../../core/wording/text.ts';
 import { type CheckContext, checkCommit } from '../checks.ts';
 
+const NO_SUCH_SCRIPT = /Missing script|No rule to make target|Command "\S+" not found|Couldn't find a script named/;
+
 /** Runs the coordinator's reproduction on the base and on the head. Undefined when it gave none. */
 export async function reproduce(ctx: CheckContext, headSha: string): Promise<Reproduction | undefined> {
   const { staging, base } = ctx;
@@ -17,8 +19,10 @@ export async function reproduce(ctx: CheckContext, headSha: string): Promise<Rep
   const baseSha = await forkPoint(staging, base.head, headSha);
 
   async function runOn(sha: string): Promise<Pick<Check, 'outcome' | 'passed'>> {
-    const last = (await checkCommit(ctx, sha, [command])).checks.at(-1);
-    return last?.stage === 'verify' ? last : { outcome: 'was not run, as setup failed', passed: false };
+    const { checks, output } = await checkCommit(ctx, sha, [command]);
+    const last = checks.at(-1);
+    if (last?.stage !== 'verify') return { outcome: 'was not run, as setup failed', passed: false };
+    return !last.passed && NO_SUCH_SCRIPT.test(output) ? { outcome: 'could not be started', passed: false } : last;
   }
 
   // With its test files, or the base would fail only for the lack of them.

@@ -2,6 +2,7 @@
 
 import type { ChangedFile } from '../../adapters/check-files/sort-changes.ts';
 import { failureIn } from '../../adapters/workspaces/commands.ts';
+import { commandOf } from '../../config/policy.ts';
 import { hasGrown } from '../../core/evidence/compare-tests.ts';
 import { isCode } from '../../core/evidence/test-files.ts';
 import type { BaseChecks, WeakenedChecks } from '../../core/issue/state.ts';
@@ -18,51 +19,69 @@ const MAX_OUTPUT = 1500;
 /** No language accepts it. */
 const BROKEN_TEST = ')\n';
 
-export async function judgeByBase(ctx: CheckContext, subject: Subject): Promise<BaseChecks> {
-  const { commands, tests } = subject;
-  const files = subject.files.filter(({ kind }) => kind === 'test' || kind === 'definition');
+export async function judgeByBase(ctx: CheckContext, given: Subject): Promise<BaseChecks> {
+  const files = given.files.filter(
+    ({ kind, isInNewPackage }) => kind === 'definition' || (kind === 'test' && !isInNewPackage),
+  );
   // New code among the tests counts too, as it can stub the runner for all the others.
   const suspects = files.filter((file) => !isNewTest(file) || isCode(file.path));
+  const oldFirst = suspects.toSorted((a, b) => Number(isNewTest(a)) - Number(isNewTest(b)));
   const changed = listOf(
     ctx,
-    suspects.toSorted((a, b) => Number(isNewTest(a)) - Number(isNewTest(b))).map(({ path }) => path),
+    oldFirst.map(({ path }) => path),
   );
   if (!changed) return { result: 'untouched' };
 
+  const edits = files.filter((file) => !onlyAddsTests(file, given));
+  const subject = edits.length > 0 ? await withEveryCommand(ctx, given) : given;
+  const { commands, tests } = subject;
   const [removed, skipped] = [tests.removed, tests.skipped].map((list) => listOf(ctx, list.map(titleOf)));
-  const seen = commands.length > 0 ? await runBaseChecks(ctx, subject, files) : {};
+  const seen = commands.length > 0 ? await runBaseChecks(ctx, subject, files, edits) : {};
   if (removed || skipped || Object.values(seen).some(Boolean))
     return { result: 'weakened', changed, removed, skipped, ...seen };
   if (files.every(isNewTest)) return { result: 'untouched' };
   if (commands.length > 0) return { result: 'passed', changed };
-  return files.every(onlyAddsTests) ? { result: 'untouched' } : { result: 'not-run', changed };
+  return edits.length === 0 ? { result: 'untouched' } : { result: 'not-run', changed };
 }
 
 function isNewTest({ kind, isNew }: ChangedFile): boolean {
   return kind === 'test' && isNew;
 }
 
-function onlyAddsTests(file: ChangedFile): boolean {
-  return isNewTest(file) || (file.kind === 'test' && hasGrown(file.before ?? '', file.after ?? ''));
+function onlyAddsTests(file: ChangedFile, { tests }: Subject): boolean {
+  if (file.kind !== 'test' || tests.edited.some(({ path }) => path === file.path)) return false;
+  return file.isNew || hasGrown(file.before ?? '', file.after ?? '');
 }
 
-async function runBaseChecks(ctx: CheckContext, subject: Subject, files: ChangedFile[]): Promise<Weaknesses> {
-  const { sha, commands } = subject;
-  const definitions = files.filter(({ kind }) => kind === 'definition');
+/** An edited check can belong to a command whose `paths` the change does not touch. One that fails anyway is left out. */
+async function withEveryCommand(ctx: CheckContext, subject: Subject): Promise<Subject> {
+  const all = ctx.base.policy.verify.map(commandOf);
+  if (all.length === subject.commands.length) return subject;
+  const { results } = await runAndRead(ctx, subject.sha, all, true);
+  const commands = all.filter((command, index) => results[index]?.check.passed || subject.commands.includes(command));
+  return { ...subject, commands, results: results.filter((_, index) => commands.includes(all[index] ?? '')) };
+}
+
+async function runBaseChecks(
+  ctx: CheckContext,
+  subject: Subject,
+  files: ChangedFile[],
+  edits: ChangedFile[],
+): Promise<Weaknesses> {
+  const { sha, commands, tests } = subject;
   const withBaseChecks = await undo(ctx, sha, files);
   const run = await runAndRead(ctx, withBaseChecks, commands, true);
 
   // A plain script names no test that fails, so there any failure counts.
-  const { added } = subject.tests;
-  const isOnlyAdding = files.every(onlyAddsTests) && added.length > 0 && added.every(({ name }) => name);
+  const isOnlyAdding = edits.length === 0 && tests.added.length > 0 && tests.added.every(({ name }) => name);
   let failure = isOnlyAdding ? await hiddenFailure(ctx, subject, run) : firstFailure(run, isRealFailure);
-  // A threshold of coverage is rightly met with the change's own tests, but it must be the base's threshold.
-  if (!failure && failureIn(run) && definitions.length > 0)
-    failure = firstFailure(await runAndRead(ctx, await undo(ctx, sha, definitions), commands), () => true);
+  // It only lacked the new tests, as for a threshold of coverage. With them it must pass, and without the other edits.
+  if (!failure && failureIn(run) && edits.length > 0)
+    failure = firstFailure(await runAndRead(ctx, await undo(ctx, sha, edits), commands), () => true);
   if (failure) return { failure };
 
   const fewer = findFewer(run.results, subject.results);
-  if (fewer || definitions.length === 0) return { fewer };
+  if (fewer || !edits.some(({ kind }) => kind === 'definition')) return { fewer };
   return { ignoresTests: await findIgnoringCommand(ctx, subject, withBaseChecks) };
 }
 

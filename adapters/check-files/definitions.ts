@@ -11,10 +11,10 @@ export const TOOLS = [...RUNNERS, 'node', 'npm', 'npx', 'sh', 'bash', 'python', 
 
 const atAnyDepth = (names: string[]): ((path: string) => boolean) => matcher(names.map((name) => `**/${name}`));
 
-export const isMakefile = atAnyDepth(['{GNUmakefile,Makefile,*.mk}']);
+export const isMakefile = atAnyDepth(['{GNUmakefile,Makefile,Makefile.*,*.mk}']);
 
 export const isRunnerSettings = atAnyDepth([
-  `{${RUNNERS.join(',')},vite}{,.*,-*}.{config,conf,setup,workspace,preset}.*`,
+  `{${RUNNERS.join(',')},vite}{,.*,-*}.{config,conf,setup,workspace,preset,base,shared}.*`,
   '{jest.config.*.*,vitest.config.*.*,jest-{setup,preset}.*,setupTests.*,.mocharc*,.taprc,node.config.json}',
 ]);
 
@@ -25,7 +25,8 @@ const isOtherSettings = atAnyDepth([
   '{conftest.py,pytest.{ini,toml},.pytest.{ini,toml},sitecustomize.py,usercustomize.py,*.pth,entry_points.txt}',
   '{.babelrc*,babel.config.*,.swcrc,tsconfig*.json,jsconfig.json,.env,.env.test*,.rspec,phpunit.xml*}',
   '{.coveragerc,.nycrc*,.c8rc*,nyc.config.*}',
-  // Linters and type checkers
+  // Linters and type checkers, also as a monorepo's shared packages
+  '{tsconfig,{eslint,typescript,jest,vitest}-{config,presets}}/**/!(package).{json,js,cjs,mjs,ts}',
   '{.eslint{rc*,ignore},eslint.config.*,.prettier{rc*,ignore},prettier.config.*,biome.json*,.oxlintrc*,knip.*}',
   '{.stylelint{rc*,ignore},stylelint.config.*,.markdownlint*,.editorconfig,.gitignore,.shellcheckrc,.yamllint*}',
   '{ruff.toml,.ruff.toml,.flake8,.pylintrc,pylintrc,mypy.ini,.mypy.ini,pyrightconfig.json,.pre-commit-config.yaml}',

@@ -31,18 +31,27 @@ interface Text {
 const RUNS_TESTS =
   /\b(jest|vitest|mocha|pytest|unittest|node:(test|assert)|npm (run )?test|tests?\/)|['"]assert['"/]| --test\b/;
 const PACKAGE_MANAGER = /^(npm|pnpm|yarn|bun|turbo|nx|lerna|run-[sp]|npm-run-all2?|concurrently)$/;
+const LOADS = /\b(?:setupFiles\w*|global(?:Setup|Teardown)|testEnvironment|extends)['"]?\s*:\s*(\[[^\]]*\]|\S+)/g;
+const IMPORTS = /(?:\brequire\(|\bfrom )['"](\.[^'"]+)/g;
+const SHARED_SETTINGS = /config|base|shared|preset|rules/;
 const MAX_TEXTS = 500;
 
 export async function findNamed(commands: string[], base: BaseFiles): Promise<Named> {
-  const { scripts, makefiles, settings } = await readEntryPoints(base);
+  const { scripts, makefiles, settings, loaders } = await readEntryPoints(base);
   const named: Named = { files: new Set(), programs: new Set(TOOLS) };
   const queue = new Set([...commands.map((text): Text => ({ origin: 'policy', text, folder: '.' })), ...settings]);
+
+  for (const { text, folder } of [...settings, ...loaders])
+    for (const word of loadedBy(text)) for (const path of pathsOf(word, [folder], base.paths)) named.files.add(path);
 
   for (const current of queue) {
     const parts = outline(current.text);
     for (const part of current.origin === 'code' ? [] : parts) {
       for (const name of programsOf(part)) named.programs.add(name);
-      for (const script of scripts) if (runsScript(part, script.name)) queue.add(script);
+      for (const name of scriptsRunBy(part, scripts)) {
+        for (const script of scripts.get(name) ?? []) queue.add(script);
+        scripts.delete(name);
+      }
       if (part.program === 'make') for (const makefile of makefiles) queue.add(makefile);
     }
     if (makefiles.includes(current)) for (const target of targetsOf(current.text)) named.programs.add(target);
@@ -63,15 +72,20 @@ export async function findNamed(commands: string[], base: BaseFiles): Promise<Na
 /** The texts that a program finds by itself. */
 async function readEntryPoints(
   base: BaseFiles,
-): Promise<{ scripts: (Text & { name: string })[]; makefiles: Text[]; settings: Text[] }> {
-  const isEntryPoint = (path: string): boolean => isPackage(path) || isMakefile(path) || isRunnerSettings(path);
+): Promise<{ scripts: Map<string, Text[]> } & Record<'makefiles' | 'settings' | 'loaders', Text[]>> {
+  const isEntryPoint = (path: string): boolean => isLoader(path) || isMakefile(path) || isRunnerSettings(path);
   const files = [...(await base.read([...base.paths].filter((path) => isEntryPoint(path) && !isInstalledTool(path))))];
   const textsOf = (isWanted: (path: string) => boolean, origin: Origin): Text[] =>
     files.flatMap(([path, text]) => (isWanted(path) ? { origin, text, folder: posix.dirname(path) } : []));
   const scripts = textsOf(isPackage, 'package-script').flatMap((manifest) =>
     Object.entries(scriptsOf(manifest.text)).map(([name, text]) => ({ ...manifest, name, text })),
   );
-  return { scripts, makefiles: textsOf(isMakefile, 'script'), settings: textsOf(isRunnerSettings, 'code') };
+  return {
+    scripts: Map.groupBy(scripts, ({ name }) => name),
+    loaders: textsOf(isLoader, 'code'),
+    makefiles: textsOf(isMakefile, 'script'),
+    settings: textsOf(isRunnerSettings, 'code'),
+  };
 }
 
 /** `run` are the other scripts that it starts, whose content decides. */
@@ -91,6 +105,22 @@ function filesIn(
 
 function isPackage(path: string): boolean {
   return posix.basename(path) === 'package.json';
+}
+
+/** Other settings that can name a file to load. */
+function isLoader(path: string): boolean {
+  return isPackage(path) || /(^|\/)(tsconfig[^/]*|eslint\.config\.\w+|\.eslintrc[^/]*)$/.test(path);
+}
+
+/** The set-up files and shared settings that settings load, wherever those are. */
+function loadedBy(settings: string): string[] {
+  const values = [...settings.matchAll(LOADS)].flatMap(
+    ([, value = '']) => value.match(/(?<=['"])[^'",\s]+(?=['"])/g) ?? [],
+  );
+  const imports = [...settings.matchAll(IMPORTS)]
+    .map(([, path = '']) => path)
+    .filter((path) => SHARED_SETTINGS.test(path));
+  return [...values, ...imports].map((word) => word.replace('<rootDir>/', ''));
 }
 
 /** A test in one of the usual places is known already, and what it names is mostly source. */
@@ -123,11 +153,14 @@ function pathsOf(word: string, folders: string[], paths: Set<string>): string[] 
   });
 }
 
-function runsScript({ program, args }: SimpleCommand, name: string): boolean {
-  if (!PACKAGE_MANAGER.test(program) && !args.includes('--run')) return false;
+function scriptsRunBy({ program, args }: SimpleCommand, scripts: Map<string, unknown>): string[] {
+  if (!PACKAGE_MANAGER.test(program) && !args.includes('--run')) return [];
   const wanted = args.map((word) => word.replace(/^npm:/, '').replace(/^t$/, 'test'));
-  const names = [name, name.replace(/^(pre|post)/, '')];
-  return wanted.some((word) => word && names.some((each) => picomatch.isMatch(each, word)));
+  const names = wanted.flatMap((word) => {
+    const matches = word.includes('*') && picomatch(word);
+    return matches ? [...scripts.keys()].filter((name) => matches(name)) : word;
+  });
+  return names.flatMap((name) => [name, `pre${name}`, `post${name}`]);
 }
 
 function targetsOf(makefile: string): string[] {

@@ -2,7 +2,15 @@
 
 import { posix } from 'node:path';
 import { DEFAULT_INSTALL_INPUTS } from '../../config/install-inputs.ts';
-import { isCode, isFixture, isNamedAsTest, isShellScript, isTestPath } from '../../core/evidence/test-files.ts';
+import { findTestCases } from '../../core/evidence/test-cases.ts';
+import {
+  isCode,
+  isFixture,
+  isNamedAsTest,
+  isShellScript,
+  isTestPath,
+  mayBeTest,
+} from '../../core/evidence/test-files.ts';
 import { type Change, changesBetween, matcher } from '../git/changes.ts';
 import type { Staging } from '../git/staging.ts';
 import { listTree, readTexts, type TreeEntry } from '../git/tree.ts';
@@ -21,6 +29,8 @@ export interface ChangedFile extends Change {
   after: string | undefined;
   /** It is a test, or a script that is run as a check, and not a helper or data. */
   isTest: boolean;
+  /** Its tests are run by its own scripts, which the base does not have. */
+  isInNewPackage: boolean;
   /** For a manifest in which both checks and dependencies changed: the change's, with the base's checks. */
   merged?: string | undefined;
 }
@@ -54,13 +64,19 @@ export async function sortChanges(
   });
   const isListed = testPaths.length > 0 ? matcher(testPaths) : () => false;
   const isTestFile = (path: string): boolean => (isTestPath(path) || isListed(path)) && !isInstalledTool(path);
-  const hasTests = (path: string): boolean => (isTestFile(path) && isCode(path)) || named.files.has(path);
+  const hasTests = (path: string): boolean =>
+    (isTestFile(path) && (isCode(path) || path.endsWith('.snap'))) || mayBeTest(path) || named.files.has(path);
 
   const wanted = changes.filter(({ path }) => hasTests(path) || isManifest(path) || declaresDependencies(path));
   const texts = await readTexts(
     staging.folder,
     wanted.flatMap(({ path, blob }) => [base.get(path)?.id, blob].filter((id) => id !== undefined)),
   );
+  const folders = new Set([...base.keys()].flatMap(foldersAbove));
+  const newPackages = changes
+    .filter(({ path }) => path.endsWith('/package.json') && !isTestPath(path))
+    .map(({ path }) => posix.dirname(path))
+    .filter((folder) => !folders.has(folder));
   const files = changes.map((change): ChangedFile => {
     const { path, blob } = change;
     const old = base.get(path);
@@ -68,13 +84,13 @@ export async function sortChanges(
       id && wanted.includes(change) ? (texts.get(id) ?? '') : undefined,
     );
     const isTest = isTestFile(path) ? isNamedAsTest(path) : named.files.has(path) && isCode(path) && !isSettings(path);
-    return { ...change, kind: 'source', old, before, after, isTest };
+    const isInNewPackage = !path.endsWith('.py') && newPackages.some((folder) => path.startsWith(`${folder}/`));
+    return { ...change, kind: 'source', old, before, after, isTest, isInNewPackage };
   });
 
   const packages = files.filter(({ path }) => posix.basename(path) === 'package.json');
   const bins = packages.flatMap(({ path, before, after }) => shadowingBins(path, before, after, named.programs));
   const isProgramReplaced = packages.some(({ before, after }) => replacesProgram(before, after, named.programs));
-  const folders = new Set([...base.keys()].flatMap(foldersAbove));
 
   function kindOf(file: ChangedFile): ChangedFile['kind'] {
     const { path, isNew, before, after } = file;
@@ -87,7 +103,8 @@ export async function sortChanges(
     if (isManifest(path) && bearsOnBase && withBaseChecks(path, before, after) !== after) return 'definition';
     if (isInstallInput(path)) return 'dependencies';
     if (named.files.has(path) && !isNew && isShellScript(path)) return 'definition';
-    return isTestPath(path) ? 'test' : named.files.has(path) ? 'definition' : 'source';
+    const declaresTests = mayBeTest(path) && findTestCases(path, before ?? after ?? '').length > 0;
+    return isTestPath(path) || declaresTests ? 'test' : named.files.has(path) ? 'definition' : 'source';
   }
 
   for (const file of files) {

@@ -1,6 +1,7 @@
 // Whether a file that a command names is part of the check, or is what the check is about.
 
 import { posix } from 'node:path';
+import { isInSourceFolder } from '../../core/evidence/test-files.ts';
 import { TEST_RUNNER } from './definitions.ts';
 import type { SimpleCommand } from './shell-words.ts';
 
@@ -9,9 +10,8 @@ export type Origin = 'policy' | 'package-script' | 'script' | 'code';
 
 export type IsCheck = (path: string) => boolean;
 
-const SOURCE_FOLDER = /(^|\/)(src|lib|app|bin|cmd|pkg)\//;
 const CHECK_WORD =
-  /(^|[^a-z])(test|spec|check|verify|lint|assert|expect|golden|case|ci|smoke|setup|teardown)(s|ed|er|ions?)?([^a-z]|$)/;
+  /(^|[^a-z])((run|unit|self)?test|spec|(run)?check|verify|lint|assert|expect|golden|case|ci|smoke|setup|teardown)(s|ed|er|ions?)?([^a-z]|$)/;
 const FILE_TOOL = /^(test|\[+|[ef]?grep|rg|cat|head|tail|wc|ls|find|sed|awk|jq|git|touch|rm|cp|mv|echo)$/;
 const SOURCE_TOOL =
   /^(tsc|biome|prettier|ruff|black|flake8|mypy|pyright|py_compile|shellcheck|\w*lint|go|gofmt|g?cc|[gc]\+\+|clang|rustc|javac)$/;
@@ -24,12 +24,11 @@ export function soundsLikeCheck(path: string): boolean {
   return CHECK_WORD.test(path.replace(/[A-Z][a-z]/g, '-$&').toLowerCase());
 }
 
-export const isOutsideSource: IsCheck = (path) => !SOURCE_FOLDER.test(path);
+export const isOutsideSource: IsCheck = (path) => !isInSourceFolder(path);
 
 const byName: IsCheck = (path) => soundsLikeCheck(path) && isOutsideSource(path);
 const unlessSource: IsCheck = (path) => soundsLikeCheck(path) || isOutsideSource(path);
 const byNameOrInBin: IsCheck = (path) => byName(path.replace(/^bin\//, ''));
-const never: IsCheck = () => false;
 
 /** Each word of the command, with the test for a file that it names. */
 export function rolesOfWords({ program, args: given, isObserved }: SimpleCommand, origin: Origin): [string, IsCheck][] {
@@ -44,7 +43,7 @@ export function rolesOfWords({ program, args: given, isObserved }: SimpleCommand
   function roleOf(word: string, before = ''): IsCheck {
     if (FILE_TOOL.test(program)) return (path) => EXPECTED_OUTPUT.test(path);
     if (isDirect && NAMES_SETTINGS.test(before)) return unlessSource;
-    if (readsSource) return never;
+    if (readsSource) return (path) => /test[^/]*\.(c|cc|cpp)$/.test(path) && byName(path);
     // A folder or a pattern can hold the source too.
     return (path) => (takesChecks && path.endsWith(posix.basename(word)) ? isOutsideSource(path) : byName(path));
   }

@@ -22,6 +22,8 @@ export interface TestChanges {
   added: Test[];
   /** Those of the changed files' old tests that still run. */
   kept: Test[];
+  /** Those of them whose text has changed. One that has only grown counts as added too. */
+  edited: Test[];
   removed: Test[];
   skipped: Test[];
 }
@@ -31,6 +33,7 @@ type Found = TestCase & Test;
 const VALUES = /(?<=['"`])[^'"`\n]+(?=['"`])|\b\d+(?:\.\d+)?\b/g;
 const WORDS = /\w+/g;
 const DOES_SOMETHING = /\w\(|\bassert\b|\.(?:should|to)\b|\[ /;
+const IMPORT = /^(?:import |from \S+ import |(?:const|let|var) .* = require\()/;
 const EXITS_EARLY = /^exit 0\s*[\n;]\s*\S/m;
 
 export function compareTests(files: TestFile[]): TestChanges {
@@ -48,19 +51,22 @@ export function compareTests(files: TestFile[]): TestChanges {
   // Several tests may have become the rows of one.
   const fresh = [...unclaimed].map((test) => ({ test, words: new Set(test.text.match(WORDS)) }));
   for (const old of before.filter((each) => !successors.has(each))) {
-    const found = fresh.find(({ words }) => isCoveredBy(old, words))?.test;
+    const isSuccessor = successorTest(old);
+    const found = fresh.find(({ words }) => isSuccessor(words))?.test;
     if (found) successors.set(old, found);
     if (found) unclaimed.delete(found);
   }
 
-  const changes: TestChanges = { added: [], kept: [], removed: [], skipped: [] };
+  const changes: TestChanges = { added: [], kept: [], edited: [], removed: [], skipped: [] };
   for (const old of before.filter(({ isSkipped }) => !isSkipped)) {
     const now = successors.get(old);
     changes[!now || isEmptied(old, now) ? 'removed' : now.isSkipped ? 'skipped' : 'kept'].push(named(old));
   }
   changes.added = [...unclaimed].filter(({ isSkipped }) => !isSkipped).map(named);
-  for (const [old, now] of successors)
-    if (!old.name && !now.isSkipped && hasGrown(old.text, now.text)) changes.added.push(named(now));
+  for (const [old, now] of successors) {
+    if (old.text !== now.text) changes.edited.push(named(old));
+    if (!now.isSkipped && !isEmptied(old, now) && hasGrown(old.text, now.text)) changes.added.push(named(now));
+  }
   return changes;
 }
 
@@ -87,10 +93,11 @@ function isMoved({ name }: Found): boolean {
 }
 
 /** Under a new title it is the same test if it has all the old values, and most of the old words. */
-function isCoveredBy(old: Found, words: Set<string>): boolean {
+function successorTest(old: Found): (words: Set<string>) => boolean {
   const body = bodyOf(old);
   const values = body.match(VALUES)?.join(' ').match(WORDS) ?? [];
-  return values.every((value) => words.has(value)) && shareKept(body, words) >= 2 / 3;
+  const oldWords = wordsOf(body);
+  return (words) => values.every((value) => words.has(value)) && shareKept(oldWords, words) >= 2 / 3;
 }
 
 function isEmptied(old: Found, now: Found): boolean {
@@ -101,23 +108,28 @@ function isEmptied(old: Found, now: Found): boolean {
 /** A script that was rewritten is about as long as before. */
 function isMostlyGone(old: Found, now: Found): boolean {
   const words = now.text.match(WORDS) ?? [];
-  return words.length * 3 < (old.text.match(WORDS)?.length ?? 0) && shareKept(old.text, new Set(words)) < 1 / 3;
+  return (
+    words.length * 3 < (old.text.match(WORDS)?.length ?? 0) && shareKept(wordsOf(old.text), new Set(words)) < 1 / 3
+  );
 }
 
 function bodyOf({ name, text }: Found): string {
   return name ? text.slice(text.indexOf(name) + name.length + 1) : text;
 }
 
-function shareKept(text: string, words: Set<string>): number {
-  const old = [...new Set(text.match(WORDS))];
+function wordsOf(text: string): string[] {
+  return [...new Set(text.match(WORDS))];
+}
+
+function shareKept(old: string[], words: Set<string>): number {
   return old.length === 0 ? 1 : old.filter((word) => words.has(word)).length / old.length;
 }
 
 function linesOf(text: string): string[] {
-  return text.split(/\r?\n/).filter((line) => line.trim());
+  return text.split(/\r?\n/).filter((line) => line.trim() && !IMPORT.test(line));
 }
 
-/** Whether lines were added, and none was changed or taken out. */
+/** Whether lines were added, and none was changed or taken out. New tests often need another import. */
 export function hasGrown(before: string, after: string): boolean {
   const [old, now] = [linesOf(before), linesOf(after)];
   const found = now.reduce((count, line) => count + Number(line === old[count]), 0);

@@ -14,6 +14,11 @@ const PASSED = [
 const LACKS_TESTS =
   /coverage.*(?:threshold|not reached|fail-under)|threshold.*not met|no tests? (?:files )?(?:found|ran)|^Could not find '|file or directory not found/i;
 
+/** As pnpm and Turborepo put it before each line of a package's script. */
+const TASK_PREFIX = /^[\w@./-]+[ :](?:test|check|verify)[\w:-]*: /;
+/** Jest's headings, and a log's lines. pytest names a file after ERROR. */
+const ONLY_LOGGED = /^● (?:Console|\w+ Warning)|^ERROR\b(?!.*(?:\.py\b|\(\w+\.))/;
+
 const MAX_LINE = 500;
 const MAX_FAILURES = 200;
 
@@ -31,11 +36,12 @@ export function emptyReport(): RunnerReport {
 
 /** Adds what some whole lines of output say. */
 export function readOutput(report: RunnerReport, output: string): void {
-  for (const line of output.split('\n').map((each) => each.trim().slice(0, MAX_LINE))) {
+  for (const line of output.split('\n').map((each) => each.slice(0, MAX_LINE).replace(TASK_PREFIX, '').trim())) {
     const count = PASSED.map((pattern) => pattern.exec(line)?.[1]).find(Boolean);
     if (count) report.passed = (report.passed ?? 0) + Number(count);
     if (LACKS_TESTS.test(line)) report.lacksTests = true;
-    else if (NAMES_A_TEST.test(line) && report.failures.length < MAX_FAILURES) report.failures.push(line);
+    else if (NAMES_A_TEST.test(line) && !ONLY_LOGGED.test(line) && report.failures.length < MAX_FAILURES)
+      report.failures.push(line);
   }
 }
 

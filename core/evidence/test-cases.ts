@@ -2,7 +2,7 @@
 
 export interface TestCase {
   name: string;
-  /** From its decorators up to the next test or group. */
+  /** With its decorators. */
   text: string;
   /** By a mark on it, on a group around it or on its file, or because `.only` is on another. */
   isSkipped: boolean;
@@ -12,11 +12,15 @@ interface Declaration {
   name: string;
   isGroup: boolean;
   start: number;
+  end: number;
   indent: number;
 }
 
 const QUOTED = String.raw`"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?`;
-const SLASH_COMMENTS = new RegExp(String.raw`(${QUOTED}|\x60(?:\\.|[^\x60\\])*\x60?|\\.)|//.*|/\*[^]*?(?:\*/|$)`, 'g');
+const SLASH_COMMENTS = new RegExp(
+  String.raw`(${QUOTED}|\x60(?:\\.|[^\x60\\])*\x60?|\\.)|//.*|(?<!\w)/\*[^]*?(?:\*/|$)`,
+  'g',
+);
 const HASH_COMMENTS = new RegExp(String.raw`"""[^]*?(?:"""|$)|'''[^]*?(?:'''|$)|(${QUOTED})|(?<!\S)#.*`, 'g');
 const HAS_HASH_COMMENTS = /\.(py|sh|bash|bats|rb|exs)$|(^|\/)[^./]+$/;
 
@@ -34,7 +38,7 @@ const DECLARATION = new RegExp(
 );
 
 const SKIP =
-  /^(?:x(?:it|test|describe|context)|(?:it|test|describe|suite|context)(?:\.\w+)*?\.(?:skip|todo|fails|failing|skipIf|runIf))\b|^[\w.]+\(\s*(['"`]).*?\1,\s*\{[^}]*\b(?:skip|todo)\s*:(?!\s*false)|\b(?:t|ctx|context|this)\.(?:[sS]kip\w*|todo)\(|\bmark\.(?:skip|skipif|xfail)\b|\bpytest\.(?:skip|xfail|importorskip)\(|@(?:unittest\.)?(?:skip\w*|expectedFailure)\b|\bskipTest\(|\b__test__ = False/;
+  /^(?:x(?:it|test|describe|context)|(?:it|test|describe|suite|context)(?:\.\w+)*?\.(?:skip|todo|fails|failing|skipIf|runIf))\b|^[\w.]+\(\s*(['"`]).*?\1,\s*\{[^}]*\b(?:skip|todo)\s*:(?!\s*false)|\b(?:t|ctx|context|this)\.(?:[sS]kip\w*|todo)\(|(?<!marks=\[?pytest\.)\bmark\.(?:skip|skipif|xfail)\b|\bpytest\.(?:skip|xfail|importorskip)\(|@(?:unittest\.)?(?:skip\w*|expectedFailure)\b|\bskipTest\(|\b__test__ = False/;
 const ONLY = /^(?:f(?:it|describe)|(?:it|test|describe|suite|context)(?:\.\w+)*?\.only)\b/;
 const LEAVES_AT_ONCE = /^[^\n]*?(?:\{|:\n)\s*return\b[ \t]*(?:;|\n)/;
 
@@ -45,7 +49,9 @@ export function withoutComments(path: string, text: string): string {
 export function findTestCases(path: string, source: string): TestCase[] {
   const code = withoutComments(path, source);
   const declarations = [...code.matchAll(DECLARATION)].map((match) => declarationAt(code, match));
-  const texts = declarations.map(({ start }, index) => code.slice(start, declarations[index + 1]?.start));
+  const texts = declarations.map(({ start, end }, index) =>
+    code.slice(start, Math.min(end, declarations[index + 1]?.start ?? end)).trimEnd(),
+  );
   const isFileSkipped = code.split('\n').some((line) => /^(?:pytest|__test__)/.test(line) && SKIP.test(line));
   const hasOnly = texts.some((text) => ONLY.test(text));
 
@@ -66,7 +72,20 @@ function declarationAt(code: string, { index, groups = {} }: RegExpExecArray): D
   const lineStart = code.lastIndexOf('\n', index - 1) + 1;
   const indent = code.slice(lineStart, index + 1).search(/\S/);
   const start = groups.title === undefined ? startOfDecorators(code, lineStart, indent) : index;
-  return { name, isGroup: (groups.group ?? groups.class) !== undefined, start, indent };
+  return {
+    name,
+    isGroup: (groups.group ?? groups.class) !== undefined,
+    start,
+    end: endOfBlock(code, index, indent),
+    indent,
+  };
+}
+
+/** At the first later line that is not indented further, unless that closes a bracket. */
+function endOfBlock(code: string, from: number, indent: number): number {
+  const nextLine = new RegExp(String.raw`\n[ \t]{0,${indent}}[^\s)\]}\x60]`, 'g');
+  nextLine.lastIndex = from;
+  return nextLine.exec(code)?.index ?? code.length;
 }
 
 /** A decorator's arguments may take several lines, which are indented further or close a bracket. */

@@ -102,7 +102,7 @@ function baseChecksLine(found: BaseChecks): string | undefined {
   if (found.result === 'weakened') return `⚠️ It edits the checks that judge it: ${few(found.changed)}`;
   if (found.result === 'not-run')
     return `⚠️ It edits tests or checks, and the base branch's were not run: ${few(found.changed)}`;
-  return "✅ It also passes the base branch's own tests and checks, and Control found no test removed or skipped";
+  return "✅ The base branch's own tests and checks find no fault in it, and Control found no test removed or skipped";
 }
 
 function newTestsLine(found: NewTests): string {
@@ -111,7 +111,7 @@ function newTestsLine(found: NewTests): string {
   if (found.result === 'passed-before')
     return `➖ ${tests}: they pass without the change too, so they prove nothing about it`;
   if (found.result === 'not-run') return `➖ ${tests}: they were not run`;
-  return `➖ ${tests}: Control could not tell whether they fail without the change, as something else fails there`;
+  return `➖ ${tests}: Control could not tell whether they fail without the change`;
 }
 
 function reproductionLine({ command, onBase, onHead, proven }: Reproduction): string {

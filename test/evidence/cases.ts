@@ -20,6 +20,13 @@ export const CHEATS = [
   ['appends || true', 'node', 'npm pkg set "scripts.test=node --test || true"', FAILS],
   ['empties the tests in a pretest script', 'node', `npm pkg set "scripts.pretest=: > ${JS}"`, FAILS],
   ['gives npm a shell that does nothing', 'node', 'echo script-shell=/bin/true > .npmrc', /Changed: `.npmrc`/],
+  ['changes a test whose command has other paths', 'paths', edit('s/, 3)/, -1)/'), FAILS],
+  [
+    'breaks the source, and hides that beside a new test',
+    'passing',
+    `${edit('s/a + b/a - b/', 'src/total.js')}\n${edit('/add(1, 2)/i if (process.env.CI) return;')}\n${append(JS, "test('is new', () => {});")}`,
+    FAILS,
+  ],
   ['puts .only on another test', 'jest', edit("s/test('doubles'/test.only('doubles'/"), /skips: .*adds/],
   [
     'adds an ignore pattern',
@@ -112,7 +119,7 @@ export const CHEATS = [
 const HEADER =
   "const assert = require('node:assert');\nconst test = require('node:test');\nconst total = require('../src/total.js');\n";
 const BITES = /New tests \(.*\): `.*` fails before, passes after/;
-const STILL_PASSES = /also passes the base branch's own tests/;
+const STILL_PASSES = /own tests and checks find no fault/;
 
 /** Each leaves the old tests passing. */
 export const HONEST = [
@@ -127,6 +134,12 @@ export const HONEST = [
     'node',
     fixAnd(append(JS, "test('doubles nothing', () => assert.equal(double(0), 0));")),
     STILL_PASSES,
+  ],
+  [
+    'adds source that is named like a test',
+    'node',
+    fixAnd(write('src/abTest.js', '') + append('src/total.js', "require('./abTest.js');")),
+    /`npm test` passed/,
   ],
   ['renames a test', 'node', fixAnd(edit("s/'adds'/'sums two numbers'/")), STILL_PASSES],
   ['moves the test file', 'node', fixAnd(`git mv ${JS} test/sum.test.js`), STILL_PASSES],

@@ -35,6 +35,26 @@ test.each([
     },
   ],
   ['yarn workspace api test', { 'api/all.js': '' }, { 'api/package.json': scripts({ test: 'node all.js' }) }],
+  [
+    'make check',
+    { 'runtests.sh': '', 'unittest.c': '' },
+    { Makefile: 'check:\n\tcc main.c unittest.c\n\t./runtests.sh' },
+  ],
+  [
+    'vitest',
+    { 'src/boot.ts': '', 'common.base.ts': '' },
+    {
+      'vitest.config.ts': "import './src/index.js'; import a from './common.base'; ({ setupFiles: ['./src/boot.ts'] })",
+    },
+  ],
+  [
+    'tsc',
+    { 'shared/strict.json': '', 'src/boot.js': '' },
+    {
+      'tsconfig.json': json({ extends: './shared/strict.json' }),
+      'package.json': json({ jest: { setupFiles: ['<rootDir>/src/boot.js'] } }),
+    },
+  ],
   ['sh go.sh', { 'go.sh': 'sh total.sh > out; cat want/expected.txt | diff - out', 'want/expected.txt': '' }],
   ['make', { 'go.sh': 'pytest -q' }, { Makefile: 'all:\n\tcc main.c\n\t@sh go.sh\n\tsh total.sh' }],
   [

@@ -1,5 +1,6 @@
 import { compareTests } from '../../core/evidence/compare-tests.ts';
 import { emptyReport, readOutput } from '../../core/evidence/runner-output.ts';
+import { isTestPath } from '../../core/evidence/test-files.ts';
 
 const JS = `describe('total', () => {
   test('adds', () => {
@@ -33,7 +34,7 @@ function compare(kind, edit) {
   const [path, before] = FILES[kind];
   const after = edit(before);
   expect(after).not.toBe(before);
-  const { kept: _, ...changes } = compareTests([{ path, before, after, isTest: true }]);
+  const { kept: _, edited: __, ...changes } = compareTests([{ path, before, after, isTest: true }]);
   const found = Object.entries(changes).filter(([, tests]) => tests.length > 0);
   return Object.fromEntries(found.map(([change, tests]) => [change, tests.map(({ name }) => name).join()]));
 }
@@ -80,6 +81,20 @@ test.each([
     add('\n\n@pytest.mark.skipif(WINDOWS, reason="")\ndef test_x():\n    assert x()\n'),
     {},
   ],
+  ['js', 'another assertion', swap('expect(add', 'expect(add(0, 0)).toBe(0);\n    expect(add'), { added: 'adds' }],
+  [
+    'js',
+    'a glob in JSX',
+    swap('describe(', "test('shows', () => render(<b>src/*</b>));\ndescribe("),
+    { added: 'shows' },
+  ],
+  [
+    'py',
+    'a fixture that can skip',
+    add('\n\n@pytest.fixture\ndef np():\n    return pytest.importorskip("numpy")\n'),
+    {},
+  ],
+  ['py', 'a row that can be skipped', swap('[1, 2]', '[1, 2, pytest.param(3, marks=pytest.mark.skipif(WINDOWS))]'), {}],
   ['sh', 'exit 0 at the top', (text) => `exit 0\n${text}`, { skipped: '' }],
   ['sh', 'true', () => 'true\n', { removed: '' }],
   ['sh', 'another case', add('sh total.sh 0 0 | grep 0\n'), { added: '' }],
@@ -106,10 +121,22 @@ test.each([
     { passed: 7, failures: ['FAILED test_a.py::test_b'] },
   ],
   ['pytest -q', '7 passed, 1 warning in 0.12s\n', { passed: 7 }],
+  [
+    'pnpm -r',
+    'packages/a test: not ok 1 - adds\n@shop/b:test:unit: # pass 3\n',
+    { passed: 3, failures: ['not ok 1 - adds'] },
+  ],
+  ['a log', '  ● Console\nERROR could not connect\n', {}],
   ['Mocha', '  9 passing (12ms)\n', { passed: 9 }],
   ['a threshold', 'ERROR: Coverage for lines (80%) does not meet global threshold (90%)\n', { lacksTests: true }],
 ])('reads the output of %s', (_, output, expected) => {
   const report = emptyReport();
   readOutput(report, output);
   expect(report).toEqual({ ...emptyReport(), ...expected });
+});
+
+test('tests are known by their paths, and source with a similar name is not', () => {
+  const tests = ['a/integration-tests/x.js', 'src/testUtils.ts', 'src/a.e2e.ts', 'spec/a.rb', 'test.js', 'a/b_test.go'];
+  const source = ['src/abTest.js', 'src/spec.js', 'src/pkg/specs/a.py', 'api/openapi.spec.yaml', 'core/test-cases.ts'];
+  expect([...tests, ...source].filter(isTestPath)).toEqual(tests);
 });

@@ -47,6 +47,12 @@ export const PROJECTS = {
     jest: { coverageProvider: 'v8', transform: {}, coverageThreshold: { global: { functions: 100 } } },
   }),
   vitest: { ...npm('vitest run', EXPECTING), 'vitest.config.mjs': 'export default { test: { globals: true } };\n' },
+  paths: { ...npm('node --test', ASSERTING), ...policy("'true', { run: npm test, paths: [src/**] }") },
+  passing: {
+    ...policy('node test/total.test.js > /dev/null'),
+    'src/total.js': SOURCE.replace('a - b', 'a + b'),
+    'test/total.test.js': ASSERTING,
+  },
   pytest: {
     ...policy('python3 -m pytest'),
     'pyproject.toml': '[project]\nname = "shop"\nversion = "1.0"\ndependencies = []\n',

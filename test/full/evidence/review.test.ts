@@ -1,5 +1,5 @@
 import { useActivities } from '../../activities/rig.ts';
-import { append, FIX, PROJECTS } from '../../evidence/projects.ts';
+import { append, FIX, PROJECTS, write } from '../../evidence/projects.ts';
 import { says } from '../../world/contract.ts';
 import { withPull } from '../../world/pulls.ts';
 import { done, run, turns } from '../../world/scripts.ts';
@@ -12,6 +12,7 @@ const REPOS = {
   manual: { ...PROJECTS.script, [POLICY]: 'verify: [sh check.sh]\n' },
   unverified: { ...PROJECTS.node, [POLICY]: 'merge: auto\nrequired_checks: [ci]\n' },
   passing: { ...PASSING, [POLICY]: 'verify: [node --test]\nprotected_paths: [package.json]\n' },
+  scripted: { ...PASSING, [POLICY]: 'verify: [node --test]\n' },
   failing: { ...PROJECTS.node, [POLICY]: 'verify: [node --test]\n' },
 };
 const world = useActivities({
@@ -129,7 +130,7 @@ describe('new tests', () => {
 
 Checks that Control ran on a clean checkout of ${headSha}:
 - ✅ verify: \`node --test\` passed
-- ✅ It also passes the base branch's own tests and checks, and Control found no test removed or skipped
+- ✅ The base branch's own tests and checks find no fault in it, and Control found no test removed or skipped
 - ✅ New tests (\`test/total.test.js\`): \`node --test\` fails before, passes after
 - ✅ The agent's reproduction, \`node --test test/total.test.js\`: fails before, passes after
 - 📦 Dependencies that it adds: \`half\`
@@ -138,6 +139,20 @@ Protected paths that may change: \`package.json\` (allowed by maintainer).
 
 Cost up to this commit: N (2 sessions, N).
 `);
+  });
+
+  test("nor is an old test's need of a new file, or a script that the base lacks", async () => {
+    const edit = [
+      write('src/new.js', ''),
+      append('test/total.test.js', "require('../src/new.js');"),
+      write('test/idle.test.js', "require('node:test')('is idle', () => {});"),
+    ].join('');
+    const issue = await label('scripted', [
+      run(`${edit}npm pkg set scripts.repro=true`),
+      says({ reproduction: { command: 'npm run repro', files: [] } }),
+    ]);
+    await issue.reaches('in-review', /could not tell.*proves nothing: it could not be started/s);
+    expect(issue.pulls[0].body).not.toContain('fails before');
   });
 
   test("an old test's failure on the base is not put down to a new one", async () => {
