@@ -35,7 +35,8 @@ async function rerun(ports: DecidePorts, api: RepoApi, input: CommitInput, check
   const { issue, sha } = input;
   for (const [suite = 0, jobs] of Map.groupBy(checks, ({ actionsSuite }) => actionsSuite)) {
     const ids = jobs.map(({ id }) => id);
-    const runsAgain = await ensureRerun(api, sha, { suite, jobId: Math.max(...ids) });
+    const jobId = jobs.some(({ isRun }) => isRun) ? undefined : Math.max(...ids);
+    const runsAgain = await ensureRerun(api, sha, { suite, jobId });
     await ports.records.apply(issue, { type: 'ci-rerun', sha, suite, checks: runsAgain ? ids : [] });
   }
   return { ended: 'ci-rerun', summary: named(checks) };

@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import { z } from 'zod';
-import type { WorkflowRun } from '../../core/pull/workflow-runs.ts';
+import type { WorkflowRun } from '../../core/pull/facts.ts';
 import { clip, printable } from '../../core/wording/text.ts';
 import type { RepoApi } from './client.ts';
 import { hasStatus, unlessStatus } from './errors.ts';
@@ -62,25 +62,26 @@ async function readRunsFromSuites(api: RepoApi, ref: string): Promise<WorkflowRu
 }
 
 /**
- * Makes sure that a failed job gets a second try. False when it will get none: this was its second, or Control may not.
- * GitHub's count of attempts is the record, so a crash cannot cause a third.
+ * Makes sure that a run's failed jobs get a second try, or without `jobId` the whole run. False when there will be none:
+ * this was the second, or Control may not. GitHub's count of attempts is the record, so a crash cannot cause a third.
  */
 export async function ensureRerun(
   api: RepoApi,
   sha: string,
-  { suite, jobId }: { suite: number; jobId: number },
+  { suite, jobId }: { suite: number; jobId?: number | undefined },
 ): Promise<boolean> {
   try {
     const [all, failed] = await Promise.all([
       listRuns(api, sha),
-      api.get('/actions/jobs/{job_id}', { job_id: jobId }, job),
+      jobId === undefined ? undefined : api.get('/actions/jobs/{job_id}', { job_id: jobId }, job),
     ]);
     const found = all.find(({ check_suite_id }) => check_suite_id === suite);
-    if (!found || failed.run_attempt > 1) return false;
-    if (found.run_attempt > 1) return true;
-    if (found.status !== 'completed')
-      throw new Error('A failed job cannot run again until the rest of its workflow has ended.');
-    await api.write('POST', '/actions/runs/{run_id}/rerun-failed-jobs', { run_id: found.id }, z.unknown());
+    if (!found || (failed && failed.run_attempt > 1)) return false;
+    if (found.run_attempt > 1) return failed !== undefined || found.status !== 'completed';
+    // Only an ignored job can be keeping it open, perhaps for days, and GitHub re-runs nothing until then.
+    if (found.status !== 'completed') return false;
+    const path = failed ? '/actions/runs/{run_id}/rerun-failed-jobs' : '/actions/runs/{run_id}/rerun';
+    await api.write('POST', path, { run_id: found.id }, z.unknown());
     return true;
   } catch (error) {
     if (hasStatus(error, 403, 404)) return false;

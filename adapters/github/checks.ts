@@ -1,3 +1,4 @@
+import { chunk } from 'es-toolkit';
 import { z } from 'zod';
 import type { CheckList, CheckState, CiCheck } from '../../core/pull/facts.ts';
 import {
@@ -16,6 +17,7 @@ import { hasStatus } from './errors.ts';
 const MAX_SAYS = 4000;
 /** Each costs a request at every reading. */
 const MAX_ANNOTATED = 20;
+const ANNOTATED_AT_ONCE = 10;
 
 const checkRun = z.object({
   id: z.number(),
@@ -43,7 +45,8 @@ function checkOf({ id, name, status, conclusion, app, check_suite, output }: z.o
   const asks = `${oneLine(name, 60)} asks for an action, which its page on GitHub describes. ${oneLine(text, 300)}`;
   const needsPerson = conclusion === 'action_required' ? asks.trim() : undefined;
   const hasAnnotations = output.annotations_count > 0;
-  return { id, name, state, appId: app?.id, actionsSuite, line, says, needsPerson, hasAnnotations };
+  const isSkipped = conclusion === 'skipped';
+  return { id, name, state, appId: app?.id, actionsSuite, line, says, needsPerson, hasAnnotations, isSkipped };
 }
 
 function stateAfter(conclusion: string): CheckState {
@@ -76,22 +79,30 @@ export async function readCommitCi(api: RepoApi, ref: string): Promise<CommitCi 
   }
 }
 
-/** The checks of a pull request's head. */
+/** The checks of a pull request's head. Any failed job could start a session, so each is asked whether it ran at all. */
 export async function readChecks(api: RepoApi, sha: string): Promise<CheckList> {
   const ci = await readCommitCi(api, sha);
-  return 'unreadable' in ci ? ci : explainFailures(api, currentChecks(ci));
+  if ('unreadable' in ci) return ci;
+  const checks = currentChecks(ci);
+  const asked = annotatedFailures(checks).filter(({ actionsSuite }, index) => actionsSuite || index < MAX_ANNOTATED);
+  return explain(api, checks, asked);
 }
 
 /** The checks of a commit on the base. */
 export async function readBaseChecks(api: RepoApi, sha: string): Promise<CheckList> {
   const ci = await readCommitCi(api, sha);
-  return 'unreadable' in ci ? ci : explainFailures(api, currentChecks(startedByPush(ci)));
+  if ('unreadable' in ci) return ci;
+  const checks = currentChecks(startedByPush(ci));
+  return explain(api, checks, annotatedFailures(checks).slice(0, MAX_ANNOTATED));
 }
 
-async function explainFailures(api: RepoApi, checks: CiCheck[]): Promise<CheckList> {
-  const failed = checks.filter(({ state, hasAnnotations }) => state === 'failed' && hasAnnotations);
-  const asked = failed.toSorted((a, b) => a.id - b.id).slice(0, MAX_ANNOTATED);
-  return {
-    checks: await Promise.all(checks.map((check) => (asked.includes(check) ? withAnnotations(api, check) : check))),
-  };
+function annotatedFailures(checks: CiCheck[]): CiCheck[] {
+  return checks.filter(({ state, hasAnnotations }) => state === 'failed' && hasAnnotations).sort((a, b) => a.id - b.id);
+}
+
+async function explain(api: RepoApi, checks: CiCheck[], asked: CiCheck[]): Promise<CheckList> {
+  const explained = new Map<CiCheck, CiCheck>();
+  for (const some of chunk(asked, ANNOTATED_AT_ONCE))
+    await Promise.all(some.map(async (check) => explained.set(check, await withAnnotations(api, check))));
+  return { checks: checks.map((check) => explained.get(check) ?? check) };
 }

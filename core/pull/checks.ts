@@ -23,10 +23,11 @@ export function newestTries(checks: CiCheck[]): CiCheck[] {
 /** A required check counts even where the policy lists it as ignored: the policy cannot lift a rule. */
 export function tally(checks: CiCheck[], byRules: RequiredCheck[], policy: MergePolicy): CheckTally {
   const required = [...byRules, ...policy.required_checks.map((name) => ({ name }))];
-  const isNamedIn = (names: string[], check: CiCheck): boolean => names.some((name) => sameName(name, check.name));
+  const isIn = (names: string[], name: string): boolean => names.some((each) => sameName(each, name));
   const requiredNames = required.map(({ name }) => name);
+  const counts = (name: string): boolean => isIn(requiredNames, name) || !isIn(policy.ignored_checks, name);
   const counted = newestTries(checks).filter(
-    (check) => isNamedIn(requiredNames, check) || !isNamedIn(policy.ignored_checks, check),
+    ({ name, heldJobs = [] }) => counts(name) && (heldJobs.length === 0 || heldJobs.some(counts)),
   );
   const missing = required.filter((wanted) => !counted.some((check) => satisfies(check, wanted)));
   return {

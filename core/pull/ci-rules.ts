@@ -9,13 +9,19 @@ import { inReview, named, type Review, untilDeadline } from './review.ts';
 
 function isOnBase(about: PullFacts, check: CiCheck, ...states: CheckState[]): boolean {
   const onBase = about.base && 'checks' in about.base ? newestTries(about.base.checks) : [];
-  return onBase.some(({ name, state }) => sameName(name, check.name) && states.includes(state));
+  return onBase.some(
+    ({ name, state, isRun }) => sameName(name, check.name) && isRun === check.isRun && states.includes(state),
+  );
+}
+
+function stuckAmong({ counted }: CheckTally): CiCheck[] {
+  return counted.filter(({ needsPerson, state }) => needsPerson && state !== 'running');
 }
 
 export interface Causes {
   /** The base has the same failure, so the change is not to blame. */
   inherited: CiCheck[];
-  /** Jobs of GitHub Actions that have not had their second try. */
+  /** Jobs and runs of GitHub Actions that have not had their second try. */
   rerunnable: CiCheck[];
   real: CiCheck[];
 }
@@ -23,13 +29,14 @@ export interface Causes {
 /** Sorts the checks that did not pass by what is to be done about them. Those in none of the lists are waited for. */
 export function findCauses(checks: CheckTally, about: PullFacts, head: Head): Causes {
   const inherited = checks.failed.filter((check) => isOnBase(about, check, 'failed'));
-  const unsettled = [...checks.running, ...checks.cancelled.filter(({ needsPerson }) => needsPerson)];
+  const unsettled = [...checks.running, ...stuckAmong(checks)];
   const open = [...checks.failed, ...checks.cancelled].filter((check) => {
     const isBaseGreen = isOnBase(about, check, 'passed') && !isOnBase(about, check, 'running');
     const awaitsBase = head.inherited?.names.includes(check.name) && !isBaseGreen;
     // A run can be re-run only once it has ended. And where a job never started, those that need it fail too.
     const awaitsRun = unsettled.some(({ actionsSuite }) => actionsSuite && actionsSuite === check.actionsSuite);
-    return !(inherited.includes(check) || awaitsBase || awaitsRun || head.rerunChecks.includes(check.id));
+    const isAwaited = awaitsBase || awaitsRun || check.needsPerson || head.rerunChecks.includes(check.id);
+    return !inherited.includes(check) && !isAwaited;
   });
   const rerunnable = open.filter(({ actionsSuite }) => actionsSuite && !head.rerunSuites.includes(actionsSuite));
   const real = open.filter((check) => check.state === 'failed' && !rerunnable.includes(check));
@@ -66,7 +73,7 @@ export function triageFailures({ checks, about, head, record, settings }: Review
 
 /** Neither waiting nor a session would help. */
 export function reportStuckChecks({ checks, pull }: Review): Decision | undefined {
-  const stuck = checks.cancelled.filter(({ needsPerson }) => needsPerson);
+  const stuck = stuckAmong(checks);
   const [first, ...others] = stuck;
   if (!first) return undefined;
   const all = others.length > 0 ? ` (${named(stuck)})` : '';

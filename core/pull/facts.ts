@@ -18,6 +18,10 @@ export interface CiCheck {
   line: string;
   /** It stands for a whole workflow run. */
   isRun?: boolean | undefined;
+  /** For a run that an environment holds: the names of its jobs that have not ended. */
+  heldJobs?: string[] | undefined;
+  /** It passed without running. */
+  isSkipped?: boolean | undefined;
   /** What it said of its failure. */
   says?: string | undefined;
   hasAnnotations?: boolean | undefined;
@@ -25,6 +29,19 @@ export interface CiCheck {
   needsPerson?: string | undefined;
   /** What holds it up, where GitHub says. */
   waitsFor?: string | undefined;
+}
+
+export interface WorkflowRun {
+  /** Its check suite. A later run has a higher one. */
+  suite: number;
+  workflow: number;
+  name: string;
+  /** What started it. Unknown without permission to read Actions. */
+  event?: string | undefined;
+  status: string;
+  conclusion: string | null;
+  attempt: number;
+  url?: string | undefined;
 }
 
 export type CheckList = { checks: CiCheck[] } | { unreadable: string };

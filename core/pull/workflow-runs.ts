@@ -1,20 +1,8 @@
 // What the runs of GitHub Actions say beyond their jobs: which jobs still count, and what no job shows.
 
 import { oneLine } from '../wording/text.ts';
-import type { CiCheck } from './facts.ts';
-
-export interface WorkflowRun {
-  /** Its check suite. A later run has a higher one. */
-  suite: number;
-  workflow: number;
-  name: string;
-  /** What started it. Unknown without permission to read Actions. */
-  event?: string | undefined;
-  status: string;
-  conclusion: string | null;
-  attempt: number;
-  url?: string | undefined;
-}
+import type { CiCheck, WorkflowRun } from './facts.ts';
+import { isNeedless, passedWithSkips, type RunWithJobs, remainsOf, successorsOf } from './later-runs.ts';
 
 /** All that GitHub lists for one commit. */
 export interface CommitCi {
@@ -38,58 +26,53 @@ export function startedByPush({ runs, checks }: CommitCi): CommitCi {
 /** The checks that no later try has replaced, and one more for each run whose jobs do not show how it stands. */
 export function currentChecks({ runs, checks }: CommitCi): CiCheck[] {
   const bySuite = Map.groupBy(checks, ({ actionsSuite }) => actionsSuite);
-  const jobsOf = ({ suite }: WorkflowRun): CiCheck[] => bySuite.get(suite) ?? [];
-  const replaced = new Set<CiCheck>();
+  const all = runs.map((run) => ({ ...run, jobs: bySuite.get(run.suite) ?? [] }));
+  const needed = all.filter((run) => !isNeedless(run, all));
+  const remains = new Map<CiCheck, CiCheck | undefined>();
   const standIns: CiCheck[] = [];
-  for (const run of runs) {
-    const jobs = jobsOf(run);
-    const next = successorOf(run, runs);
-    for (const job of jobs)
-      if (next ? !outlasts(job, run, next, jobsOf(next)) : isEarlierTry(job, run, jobs)) replaced.add(job);
-    const standing = next ? undefined : unshownStanding(run, jobs);
+  for (const run of needed) {
+    const successors = successorsOf(run, needed);
+    for (const job of run.jobs) {
+      if (isEarlierTry(job, run)) remains.set(job, undefined);
+      else if (successors.length > 0) remains.set(job, remainsOf(job, run, successors));
+    }
+    // A run that failed at start-up cannot be run again, so any successor has to do.
+    const isReplaced = successors.some((next) => hasFailed(run) || !passedWithSkips(next));
+    const standing = isReplaced ? undefined : unshownStanding(run);
     if (standing) standIns.push({ id: run.suite, name: run.name, line: `run ${run.suite}`, isRun: true, ...standing });
   }
-  return [...checks.filter((check) => !replaced.has(check)), ...standIns];
+  return [...checks.flatMap((check) => (remains.has(check) ? (remains.get(check) ?? []) : check)), ...standIns];
 }
 
-/** `concurrency` cancels a run for one of any event. One that then skips every job has not taken its place. */
-function successorOf(run: WorkflowRun, runs: WorkflowRun[]): WorkflowRun | undefined {
-  const later = runs.filter(({ workflow, suite }) => workflow === run.workflow && suite > run.suite);
-  return later
-    .toSorted((a, b) => a.suite - b.suite)
-    .findLast(({ event, conclusion }) =>
-      run.conclusion === 'cancelled' ? conclusion !== 'skipped' : event === run.event,
-    );
-}
-
-/** A failure stands if the next run ended without trying that job. In a cancelled run, the cancel may have caused it. */
-function outlasts(job: CiCheck, run: WorkflowRun, next: WorkflowRun, nextJobs: CiCheck[]): boolean {
-  const isUntried = next.status === 'completed' && !nextJobs.some(({ name }) => name === job.name);
-  return job.state === 'failed' && run.conclusion !== 'cancelled' && isUntried;
+function hasFailed({ conclusion }: WorkflowRun): boolean {
+  return FAILING_CONCLUSIONS.includes(conclusion ?? '');
 }
 
 /** GitHub lists only each job's last try, so namesakes are distinct jobs, unless a re-run's success says otherwise. */
-function isEarlierTry(job: CiCheck, { attempt, conclusion }: WorkflowRun, jobs: CiCheck[]): boolean {
+function isEarlierTry(job: CiCheck, { attempt, conclusion, jobs }: RunWithJobs): boolean {
   return attempt > 1 && conclusion === 'success' && jobs.some(({ id, name }) => name === job.name && id > job.id);
 }
 
-type Standing = Pick<CiCheck, 'state' | 'actionsSuite' | 'needsPerson' | 'waitsFor'>;
+type Standing = Pick<CiCheck, 'state' | 'actionsSuite' | 'needsPerson' | 'waitsFor' | 'heldJobs'>;
 
-function unshownStanding(run: WorkflowRun, jobs: CiCheck[]): Standing | undefined {
-  const { status, conclusion, suite: actionsSuite, url = "the repository's Actions tab" } = run;
-  const stuck = (what: string): Standing => ({ state: 'cancelled', needsPerson: `${oneLine(run.name, 60)} ${what}` });
-  if (status === 'action_required' || conclusion === 'action_required')
-    return stuck(`awaits approval, which a person with write access can give at ${url}`);
-  if (status === 'waiting')
-    return { state: 'running', actionsSuite, waitsFor: `an environment's reviewers or timer, at ${url}` };
+function unshownStanding(run: RunWithJobs): Standing | undefined {
+  const { status, conclusion, jobs, suite: actionsSuite, url = "the repository's Actions tab" } = run;
+  const name = oneLine(run.name, 60);
+  if (status === 'action_required' || conclusion === 'action_required') {
+    const needsPerson = `${name} awaits approval, which a person with write access can give at ${url}`;
+    return { state: 'cancelled', needsPerson };
+  }
+  const running = jobs.filter(({ state }) => state === 'running').map((job) => job.name);
+  if (status === 'waiting') {
+    const waitsFor = `an environment's reviewers or timer, at ${url}`;
+    return { state: 'running', actionsSuite, waitsFor, heldJobs: running };
+  }
   // It is queued, or between two jobs.
-  if (status !== 'completed')
-    return jobs.some(({ state }) => state === 'running') ? undefined : { state: 'running', actionsSuite };
+  if (status !== 'completed') return running.length > 0 ? undefined : { state: 'running', actionsSuite };
   if (PASSING_CONCLUSIONS.includes(conclusion ?? '') || jobs.some(({ state }) => state !== 'passed')) return undefined;
-  if (!FAILING_CONCLUSIONS.includes(conclusion ?? ''))
-    return { state: 'cancelled', waitsFor: `a person to run it again, as it was cancelled, at ${url}` };
+  if (!hasFailed(run))
+    return { state: 'cancelled', actionsSuite, waitsFor: `a person to run it again, as it was cancelled, at ${url}` };
   const how = jobs.length === 0 ? 'before it started a job' : 'though none of its jobs did';
-  return stuck(
-    `failed ${how}. Mend the workflow's file or the Actions settings, and run it again. The cause is at ${url}`,
-  );
+  const remedy = "Mend the workflow's file or the Actions settings, and run it again.";
+  return { state: 'failed', needsPerson: `${name} failed ${how}. ${remedy} The cause is at ${url}` };
 }

@@ -130,19 +130,23 @@ export async function updateCheckRun(
   await report(gh, repo, run, 'updated');
 }
 
-export async function rerunFailedJobs(
+export async function rerunJobs(
   gh: GitHub,
   repo: Repository,
   actor: Account,
   suite: WorkflowSuite,
+  which: 'failed' | 'all',
 ): Promise<void> {
   if (repo.rerunsForbidden) throw new HttpError(403, `Must have admin rights to re-run jobs in ${fullName(repo)}.`);
-  if (suiteResult(suite).status !== 'completed') throw new HttpError(403, 'This workflow is already running');
-  const failed = latestRuns(suite).filter((run) => !passes(run));
-  const jobs = failed.map(({ name }) => name);
-  if (jobs.length === 0) throw new HttpError(403, 'This workflow run cannot be retried');
+  const { status, conclusion } = suiteResult(suite);
+  if (status !== 'completed') throw new HttpError(403, 'This workflow is already running');
+  const again = latestRuns(suite).filter((run) => which === 'all' || !passes(run));
+  const jobs = again.map(({ name }) => name);
+  if (conclusion === 'startup_failure' || (which === 'failed' && jobs.length === 0))
+    throw new HttpError(403, 'This workflow run cannot be retried');
   suite.attempt += 1;
-  for (const { name, leg } of failed) await createCheckRun(gh, repo, suite, name, { leg });
+  await setSuiteResult(gh, repo, suite, { status: 'queued', conclusion: null });
+  for (const { name, leg } of again) await createCheckRun(gh, repo, suite, name, { leg });
   const { runId, name } = suite.workflow;
   recordWrite(gh, repo, actor, { kind: 'workflow.rerun', id: runId, name, sha: suite.sha, jobs });
 }

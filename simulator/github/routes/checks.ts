@@ -10,7 +10,7 @@ import {
   CONCLUSIONS,
   type WorkflowSuite,
 } from '../model/check-types.ts';
-import { checkApp, createCheckRun, rerunFailedJobs, suiteFor, updateCheckRun } from '../model/checks.ts';
+import { checkApp, createCheckRun, rerunJobs, suiteFor, updateCheckRun } from '../model/checks.ts';
 import { found, HttpError } from '../model/errors.ts';
 import { renderAnnotation, renderCheckRun, renderCheckSuite, renderJob, renderWorkflowRun } from '../render/check.ts';
 import { renderRepository } from '../render/repository.ts';
@@ -128,7 +128,12 @@ export const actionRoutes: Route[] = [
   })),
 
   repoRoute('POST /actions/runs/{run_id}/rerun-failed-jobs', { needs: 'write' }, async (call) => {
-    await rerunFailedJobs(call.gh, call.repo, call.actor, workflowRunOf(call));
+    await rerunJobs(call.gh, call.repo, call.actor, workflowRunOf(call), 'failed');
+    return { status: 201, json: {} };
+  }),
+
+  repoRoute('POST /actions/runs/{run_id}/rerun', { needs: 'write' }, async (call) => {
+    await rerunJobs(call.gh, call.repo, call.actor, workflowRunOf(call), 'all');
     return { status: 201, json: {} };
   }),
 ];

@@ -6,7 +6,7 @@ const NO_MINUTES =
 
 const world = useActivities({
   repos: {
-    ...projects(['held', 'narrow', 'namesakes', 'cancelled', 'no-log', 'no-runner']),
+    ...projects(['held', 'narrow', 'namesakes', 'cancelled', 'jobless', 'no-log', 'no-runner']),
     ...projects(['minutes', 'nightly'], 'merge: auto\nrequired_checks: [test]'),
   },
 });
@@ -67,6 +67,15 @@ test('a cancelled run gives way to a newer run of its workflow, whatever its nam
   await issue.check('test (24)', 'success', { event: 'pull_request' });
   expect(await issue.reaches('in-review', 'is ready for a person')).toContain('Sessions: 1 of');
   expect(issue.written('workflow.rerun')).toEqual([]);
+});
+
+test('a run that was cancelled before its first job is run again', async () => {
+  const issue = await opened(world, 'jobless');
+  await reportRun(issue, { conclusion: 'cancelled' });
+  await issue.reaches('in-review', 'waits for its checks');
+  expect(issue.written('workflow.rerun')).toMatchObject([{ name: 'CI', jobs: [] }]);
+  await issue.check('test', 'success');
+  expect(await issue.reaches('in-review', 'is ready for a person')).toContain('Sessions: 1 of');
 });
 
 test('when the minutes have run out, on the base too, a person is shown why and no session starts', async () => {
