@@ -9,8 +9,11 @@ import { checkKey, folderPrefix, type Store, type StoredDocument, type StoredFil
 const DOCUMENT = '~document';
 const DRAFTS = '~drafts';
 const DRAFT_LIFETIME_MS = 24 * 60 * 60 * 1000;
-/** A concurrent `remove` can take the still empty parent away. */
-const RENAME_RETRIES = { retries: 19, shouldRetry: (error: unknown) => (error as { code?: string }).code === 'ENOENT' };
+/** A concurrent `remove` can take the still empty parent away. In the middle of `mkdir`, Node calls that ENOTDIR. */
+const RENAME_RETRIES = {
+  retries: 19,
+  shouldRetry: (error: unknown) => ['ENOENT', 'ENOTDIR'].includes((error as { code?: string }).code ?? ''),
+};
 const NOT_EMPTY = ['ENOTEMPTY', 'EEXIST'];
 
 export async function openFolderStore(path: string): Promise<Store> {
