@@ -15,6 +15,8 @@ const CHECK_WORD =
 const FILE_TOOL = /^(test|\[+|[ef]?grep|rg|cat|head|tail|wc|ls|find|sed|awk|jq|git|touch|rm|cp|mv|echo)$/;
 const SOURCE_TOOL =
   /^(tsc|biome|prettier|ruff|black|flake8|mypy|pyright|py_compile|shellcheck|\w*lint|go|gofmt|g?cc|[gc]\+\+|clang|rustc|javac)$/;
+/** What it loads is a schema more often than a test. */
+const DATABASE_CLIENT = /^(psql|mysql|mariadb|sqlite3|mongosh|redis-cli)$/;
 const EXPECTED_OUTPUT = /expected|golden/i;
 const CHECKS_SYNTAX = /^(--check|-n)$/;
 const NAMES_SETTINGS =
@@ -42,6 +44,7 @@ export function rolesOfWords({ program, args: given, isObserved }: SimpleCommand
 
   function roleOf(word: string, before = ''): IsCheck {
     if (FILE_TOOL.test(program)) return (path) => EXPECTED_OUTPUT.test(path);
+    if (DATABASE_CLIENT.test(program)) return byName;
     if (isDirect && NAMES_SETTINGS.test(before)) return unlessSource;
     if (readsSource) return (path) => /test[^/]*\.(c|cc|cpp)$/.test(path) && byName(path);
     // A folder or a pattern can hold the source too.

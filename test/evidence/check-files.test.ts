@@ -55,6 +55,7 @@ test.each([
       'package.json': json({ jest: { setupFiles: ['<rootDir>/src/boot.js'] } }),
     },
   ],
+  ['psql -f schema.sql && psql -f checks.sql', { 'checks.sql': '' }, { 'schema.sql': '' }],
   ['sh go.sh', { 'go.sh': 'sh total.sh > out; cat want/expected.txt | diff - out', 'want/expected.txt': '' }],
   ['make', { 'go.sh': 'pytest -q' }, { Makefile: 'all:\n\tcc main.c\n\t@sh go.sh\n\tsh total.sh' }],
   [
