@@ -43,7 +43,7 @@ describe('the App that init makes', () => {
 
     const now = Date.now;
     jest.spyOn(Date, 'now').mockImplementation(() => now() + 50 * 60_000);
-    const [repository, agents, base, pull] = [4, 2, 1, 4];
+    const [repository, agents, base, pull] = [4, 2, 1, 5];
     expect([await costOfPoll(), await costOfPoll()]).toEqual([repository + agents + base + pull, 0]);
   });
 });
