@@ -36,7 +36,7 @@ test('a pull request with a withdrawn commit is not merged; a retry merges only 
   await issue.postStatus('ci', 'success');
 
   const { headSha, number, body } = await continuesOnNewBranch(issue, person);
-  expect(body).toMatch(new RegExp(`^Replaces #${issue.pull}[^]*Closes #${issue.number}[^]*Changed work[^]*${headSha}`));
+  expect(body).toMatch(new RegExp(`${headSha}[^]*Replaces #${issue.pull}[^]*Closes #${issue.number}[^]*Changed work`));
   expect(issue.answers()).toEqual([expect.stringContaining('Do not merge'), expect.stringContaining('continues on')]);
   await issue.postStatus('ci', 'success', headSha);
   expect(await issue.reaches('done')).toContain('Sessions: 1 of');
