@@ -12,10 +12,13 @@ import { hasStarted } from './participants.ts';
 import { approvalOf, type IssueRecord } from './record.ts';
 import type { Candidate } from './state.ts';
 
+const LABEL_UNEXPLAINED = 'GitHub does not show yet who added the label. If this lasts, remove it and add it again.';
+
 export function waitForLabel(snapshot: Snapshot, { run, approvals }: IssueRecord): Decision {
   const reason = run.reason ?? approvals.at(-1)?.refused ?? 'Nobody with write access has labelled it.';
   const phase = 'stopped';
-  if (snapshot.open && snapshot.labelUnexplained) return { step: { name: 'wait', polls: true }, phase, reason };
+  if (snapshot.open && snapshot.labelUnexplained)
+    return { step: { name: 'wait', polls: true }, phase, reason: run.reason ?? LABEL_UNEXPLAINED };
   if (run.state === 'unapproved' || !snapshot.open || !isApproved(snapshot) || run.cause === 'pull-closed')
     return { step: { name: 'end' }, phase, reason };
   return run.cause === 'refused' ? needsYou(reason) : { step: { name: 'wait' }, phase, reason };
