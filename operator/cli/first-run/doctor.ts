@@ -13,7 +13,6 @@ import { check, type Finding, fail, ok, warn } from './findings.ts';
 import { checkGitHub } from './github-checks.ts';
 import { checkDataDir, checkGit, checkNode, checkSandboxAndAgents } from './machine-checks.ts';
 import { checkModels, checkPrices } from './model-checks.ts';
-import { addRuleChecks } from './rule-checks.ts';
 import { checkListeners, checkTemporal } from './service-checks.ts';
 
 export interface DoctorOptions {
@@ -83,7 +82,7 @@ function configuredChecks(config: Config, env: Environment, redactor: Redactor):
     ...checkSandboxAndAgents(config, env),
     ...checkModels(config, env),
     checkPrices(config),
-    checkGitHub(config, secrets, redactor).then((found) => addRuleChecks(found, config, secrets, redactor)),
+    checkGitHub(config, secrets, redactor),
   ];
 }
 

@@ -13,6 +13,7 @@ import { checkAccess } from './access-checks.ts';
 import { type CheckResult, check, type Finding, fail, ok, warn } from './findings.ts';
 import { githubAdvice } from './github-advice.ts';
 import { reviewPolicy } from './policy-review.ts';
+import { checkRules } from './rule-checks.ts';
 
 export async function checkGitHub(config: Config, secrets: Secrets, redactor: Redactor): Promise<Finding[]> {
   const { api_url: apiUrl, app_id: appId } = config.github;
@@ -38,6 +39,7 @@ export async function checkGitHub(config: Config, secrets: Secrets, redactor: Re
     findings.push(access);
     if (!client || access.status === 'fail') continue;
     findings.push(await check(`${repo} labels`, advice, () => checkLabels(client, repo, config)));
+    findings.push(await check(`${repo} rules`, advice, () => checkRules(client, apiUrl, repo)));
     findings.push(await check(`${repo} policy`, advice, () => checkPolicy(client, repo, config)));
   }
   return findings;

@@ -1,38 +1,13 @@
 import { readBase } from '../../../adapters/github/branch.ts';
-import { DirectClient } from '../../../adapters/github/direct-client.ts';
+import type { DirectClient } from '../../../adapters/github/direct-client.ts';
 import { directReader } from '../../../adapters/github/direct-reader.ts';
 import { readCommittedPolicy } from '../../../adapters/github/project-files.ts';
 import { repositorySchema } from '../../../adapters/github/repository.ts';
-import type { Config } from '../../../config/control-schema.ts';
-import type { Secrets } from '../../../config/secrets.ts';
 import { neverMet, perhapsUnmet } from '../../../core/pull/restrictions.ts';
-import type { Redactor } from '../../../core/redactor.ts';
-import { type CheckResult, check, type Finding, ok, warn } from './findings.ts';
-import { githubAdvice } from './github-advice.ts';
+import { type CheckResult, ok, warn } from './findings.ts';
 
-/** Adds a finding about the default branch's rules before the policy's, for each repository that Control can read. */
-export async function addRuleChecks(
-  found: Finding[],
-  { repos, github: { api_url: apiUrl, app_id: appId } }: Config,
-  secrets: Secrets,
-  redactor: Redactor,
-): Promise<Finding[]> {
-  const advice = (error: unknown): string => githubAdvice(error, appId !== undefined);
-  const findings: Finding[] = [];
-  let github: DirectClient | undefined;
-  for (const finding of found) {
-    const repo = repos.find((name) => finding.name === `${name} policy`);
-    if (repo) {
-      github ??= new DirectClient(apiUrl, secrets.github(), redactor);
-      const client = github;
-      findings.push(await check(`${repo} rules`, advice, () => checkRules(client, apiUrl, repo)));
-    }
-    findings.push(finding);
-  }
-  return findings;
-}
-
-async function checkRules(github: DirectClient, apiUrl: string, name: string): Promise<CheckResult> {
+/** Which of the default branch's rules Control could never meet. */
+export async function checkRules(github: DirectClient, apiUrl: string, name: string): Promise<CheckResult> {
   const api = directReader(github, apiUrl, name);
   const [repo, policy] = await Promise.all([api.get('', {}, repositorySchema), readCommittedPolicy(github, name)]);
   const branch = repo.defaultBranch;
