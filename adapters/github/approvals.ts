@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { isAtOrAfter } from '../../core/github-time.ts';
 import type { Delivery } from '../../core/issue/state.ts';
 import type { RepoApi } from './client.ts';
 import { unlessStatus } from './errors.ts';
@@ -39,8 +40,7 @@ async function beforeLaterMerges(api: RepoApi, shown: string, time: string, { la
     const found = await unlessStatus([404, 422], api.get('/commits/{ref}', { ref }, commitSchema));
     const [first, second] = found?.parents ?? [];
     const since = lastMerge?.sha === ref ? lastMerge.pushedAt : Date.parse(found?.commit.committer?.date ?? time);
-    // GitHub's times are whole seconds.
-    if (!first || !second || Date.parse(time) >= Math.floor(since / 1000) * 1000) break;
+    if (!first || !second || isAtOrAfter(time, since)) break;
     ref = first.sha;
   }
   return ref;

@@ -73,9 +73,8 @@ export type SpendEvent =
   /** By session, for attempts that were stored as tokens alone. */
   | { type: 'priced'; prices: Record<number, Price | undefined> };
 
-export type VerifyEvent = {
-  sha: string;
-} /** `requests` are the ids of messages that send it back to the agent first. */ & (
+/** `requests` are the ids of messages that send a commit back to the agent before it is published. */
+export type VerifyEvent = { sha: string } & (
   | { type: 'checks-passed'; found: Omit<Verdict, 'sha' | 'passed'>; requests?: string[] }
   | { type: 'checks-failed'; found: Omit<Verdict, 'sha' | 'passed'>; output: string }
   /** `allowedPaths` is how many paths were allowed when it was judged. */

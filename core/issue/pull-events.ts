@@ -1,4 +1,5 @@
 import { FEATURES } from '../features.ts';
+import { isAtOrAfter } from '../github-time.ts';
 import { awaitsReceipt, writeReceipt } from '../pull/after-merge.ts';
 import { tally } from '../pull/checks.ts';
 import { findCauses } from '../pull/ci-rules.ts';
@@ -94,9 +95,8 @@ export function watchHead({ record: { work }, now }: Context, pull: PullState, a
     work.delivery.approvedCommits = { ...about.approvedCommits, ...work.delivery.approvedCommits };
   const { head, leftForPerson } = work.delivery;
   const approvals = about.opinions.filter(({ approves, bot }) => approves && !bot);
-  const approvedAt = Math.max(...approvals.map(({ at }) => Date.parse(at)));
-  // GitHub's times are whole seconds.
-  if (leftForPerson && approvedAt >= Math.floor(leftForPerson.at / 1000) * 1000) delete work.delivery.leftForPerson;
+  if (leftForPerson && approvals.some(({ at }) => isAtOrAfter(at, leftForPerson.at)))
+    delete work.delivery.leftForPerson;
   if (!head) return;
   if (head.sha !== pull.headSha) {
     const { candidate } = work.change;

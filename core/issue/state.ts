@@ -118,7 +118,7 @@ export interface Findings {
 /** How the change fares with the base's tests and the base's definitions of the checks. */
 export type BaseChecks =
   | { result: 'untouched' }
-  /** `changed` names the tests and definitions. With `not-run`, no command of `verify` applies to the change. */
+  /** `changed` names the tests and definitions. With `not-run`, there is no `verify` command to run them with. */
   | { result: 'passed' | 'not-run'; changed: FileList }
   | WeakenedChecks;
 
