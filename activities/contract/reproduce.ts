@@ -3,7 +3,7 @@ import { type Change, changesBetween, matcher } from '../../adapters/git/changes
 import { forkPoint } from '../../adapters/git/measure.ts';
 import { outcomeOf } from '../../core/contract/outcome.ts';
 import { isRealExit } from '../../core/evidence/runner-output.ts';
-import { isTestPath } from '../../core/evidence/test-files.ts';
+import { looksLikeTest } from '../../core/evidence/test-files.ts';
 import type { Check, Reproduction } from '../../core/issue/state.ts';
 import { oneLine } from '../../core/wording/text.ts';
 import { type CheckContext, checkCommit } from '../checks.ts';
@@ -28,7 +28,7 @@ export async function reproduce(ctx: CheckContext, headSha: string): Promise<Rep
   // With its test files, or the base would fail only for the lack of them.
   const isListed = matcher([...files, ...base.policy.test_paths]);
   const isNeeded = ({ path, isNew }: Change): boolean =>
-    isListed(path) || isTestPath(path) || (isNew && command.includes(posix.basename(path)));
+    isListed(path) || looksLikeTest(path) || (isNew && command.includes(posix.basename(path)));
   const needed = (await changesBetween(staging, baseSha, headSha)).filter((change) => change.blob && isNeeded(change));
   const before = await runOn(
     await staging.draftWith(

@@ -19,6 +19,11 @@ export function mayBeTest(path: string): boolean {
   return isCode(path) && (POSSIBLE_TEST_NAME.test(path) || SPEC_FOLDER.test(path));
 }
 
+/** For where a file's text is not at hand. */
+export function looksLikeTest(path: string): boolean {
+  return isTestPath(path) || mayBeTest(path);
+}
+
 export function isInSourceFolder(path: string): boolean {
   return SOURCE_FOLDER.test(path);
 }

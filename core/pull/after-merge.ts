@@ -1,5 +1,5 @@
 import { evidenceOf } from '../evidence/rules.ts';
-import { isTestPath } from '../evidence/test-files.ts';
+import { looksLikeTest } from '../evidence/test-files.ts';
 import type { IssueRecord } from '../issue/record.ts';
 import { costOf, tokensSpent } from '../issue/spend.ts';
 import { short } from '../names.ts';
@@ -33,7 +33,7 @@ export function writeReceipt(record: IssueRecord, found: ConfirmedMerge, { agent
   const last = record.spend.findLast(({ role }) => role.kind !== 'challenger');
   const agent = last?.agent ?? record.run.agent ?? '';
   const verdict = [delivery.verdict, change.verdict].find((each) => each?.sha === found.headSha);
-  const tests = changedFiles.filter(({ path }) => isTestPath(path));
+  const tests = changedFiles.filter(({ path }) => looksLikeTest(path));
   const count = (outcome?: string): number =>
     work.messages.filter(
       ({ kind, answer }) => kind === 'feedback' && (answer?.told ? answer.outcome : undefined) === outcome,

@@ -1,6 +1,6 @@
 import { compareTests } from '../../core/evidence/compare-tests.ts';
 import { emptyReport, readOutput } from '../../core/evidence/runner-output.ts';
-import { isTestPath } from '../../core/evidence/test-files.ts';
+import { isTestPath, looksLikeTest } from '../../core/evidence/test-files.ts';
 
 const JS = `describe('total', () => {
   test('adds', () => {
@@ -139,4 +139,9 @@ test('tests are known by their paths, and source with a similar name is not', ()
   const tests = ['a/integration-tests/x.js', 'src/testUtils.ts', 'src/a.e2e.ts', 'spec/a.rb', 'test.js', 'a/b_test.go'];
   const source = ['src/abTest.js', 'src/spec.js', 'src/pkg/specs/a.py', 'api/openapi.spec.yaml', 'core/test-cases.ts'];
   expect([...tests, ...source].filter(isTestPath)).toEqual(tests);
+});
+
+test('the receipt and a reproduction also count the names that only a test or its look-alike has', () => {
+  const tests = ['total-test.js', 'TotalTest.java', 'test/a.js'];
+  expect([...tests, 'src/total.js'].filter(looksLikeTest)).toEqual(tests);
 });
