@@ -80,10 +80,10 @@ async function evaluate(ctx: OnBase<VerifyPorts>, candidate: Candidate): Promise
 
   const reproduction = measure.facts && (await reproduce(ctx, sha));
   if (reproduction) await ports.records.apply(record, { type: 'reproduction-run', sha, prevention: reproduction });
-  const findings = { ...(await examineChange(ctx, { fork, sha, commands, results: run.results })), reproduction };
-  const requests = await saveRequests(ctx, candidate, findings);
-  const explained = await withAgentsReason(ctx, candidate, findings);
-  return { type: 'checks-passed', sha, found: { ...found, findings: explained }, requests };
+  const examination = { ...(await examineChange(ctx, { fork, sha, commands, results: run.results })), reproduction };
+  const requests = await saveRequests(ctx, candidate, examination);
+  const explained = await withAgentsReason(ctx, candidate, examination);
+  return { type: 'checks-passed', sha, found: { ...found, examination: explained }, requests };
 }
 
 /** After a command of `verify` has failed, runs it on the commit of the base that the change is built on. */

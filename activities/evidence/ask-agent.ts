@@ -1,7 +1,7 @@
 import { saveMessage } from '../../adapters/store/messages.ts';
 import { readResult } from '../../adapters/store/results.ts';
 import { dueRequests, isNewlyWeakened, knownWeakening } from '../../core/evidence/rules.ts';
-import type { Candidate, Findings } from '../../core/issue/state.ts';
+import type { Candidate, Examination } from '../../core/issue/state.ts';
 import { checksRequest, reproductionRequest } from '../../core/wording/evidence-requests.ts';
 import { clip } from '../../core/wording/text.ts';
 import type { CheckContext } from '../checks.ts';
@@ -12,14 +12,14 @@ const MAX_REASON = 1000;
 export async function saveRequests(
   { ports, record }: CheckContext,
   candidate: Candidate,
-  findings: Findings,
+  examination: Examination,
 ): Promise<string[]> {
-  const { baseChecks, reproduction } = findings;
+  const { baseChecks, reproduction } = examination;
   const texts = {
     checks: baseChecks.result === 'weakened' ? checksRequest(baseChecks) : '',
     reproduction: reproduction ? reproductionRequest(reproduction) : '',
   };
-  const due = dueRequests(record.work, candidate, findings);
+  const due = dueRequests(record.work, candidate, examination);
   for (const { id, about } of due) await saveMessage(ports.store, record, id, texts[about]);
   return due.map(({ id }) => id);
 }
@@ -28,12 +28,12 @@ export async function saveRequests(
 export async function withAgentsReason(
   { ports, record }: CheckContext,
   { result }: Candidate,
-  findings: Findings,
-): Promise<Findings> {
-  const { baseChecks } = findings;
-  if (baseChecks.result !== 'weakened') return findings;
+  examination: Examination,
+): Promise<Examination> {
+  const { baseChecks } = examination;
+  if (baseChecks.result !== 'weakened') return examination;
   const said = result === undefined ? undefined : await readResult(ports, record, result);
   const earlier = knownWeakening(record.work)?.reason;
   const reason = said?.checksReason ?? (isNewlyWeakened(record.work, baseChecks) ? said?.summary : earlier);
-  return { ...findings, baseChecks: { ...baseChecks, reason: reason ? clip(reason, MAX_REASON) : undefined } };
+  return { ...examination, baseChecks: { ...baseChecks, reason: reason ? clip(reason, MAX_REASON) : undefined } };
 }

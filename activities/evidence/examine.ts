@@ -2,7 +2,7 @@ import { addedDependencies } from '../../adapters/check-files/dependencies.ts';
 import { sortChanges } from '../../adapters/check-files/sort-changes.ts';
 import { commandOf } from '../../config/policy.ts';
 import { compareTests } from '../../core/evidence/compare-tests.ts';
-import type { Findings } from '../../core/issue/state.ts';
+import type { Examination } from '../../core/issue/state.ts';
 import type { CheckContext } from '../checks.ts';
 import { judgeByBase } from './base-checks.ts';
 import { tryNewTests } from './new-tests.ts';
@@ -18,7 +18,10 @@ interface Passed {
 }
 
 /** Finds out how far the checks that a commit has passed can be believed. */
-export async function examineChange(ctx: CheckContext, { fork = ctx.base.head, ...passed }: Passed): Promise<Findings> {
+export async function examineChange(
+  ctx: CheckContext,
+  { fork = ctx.base.head, ...passed }: Passed,
+): Promise<Examination> {
   const { verify, test_paths: testPaths } = ctx.base.policy;
   const sorted = await sortChanges(
     ctx.staging,

@@ -39,14 +39,15 @@ export async function merge(ports: MergePorts, outerJob: Job, input: CommitInput
 async function testMergeResult(ctx: OnBase<MergePorts>, sha: string): Promise<PullEvent | undefined> {
   const { ports, record, mirror, remote, staging, base } = ctx;
   const { head, verdict } = record.work.delivery;
-  if (head?.mergeResult?.base === base.head && verdict?.findings) return undefined;
+  if (head?.mergeResult?.base === base.head && verdict?.examination) return undefined;
   await mirror.ensureCommit(remote, sha);
   // The policy may call more paths material than it did when the head was verified.
   const fork = await forkPointIfAny(staging, base.head, sha);
   const measure = await measureFrom(staging, fork, sha, base.policy.route);
-  const findings =
-    verdict?.findings ?? (await examineChange(ctx, { fork, sha, ...(await commandsFor(ctx, fork, sha)), results: [] }));
-  await ports.records.apply(record, { type: 'head-measured', sha, measure, findings });
+  const examination =
+    verdict?.examination ??
+    (await examineChange(ctx, { fork, sha, ...(await commandsFor(ctx, fork, sha)), results: [] }));
+  await ports.records.apply(record, { type: 'head-measured', sha, measure, examination });
   const { tree, conflicts } = await mergeCommits(staging, sha, base.head);
   if (conflicts.length > 0) return { type: 'merge-result-failed', sha };
 

@@ -39,14 +39,14 @@ const newTests = z.discriminatedUnion('result', [
   z.object({ result: z.literal(['passed-before', 'unclear', 'not-run']), tests: fileList }),
 ]);
 
-export const findingsSchema = z.object({
+export const examinationSchema = z.object({
   baseChecks: baseChecks.describe("how it fares with the base's tests and definitions of the checks"),
   newTests: newTests.optional().describe("how the tests that it adds end on the base's source"),
   reproduction: reproductionSchema.optional(),
   dependencies: fileList.optional().describe('those that it adds'),
 });
 
-export const evidenceSchema = findingsSchema.extend({
+export const evidenceSchema = examinationSchema.extend({
   sha: text,
   checks: z.array(checkSchema),
   allowedPaths: z.array(z.object({ path: text, by: text })),

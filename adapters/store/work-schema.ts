@@ -2,7 +2,7 @@
 
 import { z } from 'zod';
 import { conversationSchema } from './conversation-schema.ts';
-import { checkSchema, fileList, findingsSchema } from './evidence-schema.ts';
+import { checkSchema, examinationSchema, fileList } from './evidence-schema.ts';
 import { featureFields } from './feature-schemas.ts';
 import { flag, number, text, texts } from './fields.ts';
 
@@ -20,7 +20,7 @@ const verdict = z.object({
   altered: fileList.optional(),
   leftOut: fileList.optional(),
   onBase: z.object({ sha: text, passed: z.boolean(), outcome: text, isSameFailure: z.boolean() }).optional(),
-  findings: findingsSchema.optional(),
+  examination: examinationSchema.optional(),
   rejection: text.optional(),
 });
 const passed = verdict.extend({ passed: z.literal(true) });

@@ -1,7 +1,7 @@
-import type { Check, Findings } from '../issue/state.ts';
+import type { Check, Examination } from '../issue/state.ts';
 
 /** What Control itself saw of one commit. The pull request, the receipt and the API all show this. */
-export interface ChangeEvidence extends Findings {
+export interface ChangeEvidence extends Examination {
   sha: string;
   checks: Check[];
   allowedPaths: { path: string; by: string }[];

@@ -1,6 +1,6 @@
 import type { IssueRecord, Work } from '../issue/record.ts';
 import { costOf } from '../issue/spend.ts';
-import type { BaseChecks, Candidate, Findings, Verdict, WeakenedChecks } from '../issue/state.ts';
+import type { BaseChecks, Candidate, Examination, Verdict, WeakenedChecks } from '../issue/state.ts';
 import { short } from '../names.ts';
 import { isApprovedByPerson } from '../pull/approval.ts';
 import { inReview, type Review } from '../pull/review.ts';
@@ -10,14 +10,16 @@ import { weaknesses } from '../wording/evidence.ts';
 import { oneLine } from '../wording/text.ts';
 import type { ChangeEvidence } from './evidence.ts';
 
-export function evidenceOf(record: IssueRecord, { sha, checks, findings }: Verdict): ChangeEvidence | undefined {
-  return findings && { sha, checks, ...findings, allowedPaths: record.work.allowedPaths, costUsd: costOf(record) };
+export function evidenceOf(record: IssueRecord, { sha, checks, examination }: Verdict): ChangeEvidence | undefined {
+  return (
+    examination && { sha, checks, ...examination, allowedPaths: record.work.allowedPaths, costUsd: costOf(record) }
+  );
 }
 
 /** Green checks are no evidence when the change itself made them green. */
 export function requireTrustedChecks(review: Review): Decision | undefined {
   const { record, policy, pull, head } = review;
-  const found = record.work.delivery.verdict?.findings?.baseChecks;
+  const found = record.work.delivery.verdict?.examination?.baseChecks;
   const isAuto = policy.merge === 'auto';
   if (found?.result !== 'weakened' && !(found?.result === 'not-run' && isAuto)) return undefined;
   if (isApprovedByPerson(review)) return undefined;
@@ -34,7 +36,7 @@ export function requireTrustedChecks(review: Review): Decision | undefined {
 
 /** What was found on the published head. */
 export function knownWeakening({ delivery }: Work): WeakenedChecks | undefined {
-  const found = delivery.verdict?.findings?.baseChecks;
+  const found = delivery.verdict?.examination?.baseChecks;
   return found?.result === 'weakened' ? found : undefined;
 }
 
@@ -55,7 +57,7 @@ export interface Request {
 }
 
 /** What goes back to the agent before its commit is published. Each does so once, which the message's id ensures. */
-export function dueRequests(work: Work, { result }: Candidate, { baseChecks, reproduction }: Findings): Request[] {
+export function dueRequests(work: Work, { result }: Candidate, { baseChecks, reproduction }: Examination): Request[] {
   // A person's commit, or a merge of the base.
   if (result === undefined) return [];
   const due: Request[] = [];

@@ -11,8 +11,8 @@ import type {
   BaseHistory,
   Blocker,
   Candidate,
+  Examination,
   FileList,
-  Findings,
   Head,
   Lineage,
   Measure,
@@ -125,7 +125,7 @@ export type PullEvent =
   | { type: 'answers-posted'; ids: string[] }
   | { type: 'withdrawal-posted' }
   | { type: 'replaced-pull-closed'; number: number }
-  | { type: 'head-measured'; sha: string; measure: Measure; findings?: Findings | undefined }
+  | { type: 'head-measured'; sha: string; measure: Measure; examination?: Examination | undefined }
   | { type: 'merge-result-passed'; sha: string; result: NonNullable<Head['mergeResult']> }
   | { type: 'merge-result-failed' | 'entering-merge-queue' | 'entered-merge-queue' | 'left-merge-queue'; sha: string }
   | { type: 'merge-confirmed'; found: ConfirmedMerge };

@@ -45,9 +45,9 @@ export const pullHandlers: Handlers<PullEvent> = {
     ({ work: { replaces } }, { number }) => replaces?.number === number && replaces,
     (replaces) => (replaces.closed = true),
   ),
-  'head-measured': on(always, ({ work: { change, delivery } }, { sha, measure, findings }) => {
+  'head-measured': on(always, ({ work: { change, delivery } }, { sha, measure, examination }) => {
     for (const { verdict } of [change, delivery])
-      if (verdict?.sha === sha) Object.assign(verdict, { measure, findings: verdict.findings ?? findings });
+      if (verdict?.sha === sha) Object.assign(verdict, { measure, examination: verdict.examination ?? examination });
   }),
   'merge-result-passed': on(headAt, (head, { result }) => (head.mergeResult = result)),
   'merge-result-failed': on(headAt, (head) => (head.failsWithBase = true)),

@@ -102,12 +102,12 @@ export interface Verdict<Passed extends boolean = boolean> {
   /** How the command that failed ends on the commit of the base that the change is built on. */
   onBase?: { sha: string; passed: boolean; outcome: string; isSameFailure: boolean };
   /** Whether the checks that passed can be believed. Absent in a verdict of release 0.1.0. */
-  findings?: Findings;
+  examination?: Examination;
   /** Why no command was run on it. */
   rejection?: string;
 }
 
-export interface Findings {
+export interface Examination {
   baseChecks: BaseChecks;
   newTests?: NewTests | undefined;
   reproduction?: Reproduction | undefined;

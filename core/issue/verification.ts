@@ -25,7 +25,7 @@ export const verifyHandlers: Handlers<VerifyEvent> = {
       markVerified(work, candidate, { ...found, sha, leftOut: work.edits.leftOut, passed: true });
       work.repairs = 0;
       delete work.failsOnBase;
-      // With no budget left for an answer, the reviewer is shown the findings as they are.
+      // With no budget left for an answer, the reviewer is shown the evidence as it is.
       if (requests.length === 0 || budgetBlocker(record, record.lastSession + 1, settings)) return;
       for (const id of requests) addMessage(work, { id, kind: 'note', by: 'Control', wakes: true });
       if (!work.session) openSession(record, work, 'evidence');

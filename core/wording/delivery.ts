@@ -2,7 +2,7 @@ import type { Answer, Message } from '../issue/conversation.ts';
 import { short } from '../names.ts';
 import type { CheckReport, Receipt } from '../pull/receipt.ts';
 import { named } from '../pull/review.ts';
-import { findingLines } from './evidence.ts';
+import { examinationLines } from './evidence.ts';
 import { codeBlock, codeSpan, plain } from './markdown.ts';
 import { answersMarker } from './markers.ts';
 import { bullets, formatCount, formatDollars, plural } from './text.ts';
@@ -53,7 +53,7 @@ export function receiptSection(receipt: Receipt): string {
     `Commits: base ${receipt.baseSha ?? 'unknown'}, head ${receipt.headSha}, merge ${receipt.mergeSha ?? 'unknown'}`,
     `Merged by ${plain(receipt.mergedBy)}; ${receipt.onBase ? 'confirmed' : '⚠️ not found'} on ${codeSpan(receipt.baseBranch)}`,
     `Verification: ${verification(receipt)}`,
-    ...findingLines(receipt.evidence),
+    ...examinationLines(receipt.evidence),
     `Checks on the head: ${checksLine(receipt.headChecks)}`,
     `Checks on the merge commit: ${checksLine(receipt.mergeChecks)}`,
     `Approvals: ${approvals.map(({ by, sha }) => `${plain(by)} (${short(sha ?? 'unknown')})`).join(', ') || 'none'}`,

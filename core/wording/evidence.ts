@@ -4,8 +4,8 @@ import type { IssueRecord, Work } from '../issue/record.ts';
 import { totalSpent } from '../issue/spend.ts';
 import type {
   BaseChecks,
+  Examination,
   FileList,
-  Findings,
   NewTests,
   Reproduction,
   Verdict,
@@ -33,7 +33,7 @@ export function evidenceBlock(record: IssueRecord, verdict: Verdict): string {
   const { usd, unpriced, tokens } = totalSpent(record);
   const cost = unpriced > 0 ? 'not known, as a model has no price' : formatDollars(usd);
   const spent = `${plural(record.spend.length, 'session')}, ${formatCount(tokens)} tokens`;
-  const found = verdict.findings?.baseChecks;
+  const found = verdict.examination?.baseChecks;
   return paragraphs(
     found?.result === 'weakened' && weakenedSection(found),
     '### Evidence from Control',
@@ -66,13 +66,13 @@ export function weaknesses({ failure, removed, skipped, fewer, ignoresTests }: W
   ].flatMap((line) => line || []);
 }
 
-export function verdictSection({ sha, checks, skipped = [], altered, leftOut, findings }: Verdict): string {
+export function verdictSection({ sha, checks, skipped = [], altered, leftOut, examination }: Verdict): string {
   const lines = bullets([
     ...checks.map(
       ({ stage, command, outcome, passed }) => `${passed ? '✅' : '❌'} ${stage}: ${codeSpan(command)} ${outcome}`,
     ),
     ...skipped.map((command) => `⏭️ verify: ${codeSpan(command)} was skipped, as the change touches none of its paths`),
-    ...findingLines(findings),
+    ...examinationLines(examination),
   ]);
   const whyNone = skipped.length > 0 ? ':' : ': the repository has no `verify` commands in `.github/control.yaml`.';
   const heading =
@@ -87,8 +87,8 @@ export function verdictSection({ sha, checks, skipped = [], altered, leftOut, fi
   );
 }
 
-export function findingLines(findings: Findings | undefined): string[] {
-  const { baseChecks, newTests, reproduction, dependencies } = findings ?? {};
+export function examinationLines(examination: Examination | undefined): string[] {
+  const { baseChecks, newTests, reproduction, dependencies } = examination ?? {};
   return [
     baseChecks && baseChecksLine(baseChecks),
     newTests && newTestsLine(newTests),

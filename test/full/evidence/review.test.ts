@@ -89,7 +89,7 @@ test('a head that release 0.1.0 verified is judged before it is merged', async (
   const issue = await label('old', [run(GUT), done()], [done()]);
   await issue.reaches('needs-you');
   await world.editRecord(issue, ({ work }) => {
-    for (const { verdict } of [work.change, work.delivery]) delete verdict.findings;
+    for (const { verdict } of [work.change, work.delivery]) delete verdict.examination;
   });
   expect((await issue.assess()).step.name).toBe('merge');
   await issue.reaches('needs-you', 'changes the checks that judge it');
