@@ -12,6 +12,7 @@ import type { WorkerPorts } from './ports.ts';
 import { publish } from './publish.ts';
 import { answer } from './pull/comments.ts';
 import { confirmMerge } from './pull/confirm-merge.ts';
+import { describe } from './pull/describe.ts';
 import { dequeue, merge } from './pull/merge.ts';
 import { sync } from './pull/sync.ts';
 import { triage } from './pull/triage.ts';
@@ -40,10 +41,11 @@ const AGENT = ['endpoints', 'preflight', 'markdown', 'callProvider'] as const;
 /** Any worker may run these. The keys are the names that Temporal knows. */
 export const SHORT_STEPS = {
   assess: step(assess, [...READ, 'records', 'served', 'temporal']),
-  report: step(report, ['config', 'records', 'store', 'served', 'github', 'temporal', 'redactor', 'log']),
+  report: step(report, ['config', 'records', 'store', 'served', 'github', 'temporal', 'markdown', 'redactor', 'log']),
   plan: step(plan, [...BASE, 'records', 'mirrors', 'markdown']),
   openNodes: step(openNodes, ['config', 'records']),
-  publish: step(publish, ['config', 'records', 'store', 'github', 'host', 'mirrors', 'redactor']),
+  publish: step(publish, ['config', 'records', 'store', 'github', 'host', 'mirrors', 'markdown', 'redactor']),
+  describe: step(describe, ['records', 'store', 'github', 'markdown']),
   sync: step(sync, ['records', 'store', 'github', 'host', 'mirrors']),
   triage: step(triage, [...READ, 'records']),
   answer: step(answer, ['records', 'github', 'redactor']),

@@ -1,25 +1,26 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { GitHubError } from '../adapters/github/errors.ts';
-import { describePull, ensurePull, type GitHubPull, readPull } from '../adapters/github/pulls.ts';
+import { editPull, ensurePull, type GitHubPull, readPull } from '../adapters/github/pulls.ts';
 import { readRepository } from '../adapters/github/repository.ts';
 import { createTrust } from '../adapters/github/trust.ts';
-import { readAgentWords } from '../adapters/store/results.ts';
 import { setWatch } from '../adapters/store/watched-pulls.ts';
+import { currentTitle, ownTitlesOf } from '../core/issue/description.ts';
 import { baseOf, isActive, type Work } from '../core/issue/record.ts';
 import { MAX_BLOCKER_OUTPUT, type Verdict } from '../core/issue/state.ts';
 import { short } from '../core/names.ts';
 import { sortPullRefusal } from '../core/pull/refusals.ts';
 import { type CommitInput, NOT_NEEDED, type StepEnd } from '../core/step.ts';
-import { changeTitle, pullRequestBody, withEvidence } from '../core/wording/comments.ts';
+import { changeTitle, newBody, updatedBody } from '../core/wording/description.ts';
 import { clipStart } from '../core/wording/text.ts';
 import { replacementBody } from '../core/wording/withdrawal.ts';
 import type { Job } from './job.ts';
 import { type Origin, openOrigin } from './origin.ts';
 import { askForApproval } from './outsider-ci.ts';
 import type { Ports } from './ports.ts';
+import { ensureDescribed, newTitle, readDescribing } from './pull/describe.ts';
 import { type Push, type PushPorts, pushCandidate } from './push.ts';
 
-type PublishPorts = PushPorts & Ports<'records' | 'github' | 'redactor'>;
+type PublishPorts = PushPorts & Ports<'records' | 'github' | 'markdown' | 'redactor'>;
 
 const HEAD_READS = 6;
 const HEAD_READ_PAUSE_MS = 250;
@@ -39,6 +40,7 @@ export async function publish(ports: PublishPorts, job: Job, { issue, sha }: Com
   }
 
   const origin = await openOrigin(ports, job, record);
+  await retitle(origin, record.work);
   const push = { origin, record, candidate, isResumed };
   const pushed = await pushCandidate(ports, job, push);
   if (pushed.kind === 'unapproved') {
@@ -88,32 +90,37 @@ async function assertSameBase({ api, repo }: Origin, { delivery: { pull } }: Wor
   if (isRenamed) throw new Error('The base branch has just been renamed.');
 }
 
-/** Opens the pull request, or brings the evidence in its description up to date. */
+/** Before the push, as the checks that it starts read the title. */
+async function retitle({ api }: Origin, work: Work): Promise<void> {
+  const { pull } = work.delivery;
+  const title = pull && ownTitlesOf(work).length > 1 && newTitle(work, await readPull(api, pull.number));
+  if (pull && title) await editPull(api, pull.number, { title });
+}
+
+/** Opens the pull request, or brings its title and description up to date. */
 async function openOrDescribe(ports: PublishPorts, push: Push, verdict: Verdict): Promise<GitHubPull> {
   const { origin, record, candidate, isResumed } = push;
   const { api, repo } = origin;
-  const { sha, result } = candidate;
-  const { branch, title, replaces, delivery } = record.work;
-  const known = delivery.pull;
-  const summary = known || result === undefined ? '' : await readAgentWords(ports, record, result);
-  // The latest result may be about one repair, and the earlier description is about the whole.
-  const replaced = replaces && !known ? await readPull(api, replaces.number) : undefined;
-  const text = replaced
-    ? replacementBody(replaced.number, replaced.body)
-    : pullRequestBody(record.number, record.run.agent, summary);
-  const draft = {
-    branch,
-    sha,
-    base: baseOf(record.work, repo.defaultBranch),
-    title: changeTitle(title),
-    body: withEvidence(text, record, verdict),
-    isFirstTry: !isResumed && !delivery.head,
-  };
-  const pull = known
-    ? await readPull(api, known.number)
-    : await ensurePull(api, createTrust(api, ports.config.github.trusted_bots), draft);
-  const body = withEvidence(pull.body, record, verdict);
-  if (body !== pull.body) await describePull(api, pull.number, body);
+  const { work } = record;
+  const { branch, replaces, delivery } = work;
+  const describing = await readDescribing(ports, record, verdict);
+
+  async function open(): Promise<GitHubPull> {
+    // People's edits go along.
+    const replaced = replaces && (await readPull(api, replaces.number));
+    const text = replaced ? replacementBody(replaced.number, replaced.body) : newBody(describing);
+    return ensurePull(api, createTrust(api, ports.config.github.trusted_bots), {
+      branch,
+      sha: candidate.sha,
+      base: baseOf(work, repo.defaultBranch),
+      title: replaced ? (newTitle(work, replaced) ?? replaced.title) : changeTitle(currentTitle(work)),
+      body: updatedBody(text, describing),
+      isFirstTry: !isResumed && !delivery.head,
+    });
+  }
+
+  const pull = await (delivery.pull ? readPull(api, delivery.pull.number) : open());
+  await ensureDescribed(api, pull, describing);
   return pull;
 }
 

@@ -8,7 +8,7 @@ import { enterStatus } from '../core/journal.ts';
 import { isPassing, type Status } from '../core/messages.ts';
 import { type IssueRef, issueName } from '../core/names.ts';
 import type { StepEnd } from '../core/step.ts';
-import { questionComment, statusComment } from '../core/wording/comments.ts';
+import { MAX_AGENT_TEXT, questionComment, statusComment } from '../core/wording/comments.ts';
 import { questionMarker, STATUS_MARKER } from '../core/wording/markers.ts';
 import { announceIssue, type NotifyPorts } from './announce.ts';
 import { shortDigest } from './digest.ts';
@@ -16,7 +16,7 @@ import { type Job, REFUSED_STATUSES } from './job.ts';
 import type { Ports } from './ports.ts';
 
 type ReportInput = { issue: IssueRef; status: Status };
-type ReportPorts = NotifyPorts & Ports<'records' | 'github' | 'log'>;
+type ReportPorts = NotifyPorts & Ports<'records' | 'github' | 'markdown' | 'log'>;
 
 /** Makes the Issue show its status: the one status comment, the agent's question, and the needs-you label. */
 export async function report(ports: ReportPorts, job: Job, { issue, status }: ReportInput): Promise<StepEnd> {
@@ -28,7 +28,8 @@ export async function report(ports: ReportPorts, job: Job, { issue, status }: Re
   if (isNew && !isPassing(status.phase)) await countOutcome(store, status.phase);
   const needsYou = status.phase === 'needs-you';
   const blocker = needsYou && isActive(record) ? record.work.blocker : undefined;
-  const words = blocker?.result === undefined ? '' : await readAgentWords(ports, issue, blocker.result);
+  const said = blocker?.result === undefined ? '' : await readAgentWords(ports, issue, blocker.result);
+  const words = await ports.markdown.harmless(said, MAX_AGENT_TEXT);
   const question = blocker?.kind === 'question' ? blocker.result : undefined;
   const agentSays = question === undefined ? words : undefined;
   const body = redactor.scrub(statusComment(record, status, config, { now: Date.now(), agentSays }));

@@ -21,3 +21,15 @@ export async function asShown(
 export function scrubbed({ redactor }: Ports<'redactor'>, result: AgentResult): AgentResult {
   return cloneDeepWith(result, (value) => (typeof value === 'string' ? redactor.scrub(value) : undefined));
 }
+
+/** A reviewer's result, with its Markdown ready to be posted. */
+export async function harmlessReview(
+  { markdown }: Ports<'markdown'>,
+  { summary, findings = [] }: AgentResult,
+): Promise<Required<Pick<AgentResult, 'summary' | 'findings'>>> {
+  const shown = findings.map(async (finding) => ({
+    ...finding,
+    evidence: await markdown.harmless(finding.evidence, 800),
+  }));
+  return { summary: await markdown.harmless(summary, 2000), findings: await Promise.all(shown) };
+}

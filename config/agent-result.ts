@@ -4,7 +4,7 @@ import type { Report } from '../core/graph/report.ts';
 import type { GraphDraft } from '../core/graph/spec.ts';
 import type { Claims } from '../core/issue/events.ts';
 import type { Finding } from '../core/providers/inventory.ts';
-import { clip } from '../core/wording/text.ts';
+import { clip, oneLine } from '../core/wording/text.ts';
 import { graphSchema } from './graph.ts';
 import { intentFields, list, readIntent, words } from './intent.ts';
 
@@ -15,6 +15,8 @@ const REPORT = { entries: 20, entry: 500, text: 4000, proposals: 5, proposal: 20
 
 export interface AgentResult {
   status: 'done' | 'question' | 'blocked' | 'graph';
+  /** The coordinator's, for the pull request and the commit. */
+  title?: string | undefined;
   summary: string;
   question: string;
   feedback: Claims['feedback'];
@@ -52,7 +54,11 @@ const proposedNode = z.object({
 
 const coordinatorResult = z.object({
   status: z.enum(['done', 'question', 'blocked', 'graph']),
+  title: words("The pull request's title and the commit's subject."),
   ...common,
+  summary: words(
+    "The pull request's description of the whole change, in Markdown. Without a change: why, or what stops you.",
+  ),
   feedback: z
     .array(
       z.object({
@@ -117,6 +123,7 @@ export const COORDINATOR_RESULT = form(coordinatorResult, ({ status, summary, qu
   const claims = (feedback ?? []).map((claim) => ({ ...claim, reason: claim.reason ?? '' }));
   const result = {
     status,
+    title: oneLine(rest.title ?? '', 200) || undefined,
     summary: summary ?? '',
     question: question ?? '',
     feedback: claims,

@@ -2,6 +2,7 @@ import { type ChallengeEvent, challengeHandlers } from './contract/challenge.ts'
 import { type OutcomeEvent, outcomeHandlers } from './contract/outcome-feature.ts';
 import { type GraphEvent, graphHandlers } from './graph/events.ts';
 import { damageHandlers } from './issue/damage.ts';
+import { descriptionHandlers } from './issue/description.ts';
 import type { MainEvent } from './issue/events.ts';
 import type { Handler, Handlers } from './issue/handler.ts';
 import { intakeHandlers } from './issue/intake.ts';
@@ -27,6 +28,7 @@ const HANDLERS: Handlers<IssueEvent> = {
   ...publishHandlers,
   ...syncHandlers,
   ...pullHandlers,
+  ...descriptionHandlers,
   ...damageHandlers,
   ...graphHandlers,
   ...challengeHandlers,

@@ -4,6 +4,7 @@
 
 import { requireTrustedChecks } from './evidence/rules.ts';
 import { featureRules } from './features.ts';
+import { describePull } from './issue/description.ts';
 import { type IssueRecord, isActive } from './issue/record.ts';
 import * as work from './issue/rules.ts';
 import * as withdrawal from './issue/withdrawal.ts';
@@ -42,6 +43,7 @@ const MAKE_THE_CHANGE: Rule<Facts>[] = [
   withdrawal.keepWithdrawnOut,
   work.verifyCandidate,
   work.publishCandidate,
+  describePull,
   ...featureRules('afterPublish'),
 ];
 

@@ -34,6 +34,7 @@ export interface CommitStep {
   name:
     | 'verify'
     | 'publish'
+    | 'describe'
     | 'sync'
     | 'triage'
     | 'answer'

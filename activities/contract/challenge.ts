@@ -22,6 +22,7 @@ import { challengeComment, findingText, recheckComment } from '../../core/wordin
 import { challengeMarker } from '../../core/wording/markers.ts';
 import type { Job } from '../job.ts';
 import { type OnBase, withBase } from '../origin.ts';
+import { harmlessReview } from '../stored-text.ts';
 import { askProvider, type ChallengePorts } from './provider-review.ts';
 
 /** Chooses who reviews the head, or rechecks it, and asks them. Once there are findings, posts them. */
@@ -68,14 +69,15 @@ async function showFindings(ports: ChallengePorts, job: Job, record: IssueRecord
   const found = await resultOf(ports, job, record, review, result);
   if ('blocker' in found) return ports.records.endStep(record, { type: 'challenge-failed', result, ...found }, job);
 
-  const { summary, findings = [] } = found;
+  const { findings = [] } = found;
+  const shown = await harmlessReview(ports, found);
   const isRecheck = review !== work.challenge;
   if (!isRecheck)
     for (const [index, finding] of findings.entries())
       await saveMessage(ports.store, record, findingId(index), findingText(finding));
   const body = isRecheck
-    ? recheckComment(review, findingsAnswered(work, 'fixed'), summary, findings)
-    : challengeComment(review, summary, findings);
+    ? recheckComment(review, findingsAnswered(work, 'fixed'), shown.summary, shown.findings)
+    : challengeComment(review, shown.summary, shown.findings);
   const comment = { issue: pull.number, marker: challengeMarker(result), body };
   const id = await ensureComment(ports.github(record.repo, job), comment);
   const url = `${pull.url}#issuecomment-${id}`;

@@ -9,7 +9,7 @@ import { type IssueRecord, isActive } from '../../core/issue/record.ts';
 import { type AttemptInput, type AttemptOutcome, NOT_NEEDED, over } from '../../core/step.ts';
 import { keys } from '../../core/store-keys.ts';
 import { describeCheck } from '../../core/wording/checks.ts';
-import { commitMessage } from '../../core/wording/comments.ts';
+import { commitMessage } from '../../core/wording/description.ts';
 import { graphSummary } from '../../core/wording/graph.ts';
 import { sentBackNote } from '../../core/wording/node-prompt.ts';
 import { type CheckContext, type CheckPorts, checkCommit } from '../checks.ts';

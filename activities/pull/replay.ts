@@ -4,11 +4,12 @@ import { AUTHOR } from '../../adapters/git/git.ts';
 import { type Merged, replay, withMarkers } from '../../adapters/git/merge.ts';
 import { replayChange, revertAll } from '../../adapters/git/replay.ts';
 import { saveMessage } from '../../adapters/store/messages.ts';
+import { currentTitle } from '../../core/issue/description.ts';
 import type { Synced, SyncResult } from '../../core/issue/events.ts';
 import type { Candidate } from '../../core/issue/state.ts';
 import { withTip } from '../../core/issue/withdrawal.ts';
 import { keys } from '../../core/store-keys.ts';
-import { commitMessage } from '../../core/wording/comments.ts';
+import { commitMessage } from '../../core/wording/description.ts';
 import { baseMovedNote, baseRewrittenNote } from '../../core/wording/notes.ts';
 import { stageCandidate } from '../candidate.ts';
 import type { GitContext } from '../origin.ts';
@@ -98,7 +99,7 @@ async function squashedMessage(ctx: ReplayContext, head: string, lost: string[],
   const { record, mirror, tip } = ctx;
   const commits = await listCommits(mirror.folder, head, [tip, ...lost]);
   const message =
-    firstCommitFor(commits, record.number)?.message ?? commitMessage(record.work.title, record.number, '');
+    firstCommitFor(commits, record.number)?.message ?? commitMessage(currentTitle(record.work), record.number, '');
   const people = commits.filter(
     ({ sha, author, parents }) =>
       !author.includes(AUTHOR.GIT_AUTHOR_EMAIL) && parents.length === 1 && !copies.includes(sha),

@@ -1,7 +1,7 @@
 import { ensureRerun, readJobLogEnd } from '../../adapters/github/actions.ts';
 import type { RepoApi } from '../../adapters/github/client.ts';
 import { saveMessage } from '../../adapters/store/messages.ts';
-import { tally } from '../../core/pull/checks.ts';
+import { checksText, tally } from '../../core/pull/checks.ts';
 import { findCauses } from '../../core/pull/ci-rules.ts';
 import type { CiCheck } from '../../core/pull/facts.ts';
 import { named } from '../../core/pull/review.ts';
@@ -59,5 +59,12 @@ async function startRepair(
   const { lastSession } = await records.load(issue);
   const id = `ci-${sha}-${lastSession}`;
   await saveMessage(store, issue, id, redactor.scrub(failedChecksNote(sha, failures, others)));
-  return records.endStep(issue, { type: 'ci-repair-started', sha, message: id, lastSession }, job);
+  const repair = {
+    failed: {
+      checks: failed.map((check) => check.id),
+      suites: failed.flatMap(({ actionsSuite }) => actionsSuite ?? []),
+    },
+    isAboutText: failures.some(checksText),
+  };
+  return records.endStep(issue, { type: 'ci-repair-started', sha, message: id, lastSession, ...repair }, job);
 }

@@ -2,7 +2,6 @@ import type { TurnRequest } from '../../adapters/agents/agent.ts';
 import type { Mirror } from '../../adapters/git/mirror.ts';
 import type { FinishedTurn, Workspace, WorkspaceState } from '../../adapters/workspaces/workspace.ts';
 import type { AgentResult, ResultForm } from '../../config/agent-result.ts';
-import type { Policy } from '../../config/policy.ts';
 import type { Conversation, OpenSession } from '../../core/issue/conversation.ts';
 import type { AttemptId, Unfinished } from '../../core/issue/events.ts';
 import { participantIn } from '../../core/issue/participants.ts';
@@ -69,7 +68,7 @@ export interface RoleRunner {
   beforeTurn?(attempt: Attempt, base: Base): Promise<StepEnd | undefined>;
   /** Set when the agent is to use its own review, not take a turn. */
   review?(attempt: Attempt): TurnRequest['review'];
-  brief(attempt: Attempt, common: CommonFacts, policy: Policy): Promise<Prompt>;
+  brief(attempt: Attempt, common: CommonFacts, base: Base): Promise<Prompt>;
   /** Each of these two applies the event that says how the session ended. */
   conclude(attempt: Attempt, base: Base, state: FinishedState): Promise<StepEnd>;
   giveUp(attempt: Attempt, end: Unfinished): Promise<StepEnd>;

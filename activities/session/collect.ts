@@ -7,11 +7,13 @@ import { saveResult } from '../../adapters/store/results.ts';
 import { CheckoutError } from '../../adapters/workspaces/checkout.ts';
 import { TREE_FILE } from '../../adapters/workspaces/inside/names.mjs';
 import type { SavedWork, WorkspaceState } from '../../adapters/workspaces/workspace.ts';
+import type { AgentResult } from '../../config/agent-result.ts';
+import { currentTitle } from '../../core/issue/description.ts';
 import type { SessionEnd, Unfinished } from '../../core/issue/events.ts';
 import type { Candidate } from '../../core/issue/state.ts';
 import { keys } from '../../core/store-keys.ts';
 import { fileList } from '../../core/wording/checks.ts';
-import { commitMessage } from '../../core/wording/comments.ts';
+import { commitMessage } from '../../core/wording/description.ts';
 import { type Proposal, takeProposal } from '../features.ts';
 import type { Base } from '../origin.ts';
 import { type Attempt, type FinishedState, failed } from './attempt.ts';
@@ -30,7 +32,7 @@ export async function collect(attempt: Attempt, base: Base, state: FinishedState
     if (saved.skipped) throw new CheckoutError(saved.skipped);
     const leftOut = fileList(saved.inSubmodules.map((path) => ports.redactor.scrub(path)));
     const isClean = saved.tree === state.cleanTree && !watch.record.work.delivery.head;
-    const candidate = isClean ? undefined : await commit(attempt, base.remote, state, saved, result.summary);
+    const candidate = isClean ? undefined : await commit(attempt, base.remote, state, saved, result);
     return candidate ? { kind: 'changed', candidate, leftOut } : { kind: 'unchanged', result: id.number, leftOut };
   } catch (error) {
     return failOnBadFiles(attempt, error);
@@ -49,7 +51,7 @@ async function commit(
   remote: Remote,
   { base }: WorkspaceState,
   { folder, forkPoint }: SavedWork,
-  summary: string,
+  { title, summary }: AgentResult,
 ): Promise<Candidate | undefined> {
   const { ports, watch, mirror, scratch, id } = attempt;
   const { record } = watch;
@@ -68,7 +70,12 @@ async function commit(
   if (!merged && tree === parentTree) return undefined;
 
   const bundle = join(scratch, 'candidate.bundle');
-  const sha = await staging.commit(tree, parents, commitMessage(record.work.title, record.number, summary), bundle);
+  const sha = await staging.commit(
+    tree,
+    parents,
+    commitMessage(title ?? currentTitle(record.work), record.number, summary),
+    bundle,
+  );
   await ports.store.upload(keys.candidate(record, sha), bundle);
   return { sha, parents, result: id.number };
 }

@@ -1,10 +1,12 @@
 import { ALWAYS_PROTECTED } from '../../adapters/git/inspect.ts';
 import { COORDINATOR_RESULT } from '../../config/agent-result.ts';
-import { commandOf, type Policy } from '../../config/policy.ts';
+import { commandOf } from '../../config/policy.ts';
 import { isMadeByOthers } from '../../core/features.ts';
+import { currentTitle } from '../../core/issue/description.ts';
 import { keys } from '../../core/store-keys.ts';
 import { sessionPrompt } from '../../core/wording/prompt.ts';
 import { featureBriefing } from '../features.ts';
+import type { Base } from '../origin.ts';
 import type { Attempt, CommonFacts, Prompt, RoleRunner } from './attempt.ts';
 import { collect } from './collect.ts';
 
@@ -21,7 +23,7 @@ export const coordinator: RoleRunner = {
     const end = await collect(attempt, base, state);
     if (result.intent)
       await ports.records.apply(watch.record, { type: 'intent-stated', attempt: id, intent: result.intent });
-    const claims = { summary: result.summary, feedback: result.feedback };
+    const claims = { title: result.title, summary: result.summary, feedback: result.feedback };
     const event = 'type' in end ? end : ({ type: 'session-ended', end, claims } as const);
     return ports.records.endStep(watch.record, { ...event, attempt: id, seen });
   },
@@ -31,10 +33,10 @@ export const coordinator: RoleRunner = {
   },
 };
 
-async function brief(attempt: Attempt, common: CommonFacts, policy: Policy): Promise<Prompt> {
+async function brief(attempt: Attempt, common: CommonFacts, { policy, head }: Base): Promise<Prompt> {
   const { store } = attempt.ports;
   const { record } = attempt.watch;
-  const { change, checkpoint, startingCommit } = record.work;
+  const { change, delivery, checkpoint, startingCommit } = record.work;
   const { verdict } = change;
   const log = verdict?.passed === false ? await store.read(keys.verifyLog(record, verdict.sha)) : undefined;
   const hasEdits = common.interrupted || (checkpoint?.edited ?? false) || startingCommit?.bundle !== undefined;
@@ -43,6 +45,8 @@ async function brief(attempt: Attempt, common: CommonFacts, policy: Policy): Pro
     hasEdits: hasEdits && !isMadeByOthers(record.work),
     verify: policy.verify.map(commandOf),
     protectedPaths: [...ALWAYS_PROTECTED, ...policy.protected_paths],
+    conventions: await attempt.mirror.readConventions(head),
+    title: delivery.pull && currentTitle(record.work),
     verdict,
     verifyOutput: log ?? '',
     baseOutput: verdict?.onBase?.passed === false ? await store.read(keys.baseLog(record, verdict.sha)) : undefined,

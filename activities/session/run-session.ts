@@ -92,8 +92,7 @@ async function work(attempt: Attempt, input: AttemptInput): Promise<AttemptOutco
     job.assertCurrent();
     const onAnswer = once(() => input.probes.includes(modelScope) && reportRecovered(attempt, input, modelScope));
     const checkModel = (): Promise<ModelFault | undefined> => ports.preflight.models.afresh(agent, job.signal);
-    const { policy } = base;
-    const turn = runTurn(attempt, { agent, endpoint, policy, state, onAnswer, checkModel });
+    const turn = runTurn(attempt, { agent, endpoint, base, state, onAnswer, checkModel });
     const outcome = await freeingDisk(attempt, turn);
     if (outcome.why !== 'finished') {
       if (isWorthSaving(attempt, outcome.tokens)) await saveCheckpoint(attempt, state).catch(attempt.warn);

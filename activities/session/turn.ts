@@ -4,13 +4,13 @@ import type { TurnEnd } from '../../adapters/agents/agent.ts';
 import { agentOf } from '../../adapters/agents/agents.ts';
 import type { WorkspaceState } from '../../adapters/workspaces/workspace.ts';
 import type { Config } from '../../config/control-schema.ts';
-import type { Policy } from '../../config/policy.ts';
 import type { Endpoint } from '../../config/secrets.ts';
 import type { Blocker } from '../../core/issue/state.ts';
 import type { ModelFault } from '../../core/model.ts';
 import { sameName } from '../../core/names.ts';
 import { formatDuration } from '../../core/wording/text.ts';
 import { workspaceNotes } from '../../core/wording/workspace-notes.ts';
+import type { Base } from '../origin.ts';
 import { listedNameOf } from '../ports.ts';
 import { scrubbed } from '../stored-text.ts';
 import { AgentMemory } from './agent-memory.ts';
@@ -26,7 +26,7 @@ type Cause = Pick<Supervisor, 'halt' | 'rejection'>;
 export interface TurnSetup {
   agent: Config['agents'][string];
   endpoint: Endpoint;
-  policy: Policy;
+  base: Base;
   state: WorkspaceState;
   /** Called whenever the model answers. */
   onAnswer(): void;
@@ -49,7 +49,7 @@ export async function runTurn(attempt: Attempt, setup: TurnSetup): Promise<TurnO
   const supervisor = new Supervisor(spending, ports.config);
   const memory = new AgentMemory(workspace, setup.state, attempt.agent);
   const seen = new Set<string>();
-  const services = new TurnServices(attempt, setup.policy, setup.state);
+  const services = new TurnServices(attempt, setup.base.policy, setup.state);
   const end = await runAgent(attempt, setup, { services, spending, supervisor, memory, seen });
   memory.noteEnd();
   const { tokens } = spending;
@@ -109,7 +109,7 @@ async function runAgent(attempt: Attempt, setup: TurnSetup, tracking: Tracking):
   const repo = await listedNameOf(ports, watch.record);
   const { agent, endpoint, state } = setup;
   const { services, spending, supervisor, memory, seen } = tracking;
-  const briefing = await readBriefing(attempt, setup.policy, memory);
+  const briefing = await readBriefing(attempt, setup.base, memory);
   for (const id of briefing.messages) seen.add(id);
   const trustsRepo =
     attempt.runner.trustsRepoSettings && config.trusted_repos.some((trusted) => sameName(trusted, repo));
@@ -131,7 +131,8 @@ async function runAgent(attempt: Attempt, setup: TurnSetup, tracking: Tracking):
   try {
     const sandbox = await workspace.checkout.open(gateway, { readOnly: accessOf(attempt) === 'read' });
     const { altered = [], notRestored = [] } = state;
-    const hasSetUp = accessOf(attempt) === 'write' && setup.policy.install.length + setup.policy.setup.length > 0;
+    const hasSetUp =
+      accessOf(attempt) === 'write' && setup.base.policy.install.length + setup.base.policy.setup.length > 0;
     const followsRefusal = memory.isReplaced && accessOf(attempt) === 'write';
     // A refusal may quote what was refused.
     const lastFailure = memory.isReplaced ? undefined : attempt.session.after?.reason;

@@ -5,7 +5,9 @@ import { limitAsync } from 'es-toolkit';
 import { LRUCache } from 'lru-cache';
 import { type Policy, parsePolicy, readPolicyAmong } from '../../config/policy.ts';
 import type { Parsed } from '../../config/yaml-file.ts';
+import type { Conventions } from '../../core/wording/conventions.ts';
 import { unless } from '../store/disk.ts';
+import { readConventions } from './conventions.ts';
 import { createBare, git, gitSucceeds, readRef } from './git.ts';
 import { gitPing, guarded, type Remote, remoteGit } from './remote.ts';
 
@@ -26,6 +28,8 @@ export class Mirror {
   // What is true of a commit stays true, and starting git costs more than any of these questions.
   readonly #whole = new LRUCache<string, true>({ max: COMMITS_REMEMBERED });
   readonly #policies = new LRUCache<string, Parsed<Policy>>({ max: 10 });
+
+  readonly #conventions = new LRUCache<string, Conventions>({ max: 10 });
 
   constructor(folder: string) {
     this.folder = folder;
@@ -68,6 +72,12 @@ export class Mirror {
     const policy = found ?? parsePolicy('');
     this.#policies.set(sha, policy);
     return policy;
+  }
+
+  async readConventions(sha: string): Promise<Conventions> {
+    const conventions = this.#conventions.get(sha) ?? (await readConventions(this.folder, sha));
+    this.#conventions.set(sha, conventions);
+    return conventions;
   }
 
   async holds(sha: string): Promise<boolean> {

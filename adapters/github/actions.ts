@@ -89,6 +89,17 @@ export async function ensureRerun(
   }
 }
 
+/** Whatever their number of tries. GitHub refuses for a run that is under way, and when Control may not. */
+export async function rerunFailedJobs(api: RepoApi, sha: string, suiteIds: number[]): Promise<void> {
+  const all = suiteIds.length > 0 ? await unlessStatus([403, 404], listRuns(api, sha)) : [];
+  for (const { id: run_id, check_suite_id = 0 } of all ?? [])
+    if (suiteIds.includes(check_suite_id))
+      await unlessStatus(
+        [403, 404],
+        api.write('POST', '/actions/runs/{run_id}/rerun-failed-jobs', { run_id }, z.unknown()),
+      );
+}
+
 /** The lines that lead up to a job's last error. What comes after it is only clean-up. */
 export async function readJobLogEnd(api: RepoApi, job_id: number, signal: AbortSignal): Promise<string | undefined> {
   const url = await unlessStatus([403, 404, 410], api.locate('/actions/jobs/{job_id}/logs', { job_id }));

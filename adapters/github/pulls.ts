@@ -9,6 +9,7 @@ import { actor, loginOf, type Trust } from './trust.ts';
 const pull = z
   .object({
     number: z.number(),
+    title: z.string(),
     html_url: z.string(),
     body: z.string().nullable(),
     state: z.enum(['open', 'closed']),
@@ -25,8 +26,8 @@ const pull = z
     merged_by: actor.default(null),
     comments: z.number().optional(),
   })
-  .transform(({ number, head, draft, mergeable, comments, ...found }) => ({
-    ...{ number, draft, mergeable, comments },
+  .transform(({ number, title, head, draft, mergeable, comments, ...found }) => ({
+    ...{ number, title, draft, mergeable, comments },
     url: found.html_url,
     author: found.user,
     body: found.body ?? '',
@@ -110,6 +111,10 @@ export async function ensureClosed(api: RepoApi, pull_number: number): Promise<v
   await api.write('PATCH', '/pulls/{pull_number}', { pull_number, state: 'closed' }, pull);
 }
 
-export async function describePull(api: RepoApi, pull_number: number, body: string): Promise<void> {
-  await api.write('PATCH', '/pulls/{pull_number}', { pull_number, body }, pull);
+export async function editPull(
+  api: RepoApi,
+  pull_number: number,
+  text: { title?: string | undefined; body?: string },
+): Promise<void> {
+  await api.write('PATCH', '/pulls/{pull_number}', { pull_number, ...text }, pull);
 }

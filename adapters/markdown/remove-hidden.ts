@@ -1,8 +1,5 @@
 import { decodeHTML } from 'entities';
 import type { FootnoteDefinition, Nodes } from 'mdast';
-import { fromMarkdown } from 'mdast-util-from-markdown';
-import { gfmFromMarkdown } from 'mdast-util-gfm';
-import { gfm } from 'micromark-extension-gfm';
 import { hasInvisible, withoutInvisible } from '../../core/invisible.ts';
 import { editCode } from './code.ts';
 import { applyEdits, type Edit, editMatches, spanOf } from './edits.ts';
@@ -10,14 +7,9 @@ import { editHtml } from './html.ts';
 import { editLinks } from './links.ts';
 import { editFormulas } from './maths.ts';
 import { renderPage } from './page.ts';
+import { descendants, parse } from './parse.ts';
 
 const MAX_PASSES = 8;
-
-const SYNTAX = {
-  extensions: [gfm()],
-  // The transform finds more addresses in text, and leaves that text without its position.
-  mdastExtensions: gfmFromMarkdown().map((extension) => ({ ...extension, transforms: [] })),
-};
 
 /** GitHub's parser stops counting at these lengths, and so ends the code elsewhere than this one does. */
 const OVERLONG = { code: /^(`{256}|~{256})/, inlineCode: /^`{81}/ };
@@ -30,7 +22,7 @@ export function removeHidden(markdown: string): string | undefined {
   let source = markdown.replace(/^\uFEFF/, '');
   for (let pass = 0; pass < MAX_PASSES; pass++) {
     // The parser would skip a second byte order mark, and count its positions from there.
-    const root = fromMarkdown(source.replace(/^\uFEFF/, '\u200B'), SYNTAX);
+    const root = parse(source.replace(/^\uFEFF/, '\u200B'));
     const all = descendants(root);
     if (all.some((node) => isOverlong(source, node))) return undefined;
     const shown = withoutInvisible(applyEdits(source, findEdits(source, root, all)));
@@ -38,12 +30,6 @@ export function removeHidden(markdown: string): string | undefined {
     source = shown;
   }
   return undefined;
-}
-
-function descendants(node: Nodes, found: Nodes[] = []): Nodes[] {
-  found.push(node);
-  if ('children' in node) for (const child of node.children) descendants(child, found);
-  return found;
 }
 
 function isOverlong(source: string, node: Nodes): boolean {

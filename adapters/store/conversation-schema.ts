@@ -14,6 +14,7 @@ const answer = z.object({
   outcome: z.enum(['fixed', 'declined', 'handed']),
   reason: text,
   commit: text.optional(),
+  isEdit: flag,
   told: flag,
 });
 
@@ -23,6 +24,7 @@ const message = z.object({
   by: text,
   wakes: z.boolean(),
   seen: z.boolean(),
+  isAboutText: flag,
   url: text.optional(),
   answer: answer.optional(),
 });

@@ -48,6 +48,7 @@ const finding = z.object({ title: text, evidence: text, path: text.optional(), l
 export const resultSchema = z.toZod<AgentResult>()(
   z.object({
     status: z.enum(['done', 'question', 'blocked', 'graph']),
+    title: text.optional(),
     summary: text,
     question: text,
     feedback: z.array(z.object({ id: text, outcome: z.enum(['fixed', 'declined', 'handed']), reason: text })),

@@ -47,6 +47,7 @@ const head = z.object({
   waits: z.object({ mergeability: number, blocked: number, base: number }).partial().optional(),
   rerunSuites: z.array(number),
   rerunChecks: z.array(number),
+  repairing: z.object({ checks: z.array(number), suites: z.array(number) }).optional(),
   inherited: z.object({ base: text, names: texts }).optional(),
   mergeResult: z.object({ base: text, tree: text, checks: z.array(checkSchema) }).optional(),
   failsWithBase: flag,
@@ -87,11 +88,20 @@ const blocker = z.discriminatedUnion('kind', [
   }),
 ]);
 
+const description = z.object({
+  title: text.optional(),
+  result: number.optional(),
+  ownTitles: texts.optional(),
+  isRevised: flag,
+  due: z.object({ attempt: number, mendsCi: z.boolean(), isStarted: flag }).optional(),
+});
+
 export const workSchema = conversationSchema.extend({
   ...featureFields,
   round: number,
   branch: text,
   title: text,
+  description: description.optional(),
   change,
   delivery,
   blocker: blocker.optional(),

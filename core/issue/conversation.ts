@@ -28,6 +28,8 @@ export interface Message {
   /** Whether it is reason enough for a session, or only context for the next one. */
   wakes: boolean;
   seen: boolean;
+  /** For CI: what failed looks like a check of the pull request's title or description. */
+  isAboutText?: boolean | undefined;
   /** Only feedback has these two. */
   url?: string;
   answer?: Answer;
@@ -37,6 +39,8 @@ export interface Answer {
   outcome: 'fixed' | 'declined' | 'handed';
   reason: string;
   commit?: string;
+  /** Only the title or the description was changed for it. */
+  isEdit?: boolean;
   told?: boolean;
 }
 

@@ -21,7 +21,15 @@ import type {
 } from './state.ts';
 
 export type MainEvent =
-  IntakeEvent | SessionEvent | SpendEvent | VerifyEvent | PublishEvent | SyncEvent | PullEvent | DamageEvent;
+  | IntakeEvent
+  | SessionEvent
+  | SpendEvent
+  | VerifyEvent
+  | PublishEvent
+  | SyncEvent
+  | PullEvent
+  | DescriptionEvent
+  | DamageEvent;
 
 export type IntakeEvent =
   /** GitHub was read. `basis` is what `basisOf` gave for the record when the reading began. */
@@ -63,6 +71,7 @@ export type Unfinished =
 
 /** What the agent says of its work, and of each piece of feedback. */
 export interface Claims {
+  title?: string | undefined;
   summary: string;
   feedback: { id: string; outcome: Answer['outcome']; reason: string }[];
 }
@@ -121,7 +130,14 @@ export type PullEvent =
   /** `checks` is empty when GitHub would not run the suite again. */
   | { type: 'ci-rerun'; sha: string; suite: number; checks: number[] }
   /** `message` is the id of the logs. No session may have opened since `lastSession`. */
-  | { type: 'ci-repair-started'; sha: string; message: string; lastSession: number }
+  | {
+      type: 'ci-repair-started';
+      sha: string;
+      message: string;
+      lastSession: number;
+      failed: Head['repairing'];
+      isAboutText: boolean;
+    }
   | { type: 'answers-posted'; ids: string[] }
   | { type: 'withdrawal-posted' }
   | { type: 'replaced-pull-closed'; number: number }
@@ -129,6 +145,11 @@ export type PullEvent =
   | { type: 'merge-result-passed'; sha: string; result: NonNullable<Head['mergeResult']> }
   | { type: 'merge-result-failed' | 'entering-merge-queue' | 'entered-merge-queue' | 'left-merge-queue'; sha: string }
   | { type: 'merge-confirmed'; found: ConfirmedMerge };
+
+export type DescriptionEvent = { attempt: number } & (
+  | { type: 'describe-started' }
+  | { type: 'described'; isEdited: boolean }
+);
 
 export type DamageEvent =
   | { type: 'file-damaged'; key: string }

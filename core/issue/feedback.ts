@@ -1,3 +1,4 @@
+import { leadOf } from '../wording/description.ts';
 import { oneLine } from '../wording/text.ts';
 import type { Answer, Message } from './conversation.ts';
 import type { Claims } from './events.ts';
@@ -9,32 +10,39 @@ const ANSWERS_AT_ONCE = 50;
 
 /**
  * Stores a finished session's answers. Feedback that the agent did not answer one by one gets the
- * session's own outcome and summary. A fix counts only with a commit to name.
+ * session's own outcome and summary. A fix counts only with a commit to name, or an edit to the pull request.
  */
-export function answerFeedback(work: Work, ended: 'changed' | 'unchanged' | 'blocked', claims: Claims): void {
+export function answerFeedback(
+  work: Work,
+  ended: 'changed' | 'described' | 'unchanged' | 'blocked',
+  claims: Claims,
+): void {
   const { feedback, summary } = claims;
-  const fallback = ended === 'changed' ? 'fixed' : ended === 'unchanged' && summary.trim() ? 'declined' : 'handed';
+  const isChanged = ended === 'changed' || ended === 'described';
+  const fallback = isChanged ? 'fixed' : ended === 'unchanged' && summary.trim() ? 'declined' : 'handed';
   for (const message of work.messages) {
     if (message.kind !== 'feedback' || !message.seen || message.answer?.told || message.answer?.commit) continue;
     const { outcome, reason } = feedback.find(({ id }) => id === message.id) ??
-      message.answer ?? { outcome: fallback, reason: summary };
-    const isEmptyFix = outcome === 'fixed' && ended !== 'changed';
+      message.answer ?? { outcome: fallback, reason: isChanged ? leadOf(summary) : summary };
+    const isEmptyFix = outcome === 'fixed' && !isChanged;
     const isUnreasoned = outcome === 'declined' && !reason.trim();
     message.answer = {
       outcome: isEmptyFix || isUnreasoned ? 'handed' : outcome,
       reason: oneLine(isEmptyFix ? 'The agent called it fixed, but nothing was published.' : reason, MAX_REASON),
+      ...(ended === 'described' && { isEdit: true }),
     };
   }
 }
 
 export function nameFixingCommit(work: Work, sha: string): void {
-  for (const { answer } of work.messages) if (answer?.outcome === 'fixed') answer.commit ??= sha;
+  for (const { answer } of work.messages) if (answer?.outcome === 'fixed' && !answer.isEdit) answer.commit ??= sha;
 }
 
 /** The next answers that reviewers have not been told. They wait for the commit that they came with. */
 export function untoldAnswers(work: Work): (Message & { answer: Answer })[] {
-  if (work.edits.unpublished && !work.blocker) return [];
-  const isDue = ({ told, outcome, commit }: Answer): boolean => !told && (outcome !== 'fixed' || commit !== undefined);
+  if ((work.edits.unpublished || work.description?.due) && !work.blocker) return [];
+  const isDue = ({ told, outcome, commit, isEdit = false }: Answer): boolean =>
+    !told && (outcome !== 'fixed' || commit !== undefined || isEdit);
   const due = work.messages.flatMap(({ answer, ...message }) =>
     answer && isDue(answer) ? { ...message, answer } : [],
   );

@@ -1,6 +1,7 @@
 import { short } from '../names.ts';
 import { expectNewChecks } from '../pull/waits.ts';
 import { unblock } from './blockers.ts';
+import { markDescribed } from './description.ts';
 import type { PublishEvent } from './events.ts';
 import { nameFixingCommit } from './feedback.ts';
 import { type Handlers, on } from './handler.ts';
@@ -45,6 +46,7 @@ export const publishHandlers: Handlers<PublishEvent> = {
     if (startingCommit && candidate.result === undefined)
       work.startingCommit = { attempt: startingCommit.attempt, base: sha };
     nameFixingCommit(work, sha);
+    markDescribed(work);
   }),
   // An outsider's Issue, in a repository whose CI has secrets: each push of the agent's work waits for a person.
   'push-needs-approval': on(beingPublished, (change, { sha, reason }, { record: { work } }) => {

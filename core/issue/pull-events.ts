@@ -30,8 +30,9 @@ export const pullHandlers: Handlers<PullEvent> = {
   'ci-repair-started': on(
     (record, event) =>
       isActive(record) && !record.work.session && record.lastSession === event.lastSession && headAt(record, event),
-    (_, { message }, { record }) => {
-      addMessage(record.work, { id: message, kind: 'ci', by: 'Control', wakes: true });
+    (head, { message, failed, isAboutText }, { record }) => {
+      head.repairing = failed;
+      addMessage(record.work, { id: message, kind: 'ci', by: 'Control', wakes: true, isAboutText });
       record.work.ciRepairs += 1;
       openSession(record, record.work, 'ci');
     },

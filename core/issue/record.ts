@@ -4,7 +4,7 @@ import { branchName, type IssueRef } from '../names.ts';
 import type { Receipt } from '../pull/receipt.ts';
 import type { Conversation } from './conversation.ts';
 import type { Role } from './role.ts';
-import type { BaseHistory, Blocker, Change, Delivery, FileList, Run } from './state.ts';
+import type { BaseHistory, Blocker, Change, Delivery, Description, FileList, Run } from './state.ts';
 
 export const RECORD_FORMAT = 2;
 
@@ -35,8 +35,9 @@ export interface Work extends Conversation, GraphData, ContractData {
   /** Counts the Issue's branches. */
   round: number;
   branch: string;
-  /** The approved text's title, for the commit and the pull request. */
+  /** The approved text's title. */
   title: string;
+  description?: Description;
   change: Change;
   delivery: Delivery;
   blocker?: Blocker;

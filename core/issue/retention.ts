@@ -1,6 +1,7 @@
 import { FEATURES } from '../features.ts';
 import { keys } from '../store-keys.ts';
 import { oldestUsableAttempt } from './conversation.ts';
+import { ownTitlesOf } from './description.ts';
 import { participantIn, participantsOf } from './participants.ts';
 import { hasWork, type IssueRecord, isActive, isOver, newWork } from './record.ts';
 import type { Role } from './role.ts';
@@ -58,6 +59,7 @@ export function expire(record: IssueRecord): void {
   const messages = work.messages.filter(({ answer }) => answer?.told);
   const kept = { title, allowedPaths, delivery, lastPullComment, reviewCommands, base, baseHistory, replaces };
   record.work = { ...newWork(record.number, work.round), ...kept, messages };
+  if (work.description) record.work.description = { title: work.description.title, ownTitles: ownTitlesOf(work) };
   for (const feature of FEATURES) feature.onExpired?.(work, record.work);
   if (run.state === 'stopped')
     finishRun(record, 'expired', `${run.reason} Its unpublished work has since been removed.`);

@@ -1,4 +1,6 @@
+import type { Message } from './conversation.ts';
 import { type Conversation, needsSession } from './conversation.ts';
+import { takeDescription } from './description.ts';
 import type { AttemptId, Claims, SessionEnd, SessionEvent, Unfinished } from './events.ts';
 import { answerFeedback } from './feedback.ts';
 import { type Context, type Handlers, on } from './handler.ts';
@@ -56,7 +58,10 @@ function takeResult(record: IssueRecord, end: Exclude<SessionEnd, Unfinished>, s
   const { work } = record;
   const consumed = closeSession(work, seen);
   const { edits, delivery } = work;
-  if (end.kind !== 'question') answerFeedback(work, end.kind, claims);
+  const mendsCi = consumed.some(({ kind }) => kind === 'ci');
+  const isEditDue = describe(record, end, claims, consumed);
+  if (isEditDue && work.description && 'result' in end) work.description.due = { attempt: end.result, mendsCi };
+  if (end.kind !== 'question') answerFeedback(work, isEditDue ? 'described' : end.kind, claims);
   if (end.kind === 'changed' || end.kind === 'unchanged') edits.leftOut = end.leftOut;
   if (end.kind === 'changed') edits.merging = end.candidate.parents[1];
   if (end.kind === 'unchanged') edits.unpublished = false;
@@ -67,9 +72,28 @@ function takeResult(record: IssueRecord, end: Exclude<SessionEnd, Unfinished>, s
   else if (end.kind !== 'unchanged' || !delivery.pull) {
     const kind = end.kind === 'unchanged' ? 'no-change' : end.kind;
     work.blocker = { kind, reason: WAITING_REASONS[end.kind], result: end.result };
-  } else if (consumed.some(({ kind }) => kind === 'ci')) {
+  } else if (mendsCi && !isEditDue) {
     work.blocker = { kind: 'ci', reason: 'CI has failed, and the agent found nothing to change.', result: end.result };
   }
+}
+
+/** Returns whether the pull request is to be edited without a commit. */
+function describe(
+  { work }: IssueRecord,
+  end: Exclude<SessionEnd, Unfinished>,
+  claims: Claims,
+  consumed: Message[],
+): boolean {
+  const result = end.kind === 'changed' ? end.candidate.result : end.result;
+  if (result === undefined || !(end.kind === 'changed' || (end.kind === 'unchanged' && work.delivery.pull)))
+    return false;
+  const claimsFix = claims.feedback.some(({ outcome }) => outcome === 'fixed');
+  return takeDescription(
+    work,
+    end.kind,
+    { result, title: claims.title, hasSummary: claims.summary.trim() !== '', claimsFix },
+    consumed,
+  );
 }
 
 function changeAfter({ change, delivery: { head, verdict } }: Work, end: SessionEnd): Change {

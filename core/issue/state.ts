@@ -172,6 +172,19 @@ export interface FileList {
   total: number;
 }
 
+/** What the agent calls the change. */
+export interface Description {
+  title?: string | undefined;
+  /** The attempt whose summary describes it. */
+  result?: number | undefined;
+  /** The titles that Control may have left on the pull request. */
+  ownTitles?: string[];
+  /** It is newer than the pull request. */
+  isRevised?: boolean;
+  /** An edit that no commit brings along. */
+  due?: { attempt: number; mendsCi: boolean; isStarted?: boolean } | undefined;
+}
+
 export interface Pull {
   number: number;
   url: string;
@@ -193,6 +206,8 @@ export interface Head {
   /** The Actions runs that have had their one re-run, and the checks which that replaces. */
   rerunSuites: number[];
   rerunChecks: number[];
+  /** The failed checks, and their runs, that the last repair was started for. */
+  repairing?: { checks: number[]; suites: number[] };
   /** Its failed checks that also failed on this commit of the base. */
   inherited?: { base: string; names: string[] };
   /** The last merge result that passed verification: this head merged with `base`, which gave `tree`. */

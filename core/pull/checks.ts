@@ -45,3 +45,11 @@ export function tally(checks: CiCheck[], byRules: RequiredCheck[], policy: Merge
 function satisfies(check: CiCheck, { name, appId }: RequiredCheck): boolean {
   return sameName(check.name, name) && (appId === undefined || check.appId === undefined || check.appId === appId);
 }
+
+/** Whether a failed check seems to judge the pull request's title or description. */
+export function checksText({ name, log }: { name: string; log: string }): boolean {
+  return (
+    /\b(title|description|checklist)\b|\bPR[ -]?(body|template)/i.test(name) ||
+    /\b(PR|pull request)('s)? (title|description|body|template)/i.test(log)
+  );
+}

@@ -1,9 +1,9 @@
 import { nameFindings } from '../contract/findings.ts';
 import type { ChallengeReview } from '../contract/state.ts';
 import type { Finding, ReviewBrief } from '../providers/inventory.ts';
-import { codeSpan, plain, quote } from './markdown.ts';
+import { codeSpan, plain, quoteMarkdown } from './markdown.ts';
 import { challengeMarker } from './markers.ts';
-import { bullets, clip, oneLine, paragraphs, plural } from './text.ts';
+import { bullets, oneLine, paragraphs, plural } from './text.ts';
 
 export function challengerOf({ provider, agent }: ChallengeReview): string {
   if (agent === undefined) return provider.name;
@@ -14,17 +14,18 @@ function placeOf({ path, line }: Finding): string {
   return path ? `${oneLine(path, 200)}${line ? `:${line}` : ''}` : '';
 }
 
-function showFinding(label: string, finding: Finding): string {
+export function showFinding(label: string, finding: Finding): string {
   const place = placeOf(finding) && ` (${codeSpan(placeOf(finding))})`;
-  return `**${label}: ${plain(oneLine(finding.title, 200))}**${place}\n\n${quote(clip(finding.evidence, 800))}`;
+  return `**${label}: ${plain(oneLine(finding.title, 200))}**${place}\n\n${quoteMarkdown(finding.evidence)}`;
 }
 
+/** In these comments, the summary and each finding's evidence are harmless Markdown. */
 export function challengeComment(review: ChallengeReview, summary: string, findings: Finding[]): string {
   const next = 'The agent answers each one here. A fix is checked once, and any other answer needs a person. ';
   return paragraphs(
     `${challengeMarker(review.result)}\n### Independent challenge of ${review.sha}`,
     `A second review, apart from the agent that wrote the change. By ${plain(challengerOf(review))}: ${plural(findings.length, 'finding')}. ${findings.length > 0 ? next : ''}This is not an approval.`,
-    summary.trim() && quote(clip(summary, 2000)),
+    summary && quoteMarkdown(summary),
     ...findings.map((finding, index) => showFinding(`Finding ${index + 1}`, finding)),
   );
 }
@@ -44,7 +45,7 @@ export function recheckComment(
   return paragraphs(
     `${challengeMarker(review.result)}\n### Recheck of ${review.sha}: ${recheckVerdict(remaining.length)}`,
     `The agent said that it fixed ${nameFindings(fixed)}. Checked by ${plain(challengerOf(review))}. ${next}`,
-    summary.trim() && quote(clip(summary, 2000)),
+    summary && quoteMarkdown(summary),
     ...remaining.map((finding) => showFinding('Not fixed', finding)),
   );
 }

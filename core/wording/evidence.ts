@@ -28,7 +28,7 @@ function few({ paths, total }: FileList, show: Show = codeSpan): string {
   );
 }
 
-/** The top of a pull request's description. The agent's own words follow it, always as a quotation. */
+/** The top of a pull request's description. The agent's own words follow it. */
 export function evidenceBlock(record: IssueRecord, verdict: Verdict): string {
   const { usd, unpriced, tokens } = totalSpent(record);
   const cost = unpriced > 0 ? 'not known, as a model has no price' : formatDollars(usd);

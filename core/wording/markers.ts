@@ -1,10 +1,11 @@
 import { isFinding } from '../contract/findings.ts';
 import type { Message } from '../issue/conversation.ts';
-import { WORD_JOINER } from './markdown.ts';
 
 // Markers are stored in users' comments: later releases must keep finding them.
 
 const PREFIX = '<!-- agent-control:';
+/** Release 0.1.0 put it into mentions and commands, and what it wrote is still on GitHub. */
+const WORD_JOINER = '\u2060';
 
 export const STATUS_MARKER = `${PREFIX}status -->`;
 export const SOURCE_MARKER = `${PREFIX}source -->`;

@@ -2,6 +2,8 @@ import type { Message, OpenSession } from '../issue/conversation.ts';
 import type { Verdict } from '../issue/state.ts';
 import { short } from '../names.ts';
 import { nameFiles } from './checks.ts';
+import type { Conventions } from './conventions.ts';
+import { conventionsSection, DESCRIBE_WHOLE } from './conventions.ts';
 import { bullets, paragraphs } from './text.ts';
 
 const MAX_COMMENT_CHARACTERS = 200_000;
@@ -40,6 +42,9 @@ export interface PromptFacts extends SessionFacts {
   hasEdits: boolean;
   verify: string[];
   protectedPaths: string[];
+  conventions: Conventions;
+  /** The one that it gave last, once there is a pull request. */
+  title: string | undefined;
   verdict: Verdict | undefined;
   verifyOutput: string;
   /** Of the same command on the base, where it fails too. */
@@ -68,6 +73,8 @@ export function sessionPrompt(facts: PromptFacts): string {
     !(resumed && facts.briefed) && failedVerification(facts),
     facts.needsPlan && `## An outcome plan is needed\n\nThis is a material change. ${facts.needsPlan} ${DRAFT_PLAN}`,
     news.some(({ kind }) => kind === 'feedback') && ANSWER_FEEDBACK,
+    (resumed || facts.title !== undefined) && !facts.graph && DESCRIBE_WHOLE,
+    facts.title && `The title so far: ${facts.title}`,
     'When you have finished, give your result.',
   );
 }
@@ -78,7 +85,8 @@ export function spoken({ id, kind, by, text }: SpokenMessage): string {
   return kind === 'comment' ? `## Message from ${by}\n\n${text}` : text;
 }
 
-function briefing({ issue, verify, protectedPaths, instructions, hasEdits, offer }: PromptFacts): string[] {
+function briefing(facts: PromptFacts): string[] {
+  const { issue, verify, protectedPaths, instructions, hasEdits, offer } = facts;
   const rules = [
     'Edit the files in the working directory. Control commits them, checks the commit and opens the pull request, so do not commit or push. The commit is what `git add -A` gives.',
     'Nobody watches this session, and there is no network beyond the hosts that the operator allowed.',
@@ -96,6 +104,7 @@ function briefing({ issue, verify, protectedPaths, instructions, hasEdits, offer
     `You are resolving the GitHub Issue ${issue}.`,
     bullets(rules),
     instructions && `## The repository's instructions\n\n${instructions}`,
+    conventionsSection(facts.conventions),
   ];
 }
 

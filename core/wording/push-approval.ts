@@ -1,6 +1,6 @@
 import { spellOutInvisible } from '../invisible.ts';
 import { short } from '../names.ts';
-import { codeBlock, codeSpan, defuse, plain } from './markdown.ts';
+import { asCode, codeBlock, codeSpan, plain } from './markdown.ts';
 import { changeMarker } from './markers.ts';
 import { clip, listSome, paragraphs, plural } from './text.ts';
 
@@ -31,7 +31,7 @@ export function whyApprovalIsNeeded({ sha, outsider, exposures }: WaitingChange)
 
 export function changeComment(change: WaitingChange): string {
   const { sha, patches, bundle } = change;
-  const readable = patches.map((patch) => ({ ...patch, text: defuse(spellOutInvisible(patch.text)) }));
+  const readable = patches.map((patch) => ({ ...patch, text: asCode(spellOutInvisible(patch.text)) }));
   const fitting = smallestThatFit(readable);
   const nameOf = ({ path }: FilePatch): string => codeSpan(clip(spellOutInvisible(path), 80));
   const named = (files: FilePatch[]): string => listSome(files.map(nameOf), NAMED_FILES);
@@ -55,9 +55,8 @@ function smallestThatFit(patches: FilePatch[]): FilePatch[] {
   const fitting = patches
     .toSorted((a, b) => a.text.length - b.text.length)
     .filter(({ text }) => {
-      // The fence has to be longer than any in the file, and GitHub counts no further than 255.
-      if (/`{250}/.test(text)) return false;
-      room -= text.length + 1;
+      // Each line may be indented.
+      room -= text.length + text.split('\n').length + 1;
       return room >= 0;
     });
   return patches.filter((patch) => fitting.includes(patch));

@@ -1,5 +1,4 @@
 import type { EventType, LifecycleEvent } from '../notify/events.ts';
-import { WORD_JOINER } from './markdown.ts';
 import { clip } from './text.ts';
 
 /** Slack refuses a longer section. */
@@ -42,5 +41,5 @@ function escaped(text: string): string {
 
 /** Also breaks what a chat client would find by itself: a mention, a scheme or a domain. */
 function inert(text: string): string {
-  return escaped(text).replace(/@|:(?=\/\/)|\.(?=\p{L})/gu, `$&${WORD_JOINER}`);
+  return escaped(text).replace(/@|:(?=\/\/)|\.(?=\p{L})/gu, `$&\u2060`);
 }

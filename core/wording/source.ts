@@ -1,4 +1,4 @@
-import { codeBlock, codeSpan, defuse, WORD_JOINER } from './markdown.ts';
+import { codeBlock, codeSpan, defuse, visible } from './markdown.ts';
 import { SOURCE_MARKER } from './markers.ts';
 import { clip, formatTime, oneLine, plural } from './text.ts';
 
@@ -32,5 +32,5 @@ export function sourceComment(source: string, count: number, latest: SourceText 
 
 /** A code block with no fence left inside it, so that no reader of the Issue finds a block of the sender's making. */
 function verbatim(text: string): string {
-  return codeBlock(defuse(text).replace(/`{3,}|~{3,}/g, (fence) => [...fence].join(WORD_JOINER)));
+  return codeBlock(visible(text).replace(/`{3,}|~{3,}/g, (fence) => [...fence].join(' ')));
 }

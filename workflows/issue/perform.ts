@@ -15,6 +15,7 @@ const DOUBLINGS = 4;
 const SUMMARIES: Record<CommitStep['name'], string> = {
   verify: 'Verify',
   publish: 'Publish',
+  describe: 'Update the title and the description of',
   sync: 'Sync the branch at',
   triage: 'Find out why checks failed on',
   answer: 'Answer the review of',
