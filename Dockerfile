@@ -2,7 +2,7 @@ FROM node:24.11.1-bookworm-slim
 
 # Agents get the toolchains that are on PATH. Add those that your repositories need to this list.
 RUN apt-get update \
-  && apt-get install --yes --no-install-recommends bubblewrap ca-certificates curl git git-lfs \
+  && apt-get install --yes --no-install-recommends bubblewrap ca-certificates curl git git-lfs openssh-client \
   && rm -rf /var/lib/apt/lists/*
 
 WORKDIR /app

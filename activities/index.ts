@@ -46,7 +46,7 @@ export const SHORT_STEPS = {
   openNodes: step(openNodes, ['config', 'records']),
   publish: step(publish, ['config', 'records', 'store', 'github', 'host', 'mirrors', 'markdown', 'redactor']),
   describe: step(describe, ['records', 'store', 'github', 'markdown']),
-  sync: step(sync, ['records', 'store', 'github', 'host', 'mirrors']),
+  sync: step(sync, ['config', 'records', 'store', 'github', 'host', 'mirrors']),
   triage: step(triage, [...READ, 'records']),
   answer: step(answer, ['records', 'github', 'redactor']),
   dequeue: step(dequeue, ['records', 'github']),

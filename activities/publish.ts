@@ -47,6 +47,7 @@ export async function publish(ports: PublishPorts, job: Job, { issue, sha }: Com
     const reason = await askForApproval(ports, origin, issue.number, pushed.change);
     return records.endStep(issue, { type: 'push-needs-approval', sha, reason });
   }
+  if (pushed.kind === 'signed') return records.endStep(issue, { type: 'signed', sha, signed: pushed.sha }, job);
   if (pushed.kind === 'replay') return records.endStep(issue, { type: 'publish-needs-sync', sha, cause: 'base-moved' });
   if (pushed.kind === 'refused')
     return refuse(`GitHub refused the push of ${short(sha)}. ${pushed.cause}`, pushed.output);

@@ -7,6 +7,7 @@ import { LfsObjects } from '../adapters/store/lfs-objects.ts';
 import { type ActiveRecord, baseOf } from '../core/issue/record.ts';
 import type { BaseHistory, Candidate } from '../core/issue/state.ts';
 import { sortPushRefusal } from '../core/pull/refusals.ts';
+import { signerOf } from '../core/settings.ts';
 import type { WaitingChange } from '../core/wording/push-approval.ts';
 import { stageCandidate } from './candidate.ts';
 import type { Job } from './job.ts';
@@ -14,6 +15,7 @@ import { type GitContext, type MirrorPorts, type Origin, withGit } from './origi
 import { findUnapproved } from './outsider-ci.ts';
 import type { Ports } from './ports.ts';
 import { traceCandidate } from './pull/withdrawal.ts';
+import { requiresSignatures, signOnGitHub } from './sign.ts';
 
 export type PushPorts = Ports<'config' | 'store' | 'host' | 'mirrors'>;
 
@@ -22,6 +24,8 @@ export type PushResult =
   | { kind: 'arrived'; isTip: boolean; history?: BaseHistory }
   | { kind: 'moved'; to: string | undefined }
   | { kind: 'unapproved'; change: WaitingChange }
+  /** GitHub has made a signed commit of the same change, which is to be pushed instead. */
+  | { kind: 'signed'; sha: string }
   | { kind: 'replay' }
   | { kind: 'no-base' }
   | { kind: 'refused'; cause: string; output: string };
@@ -32,6 +36,8 @@ export interface Push {
   candidate: Candidate;
   /** An earlier attempt may have pushed it. */
   isResumed: boolean;
+  /** The branch has refused it for having no signature. */
+  mustSign?: boolean;
 }
 
 /**
@@ -49,6 +55,8 @@ export async function pushCandidate(ports: PushPorts, job: Job, push: Push, mayW
       await sleep(NEW_TOKEN_MS, undefined, { signal: job.signal });
       return pushCandidate(ports, job, push, false);
     }
+    if (refusal.kind === 'unsigned' && !push.mustSign && canBeSigned(ports, push.candidate))
+      return pushCandidate(ports, job, { ...push, mustSign: true }, mayWait);
     if (refusal.kind === 'workflows' && (await isBehindOnWorkflows(ports, push))) return { kind: 'replay' };
     return { kind: 'refused', cause: refusal.cause, output: error.output };
   }
@@ -76,9 +84,18 @@ async function pushFrom(git: GitContext<PushPorts>, job: Job, push: Push): Promi
   if (change) return { kind: 'unapproved', change };
   await uploadLfs(staging, remote, candidate, new LfsObjects(ports.store, record));
   job.assertCurrent();
+  const isToBeSigned = canBeSigned(ports, candidate) && (push.mustSign || (await requiresSignatures(origin, base)));
+  if (isToBeSigned && !(isResumed && (await hasArrived()))) {
+    const signed = await signOnGitHub(ctx, origin.api, candidate);
+    return 'sha' in signed ? { kind: 'signed', ...signed } : { kind: 'refused', cause: signed.refused, output: '' };
+  }
   const outcome = await staging.ensurePushed(remote, branch, candidate.sha, delivery.head?.sha);
   if ('pushed' in outcome) return { kind: 'arrived', isTip: true, history };
   return (await hasArrived()) ? { kind: 'arrived', isTip: false, history } : { kind: 'moved', to: outcome.movedTo };
+}
+
+function canBeSigned({ config }: Ports<'config'>, { parents, isSigned }: Candidate): boolean {
+  return signerOf(config) === 'github' && parents.length > 0 && !isSigned;
 }
 
 /** GitHub takes a new branch's older workflow files for a change to them. */

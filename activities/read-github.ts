@@ -3,16 +3,19 @@ import { hasStatus } from '../adapters/github/errors.ts';
 import { type Repository, readRepository } from '../adapters/github/repository.ts';
 import { readSnapshot } from '../adapters/github/snapshot.ts';
 import { noteRefusal, readRefusals } from '../adapters/store/repo-outages.ts';
+import { parsePolicy } from '../config/policy.ts';
 import { apply } from '../core/apply.ts';
 import { decide } from '../core/decide.ts';
+import { chooseBase } from '../core/issue/base.ts';
 import { basisOf } from '../core/issue/intake.ts';
 import type { IssueRecord, Work } from '../core/issue/record.ts';
 import type { IssueRef } from '../core/names.ts';
 import type { PullFacts } from '../core/pull/facts.ts';
 import { outageReason } from '../core/repo-outage.ts';
-import type { Gone, PullState, Snapshot } from '../core/snapshot.ts';
+import type { BaseChoice, Gone, PullState, Snapshot } from '../core/snapshot.ts';
 import type { Decision } from '../core/step.ts';
 import { keys } from '../core/store-keys.ts';
+import { oneLine } from '../core/wording/text.ts';
 import type { Job } from './job.ts';
 import { remoteOf } from './origin.ts';
 import type { Ports } from './ports.ts';
@@ -59,12 +62,28 @@ export async function readGitHub(
     });
   }
 
+  async function chooseAllowedBase(repo: Repository, named: string[]): Promise<BaseChoice> {
+    const { defaultBranch } = repo;
+    if (named.length === 0) return { name: undefined };
+    return mirrors.using(repo.id, async (mirror) => {
+      const head = await mirror.fetchBranch(remoteOf(api, repo, job), defaultBranch);
+      const policy = head ? await mirror.readPolicy(head) : parsePolicy('');
+      if ('problems' in policy)
+        return {
+          refused: `Its base label cannot be checked, as the policy has a mistake: ${oneLine(policy.problems.join('; '), 600)}`,
+        };
+      const patterns = policy.value.base_branches;
+      return chooseBase(named, { defaultBranch, patterns, allowed: await mirror.branchesMatching(patterns) });
+    });
+  }
+
   const snapshot = await readSnapshot(api, record, {
     labels: config.labels,
     trustedBots: config.github.trusted_bots,
     policyAt,
     lineageOf,
     policyProfile,
+    chooseBase: chooseAllowedBase,
     markdown: ports.markdown,
     sourceOf: () => ports.store.read(keys.sourceOf(record)),
   });

@@ -97,6 +97,11 @@ const shape = section({
   }).prefault({}),
   registries: named(registry).prefault({}),
   ca_file: text.optional(),
+  commits: section({
+    name: text.regex(/^[^<>\n]+$/, 'expected a name on one line, without "<" or ">"').optional(),
+    email: text.regex(/^[^\s<>@]+@[^\s<>@]+$/, 'expected an address, such as control@example.com').optional(),
+    signing_key_file: text.optional(),
+  }).prefault({}),
   listen: section({
     webhooks: listenAddress.prefault('127.0.0.1:7410'),
     api: listenAddress.prefault('127.0.0.1:7411'),

@@ -1,11 +1,16 @@
-export type Sections = Record<'github' | 'api' | 'endpoints' | 'notify' | 'sources' | 'registries', object> & {
+export type Sections = Record<
+  'github' | 'commits' | 'api' | 'endpoints' | 'notify' | 'sources' | 'registries',
+  object
+> & {
   temporal: { tls?: object | undefined };
 };
 
 /** The parts of control.yaml, other than `providers`, whose keys may name a file or a variable. */
-export function sectionsOf({ github, api, temporal, endpoints, notify, sources, registries }: Sections): object[] {
+export function sectionsOf(config: Sections): object[] {
+  const { github, commits, api, temporal, endpoints, notify, sources, registries } = config;
   return [
     github,
+    commits,
     api,
     temporal,
     temporal.tls ?? {},

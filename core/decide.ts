@@ -4,6 +4,7 @@
 
 import { requireTrustedChecks } from './evidence/rules.ts';
 import { featureRules } from './features.ts';
+import { requireChosenBase } from './issue/base.ts';
 import { describePull } from './issue/description.ts';
 import { type IssueRecord, isActive } from './issue/record.ts';
 import * as work from './issue/rules.ts';
@@ -35,6 +36,7 @@ const MAKE_THE_CHANGE: Rule<Facts>[] = [
   pull.answerReviewers,
   work.waitForPerson,
   work.finishPublishing,
+  requireChosenBase,
   work.waitForDependencies,
   ...featureRules('beforeSession'),
   work.takeInPushedCommits,

@@ -43,10 +43,18 @@ export interface Recovery {
 
 export interface Settings {
   pull_requests: { gather: number; checks_grace: number; checks_deadline: number };
+  github: { app_id?: number | undefined };
+  commits: { name?: string | undefined; email?: string | undefined; signing_key_file?: string | undefined };
   labels: Labels;
   budget: Budget;
   recovery: Recovery;
   profiles: Record<string, Profile>;
   default_agent: string;
   agents: Record<string, { endpoint: string; model: string }>;
+}
+
+/** Who can sign Control's commits. GitHub signs only what an App commits under its own name. */
+export function signerOf({ github, commits }: Pick<Settings, 'github' | 'commits'>): 'key' | 'github' | undefined {
+  if (commits.signing_key_file) return 'key';
+  return github.app_id && !commits.name && !commits.email ? 'github' : undefined;
 }

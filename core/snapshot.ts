@@ -1,19 +1,22 @@
 import type { OutcomePlanBlock } from './contract/outcome.ts';
 import type { ApiApproval } from './issue/record.ts';
-import type { Pull } from './issue/state.ts';
+import type { OneOf, Pull } from './issue/state.ts';
 import type { CheckList, PullFacts } from './pull/facts.ts';
 
 /** What GitHub says of an Issue at one moment. It never enters a workflow's history. */
 export interface Snapshot {
   repo: string;
+  defaultBranch: string;
   title: string;
   url: string;
   open: boolean;
   labels: string[];
-  /** Those that count towards the route: without what people with no write access changed after the approval. */
+  /** Those that count towards the route, the base and the plan: without what people with no write access changed after the approval. */
   vouchedLabels?: string[] | undefined;
   /** What a label or the policy chooses for a new approval. */
   profile?: string | undefined;
+  /** What the labels choose for a new approval. */
+  base?: BaseChoice | undefined;
   /** For each trigger label on the Issue, the event that put it there; oldest first. */
   labelings: Labeling[];
   /** A trigger label is on the Issue, but the events do not show yet who added it. */
@@ -30,6 +33,9 @@ export interface Snapshot {
   /** Read only until the first session starts. */
   dependencies?: Dependencies;
 }
+
+/** The name is undefined for the default branch. */
+export type BaseChoice = OneOf<{ name: string | undefined } | { refused: string }>;
 
 export interface Gone {
   gone: string;

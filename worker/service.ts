@@ -1,6 +1,7 @@
 import type { Client } from '@temporalio/client';
 import { withTimeout } from 'es-toolkit';
 import type { DestinationStream, Logger } from 'pino';
+import { checkSigningKey } from '../adapters/git/signing.ts';
 import { createGitHub } from '../adapters/github/client.ts';
 import { configureNetwork } from '../adapters/network/configure.ts';
 import { operatorsSandbox } from '../adapters/sandbox/operators-sandbox.ts';
@@ -63,6 +64,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
   configureNetwork(config.ca_file);
   // A missing token is reported before anything is started.
   if (role !== 'serve') secrets.registries();
+  if (role !== 'serve' && config.commits.signing_key_file) await checkSigningKey(config.commits.signing_key_file);
   const target = temporalTarget(config, secrets);
   if (role !== 'start' && !config.temporal.address) {
     throw new SetupError(`"${role}" needs temporal.address. Only "start" runs the embedded Temporal.`);

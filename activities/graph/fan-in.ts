@@ -13,7 +13,9 @@ import { commitMessage } from '../../core/wording/description.ts';
 import { graphSummary } from '../../core/wording/graph.ts';
 import { sentBackNote } from '../../core/wording/node-prompt.ts';
 import { type CheckContext, type CheckPorts, checkCommit } from '../checks.ts';
+import { makeCommit } from '../commit.ts';
 import type { Job } from '../job.ts';
+import type { OnBase } from '../origin.ts';
 import { type BasePorts, withBase } from '../origin.ts';
 import type { Ports } from '../ports.ts';
 import { unlessInterrupted, whileWanted } from '../record-watch.ts';
@@ -40,7 +42,7 @@ export async function fanIn(ports: FanInPorts, job: Job, { issue, session }: Att
   return unlessInterrupted(job, outcome);
 }
 
-async function joinAll(ctx: CheckContext, graph: Graph): Promise<FanInEnd> {
+async function joinAll(ctx: OnBase<FanInPorts>, graph: Graph): Promise<FanInEnd> {
   const { ports, record, staging, base } = ctx;
   const facts = { base: base.head, stale: await staleNodes(ctx, graph), written: await writtenPaths(ctx, graph) };
   if (rejectNodes(structuredClone(graph), facts)) return { kind: 'nodes-rejected', ...facts };
@@ -55,7 +57,8 @@ async function joinAll(ctx: CheckContext, graph: Graph): Promise<FanInEnd> {
 
   const file = join(ctx.scratch, 'candidate.bundle');
   const parents = [base.head];
-  const commit = await staging.commit(tree, parents, commitMessage(record.work.title, record.number, summary), file);
+  const message = commitMessage(record.work.title, record.number, '');
+  const commit = await makeCommit(ctx, { tree, parents, message, signsOff: base.policy.sign_off }, file);
   // On a checkout of their own, as they may be an agent's commands, and must not touch what `verify` sees.
   const { checks, output, advice } = await checkCommit(ctx, commit, focusedChecksOf(graph));
   const failed = checks.find(({ passed }) => !passed);

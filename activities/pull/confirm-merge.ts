@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { readReviewsAsGiven } from '../../adapters/github/approvals.ts';
 import { readChecks } from '../../adapters/github/checks.ts';
+import { closeIssue } from '../../adapters/github/issues.ts';
 import { type GitHubPull, readPull } from '../../adapters/github/pulls.ts';
 import { opinionsIn } from '../../adapters/github/reviews.ts';
 import { createTrust } from '../../adapters/github/trust.ts';
@@ -46,6 +47,8 @@ export async function confirmMerge(ports: ConfirmPorts, job: Job, { issue }: Com
       return { ...found, withdrawn };
     }),
   ]);
+  // GitHub closes an Issue only for a merge into the default branch.
+  if (inGit.onBase && work.base && pull.base !== repo.defaultBranch) await closeIssue(api, issue.number);
   // Other hosts remove theirs at their next cleanup.
   const name = workspaceName(issue, work.round);
   await host.exclusively(name, () => removeWorkspace(join(host.workspaces, name)));

@@ -1,6 +1,5 @@
 import { join } from 'node:path';
-import { firstCommitFor, forkPoints, listCommits } from '../../adapters/git/branch-history.ts';
-import { AUTHOR } from '../../adapters/git/git.ts';
+import { firstCommitFor, forkPoints, isFor, listCommits } from '../../adapters/git/branch-history.ts';
 import { type Merged, replay, withMarkers } from '../../adapters/git/merge.ts';
 import { replayChange, revertAll } from '../../adapters/git/replay.ts';
 import { saveMessage } from '../../adapters/store/messages.ts';
@@ -12,7 +11,10 @@ import { keys } from '../../core/store-keys.ts';
 import { commitMessage } from '../../core/wording/description.ts';
 import { baseMovedNote, baseRewrittenNote } from '../../core/wording/notes.ts';
 import { stageCandidate } from '../candidate.ts';
+import type { CommitPorts } from '../commit.ts';
+import { makeCommit } from '../commit.ts';
 import type { GitContext } from '../origin.ts';
+import type { Ports } from '../ports.ts';
 import { type BaseContext, copiesIn, lostCommits, offBase, takenBy, traceHead } from './withdrawal.ts';
 
 export type Moved = Omit<Synced, 'note'>;
@@ -39,7 +41,7 @@ async function replayUnpublished(ctx: ReplayContext, candidate: Candidate): Prom
   const { record, base, tip } = ctx;
   const lost = await offBase(ctx, candidate.parents);
   const merged = await replayOnTip(ctx, candidate, lost);
-  const moved = await commitOn(ctx, merged, [tip], await messageOf(ctx, candidate));
+  const moved = await commitOn(ctx, merged, [tip], await ctx.staging.messageOf(candidate.sha));
   const synced = await withNote(ctx, moved, (lost.length > 0 ? baseRewrittenNote : baseMovedNote)(base, moved));
   const { baseHistory } = record.work;
   return { type: 'replayed', synced, history: withTip(baseHistory, baseHistory?.branch ?? base, tip, lost) };
@@ -50,7 +52,7 @@ async function mergeAgain(ctx: ReplayContext, head: string, candidate: Candidate
   const { mirror, base, tip } = ctx;
   const merged = await replayOnTip(ctx, candidate, candidate.parents.slice(1));
   const parents = (await mirror.contains(head, tip)) ? [head] : [head, tip];
-  const moved = await commitOn(ctx, merged, parents, await messageOf(ctx, candidate));
+  const moved = await commitOn(ctx, merged, parents, await ctx.staging.messageOf(candidate.sha));
   return withNote(ctx, moved, baseRewrittenNote(base, moved));
 }
 
@@ -90,10 +92,6 @@ async function commitOn(ctx: ReplayContext, merged: Merged, parents: string[], m
   return isEmpty ? { head } : { head, merging, commit: await commitMerged(ctx, merged, parents, message) };
 }
 
-export function messageOf({ staging }: SyncContext, { sha }: Candidate): Promise<string> {
-  return staging.git(['log', '-1', '--format=%B', sha]);
-}
-
 /** The branch's commits become one, as each of their trees has the withdrawn content. */
 async function squashedMessage(ctx: ReplayContext, head: string, lost: string[], copies: string[]): Promise<string> {
   const { record, mirror, tip } = ctx;
@@ -101,14 +99,13 @@ async function squashedMessage(ctx: ReplayContext, head: string, lost: string[],
   const message =
     firstCommitFor(commits, record.number)?.message ?? commitMessage(currentTitle(record.work), record.number, '');
   const people = commits.filter(
-    ({ sha, author, parents }) =>
-      !author.includes(AUTHOR.GIT_AUTHOR_EMAIL) && parents.length === 1 && !copies.includes(sha),
+    (commit) => !isFor(commit, record.number) && commit.parents.length === 1 && !copies.includes(commit.sha),
   );
   const credits = new Set(people.map(({ author }) => `Co-authored-by: ${author}\n`));
   return `${message.trimEnd()}\n${[...credits].join('')}`;
 }
 
-export interface SyncContext extends GitContext {
+export interface SyncContext extends GitContext<CommitPorts & Ports<'store'>> {
   base: string;
   defaultBranch: string;
 }
@@ -126,7 +123,10 @@ export async function commitMerged(
   message: string,
 ): Promise<Synced['commit']> {
   const file = join(ctx.scratch, 'merged.bundle');
-  const sha = await ctx.staging.commit(tree, parents, message, file);
+  const policy = await ctx.mirror.readPolicy(await fetchTip(ctx));
+  // With a mistake in the policy, it is better to have a sign-off that nobody needs.
+  const signsOff = !('value' in policy) || policy.value.sign_off;
+  const sha = await makeCommit(ctx, { tree, parents, message, signsOff }, file);
   const bundle = keys.candidate(ctx.record, sha);
   await ctx.ports.store.upload(bundle, file);
   const marked = await withMarkers(ctx.staging, sha, conflicts);

@@ -12,10 +12,10 @@ import type { Job } from '../job.ts';
 import { openOrigin, withGit } from '../origin.ts';
 import type { Ports } from '../ports.ts';
 import { closeReplaced, warnOfWithdrawal } from './comments.ts';
-import { commitMerged, fetchTip, type Moved, messageOf, replayWork, type SyncContext, withNote } from './replay.ts';
+import { commitMerged, fetchTip, type Moved, replayWork, type SyncContext, withNote } from './replay.ts';
 import { traceHead } from './withdrawal.ts';
 
-type SyncPorts = Ports<'records' | 'store' | 'github' | 'host' | 'mirrors'>;
+type SyncPorts = Ports<'config' | 'records' | 'store' | 'github' | 'host' | 'mirrors'>;
 
 /**
  * Takes in what people have pushed, merges the base in, or replays the work on it. Git does what it can; conflicts are
@@ -59,7 +59,7 @@ async function takeCommits(ctx: SyncContext, head: string, actual: string): Prom
     : await replay(staging, candidate.sha, head, actual);
   const stillMerging = merging && !(await mirror.contains(actual, merging)) ? merging : undefined;
   if (!stillMerging && merged.tree === (await staging.treeOf(actual))) return finish(ctx, why, { head: actual });
-  const message = await messageOf(ctx, candidate);
+  const message = await staging.messageOf(candidate.sha);
   const commit = await commitMerged(ctx, merged, stillMerging ? [actual, stillMerging] : [actual], message);
   return finish(ctx, `${why} Your change was put on top of it.`, { head: actual, merging: stillMerging, commit });
 }

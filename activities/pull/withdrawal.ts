@@ -62,9 +62,9 @@ export async function lostCommits(ctx: BaseContext, head: string): Promise<strin
   const { record, mirror, remote, base, tip } = ctx;
   await mirror.ensureCommit(remote, head);
   const commits = await listCommits(mirror.folder, head, [tip]);
-  const known = [...knownBaseCommits(record), ...mergedBases(commits, base)];
+  const known = [...knownBaseCommits(record), ...mergedBases(commits, base, record.number)];
   const first = record.work.baseHistory ? undefined : firstCommitFor(commits, record.number);
-  const [start] = first?.isControls ? first.parents : [];
+  const [start] = first?.isOriginal ? first.parents : [];
   // One that Control has verified was a person's version of the branch.
   if (start && (await ctx.ports.store.read(keys.verifyLog(record, start))) === undefined) known.push(start);
 
@@ -101,7 +101,7 @@ export async function traceCandidate(ctx: BaseContext, candidate: Candidate): Pr
 
 /** Asked before verification, where a withdrawn commit could fail a check and cost a repair. */
 export async function needsReplay(ctx: GitContext, tip: string, candidate: Candidate): Promise<boolean> {
-  const { delivery, baseHistory } = ctx.record.work;
-  const base = delivery.pull?.base ?? baseHistory?.branch ?? '';
+  const { delivery, baseHistory, base: chosen } = ctx.record.work;
+  const base = delivery.pull?.base ?? chosen ?? baseHistory?.branch ?? '';
   return !(await traceCandidate({ ...ctx, base, tip, defaultBranch: base }, candidate));
 }

@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { GitError } from '../../adapters/git/git.ts';
 import type { Mirror } from '../../adapters/git/mirror.ts';
-import type { Remote } from '../../adapters/git/remote.ts';
 import { Staging } from '../../adapters/git/staging.ts';
 import { saveResult } from '../../adapters/store/results.ts';
 import { CheckoutError } from '../../adapters/workspaces/checkout.ts';
@@ -14,6 +13,7 @@ import type { Candidate } from '../../core/issue/state.ts';
 import { keys } from '../../core/store-keys.ts';
 import { fileList } from '../../core/wording/checks.ts';
 import { commitMessage } from '../../core/wording/description.ts';
+import { makeCommit } from '../commit.ts';
 import { type Proposal, takeProposal } from '../features.ts';
 import type { Base } from '../origin.ts';
 import { type Attempt, type FinishedState, failed } from './attempt.ts';
@@ -32,7 +32,7 @@ export async function collect(attempt: Attempt, base: Base, state: FinishedState
     if (saved.skipped) throw new CheckoutError(saved.skipped);
     const leftOut = fileList(saved.inSubmodules.map((path) => ports.redactor.scrub(path)));
     const isClean = saved.tree === state.cleanTree && !watch.record.work.delivery.head;
-    const candidate = isClean ? undefined : await commit(attempt, base.remote, state, saved, result);
+    const candidate = isClean ? undefined : await commit(attempt, base, state, saved, result);
     return candidate ? { kind: 'changed', candidate, leftOut } : { kind: 'unchanged', result: id.number, leftOut };
   } catch (error) {
     return failOnBadFiles(attempt, error);
@@ -48,7 +48,7 @@ export function failOnBadFiles(attempt: Attempt, error: unknown): Unfinished {
 
 async function commit(
   attempt: Attempt,
-  remote: Remote,
+  { remote, policy }: Base,
   { base }: WorkspaceState,
   { folder, forkPoint }: SavedWork,
   { title, summary }: AgentResult,
@@ -70,10 +70,10 @@ async function commit(
   if (!merged && tree === parentTree) return undefined;
 
   const bundle = join(scratch, 'candidate.bundle');
-  const sha = await staging.commit(
-    tree,
-    parents,
-    commitMessage(title ?? currentTitle(record.work), record.number, summary),
+  const message = commitMessage(title ?? currentTitle(record.work), record.number, summary);
+  const sha = await makeCommit(
+    { ports, record, staging, remote },
+    { tree, parents, message, signsOff: policy.sign_off },
     bundle,
   );
   await ports.store.upload(keys.candidate(record, sha), bundle);

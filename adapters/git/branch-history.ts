@@ -1,40 +1,49 @@
 import { escapeRegExp } from 'es-toolkit';
-import { AUTHOR, git, unlessNothingFound } from './git.ts';
+import { issueTrailer } from '../../core/wording/description.ts';
+import { git, unlessNothingFound } from './git.ts';
 
 /** A commit that a branch has and its base does not. */
 export interface BranchCommit {
   sha: string;
   parents: string[];
   author: string;
-  isControls: boolean;
+  /** No rebase has made it again. */
+  isOriginal: boolean;
   message: string;
 }
 
 /** Oldest first. */
 export async function listCommits(folder: string, head: string, bases: string[]): Promise<BranchCommit[]> {
-  const format = '--format=%H %P%n%an <%ae>%n%ce%n%B';
+  const format = '--format=%H %P%n%an <%ae>%n%ae %at%n%ce %ct%n%B';
   const log = await git(folder, ['log', '-z', '--reverse', '--topo-order', format, head, '--not', ...bases, '--']);
   return log
     .split('\0')
     .filter(Boolean)
     .map((entry) => {
-      const [commits = '', author = '', committer, ...lines] = entry.split('\n');
-      const isControls = committer === AUTHOR.GIT_COMMITTER_EMAIL;
+      const [commits = '', author = '', authored, committed, ...lines] = entry.split('\n');
       const [sha = '', ...parents] = commits.trim().split(' ');
-      return { sha, parents, author, isControls, message: lines.join('\n') };
+      return { sha, parents, author, isOriginal: authored === committed, message: lines.join('\n') };
     });
 }
 
 /** What merges of the base brought in: Control's, and those under the subject that git or GitHub gives one. */
-export function mergedBases(commits: BranchCommit[], base: string): string[] {
-  const subject = new RegExp(`^Merge (branch '|remote-tracking branch '[^/']+/)${escapeRegExp(base)}'`);
-  return commits.flatMap(({ parents, isControls, message }) =>
-    isControls || subject.test(message) ? parents.slice(1) : [],
+export function mergedBases(commits: BranchCommit[], base: string, issue: number): string[] {
+  const name = escapeRegExp(base);
+  const subject = new RegExp(
+    `^Merge ((branch '|remote-tracking branch '[^/']+/)${name}'|${name} into |\\S+ into control/issue-)`,
+  );
+  return commits.flatMap((commit) =>
+    isFor(commit, issue) || subject.test(commit.message) ? commit.parents.slice(1) : [],
   );
 }
 
+/** Whether Control made it from the agent's work on the Issue. */
+export function isFor({ message }: BranchCommit, issue: number): boolean {
+  return message.split('\n').includes(issueTrailer(issue));
+}
+
 export function firstCommitFor(commits: BranchCommit[], issue: number): BranchCommit | undefined {
-  return commits.find(({ message }) => message.split('\n').includes(`Issue: #${issue}`));
+  return commits.find((commit) => isFor(commit, issue));
 }
 
 /** A commit that a rebase or a cherry-pick has made from another. */

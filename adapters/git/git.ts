@@ -19,12 +19,12 @@ export const NEUTRAL_GIT = {
   LC_ALL: 'C',
 };
 
-export const AUTHOR = {
-  GIT_AUTHOR_NAME: 'Control',
-  GIT_AUTHOR_EMAIL: 'control@agent-control.invalid',
-  GIT_COMMITTER_NAME: 'Control',
-  GIT_COMMITTER_EMAIL: 'control@agent-control.invalid',
-};
+/** For commits that are never published. */
+export const AUTHOR = committing({ name: 'Control', email: 'control@agent-control.invalid' });
+
+export function committing({ name, email }: { name: string; email: string }): Record<string, string> {
+  return { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_COMMITTER_NAME: name, GIT_COMMITTER_EMAIL: email };
+}
 
 export interface GitOptions {
   signal?: AbortSignal | undefined;

@@ -3,6 +3,7 @@ import { glob, rename, rm, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { limitAsync } from 'es-toolkit';
 import { LRUCache } from 'lru-cache';
+import picomatch from 'picomatch';
 import { type Policy, parsePolicy, readPolicyAmong } from '../../config/policy.ts';
 import type { Parsed } from '../../config/yaml-file.ts';
 import type { Conventions } from '../../core/wording/conventions.ts';
@@ -42,6 +43,12 @@ export class Mirror {
     const sha = await unless(['ENOENT', 'ENOTDIR', 'EISDIR'], readRef(this.folder, `refs/heads/${branch}`));
     if (sha) this.#whole.set(sha, true);
     return sha;
+  }
+
+  /** As of the last fetch. As in GitHub's own patterns, `*` stops at a slash. */
+  async branchesMatching(patterns: string[]): Promise<string[]> {
+    const names = await git(this.folder, ['for-each-ref', '--format=%(refname:lstrip=2)', 'refs/heads']);
+    return names.split('\n').filter((name) => name && picomatch.isMatch(name, patterns, { nonegate: true }));
   }
 
   async ensureCommit(remote: Remote, sha: string): Promise<void> {

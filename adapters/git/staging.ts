@@ -3,7 +3,7 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { sortPushRefusal } from '../../core/pull/refusals.ts';
 import { BUNDLE_REF } from '../workspaces/inside/names.mjs';
-import { createBare, GitError, git, readRef } from './git.ts';
+import { committing, createBare, GitError, git, readRef } from './git.ts';
 import type { Mirror } from './mirror.ts';
 import { guarded, type Remote, remoteGit } from './remote.ts';
 
@@ -11,6 +11,13 @@ const BUNDLE_HEADER = /^# v[23] git bundle\n(@.*\n)*(-[0-9a-f]{40}.*\n)*[0-9a-f]
 const CHECKSUM_BYTES = 20;
 
 export type PushOutcome = { pushed: true } | { movedTo: string | undefined };
+
+interface CommitText {
+  message: string;
+  author: { name: string; email: string };
+  /** The file of an SSH key to sign with. */
+  key?: string | undefined;
+}
 
 /** A throwaway repository on the host that borrows the mirror's objects and holds one Issue's unpublished work. */
 export class Staging {
@@ -45,10 +52,20 @@ export class Staging {
   }
 
   /** Only the tree comes from the agent. Its own commits, with their messages and interim contents, stay behind. */
-  async commit(tree: string, parents: string[], message: string, bundle: string): Promise<string> {
-    const sha = await this.git(['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])], message);
-    await this.bundle(sha, parents, bundle);
-    return sha;
+  commit(tree: string, parents: string[], { message, author, key }: CommitText): Promise<string> {
+    const signing = key ? ['-c', 'gpg.format=ssh', '-c', `user.signingKey=${key}`] : [];
+    const args = [
+      ...signing,
+      'commit-tree',
+      ...(key ? ['-S'] : []),
+      tree,
+      ...parents.flatMap((parent) => ['-p', parent]),
+    ];
+    return git(this.folder, args, { signal: this.#signal, input: message, env: committing(author) });
+  }
+
+  messageOf(commit: string): Promise<string> {
+    return this.git(['log', '-1', '--format=%B', commit]);
   }
 
   /** A commit that only passes between Control's own steps. */
@@ -105,6 +122,20 @@ export class Staging {
     await this.#ask(remote, ref, args).catch((error: unknown) => {
       if (!(error instanceof GitError) || sortPushRefusal(error.output).kind === 'passing') throw error;
     });
+  }
+
+  /** Runs `work` while GitHub has the commit under a ref of Control's own. */
+  async whileUploaded<Result>(remote: Remote, ref: string, sha: string, work: () => Promise<Result>): Promise<Result> {
+    await this.#ask(remote, ref, ['push', '--porcelain', '--', remote.url, `+${sha}:${ref}`]);
+    try {
+      return await work();
+    } finally {
+      await this.#ask(remote, ref, ['push', '--porcelain', '--', remote.url, `:${ref}`]);
+    }
+  }
+
+  async fetchCommit(remote: Remote, sha: string): Promise<void> {
+    await this.#ask(remote, sha, ['fetch', '--quiet', '--no-tags', '--', remote.url, sha]);
   }
 
   git(args: string[], input?: string): Promise<string> {

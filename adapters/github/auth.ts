@@ -25,28 +25,34 @@ export interface Auth {
   discard(refused: Access): boolean;
   /** The login that Control's own writes appear under. */
   login(): Promise<string>;
+  /** The account behind that login. An App needs a repository's token to ask. */
+  account(repo: string): Promise<Account>;
   /** A call in the App's own name, which works before it is installed anywhere. */
   asApp(route: string, params?: object): Promise<unknown>;
 }
+
+const account = z.object({ id: z.number(), login: z.string(), name: z.string().nullish() });
+
+export type Account = z.output<typeof account>;
 
 export function createAuth(octokit: Octokit, credentials: GitHubCredentials, redactor: Redactor): Auth {
   return 'token' in credentials ? tokenAuth(octokit, credentials.token) : appAuth(octokit, credentials, redactor);
 }
 
 function tokenAuth(octokit: Octokit, token: string): Auth {
-  let login: string | undefined;
+  let own: Account | undefined;
+  async function readAccount(): Promise<Account> {
+    own ??= account.parse((await octokit.request('GET /user', { headers: { authorization: `token ${token}` } })).data);
+    return own;
+  }
   return {
     isApp: false,
     isFineGrained: token.startsWith('github_pat_'),
     access: async () => ({ token, quota: 'token', newUntil: 0 }),
     discard: () => false,
     asApp: () => Promise.reject(new Error('Only a GitHub App can make this call.')),
-    async login() {
-      login ??= z
-        .object({ login: z.string() })
-        .parse((await octokit.request('GET /user', { headers: { authorization: `token ${token}` } })).data).login;
-      return login;
-    },
+    account: readAccount,
+    login: async () => (await readAccount()).login,
   };
 }
 
@@ -57,6 +63,7 @@ function appAuth(octokit: Octokit, app: { appId: number; privateKey: string }, r
   const tokens = new Map<number, Access & { refreshAt: number }>();
   const minting = new Map<number, Promise<Access>>();
   let login: string | undefined;
+  let bot: Account | undefined;
 
   async function asApp(route: string, params: object = {}): Promise<unknown> {
     const { token } = await auth({ type: 'app' });
@@ -108,6 +115,13 @@ function appAuth(octokit: Octokit, app: { appId: number; privateKey: string }, r
     discard(refused) {
       for (const [installationId, { token }] of tokens) if (token === refused.token) tokens.delete(installationId);
       return true;
+    },
+    async account(repo) {
+      if (bot) return bot;
+      const headers = { authorization: `token ${(await this.access(repo)).token}` };
+      const { data } = await octokit.request('GET /users/{username}', { username: await this.login(), headers });
+      bot = { ...account.parse(data), name: null };
+      return bot;
     },
     async login() {
       login ??= `${z.object({ slug: z.string() }).parse(await asApp('GET /app')).slug}[bot]`;

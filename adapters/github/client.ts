@@ -63,6 +63,16 @@ export class RepoApi {
     return withinQuota(this.#shared, () => this.#shared.auth.login());
   }
 
+  /** A name and an address by which GitHub credits a commit to Control's account. */
+  async author(): Promise<{ name: string; email: string }> {
+    const { id, login, name } = await withinQuota(this.#shared, () => this.#shared.auth.account(this.name));
+    const { hostname, pathname } = new URL(this.#shared.octokit.request.endpoint.DEFAULTS.baseUrl);
+    const site = pathname.startsWith('/api/') ? hostname : (/^api\.(.+)/.exec(hostname)?.[1] ?? 'github.com');
+    // Git drops these from a name, and a sign-off must match it.
+    const cleaned = name?.replace(/[<>\n]/g, '').replace(/^[\s.,:;"'\\]+|[\s.,:;"'\\]+$/g, '');
+    return { name: cleaned || login, email: `${id}+${login}@users.noreply.${site}` };
+  }
+
   async token(): Promise<string> {
     return (await withinQuota(this.#shared, () => this.#shared.auth.access(this.name))).token;
   }

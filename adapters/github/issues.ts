@@ -63,3 +63,8 @@ export function isStillAt(found: Issue, repo: string, number: number): boolean {
 export async function reopenIssue(api: RepoApi, issue_number: number): Promise<void> {
   await api.write('PATCH', '/issues/{issue_number}', { issue_number, state: 'open' }, z.unknown());
 }
+
+export async function closeIssue(api: RepoApi, issue_number: number): Promise<void> {
+  const closing = { issue_number, state: 'closed', state_reason: 'completed' };
+  await unlessStatus([403, 404, 410], api.write('PATCH', '/issues/{issue_number}', closing, z.unknown()));
+}

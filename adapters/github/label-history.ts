@@ -26,14 +26,14 @@ export async function vouchedLabels(
   events: IssueEvent[],
   { approval, labels, trust }: { approval: number; labels: Labels; trust: Trust },
 ): Promise<string[]> {
-  const vouched = new Set(current.map((name) => name.toLowerCase()));
-  const changes = events.flatMap(({ label, ...event }) => (label ? { ...event, name: label.name.toLowerCase() } : []));
-  for (const { name } of changes) vouched.delete(name);
+  const vouched = new Map(current.map((name) => [name.toLowerCase(), name]));
+  const changes = events.flatMap(({ label, ...event }) => (label ? { ...event, name: label.name } : []));
+  for (const { name } of changes) vouched.delete(name.toLowerCase());
   for (const { id, event, name, actor } of changes) {
     const isControls = isTrigger(name, labels) || sameName(name, labels.needs_you);
     if (id > approval && !isControls && !(await trust(actor))) continue;
-    if (event === 'labeled') vouched.add(name);
-    else vouched.delete(name);
+    if (event === 'labeled') vouched.set(name.toLowerCase(), name);
+    else vouched.delete(name.toLowerCase());
   }
-  return [...vouched];
+  return [...vouched.values()];
 }

@@ -3,6 +3,7 @@ import { parseCommand } from '../../core/commands.ts';
 import { lastDelivered } from '../../core/contract/outcome.ts';
 import { withoutInvisible } from '../../core/invisible.ts';
 import { apiApprovalFor, newApproval } from '../../core/issue/approve.ts';
+import { basesNamedBy } from '../../core/issue/base.ts';
 import { hasStarted } from '../../core/issue/participants.ts';
 import type { IssueRecord, Work } from '../../core/issue/record.ts';
 import { canResume } from '../../core/issue/run.ts';
@@ -10,7 +11,7 @@ import { isTrigger, sameName } from '../../core/names.ts';
 import { receiptOf } from '../../core/pull/after-merge.ts';
 import type { PullFacts } from '../../core/pull/facts.ts';
 import type { Labels } from '../../core/settings.ts';
-import type { Comment, Gone, Labeling, Snapshot } from '../../core/snapshot.ts';
+import type { BaseChoice, Comment, Gone, Labeling, Snapshot } from '../../core/snapshot.ts';
 import { hasMarker } from '../../core/wording/markers.ts';
 import { readApprovedText } from './approved-text.ts';
 import { readBaseChecks } from './checks.ts';
@@ -32,6 +33,7 @@ export interface ReadingRules extends Pick<PullReading, 'policyAt' | 'lineageOf'
   sourceOf(): Promise<string | undefined>;
   /** The profile that the repository's policy chooses. */
   policyProfile(repo: Repository): Promise<string | undefined>;
+  chooseBase(repo: Repository, named: string[]): Promise<BaseChoice>;
 }
 
 /** Reads what the rules need to know of an Issue, and no more than its record makes necessary. */
@@ -90,6 +92,8 @@ export async function readSnapshot(known: RepoApi, record: IssueRecord, rules: R
 
   return {
     repo: repo.name,
+    defaultBranch: repo.defaultBranch,
+    base: approval && (await rules.chooseBase(repo, basesNamedBy(vouched ?? []))),
     title: withoutInvisible(issue.title),
     url: issue.html_url,
     open,

@@ -79,6 +79,11 @@ export const outcomes: Feature = {
     const outcome = outcomeOf(record);
     if (outcome) outcome.round += 1;
   },
+  onSigned(record, sha, signed) {
+    const { prevention } = outcomeOf(record) ?? {};
+    if (prevention?.headSha === sha) prevention.headSha = signed;
+  },
+
   onMerged({ record, now }, { closedAt, headSha }) {
     ensureOutcome(record).delivered = { at: closedAt ?? new Date(now).toISOString(), headSha };
   },

@@ -4,6 +4,7 @@ import { profileNamed, unknownProfile } from '../profile.ts';
 import { awaitsReceipt } from '../pull/after-merge.ts';
 import type { Settings } from '../settings.ts';
 import type { ApprovedText, Labeling, Snapshot } from '../snapshot.ts';
+import { moveToBase, whyBaseIsFixed } from './base.ts';
 import { addMessage } from './conversation.ts';
 import { type ApiApproval, type Approval, type IssueRecord, isActive, isOver, newWork } from './record.ts';
 import { continueWork } from './run.ts';
@@ -45,7 +46,7 @@ export function judgeLabels(record: IssueRecord, snapshot: Snapshot, settings: S
   }
 
   const labeling = newApproval(record, snapshot.labelings);
-  const { text, pull, profile } = snapshot;
+  const { text, pull, profile, base } = snapshot;
   const { lost } = record;
   if (text || !snapshot.labelUnexplained) delete record.lost;
   // The last delivery gets its receipt first.
@@ -61,18 +62,27 @@ export function judgeLabels(record: IssueRecord, snapshot: Snapshot, settings: S
   const agent =
     agentOfLabel(labeling.label, settings.labels) ?? profileNamed(settings, profile)?.agent ?? settings.default_agent;
   const refused =
-    lost ?? refusal(text, labeling) ?? unknownAgent(agent, settings.agents) ?? unknownProfile(profile, settings);
+    lost ??
+    refusal(text, labeling) ??
+    unknownAgent(agent, settings.agents) ??
+    unknownProfile(profile, settings) ??
+    base?.refused ??
+    whyBaseIsFixed(record.work, base?.name);
   if (refused) {
     record.approvals.push({ ...approvalFrom(labeling), refused });
     record.run = { state: 'finished', cause: 'refused', reason: refused, approval: eventId, agent, workflow };
-  } else startRun(record, { approval: eventId, agent, profile, workflow }, text, labeling);
+  } else startRun(record, { approval: eventId, agent, profile, workflow }, { text, labeling, base: base?.name });
 }
 
 function approvalFrom({ eventId, by, at, apiApproval }: Labeling): Approval {
   return { eventId, by, at, trusted: true, apiApproval: apiApproval?.id };
 }
 
-function startRun(record: IssueRecord, run: RunFacts, text: ApprovedText, labeling: Labeling): void {
+function startRun(
+  record: IssueRecord,
+  run: RunFacts,
+  { text, labeling, base }: { text: ApprovedText; labeling: Labeling; base: string | undefined },
+): void {
   const isRestart = !isActive(record) || record.run.agent !== run.agent;
   const { digest, outsider, hadHidden } = text;
   const isNewText = record.approvals.findLast((earlier) => earlier.digest)?.digest !== digest;
@@ -84,6 +94,7 @@ function startRun(record: IssueRecord, run: RunFacts, text: ApprovedText, labeli
     record.work = newWork(record.number, record.work.round + 1);
   }
 
+  moveToBase(record, base);
   const { work } = record;
   const task = isNewText || !work.messages.some(({ kind }) => kind === 'task') ? taskId(text, labeling) : undefined;
   if (task) addMessage(work, { id: task, kind: 'task', by: labeling.by, wakes: true });

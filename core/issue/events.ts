@@ -94,6 +94,8 @@ export type VerifyEvent = { sha: string } & (
 
 export type PublishEvent = { sha: string } & (
   | { type: 'publish-started' }
+  /** `signed` has the same tree and parents. */
+  | { type: 'signed'; signed: string }
   | { type: 'pushed'; history: BaseHistory | undefined }
   | { type: 'published'; pull: Pull }
   | { type: 'push-needs-approval'; reason: string }

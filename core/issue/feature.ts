@@ -53,6 +53,8 @@ export interface Feature {
   onOpenSessions?(context: Context): void;
   /** Just before the work moves to its next round's branch. */
   onNewBranch?(record: IssueRecord): void;
+  /** A signed commit of the same change takes the place of a verified one. */
+  onSigned?(record: IssueRecord, sha: string, signed: string): void;
   onMerged?(context: Context, pull: PullState): void;
   /** Copies what does not depend on the stored files, which are about to be removed. */
   onExpired?(before: Work, after: Work): void;

@@ -74,7 +74,8 @@ function followRun(context: Context, snapshot: Snapshot, commands: Command[], wo
     carryOut(steering, command);
     record.commandIds = [...record.commandIds, command.id].slice(-REMEMBERED_COMMANDS);
   }
-  if (snapshot.dependencies) work.requires = snapshot.dependencies.commits;
+  // They are commits of the default branch.
+  if (snapshot.dependencies && !work.base) work.requires = snapshot.dependencies.commits;
   if (!isActive(record)) return;
 
   for (const feature of FEATURES) feature.onObserved?.(context, snapshot);

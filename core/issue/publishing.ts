@@ -1,3 +1,4 @@
+import { FEATURES } from '../features.ts';
 import { short } from '../names.ts';
 import { expectNewChecks } from '../pull/waits.ts';
 import { unblock } from './blockers.ts';
@@ -29,6 +30,13 @@ export const publishHandlers: Handlers<PublishEvent> = {
     if (delivery.pull && change.candidate.parents.length > 1 && isFirstTry) delivery.lastMerge = { sha, pushedAt: now };
     change.state = 'publishing';
   }),
+  signed: on(beingPublished, ({ candidate, verdict }, { sha, signed }, { record }) => {
+    Object.assign(candidate, { sha: signed, isSigned: true });
+    for (const named of [verdict, record.work.pushApproval]) if (named?.sha === sha) named.sha = signed;
+    if (verdict.examination?.reproduction) verdict.examination.reproduction.headSha = signed;
+    for (const feature of FEATURES) feature.onSigned?.(record, sha, signed);
+  }),
+
   pushed: on(beingPublished, ({ candidate }, { sha, history }, { record: { work }, now }) => {
     moveHead(work, sha, now);
     // The branch now has work that nobody was shown.

@@ -58,8 +58,8 @@ export interface Work extends Conversation, GraphData, ContractData {
   failsOnBase?: string;
   /** The last commit that was shown on the Issue before its push, and who has approved that push. */
   pushApproval?: { sha: string; by?: string };
-  /** The base, when a replaced pull request had another than the default branch. */
-  base?: string;
+  /** The base, when a label chose, or a replaced pull request had, another than the default branch. */
+  base?: string | undefined;
   baseHistory?: BaseHistory;
   /** The pull request that was left behind with a withdrawn commit. */
   replaces?: { number: number; closed?: boolean };

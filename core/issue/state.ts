@@ -85,6 +85,8 @@ export interface Candidate {
   parents: string[];
   /** The attempt whose result describes it. None when no agent had a hand in it. */
   result?: number;
+  /** GitHub made it, from a verified commit. */
+  isSigned?: boolean;
 }
 
 export interface Verdict<Passed extends boolean = boolean> {

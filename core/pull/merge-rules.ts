@@ -7,7 +7,7 @@ import type { Decision } from '../step.ts';
 import { plural } from '../wording/text.ts';
 import { tally } from './checks.ts';
 import type { BranchRules, MergeMethod, PullFacts, Restriction } from './facts.ts';
-import { neverMet, perhapsUnmet } from './restrictions.ts';
+import { givenSigning, neverMet, perhapsUnmet } from './restrictions.ts';
 import { ASK_FOR_ACCESS, inReview, named, type Review, untilDeadline } from './review.ts';
 
 /** `unstable` means that an optional check is not passing, which the rules about checks have already judged. */
@@ -23,10 +23,10 @@ export function requireNoChangeRequest({ about, pull }: Review): Decision | unde
   );
 }
 
-export function requireRulesWithinReach({ about, pull, policy }: Review): Decision | undefined {
+export function requireRulesWithinReach({ about, pull, policy, settings }: Review): Decision | undefined {
   // GitHub says only that Control may not push, which a missing review could explain as well.
   const isSure = ({ type }: Restriction): boolean => type !== 'push_list' || !missingReview(pull, about);
-  const unmet = neverMet(about.rules.restrictions?.filter(isSure) ?? [], policy.merge);
+  const unmet = neverMet(givenSigning(about.rules, settings).restrictions?.filter(isSure) ?? [], policy.merge);
   if (pull.mergeState !== 'blocked' || unmet.length === 0) return undefined;
   // No event says that a rule has changed.
   const reason = `The rules of ${pull.base} block pull request ${pull.number}. ${unmet.join(' ')}`;
@@ -97,7 +97,7 @@ export function requireMergeable(review: Review): Decision | undefined {
     return untilDeadline(review, `Waiting for GitHub to work out ${question}.`, overdue, wait);
   }
   if (isMergeable(pull, about.rules)) return undefined;
-  const suspects = perhapsUnmet(about.rules);
+  const suspects = perhapsUnmet(givenSigning(about.rules, review.settings));
   const cause = suspects ? `The cause may be ${suspects}.` : `No rule of ${base} that Control can read explains it.`;
   const reason = `GitHub reports pull request ${number} as ${mergeState}, and Control bypasses no rule. ${cause}`;
   const overdue = `${reason} The pull request's page says what is missing. Supply that, or ask an admin.`;

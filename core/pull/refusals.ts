@@ -4,7 +4,7 @@ export type Refusal =
   /** Trying again is all that it takes. */
   | { kind: 'passing' }
   /** `workflows` may only mean that a new branch is behind its base, and `credentials` that the token is very new. */
-  | { kind: 'lasting' | 'workflows' | 'credentials'; cause: string };
+  | { kind: 'lasting' | 'workflows' | 'credentials' | 'unsigned'; cause: string };
 
 /** A string is the cause of a lasting refusal. */
 type Sorted = Refusal | string;
@@ -50,7 +50,11 @@ const PUSH_RULES: Rule[] = [
   [/GH007|email privacy restrictions/, "It would publish an e-mail address that Control's account keeps private."],
   [
     /must have (verified|valid) signatures/i,
-    "The repository requires signed commits, and Control's is not signed. Exempt its branches from that rule.",
+    {
+      kind: 'unsigned',
+      cause:
+        "The repository requires signed commits, and GitHub cannot verify Control's. The operator can set commits.signing_key_file, and add that key to Control's account.",
+    },
   ],
   [
     /GH013|repository rule violations/i,

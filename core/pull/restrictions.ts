@@ -1,5 +1,7 @@
 // The rules of a base branch that no check or review meets. The status comment and `doctor` both name them from here.
 
+import type { Settings } from '../settings.ts';
+import { signerOf } from '../settings.ts';
 import { listSome, oneLine } from '../wording/text.ts';
 import type { BranchRules, MergePolicy, Restriction } from './facts.ts';
 
@@ -16,7 +18,7 @@ const LASTING: Record<string, Lasting> = {
   required_signatures: {
     title: 'Require signed commits',
     why: "Control's commits are not signed, which stops even a squash",
-    remedy: 'An admin can lift the rule or bypass it.',
+    remedy: 'The operator can set commits.signing_key_file, or run Control as a GitHub App.',
     stopsPeople: true,
   },
   lock_branch: {
@@ -39,6 +41,7 @@ const LASTING: Record<string, Lasting> = {
 
 /** Whether these are met depends on the pull request, and GitHub does not say. */
 const UNCERTAIN: Record<string, string> = {
+  verified_signatures: 'Require signed commits',
   required_deployments: 'Require deployments to succeed',
   workflows: 'Require workflows to pass',
   code_scanning: 'Require code scanning results',
@@ -46,6 +49,15 @@ const UNCERTAIN: Record<string, string> = {
   commit_author_email_pattern: "Restrict authors' addresses",
   committer_email_pattern: "Restrict committers' addresses",
 };
+
+/** Where Control's commits are signed, that rule may be met: it depends on the key, and on other people's commits. */
+export function givenSigning(rules: BranchRules, settings: Pick<Settings, 'github' | 'commits'>): BranchRules {
+  if (!signerOf(settings)) return rules;
+  const restrictions = rules.restrictions?.map((each) =>
+    each.type === 'required_signatures' ? { ...each, type: 'verified_signatures' } : each,
+  );
+  return { ...rules, restrictions };
+}
 
 /** One or two sentences for each rule that keeps every pull request of Control's from being merged in this way. */
 export function neverMet(restrictions: Restriction[], merge: MergePolicy['merge']): string[] {

@@ -19,7 +19,7 @@ export function contractSection(record: IssueRecord): string {
     goal && `**Goal:** ${plain(goal)}`,
     constraints && `**Constraints:** ${plain(constraints.join('; '))}`,
     bet && `**Bet:** ${plain(bet)} _(what the agent expects to work, and why)_`,
-    route && `**Route:** ${route.name}. ${plain(route.reasons.join(' '))}${route.name === 'material' ? MATERIAL : ''}`,
+    route?.name === 'material' && `**Route:** material. ${plain(route.reasons.join(' '))}${MATERIAL}`,
     challenge &&
       `**Challenge** of ${short(challenge.sha)} by ${plain(challengerOf(challenge))}: ${findings} _(an independent review, posted on the pull request)_`,
     recheck &&
@@ -44,25 +44,30 @@ function planLine({ plans }: Outcome): string | undefined {
   return `**Outcome plan** (${source[plan.from]}): ${who}. ${plain(terms.replaceAll('.. ', '. ').replace(/\.\.$/, '.'))}`;
 }
 
-/** The second and third part of the final report. The receipt is the first. */
+/** The second and third part of the final report. The receipt is the first. A routine change shows only what there is. */
 export function outcomeSections(record: IssueRecord, now: number): string {
   const outcome = outcomeOf(record) ?? emptyOutcome(0);
   const { prevention, recurrence, product, windowEnds, action } = readOutcome(outcome, now);
-  const line = (name: string, { state, detail }: Standing): string => `${name}: **${state}**. ${plain(detail)}`;
+  const isFull = record.work.route?.name === 'material' || windowEnds !== null;
+  const line = (name: string, { state, detail }: Standing): string | false =>
+    (isFull || !['none', 'pending'].includes(state)) && `${name}: **${state}**. ${plain(detail)}`;
   const evidence = bullets([
     line('Does a test fail without the change, and pass with it? Mechanical prevention', prevention),
     line('Has the problem come back? Operational recurrence', recurrence),
     line('Did the change achieve its goal? Product outcome', product),
-    windowEnds === null ? 'Nobody has to answer these.' : howToAnswer(windowEnds),
+    windowEnds === null ? isFull && 'Nobody has to answer these.' : howToAnswer(windowEnds),
     action !== null && `**The plan's action:** ${plain(action)} _(for a person to take: Control does not)_`,
   ]);
   const next = bullets([
-    plain(outcome.intent.nextBet ?? 'None was suggested.'),
+    plain(outcome.intent.nextBet ?? (isFull ? 'None was suggested.' : '')),
     ...outcome.deferred.map(
       ({ improvement, revisitOn }) => `Deferred: ${plain(improvement)} (revisit on: ${plain(revisitOn)})`,
     ),
   ]);
-  return `**Outcome evidence** (did the change work?)\n${evidence}\n\n**Next Bet** (the agent's suggestion for a follow-up: Control opens no Issue for it)\n${next}`;
+  return paragraphs(
+    evidence && `**Outcome evidence** (did the change work?)\n${evidence}`,
+    next && `**Next Bet** (the agent's suggestion for a follow-up: Control opens no Issue for it)\n${next}`,
+  );
 }
 
 function howToAnswer(windowEnds: string): string {

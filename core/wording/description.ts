@@ -80,3 +80,10 @@ export function updatedBody(body: string, { record, verdict, text: given, digest
   const bodies = [...tops.map((top) => paragraphs(CHECKS_MARKERS.join(`\n${top}\n\n---\n`), rest)), current];
   return bodies.find(({ length }) => length <= MAX_BODY) ?? current;
 }
+
+export function withTrailer(message: string, trailer: string): string {
+  const lines = message.trimEnd().split('\n');
+  if (lines.includes(trailer)) return message;
+  const endsInTrailer = lines.length > 1 && /^[\w-]+: /.test(lines.at(-1) ?? '');
+  return [...lines, ...(endsInTrailer ? [] : ['']), trailer, ''].join('\n');
+}

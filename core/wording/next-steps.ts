@@ -15,7 +15,7 @@ const AFTER_BLOCKER: Record<Blocker['kind'], string> = {
   budget: `ask whoever runs Control to raise the budget if it is too small, then ${RETRY} or add the label again. The work so far is kept.`,
   failing: `${RETRY} to try again. The work so far is kept.`,
   setup: `fix the command in \`.github/control.yaml\`, or ask whoever runs Control for what is missing, then ${RETRY}.`,
-  policy: `fix \`.github/control.yaml\` on the default branch, then ${RETRY}.`,
+  policy: `fix \`.github/control.yaml\` on the base branch, then ${RETRY}.`,
   graph: `fix the \`control-graph\` block in this Issue's description, which splits the work into steps, then remove the label and add it again. If the mistake is under \`teams\` in \`.github/control.yaml\`, fix it there and ${RETRY}.`,
   provider: `ask whoever runs Control to look at the agent or tool that is named above, then ${RETRY}.`,
   unsupported: `remove the label, or ${RETRY} once the repository has changed.`,

@@ -1,4 +1,5 @@
 import { attempt } from 'es-toolkit';
+import { checkSigningKey } from '../../../adapters/git/signing.ts';
 import { configureNetwork } from '../../../adapters/network/configure.ts';
 import type { Config } from '../../../config/control-schema.ts';
 import { loadConfig } from '../../../config/load-config.ts';
@@ -76,6 +77,7 @@ function configuredChecks(config: Config, env: Environment, redactor: Redactor):
       return ok(secrets.webhookSecret() ? 'webhooks have a secret' : 'no webhook secret, so Control polls GitHub');
     }),
     ...checkIntegrations(config, secrets),
+    ...checkSigning(config),
     checkDataDir(config),
     ...checkTemporal(config, secrets),
     ...checkListeners(config),
@@ -83,6 +85,16 @@ function configuredChecks(config: Config, env: Environment, redactor: Redactor):
     ...checkModels(config, env),
     checkPrices(config),
     checkGitHub(config, secrets, redactor),
+  ];
+}
+
+function checkSigning({ commits: { signing_key_file: file } }: Config): Promise<Finding>[] {
+  if (!file) return [];
+  const fix = 'Correct commits.signing_key_file, or remove it.';
+  return [
+    check('signing key', fix, async () =>
+      ok(`GitHub must have this as a signing key of the committer's account:\n${await checkSigningKey(file)}`),
+    ),
   ];
 }
 

@@ -39,7 +39,7 @@ export async function checkGitHub(config: Config, secrets: Secrets, redactor: Re
     findings.push(access);
     if (!client || access.status === 'fail') continue;
     findings.push(await check(`${repo} labels`, advice, () => checkLabels(client, repo, config)));
-    findings.push(await check(`${repo} rules`, advice, () => checkRules(client, apiUrl, repo)));
+    findings.push(await check(`${repo} rules`, advice, () => checkRules(client, config, repo)));
     findings.push(await check(`${repo} policy`, advice, () => checkPolicy(client, repo, config)));
   }
   return findings;

@@ -3,15 +3,16 @@ import type { DirectClient } from '../../../adapters/github/direct-client.ts';
 import { directReader } from '../../../adapters/github/direct-reader.ts';
 import { readCommittedPolicy } from '../../../adapters/github/project-files.ts';
 import { repositorySchema } from '../../../adapters/github/repository.ts';
-import { neverMet, perhapsUnmet } from '../../../core/pull/restrictions.ts';
+import type { Config } from '../../../config/control-schema.ts';
+import { givenSigning, neverMet, perhapsUnmet } from '../../../core/pull/restrictions.ts';
 import { type CheckResult, ok, warn } from './findings.ts';
 
 /** Which of the default branch's rules Control could never meet. */
-export async function checkRules(github: DirectClient, apiUrl: string, name: string): Promise<CheckResult> {
-  const api = directReader(github, apiUrl, name);
+export async function checkRules(github: DirectClient, config: Config, name: string): Promise<CheckResult> {
+  const api = directReader(github, config.github.api_url, name);
   const [repo, policy] = await Promise.all([api.get('', {}, repositorySchema), readCommittedPolicy(github, name)]);
   const branch = repo.defaultBranch;
-  const rules = await (await readBase(api, repo, branch)).readAllRules();
+  const rules = givenSigning(await (await readBase(api, repo, branch)).readAllRules(), config);
   if (rules.unreadable)
     return warn(`The rules of ${branch} cannot be read. ${rules.unreadable}`, 'Let Control read the metadata.');
 
