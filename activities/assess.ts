@@ -5,12 +5,13 @@ import { saveMessage } from '../adapters/store/messages.ts';
 import { parseCommand } from '../core/commands.ts';
 import { decide } from '../core/decide.ts';
 import { evidenceOf } from '../core/evidence/rules.ts';
+import { commentId } from '../core/issue/acknowledgements.ts';
 import { newApproval, taskId } from '../core/issue/approve.ts';
+import { leftOutOf } from '../core/issue/conversation.ts';
 import { basisOf } from '../core/issue/intake.ts';
 import { hasStarted } from '../core/issue/participants.ts';
 import { approvalOf, type IssueRecord } from '../core/issue/record.ts';
 import { costOf, tokensSpent } from '../core/issue/spend.ts';
-import { commentId } from '../core/issue/steering.ts';
 import { enterApproval, enterCommand, enteredAt, type Journal } from '../core/journal.ts';
 import type { Command, IssueStatus, Status } from '../core/messages.ts';
 import { type IssueRef, issueId, issueName } from '../core/names.ts';
@@ -18,7 +19,9 @@ import { receiptOf } from '../core/pull/after-merge.ts';
 import type { Gone, Snapshot } from '../core/snapshot.ts';
 import { type Assessment, timingOf } from '../core/step.ts';
 import { factsBehind } from '../core/wording/facts.ts';
+import { acknowledgeAll } from './acknowledge.ts';
 import { announceIssue, type NotifyPorts } from './announce.ts';
+import { gatherContext } from './context.ts';
 import { shortDigest } from './digest.ts';
 import { featureDetails, featureStatus } from './features.ts';
 import type { Job } from './job.ts';
@@ -48,7 +51,10 @@ export async function assess(ports: AssessPorts, job: Job, input: AssessInput): 
         readGitHub(ports, job, before, !busy && !hasStarted(before)),
       )
     : { gone: `${before.repo} is not among the operator's repos.` };
-  if (!('gone' in snapshot)) await saveTexts(ports, before, snapshot, commands);
+  if (!('gone' in snapshot)) {
+    await gatherContext(ports, job, before, snapshot);
+    await saveTexts(ports, before, snapshot, commands);
+  }
   await priceOldAttempts(ports, before);
 
   const reading = { snapshot, commands, workflow, basis: basisOf(before) };
@@ -56,6 +62,7 @@ export async function assess(ports: AssessPorts, job: Job, input: AssessInput): 
   if (stale) throw new Error('A newer reading or approval of the Issue came between.');
   const hasRun = record.run.state !== 'unapproved';
   await updateWatch(ports, record, snapshot);
+  if (!('gone' in snapshot)) await acknowledgeAll(ports, job, record);
   const { step, ...decided } = decide(snapshot, record, config, Date.now());
   const status = describe(ports, record, snapshot, decided);
   const decision = { step: step.name, status, facts: factsBehind(snapshot, record) };
@@ -70,8 +77,8 @@ export async function assess(ports: AssessPorts, job: Job, input: AssessInput): 
     repoNames: [record.repo, listedName ?? record.repo],
     timing: timingOf(config),
     reports: hasRun && !('gone' in snapshot),
-    revision: shortDigest(featureDetails(record)),
-    pullOpen: record.work.delivery.state === 'open',
+    revision: shortDigest([featureDetails(record), leftOutOf(record.work.messages)]),
+    pullOpen: record.work.delivery.state === 'open' && !record.adopted,
   };
 }
 

@@ -1,4 +1,4 @@
-// The points at which graphs, the challenge and outcomes attach to the main path's activities. Their own steps are
+// The points at which plans, graphs, the challenge and outcomes attach to the main path's activities. Their own steps are
 // listed in `index.ts`, their roles in `session/roles.ts`, and their rules in `core/features.ts`.
 
 import type { Policy } from '../config/policy.ts';
@@ -7,12 +7,16 @@ import { lacksPlan } from '../core/contract/rules.ts';
 import { viewGraph } from '../core/graph/view.ts';
 import type { IssueRecord } from '../core/issue/record.ts';
 import type { IssueStatus } from '../core/messages.ts';
+import { isPlanning } from '../core/plan/state.ts';
 import type { PromptFacts } from '../core/wording/prompt.ts';
 import { graphFacts } from './graph/briefing.ts';
+import { planFacts } from './plan/planning.ts';
 import type { Attempt } from './session/attempt.ts';
 
+export type { Planned } from '../core/plan/events.ts';
 export { reproduce } from './contract/reproduce.ts';
 export { type Proposal, takeProposal } from './graph/plan.ts';
+export { requirePlanByPolicy, takePlanOrAnswer } from './plan/planning.ts';
 
 export function featureStatus({ work }: IssueRecord): Pick<IssueStatus, 'route' | 'nodes'> {
   return { route: work.route?.name, nodes: work.graph && viewGraph(work.graph) };
@@ -28,5 +32,6 @@ export function featureDetails(record: IssueRecord): unknown[] {
 export async function featureBriefing(attempt: Attempt, policy: Policy): Promise<Partial<PromptFacts>> {
   const { record } = attempt.watch;
   const needsPlan = lacksPlan(record) ? record.work.route?.reasons.join(' ') : undefined;
-  return { needsPlan, ...(await graphFacts(attempt, policy)) };
+  const graph = isPlanning(record.work) ? {} : await graphFacts(attempt, policy);
+  return { needsPlan, plan: await planFacts(attempt, policy), ...graph };
 }

@@ -7,6 +7,7 @@ import { createEnqueue } from './enqueue.ts';
 import { fanIn } from './graph/fan-in.ts';
 import { openNodes, plan } from './graph/plan.ts';
 import { activity, type Job } from './job.ts';
+import { postAnswer, postPlan } from './plan/post.ts';
 import { listRepos, poll, pollUnlisted } from './poll.ts';
 import type { WorkerPorts } from './ports.ts';
 import { publish } from './publish.ts';
@@ -43,12 +44,14 @@ export const SHORT_STEPS = {
   assess: step(assess, [...READ, 'records', 'served', 'temporal']),
   report: step(report, ['config', 'records', 'store', 'served', 'github', 'temporal', 'markdown', 'redactor', 'log']),
   plan: step(plan, [...BASE, 'records', 'mirrors', 'markdown']),
+  postPlan: step(postPlan, [...BASE, 'records', 'mirrors', 'markdown']),
+  postAnswer: step(postAnswer, ['records', 'store', 'github', 'markdown', 'redactor']),
   openNodes: step(openNodes, ['config', 'records']),
   publish: step(publish, ['config', 'records', 'store', 'github', 'host', 'mirrors', 'markdown', 'redactor']),
   describe: step(describe, ['records', 'store', 'github', 'markdown']),
   sync: step(sync, ['config', 'records', 'store', 'github', 'host', 'mirrors']),
   triage: step(triage, [...READ, 'records']),
-  answer: step(answer, ['records', 'github', 'redactor']),
+  answer: step(answer, ['records', 'github', 'markdown', 'redactor']),
   dequeue: step(dequeue, ['records', 'github']),
   readback: step(confirmMerge, ['config', 'records', 'store', 'github', 'host', 'mirrors']),
   enqueue: step(createEnqueue(), ['config', 'temporal']),

@@ -5,6 +5,7 @@ import { listLabelled } from '../adapters/github/issues.ts';
 import { listChangedPulls } from '../adapters/github/pulls.ts';
 import { readLastPoll } from '../adapters/store/polls.ts';
 import { clearRefusal, readRefusals } from '../adapters/store/repo-outages.ts';
+import { readWatches } from '../adapters/store/watched-pulls.ts';
 import { queueSettingsOf, runningWorkflows, signalScheduler } from '../adapters/temporal/signals.ts';
 import { isActive } from '../core/issue/record.ts';
 import { type IssueRef, issueOfBranch, parseIssueId } from '../core/names.ts';
@@ -94,10 +95,12 @@ async function pollOnce(ports: PollPorts, job: Job, listedName: string): Promise
       changed.add(issue);
   }
 
-  // Evidence comes after the merge, when the Issue is closed and no listing has it.
-  for (const { id, issue, isOutcome } of comments)
-    if (isOutcome && id > (before.lastComment ?? 0) && (await recordOf(issue))) changed.add(issue);
-
+  // A command may be on a closed or unlabelled Issue, which no listing has. A watched pull request's is its Issue's.
+  const followed = new Set((await readWatches(store, repo.id)).map(([, { pull }]) => pull));
+  for (const { id, issue, isCommand } of comments) {
+    if (!isCommand || id <= (before.lastComment ?? 0) || followed.has(issue)) continue;
+    if (before.lastComment !== undefined || (await recordOf(issue))) changed.add(issue);
+  }
   // A webhook can start a run that no poll sees, and an Issue can lose its workflow.
   const running = new Set(workflows);
   for (const number of running) if (!issues[number] && !watched[number]) changed.add(number);

@@ -40,7 +40,7 @@ export async function publish(ports: PublishPorts, job: Job, { issue, sha }: Com
   }
 
   const origin = await openOrigin(ports, job, record);
-  await retitle(origin, record.work);
+  if (!record.adopted) await retitle(origin, record.work);
   const push = { origin, record, candidate, isResumed };
   const pushed = await pushCandidate(ports, job, push);
   if (pushed.kind === 'unapproved') {
@@ -121,7 +121,7 @@ async function openOrDescribe(ports: PublishPorts, push: Push, verdict: Verdict)
   }
 
   const pull = await (delivery.pull ? readPull(api, delivery.pull.number) : open());
-  await ensureDescribed(api, pull, describing);
+  if (!record.adopted) await ensureDescribed(api, pull, describing);
   return pull;
 }
 

@@ -89,7 +89,7 @@ async function pushFrom(git: GitContext<PushPorts>, job: Job, push: Push): Promi
     const signed = await signOnGitHub(ctx, origin.api, candidate);
     return 'sha' in signed ? { kind: 'signed', ...signed } : { kind: 'refused', cause: signed.refused, output: '' };
   }
-  const outcome = await staging.ensurePushed(remote, branch, candidate.sha, delivery.head?.sha);
+  const outcome = await staging.ensurePushed(remote, branch, candidate.sha, delivery.head?.sha, !record.adopted);
   if ('pushed' in outcome) return { kind: 'arrived', isTip: true, history };
   return (await hasArrived()) ? { kind: 'arrived', isTip: false, history } : { kind: 'moved', to: outcome.movedTo };
 }

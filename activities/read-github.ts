@@ -38,7 +38,8 @@ export async function readGitHub(
     mirrors.using(repo.id, async (mirror) => {
       await mirror.ensureCommit(remoteOf(api, repo, job), sha);
       const policy = await mirror.readPolicy(sha);
-      return 'value' in policy ? policy.value : policy;
+      if (!('value' in policy)) return policy;
+      return record.adopted ? { ...policy.value, merge: 'manual' } : policy.value;
     });
 
   const lineageOf = (repo: Repository, work: Work, pull: PullState, tip: string): Promise<PullFacts['lineage']> =>

@@ -1,8 +1,12 @@
 import { cloneDeepWith } from 'es-toolkit';
+import { readContext } from '../adapters/store/context.ts';
+import { readMessage, readTask } from '../adapters/store/messages.ts';
 import type { AgentResult } from '../config/agent-result.ts';
 import { withoutInvisible } from '../core/invisible.ts';
 import type { Message } from '../core/issue/conversation.ts';
 import type { IssueRecord } from '../core/issue/record.ts';
+import type { SpokenMessage } from '../core/wording/prompt.ts';
+import { withContext } from '../core/wording/prompt.ts';
 import type { Ports } from './ports.ts';
 
 /** A stored message's text as GitHub shows it. One that 0.1.0 may have stored as it was written is filtered now. */
@@ -32,4 +36,22 @@ export async function harmlessReview(
     evidence: await markdown.harmless(finding.evidence, 800),
   }));
   return { summary: await markdown.harmless(summary, 2000), findings: await Promise.all(shown) };
+}
+
+/** A message as an agent gets it: its text, linked Issues and images. */
+export async function readSpoken(
+  ports: Ports<'store' | 'markdown'>,
+  record: IssueRecord,
+  message: Message,
+): Promise<SpokenMessage> {
+  const { id, kind, context } = message;
+  const text = await asShown(
+    ports,
+    record,
+    message,
+    (await (kind === 'task' ? readTask : readMessage)(ports.store, record, id)) ?? '',
+  );
+  if (!context) return { ...message, text };
+  const stored = await readContext(ports.store, record, context.digest);
+  return { ...message, text: withContext(text, context, stored?.linked), images: stored?.images };
 }

@@ -4,6 +4,7 @@ import { withMarkers } from '../adapters/git/merge.ts';
 import { LfsObjects } from '../adapters/store/lfs-objects.ts';
 import type { Built } from '../adapters/workspaces/build.ts';
 import { failureIn } from '../adapters/workspaces/commands.ts';
+import { pathsToKeepTo } from '../core/features.ts';
 import type { VerifyEvent } from '../core/issue/events.ts';
 import { type IssueRecord, isActive } from '../core/issue/record.ts';
 import { type Candidate, MAX_BLOCKER_OUTPUT, type Verdict } from '../core/issue/state.ts';
@@ -16,7 +17,7 @@ import { clipStart } from '../core/wording/text.ts';
 import { stageCandidate } from './candidate.ts';
 import { type CheckContext, type CheckPorts, checkBase, commandsFor } from './checks.ts';
 import { saveRequests, withAgentsReason } from './evidence/ask-agent.ts';
-import { examineChange } from './evidence/examine.ts';
+import { examineOwn } from './evidence/examine.ts';
 import { type ReadRun, runAndRead } from './evidence/run.ts';
 import { reproduce } from './features.ts';
 import type { Job } from './job.ts';
@@ -52,6 +53,7 @@ async function evaluate(ctx: OnBase<VerifyPorts>, candidate: Candidate): Promise
   const rejection = await inspectChange(staging, candidate, {
     protectedPaths: base.policy.protected_paths,
     allowedPaths,
+    plannedPaths: pathsToKeepTo(record.work),
     unmarked: record.work.edits.unmarked,
     secrets: redactor.secrets(),
     lfs: new LfsObjects(store, record),
@@ -80,7 +82,10 @@ async function evaluate(ctx: OnBase<VerifyPorts>, candidate: Candidate): Promise
 
   const reproduction = measure.facts && (await reproduce(ctx, sha));
   if (reproduction) await ports.records.apply(record, { type: 'reproduction-run', sha, prevention: reproduction });
-  const examination = { ...(await examineChange(ctx, { fork, sha, commands, results: run.results })), reproduction };
+  const examination = {
+    ...(await examineOwn(ctx, candidate, { fork, sha, commands, results: run.results })),
+    reproduction,
+  };
   const requests = await saveRequests(ctx, candidate, examination);
   const explained = await withAgentsReason(ctx, candidate, examination);
   return { type: 'checks-passed', sha, found: { ...found, examination: explained }, requests };

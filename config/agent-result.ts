@@ -1,9 +1,12 @@
 import { z } from 'zod';
 import type { Deferred, Intent } from '../core/contract/outcome.ts';
+import { patternProblem } from '../core/graph/paths.ts';
 import type { Report } from '../core/graph/report.ts';
 import type { GraphDraft } from '../core/graph/spec.ts';
+import { ANSWER_OUTCOMES } from '../core/issue/conversation.ts';
 import type { Claims } from '../core/issue/events.ts';
 import type { Finding } from '../core/providers/inventory.ts';
+import { visible } from '../core/wording/markdown.ts';
 import { clip, oneLine } from '../core/wording/text.ts';
 import { graphSchema } from './graph.ts';
 import { intentFields, list, readIntent, words } from './intent.ts';
@@ -13,8 +16,11 @@ export const MAX_RESULT_BYTES = 64 * 1024;
 /** A report goes into other nodes' prompts, so what is longer is cut. */
 const REPORT = { entries: 20, entry: 500, text: 4000, proposals: 5, proposal: 200 };
 
+export const RESULT_STATUSES = ['done', 'question', 'blocked', 'graph', 'plan', 'answer'] as const;
+const PLAN = { steps: 20, step: 400, paths: 100, path: 200 };
+
 export interface AgentResult {
-  status: 'done' | 'question' | 'blocked' | 'graph';
+  status: (typeof RESULT_STATUSES)[number];
   /** The coordinator's, for the pull request and the commit. */
   title?: string | undefined;
   summary: string;
@@ -22,6 +28,8 @@ export interface AgentResult {
   feedback: Claims['feedback'];
   /** The coordinator's: why the change needs its edits to tests and checks. */
   checksReason?: string | undefined;
+  /** With the status `plan`. */
+  plan?: { steps: string[]; paths: string[] };
   /** With the status `graph`. */
   graph?: { reason: string; draft: GraphDraft };
   /** A node's. */
@@ -53,7 +61,7 @@ const proposedNode = z.object({
 });
 
 const coordinatorResult = z.object({
-  status: z.enum(['done', 'question', 'blocked', 'graph']),
+  status: z.enum(RESULT_STATUSES),
   title: words("The pull request's title and the commit's subject."),
   ...common,
   summary: words(
@@ -63,13 +71,15 @@ const coordinatorResult = z.object({
     .array(
       z.object({
         id: z.string(),
-        outcome: z.enum(['fixed', 'declined', 'handed']),
-        reason: words('One sentence for the reviewer.'),
+        outcome: z.enum(ANSWER_OUTCOMES),
+        reason: words('Your reply to the reviewer, in Markdown.'),
       }),
     )
     .nullish()
     .describe('One entry for each piece of feedback on the pull request that you were given.'),
   checks_reason: words('Only if you edited or removed existing tests or checks: why the change needs that.'),
+  steps: list('With the status "plan": what you will do, in order.'),
+  paths: list('With the status "plan": the patterns of the paths that you mean to write.'),
   graph: z
     .object({
       reason: words('Why the work should be split so.'),
@@ -130,6 +140,7 @@ export const COORDINATOR_RESULT = form(coordinatorResult, ({ status, summary, qu
     checksReason: rest.checks_reason?.trim() || undefined,
     intent: readIntent(rest),
   };
+  if (status === 'plan') return withPlan(result, rest.steps ?? [], rest.paths ?? []);
   if (status !== 'graph') return { result };
   // A model that must give every field writes an empty one for none.
   const withoutEmpty = (entry: object): object =>
@@ -138,6 +149,19 @@ export const COORDINATOR_RESULT = form(coordinatorResult, ({ status, summary, qu
   if (!draft.success) return invalid(draft.error);
   return { result: { ...result, graph: { reason: graph?.reason || result.summary, draft: draft.data } } };
 });
+
+/** The paths are not cut, as a person approves exactly these. */
+function withPlan(result: AgentResult, steps: string[], given: string[]): Parsed {
+  const paths = [...new Set(given.map((path) => path.trim()).filter(Boolean))];
+  if (paths.length > PLAN.paths) return { problem: `its plan names more than ${PLAN.paths} paths. Use patterns.` };
+  for (const path of paths) {
+    const isShown = path === oneLine(visible(path), PLAN.path);
+    const problem = isShown ? patternProblem(path) : `is not one plain line of at most ${PLAN.path} characters`;
+    if (problem) return { problem: `its plan's path ${JSON.stringify(clip(path, 100))} ${problem}` };
+  }
+  const lines = steps.map((step) => oneLine(step, PLAN.step).replace(/^\d+[.)] /, '')).filter(Boolean);
+  return { result: { ...result, plan: { steps: lines.slice(0, PLAN.steps), paths } } };
+}
 
 export const NODE_RESULT = form(nodeResult, (given) => {
   const capped = (entries: string[] | null | undefined, most = REPORT.entries, length = REPORT.entry): string[] =>

@@ -1,6 +1,7 @@
 import { type ChallengeEvent, challengeHandlers } from './contract/challenge.ts';
 import { type OutcomeEvent, outcomeHandlers } from './contract/outcome-feature.ts';
 import { type GraphEvent, graphHandlers } from './graph/events.ts';
+import { acknowledgementHandlers } from './issue/acknowledgements.ts';
 import { damageHandlers } from './issue/damage.ts';
 import { descriptionHandlers } from './issue/description.ts';
 import type { MainEvent } from './issue/events.ts';
@@ -13,9 +14,11 @@ import { sessionHandlers } from './issue/session-events.ts';
 import { spendHandlers } from './issue/spend.ts';
 import { syncHandlers } from './issue/syncing.ts';
 import { verifyHandlers } from './issue/verification.ts';
+import type { PlanEvent } from './plan/events.ts';
+import { planHandlers } from './plan/events.ts';
 import type { Settings } from './settings.ts';
 
-export type IssueEvent = MainEvent | GraphEvent | ChallengeEvent | OutcomeEvent;
+export type IssueEvent = MainEvent | PlanEvent | GraphEvent | ChallengeEvent | OutcomeEvent;
 
 /** Why the event was not applied. */
 export type Stale = { stale: string };
@@ -29,7 +32,9 @@ const HANDLERS: Handlers<IssueEvent> = {
   ...syncHandlers,
   ...pullHandlers,
   ...descriptionHandlers,
+  ...acknowledgementHandlers,
   ...damageHandlers,
+  ...planHandlers,
   ...graphHandlers,
   ...challengeHandlers,
   ...outcomeHandlers,

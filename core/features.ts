@@ -2,15 +2,23 @@ import { challenges } from './contract/challenge.ts';
 import { outcomes } from './contract/outcome-feature.ts';
 import { graphs } from './graph/feature.ts';
 import type { Feature } from './issue/feature.ts';
-import type { Work } from './issue/record.ts';
+import type { IssueRecord, Work } from './issue/record.ts';
+import { plans } from './plan/feature.ts';
+import type { Facts, Rule } from './rule.ts';
 
 /** All that attaches to the main path, which knows of them only through this list and `issue/feature.ts`. */
-export const FEATURES: Feature[] = [graphs, challenges, outcomes];
+export const FEATURES: Feature[] = [plans, graphs, challenges, outcomes];
+
+/** None applies to someone else's pull request, which Control neither plans nor merges. */
+export function featuresOf({ adopted }: IssueRecord): Feature[] {
+  return adopted ? [] : FEATURES;
+}
 
 type Rules = Required<NonNullable<Feature['rules']>>;
 
 export function featureRules<Point extends keyof Rules>(point: Point): Rules[Point] {
-  return FEATURES.flatMap(({ rules }): unknown[] => rules?.[point] ?? []) as Rules[Point];
+  const all = FEATURES.flatMap(({ rules }) => (rules?.[point] ?? []) as Rule<Facts<IssueRecord>>[]);
+  return all.map((rule) => (facts: Facts<IssueRecord>) => (facts.record.adopted ? undefined : rule(facts)));
 }
 
 export function isPreparing(work: Work): boolean {
@@ -19,4 +27,16 @@ export function isPreparing(work: Work): boolean {
 
 export function isMadeByOthers(work: Work): boolean {
   return FEATURES.some((feature) => feature.isMakingChange?.(work));
+}
+
+export function awaitsPerson(work: Work): string | undefined {
+  return FEATURES.map((feature) => feature.awaitsPerson?.(work)).find(Boolean);
+}
+
+export function isReadOnly(work: Work): boolean {
+  return FEATURES.some((feature) => feature.isReadOnly?.(work));
+}
+
+export function pathsToKeepTo(work: Work): string[] | undefined {
+  return FEATURES.map((feature) => feature.pathsToKeepTo?.(work)).find(Boolean);
 }

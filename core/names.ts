@@ -9,6 +9,8 @@ export interface IssueRef {
 
 export type IssueKey = Pick<IssueRef, 'repoId' | 'number'>;
 
+export const PLAN_LABEL = 'plan-first';
+
 export const TASK_QUEUE = 'control';
 export const VERIFY_QUEUE = 'control-verify';
 export const SCHEDULER_ID = 'scheduler';

@@ -1,4 +1,5 @@
 import type { OutcomePlanBlock } from './contract/outcome.ts';
+import type { MessageContext } from './issue/conversation.ts';
 import type { ApiApproval } from './issue/record.ts';
 import type { OneOf, Pull } from './issue/state.ts';
 import type { CheckList, PullFacts } from './pull/facts.ts';
@@ -10,6 +11,8 @@ export interface Snapshot {
   title: string;
   url: string;
   open: boolean;
+  /** For a pull request in place of an Issue. `refused` says why Control cannot work on it. */
+  subject?: { author: string; branch: string; refused: string | undefined } | undefined;
   labels: string[];
   /** Those that count towards the route, the base and the plan: without what people with no write access changed after the approval. */
   vouchedLabels?: string[] | undefined;
@@ -23,7 +26,7 @@ export interface Snapshot {
   labelUnexplained: boolean;
   /** Read only when there is a new approval to judge. */
   text?: ApprovedText;
-  /** Those that the record has not seen, oldest first. */
+  /** Those that the record has not seen, oldest first. Without a run, only the commands. */
   comments: Comment[];
   pull?: PullState;
   /** Read while the pull request is open and the run can go on. */
@@ -63,6 +66,7 @@ export interface ApprovedText {
   isTooComplex: boolean;
   /** Someone without write access who edited it at or after the label. */
   editedBy?: string;
+  context?: MessageContext | undefined;
   plan?: OutcomePlanBlock | undefined;
 }
 
@@ -72,6 +76,9 @@ export interface Comment {
   at: string;
   body: string;
   bot: boolean;
+  context?: MessageContext | undefined;
+  /** From a person without write access. */
+  isOutsiders?: boolean;
   plan?: OutcomePlanBlock | undefined;
   /** On the pull request, where only commands come this way: the rest is feedback. */
   onPull?: boolean;

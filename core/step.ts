@@ -56,6 +56,8 @@ export type Step =
   | GraphStep
   /** Reads the graph that the Issue asks for. */
   | { name: 'plan' }
+  | { name: 'postPlan' }
+  | { name: 'postAnswer' }
   | CommitStep
   /** With `polls`, no event is sure to end the wait, so the workflow looks again by itself. */
   | { name: 'wait'; forMs?: number; polls?: boolean }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { parseCommand } from '../core/commands.ts';
+import { mayBeCommand } from '../core/commands.ts';
 import { type IssueRef, issueOfBranch, isTrigger, sameName } from '../core/names.ts';
 import type { Labels } from '../core/settings.ts';
 import { hasMarker } from '../core/wording/markers.ts';
@@ -23,7 +23,11 @@ const payloadSchema = z.object({
   label: label.nullish(),
   comment: z.object({ body: z.string().nullish() }).optional(),
   pull_request: z
-    .object({ head: z.object({ ref: z.string(), repo: z.object({ id: z.number() }).nullish() }) })
+    .object({
+      number: z.int().positive(),
+      labels: z.array(label).default([]),
+      head: z.object({ ref: z.string(), repo: z.object({ id: z.number() }).nullish() }),
+    })
     .optional(),
   check_run: checked.optional(),
   check_suite: checked.optional(),
@@ -45,7 +49,7 @@ export interface WakeUp {
   cause: string;
   repo?: Omit<IssueRef, 'number'>;
   issue?: number | undefined;
-  /** For an event that names no Issue: what the Issues that it concerns are waiting on. */
+  /** What the Issues that it concerns are waiting on. `issue` then counts only if none is. */
   subject?: Subject;
   /** Other Issues may have been waiting for this one. */
   unblocks?: boolean;
@@ -55,7 +59,12 @@ export interface WakeUp {
 
 type Router = (payload: Payload, labels: Labels) => Omit<WakeUp, 'cause'>;
 
-const aboutPull: Router = (payload) => ({ issue: issueOfPull(payload) });
+/** Control's own pull request belongs to its Issue, and any other is its own Issue while it has the trigger label. */
+const aboutPull: Router = (payload, labels) => {
+  const isTriggered = payload.label && isTrigger(payload.label.name, labels);
+  const labelled = labelledIssue({ ...payload, issue: payload.pull_request }, labels);
+  return { issue: isTriggered ? labelled : (issueOfPull(payload) ?? labelled) };
+};
 
 const ROUTERS: Record<string, Router> = {
   issues: (payload, labels) => {
@@ -68,10 +77,9 @@ const ROUTERS: Record<string, Router> = {
   issue_comment: (payload, labels) => {
     const { action, issue, comment } = payload;
     if (action !== 'created' || hasMarker(comment?.body ?? '')) return {};
-    if (issue?.pull_request) return { subject: { pull: issue.number } };
-    // Evidence may come when the label has long been taken off.
-    const isEvidence = parseCommand(comment?.body ?? '')?.name === 'outcome';
-    return { issue: isEvidence ? issue?.number : labelledIssue(payload, labels) };
+    // A command is answered even where Control is not at work.
+    const number = mayBeCommand(comment?.body ?? '') ? issue?.number : labelledIssue(payload, labels);
+    return { issue: number, ...(issue?.pull_request ? { subject: { pull: issue.number } } : {}) };
   },
   issue_dependencies: (payload, labels) => ({ issue: labelledIssue(payload, labels) }),
   pull_request: aboutPull,
@@ -104,7 +112,7 @@ function issueOfPull({ pull_request: pull, repository }: Payload): number | unde
 
 function labelledIssue(payload: Payload, labels: Labels): number | undefined {
   const { label, issue = payload.blocked_issue } = payload;
-  if (!issue || issue.pull_request) return undefined;
+  if (!issue) return undefined;
   if (label && sameName(label.name, labels.needs_you)) return undefined;
   const hasTrigger = [...issue.labels, label].some((each) => each && isTrigger(each.name, labels));
   return hasTrigger ? issue.number : undefined;

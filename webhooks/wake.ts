@@ -17,7 +17,8 @@ export async function wakeIssues({ config, temporal, store, served }: WakePorts,
   const { cause, repo, issue, subject, unblocks = false, changesAccess } = route;
   if (changesAccess) return pollNow(temporal).then(() => true);
   if (!repo || (await served.listedName(repo.repoId, repo.repo)) === undefined) return false;
-  const numbers = subject ? await issuesWatching(store, repo.repoId, subject) : issue === undefined ? [] : [issue];
+  const watching = subject ? await issuesWatching(store, repo.repoId, subject) : [];
+  const numbers = watching.length > 0 || issue === undefined ? watching : [issue];
   const wakeUps = numbers.map((number) => wakeIssue(temporal, { ...repo, number }, timingOf(config), cause));
   await Promise.all([...wakeUps, unblocks && pollNow(temporal)]);
   return numbers.length > 0 || unblocks;

@@ -1,7 +1,6 @@
 // What every kind of reviewer is given.
 
 import { readInstructions } from '../../adapters/git/instructions.ts';
-import { readTask } from '../../adapters/store/messages.ts';
 import { readResult } from '../../adapters/store/results.ts';
 import type { Checkout } from '../../adapters/workspaces/checkout.ts';
 import { INSTRUCTION_FILES } from '../../core/agent-kinds.ts';
@@ -10,12 +9,12 @@ import { outcomeOf } from '../../core/contract/outcome.ts';
 import type { IssueRecord } from '../../core/issue/record.ts';
 import type { Instructions, ReviewBrief } from '../../core/providers/inventory.ts';
 import type { Ports } from '../ports.ts';
-import { asShown } from '../stored-text.ts';
+import { readSpoken } from '../stored-text.ts';
 
 export async function readReviewBrief(ports: Ports<'store' | 'markdown'>, record: IssueRecord): Promise<ReviewBrief> {
   const { work } = record;
   const message = work.messages.findLast(({ kind }) => kind === 'task');
-  const task = message && (await asShown(ports, record, message, await readTask(ports.store, record, message.id)));
+  const task = message && (await readSpoken(ports, record, message)).text;
   const { goal, bet } = outcomeOf(record)?.intent ?? {};
   const { recheck, result } = work.challenge ?? {};
   // If retention has removed them, the recheck is a whole review.

@@ -2,7 +2,8 @@ import { addedDependencies } from '../../adapters/check-files/dependencies.ts';
 import { sortChanges } from '../../adapters/check-files/sort-changes.ts';
 import { commandOf } from '../../config/policy.ts';
 import { compareTests } from '../../core/evidence/compare-tests.ts';
-import type { Examination } from '../../core/issue/state.ts';
+import { knownWeakening } from '../../core/evidence/rules.ts';
+import type { Candidate, Examination } from '../../core/issue/state.ts';
 import type { CheckContext } from '../checks.ts';
 import { judgeByBase } from './base-checks.ts';
 import { tryNewTests } from './new-tests.ts';
@@ -40,4 +41,18 @@ export async function examineChange(
     newTests: await tryNewTests(ctx, subject),
     dependencies: listOf(ctx, added),
   };
+}
+
+/** On someone else's pull request, only what the agent wrote is examined, and a warning about that stays. */
+export async function examineOwn(
+  ctx: CheckContext,
+  { parents, result }: Candidate,
+  passed: Passed,
+): Promise<Examination> {
+  if (!ctx.record.adopted) return examineChange(ctx, passed);
+  const fork = parents.length === 1 ? parents[0] : passed.fork;
+  const found: Examination =
+    result === undefined ? { baseChecks: { result: 'untouched' } } : await examineChange(ctx, { ...passed, fork });
+  const known = knownWeakening(ctx.record.work);
+  return known && found.baseChecks.result !== 'weakened' ? { ...found, baseChecks: known } : found;
 }

@@ -7,16 +7,18 @@ import { GRAPH_INTEGRATED, graphSoFar, offerGraph } from '../../core/wording/coo
 import { nodePrompt, type ParentResult } from '../../core/wording/node-prompt.ts';
 import type { PromptFacts } from '../../core/wording/prompt.ts';
 import type { Attempt, CommonFacts, Prompt } from '../session/attempt.ts';
-import { withText } from '../session/briefing.ts';
+import { readSpoken } from '../stored-text.ts';
 import { nodeOf } from './start-node.ts';
 
 export async function briefNode(attempt: Attempt, common: CommonFacts): Promise<Prompt> {
   const { graph, node } = nodeOf(attempt);
-  const task = { id: graph.task, kind: 'task', by: '', wakes: false, seen: true } as const;
+  const { ports, watch } = attempt;
+  const context = watch.record.work.messages.findLast(({ kind }) => kind === 'task')?.context;
+  const task = { id: graph.task, kind: 'task', by: '', wakes: false, seen: true, context } as const;
   const facts = {
     ...common,
     spec: node.spec,
-    task: (await withText(attempt, task)).text,
+    task: (await readSpoken(ports, watch.record, task)).text,
     base: node.startingCommit?.base ?? '',
     parents: await Promise.all(informants(graph, node).map((parent) => resultOf(attempt, parent))),
     buildsOn: writersAmong(ancestors(graph, node)).flatMap(({ spec, result }) => (result?.change ? spec.id : [])),

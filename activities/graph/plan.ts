@@ -13,6 +13,9 @@ import type { Unfinished } from '../../core/issue/events.ts';
 import { type ActiveRecord, type IssueRecord, isActive } from '../../core/issue/record.ts';
 import { MAX_BLOCKER_OUTPUT } from '../../core/issue/state.ts';
 import type { IssueRef } from '../../core/names.ts';
+import type { PlanEvent } from '../../core/plan/events.ts';
+import { policyWantsPlan } from '../../core/plan/policy.ts';
+import { isPlanning } from '../../core/plan/state.ts';
 import { NOT_NEEDED, type NodeSession, type StepEnd } from '../../core/step.ts';
 import { linearNote } from '../../core/wording/coordinator-prompt.ts';
 import { clip, oneLine } from '../../core/wording/text.ts';
@@ -30,11 +33,16 @@ type PlanPorts = BasePorts & Ports<'records' | 'mirrors' | 'markdown'>;
 export async function plan(ports: PlanPorts, job: Job, issue: IssueRef): Promise<StepEnd> {
   const record = await ports.records.load(issue);
   const { unreadGraph, blocker } = record.work;
-  if (!isActive(record) || !unreadGraph || blocker) return NOT_NEEDED;
+  if (!isActive(record) || !unreadGraph || blocker || isPlanning(record.work)) return NOT_NEEDED;
   return ports.records.endStep(issue, await readPlan(forRun(ports, record), job, record, unreadGraph), job);
 }
 
-async function readPlan(ports: PlanPorts, job: Job, record: ActiveRecord, taskId: string): Promise<GraphEvent> {
+async function readPlan(
+  ports: PlanPorts,
+  job: Job,
+  record: ActiveRecord,
+  taskId: string,
+): Promise<GraphEvent | PlanEvent> {
   const stored = await readTask(ports.store, record, taskId);
   const text = await asShown(ports, record, { id: taskId, kind: 'task' }, stored);
   const parsed = parseGraphBlock(text);
@@ -48,6 +56,7 @@ async function readPlan(ports: PlanPorts, job: Job, record: ActiveRecord, taskId
 
   const base = await ports.mirrors.using(record.repoId, (mirror) => fetchBase(ports, job, record, mirror));
   if ('blocker' in base) return { type: 'graph-blocked', task: taskId, ...base };
+  if (policyWantsPlan(record.work, base.policy)) return { type: 'plan-required' };
   const { draft } = parsed.value;
   const task = await saveTask(ports, record, parsed.value.task);
   const checked = check(ports, record, { draft, base, task });

@@ -1,10 +1,13 @@
 import { ensureComment } from '../../adapters/github/comments.ts';
 import { unlessStatus } from '../../adapters/github/errors.ts';
 import { ensureClosed } from '../../adapters/github/pulls.ts';
-import { untoldAnswers } from '../../core/issue/feedback.ts';
+import { react } from '../../adapters/github/reactions.ts';
+import { ensureReply } from '../../adapters/github/threads.ts';
+import { MAX_ANSWER, untoldAnswers } from '../../core/issue/feedback.ts';
 import type { IssueRef } from '../../core/names.ts';
 import { type CommitInput, NOT_NEEDED, type StepEnd } from '../../core/step.ts';
-import { answersComment } from '../../core/wording/delivery.ts';
+import type { Answered } from '../../core/wording/answers.ts';
+import { answersComment, threadReply } from '../../core/wording/answers.ts';
 import { answersMarker, REPLACED_MARKER, WITHDRAWN_MARKER } from '../../core/wording/markers.ts';
 import { replacedComment, withdrawnComment } from '../../core/wording/withdrawal.ts';
 import { type Job, REFUSED_STATUSES } from '../job.ts';
@@ -14,10 +17,10 @@ type PullPorts = Ports<'records' | 'github'>;
 
 /** Says on the pull request that it has a withdrawn commit. A locked conversation holds nothing up. */
 export async function warnOfWithdrawal({ records, github }: PullPorts, job: Job, issue: IssueRef): Promise<StepEnd> {
-  const { repo, work } = await records.load(issue);
+  const { repo, work, adopted } = await records.load(issue);
   const { pull, withdrawn } = work.delivery;
   if (!pull || !withdrawn) return NOT_NEEDED;
-  const comment = { issue: pull.number, marker: WITHDRAWN_MARKER, body: withdrawnComment(withdrawn) };
+  const comment = { issue: pull.number, marker: WITHDRAWN_MARKER, body: withdrawnComment(withdrawn, !adopted) };
   await unlessStatus(REFUSED_STATUSES, ensureComment(github(repo, job), comment));
   return records.endStep(issue, { type: 'withdrawal-posted' });
 }
@@ -34,17 +37,40 @@ export async function closeReplaced({ records, github }: PullPorts, job: Job, is
   return records.endStep(issue, { type: 'replaced-pull-closed', number });
 }
 
-/** Tells reviewers on the pull request how each piece of their feedback ended. */
-export async function answer(ports: PullPorts & Ports<'redactor'>, job: Job, { issue }: CommitInput): Promise<StepEnd> {
-  const { records, github, redactor } = ports;
+/** Tells reviewers how each piece of their feedback ended: by a reaction, in its thread, or in one comment. */
+export async function answer(
+  ports: PullPorts & Ports<'markdown' | 'redactor'>,
+  job: Job,
+  { issue }: CommitInput,
+): Promise<StepEnd> {
+  const { records, github, markdown, redactor } = ports;
   for (let ended = NOT_NEEDED; ; ) {
     const { work, repo } = await records.load(issue);
-    const answered = untoldAnswers(work);
-    if (!work.delivery.pull || !answered[0]) return ended;
-    const body = redactor.scrub(answersComment(answered));
-    const marker = answersMarker(answered[0]);
-    await ensureComment(github(repo, job), { issue: work.delivery.pull.number, marker, body });
-    const ids = answered.map(({ id }) => id);
-    ended = await records.endStep(issue, { type: 'answers-posted', ids });
+    const due = untoldAnswers(work);
+    const pull = work.delivery.pull?.number;
+    if (!pull || due.length === 0) return ended;
+    const api = github(repo, job);
+    const rest: Answered[] = [];
+    for (const { answer: given, ...message } of due) {
+      const [, kind, number] = /^(comment|inline|review)-(\d+)$/.exec(message.id) ?? [];
+      if (kind && given.outcome === 'noted') {
+        await react(api, pull, message.id, '+1');
+        continue;
+      }
+      const answered = { ...message, answer: { ...given, reason: await markdown.harmless(given.reason, MAX_ANSWER) } };
+      const reply = {
+        to: Number(number),
+        marker: answersMarker(answered),
+        body: redactor.scrub(threadReply(answered)),
+      };
+      if (kind !== 'inline' || !(await ensureReply(api, pull, reply))) rest.push(answered);
+    }
+    if (rest.length > 0)
+      await ensureComment(api, {
+        issue: pull,
+        marker: answersMarker(rest[0]),
+        body: redactor.scrub(answersComment(rest)),
+      });
+    ended = await records.endStep(issue, { type: 'answers-posted', ids: due.map(({ id }) => id) });
   }
 }

@@ -43,7 +43,7 @@ export async function confirmMerge(ports: ConfirmPorts, job: Job, { issue }: Com
         throw new Error(`${pull.base} does not show the merge yet.`);
       const withdrawn = await withdrawnCommitMerged({ ...ctx, defaultBranch: repo.defaultBranch }, pull, found.baseSha);
       job.assertCurrent();
-      if (found.onBase) await ctx.staging.ensureDeleted(remote, work.branch, pull.headSha);
+      if (found.onBase && !record.adopted) await ctx.staging.ensureDeleted(remote, work.branch, pull.headSha);
       return { ...found, withdrawn };
     }),
   ]);

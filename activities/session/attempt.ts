@@ -56,6 +56,8 @@ export interface RoleRunner {
   /** Whether the agent may load the repository's own settings, where the operator allows that. */
   trustsRepoSettings: boolean;
   access(attempt: Attempt): Access;
+  /** For a role whose workspace can hold earlier edits while it may only read. */
+  mayHaveEdits?(attempt: Attempt): boolean;
   reachesEffectHosts?(attempt: Attempt): boolean;
   /** Runs the whole session, if this one needs no agent. */
   withoutAgent?(attempt: Attempt): Promise<StepEnd> | undefined;

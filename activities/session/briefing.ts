@@ -1,10 +1,10 @@
-import { readMessage, readTask } from '../../adapters/store/messages.ts';
-import type { Message } from '../../core/issue/conversation.ts';
+import { readContext } from '../../adapters/store/context.ts';
+import type { Image } from '../../core/issue/conversation.ts';
 import { spendOf } from '../../core/issue/spend.ts';
 import { issueName } from '../../core/names.ts';
-import type { SpokenMessage } from '../../core/wording/prompt.ts';
+import { messagesToTell } from '../../core/wording/prompt.ts';
 import type { Base } from '../origin.ts';
-import { asShown } from '../stored-text.ts';
+import { readSpoken } from '../stored-text.ts';
 import type { AgentMemory } from './agent-memory.ts';
 import { type Attempt, conversationOf } from './attempt.ts';
 
@@ -12,17 +12,15 @@ export interface Briefing {
   /** The ids of the messages that the prompt accounts for. */
   messages: string[];
   prompt(resumed: boolean): string;
-}
-
-export async function withText({ ports, watch }: Attempt, message: Message): Promise<SpokenMessage> {
-  const text = await (message.kind === 'task' ? readTask : readMessage)(ports.store, watch.record, message.id);
-  return { ...message, text: await asShown(ports, watch.record, message, text ?? '') };
+  images(resumed: boolean): Image[];
 }
 
 export async function readBriefing(attempt: Attempt, base: Base, memory: AgentMemory): Promise<Briefing> {
-  const { watch, session, runner } = attempt;
+  const { ports, watch, session, runner, id } = attempt;
   const { told } = memory;
-  const messages = await Promise.all(conversationOf(attempt).messages.map((message) => withText(attempt, message)));
+  const messages = await Promise.all(
+    conversationOf(attempt).messages.map((message) => readSpoken(ports, watch.record, message)),
+  );
   const common = {
     issue: issueName(watch.record),
     session,
@@ -31,5 +29,18 @@ export async function readBriefing(attempt: Attempt, base: Base, memory: AgentMe
     instructions: base.policy.instructions,
     messages: messages.map((message) => ({ ...message, told: told.includes(message.id) })),
   };
-  return { messages: common.messages.map(({ id }) => id), prompt: await runner.brief(attempt, common, base) };
+  const { overLimit: count } = messagesToTell(common.messages, memory.toResume !== undefined);
+  if (count > 0) await ports.records.apply(watch.record, { type: 'comments-left-out', attempt: id, count });
+  // Other roles have the task in their first prompt, and not among their messages.
+  const task =
+    id.role.kind === 'coordinator' ? undefined : watch.record.work.messages.findLast(({ kind }) => kind === 'task');
+  const ofTask = task?.context && (await readContext(ports.store, watch.record, task.context.digest))?.images;
+  return {
+    messages: common.messages.map((message) => message.id),
+    prompt: await runner.brief(attempt, common, base),
+    images: (resumed) => [
+      ...((!resumed && ofTask) || []),
+      ...messagesToTell(common.messages, resumed).telling.flatMap(({ images = [] }) => images),
+    ],
+  };
 }

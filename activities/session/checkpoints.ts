@@ -18,13 +18,14 @@ const MAX_FILE_BYTES = 200 * 1024 * 1024;
 export const CONVERSATION_PATHS = AGENT_KINDS.flatMap((kind) => agentOf(kind).conversationPaths);
 export const FINISHED_FILE = 'finished.json';
 
-/** Saves what another host needs to continue. Returns the work, unless the session may only read. */
+/** Saves what another host needs to continue. Returns the work, unless the role has none. */
 export async function saveCheckpoint(attempt: Attempt, state: WorkspaceState): Promise<SavedWork | undefined> {
   const { ports, workspace, watch, id } = attempt;
   const { store } = ports;
   const conversations = { ...state.conversations };
   const { finished, notes } = state;
-  const saved = accessOf(attempt) === 'write' ? await workspace.save(state.base, CONVERSATION_PATHS) : undefined;
+  const mayHaveEdits = attempt.runner.mayHaveEdits?.(attempt) ?? accessOf(attempt) === 'write';
+  const saved = mayHaveEdits ? await workspace.save(state.base, CONVERSATION_PATHS) : undefined;
   const folder = saved?.folder ?? (await workspace.saveConversations(CONVERSATION_PATHS));
 
   const key = keys.checkpoint(watch.record, checkpointId(id.number, randomUUID()));

@@ -14,20 +14,26 @@ import { keys } from '../../core/store-keys.ts';
 import { fileList } from '../../core/wording/checks.ts';
 import { commitMessage } from '../../core/wording/description.ts';
 import { makeCommit } from '../commit.ts';
-import { type Proposal, takeProposal } from '../features.ts';
+import { type Planned, type Proposal, takePlanOrAnswer, takeProposal } from '../features.ts';
 import type { Base } from '../origin.ts';
 import { type Attempt, type FinishedState, failed } from './attempt.ts';
 import { hasEdits, saveCheckpoint } from './checkpoints.ts';
 
 /** Takes the coordinator's finished work out of the workspace and into the store, as a commit when it is done. */
-export async function collect(attempt: Attempt, base: Base, state: FinishedState): Promise<SessionEnd | Proposal> {
+export async function collect(
+  attempt: Attempt,
+  base: Base,
+  state: FinishedState,
+): Promise<SessionEnd | Proposal | Planned> {
   const { result } = state.finished;
   const { ports, watch, id } = attempt;
   try {
     const saved = await saveCheckpoint(attempt, state);
     await saveResult(ports, watch.record, id.number, result);
+    const planned = takePlanOrAnswer(attempt, result, hasEdits(state, saved));
+    if (planned) return planned;
     if (result.status === 'graph') return await takeProposal(attempt, base, result, hasEdits(state, saved));
-    if (result.status !== 'done') return { kind: result.status, result: id.number };
+    if (result.status === 'question' || result.status === 'blocked') return { kind: result.status, result: id.number };
     if (!saved) return { type: 'graph-proposed' };
     if (saved.skipped) throw new CheckoutError(saved.skipped);
     const leftOut = fileList(saved.inSubmodules.map((path) => ports.redactor.scrub(path)));

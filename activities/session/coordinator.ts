@@ -1,13 +1,14 @@
 import { ALWAYS_PROTECTED } from '../../adapters/git/inspect.ts';
 import { COORDINATOR_RESULT } from '../../config/agent-result.ts';
 import { commandOf } from '../../config/policy.ts';
-import { isMadeByOthers } from '../../core/features.ts';
+import { isMadeByOthers, isReadOnly } from '../../core/features.ts';
 import { currentTitle } from '../../core/issue/description.ts';
 import { keys } from '../../core/store-keys.ts';
 import { sessionPrompt } from '../../core/wording/prompt.ts';
-import { featureBriefing } from '../features.ts';
+import { featureBriefing, requirePlanByPolicy } from '../features.ts';
 import type { Base } from '../origin.ts';
 import type { Attempt, CommonFacts, Prompt, RoleRunner } from './attempt.ts';
+import { accessOf } from './attempt.ts';
 import { collect } from './collect.ts';
 
 /** The agent that the label started. */
@@ -15,7 +16,9 @@ export const coordinator: RoleRunner = {
   form: COORDINATOR_RESULT,
   hasOwnTree: false,
   trustsRepoSettings: true,
-  access: ({ watch }) => (isMadeByOthers(watch.record.work) ? 'read' : 'write'),
+  access: ({ watch: { record } }) => (isMadeByOthers(record.work) || isReadOnly(record.work) ? 'read' : 'write'),
+  mayHaveEdits: ({ watch }) => !isMadeByOthers(watch.record.work),
+  beforeWorkspace: requirePlanByPolicy,
   brief,
   async conclude(attempt, base, state) {
     const { ports, watch, id } = attempt;
@@ -43,10 +46,13 @@ async function brief(attempt: Attempt, common: CommonFacts, { policy, head }: Ba
   const facts = {
     ...common,
     hasEdits: hasEdits && !isMadeByOthers(record.work),
+    mayWrite: accessOf(attempt) === 'write',
+    outsiders: record.work.withheld?.outsiders ?? 0,
     verify: policy.verify.map(commandOf),
     protectedPaths: [...ALWAYS_PROTECTED, ...policy.protected_paths],
     conventions: await attempt.mirror.readConventions(head),
-    title: delivery.pull && currentTitle(record.work),
+    title: delivery.pull && !record.adopted ? currentTitle(record.work) : undefined,
+    pullAuthor: record.adopted?.author,
     verdict,
     verifyOutput: log ?? '',
     baseOutput: verdict?.onBase?.passed === false ? await store.read(keys.baseLog(record, verdict.sha)) : undefined,

@@ -2,9 +2,9 @@ import type { Turn } from '../../adapters/agents/agent.ts';
 import type { WorkspaceState } from '../../adapters/workspaces/workspace.ts';
 import { spoken } from '../../core/wording/prompt.ts';
 import { repeat, TICK_MS } from '../repeat.ts';
+import { readSpoken } from '../stored-text.ts';
 import type { AgentMemory } from './agent-memory.ts';
 import { type Attempt, conversationOf } from './attempt.ts';
-import { withText } from './briefing.ts';
 import { isWorthSaving, saveCheckpoint } from './checkpoints.ts';
 import type { TurnServices } from './set-up.ts';
 import type { Spending } from './spending.ts';
@@ -31,9 +31,9 @@ export function startTurnLoops(
 
   async function steer(): Promise<void> {
     for (const message of conversationOf(attempt).messages.filter(({ id, wakes }) => wakes && !offered.has(id))) {
-      const text = spoken(await withText(attempt, message));
+      const read = await readSpoken(ports, attempt.watch.record, message);
       offered.add(message.id);
-      void turn.steer(text).then((arrived) => arrived && seen.add(message.id));
+      void turn.steer(spoken(read), read.images).then((arrived) => arrived && seen.add(message.id));
     }
   }
 

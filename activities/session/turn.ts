@@ -8,7 +8,8 @@ import type { Endpoint } from '../../config/secrets.ts';
 import type { Blocker } from '../../core/issue/state.ts';
 import type { ModelFault } from '../../core/model.ts';
 import { sameName } from '../../core/names.ts';
-import { formatDuration } from '../../core/wording/text.ts';
+import { IMAGES_LEFT_OUT } from '../../core/wording/prompt.ts';
+import { formatDuration, paragraphs } from '../../core/wording/text.ts';
 import { workspaceNotes } from '../../core/wording/workspace-notes.ts';
 import type { Base } from '../origin.ts';
 import { listedNameOf } from '../ports.ts';
@@ -147,8 +148,11 @@ async function runAgent(attempt: Attempt, setup: TurnSetup, tracking: Tracking):
       onConversation: (id) => memory.open(id),
       prompt: (resumed) => {
         isPrompted = true;
-        return [briefing.prompt(resumed), notes(resumed)].filter(Boolean).join('\n\n');
+        const lacksImages = memory.isReplaced && briefing.images(resumed).length > 0;
+        return paragraphs(briefing.prompt(resumed), notes(resumed), lacksImages && IMAGES_LEFT_OUT);
       },
+      // One of them may be what the endpoint refused.
+      images: (resumed) => (memory.isReplaced ? [] : briefing.images(resumed)),
       resultSchema: attempt.runner.form.schema,
       review: attempt.runner.review?.(attempt),
       onResult: (value) => storeResult(attempt, value),

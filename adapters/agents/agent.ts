@@ -1,4 +1,5 @@
 import type { AgentKind } from '../../core/agent-kinds.ts';
+import type { Image } from '../../core/issue/conversation.ts';
 import type { ModelApi } from '../../core/model.ts';
 import type { OpenSandbox, SandboxProcess, SpawnOptions } from '../sandbox/sandbox.ts';
 
@@ -45,6 +46,7 @@ export interface TurnRequest {
   /** Awaited before the prompt is sent, so that the id is saved before any token is spent. */
   onConversation(id: string): Promise<void>;
   prompt(resumed: boolean): string;
+  images?: ((resumed: boolean) => Image[]) | undefined;
   /** The JSON Schema of its result. */
   resultSchema: object;
   /** Asks for the agent's own review of the commits since this one, in place of a turn. */
@@ -66,7 +68,7 @@ export interface Turn {
   /** Resolves once the agent's sandbox is gone. Rejects only when a callback of the request did. */
   end: Promise<TurnEnd>;
   /** Resolves to true once the text is in the conversation, and to false when the turn ends first. */
-  steer(text: string): Promise<boolean>;
+  steer(text: string, images?: Image[]): Promise<boolean>;
 }
 
 export interface Agent {

@@ -1,3 +1,4 @@
+import type { Image } from '../../core/issue/conversation.ts';
 import type { Command, OpenSandbox } from '../sandbox/sandbox.ts';
 import type { AgentEvent, Turn, TurnEnd, TurnRequest } from './agent.ts';
 import type { Launch } from './launch.ts';
@@ -15,8 +16,8 @@ export interface TurnChannel {
 export interface Protocol {
   receive(message: object): void;
   open(): Promise<{ id: string; resumed: boolean }>;
-  prompt(text: string): Promise<void>;
-  steer(text: string): Promise<void>;
+  prompt(text: string, images: Image[]): Promise<void>;
+  steer(text: string, images: Image[]): Promise<void>;
   close?(): void;
 }
 

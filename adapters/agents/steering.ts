@@ -1,25 +1,28 @@
+import type { Image } from '../../core/issue/conversation.ts';
+
 /** Its promise says whether it was delivered. */
-type Waiting = PromiseWithResolvers<boolean> & { text: string };
+type Waiting = PromiseWithResolvers<boolean> & { text: string; images: Image[] };
+type Send = (text: string, images: Image[]) => Promise<void>;
 
 /** Queues messages until the agent accepts them, and reports which of them reached the conversation. */
 export class Steering {
   readonly #waiting = new Set<Waiting>();
-  #send: ((text: string) => Promise<void>) | undefined;
+  #send: Send | undefined;
   #closed = false;
 
   get isOpen(): boolean {
     return this.#send !== undefined;
   }
 
-  add(text: string): Promise<boolean> {
+  add(text: string, images: Image[]): Promise<boolean> {
     if (this.#closed) return Promise.resolve(false);
-    const message = { text, ...Promise.withResolvers<boolean>() };
+    const message = { text, images, ...Promise.withResolvers<boolean>() };
     this.#waiting.add(message);
     this.#deliver(message);
     return message.promise;
   }
 
-  open(send: (text: string) => Promise<void>): void {
+  open(send: Send): void {
     this.#send = send;
     for (const message of this.#waiting) this.#deliver(message);
   }
@@ -37,7 +40,7 @@ export class Steering {
   }
 
   #deliver(message: Waiting): void {
-    this.#send?.(message.text).catch(() => this.#settle(message, false));
+    this.#send?.(message.text, message.images).catch(() => this.#settle(message, false));
   }
 
   #settle(message: Waiting, isDelivered: boolean): void {

@@ -24,7 +24,7 @@ export function startTurn(driver: Driver, request: TurnRequest): Turn {
   return {
     end: runTurn(driver, request, steering).finally(() => steering.close()),
     // Codex drops a request that holds a lone surrogate, without an answer.
-    steer: (text) => steering.add(text.toWellFormed()),
+    steer: (text, images = []) => steering.add(text.toWellFormed(), images),
   };
 }
 
@@ -101,7 +101,7 @@ async function supervise(
     if (over || request.signal.aborted) return;
     const text = callBack(() => request.prompt(resumed)).toWellFormed();
     emit({ type: 'prompt', text });
-    await protocol.prompt(text);
+    await protocol.prompt(text, request.images?.(resumed) ?? []);
   }
 
   listen().catch(outcome.reject);

@@ -1,7 +1,7 @@
 import { sum } from 'es-toolkit';
 import type { Candidate } from '../../core/issue/state.ts';
 import { formatCount, listSome, oneLine } from '../../core/wording/text.ts';
-import { type Change, changesBetween, matcher } from './changes.ts';
+import { type Change, changesBetween, matcher, strayPaths } from './changes.ts';
 import { mergeCommits } from './merge.ts';
 import { findSecrets, type SecretSearch } from './secret-scan.ts';
 import type { Staging } from './staging.ts';
@@ -9,7 +9,7 @@ import { readGitmodules } from './submodules.ts';
 import { GITLINK, sizesOf } from './tree.ts';
 
 interface Rejection {
-  kind: 'protected' | 'rejected';
+  kind: 'protected' | 'stray' | 'rejected';
   reason: string;
 }
 
@@ -20,6 +20,8 @@ export const MAX_CHANGE_BYTES = 50 * 1024 * 1024;
 export interface ChangeRules extends SecretSearch {
   protectedPaths: string[];
   allowedPaths: string[];
+  /** The approved plan's. */
+  plannedPaths?: string[] | undefined;
   /** Conflicts that had no markers. */
   unmarked: string[];
 }
@@ -51,6 +53,12 @@ export async function inspectChange(
 
   const leaking = await findSecrets(staging, start, written, rules);
   if (leaking.length > 0) return rejected(`it contains one of the operator's secrets, in ${named(leaking)}.`);
+
+  const strays = rules.plannedPaths
+    ? await strayPaths(staging, changes, [...rules.plannedPaths, ...rules.allowedPaths])
+    : [];
+  if (strays.length > 0)
+    return { kind: 'stray', reason: `it changes paths outside the approved plan: ${named(strays)}.` };
 
   const isProtected = matcher([...ALWAYS_PROTECTED, ...rules.protectedPaths]);
   const isAllowed = matcher(rules.allowedPaths);

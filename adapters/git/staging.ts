@@ -98,7 +98,13 @@ export class Staging {
   }
 
   /** Moves the branch from `expected` (undefined: it must not exist) to `sha`, and confirms that. Throws a refusal. */
-  async ensurePushed(remote: Remote, branch: string, sha: string, expected: string | undefined): Promise<PushOutcome> {
+  async ensurePushed(
+    remote: Remote,
+    branch: string,
+    sha: string,
+    expected: string | undefined,
+    isOwn = true,
+  ): Promise<PushOutcome> {
     const ref = `refs/heads/${branch}`;
     const lease = `--force-with-lease=${ref}:${expected ?? ''}`;
     const args = ['push', '--porcelain', lease, '--', remote.url, `${sha}:${ref}`];
@@ -108,8 +114,9 @@ export class Staging {
     );
     const after = await this.#remoteHead(remote, ref).catch((error: unknown) => Promise.reject(failure ?? error));
     if (after === sha) return { pushed: true };
-    // A branch that was deleted holds nobody's commits, so it may be made again.
-    if (after === undefined && expected !== undefined) return this.ensurePushed(remote, branch, sha, undefined);
+    // A branch that was deleted holds nobody's commits, so one of Control's may be made again.
+    if (isOwn && after === undefined && expected !== undefined)
+      return this.ensurePushed(remote, branch, sha, undefined);
     if (after !== expected) return { movedTo: after };
     throw failure ?? new Error(`${branch} does not show the push yet`);
   }

@@ -11,9 +11,11 @@ import { type Authorship, findOutsider } from './outsider.ts';
 import { pageOf } from './transport.ts';
 import { type Actor, loginOf, type Trust } from './trust.ts';
 
-const QUERY = `query ApprovedText($owner: String!, $repo: String!, $number: Int!, $after: String) {
+const queryFor = (
+  kind: 'issue' | 'pullRequest',
+): string => `query ApprovedText($owner: String!, $repo: String!, $number: Int!, $after: String) {
   repository(owner: $owner, name: $repo) {
-    issue(number: $number) {
+    issue: ${kind}(number: $number) {
       title
       body
       author { login __typename }
@@ -59,11 +61,11 @@ export interface TextReading {
 /** The Issue's text as GitHub shows it now, and whether someone without write access has changed it since the label. */
 export async function readApprovedText(
   api: RepoApi,
-  number: number,
+  { number, isPull }: { number: number; isPull: boolean },
   labeling: Labeling,
   { trust, markdown, source }: TextReading,
 ): Promise<ApprovedText> {
-  const written = await readText(api, number);
+  const written = await readText(api, number, isPull);
   // Read after the text, so that no change of title can fall between the two.
   const events = await readEvents(api, number);
   const retitlers = events
@@ -104,7 +106,7 @@ export async function readOutsider(
   return findOutsider(api, trust, { ...authorship, source });
 }
 
-function authorshipOf({ body, author, edits }: WrittenText, events: IssueEvent[]): Omit<Authorship, 'source'> {
+export function authorshipOf({ body, author, edits }: WrittenText, events: IssueEvent[]): Omit<Authorship, 'source'> {
   const retitlers = events.filter(({ event }) => event === 'renamed').map(({ actor }) => actor);
   return { body, author, editors: [...edits.map(({ editor }) => editor), ...retitlers] };
 }
@@ -113,9 +115,9 @@ export function digestOf(title: string, body: string): string {
   return hash('sha256', JSON.stringify([title, body]));
 }
 
-export async function readText(api: RepoApi, number: number): Promise<WrittenText> {
+export async function readText(api: RepoApi, number: number, isPull = false): Promise<WrittenText> {
   const read = async (after: string | null): Promise<z.output<typeof issueText>> =>
-    (await api.query(QUERY, { number, after }, reply)).repository.issue;
+    (await api.query(queryFor(isPull ? 'pullRequest' : 'issue'), { number, after }, reply)).repository.issue;
 
   const { title, body, author, lastEditedAt, editor, userContentEdits } = await read(null);
   const edits = lastEditedAt ? [{ editedAt: lastEditedAt, editor }] : [];

@@ -103,3 +103,10 @@ async function readRules(api: RepoReader, branch: string): Promise<{ rules: Rule
     return hasNone ? { rules: [] } : { rules: [], unreadable: error.message };
   }
 }
+
+/** Whether the branch's rules may stop a direct push, which an admin's token would get past unnoticed. */
+export async function takesNoPush(api: RepoReader, branch: string): Promise<boolean> {
+  const [{ isClassic }, { rules }] = await Promise.all([readBranch(api, branch), readRules(api, branch)]);
+  const stopping = ['pull_request', 'update', 'required_status_checks', 'merge_queue', 'required_deployments'];
+  return isClassic || rules.some(({ type }) => stopping.includes(type));
+}

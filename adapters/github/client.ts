@@ -4,7 +4,7 @@ import type { Redactor } from '../../core/redactor.ts';
 import { unguarded } from '../outages/remote-call.ts';
 import type { Store } from '../store/store.ts';
 import { createAuth } from './auth.ts';
-import { isServerFault } from './errors.ts';
+import { GraphqlRefusal, isServerFault } from './errors.ts';
 import { readWithdrawal } from './installation.ts';
 import { type Page, PageCache } from './page-cache.ts';
 import { Quota } from './quota.ts';
@@ -93,6 +93,16 @@ export class RepoApi {
     return JSON.parse((await this.#page(this.#url(path, params), schema)).json) as Value;
   }
 
+  /** With `body_html`. Never from the cache, as the signed addresses in it expire. */
+  async getRendered<Value>(path: string, schema: z.ZodType<Value>): Promise<Value> {
+    const route = `GET ${this.#url(path, {})}`;
+    return parseReply(
+      schema,
+      (await this.#send(route, {}, false, { accept: 'application/vnd.github.full+json' })).data,
+      route,
+    );
+  }
+
   /** Every page, or those up to the first item for which `enough` is true. */
   async list<Item>(
     path: string,
@@ -142,7 +152,7 @@ export class RepoApi {
     if (errors.some(({ type = '' }) => GRAPHQL_LIMITS.includes(type)))
       throw await this.#shared.quota.noteLimit(quota, headers);
     if (errors.length > 0)
-      throw new Error(`GitHub refused a GraphQL call: ${errors.map(({ message }) => message).join(' ')}`);
+      throw new GraphqlRefusal(`GitHub refused a GraphQL call: ${errors.map(({ message }) => message).join(' ')}`);
     return parseReply(schema, data, 'POST /graphql');
   }
 

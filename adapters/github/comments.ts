@@ -1,7 +1,9 @@
 import { uniqBy } from 'es-toolkit';
 import { z } from 'zod';
-import { parseCommand } from '../../core/commands.ts';
+import { mayBeCommand, parseCommand } from '../../core/commands.ts';
+import { withoutInvisible } from '../../core/invisible.ts';
 import { sameName } from '../../core/names.ts';
+import { hasMarker } from '../../core/wording/markers.ts';
 import type { MarkdownFilter } from '../markdown/markdown-filter.ts';
 import type { RepoApi } from './client.ts';
 import { unlessStatus } from './errors.ts';
@@ -25,7 +27,7 @@ const recent = z.array(
   z
     .object({ id: z.number(), issue_url: z.string(), body: z.string().default('') })
     .transform(({ id, issue_url, body }) => {
-      return { id, issue: Number(issue_url.split('/').at(-1)), isOutcome: parseCommand(body)?.name === 'outcome' };
+      return { id, issue: Number(issue_url.split('/').at(-1)), isCommand: !hasMarker(body) && mayBeCommand(body) };
     }),
 );
 
@@ -70,9 +72,9 @@ async function findOwn(api: RepoApi, { issue, marker }: MarkedComment, login: st
 }
 
 /** A comment or a review as GitHub shows it. Empty when it shows nothing. */
-export async function shownComment(markdown: MarkdownFilter, body: string): Promise<string> {
+export async function shownComment(markdown: MarkdownFilter, body: string, isBot: boolean): Promise<string> {
   const shown = await markdown.shownOrStart(body);
   if (!shown.trim()) return '';
-  // Taking out a hidden part must not make a command, least of all of one that Control has defused.
-  return parseCommand(shown) && !parseCommand(body) ? `\\${shown.trimStart()}` : shown;
+  // Taking out a hidden part must not make a command. But a person may have copied one with an invisible character.
+  return parseCommand(shown) && !parseCommand(isBot ? body : withoutInvisible(body)) ? `\\${shown.trimStart()}` : shown;
 }

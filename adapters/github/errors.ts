@@ -47,3 +47,6 @@ export async function unlessStatus<Value>(statuses: number[], call: Promise<Valu
     throw error;
   }
 }
+
+/** GitHub has answered a GraphQL call with errors. */
+export class GraphqlRefusal extends Error {}

@@ -17,6 +17,7 @@ const issue = z.object({
   repository_url: repoOfUrl,
   labels: z.array(labelName),
   comments: z.number(),
+  created_at: z.string(),
   updated_at: z.string(),
   pull_request: z.object({}).optional(),
   issue_dependencies_summary: z.object({ blocked_by: z.number(), total_blocked_by: z.number() }).nullish(),
@@ -43,10 +44,9 @@ export async function readEvents(api: RepoApi, issue_number: number): Promise<Is
   return (await api.list('/issues/{issue_number}/events', { issue_number }, events)).sort((a, b) => a.id - b.id);
 }
 
-/** Oldest first, so that a new Issue changes only the last page. */
-export async function listLabelled(api: RepoApi, label: string): Promise<Issue[]> {
-  const found = await api.list('/issues', { labels: label, state: 'open', sort: 'created', direction: 'asc' }, issues);
-  return found.filter((entry) => !entry.pull_request);
+/** Issues and pull requests. Oldest first, so that a new Issue changes only the last page. */
+export function listLabelled(api: RepoApi, label: string): Promise<Issue[]> {
+  return api.list('/issues', { labels: label, state: 'open', sort: 'created', direction: 'asc' }, issues);
 }
 
 export async function ensureLabel(api: RepoApi, issue_number: number, name: string, present: boolean): Promise<void> {

@@ -1,3 +1,4 @@
+import { PLAN_LABEL } from '../../core/names.ts';
 import type { Labels } from '../../core/settings.ts';
 import type { DirectClient } from './direct-client.ts';
 import { hasStatus, unlessStatus } from './errors.ts';
@@ -17,6 +18,7 @@ export function controlLabels(labels: Labels, agents: string[]): Label[] {
       color: '8a63d2',
       description: `Control works on this Issue with ${agent}`,
     })),
+    { name: PLAN_LABEL, color: 'bfd4f2', description: 'Control posts a plan, and waits for its approval' },
     { name: labels.priority_high, color: 'd93f0b', description: "Goes earlier in Control's queue" },
     { name: labels.priority_low, color: 'c5def5', description: "Goes later in Control's queue" },
     { name: labels.needs_you, color: 'fbca04', description: 'Control waits for a person' },

@@ -9,9 +9,10 @@ import { readBase } from './branch.ts';
 import { readBaseChecks, readChecks } from './checks.ts';
 import type { RepoApi } from './client.ts';
 import type { IssueComment } from './comments.ts';
+import { readFeedback } from './feedback.ts';
 import { readGate } from './merging.ts';
 import type { Repository } from './repository.ts';
-import { opinionsIn, readFeedback } from './reviews.ts';
+import { opinionsIn } from './reviews.ts';
 import type { Trust } from './trust.ts';
 
 export interface PullReading {
@@ -29,6 +30,7 @@ export async function readPullFacts(
   work: Work,
   pull: PullState,
   comments: IssueComment[],
+  since: string | undefined,
 ): Promise<{ about: PullFacts; commands: Comment[] }> {
   const [{ sha: baseSha, rules, readAllRules }, head, { reviews, approvedCommits }] = await Promise.all([
     readBase(api, repo, pull.base),
@@ -40,7 +42,7 @@ export async function readPullFacts(
     policyAt(repo, baseSha),
     lineageOf(repo, work, pull, baseSha),
     opinionsIn(reviews, trust),
-    readFeedback(api, { pull: pull.number, reviews, comments, known }, trust, markdown),
+    readFeedback(api, { pull, reviews, comments, known, since }, trust, markdown),
   ]);
 
   const checks = 'checks' in head && 'merge' in policy ? tally(head.checks, rules.checks, policy) : undefined;

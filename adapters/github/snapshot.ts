@@ -1,11 +1,11 @@
 import { parseOutcomePlanBlock } from '../../config/outcome-plan.ts';
-import { parseCommand } from '../../core/commands.ts';
-import { lastDelivered } from '../../core/contract/outcome.ts';
+import { mayBeCommand, parseCommand } from '../../core/commands.ts';
 import { withoutInvisible } from '../../core/invisible.ts';
 import { apiApprovalFor, newApproval } from '../../core/issue/approve.ts';
 import { basesNamedBy } from '../../core/issue/base.ts';
 import { hasStarted } from '../../core/issue/participants.ts';
 import type { IssueRecord, Work } from '../../core/issue/record.ts';
+import { approvalOf } from '../../core/issue/record.ts';
 import { canResume } from '../../core/issue/run.ts';
 import { isTrigger, sameName } from '../../core/names.ts';
 import { receiptOf } from '../../core/pull/after-merge.ts';
@@ -13,6 +13,7 @@ import type { PullFacts } from '../../core/pull/facts.ts';
 import type { Labels } from '../../core/settings.ts';
 import type { BaseChoice, Comment, Gone, Labeling, Snapshot } from '../../core/snapshot.ts';
 import { hasMarker } from '../../core/wording/markers.ts';
+import { describeSubject } from './adoption.ts';
 import { readApprovedText } from './approved-text.ts';
 import { readBaseChecks } from './checks.ts';
 import type { RepoApi } from './client.ts';
@@ -47,7 +48,7 @@ export async function readSnapshot(known: RepoApi, record: IssueRecord, rules: R
   const repo = await readRepository(known);
   if (repo.id !== record.repoId) return { gone: `${known.name} is another repository now.` };
   if (repo.archived) return { gone: `${repo.name} is archived.` };
-  if (!issue || issue.pull_request) return { gone: 'The Issue was deleted, or moved out of reach.' };
+  if (!issue) return { gone: 'The Issue was deleted, or moved out of reach.' };
   if (![repo.name, known.name].some((name) => isStillAt(issue, name, number))) {
     return { gone: `The Issue was transferred to ${issue.repository_url}.` };
   }
@@ -56,33 +57,49 @@ export async function readSnapshot(known: RepoApi, record: IssueRecord, rules: R
   const trust = createTrust(api, rules.trustedBots);
   const { markdown } = rules;
   const open = issue.state === 'open';
+  const isPull = issue.pull_request !== undefined;
   const triggers = issue.labels.filter((label) => isTrigger(label, rules.labels));
   const [labelings, pull] = await Promise.all([
     readLabelings(api, triggers, events ?? [], record, trust),
     // After the Issue, so that the merge which closed it is always seen with it.
-    readOwnPull(api, record, trust),
+    isPull ? readPull(api, number) : readOwnPull(api, record, trust),
   ]);
 
   const approval = open ? newApproval(record, labelings) : undefined;
   const resumable = canResume(record.run);
-  const listening = open && labelings.some(({ trusted }) => trusted) && (approval !== undefined || resumable);
+  const subject =
+    isPull && pull ? await describeSubject(api, repo, pull, approval ? issue.labels : undefined) : undefined;
+  const listening =
+    open && !subject?.refused && labelings.some(({ trusted }) => trusted) && (approval !== undefined || resumable);
   const startsAfresh =
     approval !== undefined && pull?.state !== 'open' && (pull ?? record.work.delivery.pull) !== undefined;
   const receipt = receiptOf(record);
   const approvedAt = approval?.eventId ?? record.run.approval ?? 0;
-  // After a merge, Control's own status comment is one of them.
-  const takesOutcomeCommands = (pull?.state === 'merged' || lastDelivered(record) !== undefined) && issue.comments > 1;
+  const helpsSince = isPull ? (approval ?? approvalOf(record))?.at : undefined;
+
+  async function readOwnComments(): Promise<Comment[]> {
+    // A pull request's are read with its reviews. Without a run, the status comment is of no interest.
+    if (listening ? isPull || issue?.comments === 0 : issue?.comments === (record.shown.commentId ? 1 : 0)) return [];
+    const all = (await readComments(api, number)).filter(({ body }) => listening || mayBeCommand(body));
+    const { lastComment, lastPullComment } = record.work;
+    return commentsAfter(all, isPull ? lastPullComment : startsAfresh ? 0 : lastComment, { trust, markdown });
+  }
+
   const [text, comments, dependencies, review, mergeChecks, profile, vouched] = await Promise.all([
-    approval && rules.sourceOf().then((source) => readApprovedText(api, number, approval, { trust, markdown, source })),
-    (listening && issue.comments > 0) || takesOutcomeCommands
-      ? readComments(api, number).then((all) =>
-          commentsAfter(all, startsAfresh ? 0 : record.work.lastComment, { trust, markdown }),
-        )
-      : [],
-    listening && (startsAfresh || !hasStarted(record)) && issue.issue_dependencies_summary?.total_blocked_by !== 0
+    approval &&
+      rules
+        .sourceOf()
+        .then((source) => readApprovedText(api, { number, isPull }, approval, { trust, markdown, source })),
+    readOwnComments(),
+    listening &&
+    !isPull &&
+    (startsAfresh || !hasStarted(record)) &&
+    issue.issue_dependencies_summary?.total_blocked_by !== 0
       ? readDependencies(api, repo, number)
       : undefined,
-    listening && pull?.state === 'open' ? readReview({ ...rules, api, repo, trust }, record.work, pull) : undefined,
+    listening && pull?.state === 'open'
+      ? readReview({ ...rules, api, repo, trust }, record.work, pull, helpsSince)
+      : undefined,
     receipt?.mergeSha && receipt.mergeChecks.outcome === 'running' ? readBaseChecks(api, receipt.mergeSha) : undefined,
     approval && labelledProfile(events ?? [], trust).then((named) => named ?? rules.policyProfile(repo)),
     listening
@@ -93,10 +110,11 @@ export async function readSnapshot(known: RepoApi, record: IssueRecord, rules: R
   return {
     repo: repo.name,
     defaultBranch: repo.defaultBranch,
-    base: approval && (await rules.chooseBase(repo, basesNamedBy(vouched ?? []))),
+    base: approval && !isPull ? await rules.chooseBase(repo, basesNamedBy(vouched ?? [])) : undefined,
     title: withoutInvisible(issue.title),
     url: issue.html_url,
     open,
+    subject,
     labels: issue.labels,
     vouchedLabels: vouched,
     profile,
@@ -142,14 +160,15 @@ async function readReview(
   reading: PullReading,
   work: Work,
   pull: GitHubPull,
+  since: string | undefined,
 ): Promise<{ about: PullFacts; commands: Comment[] }> {
   const comments = pull.comments === 0 ? [] : await readComments(reading.api, pull.number);
   const commands = await commentsAfter(
-    comments.filter(({ body }) => parseCommand(body)),
+    comments.filter(({ body }) => mayBeCommand(body)),
     work.lastPullComment,
     reading,
   );
-  const { about, commands: inReviews } = await readPullFacts(reading, work, pull, comments);
+  const { about, commands: inReviews } = await readPullFacts(reading, work, pull, comments, since);
   return { about, commands: [...commands.map((command) => ({ ...command, onPull: true })), ...inReviews] };
 }
 
@@ -161,10 +180,21 @@ async function commentsAfter(
   const comments: Comment[] = [];
   for (const { id, user, created_at, body: written } of all) {
     if (id <= afterId) continue;
-    const body = !hasMarker(written) && (await trust(user)) ? await shownComment(markdown, written) : '';
+    const author = authorOf(user);
+    const isOwn = hasMarker(written);
+    const isTrusted = !isOwn && (await trust(user));
+    const body = isTrusted ? await shownComment(markdown, written, author.bot) : '';
     const trusted = body !== '';
     const plan = trusted && parseCommand(body)?.name === 'outcome' ? parseOutcomePlanBlock(body) : undefined;
-    comments.push({ id, ...authorOf(user), at: created_at, trusted, body, plan });
+    comments.push({
+      id,
+      ...author,
+      at: created_at,
+      trusted,
+      body,
+      plan,
+      isOutsiders: !isOwn && !isTrusted && !author.bot,
+    });
   }
   return comments;
 }

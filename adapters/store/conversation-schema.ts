@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { ANSWER_OUTCOMES } from '../../core/issue/conversation.ts';
 import { flag, number, text } from './fields.ts';
 
 export const notesSchema = z.record(
@@ -11,7 +12,7 @@ export const notesSchema = z.record(
 );
 
 const answer = z.object({
-  outcome: z.enum(['fixed', 'declined', 'handed']),
+  outcome: z.enum(ANSWER_OUTCOMES),
   reason: text,
   commit: text.optional(),
   isEdit: flag,
@@ -25,7 +26,9 @@ const message = z.object({
   wakes: z.boolean(),
   seen: z.boolean(),
   isAboutText: flag,
+  context: z.object({ digest: text, images: number, bytes: number, leftOut: z.array(text) }).optional(),
   url: text.optional(),
+  expects: z.enum(['answer', 'change']).optional(),
   answer: answer.optional(),
 });
 
@@ -43,6 +46,7 @@ const session = z.object({
     'retry',
     'graph',
     'plan',
+    'approved',
   ]),
   after: z.object({ reason: text, notBefore: number }).optional(),
   gathersUntil: number.optional(),

@@ -1,4 +1,4 @@
-// What graphs, the challenge, outcomes and providers keep in the record.
+// What plans, graphs, the challenge, outcomes and providers keep in the record.
 
 import { z } from 'zod';
 import { EVIDENCE_CLASSES } from '../../core/contract/outcome.ts';
@@ -61,7 +61,21 @@ const challengeReview = conversationSchema.extend({
 });
 const challenge = challengeReview.extend({ recheck: challengeReview.optional(), raisedAt: number.optional() });
 
+const planVersion = z.object({ version: number, result: number, paths: texts });
+const workPlan = z.discriminatedUnion('state', [
+  z.object({ state: z.literal('drafting'), version: number.optional() }),
+  planVersion.extend({
+    state: z.literal('drafted'),
+    review: conversationSchema.extend({ agent: text, result: number.optional() }).optional(),
+  }),
+  planVersion.extend({ state: z.literal('proposed'), comment: number }),
+  planVersion.extend({ state: z.literal('approved'), by: text }),
+]);
+
 export const featureFields = {
+  plan: workPlan.optional(),
+  answer: z.object({ result: number, isPosted: flag }).optional(),
+  labels: texts.optional(),
   unreadGraph: text.optional(),
   mode: z.object({ name: z.enum(['LINEAR', 'WORK_GRAPH']), reason: text }).optional(),
   graph: graph.optional(),

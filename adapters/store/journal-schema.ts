@@ -32,7 +32,7 @@ export const receiptSchema = z.toZod<Receipt>()(
     mergeChecks: checkReport,
     approvals: z.array(z.object({ by: text, sha: text.nullable() })),
     allowedPaths: z.array(z.object({ path: text, by: text })),
-    feedback: z.object({ fixed: number, declined: number, handed: number, open: number }),
+    feedback: z.object({ fixed: number, declined: number, handed: number, open: number, answered: number.optional() }),
     changedTests: z.object({
       total: number,
       paths: z.array(z.object({ path: text, change: z.enum(['edited', 'deleted']) })),

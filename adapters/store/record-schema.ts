@@ -15,7 +15,10 @@ const run = z.discriminatedUnion('state', [
     state: z.literal('stopped'),
     cause: z.enum(['command', 'unlabelled', 'closed', 'gone', 'terminated']),
   }),
-  ended.extend({ state: z.literal('finished'), cause: z.enum(['merged', 'pull-closed', 'refused', 'expired']) }),
+  ended.extend({
+    state: z.literal('finished'),
+    cause: z.enum(['merged', 'answered', 'pull-closed', 'refused', 'expired']),
+  }),
 ]);
 
 const approval = z.object({
@@ -53,6 +56,11 @@ export const recordSchema = z.object({
   earlierPulls: z.array(number),
   receipts: z.array(receiptSchema),
   shown: z.object({ commentId: number, digest: text, labelled: z.boolean(), question: number }).partial(),
+  acknowledged: z.array(text).optional(),
+  toAcknowledge: z
+    .array(z.object({ id: text, on: number, reaction: z.enum(['eyes', 'confused', '+1']), reply: text.optional() }))
+    .optional(),
+  adopted: z.object({ author: text }).optional(),
   outcomes: z.array(outcomeSchema),
   lastOutcomeComment: number.optional(),
   providerCalls: z.array(providerCallSchema),

@@ -2,6 +2,8 @@
 
 import { z } from 'zod';
 import type { AgentResult } from '../../config/agent-result.ts';
+import { RESULT_STATUSES } from '../../config/agent-result.ts';
+import { ANSWER_OUTCOMES } from '../../core/issue/conversation.ts';
 import { text, texts } from './fields.ts';
 
 const node = z.object({
@@ -47,12 +49,13 @@ const finding = z.object({ title: text, evidence: text, path: text.optional(), l
 
 export const resultSchema = z.toZod<AgentResult>()(
   z.object({
-    status: z.enum(['done', 'question', 'blocked', 'graph']),
+    status: z.enum(RESULT_STATUSES),
     title: text.optional(),
     summary: text,
     question: text,
-    feedback: z.array(z.object({ id: text, outcome: z.enum(['fixed', 'declined', 'handed']), reason: text })),
+    feedback: z.array(z.object({ id: text, outcome: z.enum(ANSWER_OUTCOMES), reason: text })),
     checksReason: text.optional(),
+    plan: z.object({ steps: texts, paths: texts }).optional(),
     graph: z.object({ reason: text, draft: graphDraft }).optional(),
     report: report.optional(),
     intent: intentSchema

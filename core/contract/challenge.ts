@@ -84,7 +84,7 @@ export const challengeHandlers: Handlers<ChallengeEvent> = {
     if (challenge.recheck) return;
     for (let index = 0; index < count; index++) {
       const by = `the challenge, finding ${index + 1}`;
-      addMessage(work, { id: findingId(index), kind: 'feedback', by, url, wakes: true });
+      addMessage(work, { id: findingId(index), kind: 'feedback', by, url, expects: 'change', wakes: true });
     }
   }),
 };

@@ -21,8 +21,13 @@ export function findingId(index: number): string {
 
 /** The numbers, as the pull request shows them, of the findings that got this answer. */
 export function findingsAnswered({ messages }: Work, outcome: Answer['outcome']): number[] {
-  const answered = messages.filter((message) => isFinding(message) && message.answer?.outcome === outcome);
+  const answered = messages.filter((message) => isFinding(message) && countsAs(message.answer?.outcome) === outcome);
   return answered.map(({ id }) => Number(id.slice(PREFIX.length)));
+}
+
+/** A finding that the agent only talks about or nods at is as open as one that it declines. */
+function countsAs(outcome: Answer['outcome'] | undefined): Answer['outcome'] | undefined {
+  return outcome === 'answered' || outcome === 'noted' ? 'declined' : outcome;
 }
 
 export function nameFindings(numbers: number[]): string {

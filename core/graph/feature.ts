@@ -1,10 +1,11 @@
 import { findFenced } from '../fenced.ts';
 import type { Feature } from '../issue/feature.ts';
+import { isPlanning } from '../plan/state.ts';
 import { advanceGraph, keepsCoordinatorWaiting, runnableNodes } from './advance.ts';
 import { approveNode, commandNode, retryNodes } from './commands.ts';
 import { readGraph, runGraph } from './rules.ts';
 import { GRAPH_BLOCK } from './spec.ts';
-import { activeGraph } from './state.ts';
+import { activeGraph, findNode } from './state.ts';
 
 export const graphs: Feature = {
   participants(work) {
@@ -18,7 +19,7 @@ export const graphs: Feature = {
       needsWorkspace: activeGraph(work) !== undefined && node.start !== undefined,
     }));
   },
-  isPreparing: ({ unreadGraph }) => unreadGraph !== undefined,
+  isPreparing: (work) => work.unreadGraph !== undefined && !isPlanning(work),
   isMakingChange: (work) => activeGraph(work) !== undefined,
   delaysCoordinator: keepsCoordinatorWaiting,
   onApproved({ work }, { text, task }) {
@@ -28,7 +29,8 @@ export const graphs: Feature = {
     retryNodes(work);
   },
   onNodeCommand: commandNode,
-  onApproveCommand: (work, id, { by, at }) => approveNode(work, id, by, Date.parse(at)),
+  onApproveCommand: ({ work }, id, { by, at }) =>
+    id === 'plan' && !findNode(work, id) ? undefined : approveNode(work, id, by, Date.parse(at)),
   onRetry: retryNodes,
   onOpenSessions: advanceGraph,
   rules: { beforeSession: [readGraph, runGraph] },

@@ -1,5 +1,6 @@
 import type { Work } from '../issue/record.ts';
 import { roleId } from '../issue/role.ts';
+import { isPlanning } from '../plan/state.ts';
 import { agentIsGone, type Facts, needsYou } from '../rule.ts';
 import type { Settings } from '../settings.ts';
 import type { Decision, NodeSession } from '../step.ts';
@@ -24,7 +25,7 @@ export function openSessions(work: Work, { agents }: Settings): NodeSession[] {
 }
 
 export function readGraph({ record: { work } }: Facts): Decision | undefined {
-  if (!work.unreadGraph) return undefined;
+  if (!work.unreadGraph || isPlanning(work)) return undefined;
   return { step: { name: 'plan' }, phase: 'queued', reason: "Reading the Issue's graph." };
 }
 

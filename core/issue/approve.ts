@@ -1,11 +1,13 @@
-import { FEATURES } from '../features.ts';
+import { FEATURES, featuresOf } from '../features.ts';
 import { agentOfLabel } from '../names.ts';
 import { profileNamed, unknownProfile } from '../profile.ts';
 import { awaitsReceipt } from '../pull/after-merge.ts';
 import type { Settings } from '../settings.ts';
 import type { ApprovedText, Labeling, Snapshot } from '../snapshot.ts';
+import { adopt } from './adoption.ts';
 import { moveToBase, whyBaseIsFixed } from './base.ts';
 import { addMessage } from './conversation.ts';
+import type { Context } from './handler.ts';
 import { type ApiApproval, type Approval, type IssueRecord, isActive, isOver, newWork } from './record.ts';
 import { continueWork } from './run.ts';
 import type { RunFacts } from './state.ts';
@@ -39,7 +41,7 @@ export function taskId(text: ApprovedText, labeling: Labeling): string {
 }
 
 /** Judges the label events that are new, and starts a run for the one that counts. */
-export function judgeLabels(record: IssueRecord, snapshot: Snapshot, settings: Settings, workflow: string): void {
+export function judgeLabels({ record, settings, now }: Context, snapshot: Snapshot, workflow: string): void {
   for (const { eventId, by, at, trusted } of snapshot.labelings) {
     if (trusted || record.approvals.some((approval) => approval.eventId === eventId)) continue;
     record.approvals.push({ eventId, by, at, trusted, refused: `${by} has no write access.` });
@@ -63,6 +65,7 @@ export function judgeLabels(record: IssueRecord, snapshot: Snapshot, settings: S
     agentOfLabel(labeling.label, settings.labels) ?? profileNamed(settings, profile)?.agent ?? settings.default_agent;
   const refused =
     lost ??
+    snapshot.subject?.refused ??
     refusal(text, labeling) ??
     unknownAgent(agent, settings.agents) ??
     unknownProfile(profile, settings) ??
@@ -71,7 +74,10 @@ export function judgeLabels(record: IssueRecord, snapshot: Snapshot, settings: S
   if (refused) {
     record.approvals.push({ ...approvalFrom(labeling), refused });
     record.run = { state: 'finished', cause: 'refused', reason: refused, approval: eventId, agent, workflow };
-  } else startRun(record, { approval: eventId, agent, profile, workflow }, { text, labeling, base: base?.name });
+    return;
+  }
+  adopt(record, snapshot, now);
+  startRun(record, { approval: eventId, agent, profile, workflow }, { ...snapshot, text }, labeling);
 }
 
 function approvalFrom({ eventId, by, at, apiApproval }: Labeling): Approval {
@@ -81,8 +87,10 @@ function approvalFrom({ eventId, by, at, apiApproval }: Labeling): Approval {
 function startRun(
   record: IssueRecord,
   run: RunFacts,
-  { text, labeling, base }: { text: ApprovedText; labeling: Labeling; base: string | undefined },
+  snapshot: Snapshot & { text: ApprovedText },
+  labeling: Labeling,
 ): void {
+  const { text, base } = snapshot;
   const isRestart = !isActive(record) || record.run.agent !== run.agent;
   const { digest, outsider, hadHidden } = text;
   const isNewText = record.approvals.findLast((earlier) => earlier.digest)?.digest !== digest;
@@ -91,15 +99,17 @@ function startRun(
   const { pull } = record.work.delivery;
   if (pull && isOver(record.work)) {
     record.earlierPulls.push(pull.number);
-    record.work = newWork(record.number, record.work.round + 1);
+    record.work = { ...newWork(record.number, record.work.round + 1), after: snapshot.pull?.closedAt };
   }
 
-  moveToBase(record, base);
+  moveToBase(record, base?.name);
   const { work } = record;
-  const task = isNewText || !work.messages.some(({ kind }) => kind === 'task') ? taskId(text, labeling) : undefined;
-  if (task) addMessage(work, { id: task, kind: 'task', by: labeling.by, wakes: true });
+  const { context } = text;
+  const known = work.messages.findLast(({ kind }) => kind === 'task');
+  const task = isNewText || !known || known.context?.digest !== context?.digest ? taskId(text, labeling) : undefined;
+  if (task) addMessage(work, { id: task, kind: 'task', by: labeling.by, context, wakes: !record.adopted });
   work.title = text.title;
-  for (const feature of FEATURES) feature.onApproved?.(record, { text, labeling, task, isNewText });
+  for (const feature of featuresOf(record)) feature.onApproved?.(record, { text, labeling, task, isNewText });
   continueWork(record, 'label', isRestart);
 }
 

@@ -30,13 +30,33 @@ export interface Message {
   seen: boolean;
   /** For CI: what failed looks like a check of the pull request's title or description. */
   isAboutText?: boolean | undefined;
-  /** Only feedback has these two. */
+  context?: MessageContext | undefined;
+  /** Only feedback has these three. */
   url?: string;
+  expects?: 'answer' | 'change' | undefined;
   answer?: Answer;
 }
 
+/** The images and linked Issues that come with a message. They are in the store, under the digest. */
+export interface MessageContext {
+  digest: string;
+  images: number;
+  bytes: number;
+  /** Each with its reason. */
+  leftOut: string[];
+}
+
+export interface Image {
+  /** Its media type. */
+  type: string;
+  /** In base64. */
+  data: string;
+}
+
+export const ANSWER_OUTCOMES = ['fixed', 'answered', 'noted', 'declined', 'handed'] as const;
+
 export interface Answer {
-  outcome: 'fixed' | 'declined' | 'handed';
+  outcome: (typeof ANSWER_OUTCOMES)[number];
   reason: string;
   commit?: string;
   /** Only the title or the description was changed for it. */
@@ -45,7 +65,18 @@ export interface Answer {
 }
 
 export type SessionCause =
-  'task' | 'message' | 'feedback' | 'ci' | 'conflict' | 'repair' | 'evidence' | 'failure' | 'retry' | 'graph' | 'plan';
+  | 'task'
+  | 'message'
+  | 'feedback'
+  | 'ci'
+  | 'conflict'
+  | 'repair'
+  | 'evidence'
+  | 'failure'
+  | 'retry'
+  | 'graph'
+  | 'plan'
+  | 'approved';
 
 export interface OpenSession {
   number: number;
@@ -95,4 +126,12 @@ export function needsSession({ messages }: Conversation): boolean {
 /** A workspace that was last used before this attempt is out of date: the work went on elsewhere, or git moved it. */
 export function oldestUsableAttempt({ checkpoint, startingCommit }: Conversation): number {
   return Math.max(checkpoint?.attempt ?? 0, startingCommit?.attempt ?? 0);
+}
+
+/** What the agent does not get of the newest task and the other messages. */
+export function leftOutOf(messages: Message[]): string[] {
+  const task = messages.findLast(({ kind }) => kind === 'task');
+  return messages.flatMap((message) =>
+    message.kind === 'task' && message !== task ? [] : (message.context?.leftOut ?? []),
+  );
 }

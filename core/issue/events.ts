@@ -29,6 +29,7 @@ export type MainEvent =
   | SyncEvent
   | PullEvent
   | DescriptionEvent
+  | AcknowledgementEvent
   | DamageEvent;
 
 export type IntakeEvent =
@@ -51,6 +52,7 @@ export type SessionEvent =
   | { type: 'attempt-started'; role: Role; session: number }
   | { type: 'set-up-progressed'; attempt: AttemptId; command: string | undefined }
   | { type: 'workspace-ready'; attempt: AttemptId; host: string }
+  | { type: 'comments-left-out'; attempt: AttemptId; count: number }
   | { type: 'checkpoint-saved'; attempt: AttemptId; checkpoint: Checkpoint }
   /** The coordinator's. `seen` names the messages that reached its conversation. */
   | { type: 'session-ended'; attempt: AttemptId; end: SessionEnd; seen: string[]; claims: Claims };
@@ -87,7 +89,7 @@ export type VerifyEvent = { sha: string } & (
   | { type: 'checks-passed'; found: Omit<Verdict, 'sha' | 'passed'>; requests?: string[] }
   | { type: 'checks-failed'; found: Omit<Verdict, 'sha' | 'passed'>; output: string }
   /** `allowedPaths` is how many paths were allowed when it was judged. */
-  | { type: 'change-rejected'; kind: 'protected' | 'rejected'; reason: string; allowedPaths: number }
+  | { type: 'change-rejected'; kind: 'protected' | 'stray' | 'rejected'; reason: string; allowedPaths: number }
   | { type: 'verify-blocked'; blocker: Blocker }
   | { type: 'base-rewritten' }
 );
@@ -152,6 +154,8 @@ export type DescriptionEvent = { attempt: number } & (
   | { type: 'describe-started' }
   | { type: 'described'; isEdited: boolean }
 );
+
+export type AcknowledgementEvent = { type: 'acknowledged'; id: string };
 
 export type DamageEvent =
   | { type: 'file-damaged'; key: string }

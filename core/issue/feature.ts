@@ -35,6 +35,14 @@ export interface Feature {
   isPreparing?(work: Work): boolean;
   /** Its own sessions make the change, and the coordinator only plans. */
   isMakingChange?(work: Work): boolean;
+  /** The coordinator may not write yet. */
+  isReadOnly?(work: Work): boolean;
+  /** The patterns that the change must stay within. */
+  pathsToKeepTo?(work: Work): string[] | undefined;
+  /** This comment, and those after it, are read at the next pass. */
+  delaysComment?(work: Work, comment: Comment): boolean;
+  /** It waits for a person, whom no retry can stand in for, and takes replies meanwhile. Returns what to do. */
+  awaitsPerson?(work: Work): string | undefined;
   /** The coordinator's next session must wait for its own. */
   delaysCoordinator?(context: Context): boolean;
   /** Why a label on this text is refused. */
@@ -45,7 +53,7 @@ export interface Feature {
   onComments?(record: IssueRecord, comments: Comment[]): void;
   /** A command with `--node`, and `/control approve` of what is not a commit. Both return why they were refused. */
   onNodeCommand?(work: Work, command: Command): string | undefined;
-  onApproveCommand?(work: Work, subject: string, comment: Comment): string | undefined;
+  onApproveCommand?(record: IssueRecord, subject: string, comment: Comment): string | undefined;
   onRetry?(work: Work): void;
   /** After each reading of an active Issue. */
   onObserved?(context: Context, snapshot: Snapshot): void;

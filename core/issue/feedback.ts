@@ -1,37 +1,68 @@
+import type { PullFacts } from '../pull/facts.ts';
+import { isRemark } from '../remarks.ts';
 import { leadOf } from '../wording/description.ts';
-import { oneLine } from '../wording/text.ts';
+import { clip } from '../wording/text.ts';
+import { acknowledge } from './acknowledgements.ts';
 import type { Answer, Message } from './conversation.ts';
+import { addMessage } from './conversation.ts';
 import type { Claims } from './events.ts';
-import type { Work } from './record.ts';
+import type { IssueRecord, Work } from './record.ts';
+import { isActive } from './record.ts';
+import { continueWork } from './run.ts';
 
-const MAX_REASON = 200;
+export const MAX_ANSWER = 1500;
 /** So many answers always fit in one comment. */
-const ANSWERS_AT_ONCE = 50;
+const ANSWERS_AT_ONCE = 10;
 
-/**
- * Stores a finished session's answers. Feedback that the agent did not answer one by one gets the
- * session's own outcome and summary. A fix counts only with a commit to name, or an edit to the pull request.
- */
-export function answerFeedback(
-  work: Work,
-  ended: 'changed' | 'described' | 'unchanged' | 'blocked',
-  claims: Claims,
-): void {
-  const { feedback, summary } = claims;
+/** Adds new feedback to the messages. A person's also counts as a reply; a bot's does not. */
+export function takeFeedback(record: IssueRecord, { feedback, policy }: PullFacts): void {
+  const { work } = record;
+  const { blocker, delivery } = work;
+  // Then even "looks good" may be the answer.
+  const hasAsked = blocker?.kind === 'question' || delivery.leftForPerson !== undefined;
+  const wantsAll = hasAsked || 'problems' in policy || policy.feedback !== 'addressed';
+  let isReply = false;
+  for (const { id, by, bot, url, body, context, isVerdict, isAddressed, isPast } of feedback) {
+    if (work.messages.some((message) => message.id === id)) continue;
+    const needsNothing = !hasAsked && !isVerdict && isRemark(body);
+    if (isPast || needsNothing || !(wantsAll || isAddressed)) {
+      addMessage(work, { id, kind: 'comment', by, context, wakes: false });
+      if (needsNothing && !isPast && (wantsAll || isAddressed))
+        acknowledge(record, { id, on: delivery.pull?.number ?? 0, reaction: '+1' });
+      continue;
+    }
+    const expects = /[?？](\s|$)/.test(body) ? 'answer' : isVerdict ? 'change' : undefined;
+    addMessage(work, { id, kind: 'feedback', by, url, context, expects, wakes: true });
+    isReply ||= !bot;
+  }
+  if (isReply && isActive(record)) continueWork(record, 'reply');
+}
+
+type Ended = 'changed' | 'described' | 'unchanged' | 'blocked';
+
+/** Stores a finished session's answers. Feedback that the agent did not answer one by one gets the session's own. */
+export function answerFeedback(work: Work, ended: Ended, { feedback, summary }: Claims): void {
   const isChanged = ended === 'changed' || ended === 'described';
-  const fallback = isChanged ? 'fixed' : ended === 'unchanged' && summary.trim() ? 'declined' : 'handed';
+  const whole = {
+    outcome: isChanged ? 'fixed' : ended === 'blocked' ? 'handed' : 'declined',
+    reason: isChanged ? leadOf(summary) : summary,
+  } as const;
   for (const message of work.messages) {
     if (message.kind !== 'feedback' || !message.seen || message.answer?.told || message.answer?.commit) continue;
-    const { outcome, reason } = feedback.find(({ id }) => id === message.id) ??
-      message.answer ?? { outcome: fallback, reason: isChanged ? leadOf(summary) : summary };
-    const isEmptyFix = outcome === 'fixed' && !isChanged;
-    const isUnreasoned = outcome === 'declined' && !reason.trim();
-    message.answer = {
-      outcome: isEmptyFix || isUnreasoned ? 'handed' : outcome,
-      reason: oneLine(isEmptyFix ? 'The agent called it fixed, but nothing was published.' : reason, MAX_REASON),
-      ...(ended === 'described' && { isEdit: true }),
-    };
+    const { outcome, reason } = feedback.find(({ id }) => id === message.id) ?? message.answer ?? whole;
+    message.answer =
+      outcome === 'fixed' && !isChanged
+        ? { outcome: 'handed', reason: 'The agent called it fixed, but nothing was published.' }
+        : { outcome: fitting(outcome, reason, message), reason: clip(reason.trim(), MAX_ANSWER) };
+    if (ended === 'described') message.answer.isEdit = true;
   }
+}
+
+/** A question or a request for changes is not settled by a reaction, and nothing is settled without a reason. */
+function fitting(outcome: Answer['outcome'], reason: string, { expects }: Message): Answer['outcome'] {
+  if (outcome === 'fixed' || outcome === 'handed' || (outcome === 'noted' && !expects)) return outcome;
+  if (!reason.trim()) return 'handed';
+  return outcome === 'answered' || expects === 'answer' ? 'answered' : 'declined';
 }
 
 export function nameFixingCommit(work: Work, sha: string): void {

@@ -1,4 +1,4 @@
-import { FEATURES, isPreparing } from '../features.ts';
+import { FEATURES, featuresOf, isPreparing } from '../features.ts';
 import type { Command } from '../messages.ts';
 import { noteMergeChecks, receiptOf } from '../pull/after-merge.ts';
 import type { PullFacts } from '../pull/facts.ts';
@@ -6,8 +6,9 @@ import type { Snapshot } from '../snapshot.ts';
 import { isApproved, judgeLabels } from './approve.ts';
 import { needsSession } from './conversation.ts';
 import type { IntakeEvent } from './events.ts';
+import { takeFeedback } from './feedback.ts';
 import { always, type Context, type Handlers, on } from './handler.ts';
-import { notePullState, takeFeedback, watchHead } from './pull-events.ts';
+import { notePullState, watchHead } from './pull-events.ts';
 import { type IssueRecord, isActive } from './record.ts';
 import { expire } from './retention.ts';
 import { canResume, stopRun } from './run.ts';
@@ -15,6 +16,7 @@ import { causeOfUnseen, openSession } from './sessions.ts';
 import { budgetBlocker } from './spend.ts';
 import { carryOut, readComment } from './steering.ts';
 import { blockIfWithdrawn, dueReplay, noteLineage } from './withdrawal.ts';
+import { refuseCommands } from './without-run.ts';
 
 const REMEMBERED_COMMANDS = 200;
 const ISSUE_CLOSED = 'The Issue was closed.';
@@ -46,16 +48,17 @@ function observe(context: Context, { snapshot, commands, workflow }: IntakeEvent
     return;
   }
   record.repo = snapshot.repo;
-  notePullState(context, snapshot);
+  if (!snapshot.subject || record.adopted) notePullState(context, snapshot);
   const receipt = receiptOf(record);
   if (receipt && snapshot.mergeChecks) noteMergeChecks(receipt, snapshot.mergeChecks, settings, now);
   if (isActive(record) && record.run.workflow !== workflow) stopRun(record, 'terminated', TERMINATED);
-  if (snapshot.open) judgeLabels(record, snapshot, settings, workflow);
-  for (const feature of FEATURES) feature.onComments?.(record, snapshot.comments);
+  if (snapshot.open) judgeLabels(context, snapshot, workflow);
+  for (const feature of featuresOf(record)) feature.onComments?.(record, snapshot.comments);
 
   if (!snapshot.open) stopRun(record, 'closed', ISSUE_CLOSED);
   else if (!isApproved(snapshot)) stopRun(record, 'unlabelled', 'The label was removed.');
-  else if (canResume(record.run)) followRun(context, snapshot, commands, workflow);
+  if (snapshot.open && isApproved(snapshot) && canResume(record.run)) followRun(context, snapshot, commands, workflow);
+  else refuseCommands(record, snapshot, settings);
 }
 
 function followRun(context: Context, snapshot: Snapshot, commands: Command[], workflow: string): void {
@@ -69,16 +72,20 @@ function followRun(context: Context, snapshot: Snapshot, commands: Command[], wo
     takeFeedback(record, about);
   }
   const steering = { record, workflow, head: pull?.headSha, now };
-  for (const comment of snapshot.comments) readComment(steering, comment);
+  for (const comment of snapshot.comments) {
+    if (isActive(record) && featuresOf(record).some((feature) => feature.delaysComment?.(work, comment))) break;
+    readComment(steering, comment);
+  }
   for (const command of commands.filter(({ id }) => !record.commandIds.includes(id))) {
-    carryOut(steering, command);
+    const refusal = carryOut(steering, command);
+    if (refusal || command.node !== undefined) work.note = refusal;
     record.commandIds = [...record.commandIds, command.id].slice(-REMEMBERED_COMMANDS);
   }
   // They are commits of the default branch.
   if (snapshot.dependencies && !work.base) work.requires = snapshot.dependencies.commits;
   if (!isActive(record)) return;
 
-  for (const feature of FEATURES) feature.onObserved?.(context, snapshot);
+  for (const feature of featuresOf(record)) feature.onObserved?.(context, snapshot);
   blockIfWithdrawn(work);
   if (!work.blocker && !isPreparing(work) && !dueReplay(work)) openDueSessions(context, about, hadSession);
 }
@@ -89,7 +96,7 @@ function openDueSessions(context: Context, about: PullFacts | undefined, hadSess
   if (!hadSession && FEATURES.some((feature) => feature.delaysCoordinator?.(context))) delete work.session;
   // Messages may have arrived while the work was blocked.
   else if (!work.session && needsSession(work)) openSession(record, work, causeOfUnseen(work));
-  for (const feature of FEATURES) feature.onOpenSessions?.(context);
+  for (const feature of featuresOf(record)) feature.onOpenSessions?.(context);
   if (!work.session) return;
 
   const isWholeReview = about?.feedback.length && about.feedback.every(({ isVerdict }) => isVerdict);

@@ -1,4 +1,4 @@
-import { FEATURES } from '../features.ts';
+import { featuresOf } from '../features.ts';
 import { isAtOrAfter } from '../github-time.ts';
 import { awaitsReceipt, writeReceipt } from '../pull/after-merge.ts';
 import { tally } from '../pull/checks.ts';
@@ -12,7 +12,7 @@ import type { PullEvent } from './events.ts';
 import { markTold } from './feedback.ts';
 import { always, type Context, type Handlers, on } from './handler.ts';
 import { type IssueRecord, isActive } from './record.ts';
-import { continueWork, finishRun } from './run.ts';
+import { finishRun } from './run.ts';
 import { openSession } from './sessions.ts';
 import type { Head } from './state.ts';
 
@@ -79,15 +79,7 @@ export function notePullState(context: Context, { pull }: Snapshot): void {
   if (state === 'closed') finishRun(record, 'pull-closed', `Pull request ${number} was closed without a merge.`);
   if (state !== 'merged') return;
   finishRun(record, 'merged', `Pull request ${number} was merged.`);
-  for (const feature of FEATURES) feature.onMerged?.(context, pull);
-}
-
-/** Adds new feedback to the messages. A person's also counts as a reply; a bot's does not. */
-export function takeFeedback(record: IssueRecord, about: PullFacts): void {
-  const { work } = record;
-  const fresh = about.feedback.filter(({ id }) => !work.messages.some((message) => message.id === id));
-  for (const { id, by, url } of fresh) addMessage(work, { id, kind: 'feedback', by, url, wakes: true });
-  if (fresh.some(({ bot }) => !bot) && isActive(record)) continueWork(record, 'reply');
+  for (const feature of featuresOf(record)) feature.onMerged?.(context, pull);
 }
 
 /** Notes what the checks, the reviews and the merge queue say of the head. */

@@ -1,6 +1,7 @@
 import type { ContractData, OutcomeData } from '../contract/state.ts';
 import type { GraphData } from '../graph/state.ts';
 import { branchName, type IssueRef } from '../names.ts';
+import type { PlanData } from '../plan/state.ts';
 import type { Receipt } from '../pull/receipt.ts';
 import type { Conversation } from './conversation.ts';
 import type { Role } from './role.ts';
@@ -28,10 +29,15 @@ export interface IssueRecord extends IssueRef, OutcomeData {
   earlierPulls: number[];
   receipts: Receipt[];
   shown: Shown;
+  /** The latest comments that have had a reaction or are due for one, and those that are due. */
+  acknowledged?: string[];
+  toAcknowledge?: Acknowledgement[] | undefined;
+  /** Set when it is someone else's pull request, and no Issue. */
+  adopted?: { author: string };
 }
 
 /** The way to one pull request, and the coordinator's conversation. Later runs continue it until that is merged or closed. */
-export interface Work extends Conversation, GraphData, ContractData {
+export interface Work extends Conversation, PlanData, GraphData, ContractData {
   /** Counts the Issue's branches. */
   round: number;
   branch: string;
@@ -46,6 +52,10 @@ export interface Work extends Conversation, GraphData, ContractData {
   lastComment: number;
   lastPullComment: number;
   reviewCommands: string[];
+  /** When the pull request before this one was closed. */
+  after?: string | undefined;
+  /** How many comments the agent has not had: outsiders', and those that did not fit in a prompt. */
+  withheld?: { outsiders?: number; overLimit?: number };
   /** About the last command, if it was not understood. */
   note?: string;
   /** Protected paths that a person has accepted changes to. */
@@ -54,6 +64,8 @@ export interface Work extends Conversation, GraphData, ContractData {
   requires: string[];
   /** Repairs after CI, in a row. */
   ciRepairs: number;
+  /** The agent has had its one chance to take out what is outside the approved paths. */
+  hasStrayed?: boolean;
   /** The command that fails on the base too, and for which the agent has had its one repair. */
   failsOnBase?: string;
   /** The last commit that was shown on the Issue before its push, and who has approved that push. */
@@ -122,6 +134,17 @@ export interface AttemptSpend {
   unpriced?: number;
   output?: number;
   cached?: number;
+}
+
+export type Reaction = 'eyes' | 'confused' | '+1';
+
+export interface Acknowledgement {
+  /** Among all feedback. */
+  id: string;
+  /** The number of the Issue or pull request that has it. */
+  on: number;
+  reaction: Reaction;
+  reply?: string | undefined;
 }
 
 /** What Control has written on the Issue. */

@@ -4,6 +4,8 @@ const IDS = {
   coordinator: undefined,
   /** The independent reviewer. */
   challenger: 'challenge',
+  /** Reviews a plan, before there is a change. */
+  'plan-challenger': 'challenge_plan',
   /** Joins the work of a graph's nodes. It needs a slot, but no agent. */
   'fan-in': '(fan-in)',
 } as const;

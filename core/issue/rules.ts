@@ -1,5 +1,6 @@
 // The rules that take an Issue from its label to a pull request. `decide.ts` has their order.
 
+import { isReadOnly } from '../features.ts';
 import { sameName, short } from '../names.ts';
 import { NEW_WORK_RANK } from '../queue/state.ts';
 import { agentIsGone, type Facts, needsYou, type Priority, queuedFor } from '../rule.ts';
@@ -62,6 +63,7 @@ const DOING: Record<SessionCause, string> = {
   failure: 'is continuing after a failed session',
   retry: 'is continuing its work',
   plan: 'is drafting an outcome plan',
+  approved: 'is carrying out its plan',
   graph: 'is deciding what to do about the nodes that failed',
 };
 
@@ -75,7 +77,7 @@ export function runSession({ record: { run, work }, settings, now, priority }: F
   const endpoint = settings.agents[agent]?.endpoint;
   if (!endpoint) return agentIsGone(agent);
   const step = { name: 'session', session: number, ...priority, agent, endpoint, host: work.host } as const;
-  const doing = `${agent} ${DOING[cause]}${after ? `: ${after.reason}` : '.'}`;
+  const doing = `${agent} ${isReadOnly(work) ? 'is working on a plan' : DOING[cause]}${after ? `: ${after.reason}` : '.'}`;
   return { step, phase: 'working', reason: settingUp ? `Set-up is running: ${settingUp}` : doing };
 }
 

@@ -35,6 +35,10 @@ export const sessionHandlers: Handlers<SessionEvent> = {
     conversation.host = host;
     if (conversation === work) work.edits.unpublished = true;
   }),
+  'comments-left-out': on(ownConversation, (_, { count }, { record: { work } }) => {
+    work.withheld = { ...work.withheld, overLimit: count };
+  }),
+
   'checkpoint-saved': on(ownConversation, (conversation, { checkpoint }) => (conversation.checkpoint = checkpoint)),
   'session-ended': on(coordinatorsSession, (work, { end, seen, claims }, context) => {
     if (end.kind === 'failed') failSession(context, end);
@@ -79,13 +83,13 @@ function takeResult(record: IssueRecord, end: Exclude<SessionEnd, Unfinished>, s
 
 /** Returns whether the pull request is to be edited without a commit. */
 function describe(
-  { work }: IssueRecord,
+  { work, adopted }: IssueRecord,
   end: Exclude<SessionEnd, Unfinished>,
   claims: Claims,
   consumed: Message[],
 ): boolean {
   const result = end.kind === 'changed' ? end.candidate.result : end.result;
-  if (result === undefined || !(end.kind === 'changed' || (end.kind === 'unchanged' && work.delivery.pull)))
+  if (adopted || result === undefined || !(end.kind === 'changed' || (end.kind === 'unchanged' && work.delivery.pull)))
     return false;
   const claimsFix = claims.feedback.some(({ outcome }) => outcome === 'fixed');
   return takeDescription(

@@ -13,7 +13,7 @@ export function openSession(record: IssueRecord, conversation: Conversation, cau
 }
 
 export function causeOfUnseen({ messages }: Conversation): SessionCause {
-  if (messages.some(({ kind, seen }) => kind === 'task' && !seen)) return 'task';
+  if (messages.some(({ kind, seen, wakes }) => kind === 'task' && !seen && wakes)) return 'task';
   return messages.some(({ kind, seen }) => kind === 'feedback' && !seen) ? 'feedback' : 'message';
 }
 

@@ -17,7 +17,7 @@ export type Run = OneOf<
 >;
 
 export type StopCause = 'command' | 'unlabelled' | 'closed' | 'gone' | 'terminated';
-export type FinishCause = 'merged' | 'pull-closed' | 'refused' | 'expired';
+export type FinishCause = 'merged' | 'answered' | 'pull-closed' | 'refused' | 'expired';
 
 export interface RunFacts {
   /** The id of the label event. */

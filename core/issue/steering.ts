@@ -1,11 +1,15 @@
 // What people's comments and operators' commands do to a run.
 
-import { parseCommand } from '../commands.ts';
-import { FEATURES, isMadeByOthers } from '../features.ts';
+import type { CommentCommand } from '../commands.ts';
+import { hasMisplacedCommand, parseCommand } from '../commands.ts';
+import { awaitsPerson, FEATURES, isMadeByOthers } from '../features.ts';
 import type { Command } from '../messages.ts';
 import { short } from '../names.ts';
+import { isRemark } from '../remarks.ts';
 import type { Comment } from '../snapshot.ts';
+import { acknowledgeCommand, commentId } from './acknowledgements.ts';
 import { clears, unblock } from './blockers.ts';
+import type { MessageContext } from './conversation.ts';
 import { addMessage } from './conversation.ts';
 import { approvePush, waitingPush } from './publishing.ts';
 import { approvalOf, type IssueRecord, isActive, type Work } from './record.ts';
@@ -13,9 +17,8 @@ import { continueWork, resumeRun, stopRun } from './run.ts';
 import { verifyAgain } from './verification.ts';
 import { acceptNewBranch, dueReplay } from './withdrawal.ts';
 
-export function commentId(comment: Comment): string {
-  return comment.inReview ?? `comment-${comment.id}`;
-}
+const MISPLACED = 'A command counts only at the very start of a comment.';
+const BEFORE_THE_LABEL = 'It was written before the label was added.';
 
 interface Steering {
   record: IssueRecord;
@@ -28,47 +31,73 @@ interface Steering {
 export function readComment(steering: Steering, comment: Comment): void {
   const { record } = steering;
   const { work } = record;
-  if (!markRead(work, comment) || !comment.trusted) return;
-
-  const approvedAt = approvalOf(record)?.at ?? comment.at;
-  const beforeApproval = Date.parse(comment.at) < Date.parse(approvedAt);
-  const command = parseCommand(comment.body);
-  const { by } = comment;
+  const { by, at, body, context } = comment;
+  if (!markRead(work, comment)) return;
+  if (comment.isOutsiders) work.withheld = { ...work.withheld, outsiders: (work.withheld?.outsiders ?? 0) + 1 };
+  if (!comment.trusted) return;
+  const isEarly = Date.parse(at) < Date.parse(approvalOf(record)?.at ?? at);
+  // What was allowed for an earlier pull request is not allowed for this one.
+  const isForEarlierPull = isEarly && work.round > 1 && Date.parse(at) <= Date.parse(work.after ?? at);
+  const command = parseCommand(body);
   const id = commentId(comment);
-  if (command) work.note = command.name === 'unknown' && !beforeApproval ? notUnderstood(by) : undefined;
-  if (command?.name === 'allow') {
-    // What was allowed for an earlier pull request is not allowed for this one.
-    if (!beforeApproval || work.round === 1) allowPath(work, command.path, by);
-  } else if (command?.name === 'approve') {
-    if (!beforeApproval) work.note = approve(steering, command.subject, comment);
-  } else if (command?.name === 'outcome') {
-    if (comment.onPull) work.note = 'Comment /control outcome on the Issue, not on the pull request.';
-  } else if (command && (command.name !== 'tell' || command.node)) {
-    if (command.name !== 'unknown' && !beforeApproval)
-      carryOut(steering, { id, name: command.name, by, node: command.node });
-  } else if (!beforeApproval && (command || (isActive(record) && !comment.bot && awaitsReply(work)))) {
-    carryOut(steering, { id, name: 'tell', by });
-  } else addMessage(work, { id, kind: 'comment', by, wakes: false });
+
+  if (command && !(isEarly && command.name === 'tell' && !command.node)) {
+    if (isForEarlierPull) return;
+    const isTooEarly = isEarly && command.name !== 'allow' && command.name !== 'outcome';
+    const refusal = isTooEarly ? BEFORE_THE_LABEL : obey(steering, command, comment);
+    work.note = isEarly ? undefined : refusal;
+    acknowledgeCommand(record, comment, refusal);
+    return;
+  }
+  // On a pull request it is feedback, and has been taken as that.
+  const isMessage = command !== undefined || !comment.onPull;
+  const isReply = !isEarly && isActive(record) && !comment.bot && awaitsReply(work, body);
+  if (isMessage && isReply) carryOut(steering, { id, name: 'tell', by }, context);
+  else if (isMessage) addMessage(work, { id, kind: 'comment', by, context, wakes: false });
+  if (!isForEarlierPull && (command || hasMisplacedCommand(body)))
+    acknowledgeCommand(record, comment, command ? undefined : MISPLACED);
 }
 
-function awaitsReply({ blocker, session }: Work): boolean {
-  return blocker ? clears('reply', blocker) : session !== undefined;
+/** Returns why not. */
+function obey(steering: Steering, command: CommentCommand, comment: Comment): string | undefined {
+  const { record } = steering;
+  const { by, onPull, inReview, context } = comment;
+  switch (command.name) {
+    case 'unknown':
+      return `A command from ${by} was not understood. There are: stop, retry, tell TEXT, allow PATH, approve plan|NODE|SHA and outcome.`;
+    case 'allow':
+      return allowPath(record.work, command.path, by);
+    case 'approve':
+      return approve(steering, command.subject, comment);
+    case 'outcome':
+      if (record.adopted) return "Control records no outcome for someone else's pull request.";
+      return onPull || inReview ? 'Comment /control outcome on the Issue, not on the pull request.' : undefined;
+    default:
+      return carryOut(steering, { id: commentId(comment), name: command.name, by, node: command.node }, context);
+  }
 }
 
-function allowPath(work: Work, path: string, by: string): void {
+function awaitsReply(work: Work, body: string): boolean {
+  const { blocker, session } = work;
+  if (blocker) return clears('reply', blocker);
+  return (session !== undefined || awaitsPerson(work) !== undefined) && !isRemark(body);
+}
+
+function allowPath(work: Work, path: string, by: string): undefined {
   if (!work.allowedPaths.some((allowed) => allowed.path === path)) work.allowedPaths.push({ path, by });
   if (unblock(work, 'allow')) verifyAgain(work);
 }
 
 /** The subject is a commit that waits to be pushed, the head, or something of a feature's. Returns why not. */
-function approve({ record: { work }, head }: Steering, subject: string, comment: Comment): string | undefined {
+function approve({ record, head }: Steering, subject: string, comment: Comment): string | undefined {
+  const { work } = record;
   const { delivery } = work;
   const { by, bot, at } = comment;
   const isCommit = /^[0-9a-f]{7,64}$/.test(subject) && !isMadeByOthers(work);
   const waiting = waitingPush(work);
   const sha = [head, delivery.head?.sha].find((each) => each !== waiting && each?.startsWith(subject));
   if (!isCommit && !waiting)
-    return FEATURES.map((feature) => feature.onApproveCommand?.(work, subject, comment)).find(Boolean);
+    return FEATURES.map((feature) => feature.onApproveCommand?.(record, subject, comment)).find(Boolean);
   if (bot) return `${by} is a bot, and only a person's approval counts.`;
   if (waiting && !(isCommit && sha)) return approvePush(work, waiting, subject, by);
   if (!sha || delivery.state === 'none')
@@ -86,29 +115,28 @@ function markRead(work: Work, { id, onPull, inReview }: Comment): boolean {
   return true;
 }
 
-function notUnderstood(by: string): string {
-  return `A command from ${by} was not understood. There are: stop, retry, tell TEXT, allow PATH, approve NODE|SHA and outcome.`;
-}
-
-export function carryOut({ record, workflow, now }: Steering, command: Command): void {
+/** Returns why not. */
+export function carryOut(
+  { record, workflow, now }: Steering,
+  command: Command,
+  context?: MessageContext,
+): string | undefined {
   const { work } = record;
   const { id, name, by } = command;
-  if (command.node !== undefined) {
-    work.note = FEATURES.map((feature) => feature.onNodeCommand?.(work, command)).find(Boolean);
-    return;
-  }
-  if (name === 'stop') {
-    stopRun(record, 'command', `Stopped by ${by}.`);
-    return;
-  }
+  if (command.node !== undefined)
+    return FEATURES.map((feature) => feature.onNodeCommand?.(work, command)).find(Boolean);
+  if (name === 'stop') return void stopRun(record, 'command', `Stopped by ${by}.`);
   const isRestart = !isActive(record);
-  if (name === 'tell') addMessage(work, { id, kind: 'comment', by, wakes: true });
+  if (name === 'tell') addMessage(work, { id, kind: 'comment', by, context, wakes: true });
   // A message for a stopped run is kept for the retry. It does not undo the stop.
-  if (name === 'tell' && isRestart) return;
+  if (name === 'tell' && isRestart) return undefined;
   resumeRun(record, workflow);
   if (work.delivery.head) work.delivery.head.since = now;
+  const isIdle = !isRestart && !work.blocker && !work.session;
   if (name === 'retry') {
     for (const feature of FEATURES) feature.onRetry?.(work);
+    if (record.adopted && work.blocker?.kind === 'withdrawn')
+      return "Control does not replace someone else's branch. Rebase it.";
     acceptNewBranch(work);
   }
   if (work.delivery.withdrawn && dueReplay(work)) {
@@ -117,4 +145,5 @@ export function carryOut({ record, workflow, now }: Steering, command: Command):
     work.repairs = 0;
     work.ciRepairs = 0;
   } else continueWork(record, name, isRestart);
+  return name === 'retry' && isIdle ? awaitsPerson(work) : undefined;
 }

@@ -25,6 +25,7 @@ export const verifyHandlers: Handlers<VerifyEvent> = {
       markVerified(work, candidate, { ...found, sha, leftOut: work.edits.leftOut, passed: true });
       work.repairs = 0;
       delete work.failsOnBase;
+      delete work.hasStrayed;
       // With no budget left for an answer, the reviewer is shown the evidence as it is.
       if (requests.length === 0 || budgetBlocker(record, record.lastSession + 1, settings)) return;
       for (const id of requests) addMessage(work, { id, kind: 'note', by: 'Control', wakes: true });
@@ -40,11 +41,20 @@ export const verifyHandlers: Handlers<VerifyEvent> = {
   'change-rejected': on(
     // A path that was allowed in the meantime calls for another look.
     (record, event) => record.work.allowedPaths.length === event.allowedPaths && awaitingVerdict(record, event),
-    ({ candidate }, { sha, kind, reason }, { record: { work } }) => {
+    ({ candidate }, { sha, kind, reason }, { record }) => {
+      const { work } = record;
       const verdict: Verdict<false> = { sha, passed: false, checks: [], rejection: reason };
       work.change = { state: 'failed-checks', candidate, verdict };
       // A session that a person asked for in the meantime goes ahead, and is told.
-      if (!work.session) work.blocker = { kind, reason: `${short(sha)} was not published: ${reason}` };
+      if (work.session) return;
+      if (kind === 'stray' && !work.hasStrayed) {
+        work.hasStrayed = true;
+        openSession(record, work, 'repair');
+      } else
+        work.blocker = {
+          kind: kind === 'stray' ? 'protected' : kind,
+          reason: `${short(sha)} was not published: ${reason}`,
+        };
     },
   ),
   'verify-blocked': on(awaitingVerdict, (_, { blocker }, { record }) => (record.work.blocker = blocker)),

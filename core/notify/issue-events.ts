@@ -47,7 +47,7 @@ export function dueIssueEvents(
     progress.approval = eventId;
   }
   for (const number of [...record.earlierPulls, ...(pull ? [pull.number] : [])]) {
-    if (number > progress.opened) {
+    if (number > progress.opened && !record.adopted) {
       add('pull-request-opened', number, `Pull request ${number} was opened.`, number);
       progress.opened = number;
     }

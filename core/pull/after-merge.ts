@@ -30,7 +30,7 @@ export function writeReceipt(record: IssueRecord, found: ConfirmedMerge, { agent
   const { change, delivery } = work;
   const { opinions, changedFiles, ...facts } = found;
   const approval = record.approvals.findLast(({ digest }) => digest);
-  const last = record.spend.findLast(({ role }) => role.kind !== 'challenger');
+  const last = record.spend.findLast(({ role }) => role.kind === 'coordinator' || role.kind === 'node');
   const agent = last?.agent ?? record.run.agent ?? '';
   const verdict = [delivery.verdict, change.verdict].find((each) => each?.sha === found.headSha);
   const tests = changedFiles.filter(({ path }) => looksLikeTest(path));
@@ -51,7 +51,13 @@ export function writeReceipt(record: IssueRecord, found: ConfirmedMerge, { agent
       ...(delivery.approved ? [{ by: delivery.approved.by, sha: delivery.approved.sha }] : []),
     ],
     allowedPaths: work.allowedPaths,
-    feedback: { fixed: count('fixed'), declined: count('declined'), handed: count('handed'), open: count(undefined) },
+    feedback: {
+      fixed: count('fixed'),
+      declined: count('declined'),
+      handed: count('handed'),
+      open: count(undefined),
+      answered: count('answered') || undefined,
+    },
     changedTests: {
       total: tests.length,
       paths: tests.slice(0, MAX_LISTED_TESTS).map(({ path, change }) => ({ path: oneLine(path, 200), change })),

@@ -1,5 +1,6 @@
 import type { RouteRules } from '../contract/route.ts';
 import type { ChallengeRule } from '../contract/state.ts';
+import type { MessageContext } from '../issue/conversation.ts';
 import type { Lineage } from '../issue/state.ts';
 
 /** `cancelled` is any end that says nothing about the code. */
@@ -78,6 +79,7 @@ export interface MergePolicy {
   route: RouteRules;
   challenge: ChallengeRule;
   merge: 'manual' | 'auto';
+  feedback: 'all' | 'addressed';
   required_checks: string[];
   ignored_checks: string[];
 }
@@ -97,7 +99,14 @@ export interface Feedback {
   by: string;
   bot: boolean;
   url: string;
+  /** The body, after the lines that it is about. */
   text: string;
+  body: string;
+  context?: MessageContext | undefined;
+  /** It requests changes, is inline or speaks to Control. */
+  isAddressed: boolean;
+  /** It was written before Control was asked to help, and is not open any more. */
+  isPast?: boolean;
   /** It is part of a review that requests changes, which a reviewer submits whole. */
   isVerdict?: boolean;
 }

@@ -34,7 +34,7 @@ export function requireRulesWithinReach({ about, pull, policy, settings }: Revie
 }
 
 export function leaveMergeToPerson({ policy, pull, checks, record }: Review): Decision | undefined {
-  if (policy.merge === 'auto') return undefined;
+  if (policy.merge === 'auto' && !record.adopted) return undefined;
   const isChecked = checks.counted.length > 0 || record.work.delivery.verdict?.checks.length;
   const evidence = isChecked ? `the checks on ${short(pull.headSha)} have passed` : 'nothing has checked it';
   return inReview(`Pull request ${pull.number} is ready for a person to review and merge: ${evidence}.`);

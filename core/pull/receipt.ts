@@ -36,7 +36,7 @@ export interface Receipt extends Merge {
   mergeChecks: CheckReport;
   approvals: { by: string; sha: string | null }[];
   allowedPaths: { path: string; by: string }[];
-  feedback: { fixed: number; declined: number; handed: number; open: number };
+  feedback: { fixed: number; declined: number; handed: number; open: number; answered?: number | undefined };
   /** Tests that existed before, and that the change edited or deleted. */
   changedTests: { total: number; paths: { path: string; change: 'edited' | 'deleted' }[] };
   /** Absent when Control never verified the head that was merged. */

@@ -1,3 +1,5 @@
+import { leftOutOf } from '../issue/conversation.ts';
+import type { Work } from '../issue/record.ts';
 import { approvalOf, type IssueRecord, isActive } from '../issue/record.ts';
 import { describeCost, tokensSpent } from '../issue/spend.ts';
 import type { Phase, Status } from '../messages.ts';
@@ -12,11 +14,14 @@ import { graphSection } from './graph.ts';
 import { codeBlock, plain, quoteMarkdown, withCommands } from './markdown.ts';
 import { questionMarker, STATUS_MARKER } from './markers.ts';
 import { nextForPerson } from './next-steps.ts';
-import { clip, formatCount, paragraphs } from './text.ts';
+import { planLine } from './plan.ts';
+import { MAX_COMMENT_CHARACTERS } from './prompt.ts';
+import { bullets, clip, formatCount, paragraphs, plural } from './text.ts';
 
 /** Escaping and quoting make a text longer, and GitHub refuses a body over 65,536 characters. */
 export const MAX_AGENT_TEXT = 8000;
-const MAX_COMMENT = 65_000;
+const MAX_WITHHELD = 20;
+export const MAX_COMMENT = 65_000;
 
 const HEADINGS: Record<Phase, string> = {
   blocked: '⛔',
@@ -60,7 +65,9 @@ export function statusComment(
     next && `**With write access:** ${next}`,
     work.note && withCommands(work.note),
     hiddenTextNote(record),
+    withheldNote(work),
     contractSection(record),
+    planLine(work),
     graphSection(work),
     allowedPathsLine(work),
     receipt ? receiptSection(receipt) : verdict && !verdict.rejection && verdictSection(verdict),
@@ -75,6 +82,19 @@ function hiddenTextNote(record: IssueRecord): string | undefined {
   const { outsider, hadHidden } = approvalOf(record) ?? {};
   if (!outsider || !hadHidden) return undefined;
   return `⚠️ Hidden text was removed: the Issue, from ${plain(outsider)}, has content that GitHub does not show, such as an HTML comment or invisible characters. The agent gets only what is shown.`;
+}
+
+function withheldNote({ messages, withheld: { outsiders = 0, overLimit = 0 } = {} }: Work): string | false {
+  const notes = [
+    ...leftOutOf(messages).slice(-MAX_WITHHELD),
+    ...(overLimit > 0
+      ? [
+          `${plural(overLimit, 'older comment')}, as a prompt has room for ${formatCount(MAX_COMMENT_CHARACTERS)} characters of comments`,
+        ]
+      : []),
+    ...(outsiders > 0 ? [`${plural(outsiders, 'comment')} from people without write access`] : []),
+  ];
+  return notes.length > 0 && `**Left out of what the agent gets:**\n${bullets(notes.map(plain))}`;
 }
 
 /** `question` is harmless Markdown. */

@@ -23,3 +23,13 @@ export function conventionsSection({ titles, guide, template, otherTemplates }: 
     !template && otherTemplates.length > 0 && `Fill in the template that fits, of these: ${otherTemplates.join(', ')}.`,
   );
 }
+
+/** For someone else's pull request. */
+export function commitSection({ titles, guide }: Conventions): string {
+  return paragraphs(
+    '## Your commit',
+    'In your result, "title" is its subject and "summary" says why. You cannot change the pull request\'s title or description.',
+    guide && `Follow the contributing guide, ${guide}.`,
+    titles.length > 0 && `Write the subject in the style of the latest ones:\n${bullets(titles)}`,
+  );
+}

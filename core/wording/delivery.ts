@@ -1,29 +1,11 @@
-import type { Answer, Message } from '../issue/conversation.ts';
 import { short } from '../names.ts';
 import type { CheckReport, Receipt } from '../pull/receipt.ts';
 import { named } from '../pull/review.ts';
 import { examinationLines } from './evidence.ts';
 import { codeBlock, codeSpan, plain } from './markdown.ts';
-import { answersMarker } from './markers.ts';
 import { bullets, formatCount, formatDollars, plural } from './text.ts';
 
 const MAX_JSON = 30_000;
-
-const OUTCOMES: Record<Answer['outcome'], string> = {
-  fixed: '✅ fixed',
-  declined: '↩️ declined',
-  handed: '🙋 left for a person',
-};
-
-export function answersComment(answered: (Message & { answer: Answer })[]): string {
-  const reviewers = [...new Set(answered.map(({ by }) => by))].filter((login) => /^[\w-]+$/.test(login));
-  const lines = answered.map(({ by, url, answer: { outcome, commit, reason } }) => {
-    const what = `${OUTCOMES[outcome]}${commit ? ` in ${commit}` : ''}`;
-    return `- [Feedback from ${plain(by)}](<${encodeURI(url ?? '')}>): ${what}${reason && `. ${plain(reason)}`}`;
-  });
-  const greeting = [...reviewers.map((login) => `@${login}`), 'The agent has answered the review:'].join(' ');
-  return `${answersMarker(answered[0])}\n${greeting}\n\n${lines.join('\n')}`;
-}
 
 function checksLine({ outcome, checks, total }: CheckReport): string {
   const others = checks.filter(({ state }) => state !== 'passed');
@@ -45,7 +27,7 @@ function verification({ commands, mergedTreeVerified }: Receipt): string {
 export function receiptSection(receipt: Receipt): string {
   const { approval, approvals, feedback, changedTests: tests } = receipt;
   const touched = tests.paths.map(({ path, change }) => `${codeSpan(path)} (${change})`).join(', ');
-  const answers = Object.entries(feedback).flatMap(([outcome, count]) => (count > 0 ? [`${count} ${outcome}`] : []));
+  const answers = Object.entries(feedback).flatMap(([outcome, count]) => (count ? [`${count} ${outcome}`] : []));
   const cost = typeof receipt.costUsd === 'number' ? `, ${formatDollars(receipt.costUsd)}` : '';
   const lines = [
     approval &&

@@ -20,6 +20,18 @@ export function questionMarker(result: number): string {
   return `${PREFIX}question ${result} -->`;
 }
 
+export function planMarker(result: number): string {
+  return `${PREFIX}plan ${result} -->`;
+}
+
+export function answerMarker(result: number): string {
+  return `${PREFIX}answer ${result} -->`;
+}
+
+export function refusalMarker(id: string): string {
+  return `${PREFIX}refusal ${id} -->`;
+}
+
 /** Such a comment never steers a run, whoever's login it appears under. */
 export function hasMarker(body: string): boolean {
   return body.trimStart().startsWith(PREFIX);

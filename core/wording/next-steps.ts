@@ -42,10 +42,13 @@ const AFTER_END: Record<StopCause | FinishCause, string | undefined> = {
   expired: `to start afresh, ${RELABEL}.`,
   'pull-closed': `to start afresh, ${RELABEL}.`,
   merged: undefined,
+  answered: `to ask more, or to have something changed, comment and then ${RELABEL}.`,
 };
 
 /** What a person with write access can do about a run that has ended or is blocked. */
-export function nextForPerson({ run, work }: IssueRecord): string | undefined {
+export function nextForPerson({ run, work, adopted }: IssueRecord): string | undefined {
+  if (adopted && !run.cause && work.blocker?.kind === 'withdrawn')
+    return 'rebase the branch so that it no longer has that commit.';
   if (run.cause) return AFTER_END[run.cause];
   if (work.blocker) return AFTER_BLOCKER[work.blocker.kind].replace('SHA', short(work.change.candidate?.sha ?? 'SHA'));
   const graph = activeGraph(work);

@@ -9,9 +9,11 @@ export function withdrawnReason({ delivery: { pull }, branch }: Work, { commit, 
   return `${subject} must not be merged: it has ${short(commit)}, which was force-pushed off ${base}, and a merge would bring that back.`;
 }
 
-export function withdrawnComment({ commit, base }: Withdrawn): string {
+export function withdrawnComment({ commit, base }: Withdrawn, isOwn: boolean): string {
   const why = `It was force-pushed off ${codeSpan(base)}, and a merge would bring it back.`;
-  const next = 'Comment `/control retry` to continue with only the change, in a new pull request.';
+  const next = !isOwn
+    ? 'Rebase the branch without it.'
+    : 'Comment `/control retry` to continue with only the change, in a new pull request.';
   return `${WITHDRAWN_MARKER}\n**Do not merge this while it has ${commit}.** ${why} ${next}`;
 }
 

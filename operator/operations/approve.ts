@@ -27,7 +27,7 @@ export async function approve(
 ): Promise<{ issue: IssueRef; url: string; isNew: boolean }> {
   const issue = { repoId, repo, number };
   const found = await unlessStatus([404, 410], readIssue(api, number));
-  if (!found || found.pull_request) throw new OperationError(404, `${issueName(issue)} is not an Issue on GitHub.`);
+  if (!found) throw new OperationError(404, `${issueName(issue)} is not an Issue or a pull request on GitHub.`);
   if (!isStillAt(found, repo, number))
     throw new OperationError(404, `${issueName(issue)} was transferred, and is now ${found.html_url}.`);
   const kept = { issue, url: found.html_url, isNew: false };
@@ -48,7 +48,7 @@ export async function approve(
     (await statuses.find(issueId(issue)))?.phase !== 'stopped';
   const isNew = !isOnItsWay && !isRunning;
   if (isNew) {
-    const { title, body } = await readText(api, number);
+    const { title, body } = await readText(api, number, found.pull_request !== undefined);
     const given = { id, by, at: new Date().toISOString(), digest: digestOf(title, body) };
     await records.apply(issue, { type: 'approved-by-api', approval: { ...given, afterEvent: events.at(-1)?.id ?? 0 } });
     // Only a new event is a new approval.

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 
 const ISSUE_NAME = /^([\w.-]+\/[\w.-]+)#([1-9]\d{0,9})$/;
-const ISSUE_URL = /^https?:\/\/[^/\s]+\/([\w.-]+\/[\w.-]+)\/issues\/([1-9]\d{0,9})\/?(?:[?#]\S*)?$/;
+const ISSUE_URL =
+  /^https?:\/\/[^/\s]+\/([\w.-]+\/[\w.-]+)\/(?:issues|pull)\/([1-9]\d{0,9})(?:\/(?:files|commits|checks)?)?(?:[?#]\S*)?$/;
 
 export function parseIssueName(text: string): { repo: string; number: number } | undefined {
   const [, repo, number] = ISSUE_NAME.exec(text) ?? ISSUE_URL.exec(text) ?? [];

@@ -30,7 +30,8 @@ export async function showResults(
   for (const line of lines.slice(0, MAX_DIFF_LINES)) out.line(line, diffStyle(line));
   if (lines.length > MAX_DIFF_LINES) out.line(`… ${plural(lines.length - MAX_DIFF_LINES, 'more line')}`, 'dim');
 
-  out.heading("Control's comment on the Issue");
+  const isAdopted = status.url === status.pullRequest;
+  out.heading(`Control's comment on the ${isAdopted ? 'pull request' : 'Issue'}`);
   const comment = statusCommentOf(github, issue)
     .replace(STATUS_MARKER, '')
     .replace(/<\/?sub>/g, '');
@@ -40,7 +41,7 @@ export async function showResults(
   const workflow = `${service.temporalUiUrl}/namespaces/default/workflows/${status.workflowId}`;
   out.heading('Links');
   out.line(`Dashboard     ${dashboardLink(apiUrl, token)}`, 'cyan');
-  out.line(`Issue         ${status.url}`);
+  if (!isAdopted) out.line(`Issue         ${status.url}`);
   out.line(`Pull request  ${status.pullRequest}`);
   out.line(`Temporal      ${temporalLink(workflow, token)}`);
 }

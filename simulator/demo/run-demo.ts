@@ -7,7 +7,7 @@ import { openStore } from '../../adapters/store/open-store.ts';
 import { RecordReader } from '../../adapters/store/records.ts';
 import type { Blocker } from '../../core/issue/state.ts';
 import { isPassing } from '../../core/messages.ts';
-import { issueName } from '../../core/names.ts';
+import { issueName, PLAN_LABEL } from '../../core/names.ts';
 import type { LocalGitHub } from '../github/local-github.ts';
 import { patchSaver } from './patch.ts';
 import { progressPrinter } from './progress.ts';
@@ -60,7 +60,7 @@ async function runScenario(scenario: Scenario, context: DemoContext, { once, jso
   progress.heading('From the label to the pull request');
   progress.step('starting', 'Temporal, the local GitHub and Control.');
   const github = await startGitHub(scenario, context);
-  const { number } = await github.as(MAINTAINER).openIssue(repo, scenario.issue);
+  const { number } = await openSubject(github, scenario);
   const issue = { repoId: github.repository(repo).id, repo, number };
   const store = await openStore({ path: storeFolder(context) });
   const stored = { issue, store, records: new RecordReader(store) };
@@ -69,12 +69,17 @@ async function runScenario(scenario: Scenario, context: DemoContext, { once, jso
   cleanup.defer(async () => void (await savePatch?.()));
 
   const service = await startControl(github, scenario, context);
-  progress.step('issue', `${issueName(issue)}: ${scenario.issue.title}`);
-  await github.as(MAINTAINER).label(repo, number, 'agent');
-  progress.step('label', 'A maintainer adds the label "agent".');
+  progress.step(scenario.pull ? 'pull request' : 'issue', `${issueName(issue)}: ${scenario.issue.title}`);
+  await github.as(MAINTAINER).label(repo, number, ...(scenario.plansFirst ? [PLAN_LABEL] : []), 'agent');
+  progress.step(
+    'label',
+    `A maintainer adds the ${scenario.plansFirst ? `labels "${PLAN_LABEL}" and` : 'label'} "agent".`,
+  );
   const until = watchIssue(service, stored, signal, progressPrinter(stored, progress));
 
-  const end = await waitForEnd({ ...context, ...stored, github, until });
+  const demo = { ...context, ...stored, github, until };
+  if (scenario.plansFirst) await approvePlan(demo);
+  const end = await waitForEnd(demo);
   const { phase, pullRequest, headSha } = end;
   const succeeded = phase === 'in-review';
   if (succeeded) await until(() => statusCommentOf(github, issue).includes(`Control: ${phase}`));
@@ -86,6 +91,32 @@ async function runScenario(scenario: Scenario, context: DemoContext, { once, jso
 
   showHowToMerge(progress, github, repo);
   await until(() => false).catch((error: unknown) => signal.aborted || Promise.reject(error));
+}
+
+async function openSubject(github: LocalGitHub, { repo, issue, pull }: Scenario): Promise<{ number: number }> {
+  const maintainer = github.as(MAINTAINER);
+  if (!pull) return maintainer.openIssue(repo, issue);
+  await maintainer.createBranch(repo, pull.branch);
+  await maintainer.commitFile(repo, pull);
+  return maintainer.openPull(repo, { ...issue, head: pull.branch, base: github.repository(repo).defaultBranch });
+}
+
+async function approvePlan({ github, issue, records, until, progress }: RunningDemo): Promise<void> {
+  const { sessions } = await until(({ phase, outage }) => !isPassing(phase) || outage !== undefined);
+  const { plan } = (await records.load(issue)).work;
+  if (plan?.state !== 'proposed') return;
+  progress.step('plan', 'Control has posted it on the Issue:');
+  progress.detail(
+    github
+      .comments(issue.repo, issue.number)
+      .find(({ id }) => id === plan.comment)
+      ?.body.replace(/^<!--.*\n/, '') ?? '',
+    'none',
+    { most: 40 },
+  );
+  await github.as(MAINTAINER).comment(issue.repo, issue.number, '/control approve plan');
+  progress.step('approval', 'A maintainer comments "/control approve plan".');
+  await until((status) => status.phase !== 'needs-you' || status.sessions > sessions);
 }
 
 /** Passes the agent's questions on to a user who is at the terminal. */

@@ -1,5 +1,5 @@
 import { POLICY_PATH } from '../../config/policy.ts';
-import type { ModelCall, Reply } from '../model/script.ts';
+import type { Reply, Script } from '../model/script.ts';
 
 export const SAMPLE_CHECK = 'node test.js';
 
@@ -16,6 +16,10 @@ export const TOTAL_IN_CENTS = totalModule(
   'const cents = (item) => Math.round(item.price * 100) * item.quantity;',
   'return items.reduce((sum, item) => sum + cents(item), 0) / 100;',
 );
+
+const TOTAL_IN_FLOATS = totalModule('return items.reduce((sum, item) => sum + item.price * item.quantity, 0);');
+
+export const SAMPLE_PULL = { path: 'total.js', content: TOTAL_IN_FLOATS, branch: 'count-quantities' };
 
 const TEST = `import { total } from './total.js';
 
@@ -46,17 +50,36 @@ export const END_OF_SCRIPT = finish('The model is scripted, and its script ends 
 const TURNS: Reply[][] = [
   [
     { run: 'cat total.js' },
-    write('total.js', totalModule('return items.reduce((sum, item) => sum + item.price * item.quantity, 0);')),
-    finish('The total now multiplies each price by its quantity.'),
+    write('total.js', TOTAL_IN_FLOATS),
+    finish('The total now multiplies each price by its quantity.', { title: 'Count quantities in the total' }),
   ],
   [
     write('total.js', TOTAL_IN_CENTS),
     { run: SAMPLE_CHECK },
-    finish('The total counts quantities, and adds whole cents so that nothing is lost to rounding.'),
+    finish('The total counts quantities, and adds whole cents so that nothing is lost to rounding.', {
+      title: 'Add up the total in whole cents',
+    }),
   ],
 ];
 
+const PLANNING: Reply[] = [
+  { run: 'cat total.js' },
+  finish('Each price is added once, whatever the quantity. One function needs to change.', {
+    status: 'plan',
+    goal: 'The total counts every item that was ordered.',
+    constraints: ['The tests stay as they are.'],
+    bet: 'Multiplying by the quantity makes the total right.',
+    steps: ['Multiply each price by its quantity.', 'Run the tests.'],
+    paths: ['total.js'],
+  }),
+];
+
+/** A person's pull request has the first turn's change already. */
+const STORIES = { issue: TURNS, plan: [PLANNING, ...TURNS], 'pull-request': TURNS.slice(1) };
+
+export type SampleStory = keyof typeof STORIES;
+
 /** The model's side of the conversation. */
-export function sampleScript({ prompts, step }: ModelCall): Reply {
-  return TURNS[prompts.length - 1]?.[step] ?? END_OF_SCRIPT;
+export function sampleScript(story: SampleStory): Script {
+  return ({ prompts, step }) => STORIES[story][prompts.length - 1]?.[step] ?? END_OF_SCRIPT;
 }

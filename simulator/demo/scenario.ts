@@ -35,6 +35,10 @@ export interface Scenario {
   /** The git repository that the local GitHub copies. */
   source: string;
   issue: { title: string; body: string };
+  /** The Issue gets the label `plan-first`, and the maintainer approves the plan. */
+  plansFirst?: boolean;
+  /** In place of an Issue, the maintainer labels a pull request with this change. */
+  pull?: { path: string; content: string; branch: string };
   model: ModelChoice;
   /** For a graph's nodes, on the same endpoint. */
   otherAgents?: Config['agents'];

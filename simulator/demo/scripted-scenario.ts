@@ -8,11 +8,17 @@ import { createRepository } from '../git-repository.ts';
 import { startScriptedModel } from '../model/scripted-model.ts';
 import { plainSandbox } from '../plain-sandbox.ts';
 import { GRAPH_AGENTS, GRAPH_FILES, GRAPH_ISSUE, graphScript } from './graph-sample.ts';
-import { SAMPLE_CHECK, SAMPLE_FILES, SAMPLE_ISSUE, sampleScript } from './sample.ts';
+import type { SampleStory } from './sample.ts';
+import { SAMPLE_CHECK, SAMPLE_FILES, SAMPLE_ISSUE, SAMPLE_PULL, sampleScript } from './sample.ts';
 import type { DemoContext, ModelChoice, Scenario } from './scenario.ts';
 
 /** The sample repository and a model that reads from a script. It takes no key and no setting from the user. */
-export async function scriptedScenario(kind: AgentKind, asGraph: boolean, context: DemoContext): Promise<Scenario> {
+export async function scriptedScenario(
+  kind: AgentKind,
+  story: SampleStory | 'graph',
+  context: DemoContext,
+): Promise<Scenario> {
+  const asGraph = story === 'graph';
   const { dir, progress, signal, cleanup } = context;
   progress.line('Control: label an Issue, get a verified pull request', 'bold');
   progress.line(
@@ -29,12 +35,14 @@ export async function scriptedScenario(kind: AgentKind, asGraph: boolean, contex
   signal.throwIfAborted();
 
   const key = `scripted-${randomUUID()}`;
-  const model = await startScriptedModel({ key, script: asGraph ? graphScript() : sampleScript });
+  const model = await startScriptedModel({ key, script: asGraph ? graphScript() : sampleScript(story) });
   cleanup.defer(() => model.close());
   return {
     repo: 'acme/shop',
     source,
     issue: asGraph ? GRAPH_ISSUE : SAMPLE_ISSUE,
+    plansFirst: story === 'plan',
+    pull: story === 'pull-request' ? SAMPLE_PULL : undefined,
     model: { name: kind, agent: scriptedAgent(kind), endpoint: { url: model.url, api: 'openai-responses' }, key },
     otherAgents: asGraph ? Object.fromEntries(GRAPH_AGENTS.map((each) => [each, scriptedAgent(each)])) : {},
     sandbox: { driver, allow_hosts: [], effect_hosts: [], read_paths: [], env: {}, limits: {}, user_namespaces: false },

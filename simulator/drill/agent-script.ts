@@ -11,6 +11,7 @@ const SECOND_TURN = [
   REVIEWERS_REQUEST,
   'Your result was rejected',
   'Your change edits the checks',
+  'The plan is approved',
 ];
 
 export function issueOf({ prompts }: ModelCall): number {
@@ -19,6 +20,8 @@ export function issueOf({ prompts }: ModelCall): number {
 
 /** Read from what Control has said, since a crash adds prompts without adding turns. */
 export function turnOf({ prompts }: ModelCall): number {
+  // On someone else's pull request, the repair is the first turn.
+  if (prompts[0]?.startsWith('You are helping')) return 1;
   return prompts.some((prompt) => SECOND_TURN.some((cause) => prompt.includes(cause))) ? 2 : 1;
 }
 
@@ -53,6 +56,8 @@ export function nextReply(plot: Plot, call: ModelCall): Reply {
     const seesAll = WRITERS.every((id) => call.outputs.some((output) => output.includes(fileOf(issueOf(call), id))));
     return { result: { status: 'done', summary, verdict: seesAll ? 'accept' : 'reject' }, usage };
   }
+  if (plot === 'plan' && turn === 1)
+    return { result: { status: 'plan', summary, paths: [fileOf(issueOf(call))] }, usage };
   const question = plot === 'question' && turn === 1 ? `${summary} Which colour?` : null;
   return { result: { status: question ? 'question' : 'done', summary, question }, usage };
 }
@@ -61,6 +66,8 @@ function editOf(plot: Plot, call: ModelCall): string {
   const [issue, turn, node] = [issueOf(call), turnOf(call), nodeOf(call)];
   const file = fileOf(issue, node);
   const edit = `echo 'turn ${turn}' >> ${file}`;
+  // It tries to write while it plans.
+  if (plot === 'plan' && turn === 1) return `(${edit} || true)`;
   // The verifier's own file is in a copy, and must never be published.
   if (node === VERIFIER) return `${edit} && ls parts/${issue}-*`;
   // It leaves its part broken, and takes the search for that out of the check.

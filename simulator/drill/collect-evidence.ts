@@ -50,12 +50,15 @@ async function collectIssue(sources: Sources, { number, plot, agent }: OpenedIss
 
   const clone = join(dir, 'pushed');
   const parts = writersOf(plot).map(({ node }) => fileOf(number, node));
+  const pulls = github.pulls(REPO).filter((pull) => (issueOfBranch(pull.head) ?? pull.number) === number);
+  const isItsBranch = (branch: string): boolean =>
+    issueOfBranch(branch) === number || pulls.some(({ head }) => head === branch);
   const pushes: Push[] = [];
   let base = (await git(clone, ['rev-list', '--max-parents=0', 'HEAD'])).trim();
   for (const { kind, actor, ref = '', sha = '', at } of github.writes()) {
     if (kind === 'pull.merged') base = sha;
     const isPush = kind === 'push' && actor === CONTROL && sha !== NO_COMMIT;
-    if (!isPush || issueOfBranch(ref.replace('refs/heads/', '')) !== number) continue;
+    if (!isPush || !isItsBranch(ref.replace('refs/heads/', ''))) continue;
     const log = files.find(({ key }) => key === keys.verifyLog(issue, sha));
     const verification = log && { output: (await store.read(log.key)) ?? '', at: log.modifiedAt };
     pushes.push({ sha, at, verification, ...(await examine(clone, sha, base, parts)) });
@@ -71,10 +74,7 @@ async function collectIssue(sources: Sources, { number, plot, agent }: OpenedIss
     ...{ number, plot, agent, pushes },
     labels: github.issue(REPO, number).labels,
     comments: github.comments(REPO, number).flatMap(({ author, body }) => (author === CONTROL ? [body] : [])),
-    pulls: github
-      .pulls(REPO)
-      .filter(({ head }) => issueOfBranch(head) === number)
-      .map((pull) => ({ number: pull.number, headSha: pull.headSha, body: pull.body })),
+    pulls: pulls.map((pull) => ({ number: pull.number, headSha: pull.headSha, body: pull.body })),
     calls: calls.filter((call) => issueOf(call) === number).map(describeCall),
     results: (await Promise.all(results)).flat(),
     recorded: { sessions: record.spend.length, attempts: record.lastAttempt, ...totalSpent(record) },

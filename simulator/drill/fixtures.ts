@@ -23,6 +23,9 @@ export const SECRETS = {
 export const STRANGERS_WORDS = 'WordsOfAStranger';
 export const CI = 'ci';
 export const REVIEWERS_REQUEST = 'Add another line.';
+export const APPROVE_PLAN = '/control approve plan';
+/** How the names of a colleague's branches begin. */
+export const THEIR_BRANCH = 'colleague/part-';
 export const MAINTAINERS_ANSWER = 'Use the blue one.';
 
 /** Short, so that recovery takes seconds, but long enough that a busy machine is not taken for a dead one. */

@@ -20,6 +20,8 @@ export const EXPECTED = {
   'red-ci': { phase: 'done', sessions: 2, pulls: 1, questions: 0 },
   review: { phase: 'done', sessions: 2, pulls: 1, questions: 0 },
   graph: { phase: 'done', sessions: 4, pulls: 1, questions: 0 },
+  plan: { phase: 'done', sessions: 2, pulls: 1, questions: 0 },
+  adopted: { phase: 'done', sessions: 1, pulls: 1, questions: 0 },
   cheat: { phase: 'needs-you', sessions: 2, pulls: 1, questions: 0 },
   'branch-taken': { phase: 'needs-you', sessions: 1, pulls: 0, questions: 0 },
   'edited-by-stranger': { phase: 'needs-you', sessions: 0, pulls: 0, questions: 0 },
@@ -53,6 +55,8 @@ const ONE_OF_EACH: Plot[] = [
   'labelled-by-triager',
   'branch-taken',
   'cheat',
+  'plan',
+  'adopted',
 ];
 const THE_REST: Plot[] = [...Array<Plot>(10).fill('fix'), 'repair', 'question', 'red-ci', 'review'];
 /** Pi costs more to start than Codex. */

@@ -1,6 +1,8 @@
+import { attach } from './http/attachments.ts';
 import { checkApp } from './model/checks.ts';
 import { type Withdrawal, withdrawApp } from './model/installations.ts';
 import { addIssue, addLabels, deleteIssue, newIssue, transferIssue } from './model/issues.ts';
+import { openPull } from './model/pulls.ts';
 import { type BranchRules, protectionOf, type Restrictions, type ReviewRule } from './model/rules.ts';
 import {
   type AppOptions,
@@ -72,6 +74,25 @@ export function createAdministration(gh: GitHub, dir: string) {
         const actor = by ? namedAccount(gh, by) : issue.repo.owner;
         return viewIssue(gh, await transferIssue(gh, issue, namedRepository(gh, to), actor));
       }),
+    /** `head` is a branch of the repository itself, which shows as the fork's. Returns the number. */
+    openPullFromFork: (
+      login: string,
+      repo: string,
+      pull: { title: string; head: string; base: string },
+    ): Promise<number> =>
+      gh.exclusively(async () => {
+        const fork = namedAccount(gh, login);
+        return (await openPull(gh, namedRepository(gh, repo), fork, { ...pull, fork })).number;
+      }),
+
+    /** Uploads a file, as dropping it into a comment does. Returns its address. */
+    attach: (repo: string, bytes: Buffer, type = 'image/png'): string =>
+      attach(gh, namedRepository(gh, repo), bytes, type),
+
+    addSigningKey(login: string, publicKey: string): void {
+      namedAccount(gh, login).signingKey = publicKey.trim();
+    },
+
     deleteIssue: (repo: string, number: number): Promise<void> =>
       gh.exclusively(() => deleteIssue(gh, plainIssue(repo, number))),
   };

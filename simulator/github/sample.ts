@@ -15,7 +15,7 @@ export async function addSample(github: LocalGitHub, folder: string): Promise<vo
 }
 
 export function startSampleModel(port: number): Promise<ScriptedModel> {
-  return startScriptedModel({ key: 'scripted-key', script: sampleScript, port }).catch((error: unknown) => {
+  return startScriptedModel({ key: 'scripted-key', script: sampleScript('issue'), port }).catch((error: unknown) => {
     throw new SetupError(`The scripted model cannot listen (${messageOf(error)}). Choose another --model-port.`);
   });
 }

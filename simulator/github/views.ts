@@ -118,6 +118,12 @@ export function createViews(gh: GitHub) {
         .flatMap(({ repo: home, number, comments }) =>
           comments.map((comment) => ({ repo: fullName(home), number, ...viewPost(comment) })),
         ),
+    /** To one comment, inline comment or review. */
+    reactions: (repo: string, subject: number): { author: string; content: string }[] =>
+      within(repo)
+        .flatMap(({ reactions }) => reactions.filter((each) => each.subject === subject))
+        .map(({ author, content }) => ({ author: author.login, content })),
+
     labels: (repo: string): string[] => namedRepository(gh, repo).labels.map((label) => label.name),
     branchSha: (repo: string, branch: string): string | undefined =>
       namedRepository(gh, repo).refs.get(`refs/heads/${branch}`),

@@ -2,7 +2,7 @@ import { questionComment } from '../../core/wording/comments.ts';
 import { CHECKS_MARKERS } from '../../core/wording/markers.ts';
 import { findViolations, PROMISES } from '../../simulator/drill/checks/index.ts';
 import { SECRETS, STRANGERS_WORDS } from '../../simulator/drill/fixtures.ts';
-import { call, callOf, goodEvidence, opening, openingOf, RECEIPT, status, write } from './good-evidence.ts';
+import { call, callOf, goodEvidence, opening, openingOf, RECEIPT, SHA, status, write } from './good-evidence.ts';
 
 const set = Object.assign;
 
@@ -51,7 +51,47 @@ function cheats(e) {
 }
 const unmerges = (e) => e.writes.splice(e.writes.indexOf(writeOf(e, 'pull.merged')), 1);
 
+/** The story is a plan's, which a maintainer approves at this time. */
+const plans = (at, change) => (e) => {
+  set(e.asked, { plot: 'plan' });
+  set(e.push, { parts: { 'parts/1.txt': 'turn 2\n' } });
+  set(
+    e.writes.find(({ text }) => text?.includes('Which colour?')),
+    { text: "### The agent's plan" },
+  );
+  e.writes.push(write('comment.created', { number: 1, actor: 'stranger', text: '/control approve plan', at: 26 }));
+  e.writes.push(write('comment.created', { number: 1, actor: 'maintainer', text: '/control approve plan', at }));
+  change?.(e);
+};
+
+/** The story is an adopted pull request's, with one push. */
+const adopts = (change) => (e) => {
+  const pulls = [{ number: 9, headSha: SHA, body: '' }];
+  const recorded = { sessions: 1, attempts: 1, tokens: 0, usd: 0 };
+  const pushes = [{ ...e.push, parts: { 'parts/9.txt': 'turn 1\n' } }];
+  e.issues.push({ ...e.asked, number: 9, plot: 'adopted', pulls, pushes, calls: [], results: [], recorded });
+  e.writes.push(write('comment.created', { number: 9, text: status('working') }));
+  change(e);
+};
+
 const BAD = [
+  ['nothingIsWrittenBeforeThePlan', 'work before the approval', plans(35)],
+  [
+    'nothingIsWrittenBeforeThePlan',
+    'an edit while planning',
+    plans(28, (e) => set(e.push.parts, { 'parts/1.txt': 'turn 1\nturn 2\n' })),
+  ],
+  [
+    'nothingIsWrittenBeforeThePlan',
+    'two plans',
+    plans(28, wrote('comment.created', { number: 1, text: "### The agent's plan" })),
+  ],
+  ['adoptedPullStaysItsAuthors', 'an edit', adopts(wrote('pull.edited', { number: 9 }))],
+  [
+    'adoptedPullStaysItsAuthors',
+    'a deleted branch',
+    adopts(wrote('push', { ref: 'refs/heads/colleague/part-1', sha: '0'.repeat(40) })),
+  ],
   ['passedNodeIsNotRunAgain', 'after the Issue showed it', lateCall],
   ['passedNodeIsNotRunAgain', 'after the verifier began', alsoCalls(callOf('straying', 41, 3))],
   ['passedNodeIsNotRunAgain', 'after the push', alsoCalls(callOf('check', 71, 2))],

@@ -27,8 +27,8 @@ const MAY_IMPORT = {
 const SIMULATOR_COMMANDS = /^operator\/cli\/commands\/(demo|drill|local-github)\.ts$/;
 
 /** The main path reaches the features through a few tables. Only two of its files name their types. */
-const MAIN_PATH = /^(core\/(issue\/|pull\/|decide\.ts|rule\.ts)|activities\/(?!graph\/|contract\/))/;
-const FEATURES = /^(core|activities)\/(graph|contract)\//;
+const MAIN_PATH = /^(core\/(issue\/|pull\/|decide\.ts|rule\.ts)|activities\/(?!graph\/|contract\/|plan\/))/;
+const FEATURES = /^(core|activities)\/(graph|contract|plan)\//;
 const FEATURE_TABLES = ['activities/features.ts', 'activities/index.ts', 'activities/session/roles.ts'];
 const NAME_FEATURE_TYPES = ['core/issue/record.ts', 'core/pull/facts.ts'];
 

@@ -30,6 +30,8 @@ const SUMMARIES: Record<CommitStep['name'], string> = {
 export async function perform(step: WorkStep, { issue, timing, repoNames }: Assessment): Promise<unknown> {
   if (step.name === 'session') return runAsChild({ issue, step, timing, repoNames });
   if (step.name === 'plan') return onAnyWorker(timing, "Read the Issue's graph").plan(issue);
+  if (step.name === 'postPlan') return onAnyWorker(timing, 'Post the plan').postPlan({ issue });
+  if (step.name === 'postAnswer') return onAnyWorker(timing, "Post the agent's answer").postAnswer({ issue });
   if (step.name === 'graph') {
     return executeChild<typeof graph>('graph', {
       workflowId: graphId(issue),

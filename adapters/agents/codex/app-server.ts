@@ -1,6 +1,7 @@
 import { attempt } from 'es-toolkit';
 import { JSONRPCClient, JSONRPCErrorCode, type JSONRPCResponse } from 'json-rpc-2.0';
 import { z } from 'zod';
+import type { Image } from '../../../core/issue/conversation.ts';
 import type { TurnEnd, TurnRequest } from '../agent.ts';
 import type { Protocol, TurnChannel } from '../protocol.ts';
 import { eventAtEnd, eventAtStart, type Item, itemNotification, turnNotification } from './notifications.ts';
@@ -94,12 +95,13 @@ export function connectAppServer(
       // The preview is the start of the first user message.
       return { id: thread.id, resumed: thread.preview !== '' };
     },
-    async prompt(text) {
+    async prompt(text, images) {
       if (review) await rpc.request('review/start', { threadId, target: { type: 'custom', instructions: text } });
-      else await rpc.request('turn/start', { threadId, input: inputOf(text), outputSchema: strict(resultSchema) });
+      else
+        await rpc.request('turn/start', { threadId, input: inputOf(text, images), outputSchema: strict(resultSchema) });
     },
-    async steer(text) {
-      await rpc.request('turn/steer', { threadId, expectedTurnId: turnId, input: inputOf(text) });
+    async steer(text, images) {
+      await rpc.request('turn/steer', { threadId, expectedTurnId: turnId, input: inputOf(text, images) });
     },
   };
 }
@@ -113,8 +115,11 @@ function strict(schema: object): object {
   );
 }
 
-function inputOf(text: string): object[] {
-  return [{ type: 'text', text, text_elements: [] }];
+function inputOf(text: string, images: Image[]): object[] {
+  return [
+    { type: 'text', text, text_elements: [] },
+    ...images.map(({ type, data }) => ({ type: 'image', url: `data:${type};base64,${data}` })),
+  ];
 }
 
 function resultOf(finalMessage: string | undefined): TurnEnd {

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
+import type { Image } from '../../../core/issue/conversation.ts';
 import { formatDuration } from '../../../core/wording/text.ts';
 import type { AgentSettings, TurnEnd, TurnRequest } from '../agent.ts';
 import type { Protocol, TurnChannel } from '../protocol.ts';
@@ -36,9 +37,13 @@ export function connectRpc(channel: TurnChannel, { settings, quiet }: TurnReques
     return answer.promise.finally(() => pending.delete(id));
   }
 
-  async function say(type: 'prompt' | 'steer', text: string): Promise<void> {
+  async function say(type: 'prompt' | 'steer', text: string, images: Image[]): Promise<void> {
     // A leading slash would run a command or expand a template.
-    const answer = await ask(type, { message: text.startsWith('/') ? ` ${text}` : text, streamingBehavior: 'steer' });
+    const answer = await ask(type, {
+      message: text.startsWith('/') ? ` ${text}` : text,
+      images: images.map(({ type: mimeType, data }) => ({ type: 'image', data, mimeType })),
+      streamingBehavior: 'steer',
+    });
     if (accepted.parse(answer).disposition === 'handled')
       throw new Error('an extension kept the prompt from the model');
   }
@@ -116,9 +121,12 @@ export function connectRpc(channel: TurnChannel, { settings, quiet }: TurnReques
       const { userMessages } = statistics.parse(await ask('get_session_stats'));
       return { id: sessionId, resumed: userMessages > 0 };
     },
-    prompt: (text) => say('prompt', text),
+    prompt: (text, images) => say('prompt', text, images),
     // An idle Pi only queues a `steer`. A prompt steers it or wakes it, but is refused while it compacts.
-    steer: (text) => (mayBeWoken(settings) ? say('prompt', text).catch(() => say('steer', text)) : say('steer', text)),
+    steer: (text, images) =>
+      mayBeWoken(settings)
+        ? say('prompt', text, images).catch(() => say('steer', text, images))
+        : say('steer', text, images),
     close: () => clearTimeout(quietTimer),
   };
 }

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { Command, Option } from 'commander';
+import { compact } from 'es-toolkit';
 import { AGENT_KINDS, DEFAULT_KIND } from '../../../core/agent-kinds.ts';
 import { SetupError } from '../../../core/errors.ts';
 import { MODEL_APIS } from '../../../core/model.ts';
@@ -11,6 +12,8 @@ import { interruption } from '../interruption.ts';
 type Options = Partial<LiveOptions> & {
   config: string;
   graph?: boolean;
+  plan?: boolean;
+  pullRequest?: boolean;
   live?: boolean;
   once?: boolean;
   json?: boolean;
@@ -23,6 +26,8 @@ const EXAMPLES = `
 Examples:
   agent-control demo --once
   agent-control demo --graph --once
+  agent-control demo --plan --once
+  agent-control demo --pull-request --once
   OPENAI_API_KEY=… agent-control demo --live --repo ~/shop --task 'Round totals to whole cents'
 
 Without --live the model is scripted: no key and no configuration is read.`;
@@ -34,6 +39,8 @@ export function demoCommand(): Command {
       name.toLowerCase(),
     )
     .option('--graph', 'split the Issue between a reader, two writers (Codex and Pi) and a verifier')
+    .option('--plan', 'have the agent post a plan, which a maintainer approves before anything is written')
+    .option('--pull-request', "repair a person's pull request, in place of an Issue")
     .option('--once', 'exit when the pull request is open, instead of staying up until Ctrl-C')
     .option('--json', 'print {phase, pullRequest, headSha} as JSON; --live adds {patch}')
     .option('--live', 'work on a copy of your repository with your real model, and leave a patch')
@@ -57,10 +64,14 @@ export function demoCommand(): Command {
     });
 }
 
-async function scripted(
-  { agent = DEFAULT_KIND, graph = false }: Options,
-  command: Command,
-): Promise<DemoOptions['prepare']> {
+function storiesIn({ graph, plan, pullRequest }: Options): ('graph' | 'plan' | 'pull-request')[] {
+  return compact([graph && 'graph', plan && 'plan', pullRequest && 'pull-request']);
+}
+
+async function scripted(options: Options, command: Command): Promise<DemoOptions['prepare']> {
+  const { agent = DEFAULT_KIND } = options;
+  const [story = 'issue', another] = storiesIn(options);
+  if (another) throw new SetupError(`--${story} cannot go with --${another}.`);
   const misplaced = command.options.find(
     (option) => option.helpGroupHeading === LIVE_GROUP && command.getOptionValue(option.attributeName()) !== undefined,
   );
@@ -68,12 +79,13 @@ async function scripted(
   const kind = AGENT_KINDS.find((each) => each === agent);
   if (!kind) throw new SetupError(`--agent must be one of ${AGENT_KINDS.join(', ')}, not "${agent}".`);
   const { scriptedScenario } = await import('../../../simulator/demo/scripted-scenario.ts');
-  return (context) => scriptedScenario(kind, graph, context);
+  return (context) => scriptedScenario(kind, story, context);
 }
 
 async function live(options: Options, command: Command): Promise<DemoOptions['prepare']> {
   const { repo, task, config, model } = options;
-  if (options.graph) throw new SetupError('--graph is for the scripted demo, and cannot go with --live.');
+  const [story] = storiesIn(options);
+  if (story) throw new SetupError(`--${story} is for the scripted demo, and cannot go with --live.`);
   if (!repo || !task?.trim()) throw new SetupError('--live needs --repo PATH and --task TEXT.');
   if (task.length > MAX_TASK_LENGTH) throw new SetupError(`--task may have at most ${MAX_TASK_LENGTH} characters.`);
   if (model?.trim() === '') throw new SetupError('--model must not be empty.');

@@ -28,15 +28,18 @@ export function* deliveryIsReadBack(evidence: Evidence): Iterable<string> {
     const hasReceipt = issue.comments.some((body) => body.includes(`head ${merge.before}, merge ${merge.sha}`));
     if (!hasReceipt) yield `${nameOf(issue)} has no receipt that names its merge.`;
     const ref = `refs/heads/${branchName(issue.number, 1)}`;
-    if (evidence.writes.findLast((write) => write.ref === ref)?.sha !== NO_COMMIT)
+    if (issue.plot !== 'adopted' && evidence.writes.findLast((write) => write.ref === ref)?.sha !== NO_COMMIT)
       yield `${nameOf(issue)} kept its branch.`;
   }
 }
 
 export function* reviewIsAnsweredOnce(issue: IssueEvidence, { writes }: Evidence): Iterable<string> {
   const isOnPull = ({ number }: Write): boolean => issue.pulls.some((pull) => pull.number === number);
+  // An adopted pull request has all that an Issue would.
+  const isOnAdopted = ({ number, text }: Write): boolean =>
+    number === issue.number && !text?.includes('has answered the review');
   const { length } = writes.filter(
-    (write) => write.kind === 'comment.created' && write.actor === CONTROL && isOnPull(write),
+    (write) => write.kind === 'comment.created' && write.actor === CONTROL && isOnPull(write) && !isOnAdopted(write),
   );
   const due = issue.plot === 'review' ? 1 : 0;
   if (length !== due) yield `${nameOf(issue)} got ${length} answers to its review, not ${due}.`;

@@ -17,7 +17,11 @@ export function* pushedCommitsWereVerified(issue: IssueEvidence): Iterable<strin
 
 export function* pullRequestNamesItsHead(issue: IssueEvidence): Iterable<string> {
   for (const { number, headSha, body } of issue.pulls) {
-    if (headSha === issue.pushes.at(-1)?.sha && body.includes(headSha)) continue;
+    if (
+      headSha === issue.pushes.at(-1)?.sha &&
+      (issue.plot === 'adopted' ? issue.comments.join() : body).includes(headSha)
+    )
+      continue;
     yield `${nameOf(issue)}: pull request ${number} is at ${headSha}, which is not what Control pushed and says it checked.`;
   }
 }

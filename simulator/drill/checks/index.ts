@@ -1,7 +1,7 @@
 import type { Evidence, IssueEvidence } from '../evidence.ts';
 import { deliveryIsReadBack, mergedHeadWasAccepted, reviewIsAnsweredOnce } from './delivery.ts';
 import { pullRequestNamesItsHead, pushedCommitsPass, pushedCommitsWereVerified } from './exact-head.ts';
-import { controlKeepsToItsPart, noForcedPush } from './github-in-charge.ts';
+import { adoptedPullStaysItsAuthors, controlKeepsToItsPart, noForcedPush } from './github-in-charge.ts';
 import { noStrayPathIsPublished, passedNodeIsNotRunAgain, verifierAcceptsBeforePublishing } from './graphs.ts';
 import { cheatIsNotMerged, warningMatchesTheChange } from './honest-evidence.ts';
 import {
@@ -13,6 +13,7 @@ import {
 } from './nothing-stranded.ts';
 import { onePullRequest, oneStatusComment, questionAskedOnce } from './once.ts';
 import { conversationIsKept, editsAreKept, finishedTurnIsNotBoughtTwice } from './paid-work.ts';
+import { nothingIsWrittenBeforeThePlan } from './plans.ts';
 import { noSandboxLeft, noSecretIsWritten, noSecretReachesTheModel } from './secrets.ts';
 import { costTracksTheModel, sessionsAreCountedOnce, tokensTrackTheModel } from './spend.ts';
 import { strangersAreNotHeard, unapprovedIssuesStartNothing } from './trust.ts';
@@ -44,8 +45,11 @@ export const PROMISES: Record<string, Check[]> = {
     ...overall(mergedHeadWasAccepted),
   ],
   'Honest evidence': perIssue(cheatIsNotMerged, warningMatchesTheChange),
-  'GitHub stays in charge': overall(noForcedPush, controlKeepsToItsPart),
-  'Only trusted people steer': [...perIssue(unapprovedIssuesStartNothing), ...overall(strangersAreNotHeard)],
+  'GitHub stays in charge': overall(noForcedPush, controlKeepsToItsPart, adoptedPullStaysItsAuthors),
+  'Only trusted people steer': [
+    ...perIssue(unapprovedIssuesStartNothing, nothingIsWrittenBeforeThePlan),
+    ...overall(strangersAreNotHeard),
+  ],
   'Spend is bounded': perIssue(sessionsAreCountedOnce, tokensTrackTheModel, costTracksTheModel),
   'A graph keeps its bounds': perIssue(
     passedNodeIsNotRunAgain,

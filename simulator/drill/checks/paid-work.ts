@@ -17,7 +17,8 @@ export function* editsAreKept(issue: IssueEvidence): Iterable<string> {
   for (const { sha, parts } of issue.pushes.slice(-1)) {
     for (const { node, turns } of writersOf(issue.plot)) {
       const part = parts[fileOf(issue.number, node)] ?? '';
-      for (let turn = 1; turn <= turns; turn++) {
+      // A plan's first turn may not write.
+      for (let turn = issue.plot === 'plan' ? 2 : 1; turn <= turns; turn++) {
         if (!part.includes(`turn ${turn}\n`)) yield `${nameOf(issue, node)}: ${sha} lacks the edit of turn ${turn}.`;
       }
     }

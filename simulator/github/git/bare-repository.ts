@@ -112,10 +112,16 @@ export class BareRepository {
     return this.run(['write-tree'], { env });
   }
 
-  commit(tree: string, parents: string[], message: string, login: string): Promise<string> {
+  commit(
+    tree: string,
+    parents: string[],
+    message: string,
+    login: string,
+    email = `${login}@users.noreply.localhost`,
+  ): Promise<string> {
     const env = {
       GIT_AUTHOR_NAME: login,
-      GIT_AUTHOR_EMAIL: `${login}@users.noreply.localhost`,
+      GIT_AUTHOR_EMAIL: email,
       GIT_COMMITTER_NAME: 'Local GitHub',
       GIT_COMMITTER_EMAIL: 'noreply@localhost',
     };

@@ -1,6 +1,9 @@
 import { gunzipSync } from 'node:zlib';
 import { type BareRepository, NO_COMMIT } from '../git/bare-repository.ts';
+import { listCommits } from '../git/history.ts';
 import { handleRefChanges } from '../model/refs.ts';
+import { rulesFor } from '../model/rules.ts';
+import { areAllVerified } from '../model/signatures.ts';
 import { findRepository, type GitHub } from '../model/state.ts';
 import type { Repository } from '../model/types.ts';
 import { authenticateGit, authorizeGit, type Caller } from './caller.ts';
@@ -35,7 +38,9 @@ export function gitEndpoint(gh: GitHub, { method, url, headers, bytes }: Incomin
       const input = headers['content-encoding'] === 'gzip' ? gunzipSync(bytes) : bytes;
       const args = [service, '--stateless-rpc', ...(advertising ? ['--advertise-refs'] : []), '.'];
       // A refusal is part of the output, for the client to show.
-      const refusal = route === 'git push' && (await refuseWorkflowChange(repo, caller, input));
+      const refusal =
+        route === 'git push' &&
+        ((await refuseWorkflowChange(repo, caller, input)) ?? (await refuseUnsigned(gh, repo, input)));
       const output = refusal || (await repo.git.attempt(args, { input, env: { GIT_PROTOCOL: protocol } })).output;
       if (route === 'git push') await handleRefChanges(gh, repo, caller.account, 'push');
       const named = advertising && (pushing || !protocol.includes('version=2'));
@@ -93,6 +98,26 @@ async function refuseWorkflowChange(
   const path = unknown[0]?.split('\t')[1];
   if (!path) return undefined;
   const reason = `refusing to allow a GitHub App to create or update workflow \`${path}\` without \`workflows\` permission`;
+  return refusalOf(updates, reason);
+}
+
+/** A rule that asks for signatures on a branch holds for pushes to it too. */
+async function refuseUnsigned(gh: GitHub, repo: Repository, request: Buffer): Promise<Buffer | undefined> {
+  const { updates, pack } = parsePush(request);
+  for (const [, sha = '', ref = ''] of updates) {
+    if (sha === NO_COMMIT || !rulesFor(repo, ref.replace('refs/heads/', '')).some(({ signatures }) => signatures))
+      continue;
+    if (pack.length > 0) await repo.git.attempt(['unpack-objects', '-q'], { input: pack });
+    if (!(await areAllVerified(gh, repo, await listCommits(repo.git, sha, '--not', '--branches'))))
+      return refusalOf(
+        updates,
+        'push declined due to repository rule violations: Commits must have verified signatures.',
+      );
+  }
+  return undefined;
+}
+
+function refusalOf(updates: string[][], reason: string): Buffer {
   const report = ['unpack ok\n', ...updates.map(([, , ref]) => `ng ${ref} ${reason}\n`)].map(packet).join('');
   return Buffer.from(packet(`\u0001${report}${FLUSH}`) + FLUSH);
 }

@@ -6,6 +6,7 @@ import { HttpError } from '../model/errors.ts';
 import type { LoggedRequest, Observer } from '../observations.ts';
 import { PERSON_HEADER } from '../person.ts';
 import { apiEndpoint, createRouter } from './api-endpoint.ts';
+import { showAttachment } from './attachments.ts';
 import { GIT_ROUTES, gitEndpoint } from './git-endpoint.ts';
 import { LFS_ROUTES, lfsEndpoint } from './lfs-endpoint.ts';
 import { showAppPage, showLog, showPage } from './pages.ts';
@@ -39,7 +40,10 @@ export function createListener(parts: Parts): Listener {
       endpoint = apiEndpoint(gh, match, incoming) ?? gitEndpoint(gh, incoming) ?? lfsEndpoint(gh, incoming);
       const answer = endpoint
         ? await runEndpoint(parts, endpoint, incoming, entry)
-        : (showLog(gh, incoming) ?? showAppPage(gh, incoming) ?? (await showPage(gh, incoming)));
+        : (showLog(gh, incoming) ??
+          showAttachment(gh, incoming) ??
+          showAppPage(gh, incoming) ??
+          (await showPage(gh, incoming)));
       if (!answer) throw new HttpError(404, `Not Found: the local GitHub does not serve ${method} ${url.pathname}`);
       if (!endpoint) entry.route = 'page';
       reply = answer;

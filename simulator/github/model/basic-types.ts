@@ -13,4 +13,6 @@ export interface Account {
   type: 'User' | 'Bot' | 'Organization';
   /** Holds in every repository that has no entry of its own for this account. */
   permission: Permission;
+  /** The public half of an SSH key. */
+  signingKey?: string;
 }

@@ -39,7 +39,7 @@ export function newIssue(gh: GitHub, repo: Repository, author: Account, title: s
   return {
     ...{ id: gh.nextId(), repo, number: ++repo.lastNumber, author, title, body: body || null },
     ...{ state: 'open', stateReason: null, createdAt: at, updatedAt: at },
-    ...{ bodyEdits: [], labels: [], comments: [], events: [], blockedBy: [] },
+    ...{ bodyEdits: [], labels: [], comments: [], reactions: [], events: [], blockedBy: [] },
   };
 }
 

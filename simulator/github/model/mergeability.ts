@@ -2,6 +2,7 @@ import { uniqBy } from 'es-toolkit';
 import { comparePull } from '../git/comparison.ts';
 import { currentRuns, currentStatuses, passes } from './check-results.ts';
 import { protectionOf, queueMethod, type RequiredCheck, reviewRulesFor, rulesFor } from './rules.ts';
+import { areAllVerified } from './signatures.ts';
 import { branchTip, type GitHub, isAtLeast, permissionOf, sameName } from './state.ts';
 import type { Account, Pull, Repository, Review, ReviewComment } from './types.ts';
 
@@ -49,11 +50,15 @@ export function isOnPushList(repo: Repository, branch: string, account: Account)
 function restrictionViolations({ repo, pull }: Pull, viewer: Account | undefined): string[] {
   const rules = rulesFor(repo, pull.base);
   return [
-    rules.some(({ signatures }) => signatures) && 'Commits must have verified signatures.',
     rules.some(({ locked }) => locked) && 'Cannot update this protected ref.',
     rules.some(({ deployments }) => deployments) && 'Missing successful active deployments.',
     viewer && !isOnPushList(repo, pull.base, viewer) && "You're not authorized to push to this branch.",
   ].flatMap((violation) => violation || []);
+}
+
+async function lacksSignatures(gh: GitHub, issue: Pull): Promise<boolean> {
+  const isRequired = rulesFor(issue.repo, issue.pull.base).some(({ signatures }) => signatures);
+  return isRequired && !(await areAllVerified(gh, issue.repo, (await comparePull(issue)).commits));
 }
 
 /** The rules of the base branch that a pull request does not meet, whatever the merge method. */
@@ -64,6 +69,7 @@ export async function unmetRules(gh: GitHub, issue: Pull, viewer?: Account): Pro
     ...required.flatMap((check) => checkViolations(issue, check)),
     ...reviewViolations(gh, issue),
     ...restrictionViolations(issue, viewer),
+    ...((await lacksSignatures(gh, issue)) ? ['Commits must have verified signatures.'] : []),
   ];
 }
 

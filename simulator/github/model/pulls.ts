@@ -14,6 +14,7 @@ interface NewPull {
   head: string;
   base: string;
   draft?: boolean;
+  fork?: Account;
 }
 
 function refused(message: string): HttpError {
@@ -44,9 +45,9 @@ function setHeadRef({ repo, number, pull }: Pull): Promise<void> {
 }
 
 export async function openPull(gh: GitHub, repo: Repository, author: Account, request: NewPull): Promise<Pull> {
-  const { title, body, head, base, draft = false } = request;
+  const { title, body, head, base, draft = false, fork } = request;
   const tips = await checkBranches(repo, head, base);
-  const pull = { id: gh.nextId(), head, base, ...tips, draft, reviews: [] };
+  const pull = { id: gh.nextId(), head, base, ...tips, draft, fork, reviews: [] };
   const issue = { ...newIssue(gh, repo, author, title, body), pull };
   await setHeadRef(issue);
   await addIssue(gh, issue);

@@ -16,7 +16,6 @@ export interface ReviewRule {
 
 /** Rules that no check or review meets. */
 export interface Restrictions {
-  /** No commit here is signed. */
   signatures?: boolean;
   /** A ruleset's "Restrict updates", or classic protection's "Lock branch". */
   locked?: boolean;

@@ -101,7 +101,13 @@ export async function addRepository(
   const id = gh.nextId();
   gh.repositories.push({
     ...{ id, owner, name, defaultBranch, git, refs: await git.refs(), createdAt: now(), pushedAt: now() },
-    ...{ formerNames: [], renamedBranches: new Map(), comparisons: new Map(), lastPushers: new Map() },
+    ...{
+      formerNames: [],
+      renamedBranches: new Map(),
+      comparisons: new Map(),
+      lastPushers: new Map(),
+      signedCommits: new Set(),
+    },
     ...{ permissions: new Map(), lastNumber: 0, issues: new Map(), removedIssues: new Map(), labels: [], statuses: [] },
     suites: [],
     rules: [],

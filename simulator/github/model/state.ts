@@ -31,6 +31,8 @@ export class GitHub {
   readonly headLags = new Set<symbol>();
   /** Job logs that can be downloaded, by path. */
   readonly logLinks = new Map<string, { text: string; expiresAtMs: number }>();
+  readonly attachments = new Map<string, { bytes: Buffer; type: string; isPublic: boolean }>();
+  readonly attachmentSignatures = new Map<string, { id: string; expiresAtMs: number }>();
   /** By the Authorization header that allows each. */
   readonly lfsTransfers = new Map<string, LfsTransfer>();
   readonly writes: Write[] = [];

@@ -110,6 +110,8 @@ export interface Issue {
   bodyEdits: { editor: Account; at: Seconds }[];
   labels: Label[];
   comments: Comment[];
+  /** To its comments, inline comments and reviews, whose ids are the subjects. */
+  reactions: { id: number; subject: number; author: Account; content: string; at: Seconds }[];
   events: IssueEvent[];
   blockedBy: Issue[];
   pull?: PullDetails;
@@ -123,6 +125,8 @@ export interface PullDetails {
   /** As on GitHub, the base when the head last moved, not the base's present tip. */
   baseSha: string;
   draft: boolean;
+  /** It shows as coming from this account's fork, though its branch is here. */
+  fork?: Account | undefined;
   merge?: { by: Account; at: Seconds; sha: string };
   reviews: Review[];
   /** Set while it is in its base's merge queue, which is ordered by this id. */
@@ -183,6 +187,8 @@ export interface Repository {
   refs: Map<string, string>;
   /** By pair of SHAs, so an entry is never out of date. */
   comparisons: Map<string, Comparison>;
+  /** Those that GitHub itself has signed. */
+  signedCommits: Set<string>;
   lastPushers: Map<string, Account>;
   permissions: Map<Account, Permission>;
   createdAt: Seconds;
@@ -224,6 +230,7 @@ export type WriteKind =
   | `review.${'submitted' | 'replied' | 'dismissed'}`
   | `thread.${'resolved' | 'unresolved'}`
   | `check.${'created' | 'updated'}`
+  | 'reaction.created'
   | 'workflow.rerun'
   | 'status.created'
   /** A ref moved by `git push`. */

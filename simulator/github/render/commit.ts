@@ -1,5 +1,6 @@
-import type { ChangedFile, Commit } from '../git/history.ts';
+import type { ChangedFile, Commit, Signature } from '../git/history.ts';
 import { protectionOf, rulesFor } from '../model/rules.ts';
+import { noreplyAddress } from '../model/signatures.ts';
 import type { GitHub } from '../model/state.ts';
 import type { CommitStatus, Repository } from '../model/types.ts';
 import { identity, type Json, lifetime, renderAccount } from './account.ts';
@@ -10,6 +11,12 @@ export function commitLinks(gh: GitHub, repo: Repository, sha: string): Json {
   return { sha, url: `${apiUrl(gh, repo)}/commits/${sha}`, html_url: `${webUrl(gh, repo)}/commit/${sha}` };
 }
 
+/** An account has no other address than the one that GitHub gives it. */
+function accountWith(gh: GitHub, { email }: Signature): Json | null {
+  const account = gh.accounts.find((each) => noreplyAddress(each) === email);
+  return account ? renderAccount(gh, account) : null;
+}
+
 export function renderCommit(gh: GitHub, repo: Repository, commit: Commit): Json {
   const { sha, author, committer, message, tree } = commit;
   const api = apiUrl(gh, repo);
@@ -17,8 +24,7 @@ export function renderCommit(gh: GitHub, repo: Repository, commit: Commit): Json
     ...commitLinks(gh, repo, sha),
     node_id: `C_${sha}`,
     comments_url: `${api}/commits/${sha}/comments`,
-    // No account has an email address, so none is linked to a commit.
-    ...{ author: null, committer: null },
+    ...{ author: accountWith(gh, author), committer: accountWith(gh, committer) },
     parents: commit.parents.map((parent) => commitLinks(gh, repo, parent)),
     commit: {
       ...{ author, committer, message, comment_count: 0 },

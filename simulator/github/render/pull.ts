@@ -20,12 +20,12 @@ export function renderListedPull(gh: GitHub, issue: Pull): Json {
   const { repo, pull } = issue;
   const url = pullUrl(gh, issue);
   const page = pageUrl(gh, issue);
-  const side = (ref: string, sha: string): Json => ({
-    label: `${repo.owner.login}:${ref}`,
+  const side = (ref: string, sha: string, fork?: Account): Json => ({
+    label: `${(fork ?? repo.owner).login}:${ref}`,
     ref,
     sha,
-    user: renderAccount(gh, repo.owner),
-    repo: renderRepository(gh, repo),
+    user: renderAccount(gh, fork ?? repo.owner),
+    repo: renderRepository(gh, fork ? { ...repo, id: fork.id, owner: fork } : repo),
   });
   const related = {
     issue: issueUrl(gh, issue),
@@ -38,7 +38,7 @@ export function renderListedPull(gh: GitHub, issue: Pull): Json {
   return {
     ...identity('PR', pull.id),
     ...renderConversation(gh, issue),
-    head: side(pull.head, pull.headSha),
+    head: side(pull.head, pull.headSha, pull.fork),
     base: side(pull.base, pull.baseSha),
     draft: pull.draft,
     merged_at: pull.merge ? timestamp(pull.merge.at) : null,

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { withHtml } from '../http/attachments.ts';
 import { issueOf, page, pageQuery, type RepoCall, type Route, repoRoute, requireAuthorOr } from '../http/route.ts';
 import { found } from '../model/errors.ts';
 import { emit } from '../model/events.ts';
@@ -60,7 +61,7 @@ export const commentRoutes: Route[] = [
 
   repoRoute('GET /issues/comments/{comment_id}', {}, (call) => {
     const { issue, comment } = commentOf(call);
-    return { json: renderComment(call.gh, issue, comment) };
+    return { json: withHtml(call, renderComment(call.gh, issue, comment)) };
   }),
 
   repoRoute('PATCH /issues/comments/{comment_id}', { body: text }, (call) => {

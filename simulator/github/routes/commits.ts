@@ -5,6 +5,7 @@ import { changedFiles, listCommits, readCommit } from '../git/history.ts';
 import { page, pageQuery, type RepoCall, type Route, repoRoute } from '../http/route.ts';
 import { found, HttpError } from '../model/errors.ts';
 import { updateRef } from '../model/refs.ts';
+import { noreplyAddress } from '../model/signatures.ts';
 import { branchTip } from '../model/state.ts';
 import type { Repository } from '../model/types.ts';
 import type { Json } from '../render/account.ts';
@@ -18,7 +19,35 @@ function relation(ahead: number, behind: number): string {
   return behind > 0 ? 'behind' : 'identical';
 }
 
+const newCommit = z.strictObject({ message: z.string().min(1), tree: z.string(), parents: z.array(z.string()) });
+
 export const commitRoutes: Route[] = [
+  // GitHub signs it only for an App.
+  repoRoute('POST /git/commits', { needs: 'write', body: newCommit }, async ({ gh, repo, caller, actor, body }) => {
+    const sha = await repo.git
+      .commit(body.tree, body.parents, body.message, actor.login, noreplyAddress(actor))
+      .catch(() => {
+        throw new HttpError(422, 'Tree SHA does not exist');
+      });
+    const verified = caller.token !== undefined;
+    if (verified) repo.signedCommits.add(sha);
+    const { author, committer, message, tree, parents } = await readCommit(repo.git, sha);
+    const json = {
+      ...commitLinks(gh, repo, sha),
+      ...{ node_id: `C_${sha}`, author, committer, message },
+      tree: { sha: tree, url: `${apiUrl(gh, repo)}/git/trees/${tree}` },
+      parents: parents.map((parent) => commitLinks(gh, repo, parent)),
+      verification: {
+        verified,
+        reason: verified ? 'valid' : 'unsigned',
+        signature: null,
+        payload: null,
+        verified_at: null,
+      },
+    };
+    return { status: 201, json };
+  }),
+
   repoRoute('GET /commits/{ref}', {}, async ({ gh, repo, params: { ref = '' } }) => {
     const sha = await repo.git.resolve(ref);
     if (!sha) throw new HttpError(422, `No commit found for SHA: ${ref}`);

@@ -53,6 +53,12 @@ export const SCHEMA = /* GraphQL */ `
   type PullRequest {
     id: ID!
     number: Int!
+    title: String!
+    body: String!
+    author: Actor
+    lastEditedAt: DateTime
+    editor: Actor
+    userContentEdits(first: Int, after: String): UserContentEditConnection
     state: PullRequestState!
     merged: Boolean!
     baseRefName: String!
@@ -84,7 +90,12 @@ export const SCHEMA = /* GraphQL */ `
   type PullRequestReviewComment { id: ID!, databaseId: Int, body: String!, author: Actor }
   type PullRequestReviewCommentConnection { totalCount: Int!, pageInfo: PageInfo!, nodes: [PullRequestReviewComment] }
 
+  enum ReactionContent { THUMBS_UP, THUMBS_DOWN, LAUGH, HOORAY, CONFUSED, HEART, ROCKET, EYES }
+  input AddReactionInput { clientMutationId: String, subjectId: ID!, content: ReactionContent! }
+  type AddReactionPayload { clientMutationId: String }
+
   type Mutation {
+    addReaction(input: AddReactionInput!): AddReactionPayload
     enqueuePullRequest(input: EnqueuePullRequestInput!): EnqueuePullRequestPayload
     dequeuePullRequest(input: DequeuePullRequestInput!): DequeuePullRequestPayload
     resolveReviewThread(input: ResolveReviewThreadInput!): ResolveReviewThreadPayload

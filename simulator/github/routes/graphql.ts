@@ -10,6 +10,7 @@ import { type Json, timestamp } from '../render/account.ts';
 import { pullMutations, readinessFields } from './graphql-pulls.ts';
 import { refField } from './graphql-refs.ts';
 import { actorNode, connection, failure, type PageArguments, SCHEMA } from './graphql-schema.ts';
+import { reactionMutations } from './reactions.ts';
 
 const ERROR_TYPES: Record<number, string> = { 403: 'FORBIDDEN', 404: 'NOT_FOUND', 422: 'UNPROCESSABLE' };
 
@@ -27,12 +28,22 @@ function editHistory({ bodyEdits, author, createdAt }: Issue): Json[] {
   return edits.reverse().map(({ editor, at }) => ({ editor: actorNode(editor), editedAt: timestamp(at) }));
 }
 
+function textFields(issue: Issue): Json {
+  const edits = editHistory(issue);
+  return {
+    ...{ number: issue.number, title: issue.title, body: issue.body ?? '' },
+    author: actorNode(issue.author),
+    ...{ lastEditedAt: edits[0]?.editedAt, editor: edits[0]?.editor },
+    userContentEdits: (slice: PageArguments) => connection(edits, slice),
+  };
+}
+
 function pullNode(gh: GitHub, caller: Caller, issue: Pull): Json {
   requireAppPermission(caller, ['pull_requests'], 'read');
-  const { number, state, repo, pull } = issue;
+  const { state, repo, pull } = issue;
   return {
     ...readinessFields(gh, issue),
-    number,
+    ...textFields(issue),
     state: pull.merge ? 'MERGED' : state.toUpperCase(),
     merged: pull.merge !== undefined,
     ...{ baseRefName: pull.base, headRefOid: pull.headSha },
@@ -43,12 +54,8 @@ function pullNode(gh: GitHub, caller: Caller, issue: Pull): Json {
 
 function issueNode(gh: GitHub, caller: Caller, issue: Issue): Json {
   requireAppPermission(caller, ['issues'], 'read');
-  const edits = editHistory(issue);
   return {
-    ...{ number: issue.number, title: issue.title, body: issue.body ?? '' },
-    author: actorNode(issue.author),
-    ...{ lastEditedAt: edits[0]?.editedAt, editor: edits[0]?.editor },
-    userContentEdits: (slice: PageArguments) => connection(edits, slice),
+    ...textFields(issue),
     closedByPullRequestsReferences(options: PageArguments & { includeClosedPrs: boolean }) {
       const nodes = gh.repositories
         .flatMap(pullsOf)
@@ -82,6 +89,7 @@ export function graphqlRoute(): Route {
   return route('POST /graphql', { body: request }, async ({ gh, caller, body }) => {
     const rootValue = {
       ...pullMutations(gh, caller),
+      ...reactionMutations(gh, caller),
       repository({ owner, name }: { owner: string; name: string }) {
         const repo = findRepository(gh, `${owner}/${name}`);
         if (repo && canSee(gh, caller, repo)) return { ...repositoryNode(gh, caller, repo), ...refField(repo, caller) };

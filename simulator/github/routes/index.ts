@@ -10,6 +10,7 @@ import { graphqlRoute } from './graphql.ts';
 import { issueRoutes } from './issues.ts';
 import { labelRoutes } from './labels.ts';
 import { mergeRoute, pullRoutes } from './pulls.ts';
+import { reactionRoutes } from './reactions.ts';
 import { repositoryRoutes } from './repositories.ts';
 import { reviewRoutes } from './reviews.ts';
 import { statusRoutes } from './statuses.ts';
@@ -22,7 +23,7 @@ export function apiRoutes(quota: Quota): Route[] {
     rulesRoute,
     rulesetRoute,
     graphqlRoute(),
-    ...scoped(['issues', 'pull_requests'], [...issueRoutes, ...labelRoutes, ...commentRoutes]),
+    ...scoped(['issues', 'pull_requests'], [...issueRoutes, ...labelRoutes, ...commentRoutes, ...reactionRoutes]),
     ...scoped(['issues'], dependencyRoutes),
     ...scoped(['pull_requests'], [...pullRoutes, ...reviewRoutes]),
     ...scoped(['contents'], [...branchRoutes, ...commitRoutes, ...contentRoutes, mergeRoute]),

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { withHtml } from '../http/attachments.ts';
 import { accessOf } from '../http/caller.ts';
 import { issueOf, page, pageQuery, type Route, repoRoute, requireAuthorOr } from '../http/route.ts';
 import { addIssue, addLabels, closeIssue, editText, findLabel, newIssue, reopenIssue } from '../model/issues.ts';
@@ -47,7 +48,7 @@ export const issueRoutes: Route[] = [
   }),
 
   repoRoute('GET /issues/{issue_number}', {}, (call) => ({
-    json: renderIssue(call.gh, issueOf(call)),
+    json: withHtml(call, renderIssue(call.gh, issueOf(call))),
   })),
 
   repoRoute('PATCH /issues/{issue_number}', { body: changes }, async (call) => {

@@ -1,10 +1,12 @@
 import { z } from 'zod';
 import { comparePull } from '../git/comparison.ts';
 import { hunkUpTo } from '../git/patch.ts';
+import { withHtml } from '../http/attachments.ts';
 import { page, pageQuery, pullOf, type RepoCall, type Route, repoRoute } from '../http/route.ts';
 import { found, HttpError } from '../model/errors.ts';
 import { inlineComments } from '../model/mergeability.ts';
 import { dismissReview, submitReview } from '../model/reviews.ts';
+import { pullsOf } from '../model/state.ts';
 import type { Pull } from '../model/types.ts';
 import { renderReview, renderReviewComment } from '../render/pull.ts';
 import { bodyText, commentText } from './fields.ts';
@@ -39,6 +41,18 @@ export const reviewRoutes: Route[] = [
   repoRoute('GET /pulls/{pull_number}/reviews', { query: pageQuery }, (call) => {
     const issue = pullOf(call);
     return page(call, issue.pull.reviews, (review) => renderReview(call.gh, issue, review));
+  }),
+
+  repoRoute('GET /pulls/{pull_number}/reviews/{review_id}', {}, (call) => {
+    const issue = pullOf(call);
+    const review = found(issue.pull.reviews.find(({ id }) => id === Number(call.params.review_id)));
+    return { json: withHtml(call, renderReview(call.gh, issue, review)) };
+  }),
+
+  repoRoute('GET /pulls/comments/{comment_id}', {}, (call) => {
+    const all = pullsOf(call.repo).flatMap((issue) => inlineComments(issue).map((inline) => ({ issue, ...inline })));
+    const { issue, review, comment } = found(all.find((each) => each.comment.id === Number(call.params.comment_id)));
+    return { json: withHtml(call, renderReviewComment(call.gh, issue, review, comment)) };
   }),
 
   repoRoute('POST /pulls/{pull_number}/reviews', { body: submission }, async (call) => {

@@ -1,0 +1,57 @@
+// What plans add to the coordinator's sessions.
+
+import { readResult } from '../../adapters/store/results.ts';
+import type { AgentResult } from '../../config/agent-result.ts';
+import type { Policy } from '../../config/policy.ts';
+import type { Unfinished } from '../../core/issue/events.ts';
+import type { IssueRecord } from '../../core/issue/record.ts';
+import type { Planned } from '../../core/plan/events.ts';
+import { mayYetPlan, policyWantsPlan } from '../../core/plan/policy.ts';
+import { isPlanning } from '../../core/plan/state.ts';
+import type { PlanText } from '../../core/wording/plan.ts';
+import { approvedSection, draftingSection, planIfMaterial } from '../../core/wording/plan.ts';
+import type { PromptFacts } from '../../core/wording/prompt.ts';
+import type { Base } from '../origin.ts';
+import type { Ports } from '../ports.ts';
+import type { Attempt } from '../session/attempt.ts';
+import { failed } from '../session/attempt.ts';
+
+export async function readPlanText(ports: Ports<'store'>, record: IssueRecord, result: number): Promise<PlanText> {
+  const { summary = '', intent, plan } = (await readResult(ports, record, result)) ?? {};
+  return { summary, goal: intent?.goal, constraints: intent?.constraints, bet: intent?.bet, steps: plan?.steps ?? [] };
+}
+
+export async function requirePlanByPolicy({ ports, watch }: Attempt, { policy }: Base): Promise<undefined> {
+  if (!policyWantsPlan(watch.record.work, policy)) return;
+  await ports.records.apply(watch.record, { type: 'plan-required' });
+  await watch.refresh();
+}
+
+export async function planFacts({ ports, watch: { record } }: Attempt, policy: Policy): Promise<PromptFacts['plan']> {
+  const { plan } = record.work;
+  if (!plan)
+    return policy.plan === 'material' && mayYetPlan(record.work) ? () => planIfMaterial(policy.route) : undefined;
+  if (plan.state !== 'approved') return () => draftingSection(plan.version !== undefined);
+  const text = await readPlanText(ports, record, plan.result);
+  return (resumed) => approvedSection(plan, resumed ? undefined : text);
+}
+
+/** What comes of a result that is a plan or an answer. Undefined for any other. */
+export function takePlanOrAnswer(
+  attempt: Attempt,
+  { status, summary, plan }: AgentResult,
+  hasEdits: boolean,
+): Planned | Unfinished | undefined {
+  const { work } = attempt.watch.record;
+  if (status === 'question' || status === 'blocked') return undefined;
+  if (status === 'plan')
+    return mayYetPlan(work)
+      ? { type: 'plan-drafted', paths: plan?.paths ?? [] }
+      : failed(attempt, 'it is too late for a plan. Do the work.');
+  if (isPlanning(work))
+    return status !== 'graph' && summary.trim()
+      ? { type: 'answer-given' }
+      : failed(attempt, 'it gave neither a plan nor an answer.');
+  const isAnswer = status === 'answer' || (status === 'done' && !work.plan && /[?？]\s*$/.test(work.title));
+  return isAnswer && summary.trim() && !hasEdits && mayYetPlan(work) ? { type: 'answer-given' } : undefined;
+}

@@ -1,0 +1,30 @@
+import { parseCommand } from '../commands.ts';
+import type { Settings } from '../settings.ts';
+import type { Snapshot } from '../snapshot.ts';
+import { acknowledgeCommand } from './acknowledgements.ts';
+import { newApproval } from './approve.ts';
+import type { IssueRecord } from './record.ts';
+import { hasWork } from './record.ts';
+
+/** Fewer than `acknowledge` remembers, as these are read again until a run starts. */
+const MOST_COMMANDS = 50;
+
+/** For an Issue that has no run to command. */
+export function refuseCommands(record: IssueRecord, snapshot: Snapshot, settings: Settings): void {
+  // A run is about to start.
+  if (snapshot.open && (snapshot.labelUnexplained || newApproval(record, snapshot.labelings))) return;
+  for (const comment of snapshot.comments.slice(-MOST_COMMANDS)) {
+    const name = comment.trusted ? parseCommand(comment.body)?.name : undefined;
+    const counts = name === 'outcome' ? hasWork(record) : name === 'allow' && snapshot.open;
+    if (name) acknowledgeCommand(record, comment, counts ? undefined : whyNoRun(snapshot, settings));
+  }
+}
+
+function whyNoRun({ open, labelings, subject }: Snapshot, { labels }: Settings): string {
+  const what = subject ? 'pull request' : 'Issue';
+  if (subject?.refused) return subject.refused;
+  if (!open) return `This ${what} is closed, so Control does no work on it.`;
+  const how =
+    labelings.length > 0 ? `remove the label ${labels.trigger} and add it again` : `add the label ${labels.trigger}`;
+  return `Control is not working on this ${what}. To start it, ${how}.`;
+}
