@@ -1,11 +1,10 @@
 import { ensureComment } from '../adapters/github/comments.ts';
-import { unlessStatus } from '../adapters/github/errors.ts';
+import { REFUSED_STATUSES, unlessStatus } from '../adapters/github/errors.ts';
 import { react } from '../adapters/github/reactions.ts';
 import type { IssueRecord } from '../core/issue/record.ts';
 import { refusalComment } from '../core/wording/answers.ts';
 import { refusalMarker } from '../core/wording/markers.ts';
 import type { Job } from './job.ts';
-import { REFUSED_STATUSES } from './job.ts';
 import type { Ports } from './ports.ts';
 
 /** Reacts to the commands and remarks that have been read, and says why a command was not carried out. */

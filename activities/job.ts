@@ -1,5 +1,5 @@
 import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activity';
-import { hasStatus } from '../adapters/github/errors.ts';
+import { hasStatus, REFUSED_STATUSES } from '../adapters/github/errors.ts';
 import type { Guard } from '../adapters/outages/remote-call.ts';
 import { withDeadline } from '../adapters/temporal/signals.ts';
 import { DamagedFile, messageOf, RateLimitError, RepoOutageError } from '../core/errors.ts';
@@ -19,8 +19,6 @@ export interface Job {
   /** Every call to a repository goes through it. */
   guard: Guard;
 }
-
-export const REFUSED_STATUSES = [403, 404, 410, 422];
 
 /** Wraps a step as an activity that heartbeats, and whose errors are short, typed and free of secrets. */
 export function activity<Input, Result>(

@@ -1,5 +1,5 @@
 import { ensureComment } from '../adapters/github/comments.ts';
-import { unlessStatus } from '../adapters/github/errors.ts';
+import { REFUSED_STATUSES, unlessStatus } from '../adapters/github/errors.ts';
 import { ensureLabel, readIssue } from '../adapters/github/issues.ts';
 import { countOutcome, updateJournal } from '../adapters/store/journals.ts';
 import { readAgentWords } from '../adapters/store/results.ts';
@@ -12,7 +12,7 @@ import { MAX_AGENT_TEXT, questionComment, statusComment } from '../core/wording/
 import { questionMarker, STATUS_MARKER } from '../core/wording/markers.ts';
 import { announceIssue, type NotifyPorts } from './announce.ts';
 import { shortDigest } from './digest.ts';
-import { type Job, REFUSED_STATUSES } from './job.ts';
+import type { Job } from './job.ts';
 import type { Ports } from './ports.ts';
 
 type ReportInput = { issue: IssueRef; status: Status };

@@ -1,5 +1,5 @@
 import { ensureComment } from '../../adapters/github/comments.ts';
-import { unlessStatus } from '../../adapters/github/errors.ts';
+import { REFUSED_STATUSES, unlessStatus } from '../../adapters/github/errors.ts';
 import { ensureClosed } from '../../adapters/github/pulls.ts';
 import { react } from '../../adapters/github/reactions.ts';
 import { ensureReply } from '../../adapters/github/threads.ts';
@@ -10,7 +10,7 @@ import type { Answered } from '../../core/wording/answers.ts';
 import { answersComment, threadReply } from '../../core/wording/answers.ts';
 import { answersMarker, REPLACED_MARKER, WITHDRAWN_MARKER } from '../../core/wording/markers.ts';
 import { replacedComment, withdrawnComment } from '../../core/wording/withdrawal.ts';
-import { type Job, REFUSED_STATUSES } from '../job.ts';
+import type { Job } from '../job.ts';
 import type { Ports } from '../ports.ts';
 
 type PullPorts = Ports<'records' | 'github'>;

@@ -50,3 +50,6 @@ export async function unlessStatus<Value>(statuses: number[], call: Promise<Valu
 
 /** GitHub has answered a GraphQL call with errors. */
 export class GraphqlRefusal extends Error {}
+
+/** With these, trying again does not help. */
+export const REFUSED_STATUSES = [403, 404, 410, 422];

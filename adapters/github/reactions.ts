@@ -1,8 +1,7 @@
 import { z } from 'zod';
-import { REFUSED_STATUSES } from '../../activities/job.ts';
 import type { Reaction } from '../../core/issue/record.ts';
 import type { RepoApi } from './client.ts';
-import { GraphqlRefusal, unlessStatus } from './errors.ts';
+import { GraphqlRefusal, REFUSED_STATUSES, unlessStatus } from './errors.ts';
 import { readReviews } from './reviews.ts';
 
 const ADD_REACTION = `mutation React($id: ID!, $content: ReactionContent!) {

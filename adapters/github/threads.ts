@@ -1,9 +1,8 @@
 import { z } from 'zod';
-import { REFUSED_STATUSES } from '../../activities/job.ts';
 import { sameName } from '../../core/names.ts';
 import { clipStart } from '../../core/wording/text.ts';
 import type { RepoApi } from './client.ts';
-import { unlessStatus } from './errors.ts';
+import { REFUSED_STATUSES, unlessStatus } from './errors.ts';
 import { pageOf } from './transport.ts';
 import { actor, loginOf } from './trust.ts';
 

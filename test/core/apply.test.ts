@@ -19,11 +19,11 @@ describe('a blocker', () => {
     label: ({ snapshot }) =>
       Object.assign(snapshot, { text: TEXT }).labelings.push({ ...snapshot.labelings[0], eventId: 2 }),
     reply: ({ snapshot }) => snapshot.comments.push(comment('Like this.')),
-    review: ({ about }) => about.feedback.push({ id: 'review-1', by: 'colleague' }),
+    review: ({ about }) => about.feedback.push({ id: 'review-1', body: 'Rename it', by: 'colleague' }),
     allow: ({ snapshot }) => snapshot.comments.push(comment('/control allow a')),
     push: ({ pull }) => Object.assign(pull, { headSha: OTHER }),
     green: ({ about }) => Object.assign(about.head.checks[0], { state: 'passed' }),
-    "bot's review": ({ about }) => about.feedback.push({ id: 'review-1', by: 'a[bot]', bot: true }),
+    "bot's review": ({ about }) => about.feedback.push({ id: 'review-1', body: 'Rename it', by: 'a[bot]', bot: true }),
     nothing: () => {},
   };
   const always = ['retry', 'tell', 'label'];

@@ -158,7 +158,7 @@ class Simulation {
   events = {
     approve: (by) => this.opinions.set(by, { by, approves: true, sha: this.branch, at: '2027-01-01' }),
     object: (by) => this.opinions.set(by, { by, approves: false, sha: this.branch, at: '2027-01-01' }),
-    comment: () => this.feedback.push({ id: `comment-${this.sha()}`, by: 'colleague' }),
+    comment: () => this.feedback.push({ id: `comment-${this.sha()}`, body: 'Rename it', by: 'colleague' }),
     push: (lags) =>
       Object.assign(this, { branch: this.sha() }, lags ? {} : { shownHead: String(this.commits).padStart(40, '0') }),
     catchUp: () => Object.assign(this, { shownHead: this.branch }),

@@ -140,7 +140,7 @@ test.each([
   ['the rules cannot be read', ({ about }) => set(about.rules, { unreadable: '403' }), /^wait .* cannot be read/],
   [
     'there is new feedback',
-    ({ about }) => about.feedback.push({ id: 'review-1', by: 'colleague' }),
+    ({ about }) => about.feedback.push({ id: 'review-1', body: 'Rename it', by: 'colleague' }),
     /^wait \| queued \| Gathering/,
   ],
   [
@@ -178,14 +178,14 @@ test.each([
   ['GraphQL was not read', ({ about }) => set(about, { gate: undefined }), /^wait/],
   [
     'a review has requested changes, so no more of it is to come',
-    ({ about }) => about.feedback.push({ id: 'review-1', by: 'colleague', isVerdict: true }),
+    ({ about }) => about.feedback.push({ id: 'review-1', body: 'Rename it', by: 'colleague', isVerdict: true }),
     /^session \| working/,
   ],
   [
     'feedback came during a blocker that an allow has cleared',
     ({ work, about, snapshot }) => {
       work.blocker = { kind: 'protected', reason: 'Protected.' };
-      about.feedback.push({ id: 'review-1', by: 'colleague' });
+      about.feedback.push({ id: 'review-1', body: 'Rename it', by: 'colleague' });
       snapshot.comments.push({ id: 9, by: 'colleague', at: '2026-02-01', body: '/control allow a', trusted: true });
     },
     /^wait \| queued \| Gathering/,
@@ -281,7 +281,7 @@ test("a bot's feedback starts a session, but neither stands in for a person nor 
   work.delivery.leftForPerson = { count: 1, at: Date.parse('2026-02-01') };
   work.ciRepairs = 3;
   about.head.checks[0].state = 'failed';
-  about.feedback.push({ id: 'comment-1', by: 'reviewer[bot]', bot: true });
+  about.feedback.push({ id: 'comment-1', body: 'Rename it', by: 'reviewer[bot]', bot: true });
   about.opinions.push({ by: 'reviewer[bot]', bot: true, approves: true, sha: HEAD, at: '2026-03-01' });
   issue.assess();
   expect(issue.work).toMatchObject({

@@ -24,7 +24,7 @@ const REF = "'refs/heads/control/issue-503'";
 
 test.each([
   ['lasting', 'A ruleset', ruleset('- Cannot create ref due to creations being restricted.')],
-  ['lasting', 'signed commits', ruleset('- Commits must have verified signatures.')],
+  ['unsigned', 'signed commits', ruleset('- Commits must have verified signatures.')],
   ['lasting', 'found a secret', ruleset('- GITHUB PUSH PROTECTION', '- Push cannot contain secrets')],
   ['lasting', 'found a secret', ruleset('- Push cannot contain secrets', 'path: docs/rate limit.md:3')],
   ['lasting', 'protection rule', rejected('protected branch hook declined', 'error: GH006: Protected branch update')],

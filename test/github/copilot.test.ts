@@ -1,4 +1,5 @@
-import { readFeedback, readReviews } from '../../adapters/github/reviews.ts';
+import { readFeedback } from '../../adapters/github/feedback.ts';
+import { readReviews } from '../../adapters/github/reviews.ts';
 import { createTrust } from '../../adapters/github/trust.ts';
 import { MarkdownFilter } from '../../adapters/markdown/markdown-filter.ts';
 import { serviceClient } from './clients.ts';
@@ -21,7 +22,12 @@ test("Copilot's review counts whole under either name, and listing the reviewer 
 
   const api = serviceClient(github, { token: 'token-control' });
   async function heardWith(...bots) {
-    const discussion = { pull, reviews: await readReviews(api, pull), comments: [], known: new Set() };
+    const discussion = {
+      pull: { number: pull },
+      reviews: await readReviews(api, pull),
+      comments: [],
+      known: new Set(),
+    };
     const { feedback } = await readFeedback(api, discussion, createTrust(api, bots), markdown);
     return feedback.map(({ text }) => text.split('\n').at(-1));
   }
