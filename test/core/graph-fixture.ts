@@ -20,6 +20,7 @@ export class Simulation extends Issue {
 
   constructor(nodes, budget) {
     super();
+    this.work.labels = this.snapshot.labels;
     this.settings = settingsWith(budget);
     this.plan(nodes);
   }
