@@ -19,6 +19,7 @@ function writeOf({ route, method, body }, issue) {
   const names = {
     [`POST ${ISSUE}/{issue_number}/comments`]: body?.body?.startsWith(STATUS_MARKER) ? 'status comment' : 'question',
     [`PATCH ${ISSUE}/comments/{comment_id}`]: 'status edit',
+    [`POST ${ISSUE}/comments/{comment_id}/reactions`]: 'reaction',
     [`DELETE ${ISSUE}/comments/{comment_id}`]: 'removal of a double',
     [`POST ${ISSUE}/{issue_number}/labels`]: 'label',
     [`DELETE ${ISSUE}/{issue_number}/labels/{name}`]: 'label removal',
@@ -90,13 +91,14 @@ describe.each(['before', 'after'])('kill -9 %s each kind of write to GitHub', (p
   step('a second commit is pushed once, and the same pull request describes it', async () => {
     await issue.comment('/control tell Add a note.');
 
-    await crashesAt('later push', 'pull request edit');
+    await crashesAt('reaction', 'later push', 'pull request edit');
     await issue.reaches('in-review', 'Sessions: 3 of');
     const head = issue.git('rev-parse', issue.branch);
     expect(writes('push').map(({ sha }) => sha)).toEqual([issue.git('rev-parse', `${head}^`), head]);
     expect(issue.pulls).toMatchObject([{ state: 'open', body: expect.stringContaining(head) }]);
     expect(issue.changedFiles()).toEqual(['notes.txt', 'total.sh']);
     expect(issue.statusComments[0]).toContain(head);
+    expect(writes('reaction.created')).toMatchObject([{ name: 'eyes' }]);
     expect(writes('comment.created')).toHaveLength(2);
   });
 
@@ -108,7 +110,7 @@ describe.each(['before', 'after'])('kill -9 %s each kind of write to GitHub', (p
 
     await crashesAt('answer');
     await issue.reaches('in-review', /waits for its checks[\s\S]*Sessions: 4 of/);
-    expect(issue.answers()).toEqual([expect.stringContaining('declined. It is right.')]);
+    expect(issue.answers()).toEqual([expect.stringContaining('answered. It is right.')]);
     expect(writes('workflow.rerun')).toHaveLength(1);
   });
 
@@ -143,7 +145,7 @@ describe.each(['before', 'after'])('kill -9 %s each kind of write to GitHub', (p
     expect(new Set(crashes)).toEqual(
       new Set([
         ...['first push', 'label', 'label removal', 'later push', 'pull request', 'pull request edit', 'question'],
-        ...['removal of a double', 'status comment', 'status edit'],
+        ...['reaction', 'removal of a double', 'status comment', 'status edit'],
         ...['re-run', 'answer', 'enqueue', 'dequeue', 'merge', 'branch removal'],
       ]),
     );

@@ -17,10 +17,10 @@ test('a routine change costs exactly one session, and merges with no plan or app
   ]);
   const issue = await opened(world, 'shop', withChallenger({ author }));
   const comment = await issue.reaches('done');
-  expect(comment).toMatch(/- \*\*Goal:\*\* Have work.*\n- \*\*Bet:\*\* People find it.*\n- \*\*Route:\*\* routine\./);
+  expect(comment).toMatch(/- \*\*Goal:\*\* Have work.*\n- \*\*Bet:\*\* People find it/);
   expect(comment).toContain('Profile: default');
-  expect(comment).not.toMatch(/Challenge|Outcome plan/);
-  expect((await issue.status()).sessions).toBe(1);
+  expect(comment).not.toMatch(/Route|Challenge|Outcome plan|Outcome evidence|Next Bet/);
+  expect(await issue.status()).toMatchObject({ route: 'routine', sessions: 1 });
   expect(issue.calls).toHaveLength(2);
   expect(issue.answers()).toEqual([]);
 });

@@ -7,8 +7,10 @@ const world = useWorld({
   config: { github: { trusted_bots: ['reviewer[bot]'] }, recovery: { heartbeat_timeout: '5s' } },
 });
 const change = [run('date +%N >> work'), done('Changed it.')];
+const replies = ({ repo, pull }) =>
+  world.github.threads(repo, pull).map(({ comments }) => comments.slice(1).map(({ body }) => body));
 
-test('one review with 30 inline comments, every webhook sent twice, is one session and one answer', async () => {
+test('one review with 30 inline comments, every webhook sent twice, is one session and one reply each', async () => {
   const heal = world.github.doubleWebhooks();
   const issue = await opened(world, 'shop');
   const first = issue.head();
@@ -23,8 +25,9 @@ test('one review with 30 inline comments, every webhook sent twice, is one sessi
   const { prompts, raw } = issue.calls.at(-1);
   expect(prompts[1].match(/Point \d+\./g)).toHaveLength(30);
   expect(raw).not.toContain('POISON');
-  expect(issue.answers()).toHaveLength(1);
-  expect(issue.answers()[0].split(`fixed in ${second}`)).toHaveLength(31);
+  const fixed = [expect.stringContaining(`Fixed in ${second}`)];
+  await world.eventually(() => expect(replies(issue)).toEqual([[], ...comments.map(() => fixed)]));
+  expect(issue.answers()).toEqual([]);
   expect(issue.comments).toHaveLength(1);
 });
 

@@ -96,15 +96,12 @@ test("the source's text stays text, and its secret is not repeated", async () =>
   const { number } = await alert(event);
   await alert(event);
   const issue = world.github.issue(SHOP, number);
-  const written = [issue.title, issue.body, ...comments(number)].join('\n');
-  for (const active of [
-    '@maintainer',
-    '#1',
-    '/control stop',
-    '<!-- agent-control:status',
-    '```control-graph',
-    SECRET,
-  ]) {
+  expect(issue.title).toBe('Fixes (#1) `@maintainer`');
+  const written = [issue.body, ...comments(number)].join('\n');
+  const outsideCode = written.replace(/^ ?```text\n.*?^ ?```$/gms, '');
+  for (const active of ['@maintainer', '#1', '/control stop']) expect(outsideCode).not.toContain(active);
+  // Control and other bots read the source, where code is no protection.
+  for (const active of ['\n/control', '<!-- agent-control:status', '```control-graph', SECRET]) {
     expect(written).not.toContain(active);
   }
   expect(written).toContain('nodes: []');
