@@ -62,8 +62,11 @@ export async function assess(ports: AssessPorts, job: Job, input: AssessInput): 
   if (stale) throw new Error('A newer reading or approval of the Issue came between.');
   const hasRun = record.run.state !== 'unapproved';
   await updateWatch(ports, record, snapshot);
-  if (!('gone' in snapshot)) await acknowledgeAll(ports, job, record);
   const { step, ...decided } = decide(snapshot, record, config, Date.now());
+  // A failure must not hold up a step, whose end brings another try.
+  const isIdle = step.name === 'wait' || step.name === 'end';
+  if (!('gone' in snapshot))
+    await acknowledgeAll(ports, job, record).catch((error: unknown) => isIdle && Promise.reject(error));
   const status = describe(ports, record, snapshot, decided);
   const decision = { step: step.name, status, facts: factsBehind(snapshot, record) };
   const since = await journalDecision(ports, record, decision, commands);

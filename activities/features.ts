@@ -13,10 +13,10 @@ import { graphFacts } from './graph/briefing.ts';
 import { planFacts } from './plan/planning.ts';
 import type { Attempt } from './session/attempt.ts';
 
-export type { Planned } from '../core/plan/events.ts';
+export type { PlanEvent, Planned } from '../core/plan/events.ts';
 export { reproduce } from './contract/reproduce.ts';
 export { type Proposal, takeProposal } from './graph/plan.ts';
-export { requirePlanByPolicy, takePlanOrAnswer } from './plan/planning.ts';
+export { planBeforeVerifying, requirePlanByPolicy, takePlanOrAnswer } from './plan/planning.ts';
 
 export function featureStatus({ work }: IssueRecord): Pick<IssueStatus, 'route' | 'nodes'> {
   return { route: work.route?.name, nodes: work.graph && viewGraph(work.graph) };

@@ -19,7 +19,7 @@ import { type CheckContext, type CheckPorts, checkBase, commandsFor } from './ch
 import { saveRequests, withAgentsReason } from './evidence/ask-agent.ts';
 import { examineOwn } from './evidence/examine.ts';
 import { type ReadRun, runAndRead } from './evidence/run.ts';
-import { reproduce } from './features.ts';
+import { type PlanEvent, planBeforeVerifying, reproduce } from './features.ts';
 import type { Job } from './job.ts';
 import { type BasePorts, type OnBase, withBase } from './origin.ts';
 import type { Ports } from './ports.ts';
@@ -42,7 +42,7 @@ export async function verify(ports: VerifyPorts, job: Job, { issue, sha }: Commi
   return ports.records.endStep(issue, 'type' in found ? found : { type: 'verify-blocked', sha, ...found });
 }
 
-async function evaluate(ctx: OnBase<VerifyPorts>, candidate: Candidate): Promise<VerifyEvent> {
+async function evaluate(ctx: OnBase<VerifyPorts>, candidate: Candidate): Promise<VerifyEvent | PlanEvent> {
   const { ports, record, base, staging } = ctx;
   const { store, redactor } = ports;
   const { sha } = candidate;
@@ -65,11 +65,13 @@ async function evaluate(ctx: OnBase<VerifyPorts>, candidate: Candidate): Promise
 
   const unresolved = await withMarkers(staging, sha, record.work.edits.conflicts);
   const fork = await forkPointIfAny(staging, base.head, sha);
+  const measure = await measureFrom(staging, fork, sha, base.policy.route);
+  const unplanned = planBeforeVerifying(record, base.policy, sha, measure);
+  if (unplanned) return unplanned;
   const { commands, skipped } = await commandsFor(ctx, fork, sha);
   const run = unresolved.length > 0 ? markersLeft(unresolved) : await runAndRead(ctx, sha, commands);
   const log = [run.output.trimEnd(), run.advice].filter(Boolean).join('\n\n');
   await store.write(keys.verifyLog(record, sha), log);
-  const measure = await measureFrom(staging, fork, sha, base.policy.route);
   const found = {
     checks: run.checks,
     measure,

@@ -140,7 +140,9 @@ export const COORDINATOR_RESULT = form(coordinatorResult, ({ status, summary, qu
     checksReason: rest.checks_reason?.trim() || undefined,
     intent: readIntent(rest),
   };
-  if (status === 'plan') return withPlan(result, rest.steps ?? [], rest.paths ?? []);
+  const planned = withPlan(result, rest.steps ?? [], rest.paths ?? []);
+  // An agent that was asked for a plan may call it done.
+  if (status === 'plan' || (status === 'done' && rest.paths?.length && 'result' in planned)) return planned;
   if (status !== 'graph') return { result };
   // A model that must give every field writes an empty one for none.
   const withoutEmpty = (entry: object): object =>

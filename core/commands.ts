@@ -30,9 +30,9 @@ export function parseCommand(body: string): CommentCommand | undefined {
   return { name: 'unknown' };
 }
 
-/** Whether a later line, outside code, looks meant as a command. */
+/** Whether a line outside code looks meant as a command, and is none. */
 export function hasMisplacedCommand(body: string): boolean {
-  return !parseCommand(body) && /^\/control [a-z]/im.test(body.replace(/^(```|~~~)[\s\S]*?^\1/gm, ''));
+  return !parseCommand(body) && /^ {0,3}\/control:? +[a-z]/im.test(body.replace(/^(```|~~~)[\s\S]*?^\1/gm, ''));
 }
 
 /** Whether a comment is a command or looks meant as one. Release 0.1.0 showed commands with a word joiner in them. */

@@ -1,5 +1,6 @@
 import { addedDependencies } from '../../adapters/check-files/dependencies.ts';
 import { sortChanges } from '../../adapters/check-files/sort-changes.ts';
+import { mergeCommits } from '../../adapters/git/merge.ts';
 import { commandOf } from '../../config/policy.ts';
 import { compareTests } from '../../core/evidence/compare-tests.ts';
 import { knownWeakening } from '../../core/evidence/rules.ts';
@@ -9,6 +10,8 @@ import { judgeByBase } from './base-checks.ts';
 import { tryNewTests } from './new-tests.ts';
 import type { CommandResult } from './run.ts';
 import { listOf, type Subject } from './subject.ts';
+
+const UNTOUCHED: Examination = { baseChecks: { result: 'untouched' } };
 
 interface Passed {
   /** Undefined when a person has pushed a history that has nothing in common with the base. */
@@ -50,9 +53,21 @@ export async function examineOwn(
   passed: Passed,
 ): Promise<Examination> {
   if (!ctx.record.adopted) return examineChange(ctx, passed);
-  const fork = parents.length === 1 ? parents[0] : passed.fork;
-  const found: Examination =
-    result === undefined ? { baseChecks: { result: 'untouched' } } : await examineChange(ctx, { ...passed, fork });
+  const found = result === undefined ? UNTOUCHED : await examineCommit(ctx, parents, passed);
   const known = knownWeakening(ctx.record.work);
   return known && found.baseChecks.result !== 'weakened' ? { ...found, baseChecks: known } : found;
+}
+
+/** A merge with conflicts has no earlier version whose tests could be run, so the agent's edits to them are only named. */
+async function examineCommit(ctx: CheckContext, [head = '', merged]: string[], passed: Passed): Promise<Examination> {
+  if (!merged) return examineChange(ctx, { ...passed, fork: head });
+  const { staging, base } = ctx;
+  const fork = await staging.draft((await mergeCommits(staging, head, merged)).tree, head);
+  const rules = { commands: base.policy.verify.map(commandOf), testPaths: base.policy.test_paths };
+  const { files } = await sortChanges(staging, { fork, sha: passed.sha }, rules);
+  const changed = listOf(
+    ctx,
+    files.flatMap(({ kind, path }) => (kind === 'test' || kind === 'definition' ? path : [])),
+  );
+  return changed ? { baseChecks: { result: 'not-run', changed } } : UNTOUCHED;
 }

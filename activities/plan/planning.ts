@@ -5,7 +5,8 @@ import type { AgentResult } from '../../config/agent-result.ts';
 import type { Policy } from '../../config/policy.ts';
 import type { Unfinished } from '../../core/issue/events.ts';
 import type { IssueRecord } from '../../core/issue/record.ts';
-import type { Planned } from '../../core/plan/events.ts';
+import type { Measure } from '../../core/issue/state.ts';
+import type { PlanEvent, Planned } from '../../core/plan/events.ts';
 import { mayYetPlan, policyWantsPlan } from '../../core/plan/policy.ts';
 import { isPlanning } from '../../core/plan/state.ts';
 import type { PlanText } from '../../core/wording/plan.ts';
@@ -21,17 +22,32 @@ export async function readPlanText(ports: Ports<'store'>, record: IssueRecord, r
   return { summary, goal: intent?.goal, constraints: intent?.constraints, bet: intent?.bet, steps: plan?.steps ?? [] };
 }
 
-export async function requirePlanByPolicy({ ports, watch }: Attempt, { policy }: Base): Promise<undefined> {
-  if (!policyWantsPlan(watch.record.work, policy)) return;
+export async function requirePlanByPolicy(
+  { ports, watch }: Attempt,
+  { policy }: Base,
+  isPaidFor: boolean,
+): Promise<undefined> {
+  if (isPaidFor || !policyWantsPlan(watch.record.work, policy)) return;
   await ports.records.apply(watch.record, { type: 'plan-required' });
   await watch.refresh();
+}
+
+/** For a change that was made with no plan, and is not to be published without one. */
+export function planBeforeVerifying(
+  { work }: IssueRecord,
+  policy: Policy,
+  sha: string,
+  measure: Measure,
+): PlanEvent | undefined {
+  return policyWantsPlan(work, policy, measure) ? { type: 'plan-required', sha } : undefined;
 }
 
 export async function planFacts({ ports, watch: { record } }: Attempt, policy: Policy): Promise<PromptFacts['plan']> {
   const { plan } = record.work;
   if (!plan)
     return policy.plan === 'material' && mayYetPlan(record.work) ? () => planIfMaterial(policy.route) : undefined;
-  if (plan.state !== 'approved') return () => draftingSection(plan.version !== undefined);
+  if (plan.state !== 'approved')
+    return () => draftingSection(plan.version !== undefined, record.work.checkpoint?.edited === true);
   const text = await readPlanText(ports, record, plan.result);
   return (resumed) => approvedSection(plan, resumed ? undefined : text);
 }
@@ -44,7 +60,7 @@ export function takePlanOrAnswer(
 ): Planned | Unfinished | undefined {
   const { work } = attempt.watch.record;
   if (status === 'question' || status === 'blocked') return undefined;
-  if (status === 'plan')
+  if (status === 'plan' || (plan && isPlanning(work)))
     return mayYetPlan(work)
       ? { type: 'plan-drafted', paths: plan?.paths ?? [] }
       : failed(attempt, 'it is too late for a plan. Do the work.');

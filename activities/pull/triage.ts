@@ -56,9 +56,9 @@ async function startRepair(
     }),
   );
   const others = failed.slice(LOGS_AT_ONCE).map(({ name }) => oneLine(name, 200));
-  const { lastSession } = await records.load(issue);
+  const { lastSession, adopted } = await records.load(issue);
   const id = `ci-${sha}-${lastSession}`;
-  await saveMessage(store, issue, id, redactor.scrub(failedChecksNote(sha, failures, others)));
+  await saveMessage(store, issue, id, redactor.scrub(failedChecksNote(sha, failures, others, !adopted)));
   const repair = {
     failed: {
       checks: failed.map((check) => check.id),

@@ -1,8 +1,10 @@
+import { pickBy } from 'es-toolkit';
 import { readContext } from '../../adapters/store/context.ts';
 import type { Image } from '../../core/issue/conversation.ts';
 import { spendOf } from '../../core/issue/spend.ts';
 import { issueName } from '../../core/names.ts';
-import { messagesToTell } from '../../core/wording/prompt.ts';
+import { IMAGES_LEFT_OUT, messagesToTell } from '../../core/wording/prompt.ts';
+import { paragraphs } from '../../core/wording/text.ts';
 import type { Base } from '../origin.ts';
 import { readSpoken } from '../stored-text.ts';
 import type { AgentMemory } from './agent-memory.ts';
@@ -29,18 +31,24 @@ export async function readBriefing(attempt: Attempt, base: Base, memory: AgentMe
     instructions: base.policy.instructions,
     messages: messages.map((message) => ({ ...message, told: told.includes(message.id) })),
   };
-  const { overLimit: count } = messagesToTell(common.messages, memory.toResume !== undefined);
-  if (count > 0) await ports.records.apply(watch.record, { type: 'comments-left-out', attempt: id, count });
   // Other roles have the task in their first prompt, and not among their messages.
   const task =
     id.role.kind === 'coordinator' ? undefined : watch.record.work.messages.findLast(({ kind }) => kind === 'task');
   const ofTask = task?.context && (await readContext(ports.store, watch.record, task.context.digest))?.images;
+  const imagesFor = (resumed: boolean): Image[] => [
+    ...((!resumed && ofTask) || []),
+    ...messagesToTell(common.messages, resumed).telling.flatMap(({ images = [] }) => images),
+  ];
+  const { overLimit } = messagesToTell(common.messages, memory.toResume !== undefined);
+  // One of them may be what the endpoint refused.
+  const images = memory.isReplaced ? imagesFor(false).length : 0;
+  const withheld = pickBy({ overLimit, images }, Boolean);
+  if (overLimit + images > 0)
+    await ports.records.apply(watch.record, { type: 'context-left-out', attempt: id, withheld });
+  const prompt = await runner.brief(attempt, common, base);
   return {
     messages: common.messages.map((message) => message.id),
-    prompt: await runner.brief(attempt, common, base),
-    images: (resumed) => [
-      ...((!resumed && ofTask) || []),
-      ...messagesToTell(common.messages, resumed).telling.flatMap(({ images = [] }) => images),
-    ],
+    prompt: (resumed) => paragraphs(prompt(resumed), images > 0 && IMAGES_LEFT_OUT),
+    images: images > 0 ? () => [] : imagesFor,
   };
 }

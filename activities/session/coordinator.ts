@@ -4,6 +4,7 @@ import { commandOf } from '../../config/policy.ts';
 import { isMadeByOthers, isReadOnly } from '../../core/features.ts';
 import { currentTitle } from '../../core/issue/description.ts';
 import { keys } from '../../core/store-keys.ts';
+import { changeTitle } from '../../core/wording/description.ts';
 import { sessionPrompt } from '../../core/wording/prompt.ts';
 import { featureBriefing, requirePlanByPolicy } from '../features.ts';
 import type { Base } from '../origin.ts';
@@ -51,7 +52,7 @@ async function brief(attempt: Attempt, common: CommonFacts, { policy, head }: Ba
     verify: policy.verify.map(commandOf),
     protectedPaths: [...ALWAYS_PROTECTED, ...policy.protected_paths],
     conventions: await attempt.mirror.readConventions(head),
-    title: delivery.pull && !record.adopted ? currentTitle(record.work) : undefined,
+    title: delivery.pull && !record.adopted ? changeTitle(currentTitle(record.work)) : undefined,
     pullAuthor: record.adopted?.author,
     verdict,
     verifyOutput: log ?? '',

@@ -8,7 +8,6 @@ import type { Endpoint } from '../../config/secrets.ts';
 import type { Blocker } from '../../core/issue/state.ts';
 import type { ModelFault } from '../../core/model.ts';
 import { sameName } from '../../core/names.ts';
-import { IMAGES_LEFT_OUT } from '../../core/wording/prompt.ts';
 import { formatDuration, paragraphs } from '../../core/wording/text.ts';
 import { workspaceNotes } from '../../core/wording/workspace-notes.ts';
 import type { Base } from '../origin.ts';
@@ -148,11 +147,9 @@ async function runAgent(attempt: Attempt, setup: TurnSetup, tracking: Tracking):
       onConversation: (id) => memory.open(id),
       prompt: (resumed) => {
         isPrompted = true;
-        const lacksImages = memory.isReplaced && briefing.images(resumed).length > 0;
-        return paragraphs(briefing.prompt(resumed), notes(resumed), lacksImages && IMAGES_LEFT_OUT);
+        return paragraphs(briefing.prompt(resumed), notes(resumed));
       },
-      // One of them may be what the endpoint refused.
-      images: (resumed) => (memory.isReplaced ? [] : briefing.images(resumed)),
+      images: briefing.images,
       resultSchema: attempt.runner.form.schema,
       review: attempt.runner.review?.(attempt),
       onResult: (value) => storeResult(attempt, value),

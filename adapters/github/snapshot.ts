@@ -7,7 +7,7 @@ import { hasStarted } from '../../core/issue/participants.ts';
 import type { IssueRecord, Work } from '../../core/issue/record.ts';
 import { approvalOf } from '../../core/issue/record.ts';
 import { canResume } from '../../core/issue/run.ts';
-import { isTrigger, sameName } from '../../core/names.ts';
+import { issueOfBranch, isTrigger, sameName } from '../../core/names.ts';
 import { receiptOf } from '../../core/pull/after-merge.ts';
 import type { PullFacts } from '../../core/pull/facts.ts';
 import type { Labels } from '../../core/settings.ts';
@@ -80,6 +80,8 @@ export async function readSnapshot(known: RepoApi, record: IssueRecord, rules: R
   async function readOwnComments(): Promise<Comment[]> {
     // A pull request's are read with its reviews. Without a run, the status comment is of no interest.
     if (listening ? isPull || issue?.comments === 0 : issue?.comments === (record.shown.commentId ? 1 : 0)) return [];
+    // Its Issue reads them, and the label has woken this one needlessly.
+    if (triggers.length > 0 && subject && issueOfBranch(subject.branch) !== undefined) return [];
     const all = (await readComments(api, number)).filter(({ body }) => listening || mayBeCommand(body));
     const { lastComment, lastPullComment } = record.work;
     return commentsAfter(all, isPull ? lastPullComment : startsAfresh ? 0 : lastComment, { trust, markdown });

@@ -10,11 +10,13 @@ import {
   visible,
   withoutLeadingSlash,
 } from '../../core/wording/markdown.ts';
-import { definitionsIn, parse } from './parse.ts';
+import { definitionsIn, descendants, parse } from './parse.ts';
 
 const MAX_PASSES = 4;
 /** GitHub draws these, or offers to commit them. */
 const ACTIVE_LANGUAGES = /^(mermaid|geojson|topojson|stl|math|suggestion)/i;
+const ESCAPED_ALERT = /^(> )\\(\[!(?:NOTE|TIP|IMPORTANT|WARNING|CAUTION)\])$/gm;
+const AGENTS_OWN = "The agent's claim: ";
 const HOLDS_BLOCKS = ['root', 'blockquote', 'listItem', 'footnoteDefinition'];
 const ENDS_IN_KEYWORD = new RegExp(`${CLOSING_KEYWORD.source}([\\w.-]+/[\\w.-]+)?$`, 'i');
 
@@ -39,7 +41,7 @@ export function makeHarmless(markdown: string): string | undefined {
   for (let pass = 0; pass < MAX_PASSES; pass++) {
     const root = parse(source);
     if (!disarm(root) && pass > 0) return source;
-    source = toMarkdown(root, STYLE).trimEnd();
+    source = toMarkdown(root, STYLE).replace(ESCAPED_ALERT, '$1$2').trimEnd();
   }
   return undefined;
 }
@@ -121,6 +123,11 @@ function disarm(root: Root): boolean {
         before = endOf(before + value);
         return parts.length > 1 || value !== node.value ? instead(...parts) : [node];
       }
+      case 'heading':
+        if (posesAsControl(node))
+          return instead({ ...node, children: [{ type: 'text', value: AGENTS_OWN }, ...node.children] });
+        disarmChildren(node);
+        return [node];
       default:
         if (node.type === 'break') before += ' ';
         if ('children' in node) disarmChildren(node);
@@ -135,6 +142,13 @@ function disarm(root: Root): boolean {
 
   disarmChildren(root);
   return isChanged;
+}
+
+function posesAsControl(heading: Nodes): boolean {
+  const text = descendants(heading)
+    .map((node) => ('value' in node ? node.value : ''))
+    .join('');
+  return /evidence\s+from\s+control/i.test(text) && !text.startsWith(AGENTS_OWN);
 }
 
 function endOf(text: string): string {

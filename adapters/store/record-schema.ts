@@ -27,6 +27,7 @@ const approval = z.object({
   at: text,
   trusted: z.boolean(),
   refused: text.optional(),
+  isOnRefusedPull: flag,
   digest: text.optional(),
   outsider: text.nullish(),
   hadHidden: flag,
@@ -57,6 +58,7 @@ export const recordSchema = z.object({
   receipts: z.array(receiptSchema),
   shown: z.object({ commentId: number, digest: text, labelled: z.boolean(), question: number }).partial(),
   acknowledged: z.array(text).optional(),
+  refusedCommands: z.array(text).optional(),
   toAcknowledge: z
     .array(z.object({ id: text, on: number, reaction: z.enum(['eyes', 'confused', '+1']), reply: text.optional() }))
     .optional(),

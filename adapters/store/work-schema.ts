@@ -116,7 +116,7 @@ export const workSchema = conversationSchema.extend({
   lastPullComment: number,
   reviewCommands: texts,
   after: text.optional(),
-  withheld: z.object({ outsiders: number, overLimit: number }).partial().optional(),
+  withheld: z.object({ outsiders: number, overLimit: number, images: number }).partial().optional(),
   note: text.optional(),
   allowedPaths: z.array(z.object({ path: text, by: text })),
   requires: texts,

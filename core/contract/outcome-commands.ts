@@ -1,4 +1,5 @@
 import { parseCommand } from '../commands.ts';
+import { acknowledgeCommand } from '../issue/acknowledgements.ts';
 import { hasWork, type IssueRecord, isActive } from '../issue/record.ts';
 import { sameName } from '../names.ts';
 import type { Comment } from '../snapshot.ts';
@@ -66,7 +67,8 @@ export interface Speaker {
 
 /** These count whether or not there is a run, so they have a cursor of their own. */
 export function readOutcomeCommands(record: IssueRecord, comments: Comment[]): void {
-  for (const { id, by, at, body, plan, trusted, bot, onPull } of comments) {
+  for (const comment of comments) {
+    const { id, by, at, body, plan, trusted, bot, onPull } = comment;
     const isNew = trusted && !onPull && hasWork(record) && id > (record.lastOutcomeComment ?? 0);
     const said = isNew ? parseCommand(body) : undefined;
     if (said?.name !== 'outcome') continue;
@@ -78,6 +80,7 @@ export function readOutcomeCommands(record: IssueRecord, comments: Comment[]): v
         ? commandOutcome(record, command, { id: `comment-${id}`, by, at })
         : OUTCOME_USAGE;
     ensureOutcome(record).note = refusal && oneLine(`The outcome command from ${by} was refused. ${refusal}`, 1000);
+    acknowledgeCommand(record, comment, refusal && oneLine(refusal, 1000));
   }
 }
 

@@ -6,7 +6,7 @@ import type { Handlers } from './handler.ts';
 import { always, on } from './handler.ts';
 import type { Acknowledgement, IssueRecord } from './record.ts';
 
-const REMEMBERED = 200;
+export const REMEMBERED = 200;
 
 export function commentId(comment: Comment): string {
   return comment.inReview ?? `comment-${comment.id}`;

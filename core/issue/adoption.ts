@@ -19,8 +19,7 @@ export function whyNotAdopted({
   const issue = issueOfBranch(branch);
   if (isFork)
     return 'This pull request comes from a fork. Control pushes only to branches of this repository, and runs no code that someone without write access can replace. To get its help, push the commits to a branch here and label a pull request from that.';
-  if (issue !== undefined)
-    return `This pull request is Control's own, for Issue ${issue}. Labels and commands belong there.`;
+  if (issue !== undefined) return `This pull request is Control's own, for Issue ${issue}. Steer it from there.`;
   if (isProtected)
     return `Its branch, ${branch}, is the default branch or is protected, and Control does not push to such a branch.`;
   if (labels.some((label) => sameName(label, PLAN_LABEL)))

@@ -72,7 +72,8 @@ export function judgeLabels({ record, settings, now }: Context, snapshot: Snapsh
     base?.refused ??
     whyBaseIsFixed(record.work, base?.name);
   if (refused) {
-    record.approvals.push({ ...approvalFrom(labeling), refused });
+    const isOnRefusedPull = snapshot.subject?.refused ? true : undefined;
+    record.approvals.push({ ...approvalFrom(labeling), refused, isOnRefusedPull });
     record.run = { state: 'finished', cause: 'refused', reason: refused, approval: eventId, agent, workflow };
     return;
   }

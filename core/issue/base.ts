@@ -50,8 +50,8 @@ export function moveToBase(record: IssueRecord, name: string | undefined): void 
     const messages = work.messages
       .filter(({ kind }) => kind === 'comment')
       .map((message) => ({ ...message, seen: false }));
-    const { lastComment, allowedPaths } = work;
-    record.work = { ...newWork(record.number, work.round + 1), messages, lastComment, allowedPaths };
+    const { lastComment, allowedPaths, after = new Date(0).toISOString() } = work;
+    record.work = { ...newWork(record.number, work.round + 1), messages, lastComment, allowedPaths, after };
   }
   record.work.base = name;
 }

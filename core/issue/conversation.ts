@@ -28,7 +28,7 @@ export interface Message {
   /** Whether it is reason enough for a session, or only context for the next one. */
   wakes: boolean;
   seen: boolean;
-  /** For CI: what failed looks like a check of the pull request's title or description. */
+  /** A failed check or feedback that seems to be about the pull request's title or description. */
   isAboutText?: boolean | undefined;
   context?: MessageContext | undefined;
   /** Only feedback has these three. */

@@ -4,6 +4,7 @@ import type { Facts } from '../rule.ts';
 import type { Decision } from '../step.ts';
 import type { Message } from './conversation.ts';
 import type { DescriptionEvent } from './events.ts';
+import { emptyFix } from './feedback.ts';
 import type { Handlers } from './handler.ts';
 import { on } from './handler.ts';
 import type { IssueRecord, Work } from './record.ts';
@@ -16,17 +17,10 @@ export function takeDescription(
   given: Described,
   consumed: Message[],
 ): boolean {
-  const { result, title, hasSummary } = given;
+  const { result, title, summary } = given;
   const known = work.description ?? {};
-  const isRetitled = title !== undefined && title !== currentTitle(work);
-  const wasAsked = given.claimsFix || consumed.some(({ kind }) => kind === 'ci' || kind === 'comment');
-  // Otherwise the summary of a session that changed nothing only says why.
-  const isMeant =
-    end === 'changed' ||
-    isRetitled ||
-    (title !== undefined && wasAsked) ||
-    consumed.some(({ isAboutText }) => isAboutText);
-  if (!isMeant || !(title || hasSummary)) return false;
+  const hasSummary = summary.trim() !== '';
+  if (!(title || hasSummary) || (end === 'unchanged' && !isMeantForPull(given, consumed))) return false;
   work.description = {
     title: title ?? known.title,
     result: hasSummary ? result : known.result,
@@ -39,8 +33,14 @@ export function takeDescription(
 interface Described {
   result: number;
   title: string | undefined;
-  hasSummary: boolean;
-  claimsFix: boolean;
+  summary: string;
+}
+
+/** The summary of a session that changed nothing usually only says why. */
+function isMeantForPull({ title, summary }: Described, consumed: Message[]): boolean {
+  const isAboutText = consumed.some((message) => message.isAboutText);
+  if (title === undefined) return isAboutText && /^(#+ |- \[[ x]\])/im.test(summary);
+  return isAboutText || consumed.some(({ kind, wakes }) => wakes && (kind === 'ci' || kind === 'comment'));
 }
 
 export function currentTitle(work: Work): string {
@@ -66,6 +66,8 @@ export const descriptionHandlers: Handlers<DescriptionEvent> = {
   described: on(dueEdit, ({ attempt, mendsCi }, { isEdited }, { record: { work }, now }) => {
     const { head } = work.delivery;
     markDescribed(work);
+    for (const message of isEdited ? [] : work.messages)
+      if (message.answer?.isEdit && !message.answer.told) message.answer = emptyFix();
     if (!mendsCi || !head) return;
     if (isEdited) {
       // They judged the old text, so their next results are waited for.

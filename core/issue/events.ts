@@ -5,7 +5,7 @@ import type { Command } from '../messages.ts';
 import type { ConfirmedMerge } from '../pull/receipt.ts';
 import type { Gone, Snapshot } from '../snapshot.ts';
 import type { Answer, Checkpoint } from './conversation.ts';
-import type { ApiApproval, AttemptSpend, SessionSpend, Shown } from './record.ts';
+import type { ApiApproval, AttemptSpend, SessionSpend, Shown, Work } from './record.ts';
 import type { Role } from './role.ts';
 import type {
   BaseHistory,
@@ -52,7 +52,7 @@ export type SessionEvent =
   | { type: 'attempt-started'; role: Role; session: number }
   | { type: 'set-up-progressed'; attempt: AttemptId; command: string | undefined }
   | { type: 'workspace-ready'; attempt: AttemptId; host: string }
-  | { type: 'comments-left-out'; attempt: AttemptId; count: number }
+  | { type: 'context-left-out'; attempt: AttemptId; withheld: Work['withheld'] }
   | { type: 'checkpoint-saved'; attempt: AttemptId; checkpoint: Checkpoint }
   /** The coordinator's. `seen` names the messages that reached its conversation. */
   | { type: 'session-ended'; attempt: AttemptId; end: SessionEnd; seen: string[]; claims: Claims };

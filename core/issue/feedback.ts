@@ -31,8 +31,9 @@ export function takeFeedback(record: IssueRecord, { feedback, policy }: PullFact
         acknowledge(record, { id, on: delivery.pull?.number ?? 0, reaction: '+1' });
       continue;
     }
+    const isAboutText = /title|description|template|checklist/i.test(body) || undefined;
     const expects = /[?？](\s|$)/.test(body) ? 'answer' : isVerdict ? 'change' : undefined;
-    addMessage(work, { id, kind: 'feedback', by, url, context, expects, wakes: true });
+    addMessage(work, { id, kind: 'feedback', by, url, context, expects, isAboutText, wakes: true });
     isReply ||= !bot;
   }
   if (isReply && isActive(record)) continueWork(record, 'reply');
@@ -42,20 +43,22 @@ type Ended = 'changed' | 'described' | 'unchanged' | 'blocked';
 
 /** Stores a finished session's answers. Feedback that the agent did not answer one by one gets the session's own. */
 export function answerFeedback(work: Work, ended: Ended, { feedback, summary }: Claims): void {
-  const isChanged = ended === 'changed' || ended === 'described';
-  const whole = {
-    outcome: isChanged ? 'fixed' : ended === 'blocked' ? 'handed' : 'declined',
-    reason: isChanged ? leadOf(summary) : summary,
-  } as const;
   for (const message of work.messages) {
     if (message.kind !== 'feedback' || !message.seen || message.answer?.told || message.answer?.commit) continue;
+    const isEdit = ended === 'described' && message.isAboutText === true;
+    const isFixable = ended === 'changed' || isEdit;
+    const whole: Answer = isFixable
+      ? { outcome: 'fixed', reason: leadOf(summary) }
+      : { outcome: ended === 'blocked' ? 'handed' : 'declined', reason: summary };
     const { outcome, reason } = feedback.find(({ id }) => id === message.id) ?? message.answer ?? whole;
-    message.answer =
-      outcome === 'fixed' && !isChanged
-        ? { outcome: 'handed', reason: 'The agent called it fixed, but nothing was published.' }
-        : { outcome: fitting(outcome, reason, message), reason: clip(reason.trim(), MAX_ANSWER) };
-    if (ended === 'described') message.answer.isEdit = true;
+    const answer = { outcome: fitting(outcome, reason, message), reason: clip(reason.trim(), MAX_ANSWER) };
+    if (outcome !== 'fixed') message.answer = answer;
+    else message.answer = isFixable ? { ...answer, ...(isEdit && { isEdit }) } : emptyFix();
   }
+}
+
+export function emptyFix(): Answer {
+  return { outcome: 'handed', reason: 'The agent called it fixed, but nothing was published.' };
 }
 
 /** A question or a request for changes is not settled by a reaction, and nothing is settled without a reason. */

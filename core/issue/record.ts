@@ -32,6 +32,8 @@ export interface IssueRecord extends IssueRef, OutcomeData {
   /** The latest comments that have had a reaction or are due for one, and those that are due. */
   acknowledged?: string[];
   toAcknowledge?: Acknowledgement[] | undefined;
+  /** The latest commands that were refused for want of a run. No later run carries them out. */
+  refusedCommands?: string[];
   /** Set when it is someone else's pull request, and no Issue. */
   adopted?: { author: string };
 }
@@ -54,8 +56,8 @@ export interface Work extends Conversation, PlanData, GraphData, ContractData {
   reviewCommands: string[];
   /** When the pull request before this one was closed. */
   after?: string | undefined;
-  /** How many comments the agent has not had: outsiders', and those that did not fit in a prompt. */
-  withheld?: { outsiders?: number; overLimit?: number };
+  /** How many the agent has not had of outsiders' comments, of those that did not fit in a prompt, and of images. */
+  withheld?: { outsiders?: number; overLimit?: number; images?: number };
   /** About the last command, if it was not understood. */
   note?: string;
   /** Protected paths that a person has accepted changes to. */
@@ -96,6 +98,8 @@ export interface Approval {
   at: string;
   trusted: boolean;
   refused?: string;
+  /** It is on a pull request that Control cannot work on. */
+  isOnRefusedPull?: boolean | undefined;
   /** The SHA-256 of the approved title and body. */
   digest?: string;
   /** Who without write access had a hand in that text. Approvals of 0.1.0 do not say, and stored it unfiltered. */

@@ -1,8 +1,9 @@
+import { clip } from '../wording/text.ts';
 import type { Message } from './conversation.ts';
 import { type Conversation, needsSession } from './conversation.ts';
 import { takeDescription } from './description.ts';
 import type { AttemptId, Claims, SessionEnd, SessionEvent, Unfinished } from './events.ts';
-import { answerFeedback } from './feedback.ts';
+import { answerFeedback, MAX_ANSWER } from './feedback.ts';
 import { type Context, type Handlers, on } from './handler.ts';
 import { dueParticipant, participantIn } from './participants.ts';
 import type { IssueRecord, Work } from './record.ts';
@@ -35,8 +36,8 @@ export const sessionHandlers: Handlers<SessionEvent> = {
     conversation.host = host;
     if (conversation === work) work.edits.unpublished = true;
   }),
-  'comments-left-out': on(ownConversation, (_, { count }, { record: { work } }) => {
-    work.withheld = { ...work.withheld, overLimit: count };
+  'context-left-out': on(ownConversation, (_, { withheld }, { record: { work } }) => {
+    work.withheld = { ...work.withheld, ...withheld };
   }),
 
   'checkpoint-saved': on(ownConversation, (conversation, { checkpoint }) => (conversation.checkpoint = checkpoint)),
@@ -66,6 +67,10 @@ function takeResult(record: IssueRecord, end: Exclude<SessionEnd, Unfinished>, s
   const isEditDue = describe(record, end, claims, consumed);
   if (isEditDue && work.description && 'result' in end) work.description.due = { attempt: end.result, mendsCi };
   if (end.kind !== 'question') answerFeedback(work, isEditDue ? 'described' : end.kind, claims);
+  // Nothing else on someone else's pull request would show what became of the message.
+  const told = consumed.findLast(({ kind, wakes }) => kind === 'comment' && wakes);
+  if (record.adopted && end.kind === 'unchanged' && told && claims.summary.trim())
+    told.answer = { outcome: 'answered', reason: clip(claims.summary.trim(), MAX_ANSWER) };
   if (end.kind === 'changed' || end.kind === 'unchanged') edits.leftOut = end.leftOut;
   if (end.kind === 'changed') edits.merging = end.candidate.parents[1];
   if (end.kind === 'unchanged') edits.unpublished = false;
@@ -91,13 +96,7 @@ function describe(
   const result = end.kind === 'changed' ? end.candidate.result : end.result;
   if (adopted || result === undefined || !(end.kind === 'changed' || (end.kind === 'unchanged' && work.delivery.pull)))
     return false;
-  const claimsFix = claims.feedback.some(({ outcome }) => outcome === 'fixed');
-  return takeDescription(
-    work,
-    end.kind,
-    { result, title: claims.title, hasSummary: claims.summary.trim() !== '', claimsFix },
-    consumed,
-  );
+  return takeDescription(work, end.kind, { result, title: claims.title, summary: claims.summary }, consumed);
 }
 
 function changeAfter({ change, delivery: { head, verdict } }: Work, end: SessionEnd): Change {

@@ -17,7 +17,7 @@ import { continueWork, resumeRun, stopRun } from './run.ts';
 import { verifyAgain } from './verification.ts';
 import { acceptNewBranch, dueReplay } from './withdrawal.ts';
 
-const MISPLACED = 'A command counts only at the very start of a comment.';
+const MISPLACED = 'A command counts only at the very start of a comment, and is written like /control retry.';
 const BEFORE_THE_LABEL = 'It was written before the label was added.';
 
 interface Steering {
@@ -34,7 +34,7 @@ export function readComment(steering: Steering, comment: Comment): void {
   const { by, at, body, context } = comment;
   if (!markRead(work, comment)) return;
   if (comment.isOutsiders) work.withheld = { ...work.withheld, outsiders: (work.withheld?.outsiders ?? 0) + 1 };
-  if (!comment.trusted) return;
+  if (!comment.trusted || record.refusedCommands?.includes(commentId(comment))) return;
   const isEarly = Date.parse(at) < Date.parse(approvalOf(record)?.at ?? at);
   // What was allowed for an earlier pull request is not allowed for this one.
   const isForEarlierPull = isEarly && work.round > 1 && Date.parse(at) <= Date.parse(work.after ?? at);
@@ -52,8 +52,10 @@ export function readComment(steering: Steering, comment: Comment): void {
   // On a pull request it is feedback, and has been taken as that.
   const isMessage = command !== undefined || !comment.onPull;
   const isReply = !isEarly && isActive(record) && !comment.bot && awaitsReply(work, body);
+  // Such a pull request has no task that would start a session.
+  const wakes = command !== undefined && record.adopted !== undefined;
   if (isMessage && isReply) carryOut(steering, { id, name: 'tell', by }, context);
-  else if (isMessage) addMessage(work, { id, kind: 'comment', by, context, wakes: false });
+  else if (isMessage) addMessage(work, { id, kind: 'comment', by, context, wakes });
   if (!isForEarlierPull && (command || hasMisplacedCommand(body)))
     acknowledgeCommand(record, comment, command ? undefined : MISPLACED);
 }

@@ -1,12 +1,12 @@
 import { parseCommand } from '../commands.ts';
 import type { Settings } from '../settings.ts';
 import type { Snapshot } from '../snapshot.ts';
-import { acknowledgeCommand } from './acknowledgements.ts';
+import { acknowledgeCommand, commentId, REMEMBERED } from './acknowledgements.ts';
 import { newApproval } from './approve.ts';
 import type { IssueRecord } from './record.ts';
 import { hasWork } from './record.ts';
 
-/** Fewer than `acknowledge` remembers, as these are read again until a run starts. */
+/** Fewer than are remembered, as these are read again until a run starts. */
 const MOST_COMMANDS = 50;
 
 /** For an Issue that has no run to command. */
@@ -15,8 +15,13 @@ export function refuseCommands(record: IssueRecord, snapshot: Snapshot, settings
   if (snapshot.open && (snapshot.labelUnexplained || newApproval(record, snapshot.labelings))) return;
   for (const comment of snapshot.comments.slice(-MOST_COMMANDS)) {
     const name = comment.trusted ? parseCommand(comment.body)?.name : undefined;
-    const counts = name === 'outcome' ? hasWork(record) : name === 'allow' && snapshot.open;
-    if (name) acknowledgeCommand(record, comment, counts ? undefined : whyNoRun(snapshot, settings));
+    const counts =
+      name === 'outcome'
+        ? hasWork(record)
+        : (name === 'allow' || name === 'tell') && snapshot.open && !snapshot.subject?.refused;
+    if (!name || record.acknowledged?.includes(commentId(comment))) continue;
+    acknowledgeCommand(record, comment, counts ? undefined : whyNoRun(snapshot, settings));
+    if (!counts) record.refusedCommands = [...(record.refusedCommands ?? []), commentId(comment)].slice(-REMEMBERED);
   }
 }
 

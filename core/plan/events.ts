@@ -13,12 +13,12 @@ import {
   retryAfterFailure,
 } from '../issue/sessions.ts';
 import type { Blocker } from '../issue/state.ts';
-import { mayYetPlan } from './policy.ts';
+import { mayYetPlan, startDrafting } from './policy.ts';
 import type { Plan } from './state.ts';
 
 export type PlanEvent =
-  /** The policy asks for a plan. */
-  | { type: 'plan-required' }
+  /** The policy asks for a plan. `sha` is the commit that has turned out to need one. */
+  | { type: 'plan-required'; sha?: string }
   | ({ attempt: AttemptId; seen: string[] } & Planned)
   | { type: 'plan-review-began'; result: number; agent: string; base: string }
   | { type: 'plan-review-ended'; attempt: AttemptId; end: { kind: 'reviewed' } | Unfinished }
@@ -50,7 +50,11 @@ function endSession(record: IssueRecord, seen: string[]): void {
 export const planHandlers: Handlers<PlanEvent> = {
   'plan-required': on(
     ({ work }) => !work.plan && mayYetPlan(work) && work,
-    (work) => (work.plan = { state: 'drafting' }),
+    (work, { sha }, { record }) => {
+      // Without a commit, the open session has not begun its turn.
+      if (sha) startDrafting(record);
+      else work.plan = { state: 'drafting' };
+    },
   ),
 
   'plan-drafted': on(coordinatorsSession, (work, { attempt, seen, paths }, { record }) => {

@@ -5,7 +5,7 @@ import { parseCommand } from '../commands.ts';
 import { unblock } from '../issue/blockers.ts';
 import { needsSession } from '../issue/conversation.ts';
 import type { Feature } from '../issue/feature.ts';
-import type { IssueRecord, Work } from '../issue/record.ts';
+import type { IssueRecord } from '../issue/record.ts';
 import type { Role } from '../issue/role.ts';
 import { roleId } from '../issue/role.ts';
 import { openSession } from '../issue/sessions.ts';
@@ -15,10 +15,11 @@ import type { Facts } from '../rule.ts';
 import { needsYou, queuedFor } from '../rule.ts';
 import type { Comment } from '../snapshot.ts';
 import type { Decision } from '../step.ts';
-import { mayYetPlan } from './policy.ts';
+import { mayYetPlan, startDrafting } from './policy.ts';
 import { isPlanning } from './state.ts';
 
 const REVIEWER: Role = { kind: 'plan-challenger' };
+const NOT_POSTED = 'The plan is drafted, and nothing is written until it is posted and approved.';
 const TO_APPROVE =
   'The plan waits for a person: someone with write access can comment /control approve plan to start the work, or reply to have it revised.';
 
@@ -40,7 +41,8 @@ export const plans: Feature = {
   },
 
   isReadOnly: isPlanning,
-  awaitsPerson: ({ plan }) => (plan?.state === 'proposed' ? TO_APPROVE : undefined),
+  awaitsPerson: ({ plan }) =>
+    plan?.state === 'proposed' ? TO_APPROVE : plan?.state === 'drafted' ? NOT_POSTED : undefined,
   pathsToKeepTo: ({ plan }) => (plan?.state === 'approved' && plan.paths.length > 0 ? plan.paths : undefined),
 
   // The plan may be on GitHub already, and the record be about to say so.
@@ -51,7 +53,11 @@ export const plans: Feature = {
 
   onApproved(record, { task, isNewText }) {
     const { work } = record;
-    if (work.plan && isNewText && mayYetPlan(work)) draftAgain(work);
+    if (work.plan && isNewText && mayYetPlan({ ...work, graph: undefined })) {
+      // It was drawn for the old text, under the old approval.
+      if (!work.graph?.integrated) for (const field of ['graph', 'mode'] as const) delete work[field];
+      startDrafting(record);
+    }
     if (!work.answer?.isPosted) return;
     delete work.answer;
     if (!task) openSession(record, work, 'message');
@@ -67,11 +73,7 @@ export const plans: Feature = {
     const { work } = record;
     const labels = snapshot.vouchedLabels ?? snapshot.labels;
     work.labels = work.delivery.head ? undefined : labels;
-    if (!work.plan && mayYetPlan(work) && labels.some((label) => sameName(label, PLAN_LABEL))) {
-      draftAgain(work);
-      // The label came late, and a session that may write has to make way.
-      if (!work.session || work.session.started) openSession(record, work, 'task');
-    }
+    if (!work.plan && mayYetPlan(work) && labels.some((label) => sameName(label, PLAN_LABEL))) startDrafting(record);
     const { plan, session } = work;
     const review = plan?.review;
     if (!review?.session || session) return;
@@ -86,12 +88,6 @@ export const plans: Feature = {
 
   rules: { beforeSession: [postAnswer, proposePlan], afterRun: [reportAnswer] },
 };
-
-/** Edits that there are stay in the workspace, and the session after the approval finds them. */
-function draftAgain(work: Work): void {
-  work.plan = { state: 'drafting', version: work.plan?.version };
-  work.change = { state: 'none' };
-}
 
 /** Returns why not. */
 function approvePlan(record: IssueRecord, { id, by, bot }: Comment): string | undefined {

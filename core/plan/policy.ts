@@ -1,7 +1,10 @@
 import type { RouteRules } from '../contract/route.ts';
+import { projectRoute } from '../contract/route.ts';
 import type { ChallengeRule } from '../contract/state.ts';
 import { mayOverlap } from '../graph/paths.ts';
-import type { Work } from '../issue/record.ts';
+import type { IssueRecord, Work } from '../issue/record.ts';
+import { openSession } from '../issue/sessions.ts';
+import type { Measure } from '../issue/state.ts';
 import { sameName } from '../names.ts';
 
 export interface PlanPolicy {
@@ -12,17 +15,26 @@ export interface PlanPolicy {
 
 /** Whether the work can still wait for a plan. */
 export function mayYetPlan({ delivery, change, graph }: Work): boolean {
-  return !delivery.head && !graph && change.state !== 'publishing';
+  return !delivery.head && (!graph || graph.integrated === true) && change.state !== 'publishing';
 }
 
 function isLabelledMaterial({ labels = [] }: Work, { route }: PlanPolicy): boolean {
   return route.labels.some((wanted) => labels.some((label) => sameName(label, wanted)));
 }
 
-/** Asked before the first session. Only a label can tell by then that a change is material. */
-export function policyWantsPlan(work: Work, policy: PlanPolicy): boolean {
-  if (work.plan || work.checkpoint || !mayYetPlan(work)) return false;
-  return policy.plan === 'always' || (policy.plan === 'material' && isLabelledMaterial(work, policy));
+/** Until there is a change to measure, only a label can tell that it is material. */
+export function policyWantsPlan(work: Work, policy: PlanPolicy, measure?: Measure): boolean {
+  if (work.plan || policy.plan === 'never' || !mayYetPlan(work)) return false;
+  const isLarge = measure !== undefined && projectRoute([], measure.facts, policy.route).name === 'material';
+  return policy.plan === 'always' || isLabelledMaterial(work, policy) || isLarge;
+}
+
+/** Edits that there are stay in the workspace. A session that may have been writing makes way for one that reads. */
+export function startDrafting(record: IssueRecord): void {
+  const { work } = record;
+  work.plan = { state: 'drafting', version: work.plan?.version };
+  work.change = { state: 'none' };
+  if (!work.session || work.session.started) openSession(record, work, 'task');
 }
 
 /** A plan that names no paths may touch any. */

@@ -25,7 +25,8 @@ export function answersComment(answered: Answered[]): string {
   const lines = answered.map(({ by, url, answer }) => {
     const { reason } = answer;
     const said = reason.includes('\n') ? `\n\n${quoteMarkdown(reason).replace(/^/gm, '  ')}` : ` ${reason}`;
-    return `- [Feedback from ${plain(by)}](<${encodeURI(url ?? '')}>): ${outcomeOf(answer)}${reason && `.${said}`}`;
+    const what = url ? `[Feedback from ${plain(by)}](<${encodeURI(url)}>)` : `The message from ${plain(by)}`;
+    return `- ${what}: ${outcomeOf(answer)}${reason && `.${said}`}`;
   });
   const greeting = [...reviewers.map((login) => `@${login}`), 'The agent has answered the review:'].join(' ');
   return `${answersMarker(answered[0])}\n${greeting}\n\n${lines.join('\n')}`;

@@ -84,7 +84,7 @@ function hiddenTextNote(record: IssueRecord): string | undefined {
   return `⚠️ Hidden text was removed: the Issue, from ${plain(outsider)}, has content that GitHub does not show, such as an HTML comment or invisible characters. The agent gets only what is shown.`;
 }
 
-function withheldNote({ messages, withheld: { outsiders = 0, overLimit = 0 } = {} }: Work): string | false {
+function withheldNote({ messages, withheld: { outsiders = 0, overLimit = 0, images = 0 } = {} }: Work): string | false {
   const notes = [
     ...leftOutOf(messages).slice(-MAX_WITHHELD),
     ...(overLimit > 0
@@ -92,6 +92,7 @@ function withheldNote({ messages, withheld: { outsiders = 0, overLimit = 0 } = {
           `${plural(overLimit, 'older comment')}, as a prompt has room for ${formatCount(MAX_COMMENT_CHARACTERS)} characters of comments`,
         ]
       : []),
+    ...(images > 0 ? [`${plural(images, 'image')}, as the model endpoint refused the conversation`] : []),
     ...(outsiders > 0 ? [`${plural(outsiders, 'comment')} from people without write access`] : []),
   ];
   return notes.length > 0 && `**Left out of what the agent gets:**\n${bullets(notes.map(plain))}`;

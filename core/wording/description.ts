@@ -15,7 +15,9 @@ const AGENTS_PART =
   /<!-- agent-control:description (\w+) -->\r?\n([\s\S]*?)\r?\n<!-- agent-control:description-end -->/;
 
 export function changeTitle(title: string): string {
-  return clip(defuse(oneLine(title, 200)), 250) || 'Resolve an Issue';
+  // A check may want a package's name as the scope, exactly.
+  const [, type = '', rest = ''] = /^(\w+\(@[\w.-]+\/[\w.-]+\)!?: )?(.*)/.exec(oneLine(title, 200)) ?? [];
+  return clip(type + defuse(rest), 250) || 'Resolve an Issue';
 }
 
 /** The first paragraph that is neither a heading, a list nor code. */
@@ -69,7 +71,7 @@ export function updatedBody(body: string, { record, verdict, text: given, digest
 
   const isBehind = isEdited && text && (written ? written !== digest(text) : record.work.description?.isRevised);
   const account = isBehind
-    ? `A person has edited the description below, so Control leaves it as it is.\n\n<details><summary>The agent's newer description, which Control has not checked</summary>\n\n${quoteMarkdown(text)}\n\n</details>`
+    ? `Control leaves the description below as it is, since a person ${written ? 'has' : 'may have'} edited it.\n\n<details><summary>The agent's newer description, which Control has not checked</summary>\n\n${quoteMarkdown(text)}\n\n</details>`
     : !isEdited &&
       `Control's evidence ends here. The agent (${plain(record.run.agent ?? '')}) wrote what follows, and Control has not checked it.`;
   const evidence = withoutOrders(evidenceBlock(record, verdict));

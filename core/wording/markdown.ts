@@ -22,7 +22,7 @@ export const REFERENCES = wordsWith(TRIGGER.reference);
 export const ISSUE_PATH = /\/(?:issues|pull)\/\d/i;
 export const CLOSING_KEYWORD = /\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?:\s*:\s*|\s+)/i;
 
-const ANY_TRIGGER = wordsWith(...Object.values(TRIGGER));
+const ANY_TRIGGER = wordsWith(...Object.values(TRIGGER), /(?<![\w./-])[\w.-]{1,40}\/[\w.-]{1,100}#(?=\d)/);
 const ADDRESS_OR_TRIGGER = new RegExp(`((?:https?://|www\\.)\\S+|${ANY_TRIGGER.source})`, 'gim');
 const CLOSING = new RegExp(
   String.raw`(${CLOSING_KEYWORD.source})((?:[\w.-]+/[\w.-]+)?#\d+|GH-\d+|https?://\S+?/(?:issues|pull)/\d+)`,

@@ -1,5 +1,6 @@
 import { activeGraph, statesOf } from '../graph/state.ts';
 import type { IssueRecord } from '../issue/record.ts';
+import { approvalOf } from '../issue/record.ts';
 import type { Blocker, FinishCause, StopCause } from '../issue/state.ts';
 import type { Phase } from '../messages.ts';
 import { short } from '../names.ts';
@@ -46,9 +47,17 @@ const AFTER_END: Record<StopCause | FinishCause, string | undefined> = {
 };
 
 /** What a person with write access can do about a run that has ended or is blocked. */
-export function nextForPerson({ run, work, adopted }: IssueRecord): string | undefined {
-  if (adopted && !run.cause && work.blocker?.kind === 'withdrawn')
+export function nextForPerson(record: IssueRecord): string | undefined {
+  const { run, work, adopted } = record;
+  if (run.cause === 'refused' && approvalOf(record)?.isOnRefusedPull) return 'remove the label.';
+  if (!adopted) return nextForIssue(record);
+  if (run.cause === 'pull-closed') return `to continue, reopen the pull request, ${RELABEL}.`;
+  if (!run.cause && work.blocker?.kind === 'withdrawn')
     return 'rebase the branch so that it no longer has that commit.';
+  return nextForIssue(record)?.replaceAll('Issue', 'pull request');
+}
+
+function nextForIssue({ run, work }: IssueRecord): string | undefined {
   if (run.cause) return AFTER_END[run.cause];
   if (work.blocker) return AFTER_BLOCKER[work.blocker.kind].replace('SHA', short(work.change.candidate?.sha ?? 'SHA'));
   const graph = activeGraph(work);
@@ -71,5 +80,5 @@ const BY_PHASE: Record<Phase, string> = {
 
 export function whatUnblocks(record: IssueRecord, phase: Phase): string {
   const next = nextForPerson(record);
-  return next ? `On the Issue: ${next}` : BY_PHASE[phase];
+  return next ? `On the ${record.adopted ? 'pull request' : 'Issue'}: ${next}` : BY_PHASE[phase];
 }

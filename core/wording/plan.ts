@@ -61,10 +61,11 @@ export function planLine({ plan }: Work): string | false {
 const HOW_TO_PLAN =
   'end with the status "plan": your approach in "summary", the goal, its constraints and your bet, the "steps", and in "paths" the patterns of all that you mean to write, tests included. Your change will have to stay within them.';
 
-export function draftingSection(hasVersion: boolean): string {
+export function draftingSection(hasVersion: boolean, hasEdits: boolean): string {
   return paragraphs(
     '## Plan first',
     `Change nothing yet: the working directory is read-only until a maintainer has approved your plan. Study the code, and ${HOW_TO_PLAN}`,
+    hasEdits && 'Your edits so far are kept, and are not published without an approved plan that covers them.',
     hasVersion && 'Give the whole plan again if it changes.',
     'If you were only asked a question, end with the status "answer" instead, with the answer in "summary".',
   );

@@ -6,6 +6,7 @@ import { git } from '../../adapters/git/git.ts';
 import { readResult } from '../../adapters/store/results.ts';
 import { BUNDLE_REF, TREE_FILE } from '../../adapters/workspaces/inside/names.mjs';
 import { POLICY_PATH } from '../../config/policy.ts';
+import { currentTitle } from '../../core/issue/description.ts';
 import type { Work } from '../../core/issue/record.ts';
 import { printable } from '../../core/wording/text.ts';
 import type { RepositoryCopy } from './repository-copy.ts';
@@ -32,9 +33,10 @@ export function patchSaver(
 ): () => Promise<string | undefined> {
   let savedTree: string | undefined;
 
-  async function message({ title, change: { candidate } }: Work): Promise<string> {
+  async function message(work: Work): Promise<string> {
+    const { candidate } = work.change;
     const { summary = '' } = (candidate?.result && (await readResult({ store }, issue, candidate.result))) || {};
-    return `${title}\n\n${printable(summary).trim().replace(MAIL_SYNTAX, ' ')}\n`;
+    return `${currentTitle(work)}\n\n${printable(summary).trim().replace(MAIL_SYNTAX, ' ')}\n`;
   }
 
   return async () => {

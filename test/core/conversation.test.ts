@@ -4,7 +4,7 @@ import { addressesControl, isRemark } from '../../core/remarks.ts';
 import { statusComment } from '../../core/wording/comments.ts';
 import { messagesToTell } from '../../core/wording/prompt.ts';
 import { ISSUE, Issue, labelled, SETTINGS } from './issue-fixture.ts';
-import { mergeable } from './pull-fixture.ts';
+import { HEAD, mergeable } from './pull-fixture.ts';
 
 const LATER = '2026-01-01T00:10:00Z';
 const comment = (id, body, more) => ({ id, body, by: 'colleague', at: LATER, trusted: true, bot: false, ...more });
@@ -54,6 +54,8 @@ test.each([
   ['/control approve 1234567', 'confused', 'but the head is'],
   ['/control approve plan', 'confused', 'There is no plan'],
   ['/control stop --node api', 'confused', 'no work graph'],
+  ['/control outcome bogus', 'confused', 'outcome'],
+  ['/control: stop', 'confused', 'is written like'],
   ['Sorry.\n/control stop', 'confused', 'very start'],
 ])('%j is acknowledged once, with %s', (body, reaction, reply) => {
   const issue = mergeable();
@@ -136,8 +138,46 @@ test('comments over the limit are counted, oldest first, and the status says so'
 
   const issue = mergeable();
   issue.assess([{ name: 'tell' }]);
-  issue.apply('comments-left-out', { attempt: issue.startAttempt(), count: overLimit });
+  issue.apply('context-left-out', { attempt: issue.startAttempt(), withheld: { overLimit } });
   expect(statusComment(issue.record, { phase: 'working', reason: '' }, SETTINGS, { now: 0 })).toContain(
     '- 1 older comment, as',
   );
+});
+
+test('a command that was refused on a closed Issue is not carried out when that is reopened', () => {
+  const issue = mergeable();
+  issue.snapshot.comments = [comment(7, `/control approve ${HEAD}`), comment(8, '/control allow .github/**')];
+  issue.assess([], { ...issue.snapshot, open: false });
+  issue.assess();
+  expect([issue.work.delivery.approved, issue.work.allowedPaths]).toEqual([undefined, []]);
+});
+
+test.each([
+  ['Add a null check', true, 'handed'],
+  ['Update the description', false, 'handed'],
+  ['Update the description', true, 'fixed'],
+])('%j, called fixed with no commit, where the text was edited: %s, is %s', (body, isEdited, outcome) => {
+  const issue = mergeable();
+  issue.about.feedback = [feedback('inline-7', body)];
+  issue.assess();
+  const claims = {
+    title: 'fix: it',
+    summary: 'Reworded.',
+    feedback: [{ id: 'inline-7', outcome: 'fixed', reason: '' }],
+  };
+  issue.apply('session-ended', {
+    attempt: issue.startAttempt(),
+    end: { kind: 'unchanged', result: 1 },
+    seen: ['inline-7'],
+    claims,
+  });
+  issue.apply('described', { attempt: 1, isEdited });
+  expect(issue.work.messages.at(-1).answer.outcome).toBe(outcome);
+});
+
+test('the reason for changing nothing does not become the description', () => {
+  const issue = mergeable();
+  issue.apply('ci-repair-started', { sha: HEAD, message: 'ci', lastSession: 0, isAboutText: true });
+  issue.endSession(issue.startAttempt(), { kind: 'unchanged', result: 1 });
+  expect([issue.work.description, issue.work.blocker.kind]).toEqual([undefined, 'ci']);
 });

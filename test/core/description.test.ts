@@ -1,5 +1,5 @@
 import { shortDigest } from '../../activities/digest.ts';
-import { commitMessage, newBody, updatedBody, withTrailer } from '../../core/wording/description.ts';
+import { changeTitle, commitMessage, newBody, updatedBody, withTrailer } from '../../core/wording/description.ts';
 import { activeRecord } from './issue-fixture.ts';
 import { HEAD, OTHER, VERIFIED } from './pull-fixture.ts';
 
@@ -19,7 +19,7 @@ test.each([
 ])("the agent's text is replaced in a description %s", (_, body) => {
   const revised = revise(body);
   expect(revised).toMatch(/Closes #1\s+<!--.*-->\n## Why\n\nSecond way\./);
-  expect(revised).not.toMatch(new RegExp(`First way|${HEAD}|A person has edited`));
+  expect(revised).not.toMatch(new RegExp(`First way|${HEAD}|Control leaves`));
   expect(revised.includes('Deploy on Monday.')).toBe(body.includes('Deploy on Monday.'));
   expect(revise(revised)).toBe(revised);
 });
@@ -29,7 +29,7 @@ test.each([
   ['of all of it', 'My own way.'],
 ])("a person's edit %s stays, and the newer text goes above", (_, body) => {
   const revised = revise(body);
-  expect(revised).toMatch(/A person has edited[\s\S]*> Second way\.[\s\S]*agent-control:end[\s\S]*My own way\./);
+  expect(revised).toMatch(/Control leaves[\s\S]*> Second way\.[\s\S]*agent-control:end[\s\S]*My own way\./);
   expect(revise(revised)).toBe(revised);
 });
 
@@ -51,4 +51,8 @@ test.each([
   ['a\n\nSigned-off-by: C\n', 'a\n\nSigned-off-by: C\n'],
 ])('%j is signed off as %j', (message, signed) => {
   expect(withTrailer(message, 'Signed-off-by: C')).toBe(signed);
+});
+
+test("a package's name stays as it is in a title's scope", () => {
+  expect(changeTitle('fix(@acme/api): thank @someone')).toBe('fix(@acme/api): thank `@someone`');
 });

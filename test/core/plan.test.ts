@@ -155,3 +155,21 @@ test('a base label that comes after the trigger label holds the work, and a new 
   expect(issue.assess().step.name).toBe('session');
   expect(issue.work).toMatchObject({ base: 'release/1', round: 2 });
 });
+
+test('a reply revises a plan that the record does not know to be posted yet', () => {
+  const issue = started('plan-first');
+  issue.drafts();
+  expect(issue.say(11, 'Use a table').step.name).toBe('session');
+});
+
+test('a new text ends the session that writes, and asks for a new plan', () => {
+  const issue = proposed();
+  issue.say(11, '/control approve plan');
+  const writing = issue.startAttempt();
+  issue.assess([], {
+    ...issue.snapshot,
+    text: { ...TEXT, digest: 'new' },
+    labelings: [{ ...issue.snapshot.labelings[0], eventId: 2 }],
+  });
+  expect([isReadOnly(issue.work), issue.apply('answer-given', { attempt: writing, seen: [] })]).toEqual([true, false]);
+});

@@ -11,7 +11,15 @@ import { createContract } from '../support/github-contract.ts';
 import { freePort } from '../support/ports.ts';
 
 export const MODEL_KEY = 'model-key-5f2a91';
-export const LABELS = ['agent', 'agent:codex', 'agent:pi', 'priority:high', 'priority:low', 'control:needs-you'];
+export const LABELS = [
+  'agent',
+  'agent:codex',
+  'agent:pi',
+  'plan-first',
+  'priority:high',
+  'priority:low',
+  'control:needs-you',
+];
 export const NODE_PROJECT = {
   'package.json': JSON.stringify({ scripts: { test: 'node test.js' }, dependencies: { left: '1' } }),
   'package-lock.json': JSON.stringify({ packages: { left: { resolved: 'https://cdn.example.com/left.tgz' } } }),

@@ -87,3 +87,15 @@ test('npm start -- --once runs the demo where there is no control.yaml', async (
   expect(stdout).toMatch(/The diff.*Control: in-review.*Pull request +http:/s);
   expect(code).toBe(0);
 });
+
+test.each([
+  [
+    '--plan',
+    /The agent's plan.*`total\.js`.*\/control approve plan".*✓ node test\.js/s,
+    'version 1, approved by maintainer',
+  ],
+  ['--pull-request', /✗ node test\.js.*Math\.round.*✓ node test\.js/s, "Control's comment on the pull request"],
+])('%s shows its story', async (flag, story, result) => {
+  const { code, stdout, stderr } = await shell.run(['demo', flag, '--once']);
+  expect([code, stderr, stdout]).toEqual([0, expect.stringMatching(story), expect.stringContaining(result)]);
+});

@@ -52,6 +52,7 @@ test('headings, emphasis, lists, tables, links and code stay as they are', () =>
   const text = [
     '## Changes',
     'It is **right** now, see #12 and [the spec](https://example.com/@docs).',
+    '> [!NOTE]\n> Mind this.',
     '- [x] Tests\n- [ ] Docs',
     '| a | b |\n| - | - |\n| 1 | 2 |',
     "```js\nimport '@types/node'; // #1\n```",
@@ -64,6 +65,7 @@ test.each([
   ['@<!-- -->octocat &#64;octocat', '`@octocat` `@octocat`'],
   ['**Fixes** #3, and closes acme/shop#4', '**Fixes** `#3`, and closes acme/shop`#4`'],
   ['Resolves https://github.com/acme/shop/issues/5', 'Resolves `https://github.com/acme/shop/issues/5`'],
+  ['### Evidence from *Control*', "### The agent's claim: Evidence from *Control*"],
   ['/control approve plan', '`/control` approve plan'],
   ['![chart](https://example.com/t.png)', '[chart](https://example.com/t.png)'],
   ['![chart][c]\n\n[c]: https://example.com/t.png "hidden"', '[chart](https://example.com/t.png)'],

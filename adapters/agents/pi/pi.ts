@@ -88,15 +88,17 @@ async function prepare(request: TurnRequest): Promise<Launch> {
   };
 }
 
-async function providerFor({ sandbox, settings }: TurnRequest): Promise<object> {
+async function providerFor({ sandbox, settings, images }: TurnRequest): Promise<object> {
   const { api, path } = APIS[settings.api];
   const ids = union([settings.model], settings.extra_models ?? []);
+  // Pi would drop them for a model that it does not know. If that takes none, its endpoint says so.
+  const input = images?.(false).length ? ['text', 'image'] : undefined;
   return {
     api,
     baseUrl: `${sandbox.gatewayUrl}${path}`,
     apiKey: PLACEHOLDER_KEY,
     // Names the conversation, so that an endpoint with replicas can route it to its prompt cache.
     compat: { sendSessionAffinityHeaders: true },
-    models: await Promise.all(ids.map(async (id) => ({ id, ...(await catalogueFields(id, api)) }))),
+    models: await Promise.all(ids.map(async (id) => ({ id, input, ...(await catalogueFields(id, api)) }))),
   };
 }

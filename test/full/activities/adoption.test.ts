@@ -66,11 +66,16 @@ test('its own commit is held for a protected path', async () => {
 
 test("a dependency bot's conflict is resolved by a merge", async () => {
   world.github.addUser('dependabot[bot]', 'write', { type: 'Bot' });
-  const issue = await theirPull({ version: '2\n' }, turns([run('echo 3 > version'), done()]), 'dependabot[bot]');
+  const issue = await theirPull(
+    { version: '2\n', 'check.sh': 'true\n' },
+    turns([run('echo 3 > version'), done()]),
+    'dependabot[bot]',
+  );
   const theirs = issue.head();
   const base = await issue.moveBase('version', '1\n');
   await issue.label();
   await issue.reaches('in-review', 'ready for a person');
+  expect([(await issue.status()).sessions, issue.statusComments[0]]).toEqual([1, expect.not.stringContaining('⚠️')]);
   expect(issue.git('log', '-1', '--format=%P', issue.branch)).toBe(`${theirs} ${base}`);
 });
 
@@ -124,5 +129,18 @@ test.each([
     [],
     { state: 'none' },
     3,
+  ]);
+});
+
+test('a message from before the label is followed, and answered if it needs no commit', async () => {
+  const issue = await theirPull({ c: '1' }, turns([done('It has one already.')]));
+  await issue.comment('/control tell Add a test.');
+  await issue.settles();
+  const saidAt = Math.floor(Date.now() / 1000);
+  await eventually(() => expect(Math.floor(Date.now() / 1000)).toBeGreaterThan(saidAt));
+  await issue.label();
+  await issue.reaches('in-review', 'ready for a person');
+  expect(issue.answers().filter((body) => !issue.statusComments.includes(body))).toEqual([
+    expect.stringContaining('It has one already.'),
   ]);
 });

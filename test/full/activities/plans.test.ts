@@ -124,3 +124,14 @@ test.each([
     expect.stringContaining('And is that tested?'),
   ]);
 });
+
+test('a change that turns out material with no plan is kept, and waits for one', async () => {
+  const author = turns([run('seq 600 > work'), done()], [plans(['work'])], [done()]);
+  const agent = (call) => (call.prompts[0].includes('challenger of a plan') ? done() : author(call));
+  const issue = await world.label('Add', { repo: 'acme/material', agent });
+  await issue.reaches('needs-you', 'The plan waits');
+  expect(issue.pulls).toEqual([]);
+  await issue.comment('/control approve plan');
+  await issue.advance('challenge');
+  expect(issue.changedFiles()).toEqual(['work']);
+});
