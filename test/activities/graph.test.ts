@@ -54,7 +54,7 @@ describe('a reader, two writers, an integration writer and a verifier', () => {
     expect(issue.changedFiles()).toEqual(['api/work', 'shared.txt', 'ui/work']);
     expect(issue.file('shared.txt')).toBe('list:\nby api\nby ui');
     expect(comment).toContain('verify: `sh check.sh` passed');
-    expect(comment).toMatch(/Proposed, and not done:\*\*\n- Rewrite it all @\u2060everyone \(`survey`\)/);
+    expect(comment).toMatch(/Proposed, and not done:\*\*\n- Rewrite it all `@everyone` \(`survey`\)/);
     expect(await issue.sessions()).toEqual({ survey: 1, api: 1, ui: 2, join: 1, check: 1 });
   });
 

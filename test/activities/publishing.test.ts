@@ -95,7 +95,7 @@ test("a stranger's pull request from the branch is not adopted, and the commit s
 test('publish runs with only the ports in its row of the table, and is handed no other', async () => {
   const issue = await world.label('Fix the total');
   const { sha } = await issue.advance('publish');
-  const own = pick(world.ports, ['config', 'records', 'store', 'github', 'host', 'mirrors', 'redactor']);
+  const own = pick(world.ports, ['config', 'records', 'store', 'github', 'host', 'mirrors', 'markdown', 'redactor']);
   const refuse = (name) => ({
     enumerable: true,
     get() {

@@ -95,10 +95,10 @@ test("titles and the agent's words stay text in git, shells and Markdown", async
 
   const [pull] = issue.pulls;
   const message = issue.git('log', '--format=%B', `main..${issue.branch}`);
-  expect(pull.title.replaceAll('\u2060', '')).toBe(title);
-  expect(message.replaceAll('\u2060', '')).toContain(title);
+  expect(pull.title).toBe(`--amend $(touch pwned) \`id\` fixes (#${bystander.number}) \`@colleague\` [“skip ci”]`);
+  expect(message).toContain(pull.title);
   for (const text of [pull.title, pull.body, message]) {
-    expect(text).not.toMatch(/fixes #\d|@colleague|<!-- agent-control:status|\/control stop|\[skip ci\]/);
+    expect(text).not.toMatch(/fixes #\d|[^`]@colleague|<!-- agent-control:status|\/control stop|\[skip ci\]|\u2060/);
   }
   expect(pull.body).not.toContain('![x]');
   expect(issue.changedFiles()).toEqual(['file']);

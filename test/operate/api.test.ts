@@ -73,7 +73,7 @@ describe('access', () => {
       [await api.get('logs', { issue: 'acme/other#1' }), 404, "not among the operator's repos: acme/shop"],
       [await api.post('tell', { issue: `${SHOP}#1` }), 400, 'text: is required'],
       [await api.post('submit', { repo: SHOP, title: 'T', agent: 'hal' }), 400, 'no agent named "hal"'],
-      [await api.post('run', { issue: `${SHOP}#99` }), 404, 'is not an Issue on GitHub'],
+      [await api.post('run', { issue: `${SHOP}#99` }), 404, 'is not an Issue or a pull request on GitHub'],
       [await api.post('pause', { repo: 'acme/shpo' }), 404, "not among the operator's repos"],
       [await api.post('resume', { repo: 'acme/shpo' }), 404, "not among the operator's repos"],
       [await api.post('drain', { host: 'nowhere' }), 404, 'There is no host "nowhere"'],

@@ -126,8 +126,9 @@ test('label, red CI, repair, review, repair, approval, merge and receipt, with C
   });
   await issue.check('test', 'success');
   await issue.reaches('in-review', 'colleague, who asked for changes');
-  expect(issue.answers()).toEqual([
-    expect.stringMatching(new RegExp(`@colleague[^]*fixed in ${third}. Renamed.\n.*declined. Out of scope.`)),
+  expect(world.github.threads(issue.repo, issue.pull).map(({ comments }) => comments.slice(1))).toMatchObject([
+    [{ body: expect.stringContaining(`Fixed in ${third}.\n\nRenamed.`) }],
+    [{ body: expect.stringContaining('has changed nothing for this.\n\nOut of scope.') }],
   ]);
 
   await issue.review('APPROVE');
