@@ -12,9 +12,10 @@ import { basisOf } from '../core/issue/intake.ts';
 import { hasStarted } from '../core/issue/participants.ts';
 import { approvalOf, type IssueRecord } from '../core/issue/record.ts';
 import { costOf, tokensSpent } from '../core/issue/spend.ts';
+import { unreadBy } from '../core/issue/without-run.ts';
 import { enterApproval, enterCommand, enteredAt, type Journal } from '../core/journal.ts';
 import type { Command, IssueStatus, Status } from '../core/messages.ts';
-import { type IssueRef, issueId, issueName } from '../core/names.ts';
+import { type IssueRef, issueId, issueName, issueOfBranch } from '../core/names.ts';
 import { receiptOf } from '../core/pull/after-merge.ts';
 import type { Gone, Snapshot } from '../core/snapshot.ts';
 import { type Assessment, timingOf } from '../core/step.ts';
@@ -52,6 +53,9 @@ export async function assess(ports: AssessPorts, job: Job, input: AssessInput): 
       )
     : { gone: `${before.repo} is not among the operator's repos.` };
   if (!('gone' in snapshot)) {
+    const owner = issueOfBranch(snapshot.subject?.branch ?? '');
+    const owners = owner === undefined ? undefined : await records.find({ ...issue, number: owner });
+    if (owners) snapshot.comments = unreadBy(owners, issue.number, snapshot.comments);
     await gatherContext(ports, job, before, snapshot);
     await saveTexts(ports, before, snapshot, commands);
   }

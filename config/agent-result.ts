@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import type { Deferred, Intent } from '../core/contract/outcome.ts';
-import { patternProblem } from '../core/graph/paths.ts';
 import type { Report } from '../core/graph/report.ts';
 import type { GraphDraft } from '../core/graph/spec.ts';
 import { ANSWER_OUTCOMES } from '../core/issue/conversation.ts';
 import type { Claims } from '../core/issue/events.ts';
 import type { Finding } from '../core/providers/inventory.ts';
-import { visible } from '../core/wording/markdown.ts';
 import { clip, oneLine } from '../core/wording/text.ts';
+import type { DraftedPlan } from './drafted-plan.ts';
+import { readPlan } from './drafted-plan.ts';
 import { graphSchema } from './graph.ts';
 import { intentFields, list, readIntent, words } from './intent.ts';
 
@@ -17,7 +17,6 @@ export const MAX_RESULT_BYTES = 64 * 1024;
 const REPORT = { entries: 20, entry: 500, text: 4000, proposals: 5, proposal: 200 };
 
 export const RESULT_STATUSES = ['done', 'question', 'blocked', 'graph', 'plan', 'answer'] as const;
-const PLAN = { steps: 20, step: 400, paths: 100, path: 200 };
 
 export interface AgentResult {
   status: (typeof RESULT_STATUSES)[number];
@@ -29,7 +28,7 @@ export interface AgentResult {
   /** The coordinator's: why the change needs its edits to tests and checks. */
   checksReason?: string | undefined;
   /** With the status `plan`. */
-  plan?: { steps: string[]; paths: string[] };
+  plan?: DraftedPlan;
   /** With the status `graph`. */
   graph?: { reason: string; draft: GraphDraft };
   /** A node's. */
@@ -140,9 +139,11 @@ export const COORDINATOR_RESULT = form(coordinatorResult, ({ status, summary, qu
     checksReason: rest.checks_reason?.trim() || undefined,
     intent: readIntent(rest),
   };
-  const planned = withPlan(result, rest.steps ?? [], rest.paths ?? []);
+  const plan = readPlan(rest.steps ?? [], rest.paths ?? []);
   // An agent that was asked for a plan may call it done.
-  if (status === 'plan' || (status === 'done' && rest.paths?.length && 'result' in planned)) return planned;
+  if ('paths' in plan && (status === 'plan' || (status === 'done' && plan.paths.length > 0)))
+    return { result: { ...result, plan } };
+  if ('problem' in plan && status === 'plan') return plan;
   if (status !== 'graph') return { result };
   // A model that must give every field writes an empty one for none.
   const withoutEmpty = (entry: object): object =>
@@ -151,19 +152,6 @@ export const COORDINATOR_RESULT = form(coordinatorResult, ({ status, summary, qu
   if (!draft.success) return invalid(draft.error);
   return { result: { ...result, graph: { reason: graph?.reason || result.summary, draft: draft.data } } };
 });
-
-/** The paths are not cut, as a person approves exactly these. */
-function withPlan(result: AgentResult, steps: string[], given: string[]): Parsed {
-  const paths = [...new Set(given.map((path) => path.trim()).filter(Boolean))];
-  if (paths.length > PLAN.paths) return { problem: `its plan names more than ${PLAN.paths} paths. Use patterns.` };
-  for (const path of paths) {
-    const isShown = path === oneLine(visible(path), PLAN.path);
-    const problem = isShown ? patternProblem(path) : `is not one plain line of at most ${PLAN.path} characters`;
-    if (problem) return { problem: `its plan's path ${JSON.stringify(clip(path, 100))} ${problem}` };
-  }
-  const lines = steps.map((step) => oneLine(step, PLAN.step).replace(/^\d+[.)] /, '')).filter(Boolean);
-  return { result: { ...result, plan: { steps: lines.slice(0, PLAN.steps), paths } } };
-}
 
 export const NODE_RESULT = form(nodeResult, (given) => {
   const capped = (entries: string[] | null | undefined, most = REPORT.entries, length = REPORT.entry): string[] =>

@@ -1,31 +1,29 @@
-import { parseOutcomePlanBlock } from '../../config/outcome-plan.ts';
-import { mayBeCommand, parseCommand } from '../../core/commands.ts';
+import { mayBeCommand } from '../../core/commands.ts';
 import { withoutInvisible } from '../../core/invisible.ts';
 import { apiApprovalFor, newApproval } from '../../core/issue/approve.ts';
 import { basesNamedBy } from '../../core/issue/base.ts';
 import { hasStarted } from '../../core/issue/participants.ts';
-import type { IssueRecord, Work } from '../../core/issue/record.ts';
+import type { IssueRecord } from '../../core/issue/record.ts';
 import { approvalOf } from '../../core/issue/record.ts';
 import { canResume } from '../../core/issue/run.ts';
-import { issueOfBranch, isTrigger, sameName } from '../../core/names.ts';
+import { isTrigger, sameName } from '../../core/names.ts';
 import { receiptOf } from '../../core/pull/after-merge.ts';
-import type { PullFacts } from '../../core/pull/facts.ts';
 import type { Labels } from '../../core/settings.ts';
 import type { BaseChoice, Comment, Gone, Labeling, Snapshot } from '../../core/snapshot.ts';
-import { hasMarker } from '../../core/wording/markers.ts';
 import { describeSubject } from './adoption.ts';
 import { readApprovedText } from './approved-text.ts';
 import { readBaseChecks } from './checks.ts';
 import type { RepoApi } from './client.ts';
-import { type IssueComment, readComments, shownComment } from './comments.ts';
+import { readComments } from './comments.ts';
+import { commentsAfter, readReview } from './conversation.ts';
 import { readDependencies } from './dependencies.ts';
 import { unlessStatus } from './errors.ts';
 import { type IssueEvent, isStillAt, readEvents, readIssue } from './issues.ts';
 import { labelledProfile, vouchedLabels } from './label-history.ts';
-import { type PullReading, readPullFacts } from './pull-facts.ts';
+import type { PullReading } from './pull-facts.ts';
 import { findPull, type GitHubPull, readPull } from './pulls.ts';
 import { type Repository, readRepository } from './repository.ts';
-import { authorOf, createTrust, loginOf, type Trust } from './trust.ts';
+import { createTrust, loginOf, type Trust } from './trust.ts';
 
 export interface ReadingRules extends Pick<PullReading, 'policyAt' | 'lineageOf' | 'markdown'> {
   labels: Labels;
@@ -80,8 +78,6 @@ export async function readSnapshot(known: RepoApi, record: IssueRecord, rules: R
   async function readOwnComments(): Promise<Comment[]> {
     // A pull request's are read with its reviews. Without a run, the status comment is of no interest.
     if (listening ? isPull || issue?.comments === 0 : issue?.comments === (record.shown.commentId ? 1 : 0)) return [];
-    // Its Issue reads them, and the label has woken this one needlessly.
-    if (triggers.length > 0 && subject && issueOfBranch(subject.branch) !== undefined) return [];
     const all = (await readComments(api, number)).filter(({ body }) => listening || mayBeCommand(body));
     const { lastComment, lastPullComment } = record.work;
     return commentsAfter(all, isPull ? lastPullComment : startsAfresh ? 0 : lastComment, { trust, markdown });
@@ -156,47 +152,4 @@ async function readOwnPull(api: RepoApi, { work }: IssueRecord, trust: Trust): P
   const { change, delivery, branch } = work;
   if (delivery.pull) return readPull(api, delivery.pull.number);
   return change.state === 'publishing' ? findPull(api, trust, branch, change.candidate.sha) : undefined;
-}
-
-async function readReview(
-  reading: PullReading,
-  work: Work,
-  pull: GitHubPull,
-  since: string | undefined,
-): Promise<{ about: PullFacts; commands: Comment[] }> {
-  const comments = pull.comments === 0 ? [] : await readComments(reading.api, pull.number);
-  const commands = await commentsAfter(
-    comments.filter(({ body }) => mayBeCommand(body)),
-    work.lastPullComment,
-    reading,
-  );
-  const { about, commands: inReviews } = await readPullFacts(reading, work, pull, comments, since);
-  return { about, commands: [...commands.map((command) => ({ ...command, onPull: true })), ...inReviews] };
-}
-
-async function commentsAfter(
-  all: IssueComment[],
-  afterId: number,
-  { trust, markdown }: Pick<PullReading, 'trust' | 'markdown'>,
-): Promise<Comment[]> {
-  const comments: Comment[] = [];
-  for (const { id, user, created_at, body: written } of all) {
-    if (id <= afterId) continue;
-    const author = authorOf(user);
-    const isOwn = hasMarker(written);
-    const isTrusted = !isOwn && (await trust(user));
-    const body = isTrusted ? await shownComment(markdown, written, author.bot) : '';
-    const trusted = body !== '';
-    const plan = trusted && parseCommand(body)?.name === 'outcome' ? parseOutcomePlanBlock(body) : undefined;
-    comments.push({
-      id,
-      ...author,
-      at: created_at,
-      trusted,
-      body,
-      plan,
-      isOutsiders: !isOwn && !isTrusted && !author.bot,
-    });
-  }
-  return comments;
 }

@@ -1,10 +1,11 @@
 import { parseCommand } from '../commands.ts';
 import type { Settings } from '../settings.ts';
-import type { Snapshot } from '../snapshot.ts';
+import type { Comment, Snapshot } from '../snapshot.ts';
 import { acknowledgeCommand, commentId, REMEMBERED } from './acknowledgements.ts';
 import { newApproval } from './approve.ts';
 import type { IssueRecord } from './record.ts';
 import { hasWork } from './record.ts';
+import { canResume } from './run.ts';
 
 /** Fewer than are remembered, as these are read again until a run starts. */
 const MOST_COMMANDS = 50;
@@ -32,4 +33,14 @@ function whyNoRun({ open, labelings, subject }: Snapshot, { labels }: Settings):
   const how =
     labelings.length > 0 ? `remove the label ${labels.trigger} and add it again` : `add the label ${labels.trigger}`;
   return `Control is not working on this ${what}. To start it, ${how}.`;
+}
+
+/** Of the comments on one of Control's own pull requests, those that its Issue has not read and will not. */
+export function unreadBy({ run, work, acknowledged = [] }: IssueRecord, pull: number, comments: Comment[]): Comment[] {
+  const isCurrent = work.delivery.pull?.number === pull;
+  const isListening = canResume(run) && run.cause !== 'unlabelled' && run.cause !== 'closed';
+  if (isCurrent && isListening) return [];
+  return comments.filter(
+    (comment) => !acknowledged.includes(commentId(comment)) && !(isCurrent && comment.id <= work.lastPullComment),
+  );
 }

@@ -102,3 +102,18 @@ test('with feedback: addressed, talk among people waits for the next session', a
   await issue.review('COMMENT', inline('Shorter'));
   expect(await sessions(issue)).toBe(3);
 });
+
+test("a command on Control's pull request is refused only once its Issue no longer reads it", async () => {
+  const issue = await opened(world, 'talk');
+  // A poll or a webhook wakes the pull request's own number.
+  const pull = world.adopt(issue.repo, issue.pull);
+  const obeyed = await issue.say('/control allow docs');
+  await pull.settles();
+  await issue.settles();
+  await issue.merge();
+  await issue.reaches('done');
+  const late = await issue.say('/control retry');
+  await pull.settles();
+  expect([obeyed, late].map((each) => reactions(issue, each))).toEqual([['eyes'], ['confused']]);
+  expect(issue.answers()).toEqual([expect.stringContaining(`for Issue ${issue.number}`)]);
+});
