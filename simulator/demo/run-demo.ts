@@ -69,7 +69,7 @@ async function runScenario(scenario: Scenario, context: DemoContext, { once, jso
   cleanup.defer(async () => void (await savePatch?.()));
 
   const service = await startControl(github, scenario, context);
-  progress.step(scenario.pull ? 'pull request' : 'issue', `${issueName(issue)}: ${scenario.issue.title}`);
+  progress.step(scenario.pull ? 'pull' : 'issue', `${issueName(issue)}: ${scenario.issue.title}`);
   await github.as(MAINTAINER).label(repo, number, ...(scenario.plansFirst ? [PLAN_LABEL] : []), 'agent');
   progress.step(
     'label',
