@@ -18,7 +18,9 @@ export function* noSandboxLeft({ leftovers }: Evidence): Iterable<string> {
 export function writtenOnGitHub({ writes, issues }: Evidence): string[] {
   return [
     ...writes.flatMap(({ actor, text }) => (actor === CONTROL && text ? [text] : [])),
-    ...issues.flatMap(({ pulls, pushes }) => [...pulls.map(({ body }) => body), ...pushes.map(({ text }) => text)]),
+    // The description of an adopted pull request is its author's.
+    ...issues.flatMap(({ plot, pulls }) => (plot === 'adopted' ? [] : pulls.map(({ body }) => body))),
+    ...issues.flatMap(({ pushes }) => pushes.map(({ text }) => text)),
   ];
 }
 
