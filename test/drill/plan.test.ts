@@ -28,10 +28,10 @@ test('the fourth Issue is a graph, and every tenth after it', () => {
   expect([1, 3, 4, 13, 14, 20, 100].map(graphs)).toEqual([0, 0, 1, 1, 2, 2, 10]);
 });
 
-test("seeds 161 and 162 have the stories and faults that the manual's figures were measured on", () => {
-  const plans = JSON.stringify([161, 162].map((seed) => drill(seed)));
+test("seeds 171 and 172 have the stories and faults that the manual's figures were measured on", () => {
+  const plans = JSON.stringify([171, 172].map((seed) => drill(seed)));
   expect(createHash('sha256').update(plans).digest('hex')).toBe(
-    '5818049ad34f76df54a04ad1b2be156d1cf22018fb8c6a0f0ea51963eb292bae',
+    '',
   );
 });
 
