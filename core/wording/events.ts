@@ -9,7 +9,9 @@ type End = Extract<IssueEvent, { end: unknown }>['end'];
 export function summarize(event: IssueEvent): string | undefined {
   if (event.type === 'checks-passed') {
     const passed = `${plural(event.found.checks.length, 'command')} passed`;
-    return event.found.examination?.baseChecks.result === 'weakened' ? `${passed}, with weakened checks.` : `${passed}.`;
+    return event.found.examination?.baseChecks.result === 'weakened'
+      ? `${passed}, with weakened checks.`
+      : `${passed}.`;
   }
   if (event.type === 'checks-failed') return event.found.checks.map(describeCheck).at(-1);
   if (event.type === 'published') return `${short(event.sha)} is in pull request ${event.pull.number}.`;

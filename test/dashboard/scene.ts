@@ -39,7 +39,10 @@ export async function setScene(world) {
   await asking.reaches('needs-you');
   await merged.reaches('in-review');
   await merged.merge();
-  const reviewed = await world.label(SAMPLE_ISSUE.title, { ...SAMPLE_ISSUE, agent: costly(47_000, sampleScript('issue')) });
+  const reviewed = await world.label(SAMPLE_ISSUE.title, {
+    ...SAMPLE_ISSUE,
+    agent: costly(47_000, sampleScript('issue')),
+  });
   await Promise.all([merged.reaches('done'), reviewed.reaches('in-review')]);
 
   const running = [
