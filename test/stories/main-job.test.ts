@@ -138,7 +138,7 @@ test('label, red CI, repair, review, repair, approval, merge and receipt, with C
   expect(issue.written('push').filter(({ forced }) => forced)).toEqual([]);
   expect(world.github.branchSha(issue.repo, issue.branch)).toBeUndefined();
   expect(comment).toContain('⚠️ It changed 1 existing test file: `tests/old.test.js` (edited)');
-  expect(issue.pulls[0].body).toMatch(new RegExp(`${third}[^]*First\\.`));
+  expect(issue.pulls[0].body).toMatch(new RegExp(`${third}[^]*Answered\\.`));
 
   await issue.check('deploy', 'failure', { sha: mergeCommitSha });
   await issue.reaches('done', 'Checks have failed on it: deploy');
