@@ -34,7 +34,7 @@ export const summary = ({ workflowLink }) => {
       issue.note && h('p.notice', { 'data-key': 'note' }, ...withCode(issue.note)),
       h(
         'p.links',
-        externalLink(issue.url, 'Issue'),
+        issue.url !== issue.pullRequest && externalLink(issue.url, 'Issue'),
         externalLink(issue.pullRequest, 'Pull request'),
         externalLink(workflowLink(issue.workflowId), 'Workflow'),
       ),
