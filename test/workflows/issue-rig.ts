@@ -5,6 +5,16 @@ import { TIMING } from '../support/workflow-rig.ts';
 
 export const ISSUE = { repoId: 1, repo: 'acme/repo-1', number: 1 };
 
+/** A new scheduler wakes the workflows that it finds, which would add an assessment at any moment of a test. */
+function rollCallEnded(scheduler) {
+  return eventually(async () => {
+    const { events } = await scheduler.fetchHistory();
+    const call = events.find((event) => event.activityTaskScheduledEventAttributes?.activityType.name === 'callRoll');
+    const ended = events.map((event) => String(event.activityTaskCompletedEventAttributes?.scheduledEventId));
+    expect(ended).toContain(String(call.eventId));
+  });
+}
+
 /** Opens the rig with an `assess` that waits for `gate(commands)`, then throws `fault` or returns `step` and `status`. */
 export async function openIssue(rig, activities = {}) {
   const issue = { step: { name: 'wait' }, status: {}, gate: undefined, commands: [], assessments: 0 };
@@ -17,6 +27,7 @@ export async function openIssue(rig, activities = {}) {
     return { step: issue.step, status, issue: ISSUE, repoNames: [ISSUE.repo], timing: TIMING, reports: false };
   };
   await rig.open({}, { assess, ...activities });
+  await rollCallEnded(rig.scheduler);
   const workflow = rig.temporal.workflow.getHandle('issue-1-1');
   const wake = (cause = 'test') => wakeIssue(rig.temporal, ISSUE, TIMING, cause);
 
