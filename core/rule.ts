@@ -1,3 +1,4 @@
+import type { OpenSession } from './issue/conversation.ts';
 import type { ActiveRecord, IssueRecord } from './issue/record.ts';
 import type { Settings } from './settings.ts';
 import type { Snapshot } from './snapshot.ts';
@@ -32,6 +33,22 @@ export function needsYou(reason: string, step: Step = { name: 'wait' }): Decisio
 
 export function queuedFor(forMs: number, reason: string): Decision {
   return { step: { name: 'wait', forMs }, phase: 'queued', reason };
+}
+
+/** A reviewing agent's session, once the backoff after its last failure is over. */
+export function runReview(
+  { settings, now, priority }: Facts,
+  { session, ...reviewer }: Pick<SessionStep, 'node' | 'agent' | 'host'> & { session: OpenSession },
+  reasons: { retrying: string; working: string },
+): Decision {
+  const forMs = (session.after?.notBefore ?? 0) - now;
+  if (forMs > 0) return queuedFor(forMs, reasons.retrying);
+  const endpoint = settings.agents[reviewer.agent]?.endpoint ?? '';
+  return {
+    step: { name: 'session', session: session.number, ...reviewer, endpoint, ...priority },
+    phase: 'working',
+    reason: reasons.working,
+  };
 }
 
 export function agentIsGone(agent: string): Decision {

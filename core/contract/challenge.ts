@@ -11,7 +11,7 @@ import { budgetBlocker } from '../issue/spend.ts';
 import type { Blocker } from '../issue/state.ts';
 import { short } from '../names.ts';
 import type { Review } from '../pull/review.ts';
-import { type Facts, queuedFor } from '../rule.ts';
+import { type Facts, runReview } from '../rule.ts';
 import type { Settings } from '../settings.ts';
 import type { Decision } from '../step.ts';
 import {
@@ -124,19 +124,17 @@ export const challenges: Feature = {
 };
 
 /** A review that has begun is finished, on the commit that it began with. */
-function runChallenger({ record: { work }, settings, now, priority }: Facts): Decision | undefined {
+function runChallenger(facts: Facts): Decision | undefined {
+  const { work } = facts.record;
   const { session, agent = '', host, sha = '' } = newestReview(work) ?? {};
   if (!session) return undefined;
-  const forMs = (session.after?.notBefore ?? 0) - now;
-  if (forMs > 0) return queuedFor(forMs, 'Trying the second review again shortly.');
-  const endpoint = settings.agents[agent]?.endpoint ?? '';
-  return {
-    step: { name: 'session', session: session.number, node: roleId(CHALLENGER), agent, endpoint, host, ...priority },
-    phase: 'working',
-    reason: work.challenge?.recheck
+  const review = { node: roleId(CHALLENGER), session, agent, host };
+  return runReview(facts, review, {
+    retrying: 'Trying the second review again shortly.',
+    working: work.challenge?.recheck
       ? `${agent} is checking that the challenge's findings are fixed in ${short(sha)}.`
       : `${agent} is making an independent challenge of ${short(sha)}: a second review.`,
-  };
+  });
 }
 
 function requireChallenge({ record: { work }, policy, head }: Review): Decision | undefined {

@@ -12,7 +12,7 @@ import { openSession } from '../issue/sessions.ts';
 import { budgetBlocker } from '../issue/spend.ts';
 import { PLAN_LABEL, sameName } from '../names.ts';
 import type { Facts } from '../rule.ts';
-import { needsYou, queuedFor } from '../rule.ts';
+import { needsYou, runReview } from '../rule.ts';
 import type { Comment } from '../snapshot.ts';
 import type { Decision } from '../step.ts';
 import { mayYetPlan, startDrafting } from './policy.ts';
@@ -112,21 +112,19 @@ function postAnswer({ record: { work } }: Facts): Decision | undefined {
   return work.answer && { step: { name: 'postAnswer' }, phase: 'verifying', reason: "Posting the agent's answer." };
 }
 
-function proposePlan({ record: { work }, settings, now, priority }: Facts): Decision | undefined {
+function proposePlan(facts: Facts): Decision | undefined {
+  const { work } = facts.record;
   const { plan } = work;
   if (work.session || !plan || plan.state === 'approved') return undefined;
   if (plan.state === 'drafting') return needsYou('The agent has drafted no plan. Use /control tell to have it go on.');
   if (plan.state === 'proposed') return needsYou(TO_APPROVE);
   const { session, agent = '', host } = plan.review ?? {};
   if (!session) return { step: { name: 'postPlan' }, phase: 'verifying', reason: 'Posting the plan.' };
-  const forMs = (session.after?.notBefore ?? 0) - now;
-  if (forMs > 0) return queuedFor(forMs, 'Trying the review of the plan again shortly.');
-  const endpoint = settings.agents[agent]?.endpoint ?? '';
-  return {
-    step: { name: 'session', session: session.number, node: roleId(REVIEWER), agent, endpoint, host, ...priority },
-    phase: 'working',
-    reason: `${agent} is making an independent challenge of the plan: a second opinion.`,
-  };
+  const review = { node: roleId(REVIEWER), session, agent, host };
+  return runReview(facts, review, {
+    retrying: 'Trying the review of the plan again shortly.',
+    working: `${agent} is making an independent challenge of the plan: a second opinion.`,
+  });
 }
 
 function reportAnswer({ record: { run } }: Facts<IssueRecord>): Decision | undefined {
