@@ -26,7 +26,6 @@ export function setHandlers(state: IssueState): void {
   });
   onSignal(messages.resyncSignal, 'From the scheduler, when it may have lost count of this Issue', () => {
     inbox.mustResync = true;
-    inbox.addCause('scheduler resync');
   });
   onSignal(messages.sessionWaitingSignal, 'From its session: why it waits, or null once it runs', (reason) => {
     steps.waiting = typeof reason === 'string' ? reason : undefined;

@@ -34,6 +34,8 @@ export class Inbox {
 
   /** Returns their causes, for the summary of the assessment that they lead to. Only a timer leaves none. */
   takeWakeUps(): string {
+    // Not when it arrives, as an assessment that is under way then answers it.
+    if (this.mustResync) this.addCause('scheduler resync');
     const causes = [...this.#causes].map((cause, index) => (index < CAUSES_SHOWN ? cause : 'and more'));
     this.#causes.clear();
     this.isWoken = false;
