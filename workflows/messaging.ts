@@ -11,9 +11,9 @@ const EVENTS_PER_RUN = 1500;
 /** A history this many times too long continues as new even if that interrupts a step. */
 const OVERDUE = 8;
 
-export function historyIsLong(): boolean {
+export function historyIsLong(maxEvents = EVENTS_PER_RUN): boolean {
   const { historyLength, continueAsNewSuggested } = workflowInfo();
-  return historyLength > EVENTS_PER_RUN || continueAsNewSuggested;
+  return historyLength > maxEvents || continueAsNewSuggested;
 }
 
 export function mustContinueAsNew(isIdle: boolean): boolean {

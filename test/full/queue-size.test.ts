@@ -20,7 +20,7 @@ test('the scheduler holds 10,000 entries in order, refuses the next, and still r
   });
   const runs = await rig.closedRuns('scheduler');
   expect(runs).not.toEqual([]);
-  expect(Math.max(...runs)).toBeLessThan(2500);
+  expect(Math.max(...runs)).toBeLessThan(1400);
 
   // A new worker has only the history to go by.
   await rig.stopWorkers();

@@ -2,7 +2,7 @@ import { ApplicationFailure } from '@temporalio/activity';
 import { defaultPayloadConverter } from '@temporalio/common';
 import { route } from '../../webhooks/route.ts';
 import { eventually } from '../support/eventually.ts';
-import { useRig } from '../support/workflow-rig.ts';
+import { times, useRig } from '../support/workflow-rig.ts';
 import { openIssue } from './issue-rig.ts';
 
 const rig = useRig();
@@ -16,10 +16,16 @@ async function causesIn(workflow) {
     .map((summary) => summary.replace('Read GitHub and decide: ', ''));
 }
 
+/** Whether the workflow has seen the end of its every activity, and has nothing left to do. */
+async function isWaiting(workflow) {
+  const { raw } = await workflow.describe();
+  return raw.pendingActivities.length === 0 && !raw.pendingWorkflowTask;
+}
+
 /** Acts, and expects the assessments that follow to have these causes. */
 async function expectCauses(issue, act, causes) {
+  await eventually(async () => expect(await isWaiting(issue.workflow)).toBe(true));
   const { length } = await causesIn(issue.workflow);
-  await eventually(() => expect(issue.assessments).toBeGreaterThanOrEqual(length));
   await act();
   await eventually(async () => expect((await causesIn(issue.workflow)).slice(length)).toEqual(causes));
 }
@@ -50,7 +56,16 @@ test('each assessment says which signals led to it', async () => {
   await expectCauses(issue, burst, ['test', 'poll, a, b, and more']);
 });
 
-test("and says so when it follows a step's end, a timer or its own failure", async () => {
+test('a resync that an assessment under way has answered is not the cause of the next one', async () => {
+  const issue = await openIssue(rig);
+  await issue.shows({ reason: 'Waits.' });
+  const answer = await issue.hang();
+  await issue.workflow.signal('roll-call');
+  answer();
+  await expectCauses(issue, () => issue.wake('poll'), ['poll']);
+});
+
+test("an assessment says when it follows a step's end, a timer or its own failure", async () => {
   const issue = await openIssue(rig, {
     publish: async () => {
       issue.step = { name: 'wait' };
@@ -93,4 +108,15 @@ test('a session returns how its last attempt ended, and a graph how its nodes di
   rig.attempts[1].end();
   expect(await session.result()).toMatchObject({ outcome: 'over' });
   expect(await graph.result()).toMatchObject({ ended: 'finished', nodes: { api: await session.result() } });
+});
+
+test("the scheduler's runs stay short enough for a busy host to replay", async () => {
+  await rig.open();
+  await times(100, 1, () => eventually(() => rig.scheduler.executeUpdate('resume')));
+  const lengths = await eventually(async () => {
+    const closed = await rig.closedRuns('scheduler');
+    expect(closed).not.toEqual([]);
+    return closed;
+  });
+  expect(Math.max(...lengths)).toBeLessThan(450);
 });

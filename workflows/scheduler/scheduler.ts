@@ -1,4 +1,4 @@
-import { allHandlersFinished, condition, continueAsNew, setCurrentDetails, sleep } from '@temporalio/workflow';
+import { allHandlersFinished, condition, continueAsNew, patched, setCurrentDetails, sleep } from '@temporalio/workflow';
 import { issueId, sessionId } from '../../core/names.ts';
 import { release, setUnderway } from '../../core/queue/changes.ts';
 import { isBehindReviews, nextOutageRetry } from '../../core/queue/dispatch.ts';
@@ -14,11 +14,14 @@ import { type Progress, SchedulerState } from './state.ts';
 
 /** The token that Temporal gives with the last page. */
 const LAST_PAGE = '';
+/** A busy host must replay a whole run within a workflow task's 10 s. While it cannot, no Issue gets a slot. */
+const EVENTS_PER_RUN = 400;
 
 type SchedulerInput = { settings: QueueSettings } | { queue: PackedQueue; chores: Progress };
 
 /** Decides which session runs next, and where. */
 export async function scheduler(input: SchedulerInput): Promise<never> {
+  const maxEvents = patched('short-scheduler-runs') ? EVENTS_PER_RUN : undefined;
   const state =
     'queue' in input
       ? new SchedulerState(unpack(input.queue), input.chores)
@@ -36,19 +39,19 @@ export async function scheduler(input: SchedulerInput): Promise<never> {
     state.progress.storedPauses ??= await loadPauses(state.queue);
     return Promise.race([watchHolders(), storePauses(state), announcePauses(state)]);
   };
-  await Promise.race([grantUntilHistoryIsLong(state), watchOutages(), maintain()]);
+  await Promise.race([grantUntilHistoryIsLong(state, maxEvents), watchOutages(), maintain()]);
   state.closing = true;
   await condition(() => state.sending === 0 && allHandlersFinished());
   return continueAsNew<typeof scheduler>({ queue: pack(state.queue), chores: state.progress });
 }
 
-async function grantUntilHistoryIsLong(state: SchedulerState): Promise<void> {
+async function grantUntilHistoryIsLong(state: SchedulerState, maxEvents?: number): Promise<void> {
   do {
     state.changed = false;
     state.grantSlots();
     setCurrentDetails([...queueSummary(state.queue).map(plain), state.note].filter(Boolean).join('\n\n'));
-    await condition(() => state.changed || historyIsLong());
-  } while (!historyIsLong());
+    await condition(() => state.changed || historyIsLong(maxEvents));
+  } while (!historyIsLong(maxEvents));
 }
 
 /** A scheduler that was terminated left sessions behind, and those that run must be counted before any is added. */
