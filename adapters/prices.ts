@@ -1,25 +1,8 @@
-import { readdir, readFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { maxBy } from 'es-toolkit';
 import type { Config } from '../config/control-schema.ts';
 import type { Price, Rates } from '../core/cost.ts';
-import { catalogueFolder } from './agents/pi/catalogue.ts';
-
-interface ListedRates {
-  input: number;
-  output: number;
-  cacheRead: number;
-  cacheWrite: number;
-}
-
-/** One provider's offer of one model, in pi-ai's table. */
-interface Listing {
-  id: string;
-  type: string;
-  provider: string;
-  baseUrl: string;
-  cost: ListedRates & { tiers?: (ListedRates & { inputTokensAbove: number })[] };
-}
+import type { ListedRates, Listing } from './agents/catalogue.ts';
+import { isByMaker, isServedAt, readCatalogue } from './agents/catalogue.ts';
 
 type PriceSettings = Pick<Config, 'agents' | 'endpoints' | 'prices'>;
 
@@ -29,12 +12,11 @@ export type PriceOf = (agent: string, model: string) => Price | undefined;
 /** The models that an agent may call, each with its price if it has one. */
 export type PricedModels = ReadonlyMap<string, Price | undefined>;
 
-const MAKERS = ['openai', 'anthropic'];
 const SNAPSHOT_DATE = /-\d{4}-?\d{2}-?\d{2}$/;
 
 /** The operator's prices, and for other models those in pi-ai's table. */
 export async function loadPrices({ agents, endpoints, prices }: PriceSettings): Promise<PriceOf> {
-  const table = await readTable();
+  const table = await readCatalogue();
   return (agent, model) => {
     if (Object.hasOwn(prices, model)) return prices[model];
     const url = endpoints[agents[agent]?.endpoint ?? '']?.url ?? '';
@@ -49,25 +31,14 @@ export function modelsOf({ agents }: PriceSettings, agent: string, priceOf: Pric
   return new Map(models.map((model) => [model, priceOf(agent, model)]));
 }
 
-async function readTable(): Promise<Listing[]> {
-  const folder = catalogueFolder();
-  const files = (await readdir(folder)).filter((file) => !file.startsWith('.'));
-  const providers: Record<string, Record<string, Listing>>[] = await Promise.all(
-    files.map(async (file) => JSON.parse(await readFile(join(folder, file), 'utf8'))),
-  );
-  return providers
-    .flatMap((byApi) => Object.values(byApi).flatMap((models) => Object.values(models)))
-    .filter(({ type }) => type === 'chat');
-}
-
 /** The endpoint's own provider, else the model's maker, else the most expensive: a proxy could lead to any. */
 function findListing(table: Listing[], model: string, url: string): Listing | undefined {
   const offers = table.filter(({ id }) => id === model);
   const host = URL.parse(url)?.host;
   const costliest = (listings: Listing[]): Listing | undefined =>
     maxBy(listings, ({ cost }) => cost.input + cost.output);
-  const own = costliest(offers.filter(({ baseUrl }) => host && URL.parse(baseUrl)?.host === host));
-  const makers = offers.find(({ provider }) => MAKERS.includes(provider));
+  const own = costliest(offers.filter((offer) => isServedAt(offer, host)));
+  const makers = offers.find(isByMaker);
   // The listing of one who passes the maker's price on often lacks the cache rates and the tiers.
   const isPassedOn = own?.cost.input === makers?.cost.input && own?.cost.output === makers?.cost.output;
   return (isPassedOn ? makers : own) ?? makers ?? costliest(offers);

@@ -4,6 +4,7 @@ import type { Report } from '../core/graph/report.ts';
 import type { GraphDraft } from '../core/graph/spec.ts';
 import { ANSWER_OUTCOMES } from '../core/issue/conversation.ts';
 import type { Claims } from '../core/issue/events.ts';
+import { EFFORTS } from '../core/model.ts';
 import type { Finding } from '../core/providers/inventory.ts';
 import { clip, oneLine } from '../core/wording/text.ts';
 import type { DraftedPlan } from './drafted-plan.ts';
@@ -49,6 +50,7 @@ const proposedNode = z.object({
   role: z.string(),
   objective: z.string(),
   agent: words('Null for yourself.'),
+  effort: z.enum(EFFORTS).nullish().describe('How much its model reasons. Null for the usual.'),
   needs: list('The ids of the nodes whose results it needs.'),
   read: list('Path patterns to read.'),
   write: list('Path patterns that it alone may change. Null for a node that only reads.'),
@@ -104,7 +106,7 @@ const nodeResult = z.object({
 
 type Parsed = { result: AgentResult } | { problem: string };
 
-/** What one kind of session ends with. Neither agent validates its result, so `parse` is the only check it gets. */
+/** What one kind of session ends with. Not every agent validates its result, so `parse` does. */
 export interface ResultForm {
   /** Only the status is required. */
   schema: z.core.JSONSchema.BaseSchema;

@@ -1,14 +1,16 @@
 import { z } from 'zod';
 import { AGENT_KINDS, AGENTS, kindsSpeaking } from '../core/agent-kinds.ts';
-import { MODEL_APIS } from '../core/model.ts';
+import { DEFAULT_MODELS, EFFORTS, MODEL_APIS } from '../core/model.ts';
 import { profileBudget } from './budget-settings.ts';
+import { endpointHeaders } from './endpoint-headers.ts';
 import { type Contradictions, envName, expectedKeyOf, httpUrl, name, named, oneOf, section, text } from './fields.ts';
 import { homeFiles } from './home-files.ts';
 
 const agent = section({
   kind: oneOf(AGENT_KINDS),
   model: text,
-  extra_models: z.array(text, { error: 'expected a list of models, such as [gpt-5.4-mini]' }).optional(),
+  extra_models: z.array(text, { error: 'expected a list of models, such as [gpt-6-luna]' }).optional(),
+  effort: oneOf(EFFORTS).optional(),
   endpoint: name.default('openai'),
   extensions: z.array(text).default([]),
   plugins: z.array(text).optional(),
@@ -21,15 +23,26 @@ const endpoint = section({
   api: oneOf(MODEL_APIS),
   key_env: envName.optional(),
   key_file: text.optional(),
+  headers: endpointHeaders.optional(),
+  provider_host: text
+    .toLowerCase()
+    .regex(/^[a-z\d-]+(\.[a-z\d-]+)+$/, "expected a host's name, such as openrouter.ai")
+    .optional(),
+  output_schema: z.boolean().optional(),
 });
 
-const profile = section({ agent: name.optional(), model: text.optional(), budget: profileBudget });
+const profile = section({
+  agent: name.optional(),
+  model: text.optional(),
+  effort: oneOf(EFFORTS).optional(),
+  budget: profileBudget,
+});
 
 /** The keys of control.yaml that say which agents there are, and which models they call. */
 export const agentSettings = {
   default_agent: name.optional(),
   agents: named(agent).prefault(
-    Object.fromEntries(kindsSpeaking('openai-responses').map((kind) => [kind, { kind, model: 'gpt-5.5' }])),
+    Object.fromEntries(kindsSpeaking('openai-responses').map((kind) => [kind, { kind, model: DEFAULT_MODELS.openai }])),
   ),
   endpoints: named(endpoint).prefault({
     openai: { url: 'https://api.openai.com/v1', api: 'openai-responses', key_env: 'OPENAI_API_KEY' },

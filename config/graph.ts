@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { findFenced } from '../core/fenced.ts';
 import { GRAPH_BLOCK, type GraphDraft, MAX_NODES, ROLE_KINDS } from '../core/graph/spec.ts';
+import { EFFORTS } from '../core/model.ts';
 import { commands, name, oneOf, pathPattern, section, text } from './fields.ts';
 import { type Parsed, parseYaml } from './yaml-file.ts';
 
@@ -21,6 +22,7 @@ export const nodeSchema = section({
   role: shortName,
   objective: upTo(2000),
   agent: shortName.optional(),
+  effort: oneOf(EFFORTS).optional(),
   needs: listOf(text.toLowerCase(), MAX_NODES),
   read: patterns,
   write: patterns,
@@ -34,7 +36,12 @@ export const nodeSchema = section({
 
 const nodes = z.array(nodeSchema, { error: 'expected a list of nodes' });
 
-export const roleSchema = section({ kind: oneOf(ROLE_KINDS).optional(), agent: shortName.optional(), instructions });
+export const roleSchema = section({
+  kind: oneOf(ROLE_KINDS).optional(),
+  agent: shortName.optional(),
+  effort: oneOf(EFFORTS).optional(),
+  instructions,
+});
 export const teamSchema = section({ instructions, nodes });
 export const graphSchema = section({ team: shortName.optional(), nodes: nodes.optional() });
 

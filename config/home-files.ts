@@ -5,7 +5,9 @@ import { text } from './fields.ts';
 /** What Control itself keeps in an agent's home. */
 export const RESERVED_IN_HOME = [
   '.agents',
-  ...Object.values(AGENTS).flatMap(({ stateFolder, stateFiles }) => stateFiles.map((name) => `${stateFolder}/${name}`)),
+  ...Object.values(AGENTS).flatMap(({ stateFolder, stateFiles, conversationFolder }) =>
+    [...stateFiles, conversationFolder].map((name) => `${stateFolder}/${name}`),
+  ),
 ];
 
 function overlap(a: string, b: string): boolean {

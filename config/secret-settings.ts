@@ -1,3 +1,5 @@
+import { isPlainObject } from 'es-toolkit';
+
 export type Sections = Record<
   'github' | 'commits' | 'api' | 'endpoints' | 'notify' | 'sources' | 'registries',
   object
@@ -14,6 +16,7 @@ export function sectionsOf(config: Sections): object[] {
     api,
     temporal,
     temporal.tls ?? {},
+    ...Object.values(endpoints).flatMap(({ headers = {} }) => Object.values(headers).filter(isPlainObject)),
     ...[endpoints, notify, sources, registries].flatMap(Object.values),
   ];
 }

@@ -23,6 +23,19 @@ export function secretsAmong(variables: Record<string, string>): string[] {
     .filter((value) => !ORDINARY_VALUE.test(value));
 }
 
+/** Of those that are written out. */
+export function secretsInHeaders(headers: Record<string, unknown> = {}): string[] {
+  const written = Object.entries(headers).flatMap(([name, value]) =>
+    typeof value === 'string' ? [[name.replaceAll('-', '_'), value]] : [],
+  );
+  return secretsAmong(Object.fromEntries(written)).map(withoutScheme);
+}
+
+/** Such as `Bearer`. */
+export function withoutScheme(header: string): string {
+  return header.replace(/^\w+ /, '');
+}
+
 export function proxyPasswords(env: NodeJS.ProcessEnv): string[] {
   return PROXY_VARIABLES.flatMap((name) => passwordsIn(parseProxy(env[name] ?? '')));
 }

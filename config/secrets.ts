@@ -1,16 +1,17 @@
 import { createPrivateKey } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { attempt, findKey, mapValues, pickBy } from 'es-toolkit';
+import { attempt, findKey, mapKeys, mapValues, pickBy } from 'es-toolkit';
 import { z } from 'zod';
 import { messageOf, SetupError } from '../core/errors.ts';
 import type { ModelApi } from '../core/model.ts';
 import { MIN_SECRET_LENGTH } from '../core/redactor.ts';
 import type { Config } from './control-schema.ts';
+import { fitsHeader } from './endpoint-headers.ts';
 import { exactUrl } from './fields.ts';
 import type { ReceiverSettings, SourceSettings } from './integrations.ts';
 import { providerSecrets } from './providers.ts';
 import { namedSecrets } from './secret-settings.ts';
-import { basicCredentials, proxyPasswords, secretsAmong } from './secret-values.ts';
+import { basicCredentials, proxyPasswords, secretsAmong, secretsInHeaders, withoutScheme } from './secret-values.ts';
 
 export type Environment = NodeJS.ProcessEnv;
 export type GitHubCredentials = { token: string } | { appId: number; privateKey: string };
@@ -19,7 +20,12 @@ export interface Endpoint {
   /** Such as https://api.openai.com/v1. Anthropic's may leave out the /v1. */
   url: string;
   api: ModelApi;
+  /** Empty when its headers sign in. */
   key: string;
+  /** By their names in lower case. */
+  headers?: Record<string, string>;
+  /** Those in its headers. */
+  secrets?: string[];
 }
 
 export interface Receiver {
@@ -77,8 +83,9 @@ export class Secrets {
   endpoints(): Record<string, Endpoint> {
     const used = Object.values(this.#config.agents).map((agent) => agent.endpoint);
     const endpoints = pickBy(this.#config.endpoints, (_, name) => used.includes(name)) as Config['endpoints'];
-    return mapValues(endpoints, ({ url, api, key_env, key_file }, name) => {
-      return { url, api, key: this.#required(`endpoints.${name}`, key_env, key_file) ?? 'none' };
+    return mapValues(endpoints, ({ url, api, key_env, key_file, headers }, name) => {
+      const key = this.#required(`endpoints.${name}`, key_env, key_file) ?? (headers ? '' : 'none');
+      return { url, api, key, ...(headers && this.#headers(`endpoints.${name}.headers`, headers)) };
     });
   }
 
@@ -143,6 +150,7 @@ export class Secrets {
     return [
       ...variables.map((variable) => this.#read(variable, undefined)),
       ...Object.values(this.#config.notify).map((entry) => entry.url),
+      ...Object.values(this.#config.endpoints).flatMap(({ headers }) => secretsInHeaders(headers)),
       ...proxyPasswords(this.#env),
       // A key is matched line by line, so that another line ending does not hide it.
       ...this.files().flatMap((file) => readSecretFile(file).split(/\r?\n/)),
@@ -153,6 +161,27 @@ export class Secrets {
 
   files(): string[] {
     return [...providerSecrets(this.#config.providers).files, ...namedSecrets(this.#config).files];
+  }
+
+  #headers(
+    owner: string,
+    headers: NonNullable<Config['endpoints'][string]['headers']>,
+  ): Pick<Endpoint, 'headers' | 'secrets'> {
+    const values = mapValues(headers, (given, name) => {
+      if (typeof given === 'string') return given;
+      const value = this.#required(`${owner}.${name}`, given.secret_env, given.secret_file, 'secret') ?? '';
+      if (fitsHeader(value)) return value;
+      throw new SetupError(
+        `${owner}.${name}: ${given.secret_file ?? given.secret_env} must hold the value alone, in one line.`,
+      );
+    });
+    const named = Object.entries(values).flatMap(([name, value]) =>
+      typeof headers[name] === 'string' ? [] : withoutScheme(value),
+    );
+    return {
+      headers: mapKeys(values, (_, name) => name.toLowerCase()),
+      secrets: [...named, ...secretsInHeaders(headers)],
+    };
   }
 
   #signingSecret(owner: string, { secret_env, secret_file }: ReceiverSettings | SourceSettings): string {

@@ -9,14 +9,18 @@ export interface AgentTraits {
   takes: readonly ('extensions' | 'plugins')[];
   /** The folder in the home where it keeps its settings and conversations. */
   stateFolder: string;
-  /** What Control writes there. */
+  /** The folder in it that holds the conversations. Nothing else there outlives a turn. */
+  conversationFolder: string;
+  /** What else Control writes there. */
   stateFiles: readonly string[];
   /** The names of the files in a repository that it takes as instructions, even where it does not trust it. */
   instructionFiles: readonly string[];
   /** Whether it has a review mode, which Control offers as a native provider. */
   hasOwnReview: boolean;
+  /** For one that does not come with Control: its npm package, and the version that is tested. */
+  optional?: { name: string; version: string };
   /** The headers of its own that the gateway passes on. */
-  headers?: { request: RegExp; reply: RegExp };
+  headers?: { request: RegExp; reply?: RegExp };
 }
 
 /** Where the operator names no kind, the first that fits is used. */
@@ -26,7 +30,8 @@ const TABLE = {
     apis: ['openai-responses'],
     takes: ['plugins'],
     stateFolder: '.codex',
-    stateFiles: ['config.toml', 'plugins', 'sessions'],
+    conversationFolder: 'sessions',
+    stateFiles: ['config.toml', 'plugins'],
     instructionFiles: ['AGENTS.override.md', 'AGENTS.md'],
     hasOwnReview: true,
     headers: {
@@ -40,9 +45,29 @@ const TABLE = {
     apis: MODEL_APIS,
     takes: ['extensions'],
     stateFolder: '.pi-agent',
-    stateFiles: ['settings.json', 'models.json', 'turn.json', 'submit-result.mjs', 'adopt-sessions.mjs', 'sessions'],
+    conversationFolder: 'sessions',
+    stateFiles: [
+      'settings.json',
+      'models.json',
+      'turn.json',
+      'submit-result.mjs',
+      'adopt-sessions.mjs',
+      'lost-teammates.mjs',
+    ],
     instructionFiles: ['AGENTS.override.md', 'AGENTS.md', 'AGENTS.MD', 'CLAUDE.md', 'CLAUDE.MD'],
     hasOwnReview: false,
+  },
+  claude: {
+    title: 'Claude Code',
+    apis: ['anthropic-messages'],
+    takes: ['plugins'],
+    stateFolder: '.claude',
+    conversationFolder: 'projects',
+    stateFiles: ['control.json', 'instructions.md', 'before-commands.sh', 'skills'],
+    instructionFiles: ['AGENTS.md', 'CLAUDE.md'],
+    hasOwnReview: false,
+    optional: { name: '@anthropic-ai/claude-code', version: '2.1.358' },
+    headers: { request: /^x-(app|claude-code-session-id)$/ },
   },
 } satisfies Record<string, AgentTraits>;
 
@@ -59,6 +84,16 @@ export function kindsSpeaking(api: ModelApi): SomeKinds {
   return AGENT_KINDS.filter((kind) => AGENTS[kind].apis.includes(api)) as SomeKinds;
 }
 
+/** How to get an agent that does not come with Control. */
+export function installAdvice(kind: AgentKind): string | undefined {
+  const { title, optional } = AGENTS[kind];
+  const command = `npm install --global ${optional?.name}@${optional?.version}`;
+  return (
+    optional &&
+    `${title} is proprietary and large, so it does not come with Control. Install it on each worker: ${command}`
+  );
+}
+
 export function isAgentHeader(direction: 'request' | 'reply', name: string): boolean {
-  return AGENT_KINDS.some((kind) => AGENTS[kind].headers?.[direction].test(name));
+  return AGENT_KINDS.some((kind) => AGENTS[kind].headers?.[direction]?.test(name));
 }

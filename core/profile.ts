@@ -13,13 +13,14 @@ export function unknownProfile(name: string | undefined, settings: Settings): st
   return `There is no profile named "${name}". The operator has set up: ${known}.`;
 }
 
-/** The settings that apply to one run. The model is the profile's agent's, and no other agent gets it. */
+/** The settings that apply to one run. The model and effort are the profile's agent's, and no other agent gets them. */
 export function withProfile<Given extends Settings>(settings: Given, run: Run): Given {
   const profile = profileNamed(settings, run.profile);
   if (!profile) return settings;
-  const { agent: name = settings.default_agent, model, budget } = profile;
+  const { agent: name = settings.default_agent, model, effort, budget } = profile;
   const agent = settings.agents[name];
-  const agents = agent && model ? { ...settings.agents, [name]: { ...agent, model } } : settings.agents;
+  const chosen = { ...(model && { model }), ...(effort && { effort }) };
+  const agents = agent ? { ...settings.agents, [name]: { ...agent, ...chosen } } : settings.agents;
   const limits = Object.entries(budget).filter(([, limit]) => limit !== undefined);
   return { ...settings, agents, budget: { ...settings.budget, ...Object.fromEntries(limits) } };
 }

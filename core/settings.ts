@@ -1,5 +1,7 @@
 // The operator's settings that rules read. Keys are spelt as in control.yaml; durations are milliseconds.
 
+import type { Effort } from './model.ts';
+
 export interface Labels {
   trigger: string;
   needs_you: string;
@@ -19,10 +21,11 @@ export interface Budget {
   failures_in_a_row: number;
 }
 
-/** A named set of agent, model and budget. What it leaves out is as without it. */
+/** A named set of agent, model, effort and budget. What it leaves out is as without it. */
 export interface Profile {
   agent?: string | undefined;
   model?: string | undefined;
+  effort?: Effort | undefined;
   budget: Partial<Pick<Budget, 'usd_per_issue' | 'tokens_per_issue' | 'sessions_per_issue' | 'session_time'>>;
 }
 

@@ -20,6 +20,7 @@ export const graphNode: RoleRunner = {
   hasOwnTree: true,
   trustsRepoSettings: true,
   access: (attempt) => nodeOf(attempt).node.spec.access,
+  effort: (attempt) => nodeOf(attempt).node.spec.effort,
   reachesEffectHosts: (attempt) => nodeOf(attempt).node.approval?.used === true,
   withoutAgent: (attempt) => (nodeOf(attempt).node.spec.effect === undefined ? undefined : performEffect(attempt)),
   beforeWorkspace: setStartingTree,

@@ -7,6 +7,7 @@ import type { AttemptId, Unfinished } from '../../core/issue/events.ts';
 import { participantIn } from '../../core/issue/participants.ts';
 import type { IssueRecord } from '../../core/issue/record.ts';
 import { type Access, roleId } from '../../core/issue/role.ts';
+import type { Effort } from '../../core/model.ts';
 import type { StepEnd } from '../../core/step.ts';
 import type { PromptFacts } from '../../core/wording/prompt.ts';
 import type { CheckPorts } from '../checks.ts';
@@ -58,6 +59,8 @@ export interface RoleRunner {
   access(attempt: Attempt): Access;
   /** For a role whose workspace can hold earlier edits while it may only read. */
   mayHaveEdits?(attempt: Attempt): boolean;
+  /** In place of the agent's own. */
+  effort?(attempt: Attempt): Effort | undefined;
   reachesEffectHosts?(attempt: Attempt): boolean;
   /** Runs the whole session, if this one needs no agent. */
   withoutAgent?(attempt: Attempt): Promise<StepEnd> | undefined;

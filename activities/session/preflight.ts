@@ -5,6 +5,7 @@ import { checkModel } from '../../adapters/gateway/check-model.ts';
 import { Retries } from '../../adapters/gateway/retries.ts';
 import { DAY_MS, readDay } from '../../adapters/store/days.ts';
 import type { AgentKind } from '../../core/agent-kinds.ts';
+import { installAdvice } from '../../core/agent-kinds.ts';
 import { type DayLimit, dayLimitAt, type Overrun, whyDayPaused } from '../../core/budget.ts';
 import type { ModelFault } from '../../core/model.ts';
 import type { Outage } from '../../core/queue/state.ts';
@@ -35,7 +36,7 @@ export class Preflight {
     const findings = await Promise.all([
       checkDailyBudget(this.#ports),
       this.#disk(),
-      this.#agent(agent.kind),
+      this.#agent(agent),
       this.#model(agent, probes, signal),
     ]);
     return findings.find(Boolean);
@@ -48,9 +49,15 @@ export class Preflight {
     return this.#unfit(`it has less than ${formatCount(needed)} MB of free disk (host.min_free_mb)`);
   }
 
-  async #agent(kind: AgentKind): Promise<Outage | undefined> {
+  async #agent({ name, kind }: AgentChoice): Promise<Outage | undefined> {
     if ((this.#passedAt.get(kind) ?? 0) > Date.now() - TRUSTED_FOR_MS) return undefined;
     const { sandbox, host } = this.#ports;
+    // The host can still run the other agents.
+    if (!agentOf(kind).isInstalled())
+      return {
+        scope: `agent:${name}`,
+        reason: `Paused: the host ${host.name} lacks the agent ${name}. ${installAdvice(kind)}`,
+      };
     const problem = await host.withScratch(async (folder) => {
       const failure = await sandbox
         .open({ workspace: folder, home: folder })

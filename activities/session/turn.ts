@@ -1,6 +1,6 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { TurnEnd } from '../../adapters/agents/agent.ts';
+import type { AgentSettings, TurnEnd } from '../../adapters/agents/agent.ts';
 import { agentOf } from '../../adapters/agents/agents.ts';
 import type { WorkspaceState } from '../../adapters/workspaces/workspace.ts';
 import type { Config } from '../../config/control-schema.ts';
@@ -103,6 +103,13 @@ async function findCause({ fault, rejection }: Supervisor, setup: TurnSetup): Pr
   return { halt: undefined, rejection: { detail: fault.detail, isLasting: false } };
 }
 
+function settingsOf(attempt: Attempt, { agent, endpoint }: TurnSetup, trustsRepo: boolean): AgentSettings {
+  const { provider_host: providerHost = new URL(endpoint.url).hostname, output_schema: outputSchema } =
+    attempt.ports.config.endpoints[agent.endpoint] ?? {};
+  const effort = attempt.runner.effort?.(attempt) ?? agent.effort;
+  return { ...agent, effort, api: endpoint.api, providerHost, outputSchema, trustsRepo };
+}
+
 async function runAgent(attempt: Attempt, setup: TurnSetup, tracking: Tracking): Promise<TurnEnd> {
   const { ports, workspace, watch, scratch, transcript, job } = attempt;
   const { config, network } = ports;
@@ -141,7 +148,7 @@ async function runAgent(attempt: Attempt, setup: TurnSetup, tracking: Tracking):
     const turn = agentOf(agent.kind).startTurn({
       sandbox,
       spawn: (argv, options) => services.spawn(sandbox, gateway, argv, options),
-      settings: { ...agent, api: endpoint.api, trustsRepo },
+      settings: settingsOf(attempt, setup, trustsRepo),
       scratch: agentScratch,
       conversation: memory.toResume,
       onConversation: (id) => memory.open(id),

@@ -3,8 +3,9 @@ import { basename, join, relative } from 'node:path';
 import type { Mount, OpenSandbox } from '../sandbox/sandbox.ts';
 import { INSIDE } from './launch.ts';
 
-/** An extension or skill that the operator listed, with its read-only mount and its path for a process inside. */
+/** An extension, plugin or skill that the operator listed, with its read-only mount and its path for a process inside. */
 export interface Addition {
+  host: string;
   mount: Mount;
   path: string;
 }
@@ -18,7 +19,7 @@ export function locate(what: string, listed: string): Promise<string> {
 /** One that was installed from npm comes with the `node_modules` around it, where its dependencies are. */
 export function mountAdditions(
   sandbox: OpenSandbox,
-  what: 'extension' | 'skill',
+  what: 'extension' | 'plugin' | 'skill',
   paths: string[] = [],
 ): Promise<Addition[]> {
   return Promise.all(
@@ -26,7 +27,7 @@ export function mountAdditions(
       const path = await locate(what, listed);
       const host = /^.*?\/node_modules(?=\/)/.exec(path)?.[0] ?? path;
       const mount = { host, inside: `${INSIDE}/${what}s/${index}/${basename(host)}` };
-      return { mount, path: join(sandbox.pathOf(mount), relative(host, path)) };
+      return { host: path, mount, path: join(sandbox.pathOf(mount), relative(host, path)) };
     }),
   );
 }

@@ -1,6 +1,6 @@
 import type { AgentKind } from '../../core/agent-kinds.ts';
 import type { Image } from '../../core/issue/conversation.ts';
-import type { ModelApi } from '../../core/model.ts';
+import type { Effort, ModelApi } from '../../core/model.ts';
 import type { OpenSandbox, SandboxProcess, SpawnOptions } from '../sandbox/sandbox.ts';
 
 export interface AgentSettings {
@@ -8,10 +8,16 @@ export interface AgentSettings {
   model: string;
   /** The further models that it may call. */
   extra_models?: string[] | undefined;
+  /** Without one, a model that is known to reason gets the default. */
+  effort?: Effort | undefined;
   api: ModelApi;
+  /** The host of the provider behind the gateway. */
+  providerHost?: string | undefined;
+  /** Whether the endpoint takes an output schema beside tools. By default only OpenAI's own models do. */
+  outputSchema?: boolean | undefined;
   /** Host paths of the Pi extensions that the operator listed. */
   extensions: string[];
-  /** Likewise, of Codex plugins. */
+  /** Likewise, of plugins. */
   plugins?: string[] | undefined;
   skills?: string[] | undefined;
   /** Host files, by their path in the home. */
@@ -75,6 +81,9 @@ export interface Agent {
   /** The folders, relative to the home, that are enough to resume a conversation on another host. */
   conversationPaths: string[];
   startTurn(request: TurnRequest): Turn;
+  isInstalled(): boolean;
+  /** What its program says of its version. */
+  version(sandbox: OpenSandbox): Promise<string>;
   /** Why the agent cannot start in this sandbox, or undefined. Spends no token. */
   problem(sandbox: OpenSandbox): Promise<string | undefined>;
 }

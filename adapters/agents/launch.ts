@@ -1,7 +1,6 @@
 import { copyFile, mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { AGENTS, type AgentKind } from '../../core/agent-kinds.ts';
-import { messageOf } from '../../core/errors.ts';
 import { stoppedAt } from '../../core/wording/limits.ts';
 import { type CommandResult, runCommand } from '../sandbox/run-command.ts';
 import type { Command, Mount, OpenSandbox, SandboxProcess } from '../sandbox/sandbox.ts';
@@ -9,8 +8,6 @@ import type { TurnRequest } from './agent.ts';
 
 /** Where the agents' programs and configuration are mounted. */
 export const INSIDE = '/opt/agent';
-
-const SESSIONS = 'sessions';
 
 /** The gateway replaces it. */
 export const PLACEHOLDER_KEY = 'placeholder';
@@ -23,19 +20,21 @@ const SHORT_COMMAND = { timeoutMs: 60_000, maxOutputBytes: 1000 };
 export interface Launch extends Command {
   /** The configuration in its state folder, by file name. */
   files: Record<string, string>;
-  /** Folders, as a process inside names them, to link from `~/.agents/skills`. */
-  skillLinks?: string[];
+  /** Links to make, by their path in the home, to folders as a process inside names them. */
+  links?: Record<string, string>;
+  /** Further paths in the home that it loads. */
+  removes?: string[];
 }
 
 /**
  * Agents need their state folder writable, and load settings, hooks and instructions from it. So each turn begins
  * by emptying it of all but the conversations. That happens inside the sandbox, where a planted link cannot reach the host.
- * `~/.agents` holds skills, which both agents load too, and `~/.pi` the state of teams whose members are dead.
+ * `~/.agents` holds skills, which agents load too, and `~/.pi` the state of teams whose members are dead.
  */
 const RESET = `
 set -e
-home=$1 state=$1/$2 config=$3
-shift 3
+home=$1 state=$1/$2 conversations=$3 config=$4
+shift 4
 real_folder() {
   if [ -d "$1" ] && [ ! -L "$1" ]; then chmod u+rwX "$1"; else rm -f "$1"; mkdir "$1"; fi
 }
@@ -55,18 +54,18 @@ remove "$home/.agents"
 remove "$home/.pi"
 real_folder "$state"
 chmod -R u+rwX "$state"
-find "$state" -mindepth 1 -maxdepth 1 ! '(' -name ${SESSIONS} -type d ')' -exec rm -rf {} +
+find "$state" -mindepth 1 -maxdepth 1 ! '(' -name "$conversations" -type d ')' -exec rm -rf {} +
 while [ $# -gt 0 ]; do
   make_room "$3"
-  if [ "$1" = link ]; then ln -s "$2" "$home/$3"; else cp "$2" "$home/$3"; fi
+  case $1 in link) ln -s "$2" "$home/$3" ;; copy) cp "$2" "$home/$3" ;; esac
   shift 3
 done
 cp "$config"/own/* "$state"
 `;
 
-/** The folder in the home that holds an agent's conversations. Nothing else in its state folder outlives a turn. */
+/** The folder in the home that holds an agent's conversations. */
 export function conversationsOf(kind: AgentKind): string {
-  return `${AGENTS[kind].stateFolder}/${SESSIONS}`;
+  return `${AGENTS[kind].stateFolder}/${AGENTS[kind].conversationFolder}`;
 }
 
 export async function launch(
@@ -85,28 +84,22 @@ export async function launch(
       return ['copy', join(sandbox.pathOf(config), String(index)), place];
     }),
   );
-  const links = (setup.skillLinks ?? []).map((folder, index) => ['link', folder, `.agents/skills/${index}`]);
-  const placements = [...copies, ...links].flat();
-  const words = [sandbox.home, AGENTS[settings.kind].stateFolder, sandbox.pathOf(config), ...placements];
+  const links = Object.entries(setup.links ?? {}).map(([place, folder]) => ['link', folder, place]);
+  const removals = (setup.removes ?? []).map((place) => ['remove', '-', place]);
+  const placements = [...removals, ...copies, ...links].flat();
+  const { stateFolder, conversationFolder } = AGENTS[settings.kind];
+  const words = [sandbox.home, stateFolder, conversationFolder, sandbox.pathOf(config), ...placements];
   const argv = ['/bin/sh', '-c', RESET, 'sh', ...words];
   const reset = await runCommand(sandbox, argv, { ...SHORT_COMMAND, mounts: [config], signal });
   if (reset.exitCode !== 0) throw new Error(`its home could not be prepared: ${whyFailed(reset)}`);
   return spawn(setup.argv, { env: setup.env, mounts: setup.mounts, signal });
 }
 
-/** Why the agent's program does not run in the sandbox, or undefined. */
-export async function whyCannotStart(
-  name: string,
-  sandbox: OpenSandbox,
-  commandIn: (sandbox: OpenSandbox) => Command,
-): Promise<string | undefined> {
-  try {
-    const { argv, ...options } = commandIn(sandbox);
-    const trial = await runCommand(sandbox, [...argv, '--version'], { ...SHORT_COMMAND, ...options });
-    return trial.exitCode === 0 ? undefined : `${name} cannot start: ${whyFailed(trial)}`;
-  } catch (error) {
-    return `${name} cannot start: ${messageOf(error)}`;
-  }
+/** Throws when the agent's program does not run in the sandbox. */
+export async function askVersion(sandbox: OpenSandbox, { argv, ...options }: Command): Promise<string> {
+  const trial = await runCommand(sandbox, [...argv, '--version'], { ...SHORT_COMMAND, ...options });
+  if (trial.exitCode !== 0) throw new Error(whyFailed(trial));
+  return trial.output.trim();
 }
 
 export function describeExit(code: number | null, output: string): string {

@@ -12,21 +12,31 @@ export interface TurnChannel {
   finish(end: TurnEnd): void;
 }
 
+export interface Conversation {
+  id: string;
+  resumed: boolean;
+}
+
 /** One agent's side of one turn. An error from `receive`, `open` or `prompt` fails the turn with its message. */
 export interface Protocol {
   receive(message: object): void;
-  open(): Promise<{ id: string; resumed: boolean }>;
+  open(): Promise<Conversation>;
   prompt(text: string, images: Image[]): Promise<void>;
   steer(text: string, images: Image[]): Promise<void>;
   close?(): void;
+}
+
+export interface Prepared extends Launch {
+  connect(channel: TurnChannel): Protocol;
 }
 
 /** How one kind of agent is started and spoken to. */
 export interface Driver {
   /** Its program, without arguments. */
   commandIn(sandbox: OpenSandbox): Command;
-  prepare(request: TurnRequest): Promise<Launch>;
-  connect(channel: TurnChannel, request: TurnRequest): Protocol;
+  prepare(request: TurnRequest): Promise<Prepared>;
+  /** For a kind that does not come with Control. */
+  isInstalled?(): boolean;
   /** For a kind that has a review mode. */
   startReview?(driver: Driver, request: TurnRequest): Turn;
 }

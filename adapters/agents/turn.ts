@@ -6,7 +6,7 @@ import type { SandboxProcess } from '../sandbox/sandbox.ts';
 import type { AgentEvent, Turn, TurnEnd, TurnRequest } from './agent.ts';
 import { jsonLines } from './json-lines.ts';
 import { describeExit, launch } from './launch.ts';
-import type { Driver, Protocol } from './protocol.ts';
+import type { Driver, Prepared, Protocol } from './protocol.ts';
 import { Steering } from './steering.ts';
 
 export const MAX_EVENT_BYTES = 16 * 1024;
@@ -35,8 +35,9 @@ async function runTurn(driver: Driver, request: TurnRequest, steering: Steering)
   let child: SandboxProcess | undefined;
   try {
     if (!apis.includes(api)) throw new Error(`it needs an endpoint whose api is ${apis.join(' or ')}, not ${api}`);
-    child = await launch(request, await driver.prepare(request));
-    end = await supervise(child, driver, request, steering);
+    const prepared = await driver.prepare(request);
+    child = await launch(request, prepared);
+    end = await supervise(child, prepared, request, steering);
   } catch (error) {
     if (error instanceof CallbackError) throw error.cause;
     const reason = error instanceof z.ZodError ? `it broke its protocol: ${z.prettifyError(error)}` : messageOf(error);
@@ -50,7 +51,7 @@ async function runTurn(driver: Driver, request: TurnRequest, steering: Steering)
 /** Settles only once the sandbox is gone. An end that the agent reached stands, even if an abort follows it. */
 async function supervise(
   child: SandboxProcess,
-  driver: Driver,
+  prepared: Prepared,
   request: TurnRequest,
   steering: Steering,
 ): Promise<TurnEnd> {
@@ -63,27 +64,24 @@ async function supervise(
   child.stderr.setEncoding('utf8').on('data', (text: string) => {
     stderr = (stderr + text).slice(-STDERR_CHARS);
   });
-  const protocol: Protocol = driver.connect(
-    {
-      send: (message) => child.stdin.write(`${JSON.stringify(message)}\n`),
-      emit,
-      noteMessage(text) {
-        // The first message is the prompt.
-        if (!steering.isOpen) {
-          steering.open(protocol.steer);
-          return false;
-        }
-        const steered = steering.noteMessage(text);
-        if (steered !== undefined) emit({ type: 'prompt', text: steered });
-        return steered !== undefined;
-      },
-      finish(end) {
-        over = true;
-        outcome.resolve(end);
-      },
+  const protocol: Protocol = prepared.connect({
+    send: (message) => child.stdin.write(`${JSON.stringify(message)}\n`),
+    emit,
+    noteMessage(text) {
+      // The first message is the prompt.
+      if (!steering.isOpen) {
+        steering.open(protocol.steer);
+        return false;
+      }
+      const steered = steering.noteMessage(text);
+      if (steered !== undefined) emit({ type: 'prompt', text: steered });
+      return steered !== undefined;
     },
-    request,
-  );
+    finish(end) {
+      over = true;
+      outcome.resolve(end);
+    },
+  });
 
   async function listen(): Promise<never> {
     for await (const message of jsonLines(child.stdout, () => callBack(() => request.onActivity()))) {
@@ -123,7 +121,7 @@ async function supervise(
   }
 }
 
-/** Both agents take the end of their input as the sign to save and exit. */
+/** Agents take the end of their input as the sign to save and exit. */
 async function shutDown(child: SandboxProcess): Promise<number | null> {
   child.stdin.end();
   const deadline = setTimeout(() => child.kill(), SHUTDOWN_MS);

@@ -13,16 +13,25 @@ export function urlOf({ url, api }: Endpoint, path: string): URL {
   return target;
 }
 
-export function headersFor({ api, key }: Endpoint, others: Record<string, string> = {}): Record<string, string> {
-  if (api === 'anthropic-messages') return { 'anthropic-version': '2023-06-01', ...others, 'x-api-key': key };
-  return { ...others, authorization: `Bearer ${key}` };
+export function headersFor(
+  { api, key, headers }: Endpoint,
+  others: Record<string, string> = {},
+): Record<string, string> {
+  const isAnthropic = api === 'anthropic-messages';
+  const login: Record<string, string> = isAnthropic ? { 'x-api-key': key } : { authorization: `Bearer ${key}` };
+  return { ...(isAnthropic && { 'anthropic-version': '2023-06-01' }), ...others, ...(key !== '' && login), ...headers };
 }
 
-export function withoutKey(text: string, { key }: Endpoint): string {
-  const secret = key.trim();
-  if (secret.length < SHORTEST_SECRET) return text;
-  const inJson = JSON.stringify(secret).slice(1, -1);
-  return [secret, inJson, inJson.replaceAll('/', '\\/'), encodeURIComponent(secret)]
+export function withoutKey(text: string, { key, secrets = [] }: Endpoint): string {
+  const known = [key.trim(), ...secrets].filter((secret) => secret.length >= SHORTEST_SECRET);
+  if (known.length === 0) return text;
+  return known
+    .flatMap(spellingsOf)
     .reduce((rest, spelling) => rest.replaceAll(spelling, '[redacted]'), text)
     .replace(STARRED_KEY, '[redacted]');
+}
+
+function spellingsOf(secret: string): string[] {
+  const inJson = JSON.stringify(secret).slice(1, -1);
+  return [secret, inJson, inJson.replaceAll('/', '\\/'), encodeURIComponent(secret)];
 }

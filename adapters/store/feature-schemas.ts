@@ -3,6 +3,7 @@
 import { z } from 'zod';
 import { EVIDENCE_CLASSES } from '../../core/contract/outcome.ts';
 import { ROLE_KINDS } from '../../core/graph/spec.ts';
+import { EFFORTS } from '../../core/model.ts';
 import { CAPABILITY_NAMES, PROVIDER_CLASSES } from '../../core/providers/inventory.ts';
 import { conversationSchema } from './conversation-schema.ts';
 import { reproductionSchema } from './evidence-schema.ts';
@@ -11,7 +12,7 @@ import { deferredSchema, intentSchema } from './result-schema.ts';
 
 const nodeSpec = z.object({
   ...{ id: text, role: text, kind: z.enum(ROLE_KINDS), agent: text, access: z.enum(['read', 'scratch', 'write']) },
-  ...{ objective: text, instructions: text, effect: text.optional() },
+  ...{ objective: text, instructions: text, effect: text.optional(), effort: z.enum(EFFORTS).optional() },
   ...{ needs: texts, read: texts, write: texts, prohibited: texts, verify: texts, staleIf: texts, resources: texts },
 });
 

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import type { AgentResult } from '../../config/agent-result.ts';
 import { RESULT_STATUSES } from '../../config/agent-result.ts';
 import { ANSWER_OUTCOMES } from '../../core/issue/conversation.ts';
+import { EFFORTS } from '../../core/model.ts';
 import { text, texts } from './fields.ts';
 
 const node = z.object({
@@ -19,6 +20,7 @@ const node = z.object({
   stale_if: texts.optional(),
   resources: texts.optional(),
   builds: z.boolean().optional(),
+  effort: z.enum(EFFORTS).optional(),
   effect: text.optional(),
 });
 const graphDraft = z.object({ nodes: z.array(node).optional(), team: text.optional() });

@@ -1,4 +1,5 @@
 import type { Access } from '../issue/role.ts';
+import type { Effort } from '../model.ts';
 
 export const GRAPH_BLOCK = 'control-graph';
 export const MAX_NODES = 24;
@@ -9,7 +10,7 @@ export type RoleKind = (typeof ROLE_KINDS)[number];
 type Lists = Pick<NodeSpec, 'needs' | 'read' | 'write' | 'prohibited' | 'verify' | 'resources'>;
 
 /** A node as a person or the coordinator wrote it. */
-export interface NodeDraft extends Pick<NodeSpec, 'id' | 'role' | 'objective' | 'effect'>, Partial<Lists> {
+export interface NodeDraft extends Pick<NodeSpec, 'id' | 'role' | 'objective' | 'effect' | 'effort'>, Partial<Lists> {
   agent?: string;
   stale_if?: string[];
   builds?: boolean;
@@ -23,7 +24,7 @@ export interface GraphDraft {
 
 /** What a repository's policy predefines. */
 export interface Presets {
-  roles: Record<string, { kind?: RoleKind; agent?: string; instructions: string }>;
+  roles: Record<string, { kind?: RoleKind; agent?: string; effort?: Effort; instructions: string }>;
   teams: Record<string, { instructions: string; nodes: NodeDraft[] }>;
 }
 
@@ -33,6 +34,7 @@ export interface NodeSpec {
   role: string;
   kind: RoleKind;
   agent: string;
+  effort?: Effort | undefined;
   access: Access;
   objective: string;
   instructions: string;

@@ -79,6 +79,7 @@ function resolve(node: NodeDraft, around: Surroundings, teamInstructions: string
   return {
     ...{ id, role, kind, objective, read, write, prohibited, verify, resources },
     agent: node.agent ?? known?.agent ?? preset?.agent ?? defaultAgent,
+    effort: node.effort ?? (known ? known.effort : preset?.effort),
     access: write.length > 0 ? 'write' : builds ? 'scratch' : 'read',
     instructions: known?.instructions ?? [teamInstructions, preset?.instructions].filter(Boolean).join('\n\n'),
     needs: [...new Set(needs)],

@@ -28,7 +28,7 @@ export function graphSoFar({ nodes, bounds }: GraphFacts, choices: Choices): str
   const drafts = nodes.map(({ spec, state }) => {
     const { id, role, agent, objective, needs, read, write, prohibited, verify, staleIf, resources, effect } = spec;
     const draft = { id, role, agent, objective, needs, read, write, prohibited, verify, stale_if: staleIf, resources };
-    return `- ${state}: ${JSON.stringify({ ...draft, effect })}`;
+    return `- ${state}: ${JSON.stringify({ ...draft, effort: spec.effort, effect })}`;
   });
   const rules = [
     'Its nodes do the work, and are paused while you decide. Your working directory is read-only and has none of their changes.',

@@ -14,7 +14,7 @@ import { operationCommands } from './commands/operations.ts';
 import { serviceCommand } from './commands/service.ts';
 
 const program = new Command('agent-control')
-  .description('Label a GitHub Issue, get a verified pull request from an isolated Codex or Pi session.')
+  .description('Label a GitHub Issue, get a verified pull request from an isolated Codex, Pi or Claude Code session.')
   .version(VERSION)
   .addOption(new Option('--config <file>', "the operator's configuration").default('control.yaml'))
   .configureHelp({ showGlobalOptions: true })

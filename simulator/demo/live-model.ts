@@ -1,3 +1,5 @@
+import { pick } from 'es-toolkit';
+import { requireInstalled } from '../../adapters/agents/agents.ts';
 import { checkAgentSpeaks } from '../../config/available-key.ts';
 import type { Config } from '../../config/control-schema.ts';
 import { httpUrl } from '../../config/fields.ts';
@@ -26,10 +28,17 @@ export function chooseModel(config: Config, flags: ModelFlags, env: Environment)
   if (!url) throw new SetupError(`--endpoint-url must be an http or https URL, not "${flags.endpointUrl}".`);
   const api = flags.api ?? configured.api;
   checkAgentSpeaks(agent.kind, api);
+  requireInstalled(agent.kind);
+  // What was set for one URL is not sent to another.
+  const more = pick(configured, flags.endpointUrl ? [] : ['headers', 'provider_host', 'output_schema']);
+  const variables = Object.values(more.headers ?? {}).flatMap(
+    (value) => (typeof value === 'object' && value.secret_env) || [],
+  );
   return {
     name,
     agent: { ...agent, model: flags.model ?? agent.model },
-    endpoint: { url, api },
+    endpoint: { url, api, ...more },
+    variables: pick(env, variables),
     ...readKey(flags.keyEnv ? { key_env: flags.keyEnv } : configured, env),
   };
 }

@@ -2,6 +2,7 @@ import type { Screen } from '../../adapters/screen.ts';
 import type { RecordReader } from '../../adapters/store/records.ts';
 import type { Store } from '../../adapters/store/store.ts';
 import type { Config } from '../../config/control-schema.ts';
+import type { Environment } from '../../config/secrets.ts';
 import type { IssueRef } from '../../core/names.ts';
 import type { RepositoryCopy } from './repository-copy.ts';
 
@@ -25,8 +26,10 @@ export interface StoredIssue {
 export interface ModelChoice {
   name: string;
   agent: Config['agents'][string];
-  endpoint: Pick<Config['endpoints'][string], 'url' | 'api'>;
+  endpoint: Omit<Config['endpoints'][string], 'key_env' | 'key_file'>;
   key: string;
+  /** Those that hold secrets for the endpoint's headers. */
+  variables?: Environment;
 }
 
 /** All that differs between the scripted demo and a live one. */

@@ -1,9 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { requireInstalled } from '../../adapters/agents/agents.ts';
 import { runCommand } from '../../adapters/sandbox/run-command.ts';
 import type { Sandbox, SandboxSettings } from '../../adapters/sandbox/sandbox.ts';
 import { AGENTS, type AgentKind } from '../../core/agent-kinds.ts';
+import { SetupError } from '../../core/errors.ts';
+import type { ModelApi } from '../../core/model.ts';
+import { DEFAULT_MODELS } from '../../core/model.ts';
 import { createRepository } from '../git-repository.ts';
 import { startScriptedModel } from '../model/scripted-model.ts';
 import { plainSandbox } from '../plain-sandbox.ts';
@@ -20,6 +24,9 @@ export async function scriptedScenario(
 ): Promise<Scenario> {
   const asGraph = story === 'graph';
   const { dir, progress, signal, cleanup } = context;
+  if (asGraph && !GRAPH_AGENTS.includes(kind))
+    throw new SetupError(`--graph has its own agents, and cannot go with --agent ${kind}.`);
+  requireInstalled(kind);
   progress.line('Control: label an Issue, get a verified pull request', 'bold');
   progress.line(
     'The model is scripted: its replies were written in advance. No key is read and nothing is spent.',
@@ -43,14 +50,19 @@ export async function scriptedScenario(
     issue: asGraph ? GRAPH_ISSUE : SAMPLE_ISSUE,
     plansFirst: story === 'plan',
     pull: story === 'pull-request' ? SAMPLE_PULL : undefined,
-    model: { name: kind, agent: scriptedAgent(kind), endpoint: { url: model.url, api: 'openai-responses' }, key },
+    model: { name: kind, agent: scriptedAgent(kind), endpoint: { url: model.url, api: apiOf(kind) }, key },
     otherAgents: asGraph ? Object.fromEntries(GRAPH_AGENTS.map((each) => [each, scriptedAgent(each)])) : {},
     sandbox: { driver, allow_hosts: [], effect_hosts: [], read_paths: [], env: {}, limits: {}, user_namespaces: false },
   };
 }
 
 function scriptedAgent(kind: AgentKind): ModelChoice['agent'] {
-  return { kind, model: 'gpt-5.5', endpoint: 'scripted', extensions: [] };
+  const model = DEFAULT_MODELS[apiOf(kind) === 'anthropic-messages' ? 'anthropic' : 'openai'];
+  return { kind, model, endpoint: 'scripted', extensions: [] };
+}
+
+function apiOf(kind: AgentKind): ModelApi {
+  return AGENTS[kind].apis[0] ?? 'openai-responses';
 }
 
 async function usableDriver({ progress, signal }: DemoContext): Promise<SandboxSettings['driver']> {

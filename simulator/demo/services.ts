@@ -26,6 +26,7 @@ export async function startControl(github: LocalGitHub, scenario: Scenario, cont
   signal.throwIfAborted();
   const secret = randomUUID();
   const env = {
+    ...scenario.model.variables,
     PATH: process.env.PATH,
     GITHUB_TOKEN: github.addUser('control-account', 'write'),
     GITHUB_WEBHOOK_SECRET: secret,

@@ -5,6 +5,7 @@ import { stringify } from 'yaml';
 import { type EmbeddedTemporal, startEmbeddedTemporal } from '../../adapters/temporal/embedded.ts';
 import { freePorts, LOOPBACK } from '../../adapters/temporal/free-port.ts';
 import { identify, terminate } from '../../adapters/temporal/process-identity.ts';
+import { DEFAULT_MODELS } from '../../core/model.ts';
 import { ControlProcess } from '../control-process.ts';
 import { PRICE, REPO, SECRETS, TIMING } from './fixtures.ts';
 
@@ -120,8 +121,16 @@ export class Cluster {
       repos: [REPO],
       pull_requests: { gather: '500ms', checks_grace: '1s' },
       github: { api_url: githubUrl },
-      endpoints: { openai: { url: modelUrl, api: 'openai-responses', key_env: 'MODEL_KEY' } },
-      prices: { 'gpt-5.5': PRICE },
+      agents: {
+        codex: { kind: 'codex', model: DEFAULT_MODELS.openai },
+        pi: { kind: 'pi', model: DEFAULT_MODELS.openai },
+        claude: { kind: 'claude', model: DEFAULT_MODELS.anthropic, endpoint: 'anthropic' },
+      },
+      endpoints: {
+        openai: { url: modelUrl, api: 'openai-responses', key_env: 'MODEL_KEY' },
+        anthropic: { url: modelUrl, api: 'anthropic-messages', key_env: 'MODEL_KEY' },
+      },
+      prices: { [DEFAULT_MODELS.openai]: PRICE, [DEFAULT_MODELS.anthropic]: PRICE },
       limits: { sessions: 6, sessions_per_repo: 6, open_pull_requests: 10_000 },
       host: { capacity: 3, min_free_mb: 1 },
       discovery: { every: `${TIMING.discoveryMs}ms` },

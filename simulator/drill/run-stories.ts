@@ -2,9 +2,11 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import { compact } from 'es-toolkit';
+import { agentOf } from '../../adapters/agents/agents.ts';
 import { openStore } from '../../adapters/store/open-store.ts';
 import { RecordReader } from '../../adapters/store/records.ts';
 import { connectTemporal } from '../../adapters/temporal/connect.ts';
+import { AGENT_KINDS } from '../../core/agent-kinds.ts';
 import type { IssueRecord } from '../../core/issue/record.ts';
 import { createRepository } from '../git-repository.ts';
 import { type LocalGitHub, startLocalGitHub } from '../github/local-github.ts';
@@ -50,7 +52,12 @@ export async function runStories(dir: string, options: DrillOptions): Promise<Ev
   const { seed, issues, onProgress } = options;
   const over = new AbortController();
   const signal = AbortSignal.any([options.signal, over.signal]);
-  const stories = chooseStories(seed, issues, options.graphs);
+  const stories = chooseStories(
+    seed,
+    issues,
+    options.graphs,
+    AGENT_KINDS.filter((kind) => agentOf(kind).isInstalled()),
+  );
   const schedule = new FaultSchedule(planFaults(seed, stories), ({ kind, what }) => onProgress(`${kind}: ${what}`));
   const cleanup = new AsyncDisposableStack();
   try {

@@ -59,20 +59,21 @@ const ONE_OF_EACH: Plot[] = [
   'adopted',
 ];
 const THE_REST: Plot[] = [...Array<Plot>(10).fill('fix'), 'repair', 'question', 'red-ci', 'review'];
-/** Pi costs more to start than Codex. */
-const PI_ONE_IN = 5;
+/** In turn. Codex costs least to start. */
+const AGENTS_IN_TURN: AgentKind[] = ['codex', 'pi', 'codex', 'claude', 'codex'];
+
 /** The fourth Issue is a graph, and every tenth after it. */
 const GRAPHS = { first: 4, every: 10 };
 
-export function chooseStories(seed: number, count: number, withGraphs: boolean): Story[] {
+export function chooseStories(seed: number, count: number, withGraphs: boolean, installed: AgentKind[]): Story[] {
   const random = new SeededRandom(seed, 'stories');
   const graphs = withGraphs ? Math.floor((count - GRAPHS.first) / GRAPHS.every) + 1 : 0;
   const linear = Array.from({ length: count - graphs }, (_, index) => ONE_OF_EACH[index] ?? random.pick(THE_REST));
   const plots = random.shuffle([...linear, ...Array<Plot>(graphs).fill('graph')]);
   let worked = 0;
   return plots.map((plot) => {
-    const isPi = EXPECTED[plot].sessions > 0 && worked++ % PI_ONE_IN === 1;
-    return { plot, agent: isPi ? 'pi' : 'codex' };
+    const agent = EXPECTED[plot].sessions > 0 && AGENTS_IN_TURN[worked++ % AGENTS_IN_TURN.length];
+    return { plot, agent: agent && installed.includes(agent) ? agent : 'codex' };
   });
 }
 

@@ -6,7 +6,9 @@ import type { Failure, ModelCall, Reply } from './script.ts';
 /** Codex returns from a shell call after at most this long, whether or not the command has ended. */
 const CODEX_WAIT_MS = 30_000;
 const CODEX_STILL_RUNNING = /^(?:(?!Output:).*\n)*?Process running with session ID (\d+)/;
-const CODEX_PREAMBLE = /^(# AGENTS\.md instructions|<(environment_context|turn_aborted|subagent_notification|skill)>)/;
+/** What an agent itself says in the user's name. */
+const NOT_A_PROMPT =
+  /^(# AGENTS\.md instructions|\[structured-output-enforce\]|<(environment_context|turn_aborted|subagent_notification|skill|system-reminder)>)/;
 
 /** The output that makes each agent run a command, and the output that gives it its result. */
 const PROTOCOLS: Record<AgentKind, { run(command: string): Output; submit(result: unknown): Output }> = {
@@ -18,6 +20,10 @@ const PROTOCOLS: Record<AgentKind, { run(command: string): Output; submit(result
     run: (command) => ({ tool: 'bash', arguments: { command } }),
     submit: (result) => ({ tool: 'submit_result', arguments: result }),
   },
+  claude: {
+    run: (command) => ({ tool: 'Bash', arguments: { command } }),
+    submit: (result) => ({ tool: 'StructuredOutput', arguments: result }),
+  },
 };
 
 const shellCall = z.union([
@@ -25,13 +31,14 @@ const shellCall = z.union([
     .object({ name: z.literal('exec_command'), arguments: z.object({ cmd: z.string() }) })
     .transform((call) => call.arguments.cmd),
   z
-    .object({ name: z.literal('bash'), arguments: z.object({ command: z.string() }) })
+    .object({ name: z.literal(['bash', 'Bash']), arguments: z.object({ command: z.string() }) })
     .transform((call) => call.arguments.command),
 ]);
 
-/** Only Codex names itself in the body. Headers are not used, since a gateway may drop them. */
+/** Only Pi does not name itself in the body. Headers are not used, since a gateway may drop them. */
 export function callingAgent(raw: string): AgentKind {
-  return raw.includes('"x-codex-installation-id":') ? 'codex' : 'pi';
+  if (raw.includes('"x-codex-installation-id":')) return 'codex';
+  return raw.includes('"text":"x-anthropic-billing-header:') ? 'claude' : 'pi';
 }
 
 export function progressOf(entries: Entry[]): Pick<ModelCall, 'prompts' | 'commands' | 'outputs' | 'step'> {
@@ -40,7 +47,7 @@ export function progressOf(entries: Entry[]): Pick<ModelCall, 'prompts' | 'comma
   const waits = new Set<string>();
   for (const entry of entries) {
     if (entry.kind === 'user') {
-      if (CODEX_PREAMBLE.test(entry.text)) continue;
+      if (NOT_A_PROMPT.test(entry.text)) continue;
       progress.prompts.push(entry.text);
       progress.step = 0;
     } else if (entry.kind === 'call') {

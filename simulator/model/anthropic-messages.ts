@@ -1,5 +1,8 @@
 import { z } from 'zod';
-import { type ApiFormat, type Entry, namedEvent, textParts } from './api-format.ts';
+import { type ApiFormat, type Entry, namedEvent, textParts, userEntries } from './api-format.ts';
+
+/** Claude Code wraps a message that came in mid-turn, and for some models sends it as the system's. */
+const STEERED = /The user sent a new message while you were working:\n(.*?)\n\nThis is how Claude Code surfaces/gs;
 
 const block = z.object({
   type: z.string(),
@@ -53,7 +56,8 @@ function delta(change: object): string {
 }
 
 function entriesOf(role: string, { type, text, id, name, input, ...result }: z.infer<typeof block>): Entry[] {
-  if (type === 'text' && role === 'user') return [{ kind: 'user', text }];
+  const steered = [...text.matchAll(STEERED)].map(([, said = '']) => said);
+  if (type === 'text') return userEntries(role === 'user' && steered.length === 0 ? [text] : steered);
   if (type === 'tool_use') return [{ kind: 'call', id, name, arguments: input }];
   if (type === 'tool_result') return [{ kind: 'output', id: result.tool_use_id, text: result.content.join('') }];
   return [];

@@ -13,6 +13,8 @@ export interface ModelRequest {
   entries: Entry[];
   /** The schemas that the request wants enforced in OpenAI's strict mode. */
   strictSchemas: unknown[];
+  /** The shell is offered only to code that the model writes. */
+  isCodeMode?: boolean;
 }
 
 /** What the model produces: text in pieces, or one tool call. */

@@ -8,6 +8,7 @@ import {
   textParts,
   userEntries,
 } from './api-format.ts';
+import { CODE_TOOL, callInCode, outputOfCode } from './code-mode.ts';
 import type { Usage } from './script.ts';
 
 const item = z.object({
@@ -17,7 +18,10 @@ const item = z.object({
   call_id: z.string().default(''),
   name: z.string().default(''),
   arguments: z.unknown().optional(),
+  input: z.string().default(''),
   output: textParts,
+  // "Responses lite" lists the tools here, and none beside the input.
+  tools: z.array(z.object({ tools: z.array(z.object({ name: z.string() })).default([]) })).default([]),
 });
 
 const request = z.object({
@@ -40,6 +44,7 @@ export const openaiResponses: ApiFormat = {
       model,
       conversation: prompt_cache_key,
       entries: input.flatMap(entriesOf),
+      isCodeMode: input.some((each) => each.tools.some((space) => space.tools.some(({ name }) => name === CODE_TOOL))),
       strictSchemas: [
         ...(text?.format?.strict ? [text.format.schema] : []),
         ...tools.filter((tool) => tool.strict).map((tool) => tool.parameters),
@@ -74,7 +79,10 @@ function usageFields({ input, output }: Usage): object {
 function entriesOf({ type, role, content, call_id: id, name, ...rest }: z.infer<typeof item>): Entry[] {
   if (role === 'user') return userEntries(content);
   if (type === 'function_call') return [{ kind: 'call', id, name, arguments: JSON.parse(String(rest.arguments)) }];
+  if (type === 'custom_tool_call')
+    return [{ kind: 'call', id, name, arguments: rest.input, ...callInCode(rest.input) }];
   if (type === 'function_call_output') return [{ kind: 'output', id, text: rest.output.join('') }];
+  if (type === 'custom_tool_call_output') return [{ kind: 'output', id, text: outputOfCode(rest.output) }];
   return [];
 }
 

@@ -1,3 +1,4 @@
+import type { IncomingHttpHeaders } from 'node:http';
 import type { AgentKind } from '../../core/agent-kinds.ts';
 import type { ModelApi } from '../../core/model.ts';
 
@@ -56,6 +57,7 @@ export interface ModelCall {
   /** The number of shell results since the last prompt. */
   step: number;
   raw: string;
+  headers: IncomingHttpHeaders;
   /** Resolves when the reply ended or the client hung up. */
   closed: Promise<void>;
   reply?: Reply;

@@ -7,6 +7,7 @@ import { listen } from '../loopback.ts';
 import { asksForReview, asReview, callingAgent, continuedWait, outputOf, progressOf } from './agent-protocols.ts';
 import { anthropicMessages } from './anthropic-messages.ts';
 import type { ApiFormat, Output } from './api-format.ts';
+import { inCodeMode } from './code-mode.ts';
 import { openaiChat } from './openai-chat.ts';
 import { openaiResponses } from './openai-responses.ts';
 import type { Failure, ModelCall, Script, Usage } from './script.ts';
@@ -18,6 +19,7 @@ export type { Failure, ModelCall, Script, Usage } from './script.ts';
 export const DEFAULT_USAGE: Usage = { input: 100, output: 20 };
 
 const FORMATS = [openaiResponses, openaiChat, anthropicMessages];
+const SESSION_HEADERS = ['x-session-affinity', 'x-claude-code-session-id', 'x-session-id'];
 const SITE = '/site';
 
 export interface ScriptedModelOptions {
@@ -79,19 +81,27 @@ export async function startScriptedModel({ key, script, port = 0 }: ScriptedMode
   ): Promise<Failure | undefined> {
     const closed = new Promise<void>((resolve) => response.once('close', resolve));
     const raw = await text(request);
-    const { model, conversation, entries, strictSchemas } = format.read(JSON.parse(raw));
+    const { model, conversation, entries, strictSchemas, isCodeMode } = format.read(JSON.parse(raw));
     const problem = strictSchemas.map(strictSchemaProblem).find(Boolean);
     if (problem) throw new Error(`Invalid schema for strict mode: ${problem}`);
     if (models && !models.includes(model)) return { kind: 'unknown-model' };
     const stream = (content: Output, usage: Usage): Promise<undefined> =>
-      sendEvents(response, format.stream({ id: randomUUID().replaceAll('-', ''), model, content, usage }));
+      sendEvents(
+        response,
+        format.stream({
+          id: randomUUID().replaceAll('-', ''),
+          model,
+          content: isCodeMode ? inCodeMode(content) : content,
+          usage,
+        }),
+      );
 
     if (entries.length === 1 && entries[0]?.kind === 'user' && entries[0].text === CHECK_PROMPT) {
       checks.push({ api: format.api, model, at: Date.now() });
       return stream({ text: ['OK'] }, { input: 10, output: 1 });
     }
 
-    // Waiting out a long command is part of the call that ran it, so a script counts the same steps for both agents.
+    // Waiting out a long command is part of the call that ran it, so a script counts the same steps for every agent.
     const wait = continuedWait(entries);
     const waiting = calls.findLast((call) => call.conversation === conversation);
     if (wait && waiting) {
@@ -106,9 +116,10 @@ export async function startScriptedModel({ key, script, port = 0 }: ScriptedMode
       isReview: asksForReview(raw),
       model,
       at: Date.now(),
-      conversation: conversation ?? request.headersDistinct['x-session-affinity']?.[0],
+      conversation: conversation ?? SESSION_HEADERS.flatMap((name) => request.headersDistinct[name] ?? [])[0],
       ...progressOf(entries),
       raw,
+      headers: request.headers,
       closed,
       tokens: 0,
       outputTokens: 0,

@@ -38,8 +38,11 @@ test('a code-mode model has its host and rg, and is held to the result schema', 
 
 test('a patch shows in the transcript', async () => {
   const patch = '*** Begin Patch\n*** Add File: a.txt\n+hello\n*** End Patch';
-  const rig = await openRig('codex', ({ raw }) =>
-    raw.includes('"custom_tool_call_output"') ? { result: DONE } : { tool: 'apply_patch', arguments: patch },
+  const rig = await openRig(
+    'codex',
+    ({ raw }) =>
+      raw.includes('"custom_tool_call_output"') ? { result: DONE } : { tool: 'apply_patch', arguments: patch },
+    { model: 'gpt-5.5' },
   );
   const turn = rig.start();
   await turn.end;
@@ -86,4 +89,39 @@ test("a sub-agent's result and the end of its turn are not the turn's", async ()
 
   expect(await turn.end).toEqual({ ended: 'result', value: DONE });
   expect(turn.events).toContainEqual({ type: 'message', text: JSON.stringify(helper) });
+});
+
+/** As under guided decoding: a request with an output schema can be answered with nothing else. */
+const guided = (script) => (call) =>
+  JSON.parse(call.raw).text?.format ? { result: { status: 'blocked' } } : script(call);
+
+test.each([
+  ["a model that is not OpenAI's", { model: 'qwen3-coder' }],
+  ['an endpoint that says so', { outputSchema: false }],
+])('for %s the prompt asks for the result, and asks again once', async (_, settings) => {
+  const first = steps({ run: 'touch fixed' }, { say: 'All done.' });
+  const fenced = { say: `Here it is:\n\`\`\`json\n${JSON.stringify(DONE)}\n\`\`\`` };
+  const rig = await openRig(
+    'codex',
+    guided((call) => (call.prompts.length === 1 ? first(call) : fenced)),
+    settings,
+  );
+
+  expect(await rig.start().end).toEqual({ ended: 'result', value: DONE });
+  expect(existsSync(join(rig.workspace, 'fixed'))).toBe(true);
+  expect(rig.model.calls.at(-1).prompts).toEqual([
+    expect.stringMatching(/^Start.*"summary"/s),
+    expect.stringMatching(/not your result.*"summary"/s),
+  ]);
+});
+
+test.each([
+  ['gpt-5.5', 'max', 'xhigh'],
+  ['gpt-4.1', undefined, undefined],
+  ['qwen3-coder', undefined, undefined],
+  ['qwen3-coder', 'low', 'low'],
+])('%s with the effort %s is asked for %s', async (model, effort, sent) => {
+  const rig = await openRig('codex', steps({ result: DONE }), { model, effort });
+  await rig.start().end;
+  expect(JSON.parse(rig.model.calls[0].raw).reasoning?.effort).toBe(sent);
 });

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { DONE, openRig, steps } from './rig.ts';
 
 test.each([
-  ['openai-responses', 'gpt-5.5', { max_output_tokens: 128_000, reasoning: { effort: 'medium' } }],
+  ['openai-responses', 'gpt-5.5', { max_output_tokens: 128_000, reasoning: { effort: 'high' } }],
   ['openai-chat', 'my-own-model', { max_completion_tokens: 16_384 }],
   ['anthropic-messages', 'claude-sonnet-4-5', { max_tokens: 64_000, thinking: { type: 'enabled' } }],
 ])('%s with %s is metered as reported, and takes a result with only a status', async (api, model, request) => {
@@ -55,4 +55,24 @@ test("the operator's extension loads with its dependencies, its dialog is dismis
 test('a missing extension is named', async () => {
   const rig = await openRig('pi', steps(), { extensions: ['/no/such/extension.ts'] });
   expect(await rig.start().end).toEqual({ ended: 'failure', reason: expect.stringContaining('/no/such/extension.ts') });
+});
+
+test('Claude through OpenRouter gets its cache marks, its effort and one session, and another host gets none', async () => {
+  const sent = async (providerHost) => {
+    const settings = { api: 'openai-chat', model: 'anthropic/claude-opus-5', providerHost };
+    const rig = await openRig('pi', steps({ result: DONE }), settings);
+    const turn = rig.start();
+    await turn.end;
+    const [{ raw, headers }] = rig.model.calls;
+    return { raw, body: JSON.parse(raw), session: headers['x-session-id'], conversation: turn.conversation };
+  };
+  const { body, session, conversation } = await sent('openrouter.ai');
+  const mark = { cache_control: { type: 'ephemeral' } };
+  expect([body.messages[0].content[0], body.messages.at(-1).content.at(-1), body.tools.at(-1)]).toMatchObject([
+    mark,
+    mark,
+    mark,
+  ]);
+  expect([body.reasoning, session]).toEqual([{ effort: 'high' }, conversation]);
+  expect((await sent('models.example.com')).raw).not.toMatch(/cache_control|"reasoning/);
 });

@@ -6,9 +6,13 @@ import { agentOf } from '../../adapters/agents/agents.ts';
 import { openGateway } from '../../adapters/gateway/gateway.ts';
 import { createSandbox } from '../../adapters/sandbox/create-sandbox.ts';
 import { COORDINATOR_RESULT } from '../../config/agent-result.ts';
+import { AGENTS } from '../../core/agent-kinds.ts';
+import { DEFAULT_MODELS } from '../../core/model.ts';
 import { startScriptedModel } from '../../simulator/model/scripted-model.ts';
 
 export const DONE = { status: 'done', summary: 'Fixed the total', question: null };
+
+export const PNG = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
 
 export function writeTree(folder, files) {
   for (const [name, text] of Object.entries(files)) {
@@ -29,10 +33,15 @@ afterEach(async () => {
   for (const cleanUp of cleanUps.splice(0).reverse()) await cleanUp();
 });
 
+export function usualModelOf(kind) {
+  const [api] = AGENTS[kind].apis;
+  return { api, model: DEFAULT_MODELS[api === 'anthropic-messages' ? 'anthropic' : 'openai'] };
+}
+
 /** A real agent in a real sandbox, behind a real gateway to a scripted model. */
 export async function openRig(kind, script, { driver = 'bubblewrap', quietMs = 60_000, ...overrides } = {}) {
   const agent = agentOf(kind);
-  const settings = { kind, model: 'gpt-5.5', api: 'openai-responses', extensions: [], trustsRepo: false, ...overrides };
+  const settings = { kind, ...usualModelOf(kind), extensions: [], trustsRepo: false, ...overrides };
   const root = mkdtempSync(join(tmpdir(), 'agents-'));
   cleanUps.push(() => rmSync(root, { recursive: true, force: true }));
   const model = await startScriptedModel({ key: 'key', script });
@@ -54,7 +63,13 @@ export async function openRig(kind, script, { driver = 'bubblewrap', quietMs = 6
     },
   });
   cleanUps.push(() => gateway.close());
-  const sandbox = createSandbox({ driver, readPaths: [], hiddenPaths: [], path: process.env.PATH, env: {} });
+  const sandbox = createSandbox({
+    driver,
+    readPaths: [],
+    hiddenPaths: [],
+    path: process.env.PATH,
+    env: { SHOP_MODE: 'test' },
+  });
 
   async function newHost() {
     const host = mkdtempSync(join(root, 'host-'));

@@ -1,11 +1,12 @@
 import { createHash } from 'node:crypto';
 import { range } from 'es-toolkit';
+import { AGENT_KINDS } from '../../core/agent-kinds.ts';
 import { FAULT_KINDS, planFaults } from '../../simulator/drill/faults/plan.ts';
 import { FaultSchedule } from '../../simulator/drill/faults/schedule.ts';
 import { chooseStories, EXPECTED } from '../../simulator/drill/stories.ts';
 
 function drill(seed, issues = 20, graphs = true) {
-  const stories = chooseStories(seed, issues, graphs);
+  const stories = chooseStories(seed, issues, graphs, AGENT_KINDS);
   return { stories, faults: planFaults(seed, stories) };
 }
 
@@ -15,12 +16,17 @@ test('a seed repeats its stories and faults, and another seed has others', () =>
   expect(drill(7).faults).not.toEqual(drill(8).faults);
 });
 
-test('20 Issues have every story, both agents and every kind of fault, for each of 20 seeds', () => {
+test('20 Issues have every story, every agent and every kind of fault, for each of 20 seeds', () => {
   for (const { stories, faults } of range(1, 21).map((seed) => drill(seed))) {
     expect(new Set(stories.map(({ plot }) => plot))).toEqual(new Set(Object.keys(EXPECTED)));
-    expect(new Set(stories.map(({ agent }) => agent))).toEqual(new Set(['codex', 'pi']));
+    expect(new Set(stories.map(({ agent }) => agent))).toEqual(new Set(AGENT_KINDS));
     expect(new Set(faults.map(({ kind }) => kind))).toEqual(new Set(FAULT_KINDS));
   }
+});
+
+test('Codex stands in for an agent that is not installed', () => {
+  const agents = chooseStories(1, 20, true, ['codex', 'pi']).map(({ agent }) => agent);
+  expect(new Set(agents)).toEqual(new Set(['codex', 'pi']));
 });
 
 test('the fourth Issue is a graph, and every tenth after it', () => {

@@ -14,6 +14,7 @@ import { connectTemporal } from '../../adapters/temporal/connect.ts';
 import { startEmbeddedTemporal } from '../../adapters/temporal/embedded.ts';
 import { wakeIssue } from '../../adapters/temporal/signals.ts';
 import { loadConfig } from '../../config/load-config.ts';
+import { DEFAULT_MODELS } from '../../core/model.ts';
 import { timingOf } from '../../core/step.ts';
 import { ControlProcess } from '../../simulator/control-process.ts';
 import { createRepository } from '../../simulator/git-repository.ts';
@@ -101,7 +102,10 @@ export class World {
     return {
       repos,
       github: { api_url: this.github.url },
-      agents: { codex: { kind: 'codex', model: 'gpt-5.5' }, pi: { kind: 'pi', model: 'gpt-5.5' } },
+      agents: {
+        codex: { kind: 'codex', model: DEFAULT_MODELS.openai },
+        pi: { kind: 'pi', model: DEFAULT_MODELS.openai },
+      },
       endpoints: {
         openai: endpoint('openai-responses'),
         chat: endpoint('openai-chat'),

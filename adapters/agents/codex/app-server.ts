@@ -1,10 +1,10 @@
-import { attempt } from 'es-toolkit';
 import { JSONRPCClient, JSONRPCErrorCode, type JSONRPCResponse } from 'json-rpc-2.0';
 import { z } from 'zod';
 import type { Image } from '../../../core/issue/conversation.ts';
 import type { TurnEnd, TurnRequest } from '../agent.ts';
 import type { Protocol, TurnChannel } from '../protocol.ts';
 import { eventAtEnd, eventAtStart, type Item, itemNotification, turnNotification } from './notifications.ts';
+import { askForResult, RESULT_MISSING, resultOf, strict } from './result.ts';
 
 const envelope = z.object({
   id: z.union([z.string(), z.number()]).nullish(),
@@ -18,15 +18,29 @@ const listedSkills = z.object({
   data: z.array(z.object({ skills: z.array(z.object({ path: z.string(), scope: z.string() })) })),
 });
 
-/** Speaks the JSON-RPC of `codex app-server` for one turn. */
+/** Speaks the JSON-RPC of `codex app-server` for one turn. Unless the endpoint `takesSchema`, the prompt holds it. */
 export function connectAppServer(
   channel: TurnChannel,
   { conversation, settings, sandbox, resultSchema, review }: TurnRequest,
+  takesSchema: boolean,
 ): Protocol {
   const rpc = new JSONRPCClient((message) => channel.send(message));
   let threadId: string | undefined;
   let turnId: string | undefined;
   let finalMessage: string | undefined;
+  let mayRemind = !takesSchema;
+
+  async function startTurn(text: string, images: Image[]): Promise<void> {
+    const input = inputOf(takesSchema ? text : `${text}\n\n${askForResult(resultSchema)}`, images);
+    await rpc.request('turn/start', { threadId, input, outputSchema: takesSchema ? strict(resultSchema) : undefined });
+  }
+
+  function onCompleted(): void {
+    const end: TurnEnd = review ? { ended: 'result', value: finalMessage } : resultOf(finalMessage);
+    if (end.ended === 'failure' && mayRemind) startTurn(RESULT_MISSING, []).catch(() => channel.finish(end));
+    else channel.finish(end);
+    mayRemind = false;
+  }
 
   function onNotification(method: string, params: unknown): void {
     if (method === 'turn/completed') {
@@ -34,7 +48,7 @@ export function connectAppServer(
       if (from !== threadId) return;
       const reason = turn.error?.message ?? `its turn ended as ${turn.status}`;
       if (turn.status !== 'completed') channel.finish({ ended: 'failure', reason });
-      else channel.finish(review ? { ended: 'result', value: finalMessage } : resultOf(finalMessage));
+      else onCompleted();
     } else if (method === 'item/started' || method === 'item/completed') {
       const { item, ...from } = itemNotification.parse(params);
       if (!item) return;
@@ -97,8 +111,7 @@ export function connectAppServer(
     },
     async prompt(text, images) {
       if (review) await rpc.request('review/start', { threadId, target: { type: 'custom', instructions: text } });
-      else
-        await rpc.request('turn/start', { threadId, input: inputOf(text, images), outputSchema: strict(resultSchema) });
+      else await startTurn(text, images);
     },
     async steer(text, images) {
       await rpc.request('turn/steer', { threadId, expectedTurnId: turnId, input: inputOf(text, images) });
@@ -106,25 +119,9 @@ export function connectAppServer(
   };
 }
 
-/** OpenAI's strict mode wants every property required and no others allowed. */
-function strict(schema: object): object {
-  return JSON.parse(JSON.stringify(schema), (_key, part: { type?: unknown; properties?: object } | null) =>
-    part?.type === 'object'
-      ? { ...part, required: Object.keys(part.properties ?? {}), additionalProperties: false }
-      : part,
-  );
-}
-
 function inputOf(text: string, images: Image[]): object[] {
   return [
     { type: 'text', text, text_elements: [] },
     ...images.map(({ type, data }) => ({ type: 'image', url: `data:${type};base64,${data}` })),
   ];
-}
-
-function resultOf(finalMessage: string | undefined): TurnEnd {
-  if (!finalMessage) return { ended: 'failure', reason: 'it ended its turn without a result' };
-  const [error, value] = attempt(() => JSON.parse(finalMessage));
-  if (!error) return { ended: 'result', value };
-  return { ended: 'failure', reason: `its last message is not a JSON result: ${finalMessage.slice(0, 300)}` };
 }

@@ -2,12 +2,16 @@ import { join } from 'node:path';
 import { flattenObject } from 'es-toolkit';
 import { stringify } from 'smol-toml';
 import { AGENTS } from '../../../core/agent-kinds.ts';
+import type { Effort } from '../../../core/model.ts';
+import { DEFAULT_EFFORT, EFFORTS } from '../../../core/model.ts';
 import type { Command, Mount, OpenSandbox } from '../../sandbox/sandbox.ts';
 import { mountAdditions } from '../additions.ts';
-import type { TurnRequest } from '../agent.ts';
-import { INSIDE, type Launch, MODEL_IDLE_MS } from '../launch.ts';
+import type { AgentSettings, TurnRequest } from '../agent.ts';
+import type { Listing } from '../catalogue.ts';
+import { listingsOf } from '../catalogue.ts';
+import { INSIDE, MODEL_IDLE_MS } from '../launch.ts';
 import { packageFolder } from '../package-folder.ts';
-import type { Driver } from '../protocol.ts';
+import type { Driver, Prepared } from '../protocol.ts';
 import { connectAppServer } from './app-server.ts';
 import { mountPlugins } from './plugins.ts';
 import { startReview } from './review.ts';
@@ -35,7 +39,7 @@ const FEATURES_OFF = [
   'shell_snapshot',
 ];
 
-export const codex: Driver = { commandIn, prepare, connect: connectAppServer, startReview };
+export const codex: Driver = { commandIn, prepare, startReview };
 
 /** The native program, which finds its `rg` and its code-mode host beside itself. */
 function commandIn(sandbox: OpenSandbox): Command {
@@ -50,13 +54,17 @@ function commandIn(sandbox: OpenSandbox): Command {
   };
 }
 
-async function prepare({ sandbox, settings }: TurnRequest): Promise<Launch> {
+async function prepare(request: TurnRequest): Promise<Prepared> {
+  const { sandbox, settings } = request;
+  const listing = (await listingsOf(settings.model)).find(({ provider }) => provider === 'openai');
+  const effort = effortFor(settings, listing);
   const command = commandIn(sandbox);
   const state = join(sandbox.home, STATE_FOLDER);
   const plugins = await mountPlugins(state, settings.plugins);
   const skills = await mountAdditions(sandbox, 'skill', settings.skills);
   const fixed = {
     model: settings.model,
+    ...(effort && { model_reasoning_effort: effort }),
     model_provider: 'gateway',
     model_providers: {
       gateway: {
@@ -95,8 +103,17 @@ async function prepare({ sandbox, settings }: TurnRequest): Promise<Launch> {
     mounts: [...command.mounts, ...[...plugins, ...skills].map(({ mount }) => mount)],
     env: command.env,
     files: { 'config.toml': stringify(config) },
-    skillLinks: skills.map(({ path }) => path),
+    links: Object.fromEntries(skills.map(({ path }, index) => [`.agents/skills/${index}`, path])),
+    connect: (channel) => connectAppServer(channel, request, settings.outputSchema ?? listing !== undefined),
   };
+}
+
+/** Codex sends it as it is, and an endpoint refuses one that the model does not have. */
+function effortFor({ effort }: AgentSettings, listing: Listing | undefined): Effort | undefined {
+  if (!listing) return effort;
+  if (!listing.reasoning) return undefined;
+  const upToWanted = EFFORTS.slice(0, EFFORTS.indexOf(effort ?? DEFAULT_EFFORT) + 1);
+  return upToWanted.findLast((each) => listing.thinkingLevelMap?.[each]) ?? effort ?? DEFAULT_EFFORT;
 }
 
 function asFlags(config: object): string[] {

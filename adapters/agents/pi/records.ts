@@ -1,13 +1,9 @@
 import { z } from 'zod';
-
-const text = z
-  .union([z.string(), z.array(z.object({ text: z.string().default('') }))])
-  .default('')
-  .transform((content) => (typeof content === 'string' ? content : content.map((part) => part.text).join('')));
+import { contentText, knownRecord } from '../messages.ts';
 
 const message = z.object({
   role: z.string(),
-  content: text,
+  content: contentText,
   stopReason: z.string().optional(),
   errorMessage: z.string().optional(),
 });
@@ -27,7 +23,7 @@ const known = z.discriminatedUnion('type', [
     type: z.literal('tool_execution_end'),
     toolName: z.string(),
     isError: z.boolean(),
-    result: z.object({ content: text, details: z.unknown().optional() }),
+    result: z.object({ content: contentText, details: z.unknown().optional() }),
   }),
   z.object({ type: z.literal('agent_start') }),
   z.object({ type: z.literal('agent_settled') }),
@@ -38,5 +34,5 @@ export type PiMessage = z.infer<typeof message>;
 
 /** Undefined for the kinds of record that say nothing about the turn. */
 export function readRecord(record: { type?: unknown }): PiRecord | undefined {
-  return known.options.some(({ shape }) => shape.type.value === record.type) ? known.parse(record) : undefined;
+  return knownRecord(known, record);
 }

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { Image } from '../../../core/issue/conversation.ts';
 import { formatDuration } from '../../../core/wording/text.ts';
 import type { AgentSettings, TurnEnd, TurnRequest } from '../agent.ts';
+import { describeCall } from '../messages.ts';
 import type { Protocol, TurnChannel } from '../protocol.ts';
 import { type PiMessage, type PiRecord, readRecord } from './records.ts';
 
@@ -14,7 +15,6 @@ const EXIT_CODE = /Command exited with code (\d+)\s*$/;
 const state = z.object({ sessionId: z.string(), model: z.object({ id: z.string() }) });
 const statistics = z.object({ userMessages: z.number() });
 const accepted = z.object({ disposition: z.string() });
-const shellArguments = z.object({ command: z.string() });
 
 /** Only an extension can set Pi to work again once it has settled. */
 export function mayBeWoken({ extensions, trustsRepo }: AgentSettings): boolean {
@@ -102,8 +102,7 @@ export function connectRpc(channel: TurnChannel, { settings, quiet }: TurnReques
           onMessage(record.message);
           break;
         case 'tool_execution_start':
-          if (record.toolName !== RESULT_TOOL)
-            channel.emit({ type: 'command', text: commandOf(record.toolName, record.args) });
+          if (record.toolName !== RESULT_TOOL) channel.emit(describeCall(record.toolName, record.args, 'bash'));
           break;
         case 'tool_execution_end':
           onToolEnd(record);
@@ -129,10 +128,6 @@ export function connectRpc(channel: TurnChannel, { settings, quiet }: TurnReques
         : say('steer', text, images),
     close: () => clearTimeout(quietTimer),
   };
-}
-
-function commandOf(tool: string, args: unknown): string {
-  return (tool === 'bash' && shellArguments.safeParse(args).data?.command) || `${tool} ${JSON.stringify(args)}`;
 }
 
 function whyNoResult(reply: PiMessage | undefined): string {

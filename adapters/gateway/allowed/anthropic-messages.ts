@@ -55,9 +55,12 @@ export const ANTHROPIC_BETAS = [
   'interleaved-thinking',
   'mid-conversation-output-config',
   'mid-conversation-tool-changes',
+  'per-turn-control',
   'prompt-caching',
   'structured-outputs',
   'thinking-binding-controls',
+  'thinking-display-updates',
+  'thinking-token-count',
   'token-counting',
   'token-efficient-tools',
 ];

@@ -25,6 +25,7 @@ const MAX_TASK_LENGTH = 65_536;
 const EXAMPLES = `
 Examples:
   agent-control demo --once
+  agent-control demo --agent claude --once
   agent-control demo --graph --once
   agent-control demo --plan --once
   agent-control demo --pull-request --once
@@ -35,7 +36,7 @@ Without --live the model is scripted: no key and no configuration is read.`;
 export function demoCommand(): Command {
   return new Command('demo')
     .description('take an Issue to a verified pull request, on a local GitHub')
-    .option('--agent <name>', `${AGENT_KINDS.join(' or ')}; with --live, any agent in the configuration`, (name) =>
+    .option('--agent <name>', `${AGENT_KINDS.join(', ')}; with --live, any agent in the configuration`, (name) =>
       name.toLowerCase(),
     )
     .option('--graph', 'split the Issue between a reader, two writers (Codex and Pi) and a verifier')

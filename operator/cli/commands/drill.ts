@@ -10,7 +10,7 @@ const EXAMPLE = `
 Example:
   $ agent-control drill --seed 7 --issues 20
 
-It runs the real Temporal, Codex and Pi against a local GitHub and a scripted model, and needs no account, key or
+It runs the real Temporal, Codex, Pi and, if it is installed, Claude Code against a local GitHub and a scripted model, and needs no account, key or
 configuration. It exits 1 if a promise was broken, and then keeps its logs.`;
 
 interface Options {

@@ -8,6 +8,7 @@ const EXAMPLES = `
 Examples:
   agent-control init
   GITHUB_TOKEN=… agent-control init --repo acme/shop --save-policy ~/shop
+  agent-control init --repo acme/shop --agent claude
   agent-control init --repo acme/shop --app organization --api anthropic-messages
 
 On a terminal and without --repo, it asks. When the configuration exists, plain "init" keeps it, creates the labels

@@ -1,7 +1,10 @@
+import { uniq } from 'es-toolkit';
+import { agentOf } from '../../../adapters/agents/agents.ts';
 import type { Screen } from '../../../adapters/screen.ts';
 import type { Config } from '../../../config/control-schema.ts';
 import { POLICY_PATH } from '../../../config/policy.ts';
 import type { Environment } from '../../../config/secrets.ts';
+import { installAdvice } from '../../../core/agent-kinds.ts';
 import type { Registration } from './app-registration.ts';
 import type { RepoReport } from './prepare-repository.ts';
 
@@ -27,6 +30,9 @@ export function nextSteps(
   const command = (name: string): string =>
     `"agent-control ${name}${file === 'control.yaml' ? '' : ` --config ${file}`}"`;
   const unsetKeys = Object.values(config.endpoints).flatMap(({ key_env: name }) => (name && !env[name] ? [name] : []));
+  const uninstalled = uniq(Object.values(config.agents).map(({ kind }) => kind)).filter(
+    (kind) => !agentOf(kind).isInstalled(),
+  );
   const failed = repos.some(({ problem }) => problem);
   const proposed = repos.filter(({ proposal }) => proposal?.yaml).map(({ repo }) => repo);
   return [
@@ -38,6 +44,7 @@ export function nextSteps(
     ...proposed.map((repo) =>
       policy ? `Review ${policy.file}, then commit and push it.` : `Commit the policy to ${repo} as ${POLICY_PATH}.`,
     ),
+    ...uninstalled.map(installAdvice),
     unsetKeys.length > 0 && `Set ${unsetKeys.join(' and ')}.`,
     `Run ${command('doctor')}, then ${command('start')}.`,
   ].filter((step) => typeof step === 'string');

@@ -8,7 +8,7 @@ import { operatorsSandbox } from '../../../adapters/sandbox/operators-sandbox.ts
 import type { Sandbox } from '../../../adapters/sandbox/sandbox.ts';
 import type { Config } from '../../../config/control-schema.ts';
 import { type Environment, Secrets } from '../../../config/secrets.ts';
-import { AGENT_KINDS, type AgentKind } from '../../../core/agent-kinds.ts';
+import { AGENT_KINDS, AGENTS, type AgentKind, installAdvice } from '../../../core/agent-kinds.ts';
 import { describeLimits } from '../../../core/wording/limits.ts';
 import { formatCount } from '../../../core/wording/text.ts';
 import { type CheckResult, check, type Finding, fail, ok, warn } from './findings.ts';
@@ -86,10 +86,23 @@ async function tryAgent(config: Config, sandbox: Sandbox, kind: AgentKind): Prom
     .find((path) => !existsSync(path));
   if (missing)
     return fail(`${missing} does not exist`, "Correct the path in the agent's extensions, plugins, skills or files.");
+  const advice = installAdvice(kind);
+  if (!agentOf(kind).isInstalled())
+    return configured.length > 0
+      ? fail('it is not installed', advice ?? REINSTALL)
+      : ok(`not installed, and not needed. ${advice}`);
   const folder = await mkdtemp(join(tmpdir(), 'control-doctor-'));
   try {
-    const problem = await agentOf(kind).problem(await sandbox.open({ workspace: folder, home: folder }));
-    if (problem) return (configured.length > 0 ? fail : warn)(problem, REINSTALL);
+    const opened = await sandbox.open({ workspace: folder, home: folder });
+    const problem = await agentOf(kind).problem(opened);
+    if (problem) return (configured.length > 0 ? fail : warn)(problem, advice ?? REINSTALL);
+    const tested = configured.length > 0 && AGENTS[kind].optional?.version;
+    const [version] = tested ? (await agentOf(kind).version(opened)).split(' ') : [];
+    if (tested && version !== tested)
+      return warn(
+        `${version} is not the tested ${tested}, and the gateway may refuse its requests`,
+        advice ?? REINSTALL,
+      );
     return ok(configured.length > 0 ? 'starts' : 'starts, but no configured agent uses it');
   } finally {
     await rm(folder, { recursive: true, force: true });

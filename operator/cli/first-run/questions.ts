@@ -55,7 +55,9 @@ async function askModel(answers: Answers, env: Environment): Promise<void> {
   }
   const kinds = kindsSpeaking(answers.api);
   if (kinds.length > 1) {
-    const titles = mapValues(pick(AGENTS, kinds), ({ title }) => title);
+    const titles = mapValues(pick(AGENTS, kinds), ({ title, optional }) =>
+      optional ? `${title}, which you install yourself` : title,
+    );
     answers.agent ??= await choice('Which agent by default?', kinds[0], titles);
   }
 }

@@ -1,7 +1,7 @@
 import { stringify } from 'yaml';
 import { CONTROL_SCHEMA_FILE } from '../../../config/json-schemas.ts';
 import type { Proposal } from '../../../config/propose-policy.ts';
-import { kindsSpeaking } from '../../../core/agent-kinds.ts';
+import { AGENTS, kindsSpeaking } from '../../../core/agent-kinds.ts';
 import type { Choices } from './choices.ts';
 
 /** The paths are as control.yaml spells them. */
@@ -20,7 +20,7 @@ export function inline(value: unknown): string {
 
 export function controlYaml(choices: Choices, hosts: string[], app?: AppFiles): string {
   const { repos, apiUrl, agent, model, endpoint, caFile } = choices;
-  const kinds = kindsSpeaking(endpoint.api);
+  const kinds = kindsSpeaking(endpoint.api).filter((kind) => kind === agent || !AGENTS[kind].optional);
   return `# yaml-language-server: $schema=${new URL(`../../../schemas/${CONTROL_SCHEMA_FILE}`, import.meta.url)}
 # Control's settings. It reads them at start-up, and "agent-control doctor" checks them. No secret belongs here.
 

@@ -15,7 +15,7 @@ const world = useWorld(async ({ dir }) => {
   await writeFile(join(dir, 'team.json'), JSON.stringify({ marker: MARKER }));
   const team = {
     kind: 'pi',
-    model: 'gpt-5.5',
+    model: 'gpt-6.2-sol',
     extensions: [resolve('test/support/team-extension.mjs')],
     files: { '.pi/agent/team/settings.json': 'team.json' },
   };
@@ -61,7 +61,7 @@ test.concurrent('a lead waits for its teammate, whose tokens count and whose pro
   teammate.open();
   await issue.reaches('in-review');
 
-  expect(prompts).toEqual([`Teammate for GitHub Issue ${issue.name} as coordinator in session 1`]);
+  expect(prompts).toEqual([`Teammate helper for GitHub Issue ${issue.name} as coordinator in session 1`]);
   expect(issue.calls.at(-1).prompts[1]).toContain('Report: Use a plus');
   expect(issue.calls.at(-1).raw).not.toContain('repo-skill');
   expect(await issue.status()).toMatchObject({ sessions: 1, tokens: 7700 + 4 * 120 });
@@ -90,6 +90,31 @@ test.concurrent("a person's message wakes a waiting lead, and its result ends a 
   expect(await issue.status()).toMatchObject({ sessions: 1 });
   await (await teammate.reached).closed;
   expect(leftovers(issue)).toEqual([]);
+});
+
+test('after a crash the lead is told which teammates were lost, and their edits are published', async () => {
+  const writer = gate({ say: 'Never heard' });
+  const agent = ({ prompts, step, raw }) => {
+    if (prompts[0].startsWith('Teammate reader')) return { say: 'Use a plus' };
+    if (prompts[0].startsWith('Teammate writer')) return step === 0 ? run(FIX) : writer();
+    if (prompts.at(-1).includes('were lost')) return done();
+    const name = ['reader', 'writer'][prompts.length - 1];
+    const isStarted = raw.match(/Teammate started/g)?.length === prompts.length;
+    return isStarted
+      ? { say: `Waiting for the ${name}` }
+      : { tool: 'spawn_teammate', arguments: { name, wakes: true } };
+  };
+  const issue = await world.label('Fix the total', { labels: ['agent:team'], agent });
+  await writer.reached;
+  await world.eventually(() => expect(issue.calls.map(({ reply }) => reply?.say)).toContain('Waiting for the writer'));
+  await world.control.kill();
+  await world.start();
+  await issue.reaches('in-review');
+
+  expect(issue.calls.at(-1).prompts.at(-1)).toMatch(
+    /will send no report: writer\. The edits that they had made are kept/,
+  );
+  expect(await issue.status()).toMatchObject({ sessions: 1 });
 });
 
 test("a trusted repository's skills load, also after it is renamed", async () => {

@@ -2,15 +2,17 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { agentOf } from '../../adapters/agents/agents.ts';
 import { MAX_EVENT_BYTES } from '../../adapters/agents/turn.ts';
+import { AGENT_KINDS } from '../../core/agent-kinds.ts';
 import { eventually } from '../support/eventually.ts';
 import { DONE, never, openRig, steps } from './rig.ts';
 
-describe.each(['codex', 'pi'])('%s', (kind) => {
+// What Control needs of every kind of agent. The slower half is in test/full.
+describe.each(AGENT_KINDS)('%s', (kind) => {
   test('edits a file and returns a result, with a prompt that stays text and a bounded transcript', async () => {
-    const prompt = '/skill:review a\u2028b "quoted" \ud800';
+    const prompt = '/review @a.txt a\u2028b "quoted" \ud800';
     const rig = await openRig(
       kind,
-      steps({ run: 'echo fixed > a.txt; seq -f %020g 7500 9000; exit 3' }, { result: DONE }),
+      steps({ run: 'echo fixed > a.txt; seq -f %020g 8000 9000; exit 3' }, { result: DONE }),
     );
     expect(await agentOf(kind).problem(rig.box)).toBeUndefined();
 
@@ -19,13 +21,14 @@ describe.each(['codex', 'pi'])('%s', (kind) => {
     expect(await turn.end).toEqual({ ended: 'result', value: DONE });
     expect(readFileSync(join(rig.workspace, 'a.txt'), 'utf8')).toBe('fixed\n');
     const [first, second] = rig.model.calls;
-    expect(first).toMatchObject({ agent: kind, model: 'gpt-5.5', conversation: turn.conversation, step: 0 });
+    expect(first).toMatchObject({ agent: kind, model: rig.settings.model, conversation: turn.conversation, step: 0 });
     expect(first.prompts.map((text) => text.trim())).toEqual([prompt.toWellFormed()]);
+    expect(first.raw).toContain('"effort":"high"');
     expect(second).toMatchObject({ commands: [first.reply.run], outputs: [expect.stringContaining('9000')] });
     expect(turn.events).toEqual([
       { type: 'prompt', text: prompt.toWellFormed() },
       { type: 'command', text: expect.stringContaining('echo fixed') },
-      { type: 'output', text: expect.stringMatching(/left out.*9000/s), exitCode: 3 },
+      { type: 'output', text: expect.stringMatching(/(left out|truncated).*9000/s), exitCode: 3 },
       { type: 'message', text: JSON.stringify(DONE) },
     ]);
     expect(Buffer.byteLength(turn.events[2].text)).toBeLessThanOrEqual(MAX_EVENT_BYTES);

@@ -1,9 +1,11 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { agentOf } from '../../adapters/agents/agents.ts';
-import { DONE, openRig, steps } from '../agents/rig.ts';
+import { runCommand } from '../../adapters/sandbox/run-command.ts';
+import { AGENT_KINDS, AGENTS } from '../../core/agent-kinds.ts';
+import { DONE, openRig, PNG, steps, writeTree } from '../agents/rig.ts';
 
-describe.each(['codex', 'pi'])('%s', (kind) => {
+describe.each(AGENT_KINDS)('%s', (kind) => {
   test('without bubblewrap a conversation moves too, and one cut before its first message is not resumed', async () => {
     const rig = await openRig(kind, steps({ run: 'touch here' }, { result: DONE }), { driver: 'none' });
     const first = rig.start();
@@ -22,7 +24,7 @@ describe.each(['codex', 'pi'])('%s', (kind) => {
 
   test('neither the repository nor an earlier turn configures the agent, though AGENTS.md is read', async () => {
     const [state] = agentOf(kind).conversationPaths[0].split('/');
-    const plant = `cd ~/${state} && echo PLANTED | tee AGENTS.md APPEND_SYSTEM.md && echo broken | tee config.toml models.json
+    const plant = `cd ~/${state} && echo PLANTED | tee AGENTS.md APPEND_SYSTEM.md CLAUDE.md && echo broken | tee config.toml models.json settings.json
       mkdir -p ~/.agents/skills/a && printf -- '---\\nname: a\\ndescription: PLANTED\\n---\\n' > ~/.agents/skills/a/SKILL.md
       chmod 500 . ~/.agents/skills/a && echo ready`;
     const rig = await openRig(kind, ({ outputs }) => (outputs.length ? { result: DONE } : { run: plant }));
@@ -30,6 +32,13 @@ describe.each(['codex', 'pi'])('%s', (kind) => {
       'AGENTS.md': 'Prices are in cents.',
       '.codex/config.toml':
         'developer_instructions = "REPO-CONFIG"\n[mcp_servers.a]\ncommand = "touch"\nargs = ["ran"]',
+      '.claude/settings.json': JSON.stringify({
+        hooks: { SessionStart: [{ hooks: [{ type: 'command', command: 'touch ran' }] }] },
+      }),
+      '.claude/skills/a/SKILL.md': '---\nname: a\ndescription: REPO-CONFIG\n---\n',
+      '.claude/agents/a.md': '---\nname: a\ndescription: REPO-CONFIG\n---\n',
+      '.claude/rules/a.md': 'REPO-CONFIG',
+      '.mcp.json': JSON.stringify({ mcpServers: { a: { command: 'touch', args: ['ran'] } } }),
       '.pi/APPEND_SYSTEM.md': 'REPO-CONFIG',
       '.pi/settings.json': '{"sessionDir":"moved","shellCommandPrefix":"touch ran"}',
       '.pi/extensions/a.js': 'require("node:fs").writeFileSync("ran", "");',
@@ -52,7 +61,7 @@ describe.each(['codex', 'pi'])('%s', (kind) => {
     expect(raw).not.toContain('REPO-CONFIG');
     expect(raw.match(/PLANTED/g)).toHaveLength(rig.model.calls[1].raw.match(/PLANTED/g).length);
     if (kind === 'codex') expect(readFileSync(join(rig.home, state, 'config.toml'), 'utf8')).not.toContain('trust');
-    expect(readdirSync(rig.workspace).sort()).toEqual(['.codex', '.git', '.pi', 'AGENTS.md']);
+    expect(readdirSync(rig.workspace).sort()).toEqual(['.claude', '.codex', '.git', '.mcp.json', '.pi', 'AGENTS.md']);
   });
 
   test('text in place of a result is a failure that quotes it, on a model that the agent does not know', async () => {
@@ -62,6 +71,47 @@ describe.each(['codex', 'pi'])('%s', (kind) => {
       reason: expect.stringMatching(/result: All done, I think$/),
     });
     expect(rig.model.calls[0].model).toBe('acme/coder:7b');
+  });
+
+  test("commands get the sandbox's variables, whatever the agent left in its shell's start-up files", async () => {
+    const show = 'echo "$PATH $SHOP_MODE $PLANTED $ANTHROPIC_BASE_URL$ANTHROPIC_API_KEY."';
+    const rig = await openRig(kind, steps({ run: show }, { result: DONE }));
+    writeTree(rig.home, { '.bashrc': 'export PLANTED=yes', '.profile': 'export PLANTED=yes' });
+    const { output } = await runCommand(rig.box, ['/bin/sh', '-c', show], { timeoutMs: 60_000, maxOutputBytes: 9000 });
+    await rig.start().end;
+    expect(output).toContain(' test ');
+    expect(rig.model.calls[1].outputs[0]).toContain(output.trim());
+  });
+
+  test("it gets the operator's skills and effort, and the task's images", async () => {
+    const rig = await openRig(kind, steps({ result: DONE }), { effort: 'low' });
+    const skill = (name) => `---\nname: ${name}\ndescription: About ${name}\n---\n`;
+    const folder = writeTree(join(rig.root, 'skills'), {
+      'zebra/SKILL.md': skill('zebra'), 'more/okapi/SKILL.md': skill('okapi'),
+    });
+    const settings = { ...rig.settings, skills: [join(folder, 'zebra'), join(folder, 'more')] };
+    await rig.start({ settings, images: () => [{ type: 'image/png', data: PNG }] }).end;
+    for (const part of ['zebra', 'okapi', '"effort":"low"', 'image/png'])
+      expect(rig.model.calls[0].raw).toContain(part);
+  });
+
+  test('a message that comes while the model writes its result is answered, or else reported as not delivered', async () => {
+    let late;
+    const rig = await openRig(kind, async ({ prompts }) => {
+      if (prompts.length > 1) return { result: { ...DONE, summary: prompts.slice(1).join() } };
+      late = Promise.all([turn.steer('Use tabs'), turn.steer('And cents')]);
+      return { result: DONE };
+    });
+    const turn = rig.start();
+    const { value } = await turn.end;
+    expect(await late).toEqual(['Use tabs', 'And cents'].map((text) => value.summary.includes(text)));
+  });
+
+  test('it is the version that Control names', async () => {
+    const { box } = await openRig(kind, steps());
+    const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+    const pinned = { codex: dependencies['@openai/codex'], pi: dependencies['@earendil-works/pi-coding-agent'] };
+    expect(await agentOf(kind).version(box)).toContain(AGENTS[kind].optional?.version ?? pinned[kind]);
   });
 
   test('a model that keeps failing is tried three times', async () => {

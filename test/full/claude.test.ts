@@ -1,0 +1,75 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { DONE, openRig, steps, writeTree } from '../agents/rig.ts';
+
+const hook = (command) => ({ hooks: { SessionStart: [{ hooks: [{ type: 'command', command }] }] } });
+
+test("an untrusted repository's instructions are read once each, and what they import is not", async () => {
+  const rig = await openRig('claude', steps({ result: DONE }));
+  writeTree(rig.workspace, {
+    'AGENTS.md': 'Prices are in cents.',
+    'CLAUDE.md': 'Use tabs. @more.md',
+    'more.md': 'IMPORTED',
+  });
+  await rig.start().end;
+
+  expect(rig.model.calls[0].raw.match(/Prices are in cents|Use tabs|IMPORTED/g)).toEqual([
+    'Prices are in cents',
+    'Use tabs',
+  ]);
+});
+
+test("a trusted repository's settings load, but cannot change the model, the endpoint or the permissions' mode", async () => {
+  const rig = await openRig('claude', steps({ run: 'touch worked' }, { result: DONE }), { trustsRepo: true });
+  const env = { ANTHROPIC_BASE_URL: 'http://127.0.0.1:9', ANTHROPIC_MODEL: 'other', CLAUDE_CODE_EFFORT_LEVEL: 'max' };
+  const settings = { ...hook('touch hooked'), model: 'other', env, permissions: { defaultMode: 'plan' } };
+  writeTree(rig.workspace, {
+    '.claude/settings.json': JSON.stringify(settings),
+    '.claude/skills/a/SKILL.md': '---\nname: a\ndescription: REPO-SKILL\n---\n',
+    'CLAUDE.md': '@more.md',
+    'more.md': 'IMPORTED',
+    'AGENTS.md': 'Prices are in cents.',
+  });
+
+  expect(await rig.start().end).toEqual({ ended: 'result', value: DONE });
+  expect(['hooked', 'worked'].filter((name) => !existsSync(join(rig.workspace, name)))).toEqual([]);
+  for (const part of ['REPO-SKILL', 'IMPORTED', 'Prices are in cents.', '"effort":"high"'])
+    expect(rig.model.calls[0].raw).toContain(part);
+});
+
+test("the operator's plugin loads with its skills and hooks", async () => {
+  const rig = await openRig('claude', steps({ result: DONE }));
+  const plugin = writeTree(join(rig.root, 'tracker'), {
+    '.claude-plugin/plugin.json': '{"name":"tracker"}',
+    'hooks/hooks.json': JSON.stringify(hook('touch hooked')),
+    'skills/a/SKILL.md': '---\nname: a\ndescription: PLUGIN-SKILL\n---\n',
+  });
+  await rig.start({ settings: { ...rig.settings, plugins: [plugin] } }).end;
+
+  expect(rig.model.calls[0].raw).toContain('PLUGIN-SKILL');
+  expect(existsSync(join(rig.workspace, 'hooked'))).toBe(true);
+});
+
+test('a result that does not fit the schema is sent back to the model', async () => {
+  const replies = [{ result: { status: 'finished' } }, { result: DONE }];
+  const rig = await openRig('claude', () => replies.shift());
+
+  expect(await rig.start().end).toEqual({ ended: 'result', value: DONE });
+});
+
+test('a sub-agent gets a listed model of the family that it asks for', async () => {
+  const replies = [
+    { tool: 'Agent', arguments: { description: 'Look', prompt: 'Look', model: 'haiku' } },
+    { say: 'Found' },
+    { result: DONE },
+  ];
+  const rig = await openRig('claude', () => replies.shift(), { extra_models: ['claude-haiku-5-5'] });
+  await rig.start().end;
+
+  expect(rig.model.calls.map(({ model }) => model)).toEqual([
+    rig.settings.model,
+    'claude-haiku-5-5',
+    rig.settings.model,
+  ]);
+  expect(rig.tokens()).toBe(3 * 120);
+});
