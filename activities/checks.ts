@@ -19,7 +19,10 @@ import type { Ports } from './ports.ts';
 export type CheckPorts = Ports<'config' | 'store' | 'host' | 'installs' | 'sandbox' | 'network' | 'redactor'>;
 
 /** How a session, and the hooks that run for it, learn who they are. */
-export function identityOf(record: IssueRecord, { role, session }: AttemptId): Record<string, string> {
+export function identityOf(
+  record: IssueRecord,
+  { role, session }: Pick<AttemptId, 'role' | 'session'>,
+): Record<string, string> {
   return {
     CONTROL_ISSUE: issueName(record),
     CONTROL_NODE: roleId(role) ?? role.kind,

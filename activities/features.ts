@@ -15,6 +15,7 @@ import type { Attempt } from './session/attempt.ts';
 
 export type { PlanEvent, Planned } from '../core/plan/events.ts';
 export { reproduce } from './contract/reproduce.ts';
+export { chooseVerifiers } from './graph/judged.ts';
 export { type Proposal, takeProposal } from './graph/plan.ts';
 export { planBeforeVerifying, requirePlanByPolicy, takePlanOrAnswer } from './plan/planning.ts';
 
@@ -24,8 +25,14 @@ export function featureStatus({ work }: IssueRecord): Pick<IssueStatus, 'route' 
 
 /** What else the status comment shows of them. */
 export function featureDetails(record: IssueRecord): unknown[] {
-  const { route, challenge } = record.work;
-  return [outcomeOf(record), route, challenge?.findings, challenge?.recheck?.findings];
+  const { route, challenge, graph } = record.work;
+  return [
+    outcomeOf(record),
+    route,
+    challenge?.findings,
+    challenge?.recheck?.findings,
+    graph?.nodes.map(({ approval }) => approval?.by),
+  ];
 }
 
 /** For the coordinator's prompt. */

@@ -4,6 +4,7 @@ import { assess } from './assess.ts';
 import { challenge } from './contract/challenge.ts';
 import { observe } from './contract/observe.ts';
 import { createEnqueue } from './enqueue.ts';
+import { effectAfterMerge } from './graph/effect.ts';
 import { fanIn } from './graph/fan-in.ts';
 import { openNodes, plan } from './graph/plan.ts';
 import { activity, type Job } from './job.ts';
@@ -70,6 +71,7 @@ export const VERIFY_STEPS = {
   verify: step(verify, [...BASE, ...CHECKS, 'records', 'mirrors', 'log']),
   merge: step(merge, [...BASE, ...CHECKS, ...READ, 'records', 'log']),
   challenge: step(challenge, [...BASE, ...CHECKS, 'records', 'mirrors', 'markdown', 'callProvider']),
+  effect: step(effectAfterMerge, ['config', 'records', 'store', 'redactor', 'callProvider']),
   observe: step(observe, ['config', 'records', 'served', 'callProvider']),
 };
 

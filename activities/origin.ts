@@ -73,6 +73,8 @@ export interface Base {
   head: string;
   policy: Policy;
   upstream: Upstream;
+  /** `head` and the upstream's mirror have only a part of the repository, and nothing else may get into them. */
+  isPartial?: boolean;
 }
 
 /** The newest commit of the base branch, and the policy in it. */
@@ -97,7 +99,9 @@ export async function fetchBase(
     submodules: submoduleAccess(ports.config, (name) => api.at(name).token(), isAllowed('.gitmodules')),
     lfs: new LfsObjects(ports.store, record),
   };
-  return { remote, head, policy: policy.value, upstream };
+  const { roles, teams } = policy.value;
+  const presets = { roles: { ...ports.config.roles, ...roles }, teams: { ...ports.config.teams, ...teams } };
+  return { remote, head, policy: { ...policy.value, ...presets }, upstream };
 }
 
 export type OnBase<Given> = GitContext<Given> & { base: Base };

@@ -106,7 +106,8 @@ export async function decideAgain(ports: DecidePorts, job: Job, issue: IssueRef)
   const reading = { snapshot, commands: [], workflow: before.run.workflow ?? '', basis: basisOf(before) };
   const record = apply(before, { type: 'observed', ...reading }, settings, now);
   if ('stale' in record) throw new Error(record.stale);
-  return { ...decide(snapshot, record, settings, now), record, snapshot };
+  const { step, ...status } = decide(snapshot, record, settings, now);
+  return { ...status, step: (step.name === 'session' && step.checks) || step, record, snapshot };
 }
 
 type AccessPorts = Ports<'config' | 'store' | 'redactor'>;

@@ -18,13 +18,14 @@ import { stageCandidate } from './candidate.ts';
 import { type CheckContext, type CheckPorts, checkBase, commandsFor } from './checks.ts';
 import { saveRequests, withAgentsReason } from './evidence/ask-agent.ts';
 import { examineOwn } from './evidence/examine.ts';
-import { type ReadRun, runAndRead } from './evidence/run.ts';
-import { type PlanEvent, planBeforeVerifying, reproduce } from './features.ts';
+import { runAndRead } from './evidence/run.ts';
+import { chooseVerifiers, type PlanEvent, planBeforeVerifying, reproduce } from './features.ts';
 import type { Job } from './job.ts';
 import { type BasePorts, type OnBase, withBase } from './origin.ts';
 import type { Ports } from './ports.ts';
 import { needsReplay } from './pull/withdrawal.ts';
 import { whileWanted } from './record-watch.ts';
+import { failingHook } from './task-hook.ts';
 
 type VerifyPorts = BasePorts & CheckPorts & Ports<'records' | 'mirrors' | 'log'>;
 
@@ -53,7 +54,7 @@ async function evaluate(ctx: OnBase<VerifyPorts>, candidate: Candidate): Promise
   const rejection = await inspectChange(staging, candidate, {
     protectedPaths: base.policy.protected_paths,
     allowedPaths,
-    plannedPaths: pathsToKeepTo(record.work),
+    bounds: pathsToKeepTo(record.work),
     unmarked: record.work.edits.unmarked,
     secrets: redactor.secrets(),
     lfs: new LfsObjects(store, record),
@@ -69,7 +70,8 @@ async function evaluate(ctx: OnBase<VerifyPorts>, candidate: Candidate): Promise
   const unplanned = planBeforeVerifying(record, base.policy, sha, measure);
   if (unplanned) return unplanned;
   const { commands, skipped } = await commandsFor(ctx, fork, sha);
-  const run = unresolved.length > 0 ? markersLeft(unresolved) : await runAndRead(ctx, sha, commands);
+  const early = unresolved.length > 0 ? markersLeft(unresolved) : await failingHook(ctx, candidate);
+  const run = early ? { ...early, results: [] } : await runAndRead(ctx, sha, commands);
   const log = [run.output.trimEnd(), run.advice].filter(Boolean).join('\n\n');
   await store.write(keys.verifyLog(record, sha), log);
   const found = {
@@ -78,7 +80,7 @@ async function evaluate(ctx: OnBase<VerifyPorts>, candidate: Candidate): Promise
     policyFrom: base.head,
     skipped: skipped.length > 0 ? skipped.map((command) => redactor.line(command, 200)) : undefined,
     altered: fileList(run.altered.map((path) => redactor.scrub(path))),
-    onBase: fork && unresolved.length === 0 ? await compareWithBase(ctx, sha, fork, commands, run) : undefined,
+    onBase: fork && !early ? await compareWithBase(ctx, sha, fork, commands, run) : undefined,
   };
   if (failureIn(run)) return { type: 'checks-failed', sha, found, output: clipStart(log, MAX_BLOCKER_OUTPUT) };
 
@@ -90,6 +92,7 @@ async function evaluate(ctx: OnBase<VerifyPorts>, candidate: Candidate): Promise
   };
   const requests = await saveRequests(ctx, candidate, examination);
   const explained = await withAgentsReason(ctx, candidate, examination);
+  await chooseVerifiers(ctx, candidate, fork);
   return { type: 'checks-passed', sha, found: { ...found, examination: explained }, requests };
 }
 
@@ -110,8 +113,8 @@ async function compareWithBase(
   return { sha: fork, passed, outcome, isSameFailure: !passed && isSameFailure(output, run.output) };
 }
 
-function markersLeft(paths: string[]): ReadRun {
+function markersLeft(paths: string[]): Built {
   const check = { command: 'the search for conflict markers', outcome: 'found some', passed: false };
   const output = `Conflict markers are left in:\n${paths.join('\n')}`;
-  return { checks: [{ stage: 'verify', ...check }], output, advice: '', altered: [], results: [] };
+  return { checks: [{ stage: 'verify', ...check }], output, advice: '', altered: [] };
 }

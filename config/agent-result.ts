@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import type { Deferred, Intent } from '../core/contract/outcome.ts';
 import type { Report } from '../core/graph/report.ts';
-import type { GraphDraft } from '../core/graph/spec.ts';
+import type { GraphDraft, NodeDraft } from '../core/graph/spec.ts';
+import { MAX_NODES } from '../core/graph/spec.ts';
 import { ANSWER_OUTCOMES } from '../core/issue/conversation.ts';
 import type { Claims } from '../core/issue/events.ts';
 import { EFFORTS } from '../core/model.ts';
@@ -9,13 +10,15 @@ import type { Finding } from '../core/providers/inventory.ts';
 import { clip, oneLine } from '../core/wording/text.ts';
 import type { DraftedPlan } from './drafted-plan.ts';
 import { readPlan } from './drafted-plan.ts';
-import { graphSchema } from './graph.ts';
+import { graphSchema, nodeSchema } from './graph.ts';
 import { intentFields, list, readIntent, words } from './intent.ts';
 
 export const MAX_RESULT_BYTES = 64 * 1024;
 
 /** A report goes into other nodes' prompts, so what is longer is cut. */
 const REPORT = { entries: 20, entry: 500, text: 4000, proposals: 5, proposal: 200 };
+
+const SPECIALIST = { id: 'specialist', role: 'domain-owner', builds: true };
 
 export const RESULT_STATUSES = ['done', 'question', 'blocked', 'graph', 'plan', 'answer'] as const;
 
@@ -31,7 +34,13 @@ export interface AgentResult {
   /** With the status `plan`. */
   plan?: DraftedPlan;
   /** With the status `graph`. */
-  graph?: { reason: string; draft: GraphDraft };
+  graph?: {
+    reason: string;
+    draft: GraphDraft;
+    redirect?: { node: string; message: string }[];
+    stop?: string[];
+    specialist?: NodeDraft;
+  };
   /** A node's. */
   report?: Report;
   /** The coordinator's. */
@@ -52,13 +61,16 @@ const proposedNode = z.object({
   agent: words('Null for yourself.'),
   effort: z.enum(EFFORTS).nullish().describe('How much its model reasons. Null for the usual.'),
   needs: list('The ids of the nodes whose results it needs.'),
-  read: list('Path patterns to read.'),
+  read: list(
+    'If given, it sees only these path patterns and its write paths. Null for a node that must build or test.',
+  ),
   write: list('Path patterns that it alone may change. Null for a node that only reads.'),
   prohibited: list('Effects that it must not have.'),
   verify: list('Commands that check its part.'),
   stale_if: list('It runs again when the base changes under these. Null for its read and write paths.'),
   resources: list('Names of things that only one node may use at a time.'),
   effect: words("For an effect owner: the scope of the operator's provider that performs it."),
+  after_merge: z.boolean().nullish().describe('For such an effect: it waits for the merge.'),
 });
 
 const coordinatorResult = z.object({
@@ -86,6 +98,15 @@ const coordinatorResult = z.object({
       reason: words('Why the work should be split so.'),
       team: words('A team of the repository, instead of nodes.'),
       nodes: z.array(proposedNode).nullish(),
+      redirect: z
+        .array(z.object({ node: z.string(), message: z.string() }))
+        .nullish()
+        .describe('For a graph that runs.'),
+      stop: list('For a graph that runs: ids of nodes.'),
+      specialist: z
+        .object({ objective: z.string(), role: words('Null for a domain owner.'), agent: words('Null for yourself.') })
+        .nullish()
+        .describe('For a graph that runs.'),
     })
     .nullish()
     .describe('With the status "graph".'),
@@ -147,13 +168,23 @@ export const COORDINATOR_RESULT = form(coordinatorResult, ({ status, summary, qu
     return { result: { ...result, plan } };
   if ('problem' in plan && status === 'plan') return plan;
   if (status !== 'graph') return { result };
-  // A model that must give every field writes an empty one for none.
-  const withoutEmpty = (entry: object): object =>
-    Object.fromEntries(Object.entries(entry).filter(([, value]) => value?.length > 0));
   const draft = graphSchema.safeParse(withoutEmpty({ team: graph?.team, nodes: graph?.nodes?.map(withoutEmpty) }));
   if (!draft.success) return invalid(draft.error);
-  return { result: { ...result, graph: { reason: graph?.reason || result.summary, draft: draft.data } } };
+  const asked = graph?.specialist?.objective && { ...SPECIALIST, ...withoutEmpty(graph.specialist) };
+  const specialist = asked ? nodeSchema.safeParse(asked) : undefined;
+  if (specialist?.error) return invalid(specialist.error);
+  const redirect = graph?.redirect
+    ?.slice(0, MAX_NODES)
+    .map(({ node, message }) => ({ node, message: clip(message, REPORT.text) }));
+  const directions = withoutEmpty({ redirect, stop: graph?.stop });
+  const reason = graph?.reason || result.summary;
+  return { result: { ...result, graph: { reason, draft: draft.data, specialist: specialist?.data, ...directions } } };
 });
+
+/** A model that must give every field writes an empty one for none. */
+function withoutEmpty(entry: object): object {
+  return Object.fromEntries(Object.entries(entry).filter(([, value]) => value === true || value?.length > 0));
+}
 
 export const NODE_RESULT = form(nodeResult, (given) => {
   const capped = (entries: string[] | null | undefined, most = REPORT.entries, length = REPORT.entry): string[] =>

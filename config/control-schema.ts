@@ -20,6 +20,7 @@ import {
   text,
   timerDuration,
 } from './fields.ts';
+import { presetContradictions, presets } from './graph.ts';
 import { integrationContradictions, receiver, source } from './integrations.ts';
 import { providerContradictions, providersSchema } from './providers.ts';
 import { registry, registryContradictions } from './registries.ts';
@@ -60,6 +61,7 @@ const shape = section({
     trusted_bots: z.array(text.toLowerCase()).default([]),
   }).prefault({}),
   ...agentSettings,
+  ...presets,
   providers: providersSchema,
   prices: z.record(text, price).default({}),
   labels: section({
@@ -150,6 +152,7 @@ const shape = section({
 function* contradictions(config: z.output<typeof shape>): Contradictions {
   const { github, labels, store, temporal } = config;
   yield* agentContradictions(config);
+  yield* presetContradictions(config);
   for (const repo of config.trusted_repos) {
     if (!config.repos.some((served) => sameName(served, repo))) yield ['trusted_repos', `${repo} is not among repos`];
   }

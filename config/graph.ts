@@ -1,8 +1,12 @@
 import { z } from 'zod';
 import { findFenced } from '../core/fenced.ts';
-import { GRAPH_BLOCK, type GraphDraft, MAX_NODES, ROLE_KINDS } from '../core/graph/spec.ts';
+import type { Presets } from '../core/graph/spec.ts';
+import { GRAPH_BLOCK, MAX_NODES, ROLE_KINDS } from '../core/graph/spec.ts';
+import type { Surroundings } from '../core/graph/validate.ts';
+import { validateGraph } from '../core/graph/validate.ts';
 import { EFFORTS } from '../core/model.ts';
-import { commands, name, oneOf, pathPattern, section, text } from './fields.ts';
+import type { Contradictions } from './fields.ts';
+import { commands, expectedKeyOf, name, named, oneOf, pathPattern, section, text } from './fields.ts';
 import { type Parsed, parseYaml } from './yaml-file.ts';
 
 // A graph lives in the Issue's record, which must stay small.
@@ -15,6 +19,7 @@ const listOf = <Entry extends z.ZodType>(entry: Entry, most = 20): z.ZodOptional
 
 const shortName = name.max(40, 'may have at most 40 characters');
 const patterns = listOf(pathPattern.max(200, 'may have at most 200 characters'));
+const resources = listOf(shortName, 5);
 const instructions = z.string().max(4000, 'may have at most 4000 characters').default('');
 
 export const nodeSchema = section({
@@ -29,27 +34,44 @@ export const nodeSchema = section({
   prohibited: patterns,
   verify: commands.refine((all) => all.join().length <= 4000, 'may have at most 4000 characters').optional(),
   stale_if: patterns,
-  resources: listOf(shortName, 5),
+  resources,
   builds: z.boolean().optional(),
   effect: upTo(100).optional(),
+  after_merge: z.boolean().optional(),
 });
 
 const nodes = z.array(nodeSchema, { error: 'expected a list of nodes' });
 
-export const roleSchema = section({
+const roleSchema = section({
   kind: oneOf(ROLE_KINDS).optional(),
   agent: shortName.optional(),
   effort: oneOf(EFFORTS).optional(),
   instructions,
 });
-export const teamSchema = section({ instructions, nodes });
-export const graphSchema = section({ team: shortName.optional(), nodes: nodes.optional() });
+const teamSchema = section({ instructions, nodes });
+export const graphSchema = section({ team: shortName.optional(), nodes: nodes.optional(), resources });
+
+/** In the policy, and in control.yaml for all repositories. */
+export const presets = { roles: named(roleSchema).prefault({}), teams: named(teamSchema).prefault({}) };
 
 /** The graph in an Issue's text, and the text without it. Undefined when there is none. */
-export function parseGraphBlock(issueText: string): Parsed<{ draft: GraphDraft; task: string }> | undefined {
+export function parseGraphBlock(
+  issueText: string,
+): Parsed<{ draft: z.output<typeof graphSchema>; task: string }> | undefined {
   const [block, second] = findFenced(issueText, GRAPH_BLOCK);
   if (second) return { problems: [`The Issue has more than one ${GRAPH_BLOCK} block.`] };
   if (!block) return undefined;
   const parsed = parseYaml(GRAPH_BLOCK, block.content, graphSchema);
   return 'problems' in parsed ? parsed : { value: { draft: parsed.value, task: block.rest.trim() } };
+}
+
+export function* presetContradictions(config: Presets & Pick<Surroundings, 'agents'>): Contradictions {
+  const { roles, teams, agents } = config;
+  for (const [id, { agent }] of Object.entries(roles))
+    if (agent && !Object.hasOwn(agents, agent)) yield [`roles/${id}/agent`, expectedKeyOf(agents)];
+  const around = { roles, teams, agents, defaultAgent: Object.keys(agents)[0] ?? '', sessionsLeft: MAX_NODES };
+  for (const team of Object.keys(teams)) {
+    const checked = validateGraph({ team }, around);
+    if ('problem' in checked) yield [`teams/${team}`, checked.problem];
+  }
 }

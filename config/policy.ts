@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { command, commands, count, name, named, oneOf, pathPatterns, section, text, timerDuration } from './fields.ts';
-import { roleSchema, teamSchema } from './graph.ts';
+import { presets } from './graph.ts';
 import { type Parsed, parseYaml } from './yaml-file.ts';
 
 export const POLICY_PATH = '.github/control.yaml';
@@ -42,8 +42,7 @@ export const policySchema = section({
   challenge: oneOf(['material', 'always', 'never']).default('material'),
   challenger: name.optional(),
   hooks: section({ task_completed: commands.default([]) }).prefault({}),
-  roles: named(roleSchema).prefault({}),
-  teams: named(teamSchema).prefault({}),
+  ...presets,
 });
 
 /** The repository's own settings. */

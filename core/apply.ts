@@ -1,5 +1,7 @@
 import { type ChallengeEvent, challengeHandlers } from './contract/challenge.ts';
 import { type OutcomeEvent, outcomeHandlers } from './contract/outcome-feature.ts';
+import type { MergeEffectEvent } from './graph/after-merge.ts';
+import { mergeEffectHandlers } from './graph/after-merge.ts';
 import { type GraphEvent, graphHandlers } from './graph/events.ts';
 import { acknowledgementHandlers } from './issue/acknowledgements.ts';
 import { damageHandlers } from './issue/damage.ts';
@@ -18,7 +20,7 @@ import type { PlanEvent } from './plan/events.ts';
 import { planHandlers } from './plan/events.ts';
 import type { Settings } from './settings.ts';
 
-export type IssueEvent = MainEvent | PlanEvent | GraphEvent | ChallengeEvent | OutcomeEvent;
+export type IssueEvent = MainEvent | PlanEvent | GraphEvent | MergeEffectEvent | ChallengeEvent | OutcomeEvent;
 
 /** Why the event was not applied. */
 export type Stale = { stale: string };
@@ -36,6 +38,7 @@ const HANDLERS: Handlers<IssueEvent> = {
   ...damageHandlers,
   ...planHandlers,
   ...graphHandlers,
+  ...mergeEffectHandlers,
   ...challengeHandlers,
   ...outcomeHandlers,
 };

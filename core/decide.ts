@@ -3,7 +3,7 @@
 // one next step, or says what the Issue waits for.
 
 import { requireTrustedChecks } from './evidence/rules.ts';
-import { featureRules } from './features.ts';
+import { featureRules, withFeatures } from './features.ts';
 import { requireChosenBase } from './issue/base.ts';
 import { describePull } from './issue/description.ts';
 import { type IssueRecord, isActive } from './issue/record.ts';
@@ -25,7 +25,7 @@ export function decide(snapshot: Snapshot | Gone, record: IssueRecord, settings:
   if (!isActive(record))
     return firstDecision(WITHOUT_A_RUN, { ...given, record }) ?? work.waitForLabel(snapshot, record);
   const facts = { ...given, record };
-  return firstDecision(MAKE_THE_CHANGE, facts) ?? pull.withPublishedHead(facts, followPull);
+  return withFeatures(firstDecision(MAKE_THE_CHANGE, facts) ?? pull.withPublishedHead(facts, followPull), facts);
 }
 
 /** 1. A trusted label has started a run (`issue/approve.ts`). These rules take it to a pull request, and repair that. */
@@ -44,6 +44,7 @@ const MAKE_THE_CHANGE: Rule<Facts>[] = [
   work.runSession,
   withdrawal.keepWithdrawnOut,
   work.verifyCandidate,
+  ...featureRules('beforePublish'),
   work.publishCandidate,
   describePull,
   ...featureRules('afterPublish'),

@@ -1,10 +1,11 @@
 import { challenges } from './contract/challenge.ts';
 import { outcomes } from './contract/outcome-feature.ts';
 import { graphs } from './graph/feature.ts';
-import type { Feature } from './issue/feature.ts';
+import type { Bounds, Feature } from './issue/feature.ts';
 import type { IssueRecord, Work } from './issue/record.ts';
 import { plans } from './plan/feature.ts';
 import type { Facts, Rule } from './rule.ts';
+import type { Decision } from './step.ts';
 
 /** All that attaches to the main path, which knows of them only through this list and `issue/feature.ts`. */
 export const FEATURES: Feature[] = [plans, graphs, challenges, outcomes];
@@ -37,6 +38,13 @@ export function isReadOnly(work: Work): boolean {
   return FEATURES.some((feature) => feature.isReadOnly?.(work));
 }
 
-export function pathsToKeepTo(work: Work): string[] | undefined {
-  return FEATURES.map((feature) => feature.pathsToKeepTo?.(work)).find(Boolean);
+export function pathsToKeepTo(work: Work): Bounds[] {
+  return FEATURES.flatMap((feature) => feature.pathsToKeepTo?.(work) ?? []);
+}
+
+export function withFeatures(decision: Decision, facts: Facts): Decision {
+  return featuresOf(facts.record).reduce(
+    (decided, feature) => feature.onDecided?.(decided, facts) ?? decided,
+    decision,
+  );
 }

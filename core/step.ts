@@ -18,6 +18,8 @@ export interface SessionStep {
   node?: string;
   /** Locks that come with its slot. */
   resources?: string[];
+  /** In place of an agent, this step runs while the slot is held. */
+  checks?: CommitStep & { name: 'verify' | 'merge' };
 }
 
 /** Keeps the open sessions of the graph's nodes running. */
@@ -42,7 +44,8 @@ export interface CommitStep {
     | 'dequeue'
     | 'readback'
     | 'challenge'
-    | 'observe';
+    | 'observe'
+    | 'effect';
   sha: string;
   /**
    * `sync`: bring the base in, replay the work on it, or warn on or close a pull request with a withdrawn commit.

@@ -8,6 +8,7 @@ import {
   setHandler,
   sleep,
   uuid4,
+  workflowInfo,
 } from '@temporalio/workflow';
 import { backoff } from '../core/backoff.ts';
 import { parseRole } from '../core/issue/role.ts';
@@ -15,11 +16,13 @@ import { graphId, issueId, issueName, SCHEDULER_ID, sessionId } from '../core/na
 import { type Enqueue, type Grant, NEW_WORK_RANK, type Release } from '../core/queue/state.ts';
 import type { AttemptOutcome, SessionInput } from '../core/step.ts';
 import { onHost, persistent } from './activities.ts';
+import { performOnCommit } from './commit-steps.ts';
 import { timedOut } from './failures.ts';
 import * as messages from './messages.ts';
 import { historyIsLong, sendSignal } from './messaging.ts';
 
 const CANCELLED = { outcome: 'over', ended: 'cancelled', summary: 'The session was cancelled.' } as const;
+const CHECKED = { outcome: 'over', ended: 'checked', summary: 'The checks have released their resources.' } as const;
 const INTERRUPTED = { outcome: 'interrupted', ended: 'interrupted', summary: 'The attempt was cut short.' } as const;
 
 /** One request for a slot, and the slot that it led to. */
@@ -82,7 +85,7 @@ function release(what: Release): Promise<boolean> {
 
 async function reportWaiting({ issue, step }: SessionInput, waiting: string | undefined): Promise<void> {
   setCurrentDetails(waiting ?? 'Running');
-  const isInGraph = ['node', 'fan-in'].includes(parseRole(step.node).kind);
+  const isInGraph = workflowInfo().parent?.workflowId === graphId(issue);
   await sendSignal(
     isInGraph ? graphId(issue) : issueId(issue),
     messages.sessionWaitingSignal,
@@ -112,7 +115,8 @@ async function runAttempt(
   if (request.handedOver) return INTERRUPTED;
   const workflow = CancellationScope.current();
   request.running = new CancellationScope();
-  const attempt = request.running.run(() => {
+  const attempt = request.running.run((): Promise<AttemptOutcome> => {
+    if (step.checks) return performOnCommit(step.checks, issue, timing).then(() => CHECKED);
     const work = { issue, session: step.session, node: step.node, nonce, probes };
     if (parseRole(step.node).kind === 'fan-in') return onHost(host, timing, "Integrate the nodes' work").fanIn(work);
     return onHost(host, timing, `Run ${step.node ?? 'the agent'}`).runSession(work);
@@ -154,7 +158,7 @@ export function runAsChild(input: SessionInput): Promise<AttemptOutcome> {
   return executeChild<typeof session>('session', {
     workflowId: sessionId(issue, step.session),
     args: [input],
-    staticSummary: `Session ${step.session} of ${issueName(issue)}${step.node ? `: ${step.node}` : ''}`,
+    staticSummary: `${step.checks ? 'Checks' : `Session ${step.session}`} of ${issueName(issue)}${step.node ? `: ${step.node}` : ''}`,
     parentClosePolicy: 'REQUEST_CANCEL',
     cancellationType: 'WAIT_CANCELLATION_COMPLETED',
   });

@@ -22,6 +22,7 @@ import { saveCheckpoint } from '../session/checkpoints.ts';
 import { failOnBadFiles } from '../session/collect.ts';
 import { stageChange } from './compose.ts';
 import { nodeOf, openStaging } from './start-node.ts';
+import { importWork } from './visible-part.ts';
 
 const LISTED_PATHS = 100;
 
@@ -124,7 +125,7 @@ async function examineDiff(
 ): Promise<Finding> {
   const { graph, node } = nodeOf(attempt);
   if (skipped) throw new CheckoutError(skipped);
-  const tree = await staging.treeOf(await staging.import(join(folder, TREE_FILE)));
+  const tree = await importWork(staging, node, join(folder, TREE_FILE));
   const sha = await staging.draft(tree, start);
   const changes = await changesBetween(staging, start, sha);
   const changed = changes.slice(0, LISTED_PATHS).map(({ path }) => oneLine(path, 200));

@@ -1,7 +1,7 @@
 import { readTask, saveMessage } from '../../adapters/store/messages.ts';
 import type { AgentResult } from '../../config/agent-result.ts';
 import { parseGraphBlock } from '../../config/graph.ts';
-import type { GraphEvent } from '../../core/graph/events.ts';
+import type { GraphEvent, Revision } from '../../core/graph/events.ts';
 import { hasParallelWork } from '../../core/graph/order.ts';
 import { type GraphPlan, whyTooLateToSplit } from '../../core/graph/plan.ts';
 import { replanProblem } from '../../core/graph/replan.ts';
@@ -25,6 +25,7 @@ import { type Base, type BasePorts, fetchBase } from '../origin.ts';
 import { forRun, type Ports } from '../ports.ts';
 import { type Attempt, failed } from '../session/attempt.ts';
 import { asShown } from '../stored-text.ts';
+import { directionProblem, saveDirections, withSpecialist } from './directions.ts';
 
 type Accepted = Exclude<Checked, { problem: string }>;
 type PlanPorts = BasePorts & Ports<'records' | 'mirrors' | 'markdown'>;
@@ -46,6 +47,9 @@ async function readPlan(
   const stored = await readTask(ports.store, record, taskId);
   const text = await asShown(ports, record, { id: taskId, kind: 'task' }, stored);
   const parsed = parseGraphBlock(text);
+  const { resources, nodes, team } = parsed && 'value' in parsed ? parsed.value.draft : {};
+  if (resources && (!(nodes || team) || whyTooLateToSplit(record.work)))
+    return { type: 'resources-named', task: taskId, resources };
   const tooLate = parsed ? whyTooLateToSplit(record.work) : 'It is not a block of its own.';
   if (tooLate || !parsed) return { type: 'graph-skipped', task: taskId, reason: tooLate ?? '' };
   const refuse = (reason: string, output?: string): GraphEvent => {
@@ -63,11 +67,11 @@ async function readPlan(
   if ('problem' in checked) return refuse(checked.problem);
 
   const reason = draft.team ? `The Issue asks for the team "${draft.team}".` : 'The Issue has a control-graph block.';
-  return { type: 'graph-adopted', task: taskId, plan: { by: 'person', reason, task, ...planned(checked) } };
+  return { type: 'graph-adopted', task: taskId, plan: { by: 'person', reason, task, resources, ...planned(checked) } };
 }
 
 export type Proposal =
-  { type: 'graph-proposed'; plan?: GraphPlan } | { type: 'proposal-declined'; reason: string; note: string };
+  ({ type: 'graph-proposed' } & Revision) | { type: 'proposal-declined'; reason: string; note: string };
 
 /** What comes of the coordinator's `graph` result. */
 export async function takeProposal(
@@ -93,25 +97,54 @@ export async function takeProposal(
   const tooLate = hasEdits ? 'The agent has changed files already.' : whyTooLateToSplit(work);
   if (tooLate) return linear(tooLate);
   const task = running?.task ?? work.messages.findLast(({ kind }) => kind === 'task')?.id ?? '';
-  const checked = check(ports, record, { draft: proposal.draft, base, task, running });
-  const problem = 'problem' in checked ? checked.problem : running && replanProblem(running, checked.specs);
-  if (problem || 'problem' in checked) return failed(attempt, `its graph was refused. ${problem}`);
-  if (!running && !hasParallelWork(checked.specs)) return linear('Nothing in it could run at the same time.');
+  const refuse = (problem: string): Unfinished => failed(attempt, `its graph was refused. ${problem}`);
+  // A graph of its own needs one more session, in which it accepts the work.
+  const around = { base, task, running, reserved: running?.bounds ? 0 : 1 };
+  const { draft, specialist, redirect, stop } = proposal;
+  const isDrawn =
+    !running || draft.nodes !== undefined || draft.team !== undefined || !(specialist || redirect || stop);
+  const checked = isDrawn
+    ? check(ports, record, { draft, ...around })
+    : specialist && withSpecialist(running, check(ports, record, { draft: { nodes: [specialist] }, ...around }));
+  if (checked && 'problem' in checked) return refuse(checked.problem);
+  if (isDrawn && specialist) return refuse('Give nodes or a specialist, not both.');
+  const specs = checked?.specs ?? running?.nodes.map(({ spec }) => spec) ?? [];
+  const problem =
+    running &&
+    (replanProblem(running, specs) ??
+      directionProblem(
+        running,
+        specs.map(({ id }) => id),
+        proposal,
+      ));
+  if (problem) return refuse(problem);
+  if (!running && !hasParallelWork(specs)) return linear('Nothing in it could run at the same time.');
 
-  const reason = `The coordinator ${running ? 're-planned' : 'split'} the work: ${oneLine(proposal.reason, 400)}`;
-  return { type: 'graph-proposed', plan: { by: 'coordinator', reason, task, ...planned(checked) } };
+  const reason = isDrawn
+    ? `The coordinator ${running ? 're-planned' : 'split'} the work: ${oneLine(proposal.reason, 400)}`
+    : (work.mode?.reason ?? '');
+  const plan = checked && ({ by: 'coordinator', reason, task, ...planned(checked) } as const);
+  const directions = running ? await saveDirections(attempt, proposal) : [];
+  return { type: 'graph-proposed', plan, addsSpecialist: !isDrawn && specialist !== undefined, directions };
 }
 
 function check(
   { config }: Ports<'config'>,
   { run, work, spend }: ActiveRecord,
-  { draft, base, task, running }: { draft: GraphDraft; base: Base; task: string; running?: Graph | undefined },
+  {
+    draft,
+    base,
+    task,
+    running,
+    reserved = 0,
+  }: { draft: GraphDraft; base: Base; task: string; running?: Graph | undefined; reserved?: number },
 ): Checked {
   const hasPassed = (spec: NodeSpec): boolean => {
     const known = findNode(work, spec.id);
-    return work.graph?.task === task && known?.result?.outcome === 'passed' && isSameSpec(known.spec, spec);
+    const isPaidFor = known?.result?.outcome === 'passed' || known?.session?.started === true;
+    return work.graph?.task === task && known !== undefined && isPaidFor && isSameSpec(known.spec, spec);
   };
-  const sessionsLeft = config.budget.sessions_per_issue - spend.length;
+  const sessionsLeft = config.budget.sessions_per_issue - spend.length - reserved;
   const limits = { agents: config.agents, defaultAgent: run.agent, sessionsLeft };
   return validateGraph(draft, { ...base.policy, ...limits, hasPassed, running });
 }
@@ -130,5 +163,5 @@ async function saveTask({ store }: Ports<'store'>, record: IssueRecord, text: st
 /** The sessions that the graph's workflow is to keep running. */
 export async function openNodes(ports: Ports<'records' | 'config'>, _: Job, issue: IssueRef): Promise<NodeSession[]> {
   const record = await ports.records.load(issue);
-  return isActive(record) ? openSessions(record.work, ports.config) : [];
+  return isActive(record) ? openSessions(record, ports.config) : [];
 }

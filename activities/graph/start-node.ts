@@ -1,19 +1,23 @@
 import { mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
+import { forkPointIfAny } from '../../adapters/git/measure.ts';
 import { Staging } from '../../adapters/git/staging.ts';
 import { removeWorkspace } from '../../adapters/workspaces/workspace.ts';
 import type { NodeEnd } from '../../core/graph/ends.ts';
 import type { GraphEvent } from '../../core/graph/events.ts';
+import { visiblePathsFor } from '../../core/graph/fan-in.ts';
 import { isIntegrator } from '../../core/graph/spec.ts';
 import { ancestors, findNode, type Graph, type GraphNode, writersAmong } from '../../core/graph/state.ts';
 import { roleId } from '../../core/issue/role.ts';
 import { spendOf } from '../../core/issue/spend.ts';
+import type { Candidate } from '../../core/issue/state.ts';
 import { NOT_NEEDED, type StepEnd } from '../../core/step.ts';
-import { storeCandidate } from '../candidate.ts';
+import { stageCandidate, storeCandidate } from '../candidate.ts';
 import type { CheckContext } from '../checks.ts';
 import type { Base } from '../origin.ts';
 import { wake } from '../ports.ts';
 import type { Attempt } from '../session/attempt.ts';
+import type { Composed } from './compose.ts';
 import { compose } from './compose.ts';
 
 export function nodeOf({ watch, id }: Attempt): { graph: Graph; node: GraphNode } {
@@ -36,7 +40,7 @@ async function changeNode({ ports, watch }: Attempt, event: GraphEvent): Promise
   return stale || watch.unwanted.aborted ? NOT_NEEDED : undefined;
 }
 
-/** Gives a node the tree that it starts from: the newest base with its ancestors' changes. */
+/** Gives a node the tree that it starts from: the newest base with its ancestors' changes, or a repair to judge. */
 export async function setStartingTree(attempt: Attempt, base: Base, isPaidFor: boolean): Promise<StepEnd | undefined> {
   const { ports, watch, id } = attempt;
   const { node, graph } = nodeOf(attempt);
@@ -47,12 +51,26 @@ export async function setStartingTree(attempt: Attempt, base: Base, isPaidFor: b
     return node.followsBase ? changeNode(attempt, { type: 'node-tree-ready', attempt: id }) : undefined;
 
   const ctx = await openStaging(attempt, base);
-  const { sha, conflicts, culprit: writer } = await compose(ctx, base.head, writersAmong(ancestors(graph, node)));
+  const { candidate } = watch.record.work.change;
+  const tree =
+    graph.integrated && candidate
+      ? await asOneCommit(ctx, candidate)
+      : { ...(await compose(ctx, base.head, writersAmong(ancestors(graph, node)))), on: base.head };
+  const { sha, conflicts, culprit: writer, on } = tree;
   if (writer && !isIntegrator(node.spec))
     return ports.records.endStep(watch.record, { type: 'node-tree-conflicted', attempt: id, writer, base: base.head });
-  const bundle = sha === base.head ? undefined : await storeCandidate(ctx, { sha, parents: [base.head] });
-  const from = { startingCommit: { attempt: id.number, base: base.head, bundle }, start: { sha, conflicts } };
+  const bundle = sha === on ? undefined : await storeCandidate(ctx, { sha, parents: [on] });
+  const start = { sha, conflicts, visible: visiblePathsFor(graph, node) };
+  const from = { startingCommit: { attempt: id.number, base: on, bundle }, start };
   return changeNode(attempt, { type: 'node-tree-ready', attempt: id, from });
+}
+
+/** The whole change up to a repair, on the commit of the base that it branches from. */
+async function asOneCommit(ctx: CheckContext, candidate: Candidate): Promise<Composed & { on: string }> {
+  const { staging, base } = ctx;
+  await stageCandidate(ctx, candidate);
+  const on = (await forkPointIfAny(staging, base.head, candidate.sha)) ?? base.head;
+  return { sha: await staging.draft(await staging.treeOf(candidate.sha), on), conflicts: [], on };
 }
 
 /** For when an earlier attempt began the effect and did not see it end. */

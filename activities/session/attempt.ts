@@ -1,4 +1,5 @@
 import type { TurnRequest } from '../../adapters/agents/agent.ts';
+import type { CommandAnswer } from '../../adapters/gateway/commands.ts';
 import type { Mirror } from '../../adapters/git/mirror.ts';
 import type { FinishedTurn, Workspace, WorkspaceState } from '../../adapters/workspaces/workspace.ts';
 import type { AgentResult, ResultForm } from '../../config/agent-result.ts';
@@ -71,6 +72,10 @@ export interface RoleRunner {
   /** Each of these two returns an end when the session must not go on. */
   beforeWorkspace?(attempt: Attempt, base: Base, isPaidFor: boolean): Promise<StepEnd | undefined>;
   beforeTurn?(attempt: Attempt, base: Base): Promise<StepEnd | undefined>;
+  /** For a role that may see only a part of the repository: the base that its workspace is built from. */
+  narrow?(attempt: Attempt, base: Base): Promise<Base | undefined>;
+  /** For a role whose agent can give Control commands while it runs. */
+  answerCommand?(attempt: Attempt, name: string, text: string): Promise<CommandAnswer>;
   /** Set when the agent is to use its own review, not take a turn. */
   review?(attempt: Attempt): TurnRequest['review'];
   brief(attempt: Attempt, common: CommonFacts, base: Base): Promise<Prompt>;

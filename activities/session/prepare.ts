@@ -1,7 +1,9 @@
 import { git } from '../../adapters/git/git.ts';
 import { parseJson } from '../../adapters/store/documents.ts';
+import type { Built, Preparation } from '../../adapters/workspaces/build.ts';
 import { buildCheckout, withoutSetUp } from '../../adapters/workspaces/build.ts';
 import { CheckoutError } from '../../adapters/workspaces/checkout.ts';
+import { failureIn } from '../../adapters/workspaces/commands.ts';
 import { refreshSubmodules } from '../../adapters/workspaces/contents.ts';
 import { CHECKOUT_FILE, TREE_FILE } from '../../adapters/workspaces/inside/names.mjs';
 import {
@@ -49,10 +51,12 @@ function isPinned({ runner, watch }: Attempt): boolean {
   return runner.hasOwnTree || watch.record.work.delivery.head !== undefined;
 }
 
-function startOf(attempt: Attempt, record: IssueRecord, newest: string): Start {
+function startOf(attempt: Attempt, record: IssueRecord, { head: newest, isPartial }: Base): Start {
   const { checkpoint, startingCommit } = conversationOf(attempt, record);
   const { head } = record.work.delivery;
   const archive = checkpoint && `${checkpoint.key}/${CHECKOUT_FILE}`;
+  if (isPartial)
+    return { start: newest, archive, edits: checkpoint?.edited ? `${checkpoint.key}/${TREE_FILE}` : undefined };
   const isNewer = startingCommit && startingCommit.attempt > (checkpoint?.attempt ?? 0);
   if (isNewer || (startingCommit && attempt.runner.hasOwnTree && !checkpoint?.edited))
     return { start: startingCommit.base, edits: startingCommit.bundle };
@@ -74,25 +78,56 @@ async function isUnedited(attempt: Attempt, state: WorkspaceState): Promise<bool
   }
 }
 
-async function build(attempt: Attempt, base: Base): Promise<Prepared> {
-  const { ports, workspace, mirror, id, job } = attempt;
-  const record = await ports.records.load(attempt.watch.record);
-  const { remote, head, upstream } = base;
-  const { signal } = job;
-  const { branch, requires, edits } = record.work;
-  const { checkpoint } = conversationOf(attempt, record);
-  const from = startOf(attempt, record, head);
-  const { start } = from;
-  for (const commit of [start, edits.merging ?? head]) if (commit !== head) await mirror.ensureCommit(remote, commit);
-  for (const commit of checkpoint ? [] : requires) {
+async function fetchCommits(
+  attempt: Attempt,
+  record: IssueRecord,
+  { remote, head, isPartial }: Base,
+  start: string,
+): Promise<void> {
+  const { mirror } = attempt;
+  const { requires, edits } = record.work;
+  for (const commit of isPartial ? [] : [start, edits.merging ?? head])
+    if (commit !== head) await mirror.ensureCommit(remote, commit);
+  for (const commit of conversationOf(attempt, record).checkpoint ? [] : requires) {
     if (await mirror.contains(start, commit)) continue;
     throw new Error(`The default branch does not contain ${short(commit)} yet, which closed a blocking Issue.`);
   }
+}
 
+async function setUp(attempt: Attempt, base: Base, commit: string, policy: Preparation): Promise<Built> {
+  const { ports, workspace, watch, job } = attempt;
+  const { upstream, isPartial } = base;
   await removeWorkspace(workspace.folder);
-  const policy = attempt.runner.hasOwnTree && accessOf(attempt) === 'read' ? withoutSetUp(base.policy) : base.policy;
-  const wanted = { checkout: workspace.checkout, upstream, commit: start, branch, policy, isForAgent: true, signal };
+  const wanted = {
+    checkout: workspace.checkout,
+    upstream,
+    commit,
+    branch: watch.record.work.branch,
+    policy,
+    isForAgent: true,
+    signal: job.signal,
+  };
   const built = await reportingSetUp(attempt, (progress) => buildCheckout(ports, { ...wanted, progress }));
+  // The commands may need files that a part of the repository lacks.
+  const lacksFiles = isPartial && ['install', 'setup'].includes(failureIn(built)?.stage ?? '');
+  return lacksFiles ? setUp(attempt, base, commit, withoutSetUp(policy)) : built;
+}
+
+async function build(attempt: Attempt, base: Base): Promise<Prepared> {
+  const { ports, workspace, id } = attempt;
+  const record = await ports.records.load(attempt.watch.record);
+  const { checkpoint } = conversationOf(attempt, record);
+  const from = startOf(attempt, record, base);
+  const { start } = from;
+  await fetchCommits(
+    attempt,
+    record,
+    base,
+    base.isPartial ? (conversationOf(attempt, record).startingCommit?.base ?? start) : start,
+  );
+
+  const policy = attempt.runner.hasOwnTree && accessOf(attempt) === 'read' ? withoutSetUp(base.policy) : base.policy;
+  const built = await setUp(attempt, base, start, policy);
   // The edits come after set-up: they may be half done, and set-up must not trip over them.
   const failure = setUpBlocker(built);
   const restored = failure ? { blocker: failure } : await restore(attempt, base, from, checkpoint?.key);
@@ -108,7 +143,7 @@ async function build(attempt: Attempt, base: Base): Promise<Prepared> {
     altered: built.altered,
     conversations: { ...checkpoint?.conversations },
     ...restored,
-    cleanTree: await git(mirror.folder, ['rev-parse', `${start}^{tree}`]),
+    cleanTree: await git(base.upstream.mirror.folder, ['rev-parse', `${start}^{tree}`]),
     notes: checkpoint?.notes,
     finished: parseJson(result, finishedTurn),
   };

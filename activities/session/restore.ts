@@ -28,7 +28,7 @@ type Restored = Partial<Pick<WorkspaceState, 'notRestored' | 'conversations'>>;
 
 /** Brings a checkpoint, or what git made of the work, into a new workspace. Its parts stand in for a damaged one. */
 export async function restore(
-  { ports, watch, workspace, mirror, scratch, warn, job: { signal } }: Attempt,
+  { ports, watch, workspace, scratch, warn, job: { signal } }: Attempt,
   { upstream, policy }: Base,
   { start, edits, archive }: Start,
   checkpoint: string | undefined,
@@ -45,7 +45,7 @@ export async function restore(
   // All of it before any job runs, since the host must not write where a job may have left a link.
   const hasConversation = checkpoint && (await download(`${checkpoint}/${CONVERSATION_FILE}`, CONVERSATION_FILE));
   const hasArchive = archive && (await download(archive, CHECKOUT_FILE));
-  const staging = await Staging.create(await mkdtemp(join(scratch, 'edits-')), mirror, signal);
+  const staging = await Staging.create(await mkdtemp(join(scratch, 'edits-')), upstream.mirror, signal);
   const commit =
     edits &&
     (await importBundle(ports.store, staging, { issue: watch.record, key: edits }, join(exchange, TREE_FILE)).catch(

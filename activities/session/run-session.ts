@@ -60,7 +60,7 @@ export async function runSession(ports: SessionPorts, job: Job, input: AttemptIn
 }
 
 async function work(attempt: Attempt, input: AttemptInput): Promise<AttemptOutcome> {
-  const { ports, job, watch, workspace, session, id, runner } = attempt;
+  const { ports, job, watch, session, id, runner } = attempt;
   const concluded = await runner.concludeFromStore?.(attempt);
   if (concluded) return over(concluded);
   const agent = ports.config.agents[attempt.agent];
@@ -80,9 +80,10 @@ async function work(attempt: Attempt, input: AttemptInput): Promise<AttemptOutco
   if ('blocker' in base) return over(await runner.giveUp(attempt, { kind: 'unstarted', blocker: base.blocker }));
   const unprepared = await runner.beforeWorkspace?.(attempt, base, isPaidFor);
   if (unprepared) return over(unprepared);
-  const state = isPaidFor && local ? { ...local, attempt: id.number } : await prepareWorkspace(attempt, base);
+  const seen = (await runner.narrow?.(attempt, base)) ?? base;
+  const state = isPaidFor && local ? { ...local, attempt: id.number } : await prepareWorkspace(attempt, seen);
   if ('blocker' in state) return over(await runner.giveUp(attempt, { kind: 'unstarted', blocker: state.blocker }));
-  await workspace.writeState(state);
+  await attempt.workspace.writeState(state);
   await ports.records.apply(watch.record, { type: 'workspace-ready', attempt: id, host: ports.host.name });
 
   // A checkpoint's result may be damaged.
@@ -92,7 +93,7 @@ async function work(attempt: Attempt, input: AttemptInput): Promise<AttemptOutco
     job.assertCurrent();
     const onAnswer = once(() => input.probes.includes(modelScope) && reportRecovered(attempt, input, modelScope));
     const checkModel = (): Promise<ModelFault | undefined> => ports.preflight.models.afresh(agent, job.signal);
-    const turn = runTurn(attempt, { agent, endpoint, base, state, onAnswer, checkModel });
+    const turn = runTurn(attempt, { agent, endpoint, base: seen, state, onAnswer, checkModel });
     const outcome = await freeingDisk(attempt, turn);
     if (outcome.why !== 'finished') {
       if (isWorthSaving(attempt, outcome.tokens)) await saveCheckpoint(attempt, state).catch(attempt.warn);

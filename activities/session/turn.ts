@@ -2,6 +2,7 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { AgentSettings, TurnEnd } from '../../adapters/agents/agent.ts';
 import { agentOf } from '../../adapters/agents/agents.ts';
+import { provideCommand } from '../../adapters/agents/control-command.ts';
 import type { WorkspaceState } from '../../adapters/workspaces/workspace.ts';
 import type { Config } from '../../config/control-schema.ts';
 import type { Endpoint } from '../../config/secrets.ts';
@@ -134,7 +135,8 @@ async function runAgent(attempt: Attempt, setup: TurnSetup, tracking: Tracking):
     setup.onAnswer();
   });
   const withEffectHosts = attempt.runner.reachesEffectHosts?.(attempt);
-  const gateway = await network.openGateway({ socketDir: scratch, repo, withEffectHosts, model });
+  const commands = attempt.runner.answerCommand?.bind(undefined, attempt);
+  const gateway = await network.openGateway({ socketDir: scratch, repo, withEffectHosts, model, commands });
   try {
     const sandbox = await workspace.checkout.open(gateway, { readOnly: accessOf(attempt) === 'read' });
     const { altered = [], notRestored = [] } = state;
@@ -145,9 +147,15 @@ async function runAgent(attempt: Attempt, setup: TurnSetup, tracking: Tracking):
     const lastFailure = memory.isReplaced ? undefined : attempt.session.after?.reason;
     const notes = (resumed: boolean): string =>
       workspaceNotes({ resumed, hasSetUp, followsRefusal, lastFailure, altered, notRestored, ...services.facts });
+    const { mounts = [], env = {} } = commands ? await provideCommand(sandbox, agentScratch) : {};
     const turn = agentOf(agent.kind).startTurn({
       sandbox,
-      spawn: (argv, options) => services.spawn(sandbox, gateway, argv, options),
+      spawn: (argv, options) =>
+        services.spawn(sandbox, gateway, argv, {
+          ...options,
+          mounts: [...(options.mounts ?? []), ...mounts],
+          env: { ...options.env, ...env },
+        }),
       settings: settingsOf(attempt, setup, trustsRepo),
       scratch: agentScratch,
       conversation: memory.toResume,

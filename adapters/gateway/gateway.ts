@@ -11,6 +11,8 @@ import { asBundle, trustedCertificates, unknownToNode } from '../network/certifi
 import { ALL_CERTIFICATES, EXTRA_CERTIFICATES } from '../sandbox/layout.ts';
 import type { GatewayAddress } from '../sandbox/sandbox.ts';
 import { removeTree } from '../store/host-folder.ts';
+import type { CommandHandler } from './commands.ts';
+import { COMMAND_PATH, serveCommand } from './commands.ts';
 import { HostProxy } from './host-proxy.ts';
 import { formatHost, isLoopback, parseHosts } from './host-rules.ts';
 import { type ModelAccess, ModelCalls } from './model-calls.ts';
@@ -28,6 +30,7 @@ export interface GatewayOptions {
   registries?: Registry[];
   /** Without it, model calls are refused. */
   model?: ModelAccess;
+  commands?: CommandHandler | undefined;
 }
 
 export interface Gateway extends GatewayAddress {
@@ -49,7 +52,7 @@ const MAX_SOCKET_PATH_BYTES = 103;
 
 /** Opens the one way out of a sandbox: model calls, and a proxy to the allowed hosts, on a Unix socket. */
 export async function openGateway(options: GatewayOptions): Promise<Gateway> {
-  const { socketDir, allowHosts, forbidden, registries = [], model } = options;
+  const { socketDir, allowHosts, forbidden, registries = [], model, commands } = options;
   const allowed = parseHosts(allowHosts);
   const urls = registries.map(({ url }) => new URL(url));
   const certificate = await certificateFor(urls);
@@ -60,8 +63,9 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
   const sockets = new Set<Socket>();
   let servedAt = performance.now();
 
-  async function serveModel(request: IncomingMessage, response: ServerResponse): Promise<void> {
+  async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     try {
+      if (commands && request.url?.startsWith(COMMAND_PATH)) return await serveCommand(request, response, commands);
       if (!calls) throw new Refusal(403, 'This sandbox may not call a model.');
       await calls.serve(request, response);
     } catch (error) {
@@ -76,7 +80,7 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
   // No time limits: a call may be queued, and closing an idle connection would race with its next request.
   const server = createServer({ requestTimeout: 0, keepAliveTimeout: 0 }, (request, response) => {
     if (!request.url?.startsWith('/')) return void proxy.forward(request, response);
-    const served = serveModel(request, response).finally(() => {
+    const served = serve(request, response).finally(() => {
       serving.delete(served);
       servedAt = performance.now();
     });

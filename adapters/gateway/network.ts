@@ -3,6 +3,7 @@ import { servesRepo } from '../../config/registries.ts';
 import { type Environment, Secrets } from '../../config/secrets.ts';
 import { LOOPBACK } from '../temporal/free-port.ts';
 import { temporalAddress } from '../temporal/target.ts';
+import type { CommandHandler } from './commands.ts';
 import { type Gateway, openGateway } from './gateway.ts';
 import type { ModelAccess } from './model-calls.ts';
 
@@ -14,6 +15,7 @@ export interface GatewayRequest {
   /** For a node whose effect a person has approved. */
   withEffectHosts?: boolean | undefined;
   model?: ModelAccess;
+  commands?: CommandHandler | undefined;
 }
 
 /** What the operator lets a repository's sandboxes reach. */
@@ -33,10 +35,10 @@ export function operatorsNetwork(config: Config, forbidden: string[], env: Envir
   const { sandbox } = config;
   const all = Object.values(new Secrets(config, env).registries());
   return {
-    openGateway({ socketDir, repo, withEffectHosts, model }) {
+    openGateway({ socketDir, repo, withEffectHosts, model, commands }) {
       const allowHosts = withEffectHosts ? [...sandbox.allow_hosts, ...sandbox.effect_hosts] : sandbox.allow_hosts;
       const registries = all.filter((registry) => servesRepo(registry, repo));
-      return openGateway({ socketDir, allowHosts, forbidden, registries, model });
+      return openGateway({ socketDir, allowHosts, forbidden, registries, model, commands });
     },
   };
 }

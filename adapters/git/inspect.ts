@@ -1,4 +1,5 @@
 import { sum } from 'es-toolkit';
+import type { Bounds } from '../../core/issue/feature.ts';
 import type { Candidate } from '../../core/issue/state.ts';
 import { formatCount, listSome, oneLine } from '../../core/wording/text.ts';
 import { type Change, changesBetween, matcher, strayPaths } from './changes.ts';
@@ -20,8 +21,7 @@ export const MAX_CHANGE_BYTES = 50 * 1024 * 1024;
 export interface ChangeRules extends SecretSearch {
   protectedPaths: string[];
   allowedPaths: string[];
-  /** The approved plan's. */
-  plannedPaths?: string[] | undefined;
+  bounds?: Bounds[];
   /** Conflicts that had no markers. */
   unmarked: string[];
 }
@@ -54,11 +54,10 @@ export async function inspectChange(
   const leaking = await findSecrets(staging, start, written, rules);
   if (leaking.length > 0) return rejected(`it contains one of the operator's secrets, in ${named(leaking)}.`);
 
-  const strays = rules.plannedPaths
-    ? await strayPaths(staging, changes, [...rules.plannedPaths, ...rules.allowedPaths])
-    : [];
-  if (strays.length > 0)
-    return { kind: 'stray', reason: `it changes paths outside the approved plan: ${named(strays)}.` };
+  for (const { name, patterns } of rules.bounds ?? []) {
+    const strays = await strayPaths(staging, changes, [...patterns, ...rules.allowedPaths]);
+    if (strays.length > 0) return { kind: 'stray', reason: `it changes paths outside ${name}: ${named(strays)}.` };
+  }
 
   const isProtected = matcher([...ALWAYS_PROTECTED, ...rules.protectedPaths]);
   const isAllowed = matcher(rules.allowedPaths);

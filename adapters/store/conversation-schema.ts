@@ -45,6 +45,7 @@ const session = z.object({
     'failure',
     'retry',
     'graph',
+    'accept',
     'plan',
     'approved',
   ]),

@@ -12,7 +12,13 @@ import { deferredSchema, intentSchema } from './result-schema.ts';
 
 const nodeSpec = z.object({
   ...{ id: text, role: text, kind: z.enum(ROLE_KINDS), agent: text, access: z.enum(['read', 'scratch', 'write']) },
-  ...{ objective: text, instructions: text, effect: text.optional(), effort: z.enum(EFFORTS).optional() },
+  ...{
+    objective: text,
+    instructions: text,
+    effect: text.optional(),
+    effort: z.enum(EFFORTS).optional(),
+    afterMerge: z.literal(true).optional(),
+  },
   ...{ needs: texts, read: texts, write: texts, prohibited: texts, verify: texts, staleIf: texts, resources: texts },
 });
 
@@ -31,15 +37,18 @@ const node = conversationSchema.extend({
   after: texts,
   staleAt: text.optional(),
   inputs: text.optional(),
-  start: z.object({ sha: text, conflicts: texts }).optional(),
+  start: z.object({ sha: text, conflicts: texts, visible: texts.optional() }).optional(),
   followsBase: flag,
   strays: number,
   result: nodeResult.optional(),
   stoppedBy: text.optional(),
   definedAt: number,
-  approval: z.object({ by: text, used: flag }).optional(),
+  approval: z.object({ by: text, used: flag, despiteChecks: flag }).optional(),
   begun: text.optional(),
   mends: flag,
+  judged: text.optional(),
+  notes: texts.optional(),
+  sent: number.optional(),
 });
 
 const graph = z.object({
@@ -50,6 +59,13 @@ const graph = z.object({
   consulted: z.object({ times: number, about: text }),
   fanIn: number.optional(),
   integrated: flag,
+  acceptance: z.object({ about: text, isGiven: flag }).optional(),
+  hasSpecialist: flag,
+  span: z
+    .object({ since: number, firstSession: number, until: number.optional(), lastSession: number.optional() })
+    .optional(),
+  repair: text.optional(),
+  merged: flag,
 });
 
 const challengeReview = conversationSchema.extend({
@@ -80,6 +96,7 @@ export const featureFields = {
   unreadGraph: text.optional(),
   mode: z.object({ name: z.enum(['LINEAR', 'WORK_GRAPH']), reason: text }).optional(),
   graph: graph.optional(),
+  resources: texts.optional(),
   challenge: challenge.optional(),
   route: z.object({ name: z.enum(['routine', 'material']), reasons: texts }).optional(),
   outcomePlanAsked: flag,

@@ -22,6 +22,7 @@ const node = z.object({
   builds: z.boolean().optional(),
   effort: z.enum(EFFORTS).optional(),
   effect: text.optional(),
+  after_merge: z.boolean().optional(),
 });
 const graphDraft = z.object({ nodes: z.array(node).optional(), team: text.optional() });
 
@@ -58,7 +59,15 @@ export const resultSchema = z.toZod<AgentResult>()(
     feedback: z.array(z.object({ id: text, outcome: z.enum(ANSWER_OUTCOMES), reason: text })),
     checksReason: text.optional(),
     plan: z.object({ steps: texts, paths: texts }).optional(),
-    graph: z.object({ reason: text, draft: graphDraft }).optional(),
+    graph: z
+      .object({
+        reason: text,
+        draft: graphDraft,
+        redirect: z.array(z.object({ node: text, message: text })).optional(),
+        stop: texts.optional(),
+        specialist: node.optional(),
+      })
+      .optional(),
     report: report.optional(),
     intent: intentSchema
       .partial()

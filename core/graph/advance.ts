@@ -1,10 +1,9 @@
 import { needsSession } from '../issue/conversation.ts';
 import type { Context } from '../issue/handler.ts';
-import type { IssueRecord, Work } from '../issue/record.ts';
-import { openSession } from '../issue/sessions.ts';
-import { budgetBlocker, spendOf } from '../issue/spend.ts';
-import type { Blocker } from '../issue/state.ts';
-import type { Budget, Settings } from '../settings.ts';
+import type { Work } from '../issue/record.ts';
+import { askToAccept, haveAllPassed, needsAcceptance } from './acceptance.ts';
+import { advanceVerifiers, graphAtWork } from './repairs.ts';
+import { blockerOfNextSession, consultCoordinator, forget, hasOpenSession, openQueued } from './sessions.ts';
 import {
   activeGraph,
   type Graph,
@@ -14,14 +13,17 @@ import {
   isDoneForGood,
   type NodeState,
   stateOf,
-  statesOf,
 } from './state.ts';
 
 /** Opens the sessions that can run now, and closes those whose inputs are gone. Doing it twice changes nothing more. */
-export function advanceGraph({ record, settings }: Context): void {
+export function advanceGraph(context: Context): void {
+  const { graph } = context.record.work;
+  if (graph) (graph.integrated ? advanceVerifiers : advanceNodes)(context, graph);
+}
+
+function advanceNodes(context: Context, graph: Graph): void {
+  const { record } = context;
   const { work } = record;
-  const graph = activeGraph(work);
-  if (!graph) return;
   const states = new Map<string, NodeState>();
   for (const node of graph.nodes) {
     if (stateOf(graph, node, states) !== 'waiting') refresh(graph, node);
@@ -29,26 +31,16 @@ export function advanceGraph({ record, settings }: Context): void {
     states.set(node.spec.id, state);
     if (state !== 'queued' && state !== 'running') delete node.session;
   }
-  if (!graph.nodes.every(({ spec }) => states.get(spec.id) === 'passed')) delete graph.fanIn;
-  else if (!work.session && !work.blocker) graph.fanIn ??= ++record.lastSession;
+  const mayJoin = haveAllPassed(graph) && !needsAcceptance(graph);
+  if (!mayJoin) delete graph.fanIn;
   if (work.session || work.blocker) return;
 
-  for (const node of graph.nodes.filter(({ spec, session }) => states.get(spec.id) === 'queued' && !session)) {
-    const blocker = blockerOfNextSession(record, graph, settings);
-    if (!blocker) openSession(record, node, node.checkpoint ? 'message' : 'task');
-    else if (!hasOpenSession(graph)) work.blocker = blocker;
+  if (mayJoin) graph.fanIn ??= ++record.lastSession;
+  else if (needsAcceptance(graph)) askToAccept(context, graph);
+  else {
+    openQueued(context, graph, states);
+    if (!work.blocker) consultCoordinator(context, graph);
   }
-  if (!work.blocker && !hasOpenSession(graph)) consultCoordinator(record, graph, settings.budget);
-}
-
-function hasOpenSession({ nodes }: Graph): boolean {
-  return nodes.some(({ session }) => session);
-}
-
-/** Why the budget has no room for one more. Sessions that are open and have not started count too. */
-export function blockerOfNextSession(record: IssueRecord, { nodes }: Graph, settings: Settings): Blocker | undefined {
-  const promised = nodes.filter(({ session }) => session && !spendOf(record, session.number)).length;
-  return budgetBlocker(record, record.lastSession + 1, settings, promised);
 }
 
 /** A message for the coordinator that the budget cannot pay for must not halt the nodes that it has paid for. */
@@ -70,34 +62,14 @@ function refresh(graph: Graph, node: GraphNode): void {
   } else if (node.result && needsSession(node)) delete node.result;
 }
 
-export function forget(node: GraphNode): void {
-  for (const key of ['session', 'checkpoint', 'startingCommit', 'start', 'attempt', 'result', 'host', 'mends'] as const)
-    delete node[key];
-  Object.assign(node, { repairs: 0, failures: 0, strays: 0 });
-  node.messages = node.messages.filter(({ kind }) => kind === 'comment');
-}
-
-export function failedNodes(graph: Graph): GraphNode[] {
-  const states = statesOf(graph);
-  return graph.nodes.filter(({ spec }) => ['failed', 'rejected'].includes(states.get(spec.id) ?? ''));
-}
-
-/** Asks about failed nodes only when no other node can run, so that no sibling's work is thrown away. */
-function consultCoordinator(record: IssueRecord, graph: Graph, budget: Budget): void {
-  const about = failedNodes(graph)
-    .map(({ spec, attempt }) => `${spec.id} ${attempt}`)
-    .join();
-  const { times, about: before } = graph.consulted;
-  if (!about || about === before || times >= budget.repairs) return;
-  graph.consulted = { times: times + 1, about };
-  openSession(record, record.work, 'graph');
-}
-
-/** The nodes whose sessions may run. They give way to the coordinator, unless an effect is already under way. */
+/** The nodes whose sessions may run. While the coordinator decides about them, only those go on that have begun. */
 export function runnableNodes(work: Work): GraphNode[] {
   if (work.blocker || work.unreadGraph) return [];
-  const open = activeGraph(work)?.nodes.filter(({ session }) => session) ?? [];
-  return work.session ? open.filter(isActing) : open;
+  const open = graphAtWork(work)?.nodes.filter(({ session }) => session) ?? [];
+  if (!work.session) return open;
+  const hasBegun = (node: GraphNode): unknown =>
+    node.spec.kind === 'effect-owner' ? isActing(node) : node.session?.started;
+  return activeGraph(work) ? open.filter(hasBegun) : [];
 }
 
 export function runnableFanIn(work: Work): number | undefined {

@@ -2,13 +2,14 @@ import { addMessage } from '../issue/conversation.ts';
 import type { Work } from '../issue/record.ts';
 import type { Command } from '../messages.ts';
 import { oneLine } from '../wording/text.ts';
-import { failedNodes, forget } from './advance.ts';
 import { interruptEffect } from './ends.ts';
-import { activeGraph, findNode, type GraphNode, isActing, isDoneForGood, statesOf } from './state.ts';
+import { graphAtWork } from './repairs.ts';
+import { failedNodes, forget } from './sessions.ts';
+import { findNode, type GraphNode, isActing, isDoneForGood, statesOf } from './state.ts';
 
 /** The node that a command may address, or why there is none. */
 export function addressedNode(work: Work, id: string): GraphNode | string {
-  const graph = activeGraph(work);
+  const graph = findNode(work, id)?.spec.afterMerge ? work.graph : graphAtWork(work);
   if (!graph) return `There is no node "${oneLine(id, 40)}": no work graph is running.`;
   const ids = graph.nodes.map(({ spec }) => spec.id).join(', ');
   return findNode(work, id) ?? `There is no node "${oneLine(id, 40)}". The nodes are: ${ids}.`;
@@ -18,10 +19,13 @@ export function addressedNode(work: Work, id: string): GraphNode | string {
 export function commandNode(work: Work, { id, name, by, node: nodeId = '' }: Command): string | undefined {
   const node = addressedNode(work, nodeId);
   if (typeof node === 'string') return node;
-  if (name === 'tell' && !isDoneForGood(node)) addMessage(node, { id, kind: 'comment', by, wakes: true });
+  if (name === 'tell' && node.spec.afterMerge) return `The node "${nodeId}" has no agent to tell.`;
+  const mayRunAgain = !isDoneForGood(node) && (!work.graph?.integrated || node.result?.outcome !== 'passed');
+  if (name === 'tell' && mayRunAgain) addMessage(node, { id, kind: 'comment', by, wakes: true });
   else if (work.graph && statesOf(work.graph).get(nodeId) === 'passed')
     return `The node "${nodeId}" has finished already.`;
   else if (isActing(node)) interruptEffect(node);
+  else if (node.spec.afterMerge) delete node.approval;
   else node.stoppedBy = by;
   return undefined;
 }
@@ -41,7 +45,7 @@ export function approveNode(work: Work, id: string, by: string, at: number): str
 
 /** Gives what failed or was stopped another try. What has passed stays. */
 export function retryNodes(work: Work): void {
-  const graph = activeGraph(work);
+  const graph = graphAtWork(work);
   if (!graph) return;
   graph.consulted = { times: 0, about: '' };
   for (const node of failedNodes(graph)) {
@@ -50,4 +54,17 @@ export function retryNodes(work: Work): void {
     else Object.assign(node, { result: undefined, repairs: 0, failures: 0, followsBase: true });
   }
   for (const node of graph.nodes) delete node.stoppedBy;
+}
+
+/** The coordinator's: the id of a message for a node, or else that the node is to stop. */
+export interface Direction {
+  node: string;
+  message?: string;
+}
+
+export function direct(work: Work, { node, message }: Direction): void {
+  const target = findNode(work, node);
+  // Only a person may cut an effect short.
+  if (target && isActing(target)) return;
+  commandNode(work, { id: message ?? '', name: message ? 'tell' : 'stop', by: 'the coordinator', node });
 }

@@ -3,7 +3,7 @@ import type { Unfinished } from '../issue/events.ts';
 import type { Context } from '../issue/handler.ts';
 import { closeSession, retryAfterFailure } from '../issue/sessions.ts';
 import { plural } from '../wording/text.ts';
-import { blockerOfNextSession } from './advance.ts';
+import { blockerOfNextSession } from './sessions.ts';
 import type { GraphNode, NodeResult } from './state.ts';
 
 export type NodeEnd =
@@ -46,10 +46,14 @@ export function unknownEffect(id: string): string {
   return `Its effect may or may not have happened, outside the repository. Check, and comment /control approve ${id} to have it tried again.`;
 }
 
+export function interrupted(id: string): NodeResult {
+  return failure(`It was interrupted. ${unknownEffect(id)}`);
+}
+
 /** Nobody knows whether the effect happened, so only a person may ask for it again. */
 export function interruptEffect(node: GraphNode): void {
   delete node.approval;
-  conclude(node, failure(`It was interrupted. ${unknownEffect(node.spec.id)}`));
+  conclude(node, interrupted(node.spec.id));
 }
 
 export function sendBack(node: GraphNode, note: string, isRepair = true): void {

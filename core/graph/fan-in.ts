@@ -2,10 +2,12 @@ import type { StartingCommit } from '../issue/conversation.ts';
 import type { Context } from '../issue/handler.ts';
 import type { Blocker, Candidate } from '../issue/state.ts';
 import { oneLine, plural } from '../wording/text.ts';
-import { forget } from './advance.ts';
 import { conclude, failure, sendBack } from './ends.ts';
 import { findClash } from './paths.ts';
 import { setNodes } from './plan.ts';
+import type { Judged } from './repairs.ts';
+import { verifiersOf } from './repairs.ts';
+import { forget } from './sessions.ts';
 import { isIntegrator, type NodeSpec } from './spec.ts';
 import { ancestors, type Graph, type GraphNode, inputsOf, isDoneForGood, writersAmong } from './state.ts';
 
@@ -28,7 +30,7 @@ export type FanInEnd =
         /** `note` is the id of a message with the output. */
         | { kind: 'checks-failed'; note: string; reason: string }
         /** `made` is absent when the nodes changed nothing. */
-        | { kind: 'integrated'; made?: { candidate: Candidate; startingCommit: StartingCommit } }
+        | { kind: 'integrated'; made?: { candidate: Candidate; startingCommit: StartingCommit; judged: Judged } }
       ));
 
 /** `attempt` is the one whose stored result describes the work. */
@@ -41,7 +43,9 @@ export function endFanIn(context: Context, graph: Graph, end: FanInEnd, attempt:
   else if (end.kind === 'integrated') {
     // From here the work goes on as one agent's would: `verify`, the pull request, and the coordinator for repairs.
     graph.integrated = true;
+    graph.span &&= { ...graph.span, until: context.now, lastSession: context.record.lastSession };
     if (end.made) {
+      for (const node of verifiersOf(graph)) node.judged = end.made.judged[node.spec.id];
       work.change = { state: 'verifying', candidate: end.made.candidate };
       work.startingCommit = end.made.startingCommit;
       work.edits.unpublished = true;
@@ -130,6 +134,12 @@ function writePathsOf({ nodes }: Graph): string[] {
 /** The patterns that a node may write under. It may also settle the files that conflict in its tree. */
 export function writePathsFor(graph: Graph, { spec, mends }: GraphNode): string[] {
   return mends ? writePathsOf(graph) : spec.write;
+}
+
+/** Undefined for a node that sees the whole repository. The integration writer may have to mend any writer's files. */
+export function visiblePathsFor(graph: Graph, { spec }: GraphNode): string[] | undefined {
+  if (spec.read.length === 0) return undefined;
+  return [...spec.read, ...(isIntegrator(spec) ? writePathsOf(graph) : spec.write)];
 }
 
 /** An effect owner's checks are about its effect, not about the tree. */

@@ -80,5 +80,6 @@ export function hasParallelWork(specs: NodeSpec[]): boolean {
   const edges = arrangedEdges(specs);
   const waitsFor = (a: NodeSpec, b: NodeSpec): boolean =>
     ancestorsOf(edges, a.id).has(b.id) || a.resources.some((resource) => b.resources.includes(resource));
-  return specs.some((a) => specs.some((b) => a !== b && !waitsFor(a, b) && !waitsFor(b, a)));
+  const early = specs.filter(({ afterMerge }) => !afterMerge);
+  return early.some((a) => early.some((b) => a !== b && !waitsFor(a, b) && !waitsFor(b, a)));
 }

@@ -1,3 +1,4 @@
+import type { Context } from '../issue/handler.ts';
 import type { Work } from '../issue/record.ts';
 import { arrange } from './order.ts';
 import { isSameSpec } from './spec.ts';
@@ -12,6 +13,8 @@ export interface GraphPlan {
   task: string;
   instructions: string;
   nodes: PlannedNode[];
+  /** The Issue's own, beside its nodes'. */
+  resources?: string[] | undefined;
 }
 
 /** Why this work can no longer be split. A graph starts from the base, and would lose what is there. */
@@ -22,10 +25,13 @@ export function whyTooLateToSplit({ delivery, checkpoint, graph }: Work): string
 }
 
 /** A node that the new plan has too keeps its work, for as long as its inputs stay the same. */
-export function adoptPlan(work: Work, { by, reason, task, instructions, nodes }: GraphPlan, now: number): void {
+export function adoptPlan({ record, now }: Context, { by, reason, task, instructions, nodes }: GraphPlan): void {
+  const { work } = record;
   const earlier = activeGraph(work);
   const graph: Graph = earlier ?? { task, instructions, nodes: [], consulted: { times: 0, about: '' } };
   Object.assign(graph, { task, instructions });
+  // The session that drew it is part of its cost.
+  if (!earlier) graph.span = { since: now, firstSession: record.lastSession + (by === 'person' ? 1 : 0) };
   if (by === 'person') graph.bounds = [...new Set(nodes.flatMap(({ spec }) => spec.write))];
   setNodes(graph, nodes, now);
   work.graph = graph;
@@ -41,7 +47,12 @@ export function setNodes(graph: Graph, planned: PlannedNode[], now: number): voi
     const isSameEffect = (['kind', 'objective', 'effect'] as const).every((key) => known?.spec[key] === spec[key]);
     if (known && (isSameSpec(known.spec, spec) || (isSameEffect && isDoneForGood(known))))
       return Object.assign(known, { after });
-    const kept = { messages: known?.messages ?? [], stoppedBy: known?.stoppedBy, begun: known?.begun };
+    const kept = {
+      messages: known?.messages ?? [],
+      stoppedBy: known?.stoppedBy,
+      begun: known?.begun,
+      sent: known?.sent,
+    };
     return { spec, digest, after, definedAt: now, repairs: 0, failures: 0, strays: 0, ...kept };
   });
 }

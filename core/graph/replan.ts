@@ -26,6 +26,10 @@ function changeProblem({ bounds }: Graph, { spec: before, begun }: GraphNode, sp
   }
   if (!after) return begun && fault(before, 'may have had its effect, so only a person may drop it.');
   if (before.kind === 'effect-owner' && after.kind !== before.kind) return fault(before, 'must stay an effect owner.');
+  if (before.afterMerge && !after.afterMerge) return fault(before, 'must wait for the merge.');
+  const readsMore = after.read.length === 0 || after.read.some((mine) => !before.read.some((own) => covers(own, mine)));
+  if (bounds && before.read.length > 0 && readsMore)
+    return fault(before, 'must keep to the read paths that a person gave it.');
   const loses = (list: 'resources' | 'prohibited'): boolean =>
     before[list].some((entry) => !after[list].includes(entry));
   if (bounds && (loses('resources') || loses('prohibited')))

@@ -1,27 +1,38 @@
-import type { Work } from '../issue/record.ts';
+import type { Conversation } from '../issue/conversation.ts';
+import type { ActiveRecord } from '../issue/record.ts';
 import { roleId } from '../issue/role.ts';
 import { isPlanning } from '../plan/state.ts';
 import { agentIsGone, type Facts, needsYou } from '../rule.ts';
 import type { Settings } from '../settings.ts';
 import type { Decision, NodeSession } from '../step.ts';
+import { describeSession } from '../wording/session.ts';
 import { listSome, oneLine } from '../wording/text.ts';
 import { runnableFanIn, runnableNodes } from './advance.ts';
 import { resourcesOf } from './fan-in.ts';
+import { awaitingVerifiers } from './repairs.ts';
+import type { Graph } from './state.ts';
 import { activeGraph, type GraphNode, type NodeState, statesOf } from './state.ts';
 
+const NOT_ACCEPTED =
+  'Every node has passed, but the coordinator keeps revising the graph and has not accepted its work (budget.repairs). Comment /control retry to ask it again.';
+
 /** What the graph's workflow is to keep running. */
-export function openSessions(work: Work, { agents }: Settings): NodeSession[] {
+export function openSessions({ run, work }: ActiveRecord, { agents }: Settings): NodeSession[] {
   const graph = activeGraph(work);
   const fanIn = runnableFanIn(work);
   if (graph && fanIn)
     return [
       { session: fanIn, node: roleId({ kind: 'fan-in' }), agent: '', endpoint: '', resources: resourcesOf(graph) },
     ];
-  return runnableNodes(work).map(({ spec: { id, agent, resources }, session, host }) => {
-    const { number = 0, after } = session ?? {};
+  const sessionOf = (agent: string, { session, host }: Conversation): NodeSession => {
     const endpoint = agents[agent]?.endpoint ?? '';
-    return { session: number, node: id, agent, endpoint, resources, host, notBefore: after?.notBefore };
+    return { session: session?.number ?? 0, agent, endpoint, host, notBefore: session?.after?.notBefore };
+  };
+  const nodes = runnableNodes(work).map((node) => {
+    return { ...sessionOf(node.spec.agent, node), node: node.spec.id, resources: node.spec.resources };
   });
+  const isDeciding = graph && work.session && !work.blocker && !work.unreadGraph;
+  return isDeciding ? [sessionOf(run.agent, work), ...nodes] : nodes;
 }
 
 export function readGraph({ record: { work } }: Facts): Decision | undefined {
@@ -29,23 +40,39 @@ export function readGraph({ record: { work } }: Facts): Decision | undefined {
   return { step: { name: 'plan' }, phase: 'queued', reason: "Reading the Issue's graph." };
 }
 
-/** Undefined when there is no graph, or the coordinator's session goes first. */
-export function runGraph({ record: { work }, settings, priority }: Facts): Decision | undefined {
-  const graph = activeGraph(work);
-  if (!graph) return undefined;
-  const gone = runnableNodes(work).find(({ spec }) => !Object.hasOwn(settings.agents, spec.agent));
-  if (gone) return agentIsGone(gone.spec.agent);
+/** Until the nodes' work is joined, the coordinator's sessions run beside theirs. */
+export function runGraph(facts: Facts): Decision | undefined {
+  const graph = activeGraph(facts.record.work);
+  return graph && runNodes(facts, graph);
+}
+
+export function runVerifiers(facts: Facts): Decision | undefined {
+  const graph = awaitingVerifiers(facts.record.work);
+  return graph && runNodes(facts, graph);
+}
+
+function runNodes({ record, settings, priority }: Facts, graph: Graph): Decision {
+  const { run, work } = record;
+  const sessions = openSessions(record, settings);
+  const gone = sessions.find(({ agent }) => agent && !Object.hasOwn(settings.agents, agent));
+  if (gone) return agentIsGone(gone.agent);
   const step = { name: 'graph', ...priority } as const;
   if (runnableFanIn(work)) return { step, phase: 'working', reason: "Integrating the nodes' work." };
   const states = statesOf(graph);
   const problems = graph.nodes.flatMap((node) => problemOf(node, states.get(node.spec.id)) ?? []);
+  if (sessions.length === 0) return needsYou(problems.slice(0, 3).join(' ') || NOT_ACCEPTED);
   const running = runnableNodes(work).map(
     ({ spec, session }) => spec.id + (session?.settingUp ? ' (set-up is running)' : ''),
   );
   const passed = [...states.values()].filter((state) => state === 'passed').length;
-  const reason = `${passed} of ${graph.nodes.length} nodes have passed. At work: ${listSome(running, 8)}.`;
-  if (running.length > 0) return { step, phase: 'working', reason };
-  return work.session ? undefined : needsYou(problems.slice(0, 3).join(' '));
+  const sentences = [
+    work.session && describeSession(run.agent, work.session),
+    graph.integrated
+      ? 'The repair goes to the verifiers before it is published.'
+      : `${passed} of ${graph.nodes.length} nodes have passed.`,
+    running.length > 0 && `At work: ${listSome(running, 8)}.`,
+  ];
+  return { step, phase: 'working', reason: sentences.filter(Boolean).join(' ') };
 }
 
 function problemOf({ spec: { id }, result, stoppedBy }: GraphNode, state?: NodeState): string | undefined {

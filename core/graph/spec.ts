@@ -14,6 +14,7 @@ export interface NodeDraft extends Pick<NodeSpec, 'id' | 'role' | 'objective' | 
   agent?: string;
   stale_if?: string[];
   builds?: boolean;
+  after_merge?: boolean;
 }
 
 /** Nodes of its own, or the name of a team in the policy. */
@@ -47,6 +48,7 @@ export interface NodeSpec {
   resources: string[];
   /** The scope in which a provider performs its effect, in place of an agent. */
   effect?: string | undefined;
+  afterMerge?: true | undefined;
 }
 
 export function isWriter({ access }: NodeSpec): boolean {

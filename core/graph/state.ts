@@ -8,6 +8,8 @@ export interface GraphData {
   /** Whether one agent or a graph does the work, and why. Absent when nothing asked for a graph. */
   mode?: { name: 'LINEAR' | 'WORK_GRAPH'; reason: string };
   graph?: Graph;
+  /** What the Issue's own sessions and checks must hold. Its nodes name theirs. */
+  resources?: string[] | undefined;
 }
 
 export interface Graph {
@@ -25,6 +27,14 @@ export interface Graph {
   fanIn?: number;
   /** Its work has become the Issue's candidate, which goes on as any other. */
   integrated?: boolean;
+  /** For a graph that the coordinator drew: the reports that it was last asked to accept. */
+  acceptance?: { about: string; isGiven?: boolean };
+  hasSpecialist?: boolean;
+  /** From when it was drawn until its work was joined. */
+  span?: { since: number; firstSession: number; until?: number; lastSession?: number };
+  /** The last commit of an agent's that passed its checks after that. */
+  repair?: string;
+  merged?: boolean;
 }
 
 export interface GraphNode extends Conversation {
@@ -38,21 +48,32 @@ export interface GraphNode extends Conversation {
   /** The digest of the inputs that its conversation, workspace and result come from. */
   inputs?: string;
   /** Where its own change starts: the base with its ancestors' changes, and the files that git could not merge. */
-  start?: { sha: string; conflicts: string[] };
+  start?: {
+    sha: string;
+    conflicts: string[];
+    /** The patterns of all that it sees, unless that is everything. */
+    visible?: string[] | undefined;
+  };
   /** Its next session starts afresh if the base has moved, which may be what mends or causes its failure. */
   followsBase?: boolean;
   /** How often it changed files outside its write paths. */
   strays: number;
-  result?: NodeResult;
+  result?: NodeResult | undefined;
   stoppedBy?: string;
   /** An approval from before this is of another node with the same id. */
   definedAt: number;
   /** For an effect owner. It is used up when the agent starts, so that no crash repeats an effect. */
-  approval?: { by: string; used?: boolean };
+  approval?: { by: string; used?: boolean; despiteChecks?: boolean };
   /** The inputs under which its effect first began, until it is known whether that happened. No new plan clears it. */
   begun?: string;
   /** The integration writer is mending the whole, and may write wherever any writer may. */
   mends?: boolean;
+  /** For a verifier, once the work is joined: a digest of the part of the change that its result is about. */
+  judged?: string | undefined;
+  /** What it has shared with the other nodes. */
+  notes?: string[];
+  /** How many messages it has sent the coordinator. */
+  sent?: number;
 }
 
 export interface NodeResult {
@@ -60,7 +81,7 @@ export interface NodeResult {
   /** Why it did not pass, or else what it did. */
   reason: string;
   /** The attempt whose stored result has its report. */
-  report?: number;
+  report?: number | undefined;
   /** Of the report and the change. */
   digest: string;
   change?: NodeChange;
@@ -124,8 +145,8 @@ export function isDoneForGood({ spec, result }: GraphNode): boolean {
 }
 
 /** An effect that has begun may finish, whatever happens to its parents. */
-export function isActing({ approval, session }: GraphNode): boolean {
-  return approval?.used === true && session !== undefined;
+export function isActing({ spec, approval, session, result }: GraphNode): boolean {
+  return approval?.used === true && (spec.afterMerge ? !result : session !== undefined);
 }
 
 export function statesOf(graph: Graph): Map<string, NodeState> {
@@ -138,8 +159,11 @@ export function statesOf(graph: Graph): Map<string, NodeState> {
 export function stateOf(graph: Graph, node: GraphNode, earlier: Map<string, NodeState>): NodeState {
   if (isDoneForGood(node)) return 'passed';
   if (isActing(node)) return 'running';
+  if (graph.integrated && node.result) return node.result.outcome;
+  if (node.spec.afterMerge && !graph.merged) return 'waiting';
   // Not its parents alone: an effect between the two passes even while they run again.
-  if (ancestors(graph, node).some(({ spec }) => earlier.get(spec.id) !== 'passed')) return 'waiting';
+  const awaited = ancestors(graph, node).filter(({ spec }) => spec.afterMerge || !node.spec.afterMerge);
+  if (awaited.some(({ spec }) => earlier.get(spec.id) !== 'passed')) return 'waiting';
   if (node.result && node.inputs === inputsOf(graph, node)) return node.result.outcome;
   if (node.stoppedBy) return 'stopped';
   if (node.spec.kind === 'effect-owner' && !node.approval) return 'needs-approval';

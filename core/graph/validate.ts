@@ -45,7 +45,7 @@ export function validateGraph(draft: GraphDraft, around: Surroundings): Checked 
   if (draft.team !== undefined && draft.nodes?.length) return { problem: 'Give a team or nodes, not both.' };
   if (draft.team !== undefined && !team) {
     const known = Object.keys(around.teams).join(', ') || 'none';
-    return { problem: `There is no team "${oneLine(draft.team, 40)}". The repository's policy has: ${known}.` };
+    return { problem: `There is no team "${oneLine(draft.team, 40)}". The teams are: ${known}.` };
   }
   const drafts = team?.nodes ?? draft.nodes ?? [];
   if (drafts.length === 0) return { problem: 'The graph has no nodes.' };
@@ -84,6 +84,7 @@ function resolve(node: NodeDraft, around: Surroundings, teamInstructions: string
     instructions: known?.instructions ?? [teamInstructions, preset?.instructions].filter(Boolean).join('\n\n'),
     needs: [...new Set(needs)],
     effect: node.effect,
+    afterMerge: node.after_merge || undefined,
     staleIf: node.stale_if ?? (known?.staleIf.length === 0 ? [] : [...read, ...write]),
   };
 }
@@ -101,6 +102,10 @@ function nodeProblem(node: NodeDraft, spec: NodeSpec, all: NodeDraft[], { agents
     return `has write paths, which its role, ${spec.kind}, may not.`;
   if (spec.effect !== undefined && spec.kind !== 'effect-owner')
     return 'has an effect, which only an effect owner may.';
+  if (spec.afterMerge && (spec.effect === undefined || spec.resources.length + spec.verify.length > 0))
+    return 'acts after the merge, when only a provider can: it needs an effect, and can have no resources or verify.';
+  const late = all.find(({ id, after_merge }) => after_merge && spec.needs.includes(id));
+  if (late && !spec.afterMerge) return `needs "${late.id}", which acts only after the merge.`;
   for (const pattern of [...spec.write, ...spec.read, ...spec.staleIf]) {
     const problem = patternProblem(pattern);
     if (problem) return `has the path ${oneLine(pattern, 100)}, which ${problem}.`;
@@ -112,14 +117,16 @@ function shapeProblem(specs: NodeSpec[]): string | undefined {
   const edges = edgesOf(specs);
   const cycle = findCycle(edges);
   if (cycle) return fault({ id: cycle[0] ?? '' }, `is in a cycle: ${cycle.join(' needs ')}.`);
+  const late = specs.find(({ afterMerge }) => afterMerge);
+  if (late && !specs.some(isWriter)) return fault(late, 'acts after the merge, but no node writes anything to merge.');
   const [integrator, second] = specs.filter(isIntegrator);
   if (second) return fault(second, 'is a second integration writer.');
-  const late = specs.find((spec) => integrator && isWriter(spec) && ancestorsOf(edges, spec.id).has(integrator.id));
-  return late && fault(late, 'writes after the integration writer, which owns the final tree.');
+  const later = specs.find((spec) => integrator && isWriter(spec) && ancestorsOf(edges, spec.id).has(integrator.id));
+  return later && fault(later, 'writes after the integration writer, which owns the final tree.');
 }
 
 function budgetProblem(specs: NodeSpec[], { sessionsLeft, hasPassed }: Surroundings): string | undefined {
-  const unpaid = specs.filter((spec) => !hasPassed?.(spec));
+  const unpaid = specs.filter((spec) => !spec.afterMerge && !hasPassed?.(spec));
   const first = unpaid[Math.max(0, sessionsLeft)];
   const sizes = `the graph needs ${plural(unpaid.length, 'session')}, and ${Math.max(0, sessionsLeft)} are left`;
   return first && fault(first, `would get no session: ${sizes} (budget.sessions_per_issue).`);

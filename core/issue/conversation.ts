@@ -75,6 +75,7 @@ export type SessionCause =
   | 'failure'
   | 'retry'
   | 'graph'
+  | 'accept'
   | 'plan'
   | 'approved';
 

@@ -2,6 +2,7 @@ import type { Command } from '../messages.ts';
 import type { Review } from '../pull/review.ts';
 import type { Facts, Rule } from '../rule.ts';
 import type { ApprovedText, Comment, Labeling, PullState, Snapshot } from '../snapshot.ts';
+import type { Decision } from '../step.ts';
 import type { Conversation } from './conversation.ts';
 import type { Context } from './handler.ts';
 import type { IssueRecord, Work } from './record.ts';
@@ -27,6 +28,12 @@ export interface Approved {
   isNewText: boolean;
 }
 
+/** The patterns that a change must stay within, and what has set them. */
+export interface Bounds {
+  name: string;
+  patterns: string[];
+}
+
 /** The points at which a feature attaches to the main path. The `on…` points change the record, within `apply`. */
 export interface Feature {
   /** Its roles. */
@@ -37,8 +44,7 @@ export interface Feature {
   isMakingChange?(work: Work): boolean;
   /** The coordinator may not write yet. */
   isReadOnly?(work: Work): boolean;
-  /** The patterns that the change must stay within. */
-  pathsToKeepTo?(work: Work): string[] | undefined;
+  pathsToKeepTo?(work: Work): Bounds | undefined;
   /** This comment, and those after it, are read at the next pass. */
   delaysComment?(work: Work, comment: Comment): boolean;
   /** It waits for a person, whom no retry can stand in for, and takes replies meanwhile. Returns what to do. */
@@ -63,13 +69,17 @@ export interface Feature {
   onNewBranch?(record: IssueRecord): void;
   /** A signed commit of the same change takes the place of a verified one. */
   onSigned?(record: IssueRecord, sha: string, signed: string): void;
+  /** Before the run is finished. */
   onMerged?(context: Context, pull: PullState): void;
   /** Copies what does not depend on the stored files, which are about to be removed. */
   onExpired?(before: Work, after: Work): void;
 
+  /** May add to what was decided for an active run. */
+  onDecided?(decision: Decision, facts: Facts): Decision;
   /** Rules for the places that `decide.ts` marks. */
   rules?: {
     beforeSession?: Rule<Facts>[];
+    beforePublish?: Rule<Facts>[];
     afterPublish?: Rule<Facts>[];
     beforeCi?: Rule<Review>[];
     afterCi?: Rule<Review>[];

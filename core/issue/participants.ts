@@ -4,9 +4,9 @@ import { type IssueRecord, isActive } from './record.ts';
 import { COORDINATOR, type Role, roleId } from './role.ts';
 import { spendOf } from './spend.ts';
 
-export function participantsOf({ run, work, lastAttempt }: IssueRecord): Participant[] {
+export function participantsOf({ run, work }: IssueRecord): Participant[] {
   const mayRun = !work.blocker && !isPreparing(work);
-  const coordinator = { role: COORDINATOR, conversation: work, agent: run.agent ?? '', attempt: lastAttempt };
+  const coordinator = { role: COORDINATOR, conversation: work, agent: run.agent ?? '', attempt: work.attempt };
   const others = FEATURES.flatMap((feature) => feature.participants?.(work) ?? []);
   return [{ ...coordinator, mayRun, needsWorkspace: true }, ...others];
 }

@@ -78,8 +78,8 @@ export function notePullState(context: Context, { pull }: Snapshot): void {
   if (state === delivery.state) return;
   if (state === 'closed') finishRun(record, 'pull-closed', `Pull request ${number} was closed without a merge.`);
   if (state !== 'merged') return;
-  finishRun(record, 'merged', `Pull request ${number} was merged.`);
   for (const feature of featuresOf(record)) feature.onMerged?.(context, pull);
+  finishRun(record, 'merged', `Pull request ${number} was merged.`);
 }
 
 /** Notes what the checks, the reviews and the merge queue say of the head. */

@@ -7,8 +7,8 @@ import { agentIsGone, type Facts, needsYou, type Priority, queuedFor } from '../
 import type { Settings } from '../settings.ts';
 import type { Snapshot } from '../snapshot.ts';
 import type { Decision } from '../step.ts';
+import { describeSession } from '../wording/session.ts';
 import { isApproved } from './approve.ts';
-import type { SessionCause } from './conversation.ts';
 import { hasStarted } from './participants.ts';
 import { approvalOf, type IssueRecord } from './record.ts';
 import type { Candidate } from './state.ts';
@@ -52,24 +52,9 @@ export function takeInPushedCommits({ snapshot: { pull }, record: { work } }: Fa
   return isDue ? { step: { name: 'sync', sha: head.sha }, phase: 'verifying', reason } : undefined;
 }
 
-const DOING: Record<SessionCause, string> = {
-  task: 'is working on the Issue',
-  message: 'is working on a message',
-  feedback: 'is working on the review',
-  ci: 'is repairing a failure in CI',
-  conflict: 'is resolving conflicts',
-  repair: 'is repairing a change that did not pass',
-  evidence: 'is looking again at what its tests prove',
-  failure: 'is continuing after a failed session',
-  retry: 'is continuing its work',
-  plan: 'is drafting an outcome plan',
-  approved: 'is carrying out its plan',
-  graph: 'is deciding what to do about the nodes that failed',
-};
-
 export function runSession({ record: { run, work }, settings, now, priority }: Facts): Decision | undefined {
   if (!work.session) return undefined;
-  const { number, cause, after, settingUp, gathersUntil = 0 } = work.session;
+  const { number, after, gathersUntil = 0 } = work.session;
   if (gathersUntil > now) return queuedFor(gathersUntil - now, 'Gathering the review.');
   if (after && after.notBefore > now)
     return queuedFor(after.notBefore - now, `Trying again shortly. The last session failed: ${after.reason}`);
@@ -77,8 +62,7 @@ export function runSession({ record: { run, work }, settings, now, priority }: F
   const endpoint = settings.agents[agent]?.endpoint;
   if (!endpoint) return agentIsGone(agent);
   const step = { name: 'session', session: number, ...priority, agent, endpoint, host: work.host } as const;
-  const doing = `${agent} ${isReadOnly(work) ? 'is working on a plan' : DOING[cause]}${after ? `: ${after.reason}` : '.'}`;
-  return { step, phase: 'working', reason: settingUp ? `Set-up is running: ${settingUp}` : doing };
+  return { step, phase: 'working', reason: describeSession(agent, work.session, isReadOnly(work)) };
 }
 
 export function priorityOf({ labels }: Snapshot, record: IssueRecord, settings: Settings, now: number): Priority {

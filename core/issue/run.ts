@@ -35,7 +35,10 @@ export function continueWork(record: IssueRecord, remedy: Remedy, isRestart = fa
   const cleared = unblock(work, remedy);
   if (work.blocker) return;
   // A record's copy may have missed the start of an attempt, whose number must not be given again.
-  if (cleared?.kind === 'damaged') record.lastAttempt += 1;
+  if (cleared?.kind === 'damaged') {
+    record.lastAttempt += 1;
+    delete work.attempt;
+  }
   delete work.delivery.leftForPerson;
   delete work.delivery.head?.failsWithBase;
   work.ciRepairs = 0;

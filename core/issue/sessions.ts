@@ -34,15 +34,13 @@ export function ofOpenSession<Own extends Conversation>(
   { work }: IssueRecord,
   conversation: Own | undefined,
   { round, session, number }: AttemptId,
-  newest = conversation?.attempt,
 ): Own | undefined {
   const isOpen = work.round === round && conversation?.session?.number === session;
-  return isOpen && newest === number ? conversation : undefined;
+  return isOpen && conversation?.attempt === number ? conversation : undefined;
 }
 
-/** Any attempt that starts replaces the coordinator's, as a graph's node may then change what that builds on. */
 export function coordinatorsSession(record: IssueRecord, { attempt }: { attempt: AttemptId }): Work | undefined {
-  return ofOpenSession(record, record.work, attempt, record.lastAttempt);
+  return ofOpenSession(record, record.work, attempt);
 }
 
 /** For a turn that ended with a result. Only this consumes messages, so a crash never loses one. Returns those. */

@@ -90,6 +90,7 @@ function moveWork(record: IssueRecord, { head, merging, commit, note }: Synced):
   const candidate = commit ? { sha: commit.sha, parents, result } : { sha: head, parents: [] };
 
   record.lastAttempt += 1;
+  delete work.attempt;
   work.change = conflicts.length > 0 ? { state: 'none' } : { state: 'verifying', candidate };
   work.edits = { unpublished: unpublished && commit !== undefined, merging, conflicts, unmarked, leftOut };
   work.startingCommit = { attempt: record.lastAttempt, base: head, bundle: commit?.bundle };

@@ -43,7 +43,10 @@ export const plans: Feature = {
   isReadOnly: isPlanning,
   awaitsPerson: ({ plan }) =>
     plan?.state === 'proposed' ? TO_APPROVE : plan?.state === 'drafted' ? NOT_POSTED : undefined,
-  pathsToKeepTo: ({ plan }) => (plan?.state === 'approved' && plan.paths.length > 0 ? plan.paths : undefined),
+  pathsToKeepTo: ({ plan }) =>
+    plan?.state === 'approved' && plan.paths.length > 0
+      ? { name: 'the approved plan', patterns: plan.paths }
+      : undefined,
 
   // The plan may be on GitHub already, and the record be about to say so.
   delaysComment({ plan, session, blocker }, { body }) {

@@ -43,7 +43,7 @@ export interface Inputs {
   };
   observe: {
     issue: string;
-    evidenceClass: 'recurrence' | 'product';
+    evidenceClass: 'recurrence' | 'product' | 'effect';
     since: string;
     until: string;
     success: string;
@@ -108,10 +108,13 @@ export const INVENTORY: { [Name in CapabilityName]: Capability<Name> } = {
   },
   observe: {
     access: 'read',
-    summary: 'Say what happened after a change was delivered.',
+    summary: 'Say what happened after a change was delivered, or after an effect.',
     input: {
       issue,
-      evidenceClass: { type: '"recurrence" or "product"', means: 'Whether the fault came back, or the plan was met' },
+      evidenceClass: {
+        type: '"recurrence", "product" or "effect"',
+        means: "Whether the fault came back, the plan was met, or the provider's own effect has happened",
+      },
       since: { type: 'string', means: 'The start of the window, in ISO 8601' },
       until: { type: 'string', means: 'The end of the window, in ISO 8601' },
       success: { type: 'string', means: 'What counts as success' },

@@ -25,7 +25,7 @@ export function pack(queue: Queue): PackedQueue {
   const indexOf = (name: string): number => names.get(name) ?? names.set(name, names.size).size - 1;
   const waiting = queue.waiting.map((ticket): PackedTicket => {
     const { repoId, number, session, nonce, rank, since, endpoint, host, node, resources = [] } = ticket;
-    const more = node === undefined ? [] : [node, ...resources].map(indexOf);
+    const more = node === undefined && resources.length === 0 ? [] : [node ?? '', ...resources].map(indexOf);
     return [repoId, number, session, nonce, rank, since, indexOf(endpoint), host ? indexOf(host) : -1, ...more];
   });
   const agents = queue.waiting.map(({ agent }) => (agent === undefined ? -1 : indexOf(agent)));
@@ -36,7 +36,7 @@ export function unpack({ names, waiting, agents = [], ...rest }: PackedQueue): Q
   const tickets = waiting.map(([repoId, number, session, nonce, rank, since, endpoint, host, ...more]): Ticket => {
     const [node, ...resources] = more.map((index) => names[index] ?? '');
     const ticket = { repoId, number, session, nonce, rank, since, endpoint: names[endpoint] ?? '', host: names[host] };
-    return node === undefined ? ticket : { ...ticket, node, resources };
+    return node === undefined ? ticket : { ...ticket, ...(node && { node }), resources };
   });
   for (const [index, ticket] of tickets.entries()) ticket.agent = names[agents[index] ?? -1];
   return { ...rest, waiting: tickets };

@@ -68,7 +68,7 @@ export function statusComment(
     withheldNote(work),
     contractSection(record),
     planLine(work),
-    graphSection(work),
+    graphSection(record),
     allowedPathsLine(work),
     receipt ? receiptSection(receipt) : verdict && !verdict.rejection && verdictSection(verdict),
     !receipt && work.edits.leftOut && !verdict?.leftOut && leftOutNote(work.edits.leftOut),

@@ -1,8 +1,9 @@
 import { type Graph, type NodeState, statesOf } from '../graph/state.ts';
+import { totalsOf } from '../graph/totals.ts';
 import { viewGraph } from '../graph/view.ts';
-import type { Work } from '../issue/record.ts';
+import type { IssueRecord } from '../issue/record.ts';
 import { codeSpan, plain } from './markdown.ts';
-import { oneLine, paragraphs } from './text.ts';
+import { formatDollars, formatDuration, oneLine, paragraphs } from './text.ts';
 
 const MAX_PROPOSALS = 20;
 
@@ -21,9 +22,22 @@ const MARKS: Record<NodeState, string> = {
 };
 
 /** How the work is done, with the graph and what its nodes ask of people. Empty for the default of one agent. */
-export function graphSection({ mode, graph }: Work): string {
+export function graphSection(record: IssueRecord): string {
+  const { mode, graph } = record.work;
   const choice = mode && `**${mode.name}**: ${plain(mode.reason)}`;
-  return paragraphs(choice, ...(graph ? [WHAT_IT_IS, diagram(graph), remarks(graph), proposals(graph)] : []));
+  return paragraphs(
+    choice,
+    ...(graph ? [WHAT_IT_IS, diagram(graph), remarks(graph), proposals(graph), totalsLine(record)] : []),
+  );
+}
+
+function totalsLine(record: IssueRecord): string | undefined {
+  const totals = totalsOf(record);
+  if (!totals) return undefined;
+  const took = (ms: number, usd: number | null): string =>
+    `${formatDuration(Math.ceil(ms / 1000) * 1000)}${usd === null ? '' : ` and cost ${formatDollars(usd)}`}`;
+  const { elapsedMs, costUsd, nodesMs, nodesCostUsd } = totals;
+  return `**Did splitting pay?** The graph took ${took(elapsedMs, costUsd)}, with its waits, checks and coordinator. Added up, its nodes' agents took ${took(nodesMs, nodesCostUsd)}.`;
 }
 
 /** Ids, roles and agents are validated names, so none can break out of its label. */
@@ -39,11 +53,13 @@ function diagram(graph: Graph): string {
 
 function remarks(graph: Graph): string {
   const states = statesOf(graph);
-  const lines = graph.nodes.flatMap(({ spec: { id, objective, effect }, result, begun }) => {
+  const lines = graph.nodes.flatMap(({ spec: { id, objective, effect, afterMerge }, result, begun, approval }) => {
     const state = states.get(id);
     if (state === 'failed' || state === 'rejected') return `- ${codeSpan(id)} ${state}: ${plain(result?.reason ?? '')}`;
-    if (state !== 'needs-approval') return [];
-    return `- ${codeSpan(id)} acts outside the repository${effect ? `, in the scope ${codeSpan(effect)},` : ''} once you comment \`/control approve ${id}\`: ${plain(oneLine(objective, 2000))}${begun ? ' ⚠️ An earlier try may or may not have happened.' : ''}`;
+    if (afterMerge && result) return `- ${codeSpan(id)} acted after the merge. ${plain(result.reason)}`;
+    if (afterMerge && approval) return `- ${codeSpan(id)} acts after the merge, as ${plain(approval.by)} has approved.`;
+    if (state !== 'needs-approval' && !afterMerge) return [];
+    return `- ${codeSpan(id)} acts outside the repository${afterMerge ? ' after the merge' : ''}${effect ? `, in the scope ${codeSpan(effect)},` : ''} once you comment \`/control approve ${id}\`: ${plain(oneLine(objective, 2000))}${begun ? ' ⚠️ An earlier try may or may not have happened.' : ''}`;
   });
   return lines.join('\n');
 }
@@ -57,5 +73,10 @@ function proposals({ nodes }: Graph): string {
 
 /** What the nodes did, for the commit and the pull request. */
 export function graphSummary({ nodes }: Graph): string {
-  return nodes.map(({ spec, result }) => `- ${spec.id} (${spec.role}, ${spec.agent}): ${result?.reason}`).join('\n');
+  return nodes
+    .map(
+      ({ spec, result }) =>
+        `- ${spec.id} (${spec.role}, ${spec.agent}): ${result?.reason ?? 'It acts after the merge.'}`,
+    )
+    .join('\n');
 }

@@ -1,4 +1,5 @@
-import { activeGraph, statesOf } from '../graph/state.ts';
+import { graphAtWork } from '../graph/repairs.ts';
+import { statesOf } from '../graph/state.ts';
 import type { IssueRecord } from '../issue/record.ts';
 import { approvalOf } from '../issue/record.ts';
 import type { Blocker, FinishCause, StopCause } from '../issue/state.ts';
@@ -60,7 +61,7 @@ export function nextForPerson(record: IssueRecord): string | undefined {
 function nextForIssue({ run, work }: IssueRecord): string | undefined {
   if (run.cause) return AFTER_END[run.cause];
   if (work.blocker) return AFTER_BLOCKER[work.blocker.kind].replace('SHA', short(work.change.candidate?.sha ?? 'SHA'));
-  const graph = activeGraph(work);
+  const graph = graphAtWork(work);
   const states = graph ? [...statesOf(graph).values()] : [];
   return states.some((state) => ['failed', 'rejected', 'stopped'].includes(state)) ? AFTER_NODE : undefined;
 }

@@ -38,7 +38,7 @@ test.each([
   [agent('files: { .codex/sessions/a: x }'), 'Control writes .codex/sessions itself'],
   [agent('files: { .codex: x }'), 'Control writes .codex/config.toml itself'],
   [agent('files: { a: x, a/b: x }'), 'cannot be a file beside a'],
-  [agent('plugins: [x]'), 'only Codex takes plugins'],
+  [agent('plugins: [x]'), 'only Codex or Claude Code takes plugins'],
   [`${agent('plugins: [x]', 'codex')}\nsandbox: { driver: none }`, 'needs sandbox.driver: bubblewrap'],
   ['trusted_repos: [acme/other]', 'acme/other is not among repos'],
 ])('%s is refused', async (text, message) => {

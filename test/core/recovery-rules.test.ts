@@ -18,7 +18,7 @@ function record(work = {}, rest = {}) {
     ...activeRecord(),
     ...ISSUE,
     lastAttempt: 3,
-    work: { ...newWork(7, 1), session: { number: 1, cause: 'task' }, host: 'here', checkpoint, ...work },
+    work: { ...newWork(7, 1), session: { number: 1, cause: 'task' }, host: 'here', attempt: 3, checkpoint, ...work },
     ...rest,
   };
 }

@@ -87,7 +87,8 @@ describe.each(AGENT_KINDS)('%s', (kind) => {
     const rig = await openRig(kind, steps({ result: DONE }), { effort: 'low' });
     const skill = (name) => `---\nname: ${name}\ndescription: About ${name}\n---\n`;
     const folder = writeTree(join(rig.root, 'skills'), {
-      'zebra/SKILL.md': skill('zebra'), 'more/okapi/SKILL.md': skill('okapi'),
+      'zebra/SKILL.md': skill('zebra'),
+      'more/okapi/SKILL.md': skill('okapi'),
     });
     const settings = { ...rig.settings, skills: [join(folder, 'zebra'), join(folder, 'more')] };
     await rig.start({ settings, images: () => [{ type: 'image/png', data: PNG }] }).end;

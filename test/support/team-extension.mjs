@@ -22,7 +22,9 @@ export default function addTeam(pi) {
     saveMembers();
     // Stands for whatever a teammate leaves running.
     spawn('sh', ['-c', 'sleep 600; :', `${marker}-${CONTROL_ISSUE}`], { detached: true, stdio: 'ignore' }).unref();
-    await session.prompt(`Teammate ${name} for GitHub Issue ${CONTROL_ISSUE} as ${CONTROL_NODE} in session ${CONTROL_SESSION}`);
+    await session.prompt(
+      `Teammate ${name} for GitHub Issue ${CONTROL_ISSUE} as ${CONTROL_NODE} in session ${CONTROL_SESSION}`,
+    );
     members.delete(member);
     saveMembers();
     if (wakes) pi.sendUserMessage(`Report: ${session.getLastAssistantText()}`, { deliverAs: 'followUp' });

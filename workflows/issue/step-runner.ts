@@ -125,6 +125,7 @@ export class StepRunner {
 }
 
 function keyOf(step: WorkStep): string {
+  if (step.name === 'session' && step.checks) return keyOf(step.checks);
   return `${step.name} ${'session' in step ? step.session : 'sha' in step ? step.sha : ''}`;
 }
 

@@ -49,7 +49,7 @@ describe('choosing', () => {
   test("the coordinator's graph runs once it is valid, and its reason is shown", async () => {
     const graph = (id) =>
       proposes({ reason: 'Two separate folders.', nodes: [writer('api'), writer('ui', { needs: id })] });
-    const agent = nodeScripts({ coordinator: turns([graph(['nobody'])], [graph([])]) });
+    const agent = nodeScripts({ coordinator: turns([graph(['nobody'])], [graph([])], [done()]) });
     const issue = asGraph(await world.label('Split it yourself', { agent, labels: ['agent:pi'] }));
     await issue.reaches('in-review', 'The coordinator split the work: Two separate folders.');
     expect(issue.callsOf('coordinator').at(-1).prompts[1]).toContain('The node "ui" needs "nobody", which is no node.');
