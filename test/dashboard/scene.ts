@@ -17,7 +17,7 @@ export const SCENE = {
   config: {
     limits: { sessions: 2 },
     host: { capacity: 4 },
-    prices: { 'gpt-5.5': { input: 2, output: 10 } },
+    prices: { 'gpt-6.2-sol': { input: 2, output: 10 } },
   },
 };
 

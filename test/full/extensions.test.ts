@@ -133,7 +133,7 @@ describe.each(['codex', 'pi'])('%s', (kind) => {
       if (kind === 'pi') expect(outputs[1].includes('repo-setting')).toBe(!readOnly);
       expect(marksIn(rig.home)).toEqual({ 'repo-hook': WHO, 'repo-server': expect.any(String) });
       expect(existsSync(join(rig.home, 'writable'))).toBe(true);
-      expect(model).toBe('gpt-5.5');
+      expect(model).toBe('gpt-6.2-sol');
       expect(rig.tokens()).toBe(3 * 120);
       expect(rig.refusedHosts()).toEqual([]);
       expect(globSync(['moved', '.*/moved'], { cwd: rig.workspace })).toEqual([]);

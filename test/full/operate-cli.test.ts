@@ -6,7 +6,7 @@ import { Operator } from '../world/operator.ts';
 import { asks, done, FIX, gate, run, turns } from '../world/scripts.ts';
 import { SHOP, useWorld } from '../world/world.ts';
 
-const world = useWorld({ start: false, config: { prices: { 'gpt-5.5': { input: 2, output: 10 } } } });
+const world = useWorld({ start: false, config: { prices: { 'gpt-6.2-sol': { input: 2, output: 10 } } } });
 const api = new Operator(world);
 const shell = useShell();
 const ESCAPES = '\u001b]0;owned\u0007\u001b[2J\u009b31m';

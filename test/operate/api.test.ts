@@ -8,7 +8,7 @@ import { done, FIX, run, turns } from '../world/scripts.ts';
 import { SHOP, useWorld } from '../world/world.ts';
 
 // As an App, whose own labels carry no authority at all.
-const world = useWorld({ app: {}, config: { prices: { 'gpt-5.5': { input: 2, output: 10 } } } });
+const world = useWorld({ app: {}, config: { prices: { 'gpt-6.2-sol': { input: 2, output: 10 } } } });
 const api = new Operator(world);
 const usage = { input: 100_000, output: 1000 };
 let issue;

@@ -32,7 +32,7 @@ test('Codex takes a labelled Issue to one verified pull request, on the newest c
   expect(comment).toContain('Tokens: 240 of 20,000,000 · Sessions: 1 of 40 · Cost: $0.0022 of $25.00');
   expect(comment).toContain(issue.workflowId);
   expect(issue.comments).toHaveLength(1);
-  expect(issue.calls[0]).toMatchObject({ agent: 'codex', model: 'gpt-5.5' });
+  expect(issue.calls[0]).toMatchObject({ agent: 'codex', model: 'gpt-6.2-sol' });
   expect(issue.calls[0].prompts[0]).toMatch(/Prefer small changes[\s\S]*Fix the total\n\nThe total should be 3/);
   expect(await issue.workflow.query('status')).toMatchObject({
     issue: issue.name,
@@ -155,7 +155,7 @@ test('label, red CI, repair, review, repair, approval, merge and receipt, with C
     headChecks: { outcome: 'passed', checks: [{ name: 'test', state: 'passed' }] },
     approvals: [{ by: 'colleague', sha: third }],
     feedback: { fixed: 1, declined: 1, handed: 0, open: 0 },
-    ...{ agent: 'pi', model: 'gpt-5.5', sessions: 3, tokens: 720, costUsd: 0.0066 },
+    ...{ agent: 'pi', model: 'gpt-6.2-sol', sessions: 3, tokens: 720, costUsd: 0.0024 },
   });
   expect(JSON.parse(/```text\n([\s\S]*)\n```/.exec(comment)[1])).toMatchObject({ headSha: third, sessions: 3 });
 }, 240_000);

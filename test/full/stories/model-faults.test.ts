@@ -2,9 +2,9 @@ import { EDIT, warnings } from '../../world/interruptions.ts';
 import { done, fixes, run, shop } from '../../world/scripts.ts';
 import { SHOP, useWorld } from '../../world/world.ts';
 
-const pi = (endpoint, model = 'gpt-5.5') => ({ kind: 'pi', model, endpoint });
+const pi = (endpoint, model = 'gpt-6.2-sol') => ({ kind: 'pi', model, endpoint });
 const world = useWorld(({ model }) => {
-  model.serveOnly(['gpt-5.5']);
+  model.serveOnly(['gpt-6.2-sol']);
   return {
     repos: { [SHOP]: shop('') },
     config: {
@@ -118,7 +118,7 @@ test('a wrong model or URL is found before a session is counted, and holds up no
   for (const issue of [typo, lost]) expect((await issue.record()).spend).toEqual([]);
 
   await world.restart({
-    agents: { typo: { model: 'gpt-5.5' } },
+    agents: { typo: { model: 'gpt-6.2-sol' } },
     endpoints: { site: { url: world.model.url } },
   });
   for (const issue of [typo, lost]) await issue.reaches('in-review', 'Sessions: 1 of');

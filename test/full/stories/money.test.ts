@@ -8,7 +8,7 @@ import { useWorld } from '../../world/world.ts';
 
 const world = useWorld({
   config: {
-    agents: { codex: { extra_models: ['gpt-5.4-mini'] } },
+    agents: { codex: { model: 'gpt-5.5', extra_models: ['gpt-5.4-mini'] }, pi: { model: 'gpt-5.5' } },
     profiles: { small: { model: 'gpt-5.4', budget: { usd_per_issue: 1 } } },
   },
 });
