@@ -63,6 +63,8 @@ export function* agentContradictions(config: Settings): Contradictions {
     else if (!apis.includes(api)) {
       yield [`agents/${id}/endpoint`, `${title} needs an endpoint whose api is ${apis.join(' or ')}`];
     }
+    if (/\[1m\]$/i.test(agent.model))
+      yield [`agents/${id}/model`, 'leave out [1m]: name the model as the endpoint does'];
     for (const key of ['extensions', 'plugins'] as const) {
       if (!agent[key]?.length || takes.includes(key)) continue;
       const takers = Object.values(AGENTS).filter((each) => each.takes.includes(key));

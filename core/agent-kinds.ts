@@ -63,7 +63,7 @@ const TABLE = {
     takes: ['plugins'],
     stateFolder: '.claude',
     conversationFolder: 'projects',
-    stateFiles: ['control.json', 'instructions.md', 'before-commands.sh', 'skills'],
+    stateFiles: ['control.json', 'CLAUDE.md', 'before-commands.sh', 'skills'],
     instructionFiles: ['AGENTS.md', 'CLAUDE.md'],
     hasOwnReview: false,
     optional: { name: '@anthropic-ai/claude-code', version: '2.1.358' },

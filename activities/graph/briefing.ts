@@ -53,7 +53,7 @@ export async function graphFacts(attempt: Attempt, policy: Policy): Promise<Pick
   const agents = Object.keys(ports.config.agents);
   const choices = { agents, roles: Object.keys(policy.roles), teams: Object.keys(policy.teams) };
   const graph = activeGraph(work);
-  const offer = graph || whyTooLateToSplit(work) ? undefined : offerGraph(choices);
+  const offer = graph || work.resources || whyTooLateToSplit(work) ? undefined : offerGraph(choices);
   if (work.graph?.integrated) {
     const isFirstRepair = work.checkpoint !== undefined && !work.checkpoint.edited && !work.delivery.head;
     const rejecting = awaitingVerifiers(work) ? failedNodes(work.graph) : [];

@@ -3,6 +3,7 @@
 import { saveMessage } from '../../adapters/store/messages.ts';
 import type { AgentResult } from '../../config/agent-result.ts';
 import type { Direction } from '../../core/graph/commands.ts';
+import type { NodeSpec } from '../../core/graph/spec.ts';
 import type { Graph } from '../../core/graph/state.ts';
 import { statesOf } from '../../core/graph/state.ts';
 import type { Checked } from '../../core/graph/validate.ts';
@@ -11,21 +12,13 @@ import type { Attempt } from '../session/attempt.ts';
 
 type Asked = NonNullable<AgentResult['graph']>;
 
-/** `ids` are those of the nodes that the graph will have. */
-export function directionProblem(
-  { nodes }: Graph,
-  ids: string[],
-  { redirect = [], stop = [] }: Asked,
-): string | undefined {
-  for (const id of [...redirect.map(({ node }) => node), ...stop])
-    if (!ids.includes(id)) return fault({ id }, 'is not in the graph.');
-  const independent = nodes.find(
-    ({ spec }) => ['verifier', 'effect-owner'].includes(spec.kind) && redirect.some(({ node }) => node === spec.id),
-  );
-  return (
-    independent &&
-    fault(independent.spec, `takes directions only from a person, as its role is ${independent.spec.kind}.`)
-  );
+/** `specs` are the nodes that the graph will have. */
+export function directionProblem(specs: NodeSpec[], { redirect = [], stop = [] }: Asked): string | undefined {
+  const told = redirect.map(({ node }) => node);
+  const unknown = [...told, ...stop].find((id) => !specs.some((spec) => spec.id === id));
+  if (unknown !== undefined) return fault({ id: unknown }, 'is not in the graph.');
+  const independent = specs.find(({ id, kind }) => told.includes(id) && ['verifier', 'effect-owner'].includes(kind));
+  return independent && fault(independent, `takes directions only from a person, as its role is ${independent.kind}.`);
 }
 
 export async function saveDirections(

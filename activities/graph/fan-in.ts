@@ -20,7 +20,7 @@ import { type BasePorts, withBase } from '../origin.ts';
 import type { Ports } from '../ports.ts';
 import { unlessInterrupted, whileWanted } from '../record-watch.ts';
 import { compose, stageChange } from './compose.ts';
-import { judgedParts } from './judged.ts';
+import { judgedSoFar } from './judged.ts';
 
 type FanInPorts = BasePorts & CheckPorts & Ports<'records' | 'mirrors' | 'log'>;
 
@@ -74,7 +74,7 @@ async function joinAll(ctx: OnBase<FanInPorts>, graph: Graph): Promise<FanInEnd>
   const bundle = keys.candidate(record, commit);
   await ports.store.upload(bundle, file);
   const startingCommit = { attempt, base: base.head, bundle };
-  const judged = await judgedParts(staging, graph, base.head, commit);
+  const judged = await judgedSoFar(ctx, graph);
   const made = { candidate: { sha: commit, parents, result: attempt }, startingCommit, judged };
   return { kind: 'integrated', made, ...facts };
 }

@@ -36,5 +36,5 @@ async function tellCoordinator(attempt: Attempt, text: string): Promise<CommandA
   const { stale } = await ports.records.apply(watch.record, { type: 'coordinator-told', attempt: id, message });
   if (stale) return { refused };
   await wake(ports, watch.record, 'message from a node');
-  return { done: 'Sent. Go on with your work: any answer comes as a message.' };
+  return { done: 'Sent. Go on with your work, and do not wait: any answer comes as a message.' };
 }

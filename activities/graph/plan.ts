@@ -1,6 +1,7 @@
 import { readTask, saveMessage } from '../../adapters/store/messages.ts';
 import type { AgentResult } from '../../config/agent-result.ts';
 import { parseGraphBlock } from '../../config/graph.ts';
+import { needsAcceptance } from '../../core/graph/acceptance.ts';
 import type { GraphEvent, Revision } from '../../core/graph/events.ts';
 import { hasParallelWork } from '../../core/graph/order.ts';
 import { type GraphPlan, whyTooLateToSplit } from '../../core/graph/plan.ts';
@@ -9,7 +10,7 @@ import { openSessions } from '../../core/graph/rules.ts';
 import { type GraphDraft, isSameSpec, type NodeSpec } from '../../core/graph/spec.ts';
 import { activeGraph, findNode, type Graph } from '../../core/graph/state.ts';
 import { type Checked, validateGraph } from '../../core/graph/validate.ts';
-import type { Unfinished } from '../../core/issue/events.ts';
+import type { SessionEnd, Unfinished } from '../../core/issue/events.ts';
 import { type ActiveRecord, type IssueRecord, isActive } from '../../core/issue/record.ts';
 import { MAX_BLOCKER_OUTPUT } from '../../core/issue/state.ts';
 import type { IssueRef } from '../../core/names.ts';
@@ -109,16 +110,10 @@ export async function takeProposal(
   if (checked && 'problem' in checked) return refuse(checked.problem);
   if (isDrawn && specialist) return refuse('Give nodes or a specialist, not both.');
   const specs = checked?.specs ?? running?.nodes.map(({ spec }) => spec) ?? [];
-  const problem =
-    running &&
-    (replanProblem(running, specs) ??
-      directionProblem(
-        running,
-        specs.map(({ id }) => id),
-        proposal,
-      ));
+  const problem = running && (replanProblem(running, specs) ?? directionProblem(specs, proposal));
   if (problem) return refuse(problem);
-  if (!running && !hasParallelWork(specs)) return linear('Nothing in it could run at the same time.');
+  if (!running && (work.resources || !hasParallelWork(specs)))
+    return linear('Nothing in it could run at the same time.');
 
   const reason = isDrawn
     ? `The coordinator ${running ? 're-planned' : 'split'} the work: ${oneLine(proposal.reason, 400)}`
@@ -164,4 +159,11 @@ async function saveTask({ store }: Ports<'store'>, record: IssueRecord, text: st
 export async function openNodes(ports: Ports<'records' | 'config'>, _: Job, issue: IssueRef): Promise<NodeSession[]> {
   const record = await ports.records.load(issue);
   return isActive(record) ? openSessions(record, ports.config) : [];
+}
+
+/** For a turn that proposed nothing and could not write. Only `done` accepts a graph's work. */
+export function leaveGraph({ watch, id }: Attempt, { status }: AgentResult): Proposal | SessionEnd {
+  const graph = activeGraph(watch.record.work);
+  const withholds = graph && needsAcceptance(graph) && status !== 'done';
+  return withholds ? { kind: 'blocked', result: id.number } : { type: 'graph-proposed' };
 }

@@ -14,7 +14,7 @@ import { keys } from '../../core/store-keys.ts';
 import { fileList } from '../../core/wording/checks.ts';
 import { commitMessage } from '../../core/wording/description.ts';
 import { makeCommit } from '../commit.ts';
-import { type Planned, type Proposal, takePlanOrAnswer, takeProposal } from '../features.ts';
+import { leaveGraph, type Planned, type Proposal, takePlanOrAnswer, takeProposal } from '../features.ts';
 import type { Base } from '../origin.ts';
 import { type Attempt, type FinishedState, failed } from './attempt.ts';
 import { hasEdits, saveCheckpoint } from './checkpoints.ts';
@@ -34,7 +34,7 @@ export async function collect(
     if (planned) return planned;
     if (result.status === 'graph') return await takeProposal(attempt, base, result, hasEdits(state, saved));
     if (result.status === 'question' || result.status === 'blocked') return { kind: result.status, result: id.number };
-    if (!saved) return { type: 'graph-proposed' };
+    if (!saved) return leaveGraph(attempt, result);
     if (saved.skipped) throw new CheckoutError(saved.skipped);
     const leftOut = fileList(saved.inSubmodules.map((path) => ports.redactor.scrub(path)));
     const isClean = saved.tree === state.cleanTree && !watch.record.work.delivery.head;
@@ -83,7 +83,7 @@ async function commit(
     bundle,
   );
   await ports.store.upload(keys.candidate(record, sha), bundle);
-  return { sha, parents, result: id.number };
+  return { sha, parents, result: id.number, session: id.session };
 }
 
 /**

@@ -56,6 +56,7 @@ const graph = z.object({
   instructions: text,
   nodes: z.array(node),
   bounds: texts.optional(),
+  restricted: z.array(nodeSpec.pick({ id: true, read: true, write: true })).optional(),
   consulted: z.object({ times: number, about: text }),
   fanIn: number.optional(),
   integrated: flag,
@@ -65,7 +66,7 @@ const graph = z.object({
     .object({ since: number, firstSession: number, until: number.optional(), lastSession: number.optional() })
     .optional(),
   repair: text.optional(),
-  merged: flag,
+  merged: z.object({ lastComment: number }).optional(),
 });
 
 const challengeReview = conversationSchema.extend({

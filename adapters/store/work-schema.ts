@@ -6,7 +6,13 @@ import { checkSchema, examinationSchema, fileList } from './evidence-schema.ts';
 import { featureFields } from './feature-schemas.ts';
 import { flag, number, text, texts } from './fields.ts';
 
-const candidate = z.object({ sha: text, parents: texts, result: number.optional(), isSigned: flag });
+const candidate = z.object({
+  sha: text,
+  parents: texts,
+  result: number.optional(),
+  session: number.optional(),
+  isSigned: flag,
+});
 const measure = z.object({
   rules: z.object({ labels: texts, paths: texts, max_files: number, max_lines: number }),
   facts: z.object({ files: number, lines: number, materialPaths: texts }).optional(),

@@ -1,6 +1,7 @@
 // Effects that wait for the merge. The run is over by then, so a provider performs each, with no session.
+
 import { parseCommand } from '../commands.ts';
-import { acknowledgeCommand } from '../issue/acknowledgements.ts';
+import { acknowledgeCommand, commentId } from '../issue/acknowledgements.ts';
 import { type Context, type Handlers, on } from '../issue/handler.ts';
 import type { IssueRecord } from '../issue/record.ts';
 import { receiptOf } from '../pull/after-merge.ts';
@@ -11,7 +12,7 @@ import type { Decision } from '../step.ts';
 import { oneLine } from '../wording/text.ts';
 import { approveNode } from './commands.ts';
 import { conclude } from './ends.ts';
-import { findNode, type GraphNode, isDoneForGood, type NodeResult, statesOf } from './state.ts';
+import { type GraphNode, isActing, isDoneForGood, type NodeResult, statesOf } from './state.ts';
 
 export type MergeEffectEvent =
   { type: 'merge-effect-began'; node: string } | { type: 'merge-effect-ended'; node: string; result: NodeResult };
@@ -35,7 +36,8 @@ export function dueEffect(record: IssueRecord): GraphNode | undefined {
   const receipt = soundMerge(record);
   if (!graph || !receipt || receipt.mergeChecks.outcome === 'running') return undefined;
   const states = statesOf(graph);
-  return unperformed(record).find(({ spec }) => ['queued', 'running'].includes(states.get(spec.id) ?? ''));
+  const nodes = unperformed(record);
+  return nodes.find(isActing) ?? nodes.find(({ spec }) => states.get(spec.id) === 'queued');
 }
 
 function isDue(record: IssueRecord, { node }: { node: string }): GraphNode | false {
@@ -59,30 +61,52 @@ export const mergeEffectHandlers: Handlers<MergeEffectEvent> = {
 };
 
 export function noteMerge({ record }: Context): void {
-  const { graph } = record.work;
-  if (!graph?.integrated) return;
-  graph.merged = true;
-  // Whoever stopped the run did not mean its effects to go on. The merge itself closes the Issue.
-  if (record.run.cause && record.run.cause !== 'closed') for (const node of unperformed(record)) delete node.approval;
+  const { graph, lastComment } = record.work;
+  withdrawIfStopped(record);
+  if (graph?.integrated) graph.merged = { lastComment };
 }
 
-export function readApprovals(record: IssueRecord, comments: Comment[]): void {
-  const { work } = record;
-  const isDoubtful = haveChecksFailed(record);
-  for (const node of unperformed(record))
-    if (isDoubtful && !node.approval?.used && !node.approval?.despiteChecks) delete node.approval;
+/** Whoever stopped the run did not mean its effects to go on. */
+function withdrawIfStopped({ run, work }: IssueRecord): void {
+  if (run.state === 'stopped') withdraw(work.graph?.nodes ?? []);
+}
+
+function withdraw(nodes: GraphNode[]): void {
+  for (const node of nodes) if (node.spec.afterMerge && !node.approval?.used) delete node.approval;
+}
+
+/** The run takes no commands once it is merged, so those about its effects are read here. */
+export function readEffectCommands(record: IssueRecord, comments: Comment[]): void {
+  const merged = record.work.graph?.merged;
+  withdrawIfStopped(record);
+  if (!merged) return;
+  if (haveChecksFailed(record)) withdraw(unperformed(record).filter(({ approval }) => !approval?.despiteChecks));
   for (const comment of comments) {
-    const { id, by, at, body, trusted, bot, onPull, inReview } = comment;
-    const command = trusted && !onPull && !inReview && id > work.lastComment ? parseCommand(body) : undefined;
-    const node = command?.name === 'approve' ? findNode(work, command.subject) : undefined;
-    if (!node || !unperformed(record).includes(node)) continue;
-    work.lastComment = id;
-    const refusal = bot
-      ? `${by} is a bot, and only a person's approval counts.`
-      : approveNode(work, node.spec.id, by, Date.parse(at));
-    if (!refusal && isDoubtful && node.approval) node.approval.despiteChecks = true;
-    acknowledgeCommand(record, comment, refusal);
+    const { id, trusted, onPull, inReview } = comment;
+    if (!trusted || onPull || inReview || id <= merged.lastComment) continue;
+    merged.lastComment = id;
+    if (!record.refusedCommands?.includes(commentId(comment))) obey(record, comment);
   }
+}
+
+function obey(record: IssueRecord, comment: Comment): void {
+  const { by, at, body, bot } = comment;
+  const command = parseCommand(body);
+  if (command?.name !== 'approve' && command?.name !== 'stop') return;
+  const named = command.name === 'approve' ? command.subject : command.node;
+  const nodes = unperformed(record).filter(({ spec }) => named === undefined || spec.id === named);
+  const [node] = nodes;
+  if (!node) return;
+  let refusal: string | undefined;
+  if (command.name === 'stop') {
+    withdraw(nodes);
+    if (nodes.some(isActing)) refusal = 'An effect has begun already, and is let finish.';
+  } else if (bot) refusal = `${by} is a bot, and only a person's approval counts.`;
+  else {
+    refusal = approveNode(record.work, node.spec.id, by, Date.parse(at));
+    if (node.approval && haveChecksFailed(record)) node.approval.despiteChecks = true;
+  }
+  acknowledgeCommand(record, comment, refusal);
 }
 
 export function performEffects({ record }: Facts<IssueRecord>): Decision | undefined {

@@ -5,6 +5,7 @@ import { oneLine } from '../wording/text.ts';
 import { interruptEffect } from './ends.ts';
 import { graphAtWork } from './repairs.ts';
 import { failedNodes, forget } from './sessions.ts';
+import { BY_COORDINATOR } from './spec.ts';
 import { findNode, type GraphNode, isActing, isDoneForGood, statesOf } from './state.ts';
 
 /** The node that a command may address, or why there is none. */
@@ -63,8 +64,5 @@ export interface Direction {
 }
 
 export function direct(work: Work, { node, message }: Direction): void {
-  const target = findNode(work, node);
-  // Only a person may cut an effect short.
-  if (target && isActing(target)) return;
-  commandNode(work, { id: message ?? '', name: message ? 'tell' : 'stop', by: 'the coordinator', node });
+  commandNode(work, { id: message ?? '', name: message ? 'tell' : 'stop', by: BY_COORDINATOR, node });
 }

@@ -43,6 +43,8 @@ export function endFanIn(context: Context, graph: Graph, end: FanInEnd, attempt:
   else if (end.kind === 'integrated') {
     // From here the work goes on as one agent's would: `verify`, the pull request, and the coordinator for repairs.
     graph.integrated = true;
+    // A node's message that the budget could not pay for is of no use now, and must not hold up its work.
+    for (const message of work.messages) if (message.kind === 'note') message.wakes = false;
     graph.span &&= { ...graph.span, until: context.now, lastSession: context.record.lastSession };
     if (end.made) {
       for (const node of verifiersOf(graph)) node.judged = end.made.judged[node.spec.id];

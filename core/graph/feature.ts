@@ -2,7 +2,7 @@ import { findFenced } from '../fenced.ts';
 import type { Feature } from '../issue/feature.ts';
 import { isPlanning } from '../plan/state.ts';
 import { advanceGraph, keepsCoordinatorWaiting, runnableNodes } from './advance.ts';
-import { noteMerge, performEffects, readApprovals } from './after-merge.ts';
+import { noteMerge, performEffects, readEffectCommands } from './after-merge.ts';
 import { approveNode, commandNode, retryNodes } from './commands.ts';
 import { graphAtWork, withoutFiles } from './repairs.ts';
 import { withResources } from './resources.ts';
@@ -38,7 +38,7 @@ export const graphs: Feature = {
   onNodeCommand: commandNode,
   onApproveCommand: ({ work }, id, { by, at }) =>
     id === 'plan' && !findNode(work, id) ? undefined : approveNode(work, id, by, Date.parse(at)),
-  onComments: readApprovals,
+  onComments: readEffectCommands,
   onMerged: noteMerge,
   onExpired({ graph, mode, delivery }, after) {
     if (graph?.integrated && delivery.head) Object.assign(after, { mode, graph: withoutFiles(graph) });

@@ -1,7 +1,7 @@
 import type { Context } from '../issue/handler.ts';
 import type { Work } from '../issue/record.ts';
 import { arrange } from './order.ts';
-import { isSameSpec } from './spec.ts';
+import { BY_COORDINATOR, isSameSpec } from './spec.ts';
 import { activeGraph, type Graph, type GraphNode, isDoneForGood } from './state.ts';
 
 type PlannedNode = Pick<GraphNode, 'spec' | 'digest'>;
@@ -32,7 +32,10 @@ export function adoptPlan({ record, now }: Context, { by, reason, task, instruct
   Object.assign(graph, { task, instructions });
   // The session that drew it is part of its cost.
   if (!earlier) graph.span = { since: now, firstSession: record.lastSession + (by === 'person' ? 1 : 0) };
-  if (by === 'person') graph.bounds = [...new Set(nodes.flatMap(({ spec }) => spec.write))];
+  if (by === 'person') {
+    graph.bounds = [...new Set(nodes.flatMap(({ spec }) => spec.write))];
+    graph.restricted = nodes.flatMap(({ spec: { id, read, write } }) => (read.length > 0 ? { id, read, write } : []));
+  }
   setNodes(graph, nodes, now);
   work.graph = graph;
   work.mode = { name: 'WORK_GRAPH', reason };
@@ -47,12 +50,9 @@ export function setNodes(graph: Graph, planned: PlannedNode[], now: number): voi
     const isSameEffect = (['kind', 'objective', 'effect'] as const).every((key) => known?.spec[key] === spec[key]);
     if (known && (isSameSpec(known.spec, spec) || (isSameEffect && isDoneForGood(known))))
       return Object.assign(known, { after });
-    const kept = {
-      messages: known?.messages ?? [],
-      stoppedBy: known?.stoppedBy,
-      begun: known?.begun,
-      sent: known?.sent,
-    };
+    // The coordinator's directions were for the node as it was, whose role may have been another.
+    const messages = known?.messages.filter(({ by }) => by !== BY_COORDINATOR) ?? [];
+    const kept = { messages, stoppedBy: known?.stoppedBy, begun: known?.begun, sent: known?.sent };
     return { spec, digest, after, definedAt: now, repairs: 0, failures: 0, strays: 0, ...kept };
   });
 }

@@ -1,6 +1,6 @@
 import { oneLine } from '../wording/text.ts';
 import { ancestorsOf, arrangedEdges } from './order.ts';
-import { covers } from './paths.ts';
+import { covers, mayOverlap } from './paths.ts';
 import { isIntegrator, isSameSpec, isWriter, type NodeSpec } from './spec.ts';
 import type { Graph, GraphNode } from './state.ts';
 import { fault } from './validate.ts';
@@ -9,6 +9,7 @@ import { fault } from './validate.ts';
 export function replanProblem(graph: Graph, specs: NodeSpec[]): string | undefined {
   const problems = [
     ...graph.nodes.map((node) => changeProblem(graph, node, specs)),
+    ...specs.map((spec) => readProblem(graph, spec)),
     ...specs
       .filter(isWriter)
       .flatMap((writer) => [boundsProblem(graph, writer), uncheckedProblem(graph, writer, specs)]),
@@ -27,14 +28,22 @@ function changeProblem({ bounds }: Graph, { spec: before, begun }: GraphNode, sp
   if (!after) return begun && fault(before, 'may have had its effect, so only a person may drop it.');
   if (before.kind === 'effect-owner' && after.kind !== before.kind) return fault(before, 'must stay an effect owner.');
   if (before.afterMerge && !after.afterMerge) return fault(before, 'must wait for the merge.');
-  const readsMore = after.read.length === 0 || after.read.some((mine) => !before.read.some((own) => covers(own, mine)));
-  if (bounds && before.read.length > 0 && readsMore)
-    return fault(before, 'must keep to the read paths that a person gave it.');
   const loses = (list: 'resources' | 'prohibited'): boolean =>
     before[list].some((entry) => !after[list].includes(entry));
   if (bounds && (loses('resources') || loses('prohibited')))
     return fault(before, 'must keep the resources and prohibitions that a person gave it.');
   return undefined;
+}
+
+/** A node that takes over from one with `read` paths, under any id, may see no more than that did. */
+function readProblem({ nodes, restricted = [] }: Graph, spec: NodeSpec): string | undefined {
+  if (nodes.some((node) => isSameSpec(node.spec, spec))) return undefined;
+  const exceeded = restricted.find(({ id, read, write }) => {
+    const takesOver = id === spec.id || write.some((theirs) => spec.write.some((mine) => mayOverlap(mine, theirs)));
+    const isSeen = (pattern: string): boolean => [...read, ...write].some((own) => covers(own, pattern));
+    return takesOver && !(spec.read.length > 0 && [...spec.read, ...spec.write].every(isSeen));
+  });
+  return exceeded && fault(spec, `must keep to the read paths that a person gave "${exceeded.id}".`);
 }
 
 function boundsProblem({ bounds }: Graph, writer: NodeSpec): string | undefined {

@@ -11,7 +11,7 @@ import { runnableFanIn, runnableNodes } from './advance.ts';
 import { resourcesOf } from './fan-in.ts';
 import { awaitingVerifiers } from './repairs.ts';
 import type { Graph } from './state.ts';
-import { activeGraph, type GraphNode, type NodeState, statesOf } from './state.ts';
+import { activeGraph, type GraphNode, isActing, type NodeState, statesOf } from './state.ts';
 
 const NOT_ACCEPTED =
   'Every node has passed, but the coordinator keeps revising the graph and has not accepted its work (budget.repairs). Comment /control retry to ask it again.';
@@ -20,18 +20,26 @@ const NOT_ACCEPTED =
 export function openSessions({ run, work }: ActiveRecord, { agents }: Settings): NodeSession[] {
   const graph = activeGraph(work);
   const fanIn = runnableFanIn(work);
+  const holding = (own: string[]): string[] => [...new Set([...own, ...(work.resources ?? [])])];
   if (graph && fanIn)
     return [
-      { session: fanIn, node: roleId({ kind: 'fan-in' }), agent: '', endpoint: '', resources: resourcesOf(graph) },
+      {
+        session: fanIn,
+        node: roleId({ kind: 'fan-in' }),
+        agent: '',
+        endpoint: '',
+        resources: holding(resourcesOf(graph)),
+      },
     ];
   const sessionOf = (agent: string, { session, host }: Conversation): NodeSession => {
     const endpoint = agents[agent]?.endpoint ?? '';
     return { session: session?.number ?? 0, agent, endpoint, host, notBefore: session?.after?.notBefore };
   };
   const nodes = runnableNodes(work).map((node) => {
-    return { ...sessionOf(node.spec.agent, node), node: node.spec.id, resources: node.spec.resources };
+    return { ...sessionOf(node.spec.agent, node), node: node.spec.id, resources: holding(node.spec.resources) };
   });
-  const isDeciding = graph && work.session && !work.blocker && !work.unreadGraph;
+  // What the coordinator decides could cut an effect short, so it waits for one that has begun.
+  const isDeciding = graph && work.session && !work.blocker && !work.unreadGraph && !graph.nodes.some(isActing);
   return isDeciding ? [sessionOf(run.agent, work), ...nodes] : nodes;
 }
 
@@ -66,7 +74,7 @@ function runNodes({ record, settings, priority }: Facts, graph: Graph): Decision
   );
   const passed = [...states.values()].filter((state) => state === 'passed').length;
   const sentences = [
-    work.session && describeSession(run.agent, work.session),
+    work.session && sessions.some(({ node }) => !node) && describeSession(run.agent, work.session),
     graph.integrated
       ? 'The repair goes to the verifiers before it is published.'
       : `${passed} of ${graph.nodes.length} nodes have passed.`,

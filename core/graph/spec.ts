@@ -4,6 +4,9 @@ import type { Effort } from '../model.ts';
 export const GRAPH_BLOCK = 'control-graph';
 export const MAX_NODES = 24;
 
+/** No login has a space. */
+export const BY_COORDINATOR = 'the coordinator';
+
 export const ROLE_KINDS = ['domain-owner', 'integration-writer', 'verifier', 'effect-owner'] as const;
 export type RoleKind = (typeof ROLE_KINDS)[number];
 

@@ -8,7 +8,7 @@ export interface GraphData {
   /** Whether one agent or a graph does the work, and why. Absent when nothing asked for a graph. */
   mode?: { name: 'LINEAR' | 'WORK_GRAPH'; reason: string };
   graph?: Graph;
-  /** What the Issue's own sessions and checks must hold. Its nodes name theirs. */
+  /** What all of the Issue's sessions and checks must hold. */
   resources?: string[] | undefined;
 }
 
@@ -21,6 +21,8 @@ export interface Graph {
   nodes: GraphNode[];
   /** For a graph that a person drew: all that it may ever write. */
   bounds?: string[];
+  /** Those of its nodes to which that person gave `read` paths. */
+  restricted?: Pick<NodeSpec, 'id' | 'read' | 'write'>[];
   /** How often the coordinator was asked about failed nodes, and about which results the last time. */
   consulted: { times: number; about: string };
   /** The number of the session that joins the work. */
@@ -34,7 +36,8 @@ export interface Graph {
   span?: { since: number; firstSession: number; until?: number; lastSession?: number };
   /** The last commit of an agent's that passed its checks after that. */
   repair?: string;
-  merged?: boolean;
+  /** Set by the merge, with the last comment that was read. */
+  merged?: { lastComment: number };
 }
 
 export interface GraphNode extends Conversation {

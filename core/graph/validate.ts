@@ -3,7 +3,7 @@ import { COORDINATOR, parseRole } from '../issue/role.ts';
 import type { Settings } from '../settings.ts';
 import { oneLine, plural } from '../wording/text.ts';
 import { ancestorsOf, edgesOf, findCycle } from './order.ts';
-import { patternProblem } from './paths.ts';
+import { mayOverlap, patternProblem } from './paths.ts';
 import {
   type GraphDraft,
   isIntegrator,
@@ -119,6 +119,13 @@ function shapeProblem(specs: NodeSpec[]): string | undefined {
   if (cycle) return fault({ id: cycle[0] ?? '' }, `is in a cycle: ${cycle.join(' needs ')}.`);
   const late = specs.find(({ afterMerge }) => afterMerge);
   if (late && !specs.some(isWriter)) return fault(late, 'acts after the merge, but no node writes anything to merge.');
+  for (const verifier of specs.filter(({ kind, read }) => kind === 'verifier' && read.length > 0)) {
+    const isUnseen = ({ id, write }: NodeSpec): boolean =>
+      verifier.needs.includes(id) && !write.some((theirs) => verifier.read.some((mine) => mayOverlap(mine, theirs)));
+    const unseen = specs.filter(isWriter).find(isUnseen);
+    if (unseen)
+      return fault(verifier, `would see nothing that "${unseen.id}" writes. Add those paths to its read paths.`);
+  }
   const [integrator, second] = specs.filter(isIntegrator);
   if (second) return fault(second, 'is a second integration writer.');
   const later = specs.find((spec) => integrator && isWriter(spec) && ancestorsOf(edges, spec.id).has(integrator.id));

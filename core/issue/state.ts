@@ -85,6 +85,8 @@ export interface Candidate {
   parents: string[];
   /** The attempt whose result describes it. None when no agent had a hand in it. */
   result?: number;
+  /** The coordinator's session that made it. */
+  session?: number | undefined;
   /** GitHub made it, from a verified commit. */
   isSigned?: boolean;
 }

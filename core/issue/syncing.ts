@@ -86,8 +86,8 @@ function moveWork(record: IssueRecord, { head, merging, commit, note }: Synced):
   const { unpublished, leftOut } = work.edits;
   const { conflicts = [], unmarked = [] } = commit ?? {};
   const parents = merging ? [head, merging] : [head];
-  const result = unpublished ? work.change.candidate?.result : undefined;
-  const candidate = commit ? { sha: commit.sha, parents, result } : { sha: head, parents: [] };
+  const { result, session } = (unpublished && work.change.candidate) || {};
+  const candidate = commit ? { sha: commit.sha, parents, result, session } : { sha: head, parents: [] };
 
   record.lastAttempt += 1;
   delete work.attempt;

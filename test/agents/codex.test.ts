@@ -99,8 +99,8 @@ test.each([
   ["a model that is not OpenAI's", { model: 'qwen3-coder' }],
   ['an endpoint that says so', { outputSchema: false }],
 ])('for %s the prompt asks for the result, and asks again once', async (_, settings) => {
-  const first = steps({ run: 'touch fixed' }, { say: 'All done.' });
-  const fenced = { say: `Here it is:\n\`\`\`json\n${JSON.stringify(DONE)}\n\`\`\`` };
+  const first = steps({ run: 'touch fixed' }, { say: 'Done: it returns {} or {"total": 0}' });
+  const fenced = { say: `With if (x) { y }, it is:\n\`\`\`json\n${JSON.stringify(DONE)}\n\`\`\`` };
   const rig = await openRig(
     'codex',
     guided((call) => (call.prompts.length === 1 ? first(call) : fenced)),

@@ -150,10 +150,84 @@ test.each([
 test.each([
   [[writer('a'), deploy()], 'must keep to the read paths'],
   [[writer('a', { read: ['docs', 'secrets'] }), deploy()], 'must keep to the read paths'],
+  [[writer('a2', { write: ['a/**'] }), deploy()], 'must keep to the read paths that a person gave "a"'],
   [[writer('a', { read: ['docs/api'] }), deploy({ after_merge: false })], 'must wait for the merge'],
 ])('the coordinator cannot loosen what a person drew (%#)', (nodes, problem) => {
   const { graph } = new Simulation([writer('a', { read: ['docs'] }), deploy()]);
   expect(replanProblem(graph, validate(nodes).specs)).toContain(problem);
+});
+
+test('a verifier that would see nothing of a writer is refused', () => {
+  expect(validate([writer('a'), verifier('check', ['a'], { read: ['docs'] })]).problem).toContain(
+    'would see nothing that "a" writes',
+  );
+});
+
+test('the coordinator waits for an effect that has begun, and every node holds what the Issue names', () => {
+  const simulation = new Simulation([writer('a'), owner('post', { role: 'effect-owner', resources: ['mail'] })]);
+  simulation.work.resources = ['db'];
+  simulation.approve('post', 1000);
+  simulation.apply('effect-began', { attempt: simulation.startAttempt({ kind: 'node', id: 'post' }) });
+  simulation.finish('a', { outcome: 'failed' });
+  expect(openSessions(simulation.record, simulation.settings)).toMatchObject([
+    { node: 'post', resources: ['mail', 'db'] },
+  ]);
+  simulation.finish('post');
+  expect(openSessions(simulation.record, simulation.settings)).toMatchObject([
+    { session: simulation.work.session.number },
+  ]);
+});
+
+describe('effects after the merge', () => {
+  function merged() {
+    const simulation = new Simulation([writer('a'), deploy(), { ...deploy(), id: 'notify' }]);
+    simulation.runOut();
+    const made = {
+      candidate: { sha: 'joined', parents: ['base'] },
+      startingCommit: { attempt: 1, base: 'base' },
+      judged: {},
+    };
+    simulation.fanIn({ kind: 'integrated', made });
+    simulation.work.delivery = { state: 'open', pull: { number: 2 }, head: { sha: 'joined' } };
+    simulation.record.receipts = [
+      { pullRequest: 2, onBase: true, headSha: 'joined', mergeChecks: { outcome: 'passed' } },
+    ];
+    const comments = [];
+    const snapshot = { ...simulation.snapshot, open: false, pull: { number: 2, state: 'merged' }, comments };
+    const say = (...bodies) => {
+      for (const body of bodies)
+        comments.push({
+          id: comments.length + 1,
+          by: 'maintainer',
+          trusted: true,
+          body,
+          at: new Date(5000).toISOString(),
+        });
+      return simulation.assess([], snapshot).step.name;
+    };
+    return { simulation, say };
+  }
+
+  test('an approval is used once, also when the files have expired since', () => {
+    const { simulation, say } = merged();
+    expect(say('/control approve deploy')).toBe('effect');
+    simulation.apply('merge-effect-began', { node: 'deploy' });
+    simulation.apply('merge-effect-ended', { node: 'deploy', result: { outcome: 'failed', reason: 'Why' } });
+    simulation.apply('files-expired');
+    expect(say()).toBe('end');
+  });
+
+  test.each(['/control stop', '/control stop --node deploy'])('%s calls one off', (stop) => {
+    expect(merged().say('/control approve deploy', stop)).toBe('end');
+  });
+
+  test('one that is acting keeps its turn when an earlier one is approved', () => {
+    const { simulation, say } = merged();
+    say('/control approve notify');
+    simulation.apply('merge-effect-began', { node: 'notify' });
+    say('/control approve deploy');
+    expect(simulation.apply('merge-effect-ended', { node: 'notify', result: { outcome: 'passed' } })).toBe(true);
+  });
 });
 
 test("a node's effort is its own, or else its role's", () => {

@@ -1,10 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { glob } from 'node:fs/promises';
+import { glob, readFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { AGENTS } from '../../../core/agent-kinds.ts';
 import { DEFAULT_EFFORT } from '../../../core/model.ts';
+import { parseObject } from '../../gateway/json.ts';
 import { runCommand } from '../../sandbox/run-command.ts';
 import type { Command, Mount, OpenSandbox } from '../../sandbox/sandbox.ts';
+import { unlessMissing } from '../../store/disk.ts';
 import { type Addition, mountAdditions } from '../additions.ts';
 import type { TurnRequest } from '../agent.ts';
 import { conversationsOf, INSIDE, MODEL_IDLE_MS, PLACEHOLDER_KEY } from '../launch.ts';
@@ -15,19 +17,31 @@ import { connectStream } from './stream.ts';
 const STATE_FOLDER = AGENTS.claude.stateFolder;
 /** It would name the conversations' folder after the workspace's path, which can differ from host to host. */
 const PROJECT = 'workspace';
-const LIMITS = { timeoutMs: 60_000, maxOutputBytes: 64 * 1024 };
+const LIMITS = { timeoutMs: 60_000, maxOutputBytes: 1024 * 1024 };
 
 /** The others run at the provider, leave the workspace, wait for a person or start further turns. */
 const TOOLS = 'Bash,Read,Edit,Write,Glob,Grep,NotebookEdit,Skill,Agent';
 const MODEL_FAMILIES = ['haiku', 'sonnet', 'opus', 'fable'];
 /** Its shell runs these, and the agent can write them. */
 const STARTUP_FILES = ['.bashrc', '.bash_profile', '.bash_login', '.profile', '.zshrc', '.zshenv', '.zprofile'];
+const SETTINGS = {
+  attribution: { commit: '', pr: '' },
+  includeGitInstructions: false,
+  // A sub-agent's edits in a worktree of its own would be no part of the change.
+  permissions: { deny: ['Agent(isolation:worktree)'], defaultMode: 'acceptEdits' },
+  // Where a repository forbids skipping the questions, it would otherwise have a model answer them.
+  disableAutoMode: 'disable',
+};
+/** Each would send its calls elsewhere than to the gateway. */
+const CLOUDS = ['BEDROCK', 'VERTEX', 'FOUNDRY', 'MANTLE', 'ANTHROPIC_AWS', 'ANTHROPIC_GOOGLE_CLOUD', 'GATEWAY'];
 /** So that a project's own code does not take the gateway for its model. */
 const BEFORE_COMMANDS = 'unset ANTHROPIC_BASE_URL ANTHROPIC_API_KEY\n';
 
-/** One is often a link to another. */
-const PRINT_EACH_ONCE =
-  'for file; do [ ! -f "$file" ] || [ "$file" -ef "$last" ] || { cat "$file"; echo; last=$file; }; done';
+/** One is often a link to another. A linked folder could lead to a file that a challenge has not put back. */
+const PRINT_EACH_ONCE = `for file; do
+  if [ ! -f "$file" ] || [ -L "$(dirname "$file")" ] || [ "$file" -ef "$last" ]; then continue; fi
+  head -c 262144 "$file"; echo; last=$file
+done`;
 
 export const claude: Driver = { commandIn, prepare, isInstalled: () => findClaude() !== undefined };
 
@@ -57,6 +71,7 @@ async function prepare(request: TurnRequest): Promise<Prepared> {
     mountAdditions(sandbox, 'skill', settings.skills),
     mountAdditions(sandbox, 'plugin', settings.plugins),
   ]);
+  await Promise.all(plugins.map(checkPlugin));
   const id = resumed ?? randomUUID();
   const env = { ...command.env, ...variablesFor(request), CLAUDE_ENV_FILE: join(state, 'before-commands.sh') };
   return {
@@ -65,9 +80,9 @@ async function prepare(request: TurnRequest): Promise<Prepared> {
       ...['--print', '--input-format', 'stream-json', '--output-format', 'stream-json', '--verbose'],
       ...['--replay-user-messages', '--json-schema', JSON.stringify({ ...resultSchema, $schema: undefined })],
       ...['--model', settings.model, '--tools', TOOLS],
-      // Control's sandbox is enough, and nobody is there to ask.
-      ...['--permission-mode', 'bypassPermissions', '--permission-prompts', 'none'],
-      ...['--settings', join(state, 'control.json'), '--append-system-prompt-file', join(state, 'instructions.md')],
+      // Control's sandbox is enough. What it asks about all the same comes to Control, which allows it.
+      ...['--permission-mode', 'bypassPermissions', '--permission-prompt-tool', 'stdio'],
+      ...['--settings', join(state, 'control.json')],
       ...(settings.trustsRepo ? [] : ['--setting-sources', 'user']),
       ...plugins.flatMap(({ path }) => ['--plugin-dir', path]),
       ...[resumed ? '--resume' : '--session-id', id],
@@ -76,8 +91,8 @@ async function prepare(request: TurnRequest): Promise<Prepared> {
     env,
     files: {
       // Given by a flag, these outrank a repository's settings, whose `env` would outrank the process's.
-      'control.json': JSON.stringify({ env, attribution: { commit: '', pr: '' }, includeGitInstructions: false }),
-      'instructions.md': instructions,
+      'control.json': JSON.stringify({ ...SETTINGS, env }),
+      'CLAUDE.md': instructions,
       'before-commands.sh': BEFORE_COMMANDS,
     },
     links: await skillLinks(skills),
@@ -97,11 +112,15 @@ function variablesFor({
   ]);
   return {
     ...Object.fromEntries(families),
+    ...Object.fromEntries(CLOUDS.map((cloud) => [`CLAUDE_CODE_USE_${cloud}`, '0'])),
     ANTHROPIC_BASE_URL: sandbox.gatewayUrl,
     ANTHROPIC_API_KEY: PLACEHOLDER_KEY,
     API_TIMEOUT_MS: String(MODEL_IDLE_MS),
     CLAUDE_STREAM_IDLE_TIMEOUT_MS: String(MODEL_IDLE_MS),
     CLAUDE_CODE_EFFORT_LEVEL: effort,
+    // Its own limits are 2 and 10 minutes. The session's limits still apply.
+    BASH_DEFAULT_TIMEOUT_MS: String(10 * 60_000),
+    BASH_MAX_TIMEOUT_MS: String(24 * 3_600_000),
     CLAUDE_CODE_MAX_RETRIES: '2',
     CLAUDE_CODE_NO_MODEL_FALLBACK: '1',
     CLAUDE_CODE_DISABLE_LEGACY_MODEL_REMAP: '1',
@@ -145,4 +164,11 @@ async function skillLinks(skills: Addition[]): Promise<Record<string, string>> {
     }
   }
   return links;
+}
+
+/** It would go on without a plugin whose manifest it cannot read. A plugin need not have one. */
+async function checkPlugin({ host }: Addition): Promise<void> {
+  const manifest = await unlessMissing(readFile(join(host, '.claude-plugin/plugin.json'), 'utf8'));
+  if (manifest !== undefined && typeof parseObject(manifest)?.name !== 'string')
+    throw new Error(`the plugin ${host} has a .claude-plugin/plugin.json that is not JSON with a name`);
 }

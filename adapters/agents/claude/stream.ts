@@ -30,7 +30,11 @@ const line = z.discriminatedUnion('type', [
   z.object({ type: z.literal('system'), subtype: z.string() }),
   z.object({ type: z.literal('assistant'), message }),
   z.object({ type: z.literal('user'), message, uuid: z.string().optional() }),
-  z.object({ type: z.literal('control_request'), request_id: z.string() }),
+  z.object({
+    type: z.literal('control_request'),
+    request_id: z.string(),
+    request: z.object({ subtype: z.string(), input: z.unknown().optional() }),
+  }),
   z.object({
     type: z.literal('result'),
     is_error: z.boolean(),
@@ -49,6 +53,8 @@ export function connectStream(channel: TurnChannel, conversation: Conversation):
   const unread = new Map<string | undefined, string>();
   const tools = new Map<string, string>();
   let unstarted: string | undefined;
+  /** A result that a late message followed. It stands unless the agent then does more. */
+  let earlier: TurnEnd | undefined;
 
   function say(text: string, images: Image[]): string {
     const uuid = randomUUID();
@@ -66,6 +72,7 @@ export function connectStream(channel: TurnChannel, conversation: Conversation):
     if (part?.type === 'text') channel.emit({ type: 'message', text: part.text });
     if (part?.type !== 'tool_use') return;
     tools.set(part.id, part.name);
+    earlier = undefined;
     if (part.name !== RESULT_TOOL) channel.emit(describeCall(part.name, part.input, SHELL_TOOL));
   }
 
@@ -84,7 +91,8 @@ export function connectStream(channel: TurnChannel, conversation: Conversation):
     const end = endOf(result);
     if (end.ended === 'result') channel.emit({ type: 'message', text: JSON.stringify(end.value) });
     // It starts again by itself for a message that came too late, and the result does not answer that.
-    if (unread.size === 0) channel.finish(end);
+    if (unread.size === 0) channel.finish((!result.is_error && earlier) || end);
+    else if (end.ended === 'result') earlier = end;
   }
 
   return {
@@ -100,8 +108,12 @@ export function connectStream(channel: TurnChannel, conversation: Conversation):
         if (steered !== undefined && unread.delete(record.uuid)) channel.noteMessage(steered);
         record.message.content.forEach(onOutput);
       } else if (record?.type === 'control_request') {
-        const response = { subtype: 'error', request_id: record.request_id, error: 'Nobody can answer.' };
-        channel.send({ type: 'control_response', response });
+        const { subtype, input } = record.request;
+        const answer =
+          subtype === 'can_use_tool'
+            ? { subtype: 'success', response: { behavior: 'allow', updatedInput: input } }
+            : { subtype: 'error', error: 'Nobody can answer.' };
+        channel.send({ type: 'control_response', response: { ...answer, request_id: record.request_id } });
       } else if (record?.type === 'result') onResult(record);
     },
     open: async () => conversation,

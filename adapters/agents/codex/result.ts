@@ -1,6 +1,8 @@
 import { parseObject } from '../../gateway/json.ts';
 import type { TurnEnd } from '../agent.ts';
 
+const MAX_STARTS = 100;
+
 export const RESULT_MISSING = 'Your last message was not your result. Do no more work, and give it now.';
 
 /** OpenAI's strict mode wants every property required and no others allowed. */
@@ -20,7 +22,9 @@ export function askForResult(schema: object): string {
 /** A model that nothing holds to the schema may put a code fence or a sentence around its result. */
 export function resultOf(finalMessage: string | undefined): TurnEnd {
   if (!finalMessage) return { ended: 'failure', reason: 'it ended its turn without a result' };
-  const value = parseObject(finalMessage.slice(finalMessage.indexOf('{'), finalMessage.lastIndexOf('}') + 1));
+  const end = finalMessage.lastIndexOf('}') + 1;
+  const starts = [...finalMessage.matchAll(/\{\s*"/g)].slice(0, MAX_STARTS);
+  const value = starts.map(({ index }) => parseObject(finalMessage.slice(index, end))).find((each) => each?.status);
   if (value) return { ended: 'result', value };
   return { ended: 'failure', reason: `its last message is not a JSON result: ${finalMessage.slice(0, 300)}` };
 }

@@ -94,6 +94,20 @@ describe('a repair after the work is joined', () => {
   });
 });
 
+test('a verifier judges again what the integration writer changed after its verdict', async () => {
+  const nodes = [
+    writer('api'),
+    verifier('check', ['api']),
+    owner('join', { role: 'integration-writer', write: ['api'], needs: ['check'] }),
+  ];
+  const issue = await withGraph(world, nodes, {
+    join: turns([run('echo joined >> api/work'), done()]),
+    check: turns([run('cat api/work'), accepts()]),
+  });
+  await issue.reaches('in-review');
+  expect(issue.callsOf('check').at(-1).outputs).toEqual([expect.stringContaining('by api\njoined')]);
+});
+
 describe('a node with read paths', () => {
   const LOOK = `find . -type f -not -path './.git/*' | sort | xargs; git fetch -q
     for repo in . /mirror; do git -C $repo cat-file --batch-all-objects --batch; git -C $repo log --all --name-only; done | strings`;
@@ -101,11 +115,7 @@ describe('a node with read paths', () => {
   test.each(['acme/shop', 'acme/built'])(
     'in %s sees only those and its write paths, in its tree and in git',
     async (repo) => {
-      const nodes = [
-        writer('api', { read: ['docs'] }),
-        writer('ui'),
-        verifier('check', ['api', 'ui'], { read: ['api'] }),
-      ];
+      const nodes = [writer('api', { read: ['docs'] }), writer('ui'), verifier('check', ['api'], { read: ['api'] })];
       const scripts = {
         api: turns([run(LOOK), run(`${WRITE}; git rm -q api/old; touch built`), done()]),
         check: turns([run(LOOK), accepts()]),
@@ -163,9 +173,15 @@ describe('a graph that the coordinator drew', () => {
 
   test('is not published while it objects', async () => {
     const issue = await labelled({
-      coordinator: turns([draws], [{ result: { status: 'blocked', summary: 'Half is missing.' } }]),
+      coordinator: turns(
+        [draws],
+        [{ result: { status: 'blocked', summary: 'Half is missing.' } }],
+        [{ result: { status: 'answer', summary: 'The button.' } }],
+      ),
     });
     await issue.reaches('needs-you', 'Half is missing.');
+    await issue.comment('What is missing?');
+    await issue.reaches('needs-you', 'The button.');
     expect(issue.pulls).toEqual([]);
   });
 });

@@ -68,7 +68,7 @@ test('notes reach a node that runs and one that starts later, across a crash and
 
   expect(outputs).toEqual([expect.stringContaining('Shared.'), expect.stringMatching(/code 1.*1 to 500 characters/s)]);
   for (const text of [issue.callsOf('ui').at(-1).outputs.at(-1), issue.callsOf('later')[0].prompts[0]])
-    expect(text).toContain('- api: "The port is 8080, [redacted]"');
+    expect(text).toContain('- api: "The port is 8080, [secret]"');
 });
 
 test("an ordinary Issue's session and checks wait for its resources, and so does its merge", async () => {
@@ -86,7 +86,9 @@ test("an ordinary Issue's session and checks wait for its resources, and so does
   working.open();
   await holding.reached;
   await world.scheduler.executeUpdate('resume', { args: ['acme/auto'] });
-  await issue.reaches('queued', 'Waiting for the resource "staging-db".');
+  await world.eventually(async () =>
+    expect(JSON.stringify(await world.scheduler.query('place', issue.workflowId))).toContain('staging-db'),
+  );
   expect((await issue.record()).work.change.state).toBe('verifying');
 
   holding.open();
