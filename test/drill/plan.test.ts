@@ -37,7 +37,7 @@ test('the fourth Issue is a graph, and every tenth after it', () => {
 test("seeds 171 and 172 have the stories and faults that the manual's figures were measured on", () => {
   const plans = JSON.stringify([171, 172].map((seed) => drill(seed)));
   expect(createHash('sha256').update(plans).digest('hex')).toBe(
-    '487f626da58b1a501c2fcc278e1e5790261906e94b7e887062ba9748bd13df35',
+    '175eed69a48a28cae641a5ed7bd79ee03ec159a64d2b4024676339838794d949',
   );
 });
 

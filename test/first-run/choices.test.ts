@@ -36,6 +36,11 @@ test("a user whose only key is Anthropic's gets Pi, and no Codex", () => {
   });
 });
 
+test("Claude Code is written only when it is chosen, and brings Anthropic's endpoint", () => {
+  const { default_agent, agents } = load(written({ agent: 'claude' }, { OPENAI_API_KEY: 'k' }));
+  expect([default_agent, agents.claude]).toMatchObject(['claude', { model: 'claude-opus-5-5', endpoint: 'anthropic' }]);
+});
+
 test('a self-hosted model may have no key', () => {
   const config = load(written({ api: 'openai-chat', endpointUrl: 'http://[::1]:8000/v1/', keyless: true }));
   expect(config.endpoints).toEqual({ openai: { url: 'http://[::1]:8000/v1', api: 'openai-chat' } });

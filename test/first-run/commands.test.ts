@@ -43,7 +43,18 @@ test('doctor passes a sound set-up, warns of what could be better, and changes n
   const writes = the.github.writes();
   const { code, stdout } = await the.run(['doctor', '--quick']);
 
-  for (const name of ['node', 'git', 'temporal', 'sandbox', 'codex', 'pi', 'endpoint openai', 'github', 'acme/till']) {
+  for (const name of [
+    'node',
+    'git',
+    'temporal',
+    'sandbox',
+    'codex',
+    'pi',
+    'claude',
+    'endpoint openai',
+    'github',
+    'acme/till',
+  ]) {
     expect(stdout).toMatch(new RegExp(`^ok +${name}  `, 'm'));
   }
   expect(stdout).toMatch(/^warn +acme\/till labels +Missing: agent, .*\n +Fix: Run "agent-control init"/m);

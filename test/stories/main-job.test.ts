@@ -29,7 +29,7 @@ test('Codex takes a labelled Issue to one verified pull request, on the newest c
   expect(issue.changedFiles()).toEqual(['total.sh']);
 
   expect(comment).toContain(`clean checkout of ${pull.headSha}:\n- ✅ verify: \`sh check.sh\` passed`);
-  expect(comment).toContain('Tokens: 240 of 20,000,000 · Sessions: 1 of 40 · Cost: $0.0022 of $25.00');
+  expect(comment).toContain('Tokens: 240 of 20,000,000 · Sessions: 1 of 40 · Cost: $0.0008 of $25.00');
   expect(comment).toContain(issue.workflowId);
   expect(issue.comments).toHaveLength(1);
   expect(issue.calls[0]).toMatchObject({ agent: 'codex', model: 'gpt-6.2-sol' });
