@@ -16,7 +16,7 @@ import type { Attempt } from './session/attempt.ts';
 export type { PlanEvent, Planned } from '../core/plan/events.ts';
 export { reproduce } from './contract/reproduce.ts';
 export { chooseVerifiers } from './graph/judged.ts';
-export { leaveGraph, type Proposal, takeProposal } from './graph/plan.ts';
+export { leaveGraph, type Proposal, takeProposal } from './graph/proposal.ts';
 export { planBeforeVerifying, requirePlanByPolicy, takePlanOrAnswer } from './plan/planning.ts';
 
 export function featureStatus({ work }: IssueRecord): Pick<IssueStatus, 'route' | 'nodes'> {

@@ -78,17 +78,15 @@ async function isUnedited(attempt: Attempt, state: WorkspaceState): Promise<bool
   }
 }
 
-async function fetchCommits(
-  attempt: Attempt,
-  record: IssueRecord,
-  { remote, head, isPartial }: Base,
-  start: string,
-): Promise<void> {
+/** Fetches the commits that a new workspace starts from. They must contain those of the Issues that blocked this one. */
+async function fetchCommits(attempt: Attempt, record: IssueRecord, base: Base, from: Start): Promise<void> {
   const { mirror } = attempt;
+  const { remote, head, isPartial } = base;
   const { requires, edits } = record.work;
-  for (const commit of isPartial ? [] : [start, edits.merging ?? head])
-    if (commit !== head) await mirror.ensureCommit(remote, commit);
-  for (const commit of conversationOf(attempt, record).checkpoint ? [] : requires) {
+  const { checkpoint, startingCommit } = conversationOf(attempt, record);
+  const start = (isPartial && startingCommit?.base) || from.start;
+  for (const commit of [start, edits.merging ?? head]) if (commit !== head) await mirror.ensureCommit(remote, commit);
+  for (const commit of checkpoint ? [] : requires) {
     if (await mirror.contains(start, commit)) continue;
     throw new Error(`The default branch does not contain ${short(commit)} yet, which closed a blocking Issue.`);
   }
@@ -119,12 +117,7 @@ async function build(attempt: Attempt, base: Base): Promise<Prepared> {
   const { checkpoint } = conversationOf(attempt, record);
   const from = startOf(attempt, record, base);
   const { start } = from;
-  await fetchCommits(
-    attempt,
-    record,
-    base,
-    base.isPartial ? (conversationOf(attempt, record).startingCommit?.base ?? start) : start,
-  );
+  await fetchCommits(attempt, record, base, from);
 
   const policy = attempt.runner.hasOwnTree && accessOf(attempt) === 'read' ? withoutSetUp(base.policy) : base.policy;
   const built = await setUp(attempt, base, start, policy);

@@ -23,8 +23,8 @@ export interface Surroundings extends Presets {
   /** For a node whose role names none. */
   defaultAgent: string;
   sessionsLeft: number;
-  /** Whether a node has passed as it stands, and so costs no session. */
-  hasPassed?(spec: NodeSpec): boolean;
+  /** Whether a node has passed or is running as it stands, and so costs no further session. */
+  isPaidFor?(spec: NodeSpec): boolean;
   /** For the coordinator's new plan, which cannot write out all that the nodes have. */
   running?: Graph | undefined;
 }
@@ -132,8 +132,8 @@ function shapeProblem(specs: NodeSpec[]): string | undefined {
   return later && fault(later, 'writes after the integration writer, which owns the final tree.');
 }
 
-function budgetProblem(specs: NodeSpec[], { sessionsLeft, hasPassed }: Surroundings): string | undefined {
-  const unpaid = specs.filter((spec) => !spec.afterMerge && !hasPassed?.(spec));
+function budgetProblem(specs: NodeSpec[], { sessionsLeft, isPaidFor }: Surroundings): string | undefined {
+  const unpaid = specs.filter((spec) => !spec.afterMerge && !isPaidFor?.(spec));
   const first = unpaid[Math.max(0, sessionsLeft)];
   const sizes = `the graph needs ${plural(unpaid.length, 'session')}, and ${Math.max(0, sessionsLeft)} are left`;
   return first && fault(first, `would get no session: ${sizes} (budget.sessions_per_issue).`);
