@@ -15,7 +15,7 @@ export const PLACEHOLDER_KEY = 'placeholder';
 /** A model may reason in silence for minutes. Noticing a stall is the caller's job. */
 export const MODEL_IDLE_MS = 600_000;
 
-const SHORT_COMMAND = { timeoutMs: 60_000, maxOutputBytes: 1000 };
+export const SHORT_COMMAND = { timeoutMs: 60_000, maxOutputBytes: 1000 };
 
 export interface Launch extends Command {
   /** The configuration in its state folder, by file name. */

@@ -108,6 +108,22 @@ describe.each(AGENT_KINDS)('%s', (kind) => {
     expect(await late).toEqual(['Use tabs', 'And cents'].map((text) => value.summary.includes(text)));
   });
 
+  test('a conversation goes on under another model, and the earlier one is not called', async () => {
+    const earlier = kind === 'claude' ? 'claude-sonnet-4-6' : 'gpt-5.5';
+    const rig = await openRig(kind, steps({ run: 'true' }, { result: DONE }), { extra_models: [earlier] });
+    const first = rig.start({ settings: { ...rig.settings, model: earlier } });
+    await first.end;
+
+    expect(await rig.start({ conversation: first.conversation }).end).toEqual({ ended: 'result', value: DONE });
+    expect(rig.model.calls.map(({ model }) => model)).toEqual([
+      earlier,
+      earlier,
+      rig.settings.model,
+      rig.settings.model,
+    ]);
+    expect(rig.model.calls[3]).toMatchObject({ prompts: ['Start', 'Go on'], commands: ['true', 'true'] });
+  });
+
   test('it is the version that Control names', async () => {
     const { box } = await openRig(kind, steps());
     const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));

@@ -4,12 +4,13 @@ import { stringify } from 'smol-toml';
 import { AGENTS } from '../../../core/agent-kinds.ts';
 import type { Effort } from '../../../core/model.ts';
 import { DEFAULT_EFFORT, EFFORTS } from '../../../core/model.ts';
+import { runCommand } from '../../sandbox/run-command.ts';
 import type { Command, Mount, OpenSandbox } from '../../sandbox/sandbox.ts';
 import { mountAdditions } from '../additions.ts';
 import type { AgentSettings, TurnRequest } from '../agent.ts';
 import type { Listing } from '../catalogue.ts';
 import { listingsOf } from '../catalogue.ts';
-import { INSIDE, MODEL_IDLE_MS } from '../launch.ts';
+import { conversationsOf, INSIDE, MODEL_IDLE_MS, SHORT_COMMAND } from '../launch.ts';
 import { packageFolder } from '../package-folder.ts';
 import type { Driver, Prepared } from '../protocol.ts';
 import { connectAppServer } from './app-server.ts';
@@ -58,6 +59,7 @@ async function prepare(request: TurnRequest): Promise<Prepared> {
   const { sandbox, settings } = request;
   const listing = (await listingsOf(settings.model)).find(({ provider }) => provider === 'openai');
   const effort = effortFor(settings, listing);
+  if (request.conversation !== undefined) await changeModel(request, request.conversation);
   const command = commandIn(sandbox);
   const state = join(sandbox.home, STATE_FOLDER);
   const plugins = await mountPlugins(state, settings.plugins);
@@ -106,6 +108,20 @@ async function prepare(request: TurnRequest): Promise<Prepared> {
     links: Object.fromEntries(skills.map(({ path }, index) => [`.agents/skills/${index}`, path])),
     connect: (channel) => connectAppServer(channel, request, settings.outputSchema ?? listing !== undefined),
   };
+}
+
+async function changeModel({ sandbox, settings, signal }: TurnRequest, conversation: string): Promise<void> {
+  const programs: Mount = { host: join(import.meta.dirname, 'inside'), inside: `${INSIDE}/programs` };
+  const folder = join(sandbox.home, conversationsOf('codex'));
+  const argv = [
+    process.execPath,
+    join(sandbox.pathOf(programs), 'change-model.mjs'),
+    folder,
+    conversation,
+    settings.model,
+  ];
+  // A file that cannot be changed cannot be resumed either, and Codex then starts afresh.
+  await runCommand(sandbox, argv, { ...SHORT_COMMAND, mounts: [programs], env: { NODE_OPTIONS: '' }, signal });
 }
 
 /** Codex sends it as it is, and an endpoint refuses one that the model does not have. */

@@ -52,6 +52,7 @@ test('it lives through a rate limit and an overload in one session', async () =>
 test('after kill -9 it resumes its conversation with its edits', async () => {
   const issue = await midTurn(world, 'Fix the total', { labels });
   await world.control.kill();
+  issue.script.goOn();
   await world.start();
   await expectResumed(issue);
 });
