@@ -34,10 +34,10 @@ test('the fourth Issue is a graph, and every tenth after it', () => {
   expect([1, 3, 4, 13, 14, 20, 100].map(graphs)).toEqual([0, 0, 1, 1, 2, 2, 10]);
 });
 
-test("seeds 171 and 172 have the stories and faults that the manual's figures were measured on", () => {
-  const plans = JSON.stringify([171, 172].map((seed) => drill(seed)));
+test("seeds 181 and 182 have the stories and faults that the manual's figures were measured on", () => {
+  const plans = JSON.stringify([181, 182].map((seed) => drill(seed)));
   expect(createHash('sha256').update(plans).digest('hex')).toBe(
-    '175eed69a48a28cae641a5ed7bd79ee03ec159a64d2b4024676339838794d949',
+    'be601798396061d9179187fb3ae7e6e8b8c4d4d8068fac9879039cef4e92695f',
   );
 });
 
