@@ -4,9 +4,10 @@ import { envName, section, text } from './fields.ts';
 const NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 /** They say how the request is sent, which is the gateway's business. */
 const RESERVED = /^(host|connection|upgrade|expect|keep-alive|te|transfer-encoding|accept-encoding|content-.*)$/i;
+const EXPECTED = 'expected text, { secret_env: NAME } or { secret_file: PATH }';
 
 const literal = z
-  .union([z.string(), z.number(), z.boolean()])
+  .union([z.string(), z.number(), z.boolean()], { error: EXPECTED })
   .transform((value) => String(value).trim())
   .refine(fitsHeader, 'expected one line of plain ASCII');
 const secret = section({ secret_env: envName.optional(), secret_file: text.optional() }).refine(
@@ -26,10 +27,7 @@ function problemWith(name: string, earlier: string[]): string | undefined {
 
 /** Further headers for each call to an endpoint. A value is text, or says where a secret is. */
 export const endpointHeaders = z
-  .record(
-    z.string(),
-    z.union([literal, secret], { error: 'expected text, { secret_env: NAME } or { secret_file: PATH }' }),
-  )
+  .record(z.string(), z.union([literal, secret], { error: EXPECTED }))
   .superRefine((headers, context) => {
     const names = Object.keys(headers);
     for (const [index, name] of names.entries()) {

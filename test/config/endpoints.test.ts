@@ -11,6 +11,7 @@ const withHeaders = (headers, more = '', url = 'https://models.example.com/v1') 
 
 test.each([
   ['{ "bad name": x }', "expected a header's name"],
+  ['{ x-team: }', 'expected text, { secret_env: NAME }'],
   ['{ Content-Length: 1 }', 'the gateway sets this header itself'],
   ['{ x-team: a, X-Team: b }', 'is given twice'],
   ['{ x-team: "a\\r\\nhost: b" }', 'x-team'],
