@@ -43,7 +43,7 @@ const node = conversationSchema.extend({
   result: nodeResult.optional(),
   stoppedBy: text.optional(),
   definedAt: number,
-  approval: z.object({ by: text, used: flag, despiteChecks: flag }).optional(),
+  approval: z.object({ by: text, used: flag }).optional(),
   begun: text.optional(),
   mends: flag,
   judged: text.optional(),
@@ -56,7 +56,7 @@ const graph = z.object({
   instructions: text,
   nodes: z.array(node),
   bounds: texts.optional(),
-  restricted: z.array(nodeSpec.pick({ id: true, read: true, write: true })).optional(),
+  drawn: z.array(nodeSpec.pick({ id: true, read: true, write: true })).optional(),
   consulted: z.object({ times: number, about: text }),
   fanIn: number.optional(),
   integrated: flag,
@@ -66,7 +66,7 @@ const graph = z.object({
     .object({ since: number, firstSession: number, until: number.optional(), lastSession: number.optional() })
     .optional(),
   repair: text.optional(),
-  merged: z.object({ lastComment: number }).optional(),
+  merged: z.object({ at: number, lastComment: number, hasFailed: flag }).optional(),
 });
 
 const challengeReview = conversationSchema.extend({

@@ -4,10 +4,11 @@ import { parseCommand } from '../commands.ts';
 import { acknowledgeCommand, commentId } from '../issue/acknowledgements.ts';
 import { type Context, type Handlers, on } from '../issue/handler.ts';
 import type { IssueRecord } from '../issue/record.ts';
+import type { Command } from '../messages.ts';
 import { receiptOf } from '../pull/after-merge.ts';
 import type { Receipt } from '../pull/receipt.ts';
 import { type Facts, needsYou } from '../rule.ts';
-import type { Comment } from '../snapshot.ts';
+import type { Comment, PullState } from '../snapshot.ts';
 import type { Decision } from '../step.ts';
 import { oneLine } from '../wording/text.ts';
 import { approveNode } from './commands.ts';
@@ -60,10 +61,10 @@ export const mergeEffectHandlers: Handlers<MergeEffectEvent> = {
   }),
 };
 
-export function noteMerge({ record }: Context): void {
+export function noteMerge({ record, now }: Context, { closedAt }: PullState): void {
   const { graph, lastComment } = record.work;
   withdrawIfStopped(record);
-  if (graph?.integrated) graph.merged = { lastComment };
+  if (graph?.integrated) graph.merged = { at: closedAt ? Date.parse(closedAt) : now, lastComment };
 }
 
 /** Whoever stopped the run did not mean its effects to go on. */
@@ -71,30 +72,40 @@ function withdrawIfStopped({ run, work }: IssueRecord): void {
   if (run.state === 'stopped') withdraw(work.graph?.nodes ?? []);
 }
 
-function withdraw(nodes: GraphNode[]): void {
+export function withdraw(nodes: GraphNode[]): void {
   for (const node of nodes) if (node.spec.afterMerge && !node.approval?.used) delete node.approval;
 }
 
 /** The run takes no commands once it is merged, so those about its effects are read here. */
-export function readEffectCommands(record: IssueRecord, comments: Comment[]): void {
+export function readEffectCommands(record: IssueRecord, comments: Comment[], commands: Command[]): void {
   const merged = record.work.graph?.merged;
   withdrawIfStopped(record);
   if (!merged) return;
-  if (haveChecksFailed(record)) withdraw(unperformed(record).filter(({ approval }) => !approval?.despiteChecks));
   for (const comment of comments) {
     const { id, trusted, onPull, inReview } = comment;
     if (!trusted || onPull || inReview || id <= merged.lastComment) continue;
     merged.lastComment = id;
-    if (!record.refusedCommands?.includes(commentId(comment))) obey(record, comment);
+    if (!record.refusedCommands?.includes(commentId(comment))) obey(record, comment, merged);
+  }
+  for (const { name, node } of commands) if (name === 'stop') withdraw(addressed(record, node));
+  // Only an approval that is read after this can have been given with the failure in view.
+  if (haveChecksFailed(record) && !merged.hasFailed) {
+    merged.hasFailed = true;
+    withdraw(unperformed(record));
   }
 }
 
-function obey(record: IssueRecord, comment: Comment): void {
+function addressed(record: IssueRecord, id: string | undefined): GraphNode[] {
+  return unperformed(record).filter(({ spec }) => id === undefined || spec.id === id);
+}
+
+function obey(record: IssueRecord, comment: Comment, merged: { at: number }): void {
   const { by, at, body, bot } = comment;
   const command = parseCommand(body);
   if (command?.name !== 'approve' && command?.name !== 'stop') return;
-  const named = command.name === 'approve' ? command.subject : command.node;
-  const nodes = unperformed(record).filter(({ spec }) => named === undefined || spec.id === named);
+  // An approval from before the merge may have been withdrawn since.
+  if (command.name === 'approve' && Date.parse(at) + 1000 <= merged.at) return;
+  const nodes = addressed(record, command.name === 'approve' ? command.subject : command.node);
   const [node] = nodes;
   if (!node) return;
   let refusal: string | undefined;
@@ -102,10 +113,7 @@ function obey(record: IssueRecord, comment: Comment): void {
     withdraw(nodes);
     if (nodes.some(isActing)) refusal = 'An effect has begun already, and is let finish.';
   } else if (bot) refusal = `${by} is a bot, and only a person's approval counts.`;
-  else {
-    refusal = approveNode(record.work, node.spec.id, by, Date.parse(at));
-    if (node.approval && haveChecksFailed(record)) node.approval.despiteChecks = true;
-  }
+  else refusal = approveNode(record.work, node.spec.id, by, Date.parse(at));
   acknowledgeCommand(record, comment, refusal);
 }
 

@@ -2,7 +2,7 @@ import { findFenced } from '../fenced.ts';
 import type { Feature } from '../issue/feature.ts';
 import { isPlanning } from '../plan/state.ts';
 import { advanceGraph, keepsCoordinatorWaiting, runnableNodes } from './advance.ts';
-import { noteMerge, performEffects, readEffectCommands } from './after-merge.ts';
+import { noteMerge, performEffects, readEffectCommands, withdraw } from './after-merge.ts';
 import { approveNode, commandNode, retryNodes } from './commands.ts';
 import { graphAtWork, withoutFiles } from './repairs.ts';
 import { withResources } from './resources.ts';
@@ -28,6 +28,7 @@ export const graphs: Feature = {
     graph?.integrated ? graph.bounds && { name: "the Issue's graph", patterns: graph.bounds } : undefined,
   delaysCoordinator: keepsCoordinatorWaiting,
   onApproved({ work }, { text, task }) {
+    withdraw(work.graph?.nodes ?? []);
     if (task) delete work.resources;
     if (task && work.graph?.task === '') work.graph.task = task;
     if (task && findFenced(text.body, GRAPH_BLOCK).length > 0) work.unreadGraph = task;

@@ -40,7 +40,11 @@ function sorted(specs: NodeSpec[], edges: Edges): NodeSpec[] {
   return [...order];
 }
 
-export function writesMayOverlap(a: NodeSpec, b: NodeSpec): boolean {
+export function maySee({ read }: NodeSpec, { write }: NodeSpec): boolean {
+  return read.length === 0 || write.some((theirs) => read.some((mine) => mayOverlap(mine, theirs)));
+}
+
+export function writesMayOverlap(a: Pick<NodeSpec, 'write'>, b: Pick<NodeSpec, 'write'>): boolean {
   return a.write.some((mine) => b.write.some((theirs) => mayOverlap(mine, theirs)));
 }
 

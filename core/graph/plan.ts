@@ -34,7 +34,7 @@ export function adoptPlan({ record, now }: Context, { by, reason, task, instruct
   if (!earlier) graph.span = { since: now, firstSession: record.lastSession + (by === 'person' ? 1 : 0) };
   if (by === 'person') {
     graph.bounds = [...new Set(nodes.flatMap(({ spec }) => spec.write))];
-    graph.restricted = nodes.flatMap(({ spec: { id, read, write } }) => (read.length > 0 ? { id, read, write } : []));
+    graph.drawn = nodes.map(({ spec: { id, read, write } }) => ({ id, read, write }));
   }
   setNodes(graph, nodes, now);
   work.graph = graph;

@@ -1,6 +1,6 @@
 import { oneLine } from '../wording/text.ts';
-import { ancestorsOf, arrangedEdges } from './order.ts';
-import { covers, mayOverlap } from './paths.ts';
+import { ancestorsOf, arrangedEdges, maySee, writesMayOverlap } from './order.ts';
+import { covers } from './paths.ts';
 import { isIntegrator, isSameSpec, isWriter, type NodeSpec } from './spec.ts';
 import type { Graph, GraphNode } from './state.ts';
 import { fault } from './validate.ts';
@@ -9,7 +9,9 @@ import { fault } from './validate.ts';
 export function replanProblem(graph: Graph, specs: NodeSpec[]): string | undefined {
   const problems = [
     ...graph.nodes.map((node) => changeProblem(graph, node, specs)),
-    ...specs.map((spec) => readProblem(graph, spec)),
+    ...specs
+      .filter((spec) => !graph.nodes.some((node) => isSameSpec(node.spec, spec)))
+      .map((spec) => readProblem(graph, spec)),
     ...specs
       .filter(isWriter)
       .flatMap((writer) => [boundsProblem(graph, writer), uncheckedProblem(graph, writer, specs)]),
@@ -36,13 +38,13 @@ function changeProblem({ bounds }: Graph, { spec: before, begun }: GraphNode, sp
 }
 
 /** A node that takes over from one with `read` paths, under any id, may see no more than that did. */
-function readProblem({ nodes, restricted = [] }: Graph, spec: NodeSpec): string | undefined {
-  if (nodes.some((node) => isSameSpec(node.spec, spec))) return undefined;
-  const exceeded = restricted.find(({ id, read, write }) => {
-    const takesOver = id === spec.id || write.some((theirs) => spec.write.some((mine) => mayOverlap(mine, theirs)));
-    const isSeen = (pattern: string): boolean => [...read, ...write].some((own) => covers(own, pattern));
-    return takesOver && !(spec.read.length > 0 && [...spec.read, ...spec.write].every(isSeen));
-  });
+function readProblem({ drawn = [] }: Graph, spec: NodeSpec): string | undefined {
+  const within = (patterns: string[], limits: string[]): boolean =>
+    patterns.every((pattern) => limits.some((limit) => covers(limit, pattern)));
+  const seesNoMore = ({ read, write }: Pick<NodeSpec, 'read' | 'write'>): boolean =>
+    read.length === 0 || (spec.read.length > 0 && within([...spec.read, ...spec.write], [...read, ...write]));
+  if (drawn.some((own) => own.id === spec.id && within(spec.write, own.write) && seesNoMore(own))) return undefined;
+  const exceeded = drawn.find((own) => (own.id === spec.id || writesMayOverlap(spec, own)) && !seesNoMore(own));
   return exceeded && fault(spec, `must keep to the read paths that a person gave "${exceeded.id}".`);
 }
 
@@ -51,15 +53,18 @@ function boundsProblem({ bounds }: Graph, writer: NodeSpec): string | undefined 
   return wider && fault(writer, `would write ${oneLine(wider, 100)}, outside the paths that a person gave the graph.`);
 }
 
-/** Every existing verifier must check a writer that is new or changed. */
+/** Every existing verifier that can see its paths must check a writer that is new or changed. */
 function uncheckedProblem({ nodes }: Graph, writer: NodeSpec, specs: NodeSpec[]): string | undefined {
   if (nodes.some(({ spec }) => isSameSpec(spec, writer))) return undefined;
   const edges = arrangedEdges(specs);
   const wasBeforeIntegration = (id: string): boolean =>
     nodes.some(({ spec }) => spec.id === writer.id && isIntegrator(spec) && spec.needs.includes(id));
   const blind = nodes.find(
-    ({ spec: { id, kind } }) =>
-      kind === 'verifier' && !ancestorsOf(edges, id).has(writer.id) && !wasBeforeIntegration(id),
+    ({ spec }) =>
+      spec.kind === 'verifier' &&
+      maySee(spec, writer) &&
+      !ancestorsOf(edges, spec.id).has(writer.id) &&
+      !wasBeforeIntegration(spec.id),
   );
   return blind && fault(writer, `is new or changed, so the verifier "${blind.spec.id}" must need it.`);
 }

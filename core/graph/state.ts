@@ -21,8 +21,8 @@ export interface Graph {
   nodes: GraphNode[];
   /** For a graph that a person drew: all that it may ever write. */
   bounds?: string[];
-  /** Those of its nodes to which that person gave `read` paths. */
-  restricted?: Pick<NodeSpec, 'id' | 'read' | 'write'>[];
+  /** The paths that that person gave each node. */
+  drawn?: Pick<NodeSpec, 'id' | 'read' | 'write'>[];
   /** How often the coordinator was asked about failed nodes, and about which results the last time. */
   consulted: { times: number; about: string };
   /** The number of the session that joins the work. */
@@ -36,8 +36,8 @@ export interface Graph {
   span?: { since: number; firstSession: number; until?: number; lastSession?: number };
   /** The last commit of an agent's that passed its checks after that. */
   repair?: string;
-  /** Set by the merge, with the last comment that was read. */
-  merged?: { lastComment: number };
+  /** Set by the merge, with the last comment that was read, and whether the merge commit's checks have failed. */
+  merged?: { at: number; lastComment: number; hasFailed?: boolean };
 }
 
 export interface GraphNode extends Conversation {
@@ -66,7 +66,7 @@ export interface GraphNode extends Conversation {
   /** An approval from before this is of another node with the same id. */
   definedAt: number;
   /** For an effect owner. It is used up when the agent starts, so that no crash repeats an effect. */
-  approval?: { by: string; used?: boolean; despiteChecks?: boolean };
+  approval?: { by: string; used?: boolean };
   /** The inputs under which its effect first began, until it is known whether that happened. No new plan clears it. */
   begun?: string;
   /** The integration writer is mending the whole, and may write wherever any writer may. */

@@ -2,8 +2,8 @@ import { unknownAgent } from '../issue/approve.ts';
 import { COORDINATOR, parseRole } from '../issue/role.ts';
 import type { Settings } from '../settings.ts';
 import { oneLine, plural } from '../wording/text.ts';
-import { ancestorsOf, edgesOf, findCycle } from './order.ts';
-import { mayOverlap, patternProblem } from './paths.ts';
+import { ancestorsOf, edgesOf, findCycle, maySee } from './order.ts';
+import { patternProblem } from './paths.ts';
 import {
   type GraphDraft,
   isIntegrator,
@@ -119,10 +119,8 @@ function shapeProblem(specs: NodeSpec[]): string | undefined {
   if (cycle) return fault({ id: cycle[0] ?? '' }, `is in a cycle: ${cycle.join(' needs ')}.`);
   const late = specs.find(({ afterMerge }) => afterMerge);
   if (late && !specs.some(isWriter)) return fault(late, 'acts after the merge, but no node writes anything to merge.');
-  for (const verifier of specs.filter(({ kind, read }) => kind === 'verifier' && read.length > 0)) {
-    const isUnseen = ({ id, write }: NodeSpec): boolean =>
-      verifier.needs.includes(id) && !write.some((theirs) => verifier.read.some((mine) => mayOverlap(mine, theirs)));
-    const unseen = specs.filter(isWriter).find(isUnseen);
+  for (const verifier of specs.filter(({ kind }) => kind === 'verifier')) {
+    const unseen = specs.find((spec) => isWriter(spec) && verifier.needs.includes(spec.id) && !maySee(verifier, spec));
     if (unseen)
       return fault(verifier, `would see nothing that "${unseen.id}" writes. Add those paths to its read paths.`);
   }

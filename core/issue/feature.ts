@@ -56,7 +56,7 @@ export interface Feature {
 
   onApproved?(record: IssueRecord, approved: Approved): void;
   /** Called whether or not there is a run. */
-  onComments?(record: IssueRecord, comments: Comment[]): void;
+  onComments?(record: IssueRecord, comments: Comment[], commands: Command[]): void;
   /** A command with `--node`, and `/control approve` of what is not a commit. Both return why they were refused. */
   onNodeCommand?(work: Work, command: Command): string | undefined;
   onApproveCommand?(record: IssueRecord, subject: string, comment: Comment): string | undefined;

@@ -53,7 +53,7 @@ function observe(context: Context, { snapshot, commands, workflow }: IntakeEvent
   if (receipt && snapshot.mergeChecks) noteMergeChecks(receipt, snapshot.mergeChecks, settings, now);
   if (isActive(record) && record.run.workflow !== workflow) stopRun(record, 'terminated', TERMINATED);
   if (snapshot.open) judgeLabels(context, snapshot, workflow);
-  for (const feature of featuresOf(record)) feature.onComments?.(record, snapshot.comments);
+  for (const feature of featuresOf(record)) feature.onComments?.(record, snapshot.comments, commands);
 
   if (!snapshot.open) stopRun(record, 'closed', ISSUE_CLOSED);
   else if (!isApproved(snapshot)) stopRun(record, 'unlabelled', 'The label was removed.');

@@ -37,7 +37,7 @@ export function graphSoFar(facts: GraphFacts, choices: Choices): string {
   const rules = [
     'Its nodes do the work. Those that have started go on while you decide. Your working directory is read-only and has none of their changes.',
     'To re-plan, end with the status "graph" and the whole new list of nodes. A node that you leave out is stopped and its work dropped. One that you repeat exactly keeps its result, even a failure; one that you change starts afresh.',
-    'To fix what a verifier rejected, add a writer that needs the one at fault, and let the verifier need it too. A verifier cannot be dropped or changed, and must need every writer that you add or change.',
+    'To fix what a verifier rejected, add a writer that needs the one at fault, and let the verifier need it too. A verifier cannot be dropped or changed, and must need every writer that you add or change, unless its read paths leave that one out.',
     'To direct nodes and keep their work, end with the status "graph" and no nodes: "redirect" gives one a message, even in mid-turn or after it has ended, and "stop" halts one until a maintainer retries it.',
     mayAskSpecialist &&
       'For a second opinion, end with the status "graph" and only "specialist". It starts in a fresh context, with the work and the reports of the nodes that have passed. You may ask once.',

@@ -157,6 +157,18 @@ test.each([
   expect(replanProblem(graph, validate(nodes).specs)).toContain(problem);
 });
 
+test('the coordinator may mend one part without the verifier of another, and reword a node within its own paths', () => {
+  const [api, rest] = [writer('api', { read: ['docs'] }), writer('rest', { write: ['ui/**', '**/*.md'] })];
+  const [ofApi, ofUi] = [verifier('of-api', ['api'], { read: ['api'] }), verifier('of-ui', ['rest'], { read: ['ui'] })];
+  const { graph } = new Simulation([api, rest, ofApi, ofUi]);
+  const fix = writer('fix', { write: ['ui/**'], needs: ['rest'] });
+  expect(
+    replanProblem(graph, validate([api, rest, fix, ofApi, { ...ofUi, needs: ['rest', 'fix'] }]).specs),
+  ).toBeUndefined();
+  const alone = new Simulation([api, rest]).graph;
+  expect(replanProblem(alone, validate([api, { ...rest, objective: 'Try again' }]).specs)).toBeUndefined();
+});
+
 test('a verifier that would see nothing of a writer is refused', () => {
   expect(validate([writer('a'), verifier('check', ['a'], { read: ['docs'] })]).problem).toContain(
     'would see nothing that "a" writes',
@@ -179,7 +191,7 @@ test('the coordinator waits for an effect that has begun, and every node holds w
 });
 
 describe('effects after the merge', () => {
-  function merged() {
+  function merged(closedAt = 5000) {
     const simulation = new Simulation([writer('a'), deploy(), { ...deploy(), id: 'notify' }]);
     simulation.runOut();
     const made = {
@@ -193,7 +205,12 @@ describe('effects after the merge', () => {
       { pullRequest: 2, onBase: true, headSha: 'joined', mergeChecks: { outcome: 'passed' } },
     ];
     const comments = [];
-    const snapshot = { ...simulation.snapshot, open: false, pull: { number: 2, state: 'merged' }, comments };
+    const snapshot = {
+      ...simulation.snapshot,
+      open: false,
+      pull: { number: 2, state: 'merged', closedAt: new Date(closedAt).toISOString() },
+      comments,
+    };
     const say = (...bodies) => {
       for (const body of bodies)
         comments.push({
@@ -205,7 +222,7 @@ describe('effects after the merge', () => {
         });
       return simulation.assess([], snapshot).step.name;
     };
-    return { simulation, say };
+    return { simulation, say, snapshot };
   }
 
   test('an approval is used once, also when the files have expired since', () => {
@@ -219,6 +236,32 @@ describe('effects after the merge', () => {
 
   test.each(['/control stop', '/control stop --node deploy'])('%s calls one off', (stop) => {
     expect(merged().say('/control approve deploy', stop)).toBe('end');
+  });
+
+  test("an operator's stop calls one off", () => {
+    const { simulation, say, snapshot } = merged();
+    say('/control approve deploy');
+    expect(simulation.assess([{ name: 'stop' }], snapshot).step.name).toBe('end');
+  });
+
+  test('a comment from before the merge that the run did not take approves nothing', () => {
+    expect(merged(9000).say('/control approve deploy')).toBe('end');
+  });
+
+  test('an approval that is read together with failed checks must be given again', () => {
+    const { simulation, say } = merged();
+    simulation.record.receipts[0].mergeChecks = { outcome: 'failed', checks: [] };
+    expect([say('/control approve deploy'), say('/control approve deploy')]).toEqual(['end', 'effect']);
+  });
+
+  test('a new label withdraws an approval', () => {
+    const simulation = new Simulation([writer('a'), deploy()]);
+    simulation.approve('deploy', 1000);
+    expect(simulation.graph.nodes[1].approval).toBeDefined();
+    simulation.work.messages.push({ id: 'task', kind: 'task', seen: true });
+    const labelings = [{ ...simulation.snapshot.labelings[0], eventId: 2 }];
+    simulation.assess([], { ...simulation.snapshot, labelings, text: { digest: 'digest', title: 'Title', body: '' } });
+    expect(simulation.graph.nodes[1].approval).toBeUndefined();
   });
 
   test('one that is acting keeps its turn when an earlier one is approved', () => {
