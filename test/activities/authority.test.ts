@@ -112,13 +112,14 @@ describe('with a token', () => {
 
 describe('as a GitHub App on GitHub Enterprise', () => {
   const world = useActivities(({ github }) => ({
-    app: { tokenLifetimeMs: 3000 },
+    // A token is used for half of its life, and the other half must outlast a slow push.
+    app: { tokenLifetimeMs: 8000 },
     config: { github: { api_url: `${github.url}/api/v3/` } },
   }));
 
   test('a session that outlasts its installation token is still pushed and reported', async () => {
     const issue = await world.label('Fix the total', {
-      agent: turns([run(`sleep 4; ${FIX}`), done()]),
+      agent: turns([run(`sleep 9; ${FIX}`), done()]),
     });
     await issue.reaches('in-review');
     expect(issue.pulls).toMatchObject([{ author: 'control[bot]' }]);

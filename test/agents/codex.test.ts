@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { eventually } from '../support/eventually.ts';
 import { DONE, openRig, steps } from './rig.ts';
 
 test('a request for approval is refused at once, and the turn goes on', async () => {
@@ -53,9 +54,14 @@ test('a patch shows in the transcript', async () => {
 });
 
 test('a command that outlasts one wait is still one step of the script', async () => {
-  const slow = { tool: 'exec_command', arguments: { cmd: 'sleep 0.8; echo finished', yield_time_ms: 250 } };
+  const cmd = 'until [ -e go ]; do sleep 0.05; done; echo finished';
+  const slow = { tool: 'exec_command', arguments: { cmd, yield_time_ms: 250 } };
   const rig = await openRig('codex', steps(slow, { result: DONE }));
-  expect(await rig.start().end).toMatchObject({ ended: 'result' });
+  const turn = rig.start();
+  // A call costs 120 tokens, and each further wait is charged to it.
+  await eventually(() => expect(rig.model.calls[0].tokens).toBeGreaterThan(120));
+  writeFileSync(join(rig.workspace, 'go'), '');
+  expect(await turn.end).toMatchObject({ ended: 'result' });
   expect(rig.model.calls).toHaveLength(2);
   expect(rig.model.calls[1].outputs).toEqual([expect.stringMatching(/Process running.*finished/s)]);
   expect(rig.tokens()).toBe(rig.model.calls[0].tokens + rig.model.calls[1].tokens);

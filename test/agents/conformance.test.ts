@@ -45,6 +45,8 @@ describe.each(AGENT_KINDS)('%s', (kind) => {
     });
     const first = rig.start();
     await eventually(() => expect(existsSync(join(rig.workspace, 'started'))).toBe(true));
+    // An agent writes its conversation in the background.
+    await eventually(() => expect(rig.conversationText()).toContain('touch started'));
     const unheard = first.steer('Never delivered');
     first.abort();
     expect(await first.end).toEqual({ ended: 'aborted' });
@@ -54,6 +56,7 @@ describe.each(AGENT_KINDS)('%s', (kind) => {
     const { conversation } = first;
     const second = rig.start({ conversation });
     await eventually(() => expect(rig.model.calls).toHaveLength(2));
+    await eventually(() => expect(rig.conversationText()).toMatch(/"role":"user".*"Go on"/));
     second.abort();
     expect(await second.end).toEqual({ ended: 'aborted' });
     await rig.model.calls[1].closed;

@@ -79,6 +79,12 @@ export async function openRig(kind, script, { driver = 'bubblewrap', quietMs = 6
     return { workspace, home, scratch, box: await sandbox.open({ workspace, home, gateway }) };
   }
 
+  function conversationFile() {
+    const files = globSync(join(rig.home, agent.conversationPaths[0], '**/*.jsonl'));
+    expect(files).toHaveLength(1);
+    return files[0];
+  }
+
   const rig = {
     root,
     sandbox,
@@ -95,11 +101,8 @@ export async function openRig(kind, script, { driver = 'bubblewrap', quietMs = 6
       rmSync(join(rig.home, '..'), { recursive: true });
       Object.assign(rig, next);
     },
-    editConversation(edit) {
-      const [file, ...others] = globSync(join(rig.home, agent.conversationPaths[0], '**/*.jsonl'));
-      expect(others).toEqual([]);
-      writeFileSync(file, edit(readFileSync(file, 'utf8')));
-    },
+    conversationText: () => readFileSync(conversationFile(), 'utf8'),
+    editConversation: (edit) => writeFileSync(conversationFile(), edit(rig.conversationText())),
     start(request = {}) {
       const stop = new AbortController();
       const seen = { events: [], activity: 0, conversation: undefined, abort: () => stop.abort() };

@@ -15,6 +15,8 @@ let issue;
 let mcp;
 beforeAll(async () => {
   mcp = await api.mcp();
+  // A Schedule fires on the hour, and the poll's requests would count as the API's.
+  await world.temporal.schedule.getHandle('discovery').pause();
 });
 afterAll(() => mcp.close());
 const call = async (name, input) => (await mcp.callTool({ name, arguments: input })).structuredContent;
@@ -76,13 +78,19 @@ describe('access', () => {
       [await api.post('run', { issue: `${SHOP}#99` }), 404, 'is not an Issue or a pull request on GitHub'],
       [await api.post('pause', { repo: 'acme/shpo' }), 404, "not among the operator's repos"],
       [await api.post('resume', { repo: 'acme/shpo' }), 404, "not among the operator's repos"],
-      [await api.post('drain', { host: 'nowhere' }), 404, 'There is no host "nowhere"'],
       [await api.send('POST', '/api/stop', { headers: json, body: '{' }), 400, 'JSON'],
       [await api.send('GET', '/api/nothing'), 404, 'There is no route GET /api/nothing'],
       [await api.send('GET', '/api/%zz'), 400, 'url'],
     ];
     for (const [answer, status, text] of answers)
       expect(answer).toEqual({ status, body: { error: expect.stringContaining(text) } });
+    // The answer is 503 until the scheduler has started.
+    await world.eventually(async () =>
+      expect(await api.post('drain', { host: 'nowhere' })).toEqual({
+        status: 404,
+        body: { error: expect.stringContaining('There is no host "nowhere"') },
+      }),
+    );
     expect(world.github.issues(SHOP)).toEqual([]);
   });
 });
@@ -207,9 +215,11 @@ step('the OpenAPI document has every operation, and the answers fit it', async (
     const required = get.parameters
       .filter((parameter) => parameter.required)
       .map(({ name }) => [name, name === 'issue' ? issue.name : 'review']);
-    const { status, body } = await api.send('GET', `${path}?${new URLSearchParams(required)}`);
-    ajv.validate(get.responses[200].content['application/json'].schema, body);
-    expect({ path, status, errors: ajv.errors }).toEqual({ path, status: 200, errors: null });
+    await world.eventually(async () => {
+      const { status, body } = await api.send('GET', `${path}?${new URLSearchParams(required)}`);
+      ajv.validate(get.responses[200].content['application/json'].schema, body);
+      expect({ path, status, errors: ajv.errors }).toEqual({ path, status: 200, errors: null });
+    });
   }
 });
 

@@ -39,11 +39,11 @@ describe('after kill -9 and a restart', () => {
       midTurn(world, 'With Codex'),
       midTurn(world, 'With Pi', { labels: ['agent:pi'], edit: `${EDIT}; ${detach}` }),
     ]);
+    await world.eventually(() => expect(processesWith(child.replace(' ', '\0'))).toHaveLength(1));
     for (const issue of Object.values(issues)) {
       await issue.comment('Mind the rounding.');
       await issue.settles();
     }
-    expect(processesWith(child.replace(' ', '\0'))).toHaveLength(1);
     await world.control.kill();
   });
 

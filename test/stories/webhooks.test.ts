@@ -62,7 +62,8 @@ const isStarted = (number) =>
     );
 
 test('a signed webhook, as JSON or as a form, is in Temporal by the time it is answered', async () => {
-  expect(await post(labelled(1))).toMatchObject({ status: 202 });
+  // A server that has only just started may miss the deadline, which gives 503.
+  await world.eventually(async () => expect(await post(labelled(1))).toMatchObject({ status: 202 }));
   const form = new URLSearchParams({ payload: labelled(2) }).toString();
   expect(await post(form, { 'content-type': 'application/x-www-form-urlencoded' })).toMatchObject({ status: 202 });
   expect([await isStarted(1), await isStarted(2)]).toEqual([true, true]);
@@ -108,7 +109,7 @@ test('with Temporal down a webhook gets 503, and both listeners are not ready un
         ['healthz', 'readyz'].map(async (path) => (await fetch(`http://${address}/${path}`)).status),
       ),
     );
-  expect(await health()).toEqual([200, 200, 200, 200]);
+  await world.eventually(async () => expect(await health()).toEqual([200, 200, 200, 200]));
   await temporal.stop();
   expect(await post(labelled(7))).toMatchObject({ status: 503 });
   expect(await health()).toEqual([200, 503, 200, 503]);
