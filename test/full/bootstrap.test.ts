@@ -167,7 +167,7 @@ describe('on a fresh machine with micromamba', () => {
     expect(JSON.parse(report).path.slice(0, PATH.length)).toBe(PATH);
   });
 
-  test('tests get Node 24 first, their arguments, and no keys', async () => {
+  test('tests get the pinned Claude Code and Node 24 first, their arguments, and no keys', async () => {
     await put(join(checkout, 'scripts/fetch-github-description'), '#!/bin/sh\n');
     const jest = 'console.log(JSON.stringify({ args: process.argv, env: process.env }))';
     await put(join(checkout, 'node_modules/jest/bin/jest.js'), jest);
@@ -176,7 +176,8 @@ describe('on a fresh machine with micromamba', () => {
     const { args, env } = JSON.parse((await run('scripts/test', ['-t', 'a b'], { env: planted })).stdout);
     expect(args.slice(-2)).toEqual(['-t', 'a b']);
     expect(keys.filter((name) => name in env)).toEqual([]);
-    expect(env.PATH.split(':')[0]).toMatch(/nodejs-24\/bin$/);
+    // Node's own folder may hold another Claude Code, installed globally.
+    expect(env.PATH).toMatch(/^[^:]*claude-code-[\d.]+\/bin:[^:]*nodejs-24\/bin:/);
   });
 
   test(
