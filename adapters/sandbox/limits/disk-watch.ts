@@ -1,8 +1,10 @@
+import { addAbortListener } from 'node:events';
 import { statfsSync } from 'node:fs';
 import { sumBy } from 'es-toolkit';
 import { execa } from 'execa';
 import { MB } from '../../../core/limits.ts';
 import { SYSTEM_PATH } from '../layout.ts';
+import { killIfAlive } from '../process.ts';
 import { bytesWrittenBy, bytesWrittenIn, deletedFilesIn } from './processes.ts';
 import type { Reading } from './reading.ts';
 
@@ -78,10 +80,15 @@ export function watchDisk(bwrap: string, root: string, folders: string[], limitM
 }
 
 /** Both programs complain of files that vanish under them, and still count the rest. */
-async function addUp(bwrap: string, argv: string[], cancelSignal?: AbortSignal, least = 0): Promise<number> {
-  const { stdout = '' } = await execa(bwrap, [...AS_READER, '--', ...argv], {
+async function addUp(bwrap: string, argv: string[], signal?: AbortSignal, least = 0): Promise<number> {
+  const measuring = execa(bwrap, [...AS_READER, '--', ...argv], {
     ...{ env: { PATH: SYSTEM_PATH.join(':') }, extendEnv: false, stdin: 'ignore', stderr: 'ignore', reject: false },
-    ...(cancelSignal && { cancelSignal }),
+    detached: true,
   });
+  // The whole group: bwrap, killed as it starts, leaves a child that waits for it forever and holds the pipe.
+  const killGroup = (): void => void (measuring.pid && killIfAlive(-measuring.pid));
+  const listener = signal && addAbortListener(signal, killGroup);
+  const { stdout = '' } = await measuring;
+  listener?.[Symbol.dispose]();
   return sumBy(stdout.match(/^\d+/gm) ?? [], (kilobytes) => Math.max(Number(kilobytes) * 1024, least));
 }
