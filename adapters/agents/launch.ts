@@ -16,6 +16,8 @@ export const PLACEHOLDER_KEY = 'placeholder';
 export const MODEL_IDLE_MS = 600_000;
 
 export const SHORT_COMMAND = { timeoutMs: 60_000, maxOutputBytes: 1000 };
+/** For one whose output is wanted whole. */
+export const READING_COMMAND = { ...SHORT_COMMAND, maxOutputBytes: 1024 * 1024 };
 
 export interface Launch extends Command {
   /** The configuration in its state folder, by file name. */

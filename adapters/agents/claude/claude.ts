@@ -9,7 +9,7 @@ import type { Command, Mount, OpenSandbox } from '../../sandbox/sandbox.ts';
 import { unlessMissing } from '../../store/disk.ts';
 import { type Addition, mountAdditions } from '../additions.ts';
 import type { TurnRequest } from '../agent.ts';
-import { conversationsOf, INSIDE, MODEL_IDLE_MS, PLACEHOLDER_KEY } from '../launch.ts';
+import { conversationsOf, INSIDE, MODEL_IDLE_MS, PLACEHOLDER_KEY, READING_COMMAND } from '../launch.ts';
 import type { Driver, Prepared } from '../protocol.ts';
 import { findClaude } from './program.ts';
 import { connectStream } from './stream.ts';
@@ -17,7 +17,6 @@ import { connectStream } from './stream.ts';
 const STATE_FOLDER = AGENTS.claude.stateFolder;
 /** It would name the conversations' folder after the workspace's path, which can differ from host to host. */
 const PROJECT = 'workspace';
-const LIMITS = { timeoutMs: 60_000, maxOutputBytes: 1024 * 1024 };
 
 /** The others run at the provider, leave the workspace, wait for a person or start further turns. */
 const TOOLS = 'Bash,Read,Edit,Write,Glob,Grep,NotebookEdit,Skill,Agent';
@@ -141,14 +140,14 @@ async function resumable({ sandbox, conversation, signal }: TurnRequest): Promis
   if (conversation === undefined) return undefined;
   const file = join(sandbox.home, conversationsOf('claude'), PROJECT, `${conversation}.jsonl`);
   const argv = ['/bin/sh', '-c', `[ -f "$1" ] && grep -q '"type":"user".*}$' "$1"`, 'sh', file];
-  return (await runCommand(sandbox, argv, { ...LIMITS, signal })).exitCode === 0 ? conversation : undefined;
+  return (await runCommand(sandbox, argv, { ...READING_COMMAND, signal })).exitCode === 0 ? conversation : undefined;
 }
 
 /** It reads a repository's instructions only together with its settings, and AGENTS.md only if there is no other. */
 async function readInstructions({ sandbox, settings, signal }: TurnRequest): Promise<string> {
   const files = settings.trustsRepo ? ['AGENTS.md'] : ['AGENTS.md', 'CLAUDE.md', '.claude/CLAUDE.md'];
   const { output } = await runCommand(sandbox, ['/bin/sh', '-c', PRINT_EACH_ONCE, 'sh', ...files], {
-    ...LIMITS,
+    ...READING_COMMAND,
     signal,
   });
   return output.trim() && `# The repository's instructions\n\n${output}`;

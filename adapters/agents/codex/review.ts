@@ -5,11 +5,10 @@ import { clip } from '../../../core/wording/text.ts';
 import { parseObject } from '../../gateway/json.ts';
 import { runCommand } from '../../sandbox/run-command.ts';
 import type { Turn, TurnEnd, TurnRequest } from '../agent.ts';
-import { conversationsOf } from '../launch.ts';
+import { conversationsOf, READING_COMMAND } from '../launch.ts';
 import type { Driver } from '../protocol.ts';
 import { startTurn } from '../turn.ts';
 
-const LIMITS = { timeoutMs: 60_000, maxOutputBytes: 1024 * 1024 };
 const LAST_REVIEW = `find "$1" -name "rollout-*-$2.jsonl" -exec grep -hF '"type":"ExitedReviewMode"' {} + | tail -n 1`;
 
 const reviewOutput = z.object({
@@ -64,7 +63,7 @@ async function runReview(driver: Driver, request: TurnRequest): Promise<TurnEnd>
 async function savedReview({ sandbox }: TurnRequest, thread: string): Promise<TurnEnd> {
   // Inside the sandbox, because the agent can plant links in its home.
   const sessions = join(sandbox.home, conversationsOf('codex'));
-  const saved = await runCommand(sandbox, ['/bin/sh', '-c', LAST_REVIEW, 'sh', sessions, thread], LIMITS);
+  const saved = await runCommand(sandbox, ['/bin/sh', '-c', LAST_REVIEW, 'sh', sessions, thread], READING_COMMAND);
   return endOfReview(saved.output, sandbox.workspace);
 }
 
