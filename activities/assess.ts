@@ -1,6 +1,5 @@
 import { unlessStatus } from '../adapters/github/errors.ts';
 import { readRepository } from '../adapters/github/repository.ts';
-import { updateJournal } from '../adapters/store/journals.ts';
 import { saveMessage } from '../adapters/store/messages.ts';
 import { parseCommand } from '../core/commands.ts';
 import { decide } from '../core/decide.ts';
@@ -9,23 +8,22 @@ import { commentId } from '../core/issue/acknowledgements.ts';
 import { newApproval, taskId } from '../core/issue/approve.ts';
 import { leftOutOf } from '../core/issue/conversation.ts';
 import { basisOf } from '../core/issue/intake.ts';
-import { hasStarted } from '../core/issue/participants.ts';
+import { countKept, hasStarted } from '../core/issue/participants.ts';
 import { approvalOf, type IssueRecord } from '../core/issue/record.ts';
 import { costOf, tokensSpent } from '../core/issue/spend.ts';
 import { unreadBy } from '../core/issue/without-run.ts';
-import { enterApproval, enterCommand, enteredAt, type Journal } from '../core/journal.ts';
 import type { Command, IssueStatus, Status } from '../core/messages.ts';
 import { type IssueRef, issueId, issueName, issueOfBranch } from '../core/names.ts';
 import { receiptOf } from '../core/pull/after-merge.ts';
 import type { Gone, Snapshot } from '../core/snapshot.ts';
 import { type Assessment, timingOf } from '../core/step.ts';
-import { factsBehind } from '../core/wording/facts.ts';
 import { acknowledgeAll } from './acknowledge.ts';
 import { announceIssue, type NotifyPorts } from './announce.ts';
 import { gatherContext } from './context.ts';
 import { shortDigest } from './digest.ts';
 import { featureDetails, featureStatus } from './features.ts';
 import type { Job } from './job.ts';
+import { journalDecision } from './journal-decision.ts';
 import type { Ports } from './ports.ts';
 import { priceOldAttempts } from './prices.ts';
 import { updateWatch } from './pull/watch.ts';
@@ -72,8 +70,7 @@ export async function assess(ports: AssessPorts, job: Job, input: AssessInput): 
   if (!('gone' in snapshot))
     await acknowledgeAll(ports, job, record).catch((error: unknown) => isIdle && Promise.reject(error));
   const status = describe(ports, record, snapshot, decided);
-  const decision = { step: step.name, status, facts: factsBehind(snapshot, record) };
-  const since = await journalDecision(ports, record, decision, commands);
+  const since = await journalDecision(ports, { before, record, snapshot, step, status, workflow, commands });
   // The Issue can no longer be commented on, but receivers must still be told that it stopped.
   if ('gone' in snapshot && hasRun) await announceIssue(ports, job, record, status);
   return {
@@ -128,6 +125,7 @@ function describe(ports: AssessPorts, record: IssueRecord, snapshot: Snapshot | 
     url,
     phase: decided.phase,
     reason: redactor.line(decided.reason, 1000),
+    need: decided.need,
     workflowId: issueId(record),
     agent: record.run.agent ?? null,
     pullRequest: record.work.delivery.pull?.url ?? null,
@@ -140,28 +138,7 @@ function describe(ports: AssessPorts, record: IssueRecord, snapshot: Snapshot | 
     ...featureStatus(record),
     evidence: verdict && evidenceOf(record, verdict),
     receipt: receiptOf(record),
+    keptMessages: countKept(record) || undefined,
     note: record.work.note,
   };
-}
-
-/**
- * Keeps what `explain` shows: the decision with its facts, and who has approved or commanded what.
- * Returns since when the Issue has shown that phase, which a new workflow cannot know.
- */
-async function journalDecision(
-  { store, redactor }: Ports<'store' | 'redactor'>,
-  record: IssueRecord,
-  decision: NonNullable<Journal['decision']>,
-  commands: Command[],
-): Promise<string | undefined> {
-  const approval = record.approvals.at(-1);
-  if (!approval) return undefined;
-  const facts = decision.facts.map(({ name, value }) => ({ name, value: redactor.scrub(value) }));
-  return updateJournal(store, record, (journal) => {
-    enterApproval(journal, approval);
-    for (const command of commands)
-      enterCommand(journal, { ...command, text: redactor.scrub(command.text ?? '') }, new Date().toISOString());
-    journal.decision = { ...decision, facts };
-    return enteredAt(journal, decision.status.phase);
-  });
 }

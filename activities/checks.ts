@@ -1,5 +1,6 @@
 import { mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
+import { noop } from 'es-toolkit';
 import { z } from 'zod';
 import { changesBetween, mayTouch } from '../adapters/git/changes.ts';
 import { parseJson } from '../adapters/store/documents.ts';
@@ -12,6 +13,7 @@ import type { IssueRecord } from '../core/issue/record.ts';
 import { roleId } from '../core/issue/role.ts';
 import { issueName } from '../core/names.ts';
 import { keys } from '../core/store-keys.ts';
+import { CheckOutputs, type Purpose } from './check-outputs.ts';
 import { shortDigest } from './digest.ts';
 import type { OnBase } from './origin.ts';
 import type { Ports } from './ports.ts';
@@ -36,6 +38,8 @@ interface CheckOptions {
   keepsGoing?: boolean;
   env?: Record<string, string>;
   progress?: Progress;
+  /** With this, the checks' output is kept for people to read. */
+  purpose?: Purpose | undefined;
 }
 
 /** Runs commands on a clean checkout of a commit, after the base's `install` and `setup` and beside its services. */
@@ -43,13 +47,14 @@ export async function checkCommit(
   { ports, record, mirror, remote: { signal }, base, staging, scratch }: CheckContext,
   commit: string,
   commands: string[],
-  { keepsGoing = false, env = { CONTROL_ISSUE: issueName(record) }, progress }: CheckOptions = {},
+  { keepsGoing = false, env = { CONTROL_ISSUE: issueName(record) }, progress, purpose }: CheckOptions = {},
 ): Promise<Built> {
   if (commands.length === 0) return { ...NOTHING_RUN, altered: [] };
   const { upstream, policy } = base;
   const folder = await mkdtemp(join(scratch, 'checkout-'));
   const checkout = new Checkout({ folder, scratch, sandbox: ports.sandbox, mirror, env });
   const { branch } = record.work;
+  const outputs = new CheckOutputs();
   const built = await runChecks(ports, {
     checkout,
     upstream,
@@ -59,9 +64,18 @@ export async function checkCommit(
     policy,
     commands,
     keepsGoing,
-    progress,
+    progress: {
+      onStart: noop,
+      onOutput: noop,
+      ...progress,
+      onEnd(check, ending) {
+        outputs.onEnd(check, ending);
+        progress?.onEnd?.(check, ending);
+      },
+    },
     signal,
   });
+  if (purpose) await outputs.save(ports.store, record, purpose, built);
   // With its dependencies, removing it takes seconds.
   if (policy.install.length + policy.setup.length > 0) await ports.host.discard(folder);
   return built;

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { readBase } from '../adapters/github/branch.ts';
 import type { RepoApi } from '../adapters/github/client.ts';
+import { readDiff, saveDiff } from '../adapters/store/diffs.ts';
 import type { Candidate } from '../core/issue/state.ts';
 import { short } from '../core/names.ts';
 import { keys } from '../core/store-keys.ts';
@@ -48,5 +49,7 @@ export async function signOnGitHub(
     keys.verifyLog(record, sha),
     (await ports.store.read(keys.verifyLog(record, candidate.sha))) ?? '',
   );
+  const diff = await readDiff(ports.store, keys.commitDiff(record));
+  if (diff?.sha === candidate.sha) await saveDiff(ports.store, keys.commitDiff(record), { ...diff, sha });
   return { sha };
 }

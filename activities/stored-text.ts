@@ -5,8 +5,7 @@ import type { AgentResult } from '../config/agent-result.ts';
 import { withoutInvisible } from '../core/invisible.ts';
 import type { Message } from '../core/issue/conversation.ts';
 import type { IssueRecord } from '../core/issue/record.ts';
-import type { SpokenMessage } from '../core/wording/prompt.ts';
-import { withContext } from '../core/wording/prompt.ts';
+import { type SpokenMessage, withContext } from '../core/wording/prompt.ts';
 import type { Ports } from './ports.ts';
 
 /** A stored message's text as GitHub shows it. One that 0.1.0 may have stored as it was written is filtered now. */

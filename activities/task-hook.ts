@@ -17,6 +17,6 @@ export async function failingHook(
     ...identityOf(record, { role: COORDINATOR, session }),
     CONTROL_RESULT: JSON.stringify((await readResult(ports, record, result)) ?? {}),
   };
-  const run = await checkCommit(ctx, sha, hook, { env });
+  const run = await checkCommit(ctx, sha, hook, { env, purpose: { kind: 'hook', sha, session } });
   return failureIn(run) && run;
 }

@@ -1,9 +1,11 @@
 import { inspectChange } from '../adapters/git/inspect.ts';
 import { forkPointIfAny, measureFrom } from '../adapters/git/measure.ts';
 import { withMarkers } from '../adapters/git/merge.ts';
+import { saveDiff } from '../adapters/store/diffs.ts';
 import { LfsObjects } from '../adapters/store/lfs-objects.ts';
 import type { Built } from '../adapters/workspaces/build.ts';
 import { failureIn } from '../adapters/workspaces/commands.ts';
+import { messageOf } from '../core/errors.ts';
 import { pathsToKeepTo } from '../core/features.ts';
 import type { VerifyEvent } from '../core/issue/events.ts';
 import { type IssueRecord, isActive } from '../core/issue/record.ts';
@@ -15,7 +17,9 @@ import { keys } from '../core/store-keys.ts';
 import { fileList } from '../core/wording/checks.ts';
 import { clipStart } from '../core/wording/text.ts';
 import { stageCandidate } from './candidate.ts';
+import { CheckOutputs, logOf } from './check-outputs.ts';
 import { type CheckContext, type CheckPorts, checkBase, commandsFor } from './checks.ts';
+import { diffBetween } from './diff.ts';
 import { saveRequests, withAgentsReason } from './evidence/ask-agent.ts';
 import { examineOwn } from './evidence/examine.ts';
 import { runAndRead } from './evidence/run.ts';
@@ -28,6 +32,8 @@ import { whileWanted } from './record-watch.ts';
 import { failingHook } from './task-hook.ts';
 
 type VerifyPorts = BasePorts & CheckPorts & Ports<'records' | 'mirrors' | 'log'>;
+
+const PATHS_TO_ALLOW = 10;
 
 /** Checks a candidate against the base branch's policy, and writes the verdict to the record. */
 export async function verify(ports: VerifyPorts, job: Job, { issue, sha }: CommitInput): Promise<StepEnd> {
@@ -50,6 +56,9 @@ async function evaluate(ctx: OnBase<VerifyPorts>, candidate: Candidate): Promise
   if (await needsReplay(ctx, base.head, candidate)) return { type: 'base-rewritten', sha };
 
   await stageCandidate(ctx, candidate);
+  const fork = await forkPointIfAny(staging, base.head, sha);
+  await keepDiff(ctx, fork ?? base.head, sha).catch((error: unknown) => ports.log.warn(messageOf(error)));
+  const purpose = { kind: 'verification', sha, session: candidate.session } as const;
   const allowedPaths = record.work.allowedPaths.map(({ path }) => path);
   const rejection = await inspectChange(staging, candidate, {
     protectedPaths: base.policy.protected_paths,
@@ -61,18 +70,25 @@ async function evaluate(ctx: OnBase<VerifyPorts>, candidate: Candidate): Promise
   });
   if (rejection) {
     const reason = redactor.scrub(rejection.reason);
-    return { type: 'change-rejected', sha, kind: rejection.kind, reason, allowedPaths: allowedPaths.length };
+    await new CheckOutputs().save(
+      store,
+      record,
+      purpose,
+      failedRun('the inspection of the change', 'refused it', reason),
+    );
+    const paths = rejection.paths?.filter((path) => path === redactor.line(path, 200)).slice(0, PATHS_TO_ALLOW);
+    return { type: 'change-rejected', sha, kind: rejection.kind, reason, paths, allowedPaths: allowedPaths.length };
   }
 
   const unresolved = await withMarkers(staging, sha, record.work.edits.conflicts);
-  const fork = await forkPointIfAny(staging, base.head, sha);
   const measure = await measureFrom(staging, fork, sha, base.policy.route);
   const unplanned = planBeforeVerifying(record, base.policy, sha, measure);
   if (unplanned) return unplanned;
   const { commands, skipped } = await commandsFor(ctx, fork, sha);
   const early = unresolved.length > 0 ? markersLeft(unresolved) : await failingHook(ctx, candidate);
-  const run = early ? { ...early, results: [] } : await runAndRead(ctx, sha, commands);
-  const log = [run.output.trimEnd(), run.advice].filter(Boolean).join('\n\n');
+  const run = early ? { ...early, results: [] } : await runAndRead(ctx, sha, commands, { purpose });
+  if (early && unresolved.length > 0) await new CheckOutputs().save(store, record, purpose, early);
+  const log = logOf(run);
   await store.write(keys.verifyLog(record, sha), log);
   const found = {
     checks: run.checks,
@@ -113,8 +129,20 @@ async function compareWithBase(
   return { sha: fork, passed, outcome, isSameFailure: !passed && isSameFailure(output, run.output) };
 }
 
+async function keepDiff({ ports, record, staging }: CheckContext, from: string, sha: string): Promise<void> {
+  const about = { at: new Date().toISOString(), round: record.work.round, attempt: record.lastAttempt, from, sha };
+  await saveDiff(ports.store, keys.commitDiff(record), { ...about, ...(await diffBetween(ports, staging, from, sha)) });
+}
+
 function markersLeft(paths: string[]): Built {
-  const check = { command: 'the search for conflict markers', outcome: 'found some', passed: false };
-  const output = `Conflict markers are left in:\n${paths.join('\n')}`;
-  return { checks: [{ stage: 'verify', ...check }], output, advice: '', altered: [] };
+  return failedRun(
+    'the search for conflict markers',
+    'found some',
+    `Conflict markers are left in:\n${paths.join('\n')}`,
+  );
+}
+
+/** For a check of Control's own. */
+function failedRun(command: string, outcome: string, output: string): Built {
+  return { checks: [{ stage: 'verify', command, outcome, passed: false }], output, advice: '', altered: [] };
 }

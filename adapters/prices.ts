@@ -1,8 +1,7 @@
 import { maxBy } from 'es-toolkit';
 import type { Config } from '../config/control-schema.ts';
 import type { Price, Rates } from '../core/cost.ts';
-import type { ListedRates, Listing } from './agents/catalogue.ts';
-import { isByMaker, isServedAt, readCatalogue } from './agents/catalogue.ts';
+import { isByMaker, isServedAt, type ListedRates, type Listing, readCatalogue } from './agents/catalogue.ts';
 
 type PriceSettings = Pick<Config, 'agents' | 'endpoints' | 'prices'>;
 

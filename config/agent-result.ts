@@ -1,15 +1,13 @@
 import { z } from 'zod';
 import type { Deferred, Intent } from '../core/contract/outcome.ts';
 import type { Report } from '../core/graph/report.ts';
-import type { GraphDraft, NodeDraft } from '../core/graph/spec.ts';
-import { MAX_NODES } from '../core/graph/spec.ts';
+import { type GraphDraft, MAX_NODES, type NodeDraft } from '../core/graph/spec.ts';
 import { ANSWER_OUTCOMES } from '../core/issue/conversation.ts';
 import type { Claims } from '../core/issue/events.ts';
 import { EFFORTS } from '../core/model.ts';
 import type { Finding } from '../core/providers/inventory.ts';
 import { clip, oneLine } from '../core/wording/text.ts';
-import type { DraftedPlan } from './drafted-plan.ts';
-import { readPlan } from './drafted-plan.ts';
+import { type DraftedPlan, readPlan } from './drafted-plan.ts';
 import { graphSchema, nodeSchema } from './graph.ts';
 import { intentFields, list, readIntent, words } from './intent.ts';
 

@@ -1,7 +1,6 @@
 import { AGENTS, type AgentKind, kindsSpeaking } from '../core/agent-kinds.ts';
 import { SetupError } from '../core/errors.ts';
-import type { ModelApi } from '../core/model.ts';
-import { DEFAULT_MODELS } from '../core/model.ts';
+import { DEFAULT_MODELS, type ModelApi } from '../core/model.ts';
 import type { Config } from './control-schema.ts';
 import type { Environment } from './secrets.ts';
 

@@ -1,12 +1,19 @@
 import { z } from 'zod';
 import { findFenced } from '../core/fenced.ts';
-import type { Presets } from '../core/graph/spec.ts';
-import { GRAPH_BLOCK, MAX_NODES, ROLE_KINDS } from '../core/graph/spec.ts';
-import type { Surroundings } from '../core/graph/validate.ts';
-import { validateGraph } from '../core/graph/validate.ts';
+import { GRAPH_BLOCK, MAX_NODES, type Presets, ROLE_KINDS } from '../core/graph/spec.ts';
+import { type Surroundings, validateGraph } from '../core/graph/validate.ts';
 import { EFFORTS } from '../core/model.ts';
-import type { Contradictions } from './fields.ts';
-import { commands, expectedKeyOf, name, named, oneOf, pathPattern, section, text } from './fields.ts';
+import {
+  type Contradictions,
+  commands,
+  expectedKeyOf,
+  name,
+  named,
+  oneOf,
+  pathPattern,
+  section,
+  text,
+} from './fields.ts';
 import { type Parsed, parseYaml } from './yaml-file.ts';
 
 // A graph lives in the Issue's record, which must stay small.

@@ -1,7 +1,6 @@
 import { type ChallengeEvent, challengeHandlers } from './contract/challenge.ts';
 import { type OutcomeEvent, outcomeHandlers } from './contract/outcome-feature.ts';
-import type { MergeEffectEvent } from './graph/after-merge.ts';
-import { mergeEffectHandlers } from './graph/after-merge.ts';
+import { type MergeEffectEvent, mergeEffectHandlers } from './graph/after-merge.ts';
 import { type GraphEvent, graphHandlers } from './graph/events.ts';
 import { acknowledgementHandlers } from './issue/acknowledgements.ts';
 import { damageHandlers } from './issue/damage.ts';
@@ -16,8 +15,7 @@ import { sessionHandlers } from './issue/session-events.ts';
 import { spendHandlers } from './issue/spend.ts';
 import { syncHandlers } from './issue/syncing.ts';
 import { verifyHandlers } from './issue/verification.ts';
-import type { PlanEvent } from './plan/events.ts';
-import { planHandlers } from './plan/events.ts';
+import { type PlanEvent, planHandlers } from './plan/events.ts';
 import type { Settings } from './settings.ts';
 
 export type IssueEvent = MainEvent | PlanEvent | GraphEvent | MergeEffectEvent | ChallengeEvent | OutcomeEvent;

@@ -1,4 +1,4 @@
-const MAX_PATH = 500;
+import { MAX_PATH_LENGTH } from './messages.ts';
 
 export type CommentCommand =
   | { name: 'stop' | 'retry'; node?: string }
@@ -24,7 +24,7 @@ export function parseCommand(body: string): CommentCommand | undefined {
   if (address) return { name: 'unknown' };
   if (name === 'retry') return { name };
   if (name === 'outcome') return { name, text: rest };
-  if (name === 'allow' && subject && subject.length <= MAX_PATH) return { name, path: subject };
+  if (name === 'allow' && subject && subject.length <= MAX_PATH_LENGTH) return { name, path: subject };
   if (name === 'approve' && /^[\w-]{1,64}\.?$/.test(subject))
     return { name, subject: subject.toLowerCase().replace('.', '') };
   return { name: 'unknown' };

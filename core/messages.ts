@@ -2,6 +2,7 @@
 
 import type { ChangeEvidence } from './evidence/evidence.ts';
 import type { NodeView } from './graph/view.ts';
+import type { Need } from './needs.ts';
 import type { Receipt } from './pull/receipt.ts';
 
 export const PHASES = [
@@ -25,6 +26,13 @@ export function isPassing(phase: Phase): boolean {
 export interface Status {
   phase: Phase;
   reason: string;
+  /** Set when it waits for a person, which it can also do in review or while other nodes work. */
+  need?: Need | undefined;
+}
+
+/** Whether it belongs in the inbox. */
+export function waitsForPerson({ phase, need }: Status): boolean {
+  return phase === 'needs-you' || (need !== undefined && phase !== 'stopped');
 }
 
 /** The answer to an Issue's `status` query, and its workflow's memo. */
@@ -51,6 +59,8 @@ export interface IssueStatus extends Status {
   evidence?: ChangeEvidence | undefined;
   /** Once the pull request is merged. */
   receipt?: Receipt;
+  /** How many people's messages the agent has not had yet. */
+  keptMessages?: number | undefined;
   /** About the last signal that was ignored. */
   note?: string;
 }
@@ -65,7 +75,8 @@ export const WAITING_FOR_SLOT = 'Waiting for a slot.';
 
 export const MAX_TELL_LENGTH = 16_384;
 
-export const COMMAND_NAMES = ['stop', 'retry', 'tell'] as const;
+export const COMMAND_NAMES = ['stop', 'retry', 'tell', 'approve', 'allow'] as const;
+export const MAX_PATH_LENGTH = 500;
 
 export interface Command {
   id: string;
@@ -74,7 +85,15 @@ export interface Command {
   text?: string;
   /** For one node of the graph, not the whole Issue. */
   node?: string | undefined;
+  /** What is approved, or the path that is allowed. */
+  subject?: string;
+  /** When an approval was given, and to which version of a plan. */
+  at?: string;
+  version?: number | undefined;
 }
+
+/** As the API sends it. Two with the same `key` are carried out once. */
+export type SentCommand = Omit<Command, 'id'> & { key?: string | undefined };
 
 /** The type of the failure that asks for a wait. Its details: the milliseconds, and whether news may end it. */
 export const RATE_LIMITED = 'RateLimited';

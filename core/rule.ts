@@ -1,5 +1,6 @@
 import type { OpenSession } from './issue/conversation.ts';
 import type { ActiveRecord, IssueRecord } from './issue/record.ts';
+import type { Need } from './needs.ts';
 import type { Settings } from './settings.ts';
 import type { Snapshot } from './snapshot.ts';
 import type { Decision, SessionStep, Step } from './step.ts';
@@ -27,8 +28,8 @@ export function firstDecision<Given>(rules: Rule<Given>[], facts: Given): Decisi
 }
 
 /** Unless it comes from the record's blocker, this is decided again on each pass, and ends with its cause. */
-export function needsYou(reason: string, step: Step = { name: 'wait' }): Decision {
-  return { step, phase: 'needs-you', reason };
+export function needsYou(need: Need, reason: string, step: Step = { name: 'wait' }): Decision {
+  return { step, phase: 'needs-you', reason, need };
 }
 
 export function queuedFor(forMs: number, reason: string): Decision {
@@ -52,5 +53,8 @@ export function runReview(
 }
 
 export function agentIsGone(agent: string): Decision {
-  return needsYou(`The agent "${agent}" is no longer in the operator's configuration.`, { name: 'wait', polls: true });
+  return needsYou('provider', `The agent "${agent}" is no longer in the operator's configuration.`, {
+    name: 'wait',
+    polls: true,
+  });
 }

@@ -2,6 +2,7 @@ import { type IssueKey as Issue, issueId } from './names.ts';
 
 /** Where everything lives in the store. Retention removes only what is below `issueFiles`, `baseChecks`, `days` and `damagedFiles`. */
 export const keys = {
+  records: 'records',
   record: (issue: Issue): string => `records/${issueId(issue)}`,
   copy: (key: string): string => `copies/${key}`,
   damagedFiles: 'damaged',
@@ -41,6 +42,12 @@ export const keys = {
   candidate: (issue: Issue, sha: string): string => `${keys.files(issue)}/candidates/${sha}.bundle`,
   lfsObjects: (issue: Issue): string => `${keys.files(issue)}/lfs`,
   lfsObject: (issue: Issue, oid: string): string => `${keys.lfsObjects(issue)}/${oid}`,
+  checkRuns: (issue: Issue): string => `${keys.files(issue)}/checks`,
+  checkRun: (issue: Issue, id: string): string => `${keys.checkRuns(issue)}/${id}.json`,
+  diffs: (issue: Issue): string => `${keys.files(issue)}/diffs`,
+  commitDiff: (issue: Issue): string => `${keys.diffs(issue)}/commit.json`,
+  workspaceDiff: (issue: Issue, node?: string): string =>
+    `${keys.diffs(issue)}/workspace${node ? `-${node}` : ''}.json`,
   baseLog: (issue: Issue, sha: string): string => `${keys.files(issue)}/candidates/${sha}.base.log`,
   verifyLog: (issue: Issue, sha: string): string => `${keys.files(issue)}/candidates/${sha}.log`,
 };

@@ -1,9 +1,15 @@
+import type { Client } from '@temporalio/client';
+import { noop } from 'es-toolkit';
 import { type FastifyInstance, type FastifyReply, type FastifyServerOptions, fastify } from 'fastify';
+import { MarkdownFilter } from '../adapters/markdown/markdown-filter.ts';
+import type { Store } from '../adapters/store/store.ts';
 import type { Config } from '../config/control-schema.ts';
 import { messageOf, SetupError } from '../core/errors.ts';
 import { type ApiOptions, serveApi } from '../operator/api/api.ts';
 import { type Health, serveHealth } from '../operator/api/health.ts';
-import { OperationError } from '../operator/operations/operation.ts';
+import { IssueStatuses } from '../operator/operations/issue-statuses.ts';
+import { type Context, OperationError } from '../operator/operations/operation.ts';
+import { indexRecords } from '../operator/operations/stats.ts';
 import { serveGitHubWebhooks, type WebhookOptions } from '../webhooks/github.ts';
 import { type SourceOptions, serveSources } from '../webhooks/sources.ts';
 
@@ -38,6 +44,19 @@ export async function startListeners(
   }
   const webhooksUrl = `${await bind(hooks, 'webhooks')}/webhooks/github`;
   return { webhooksUrl, apiUrl: await bind(api, 'api'), token: options.token };
+}
+
+/** What the operations keep in memory to show the Issues quickly. */
+export function openViews(
+  temporal: Client,
+  store: Store,
+  parts: AsyncDisposableStack,
+): Pick<Context, 'statuses' | 'tallies' | 'markdown'> {
+  const statuses = new IssueStatuses(temporal, store);
+  // Reading thousands of journals takes seconds, which the first request should not wait for.
+  statuses.all().catch(noop);
+  const markdown = parts.adopt(new MarkdownFilter(), (filter) => filter.close());
+  return { statuses, tallies: indexRecords(store), markdown };
 }
 
 export function createServer(options: FastifyServerOptions = {}): FastifyInstance {

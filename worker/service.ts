@@ -20,9 +20,8 @@ import { type Environment, Secrets } from '../config/secrets.ts';
 import { SetupError } from '../core/errors.ts';
 import { Redactor } from '../core/redactor.ts';
 import { readOnlyToken } from '../operator/api/access.ts';
-import { IssueStatuses } from '../operator/operations/issue-statuses.ts';
 import { startOwnTemporal, startTemporalUi, uiUrlOf } from './embedded-temporal.ts';
-import { type Listeners, startListeners } from './listeners.ts';
+import { type Listeners, openViews, startListeners } from './listeners.ts';
 import { createLog } from './log.ts';
 import { serverWaiter } from './wait-for-server.ts';
 
@@ -106,7 +105,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
       const token = secrets.apiToken() ?? (await ensureOwnToken(config.data_dir));
       redactor.add(token, readOnlyToken(token));
       if (embedded && config.temporal.ui) parts.use(await startTemporalUi(config, embedded, token));
-      const context = { ...common, temporalUiUrl, statuses: new IssueStatuses(temporal, store) };
+      const context = { ...common, temporalUiUrl, ...openViews(temporal, store, parts) };
       const audit = log.info.bind(log);
       return startListeners({ context, token, webhookSecret, sourceSecrets, audit, warn }, health, parts);
     }

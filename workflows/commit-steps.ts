@@ -1,9 +1,7 @@
 import { sleep } from '@temporalio/workflow';
 import { backoff } from '../core/backoff.ts';
-import type { IssueRef } from '../core/names.ts';
-import { short } from '../core/names.ts';
-import type { CommitStep, StepEnd, Timing } from '../core/step.ts';
-import { MERGE_LOCK_HELD } from '../core/step.ts';
+import { type IssueRef, short } from '../core/names.ts';
+import { type CommitStep, MERGE_LOCK_HELD, type StepEnd, type Timing } from '../core/step.ts';
 import { onAnyWorker, onVerifyQueue } from './activities.ts';
 
 const MERGE_LOCK_TRIES = 20;

@@ -2,7 +2,7 @@
 // Temporal checks no input, so the handlers do.
 
 import { defineQuery, defineSignal, defineUpdate } from '@temporalio/workflow';
-import type { Command, IssueStatus } from '../core/messages.ts';
+import type { IssueStatus, SentCommand } from '../core/messages.ts';
 import type {
   Admission,
   Enqueue,
@@ -28,8 +28,8 @@ export const wakeSignal = defineSignal<[cause?: string]>('wake');
 export const stopAction = defineAction<[only?: { node: string }]>('stop');
 export const retryAction = defineAction<[]>('retry');
 export const tellAction = defineAction<[message: string | { node: string; text: string }]>('tell');
-/** From the API: one of those three, with who asked for it. */
-export const commandSignal = defineSignal<[command: Omit<Command, 'id'>]>('order');
+/** From the API: one of those three, an approval or an allowed path, with who asked for it. */
+export const commandSignal = defineSignal<[command: SentCommand]>('order');
 /** From a session: why it waits, or null once it runs. */
 export const sessionWaitingSignal = defineSignal<[reason: string | null, session?: number]>('session-waiting');
 export const issueStatusQuery = defineQuery<IssueStatus>('status');

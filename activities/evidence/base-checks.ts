@@ -57,7 +57,7 @@ function onlyAddsTests(file: ChangedFile, { tests }: Subject): boolean {
 async function withEveryCommand(ctx: CheckContext, subject: Subject): Promise<Subject> {
   const all = ctx.base.policy.verify.map(commandOf);
   if (all.length === subject.commands.length) return subject;
-  const { results } = await runAndRead(ctx, subject.sha, all, true);
+  const { results } = await runAndRead(ctx, subject.sha, all, { keepsGoing: true });
   const commands = all.filter((command, index) => results[index]?.check.passed || subject.commands.includes(command));
   return { ...subject, commands, results: results.filter((_, index) => commands.includes(all[index] ?? '')) };
 }
@@ -70,7 +70,7 @@ async function runBaseChecks(
 ): Promise<Weaknesses> {
   const { sha, commands, tests } = subject;
   const withBaseChecks = await undo(ctx, sha, files);
-  const run = await runAndRead(ctx, withBaseChecks, commands, true);
+  const run = await runAndRead(ctx, withBaseChecks, commands, { keepsGoing: true });
 
   // A plain script names no test that fails, so there any failure counts.
   const isOnlyAdding = edits.length === 0 && tests.added.length > 0 && tests.added.every(({ name }) => name);
@@ -143,7 +143,7 @@ async function findIgnoringCommand(
       commit,
       paths.map((path) => ({ path, id })),
     );
-    return (await runAndRead(ctx, broken, commands, true)).results;
+    return (await runAndRead(ctx, broken, commands, { keepsGoing: true })).results;
   };
 
   const added = files.filter((file) => isNewTest(file) && file.isTest).map(({ path }) => path);

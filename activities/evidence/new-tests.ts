@@ -41,7 +41,7 @@ async function runWithout(
   { sha, commands }: Subject,
   files: ChangedFile[],
 ): Promise<CommandResult[]> {
-  return (await runAndRead(ctx, await undo(ctx, sha, files), commands, true)).results;
+  return (await runAndRead(ctx, await undo(ctx, sha, files), commands, { keepsGoing: true })).results;
 }
 
 function allPass(results: CommandResult[]): boolean {

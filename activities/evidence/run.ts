@@ -1,6 +1,7 @@
 import type { Built } from '../../adapters/workspaces/build.ts';
 import { emptyReport, type RunnerReport, readOutput } from '../../core/evidence/runner-output.ts';
 import type { Check } from '../../core/issue/state.ts';
+import type { Purpose } from '../check-outputs.ts';
 import { type CheckContext, checkCommit } from '../checks.ts';
 
 /** How one command of `verify` ended. */
@@ -19,12 +20,12 @@ export async function runAndRead(
   ctx: CheckContext,
   commit: string,
   commands: string[],
-  keepsGoing = false,
+  options: { keepsGoing?: boolean; purpose?: Purpose } = {},
 ): Promise<ReadRun> {
   const results: CommandResult[] = [];
   let report = emptyReport();
   const built = await checkCommit(ctx, commit, commands, {
-    keepsGoing,
+    ...options,
     progress: {
       onStart: () => (report = emptyReport()),
       onOutput: (text) => readOutput(report, text),

@@ -102,8 +102,9 @@ async function examine(attempt: Attempt, base: Base, said: AgentResult, saved?: 
   if (finding.change) await storeCandidate(ctx, { sha, parents: [from.base] });
 
   const env = { ...identityOf(ctx.record, attempt.id), CONTROL_RESULT: JSON.stringify(said) };
+  const purpose = { kind: 'node', sha, node: spec.id, session: attempt.id.session } as const;
   // The hook goes first: the node's own commands may be an agent's, and could change what it sees.
-  const { checks, output, advice } = await checkCommit(ctx, sha, [...hook, ...spec.verify], { env });
+  const { checks, output, advice } = await checkCommit(ctx, sha, [...hook, ...spec.verify], { env, purpose });
   const ran = checks.filter(({ stage }) => stage === 'verify');
   const lines = ran.map(({ command, outcome }) => `${command} ${outcome}`);
   const failed = checks.find(({ passed }) => !passed);

@@ -4,10 +4,8 @@ import { saveMessage } from '../../adapters/store/messages.ts';
 import type { AgentResult } from '../../config/agent-result.ts';
 import type { Direction } from '../../core/graph/commands.ts';
 import type { NodeSpec } from '../../core/graph/spec.ts';
-import type { Graph } from '../../core/graph/state.ts';
-import { statesOf } from '../../core/graph/state.ts';
-import type { Checked } from '../../core/graph/validate.ts';
-import { fault } from '../../core/graph/validate.ts';
+import { type Graph, statesOf } from '../../core/graph/state.ts';
+import { type Checked, fault } from '../../core/graph/validate.ts';
 import type { Attempt } from '../session/attempt.ts';
 
 type Asked = NonNullable<AgentResult['graph']>;

@@ -15,8 +15,7 @@ import { sentBackNote } from '../../core/wording/node-prompt.ts';
 import { type CheckContext, type CheckPorts, checkCommit } from '../checks.ts';
 import { makeCommit } from '../commit.ts';
 import type { Job } from '../job.ts';
-import type { OnBase } from '../origin.ts';
-import { type BasePorts, withBase } from '../origin.ts';
+import { type BasePorts, type OnBase, withBase } from '../origin.ts';
 import type { Ports } from '../ports.ts';
 import { unlessInterrupted, whileWanted } from '../record-watch.ts';
 import { compose, stageChange } from './compose.ts';
@@ -61,7 +60,9 @@ async function joinAll(ctx: OnBase<FanInPorts>, graph: Graph): Promise<FanInEnd>
   const message = commitMessage(record.work.title, record.number, '');
   const commit = await makeCommit(ctx, { tree, parents, message, signsOff: base.policy.sign_off }, file);
   // On a checkout of their own, as they may be an agent's commands, and must not touch what `verify` sees.
-  const { checks, output, advice } = await checkCommit(ctx, commit, focusedChecksOf(graph));
+  const { checks, output, advice } = await checkCommit(ctx, commit, focusedChecksOf(graph), {
+    purpose: { kind: 'fan-in', sha: commit },
+  });
   const failed = checks.find(({ passed }) => !passed);
   if (failed) {
     const what = describeCheck(failed);

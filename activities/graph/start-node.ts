@@ -17,8 +17,7 @@ import type { CheckContext } from '../checks.ts';
 import type { Base } from '../origin.ts';
 import { wake } from '../ports.ts';
 import type { Attempt } from '../session/attempt.ts';
-import type { Composed } from './compose.ts';
-import { compose } from './compose.ts';
+import { type Composed, compose } from './compose.ts';
 
 export function nodeOf({ watch, id }: Attempt): { graph: Graph; node: GraphNode } {
   const { work } = watch.record;

@@ -1,11 +1,10 @@
-import { saveResult } from '../../adapters/store/results.ts';
+import { readPlanText, saveResult } from '../../adapters/store/results.ts';
 import { removeWorkspace } from '../../adapters/workspaces/workspace.ts';
 import { CHALLENGE_RESULT } from '../../config/agent-result.ts';
 import { planChallengePrompt } from '../../core/wording/plan.ts';
 import { situation } from '../../core/wording/prompt.ts';
 import { readReviewBrief } from '../contract/review-material.ts';
 import type { RoleRunner } from '../session/attempt.ts';
-import { readPlanText } from './planning.ts';
 
 /** An agent that reviews the plan for a material change, before a person does. */
 export const planChallenger: RoleRunner = {

@@ -1,6 +1,6 @@
 // What plans add to the coordinator's sessions.
 
-import { readResult } from '../../adapters/store/results.ts';
+import { readPlanText } from '../../adapters/store/results.ts';
 import type { AgentResult } from '../../config/agent-result.ts';
 import type { Policy } from '../../config/policy.ts';
 import type { Unfinished } from '../../core/issue/events.ts';
@@ -9,18 +9,10 @@ import type { Measure } from '../../core/issue/state.ts';
 import type { PlanEvent, Planned } from '../../core/plan/events.ts';
 import { mayYetPlan, policyWantsPlan } from '../../core/plan/policy.ts';
 import { isPlanning } from '../../core/plan/state.ts';
-import type { PlanText } from '../../core/wording/plan.ts';
 import { approvedSection, draftingSection, planIfMaterial } from '../../core/wording/plan.ts';
 import type { PromptFacts } from '../../core/wording/prompt.ts';
 import type { Base } from '../origin.ts';
-import type { Ports } from '../ports.ts';
-import type { Attempt } from '../session/attempt.ts';
-import { failed } from '../session/attempt.ts';
-
-export async function readPlanText(ports: Ports<'store'>, record: IssueRecord, result: number): Promise<PlanText> {
-  const { summary = '', intent, plan } = (await readResult(ports, record, result)) ?? {};
-  return { summary, goal: intent?.goal, constraints: intent?.constraints, bet: intent?.bet, steps: plan?.steps ?? [] };
-}
+import { type Attempt, failed } from '../session/attempt.ts';
 
 export async function requirePlanByPolicy(
   { ports, watch }: Attempt,

@@ -1,27 +1,22 @@
 import { ensureComment } from '../../adapters/github/comments.ts';
-import { readResult } from '../../adapters/store/results.ts';
+import { readPlanText, readResult } from '../../adapters/store/results.ts';
 import { chooseChallenger } from '../../core/contract/challenge.ts';
 import { unknownAgent } from '../../core/issue/approve.ts';
-import type { ActiveRecord } from '../../core/issue/record.ts';
-import { isActive } from '../../core/issue/record.ts';
+import { type ActiveRecord, isActive } from '../../core/issue/record.ts';
 import type { IssueRef } from '../../core/names.ts';
-import type { PlanEvent } from '../../core/plan/events.ts';
-import { cannotChallengePlan } from '../../core/plan/events.ts';
+import { cannotChallengePlan, type PlanEvent } from '../../core/plan/events.ts';
 import { isPlanChallenged } from '../../core/plan/policy.ts';
 import type { PlanVersion } from '../../core/plan/state.ts';
 import { withProfile } from '../../core/profile.ts';
-import type { StepEnd } from '../../core/step.ts';
-import { NOT_NEEDED } from '../../core/step.ts';
+import { NOT_NEEDED, type StepEnd } from '../../core/step.ts';
 import { MAX_COMMENT } from '../../core/wording/comments.ts';
 import { answerMarker, planMarker } from '../../core/wording/markers.ts';
 import { answerComment, planComment } from '../../core/wording/plan.ts';
 import { clip } from '../../core/wording/text.ts';
 import type { Job } from '../job.ts';
-import type { BasePorts } from '../origin.ts';
-import { fetchBase } from '../origin.ts';
+import { type BasePorts, fetchBase } from '../origin.ts';
 import type { Ports } from '../ports.ts';
 import { harmlessReview } from '../stored-text.ts';
-import { readPlanText } from './planning.ts';
 
 type PostPorts = BasePorts & Ports<'records' | 'mirrors' | 'markdown'>;
 

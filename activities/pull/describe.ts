@@ -1,15 +1,18 @@
 import { rerunFailedJobs } from '../../adapters/github/actions.ts';
 import type { RepoApi } from '../../adapters/github/client.ts';
-import type { GitHubPull } from '../../adapters/github/pulls.ts';
-import { editPull, readPull } from '../../adapters/github/pulls.ts';
+import { editPull, type GitHubPull, readPull } from '../../adapters/github/pulls.ts';
 import { readResult } from '../../adapters/store/results.ts';
 import { currentTitle, ownTitlesOf } from '../../core/issue/description.ts';
 import type { IssueRecord, Work } from '../../core/issue/record.ts';
 import type { Verdict } from '../../core/issue/state.ts';
-import type { CommitInput, StepEnd } from '../../core/step.ts';
-import { NOT_NEEDED } from '../../core/step.ts';
-import type { Describing } from '../../core/wording/description.ts';
-import { agentsTextIn, changeTitle, MAX_DESCRIPTION, updatedBody } from '../../core/wording/description.ts';
+import { type CommitInput, NOT_NEEDED, type StepEnd } from '../../core/step.ts';
+import {
+  agentsTextIn,
+  changeTitle,
+  type Describing,
+  MAX_DESCRIPTION,
+  updatedBody,
+} from '../../core/wording/description.ts';
 import { shortDigest } from '../digest.ts';
 import type { Job } from '../job.ts';
 import type { Ports } from '../ports.ts';

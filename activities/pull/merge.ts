@@ -56,7 +56,7 @@ async function testMergeResult(ctx: OnBase<MergePorts>, sha: string): Promise<Pu
 
   const trial = await staging.git(['commit-tree', tree, '-p', sha, '-p', base.head, '-m', 'Try the merge']);
   const { commands } = await commandsFor(ctx, base.head, trial);
-  const { checks } = await checkCommit(ctx, trial, commands);
+  const { checks } = await checkCommit(ctx, trial, commands, { purpose: { kind: 'merge', sha } });
   return checks.every(({ passed }) => passed)
     ? { type: 'merge-result-passed', sha, result: { base: base.head, tree, checks } }
     : { type: 'merge-result-failed', sha };

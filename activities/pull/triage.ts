@@ -9,6 +9,7 @@ import { type CommitInput, NOT_NEEDED, type StepEnd } from '../../core/step.ts';
 import { failedChecksNote } from '../../core/wording/notes.ts';
 import { clipStart, oneLine } from '../../core/wording/text.ts';
 import type { Job } from '../job.ts';
+import { saveFailedCi } from '../journal-decision.ts';
 import type { Ports } from '../ports.ts';
 import { type DecidePorts, decideAgain } from '../read-github.ts';
 
@@ -50,9 +51,12 @@ async function startRepair(
   failed: CiCheck[],
 ): Promise<StepEnd> {
   const failures = await Promise.all(
-    failed.slice(0, LOGS_AT_ONCE).map(async ({ id, name, actionsSuite, says = '' }) => {
+    failed.slice(0, LOGS_AT_ONCE).map(async (check) => {
+      const { id, name, actionsSuite, says = '' } = check;
       const log = actionsSuite ? await readJobLogEnd(api, id, job.signal) : undefined;
-      return { name: oneLine(name, 200), log: clipStart(log?.trim() || says, MAX_LOG_CHARACTERS) };
+      const end = clipStart(redactor.scrub(log?.trim() || says), MAX_LOG_CHARACTERS);
+      await saveFailedCi({ store, redactor }, issue, sha, check, end);
+      return { name: oneLine(name, 200), log: end };
     }),
   );
   const others = failed.slice(LOGS_AT_ONCE).map(({ name }) => oneLine(name, 200));

@@ -18,6 +18,7 @@ import type { Ports } from '../ports.ts';
 import type { RecordWatch } from '../record-watch.ts';
 import type { Preflight } from './preflight.ts';
 import type { Transcript } from './transcript.ts';
+import type { WorkspaceDiff } from './workspace-diff.ts';
 
 type AgentPorts = Ports<'endpoints' | 'markdown' | 'callProvider'> & { preflight: Preflight };
 export type SessionPorts = BasePorts & CheckPorts & AgentPorts & Ports<'records' | 'mirrors' | 'temporal' | 'log'>;
@@ -36,6 +37,7 @@ export interface Attempt {
   mirror: Mirror;
   workspace: Workspace;
   transcript: Transcript;
+  diff: WorkspaceDiff;
   warn(problem: unknown): void;
 }
 

@@ -42,6 +42,10 @@ export async function saveCheckpoint(attempt: Attempt, state: WorkspaceState): P
   const unused = replaced === key ? undefined : stale ? key : replaced;
   // If this fails, cleanup removes it later. The checkpoint is valid either way.
   if (unused) await store.remove(unused).catch(() => {});
+  // A workspace that never had an edit has no diff to show, or to take back.
+  const hasDiff = edited || participantIn(before, id.role)?.conversation.checkpoint?.edited;
+  if (saved && hasDiff && !stale)
+    await attempt.diff.save({ ...attempt, record: watch.record }, state.base, saved).catch(attempt.warn);
   return saved;
 }
 

@@ -8,8 +8,7 @@ import { changeTitle } from '../../core/wording/description.ts';
 import { sessionPrompt } from '../../core/wording/prompt.ts';
 import { featureBriefing, requirePlanByPolicy } from '../features.ts';
 import type { Base } from '../origin.ts';
-import type { Attempt, CommonFacts, Prompt, RoleRunner } from './attempt.ts';
-import { accessOf } from './attempt.ts';
+import { type Attempt, accessOf, type CommonFacts, type Prompt, type RoleRunner } from './attempt.ts';
 import { collect } from './collect.ts';
 
 /** The agent that the label started. */

@@ -1,7 +1,6 @@
 import { git } from '../../adapters/git/git.ts';
 import { parseJson } from '../../adapters/store/documents.ts';
-import type { Built, Preparation } from '../../adapters/workspaces/build.ts';
-import { buildCheckout, withoutSetUp } from '../../adapters/workspaces/build.ts';
+import { type Built, buildCheckout, type Preparation, withoutSetUp } from '../../adapters/workspaces/build.ts';
 import { CheckoutError } from '../../adapters/workspaces/checkout.ts';
 import { failureIn } from '../../adapters/workspaces/commands.ts';
 import { refreshSubmodules } from '../../adapters/workspaces/contents.ts';
@@ -14,8 +13,10 @@ import {
 } from '../../adapters/workspaces/workspace.ts';
 import { oldestUsableAttempt } from '../../core/issue/conversation.ts';
 import type { IssueRecord } from '../../core/issue/record.ts';
+import { roleId } from '../../core/issue/role.ts';
 import type { Blocker } from '../../core/issue/state.ts';
 import { short } from '../../core/names.ts';
+import { CheckOutputs } from '../check-outputs.ts';
 import type { Base } from '../origin.ts';
 import { type Attempt, accessOf, conversationOf } from './attempt.ts';
 import { FINISHED_FILE, hasEdits, saveCheckpoint } from './checkpoints.ts';
@@ -105,10 +106,17 @@ async function setUp(attempt: Attempt, base: Base, commit: string, policy: Prepa
     isForAgent: true,
     signal: job.signal,
   };
-  const built = await reportingSetUp(attempt, (progress) => buildCheckout(ports, { ...wanted, progress }));
+  const outputs = new CheckOutputs();
+  const built = await reportingSetUp(attempt, (progress) =>
+    buildCheckout(ports, { ...wanted, progress: { ...progress, onEnd: outputs.onEnd } }),
+  );
   // The commands may need files that a part of the repository lacks.
   const lacksFiles = isPartial && ['install', 'setup'].includes(failureIn(built)?.stage ?? '');
-  return lacksFiles ? setUp(attempt, base, commit, withoutSetUp(policy)) : built;
+  if (lacksFiles) return setUp(attempt, base, commit, withoutSetUp(policy));
+  const { session, role } = attempt.id;
+  if (failureIn(built))
+    await outputs.save(ports.store, watch.record, { kind: 'set-up', sha: commit, session, node: roleId(role) }, built);
+  return built;
 }
 
 async function build(attempt: Attempt, base: Base): Promise<Prepared> {

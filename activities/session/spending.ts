@@ -100,10 +100,10 @@ export class Spending implements Account {
   }
 
   async #write(): Promise<void> {
-    const { ports, watch, agent, id } = this.#attempt;
+    const { ports, watch, agent, id, session } = this.#attempt;
     const [total, ms] = [this.#total, this.#ms];
     const model = ports.config.agents[agent]?.model;
-    const event = { type: 'spent', attempt: id, agent, model, spent: { ms, ...total } } as const;
+    const event = { type: 'spent', attempt: id, agent, model, cause: session.cause, spent: { ms, ...total } } as const;
     const { record } = await ports.records.apply(watch.record, event);
     this.#others.issue = totalSpent(record, id.number);
     const added = { tokens: total.tokens - this.#saved.tokens, cost: total.usd - this.#saved.usd };

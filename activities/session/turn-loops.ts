@@ -1,6 +1,8 @@
 import type { Turn } from '../../adapters/agents/agent.ts';
 import type { WorkspaceState } from '../../adapters/workspaces/workspace.ts';
+import { isKept } from '../../core/issue/conversation.ts';
 import { spoken } from '../../core/wording/prompt.ts';
+import { wake } from '../ports.ts';
 import { repeat, TICK_MS } from '../repeat.ts';
 import { readSpoken } from '../stored-text.ts';
 import type { AgentMemory } from './agent-memory.ts';
@@ -17,6 +19,8 @@ export interface Tracking {
   memory: AgentMemory;
   /** The ids of the messages that have reached the conversation. */
   seen: Set<string>;
+  /** Those of them that the agent is known to have. */
+  delivered: Set<string>;
 }
 
 /** Starts the background tasks of a turn. Each has its own loop, so that a slow store cannot hold up the clock. */
@@ -24,7 +28,7 @@ export function startTurnLoops(
   attempt: Attempt,
   turn: Turn,
   state: WorkspaceState,
-  { spending, supervisor, memory, seen }: Tracking,
+  { spending, supervisor, memory, seen, delivered }: Tracking,
 ): (() => Promise<void>)[] {
   const { ports, transcript, warn } = attempt;
   const offered = new Set(seen);
@@ -33,8 +37,18 @@ export function startTurnLoops(
     for (const message of conversationOf(attempt).messages.filter(({ id, wakes }) => wakes && !offered.has(id))) {
       const read = await readSpoken(ports, attempt.watch.record, message);
       offered.add(message.id);
-      void turn.steer(spoken(read), read.images).then((arrived) => arrived && seen.add(message.id));
+      void turn
+        .steer(spoken(read), read.images)
+        .then((arrived) => arrived && seen.add(message.id) && delivered.add(message.id));
     }
+  }
+  async function noteDelivered(): Promise<void> {
+    const { messages } = conversationOf(attempt);
+    const ids = messages.filter((message) => isKept(message) && delivered.has(message.id)).map(({ id }) => id);
+    if (ids.length === 0) return;
+    await ports.records.apply(attempt.watch.record, { type: 'messages-delivered', attempt: attempt.id, ids });
+    for (const id of ids) delivered.delete(id);
+    await wake(ports, attempt.watch.record, 'message delivered');
   }
 
   async function checkpoint(): Promise<void> {
@@ -46,6 +60,7 @@ export function startTurnLoops(
     repeat(TICK_MS, () => spending.saveIfDue(), warn),
     repeat(TICK_MS, () => memory.save(), warn),
     repeat(TICK_MS, () => transcript.flush().then(steer), warn),
+    repeat(TICK_MS, noteDelivered, warn),
     repeat(ports.config.recovery.checkpoint_every, checkpoint, warn),
   ];
 }

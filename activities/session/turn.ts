@@ -51,7 +51,7 @@ export async function runTurn(attempt: Attempt, setup: TurnSetup): Promise<TurnO
   const memory = new AgentMemory(workspace, setup.state, attempt.agent);
   const seen = new Set<string>();
   const services = new TurnServices(attempt, setup.base.policy, setup.state);
-  const end = await runAgent(attempt, setup, { services, spending, supervisor, memory, seen });
+  const end = await runAgent(attempt, setup, { services, spending, supervisor, memory, seen, delivered: new Set() });
   memory.noteEnd();
   const { tokens } = spending;
   if (services.blocker) {
@@ -116,7 +116,7 @@ async function runAgent(attempt: Attempt, setup: TurnSetup, tracking: Tracking):
   const { config, network } = ports;
   const repo = await listedNameOf(ports, watch.record);
   const { agent, endpoint, state } = setup;
-  const { services, spending, supervisor, memory, seen } = tracking;
+  const { services, spending, supervisor, memory, seen, delivered } = tracking;
   const briefing = await readBriefing(attempt, setup.base, memory);
   for (const id of briefing.messages) seen.add(id);
   const trustsRepo =
@@ -131,6 +131,7 @@ async function runAgent(attempt: Attempt, setup: TurnSetup, tracking: Tracking):
     const heard = conversationOf(attempt).messages.filter(({ id }) => seen.has(id));
     if (isPrompted) memory.noteReply(attempt.session.number, heard);
     if (!isAnswer) return;
+    for (const id of briefing.messages) delivered.add(id);
     memory.noteAnswer();
     setup.onAnswer();
   });

@@ -11,8 +11,7 @@ import { asBundle, trustedCertificates, unknownToNode } from '../network/certifi
 import { ALL_CERTIFICATES, EXTRA_CERTIFICATES } from '../sandbox/layout.ts';
 import type { GatewayAddress } from '../sandbox/sandbox.ts';
 import { removeTree } from '../store/host-folder.ts';
-import type { CommandHandler } from './commands.ts';
-import { COMMAND_PATH, serveCommand } from './commands.ts';
+import { COMMAND_PATH, type CommandHandler, serveCommand } from './commands.ts';
 import { HostProxy } from './host-proxy.ts';
 import { formatHost, isLoopback, parseHosts } from './host-rules.ts';
 import { type ModelAccess, ModelCalls } from './model-calls.ts';

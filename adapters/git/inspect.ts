@@ -12,6 +12,8 @@ import { GITLINK, sizesOf } from './tree.ts';
 interface Rejection {
   kind: 'protected' | 'stray' | 'rejected';
   reason: string;
+  /** Those that a person could allow. */
+  paths?: string[];
 }
 
 export const ALWAYS_PROTECTED = ['.github/**', '**/CODEOWNERS', '.gitmodules'];
@@ -56,17 +58,20 @@ export async function inspectChange(
 
   for (const { name, patterns } of rules.bounds ?? []) {
     const strays = await strayPaths(staging, changes, [...patterns, ...rules.allowedPaths]);
-    if (strays.length > 0) return { kind: 'stray', reason: `it changes paths outside ${name}: ${named(strays)}.` };
+    const paths = changes.map(({ path }) => path).filter((path) => strays.includes(path));
+    if (strays.length > 0)
+      return { kind: 'stray', reason: `it changes paths outside ${name}: ${named(strays)}.`, paths };
   }
 
   const isProtected = matcher([...ALWAYS_PROTECTED, ...rules.protectedPaths]);
   const isAllowed = matcher(rules.allowedPaths);
   const touched = changes.map(({ path }) => path).filter((path) => isProtected(path) && !isAllowed(path));
-  if (touched.length > 0) return { kind: 'protected', reason: `it changes a protected path: ${named(touched)}.` };
+  if (touched.length > 0)
+    return { kind: 'protected', reason: `it changes a protected path: ${named(touched)}.`, paths: touched };
   const doubtful = rules.unmarked.filter((path) => !isAllowed(path));
   if (doubtful.length === 0) return undefined;
   const reason = `a person must accept how it settles a conflict that has no markers: ${named(doubtful)}.`;
-  return { kind: 'protected', reason };
+  return { kind: 'protected', reason, paths: doubtful };
 }
 
 function named(paths: string[]): string {

@@ -6,10 +6,8 @@ import type { Work } from '../../core/issue/record.ts';
 import type { PullFacts } from '../../core/pull/facts.ts';
 import type { Comment } from '../../core/snapshot.ts';
 import { hasMarker } from '../../core/wording/markers.ts';
-import type { IssueComment } from './comments.ts';
-import { readComments, shownComment } from './comments.ts';
-import type { PullReading } from './pull-facts.ts';
-import { readPullFacts } from './pull-facts.ts';
+import { type IssueComment, readComments, shownComment } from './comments.ts';
+import { type PullReading, readPullFacts } from './pull-facts.ts';
 import type { GitHubPull } from './pulls.ts';
 import { authorOf } from './trust.ts';
 

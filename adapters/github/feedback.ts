@@ -7,12 +7,10 @@ import type { Comment, PullState } from '../../core/snapshot.ts';
 import { hasMarker, isEcho } from '../../core/wording/markers.ts';
 import type { MarkdownFilter } from '../markdown/markdown-filter.ts';
 import type { RepoApi } from './client.ts';
-import type { IssueComment } from './comments.ts';
-import { shownComment } from './comments.ts';
+import { type IssueComment, shownComment } from './comments.ts';
 import type { Review } from './reviews.ts';
 import { readInlineComments, readOpenThreads } from './threads.ts';
-import type { Trust } from './trust.ts';
-import { authorOf, inlineAuthor, loginOf } from './trust.ts';
+import { authorOf, inlineAuthor, loginOf, type Trust } from './trust.ts';
 
 type Written = Pick<IssueComment, 'id' | 'user' | 'html_url'> & { pull_request_review_id?: number | null };
 

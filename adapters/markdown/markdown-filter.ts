@@ -3,6 +3,7 @@ import { Piscina } from 'piscina';
 import { withoutInvisible } from '../../core/invisible.ts';
 import { codeBlock, plain, visible } from '../../core/wording/markdown.ts';
 import { clip } from '../../core/wording/text.ts';
+import type { Element } from './elements.ts';
 import type { Links } from './find-links.ts';
 import type { Jobs, Task } from './thread.ts';
 
@@ -62,6 +63,11 @@ export class MarkdownFilter {
   /** For a text that `shown` has given. */
   async links(markdown: string): Promise<Links> {
     return (LINKING.test(markdown) && (await this.#run('findLinks', markdown))) || { images: [], references: [] };
+  }
+
+  /** A text that is too complex stays as it was written. */
+  async elements(markdown: string): Promise<Element[]> {
+    return (await this.#run('toElements', markdown)) ?? [{ tag: 'pre', children: [markdown] }];
   }
 
   close(): Promise<void> {

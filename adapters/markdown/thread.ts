@@ -1,11 +1,12 @@
 // Runs in a thread of its own: some Markdown takes a parser minutes, or its whole stack.
 
 import { runInNewContext } from 'node:vm';
+import { toElements } from './elements.ts';
 import { findLinks } from './find-links.ts';
 import { makeHarmless } from './make-harmless.ts';
 import { removeHidden } from './remove-hidden.ts';
 
-const JOBS = { removeHidden, makeHarmless, findLinks };
+const JOBS = { removeHidden, makeHarmless, findLinks, toElements };
 
 export type Jobs = typeof JOBS;
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { ANSWER_OUTCOMES } from '../../core/issue/conversation.ts';
+import { ANSWER_OUTCOMES, SESSION_CAUSES } from '../../core/issue/conversation.ts';
 import { flag, number, text } from './fields.ts';
 
 export const notesSchema = z.record(
@@ -25,6 +25,7 @@ const message = z.object({
   by: text,
   wakes: z.boolean(),
   seen: z.boolean(),
+  isDelivered: flag,
   isAboutText: flag,
   context: z.object({ digest: text, images: number, bytes: number, leftOut: z.array(text) }).optional(),
   url: text.optional(),
@@ -34,21 +35,7 @@ const message = z.object({
 
 const session = z.object({
   number,
-  cause: z.enum([
-    'task',
-    'message',
-    'feedback',
-    'ci',
-    'conflict',
-    'repair',
-    'evidence',
-    'failure',
-    'retry',
-    'graph',
-    'accept',
-    'plan',
-    'approved',
-  ]),
+  cause: z.enum(SESSION_CAUSES),
   after: z.object({ reason: text, notBefore: number }).optional(),
   gathersUntil: number.optional(),
   settingUp: text.optional(),

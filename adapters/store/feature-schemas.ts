@@ -79,7 +79,12 @@ const challengeReview = conversationSchema.extend({
 });
 const challenge = challengeReview.extend({ recheck: challengeReview.optional(), raisedAt: number.optional() });
 
-const planVersion = z.object({ version: number, result: number, paths: texts });
+const planVersion = z.object({
+  version: number,
+  result: number,
+  paths: texts,
+  challenge: z.object({ by: text, result: number }).optional(),
+});
 const workPlan = z.discriminatedUnion('state', [
   z.object({ state: z.literal('drafting'), version: number.optional() }),
   planVersion.extend({

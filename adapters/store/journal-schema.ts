@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { NODE_STATES } from '../../core/graph/state.ts';
 import type { Journal } from '../../core/journal.ts';
 import { PHASES } from '../../core/messages.ts';
+import { NEED_NAMES } from '../../core/needs.ts';
 import type { Receipt } from '../../core/pull/receipt.ts';
 import { checkSchema, evidenceSchema } from './evidence-schema.ts';
 import { number, text } from './fields.ts';
@@ -55,6 +56,7 @@ export const statusSchema = z.object({
   url: text,
   phase,
   reason: text,
+  need: z.enum(NEED_NAMES).optional().describe('why it waits for a person, if it does'),
   workflowId: text,
   agent: text.nullable(),
   pullRequest: text.nullable().describe('its URL'),
@@ -69,6 +71,7 @@ export const statusSchema = z.object({
   nodes: z.array(node).optional().describe('of its work graph, parents first; not in lists'),
   evidence: evidenceSchema.optional().describe('what Control saw of the published head; not in lists'),
   receipt: receiptSchema.optional(),
+  keptMessages: number.optional().describe('how many messages the agent has not had yet'),
   note: text.optional().describe('about the last command or signal that was ignored'),
 });
 
@@ -77,15 +80,24 @@ export const timelineEntry = z.object({
   text,
   phase: phase.optional(),
   by: text.optional(),
+  isFailure: z.boolean().optional(),
   id: text.optional(),
 });
 
 export const journalSchema = z.toZod<Journal>()(
   z.object({
     decision: z
-      .object({ step: text, status: statusSchema, facts: z.array(z.object({ name: text, value: text })) })
+      .object({
+        step: text,
+        status: statusSchema,
+        facts: z.array(z.object({ name: text, value: text })),
+        isOpen: z.boolean().optional(),
+      })
       .optional(),
     timeline: z.array(timelineEntry),
     approval: number.optional(),
+    workflow: z.object({ id: text, since: text, isEnding: z.boolean().optional() }).optional(),
+    needs: z.array(z.enum(NEED_NAMES)).optional(),
+    checkedAt: text.optional(),
   }),
 );

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { SESSION_CAUSES } from '../../core/issue/conversation.ts';
 import { type IssueRecord, RECORD_FORMAT } from '../../core/issue/record.ts';
 import { SINGLE_ROLES } from '../../core/issue/role.ts';
 import { outcomeSchema, providerCallSchema } from './feature-schemas.ts';
@@ -49,11 +50,19 @@ export const recordSchema = z.object({
   run,
   work: workSchema,
   spend: z.array(
-    z.object({ session: number, role, agent: text, model: text.optional(), attempts: z.record(text, attemptSpend) }),
+    z.object({
+      session: number,
+      role,
+      agent: text,
+      model: text.optional(),
+      cause: z.enum(SESSION_CAUSES).optional(),
+      attempts: z.record(text, attemptSpend),
+    }),
   ),
   lastSession: z.int(),
   lastAttempt: z.int(),
   commandIds: z.array(text),
+  firstPullAt: number.optional(),
   earlierPulls: z.array(number),
   receipts: z.array(receiptSchema),
   shown: z.object({ commentId: number, digest: text, labelled: z.boolean(), question: number }).partial(),

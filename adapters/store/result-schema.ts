@@ -1,8 +1,7 @@
 // An agent's result as Control stores it. What an agent may hand in is in config/agent-result.ts.
 
 import { z } from 'zod';
-import type { AgentResult } from '../../config/agent-result.ts';
-import { RESULT_STATUSES } from '../../config/agent-result.ts';
+import { type AgentResult, RESULT_STATUSES } from '../../config/agent-result.ts';
 import { ANSWER_OUTCOMES } from '../../core/issue/conversation.ts';
 import { EFFORTS } from '../../core/model.ts';
 import { text, texts } from './fields.ts';

@@ -1,6 +1,7 @@
 import type { AgentResult } from '../../config/agent-result.ts';
 import type { IssueKey } from '../../core/names.ts';
 import { keys } from '../../core/store-keys.ts';
+import type { PlanText } from '../../core/wording/plan.ts';
 import { parseJson } from './documents.ts';
 import { resultSchema } from './result-schema.ts';
 import type { Store } from './store.ts';
@@ -32,4 +33,9 @@ export async function readResult(
 export async function readAgentWords(from: HasStore, issue: IssueKey, attempt: number): Promise<string> {
   const { status, summary, question } = (await readResult(from, issue, attempt)) ?? {};
   return [...new Set([summary, status === 'done' ? '' : question])].filter(Boolean).join('\n\n');
+}
+
+export async function readPlanText(from: HasStore, issue: IssueKey, attempt: number): Promise<PlanText> {
+  const { summary = '', intent, plan } = (await readResult(from, issue, attempt)) ?? {};
+  return { summary, goal: intent?.goal, constraints: intent?.constraints, bet: intent?.bet, steps: plan?.steps ?? [] };
 }

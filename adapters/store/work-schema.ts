@@ -84,13 +84,14 @@ const delivery = z.discriminatedUnion('state', [
 const blocked = z.object({ reason: text });
 const blocker = z.discriminatedUnion('kind', [
   blocked.extend({ kind: z.literal(['question', 'blocked', 'ci']), result: number }),
+  blocked.extend({ kind: z.literal('protected'), paths: texts.optional() }),
   blocked.extend({ kind: z.literal('no-change'), result: number.optional() }),
   blocked.extend({
     kind: z.literal(['failing', 'setup', 'policy', 'graph', 'unverified', 'refused']),
     output: text.optional(),
   }),
   blocked.extend({
-    kind: z.literal(['budget', 'provider', 'unsupported', 'protected', 'outsider', 'rejected', 'damaged', 'withdrawn']),
+    kind: z.literal(['budget', 'provider', 'unsupported', 'outsider', 'rejected', 'damaged', 'withdrawn']),
   }),
 ]);
 

@@ -58,6 +58,7 @@ export function requireFindingsSettled(review: Review): Decision | undefined {
   if (isApprovedByPerson(review, record.work.challenge?.raisedAt)) return undefined;
   const isEarly = isApprovedByPerson(review);
   return needsYou(
+    'findings',
     [
       `A person must judge the challenge's findings on pull request ${pull.number}: ${open.join('; ')}.`,
       ...(isEarly ? ['An approval counts only if it is newer than the findings.'] : []),

@@ -2,7 +2,7 @@ import type { IssueRecord } from '../issue/record.ts';
 import { short } from '../names.ts';
 import { receiptOf } from '../pull/after-merge.ts';
 import { isApprovedByPerson } from '../pull/approval.ts';
-import { inReview, type Review } from '../pull/review.ts';
+import { inReviewFor, type Review } from '../pull/review.ts';
 import { type Facts, needsYou } from '../rule.ts';
 import type { Decision } from '../step.ts';
 import { lastDelivered, outcomeOf } from './outcome.ts';
@@ -14,6 +14,7 @@ export function lacksPlan(record: IssueRecord): boolean {
 export function requirePlan({ record, pull }: Review): Decision | undefined {
   if (!lacksPlan(record)) return undefined;
   return needsYou(
+    'no-plan',
     `Pull request ${pull.number} is a material change, and the agent drafted no outcome plan, which says how to tell later whether it worked. Comment /control retry to ask it again, or give your own with /control outcome revise and a control-outcome block.`,
   );
 }
@@ -23,7 +24,8 @@ export function requirePersonsApproval(review: Review): Decision | undefined {
   const { record, head, pull } = review;
   if (record.work.route?.name === 'routine' || isApprovedByPerson(review)) return undefined;
   const how = `by a review, or the comment /control approve ${short(head.sha)}`;
-  return inReview(
+  return inReviewFor(
+    'approval',
     `Pull request ${pull.number} is a material change, and waits for a person's approval of its head: ${how}.`,
   );
 }
@@ -42,5 +44,5 @@ export function reportNoEvidence({ record }: Facts<IssueRecord>): Decision | und
   const handoff = outcomeOf(record)?.handoff;
   if (!handoff || !receipt?.onBase || receipt.withdrawn) return undefined;
   const reason = `Pull request ${receipt.pullRequest} was merged, but no evidence was had. ${handoff}`;
-  return needsYou(reason, { name: 'end' });
+  return needsYou('after-merge', reason, { name: 'end' });
 }

@@ -3,7 +3,7 @@ import { costOf } from '../issue/spend.ts';
 import type { BaseChecks, Candidate, Examination, Verdict, WeakenedChecks } from '../issue/state.ts';
 import { short } from '../names.ts';
 import { isApprovedByPerson } from '../pull/approval.ts';
-import { inReview, type Review } from '../pull/review.ts';
+import { inReviewFor, type Review } from '../pull/review.ts';
 import { needsYou } from '../rule.ts';
 import type { Decision } from '../step.ts';
 import { weaknesses } from '../wording/evidence.ts';
@@ -28,8 +28,9 @@ export function requireTrustedChecks(review: Review): Decision | undefined {
       ? `changes the checks that judge it. ${oneLine(weaknesses(found, String)[0] ?? '', 400)}`
       : 'edits existing tests or checks, and Control has no verify command with which to run the old ones.';
   const said = `Pull request ${pull.number} ${why}`;
-  if (!isAuto) return inReview(`${said} It is ready for a person to review and merge.`);
+  if (!isAuto) return inReviewFor('merge', `${said} It is ready for a person to review and merge.`);
   return needsYou(
+    'weakened',
     `${said} If that is right, someone with write access can let it merge: approve it by a review, or comment /control approve ${short(head.sha)}.`,
   );
 }

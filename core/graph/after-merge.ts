@@ -1,7 +1,7 @@
 // Effects that wait for the merge. The run is over by then, so a provider performs each, with no session.
 
 import { parseCommand } from '../commands.ts';
-import { acknowledgeCommand, commentId } from '../issue/acknowledgements.ts';
+import { acknowledgeCommand, commentId, takeCommand } from '../issue/acknowledgements.ts';
 import { type Context, type Handlers, on } from '../issue/handler.ts';
 import type { IssueRecord } from '../issue/record.ts';
 import type { Command } from '../messages.ts';
@@ -30,6 +30,10 @@ function soundMerge(record: IssueRecord): Receipt | undefined {
 
 function haveChecksFailed(record: IssueRecord): boolean {
   return ['failed', 'unfinished', 'unreadable'].includes(receiptOf(record)?.mergeChecks.outcome ?? '');
+}
+
+export function effectsToApprove(record: IssueRecord): GraphNode[] {
+  return soundMerge(record) ? unperformed(record).filter(({ approval }) => !approval) : [];
 }
 
 export function dueEffect(record: IssueRecord): GraphNode | undefined {
@@ -87,7 +91,12 @@ export function readEffectCommands(record: IssueRecord, comments: Comment[], com
     merged.lastComment = id;
     if (!record.refusedCommands?.includes(commentId(comment))) obey(record, comment, merged);
   }
-  for (const { name, node } of commands) if (name === 'stop') withdraw(addressed(record, node));
+  for (const command of commands) {
+    const { name, node, subject = '', by, at = '' } = command;
+    if (name === 'stop') withdraw(addressed(record, node));
+    const isApproval = name === 'approve' && Date.parse(at) > merged.at && addressed(record, subject).length > 0;
+    if (isApproval && takeCommand(record, command)) approveNode(record.work, subject, by, Date.parse(at));
+  }
   // Only an approval that is read after this can have been given with the failure in view.
   if (haveChecksFailed(record) && !merged.hasFailed) {
     merged.hasFailed = true;
@@ -136,5 +145,5 @@ export function performEffects({ record }: Facts<IssueRecord>): Decision | undef
   const what = result ? `failed: ${oneLine(result.reason, 500)}` : 'waits for a person to approve its effect.';
   const approve = `/control approve ${spec.id}`;
   const how = what.includes(approve) ? '' : ` Comment ${approve} on the Issue to have it performed.`;
-  return needsYou(`${merged}${doubt} The node "${spec.id}" ${what}${how}`, { name: 'end' });
+  return needsYou('effect', `${merged}${doubt} The node "${spec.id}" ${what}${how}`, { name: 'end' });
 }

@@ -16,13 +16,16 @@ export function addressedNode(work: Work, id: string): GraphNode | string {
   return findNode(work, id) ?? `There is no node "${oneLine(id, 40)}". The nodes are: ${ids}.`;
 }
 
+export function mayRunAgain({ graph }: Work, node: GraphNode): boolean {
+  return !isDoneForGood(node) && (!graph?.integrated || node.result?.outcome !== 'passed');
+}
+
 /** Returns why it could not be done. */
 export function commandNode(work: Work, { id, name, by, node: nodeId = '' }: Command): string | undefined {
   const node = addressedNode(work, nodeId);
   if (typeof node === 'string') return node;
   if (name === 'tell' && node.spec.afterMerge) return `The node "${nodeId}" has no agent to tell.`;
-  const mayRunAgain = !isDoneForGood(node) && (!work.graph?.integrated || node.result?.outcome !== 'passed');
-  if (name === 'tell' && mayRunAgain) addMessage(node, { id, kind: 'comment', by, wakes: true });
+  if (name === 'tell' && mayRunAgain(work, node)) addMessage(node, { id, kind: 'comment', by, wakes: true });
   else if (work.graph && statesOf(work.graph).get(nodeId) === 'passed')
     return `The node "${nodeId}" has finished already.`;
   else if (isActing(node)) interruptEffect(node);

@@ -8,14 +8,12 @@ import type { Blocker } from '../issue/state.ts';
 import { awaitingVerdict } from '../issue/verification.ts';
 import { takeAnswer } from './acceptance.ts';
 import { advanceGraph, runnableFanIn } from './advance.ts';
-import type { Direction } from './commands.ts';
-import { direct } from './commands.ts';
+import { type Direction, direct } from './commands.ts';
 import { endNodeSession, interruptEffect, type NodeEnd } from './ends.ts';
 import { endFanIn, type FanInEnd, handleConflict } from './fan-in.ts';
 import { MAX_MESSAGES, MAX_NOTES } from './limits.ts';
 import { adoptPlan, type GraphPlan } from './plan.ts';
-import type { Judged } from './repairs.ts';
-import { noteRepair } from './repairs.ts';
+import { type Judged, noteRepair } from './repairs.ts';
 import { activeGraph, findNode, type Graph, type GraphNode } from './state.ts';
 
 export interface Revision {

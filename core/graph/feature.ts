@@ -1,6 +1,7 @@
 import { findFenced } from '../fenced.ts';
 import type { Feature } from '../issue/feature.ts';
 import { isPlanning } from '../plan/state.ts';
+import { nodeActions } from './actions.ts';
 import { advanceGraph, keepsCoordinatorWaiting, runnableNodes } from './advance.ts';
 import { noteMerge, performEffects, readEffectCommands, withdraw } from './after-merge.ts';
 import { approveNode, commandNode, retryNodes } from './commands.ts';
@@ -36,6 +37,7 @@ export const graphs: Feature = {
       for (const field of ['unreadGraph', 'graph', 'mode'] as const) delete work[field];
     retryNodes(work);
   },
+  actions: nodeActions,
   onNodeCommand: commandNode,
   onApproveCommand: ({ work }, id, { by, at }) =>
     id === 'plan' && !findNode(work, id) ? undefined : approveNode(work, id, by, Date.parse(at)),

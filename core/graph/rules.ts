@@ -10,8 +10,7 @@ import { listSome, oneLine } from '../wording/text.ts';
 import { runnableFanIn, runnableNodes } from './advance.ts';
 import { resourcesOf } from './fan-in.ts';
 import { awaitingVerifiers } from './repairs.ts';
-import type { Graph } from './state.ts';
-import { activeGraph, type GraphNode, isActing, type NodeState, statesOf } from './state.ts';
+import { activeGraph, type Graph, type GraphNode, isActing, type NodeState, statesOf } from './state.ts';
 
 const NOT_ACCEPTED =
   'Every node has passed, but the coordinator keeps revising the graph and has not accepted its work (budget.repairs). Comment /control retry to ask it again.';
@@ -67,8 +66,11 @@ function runNodes({ record, settings, priority }: Facts, graph: Graph): Decision
   const step = { name: 'graph', ...priority } as const;
   if (runnableFanIn(work)) return { step, phase: 'working', reason: "Integrating the nodes' work." };
   const states = statesOf(graph);
+  const awaited = [...states.values()].filter((state) => state === 'needs-approval');
   const problems = graph.nodes.flatMap((node) => problemOf(node, states.get(node.spec.id)) ?? []);
-  if (sessions.length === 0) return needsYou(problems.slice(0, 3).join(' ') || NOT_ACCEPTED);
+  const isOnlyApproval = problems.length > 0 && problems.length === awaited.length;
+  if (sessions.length === 0)
+    return needsYou(isOnlyApproval ? 'effect' : 'node', problems.slice(0, 3).join(' ') || NOT_ACCEPTED);
   const running = runnableNodes(work).map(
     ({ spec, session }) => spec.id + (session?.settingUp ? ' (set-up is running)' : ''),
   );
@@ -80,7 +82,8 @@ function runNodes({ record, settings, priority }: Facts, graph: Graph): Decision
       : `${passed} of ${graph.nodes.length} nodes have passed.`,
     running.length > 0 && `At work: ${listSome(running, 8)}.`,
   ];
-  return { step, phase: 'working', reason: sentences.filter(Boolean).join(' ') };
+  const reason = sentences.filter(Boolean).join(' ');
+  return { step, phase: 'working', reason, ...(awaited.length > 0 && { need: 'effect' }) };
 }
 
 function problemOf({ spec: { id }, result, stoppedBy }: GraphNode, state?: NodeState): string | undefined {

@@ -1,9 +1,9 @@
 // Each command from a trusted person gets a reaction, and a reply if it was not carried out.
 
+import type { Command } from '../messages.ts';
 import type { Comment } from '../snapshot.ts';
 import type { AcknowledgementEvent } from './events.ts';
-import type { Handlers } from './handler.ts';
-import { always, on } from './handler.ts';
+import { always, type Handlers, on } from './handler.ts';
 import type { Acknowledgement, IssueRecord } from './record.ts';
 
 export const REMEMBERED = 200;
@@ -31,3 +31,10 @@ export const acknowledgementHandlers: Handlers<AcknowledgementEvent> = {
     record.toAcknowledge = record.toAcknowledge?.filter((each) => each.id !== id);
   }),
 };
+
+/** False for an operator's command that was carried out before. */
+export function takeCommand(record: IssueRecord, { id }: Command): boolean {
+  if (record.commandIds.includes(id)) return false;
+  record.commandIds = [...record.commandIds, id].slice(-REMEMBERED);
+  return true;
+}

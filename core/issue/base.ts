@@ -1,14 +1,12 @@
 // The label `base:NAME`, which chooses the branch that a change is for.
 
 import { sameName } from '../names.ts';
-import type { Facts } from '../rule.ts';
-import { needsYou } from '../rule.ts';
+import { type Facts, needsYou } from '../rule.ts';
 import type { BaseChoice } from '../snapshot.ts';
 import type { Decision } from '../step.ts';
 import { listSome, oneLine } from '../wording/text.ts';
 import { hasStarted } from './participants.ts';
-import type { IssueRecord, Work } from './record.ts';
-import { newWork } from './record.ts';
+import { type IssueRecord, newWork, type Work } from './record.ts';
 
 const PREFIX = 'base:';
 
@@ -65,6 +63,7 @@ export function requireChosenBase({ snapshot, record: { work } }: Facts): Decisi
   const base = work.base ?? defaultBranch;
   if (named.length === 0 ? work.base === undefined : named.every((name) => name === base)) return undefined;
   return needsYou(
+    'label',
     `The base label has changed since the work began on ${base}. Someone with write access can undo that, or remove the label that starts Control and add it again, which starts the work afresh.`,
   );
 }

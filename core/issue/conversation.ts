@@ -27,7 +27,10 @@ export interface Message {
   by: string;
   /** Whether it is reason enough for a session, or only context for the next one. */
   wakes: boolean;
+  /** A finished session has had it. */
   seen: boolean;
+  /** The agent has it, in a session that may not have finished. */
+  isDelivered?: boolean | undefined;
   /** A failed check or feedback that seems to be about the pull request's title or description. */
   isAboutText?: boolean | undefined;
   context?: MessageContext | undefined;
@@ -64,20 +67,22 @@ export interface Answer {
   told?: boolean;
 }
 
-export type SessionCause =
-  | 'task'
-  | 'message'
-  | 'feedback'
-  | 'ci'
-  | 'conflict'
-  | 'repair'
-  | 'evidence'
-  | 'failure'
-  | 'retry'
-  | 'graph'
-  | 'accept'
-  | 'plan'
-  | 'approved';
+export const SESSION_CAUSES = [
+  'task',
+  'message',
+  'feedback',
+  'ci',
+  'conflict',
+  'repair',
+  'evidence',
+  'failure',
+  'retry',
+  'graph',
+  'accept',
+  'plan',
+  'approved',
+] as const;
+export type SessionCause = (typeof SESSION_CAUSES)[number];
 
 export interface OpenSession {
   number: number;
@@ -122,6 +127,11 @@ export function addMessage({ messages }: Conversation, message: Omit<Message, 's
 /** Whether a message that calls for a session has not had one yet. */
 export function needsSession({ messages }: Conversation): boolean {
   return messages.some(({ wakes, seen }) => wakes && !seen);
+}
+
+/** Whether it is a person's words that the agent has not had yet. */
+export function isKept({ kind, wakes, seen, isDelivered }: Message): boolean {
+  return kind === 'comment' && wakes && !seen && !isDelivered;
 }
 
 /** A workspace that was last used before this attempt is out of date: the work went on elsewhere, or git moved it. */

@@ -5,8 +5,7 @@ import type { Decision } from '../step.ts';
 import type { Message } from './conversation.ts';
 import type { DescriptionEvent } from './events.ts';
 import { emptyFix } from './feedback.ts';
-import type { Handlers } from './handler.ts';
-import { on } from './handler.ts';
+import { type Handlers, on } from './handler.ts';
 import type { IssueRecord, Work } from './record.ts';
 import type { Description } from './state.ts';
 

@@ -4,7 +4,7 @@ import type { Price } from '../cost.ts';
 import type { Command } from '../messages.ts';
 import type { ConfirmedMerge } from '../pull/receipt.ts';
 import type { Gone, Snapshot } from '../snapshot.ts';
-import type { Answer, Checkpoint } from './conversation.ts';
+import type { Answer, Checkpoint, SessionCause } from './conversation.ts';
 import type { ApiApproval, AttemptSpend, SessionSpend, Shown, Work } from './record.ts';
 import type { Role } from './role.ts';
 import type {
@@ -53,6 +53,7 @@ export type SessionEvent =
   | { type: 'set-up-progressed'; attempt: AttemptId; command: string | undefined }
   | { type: 'workspace-ready'; attempt: AttemptId; host: string }
   | { type: 'context-left-out'; attempt: AttemptId; withheld: Work['withheld'] }
+  | { type: 'messages-delivered'; attempt: AttemptId; ids: string[] }
   | { type: 'checkpoint-saved'; attempt: AttemptId; checkpoint: Checkpoint }
   /** The coordinator's. `seen` names the messages that reached its conversation. */
   | { type: 'session-ended'; attempt: AttemptId; end: SessionEnd; seen: string[]; claims: Claims };
@@ -79,7 +80,14 @@ export interface Claims {
 }
 
 export type SpendEvent =
-  | { type: 'spent'; attempt: AttemptId; agent: string; model: string | undefined; spent: AttemptSpend }
+  | {
+      type: 'spent';
+      attempt: AttemptId;
+      agent: string;
+      model: string | undefined;
+      cause?: SessionCause;
+      spent: AttemptSpend;
+    }
   | { type: 'refunded'; attempt: AttemptId }
   /** By session, for attempts that were stored as tokens alone. */
   | { type: 'priced'; prices: Record<number, Price | undefined> };
@@ -89,7 +97,13 @@ export type VerifyEvent = { sha: string } & (
   | { type: 'checks-passed'; found: Omit<Verdict, 'sha' | 'passed'>; requests?: string[] }
   | { type: 'checks-failed'; found: Omit<Verdict, 'sha' | 'passed'>; output: string }
   /** `allowedPaths` is how many paths were allowed when it was judged. */
-  | { type: 'change-rejected'; kind: 'protected' | 'stray' | 'rejected'; reason: string; allowedPaths: number }
+  | {
+      type: 'change-rejected';
+      kind: 'protected' | 'stray' | 'rejected';
+      reason: string;
+      paths?: string[] | undefined;
+      allowedPaths: number;
+    }
   | { type: 'verify-blocked'; blocker: Blocker }
   | { type: 'base-rewritten' }
 );

@@ -1,8 +1,9 @@
-import type { Command } from '../messages.ts';
+import type { Command, Status } from '../messages.ts';
 import type { Review } from '../pull/review.ts';
 import type { Facts, Rule } from '../rule.ts';
 import type { ApprovedText, Comment, Labeling, PullState, Snapshot } from '../snapshot.ts';
 import type { Decision } from '../step.ts';
+import type { Action, Approver } from './action.ts';
 import type { Conversation } from './conversation.ts';
 import type { Context } from './handler.ts';
 import type { IssueRecord, Work } from './record.ts';
@@ -51,6 +52,8 @@ export interface Feature {
   awaitsPerson?(work: Work): string | undefined;
   /** The coordinator's next session must wait for its own. */
   delaysCoordinator?(context: Context): boolean;
+  /** What a person can do about it now. */
+  actions?(record: IssueRecord, status: Status): Action[];
   /** Why a label on this text is refused. */
   refuseText?(text: ApprovedText): string | undefined;
 
@@ -59,7 +62,7 @@ export interface Feature {
   onComments?(record: IssueRecord, comments: Comment[], commands: Command[]): void;
   /** A command with `--node`, and `/control approve` of what is not a commit. Both return why they were refused. */
   onNodeCommand?(work: Work, command: Command): string | undefined;
-  onApproveCommand?(record: IssueRecord, subject: string, comment: Comment): string | undefined;
+  onApproveCommand?(record: IssueRecord, subject: string, approver: Approver): string | undefined;
   onRetry?(work: Work): void;
   /** After each reading of an active Issue. */
   onObserved?(context: Context, snapshot: Snapshot): void;

@@ -3,11 +3,9 @@ import { isRemark } from '../remarks.ts';
 import { leadOf } from '../wording/description.ts';
 import { clip } from '../wording/text.ts';
 import { acknowledge } from './acknowledgements.ts';
-import type { Answer, Message } from './conversation.ts';
-import { addMessage } from './conversation.ts';
+import { type Answer, addMessage, type Message } from './conversation.ts';
 import type { Claims } from './events.ts';
-import type { IssueRecord, Work } from './record.ts';
-import { isActive } from './record.ts';
+import { type IssueRecord, isActive, type Work } from './record.ts';
 import { continueWork } from './run.ts';
 
 export const MAX_ANSWER = 1500;

@@ -3,6 +3,7 @@ import type { Command } from '../messages.ts';
 import { noteMergeChecks, receiptOf } from '../pull/after-merge.ts';
 import type { PullFacts } from '../pull/facts.ts';
 import type { Snapshot } from '../snapshot.ts';
+import { takeCommand } from './acknowledgements.ts';
 import { isApproved, judgeLabels } from './approve.ts';
 import { needsSession } from './conversation.ts';
 import type { IntakeEvent } from './events.ts';
@@ -18,7 +19,6 @@ import { carryOut, readComment } from './steering.ts';
 import { blockIfWithdrawn, dueReplay, noteLineage } from './withdrawal.ts';
 import { refuseCommands } from './without-run.ts';
 
-const REMEMBERED_COMMANDS = 200;
 const ISSUE_CLOSED = 'The Issue was closed.';
 const TERMINATED =
   "Its workflow was terminated in Temporal, the service that runs Control's jobs, or lost with its database.";
@@ -76,11 +76,7 @@ function followRun(context: Context, snapshot: Snapshot, commands: Command[], wo
     if (isActive(record) && featuresOf(record).some((feature) => feature.delaysComment?.(work, comment))) break;
     readComment(steering, comment);
   }
-  for (const command of commands.filter(({ id }) => !record.commandIds.includes(id))) {
-    const refusal = carryOut(steering, command);
-    if (refusal || command.node !== undefined) work.note = refusal;
-    record.commandIds = [...record.commandIds, command.id].slice(-REMEMBERED_COMMANDS);
-  }
+  for (const command of commands) if (takeCommand(record, command)) work.note = carryOut(steering, command);
   // They are commits of the default branch.
   if (snapshot.dependencies && !work.base) work.requires = snapshot.dependencies.commits;
   if (!isActive(record)) return;

@@ -1,7 +1,9 @@
 import { FEATURES, isPreparing } from '../features.ts';
+import { isKept, type Message } from './conversation.ts';
 import type { Participant } from './feature.ts';
 import { type IssueRecord, isActive } from './record.ts';
 import { COORDINATOR, type Role, roleId } from './role.ts';
+import { canResume } from './run.ts';
 import { spendOf } from './spend.ts';
 
 export function participantsOf({ run, work }: IssueRecord): Participant[] {
@@ -26,4 +28,15 @@ export function hasStarted(record: IssueRecord): boolean {
   const { work } = record;
   if (work.checkpoint || work.delivery.head || spendOf(record, work.session?.number)) return true;
   return participantsOf(record).some(({ role, attempt }) => role !== COORDINATOR && attempt);
+}
+
+/** The messages of all roles, each with the node that it is for. */
+export function messagesOf(record: IssueRecord): (Message & { node: string | undefined })[] {
+  return participantsOf(record).flatMap(({ role, conversation }) =>
+    conversation.messages.map((message) => ({ ...message, node: roleId(role) })),
+  );
+}
+
+export function countKept(record: IssueRecord): number {
+  return canResume(record.run) ? messagesOf(record).filter(isKept).length : 0;
 }

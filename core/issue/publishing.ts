@@ -43,9 +43,11 @@ export const publishHandlers: Handlers<PublishEvent> = {
     if (candidate.parents.length === 1 && !isPushApproved(work, sha)) delete work.pushApproval;
     if (history) work.baseHistory = { ...history, cleanHead: sha };
   }),
-  published: on(beingPublished, ({ candidate, verdict }, { sha, pull }, { record: { work }, settings, now }) => {
+  published: on(beingPublished, ({ candidate, verdict }, { sha, pull }, { record, settings, now }) => {
+    const { work } = record;
     const { delivery, startingCommit } = work;
     if (delivery.head && !delivery.verdict) expectNewChecks(delivery.head, settings.pull_requests.checks_grace, now);
+    if (!delivery.pull && record.earlierPulls.length === 0) record.firstPullAt ??= now;
     // Should a person have ended the pull request already, the next reading sees that change.
     work.delivery = delivery.pull ? { ...delivery, verdict } : { ...delivery, state: 'open', pull, verdict };
     work.change = { state: 'published', candidate, verdict };

@@ -3,7 +3,7 @@ import type { GraphData } from '../graph/state.ts';
 import { branchName, type IssueRef } from '../names.ts';
 import type { PlanData } from '../plan/state.ts';
 import type { Receipt } from '../pull/receipt.ts';
-import type { Conversation } from './conversation.ts';
+import type { Conversation, SessionCause } from './conversation.ts';
 import type { Role } from './role.ts';
 import type { BaseHistory, Blocker, Change, Delivery, Description, FileList, Run } from './state.ts';
 
@@ -26,6 +26,8 @@ export interface IssueRecord extends IssueRef, OutcomeData {
   lastAttempt: number;
   /** The ids of the latest commands from operators that were carried out, as an activity may deliver one again. */
   commandIds: string[];
+  /** When Control first opened a pull request for it. */
+  firstPullAt?: number;
   earlierPulls: number[];
   receipts: Receipt[];
   shown: Shown;
@@ -125,6 +127,7 @@ export interface SessionSpend {
   role: Role;
   agent: string;
   model?: string;
+  cause?: SessionCause | undefined;
   /** By attempt number, so that saving a figure twice does not count it twice. */
   attempts: Record<string, AttemptSpend>;
 }

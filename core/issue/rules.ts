@@ -22,11 +22,11 @@ export function waitForLabel(snapshot: Snapshot, { run, approvals }: IssueRecord
     return { step: { name: 'wait', polls: true }, phase, reason: run.reason ?? LABEL_UNEXPLAINED };
   if (run.state === 'unapproved' || !snapshot.open || !isApproved(snapshot) || run.cause === 'pull-closed')
     return { step: { name: 'end' }, phase, reason };
-  return run.cause === 'refused' ? needsYou(reason) : { step: { name: 'wait' }, phase, reason };
+  return run.cause === 'refused' ? needsYou('label', reason) : { step: { name: 'wait' }, phase, reason };
 }
 
 export function waitForPerson({ record: { work } }: Facts): Decision | undefined {
-  return work.blocker && needsYou(work.blocker.reason);
+  return work.blocker && needsYou(work.blocker.kind, work.blocker.reason);
 }
 
 /** Goes before any session, whose commit must build on whatever reached GitHub. */
@@ -39,7 +39,12 @@ export function waitForDependencies({ snapshot: { dependencies }, record }: Fact
   const reason = dependencies.cycle
     ? `Its dependencies form a cycle: ${dependencies.cycle.join(' waits for ')}. Remove one of them.`
     : `Waits for ${dependencies.waitingFor.join(', ')}.`;
-  return { step: { name: 'wait', polls: true }, phase: 'blocked', reason };
+  return {
+    step: { name: 'wait', polls: true },
+    phase: 'blocked',
+    reason,
+    ...(dependencies.cycle && { need: 'cycle' }),
+  };
 }
 
 /** A person's commits are taken in before a session starts, or else once its own commit has passed. */

@@ -1,6 +1,5 @@
 import { clip } from '../wording/text.ts';
-import type { Message } from './conversation.ts';
-import { type Conversation, needsSession } from './conversation.ts';
+import { type Conversation, type Message, needsSession } from './conversation.ts';
 import { takeDescription } from './description.ts';
 import type { AttemptId, Claims, SessionEnd, SessionEvent, Unfinished } from './events.ts';
 import { answerFeedback, MAX_ANSWER } from './feedback.ts';
@@ -38,6 +37,10 @@ export const sessionHandlers: Handlers<SessionEvent> = {
   }),
   'context-left-out': on(ownConversation, (_, { withheld }, { record: { work } }) => {
     work.withheld = { ...work.withheld, ...withheld };
+  }),
+
+  'messages-delivered': on(ownConversation, ({ messages }, { ids }) => {
+    for (const message of messages) if (ids.includes(message.id)) message.isDelivered = true;
   }),
 
   'checkpoint-saved': on(ownConversation, (conversation, { checkpoint }) => (conversation.checkpoint = checkpoint)),

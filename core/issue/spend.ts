@@ -45,8 +45,8 @@ export function timeSpent(record: IssueRecord, session: number): number {
 
 /** These are never stale: an attempt that was replaced has still spent. */
 export const spendHandlers: Handlers<SpendEvent> = {
-  spent: on(always, (record, { attempt: { session, role, number }, agent, model, spent }) => {
-    const entry = spendOf(record, session) ?? { session, role, agent, model, attempts: {} };
+  spent: on(always, (record, { attempt: { session, role, number }, agent, model, cause, spent }) => {
+    const entry = spendOf(record, session) ?? { session, role, agent, model, cause, attempts: {} };
     if (!record.spend.includes(entry)) record.spend.push(entry);
     entry.attempts[number] = spent;
   }),

@@ -74,7 +74,9 @@ export type Blocker = { reason: string } & OneOf<
   | { kind: 'no-change'; result?: number }
   /** `output` is the end of a command's output, or the like. */
   | { kind: 'failing' | 'setup' | 'policy' | 'graph' | 'unverified' | 'refused'; output?: string }
-  | { kind: 'budget' | 'provider' | 'unsupported' | 'protected' | 'outsider' | 'rejected' | 'damaged' | 'withdrawn' }
+  /** `paths` are the first few that would have to be allowed. */
+  | { kind: 'protected'; paths?: string[] | undefined }
+  | { kind: 'budget' | 'provider' | 'unsupported' | 'outsider' | 'rejected' | 'damaged' | 'withdrawn' }
 >;
 
 export const MAX_BLOCKER_OUTPUT = 3000;

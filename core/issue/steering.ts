@@ -1,16 +1,15 @@
 // What people's comments and operators' commands do to a run.
 
-import type { CommentCommand } from '../commands.ts';
-import { hasMisplacedCommand, parseCommand } from '../commands.ts';
+import { type CommentCommand, hasMisplacedCommand, parseCommand } from '../commands.ts';
 import { awaitsPerson, FEATURES, isMadeByOthers } from '../features.ts';
 import type { Command } from '../messages.ts';
 import { short } from '../names.ts';
 import { isRemark } from '../remarks.ts';
 import type { Comment } from '../snapshot.ts';
 import { acknowledgeCommand, commentId } from './acknowledgements.ts';
+import type { Approver } from './action.ts';
 import { clears, unblock } from './blockers.ts';
-import type { MessageContext } from './conversation.ts';
-import { addMessage } from './conversation.ts';
+import { addMessage, type MessageContext } from './conversation.ts';
 import { approvePush, waitingPush } from './publishing.ts';
 import { approvalOf, type IssueRecord, isActive, type Work } from './record.ts';
 import { continueWork, resumeRun, stopRun } from './run.ts';
@@ -70,7 +69,7 @@ function obey(steering: Steering, command: CommentCommand, comment: Comment): st
     case 'allow':
       return allowPath(record.work, command.path, by);
     case 'approve':
-      return approve(steering, command.subject, comment);
+      return approve(steering, command.subject, { by, bot: comment.bot, at: comment.at, comment: comment.id });
     case 'outcome':
       if (record.adopted) return "Control records no outcome for someone else's pull request.";
       return onPull || inReview ? 'Comment /control outcome on the Issue, not on the pull request.' : undefined;
@@ -91,15 +90,15 @@ function allowPath(work: Work, path: string, by: string): undefined {
 }
 
 /** The subject is a commit that waits to be pushed, the head, or something of a feature's. Returns why not. */
-function approve({ record, head }: Steering, subject: string, comment: Comment): string | undefined {
+function approve({ record, head }: Steering, subject: string, approver: Approver): string | undefined {
   const { work } = record;
   const { delivery } = work;
-  const { by, bot, at } = comment;
+  const { by, bot, at } = approver;
   const isCommit = /^[0-9a-f]{7,64}$/.test(subject) && !isMadeByOthers(work);
   const waiting = waitingPush(work);
   const sha = [head, delivery.head?.sha].find((each) => each !== waiting && each?.startsWith(subject));
   if (!isCommit && !waiting)
-    return FEATURES.map((feature) => feature.onApproveCommand?.(record, subject, comment)).find(Boolean);
+    return FEATURES.map((feature) => feature.onApproveCommand?.(record, subject, approver)).find(Boolean);
   if (bot) return `${by} is a bot, and only a person's approval counts.`;
   if (waiting && !(isCommit && sha)) return approvePush(work, waiting, subject, by);
   if (!sha || delivery.state === 'none')
@@ -118,13 +117,12 @@ function markRead(work: Work, { id, onPull, inReview }: Comment): boolean {
 }
 
 /** Returns why not. */
-export function carryOut(
-  { record, workflow, now }: Steering,
-  command: Command,
-  context?: MessageContext,
-): string | undefined {
+export function carryOut(steering: Steering, command: Command, context?: MessageContext): string | undefined {
+  const { record, workflow, now } = steering;
   const { work } = record;
-  const { id, name, by } = command;
+  const { id, name, by, subject = '', at = '', version } = command;
+  if (name === 'allow') return allowPath(work, subject, by);
+  if (name === 'approve') return approve(steering, subject, { by, at, version });
   if (command.node !== undefined)
     return FEATURES.map((feature) => feature.onNodeCommand?.(work, command)).find(Boolean);
   if (name === 'stop') return void stopRun(record, 'command', `Stopped by ${by}.`);

@@ -41,7 +41,7 @@ export const verifyHandlers: Handlers<VerifyEvent> = {
   'change-rejected': on(
     // A path that was allowed in the meantime calls for another look.
     (record, event) => record.work.allowedPaths.length === event.allowedPaths && awaitingVerdict(record, event),
-    ({ candidate }, { sha, kind, reason }, { record }) => {
+    ({ candidate }, { sha, kind, reason, paths }, { record }) => {
       const { work } = record;
       const verdict: Verdict<false> = { sha, passed: false, checks: [], rejection: reason };
       work.change = { state: 'failed-checks', candidate, verdict };
@@ -50,11 +50,10 @@ export const verifyHandlers: Handlers<VerifyEvent> = {
       if (kind === 'stray' && !work.hasStrayed) {
         work.hasStrayed = true;
         openSession(record, work, 'repair');
-      } else
-        work.blocker = {
-          kind: kind === 'stray' ? 'protected' : kind,
-          reason: `${short(sha)} was not published: ${reason}`,
-        };
+        return;
+      }
+      const why = `${short(sha)} was not published: ${reason}`;
+      work.blocker = kind === 'rejected' ? { kind, reason: why } : { kind: 'protected', reason: why, paths };
     },
   ),
   'verify-blocked': on(awaitingVerdict, (_, { blocker }, { record }) => (record.work.blocker = blocker)),

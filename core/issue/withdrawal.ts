@@ -86,5 +86,5 @@ export function replayOnBase({ record: { work } }: Facts): Decision | undefined 
 /** Even with no blocker, nothing is added to such a branch, and it is not merged. */
 export function keepWithdrawnOut({ record: { work } }: Facts): Decision | undefined {
   const { withdrawn } = work.delivery;
-  return withdrawn && needsYou(withdrawnReason(work, withdrawn));
+  return withdrawn && needsYou('withdrawn', withdrawnReason(work, withdrawn));
 }

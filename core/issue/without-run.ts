@@ -3,8 +3,7 @@ import type { Settings } from '../settings.ts';
 import type { Comment, Snapshot } from '../snapshot.ts';
 import { acknowledgeCommand, commentId, REMEMBERED } from './acknowledgements.ts';
 import { newApproval } from './approve.ts';
-import type { IssueRecord } from './record.ts';
-import { hasWork } from './record.ts';
+import { hasWork, type IssueRecord } from './record.ts';
 import { canResume } from './run.ts';
 
 /** Fewer than are remembered, as these are read again until a run starts. */

@@ -1,7 +1,6 @@
 import { needsSession } from '../issue/conversation.ts';
 import type { AttemptId, Unfinished } from '../issue/events.ts';
-import type { Handlers } from '../issue/handler.ts';
-import { on } from '../issue/handler.ts';
+import { type Handlers, on } from '../issue/handler.ts';
 import type { IssueRecord } from '../issue/record.ts';
 import { finishRun } from '../issue/run.ts';
 import {
@@ -95,8 +94,9 @@ export const planHandlers: Handlers<PlanEvent> = {
 
   'plan-blocked': on(drafted, (_, { blocker }, { record }) => (record.work.blocker = blocker)),
 
-  'plan-posted': on(drafted, ({ version, result, paths }, { comment }, { record }) => {
-    record.work.plan = { state: 'proposed', version, result, paths, comment };
+  'plan-posted': on(drafted, ({ version, result, paths, review }, { comment }, { record }) => {
+    const challenge = review?.result === undefined ? undefined : { by: review.agent, result: review.result };
+    record.work.plan = { state: 'proposed', version, result, paths, comment, challenge };
   }),
 
   'answer-posted': on(

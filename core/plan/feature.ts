@@ -2,18 +2,16 @@
 // way in which a session can end with no change, an answer.
 
 import { parseCommand } from '../commands.ts';
+import type { Approver } from '../issue/action.ts';
 import { unblock } from '../issue/blockers.ts';
 import { needsSession } from '../issue/conversation.ts';
 import type { Feature } from '../issue/feature.ts';
-import type { IssueRecord } from '../issue/record.ts';
-import type { Role } from '../issue/role.ts';
-import { roleId } from '../issue/role.ts';
+import { type IssueRecord, isActive } from '../issue/record.ts';
+import { type Role, roleId } from '../issue/role.ts';
 import { openSession } from '../issue/sessions.ts';
 import { budgetBlocker } from '../issue/spend.ts';
 import { PLAN_LABEL, sameName } from '../names.ts';
-import type { Facts } from '../rule.ts';
-import { needsYou, runReview } from '../rule.ts';
-import type { Comment } from '../snapshot.ts';
+import { type Facts, needsYou, runReview } from '../rule.ts';
 import type { Decision } from '../step.ts';
 import { mayYetPlan, startDrafting } from './policy.ts';
 import { isPlanning } from './state.ts';
@@ -41,6 +39,11 @@ export const plans: Feature = {
   },
 
   isReadOnly: isPlanning,
+  actions(record) {
+    const { plan, session } = record.work;
+    const isDue = isActive(record) && plan?.state === 'proposed' && !session && !needsSession(record.work);
+    return isDue ? [{ name: 'approve', what: 'plan', subject: 'plan', version: plan.version }] : [];
+  },
   awaitsPerson: ({ plan }) =>
     plan?.state === 'proposed' ? TO_APPROVE : plan?.state === 'drafted' ? NOT_POSTED : undefined,
   pathsToKeepTo: ({ plan }) =>
@@ -66,10 +69,10 @@ export const plans: Feature = {
     if (!task) openSession(record, work, 'message');
   },
 
-  onApproveCommand(record, subject, comment) {
+  onApproveCommand(record, subject, approver) {
     const { work } = record;
     const isNodes = !isPlanning(work) && work.graph?.nodes.some(({ spec }) => spec.id === subject);
-    return subject === 'plan' && !isNodes ? approvePlan(record, comment) : undefined;
+    return subject === 'plan' && !isNodes ? approvePlan(record, approver) : undefined;
   },
 
   onObserved({ record, settings }, snapshot) {
@@ -93,7 +96,7 @@ export const plans: Feature = {
 };
 
 /** Returns why not. */
-function approvePlan(record: IssueRecord, { id, by, bot }: Comment): string | undefined {
+function approvePlan(record: IssueRecord, { by, bot, comment, version: read }: Approver): string | undefined {
   const { work } = record;
   const { plan } = work;
   if (!plan) return 'There is no plan to approve.';
@@ -101,8 +104,8 @@ function approvePlan(record: IssueRecord, { id, by, bot }: Comment): string | un
   if (bot) return `${by} is a bot, and only a person's approval counts.`;
   if (plan.state !== 'proposed' || work.session || needsSession(work))
     return `The plan is being ${plan.version ? 'revised' : 'drafted'}. Approve it once Control has posted it, or has answered.`;
-  if (id < plan.comment)
-    return `Version ${plan.version} of the plan was posted after that comment. Read it, and approve again.`;
+  if (comment === undefined ? read !== plan.version : comment < plan.comment)
+    return `Version ${plan.version} of the plan was posted after that ${comment ? 'comment' : 'approval'}. Read it, and approve again.`;
   const { version, result, paths } = plan;
   work.plan = { state: 'approved', version, result, paths, by };
   openSession(record, work, 'approved');
@@ -119,8 +122,9 @@ function proposePlan(facts: Facts): Decision | undefined {
   const { work } = facts.record;
   const { plan } = work;
   if (work.session || !plan || plan.state === 'approved') return undefined;
-  if (plan.state === 'drafting') return needsYou('The agent has drafted no plan. Use /control tell to have it go on.');
-  if (plan.state === 'proposed') return needsYou(TO_APPROVE);
+  if (plan.state === 'drafting')
+    return needsYou('no-plan', 'The agent has drafted no plan. Use /control tell to have it go on.');
+  if (plan.state === 'proposed') return needsYou('plan', TO_APPROVE);
   const { session, agent = '', host } = plan.review ?? {};
   if (!session) return { step: { name: 'postPlan' }, phase: 'verifying', reason: 'Posting the plan.' };
   const review = { node: roleId(REVIEWER), session, agent, host };

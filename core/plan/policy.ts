@@ -1,5 +1,4 @@
-import type { RouteRules } from '../contract/route.ts';
-import { projectRoute } from '../contract/route.ts';
+import { projectRoute, type RouteRules } from '../contract/route.ts';
 import type { ChallengeRule } from '../contract/state.ts';
 import { mayOverlap } from '../graph/paths.ts';
 import type { IssueRecord, Work } from '../issue/record.ts';

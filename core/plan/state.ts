@@ -7,6 +7,8 @@ export interface PlanVersion {
   result: number;
   /** Empty when it names none, and so bounds nothing. */
   paths: string[];
+  /** Its challenge, once that is posted: the agent, and the attempt whose stored result has the findings. */
+  challenge?: { by: string; result: number } | undefined;
 }
 
 /** What the agent means to do, which a person approves before anything is written. */

@@ -101,10 +101,13 @@ export function reportMerge({ record }: Facts<IssueRecord>): Decision | undefine
   if (!receipt) return undefined;
   const { pullRequest, onBase, baseBranch, mergeSha, mergeChecks, withdrawn } = receipt;
   const merged = `Pull request ${pullRequest} was merged`;
-  if (!onBase) return needsYou(`${merged}, but its merge commit is not on ${baseBranch}.`, { name: 'end' });
+  if (!onBase)
+    return needsYou('after-merge', `${merged}, but its merge commit is not on ${baseBranch}.`, { name: 'end' });
   if (withdrawn) {
     const what = `${short(withdrawn)}, which had been force-pushed off ${baseBranch}`;
-    return needsYou(`${merged}, and has brought back ${what}. Take it out of ${baseBranch} again.`, { name: 'end' });
+    return needsYou('after-merge', `${merged}, and has brought back ${what}. Take it out of ${baseBranch} again.`, {
+      name: 'end',
+    });
   }
   const failed = mergeChecks.checks.filter(({ state }) => state === 'failed');
   const warning = failed.length > 0 ? ` Checks have failed on it: ${named(failed)}.` : '';

@@ -64,6 +64,7 @@ export function triageFailures({ checks, about, head, record, settings }: Review
   if (rerunnable.length === 0 && ciRepairs >= settings.budget.repairs) {
     const tries = `${plural(ciRepairs, 'repair')} (budget.repairs)`;
     return needsYou(
+      'ci',
       `Still failing on ${short(head.sha)} after ${tries}: ${named(real)}. Comment /control retry to allow more.`,
     );
   }
@@ -77,7 +78,10 @@ export function reportStuckChecks({ checks, pull }: Review): Decision | undefine
   const [first, ...others] = stuck;
   if (!first) return undefined;
   const all = others.length > 0 ? ` (${named(stuck)})` : '';
-  return needsYou(`The checks of pull request ${pull.number} need a person${all}: ${first.needsPerson}`);
+  return needsYou(
+    'stuck-checks',
+    `The checks of pull request ${pull.number} need a person${all}: ${first.needsPerson}`,
+  );
 }
 
 export function awaitChecks(review: Review): Decision | undefined {

@@ -29,14 +29,14 @@ export function answerReviewers({ record: { work } }: Facts): Decision | undefin
 export function withPublishedHead(facts: Facts, next: (published: Published) => Decision): Decision {
   const { pull, about } = facts.snapshot;
   const { head, verdict, pull: known } = facts.record.work.delivery;
-  if (!known) return needsYou('There is no change and no pull request.');
+  if (!known) return needsYou('no-change', 'There is no change and no pull request.');
   if (pull && about && head?.sha === pull.headSha && verdict?.sha === head.sha)
     return next({ ...facts, pull, about, head });
   const shown = pull ? `GitHub shows ${short(pull.headSha)} as its head` : 'GitHub does not show it';
   const verified = verdict ? `Control published ${short(verdict.sha)}` : 'Control has published nothing to it';
   const cause = `${shown}, and ${verified}.`;
   const overdue = `Pull request ${known.number} cannot be followed: ${cause} Push to its branch, use /control tell, or close it.`;
-  if (!head) return needsYou(overdue, { name: 'wait', polls: true });
+  if (!head) return needsYou('fault', overdue, { name: 'wait', polls: true });
   return untilDeadline({ ...facts, head }, `Reading pull request ${known.number}: ${cause}`, overdue, { polls: true });
 }
 
@@ -60,6 +60,7 @@ export function catchUpWithBase({ head, pull, about }: Published): Decision | un
   }
   if (!head.failsWithBase) return undefined;
   return needsYou(
+    'unverified',
     `${short(head.sha)} fails the verify commands that .github/control.yaml now has on ${pull.base}. Use /control tell or /control retry.`,
   );
 }
@@ -69,7 +70,7 @@ export function withCheckResults(published: Published, next: (review: Review) =>
   const { pull, about } = published;
   const { policy, rules, head } = about;
   if ('problems' in policy)
-    return needsYou(`The policy on ${pull.base} has a mistake: ${oneLine(policy.problems.join('; '), 600)}`);
+    return needsYou('policy', `The policy on ${pull.base} has a mistake: ${oneLine(policy.problems.join('; '), 600)}`);
   if ('unreadable' in head || rules.unreadable) {
     const reason =
       'unreadable' in head
@@ -87,5 +88,8 @@ export function waitForLeftFeedback({ record: { work }, pull }: Review): Decisio
   const { leftForPerson } = work.delivery;
   if (!leftForPerson) return undefined;
   const what = `${plural(leftForPerson.count, 'review comment')} on pull request ${pull.number}`;
-  return needsYou(`The agent left ${what} to a person. Reply there, approve it, or comment /control retry.`);
+  return needsYou(
+    'feedback',
+    `The agent left ${what} to a person. Reply there, approve it, or comment /control retry.`,
+  );
 }

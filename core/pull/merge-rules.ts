@@ -8,7 +8,7 @@ import { plural } from '../wording/text.ts';
 import { tally } from './checks.ts';
 import type { BranchRules, MergeMethod, PullFacts, Restriction } from './facts.ts';
 import { givenSigning, neverMet, perhapsUnmet } from './restrictions.ts';
-import { ASK_FOR_ACCESS, inReview, named, type Review, untilDeadline } from './review.ts';
+import { ASK_FOR_ACCESS, inReviewFor, named, type Review, untilDeadline } from './review.ts';
 
 /** `unstable` means that an optional check is not passing, which the rules about checks have already judged. */
 const MERGEABLE_STATES = ['clean', 'has_hooks', 'unstable'];
@@ -18,7 +18,8 @@ export function requireNoChangeRequest({ about, pull }: Review): Decision | unde
   const objectors = about.opinions.filter(({ approves }) => !approves).map(({ by }) => by);
   if (objectors.length === 0 && about.gate?.reviewDecision !== 'CHANGES_REQUESTED') return undefined;
   const who = `${named(objectors) || 'a reviewer'}, who asked for changes`;
-  return inReview(
+  return inReviewFor(
+    'review',
     `Pull request ${pull.number} waits for ${who}. They can approve it, or a maintainer can dismiss the review.`,
   );
 }
@@ -30,19 +31,20 @@ export function requireRulesWithinReach({ about, pull, policy, settings }: Revie
   if (pull.mergeState !== 'blocked' || unmet.length === 0) return undefined;
   // No event says that a rule has changed.
   const reason = `The rules of ${pull.base} block pull request ${pull.number}. ${unmet.join(' ')}`;
-  return needsYou(reason, { name: 'wait', polls: true });
+  return needsYou('rules', reason, { name: 'wait', polls: true });
 }
 
 export function leaveMergeToPerson({ policy, pull, checks, record }: Review): Decision | undefined {
   if (policy.merge === 'auto' && !record.adopted) return undefined;
   const isChecked = checks.counted.length > 0 || record.work.delivery.verdict?.checks.length;
   const evidence = isChecked ? `the checks on ${short(pull.headSha)} have passed` : 'nothing has checked it';
-  return inReview(`Pull request ${pull.number} is ready for a person to review and merge: ${evidence}.`);
+  return inReviewFor('merge', `Pull request ${pull.number} is ready for a person to review and merge: ${evidence}.`);
 }
 
 export function requireEvidence({ checks, record, pull }: Review): Decision | undefined {
   if (checks.required > 0 || record.work.delivery.verdict?.checks.length) return undefined;
   return needsYou(
+    'merge',
     `A person must merge pull request ${pull.number}: with no verify command and no required check, nothing vouches for it.`,
   );
 }
@@ -51,6 +53,7 @@ export function requireFeedbackAnswered({ record: { work }, pull }: Review): Dec
   const open = work.messages.filter(({ kind, answer }) => kind === 'feedback' && !answer?.told).length;
   if (open === 0) return undefined;
   return needsYou(
+    'feedback',
     `Pull request ${pull.number} has ${plural(open, 'review comment')} with no answer. Use /control tell, or merge it yourself.`,
   );
 }
@@ -70,7 +73,7 @@ export function missingReview({ headSha }: PullState, { rules, opinions, gate }:
 
 export function requireApprovals({ about, pull }: Review): Decision | undefined {
   const missing = missingReview(pull, about);
-  return missing ? inReview(`Pull request ${pull.number} waits for ${missing}.`) : undefined;
+  return missing ? inReviewFor('review', `Pull request ${pull.number} waits for ${missing}.`) : undefined;
 }
 
 export function isMergeable({ draft, mergeable, mergeState }: PullState, rules: BranchRules): boolean {
@@ -89,7 +92,10 @@ export function requireMergeable(review: Review): Decision | undefined {
   const { about, head, pull } = review;
   const { number, draft, mergeState, base } = pull;
   if (draft)
-    return inReview(`Pull request ${number} is a draft. Someone with write access can mark it ready for review.`);
+    return inReviewFor(
+      'review',
+      `Pull request ${number} is a draft. Someone with write access can mark it ready for review.`,
+    );
   if (isUndecided(pull, about)) {
     const question = `whether pull request ${number} can be merged`;
     const overdue = `GitHub has not worked out ${question}. Push to its branch, or merge it yourself.`;
@@ -120,6 +126,7 @@ export function requireGreenBase(review: Review): Decision | undefined {
 export function requireMethod({ about, pull }: Review): Decision | undefined {
   if (methodFor(about.rules.methods) || about.rules.mergeQueue || about.gate?.hasQueue) return undefined;
   return needsYou(
+    'rules',
     `The repository's settings and the rules of ${pull.base} leave no way to merge. An admin can allow a method.`,
   );
 }

@@ -1,7 +1,6 @@
 // The rules of a base branch that no check or review meets. The status comment and `doctor` both name them from here.
 
-import type { Settings } from '../settings.ts';
-import { signerOf } from '../settings.ts';
+import { type Settings, signerOf } from '../settings.ts';
 import { listSome, oneLine } from '../wording/text.ts';
 import type { BranchRules, MergePolicy, Restriction } from './facts.ts';
 

@@ -1,4 +1,5 @@
 import type { Head } from '../issue/state.ts';
+import type { Need } from '../needs.ts';
 import { type Facts, needsYou } from '../rule.ts';
 import type { PullState } from '../snapshot.ts';
 import type { Decision } from '../step.ts';
@@ -25,6 +26,11 @@ export function inReview(reason: string, wait: { forMs?: number; polls?: boolean
   return { step: { name: 'wait', ...wait }, phase: 'in-review', reason };
 }
 
+/** It is in review as usual, and nothing more happens until a person acts. */
+export function inReviewFor(need: Need, reason: string): Decision {
+  return { ...inReview(reason), need };
+}
+
 /**
  * Waits until the deadline for checks, and asks a person after it. It ends by itself if its cause does. The time counts
  * from `since`, unless the wait for the head's checks began later, as it does with a retry.
@@ -40,7 +46,7 @@ export function untilDeadline(
   const looks = polls ? { polls } : {};
   if (forMs > 0) return inReview(waiting, { forMs, ...looks });
   const reason = `After ${formatDuration(deadline)} (pull_requests.checks_deadline): ${overdue}`;
-  return needsYou(reason, { name: 'wait', ...looks });
+  return needsYou('overdue', reason, { name: 'wait', ...looks });
 }
 
 export function named(checks: ({ name: string } | string)[]): string {

@@ -66,6 +66,13 @@ export function whyWaiting(queue: Queue, ticket: Ticket, now: number): string {
   );
 }
 
+/** Whether a pause or an outage is why it waits. */
+export function isPaused(queue: Queue, ticket: Ticket, now: number): boolean {
+  const scopes = ['daily-budget', `endpoint:${ticket.endpoint}`, `agent:${ticket.agent}`];
+  if (operatorsPause(queue, ticket.repoId) || scopes.some((scope) => queue.outages[scope])) return true;
+  return Object.keys(queue.outages).some((scope) => scope.startsWith('host:')) && workingHosts(queue, now).length === 0;
+}
+
 function whyLockedOut({ holders, waiting }: Queue, ticket: Ticket): string | undefined {
   if (!ticket.resources?.length) return undefined;
   const ahead = [...holders.map((holder) => holder.ticket), ...waiting.slice(0, Math.max(0, waiting.indexOf(ticket)))];

@@ -18,6 +18,8 @@ export interface PackedQueue extends Omit<Queue, 'waiting'> {
   waiting: PackedTicket[];
   /** That of each waiting ticket. */
   agents?: number[];
+  /** A digit for each. */
+  knowsOfPause?: string;
 }
 
 export function pack(queue: Queue): PackedQueue {
@@ -29,15 +31,19 @@ export function pack(queue: Queue): PackedQueue {
     return [repoId, number, session, nonce, rank, since, indexOf(endpoint), host ? indexOf(host) : -1, ...more];
   });
   const agents = queue.waiting.map(({ agent }) => (agent === undefined ? -1 : indexOf(agent)));
-  return { ...queue, names: [...names.keys()], waiting, agents };
+  const knowsOfPause = queue.waiting.map((ticket) => Number(ticket.knowsOfPause === true)).join('');
+  return { ...queue, names: [...names.keys()], waiting, agents, knowsOfPause };
 }
 
-export function unpack({ names, waiting, agents = [], ...rest }: PackedQueue): Queue {
+export function unpack({ names, waiting, agents = [], knowsOfPause = '', ...rest }: PackedQueue): Queue {
   const tickets = waiting.map(([repoId, number, session, nonce, rank, since, endpoint, host, ...more]): Ticket => {
     const [node, ...resources] = more.map((index) => names[index] ?? '');
     const ticket = { repoId, number, session, nonce, rank, since, endpoint: names[endpoint] ?? '', host: names[host] };
     return node === undefined ? ticket : { ...ticket, ...(node && { node }), resources };
   });
-  for (const [index, ticket] of tickets.entries()) ticket.agent = names[agents[index] ?? -1];
+  for (const [index, ticket] of tickets.entries()) {
+    ticket.agent = names[agents[index] ?? -1];
+    if (knowsOfPause[index] === '1') ticket.knowsOfPause = true;
+  }
   return { ...rest, waiting: tickets };
 }

@@ -26,6 +26,8 @@ export interface Ticket {
   node?: string | undefined;
   /** Locks, across all Issues. They come all at once with the slot, so no holder ever waits and none can deadlock. */
   resources?: string[] | undefined;
+  /** Its session was last told that it waits for a pause or an outage. */
+  knowsOfPause?: boolean;
 }
 
 export interface Holder {

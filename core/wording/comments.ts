@@ -1,6 +1,6 @@
 import { leftOutOf } from '../issue/conversation.ts';
-import type { Work } from '../issue/record.ts';
-import { approvalOf, type IssueRecord, isActive } from '../issue/record.ts';
+import { countKept } from '../issue/participants.ts';
+import { approvalOf, type IssueRecord, isActive, type Work } from '../issue/record.ts';
 import { describeCost, tokensSpent } from '../issue/spend.ts';
 import type { Phase, Status } from '../messages.ts';
 import { issueId } from '../names.ts';
@@ -64,11 +64,8 @@ export function statusComment(
     blocker?.output && codeBlock(blocker.output),
     next && `**With write access:** ${next}`,
     work.note && withCommands(work.note),
-    hiddenTextNote(record),
-    withheldNote(work),
-    contractSection(record),
-    planLine(work),
-    graphSection(record),
+    keptNote(record),
+    aboutTheWork(record, { drawsGraph: true }),
     allowedPathsLine(work),
     receipt ? receiptSection(receipt) : verdict && !verdict.rejection && verdictSection(verdict),
     !receipt && work.edits.leftOut && !verdict?.leftOut && leftOutNote(work.edits.leftOut),
@@ -76,6 +73,26 @@ export function statusComment(
     `<sub>${facts.filter(Boolean).join(' · ')}</sub>`,
   );
   return clip(body, MAX_COMMENT);
+}
+
+/** What the comment says of the work beside its status and its evidence. */
+export function aboutTheWork(record: IssueRecord, { drawsGraph }: { drawsGraph: boolean }): string {
+  const { work } = record;
+  return paragraphs(
+    hiddenTextNote(record),
+    withheldNote(work),
+    contractSection(record),
+    planLine(work),
+    graphSection(record, drawsGraph),
+  );
+}
+
+function keptNote(record: IssueRecord): string | false {
+  const count = countKept(record);
+  return (
+    count > 0 &&
+    `✉️ ${plural(count, 'message')} ${count === 1 ? 'is' : 'are'} kept, and ${count === 1 ? 'has' : 'have'} not reached the agent yet.`
+  );
 }
 
 function hiddenTextNote(record: IssueRecord): string | undefined {

@@ -43,14 +43,28 @@ export function evidenceBlock(record: IssueRecord, verdict: Verdict): string {
   );
 }
 
-function weakenedSection(found: WeakenedChecks): string {
+/** The same for the dashboard and `explain`, which show no HTML and have the cost elsewhere. */
+export function evidenceOnPage({ work }: IssueRecord, verdict: Verdict): string {
+  const found = verdict.examination?.baseChecks;
+  const unfolded = (title: string, body: string): string => `${title}:\n\n${body}`;
+  return paragraphs(
+    found?.result === 'weakened' && weakenedSection(found, unfolded),
+    verdictSection(verdict),
+    allowedPathsLine(work),
+  );
+}
+
+function folded(title: string, body: string): string {
+  return `<details><summary>${title}</summary>\n\n${body}\n\n</details>`;
+}
+
+function weakenedSection(found: WeakenedChecks, section = folded): string {
   const { changed, failure, reason } = found;
   return paragraphs(
     '### ⚠️ This change edits the checks that judge it',
     'That can be right, as when behaviour is meant to change. Control does not merge it until a person approves it.',
     bullets([`Changed: ${nameFiles(changed, codeSpan)}`, ...weaknesses(found, codeSpan)]),
-    failure?.output &&
-      `<details><summary>What fails without those edits</summary>\n\n${codeBlock(failure.output)}\n\n</details>`,
+    failure?.output && section('What fails without those edits', codeBlock(failure.output)),
     reason ? `The agent's reason, which Control has not checked:\n\n${quote(reason)}` : 'The agent gave no reason.',
   );
 }

@@ -22,12 +22,12 @@ const MARKS: Record<NodeState, string> = {
 };
 
 /** How the work is done, with the graph and what its nodes ask of people. Empty for the default of one agent. */
-export function graphSection(record: IssueRecord): string {
+export function graphSection(record: IssueRecord, draws = true): string {
   const { mode, graph } = record.work;
   const choice = mode && `**${mode.name}**: ${plain(mode.reason)}`;
   return paragraphs(
     choice,
-    ...(graph ? [WHAT_IT_IS, diagram(graph), remarks(graph), proposals(graph), totalsLine(record)] : []),
+    ...(graph ? [WHAT_IT_IS, draws && diagram(graph), remarks(graph), proposals(graph), totalsLine(record)] : []),
   );
 }
 

@@ -1,7 +1,6 @@
 import { graphAtWork } from '../graph/repairs.ts';
 import { statesOf } from '../graph/state.ts';
-import type { IssueRecord } from '../issue/record.ts';
-import { approvalOf } from '../issue/record.ts';
+import { approvalOf, type IssueRecord } from '../issue/record.ts';
 import type { Blocker, FinishCause, StopCause } from '../issue/state.ts';
 import type { Phase } from '../messages.ts';
 import { short } from '../names.ts';

@@ -23,15 +23,17 @@ export interface ReviewedPlan {
 }
 
 /** The summaries and the findings' evidence are harmless Markdown. */
-export function planComment(
-  { version, result, paths }: PlanVersion,
-  text: PlanText,
-  review: ReviewedPlan | undefined,
-): string {
+export function planComment(plan: PlanVersion, text: PlanText, review: ReviewedPlan | undefined): string {
+  return paragraphs(
+    `${planMarker(plan.result)}\n### The agent's plan${plan.version > 1 ? `, version ${plan.version}` : ''}`,
+    'Nothing is written until someone with write access comments `/control approve plan`. Reply to have the plan revised.',
+    planBody(plan, text, review),
+  );
+}
+
+export function planBody({ paths }: PlanVersion, text: PlanText, review: ReviewedPlan | undefined): string {
   const { summary, goal, constraints, bet, steps } = text;
   return paragraphs(
-    `${planMarker(result)}\n### The agent's plan${version > 1 ? `, version ${version}` : ''}`,
-    'Nothing is written until someone with write access comments `/control approve plan`. Reply to have the plan revised.',
     summary && quoteMarkdown(summary),
     bullets([
       goal && `**Goal:** ${plain(goal)}`,

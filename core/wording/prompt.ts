@@ -2,8 +2,7 @@ import type { Image, Message, MessageContext, OpenSession } from '../issue/conve
 import type { Verdict } from '../issue/state.ts';
 import { short } from '../names.ts';
 import { nameFiles } from './checks.ts';
-import type { Conventions } from './conventions.ts';
-import { commitSection, conventionsSection, DESCRIBE_WHOLE } from './conventions.ts';
+import { type Conventions, commitSection, conventionsSection, DESCRIBE_WHOLE } from './conventions.ts';
 import { bullets, paragraphs, plural } from './text.ts';
 
 export const MAX_COMMENT_CHARACTERS = 200_000;

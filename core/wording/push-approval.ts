@@ -42,7 +42,7 @@ export function changeComment(change: WaitingChange): string {
     tooLong.length > 0 && `⚠️ **It is too long for a comment.** Not shown: ${named(tooLong)}.`,
     opaque.length > 0 && `⚠️ **A diff cannot show the content of** ${named(opaque)}.`,
     tooLong.length + opaque.length > 0 &&
-      `To read all of it, ask Control's operator for the file ${codeSpan(bundle.key)} in its store. In a clone, run \`git fetch FILE ${bundle.ref}\` and \`git diff origin/HEAD...FETCH_HEAD\`. Or ask for a smaller change with \`/control tell TEXT\`.`,
+      `To read all of it, ask Control's operator: \`agent-control diff\` and the dashboard show the text, and the commit is the file ${codeSpan(bundle.key)} in its store. In a clone, run \`git fetch FILE ${bundle.ref}\` and \`git diff origin/HEAD...FETCH_HEAD\`. Or ask for a smaller change with \`/control tell TEXT\`.`,
     `All that ${sha} changes against the base, in ${plural(patches.length, 'file')}:`,
     fitting.length > 0 && codeBlock(fitting.map(({ text }) => text).join('\n'), 'diff'),
     `To have it pushed, someone with write access comments \`/control approve ${short(sha)}\`.`,

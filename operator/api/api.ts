@@ -1,10 +1,11 @@
 import { fileURLToPath } from 'node:url';
 import { fastifyStatic } from '@fastify/static';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { z } from 'zod';
 import { localCall } from '../operations/calls.ts';
 import { OPERATIONS, routeOf } from '../operations/catalogue.ts';
 import { readFigures } from '../operations/figures.ts';
-import { type Call, type Context, explained } from '../operations/operation.ts';
+import { type Call, type Context, explained, parseInput } from '../operations/operation.ts';
 import { requireOwnSite, requireScope, scopeOf } from './access.ts';
 import { serveMcp } from './mcp-http.ts';
 import { renderMetrics } from './metrics.ts';
@@ -53,6 +54,10 @@ export function serveApi(server: FastifyInstance, { context, token, audit }: Api
           callFor(request)(operation, ((route.method === 'GET' ? request.query : request.body) ?? {}) as never);
         guarded.route({ ...route, handler });
       }
+      // For the dashboard alone, which parses no markup.
+      guarded.post('/markdown', ({ body }) =>
+        context.markdown.elements(parseInput(z.object({ text: z.string() }), body).text),
+      );
       guarded.get('/openapi.json', async () => openApiDocument());
       guarded.get('/metrics', async (_request, reply) => {
         const figures = await readFigures(context).catch((error: unknown) => Promise.reject(explained(context, error)));

@@ -48,3 +48,7 @@ export function fieldList(fields: [name: string, value: string | null | undefine
 export function dollars(cost: number | null): string {
   return cost === null ? '-' : formatDollars(cost);
 }
+
+export function indented(text: string, by = 2): string {
+  return paint(text.trimEnd()).replace(/^(?=.)/gm, ' '.repeat(by));
+}

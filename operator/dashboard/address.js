@@ -1,4 +1,4 @@
-// The URL's fragment holds the token on the first visit, and after that names the Issue that is open.
+// The URL's fragment holds the token on the first visit, and after that the view, the filters and the open Issue.
 
 const TOKEN = 'control-token';
 
@@ -26,11 +26,31 @@ export function savedToken() {
   return sessionStorage.getItem(TOKEN);
 }
 
+/** @typedef {Partial<Record<(typeof FILTERS)[number], string>>} Filter */
+
+const FILTERS = /** @type {const} */ (['search', 'repo', 'phase', 'agent']);
+
 export function issueInAddress() {
   return fragment().get('issue') || undefined;
 }
 
-/** @param {string} [issue] none for the overview */
-export function addressOf(issue) {
-  return `#${new URLSearchParams({ issue: issue ?? '' })}`;
+export function showsStats() {
+  return fragment().get('view') === 'stats';
+}
+
+export function daysInAddress() {
+  return fragment().get('days');
+}
+
+/** @returns {Filter} */
+export function filtersInAddress() {
+  return Object.fromEntries(FILTERS.map((name) => [name, fragment().get(name)]).filter(([, value]) => value));
+}
+
+/** @param {Record<string, string | undefined>} changes an empty value takes its part away */
+export function addressWith(changes) {
+  const parts = Object.entries({ ...Object.fromEntries(fragment()), ...changes });
+  const kept = parts.flatMap(([name, value]) => (value ? [[name, value]] : []));
+  // A bare # would scroll to the top.
+  return `#${kept.length > 0 ? new URLSearchParams(kept) : 'issue='}`;
 }

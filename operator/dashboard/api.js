@@ -3,6 +3,9 @@
  * @typedef {{
  *   status: typeof import('../operations/status.ts').status,
  *   explain: typeof import('../operations/explain.ts').explain,
+ *   diff: typeof import('../operations/diff.ts').diff,
+ *   checks: typeof import('../operations/checks.ts').checks,
+ *   stats: typeof import('../operations/stats.ts').stats,
  *   logs: typeof import('../operations/logs.ts').logs,
  *   queue: typeof import('../operations/queue.ts').queue,
  *   spend: typeof import('../operations/overview.ts').spend,
@@ -17,6 +20,9 @@
 /** @typedef {Issue['phase']} Phase */
 
 const TIMEOUT_MS = 20_000;
+
+/** No reply came, so a write may or may not have been carried out. */
+export class Unreachable extends Error {}
 
 export class Api {
   /** Known from the first reply. */
@@ -45,12 +51,20 @@ export class Api {
   }
 
   /**
-   * @param {'stop' | 'retry' | 'tell'} name
-   * @param {{ issue: string, text?: string, node?: string }} input
+   * @param {Reply<'explain'>['actions'][number]['name']} name
+   * @param {Record<string, string | number | undefined>} input
    * @returns {Promise<{ message: string }>}
    */
   write(name, input) {
     return this.#call(`api/${name}`, { method: 'POST', body: JSON.stringify(input) });
+  }
+
+  /**
+   * @param {string} text in Markdown
+   * @returns {Promise<import('../../adapters/markdown/elements.ts').Element[]>}
+   */
+  parse(text) {
+    return this.#call('markdown', { method: 'POST', body: JSON.stringify({ text }) });
   }
 
   /**
@@ -73,11 +87,12 @@ export class Api {
   async #call(url, request) {
     const headers = { authorization: `Bearer ${this.#token}`, 'content-type': 'application/json' };
     const reply = await fetch(url, { ...request, headers, signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(() =>
-      Promise.reject(new Error('Control is unreachable.')),
+      Promise.reject(new Unreachable('Control is unreachable.')),
     );
     const body = await reply.json().catch(() => undefined);
     if (reply.status === 401) this.#onRefused(body?.error ?? 'The token was refused.');
-    if (!reply.ok || !body) throw new Error(body?.error ?? `Control is unreachable: the answer was ${reply.status}.`);
+    if (!body) throw new Unreachable(`Control is unreachable: the answer was ${reply.status}.`);
+    if (!reply.ok) throw new Error(body.error ?? `The answer was ${reply.status}.`);
     this.mayWrite = reply.headers.get('control-scope') === 'write';
     return body;
   }

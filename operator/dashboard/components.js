@@ -7,11 +7,15 @@ import { h } from './dom.js';
 /**
  * A link that opens in a new tab. Nothing for an address that is not http or https.
  * @param {string | null | undefined} url
- * @param {string} text
+ * @param {string | Element} text one that is a string must be the only such link in its region
  */
 export function externalLink(url, text) {
   if (!url || !/^https?:\/\//i.test(url)) return undefined;
-  return h('a.out', { href: url, target: '_blank', rel: 'noreferrer', 'data-key': `link ${text}` }, text);
+  return h(
+    'a.out',
+    { href: url, target: '_blank', rel: 'noreferrer', 'data-key': typeof text === 'string' && `link ${text}` },
+    text,
+  );
 }
 
 /** @param {Phase} phase */

@@ -1,5 +1,6 @@
 /** @import { Api, Reply } from './api.js' */
-import { addressOf, issueInAddress } from './address.js';
+import { addressWith, filtersInAddress, issueInAddress, showsStats } from './address.js';
+import { Filters } from './board/filters.js';
 import { hostsCard, queueNotices } from './board/hosts.js';
 import { spendCard } from './board/spend.js';
 import { WorkList } from './board/work-list.js';
@@ -8,19 +9,23 @@ import { Header } from './header.js';
 import { issueView } from './issue/view.js';
 import { poll } from './poll.js';
 import { repaint } from './repaint.js';
+import { statsView } from './stats.js';
 
 /**
  * The page of someone who is signed in. Each part polls on its own, so one that fails or hangs holds up no other.
- * @param {{ api: Api, drafts: Map<string, string>, signal: AbortSignal, signOut: () => void }} options
+ * @param {{ api: Api, signal: AbortSignal, signOut: () => void }} options
  */
-export function dashboard({ api, drafts, signal, signOut }) {
+export function dashboard({ api, signal, signOut }) {
   const header = new Header(signOut);
   const notices = h('div.notices', { role: 'status' });
   const hosts = h('section.card', { 'aria-label': 'Hosts' });
   const spend = h('section.card', { 'aria-label': 'Spend' });
   const pane = h('div.pane');
   const work = new WorkList(api, () => refresh());
-  const overview = h('div.overview', notices, work.element, h('div.usage', hosts, spend));
+  const filters = new Filters();
+  const tabs = h('nav.tabs.links');
+  const stats = h('div.figures-pane');
+  const overview = h('div.overview', notices, filters.element, work.element, h('div.usage', hosts, spend));
   /** @type {Reply<'about'> | undefined} */
   let about;
 
@@ -28,17 +33,17 @@ export function dashboard({ api, drafts, signal, signOut }) {
     everyMs: 2000,
     signal,
     async load() {
-      about ??= await api.read('about');
+      // A reload or a restart can change it.
+      about = await api.read('about');
       header.describe(about, api);
-      const waiting = (await work.refresh())['needs-you'];
+      filters.describe(about);
+      const listed = await work.refresh();
+      const isFiltered = Object.keys(filtersInAddress()).length > 0;
+      const waiting = isFiltered ? (await api.read('status', { inbox: 'true', limit: 1 })).inbox : listed;
       if (!signal.aborted) document.title = waiting ? `(${waiting}) Control` : 'Control';
       header.report();
     },
-    onProblem(problem) {
-      // It may come back with another configuration.
-      about = undefined;
-      header.report(problem);
-    },
+    onProblem: (problem) => header.report(problem),
   });
   poll({
     everyMs: 3000,
@@ -57,8 +62,34 @@ export function dashboard({ api, drafts, signal, signOut }) {
 
   let viewing = new AbortController();
   let listScroll = 0;
+  /** @type {AbortController | undefined} */
+  let counting;
   function route() {
-    const [name, before] = [issueInAddress(), work.selected];
+    const isStats = showsStats();
+    const list = addressWith({ view: '', days: '' });
+    repaint(
+      tabs,
+      h('a', { href: list, 'aria-current': !isStats && 'page' }, 'Issues'),
+      h(
+        'a',
+        { href: addressWith({ view: 'stats', issue: '' }), 'aria-current': isStats && 'page' },
+        'Is it paying off?',
+      ),
+    );
+    overview.hidden = isStats;
+    if (isStats !== (counting !== undefined)) {
+      counting?.abort();
+      counting = isStats ? new AbortController() : undefined;
+      stats.replaceChildren(...(counting ? [statsView(api, AbortSignal.any([signal, counting.signal]))] : []));
+    }
+    filters.followAddress();
+    refresh();
+    openIssue(isStats ? undefined : issueInAddress());
+  }
+
+  /** @param {string | undefined} name */
+  function openIssue(name) {
+    const before = work.selected;
     if (name === before) return;
     viewing.abort();
     viewing = new AbortController();
@@ -72,7 +103,6 @@ export function dashboard({ api, drafts, signal, signOut }) {
     const view = issueView({
       api,
       name,
-      drafts,
       signal: AbortSignal.any([signal, viewing.signal]),
       workflowLink: (workflowId) => about && api.workflowLink(about, workflowId),
       onCommand: refresh,
@@ -86,11 +116,11 @@ export function dashboard({ api, drafts, signal, signOut }) {
   addEventListener(
     'keydown',
     ({ key, isComposing }) => {
-      if (key === 'Escape' && !isComposing && work.selected) location.hash = addressOf();
+      if (key === 'Escape' && !isComposing && work.selected) location.hash = addressWith({ issue: '' });
     },
     { signal },
   );
   queueMicrotask(route);
 
-  return [header.element, h('main.page', overview, pane)];
+  return [header.element, h('main.page', tabs, overview, pane, stats)];
 }

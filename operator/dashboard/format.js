@@ -40,3 +40,21 @@ export function dateTime(at) {
 export function dayName(day) {
   return new Date(day).toLocaleDateString('en', { month: 'short', day: 'numeric', timeZone: 'UTC' });
 }
+
+/** @param {number | null} seconds */
+export function duration(seconds) {
+  if (seconds === null) return '–';
+  const units = /** @type {const} */ ([
+    ['d', 86_400],
+    ['h', 3600],
+    ['m', 60],
+  ]);
+  const [unit, size] = units.find(([, each]) => seconds >= each) ?? ['s', 1];
+  return `${Number((seconds / size).toFixed(1))}${unit}`;
+}
+
+/** @param {string} text in which a control character or a direction mark could make code read as other code */
+export function spelledOut(text) {
+  const code = (/** @type {string} */ hidden) => hidden.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0');
+  return text.replace(/[^\P{Cc}\n\t]|[\p{Cf}\u2028\u2029]/gu, (hidden) => `‹U+${code(hidden)}›`);
+}

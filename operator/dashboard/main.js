@@ -3,8 +3,6 @@ import { Api } from './api.js';
 import { dashboard } from './dashboard.js';
 import { signInForm } from './sign-in.js';
 
-/** @type {Map<string, string>} Unsent messages by Issue. They are kept when another Issue is opened, and across sign-ins. */
-const drafts = new Map();
 let shown = new AbortController();
 
 /** @param {string} [problem] */
@@ -22,7 +20,7 @@ function show(problem) {
   document.title = 'Control';
   if (token) {
     const api = new Api(token, (reason) => useToken('', reason));
-    document.body.replaceChildren(...dashboard({ api, drafts, signal, signOut: () => useToken('') }));
+    document.body.replaceChildren(...dashboard({ api, signal, signOut: () => useToken('') }));
   } else {
     document.body.replaceChildren(signInForm(problem, useToken));
     document.querySelector('input')?.focus();

@@ -1,4 +1,7 @@
+import { allow, approveWaiting } from './accept.ts';
+import { checks } from './checks.ts';
 import { outcomeCheck, outcomeShow, route } from './contract.ts';
+import { diff } from './diff.ts';
 import { explain } from './explain.ts';
 import { logs } from './logs.ts';
 import type { Operation } from './operation.ts';
@@ -7,6 +10,7 @@ import { about, spend } from './overview.ts';
 import { providersList, providersResolve } from './providers.ts';
 import { drain, pause, queue, resume } from './queue.ts';
 import { run, submit } from './start.ts';
+import { stats } from './stats.ts';
 import { status } from './status.ts';
 import { retry, stop, tell } from './steer.ts';
 
@@ -15,11 +19,15 @@ export const OPERATIONS: Operation[] = [
   status,
   explain,
   logs,
+  diff,
+  checks,
   submit,
   run,
   tell,
   stop,
   retry,
+  approveWaiting,
+  allow,
   route,
   outcomeCheck,
   outcomeShow,
@@ -33,6 +41,7 @@ export const OPERATIONS: Operation[] = [
   resume,
   drain,
   spend,
+  stats,
   about,
 ];
 

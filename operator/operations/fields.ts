@@ -36,4 +36,7 @@ export function countField(most: number): z.ZodCoercedNumber {
   return z.coerce.number(expected).int(expected).min(1, expected).max(most, expected);
 }
 
+/** A command takes it as a flag with no value. */
+export const flagField = z.union([z.boolean(), z.stringbool()], 'expected true or false');
+
 export const acknowledgement = z.object({ message: z.string().describe('what was done, for a person') });

@@ -1,6 +1,7 @@
 import type { RepoApi } from '../../adapters/github/client.ts';
 import { readRepository } from '../../adapters/github/repository.ts';
 import type { IssueRecord } from '../../core/issue/record.ts';
+import { roleId } from '../../core/issue/role.ts';
 import { issueName } from '../../core/names.ts';
 import { parseIssueName } from './fields.ts';
 import { type Context, OperationError } from './operation.ts';
@@ -43,4 +44,16 @@ export async function openRepository({ served, github }: Context, name: string):
   if (!listed) throw notServed(served, name);
   await served.remember(repoId, listed);
   return { api: api.at(repo), repoId, repo };
+}
+
+/** Those of its graph, and all that have had a session. */
+export function nodesOf({ work, spend }: IssueRecord): string[] {
+  const ofGraph = (work.graph?.nodes ?? []).map(({ spec }) => spec.id);
+  return [...new Set([...ofGraph, ...spend.flatMap(({ role }) => roleId(role) ?? [])])];
+}
+
+export function requireNode(record: IssueRecord, node: string): void {
+  const nodes = nodesOf(record);
+  if (!nodes.includes(node))
+    throw new OperationError(404, `There is no node "${node}". The nodes are: ${nodes.join(', ') || 'none'}.`);
 }

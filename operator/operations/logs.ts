@@ -2,12 +2,11 @@ import { z } from 'zod';
 import type { Store } from '../../adapters/store/store.ts';
 import { type LogEvent, logEvent, readEvents } from '../../adapters/store/transcripts.ts';
 import { pendingApiApproval } from '../../core/issue/approve.ts';
-import { type IssueRecord, isActive } from '../../core/issue/record.ts';
-import { roleId } from '../../core/issue/role.ts';
+import { isActive } from '../../core/issue/record.ts';
 import { keys } from '../../core/store-keys.ts';
 import { countField, issueField, nodeField } from './fields.ts';
-import { findRecord } from './find-issue.ts';
-import { OperationError, operation } from './operation.ts';
+import { findRecord, nodesOf, requireNode } from './find-issue.ts';
+import { operation } from './operation.ts';
 
 /** A chunk of the transcript, and how many of its lines have been read. */
 type Position = [chunk: string, lines: number];
@@ -40,11 +39,9 @@ export const logs = operation({
   async handle(context, { issue, node, tail, limit, cursor }) {
     const { store } = context;
     const record = await findRecord(context, issue);
-    const nodes = [
-      ...new Set([...(record.work.graph?.nodes ?? []).map(({ spec }) => spec.id), ...nodesPaidFor(record)]),
-    ];
-    if (node !== undefined && !nodes.includes(node))
-      throw new OperationError(404, `There is no node "${node}". The nodes are: ${nodes.join(', ') || 'none'}.`);
+    const nodes = nodesOf(record);
+    if (node !== undefined) requireNode(record, node);
+
     const folder = keys.transcripts(record, node);
     const chunks = (await store.list(folder)).map(({ key }) => key.slice(folder.length + 1, -'.jsonl'.length));
     const [chunk = '', lines = '0'] = cursor?.split(':') ?? [];
@@ -69,10 +66,6 @@ export const logs = operation({
     };
   },
 });
-
-function nodesPaidFor({ spend }: IssueRecord): string[] {
-  return spend.flatMap(({ role }) => roleId(role) ?? []);
-}
 
 async function beforeEnd(store: Store, folder: string, chunks: string[], count: number): Promise<Position> {
   let wanted = count;

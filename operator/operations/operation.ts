@@ -2,12 +2,15 @@ import type { Client } from '@temporalio/client';
 import { z } from 'zod';
 import type { GitHub } from '../../adapters/github/client.ts';
 import { GitHubError } from '../../adapters/github/errors.ts';
+import type { MarkdownFilter } from '../../adapters/markdown/markdown-filter.ts';
+import type { FolderIndex } from '../../adapters/store/folder-index.ts';
 import type { Records } from '../../adapters/store/records.ts';
 import type { ServedRepos } from '../../adapters/store/served-repos.ts';
 import type { Store } from '../../adapters/store/store.ts';
 import type { Config } from '../../config/control-schema.ts';
 import { messageOf, RateLimitError } from '../../core/errors.ts';
 import type { Redactor } from '../../core/redactor.ts';
+import type { Tally } from '../../core/stats.ts';
 import type { IssueStatuses } from './issue-statuses.ts';
 
 /** What operations work with. */
@@ -19,7 +22,9 @@ export interface Context {
   records: Records;
   served: ServedRepos;
   statuses: IssueStatuses;
-  /** Only operations that change something use it. */
+  tallies: FolderIndex<Tally>;
+  markdown: MarkdownFilter;
+  /** Of the operations that only read, `diff` alone may use it. */
   github: GitHub;
   redactor: Redactor;
 }

@@ -6,14 +6,12 @@ import { runCommand } from '../../adapters/sandbox/run-command.ts';
 import type { Sandbox, SandboxSettings } from '../../adapters/sandbox/sandbox.ts';
 import { AGENTS, type AgentKind } from '../../core/agent-kinds.ts';
 import { SetupError } from '../../core/errors.ts';
-import type { ModelApi } from '../../core/model.ts';
-import { DEFAULT_MODELS } from '../../core/model.ts';
+import { DEFAULT_MODELS, type ModelApi } from '../../core/model.ts';
 import { createRepository } from '../git-repository.ts';
 import { startScriptedModel } from '../model/scripted-model.ts';
 import { plainSandbox } from '../plain-sandbox.ts';
 import { GRAPH_AGENTS, GRAPH_FILES, GRAPH_ISSUE, graphScript } from './graph-sample.ts';
-import type { SampleStory } from './sample.ts';
-import { SAMPLE_CHECK, SAMPLE_FILES, SAMPLE_ISSUE, SAMPLE_PULL, sampleScript } from './sample.ts';
+import { SAMPLE_CHECK, SAMPLE_FILES, SAMPLE_ISSUE, SAMPLE_PULL, type SampleStory, sampleScript } from './sample.ts';
 import type { DemoContext, ModelChoice, Scenario } from './scenario.ts';
 
 /** The sample repository and a model that reads from a script. It takes no key and no setting from the user. */

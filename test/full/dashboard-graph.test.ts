@@ -41,7 +41,7 @@ test('on a phone, a graph shows its states and edges, and choosing a node gives 
 
   await page.getByLabel('Message to api').fill('Use port 8080');
   await button('Tell api').click();
-  await page.shows('has the message');
+  await page.shows('The message is kept');
   api.open();
   await world.eventually(() => expect(issue.callsOf('api').at(-1).raw).toContain('Use port 8080'));
 

@@ -34,18 +34,18 @@ step('an Issue appears, shows hostile text as text, and is stopped, retried and 
   await page.tabTo(page.getByRole('button', { name: 'Stop' }));
   await page.keyboard.press('Enter');
   await page.row('Stopped', issue).waitFor();
-  await page.getByRole('button', { name: 'Retry', disabled: false }).waitFor();
-  await page.keyboard.press('Shift+Tab');
+  await page.getByRole('button', { name: 'Retry' }).waitFor();
+  await page.tabTo(page.getByRole('button', { name: 'Retry' }));
   await page.keyboard.press('Space');
   await page.row('Needs you', issue).waitFor();
   await page.shows(`question: Is ${MARKUP} right?`);
   expect(await page.locator('main').locator('img, b, [href^=javascript]').count()).toBe(0);
   expect(await page.row('Needs you', issue).textContent()).toContain(TITLE);
 
-  await page.keyboard.press('Shift+Tab');
-  await page.keyboard.press('Shift+Tab');
+  await page.getByRole('button', { name: 'Answer' }).waitFor();
+  await page.tabTo(page.getByRole('textbox'));
   await page.keyboard.press('Control+Enter');
-  await page.row('In review', issue).waitFor();
+  await page.shows('ready for a person', page.row('Needs you', issue));
   expect(issue.calls.at(-1).prompts.at(-1)).toContain('Round half up');
   expect(await page.getByRole('textbox').inputValue()).toBe('');
   await page.shows("stop from the API token's holder", page.region('Timeline'));

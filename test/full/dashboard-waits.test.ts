@@ -1,6 +1,5 @@
 import { TOKEN, useDashboard } from '../dashboard/browser.ts';
 import { projects, withPull, writes } from '../world/pulls.ts';
-import { turns } from '../world/scripts.ts';
 import { SHOP, useWorld } from '../world/world.ts';
 
 const world = useWorld({ repos: projects(['shop']), env: { CONTROL_API_TOKEN: TOKEN } });
@@ -31,13 +30,4 @@ test('an adopted pull request has a page, which links to it once', async () => {
   const link = (name) => page.getByRole('link', { name, exact: true });
   expect(await link('Pull request').getAttribute('href')).toBe(pull.pulls[0].htmlUrl);
   expect(await link('Issue').count()).toBe(0);
-});
-
-test('the page of an Issue whose plan waits says how to approve it', async () => {
-  const plan = { status: 'plan', summary: 'One edit.', paths: ['work'], goal: 'It adds', steps: ['Edit'] };
-  const issue = await world.label('Add', { labels: ['plan-first', 'agent'], agent: turns([{ result: plan }]) });
-  await issue.reaches('needs-you', 'The plan waits');
-  const page = await pageOf(issue);
-  await page.shows('The plan waits');
-  expect(await page.getByRole('article').locator('.explanation').textContent()).toContain('/control approve plan');
 });

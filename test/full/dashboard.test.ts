@@ -128,7 +128,10 @@ step('only http and https addresses become links', async () => {
   });
   await page.row('Delivered', issue).click();
   await page.shows('Fix the total');
-  expect(await page.getByRole('article').locator('.out').allTextContents()).toEqual(['Pull request', 'Workflow']);
+  expect(await page.getByRole('article').locator('.summary .out').allTextContents()).toEqual([
+    'Pull request',
+    'Workflow',
+  ]);
   await page.unrouteAll({ behavior: 'wait' });
 });
 
@@ -174,5 +177,5 @@ step('it says when Control is unreachable, loses no message, and works on with n
   await page.shows('No worker is running', page.region('Hosts'));
   await page.getByText('Live', { exact: true }).waitFor();
   await page.getByRole('button', { name: 'Tell' }).click();
-  await page.shows('has the message');
+  await page.shows('The message is kept');
 });

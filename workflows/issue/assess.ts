@@ -38,7 +38,7 @@ export async function assessOrBackOff(state: IssueState): Promise<Assessment | u
     const { reason, waitMs, isOutage } = faultOf(error);
     const stop = inbox.pendingStop;
     if (stop && patched('stop-without-github')) status.showStopped(stop.by, reason);
-    else status.showInTemporal(reason);
+    else status.showInTemporal(reason, inbox.commands.filter(({ name }) => name === 'tell').length);
     inbox.addCause('last assessment failed');
     const { length } = inbox.commands;
     const { backoff: first } = state.input.timing;

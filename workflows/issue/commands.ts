@@ -1,5 +1,5 @@
 import { CancellationScope, patched, uuid4 } from '@temporalio/workflow';
-import { type Command, MAX_TELL_LENGTH } from '../../core/messages.ts';
+import { type Command, MAX_PATH_LENGTH, MAX_TELL_LENGTH, type SentCommand } from '../../core/messages.ts';
 import { stopsIssue } from './inbox.ts';
 import type { IssueState } from './state.ts';
 
@@ -7,21 +7,29 @@ import type { IssueState } from './state.ts';
 const MAX_WAITING = 25;
 const MAX_NAME_LENGTH = 200;
 
-/** A stop, retry or tell as it was sent. */
-export type Unchecked = Pick<Command, 'name' | 'by'> & { node?: unknown; text?: unknown };
+/** A command as it was sent. */
+export type Unchecked = Pick<Command, 'name' | 'by'> &
+  Partial<Record<Exclude<keyof SentCommand, 'name' | 'by'>, unknown>>;
 
 export function isName(value: unknown): value is string {
   return typeof value === 'string' && value.length > 0 && value.length <= MAX_NAME_LENGTH;
 }
 
 /** Returns the command, or why it is refused. */
-export function checkCommand({ inbox }: IssueState, { name, by, node, text }: Unchecked): Omit<Command, 'id'> | string {
+export function checkCommand({ inbox }: IssueState, sent: Unchecked): SentCommand | string {
+  const { name, by, node, text, subject, at, version, key } = sent;
   const isText = typeof text === 'string' && text.trim() !== '' && text.length <= MAX_TELL_LENGTH;
   if (node !== undefined && !isName(node)) return 'its "node" must be the id of a node.';
   if (name === 'tell' && !isText) return `its input must be a JSON string of 1 to ${MAX_TELL_LENGTH} characters.`;
-  if (inbox.commands.length >= MAX_WAITING && (name === 'tell' || node))
+  const hasSubject = name === 'approve' || name === 'allow';
+  const isSubject = typeof subject === 'string' && subject !== '' && subject.length <= MAX_PATH_LENGTH;
+  if (hasSubject && !isSubject) return 'it names nothing.';
+  if (inbox.commands.length >= MAX_WAITING && (name === 'tell' || hasSubject || node))
     return `${MAX_WAITING} signals are already waiting for GitHub to answer.`;
-  return { name, by, node, ...(name === 'tell' && isText && { text }) };
+  if (hasSubject && isSubject)
+    return { name, by, subject, at: isName(at) ? at : new Date().toISOString(), version: Number(version) || undefined };
+  const isKey = isName(key) && /^\w+$/.test(key);
+  return { name, by, node, ...(name === 'tell' && isText && { text }), ...(isKey && { key }) };
 }
 
 /** Why the command would do nothing, going by the last assessment. Only an Update is refused for this. */
@@ -36,12 +44,18 @@ export function whyNoEffect({ assessment }: IssueState, { node }: Omit<Command, 
   return `there is no node "${node}". ${known}`;
 }
 
-export function acceptCommand({ inbox, steps }: IssueState, unnamed: Omit<Command, 'id'>, cause: string): void {
+export function acceptCommand(
+  { inbox, steps, status }: IssueState,
+  { key, ...unnamed }: SentCommand,
+  cause: string,
+): void {
   const last = inbox.commands.at(-1);
   // A full inbox still takes a stop or a retry, but not twice in a row.
   if (inbox.commands.length >= MAX_WAITING && last?.name === unnamed.name && !last.node) return;
-  const command = { id: `signal-${uuid4()}`, ...unnamed };
+  const command = { id: `signal-${key ?? uuid4()}`, ...unnamed };
+  if (inbox.commands.some(({ id }) => id === command.id)) return;
   inbox.add(command, cause);
+  status.forgetNote();
   // An assessment that is under way may hang for as long as GitHub does.
   if (stopsIssue(command) && steps.running && patched('stop-without-github')) steps.cancel();
 }

@@ -18,7 +18,7 @@ export function setHandlers(state: IssueState): void {
     messages.tellAction,
     'Give the agent a message: a JSON string, or {"node": ID, "text": TEXT}',
   );
-  onSignal(messages.commandSignal, 'From the API: one of those three, with who asked for it', (input) => {
+  onSignal(messages.commandSignal, 'From the API: a command, with who asked for it', (input) => {
     const { name: given, by, ...rest } = fieldsOf(input);
     const name = COMMAND_NAMES.find((known) => known === given);
     if (name && isName(by)) receive(state, { ...rest, name, by }, `API ${name}`);

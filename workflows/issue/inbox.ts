@@ -44,7 +44,9 @@ export class Inbox {
 
   /** A stop of the whole Issue that the record does not have yet, and that no retry has followed. */
   get pendingStop(): Command | undefined {
-    const last = this.commands.findLast(({ name, node }) => name !== 'tell' && node === undefined);
+    const last = this.commands.findLast(
+      ({ name, node }) => (name === 'stop' || name === 'retry') && node === undefined,
+    );
     return last?.name === 'stop' ? last : undefined;
   }
 }

@@ -1,4 +1,4 @@
-import { setCurrentDetails, upsertMemo, upsertSearchAttributes } from '@temporalio/workflow';
+import { patched, setCurrentDetails, upsertMemo, upsertSearchAttributes } from '@temporalio/workflow';
 import { firstStatus, type IssueStatus, type Status } from '../../core/messages.ts';
 import { issueId, issueName } from '../../core/names.ts';
 import type { Assessment, IssueInput } from '../../core/step.ts';
@@ -10,6 +10,7 @@ export class StatusPublisher {
   current: IssueStatus;
   readonly #reporter: Reporter;
   #reported = '';
+  #keptInRecord = 0;
   /** The note about a signal, which is shown until there is a newer one about a command. */
   #signalNote: string | undefined;
   #commandNote: string | undefined;
@@ -23,6 +24,7 @@ export class StatusPublisher {
   /** `actual` overrides the assessed status, as when a session still waits for its slot. */
   show({ status: assessed, issue, timing, reports, revision, since: earlier }: Assessment, actual?: Status): void {
     const status = { ...assessed, ...actual };
+    this.#keptInRecord = assessed.keptMessages ?? 0;
     if (assessed.note && assessed.note !== this.#commandNote) this.#signalNote = undefined;
     this.#commandNote = assessed.note;
     const note = this.#signalNote;
@@ -33,13 +35,16 @@ export class StatusPublisher {
     if (text === this.#reported) return;
     this.#reported = text;
     this.#reporter.request(
-      reports ? { issue, timing, status: { phase: status.phase, reason: status.reason } } : undefined,
+      reports
+        ? { issue, timing, status: { phase: status.phase, reason: status.reason, need: status.need } }
+        : undefined,
     );
   }
 
-  /** For what cannot be written to GitHub, because GitHub is what fails. */
-  showInTemporal(reason: string): void {
-    this.#set({ ...this.current, reason });
+  /** For what cannot be written to GitHub, because GitHub is what fails. `unread` messages are not in the record yet. */
+  showInTemporal(reason: string, unread: number): void {
+    const isCounted = unread > 0 && patched('count-unread-messages');
+    this.#set({ ...this.current, reason, ...(isCounted && { keptMessages: this.#keptInRecord + unread }) });
   }
 
   /** For a stop that cannot be recorded until GitHub answers. */
@@ -47,6 +52,11 @@ export class StatusPublisher {
     const since = this.current.phase === 'stopped' ? this.current.since : new Date().toISOString();
     const reason = `Stopped by ${by}. The Issue will say so once GitHub answers. ${fault}`;
     this.#set({ ...this.current, phase: 'stopped', reason, since }, this.current.issue.split('#')[0]);
+  }
+
+  /** A command that is accepted outdates the note about one that was not. The next status drops it. */
+  forgetNote(): void {
+    if (this.#signalNote && patched('forget-note')) this.#signalNote = undefined;
   }
 
   note(note: string): void {

@@ -80,6 +80,7 @@ export class StepRunner {
     if (fault && faults >= FAULTS_BEFORE_ASKING) {
       return {
         phase: 'needs-you',
+        need: 'fault',
         reason: `Control keeps trying, but its operator should look at this: ${fault.reason}`,
       };
     }

@@ -1,5 +1,5 @@
 import { enqueue, isReplacedBy, removeReplaced } from '../../core/queue/changes.ts';
-import { whyWaiting } from '../../core/queue/dispatch.ts';
+import { isPaused, whyWaiting } from '../../core/queue/dispatch.ts';
 import type { Admission, Enqueue } from '../../core/queue/state.ts';
 import { grantSignal, resyncSignal } from '../messages.ts';
 import type { SchedulerState } from './state.ts';
@@ -14,7 +14,10 @@ export function admit(state: SchedulerState, requests: Enqueue[]): Admission[] {
     const refusal = refusals[index];
     if (refusal) return { admitted: false, waiting: refusal };
     const hasSlot = queue.holders.some((holder) => holder.ticket.nonce === ticket.nonce);
-    return hasSlot ? { admitted: true } : { admitted: true, waiting: whyWaiting(queue, ticket, Date.now()) };
+    if (hasSlot) return { admitted: true };
+    const queued = queue.waiting.findLast(({ nonce }) => nonce === ticket.nonce);
+    if (queued) queued.knowsOfPause = isPaused(queue, ticket, Date.now());
+    return { admitted: true, waiting: whyWaiting(queue, ticket, Date.now()) };
   });
 }
 

@@ -9,7 +9,7 @@ import { plain } from '../../core/wording/markdown.ts';
 import { persistent } from '../activities.ts';
 import { historyIsLong } from '../messaging.ts';
 import { setHandlers } from './handlers.ts';
-import { announcePauses, loadPauses, storePauses } from './pauses.ts';
+import { announcePauses, correctReasons, loadPauses, storePauses } from './pauses.ts';
 import { type Progress, SchedulerState } from './state.ts';
 
 /** The token that Temporal gives with the last page. */
@@ -37,7 +37,7 @@ export async function scheduler(input: SchedulerInput): Promise<never> {
   };
   const maintain = async (): Promise<never> => {
     state.progress.storedPauses ??= await loadPauses(state.queue);
-    return Promise.race([watchHolders(), storePauses(state), announcePauses(state)]);
+    return Promise.race([watchHolders(), storePauses(state), announcePauses(state), correctReasons(state)]);
   };
   await Promise.race([grantUntilHistoryIsLong(state, maxEvents), watchOutages(), maintain()]);
   state.closing = true;

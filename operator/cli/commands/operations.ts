@@ -1,18 +1,21 @@
 import { readFile } from 'node:fs/promises';
 import { Command, Option } from 'commander';
 import { kebabCase } from 'es-toolkit';
-import type { z } from 'zod';
+import { z } from 'zod';
 import { loadConfig } from '../../../config/load-config.ts';
 import { messageOf, SetupError } from '../../../core/errors.ts';
 import { temporalLink } from '../../api/access.ts';
 import { remoteCall } from '../../operations/calls.ts';
 import { OPERATIONS } from '../../operations/catalogue.ts';
+import { diff } from '../../operations/diff.ts';
+import { flagField } from '../../operations/fields.ts';
 import { logs } from '../../operations/logs.ts';
 import { type Context, type Operation, parseInput } from '../../operations/operation.ts';
 import { about } from '../../operations/overview.ts';
 import { status } from '../../operations/status.ts';
 import { findConnection } from '../connection.ts';
-import { printJson, printLines } from '../output.ts';
+import { printJson, printLines, warn } from '../output.ts';
+import { describeDiff, notesOnDiff } from '../views/change.ts';
 import { describe } from '../views/views.ts';
 import { type Input, type Show, showLogs, showStatus } from './status-and-logs.ts';
 
@@ -24,6 +27,7 @@ const GROUPS = {
 const SPECIAL_OUTPUTS = new Map<Operation, Show>([
   [status, showStatus],
   [logs, showLogs],
+  [diff, showDiff],
   [about, showAbout],
 ]);
 
@@ -51,9 +55,14 @@ function commandFor(operation: Operation): Command {
     const shown = field === fromFile ? 'file' : field;
     command.argument(isOptional(field) ? `[${shown}]` : `<${shown}>`, fields[field]?.description);
   }
-  for (const [field, { description }] of Object.entries(fields)) {
+  for (const [field, schema] of Object.entries(fields)) {
     if (positional.includes(field)) continue;
-    command.addOption(new Option(`--${kebabCase(field)} <value>`, description).makeOptionMandatory(!isOptional(field)));
+    const isFlag = schema instanceof z.ZodOptional && schema.unwrap() === flagField;
+    command.addOption(
+      new Option(`--${kebabCase(field)}${isFlag ? '' : ' <value>'}`, schema.description).makeOptionMandatory(
+        !isOptional(field),
+      ),
+    );
   }
   if (operation === logs) command.option('-f, --follow', 'keep printing until the run has ended');
   const show = SPECIAL_OUTPUTS.get(operation) ?? showAnswerOf(operation);
@@ -89,6 +98,15 @@ async function showAbout(command: Command, _input: Input, { json }: { json?: boo
   printLines(
     describe(about, { ...output, workflowsUrl: page && workflowsTakeToken ? temporalLink(page, token) : page }),
   );
+}
+
+/** Only the patch goes to standard output, so that it can be piped. */
+async function showDiff(command: Command, input: Input, { json }: { json?: boolean }): Promise<void> {
+  const { url, token } = await findConnection(command);
+  const output = await remoteCall(url, token)(diff, input as z.input<typeof diff.input>);
+  if (json) return printJson(output);
+  for (const note of notesOnDiff(output)) warn(note);
+  printLines(describeDiff(output));
 }
 
 function showAnswerOf(operation: Operation): Show {

@@ -6,6 +6,7 @@ import { Records } from '../../../adapters/store/records.ts';
 import { ServedRepos } from '../../../adapters/store/served-repos.ts';
 import { messageOf } from '../../../core/errors.ts';
 import { remoteCall, UnreachableError } from '../../operations/calls.ts';
+import { filterFields } from '../../operations/issue-filter.ts';
 import { logs } from '../../operations/logs.ts';
 import { OperationError, parseInput } from '../../operations/operation.ts';
 import { type StatusPage, status, statusAsRecorded } from '../../operations/status.ts';
@@ -32,8 +33,9 @@ export const showStatus: Show = async (command, input, { json }) => {
     return statusAsRecorded(context, parseInput(status.input, input));
   });
   const [one] = input.issue ? page.issues : [];
+  const isFiltered = Object.keys(filterFields).some((field) => input[field] !== undefined);
   if (json) printJson(one ?? page);
-  else printLines([...describeOutages(page), ...(one ? describeIssue(one) : describeIssues(page))]);
+  else printLines([...describeOutages(page), ...(one ? describeIssue(one) : describeIssues(page, isFiltered))]);
 };
 
 export const showLogs: Show = async (command, input, { json, follow }) => {

@@ -1,8 +1,6 @@
-import type { z } from 'zod';
 import type { Phase } from '../../../core/messages.ts';
 import type { Receipt } from '../../../core/pull/receipt.ts';
-import { formatCount, formatTime, oneLine, plural, UNITS } from '../../../core/wording/text.ts';
-import type { explain } from '../../operations/explain.ts';
+import { formatCount, oneLine, plural, UNITS } from '../../../core/wording/text.ts';
 import type { IssueView, StatusPage } from '../../operations/status.ts';
 import { dollars, fieldList, headings, paint, type Style, table } from '../output.ts';
 
@@ -25,7 +23,7 @@ function ageOf(time: string | null | undefined): string {
   return `${Math.floor(ms / size)}${unit}`;
 }
 
-function phaseOf({ phase }: { phase: Phase }): string {
+export function phaseOf({ phase }: { phase: Phase }): string {
   return paint(phase, COLOURS[phase]);
 }
 
@@ -33,8 +31,9 @@ export function describeOutages({ outages }: StatusPage): string[] {
   return outages ? [...outages.map(({ reason }) => paint(`Outage: ${reason}`, 'yellow')), ''] : [];
 }
 
-export function describeIssues({ issues, counts, next }: StatusPage): string[] {
-  if (issues.length === 0) return ['No Issues. Label one, or use "agent-control submit".'];
+export function describeIssues({ issues, counts, next }: StatusPage, isFiltered: boolean): string[] {
+  if (issues.length === 0)
+    return [isFiltered ? 'No Issue matches.' : 'No Issues. Label one, or use "agent-control submit".'];
   const columns: [string, (issue: IssueView) => string][] = [
     ['ISSUE', ({ issue }) => paint(issue)],
     ['PHASE', phaseOf],
@@ -52,7 +51,7 @@ export function describeIssues({ issues, counts, next }: StatusPage): string[] {
   return [...table([headings(...shown.map(([name]) => name)), ...rows]), ...more];
 }
 
-function heading(view: Pick<IssueView, 'issue' | 'title' | 'phase' | 'reason'>): string[] {
+export function heading(view: Pick<IssueView, 'issue' | 'title' | 'phase' | 'reason'>): string[] {
   return [paint(`${view.issue}  ${view.title}`, 'bold'), `${phaseOf(view)}: ${paint(view.reason)}`, ''];
 }
 
@@ -74,27 +73,9 @@ export function describeIssue(view: IssueView): string[] {
       ['Head', view.headSha],
       ['Merged', receipt && `as ${receipt.mergeSha} by ${receipt.mergedBy}; --json has the receipt`],
       ['Workflow', view.workflowId],
+      ['Kept', !!view.keptMessages && `${plural(view.keptMessages, 'message')} that the agent has not had yet`],
       ['Note', view.note],
     ]),
     ...(nodes ? ['', ...table([headings('NODE', 'STATE', 'ROLE', 'AGENT', 'AFTER'), ...nodes])] : []),
-  ];
-}
-
-export function describeExplanation(view: z.output<typeof explain.output>): string[] {
-  const entries = view.timeline.map(({ at, phase, text }) => [
-    paint(`  ${formatTime(Date.parse(at))}`, 'dim'),
-    phase ? phaseOf({ phase }) : '',
-    paint(text),
-  ]);
-  return [
-    ...heading(view),
-    paint('Facts', 'bold'),
-    ...fieldList([['Next step', view.step], ...view.facts.map(({ name, value }): [string, string] => [name, value])]),
-    '',
-    paint('What would unblock it', 'bold'),
-    paint(`  ${view.unblock}`),
-    '',
-    paint('Timeline', 'bold'),
-    ...table(entries),
   ];
 }

@@ -1,15 +1,19 @@
 import type { z } from 'zod';
 import { formatCount } from '../../../core/wording/text.ts';
+import { checks } from '../../operations/checks.ts';
 import { outcomeCheck, outcomeShow, route } from '../../operations/contract.ts';
 import { explain } from '../../operations/explain.ts';
 import type { Operation } from '../../operations/operation.ts';
 import { about, spend } from '../../operations/overview.ts';
 import { providersList, providersResolve } from '../../operations/providers.ts';
 import { queue } from '../../operations/queue.ts';
+import { stats } from '../../operations/stats.ts';
 import { dollars, fieldList, headings, paint, table } from '../output.ts';
-import { describeExplanation } from './issues.ts';
+import { describeChecks } from './change.ts';
+import { describeExplanation } from './explanation.ts';
 import { describeOutcome, describePlanCheck, describeRoute } from './outcomes.ts';
 import { describeProviders, describeResolution } from './providers.ts';
+import { describeStats } from './stats.ts';
 
 type View = [Operation, (output: never) => string[]];
 
@@ -22,6 +26,8 @@ function view<Output extends z.ZodObject>(
 
 const VIEWS = new Map([
   view(explain, describeExplanation),
+  view(checks, describeChecks),
+  view(stats, describeStats),
   view(route, describeRoute),
   view(outcomeCheck, describePlanCheck),
   view(outcomeShow, describeOutcome),

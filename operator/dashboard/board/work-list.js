@@ -1,11 +1,12 @@
 /** @import { Api, Issue } from '../api.js' */
-/** @import { Group, Listing } from './groups.js' */
-import { addressOf } from '../address.js';
+/** @import { Group, Listed } from './groups.js' */
+import { addressWith, filtersInAddress } from '../address.js';
+import { forThisPage } from '../advice.js';
 import { phaseBadge, time, withCode } from '../components.js';
 import { h } from '../dom.js';
 import { age, compact, money } from '../format.js';
 import { repaint } from '../repaint.js';
-import { GROUPS, readGroups } from './groups.js';
+import { readGroups } from './groups.js';
 
 const SHOWN_AT_FIRST = 10;
 const SHOWN_MORE = 50;
@@ -16,7 +17,8 @@ export class WorkList {
   /** @type {string | undefined} */
   selected;
   #api;
-  /** @type {Listing | undefined} */
+  #isFiltered = false;
+  /** @type {Listed[] | undefined} */
   #listing;
   /** @type {Map<string, number>} */
   #wanted = new Map();
@@ -45,10 +47,13 @@ export class WorkList {
     });
   }
 
+  /** Returns how many wait for a person. */
   async refresh() {
-    this.#listing = await readGroups(this.#api, (group) => this.#wantedOf(group));
+    const filter = filtersInAddress();
+    this.#listing = await readGroups(this.#api, filter, (group) => this.#wantedOf(group));
+    this.#isFiltered = Object.keys(filter).length > 0;
     this.#paint();
-    return this.#listing.counts;
+    return this.#listing[0]?.total;
   }
 
   /** @param {string | undefined} issue */
@@ -60,7 +65,7 @@ export class WorkList {
   /** @param {string | undefined} issue */
   focus(issue) {
     this.#rows()
-      .find(({ hash }) => hash === addressOf(issue))
+      .find(({ hash }) => hash === addressWith({ issue }))
       ?.focus();
   }
 
@@ -76,21 +81,17 @@ export class WorkList {
   #paint() {
     const listing = this.#listing;
     if (!listing) return;
-    if (listing.issues.length === 0) repaint(this.element, welcome());
-    else repaint(this.element, ...GROUPS.map((group) => this.#section(group, listing)));
+    if (listing.some(({ total }) => total > 0))
+      repaint(this.element, ...listing.map((listed) => this.#section(listed)));
+    else repaint(this.element, this.#isFiltered ? h('p.none.box.quiet', 'No Issue matches.') : welcome());
   }
 
-  /**
-   * @param {Group} group
-   * @param {Listing} listing
-   */
-  #section(group, { issues, counts }) {
-    const { name, phases, whenEmpty } = group;
-    const total = phases.reduce((sum, phase) => sum + (counts[phase] ?? 0), 0);
-    if (total === 0 && !whenEmpty) return undefined;
+  /** @param {Listed} listed */
+  #section({ group, issues, total }) {
+    const { name, whenEmpty } = group;
+    if (total === 0 && (!whenEmpty || this.#isFiltered)) return undefined;
     const shown = issues
-      .filter(({ phase }) => phases.includes(phase))
-      .sort((a, b) => (a.place ?? Number.MAX_SAFE_INTEGER) - (b.place ?? Number.MAX_SAFE_INTEGER))
+      .toSorted((a, b) => (a.place ?? Number.MAX_SAFE_INTEGER) - (b.place ?? Number.MAX_SAFE_INTEGER))
       .slice(0, this.#wantedOf(group));
     const left = total - shown.length;
     return h(
@@ -99,7 +100,7 @@ export class WorkList {
       h('h2', name, total > 0 && h('span.count', String(total))),
       total === 0
         ? h('p.none.box.quiet', whenEmpty)
-        : h('ul.rows.box', ...shown.map((issue) => row(issue, issue.issue === this.selected))),
+        : h('ul.rows.box', ...shown.map((issue) => row(issue, issue.issue === this.selected, this.#api.mayWrite))),
       left > 0 && h('button.plain.more', { value: name }, `Show ${Math.min(left, SHOWN_MORE)} more`),
     );
   }
@@ -108,18 +109,19 @@ export class WorkList {
 /**
  * @param {Issue} issue
  * @param {boolean} isOpen
+ * @param {boolean} mayWrite
  */
-function row({ issue, workflowId, title, phase, reason, since, place, agent, tokens, cost }, isOpen) {
+function row({ issue, workflowId, title, phase, reason, since, place, agent, tokens, cost }, isOpen, mayWrite) {
   const figures = [place && `place ${place}`, agent, tokens && `${compact(tokens)} tokens`, cost && money(cost)];
   return h(
     'li',
     { 'data-key': workflowId, 'data-phase': phase },
     h(
       'a.row',
-      { href: addressOf(issue), 'aria-current': isOpen && 'true' },
+      { href: addressWith({ issue }), 'aria-current': isOpen && 'true' },
       h('span.name', h('bdi.title.clip', title), h('span.ref.clip.quiet.tiny', issue)),
       h('span.state', phaseBadge(phase), since && time(since, age(since))),
-      h('span.reason.clip.quiet.small', ...withCode(reason)),
+      h('span.reason.clip.quiet.small', ...withCode(mayWrite ? forThisPage(reason) : reason)),
       h('span.figures.quiet.tiny', figures.filter(Boolean).join(' · ')),
     ),
   );

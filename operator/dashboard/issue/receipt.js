@@ -1,7 +1,7 @@
 /** @import { CheckReport, Receipt } from '../../../core/pull/receipt.ts' */
 /** @import { IssueData } from './view.js' */
 
-import { facts } from '../components.js';
+import { externalLink, facts } from '../components.js';
 import { h } from '../dom.js';
 import { dateTime, money, plural } from '../format.js';
 
@@ -11,8 +11,11 @@ export function receipt({ issue }) {
   if (!delivered) return undefined;
   const { approval, baseBranch, commands, feedback, changedTests } = delivered;
   const unlisted = changedTests.total - changedTests.paths.length;
+  const repo = issue.pullRequest?.replace(/\/pull\/\d+$/, '');
+  const commit = (/** @type {string | null} */ sha) => sha && commitLink(repo, sha);
   return facts([
     ['Merged', `Pull request ${delivered.pullRequest}, by ${delivered.mergedBy}, ${dateTime(delivered.mergedAt)}`],
+    ['Base', commit(delivered.baseSha)],
     ['Head', commit(delivered.headSha)],
     ['Merge commit', commit(delivered.mergeSha), delivered.onBase ? ` on ${baseBranch}` : ` is not on ${baseBranch}`],
     ['Approved', approval && `By ${approval.by}, ${dateTime(approval.at)}`],
@@ -38,9 +41,13 @@ export function receipt({ issue }) {
   ]);
 }
 
-/** @param {string | null} sha */
-function commit(sha) {
-  return sha && h('code', { title: sha }, sha.slice(0, 7));
+/**
+ * @param {string | undefined} repo its address
+ * @param {string} sha
+ */
+function commitLink(repo, sha) {
+  const code = h('code', { title: sha }, sha.slice(0, 7));
+  return externalLink(repo && `${repo}/commit/${sha}`, code) ?? code;
 }
 
 /** @param {NonNullable<Receipt['commands']>} commands */
@@ -52,6 +59,6 @@ function verified(commands) {
 /** @param {CheckReport} report */
 function checks({ outcome, checks: listed, total }) {
   if (total === 0) return outcome === 'none' ? 'No checks' : outcome;
-  const others = listed.filter(({ state }) => state !== 'passed').map(({ name, state }) => `${name} ${state}`);
-  return `${plural(total, 'check')}: ${others.join(', ') || outcome}`;
+  const named = listed.map(({ name, state }) => h('li', h('code', name), ` ${state}`));
+  return h('ul', ...named, total > listed.length && h('li', `and ${plural(total - listed.length, 'more check')}`));
 }

@@ -1,12 +1,13 @@
 /** @import { Panel, IssueData } from './view.js' */
 
+import { forThisPage } from '../advice.js';
 import { externalLink, phaseBadge, withCode } from '../components.js';
 import { h } from '../dom.js';
 import { compact, dateTime, money, plural } from '../format.js';
 import { repaint } from '../repaint.js';
 
 /** @type {Panel} What the Issue is, its phase, and what would unblock it. */
-export const summary = ({ workflowLink }) => {
+export const summary = ({ api, workflowLink }) => {
   const element = h('section.summary');
 
   /** @param {IssueData} data */
@@ -20,6 +21,7 @@ export const summary = ({ workflowLink }) => {
       `${compact(tokens)} tokens`,
       cost !== null && money(cost),
     ];
+    const worded = api.mayWrite ? forThisPage : String;
     const isWaiting = ['needs-you', 'stopped', 'blocked', 'queued', 'in-review'].includes(phase);
     repaint(
       element,
@@ -28,8 +30,8 @@ export const summary = ({ workflowLink }) => {
       h(
         'div.explanation',
         { 'data-phase': phase },
-        h('p', ...withCode(issue.reason)),
-        isWaiting && h('p.quiet.small', ...withCode(explained.unblock)),
+        h('p', ...withCode(worded(issue.reason))),
+        isWaiting && h('p.quiet.small', ...withCode(worded(explained.unblock))),
       ),
       issue.note && h('p.notice', { 'data-key': 'note' }, ...withCode(issue.note)),
       h(

@@ -1,5 +1,4 @@
-import type { Evidence, IssueEvidence } from '../evidence.ts';
-import { nameOf } from '../evidence.ts';
+import { type Evidence, type IssueEvidence, nameOf } from '../evidence.ts';
 import { APPROVE_PLAN, CONTROL } from '../fixtures.ts';
 
 /** A stranger's approval and a maintainer's retry come first, and must lift nothing. */

@@ -1,0 +1,20 @@
+import type { OneOf } from './state.ts';
+
+/** An operation that applies to an Issue now, with the input that it needs. */
+export type Action = OneOf<
+  | { name: 'run' | 'retry' }
+  | { name: 'stop'; node?: string }
+  | { name: 'tell'; node?: string; isAnswer?: boolean }
+  /** Without a path when the record does not say which. */
+  | { name: 'allow'; path?: string }
+  | { name: 'approve'; what: 'plan' | 'push' | 'head' | 'effect'; subject: string; version?: number }
+>;
+
+/** Who approves, and what shows that they could see what they approve: a comment's id, or a plan's version. */
+export interface Approver {
+  by: string;
+  bot?: boolean | undefined;
+  at: string;
+  comment?: number;
+  version?: number | undefined;
+}

@@ -1,0 +1,77 @@
+// What a person can do about an Issue now, through the API.
+import { FEATURES } from '../features.ts';
+import type { Status } from '../messages.ts';
+import type { Need } from '../needs.ts';
+import type { Settings } from '../settings.ts';
+import type { Action } from './action.ts';
+import { clears } from './blockers.ts';
+import { waitingPush } from './publishing.ts';
+import { approvalOf, type IssueRecord, isActive } from './record.ts';
+import { canResume } from './run.ts';
+import { budgetBlocker } from './spend.ts';
+
+/** A retry would come straight back to these. */
+const NOT_FOR_RETRY: Need[] = [
+  'plan',
+  'outsider',
+  'effect',
+  'findings',
+  'weakened',
+  'merge',
+  'label',
+  'rules',
+  'stuck-checks',
+];
+const FOR_HEAD_APPROVAL: Need[] = ['approval', 'weakened', 'findings'];
+
+interface Standing extends Status {
+  /** On GitHub, in a repository that Control serves. */
+  isOpen: boolean;
+}
+
+export function takesCommands({ run }: IssueRecord): boolean {
+  return canResume(run) && run.cause !== 'unlabelled';
+}
+
+export function actionsFor(record: IssueRecord, standing: Standing, settings: Settings): Action[] {
+  const ofFeatures = FEATURES.flatMap((feature) => feature.actions?.(record, standing) ?? []);
+  if (!standing.isOpen) return record.run.cause === 'merged' ? ofFeatures : [];
+  if (!takesCommands(record)) return mayRunAgain(record) ? [{ name: 'run' }] : ofFeatures;
+  const { blocker } = record.work;
+  const maySpend = !budgetBlocker(record, record.work.session?.number ?? record.lastSession + 1, settings);
+  const isStuck = blocker?.kind === 'budget' && !maySpend;
+  if (standing.phase === 'stopped' || !isActive(record))
+    return [{ name: 'tell' }, ...(isStuck ? [] : [{ name: 'retry' } as const])];
+
+  const offered: (Action | false)[] = [
+    ...approvals(record, standing),
+    ...ofFeatures,
+    (!blocker || clears('tell', blocker)) && { name: 'tell', isAnswer: blocker?.kind === 'question' },
+    !isStuck && helpsToRetry(record, standing) && { name: 'retry' },
+    { name: 'stop' },
+  ];
+  return offered.filter((action) => action !== false);
+}
+
+function mayRunAgain(record: IssueRecord): boolean {
+  return record.run.cause !== 'merged' && !approvalOf(record)?.isOnRefusedPull;
+}
+
+function helpsToRetry({ adopted }: IssueRecord, { phase, need = 'fault' }: Status): boolean {
+  return phase === 'needs-you' && !NOT_FOR_RETRY.includes(need) && !(adopted && need === 'withdrawn');
+}
+
+function approvals({ work }: IssueRecord, { need }: Status): Action[] {
+  const { blocker, delivery } = work;
+  if (blocker?.kind === 'protected')
+    return blocker.paths?.map((path) => ({ name: 'allow', path: asPattern(path) })) ?? [{ name: 'allow' }];
+  const push = blocker?.kind === 'outsider' ? waitingPush(work) : undefined;
+  if (push) return [{ name: 'approve', what: 'push', subject: push }];
+  const head = need && FOR_HEAD_APPROVAL.includes(need) ? delivery.head?.sha : undefined;
+  return head && head !== delivery.approved?.sha ? [{ name: 'approve', what: 'head', subject: head }] : [];
+}
+
+/** The agent chooses the names of files, and one called `**` must not allow all the others. */
+function asPattern(path: string): string {
+  return path.replace(/[\\*?[\]{}()!+@|^$"]/g, '\\$&').replace(/[\n\r\u2028\u2029]/g, ' ');
+}

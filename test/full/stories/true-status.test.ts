@@ -1,0 +1,88 @@
+import { range } from 'es-toolkit';
+import { Operator } from '../../world/operator.ts';
+import { done, FIX, gate, never, run, turns } from '../../world/scripts.ts';
+import { SHOP, useWorld } from '../../world/world.ts';
+
+const world = useWorld({ config: { limits: { sessions: 1 }, discovery: { every: '2s' } } });
+const api = new Operator(world);
+const statusOf = async ({ name }) => (await api.get('status', { issue: name })).body.issues[0];
+const explain = async ({ name }) => (await api.get('explain', { issue: name })).body;
+
+test('nothing is working while the queue is paused, and the comments follow the pause', async () => {
+  await api.post('pause');
+  const issues = [];
+  for (const index of range(6)) issues.push(await world.label(`Waits ${index}`, { agent: never }));
+  const phases = new Set();
+  await world.eventually(async () => {
+    const { issues: listed } = (await api.get('status')).body;
+    for (const { phase } of listed) phases.add(phase);
+    expect(listed.filter(({ place }) => place)).toHaveLength(6);
+  });
+  expect([...phases]).toEqual(['queued']);
+  const [first, ...waiting] = issues;
+  for (const issue of issues) await issue.reaches('queued', 'paused');
+
+  await api.post('resume');
+  await first.reaches('working');
+  for (const issue of waiting) await issue.reaches('queued', 'limits.sessions');
+  await api.post('pause');
+  for (const issue of waiting) await issue.reaches('queued', 'paused');
+
+  for (const issue of issues) await issue.close();
+  for (const issue of issues) await issue.ends();
+  await api.post('resume');
+});
+
+test('a message is kept while the model thinks, and no longer once the agent has it in mid-turn', async () => {
+  const [thinks, finishes] = [gate(run(FIX)), gate(done())];
+  let calls = 0;
+  const issue = await world.label('Steered', { agent: (call) => (calls++ === 0 ? thinks(call) : finishes(call)) });
+  await thinks.reached;
+  await api.post('tell', { issue: issue.name, text: 'Round half up' });
+  await issue.reaches('working', '1 message is kept');
+  expect((await explain(issue)).kept).toEqual([{ by: "the API token's holder", text: 'Round half up' }]);
+
+  thinks.open();
+  expect((await finishes.reached).raw).toContain('Round half up');
+  await world.eventually(() => expect(issue.statusComments[0]).not.toContain('is kept'));
+  expect(await statusOf(issue)).not.toHaveProperty('keptMessages');
+  finishes.open();
+  await issue.reaches('in-review');
+  await issue.close();
+});
+
+test('an Issue that only waits says that GitHub cannot be reached, until it can', async () => {
+  const issue = await world.label('Idle');
+  await issue.reaches('in-review', 'ready for a person');
+  const { reason } = await issue.settles();
+
+  const heal = world.github.breakRepository(SHOP);
+  await world.eventually(async () => expect((await statusOf(issue)).reason).toContain('out of reach'));
+  expect((await explain(issue)).reason).toContain('out of reach');
+  await api.post('tell', { issue: issue.name, text: 'Later' });
+  await world.eventually(async () => expect((await statusOf(issue)).keptMessages).toBe(1));
+  heal();
+  await world.eventually(async () => expect(await statusOf(issue)).toMatchObject({ reason, sessions: 2 }));
+  await issue.close();
+});
+
+test('the timeline has the terminate of a session, and each of the Issue', async () => {
+  const issue = await world.label('Terminated', { agent: turns([never]) });
+  await issue.reaches('working');
+  const terminates = (count) =>
+    world.eventually(async () =>
+      expect((await explain(issue)).timeline.filter(({ isFailure }) => isFailure)).toHaveLength(count),
+    );
+  await world.temporal.workflow.getHandle(`${issue.workflowId}-session-1`).terminate();
+  await terminates(1);
+  for (const count of [2, 3]) {
+    await issue.workflow.terminate();
+    await terminates(count);
+    const { workflow } = (await issue.record()).run;
+    await api.post('retry', { issue: issue.name });
+    await world.eventually(async () => expect((await issue.record()).run.workflow).not.toBe(workflow));
+    await issue.settles();
+    await terminates(count);
+  }
+  await issue.close();
+});
