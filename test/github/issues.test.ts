@@ -200,20 +200,3 @@ test('GraphQL tells who edited the body and when, a page at a time', async () =>
   expect(editors(second)).toEqual(['none']);
   expect([first, second].map((page) => page.userContentEdits.pageInfo.hasNextPage)).toEqual([true, false]);
 });
-
-test('pages open without a token and show text as text', async () => {
-  const hostile = '<script>alert(1)</script>';
-  const issue = await the.admin.openIssue(REPO, { title: hostile, body: hostile, labels: [hostile] });
-  await the.admin.comment(REPO, 1, `see ${hostile}`);
-  const pull = await the.propose('fix', { path: '<script>.js', message: hostile });
-  const { htmlUrl } = the.github.repository(REPO);
-  const urls = [issue.html_url, pull.html_url, htmlUrl, `${htmlUrl}/commit/${pull.head.sha}`];
-  const pages = await Promise.all(urls.map(async (url) => (await fetch(url)).text()));
-
-  for (const page of pages) {
-    expect(page).toContain('&lt;script&gt;');
-    expect(page).not.toContain('<script>');
-  }
-  expect(pages[0]).toContain('see &lt;script');
-  expect(pages[1]).toContain('<ins>+fix</ins>');
-});

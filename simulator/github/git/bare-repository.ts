@@ -90,6 +90,16 @@ export class BareRepository {
     return this.lookUp(['rev-parse', '--verify', '--quiet', '--end-of-options', `${revision}^{commit}`]);
   }
 
+  /** The full SHA for each of these abbreviations that names one commit. */
+  async expand(prefixes: string[]): Promise<Map<string, string>> {
+    if (prefixes.length === 0) return new Map();
+    const input = prefixes.map((prefix) => `${prefix}^{commit}\n`).join('');
+    const answers = (await this.run(['cat-file', '--batch-check=%(objectname)'], { input })).split('\n');
+    const pairs = prefixes.map((prefix, index) => [prefix, answers[index] ?? ''] as const);
+    // A branch may be named like a SHA.
+    return new Map(pairs.filter(([prefix, sha]) => /^[\da-f]+$/.test(sha) && sha.startsWith(prefix)));
+  }
+
   mergeBase(a: string, b: string): Promise<string | undefined> {
     return this.lookUp(['merge-base', a, b]);
   }

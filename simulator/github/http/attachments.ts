@@ -20,6 +20,12 @@ function signedAddress(gh: GitHub, id: string): string {
   return `${gh.web}/storage/user/1/files/${id}.png?v=1&jwt=${signature}`;
 }
 
+/** Where a page finds the image, if the address is an attachment's. */
+export function attachedImage(gh: GitHub, address: string): string | undefined {
+  const id = address.startsWith(`${gh.web}/`) && ADDRESS.exec(address)?.[1];
+  return id && gh.attachments.has(id) ? signedAddress(gh, id).slice(gh.web.length) : undefined;
+}
+
 /** Adds `body_html` for a caller who asks for it. Of all Markdown, only the attachments are rendered. */
 export function withHtml({ gh, headers }: Call, rendered: Json): Json {
   if (!/\.(full|html)\+json/.test(headers.accept ?? '')) return rendered;
@@ -38,5 +44,7 @@ export function showAttachment(gh: GitHub, { url }: Incoming): Reply | undefined
   if (!url.pathname.startsWith('/storage/user/')) return undefined;
   const signed = gh.attachmentSignatures.get(url.searchParams.get('jwt') ?? '');
   const file = signed && Date.now() < signed.expiresAtMs ? gh.attachments.get(signed.id) : undefined;
-  return file ? { raw: file.bytes, headers: { 'content-type': file.type } } : { status: 404, raw: 'Not Found' };
+  if (!file) return { status: 404, raw: 'Not Found' };
+  // An SVG file can hold a script.
+  return { raw: file.bytes, headers: { 'content-type': file.type, 'content-security-policy': "default-src 'none'" } };
 }

@@ -3,16 +3,17 @@ import { buffer } from 'node:stream/consumers';
 import { createOwnerLookup, isUserOrRoot } from '../../../adapters/temporal/relay/socket-owner.mjs';
 import { LOOPBACK_NAMES } from '../../../operator/api/access.ts';
 import { HttpError } from '../model/errors.ts';
+import type { GitHub } from '../model/state.ts';
 import type { LoggedRequest, Observer } from '../observations.ts';
 import { PERSON_HEADER } from '../person.ts';
 import { apiEndpoint, createRouter } from './api-endpoint.ts';
 import { showAttachment } from './attachments.ts';
 import { GIT_ROUTES, gitEndpoint } from './git-endpoint.ts';
+import { showLog } from './job-logs.ts';
 import { LFS_ROUTES, lfsEndpoint } from './lfs-endpoint.ts';
-import { showAppPage, showLog, showPage } from './pages.ts';
 import { type Pipeline, runEndpoint } from './pipeline.ts';
 import { forGit, forLfs, replyToError, send } from './replies.ts';
-import type { Endpoint, Reply, Route } from './route.ts';
+import type { Endpoint, Incoming, Reply, Route } from './route.ts';
 
 interface Parts extends Pipeline {
   routes: Route[];
@@ -40,10 +41,7 @@ export function createListener(parts: Parts): Listener {
       endpoint = apiEndpoint(gh, match, incoming) ?? gitEndpoint(gh, incoming) ?? lfsEndpoint(gh, incoming);
       const answer = endpoint
         ? await runEndpoint(parts, endpoint, incoming, entry)
-        : (showLog(gh, incoming) ??
-          showAttachment(gh, incoming) ??
-          showAppPage(gh, incoming) ??
-          (await showPage(gh, incoming)));
+        : (showLog(gh, incoming) ?? showAttachment(gh, incoming) ?? (await showPage(gh, incoming)));
       if (!answer) throw new HttpError(404, `Not Found: the local GitHub does not serve ${method} ${url.pathname}`);
       if (!endpoint) entry.route = 'page';
       reply = answer;
@@ -66,6 +64,13 @@ export function createListener(parts: Parts): Listener {
     }
     send(response, isGit && entry.status !== 0 ? forGit(reply) : reply, entry.fault);
   };
+}
+
+/** Most runs open no page, so they are spared loading the Markdown libraries. */
+async function showPage(gh: GitHub, incoming: Incoming): Promise<Reply | undefined> {
+  const appPage = (await import('../pages/app-registration.ts')).showAppPage(gh, incoming);
+  if (appPage || incoming.method !== 'GET') return appPage;
+  return (await import('../pages/site.ts')).showPage(gh, incoming);
 }
 
 type Listener = (request: IncomingMessage, response: ServerResponse) => Promise<void>;

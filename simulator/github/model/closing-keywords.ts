@@ -6,6 +6,10 @@ const KEYWORD = String.raw`\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+`;
 const NAME = String.raw`[\w.-]+/[\w.-]+`;
 const MARKDOWN_CODE = /^(`{3,}|~{3,}).*\n[\s\S]*?^\1|(`+)[^`][\s\S]*?\2/gm;
 
+export function withoutCode(markdown: string): string {
+  return markdown.replace(MARKDOWN_CODE, '`code`');
+}
+
 /** The Issues that a text names after "closes", "fixes" or "resolves". */
 export function issuesClosedByText(gh: GitHub, repo: Repository, text: string): Issue[] {
   const reference = `(?:(${NAME})?#|GH-|${escapeRegExp(gh.web)}/(${NAME})/issues/)(\\d+)\\b`;
@@ -19,5 +23,5 @@ export function issuesClosedByText(gh: GitHub, repo: Repository, text: string): 
 /** A description is Markdown, where code refers to nothing. It counts only when aimed at the default branch. */
 export function issuesClosedByPull(gh: GitHub, { repo, body, pull }: Pull): Issue[] {
   if (pull.base !== repo.defaultBranch) return [];
-  return issuesClosedByText(gh, repo, (body ?? '').replace(MARKDOWN_CODE, '`code`'));
+  return issuesClosedByText(gh, repo, withoutCode(body ?? ''));
 }

@@ -48,9 +48,10 @@ export function renderAccount(gh: GitHub, account: Account): Json {
 }
 
 /** Copilot has another login on its inline comments than on the review that holds them. */
+export const COPILOT = { login: 'copilot-pull-request-reviewer[bot]', inline: 'Copilot' };
+
 export function renderInlineAuthor(gh: GitHub, account: Account): Json {
-  const isCopilot = account.login === 'copilot-pull-request-reviewer[bot]';
-  return renderAccount(gh, isCopilot ? { ...account, login: 'Copilot' } : account);
+  return renderAccount(gh, account.login === COPILOT.login ? { ...account, login: COPILOT.inline } : account);
 }
 
 export function renderProfile(gh: GitHub, account: Account): Json {

@@ -18,13 +18,16 @@ function pullsAt(gh: GitHub, repo: Repository, sha: string): Json[] {
     }));
 }
 
+export function checkRunUrl(gh: GitHub, repo: Repository, { id, suite }: CheckRun): string {
+  return `${webUrl(gh, repo)}/${suite.workflow ? `actions/runs/${suite.workflow.runId}/job` : 'runs'}/${id}`;
+}
+
 /** What a check run and its job have in common. */
 function renderProgress(gh: GitHub, repo: Repository, run: CheckRun): Json {
   const { id, name, status, conclusion, suite } = run;
-  const page = suite.workflow ? `actions/runs/${suite.workflow.runId}/job/${id}` : `runs/${id}`;
   return {
     ...identity('CR', id),
-    ...{ name, status, conclusion, head_sha: suite.sha, html_url: `${webUrl(gh, repo)}/${page}` },
+    ...{ name, status, conclusion, head_sha: suite.sha, html_url: checkRunUrl(gh, repo, run) },
     started_at: timestamp(run.startedAt),
     completed_at: run.completedAt ? timestamp(run.completedAt) : null,
   };

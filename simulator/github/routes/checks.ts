@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { logLink } from '../http/pages.ts';
+import { logLink } from '../http/job-logs.ts';
 import { page, pageQuery, type RepoCall, type Route, repoRoute } from '../http/route.ts';
 import { findCheckRun, isWorkflow, latestRuns, suitesOn } from '../model/check-results.ts';
 import {
