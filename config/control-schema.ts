@@ -149,7 +149,7 @@ const shape = section({
   data_dir: text.default('.control'),
 });
 
-function* contradictions(config: z.output<typeof shape>): Contradictions {
+export function* contradictions(config: z.output<typeof shape>): Contradictions {
   const { github, labels, store, temporal } = config;
   yield* agentContradictions(config);
   yield* presetContradictions(config);
