@@ -26,12 +26,12 @@ import { gatherContext } from './context.ts';
 import { shortDigest } from './digest.ts';
 import { featureDetails, featureStatus } from './features.ts';
 import type { Job } from './job.ts';
-import type { Ports } from './ports.ts';
+import { type Ports, withFormerAgents } from './ports.ts';
 import { priceOldAttempts } from './prices.ts';
 import { updateWatch } from './pull/watch.ts';
 import { type ReadPorts, readGitHub, unlessAccessLost } from './read-github.ts';
 
-type AssessPorts = ReadPorts & NotifyPorts & Ports<'records'>;
+type AssessPorts = ReadPorts & NotifyPorts & Ports<'records' | 'formerAgents'>;
 
 export interface AssessInput {
   issue: IssueRef;
@@ -44,7 +44,7 @@ export interface AssessInput {
 /** Reads GitHub, brings the record up to date, and names the next step. */
 export async function assess(ports: AssessPorts, job: Job, input: AssessInput): Promise<Assessment> {
   const { issue, workflow, orders: commands, busy } = input;
-  const { config, records } = ports;
+  const { config, records } = busy ? withFormerAgents(ports) : ports;
   const before = await records.load(issue);
   const listedName = await findListedName(ports, job, before);
   const snapshot = listedName

@@ -38,11 +38,11 @@ function step<Given, Name extends keyof Given & keyof AllPorts, Input extends un
 const BASE = ['config', 'github', 'served', 'store', 'redactor'] as const;
 const READ = ['config', 'github', 'store', 'mirrors', 'markdown', 'redactor'] as const;
 const CHECKS = ['config', 'store', 'host', 'installs', 'sandbox', 'network', 'redactor'] as const;
-const AGENT = ['endpoints', 'preflight', 'markdown', 'callProvider'] as const;
+const AGENT = ['endpoints', 'preflight', 'markdown', 'callProvider', 'newestConfig'] as const;
 
 /** Any worker may run these. The keys are the names that Temporal knows. */
 export const SHORT_STEPS = {
-  assess: step(assess, [...READ, 'records', 'served', 'temporal']),
+  assess: step(assess, [...READ, 'records', 'served', 'temporal', 'formerAgents']),
   report: step(report, ['config', 'records', 'store', 'served', 'github', 'temporal', 'markdown', 'redactor', 'log']),
   plan: step(plan, [...BASE, 'records', 'mirrors', 'markdown']),
   postPlan: step(postPlan, [...BASE, 'records', 'mirrors', 'markdown']),
@@ -89,6 +89,14 @@ export type ShortActivities = Activities<typeof SHORT_STEPS>;
 export type VerifyActivities = Activities<typeof VERIFY_STEPS>;
 export type HostActivities = Activities<typeof HOST_STEPS>;
 
-export function createActivities<Table extends Steps>(table: Table, ports: AllPorts, slots?: Slots): Activities<Table> {
-  return mapValues(table, (withPorts) => activity(ports, withPorts(ports), slots)) as Activities<Table>;
+/** Each activity takes the ports as they are when it starts, and keeps them through a reload. */
+export function createActivities<Table extends Steps>(
+  table: Table,
+  current: () => AllPorts,
+  slots?: Slots,
+): Activities<Table> {
+  return mapValues(table, (withPorts) => (input: never) => {
+    const ports = current();
+    return activity(ports, withPorts(ports), slots)(input);
+  }) as Activities<Table>;
 }

@@ -9,7 +9,7 @@ import type { Circuits } from '../adapters/outages/circuits.ts';
 import type { CallRequest } from '../adapters/providers/call.ts';
 import type { Sandbox } from '../adapters/sandbox/sandbox.ts';
 import type { HostFolder } from '../adapters/store/host-folder.ts';
-import type { Records } from '../adapters/store/records.ts';
+import { Records } from '../adapters/store/records.ts';
 import type { ServedRepos } from '../adapters/store/served-repos.ts';
 import type { Store } from '../adapters/store/store.ts';
 import { wakeIssue } from '../adapters/temporal/signals.ts';
@@ -27,6 +27,10 @@ import { timingOf } from '../core/step.ts';
 /** Everything that a worker assembles. No activity gets all of it: see the table in `index.ts`. */
 export interface WorkerPorts {
   config: Config;
+  /** The settings in force now, where `config` has those with which the activity began. */
+  newestConfig(): Config;
+  /** The agents that a reload has removed since this worker started. */
+  formerAgents: Config['agents'];
   endpoints: Record<string, Endpoint>;
   temporal: Client;
   github: GitHub;
@@ -55,6 +59,15 @@ export async function listedNameOf({ served }: Ports<'served'>, { repoId, repo }
 /** The same ports, with the model and the budget of the run's profile. */
 export function forRun<Given extends Ports<'config'>>(ports: Given, { run }: IssueRecord): Given {
   return { ...ports, config: withProfile(ports.config, run) };
+}
+
+/** For judging an Issue whose step is running: a session goes on although a reload has removed its agent. */
+export function withFormerAgents(
+  ports: Ports<'config' | 'records' | 'store' | 'formerAgents'>,
+): Ports<'config' | 'records'> {
+  if (Object.keys(ports.formerAgents).length === 0) return ports;
+  const config = { ...ports.config, agents: { ...ports.formerAgents, ...ports.config.agents } };
+  return { config, records: new Records(ports.store, config) };
 }
 
 /** Tells the Issue's workflow to read GitHub and the record again. */

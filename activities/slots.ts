@@ -17,7 +17,7 @@ export interface Slot {
 export class Slots implements CustomSlotSupplier<ActivitySlotInfo> {
   readonly type = 'custom';
   readonly markSlotUsed = noop;
-  readonly #size: number;
+  #size: number;
   readonly #lendAfterMs: number;
   /** For each step that has lent its slot, the repository that it waits for. */
   readonly #lent = new Map<Slot, string>();
@@ -27,6 +27,12 @@ export class Slots implements CustomSlotSupplier<ActivitySlotInfo> {
   constructor(size: number, lendAfterMs: number) {
     this.#size = size;
     this.#lendAfterMs = lendAfterMs;
+  }
+
+  /** Steps that run go on, even if they are now too many. */
+  resize(size: number): void {
+    this.#size = size;
+    this.#events.emit('room');
   }
 
   async reserveSlot(_context: unknown, signal: AbortSignal): Promise<SlotPermit> {

@@ -10,7 +10,7 @@ const MAX_BODY_BYTES = 25 * 1024 * 1024;
 const FORM = 'application/x-www-form-urlencoded';
 
 export interface WebhookOptions {
-  context: WakePorts;
+  context(): WakePorts;
   webhookSecret: string | undefined;
   warn(message: string): void;
 }
@@ -38,13 +38,13 @@ export function serveGitHubWebhooks(server: FastifyInstance, { context, webhookS
         const json = headers['content-type']?.toLowerCase().startsWith(FORM)
           ? new URLSearchParams(text).get('payload')
           : text;
-        target = route(String(event), JSON.parse(json ?? ''), context.config.labels);
+        target = route(String(event), JSON.parse(json ?? ''), context().config.labels);
       } catch (error) {
         return refuse(400, `The body is not a ${event} event: ${oneLine(messageOf(error), 300)}`);
       }
 
       try {
-        return reply.code((await wakeIssues(context, target)) ? 202 : 200).send({ ok: true });
+        return reply.code((await wakeIssues(context(), target)) ? 202 : 200).send({ ok: true });
       } catch (error) {
         warn(`A webhook was refused, as Temporal could not store its wake-up: ${messageOf(error)}`);
         return refuse(503, 'Temporal did not accept the wake-up. The next poll will find the change.');

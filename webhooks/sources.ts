@@ -8,7 +8,7 @@ import { receiveEvent, sourceEvent } from '../operator/operations/source-event.t
 const MAX_BODY_BYTES = 256 * 1024;
 
 export interface SourceOptions {
-  context: Context;
+  context(): Context;
   /** By the source's name. */
   sourceSecrets: Record<string, string>;
   audit(details: object, message: string): void;
@@ -19,7 +19,7 @@ export async function serveSources(server: FastifyInstance, options: SourceOptio
   const { context, sourceSecrets, audit } = options;
   await server.register(rateLimit, { global: false });
 
-  for (const [name, settings] of Object.entries(context.config.sources)) {
+  for (const [name, settings] of Object.entries(context().config.sources)) {
     const webhook = new Webhook(sourceSecrets[name] ?? '');
     const count = server.createRateLimit({ max: settings.per_minute, timeWindow: 60_000, keyGenerator: () => name });
 
@@ -36,8 +36,8 @@ export async function serveSources(server: FastifyInstance, options: SourceOptio
           throw new OperationError(429, `The source ${name} may send ${settings.per_minute} events a minute.`);
         }
         const event = parseInput(sourceEvent, jsonOf(body));
-        const answer = await receiveEvent(context, { ...settings, name }, String(headers['webhook-id']), event).catch(
-          (error: unknown) => Promise.reject(explained(context, error)),
+        const answer = await receiveEvent(context(), { ...settings, name }, String(headers['webhook-id']), event).catch(
+          (error: unknown) => Promise.reject(explained(context(), error)),
         );
         audit({ source: name, ...answer }, 'A source sent an event.');
         return reply.code(answer.outcome === 'opened' ? 201 : 200).send(answer);

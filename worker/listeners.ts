@@ -31,7 +31,7 @@ export async function startListeners(
   serveApi(api, options);
 
   function bind(server: FastifyInstance, name: keyof Config['listen']): Promise<string> {
-    const address = options.context.config.listen[name];
+    const address = options.context().config.listen[name];
     return server
       .listen({ ...address })
       .catch((error) => Promise.reject(cannotListen(error, address, `listen.${name}`)));

@@ -14,25 +14,42 @@ import type { Environment } from '../config/secrets.ts';
 const DOWN_AFTER_MS = 5000;
 
 type SharedPorts = Ports<'config' | 'temporal' | 'store' | 'records' | 'served' | 'github' | 'redactor' | 'log'>;
+export type GivenPorts = SharedPorts & Ports<'sandbox' | 'endpoints'>;
+type PartialPorts = Omit<AllPorts, 'network' | 'preflight' | 'callProvider'>;
+
+export interface PortOptions {
+  env: Environment;
+  exposedPorts: number[] | undefined;
+}
 
 /** Adds what only a worker has to the ports that it shares with the listeners. Disposing of `parts` closes them. */
 export async function openPorts(
-  given: SharedPorts & Ports<'sandbox' | 'endpoints'>,
-  { env, exposedPorts }: { env: Environment; exposedPorts: number[] | undefined },
+  given: GivenPorts,
+  options: PortOptions,
   parts: AsyncDisposableStack,
 ): Promise<AllPorts> {
   const { config } = given;
   const host = parts.adopt(await HostFolder.claim(config.data_dir), (claimed) => claimed.release());
-  const forbidden = forbiddenAddresses(config, exposedPorts);
-  return {
+  const lasting = {
     ...given,
+    newestConfig: () => config,
+    formerAgents: {},
     host,
     mirrors: new Mirrors(host),
     installs: parts.adopt(new InstallCache(host, config.host.install_cache_mb), (cache) => cache.close()),
     markdown: parts.adopt(new MarkdownFilter(), (filter) => filter.close()),
-    network: operatorsNetwork(config, forbidden, env),
     circuits: new Circuits({ downAfterMs: DOWN_AFTER_MS, backoffMs: config.recovery.backoff }),
-    preflight: new Preflight({ ...given, host }),
-    callProvider: (name, request) => callProvider({ ...given, host, forbidden, env }, name, request),
+  };
+  return completePorts(lasting, options);
+}
+
+/** Makes the ports that hold a copy of the settings. It changes nothing, and throws when a registry has no token. */
+export function completePorts(ports: PartialPorts, { env, exposedPorts }: PortOptions): AllPorts {
+  const forbidden = forbiddenAddresses(ports.config, exposedPorts);
+  return {
+    ...ports,
+    network: operatorsNetwork(ports.config, forbidden, env),
+    preflight: new Preflight(ports),
+    callProvider: (name, request) => callProvider({ ...ports, forbidden, env }, name, request),
   };
 }

@@ -1,3 +1,4 @@
+import { hostname } from 'node:os';
 import type { Client } from '@temporalio/client';
 import { withTimeout } from 'es-toolkit';
 import type { DestinationStream, Logger } from 'pino';
@@ -9,9 +10,7 @@ import type { Sandbox } from '../adapters/sandbox/sandbox.ts';
 import { ensureOwnToken } from '../adapters/store/api-token.ts';
 import { prepareDataDir } from '../adapters/store/data-dir.ts';
 import { openOwnStore } from '../adapters/store/open-store.ts';
-import { Records } from '../adapters/store/records.ts';
 import { readRepoOutages } from '../adapters/store/repo-outages.ts';
-import { ServedRepos } from '../adapters/store/served-repos.ts';
 import { connectTemporal } from '../adapters/temporal/connect.ts';
 import { registerSearchAttributes } from '../adapters/temporal/namespace.ts';
 import { temporalTarget } from '../adapters/temporal/target.ts';
@@ -24,6 +23,9 @@ import { IssueStatuses } from '../operator/operations/issue-statuses.ts';
 import { startOwnTemporal, startTemporalUi, uiUrlOf } from './embedded-temporal.ts';
 import { type Listeners, startListeners } from './listeners.ts';
 import { createLog } from './log.ts';
+import { startPresence } from './presence.ts';
+import { Reloader } from './reloader.ts';
+import { settingsPorts } from './settings-ports.ts';
 import { serverWaiter } from './wait-for-server.ts';
 
 /** `start` is both halves in one process, and the only one that runs the embedded Temporal. */
@@ -32,6 +34,8 @@ export type ServiceMode = 'start' | 'worker' | 'serve';
 export interface ServiceOptions {
   role: ServiceMode;
   config: Config;
+  /** Where `config` came from, and what a reload reads. */
+  configFile?: string;
   env: Environment;
   logTo: DestinationStream;
   /** Hidden from sandboxes, beside the data and key files that the configuration names. */
@@ -47,6 +51,8 @@ export interface Service {
   log: Logger;
   /** Settles only if a part dies by itself. */
   failure: Promise<never>;
+  /** Reads the file again, in this process alone, and logs the outcome. */
+  reload(): Promise<unknown>;
   stop(): Promise<void>;
 }
 
@@ -54,11 +60,12 @@ const READY_WITHIN_MS = 2000;
 const OUTAGES_WITHIN_MS = 500;
 
 export async function startService(options: ServiceOptions): Promise<Service> {
-  const { role, config, env, logTo, hiddenPaths = [], signal } = options;
+  const { role, config, configFile, env, logTo, hiddenPaths = [], signal } = options;
   const secrets = new Secrets(config, env);
   const redactor = new Redactor();
   redactor.add(...secrets.all());
   const log = createLog(redactor, logTo);
+  const reloader = new Reloader({ file: configFile, config, env, redactor, log });
   const warn = (message: string): void => log.warn(message);
   const waitFor = serverWaiter(warn, signal);
   configureNetwork(config.ca_file);
@@ -84,7 +91,6 @@ export async function startService(options: ServiceOptions): Promise<Service> {
   try {
     await prepareDataDir(config.data_dir, warn);
     const store = await waitFor('the store', () => openOwnStore(config, warn));
-    const served = new ServedRepos(store, config.repos);
     const embedded = config.temporal.address ? undefined : await startOwnTemporal(config, warn);
     parts.defer(() => embedded?.stop());
     embedded?.keepAlive(log);
@@ -93,13 +99,18 @@ export async function startService(options: ServiceOptions): Promise<Service> {
     await registerSearchAttributes(temporal);
 
     const github = createGitHub({ apiUrl: config.github.api_url, credentials, redactor, store, onLimit: warn });
-    const common = { config, temporal, store, served, redactor, github, records: new Records(store, config) };
+    const common = { temporal, store, redactor, github };
+    let settings = settingsPorts(store, config);
+    reloader.follow(async (next) => async () => {
+      settings = settingsPorts(store, next);
+      if (store.repair) store.repair.config = next;
+    });
     const temporalUiUrl = uiUrlOf(config);
 
     let started = false;
     const health = {
       isReady: async () => started && (await answers(temporal)),
-      repoOutages: () => withTimeout(() => readRepoOutages(store, config.repos), OUTAGES_WITHIN_MS),
+      repoOutages: () => withTimeout(() => readRepoOutages(store, settings.config.repos), OUTAGES_WITHIN_MS),
     };
     const webhookSecret = secrets.webhookSecret();
     async function listen(): Promise<Listeners> {
@@ -108,24 +119,31 @@ export async function startService(options: ServiceOptions): Promise<Service> {
       if (embedded && config.temporal.ui) parts.use(await startTemporalUi(config, embedded, token));
       const context = { ...common, temporalUiUrl, statuses: new IssueStatuses(temporal, store) };
       const audit = log.info.bind(log);
-      return startListeners({ context, token, webhookSecret, sourceSecrets, audit, warn }, health, parts);
+      return startListeners(
+        { context: () => ({ ...context, ...settings }), token, webhookSecret, sourceSecrets, audit, warn },
+        health,
+        parts,
+      );
     }
     const listeners = role === 'worker' ? undefined : await listen();
     if (listeners && !webhookSecret)
       warn('GITHUB_WEBHOOK_SECRET is not set: webhooks are refused, and discovery finds the changes.');
 
     let failure = embedded?.failure ?? new Promise<never>(() => {});
+    let name = `serve ${hostname()} ${listeners && new URL(listeners.apiUrl).host}`;
     if (work) {
       const { sandbox, endpoints, receivers } = work;
       // Imported here, as the worker's packages are heavy and `serve` has no use for them.
-      const [{ openPorts }, { startWorkers }] = await Promise.all([import('./ports.ts'), import('./workers.ts')]);
+      const { startWork } = await import('./work.ts');
+      const ports = { ...common, ...settings, sandbox, endpoints, log };
       const exposedPorts = embedded?.exposedPorts;
-      const ports = await openPorts({ ...common, sandbox, endpoints, log }, { env, exposedPorts }, parts);
-      const workers = await startWorkers(ports, receivers, target, waitFor);
-      parts.defer(() => workers.stop());
-      failure = Promise.race([failure, workers.failure]);
-      log.info({ host: ports.host.name }, 'The worker is running.');
+      const worker = await startWork(ports, { env, exposedPorts, receivers, target, waitFor, reloader }, parts);
+      failure = Promise.race([failure, worker.failure]);
+      name = `${role} ${worker.host}`;
+      log.info({ host: worker.host }, 'The worker is running.');
     }
+    const api = listeners && { host: config.listen.api.host, port: Number(new URL(listeners.apiUrl).port || 80) };
+    parts.defer(await startPresence({ name, file: configFile ?? '', api, config, store, reloader, warn }));
 
     started = true;
     parts.defer(() => {
@@ -135,7 +153,8 @@ export async function startService(options: ServiceOptions): Promise<Service> {
       { repos: config.repos, webhooks: listeners?.webhooksUrl, api: listeners?.apiUrl, temporalUi: temporalUiUrl },
       'Control is ready.',
     );
-    return { temporal, temporalUiUrl, listeners, log, failure, stop: () => parts.disposeAsync() };
+    const reload = (): Promise<unknown> => reloader.run('apply');
+    return { temporal, temporalUiUrl, listeners, log, failure, reload, stop: () => parts.disposeAsync() };
   } catch (error) {
     await parts.disposeAsync();
     throw error;

@@ -16,15 +16,11 @@ import { watchOutages } from '../activities/outage-watch.ts';
 import { repeat } from '../activities/repeat.ts';
 import { Slots } from '../activities/slots.ts';
 import { connectWorker } from '../adapters/temporal/connect-worker.ts';
-import { ensureDiscovery } from '../adapters/temporal/discovery-schedule.ts';
-import { queueSettingsOf, signalScheduler } from '../adapters/temporal/signals.ts';
 import type { TemporalTarget } from '../adapters/temporal/target.ts';
 import type { Receiver } from '../config/secrets.ts';
 import { messageOf } from '../core/errors.ts';
 import { hostQueue, receiverQueue, TASK_QUEUE, VERIFY_QUEUE } from '../core/names.ts';
-import type { HostReport } from '../core/queue/state.ts';
-import { timingOf } from '../core/step.ts';
-import { configureAction, hostSignal } from '../workflows/messages.ts';
+import { capacityOf, createAnnouncer } from './announcer.ts';
 import type { WaitForServer } from './wait-for-server.ts';
 import { workflowBundle } from './workflow-bundle.ts';
 
@@ -38,20 +34,23 @@ const LEND_SLOT_AFTER_MS = { short: 1000, verify: 5000 };
 export interface Workers {
   /** Settles only if a worker dies by itself. */
   failure: Promise<never>;
+  /** Brings the slots, the scheduler and the polls in line with the current settings. */
+  configure(): Promise<void>;
   /** Checkpoints the running sessions and releases them to other hosts. */
   stop(): Promise<void>;
 }
 
 /** Starts this host's three Temporal workers, one more for each receiver, and its background loops. */
 export async function startWorkers(
-  ports: AllPorts,
+  current: () => AllPorts,
   receivers: Record<string, Receiver>,
   target: TemporalTarget,
   waitFor: WaitForServer,
 ): Promise<Workers> {
-  const { config, host, log, temporal } = ports;
-  const { limits, recovery } = config;
-  const capacity = config.host.capacity ?? limits.sessions;
+  const ports = current();
+  const { host, log } = ports;
+  const { recovery } = ports.config;
+  const capacity = capacityOf(ports.config);
   Runtime.install({
     logger: temporalLog(log),
     shutdownSignals: [],
@@ -70,11 +69,12 @@ export async function startWorkers(
     });
   const shortSlots = new Slots(SHORT_STEPS_AT_ONCE, LEND_SLOT_AFTER_MS.short);
   const verifySlots = new Slots(capacity, LEND_SLOT_AFTER_MS.verify);
+  const hostSlots = new Slots(attemptsAtOnce(capacity), Number.POSITIVE_INFINITY);
   const workers = await Promise.all([
     create({
       taskQueue: TASK_QUEUE,
       workflowBundle: bundle,
-      activities: createActivities(SHORT_STEPS, ports, shortSlots),
+      activities: createActivities(SHORT_STEPS, current, shortSlots),
       maxCachedWorkflows: 200,
       // A scheduler that cannot be replayed would hold up every Issue for good. One that fails is rebuilt.
       workflowFailureErrorTypes: { '*': [], scheduler: ['NondeterminismError'] },
@@ -85,14 +85,13 @@ export async function startWorkers(
     }),
     create({
       taskQueue: VERIFY_QUEUE,
-      activities: createActivities(VERIFY_STEPS, ports, verifySlots),
+      activities: createActivities(VERIFY_STEPS, current, verifySlots),
       tuner: tunerWith(verifySlots),
     }),
-    // The scheduler keeps to the capacity. The spare room is for attempts that are still winding down.
     create({
       taskQueue: hostQueue(host.name),
-      activities: createActivities(HOST_STEPS, ports),
-      maxConcurrentActivityTaskExecutions: capacity * 2 + 2,
+      activities: createActivities(HOST_STEPS, current),
+      tuner: tunerWith(hostSlots),
     }),
     ...Object.entries(receivers).map(([name, receiver]) =>
       create({
@@ -104,24 +103,23 @@ export async function startWorkers(
     ),
   ]);
 
-  const settings = queueSettingsOf(config);
   const warn = (message: string): void => log.warn(message);
-  const announce = async (state: HostReport['state']): Promise<void> => {
-    await signalScheduler(temporal, settings, hostSignal, { name: host.name, capacity, state });
-    // A full disk must not keep a worker from starting: its cleanup is what makes room.
-    if (state !== 'leaving') await host.markAlive().catch((error: unknown) => warn(messageOf(error)));
-  };
-  await signalScheduler(temporal, settings, configureAction.signal, settings);
+  const announce = createAnnouncer(current, warn);
   await announce('started');
-  await ensureDiscovery(temporal, timingOf(config));
 
   const running = workers.map((worker) => worker.run());
   const stopReporting = repeat(recovery.host_timeout / REPORTS_PER_HOST_TIMEOUT, () => announce('alive'), warn);
-  const stopCleanup = startCleanup(ports, warn);
+  const stopCleanup = startCleanup(current, warn);
   const stopWatching = watchOutages(ports);
 
   return {
     failure: Promise.all(running).then(() => new Promise<never>(() => {})),
+    configure() {
+      const slots = capacityOf(current().config);
+      verifySlots.resize(slots);
+      hostSlots.resize(attemptsAtOnce(slots));
+      return announce('alive');
+    },
     async stop() {
       const cleaned = stopCleanup();
       await stopReporting();
@@ -136,6 +134,11 @@ export async function startWorkers(
   };
 }
 
+/** The scheduler keeps to the capacity. The spare room is for attempts that are still winding down. */
+function attemptsAtOnce(capacity: number): number {
+  return capacity * 2 + 2;
+}
+
 /** A tuner must name every kind of slot. The others are as Temporal has them by default. */
 function tunerWith(activities: Slots): WorkerTuner {
   return {
@@ -147,10 +150,10 @@ function tunerWith(activities: Slots): WorkerTuner {
 }
 
 /** Once now, for what a crash left behind, and then regularly. */
-function startCleanup(ports: AllPorts, warn: (message: string) => void): () => Promise<unknown> {
-  const { workspaces, files } = ports.config.retention;
+function startCleanup(current: () => AllPorts, warn: (message: string) => void): () => Promise<unknown> {
+  const { workspaces, files } = current().config.retention;
   const stopping = new AbortController();
-  const clean = (): Promise<void> => cleanUp(ports, stopping.signal);
+  const clean = (): Promise<void> => cleanUp(current(), stopping.signal);
   const first = clean().catch((error: unknown) => warn(messageOf(error)));
   const every = clamp(Math.min(workspaces, files), CLEANUP_MS.least, CLEANUP_MS.most);
   const stop = repeat(every, () => first.then(clean), warn);

@@ -9,6 +9,8 @@ import { participantIn } from '../../core/issue/participants.ts';
 import type { IssueRecord } from '../../core/issue/record.ts';
 import { type Access, roleId } from '../../core/issue/role.ts';
 import type { Effort } from '../../core/model.ts';
+import { withProfile } from '../../core/profile.ts';
+import type { Budget } from '../../core/settings.ts';
 import type { StepEnd } from '../../core/step.ts';
 import type { PromptFacts } from '../../core/wording/prompt.ts';
 import type { CheckPorts } from '../checks.ts';
@@ -19,7 +21,7 @@ import type { RecordWatch } from '../record-watch.ts';
 import type { Preflight } from './preflight.ts';
 import type { Transcript } from './transcript.ts';
 
-type AgentPorts = Ports<'endpoints' | 'markdown' | 'callProvider'> & { preflight: Preflight };
+type AgentPorts = Ports<'endpoints' | 'markdown' | 'callProvider' | 'newestConfig'> & { preflight: Preflight };
 export type SessionPorts = BasePorts & CheckPorts & AgentPorts & Ports<'records' | 'mirrors' | 'temporal' | 'log'>;
 
 /** One try at running a session on this host. */
@@ -88,6 +90,11 @@ export function conversationOf({ watch, id }: Attempt, record: IssueRecord = wat
   const found = participantIn(record, id.role);
   if (!found) throw new Error(`The role "${roleId(id.role)}" is no longer part of the work.`);
   return found.conversation;
+}
+
+/** Unlike its other settings, an attempt's budget follows a reload. */
+export function budgetOf({ ports, watch }: Attempt): Budget {
+  return withProfile(ports.newestConfig(), watch.record.run).budget;
 }
 
 export function accessOf(attempt: Attempt): Access {

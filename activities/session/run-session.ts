@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { once } from 'es-toolkit';
+import { isEqual, once } from 'es-toolkit';
 import { queueSettingsOf, signalScheduler } from '../../adapters/temporal/signals.ts';
 import { Workspace } from '../../adapters/workspaces/workspace.ts';
 import { passesAtMidnight } from '../../core/budget.ts';
@@ -19,7 +19,7 @@ import type { Job } from '../job.ts';
 import { fetchBase, withMirror } from '../origin.ts';
 import { forRun } from '../ports.ts';
 import { unlessInterrupted, whileWanted } from '../record-watch.ts';
-import { type Attempt, conversationOf, failed, type SessionPorts } from './attempt.ts';
+import { type Attempt, budgetOf, conversationOf, failed, type SessionPorts } from './attempt.ts';
 import { isWorthSaving, saveCheckpoint } from './checkpoints.ts';
 import { freeingDisk } from './full-disk.ts';
 import { dailyBudgetOutage } from './preflight.ts';
@@ -106,7 +106,9 @@ async function work(attempt: Attempt, input: AttemptInput): Promise<AttemptOutco
 
 async function unfinished(attempt: Attempt, outcome: TurnOutcome, endpoint: string): Promise<AttemptOutcome> {
   const { ports, watch } = attempt;
-  const { budget } = ports.config;
+  const budget = budgetOf(attempt);
+  // A reload has changed the budget since the halt, so the next attempt is judged by the new one.
+  if ('budget' in outcome && !isEqual(outcome.budget, budget)) return { outcome: 'interrupted' };
   switch (outcome.why) {
     case 'failed':
       return over(await attempt.runner.giveUp(attempt, failed(attempt, outcome.reason, outcome.isFinal)));

@@ -6,9 +6,10 @@ import { readDay, spendToday } from '../../adapters/store/days.ts';
 import { dayLimitAt, issueLimitAt, type Overrun } from '../../core/budget.ts';
 import { NOTHING, type Spent, sumOf } from '../../core/cost.ts';
 import { timeSpent, totalSpent } from '../../core/issue/spend.ts';
+import type { Budget } from '../../core/settings.ts';
 import { priceOldAttempts } from '../prices.ts';
 import { TICK_MS } from '../repeat.ts';
-import type { Attempt } from './attempt.ts';
+import { type Attempt, budgetOf } from './attempt.ts';
 
 /** With no new tokens, the time is still saved this often. */
 const SAVE_TIME_EVERY_MS = 5000;
@@ -43,6 +44,10 @@ export class Spending implements Account {
     this.#earlierMs = timeSpent(attempt.watch.record, attempt.session.number);
   }
 
+  get budget(): Budget {
+    return budgetOf(this.#attempt);
+  }
+
   get tokens(): number {
     return this.#total.tokens;
   }
@@ -60,13 +65,13 @@ export class Spending implements Account {
   }
 
   limitAt(total: Spent): Overrun['limit'] | undefined {
-    const { budget } = this.#attempt.ports.config;
+    const { budget } = this;
     const { issue, day } = this.#others;
     return issueLimitAt(sumOf(issue, total), budget) ?? dayLimitAt(sumOf(day, total), budget);
   }
 
   isBehind(): boolean {
-    const { usd_per_issue, usd_per_day } = this.#attempt.ports.config.budget;
+    const { usd_per_issue, usd_per_day } = this.budget;
     return this.#total.usd - this.#saved.usd > MAX_UNSAVED_SHARE * Math.min(usd_per_issue, usd_per_day);
   }
 

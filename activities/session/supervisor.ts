@@ -2,15 +2,15 @@ import type { ModelAccess } from '../../adapters/gateway/model-calls.ts';
 import type { Endpoint } from '../../config/secrets.ts';
 import type { Overrun } from '../../core/budget.ts';
 import type { ModelFault, ModelRejection } from '../../core/model.ts';
-import type { Settings } from '../../core/settings.ts';
+import type { Budget, Settings } from '../../core/settings.ts';
 import type { Spending } from './spending.ts';
 
 /** The reply that crossed the budget may have been the turn's last, and is paid for. */
 const LAST_REPLY_MS = 1000;
 
 export type Halt =
-  | { why: 'budget'; overrun: Overrun; at: number }
-  | { why: 'time' }
+  | { why: 'budget'; overrun: Overrun; at: number; budget: Budget }
+  | { why: 'time'; budget: Budget }
   | { why: 'stall' }
   | { why: 'model'; fault: ModelFault };
 
@@ -41,8 +41,9 @@ export class Supervisor {
   }
 
   checkClock(): void {
-    const { budget, recovery } = this.#settings;
-    if (this.#spending.sessionMs >= budget.session_time) this.#stop({ why: 'time' });
+    const { recovery } = this.#settings;
+    const { budget } = this.#spending;
+    if (this.#spending.sessionMs >= budget.session_time) this.#stop({ why: 'time', budget });
     else if (performance.now() - this.#activeAt >= recovery.stall_after) this.#stop({ why: 'stall' });
   }
 
@@ -57,7 +58,7 @@ export class Supervisor {
       models: this.#spending.models,
       account: this.#spending,
       onExhausted: (overrun) => {
-        this.halt ??= { why: 'budget', overrun, at: Date.now() };
+        this.halt ??= { why: 'budget', overrun, at: Date.now(), budget: this.#spending.budget };
         setTimeout(() => this.#halting.abort(), LAST_REPLY_MS).unref();
       },
       retry: {

@@ -1,6 +1,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { difference } from 'es-toolkit';
 import { messageOf, SetupError } from '../../core/errors.ts';
 import { stoppedAt } from '../../core/wording/limits.ts';
 import { failedBubblewrap, missingBubblewrap } from './advice.ts';
@@ -16,7 +17,8 @@ import { openUnconfined, toolEnvironment } from './unconfined.ts';
 const TRIAL = [process.execPath, '--version'];
 const TRIAL_LIMITS = { timeoutMs: 30_000, maxOutputBytes: 2000 };
 
-export function createSandbox(settings: SandboxSettings): Sandbox {
+export function createSandbox(given: SandboxSettings): Sandbox {
+  const settings = { ...given, hiddenPaths: [...given.hiddenPaths] };
   // Toolchains are looked for only when they change: one is opened for every short git command.
   let view: HostView | undefined;
   let tools: Record<string, string> | undefined;
@@ -64,5 +66,11 @@ export function createSandbox(settings: SandboxSettings): Sandbox {
     return { ...confinement.limits, cgroup: confinement.cgroups !== undefined };
   }
 
-  return { open, problem, fingerprint, limits };
+  function hide(paths: string[]): void {
+    const added = difference(paths, settings.hiddenPaths);
+    settings.hiddenPaths.push(...added);
+    if (added.length > 0) view = undefined;
+  }
+
+  return { open, hide, problem, fingerprint, limits };
 }

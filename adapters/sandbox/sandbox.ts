@@ -103,6 +103,8 @@ export interface OpenSandbox {
 
 export interface Sandbox {
   open(spec: SandboxSpec): Promise<OpenSandbox>;
+  /** Hides these host paths too, from every process that starts from now on. */
+  hide(paths: string[]): void;
   /** Why no sandbox can run on this host and how to fix it, or undefined when one just ran. */
   problem(): Promise<string | undefined>;
   /** A digest of the toolchain that a sandbox opened from now on sees. It changes when a tool is upgraded. */

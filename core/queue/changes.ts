@@ -87,7 +87,7 @@ function beginOutage(queue: Queue, { scope, reason, retryAfterMs }: Outage, tick
   queue.outages[scope] = { reason, failures, notBefore, until, suspects };
 }
 
-/** A restart may have brought a new key or a larger budget, so every outage is worth a try. */
+/** A restart or a reload may have brought a new key or a larger budget, so every outage is worth a try. */
 export function configure(queue: Queue, settings: QueueSettings): void {
   queue.settings = settings;
   delete queue.outages['daily-budget'];

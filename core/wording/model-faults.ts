@@ -7,7 +7,7 @@ export interface ModelNames {
   endpoint: string;
 }
 
-export const RESTART = 'Restart Control after a change to its settings.';
+export const RELOAD = 'Then run "agent-control reload", or restart Control if a variable has changed.';
 export const RESUMES = 'Work resumes by itself.';
 
 const FAULTS: Record<ModelFault['kind'], string> = {
@@ -35,8 +35,8 @@ export function remedyFor(kind: ModelFault['kind'], { agent, endpoint }: ModelNa
 export function modelOutage(names: ModelNames, { kind, detail, retryAfterMs }: ModelFault): Outage {
   const whose = kind === 'model' ? ` of the agent "${names.agent}"` : '';
   const what = `Paused: the model endpoint "${names.endpoint}" ${FAULTS[kind]}${whose} (${detail}).`;
-  const restart = kind === 'credit' ? '' : ` ${RESTART}`;
-  const remedy = kind === 'limit' || kind === 'outage' ? '' : ` ${remedyFor(kind, names)}${restart}`;
+  const reload = kind === 'credit' ? '' : ` ${RELOAD}`;
+  const remedy = kind === 'limit' || kind === 'outage' ? '' : ` ${remedyFor(kind, names)}${reload}`;
   return {
     scope: kind === 'model' ? `agent:${names.agent}` : `endpoint:${names.endpoint}`,
     reason: `${what}${remedy} ${RESUMES}`,

@@ -16,7 +16,8 @@ const PAGE_POLICY = "default-src 'self'; base-uri 'none'; form-action 'none'; fr
 const TOKEN_HOLDER = "the API token's holder";
 
 export interface ApiOptions {
-  context: Context;
+  /** Asked for each request, as a reload replaces it. */
+  context(): Context;
   token: string;
   /** Called for each write that was carried out. */
   audit(details: object, message: string): void;
@@ -24,14 +25,13 @@ export interface ApiOptions {
 
 /** All but the health routes of the operators' listener. */
 export function serveApi(server: FastifyInstance, { context, token, audit }: ApiOptions): void {
-  const { listen, api } = context.config;
+  const { listen, api } = context().config;
   const hosts = [...api.hosts, listen.api.host.includes(':') ? `[${listen.api.host}]` : listen.api.host.toLowerCase()];
-  const local = localCall(context, TOKEN_HOLDER);
 
   function callFor({ headers }: FastifyRequest): Call {
     return async (operation, input) => {
       requireScope(scopeOf(headers, token), operation.scope);
-      const output = await local(operation, input);
+      const output = await localCall(context(), TOKEN_HOLDER)(operation, input);
       if (operation.scope === 'write') audit({ operation: operation.name, by: TOKEN_HOLDER }, String(output.message));
       return output;
     };
@@ -55,7 +55,9 @@ export function serveApi(server: FastifyInstance, { context, token, audit }: Api
       }
       guarded.get('/openapi.json', async () => openApiDocument());
       guarded.get('/metrics', async (_request, reply) => {
-        const figures = await readFigures(context).catch((error: unknown) => Promise.reject(explained(context, error)));
+        const figures = await readFigures(context()).catch((error: unknown) =>
+          Promise.reject(explained(context(), error)),
+        );
         const { type, text } = await renderMetrics(figures);
         return reply.type(type).send(text);
       });

@@ -6,6 +6,7 @@ import { outcomeDefer, outcomeRecord, outcomeRevise } from './outcome-writes.ts'
 import { about, spend } from './overview.ts';
 import { providersList, providersResolve } from './providers.ts';
 import { drain, pause, queue, resume } from './queue.ts';
+import { reload } from './reload.ts';
 import { run, submit } from './start.ts';
 import { status } from './status.ts';
 import { retry, stop, tell } from './steer.ts';
@@ -32,6 +33,7 @@ export const OPERATIONS: Operation[] = [
   pause,
   resume,
   drain,
+  reload,
   spend,
   about,
 ];

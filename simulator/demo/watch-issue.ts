@@ -3,7 +3,7 @@ import { WorkflowNotFoundError } from '@temporalio/client';
 import { tokensSpent } from '../../core/issue/spend.ts';
 import type { IssueStatus } from '../../core/messages.ts';
 import { issueId, SCHEDULER_ID } from '../../core/names.ts';
-import { endsByItself, RESTART, RESUMES } from '../../core/wording/model-faults.ts';
+import { endsByItself, RELOAD, RESUMES } from '../../core/wording/model-faults.ts';
 import type { Service } from '../../worker/service.ts';
 import { queueStatusQuery } from '../../workflows/messages.ts';
 import type { StoredIssue } from './scenario.ts';
@@ -49,7 +49,7 @@ export function watchIssue(
     if (isWorthWaiting && Date.now() < pausedSince + MAX_OUTAGE_MS) return undefined;
     return outage.reason
       .replace(/^Paused: t/, 'T')
-      .replace(` ${RESTART}`, '')
+      .replace(` ${RELOAD}`, '')
       .replace(` ${RESUMES}`, '');
   }
 
