@@ -7,7 +7,7 @@ import { MODEL_APIS } from '../../../core/model.ts';
 import type { LiveOptions } from '../../../simulator/demo/live-scenario.ts';
 import type { DemoOptions } from '../../../simulator/demo/run-demo.ts';
 import { collect } from '../flags.ts';
-import { interruption } from '../interruption.ts';
+import { interruptedOrClosed } from '../interruption.ts';
 
 type Options = Partial<LiveOptions> & {
   config: string;
@@ -94,13 +94,4 @@ async function live(options: Options, command: Command): Promise<DemoOptions['pr
   const configFile = isNamed || existsSync(config) ? config : undefined;
   const { liveScenario } = await import('../../../simulator/demo/live-scenario.ts');
   return (context) => liveScenario({ ...options, repo, task, configFile }, context);
-}
-
-/** The embedded Temporal outlives this process, so a closed terminal or pipe must lead to the clean-up too. */
-function interruptedOrClosed(): AbortSignal {
-  const gone = new AbortController();
-  const leave = (): void => gone.abort(new Error('The output was closed.'));
-  process.on('SIGHUP', leave);
-  for (const stream of [process.stdout, process.stderr]) stream.on('error', leave);
-  return AbortSignal.any([interruption(), gone.signal]);
 }

@@ -2,7 +2,7 @@ import { Command } from 'commander';
 import { plural, printable } from '../../../core/wording/text.ts';
 import type { DrillReport } from '../../../simulator/drill/drill.ts';
 import { wholeNumber } from '../flags.ts';
-import { interruption } from '../interruption.ts';
+import { interruptedOrClosed } from '../interruption.ts';
 
 const MAX_ISSUES = 500;
 
@@ -34,7 +34,7 @@ export function drillCommand(): Command {
 async function run(options: Options): Promise<void> {
   const seed = wholeNumber('--seed', options.seed, 0, Number.MAX_SAFE_INTEGER);
   const issues = wholeNumber('--issues', options.issues, 1, MAX_ISSUES);
-  const signal = interruption();
+  const signal = interruptedOrClosed();
   const { runDrill } = await import('../../../simulator/drill/drill.ts');
   const onProgress = (line: string): void => console.error(`${process.uptime().toFixed(1).padStart(6)} s  ${line}`);
   const report = await runDrill({ seed, issues, graphs: options.graphs, signal, onProgress });
