@@ -1,7 +1,9 @@
 import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { formatHost } from '../../adapters/gateway/host-rules.ts';
 import { readOwnToken } from '../../adapters/store/api-token.ts';
+import { findRunning } from '../../adapters/store/running.ts';
 import type { Config } from '../../config/control-schema.ts';
 import { loadConfig } from '../../config/load-config.ts';
 import { Secrets } from '../../config/secrets.ts';
@@ -37,14 +39,13 @@ export async function findConnection(command: Command): Promise<Connection> {
     );
   }
   const config = await loadConfig(file);
+  const ownUrl = await localUrl(config, file);
   // A cloned repository can contain a control.yaml, which must not choose where a token is sent.
-  if (!url && !isNamed && !LOOPBACK_NAMES.includes(new URL(localUrl(config)).hostname))
-    throw new SetupError(
-      `The ${file} here puts the API at ${localUrl(config)}. If it is yours, name it with --config.`,
-    );
+  if (!url && !isNamed && !LOOPBACK_NAMES.includes(new URL(ownUrl).hostname))
+    throw new SetupError(`The ${file} here puts the API at ${ownUrl}. If it is yours, name it with --config.`);
   const token = new Secrets(config, process.env).apiToken() ?? (await readOwnToken(config.data_dir));
   await loadCertificates(url, file);
-  if (token) return { url: url || localUrl(config), token, config };
+  if (token) return { url: url || ownUrl, token, config };
   throw new SetupError(
     'There is no API token. Start Control with "agent-control start", which makes one, or set CONTROL_API_TOKEN.',
   );
@@ -57,7 +58,10 @@ async function loadCertificates(url: string | undefined, file: string | undefine
   configureNetwork(file && (await loadConfig(file)).ca_file);
 }
 
-function localUrl({ listen: { api } }: Config): string {
+/** A running Control keeps its address until it restarts, whatever the file says by now. */
+async function localUrl({ listen, data_dir }: Config, file: string): Promise<string> {
+  const inUse = (await findRunning(data_dir, resolve(file))).flatMap((running) => running.api ?? []);
+  const api = inUse.find(({ port }) => port === listen.api.port) ?? inUse[0] ?? listen.api;
   const host = { '0.0.0.0': '127.0.0.1', '::': '::1' }[api.host] ?? api.host;
   return `http://${formatHost({ host, port: api.port })}`;
 }

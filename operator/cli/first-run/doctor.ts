@@ -14,6 +14,7 @@ import { check, type Finding, fail, ok, warn } from './findings.ts';
 import { checkGitHub } from './github-checks.ts';
 import { checkDataDir, checkGit, checkNode, checkSandboxAndAgents } from './machine-checks.ts';
 import { checkModels, checkPrices } from './model-checks.ts';
+import { checkSettingsInForce } from './running-checks.ts';
 import { checkListeners, checkTemporal } from './service-checks.ts';
 
 export interface DoctorOptions {
@@ -28,6 +29,7 @@ export async function runDoctor({ config: file, json, quick }: DoctorOptions, en
   const redactor = new Redactor();
   const [loaded, config] = await load(file);
   const running = [checkNode(), checkGit(), loaded, ...(config ? configuredChecks(config, env, redactor) : [])];
+  if (config) running.push(checkSettingsInForce(config, file));
   const clean = (text: string): string => redactor.scrub(text);
   const found = (await Promise.all(running)).flat();
   if (config && !quick) await addCheckouts(found, { config, env, redactor, signal: interruption() });

@@ -69,8 +69,8 @@ export function checkListeners({ listen }: Config): Promise<Finding>[] {
   });
 }
 
-function isControl(address: string): Promise<boolean> {
-  return fetch(`http://${address}/healthz`, { redirect: 'manual', signal: AbortSignal.timeout(HEALTH_WITHIN_MS) })
+export function isControl(address: string, route = 'healthz'): Promise<boolean> {
+  return fetch(`http://${address}/${route}`, { redirect: 'manual', signal: AbortSignal.timeout(HEALTH_WITHIN_MS) })
     .then(async (reply) => ((await reply.json()) as { ok?: unknown }).ok === true)
     .catch(() => false);
 }

@@ -22,7 +22,7 @@ export function controlYaml(choices: Choices, hosts: string[], app?: AppFiles): 
   const { repos, apiUrl, agent, model, endpoint, caFile } = choices;
   const kinds = kindsSpeaking(endpoint.api).filter((kind) => kind === agent || !AGENTS[kind].optional);
   return `# yaml-language-server: $schema=${new URL(`../../../schemas/${CONTROL_SCHEMA_FILE}`, import.meta.url)}
-# Control's settings. It reads them at start-up, and "agent-control doctor" checks them. No secret belongs here.
+# Control's settings. "agent-control doctor" checks them, and "reload" applies a change. No secret belongs here.
 
 repos: ${inline(repos)}
 ${caFile ? `ca_file: ${inline(caFile)}\n` : ''}
