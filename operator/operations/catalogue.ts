@@ -9,6 +9,7 @@ import { outcomeDefer, outcomeRecord, outcomeRevise } from './outcome-writes.ts'
 import { about, spend } from './overview.ts';
 import { providersList, providersResolve } from './providers.ts';
 import { drain, pause, queue, resume } from './queue.ts';
+import { reload } from './reload.ts';
 import { run, submit } from './start.ts';
 import { stats } from './stats.ts';
 import { status } from './status.ts';
@@ -40,6 +41,7 @@ export const OPERATIONS: Operation[] = [
   pause,
   resume,
   drain,
+  reload,
   spend,
   stats,
   about,

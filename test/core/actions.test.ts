@@ -11,7 +11,10 @@ import { activeRecord, ISSUE, Issue, labelled } from './issue-fixture.ts';
 
 const SHA = 'a'.repeat(40);
 const candidate = { sha: SHA, parents: ['b'.repeat(40)], result: 1 };
-const offered = (issue, isOpen = true) => actionsFor(issue.record, { ...issue.assess(), isOpen }, issue.settings);
+const offered = (issue, isOpen = true) => {
+  const status = issue.assess();
+  return actionsFor(issue.record, { ...status, isOpen }, issue.settings);
+};
 const names = (...given) => offered(...given).map(({ name }) => name);
 const blocked = (blocker, more) => new Issue(activeRecord({ blocker: { reason: 'Why.', ...blocker }, ...more }));
 
@@ -39,7 +42,7 @@ test('the actions follow a run from its start, through a stop, to the loss of it
   expect(names(issue)).toEqual(['tell', 'stop']);
   issue.assess([{ name: 'stop' }]);
   expect(names(issue)).toEqual(['tell', 'retry']);
-  issue.snapshot = { ...issue.snapshot, labels: [], labelings: [], text: undefined };
+  issue.snapshot = { ...issue.snapshot, labels: [], labelings: [] };
   expect(names(issue)).toEqual(['run']);
   issue.snapshot.open = false;
   expect(names(issue, false)).toEqual([]);
