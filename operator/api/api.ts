@@ -56,7 +56,7 @@ export function serveApi(server: FastifyInstance, { context, token, audit }: Api
       }
       // For the dashboard alone, which parses no markup.
       guarded.post('/markdown', ({ body }) =>
-        context.markdown.elements(parseInput(z.object({ text: z.string() }), body).text),
+        context().markdown.elements(parseInput(z.object({ text: z.string() }), body).text),
       );
       guarded.get('/openapi.json', async () => openApiDocument());
       guarded.get('/metrics', async (_request, reply) => {

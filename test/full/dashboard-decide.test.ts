@@ -1,6 +1,7 @@
 import { execa } from 'execa';
 import { LAUNCHER } from '../cli/launch.ts';
 import { TOKEN, useDashboard } from '../dashboard/browser.ts';
+import { planBlock, withChallenger } from '../world/contract.ts';
 import { Operator } from '../world/operator.ts';
 import { opened, project, writes } from '../world/pulls.ts';
 import { asks, done, FIX, gate, run, shop, turns } from '../world/scripts.ts';
@@ -20,7 +21,8 @@ const world = useWorld({
 });
 const api = new Operator(world);
 const open = useDashboard(world);
-const control = async (...args) => (await execa(LAUNCHER, [...args, '--config', world.configFile])).stdout;
+const control = async (...args) =>
+  (await execa(LAUNCHER, [...args, '--config', world.configFile], { env: { CONTROL_API_TOKEN: TOKEN } })).stdout;
 
 async function pageOf(issue) {
   const page = await open();
@@ -50,7 +52,7 @@ test('a change shows in mid-turn, and after it has failed, with the output of ea
   await page.hasNoMarkup();
   const printed = await control('diff', issue.name);
   expect(printed).toContain('-echo $((1 - 2))\n+echo 10');
-  expect(printed).not.toMatch(/[^\P{Cc}\n]|\u202e|sk-planted/u);
+  expect(printed).not.toMatch(/[^\P{Cc}\n\t]|\u202e|sk-planted/u);
 
   removes.open();
   await issue.reaches('needs-you', 'still fails');
@@ -156,19 +158,8 @@ test('a plan is read and approved, a path is allowed, and the receipt links its 
 });
 
 test('failed CI is in the timeline, and a head is approved from the page', async () => {
-  const plan = {
-    owner: 'maintainer',
-    window: '7d',
-    success: 'It works',
-    failure: 'It does not',
-    if_unavailable: 'Ask',
-  };
-  const body = `Do it.\n\n\`\`\`control-outcome\n${JSON.stringify({ version: 2, ...plan })}\n\`\`\``;
-  const agent = (call) =>
-    /independent challenger/.test(call.prompts[0])
-      ? { result: { summary: 'Fine.', findings: [] } }
-      : writes('work')(call);
-  const issue = await opened(world, 'auto', agent, { body });
+  const agent = withChallenger({ author: writes('work') });
+  const issue = await opened(world, 'auto', agent, { body: planBlock() });
   await issue.reaches('in-review', "a person's approval");
   const first = issue.head();
   await issue.postStatus('ci', 'failure');
@@ -186,7 +177,7 @@ test('failed CI is in the timeline, and a head is approved from the page', async
 test.each([
   ['a mistake in the policy', { repo: 'acme/typo' }, 'verfy'],
   ['a failed set-up', { repo: 'acme/bare' }, 'no compiler here'],
-  ['a refused graph', { body: '```control-graph\nnodes: [{ id: a, role: nobody, objective: x }]\n```' }, 'nobody'],
+  ['a refused graph', { body: '```control-graph\nnodez: []\n```' }, 'nodez'],
 ])('%s shows the detail that the comment has', async (_, options, detail) => {
   const issue = await world.label('Blocked', options);
   await issue.reaches('needs-you', detail);

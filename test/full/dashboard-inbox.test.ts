@@ -11,7 +11,7 @@ const SITE = 'acme/site';
 const world = useWorld({
   repos: { [SHOP]: shop(), [SITE]: shop() },
   env: { CONTROL_API_TOKEN: TOKEN },
-  config: { prices: { 'gpt-6.2-sol': { input: 2000, output: 2000 } } },
+  config: { prices: { 'gpt-6.2-sol': { input: 20, output: 100 } } },
 });
 const api = new Operator(world);
 const open = useDashboard(world);

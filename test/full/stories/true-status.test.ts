@@ -36,7 +36,11 @@ test('nothing is working while the queue is paused, and the comments follow the 
 test('a message is kept while the model thinks, and no longer once the agent has it in mid-turn', async () => {
   const [thinks, finishes] = [gate(run(FIX)), gate(done())];
   let calls = 0;
-  const issue = await world.label('Steered', { agent: (call) => (calls++ === 0 ? thinks(call) : finishes(call)) });
+  // Pi reads a message only after the model's reply and its command.
+  const issue = await world.label('Steered', {
+    labels: ['agent:pi'],
+    agent: (call) => (calls++ === 0 ? thinks(call) : finishes(call)),
+  });
   await thinks.reached;
   await api.post('tell', { issue: issue.name, text: 'Round half up' });
   await issue.reaches('working', '1 message is kept');
