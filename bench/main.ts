@@ -5,6 +5,7 @@ import type { Figures } from './figures.ts';
 import { batch } from './measures/batch.ts';
 import { gateway } from './measures/gateway.ts';
 import { growth } from './measures/growth.ts';
+import { list } from './measures/list.ts';
 import { real, small } from './measures/real.ts';
 import { idle, requests, slowRequests } from './measures/requests.ts';
 import { resume } from './measures/resume.ts';
@@ -26,6 +27,7 @@ const MEASURES = {
   large: largeWake,
   gateway,
   status,
+  list,
 };
 type Name = keyof typeof MEASURES;
 const NAMES = Object.keys(MEASURES) as Name[];

@@ -68,7 +68,8 @@ export function enteredAt({ timeline }: Journal, phase: Phase): string | undefin
 
 /** Returns whether the phase is a new one. */
 export function enterStatus(journal: Journal, { phase, reason, need }: Status, at: string): boolean {
-  if (phase === 'needs-you' && need) journal.needs = [...new Set([...(journal.needs ?? []), need])];
+  const isRoutine = phase === 'in-review' && (need === 'review' || need === 'merge');
+  if (need && !isRoutine && phase !== 'stopped') journal.needs = [...new Set([...(journal.needs ?? []), need])];
   const last = lastStatus(journal);
   if (last?.phase !== phase || last.text !== reason) enter(journal, { at, phase, text: reason });
   return last?.phase !== phase;

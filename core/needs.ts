@@ -23,6 +23,7 @@ export const NEEDS = {
   cycle: 'Dependencies form a cycle',
   plan: 'A plan needs approval',
   'no-plan': 'The agent drafted no plan',
+  'outcome-plan': 'A material change has no outcome plan',
   node: 'A node did not pass',
   effect: 'An effect needs approval',
   feedback: 'Feedback was left for a person',

@@ -11,6 +11,7 @@ import type { AttemptId } from '../../core/issue/events.ts';
 import type { IssueRecord } from '../../core/issue/record.ts';
 import { roleId } from '../../core/issue/role.ts';
 import { keys } from '../../core/store-keys.ts';
+import { importBundle } from '../candidate.ts';
 import { diffBetween } from '../diff.ts';
 import type { Base } from '../origin.ts';
 import type { Ports } from '../ports.ts';
@@ -30,6 +31,8 @@ export class WorkspaceDiff {
     }: { ports: Ports<'store' | 'redactor'>; record: IssueRecord; id: AttemptId; scratch: string },
     start: string,
     { tree, folder, forkPoint }: SavedWork,
+    /** The store's key of the earlier nodes' work, which a node starts from. */
+    given: string | undefined,
   ): Promise<void> {
     if (!this.base || tree === this.#tree) return;
     const {
@@ -43,7 +46,14 @@ export class WorkspaceDiff {
       // What it has taken in from the base branch is not its change.
       const taken = compact([record.work.edits.merging, forkPoint]).filter((sha) => sha !== start);
       const held = await filterAsync(taken, (sha) => mirror.holds(sha));
-      const from = start === head ? head : await unlessNothingFound(staging.git(['merge-base', head, start, ...held]));
+      const earlier =
+        given &&
+        !this.base.isPartial &&
+        (await importBundle(ports.store, staging, { issue: record, key: given }, join(temporary, 'given.bundle')));
+      const from =
+        earlier || start === head
+          ? earlier || head
+          : await unlessNothingFound(staging.git(['merge-base', head, start, ...held]));
       const diff = await diffBetween(ports, staging, from ?? start, commit);
       const about = { at: new Date().toISOString(), round: id.round, attempt: id.number, from: from ?? start };
       await saveDiff(ports.store, keys.workspaceDiff(record, roleId(id.role)), { ...about, ...diff });

@@ -14,7 +14,7 @@ export function lacksPlan(record: IssueRecord): boolean {
 export function requirePlan({ record, pull }: Review): Decision | undefined {
   if (!lacksPlan(record)) return undefined;
   return needsYou(
-    'no-plan',
+    'outcome-plan',
     `Pull request ${pull.number} is a material change, and the agent drafted no outcome plan, which says how to tell later whether it worked. Comment /control retry to ask it again, or give your own with /control outcome revise and a control-outcome block.`,
   );
 }

@@ -3,14 +3,13 @@ import { type IssueRecord, isActive } from '../issue/record.ts';
 import type { Status } from '../messages.ts';
 import { effectsToApprove } from './after-merge.ts';
 import { addressedNode, mayRunAgain } from './commands.ts';
-import { statesOf } from './state.ts';
+import { type GraphNode, statesOf } from './state.ts';
 
 const UNDER_WAY = ['waiting', 'needs-approval', 'queued', 'running'];
 
 export function nodeActions(record: IssueRecord, { need }: Status): Action[] {
   const { work } = record;
-  const approve = (subject: string): Action => ({ name: 'approve', what: 'effect', subject });
-  if (!isActive(record)) return need === 'effect' ? effectsToApprove(record).map(({ spec }) => approve(spec.id)) : [];
+  if (!isActive(record)) return need === 'effect' ? effectsToApprove(record).map(approve) : [];
 
   return [...(work.graph ? statesOf(work.graph) : [])].flatMap(([id, state]) => {
     const node = addressedNode(work, id);
@@ -19,10 +18,15 @@ export function nodeActions(record: IssueRecord, { need }: Status): Action[] {
     const awaitsApproval =
       kind === 'effect-owner' && !node.approval && (afterMerge || state === 'needs-approval' || state === 'failed');
     const offered: (Action | false | undefined)[] = [
-      awaitsApproval && approve(id),
+      awaitsApproval && approve(node),
       !afterMerge && mayRunAgain(work, node) && { name: 'tell', node: id },
       (afterMerge ? node.approval : UNDER_WAY.includes(state)) && { name: 'stop', node: id },
     ];
     return offered.filter((action) => !!action);
   });
+}
+
+function approve({ spec: { id, objective, effect }, definedAt }: GraphNode): Action {
+  const scope = effect ? ` (in the scope ${effect})` : '';
+  return { name: 'approve', what: 'effect', subject: id, revision: definedAt, objective: objective + scope };
 }

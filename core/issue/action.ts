@@ -7,7 +7,14 @@ export type Action = OneOf<
   | { name: 'tell'; node?: string; isAnswer?: boolean }
   /** Without a path when the record does not say which. */
   | { name: 'allow'; path?: string }
-  | { name: 'approve'; what: 'plan' | 'push' | 'head' | 'effect'; subject: string; version?: number }
+  /** `revision` changes with the plan or the node. `objective` is what an effect would do. */
+  | {
+      name: 'approve';
+      what: 'plan' | 'push' | 'head' | 'effect';
+      subject: string;
+      revision?: number;
+      objective?: string;
+    }
 >;
 
 /** Who approves, and what shows that they could see what they approve: a comment's id, or a plan's version. */

@@ -10,18 +10,8 @@ import { approvalOf, type IssueRecord, isActive } from './record.ts';
 import { canResume } from './run.ts';
 import { budgetBlocker } from './spend.ts';
 
-/** A retry would come straight back to these. */
-const NOT_FOR_RETRY: Need[] = [
-  'plan',
-  'outsider',
-  'effect',
-  'findings',
-  'weakened',
-  'merge',
-  'label',
-  'rules',
-  'stuck-checks',
-];
+/** Of the needs that no blocker holds. A retry would come straight back to the others. */
+const FOR_RETRY: Need[] = ['ci', 'unverified', 'node', 'outcome-plan', 'withdrawn', 'overdue', 'fault'];
 const FOR_HEAD_APPROVAL: Need[] = ['approval', 'weakened', 'findings'];
 
 interface Standing extends Status {
@@ -45,7 +35,8 @@ export function actionsFor(record: IssueRecord, standing: Standing, settings: Se
 
   const offered: (Action | false)[] = [
     ...approvals(record, standing),
-    ...ofFeatures,
+    // Until then, every approval is taken for that of the push.
+    ...ofFeatures.filter(({ name }) => name !== 'approve' || !waitingPush(record.work)),
     (!blocker || clears('tell', blocker)) && { name: 'tell', isAnswer: blocker?.kind === 'question' },
     !isStuck && helpsToRetry(record, standing) && { name: 'retry' },
     { name: 'stop' },
@@ -57,18 +48,25 @@ function mayRunAgain(record: IssueRecord): boolean {
   return record.run.cause !== 'merged' && !approvalOf(record)?.isOnRefusedPull;
 }
 
-function helpsToRetry({ adopted }: IssueRecord, { phase, need = 'fault' }: Status): boolean {
-  return phase === 'needs-you' && !NOT_FOR_RETRY.includes(need) && !(adopted && need === 'withdrawn');
+function helpsToRetry(
+  { adopted, work: { blocker, delivery } }: IssueRecord,
+  { phase, need = 'fault' }: Status,
+): boolean {
+  if (phase !== 'needs-you' || (adopted && need === 'withdrawn')) return false;
+  if (blocker) return blocker.kind !== 'outsider';
+  return FOR_RETRY.includes(need) || delivery.leftForPerson !== undefined;
 }
 
 function approvals({ work }: IssueRecord, { need }: Status): Action[] {
   const { blocker, delivery } = work;
   if (blocker?.kind === 'protected')
-    return blocker.paths?.map((path) => ({ name: 'allow', path: asPattern(path) })) ?? [{ name: 'allow' }];
+    return blocker.paths?.length
+      ? blocker.paths.map((path) => ({ name: 'allow', path: asPattern(path) }))
+      : [{ name: 'allow' }];
   const push = blocker?.kind === 'outsider' ? waitingPush(work) : undefined;
   if (push) return [{ name: 'approve', what: 'push', subject: push }];
   const head = need && FOR_HEAD_APPROVAL.includes(need) ? delivery.head?.sha : undefined;
-  return head && head !== delivery.approved?.sha ? [{ name: 'approve', what: 'head', subject: head }] : [];
+  return head ? [{ name: 'approve', what: 'head', subject: head }] : [];
 }
 
 /** The agent chooses the names of files, and one called `**` must not allow all the others. */

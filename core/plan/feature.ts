@@ -42,7 +42,7 @@ export const plans: Feature = {
   actions(record) {
     const { plan, session } = record.work;
     const isDue = isActive(record) && plan?.state === 'proposed' && !session && !needsSession(record.work);
-    return isDue ? [{ name: 'approve', what: 'plan', subject: 'plan', version: plan.version }] : [];
+    return isDue ? [{ name: 'approve', what: 'plan', subject: 'plan', revision: plan.version }] : [];
   },
   awaitsPerson: ({ plan }) =>
     plan?.state === 'proposed' ? TO_APPROVE : plan?.state === 'drafted' ? NOT_POSTED : undefined,

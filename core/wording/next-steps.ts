@@ -2,7 +2,7 @@ import { graphAtWork } from '../graph/repairs.ts';
 import { statesOf } from '../graph/state.ts';
 import { approvalOf, type IssueRecord } from '../issue/record.ts';
 import type { Blocker, FinishCause, StopCause } from '../issue/state.ts';
-import type { Phase } from '../messages.ts';
+import type { Phase, Status } from '../messages.ts';
 import { short } from '../names.ts';
 
 const RETRY = 'comment `/control retry`';
@@ -73,12 +73,13 @@ const BY_PHASE: Record<Phase, string> = {
   verifying: 'Nothing is needed: Control is checking and publishing the work.',
   'in-review': 'Give the pull request what the reason above names. Control notices by itself.',
   merging: 'Nothing is needed: Control is merging it.',
-  'needs-you': 'Do what the reason above asks. Control notices by itself, and `retry` makes it look again at once.',
+  'needs-you': 'Do what the reason above asks. Control notices by itself.',
   stopped: 'Add the label, or use `run`, to start it.',
   done: 'Nothing is needed: it is delivered.',
 };
 
-export function whatUnblocks(record: IssueRecord, phase: Phase): string {
+export function whatUnblocks(record: IssueRecord, { phase, need }: Status): string {
+  if (phase === 'working' && need) return 'A node waits for a person to approve its effect, while the others work.';
   const next = nextForPerson(record);
   return next ? `On the ${record.adopted ? 'pull request' : 'Issue'}: ${next}` : BY_PHASE[phase];
 }

@@ -16,7 +16,6 @@ const PHRASES = [
   ],
   [/^add the label again/, 'use “Run”'],
   [/Add the label, or use `run`,/, 'Use “Run”'],
-  [/`retry`/, '“Retry”'],
   [
     /`\/control tell --node NODE TEXT` directs one, and without `--node` the coordinator/,
     'Choose a node to “Tell” it, or “Whole Issue” for the coordinator',

@@ -19,11 +19,13 @@ export const approveWaiting = operation({
   input: z.strictObject({
     issue: issueField,
     subject: textField(64).toLowerCase().describe('"plan", the SHA of the commit, or the id of the node'),
-    planVersion: countField(1000).optional().describe('refuse if the plan is no longer this version'),
+    revision: countField(Number.MAX_SAFE_INTEGER)
+      .optional()
+      .describe('as "explain" gave it: refuse if the plan or the node has changed since'),
   }),
   positional: ['issue', 'subject'],
   example: "'acme/shop#12' plan",
-  async handle(context, { issue, subject, planVersion }, by) {
+  async handle(context, { issue, subject, revision }, by) {
     const record = await findRecord(context, issue);
     const name = issueName(record);
     const at = new Date().toISOString();
@@ -40,13 +42,10 @@ export const approveWaiting = operation({
         `${name} does not wait for an approval of "${subject}". ${others ? `It waits for: ${others}.` : 'Nothing of it does.'}`,
       );
     }
-    if (found.version && planVersion && planVersion !== found.version)
-      throw new OperationError(
-        409,
-        `The plan of ${name} is at version ${found.version} now. Read it, and approve again.`,
-      );
-    await sendCommand(context, record, { name: 'approve', by, subject: found.subject, at, version: found.version });
-    const what = { plan: `version ${found.version} of the plan`, effect: `the effect of "${subject}"` }[
+    if (found.revision && revision && revision !== found.revision)
+      throw new OperationError(409, `"${subject}" of ${name} has changed since then. Read it, and approve again.`);
+    await sendCommand(context, record, { name: 'approve', by, subject: found.subject, at, version: found.revision });
+    const what = { plan: `version ${found.revision} of the plan`, effect: `the effect of "${subject}"` }[
       found.what as string
     ];
     return { issue: name, message: `${name} is told that ${what ?? short(found.subject)} is approved.` };

@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { z } from 'zod';
 import { readPullDiff } from '../../adapters/github/pull-diff.ts';
 import { fileDiffSchema, readDiff, type StoredDiff } from '../../adapters/store/diffs.ts';
-import type { IssueRecord } from '../../core/issue/record.ts';
+import { type IssueRecord, isActive } from '../../core/issue/record.ts';
 import { issueName, short } from '../../core/names.ts';
 import { receiptOf } from '../../core/pull/after-merge.ts';
 import { keys } from '../../core/store-keys.ts';
@@ -56,7 +56,8 @@ async function newestDiff(context: Context, record: IssueRecord, node: string | 
     return ofWorkspace(workspace);
   const head = (isOver && receiptOf(record)?.headSha) || delivery.head?.sha;
   const isCurrent = commit && [head, isOver ? undefined : change.candidate?.sha].includes(commit.sha);
-  if (commit && (isCurrent || (!delivery.pull && edits.unpublished))) return ofCommit(commit, commit.sha === head);
+  if (commit && (isCurrent || (!delivery.pull && edits.unpublished)))
+    return ofCommit(commit, commit.sha === head, !isActive(record) && delivery.state === 'open');
   // Someone else made the head, or the stored files have expired.
   if (delivery.pull) return ofPull(context, record, delivery.pull.number, head);
   if (graph && !graph.integrated) return nothing("The nodes' work is not joined yet. Each node has a diff of its own.");
@@ -68,8 +69,9 @@ function ofWorkspace({ at, from, files, total }: StoredDiff): Shown {
   return { source: 'workspace', message, published: false, sha: null, at, from, files, total };
 }
 
-function ofCommit({ at, from, sha = '', files, total }: StoredDiff, published: boolean): Shown {
-  const message = `Commit ${short(sha)}, which is ${published ? '' : 'not '}published.`;
+function ofCommit({ at, from, sha = '', files, total }: StoredDiff, published: boolean, isUnwatched: boolean): Shown {
+  const later = isUnwatched ? ' The run is stopped, so what others push to the pull request is not shown.' : '';
+  const message = `Commit ${short(sha)}, which is ${published ? '' : 'not '}published.${later}`;
   return { source: 'commit', message, published, sha, at, from, files, total };
 }
 

@@ -24,7 +24,8 @@ const action = z.object({
   path: z.string().optional(),
   what: z.enum(['plan', 'push', 'head', 'effect']).optional(),
   subject: z.string().optional(),
-  version: z.number().optional(),
+  revision: z.number().optional(),
+  objective: z.string().optional().describe('what the effect would do'),
 });
 
 const entry = timelineEntry.omit({ id: true }).extend({
@@ -79,7 +80,7 @@ export const explain = operation({
     ];
     return {
       ...{ issue, title, phase, reason, need, step: decision?.step ?? null, facts },
-      ...{ unblock: whatUnblocks(record, phase), actions, ...details },
+      ...{ unblock: whatUnblocks(record, view), actions, ...details },
       timeline: timelineOf(record, standing, terminates),
       providerCalls: record.providerCalls.map((receipt) => ({ ...receipt })),
       revisions: { diff, checks: checkedAt },

@@ -29,7 +29,7 @@ const BY_URGENCY: Phase[] = [
   'done',
 ];
 
-export type Listed = IssueStatus & { needs?: Need[] | undefined };
+export type Listed = IssueStatus & { past?: { needs: Need[]; isClosed: boolean } | undefined };
 
 type Execution = Pick<WorkflowExecutionInfo, 'workflowId' | 'memo' | 'status' | 'searchAttributes' | 'closeTime'>;
 
@@ -40,7 +40,7 @@ export function indexJournals(store: Store): FolderIndex<{ status: Listed; workf
     const status = recordedStatus(journal);
     if (!status?.agent) return undefined;
     return {
-      status: { ...brief(status), needs: journal.needs },
+      status: { ...brief(status), past: { needs: journal.needs ?? [], isClosed: journal.decision?.isOpen === false } },
       workflowSince: Date.parse(journal.workflow?.since ?? ''),
     };
   });
@@ -105,7 +105,7 @@ export class IssueStatuses {
     for (const [id, { status }] of journals) all.set(id, busy.length < MEMOS_READ ? withoutSlot(status) : status);
     for (const execution of executions) {
       const { workflowId: id } = execution;
-      all.set(id, { ...brief(await this.#statusOf(execution)), needs: all.get(id)?.needs });
+      all.set(id, { ...brief(await this.#statusOf(execution)), past: all.get(id)?.past });
     }
     return [...all.values()].sort(byUrgency);
   }

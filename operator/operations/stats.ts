@@ -49,7 +49,11 @@ export const stats = operation({
     const byId = new Map(listed.map((status) => [status.workflowId, status]));
     const issues = [...all]
       .filter(([, { startedAt }]) => startedAt >= Date.now() - days * DAY_MS)
-      .map(([id, tally]): Counted => ({ ...tally, phase: byId.get(id)?.phase, needs: byId.get(id)?.needs ?? [] }));
+      .map(([id, tally]): Counted => {
+        const { phase, past } = byId.get(id) ?? {};
+        // Once its files have expired, the record no longer says that the Issue was closed.
+        return { ...tally, end: tally.end ?? (past?.isClosed ? 'closed' : undefined), phase, needs: past?.needs ?? [] };
+      });
     const by = (nameOf: (issue: Counted) => string): z.output<typeof groups> =>
       [...Map.groupBy(issues, nameOf)]
         .map(([name, some]) => ({ name, ...statsOf(some) }))

@@ -109,7 +109,7 @@ function pageOf(all: Listed[], { limit, cursor = '0', ...filter }: z.output<type
   const found = all.filter(matching(filter));
   const end = Number(cursor) + limit;
   return {
-    issues: found.slice(Number(cursor), end).map((each) => toView(omit(each, ['needs']))),
+    issues: found.slice(Number(cursor), end).map((each) => toView(omit(each, ['past']))),
     counts: countBy(found, (each) => each.phase),
     inbox: found.filter(waitsForPerson).length,
     next: end < found.length ? String(end) : null,

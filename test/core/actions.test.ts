@@ -7,7 +7,7 @@ import { waitsForPerson } from '../../core/messages.ts';
 import { NEED_NAMES } from '../../core/needs.ts';
 import { whatUnblocks } from '../../core/wording/next-steps.ts';
 import { forThisPage } from '../../operator/dashboard/advice.js';
-import { activeRecord, ISSUE, Issue, labelled } from './issue-fixture.ts';
+import { activeRecord, ISSUE, Issue, labelled, SETTINGS } from './issue-fixture.ts';
 
 const SHA = 'a'.repeat(40);
 const candidate = { sha: SHA, parents: ['b'.repeat(40)], result: 1 };
@@ -68,16 +68,17 @@ test('an approval by the API counts only for the version of the plan that it nam
   const issue = started('plan-first');
   proposePlan(issue);
   const [first] = offered(issue);
-  expect(first).toEqual({ name: 'approve', what: 'plan', subject: 'plan', version: 1 });
+  expect(first).toEqual({ name: 'approve', what: 'plan', subject: 'plan', revision: 1 });
   expect(names(issue)).not.toContain('retry');
 
   issue.assess([{ name: 'tell' }]);
   expect(names(issue)).not.toContain('approve');
   proposePlan(issue);
-  expect(issue.assess([first])).toMatchObject({ need: 'plan' });
+  expect(issue.assess([{ ...first, version: 1 }])).toMatchObject({ need: 'plan' });
   expect(issue.work.note).toContain('Version 2 of the plan was posted after that approval');
 
-  expect(issue.assess([offered(issue)[0]]).step.name).toBe('session');
+  expect(offered(issue)[0].revision).toBe(2);
+  expect(issue.assess([{ ...first, version: 2 }]).step.name).toBe('session');
   expect(issue.work).toMatchObject({ plan: { state: 'approved', version: 2, by: 'operator' }, note: undefined });
 });
 
@@ -106,6 +107,20 @@ test.each([
   expect([path, '.github/a', 'app/admin/a', 'a', 'ab'].filter(isAllowed)).toEqual([path]);
 });
 
+test('a path can be allowed when the record names none', () => {
+  expect(offered(blocked({ kind: 'protected', paths: [] }))[0]).toEqual({ name: 'allow' });
+});
+
+test('a head that was approved before its findings can be approved again, and no retry stands in', () => {
+  const delivery = { state: 'open', head: { sha: SHA }, approved: { sha: SHA } };
+  const standing = { phase: 'needs-you', need: 'findings', isOpen: true };
+  expect(actionsFor(activeRecord({ delivery }), standing, SETTINGS).map(({ name }) => name)).toEqual([
+    'approve',
+    'tell',
+    'stop',
+  ]);
+});
+
 test('a message is kept until the agent has it, and one that comes twice is taken once', () => {
   const issue = started();
   const attempt = issue.startAttempt();
@@ -129,8 +144,10 @@ test("the dashboard's advice names its own controls, and no comment", () => {
   const causes = ['command', 'unlabelled', 'closed', 'terminated', 'expired', 'pull-closed', 'refused'];
   const kinds = NEED_NAMES.slice(0, NEED_NAMES.indexOf('withdrawn') + 1);
   const advice = [
-    ...kinds.map((kind) => whatUnblocks(activeRecord({ blocker: { kind }, change: { candidate } }), 'needs-you')),
-    ...causes.map((cause) => whatUnblocks({ ...activeRecord(), run: { cause } }, 'stopped')),
+    ...kinds.map((kind) =>
+      whatUnblocks(activeRecord({ blocker: { kind }, change: { candidate } }), { phase: 'needs-you' }),
+    ),
+    ...causes.map((cause) => whatUnblocks({ ...activeRecord(), run: { cause } }, { phase: 'stopped' })),
   ].map(forThisPage);
   expect(advice.filter((text) => /comment|\/control\b(?!\.)|On the Issue|^[a-z]/.test(text))).toEqual([]);
   expect(advice).toContain('Use “Retry” to continue. The work so far is kept.');

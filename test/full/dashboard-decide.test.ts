@@ -2,6 +2,7 @@ import { execa } from 'execa';
 import { LAUNCHER } from '../cli/launch.ts';
 import { TOKEN, useDashboard } from '../dashboard/browser.ts';
 import { planBlock, withChallenger } from '../world/contract.ts';
+import { owner, withGraph, writer } from '../world/graphs.ts';
 import { Operator } from '../world/operator.ts';
 import { opened, project, writes } from '../world/pulls.ts';
 import { asks, done, FIX, gate, run, shop, turns } from '../world/scripts.ts';
@@ -13,6 +14,7 @@ const world = useWorld({
   repos: {
     [SHOP]: shop(`verify: ["echo '${MARKUP}'", sh check.sh]\n`),
     'acme/auto': project('merge: auto\nroute: { paths: [work] }\n'),
+    'acme/graph': project(),
     'acme/typo': shop('verfy: [true]\n'),
     'acme/bare': shop('setup: ["echo no compiler here; exit 3"]\n'),
   },
@@ -52,6 +54,7 @@ test('a change shows in mid-turn, and after it has failed, with the output of ea
   await page.hasNoMarkup();
   const printed = await control('diff', issue.name);
   expect(printed).toContain('-echo $((1 - 2))\n+echo 10');
+  expect(printed).toContain('<U+202E>');
   expect(printed).not.toMatch(/[^\P{Cc}\n\t]|\u202e|sk-planted/u);
 
   removes.open();
@@ -126,7 +129,7 @@ test('a plan is read and approved, a path is allowed, and the receipt links its 
   await page.shows('you can use “Approve plan”');
   await page.offers('Approve plan', 'Tell', 'Stop');
   await page.hasNoMarkup();
-  expect(await api.post('approve', { issue: issue.name, subject: 'plan', planVersion: 2 })).toMatchObject({
+  expect(await api.post('approve', { issue: issue.name, subject: 'plan', revision: 2 })).toMatchObject({
     status: 409,
   });
   await page.press('Approve plan');
@@ -172,6 +175,29 @@ test('failed CI is in the timeline, and a head is approved from the page', async
   expect((await api.post('approve', { issue: issue.name, subject: first })).status).toBe(409);
   await page.press(`Approve ${head.slice(0, 7)}`);
   await issue.reaches('done');
+});
+
+test("a node's diff has its own work alone, and its effect is read and approved from the page", async () => {
+  const deploy = owner('deploy', { role: 'effect-owner', objective: `Deploy ${MARKUP}`, needs: ['ui'] });
+  const issue = await withGraph(
+    world,
+    [writer('api'), writer('ui', { needs: ['api'] }), deploy],
+    {},
+    { repo: 'acme/graph' },
+  );
+  const page = await pageOf(issue);
+  await page.shows(`Deploy ${MARKUP}`, page.region('Effects to approve'));
+  await page
+    .region('Work graph')
+    .getByRole('button', { name: /^ui passed/ })
+    .click();
+  await page.shows('+by ui', page.region('Change'));
+  expect(await page.region('Change').locator('bdi').allTextContents()).toEqual(['ui/work']);
+  await page.hasNoMarkup();
+
+  expect((await api.post('approve', { issue: issue.name, subject: 'deploy', revision: 1 })).status).toBe(409);
+  await page.press('Approve deploy');
+  await issue.shows({ deploy: 'passed' });
 });
 
 test.each([

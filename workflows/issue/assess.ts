@@ -38,7 +38,11 @@ export async function assessOrBackOff(state: IssueState): Promise<Assessment | u
     const { reason, waitMs, isOutage } = faultOf(error);
     const stop = inbox.pendingStop;
     if (stop && patched('stop-without-github')) status.showStopped(stop.by, reason);
-    else status.showInTemporal(reason, inbox.commands.filter(({ name }) => name === 'tell').length);
+    else
+      status.showInTemporal(reason, {
+        unread: inbox.commands.filter(({ name }) => name === 'tell').length,
+        isIdle: steps.isIdle,
+      });
     inbox.addCause('last assessment failed');
     const { length } = inbox.commands;
     const { backoff: first } = state.input.timing;

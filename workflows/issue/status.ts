@@ -42,9 +42,12 @@ export class StatusPublisher {
   }
 
   /** For what cannot be written to GitHub, because GitHub is what fails. `unread` messages are not in the record yet. */
-  showInTemporal(reason: string, unread: number): void {
+  showInTemporal(reason: string, { unread, isIdle }: { unread: number; isIdle: boolean }): void {
     const isCounted = unread > 0 && patched('count-unread-messages');
-    this.#set({ ...this.current, reason, ...(isCounted && { keptMessages: this.#keptInRecord + unread }) });
+    const status = { ...this.current, reason, ...(isCounted && { keptMessages: this.#keptInRecord + unread }) };
+    const hasLeftSlot = status.phase === 'working' && isIdle && patched('queued-without-github');
+    if (!hasLeftSlot) this.#set(status);
+    else this.#set({ ...status, phase: 'queued', since: new Date().toISOString() }, status.issue.split('#')[0]);
   }
 
   /** For a stop that cannot be recorded until GitHub answers. */

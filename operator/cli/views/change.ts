@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { spellOutInvisible } from '../../../core/invisible.ts';
 import { describeCheck } from '../../../core/wording/checks.ts';
 import { formatCount, formatTime, listSome } from '../../../core/wording/text.ts';
 import type { checks } from '../../operations/checks.ts';
@@ -24,7 +25,10 @@ export function notesOnDiff({ message, files, total }: Diff): string[] {
 export function describeDiff({ files }: Diff): string[] {
   return files
     .flatMap(({ patch }) => patch?.split('\n') ?? [])
-    .map((line) => paint(line.replace(/\r$/, ''), COLOURS[line.charAt(0)]) + (line.endsWith('\r') ? '\r' : ''));
+    .map(
+      (line) =>
+        paint(spellOutInvisible(line.replace(/\r$/, '')), COLOURS[line.charAt(0)]) + (line.endsWith('\r') ? '\r' : ''),
+    );
 }
 
 export function describeChecks({ runs, total }: z.output<typeof checks.output>): string[] {

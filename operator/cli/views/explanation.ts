@@ -21,6 +21,7 @@ export function describeExplanation(view: Explanation): string[] {
     ...section('The agent says', blocker?.agentSays ?? view.answer),
     ...section('Detail', blocker?.output),
     ...section(`Plan, version ${plan?.version} (${plan?.state})`, unescaped(plan?.text)),
+    ...view.actions.flatMap(({ subject, objective }) => section(`The effect of ${subject}`, objective)),
     ...section('Evidence', unescaped(view.evidence)),
     ...section('Notes', unescaped(view.notes)),
     ...section(
@@ -53,10 +54,10 @@ function quoted(text: string): string {
   return /^[\w./][\w./-]*$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
-function commandFor(issue: string, { name, node, path, subject, version }: Explanation['actions'][number]): string {
+function commandFor(issue: string, { name, node, path, subject, revision }: Explanation['actions'][number]): string {
   const given = { tell: 'TEXT', allow: path ? quoted(path.replace(/^-/, './-')) : 'PATH', approve: subject }[
     name as string
   ];
-  const words = [name, quoted(issue), given, node && `--node ${node}`, version && `--plan-version ${version}`];
+  const words = [name, quoted(issue), given, node && `--node ${node}`, revision && `--revision ${revision}`];
   return `agent-control ${words.filter(Boolean).join(' ')}`;
 }

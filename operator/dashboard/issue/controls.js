@@ -46,14 +46,14 @@ export const controls = ({ api, name, onCommand }) => {
     say('Sending…', 'quiet');
     const to = recipient();
     const draft = action.name === 'tell' ? saveDraft(to, text.value) : undefined;
-    const { subject, version: planVersion } = action;
+    const { subject, revision } = action;
     const allowed = action.name === 'allow' ? (action.path ?? path.value) : undefined;
     try {
       const reply = await api.write(action.name, {
         issue: name,
         node: action.node,
         subject,
-        planVersion,
+        revision,
         path: allowed,
         ...draft,
       });

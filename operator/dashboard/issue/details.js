@@ -29,6 +29,14 @@ export function plan({ explained, markdown }) {
 }
 
 /** @param {IssueData} data */
+export function effects({ explained }) {
+  const waiting = explained.actions.flatMap(({ subject, objective }) =>
+    objective ? [h('li', h('strong', subject), h('p.said', spelledOut(objective)))] : [],
+  );
+  return waiting.length > 0 && h('ul.kept.small', ...waiting);
+}
+
+/** @param {IssueData} data */
 export function kept({ issue: { keptMessages = 0 }, explained }) {
   const messages = explained.kept.map(({ by, node, text }) =>
     h('li', h('p.quiet.tiny', `From ${by}${node ? `, for ${node}` : ''}`), h('p.said', text)),

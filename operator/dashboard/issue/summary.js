@@ -22,7 +22,7 @@ export const summary = ({ api, workflowLink }) => {
       cost !== null && money(cost),
     ];
     const worded = api.mayWrite ? forThisPage : String;
-    const isWaiting = ['needs-you', 'stopped', 'blocked', 'queued', 'in-review'].includes(phase);
+    const isWaiting = issue.waitsForPerson || ['stopped', 'blocked', 'queued', 'in-review'].includes(phase);
     repaint(
       element,
       h('h2', h('bdi', issue.title || issue.issue)),

@@ -37,6 +37,7 @@ const PANELS = [
   section('Detail', details.blockerOutput),
   section('Plan', details.plan),
   graph,
+  section('Effects to approve', details.effects),
   controls,
   section('Kept for the agent', details.kept),
   section('Receipt', receipt),

@@ -70,6 +70,19 @@ test('an Issue that only waits says that GitHub cannot be reached, until it can'
   await issue.close();
 });
 
+test('a session that ends while GitHub is down is no longer working', async () => {
+  const finishes = gate(done());
+  const issue = await world.label('Ends', { agent: turns([run(FIX), finishes]) });
+  await finishes.reached;
+  await issue.reaches('working');
+  const heal = world.github.breakRepository(SHOP);
+  finishes.open();
+  await world.eventually(async () => expect((await statusOf(issue)).phase).toBe('queued'));
+  heal();
+  await issue.reaches('in-review');
+  await issue.close();
+});
+
 test('the timeline has the terminate of a session, and each of the Issue', async () => {
   const issue = await world.label('Terminated', { agent: turns([never]) });
   await issue.reaches('working');
