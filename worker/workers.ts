@@ -28,6 +28,11 @@ const CLEANUP_MS = { least: 1000, most: 10 * 60_000 };
 const REPORTS_PER_HOST_TIMEOUT = 4;
 const POSTS_PER_RECEIVER = 4;
 const SHORT_STEPS_AT_ONCE = 24;
+/**
+ * They share one thread, and each has 10 s from when it is taken. With many at once, the replays after a restart on a
+ * busy host all run out of time together, and start again without end.
+ */
+const WORKFLOW_TASKS_AT_ONCE = 4;
 /** A verification starts with a fetch, which takes seconds even when all is well. */
 const LEND_SLOT_AFTER_MS = { short: 1000, verify: 5000 };
 
@@ -139,11 +144,11 @@ function attemptsAtOnce(capacity: number): number {
   return capacity * 2 + 2;
 }
 
-/** A tuner must name every kind of slot. The others are as Temporal has them by default. */
+/** A tuner must name every kind of slot. Control uses neither of the last two. */
 function tunerWith(activities: Slots): WorkerTuner {
   return {
     activityTaskSlotSupplier: activities,
-    workflowTaskSlotSupplier: { type: 'fixed-size', numSlots: 40 },
+    workflowTaskSlotSupplier: { type: 'fixed-size', numSlots: WORKFLOW_TASKS_AT_ONCE },
     localActivityTaskSlotSupplier: { type: 'fixed-size', numSlots: 100 },
     nexusTaskSlotSupplier: { type: 'fixed-size', numSlots: 100 },
   };
