@@ -49,6 +49,7 @@ export const keys = {
   commitDiff: (issue: Issue): string => `${keys.diffs(issue)}/commit.json`,
   workspaceDiff: (issue: Issue, node?: string): string =>
     `${keys.diffs(issue)}/workspace${node ? `-${node}` : ''}.json`,
+  diffWanted: (issue: Issue, node?: string): string => `${keys.files(issue)}/diff-wanted${node ? `-${node}` : ''}`,
   baseLog: (issue: Issue, sha: string): string => `${keys.files(issue)}/candidates/${sha}.base.log`,
   verifyLog: (issue: Issue, sha: string): string => `${keys.files(issue)}/candidates/${sha}.log`,
 };

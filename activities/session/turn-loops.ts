@@ -1,6 +1,9 @@
+import { limitAsync } from 'es-toolkit';
 import type { Turn } from '../../adapters/agents/agent.ts';
 import type { WorkspaceState } from '../../adapters/workspaces/workspace.ts';
 import { isKept } from '../../core/issue/conversation.ts';
+import { roleId } from '../../core/issue/role.ts';
+import { keys } from '../../core/store-keys.ts';
 import { spoken } from '../../core/wording/prompt.ts';
 import { wake } from '../ports.ts';
 import { repeat, TICK_MS } from '../repeat.ts';
@@ -11,6 +14,8 @@ import { isWorthSaving, saveCheckpoint } from './checkpoints.ts';
 import type { TurnServices } from './set-up.ts';
 import type { Spending } from './spending.ts';
 import type { Supervisor } from './supervisor.ts';
+
+const DIFF_WANTED_EVERY_MS = 1000;
 
 export interface Tracking {
   services: TurnServices;
@@ -51,8 +56,12 @@ export function startTurnLoops(
     await wake(ports, attempt.watch.record, 'message delivered');
   }
 
-  async function checkpoint(): Promise<void> {
+  const checkpoint = limitAsync(async () => {
     if (isWorthSaving(attempt, spending.tokens)) await saveCheckpoint(attempt, state);
+  }, 1);
+  async function showDiff(): Promise<void> {
+    const key = keys.diffWanted(attempt.watch.record, roleId(attempt.id.role));
+    if ((await ports.store.read(key)) !== undefined) await checkpoint().finally(() => ports.store.remove(key));
   }
 
   return [
@@ -61,6 +70,7 @@ export function startTurnLoops(
     repeat(TICK_MS, () => memory.save(), warn),
     repeat(TICK_MS, () => transcript.flush().then(steer), warn),
     repeat(TICK_MS, noteDelivered, warn),
+    repeat(DIFF_WANTED_EVERY_MS, showDiff, warn),
     repeat(ports.config.recovery.checkpoint_every, checkpoint, warn),
   ];
 }

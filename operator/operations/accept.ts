@@ -39,7 +39,7 @@ export const approveWaiting = operation({
       const others = waiting.map((action) => (isCommit(action) ? short(action.subject) : action.subject)).join(', ');
       throw new OperationError(
         409,
-        `${name} does not wait for an approval of "${subject}". ${others ? `It waits for: ${others}.` : 'Nothing of it does.'}`,
+        `${name} does not wait for an approval of "${subject}". ${others ? `It waits for: ${others}.` : 'It waits for no approval.'}`,
       );
     }
     if (found.revision && revision && revision !== found.revision)

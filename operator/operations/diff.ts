@@ -1,15 +1,23 @@
 import { hash } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { readPullDiff } from '../../adapters/github/pull-diff.ts';
 import { fileDiffSchema, readDiff, type StoredDiff } from '../../adapters/store/diffs.ts';
+import { participantIn } from '../../core/issue/participants.ts';
 import { type IssueRecord, isActive } from '../../core/issue/record.ts';
-import { issueName, short } from '../../core/names.ts';
+import { parseRole } from '../../core/issue/role.ts';
+import { spendOf } from '../../core/issue/spend.ts';
+import { issueId, issueName, short } from '../../core/names.ts';
 import { receiptOf } from '../../core/pull/after-merge.ts';
 import { keys } from '../../core/store-keys.ts';
 import { formatTime } from '../../core/wording/text.ts';
 import { issueField, nodeField } from './fields.ts';
 import { findRecord, requireNode } from './find-issue.ts';
 import { type Context, operation } from './operation.ts';
+
+/** A page that is left open must not keep a session saving. */
+const FRESH_FOR_MS = 5000;
+const WAIT = { looks: 25, everyMs: 200 };
 
 const output = z.object({
   issue: z.string(),
@@ -36,9 +44,25 @@ export const diff = operation({
   async handle(context, { issue, node }) {
     const record = await findRecord(context, issue);
     if (node !== undefined) requireNode(record, node);
+    await askForCheckpoint(context, record, node);
     return { issue: issueName(record), ...(await newestDiff(context, record, node)) };
   },
 });
+
+/** Has a running session save its work now. Should that take long, the last diff is shown, with its time. */
+async function askForCheckpoint(
+  { store, statuses }: Context,
+  record: IssueRecord,
+  node: string | undefined,
+): Promise<void> {
+  const session = participantIn(record, parseRole(node))?.conversation.session;
+  if (!spendOf(record, session?.number) || (await statuses.find(issueId(record)))?.phase !== 'working') return;
+  const last = await readDiff(store, keys.workspaceDiff(record, node));
+  if (last && Date.now() - Date.parse(last.at) < FRESH_FOR_MS) return;
+  const key = keys.diffWanted(record, node);
+  await store.write(key, '');
+  for (let looks = 0; looks < WAIT.looks && (await store.read(key)) !== undefined; looks++) await sleep(WAIT.everyMs);
+}
 
 async function newestDiff(context: Context, record: IssueRecord, node: string | undefined): Promise<Shown> {
   const { round, edits, delivery, change, graph } = record.work;
@@ -61,11 +85,11 @@ async function newestDiff(context: Context, record: IssueRecord, node: string | 
   // Someone else made the head, or the stored files have expired.
   if (delivery.pull) return ofPull(context, record, delivery.pull.number, head);
   if (graph && !graph.integrated) return nothing("The nodes' work is not joined yet. Each node has a diff of its own.");
-  return nothing(edits.unpublished ? 'No checkpoint has shown a change so far.' : 'Nothing has been changed.');
+  return nothing(edits.unpublished ? 'No change has been saved so far.' : 'Nothing has been changed.');
 }
 
 function ofWorkspace({ at, from, files, total }: StoredDiff): Shown {
-  const message = `The agent's work at its checkpoint of ${formatTime(Date.parse(at))}. It is not verified or published.`;
+  const message = `The agent's work as of ${formatTime(Date.parse(at))}. It is not verified or published.`;
   return { source: 'workspace', message, published: false, sha: null, at, from, files, total };
 }
 

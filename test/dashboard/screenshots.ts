@@ -26,7 +26,9 @@ test('the dashboard', async () => {
   const link = dashboardLink(`http://${world.config.listen.api}`, TOKEN);
   const viewport = { width: 1360, height: 1040 };
   const page = await openPage(browser, `${link}&issue=${encodeURIComponent(issue.name)}`, { viewport });
-  for (const text of ['place 1', 'sessions running', 'tokens today', 'Session 2']) await page.getByText(text).waitFor();
+  for (const text of ['place 1', 'sessions running', 'tokens today', 'which is published', 'Verification of'])
+    await page.getByText(text).first().waitFor();
+  await page.locator('.markdown li').first().waitFor();
   await save(page, 'dashboard');
 });
 

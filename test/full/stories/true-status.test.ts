@@ -3,7 +3,9 @@ import { Operator } from '../../world/operator.ts';
 import { done, FIX, gate, never, run, turns } from '../../world/scripts.ts';
 import { SHOP, useWorld } from '../../world/world.ts';
 
-const world = useWorld({ config: { limits: { sessions: 1 }, discovery: { every: '2s' } } });
+const world = useWorld({
+  config: { limits: { sessions: 1 }, discovery: { every: '2s' }, recovery: { checkpoint_every: '1h' } },
+});
 const api = new Operator(world);
 const statusOf = async ({ name }) => (await api.get('status', { issue: name })).body.issues[0];
 const explain = async ({ name }) => (await api.get('explain', { issue: name })).body;
@@ -68,6 +70,20 @@ test('an Issue that only waits says that GitHub cannot be reached, until it can'
   heal();
   await world.eventually(async () => expect(await statusOf(issue)).toMatchObject({ reason, sessions: 2 }));
   await issue.close();
+});
+
+test('a diff is of the work as it is now, long before a checkpoint is due', async () => {
+  const edited = gate(done());
+  const issue = await world.label('Edits', { agent: turns([run(FIX), edited]) });
+  await edited.reached;
+  await world.eventually(async () =>
+    expect((await api.get('diff', { issue: issue.name })).body).toMatchObject({
+      source: 'workspace',
+      files: [{ path: 'total.sh' }],
+    }),
+  );
+  await issue.close();
+  await issue.ends();
 });
 
 test('a session that ends while GitHub is down is no longer working', async () => {
