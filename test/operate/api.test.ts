@@ -40,7 +40,7 @@ describe('access', () => {
     const token = readOnlyToken(api.token);
     expect(await api.get('status', {}, { token })).toEqual({
       status: 200,
-      body: { issues: [], counts: {}, next: null },
+      body: { issues: [], counts: {}, inbox: 0, next: null },
     });
     for (const { name } of OPERATIONS.filter(({ scope }) => scope === 'write'))
       expect(await api.post(name.replace(' ', '/'), {}, { token })).toEqual({
