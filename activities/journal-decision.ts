@@ -37,7 +37,7 @@ export async function journalDecision(
   if (!('gone' in snapshot)) await noteFailedCi(ports, record, snapshot);
 
   const facts = factsBehind(snapshot, record).map(({ name, value }) => ({ name, value: redactor.scrub(value) }));
-  const isOpen = !('gone' in snapshot) && snapshot.open;
+  const onGitHub = 'gone' in snapshot ? 'gone' : snapshot.open ? 'open' : 'closed';
   const isEnding = step.name === 'end' || commands.some(({ id }) => id.startsWith('cancel-'));
   const now = new Date().toISOString();
   return updateJournal(store, record, (journal) => {
@@ -45,7 +45,7 @@ export async function journalDecision(
     enterApproval(journal, approval);
     for (const command of commands)
       enterCommand(journal, { ...command, text: redactor.scrub(command.text ?? '') }, now);
-    journal.decision = { step: step.name, status, facts, isOpen };
+    journal.decision = { step: step.name, status, facts, onGitHub };
     return enteredAt(journal, status.phase);
   });
 }

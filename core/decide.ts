@@ -9,6 +9,7 @@ import { describePull } from './issue/description.ts';
 import { type IssueRecord, isActive } from './issue/record.ts';
 import * as work from './issue/rules.ts';
 import * as withdrawal from './issue/withdrawal.ts';
+import { unlessDismissed } from './issue/without-run.ts';
 import * as merged from './pull/after-merge.ts';
 import * as ci from './pull/ci-rules.ts';
 import * as pull from './pull/follow.ts';
@@ -22,8 +23,10 @@ import type { Decision } from './step.ts';
 export function decide(snapshot: Snapshot | Gone, record: IssueRecord, settings: Settings, now: number): Decision {
   if ('gone' in snapshot) return { step: { name: 'end' }, phase: 'stopped', reason: snapshot.gone };
   const given = { snapshot, settings, now, priority: work.priorityOf(snapshot, record, settings, now) };
-  if (!isActive(record))
-    return firstDecision(WITHOUT_A_RUN, { ...given, record }) ?? work.waitForLabel(snapshot, record);
+  if (!isActive(record)) {
+    const decision = firstDecision(WITHOUT_A_RUN, { ...given, record });
+    return decision ? unlessDismissed(decision, record) : work.waitForLabel(snapshot, record);
+  }
   const facts = { ...given, record };
   return withFeatures(firstDecision(MAKE_THE_CHANGE, facts) ?? pull.withPublishedHead(facts, followPull), facts);
 }

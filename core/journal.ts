@@ -25,7 +25,7 @@ export interface Entry {
 
 /** What operators are shown of an Issue. Nothing is decided from it. */
 export interface Journal {
-  decision?: { step: string; status: IssueStatus; facts: Fact[]; isOpen?: boolean };
+  decision?: { step: string; status: IssueStatus; facts: Fact[]; onGitHub?: 'open' | 'closed' | 'gone' };
   timeline: Entry[];
   /** The last label event that was entered, so that it does not come back once it has dropped off the timeline. */
   approval?: number;

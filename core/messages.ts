@@ -75,7 +75,7 @@ export const WAITING_FOR_SLOT = 'Waiting for a slot.';
 
 export const MAX_TELL_LENGTH = 16_384;
 
-export const COMMAND_NAMES = ['stop', 'retry', 'tell', 'approve', 'allow'] as const;
+export const COMMAND_NAMES = ['stop', 'retry', 'tell', 'approve', 'allow', 'dismiss'] as const;
 export const MAX_PATH_LENGTH = 500;
 
 export interface Command {
@@ -85,7 +85,7 @@ export interface Command {
   text?: string;
   /** For one node of the graph, not the whole Issue. */
   node?: string | undefined;
-  /** What is approved, or the path that is allowed. */
+  /** What is approved, the path that is allowed, or the need that is dismissed. */
   subject?: string;
   /** When an approval was given, and to which version of a plan. */
   at?: string;

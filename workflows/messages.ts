@@ -28,7 +28,7 @@ export const wakeSignal = defineSignal<[cause?: string]>('wake');
 export const stopAction = defineAction<[only?: { node: string }]>('stop');
 export const retryAction = defineAction<[]>('retry');
 export const tellAction = defineAction<[message: string | { node: string; text: string }]>('tell');
-/** From the API: one of those three, an approval or an allowed path, with who asked for it. */
+/** From the API: one of those three or another of its commands, with who asked for it. */
 export const commandSignal = defineSignal<[command: SentCommand]>('order');
 /** From a session: why it waits, or null once it runs. */
 export const sessionWaitingSignal = defineSignal<[reason: string | null, session?: number]>('session-waiting');

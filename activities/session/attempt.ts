@@ -20,7 +20,6 @@ import type { Ports } from '../ports.ts';
 import type { RecordWatch } from '../record-watch.ts';
 import type { Preflight } from './preflight.ts';
 import type { Transcript } from './transcript.ts';
-import type { WorkspaceDiff } from './workspace-diff.ts';
 
 type AgentPorts = Ports<'endpoints' | 'markdown' | 'callProvider' | 'newestConfig'> & { preflight: Preflight };
 export type SessionPorts = BasePorts & CheckPorts & AgentPorts & Ports<'records' | 'mirrors' | 'temporal' | 'log'>;
@@ -39,7 +38,8 @@ export interface Attempt {
   mirror: Mirror;
   workspace: Workspace;
   transcript: Transcript;
-  diff: WorkspaceDiff;
+  /** What the workspace was built from, and the last tree whose diff was stored. */
+  diffed: { base?: Base; tree?: string };
   warn(problem: unknown): void;
 }
 

@@ -12,7 +12,8 @@ import { participantIn } from '../../core/issue/participants.ts';
 import { checkpointId } from '../../core/issue/retention.ts';
 import { spendOf } from '../../core/issue/spend.ts';
 import { keys } from '../../core/store-keys.ts';
-import { type Attempt, accessOf, conversationOf } from './attempt.ts';
+import { type Attempt, accessOf } from './attempt.ts';
+import { saveWorkspaceDiff } from './workspace-diff.ts';
 
 const MAX_FILE_BYTES = 200 * 1024 * 1024;
 export const CONVERSATION_PATHS = AGENT_KINDS.flatMap((kind) => agentOf(kind).conversationPaths);
@@ -44,9 +45,7 @@ export async function saveCheckpoint(attempt: Attempt, state: WorkspaceState): P
   if (unused) await store.remove(unused).catch(() => {});
   // A workspace that never had an edit has no diff to show, or to take back.
   const hasDiff = edited || participantIn(before, id.role)?.conversation.checkpoint?.edited;
-  const given = attempt.runner.hasOwnTree ? conversationOf(attempt).startingCommit?.bundle : undefined;
-  if (saved && hasDiff && !stale)
-    await attempt.diff.save({ ...attempt, record: watch.record }, state.base, saved, given).catch(attempt.warn);
+  if (saved && hasDiff && !stale) await saveWorkspaceDiff(attempt, state.base, saved).catch(attempt.warn);
   return saved;
 }
 

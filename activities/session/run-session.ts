@@ -27,7 +27,6 @@ import { localState, prepareWorkspace } from './prepare.ts';
 import { ROLES } from './roles.ts';
 import { Transcript } from './transcript.ts';
 import { runTurn, type TurnOutcome } from './turn.ts';
-import { WorkspaceDiff } from './workspace-diff.ts';
 
 /** Runs one attempt at a session on this host. How the session ended is in the record before this returns. */
 export async function runSession(ports: SessionPorts, job: Job, input: AttemptInput): Promise<AttemptOutcome> {
@@ -60,7 +59,7 @@ export async function runSession(ports: SessionPorts, job: Job, input: AttemptIn
           mirror,
           workspace,
           transcript,
-          diff: new WorkspaceDiff(),
+          diffed: {},
           warn,
         };
         return attempt.runner.withoutAgent?.(attempt)?.then(over) ?? work(attempt, input);
@@ -92,7 +91,7 @@ async function work(attempt: Attempt, input: AttemptInput): Promise<AttemptOutco
   const unprepared = await runner.beforeWorkspace?.(attempt, base, isPaidFor);
   if (unprepared) return over(unprepared);
   const seen = (await runner.narrow?.(attempt, base)) ?? base;
-  attempt.diff.base = seen;
+  attempt.diffed.base = seen;
   const state = isPaidFor && local ? { ...local, attempt: id.number } : await prepareWorkspace(attempt, seen);
   if ('blocker' in state) return over(await runner.giveUp(attempt, { kind: 'unstarted', blocker: state.blocker }));
   await attempt.workspace.writeState(state);

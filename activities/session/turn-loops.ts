@@ -37,6 +37,7 @@ export function startTurnLoops(
 ): (() => Promise<void>)[] {
   const { ports, transcript, warn } = attempt;
   const offered = new Set(seen);
+  const node = roleId(attempt.id.role);
 
   async function steer(): Promise<void> {
     for (const message of conversationOf(attempt).messages.filter(({ id, wakes }) => wakes && !offered.has(id))) {
@@ -49,7 +50,9 @@ export function startTurnLoops(
   }
   async function noteDelivered(): Promise<void> {
     const { messages } = conversationOf(attempt);
-    const ids = messages.filter((message) => isKept(message) && delivered.has(message.id)).map(({ id }) => id);
+    const ids = messages
+      .filter((message) => isKept({ ...message, node }) && delivered.has(message.id))
+      .map(({ id }) => id);
     if (ids.length === 0) return;
     await ports.records.apply(attempt.watch.record, { type: 'messages-delivered', attempt: attempt.id, ids });
     for (const id of ids) delivered.delete(id);
@@ -60,7 +63,7 @@ export function startTurnLoops(
     if (isWorthSaving(attempt, spending.tokens)) await saveCheckpoint(attempt, state);
   }, 1);
   async function showDiff(): Promise<void> {
-    const key = keys.diffWanted(attempt.watch.record, roleId(attempt.id.role));
+    const key = keys.diffWanted(attempt.watch.record, node);
     if ((await ports.store.read(key)) !== undefined) await checkpoint().finally(() => ports.store.remove(key));
   }
 

@@ -1,4 +1,4 @@
-import { chunk } from 'es-toolkit';
+import { attemptAsync, chunk } from 'es-toolkit';
 import { type IssueKey, parseIssueId } from '../../core/names.ts';
 import type { Store } from './store.ts';
 
@@ -51,7 +51,9 @@ export class FolderIndex<Summary> {
     for (const some of chunk(changed, READ_AT_ONCE)) {
       const read = some.map(async ({ id, modifiedAt }) => {
         const issue = parseIssueId(id);
-        this.#known.set(id, { modifiedAt, readAt, summary: issue && (await this.#summarize(issue)) });
+        // One that cannot be read must not hide the others, and is tried again next time.
+        const [error, summary] = await attemptAsync(async () => issue && this.#summarize(issue));
+        if (!error) this.#known.set(id, { modifiedAt, readAt, summary: summary ?? undefined });
       });
       await Promise.all(read);
     }

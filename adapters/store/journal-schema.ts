@@ -91,7 +91,7 @@ export const journalSchema = z.toZod<Journal>()(
         step: text,
         status: statusSchema,
         facts: z.array(z.object({ name: text, value: text })),
-        isOpen: z.boolean().optional(),
+        onGitHub: z.enum(['open', 'closed', 'gone']).optional(),
       })
       .optional(),
     timeline: z.array(timelineEntry),

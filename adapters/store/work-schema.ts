@@ -122,6 +122,7 @@ export const workSchema = conversationSchema.extend({
   lastComment: number,
   lastPullComment: number,
   reviewCommands: texts,
+  dismissed: texts.optional(),
   after: text.optional(),
   withheld: z.object({ outsiders: number, overLimit: number, images: number }).partial().optional(),
   note: text.optional(),

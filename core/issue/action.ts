@@ -2,7 +2,7 @@ import type { OneOf } from './state.ts';
 
 /** An operation that applies to an Issue now, with the input that it needs. */
 export type Action = OneOf<
-  | { name: 'run' | 'retry' }
+  | { name: 'run' | 'retry' | 'dismiss' }
   | { name: 'stop'; node?: string }
   | { name: 'tell'; node?: string; isAnswer?: boolean }
   /** Without a path when the record does not say which. */

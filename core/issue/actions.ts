@@ -25,8 +25,10 @@ export function takesCommands({ run }: IssueRecord): boolean {
 
 export function actionsFor(record: IssueRecord, standing: Standing, settings: Settings): Action[] {
   const ofFeatures = FEATURES.flatMap((feature) => feature.actions?.(record, standing) ?? []);
-  if (!standing.isOpen) return record.run.cause === 'merged' ? ofFeatures : [];
-  if (!takesCommands(record)) return mayRunAgain(record) ? [{ name: 'run' }] : ofFeatures;
+  if (record.run.cause === 'merged')
+    return standing.phase === 'needs-you' && standing.need !== 'fault' ? [...ofFeatures, { name: 'dismiss' }] : [];
+  if (!standing.isOpen) return [];
+  if (!takesCommands(record)) return approvalOf(record)?.isOnRefusedPull ? [] : [{ name: 'run' }];
   const { blocker } = record.work;
   const maySpend = !budgetBlocker(record, record.work.session?.number ?? record.lastSession + 1, settings);
   const isStuck = blocker?.kind === 'budget' && !maySpend;
@@ -42,10 +44,6 @@ export function actionsFor(record: IssueRecord, standing: Standing, settings: Se
     { name: 'stop' },
   ];
   return offered.filter((action) => action !== false);
-}
-
-function mayRunAgain(record: IssueRecord): boolean {
-  return record.run.cause !== 'merged' && !approvalOf(record)?.isOnRefusedPull;
 }
 
 function helpsToRetry(

@@ -129,9 +129,9 @@ export function needsSession({ messages }: Conversation): boolean {
   return messages.some(({ wakes, seen }) => wakes && !seen);
 }
 
-/** Whether it is a person's words that the agent has not had yet. */
-export function isKept({ kind, wakes, seen, isDelivered }: Message): boolean {
-  return kind === 'comment' && wakes && !seen && !isDelivered;
+/** Whether it is addressed to the agent, which has not had it yet. A node's no longer wakes once that has ended. */
+export function isKept({ kind, wakes, seen, isDelivered, node }: Message & { node: string | undefined }): boolean {
+  return kind === 'comment' && (wakes || node !== undefined) && !seen && !isDelivered;
 }
 
 /** A workspace that was last used before this attempt is out of date: the work went on elsewhere, or git moved it. */

@@ -17,7 +17,7 @@ import { causeOfUnseen, openSession } from './sessions.ts';
 import { budgetBlocker } from './spend.ts';
 import { carryOut, readComment } from './steering.ts';
 import { blockIfWithdrawn, dueReplay, noteLineage } from './withdrawal.ts';
-import { refuseCommands } from './without-run.ts';
+import { noteDismissals, refuseCommands } from './without-run.ts';
 
 const ISSUE_CLOSED = 'The Issue was closed.';
 const TERMINATED =
@@ -55,6 +55,7 @@ function observe(context: Context, { snapshot, commands, workflow }: IntakeEvent
   if (snapshot.open) judgeLabels(context, snapshot, workflow);
   for (const feature of featuresOf(record)) feature.onComments?.(record, snapshot.comments, commands);
 
+  noteDismissals(record, commands);
   if (!snapshot.open) stopRun(record, 'closed', ISSUE_CLOSED);
   else if (!isApproved(snapshot)) stopRun(record, 'unlabelled', 'The label was removed.');
   if (snapshot.open && isApproved(snapshot) && canResume(record.run)) followRun(context, snapshot, commands, workflow);

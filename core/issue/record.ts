@@ -62,6 +62,8 @@ export interface Work extends Conversation, PlanData, GraphData, ContractData {
   withheld?: { outsiders?: number; overLimit?: number; images?: number };
   /** About the last command, if it was not understood. */
   note?: string;
+  /** What it needed a person for after the merge, and a person has seen to. */
+  dismissed?: string[];
   /** Protected paths that a person has accepted changes to. */
   allowedPaths: { path: string; by: string }[];
   /** Commits of the Issues that blocked this one, which the base must contain. */

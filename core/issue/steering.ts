@@ -121,6 +121,7 @@ export function carryOut(steering: Steering, command: Command, context?: Message
   const { record, workflow, now } = steering;
   const { work } = record;
   const { id, name, by, subject = '', at = '', version } = command;
+  if (name === 'dismiss') return undefined;
   if (name === 'allow') return allowPath(work, subject, by);
   if (name === 'approve') return approve(steering, subject, { by, at, version });
   if (command.node !== undefined)

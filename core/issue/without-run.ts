@@ -1,6 +1,8 @@
 import { parseCommand } from '../commands.ts';
+import type { Command } from '../messages.ts';
 import type { Settings } from '../settings.ts';
 import type { Comment, Snapshot } from '../snapshot.ts';
+import type { Decision } from '../step.ts';
 import { acknowledgeCommand, commentId, REMEMBERED } from './acknowledgements.ts';
 import { newApproval } from './approve.ts';
 import { hasWork, type IssueRecord } from './record.ts';
@@ -42,4 +44,17 @@ export function unreadBy({ run, work, acknowledged = [] }: IssueRecord, pull: nu
   return comments.filter(
     (comment) => !acknowledged.includes(commentId(comment)) && !(isCurrent && comment.id <= work.lastPullComment),
   );
+}
+
+export function noteDismissals({ run, work }: IssueRecord, commands: Command[]): void {
+  for (const { name, subject } of run.cause === 'merged' ? commands : [])
+    if (name === 'dismiss' && subject) work.dismissed = [...new Set([...(work.dismissed ?? []), subject])];
+}
+
+/** After the merge Control no longer looks whether a cause has gone, so a person says so. */
+export function unlessDismissed(decision: Decision, { work }: IssueRecord): Decision {
+  const { step, need, reason } = decision;
+  return need && work.dismissed?.includes(need)
+    ? { step, phase: 'done', reason: `${reason} A person has dismissed this.` }
+    : decision;
 }

@@ -80,6 +80,8 @@ const BY_PHASE: Record<Phase, string> = {
 
 export function whatUnblocks(record: IssueRecord, { phase, need }: Status): string {
   if (phase === 'working' && need) return 'A node waits for a person to approve its effect, while the others work.';
+  if (phase === 'needs-you' && record.run.cause === 'merged')
+    return 'Do what the reason above asks, or use `dismiss` once it has been seen to.';
   const next = nextForPerson(record);
   return next ? `On the ${record.adopted ? 'pull request' : 'Issue'}: ${next}` : BY_PHASE[phase];
 }

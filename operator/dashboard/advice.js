@@ -20,6 +20,7 @@ const PHRASES = [
     /`\/control tell --node NODE TEXT` directs one, and without `--node` the coordinator/,
     'Choose a node to “Tell” it, or “Whole Issue” for the coordinator',
   ],
+  [/`dismiss`/, '“Dismiss”'],
   [/\bthe comment (?=`?\/control approve)/g, ''],
   [/\bcomment (?=`?\/control (?:retry|tell|allow|approve))/g, 'use '],
   [/\bComment (?=`?\/control (?:retry|tell|allow|approve))/g, 'Use '],

@@ -29,6 +29,12 @@ export function dashboard({ api, signal, signOut }) {
   /** @type {Reply<'about'> | undefined} */
   let about;
 
+  const readCount = async () => (await api.read('status', { inbox: 'true', limit: 1 })).inbox;
+  /** @param {number | undefined} waiting */
+  function showCount(waiting) {
+    if (!signal.aborted) document.title = waiting ? `(${waiting}) Control` : 'Control';
+  }
+  poll({ everyMs: 30_000, whileHidden: true, signal, load: async () => showCount(await readCount()) });
   const refresh = poll({
     everyMs: 2000,
     signal,
@@ -39,8 +45,7 @@ export function dashboard({ api, signal, signOut }) {
       filters.describe(about);
       const listed = await work.refresh();
       const isFiltered = Object.keys(filtersInAddress()).length > 0;
-      const waiting = isFiltered ? (await api.read('status', { inbox: 'true', limit: 1 })).inbox : listed;
-      if (!signal.aborted) document.title = waiting ? `(${waiting}) Control` : 'Control';
+      showCount(isFiltered ? await readCount() : listed);
       header.report();
     },
     onProblem: (problem) => header.report(problem),

@@ -1,15 +1,16 @@
 import { messageOf } from './api.js';
 
 /**
- * Runs `load` again and again, one call at a time, and not while the tab is hidden.
+ * Runs `load` again and again, one call at a time, while the tab is visible.
  * @param {object} options
  * @param {number} options.everyMs
+ * @param {boolean} [options.whileHidden] while it is hidden instead
  * @param {AbortSignal} options.signal ends it
  * @param {() => Promise<void>} options.load
  * @param {(problem: string) => void} [options.onProblem]
  * @returns {() => void} cuts the wait short
  */
-export function poll({ everyMs, signal, load, onProblem }) {
+export function poll({ everyMs, whileHidden = false, signal, load, onProblem }) {
   let isDue = false;
   let wake = () => {};
   const now = () => {
@@ -21,7 +22,8 @@ export function poll({ everyMs, signal, load, onProblem }) {
   async function loop() {
     while (!signal.aborted) {
       isDue = false;
-      if (!document.hidden) await load().catch((error) => signal.aborted || onProblem?.(messageOf(error)));
+      if (document.hidden === whileHidden)
+        await load().catch((error) => signal.aborted || onProblem?.(messageOf(error)));
       if (isDue) continue;
       await new Promise((resolve) => {
         wake = () => resolve(undefined);

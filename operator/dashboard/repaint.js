@@ -53,7 +53,7 @@ function copyAttributes(model, element) {
     if (name !== 'open' && !model.hasAttribute(name)) element.removeAttribute(name);
   }
   for (const { name, value } of model.attributes) {
-    if (element.getAttribute(name) !== value) element.setAttribute(name, value);
+    if (name !== 'open' && element.getAttribute(name) !== value) element.setAttribute(name, value);
   }
 }
 

@@ -2,6 +2,7 @@ import { allow, approveWaiting } from './accept.ts';
 import { checks } from './checks.ts';
 import { outcomeCheck, outcomeShow, route } from './contract.ts';
 import { diff } from './diff.ts';
+import { dismiss } from './dismiss.ts';
 import { explain } from './explain.ts';
 import { logs } from './logs.ts';
 import type { Operation } from './operation.ts';
@@ -29,6 +30,7 @@ export const OPERATIONS: Operation[] = [
   retry,
   approveWaiting,
   allow,
+  dismiss,
   route,
   outcomeCheck,
   outcomeShow,

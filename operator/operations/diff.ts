@@ -65,7 +65,7 @@ async function askForCheckpoint(
 }
 
 async function newestDiff(context: Context, record: IssueRecord, node: string | undefined): Promise<Shown> {
-  const { round, edits, delivery, change, graph } = record.work;
+  const { round, edits, delivery, change, graph, checkpoint } = record.work;
   const read = async (key: string): Promise<StoredDiff | undefined> => {
     const stored = await readDiff(context.store, key);
     return stored?.round === round ? stored : undefined;
@@ -85,6 +85,8 @@ async function newestDiff(context: Context, record: IssueRecord, node: string | 
   // Someone else made the head, or the stored files have expired.
   if (delivery.pull) return ofPull(context, record, delivery.pull.number, head);
   if (graph && !graph.integrated) return nothing("The nodes' work is not joined yet. Each node has a diff of its own.");
+  if (change.candidate || checkpoint?.edited)
+    return nothing('The work is kept, but no diff of it is stored. The next session or verification brings one.');
   return nothing(edits.unpublished ? 'No change has been saved so far.' : 'Nothing has been changed.');
 }
 

@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { timelineEntry } from '../../adapters/store/journal-schema.ts';
-import { isKept } from '../../core/issue/conversation.ts';
 import { messagesOf } from '../../core/issue/participants.ts';
 import type { IssueRecord } from '../../core/issue/record.ts';
 import { describeCost } from '../../core/issue/spend.ts';
@@ -18,7 +17,7 @@ import { type Standing, standingOf } from './standing.ts';
 import { issueView } from './status.ts';
 
 const action = z.object({
-  name: z.enum(['tell', 'approve', 'allow', 'retry', 'run', 'stop']).describe('the operation'),
+  name: z.enum(['tell', 'approve', 'allow', 'retry', 'run', 'stop', 'dismiss']).describe('the operation'),
   node: z.string().optional(),
   isAnswer: z.boolean().optional(),
   path: z.string().optional(),
@@ -92,7 +91,7 @@ function timelineOf(record: IssueRecord, { view, journal }: Standing, terminates
   const messages = new Map(messagesOf(record).map((message) => [message.id, message]));
   const entries = journal.timeline.map((each): z.output<typeof entry> => {
     const message = messages.get(each.id ?? '');
-    return message ? { ...each, message: isKept(message) ? 'kept' : 'delivered' } : each;
+    return message ? { ...each, message: message.seen || message.isDelivered ? 'delivered' : 'kept' } : each;
   });
   // The journal learns of it only from the next workflow.
   const latest =

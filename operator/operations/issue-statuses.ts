@@ -40,7 +40,10 @@ export function indexJournals(store: Store): FolderIndex<{ status: Listed; workf
     const status = recordedStatus(journal);
     if (!status?.agent) return undefined;
     return {
-      status: { ...brief(status), past: { needs: journal.needs ?? [], isClosed: journal.decision?.isOpen === false } },
+      status: {
+        ...brief(status),
+        past: { needs: journal.needs ?? [], isClosed: journal.decision?.onGitHub === 'closed' },
+      },
       workflowSince: Date.parse(journal.workflow?.since ?? ''),
     };
   });

@@ -17,8 +17,9 @@ export interface Standing {
 
 export async function standingOf(context: Context, record: IssueRecord): Promise<Standing> {
   const [view, journal] = await Promise.all([viewOf(context, record), readJournal(context.store, record)]);
+  const { onGitHub } = journal.decision ?? {};
   // The journals of release 0.1.0 do not say.
-  const { isOpen = !['closed', 'gone', 'merged'].includes(record.run.cause ?? '') } = journal.decision ?? {};
+  const isOpen = onGitHub ? onGitHub === 'open' : !['closed', 'gone', 'merged'].includes(record.run.cause ?? '');
   const isStarting = pendingApiApproval(record, Date.now()) !== undefined;
   return { view, journal, actions: isStarting ? [] : actionsFor(record, { ...view, isOpen }, context.config) };
 }

@@ -50,9 +50,11 @@ export const stats = operation({
     const issues = [...all]
       .filter(([, { startedAt }]) => startedAt >= Date.now() - days * DAY_MS)
       .map(([id, tally]): Counted => {
-        const { phase, past } = byId.get(id) ?? {};
+        const { phase, past, cost = null } = byId.get(id) ?? {};
         // Once its files have expired, the record no longer says that the Issue was closed.
-        return { ...tally, end: tally.end ?? (past?.isClosed ? 'closed' : undefined), phase, needs: past?.needs ?? [] };
+        const end = tally.end ?? (past?.isClosed ? 'closed' : undefined);
+        // Release 0.1.0 stored dollars only in the status.
+        return { ...tally, end, cost: tally.cost ?? cost, phase, needs: past?.needs ?? [] };
       });
     const by = (nameOf: (issue: Counted) => string): z.output<typeof groups> =>
       [...Map.groupBy(issues, nameOf)]

@@ -134,6 +134,18 @@ test('a message is kept until the agent has it, and one that comes twice is take
   expect(issue.work.messages.at(-1)).toMatchObject({ id: tell.id, seen: false });
 });
 
+test('a merge that is not on the base needs a person until one dismisses that', () => {
+  const receipt = { pullRequest: 2, onBase: false, baseBranch: 'main', mergeChecks: { outcome: 'none' } };
+  const run = { ...activeRecord().run, state: 'finished', cause: 'merged', reason: 'Merged.' };
+  const merged = activeRecord({ delivery: { state: 'merged', pull: { number: 2 } } });
+  const issue = new Issue({ ...merged, run, receipts: [receipt] }, { ...labelled(), open: false });
+  expect(offered(issue, false)).toEqual([{ name: 'dismiss' }]);
+  const decision = issue.assess([{ name: 'dismiss', subject: 'after-merge' }]);
+  expect(decision).toMatchObject({ phase: 'done', reason: expect.stringContaining('is not on main') });
+  expect(waitsForPerson(decision)).toBe(false);
+  expect(offered(issue, false)).toEqual([]);
+});
+
 test('the inbox has what is in review for a person, and nothing that a person has stopped', () => {
   expect(waitsForPerson({ phase: 'in-review', need: 'merge' })).toBe(true);
   expect(waitsForPerson({ phase: 'in-review' })).toBe(false);

@@ -45,7 +45,7 @@ function run(script, args = [], { PATH = machine, cache = 'cache', cwd = root, e
 beforeAll(async () => {
   root = await realpath(await mkdtemp(join(tmpdir(), 'bootstrap-')));
   checkout = join(root, 'a checkout');
-  for (const name of ['bin', 'scripts', 'package.json', 'package-lock.json']) {
+  for (const name of ['bin', 'scripts', 'operator/cli/ignore-hang-up.cjs', 'package.json', 'package-lock.json']) {
     await cp(name, join(checkout, name), { recursive: true });
   }
   await put(join(checkout, 'operator/cli/main.ts'), MAIN);

@@ -132,6 +132,9 @@ test('a plan is read and approved, a path is allowed, and the receipt links its 
   expect(await api.post('approve', { issue: issue.name, subject: 'plan', revision: 2 })).toMatchObject({
     status: 409,
   });
+  await page.region('Plan').locator('summary').click();
+  for (const _ of ['one update', 'another']) await page.waitForResponse('**/api/explain?*');
+  expect(await page.region('Plan').locator('details').getAttribute('open')).toBeNull();
   await page.press('Approve plan');
 
   await page.press('Allow extra');

@@ -135,7 +135,7 @@ step('only http and https addresses become links', async () => {
   await page.unrouteAll({ behavior: 'wait' });
 });
 
-test('a hidden tab asks nothing, and catches up when it is shown', async () => {
+test('a hidden tab asks only for its count, and catches up when it is shown', async () => {
   const page = await open();
   await page.clock.install();
   await page.reload();
@@ -148,6 +148,7 @@ test('a hidden tab asks nothing, and catches up when it is shown', async () => {
   `);
   await page.clock.runFor(60_000);
   expect(await page.evaluate('asked')).not.toContain('api/spend?');
+  expect(await page.evaluate('asked')).toContain('api/status?inbox=true&limit=1');
   await page.evaluate("delete document.hidden; document.dispatchEvent(new Event('visibilitychange'))");
   expect(await page.evaluate('asked')).toContain('api/spend?');
 });

@@ -21,7 +21,7 @@ export function checkCommand({ inbox }: IssueState, sent: Unchecked): SentComman
   const isText = typeof text === 'string' && text.trim() !== '' && text.length <= MAX_TELL_LENGTH;
   if (node !== undefined && !isName(node)) return 'its "node" must be the id of a node.';
   if (name === 'tell' && !isText) return `its input must be a JSON string of 1 to ${MAX_TELL_LENGTH} characters.`;
-  const hasSubject = name === 'approve' || name === 'allow';
+  const hasSubject = name === 'approve' || name === 'allow' || name === 'dismiss';
   const isSubject = typeof subject === 'string' && subject !== '' && subject.length <= MAX_PATH_LENGTH;
   if (hasSubject && !isSubject) return 'it names nothing.';
   if (inbox.commands.length >= MAX_WAITING && (name === 'tell' || hasSubject || node))

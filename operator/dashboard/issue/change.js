@@ -3,7 +3,7 @@ import { dateTime, plural, spelledOut } from '../format.js';
 import { onDemand } from './on-demand.js';
 
 /** @import { Reply } from '../api.js' */
-/** @import { Panel } from './view.js' */
+/** @import { IssueData, Panel } from './view.js' */
 /** @typedef {Reply<'diff'>['files'][number]} File */
 
 /** Files are open at first while their changed lines fit in so many. */
@@ -14,12 +14,16 @@ const KINDS = { '+': 'added', '-': 'removed', ' ': 'same' };
 
 /** @type {Panel} The change as a diff, or the chosen node's. */
 export const change = ({ api, name }) => {
-  const { element, update } = onDemand('Change', draw);
-  return {
-    element,
-    show: ({ explained, node }) =>
-      update(`${explained.revisions.diff} ${node?.id}`, () => api.read('diff', { issue: name, node: node?.id })),
-  };
+  const { element, update, clear } = onDemand('Change', draw);
+  /** @type {string | undefined} */
+  let node;
+  /** @param {IssueData} data */
+  function show({ explained, node: chosen }) {
+    if (chosen?.id !== node) clear();
+    node = chosen?.id;
+    update(`${explained.revisions.diff} ${node}`, () => api.read('diff', { issue: name, node }));
+  }
+  return { element, show };
 };
 
 /**

@@ -25,6 +25,8 @@ export const controls = ({ api, name, onCommand }) => {
   let isSending = false;
   let wasUnreachable = false;
   let clearing = 0;
+  /** @type {string | undefined} The key of the action whose error is shown. */
+  let failed;
   const recipient = () => (node ? `${name} ${node}` : name);
 
   /**
@@ -38,11 +40,17 @@ export const controls = ({ api, name, onCommand }) => {
     answer.textContent = message;
   }
 
+  function clearSoon() {
+    failed = undefined;
+    clearing = window.setTimeout(() => say('', 'quiet'), ANSWER_SHOWN_MS);
+  }
+
   /** @param {Action | undefined} action */
   async function send(action) {
     if (!action || isSending) return;
     if (action.name === 'tell' && !text.value.trim()) return say('Write a message first.', 'problem');
     isSending = true;
+    failed = undefined;
     say('Sending…', 'quiet');
     const to = recipient();
     const draft = action.name === 'tell' ? saveDraft(to, text.value) : undefined;
@@ -58,13 +66,14 @@ export const controls = ({ api, name, onCommand }) => {
         ...draft,
       });
       say(reply.message, 'quiet');
-      clearing = window.setTimeout(() => say('', 'quiet'), ANSWER_SHOWN_MS);
+      clearSoon();
       if (draft && readDraft(to)?.text === draft.text) forgetDraft(to);
       if (to === recipient() && text.value === draft?.text) text.value = '';
       onCommand();
     } catch (error) {
       say(messageOf(error), 'problem');
       wasUnreachable = error instanceof Unreachable;
+      failed = keyOf(action);
     } finally {
       isSending = false;
     }
@@ -89,6 +98,7 @@ export const controls = ({ api, name, onCommand }) => {
     }
     if (wasUnreachable) say('No reply came. It is safe to send it again.', 'problem');
     offered = explained.actions.filter((action) => !['tell', 'stop'].includes(action.name) || action.node === node);
+    if (failed && !offered.some((action) => keyOf(action) === failed)) clearSoon();
     const who = node ?? (nodes ? 'the coordinator' : 'the agent');
     const tell = offered.find((action) => action.name === 'tell');
     Object.assign(text, {
@@ -123,6 +133,7 @@ function button(action, isFirst) {
     allow: ['Allow', path?.replace(/\\(.)/g, '$1')],
     retry: ['Retry'],
     run: ['Run'],
+    dismiss: ['Dismiss'],
     stop: ['Stop', node],
   }[name];
   const title = { tell: 'Ctrl+Enter', run: 'Approves the Issue as it reads on GitHub now' }[

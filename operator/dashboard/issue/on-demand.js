@@ -13,15 +13,25 @@ import { repaint } from '../repaint.js';
 export function onDemand(title, draw) {
   const [body, problem] = [h('div'), h('p.problem.small')];
   const element = h('section', { 'aria-label': title, hidden: true }, h('h3', title), problem, body);
-  /** @type {Map<string, boolean>} The <details> that the reader has opened or closed. */
+  /** @type {Map<string, boolean>} Whether each <details> is open. Once it is shown, only the reader changes that. */
   const chosen = new Map();
   /** @type {Content | undefined} */
   let content;
   /** @type {string | undefined} */
   let asked;
 
+  /** @type {(key: string, atFirst: boolean) => boolean} */
+  const isOpen = (key, atFirst) => chosen.get(key) ?? (chosen.set(key, atFirst) && atFirst);
+
+  /** For when it is to be about something else. */
+  function clear() {
+    content = undefined;
+    chosen.clear();
+    repaint(body);
+  }
+
   function paint() {
-    const children = content && draw(content, (key, atFirst) => chosen.get(key) ?? atFirst);
+    const children = content && draw(content, isOpen);
     element.hidden = !children && !problem.textContent;
     repaint(body, ...(children ?? []));
   }
@@ -52,5 +62,5 @@ export function onDemand(title, draw) {
     }
     paint();
   }
-  return { element, update };
+  return { element, update, clear };
 }

@@ -1,5 +1,6 @@
 import { once } from 'es-toolkit';
 import { withGraph, writer } from '../../world/graphs.ts';
+import { Operator } from '../../world/operator.ts';
 import { opened, project, projects } from '../../world/pulls.ts';
 import { asks, done, gate, run, turns } from '../../world/scripts.ts';
 import { continuesOnNewBranch, expectClean, maintainerOf, SECRET } from '../../world/withdrawals.ts';
@@ -300,6 +301,11 @@ describe('a published branch', () => {
     await issue.reaches('needs-you', 'must not be merged');
     await issue.merge();
     await issue.reaches('needs-you', `has brought back ${person.leaked.slice(0, 7)}`);
+
+    const dismiss = () => new Operator(world).post('dismiss', { issue: issue.name });
+    await world.eventually(async () => expect((await dismiss()).status).toBe(200));
+    await issue.reaches('done', 'A person has dismissed this.');
+    expect(issue.labels).not.toContain('control:needs-you');
   });
 
   test.each([
