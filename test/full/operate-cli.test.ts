@@ -79,7 +79,7 @@ step('explain says what would unblock it, and retry does', async () => {
   const { stdout } = await control('explain', second.name);
   expect(stdout).toContain('needs-you: The agent has a question.');
   expect(stdout).toMatch(/Approval +by the API token's holder/);
-  expect(stdout).toMatch(/The agent says +Net or gross\?/);
+  expect(stdout).toMatch(/The agent asks\n +Net or gross\?/);
   expect(stdout).toContain('answer the question on this Issue in a comment');
   await control('retry', first.name);
   await first.reaches('in-review');
