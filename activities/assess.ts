@@ -1,3 +1,4 @@
+import { shortDigest } from '../adapters/digest.ts';
 import { unlessStatus } from '../adapters/github/errors.ts';
 import { readRepository } from '../adapters/github/repository.ts';
 import { saveMessage } from '../adapters/store/messages.ts';
@@ -8,7 +9,7 @@ import { commentId } from '../core/issue/acknowledgements.ts';
 import { newApproval, taskId } from '../core/issue/approve.ts';
 import { leftOutOf } from '../core/issue/conversation.ts';
 import { basisOf } from '../core/issue/intake.ts';
-import { countKept, hasStarted } from '../core/issue/participants.ts';
+import { hasStarted, keptMessagesOf } from '../core/issue/participants.ts';
 import { approvalOf, type IssueRecord } from '../core/issue/record.ts';
 import { costOf, tokensSpent } from '../core/issue/spend.ts';
 import { unreadBy } from '../core/issue/without-run.ts';
@@ -20,7 +21,6 @@ import { type Assessment, timingOf } from '../core/step.ts';
 import { acknowledgeAll } from './acknowledge.ts';
 import { announceIssue, type NotifyPorts } from './announce.ts';
 import { gatherContext } from './context.ts';
-import { shortDigest } from './digest.ts';
 import { featureDetails, featureStatus } from './features.ts';
 import type { Job } from './job.ts';
 import { journalDecision } from './journal-decision.ts';
@@ -138,7 +138,7 @@ function describe(ports: AssessPorts, record: IssueRecord, snapshot: Snapshot | 
     ...featureStatus(record),
     evidence: verdict && evidenceOf(record, verdict),
     receipt: receiptOf(record),
-    keptMessages: countKept(record) || undefined,
+    keptMessages: keptMessagesOf(record).length || undefined,
     note: record.work.note,
   };
 }

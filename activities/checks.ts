@@ -2,6 +2,7 @@ import { mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { noop } from 'es-toolkit';
 import { z } from 'zod';
+import { shortDigest } from '../adapters/digest.ts';
 import { changesBetween, mayTouch } from '../adapters/git/changes.ts';
 import { parseJson } from '../adapters/store/documents.ts';
 import { type Built, runChecks } from '../adapters/workspaces/build.ts';
@@ -14,7 +15,6 @@ import { roleId } from '../core/issue/role.ts';
 import { issueName } from '../core/names.ts';
 import { keys } from '../core/store-keys.ts';
 import { CheckOutputs, type Purpose } from './check-outputs.ts';
-import { shortDigest } from './digest.ts';
 import type { OnBase } from './origin.ts';
 import type { Ports } from './ports.ts';
 

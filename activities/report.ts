@@ -1,3 +1,4 @@
+import { shortDigest } from '../adapters/digest.ts';
 import { ensureComment } from '../adapters/github/comments.ts';
 import { REFUSED_STATUSES, unlessStatus } from '../adapters/github/errors.ts';
 import { ensureLabel, readIssue } from '../adapters/github/issues.ts';
@@ -11,7 +12,6 @@ import type { StepEnd } from '../core/step.ts';
 import { MAX_AGENT_TEXT, questionComment, statusComment } from '../core/wording/comments.ts';
 import { questionMarker, STATUS_MARKER } from '../core/wording/markers.ts';
 import { announceIssue, type NotifyPorts } from './announce.ts';
-import { shortDigest } from './digest.ts';
 import type { Job } from './job.ts';
 import type { Ports } from './ports.ts';
 

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { shortDigest } from '../../adapters/digest.ts';
 import { changesBetween, strayPaths } from '../../adapters/git/changes.ts';
 import { withMarkers } from '../../adapters/git/merge.ts';
 import { saveMessage } from '../../adapters/store/messages.ts';
@@ -15,7 +16,6 @@ import { sentBackNote, strayNote } from '../../core/wording/node-prompt.ts';
 import { listSome, oneLine } from '../../core/wording/text.ts';
 import { storeCandidate } from '../candidate.ts';
 import { type CheckContext, checkCommit, identityOf } from '../checks.ts';
-import { shortDigest } from '../digest.ts';
 import type { Base } from '../origin.ts';
 import type { Attempt, FinishedState } from '../session/attempt.ts';
 import { saveCheckpoint } from '../session/checkpoints.ts';

@@ -1,9 +1,9 @@
+import { shortDigest } from '../../adapters/digest.ts';
 import type { GraphPlan } from '../../core/graph/plan.ts';
 import { type GraphDraft, isSameSpec, type NodeSpec } from '../../core/graph/spec.ts';
 import { findNode, type Graph } from '../../core/graph/state.ts';
 import { type Checked, validateGraph } from '../../core/graph/validate.ts';
 import type { ActiveRecord } from '../../core/issue/record.ts';
-import { shortDigest } from '../digest.ts';
 import type { Base } from '../origin.ts';
 import type { Ports } from '../ports.ts';
 

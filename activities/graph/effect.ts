@@ -1,5 +1,6 @@
 // A provider performs the effect that a person approved. No agent comes between the two.
 
+import { shortDigest } from '../../adapters/digest.ts';
 import { chooseProvider } from '../../adapters/providers/providers.ts';
 import { saveResult } from '../../adapters/store/results.ts';
 import { dueEffect } from '../../core/graph/after-merge.ts';
@@ -11,7 +12,6 @@ import { receiptOf } from '../../core/pull/after-merge.ts';
 import { type CommitInput, NOT_NEEDED, type StepEnd } from '../../core/step.ts';
 import { describeResult } from '../../core/wording/node-prompt.ts';
 import { oneLine } from '../../core/wording/text.ts';
-import { shortDigest } from '../digest.ts';
 import type { Job } from '../job.ts';
 import type { Ports } from '../ports.ts';
 import { callWithReceipt } from '../provider-call.ts';

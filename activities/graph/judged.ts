@@ -1,8 +1,8 @@
+import { shortDigest } from '../../adapters/digest.ts';
 import { type Change, changesBetween, matcher } from '../../adapters/git/changes.ts';
 import { type Judged, verifiersOf } from '../../core/graph/repairs.ts';
 import { ancestors, type Graph, type GraphNode } from '../../core/graph/state.ts';
 import type { Candidate } from '../../core/issue/state.ts';
-import { shortDigest } from '../digest.ts';
 import type { GitContext } from '../origin.ts';
 import type { Ports } from '../ports.ts';
 import { stageChange } from './compose.ts';

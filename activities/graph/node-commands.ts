@@ -1,10 +1,10 @@
 // What a running node can ask of Control: to pass a message to the coordinator, and to share and read notes.
 
+import { shortDigest } from '../../adapters/digest.ts';
 import type { CommandAnswer } from '../../adapters/gateway/commands.ts';
 import { saveMessage } from '../../adapters/store/messages.ts';
 import { MAX_MESSAGES, MAX_NOTES, MAX_SAID } from '../../core/graph/limits.ts';
 import { describeNotes, NODE_COMMANDS, nodeMessage } from '../../core/wording/node-prompt.ts';
-import { shortDigest } from '../digest.ts';
 import { wake } from '../ports.ts';
 import type { Attempt } from '../session/attempt.ts';
 import { nodeOf } from './start-node.ts';

@@ -1,3 +1,4 @@
+import { shortDigest } from '../../adapters/digest.ts';
 import { readTask, saveMessage } from '../../adapters/store/messages.ts';
 import { parseGraphBlock } from '../../config/graph.ts';
 import type { GraphEvent } from '../../core/graph/events.ts';
@@ -11,7 +12,6 @@ import { policyWantsPlan } from '../../core/plan/policy.ts';
 import { isPlanning } from '../../core/plan/state.ts';
 import { NOT_NEEDED, type NodeSession, type StepEnd } from '../../core/step.ts';
 import { clip } from '../../core/wording/text.ts';
-import { shortDigest } from '../digest.ts';
 import type { Job } from '../job.ts';
 import { type BasePorts, fetchBase } from '../origin.ts';
 import { forRun, type Ports } from '../ports.ts';

@@ -1,3 +1,4 @@
+import { shortDigest } from '../../adapters/digest.ts';
 import { rerunFailedJobs } from '../../adapters/github/actions.ts';
 import type { RepoApi } from '../../adapters/github/client.ts';
 import { editPull, type GitHubPull, readPull } from '../../adapters/github/pulls.ts';
@@ -13,7 +14,6 @@ import {
   MAX_DESCRIPTION,
   updatedBody,
 } from '../../core/wording/description.ts';
-import { shortDigest } from '../digest.ts';
 import type { Job } from '../job.ts';
 import type { Ports } from '../ports.ts';
 

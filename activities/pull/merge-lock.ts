@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import { shortDigest } from '../../adapters/digest.ts';
 import { documents } from '../../adapters/store/document-kinds.ts';
 import { updateDocument } from '../../adapters/store/documents.ts';
-import { shortDigest } from '../digest.ts';
 import type { Job } from '../job.ts';
 import type { Ports } from '../ports.ts';
 import { repeat } from '../repeat.ts';

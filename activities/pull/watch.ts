@@ -1,3 +1,4 @@
+import { shortDigest } from '../../adapters/digest.ts';
 import { readBranch } from '../../adapters/github/branch.ts';
 import { readCommitCi } from '../../adapters/github/checks.ts';
 import type { RepoApi } from '../../adapters/github/client.ts';
@@ -9,7 +10,6 @@ import { readWatches, setWatch } from '../../adapters/store/watched-pulls.ts';
 import { type IssueRecord, isActive } from '../../core/issue/record.ts';
 import { receiptOf } from '../../core/pull/after-merge.ts';
 import type { Gone, Snapshot } from '../../core/snapshot.ts';
-import { shortDigest } from '../digest.ts';
 import { type Ports, wake } from '../ports.ts';
 
 /** Tells webhooks and polls which commits and which branch this Issue waits on. */

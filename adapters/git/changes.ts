@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
-import type { FilePatch } from '../../core/wording/push-approval.ts';
+import type { FilePatch } from '../../core/diff.ts';
 import type { Staging } from './staging.ts';
 import { GITLINK } from './tree.ts';
 

@@ -37,6 +37,6 @@ export function messagesOf(record: IssueRecord): (Message & { node: string | und
   );
 }
 
-export function countKept(record: IssueRecord): number {
-  return canResume(record.run) ? messagesOf(record).filter(isKept).length : 0;
+export function keptMessagesOf(record: IssueRecord): ReturnType<typeof messagesOf> {
+  return canResume(record.run) ? messagesOf(record).filter(isKept) : [];
 }

@@ -1,5 +1,5 @@
 import { leftOutOf } from '../issue/conversation.ts';
-import { countKept } from '../issue/participants.ts';
+import { keptMessagesOf } from '../issue/participants.ts';
 import { approvalOf, type IssueRecord, isActive, type Work } from '../issue/record.ts';
 import { describeCost, tokensSpent } from '../issue/spend.ts';
 import type { Phase, Status } from '../messages.ts';
@@ -88,7 +88,7 @@ export function aboutTheWork(record: IssueRecord, { drawsGraph }: { drawsGraph: 
 }
 
 function keptNote(record: IssueRecord): string | false {
-  const count = countKept(record);
+  const count = keptMessagesOf(record).length;
   return (
     count > 0 &&
     `✉️ ${plural(count, 'message')} ${count === 1 ? 'is' : 'are'} kept, and ${count === 1 ? 'has' : 'have'} not reached the agent yet.`

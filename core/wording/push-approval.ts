@@ -1,3 +1,4 @@
+import { type FilePatch, smallestThatFit } from '../diff.ts';
 import { spellOutInvisible } from '../invisible.ts';
 import { short } from '../names.ts';
 import { asCode, codeBlock, codeSpan, plain } from './markdown.ts';
@@ -7,13 +8,6 @@ import { clip, listSome, paragraphs, plural } from './text.ts';
 /** GitHub takes 65,536 characters, and the rest of the comment needs some. */
 const MAX_DIFF = 55_000;
 const NAMED_FILES = 20;
-
-export interface FilePatch {
-  path: string;
-  text: string;
-  /** The diff does not have its content: it is binary, in Git LFS or a submodule. */
-  isOpaque: boolean;
-}
 
 export interface WaitingChange {
   sha: string;
@@ -32,7 +26,8 @@ export function whyApprovalIsNeeded({ sha, outsider, exposures }: WaitingChange)
 export function changeComment(change: WaitingChange): string {
   const { sha, patches, bundle } = change;
   const readable = patches.map((patch) => ({ ...patch, text: asCode(spellOutInvisible(patch.text)) }));
-  const fitting = smallestThatFit(readable);
+  // Each line may be indented.
+  const fitting = smallestThatFit(readable, MAX_DIFF, (text) => text.length + text.split('\n').length + 1);
   const nameOf = ({ path }: FilePatch): string => codeSpan(clip(spellOutInvisible(path), 80));
   const named = (files: FilePatch[]): string => listSome(files.map(nameOf), NAMED_FILES);
   const tooLong = readable.filter((patch) => !fitting.includes(patch));
@@ -47,17 +42,4 @@ export function changeComment(change: WaitingChange): string {
     fitting.length > 0 && codeBlock(fitting.map(({ text }) => text).join('\n'), 'diff'),
     `To have it pushed, someone with write access comments \`/control approve ${short(sha)}\`.`,
   );
-}
-
-/** Whole files only, in their order. One long file must not push the others out of sight. */
-function smallestThatFit(patches: FilePatch[]): FilePatch[] {
-  let room = MAX_DIFF;
-  const fitting = patches
-    .toSorted((a, b) => a.text.length - b.text.length)
-    .filter(({ text }) => {
-      // Each line may be indented.
-      room -= text.length + text.split('\n').length + 1;
-      return room >= 0;
-    });
-  return patches.filter((patch) => fitting.includes(patch));
 }

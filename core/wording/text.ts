@@ -10,7 +10,7 @@ export function plural(count: number, noun: string): string {
   return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
-export const UNITS = [
+const UNITS = [
   ['d', 86_400_000],
   ['h', 3_600_000],
   ['m', 60_000],
@@ -20,6 +20,11 @@ export const UNITS = [
 export function formatDuration(ms: number): string {
   const [unit, size] = UNITS.find(([, size]) => ms % size === 0) ?? ['ms', 1];
   return `${ms / size}${unit}`;
+}
+
+/** The largest that it has a whole one of, or else seconds. */
+export function unitFor(ms: number): readonly [name: string, ms: number] {
+  return UNITS.find(([, size]) => ms >= size) ?? ['s', 1000];
 }
 
 export function formatTime(ms: number): string {

@@ -4,16 +4,14 @@ import { z } from 'zod';
 import type { Action } from '../../core/issue/action.ts';
 import { MAX_PATH_LENGTH } from '../../core/messages.ts';
 import { issueName, short } from '../../core/names.ts';
-import { acknowledgement, countField, issueField, textField } from './fields.ts';
+import { countField, issueField, textField } from './fields.ts';
 import { findRecord } from './find-issue.ts';
 import { OperationError, operation } from './operation.ts';
 import { standingOf } from './standing.ts';
-import { send, sendCommand } from './steer.ts';
-
-const common = { scope: 'write', output: acknowledgement.extend({ issue: z.string() }) } as const;
+import { issueCommand, send, sendCommand } from './steer.ts';
 
 export const approveWaiting = operation({
-  ...common,
+  ...issueCommand,
   name: 'approve',
   summary: "approve what waits for it: the plan, a commit, or a node's effect",
   input: z.strictObject({
@@ -57,7 +55,7 @@ function isCommit({ what }: Action): boolean {
 }
 
 export const allow = operation({
-  ...common,
+  ...issueCommand,
   name: 'allow',
   summary: "let an Issue's change touch a path that is protected, or outside its plan",
   input: z.strictObject({ issue: issueField, path: textField(MAX_PATH_LENGTH).describe('a path, or a pattern') }),

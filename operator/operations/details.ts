@@ -3,8 +3,7 @@
 import { pick } from 'es-toolkit';
 import { z } from 'zod';
 import { readAgentWords, readPlanText, readResult } from '../../adapters/store/results.ts';
-import { isKept } from '../../core/issue/conversation.ts';
-import { countKept, messagesOf } from '../../core/issue/participants.ts';
+import { keptMessagesOf } from '../../core/issue/participants.ts';
 import { type IssueRecord, isActive } from '../../core/issue/record.ts';
 import { keys } from '../../core/store-keys.ts';
 import { aboutTheWork } from '../../core/wording/comments.ts';
@@ -42,7 +41,7 @@ export async function detailsOf(context: Context, record: IssueRecord): Promise<
   const words = blocker?.result === undefined ? undefined : await readAgentWords(context, record, blocker.result);
   const isQuestion = blocker?.kind === 'question';
   const verdict = work.change.verdict?.rejection ? undefined : (work.change.verdict ?? work.delivery.verdict);
-  const kept = (countKept(record) > 0 ? messagesOf(record).filter(isKept) : []).map(async ({ id, by, node }) => {
+  const kept = keptMessagesOf(record).map(async ({ id, by, node }) => {
     return { by, node, text: (await context.store.read(keys.message(record, id))) ?? '' };
   });
   return {

@@ -1,6 +1,6 @@
-import { hash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
+import { shortDigest } from '../../adapters/digest.ts';
 import { readPullDiff } from '../../adapters/github/pull-diff.ts';
 import { fileDiffSchema, readDiff, type StoredDiff } from '../../adapters/store/diffs.ts';
 import { participantIn } from '../../core/issue/participants.ts';
@@ -123,5 +123,5 @@ export async function diffRevision({ store }: Context, record: IssueRecord): Pro
   const { round, edits, delivery, change, attempt } = record.work;
   const stored = await store.list(keys.diffs(record));
   const facts = [stored, round, attempt, edits.unpublished, delivery.state, delivery.head?.sha, change.state];
-  return hash('sha256', JSON.stringify(facts)).slice(0, 16);
+  return shortDigest(facts);
 }

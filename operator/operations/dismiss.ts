@@ -1,17 +1,16 @@
 import { z } from 'zod';
 import { issueName } from '../../core/names.ts';
-import { acknowledgement, issueField } from './fields.ts';
+import { issueField } from './fields.ts';
 import { findRecord } from './find-issue.ts';
 import { OperationError, operation } from './operation.ts';
 import { standingOf } from './standing.ts';
-import { sendCommand } from './steer.ts';
+import { issueCommand, sendCommand } from './steer.ts';
 
 export const dismiss = operation({
+  ...issueCommand,
   name: 'dismiss',
   summary: 'take an Issue that still needs a person after its merge out of the inbox',
-  scope: 'write',
   input: z.strictObject({ issue: issueField }),
-  output: acknowledgement.extend({ issue: z.string() }),
   positional: ['issue'],
   example: "'acme/shop#12'",
   async handle(context, { issue }, by) {

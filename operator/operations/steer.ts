@@ -14,7 +14,8 @@ import { acknowledgement, issueField, nodeField, textField } from './fields.ts';
 import { findRecord } from './find-issue.ts';
 import { type Context, OperationError, operation } from './operation.ts';
 
-const common = { scope: 'write', output: acknowledgement.extend({ issue: z.string() }) } as const;
+/** What each command for one Issue has. */
+export const issueCommand = { scope: 'write', output: acknowledgement.extend({ issue: z.string() }) } as const;
 
 /** Returns the Issue's record once Temporal has stored the order. */
 export async function send(context: Context, issue: string, order: SentCommand): Promise<IssueRecord> {
@@ -49,7 +50,7 @@ function answer(record: IssueRecord, outcome: string): { issue: string; message:
 }
 
 export const tell = operation({
-  ...common,
+  ...issueCommand,
   name: 'tell',
   summary: 'give the agent a message; it arrives mid-turn, or starts a session',
   input: z.strictObject({
@@ -73,7 +74,7 @@ export const tell = operation({
 });
 
 export const stop = operation({
-  ...common,
+  ...issueCommand,
   name: 'stop',
   summary: "stop an Issue's run and keep its work",
   input: z.strictObject({ issue: issueField, node: nodeField }),
@@ -87,7 +88,7 @@ export const stop = operation({
 });
 
 export const retry = operation({
-  ...common,
+  ...issueCommand,
   name: 'retry',
   summary: 'continue a run that is stopped or needs a person',
   input: z.strictObject({ issue: issueField }),

@@ -1,7 +1,7 @@
 import { globSync, readFileSync } from 'node:fs';
 import { matcher } from '../../adapters/git/changes.ts';
 import { actionsFor } from '../../core/issue/actions.ts';
-import { countKept } from '../../core/issue/participants.ts';
+import { keptMessagesOf } from '../../core/issue/participants.ts';
 import { newRecord } from '../../core/issue/record.ts';
 import { waitsForPerson } from '../../core/messages.ts';
 import { NEED_NAMES } from '../../core/needs.ts';
@@ -127,9 +127,9 @@ test('a message is kept until the agent has it, and one that comes twice is take
   const tell = { id: 'signal-key', name: 'tell' };
   issue.assess([tell, tell]);
   issue.assess([tell]);
-  expect(countKept(issue.record)).toBe(1);
+  expect(keptMessagesOf(issue.record).length).toBe(1);
   issue.apply('messages-delivered', { attempt, ids: [tell.id] });
-  expect(countKept(issue.record)).toBe(0);
+  expect(keptMessagesOf(issue.record).length).toBe(0);
   // A crash may lose it from the conversation, so it is still owed a finished session.
   expect(issue.work.messages.at(-1)).toMatchObject({ id: tell.id, seen: false });
 });

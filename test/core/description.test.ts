@@ -1,4 +1,4 @@
-import { shortDigest } from '../../activities/digest.ts';
+import { shortDigest } from '../../adapters/digest.ts';
 import { changeTitle, commitMessage, newBody, updatedBody, withTrailer } from '../../core/wording/description.ts';
 import { activeRecord } from './issue-fixture.ts';
 import { HEAD, OTHER, VERIFIED } from './pull-fixture.ts';

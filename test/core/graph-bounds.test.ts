@@ -1,4 +1,4 @@
-import { shortDigest } from '../../activities/digest.ts';
+import { shortDigest } from '../../adapters/digest.ts';
 import { COORDINATOR_RESULT } from '../../config/agent-result.ts';
 import { pathsToKeepTo } from '../../core/features.ts';
 import { replanProblem } from '../../core/graph/replan.ts';

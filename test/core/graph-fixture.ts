@@ -1,4 +1,4 @@
-import { shortDigest } from '../../activities/digest.ts';
+import { shortDigest } from '../../adapters/digest.ts';
 import { controlSchema } from '../../config/control-schema.ts';
 import { runnableNodes } from '../../core/graph/advance.ts';
 import { statesOf } from '../../core/graph/state.ts';

@@ -1,6 +1,6 @@
 import type { Phase } from '../../../core/messages.ts';
 import type { Receipt } from '../../../core/pull/receipt.ts';
-import { formatCount, oneLine, plural, UNITS } from '../../../core/wording/text.ts';
+import { formatCount, oneLine, plural, unitFor } from '../../../core/wording/text.ts';
 import type { IssueView, StatusPage } from '../../operations/status.ts';
 import { dollars, fieldList, headings, paint, type Style, table } from '../output.ts';
 
@@ -19,7 +19,7 @@ const COLOURS: Record<Phase, Style> = {
 function ageOf(time: string | null | undefined): string {
   if (!time) return '-';
   const ms = Math.max(0, Date.now() - Date.parse(time));
-  const [unit, size] = UNITS.find(([, size]) => ms >= size) ?? ['s', 1000];
+  const [unit, size] = unitFor(ms);
   return `${Math.floor(ms / size)}${unit}`;
 }
 

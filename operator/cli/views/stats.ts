@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { Stats } from '../../../core/stats.ts';
-import { formatCount, plural, UNITS } from '../../../core/wording/text.ts';
+import { formatCount, plural, unitFor } from '../../../core/wording/text.ts';
 import type { stats } from '../../operations/stats.ts';
 import { dollars, headings, paint, table } from '../output.ts';
 
@@ -56,6 +56,6 @@ export function describeStats({ days, total, repos, agents, models }: Report): s
 
 function duration(seconds: number | null): string {
   if (seconds === null) return '-';
-  const [unit, size] = UNITS.find(([, size]) => seconds * 1000 >= size) ?? ['s', 1000];
+  const [unit, size] = unitFor(seconds * 1000);
   return `${Number(((seconds * 1000) / size).toFixed(1))}${unit}`;
 }
