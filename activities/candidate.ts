@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { isWholeBundle, type Staging } from '../adapters/git/staging.ts';
+import { isWholeBundle } from '../adapters/git/bundle.ts';
+import type { Staging } from '../adapters/git/staging.ts';
 import type { Store } from '../adapters/store/store.ts';
 import { DamagedFile } from '../core/errors.ts';
 import type { Candidate } from '../core/issue/state.ts';

@@ -1,5 +1,6 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { Readable } from 'node:stream';
 import { pickBy } from 'es-toolkit';
 import { execa } from 'execa';
 import { exemptHosts, namedProxy } from '../../config/proxy.ts';
@@ -28,7 +29,7 @@ export function committing({ name, email }: { name: string; email: string }): Re
 
 export interface GitOptions {
   signal?: AbortSignal | undefined;
-  input?: string | undefined;
+  input?: string | Readable | undefined;
   /** For a command that talks to GitHub. It travels in the environment, which other users cannot list. */
   token?: string;
   /** Sends the token only to URLs below this one, for a command that a server can send elsewhere. */

@@ -17,6 +17,8 @@ const BRANCHES_AND_TAGS = ['+refs/heads/*:refs/heads/*', '+refs/tags/*:refs/tags
 
 export type { Remote };
 
+type ListedFile = { path: string; blob: string; size: number; isPlain: boolean };
+
 /** A host's bare copy of what is published in one repository. Unpublished work never enters it: sandboxes read it. */
 export class Mirror {
   readonly folder: string;
@@ -28,6 +30,7 @@ export class Mirror {
   readonly #submodules = new Map<string, Mirror>();
   // What is true of a commit stays true, and starting git costs more than any of these questions.
   readonly #whole = new LRUCache<string, true>({ max: COMMITS_REMEMBERED });
+  readonly #listings = new LRUCache<string, string>({ max: 10 });
   readonly #policies = new LRUCache<string, Parsed<Policy>>({ max: 10 });
 
   readonly #conventions = new LRUCache<string, Conventions>({ max: 10 });
@@ -71,14 +74,24 @@ export class Mirror {
   async readPolicy(sha: string): Promise<Parsed<Policy>> {
     const known = this.#policies.get(sha);
     if (known) return known;
-    const listing = await git(this.folder, ['ls-tree', '-l', '-z', sha, '.github/']);
-    const files = [...listing.matchAll(/(\d+) \w+ (\w+) +(\S+)\t([^\0]*)\0/g)].map(
-      ([, mode = '', blob = '', size, path = '']) => ({ path, blob, size: Number(size), isPlain: /^100/.test(mode) }),
+    const found = await readPolicyAmong(await this.#listGitHubFolder(sha), ({ blob }) =>
+      git(this.folder, ['cat-file', 'blob', blob]),
     );
-    const found = await readPolicyAmong(files, ({ blob }) => git(this.folder, ['cat-file', 'blob', blob]));
     const policy = found ?? parsePolicy('');
     this.#policies.set(sha, policy);
     return policy;
+  }
+
+  async hasWorkflows(sha: string): Promise<boolean> {
+    return (await this.#listGitHubFolder(sha)).some(({ path }) => path === '.github/workflows');
+  }
+
+  async #listGitHubFolder(sha: string): Promise<ListedFile[]> {
+    const listing = this.#listings.get(sha) ?? (await git(this.folder, ['ls-tree', '-l', '-z', sha, '.github/']));
+    this.#listings.set(sha, listing);
+    return [...listing.matchAll(/(\d+) \w+ (\w+) +(\S+)\t([^\0]*)\0/g)].map(
+      ([, mode = '', blob = '', size, path = '']) => ({ path, blob, size: Number(size), isPlain: /^100/.test(mode) }),
+    );
   }
 
   async readConventions(sha: string): Promise<Conventions> {

@@ -1,14 +1,11 @@
-import { hash } from 'node:crypto';
-import { readFile, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { sortPushRefusal } from '../../core/pull/refusals.ts';
 import { BUNDLE_REF } from '../workspaces/inside/names.mjs';
-import { committing, createBare, GitError, git, readRef } from './git.ts';
+import { unbundle } from './bundle.ts';
+import { committing, createBare, GitError, git } from './git.ts';
 import type { Mirror } from './mirror.ts';
 import { guarded, type Remote, remoteGit } from './remote.ts';
-
-const BUNDLE_HEADER = /^# v[23] git bundle\n(@.*\n)*(-[0-9a-f]{40}.*\n)*[0-9a-f]{40} refs\/control\/[\w-]+\n\n/;
-const CHECKSUM_BYTES = 20;
 
 export type PushOutcome = { pushed: true } | { movedTo: string | undefined };
 
@@ -37,10 +34,8 @@ export class Staging {
   }
 
   /** Checks every object on the way in, and returns the bundle's commit. */
-  async import(bundle: string): Promise<string> {
-    const refspec = `+${BUNDLE_REF}:${BUNDLE_REF}`;
-    await this.git(['-c', 'fetch.fsckObjects=true', 'fetch', '--quiet', '--no-tags', bundle, refspec]);
-    return readRef(this.folder, BUNDLE_REF);
+  import(bundle: string): Promise<string> {
+    return unbundle(this.folder, bundle, this.#signal);
   }
 
   treeOf(commit: string): Promise<string> {
@@ -97,7 +92,7 @@ export class Staging {
     await this.git(['bundle', 'create', '--quiet', file, BUNDLE_REF, '--not', ...known]);
   }
 
-  /** Moves the branch from `expected` (undefined: it must not exist) to `sha`, and confirms that. Throws a refusal. */
+  /** Moves the branch from `expected` (undefined: it must not exist) to `sha`. Throws a refusal. */
   async ensurePushed(
     remote: Remote,
     branch: string,
@@ -112,13 +107,15 @@ export class Staging {
       () => undefined,
       (error: unknown) => error,
     );
-    const after = await this.#remoteHead(remote, ref).catch((error: unknown) => Promise.reject(failure ?? error));
+    if (failure === undefined) return { pushed: true };
+    // The reply may be all that was lost.
+    const after = await this.#remoteHead(remote, ref).catch(() => Promise.reject(failure));
     if (after === sha) return { pushed: true };
     // A branch that was deleted holds nobody's commits, so one of Control's may be made again.
     if (isOwn && after === undefined && expected !== undefined)
       return this.ensurePushed(remote, branch, sha, undefined);
     if (after !== expected) return { movedTo: after };
-    throw failure ?? new Error(`${branch} does not show the push yet`);
+    throw failure;
   }
 
   /** Deletes the branch if it is still at `sha`. A repository that does not let it go keeps it. */
@@ -164,13 +161,4 @@ export class Staging {
       .find((line) => line.endsWith(`\t${ref}`))
       ?.split('\t')[0];
   }
-}
-
-/** After git has refused a bundle: whether the file itself is sound, so that trying again can help. */
-export async function isWholeBundle(file: string): Promise<boolean> {
-  const bytes = await readFile(file);
-  const [header] = BUNDLE_HEADER.exec(bytes.toString('latin1', 0, bytes.indexOf('\n\nPACK') + 2)) ?? [];
-  if (!header) return false;
-  const checksum = hash('sha1', bytes.subarray(header.length, -CHECKSUM_BYTES), 'buffer');
-  return checksum.equals(bytes.subarray(-CHECKSUM_BYTES));
 }
