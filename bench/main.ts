@@ -10,6 +10,7 @@ import { real, small } from './measures/real.ts';
 import { idle, requests, slowRequests } from './measures/requests.ts';
 import { resume } from './measures/resume.ts';
 import { status } from './measures/status.ts';
+import { temporalActions } from './measures/temporal-actions.ts';
 import { largeWake, wake } from './measures/wake.ts';
 import { webhooks } from './measures/webhooks.ts';
 
@@ -21,6 +22,7 @@ const MEASURES = {
   requests,
   slow: slowRequests,
   idle,
+  actions: temporalActions,
   resume,
   webhooks,
   growth,

@@ -18,7 +18,7 @@ export interface TestbedOptions {
   repos?: string[];
   files?: Record<string, string>;
   /** What differs from the default settings. */
-  config?: object;
+  config?: { temporal?: { address: string }; [section: string]: unknown };
   script?: Script;
   observe?(observation: Observation): void;
 }
@@ -73,12 +73,13 @@ async function openTestbed(options: TestbedOptions, cleanup: AsyncDisposableStac
     data_dir: join(dir, 'data'),
   };
   await writeFile(configFile, stringify(toMerged(settings, config)));
+  const { address = `${LOOPBACK}:${port}` } = config.temporal ?? {};
 
   const start = (): ControlProcess => new ControlProcess({ role: 'start', configFile, env: SECRETS });
   let control = start();
   cleanup.defer(async () => void (await control.stop()));
   await control.ready;
-  const temporal = await connectTemporal({ address: `${LOOPBACK}:${port}`, namespace: 'default' });
+  const temporal = await connectTemporal({ address, namespace: 'default' });
   cleanup.defer(() => temporal.connection.close());
 
   const webhook = { url: `http://${LOOPBACK}:${webhooksPort}/webhooks/github`, secret: SECRETS.GITHUB_WEBHOOK_SECRET };

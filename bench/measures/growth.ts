@@ -27,12 +27,12 @@ function timeIntake(count: number): Promise<{ msEach: number; rssMb: number; una
 }
 
 export async function growth(): Promise<Figures> {
-  const few = await timeIntake(100);
-  const many = await timeIntake(1000);
+  const few = await timeIntake(1000);
+  const many = await timeIntake(10_000);
   return {
     growthRatio: many.msEach / few.msEach,
-    intakeMsAt100: few.msEach,
-    intakeMsAt1000: many.msEach,
+    intakeMsAt1000: few.msEach,
+    intakeMsAt10000: many.msEach,
     intakeQueriesTimedOut: many.unanswered,
     rssMb: many.rssMb,
   };

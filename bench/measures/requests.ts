@@ -1,5 +1,5 @@
-import { range } from 'es-toolkit';
-import { DISCOVERY_ID } from '../../core/names.ts';
+import { range, sumBy } from 'es-toolkit';
+import { POLLING_ID } from '../../core/names.ts';
 import { countedRequests, label, openIssues, passChecks, reaches, until, workflowOf, written } from '../actions.ts';
 import type { Figures } from '../figures.ts';
 import { CONTROL, filesWith } from '../fixtures.ts';
@@ -8,19 +8,24 @@ import { type Testbed, withTestbed } from '../testbed.ts';
 const IDLE_POLLS = 5;
 const SLOW_SECONDS = 10;
 
-/** Returns when as many more polls of the Schedule have ended. */
+/** Returns when as many more polls have ended. */
 async function polls({ temporal }: Testbed, count: number): Promise<void> {
-  const schedule = temporal.schedule.getHandle(DISCOVERY_ID);
-  const wanted = (await schedule.describe()).info.numActionsTaken + count;
-  const last = await until(
-    'the polls',
-    async () => {
-      const { numActionsTaken, recentActions } = (await schedule.describe()).info;
-      return numActionsTaken >= wanted ? recentActions.at(-1) : undefined;
-    },
-    500,
-  );
-  await temporal.workflow.getHandle(last.action.workflow.workflowId).result();
+  async function ended(): Promise<number> {
+    const { events } = await temporal.workflow.getHandle(POLLING_ID).fetchHistory();
+    return events?.filter((event) => event.activityTaskCompletedEventAttributes).length ?? 0;
+  }
+  const wanted = (await ended()) + count;
+  await until('the polls', async () => (await ended()) >= wanted, 500);
+}
+
+/** In the Issue's workflow, and in those of its sessions. */
+async function countEvents(bed: Testbed, number: number): Promise<number> {
+  const query = `WorkflowId STARTS_WITH '${workflowOf(bed, number)}'`;
+  const workflows = await until('the end of its workflows', async () => {
+    const all = await Array.fromAsync(bed.temporal.workflow.list({ query }));
+    return all.every(({ closeTime }) => closeTime) ? all : undefined;
+  });
+  return sumBy(workflows, ({ historyLength }) => historyLength);
 }
 
 /** The first Issue of a new process, so nothing is cached but what the poll at start-up read. */
@@ -47,7 +52,8 @@ function countRequests(waitSeconds: number): Promise<Figures> {
     return {
       requestsPerIssue: toMerge.length,
       contentRequestsPerIssue: contentWrites.length,
-      requestsAfterMerge: all.length - toMerge.length,
+      requestsToDone: all.length,
+      eventsPerIssue: await countEvents(bed, number),
     };
   });
 }
