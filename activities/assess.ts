@@ -4,27 +4,25 @@ import { readRepository } from '../adapters/github/repository.ts';
 import { saveMessage } from '../adapters/store/messages.ts';
 import { parseCommand } from '../core/commands.ts';
 import { decide } from '../core/decide.ts';
-import { evidenceOf } from '../core/evidence/rules.ts';
 import { commentId } from '../core/issue/acknowledgements.ts';
 import { newApproval, taskId } from '../core/issue/approve.ts';
 import { leftOutOf } from '../core/issue/conversation.ts';
 import { basisOf } from '../core/issue/intake.ts';
-import { hasStarted, keptMessagesOf } from '../core/issue/participants.ts';
-import { approvalOf, type IssueRecord } from '../core/issue/record.ts';
-import { costOf, tokensSpent } from '../core/issue/spend.ts';
+import { hasStarted } from '../core/issue/participants.ts';
+import type { IssueRecord } from '../core/issue/record.ts';
 import { unreadBy } from '../core/issue/without-run.ts';
-import type { Command, IssueStatus, Status } from '../core/messages.ts';
-import { type IssueRef, issueId, issueName, issueOfBranch } from '../core/names.ts';
-import { receiptOf } from '../core/pull/after-merge.ts';
-import type { Gone, Snapshot } from '../core/snapshot.ts';
+import type { Command } from '../core/messages.ts';
+import { type IssueRef, issueOfBranch } from '../core/names.ts';
+import type { Snapshot } from '../core/snapshot.ts';
 import { type Assessment, timingOf } from '../core/step.ts';
 import { acknowledgeAll } from './acknowledge.ts';
 import { announceIssue, type NotifyPorts } from './announce.ts';
 import { gatherContext } from './context.ts';
-import { featureDetails, featureStatus } from './features.ts';
+import { featureDetails } from './features.ts';
+import { issueStatus } from './issue-status.ts';
 import type { Job } from './job.ts';
 import { journalDecision } from './journal-decision.ts';
-import { type Ports, withFormerAgents } from './ports.ts';
+import { type Ports, wake, withFormerAgents } from './ports.ts';
 import { priceOldAttempts } from './prices.ts';
 import { updateWatch } from './pull/watch.ts';
 import { type ReadPorts, readGitHub, unlessAccessLost } from './read-github.ts';
@@ -37,17 +35,19 @@ export interface AssessInput {
   orders: Command[];
   /** A step is running, so the reading must not wait for the quota. */
   busy: boolean;
+  /** Nothing woke the workflow: its wait is over. */
+  isTimer?: boolean;
 }
 
 /** Reads GitHub, brings the record up to date, and names the next step. */
 export async function assess(ports: AssessPorts, job: Job, input: AssessInput): Promise<Assessment> {
-  const { issue, workflow, orders: commands, busy } = input;
+  const { issue, workflow, orders: commands, busy, isTimer } = input;
   const { config, records } = busy ? withFormerAgents(ports) : ports;
   const before = await records.load(issue);
   const listedName = await findListedName(ports, job, before);
   const snapshot = listedName
     ? await unlessAccessLost(ports, ports.github(before.repo, job), listedName, () =>
-        readGitHub(ports, job, before, !busy && !hasStarted(before)),
+        readGitHub(ports, job, before, { canWait: !busy && !hasStarted(before), isTimer }),
       )
     : { gone: `${before.repo} is not among the operator's repos.` };
   if (!('gone' in snapshot)) {
@@ -63,13 +63,20 @@ export async function assess(ports: AssessPorts, job: Job, input: AssessInput): 
   const { record, stale } = await records.apply(issue, { type: 'observed', ...reading }, job);
   if (stale) throw new Error('A newer reading or approval of the Issue came between.');
   const hasRun = record.run.state !== 'unapproved';
-  await updateWatch(ports, record, snapshot);
+  const isWatchNew = await updateWatch(ports, record, snapshot);
   const { step, ...decided } = decide(snapshot, record, config, Date.now());
+  // An event that came between the reading and the new watch woke nobody. After a step, its end brings a new reading.
+  if (isWatchNew && step.name === 'wait') await wake(ports, record, 'watched commits changed');
   // A failure must not hold up a step, whose end brings another try.
   const isIdle = step.name === 'wait' || step.name === 'end';
   if (!('gone' in snapshot))
     await acknowledgeAll(ports, job, record).catch((error: unknown) => isIdle && Promise.reject(error));
-  const status = describe(ports, record, snapshot, decided);
+  const status = issueStatus(
+    ports,
+    record,
+    'gone' in snapshot ? { title: record.work.title, url: '' } : snapshot,
+    decided,
+  );
   const since = await journalDecision(ports, { before, record, snapshot, step, status, workflow, commands });
   // The Issue can no longer be commented on, but receivers must still be told that it stopped.
   if ('gone' in snapshot && hasRun) await announceIssue(ports, job, record, status);
@@ -113,32 +120,4 @@ async function saveTexts(
   }
   for (const feedback of snapshot.about?.feedback ?? []) await save(feedback.id, feedback.text);
   for (const command of commands) if (command.text) await save(command.id, command.text);
-}
-
-function describe(ports: AssessPorts, record: IssueRecord, snapshot: Snapshot | Gone, decided: Status): IssueStatus {
-  const { redactor } = ports;
-  const { verdict } = record.work.delivery;
-  const { title, url } = 'gone' in snapshot ? { title: record.work.title, url: '' } : snapshot;
-  return {
-    issue: issueName(record),
-    title: redactor.line(title, 256),
-    url,
-    phase: decided.phase,
-    reason: redactor.line(decided.reason, 1000),
-    need: decided.need,
-    workflowId: issueId(record),
-    agent: record.run.agent ?? null,
-    pullRequest: record.work.delivery.pull?.url ?? null,
-    headSha: record.work.delivery.head?.sha ?? null,
-    tokens: tokensSpent(record),
-    sessions: record.spend.length,
-    cost: costOf(record),
-    approvedAt: approvalOf(record)?.at ?? null,
-    profile: record.run.profile,
-    ...featureStatus(record),
-    evidence: verdict && evidenceOf(record, verdict),
-    receipt: receiptOf(record),
-    keptMessages: keptMessagesOf(record).length || undefined,
-    note: record.work.note,
-  };
 }

@@ -7,9 +7,10 @@ import { createEnqueue } from './enqueue.ts';
 import { effectAfterMerge } from './graph/effect.ts';
 import { fanIn } from './graph/fan-in.ts';
 import { openNodes, plan } from './graph/plan.ts';
-import { activity, type Job } from './job.ts';
+import { heartbeatNow } from './heartbeat.ts';
+import { activity, type Job, type Tracking } from './job.ts';
 import { postAnswer, postPlan } from './plan/post.ts';
-import { listRepos, poll, pollUnlisted } from './poll.ts';
+import { listRepos, poll, pollAll, pollUnlisted } from './poll.ts';
 import type { WorkerPorts } from './ports.ts';
 import { publish } from './publish.ts';
 import { answer } from './pull/comments.ts';
@@ -22,7 +23,6 @@ import { findEnded, readPauses, requestResync, writePauses } from './queue.ts';
 import { report } from './report.ts';
 import type { Preflight } from './session/preflight.ts';
 import { runSession } from './session/run-session.ts';
-import type { Slots } from './slots.ts';
 import { verify } from './verify.ts';
 
 export type AllPorts = WorkerPorts & { preflight: Preflight };
@@ -62,7 +62,8 @@ export const SHORT_STEPS = {
   writePauses: step(writePauses, ['store']),
   announcePauses: step(announcePauses, ['config', 'store', 'temporal']),
   listRepos: step(listRepos, ['config']),
-  sweep: step(poll, ['config', 'records', 'store', 'served', 'github', 'temporal', 'host', 'redactor', 'log']),
+  sweep: step(poll, [...BASE, 'records', 'temporal', 'host', 'log']),
+  pollAll: step(pollAll, [...BASE, 'records', 'temporal', 'host', 'log']),
   sweepUnlisted: step(pollUnlisted, ['config', 'records', 'served', 'temporal']),
 };
 
@@ -79,6 +80,7 @@ export const VERIFY_STEPS = {
 export const HOST_STEPS = {
   runSession: step(runSession, [...BASE, ...CHECKS, ...AGENT, 'records', 'mirrors', 'temporal', 'log']),
   fanIn: step(fanIn, [...BASE, ...CHECKS, 'records', 'mirrors', 'log']),
+  heartbeatNow: step(heartbeatNow, ['attempts']),
 };
 
 type Steps = Record<string, (ports: AllPorts) => (job: Job, input: never) => Promise<unknown>>;
@@ -93,10 +95,10 @@ export type HostActivities = Activities<typeof HOST_STEPS>;
 export function createActivities<Table extends Steps>(
   table: Table,
   current: () => AllPorts,
-  slots?: Slots,
+  tracking: Tracking,
 ): Activities<Table> {
   return mapValues(table, (withPorts) => (input: never) => {
     const ports = current();
-    return activity(ports, withPorts(ports), slots)(input);
+    return activity(ports, withPorts(ports), tracking)(input);
   }) as Activities<Table>;
 }

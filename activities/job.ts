@@ -1,10 +1,12 @@
 import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activity';
 import { hasStatus, REFUSED_STATUSES } from '../adapters/github/errors.ts';
 import type { Guard } from '../adapters/outages/remote-call.ts';
+import type { HostAttempts } from '../adapters/temporal/host-attempts.ts';
 import { withDeadline } from '../adapters/temporal/signals.ts';
 import { DamagedFile, messageOf, RateLimitError, RepoOutageError } from '../core/errors.ts';
 import { PERMANENT, RATE_LIMITED } from '../core/messages.ts';
 import type { StepEnd } from '../core/step.ts';
+import { Heartbeat } from './heartbeat.ts';
 import type { Ports } from './ports.ts';
 import type { Slot, Slots } from './slots.ts';
 
@@ -20,29 +22,25 @@ export interface Job {
   guard: Guard;
 }
 
+/** What keeps track of the activities of one task queue. */
+export interface Tracking {
+  slots?: Slots;
+  attempts?: HostAttempts;
+}
+
 /** Wraps a step as an activity that heartbeats, and whose errors are short, typed and free of secrets. */
 export function activity<Input, Result>(
   ports: JobPorts,
   step: (job: Job, input: Input) => Promise<Result>,
-  slots?: Slots,
+  { slots, attempts }: Tracking,
 ): (input: Input) => Promise<Result> {
   return async (input) => {
     const context = Context.current();
     const timeout = context.info.heartbeatTimeoutMs || ports.config.recovery.heartbeat_timeout;
-    const lapsed = new AbortController();
-    const signal = AbortSignal.any([context.cancellationSignal, lapsed.signal]);
-    let beatAt = Date.now();
-    // A worker that was frozen for this long learns from Temporal too late that it was replaced.
-    const noticeLapse = (): void => {
-      if (Date.now() - beatAt > timeout) lapsed.abort(new Error('The worker was held up past its heartbeat timeout.'));
-    };
-    const beating = setInterval(() => {
-      noticeLapse();
-      beatAt = Date.now();
-      context.heartbeat();
-    }, heartbeatInterval(timeout));
+    const heartbeat = new Heartbeat(context, timeout);
+    const signal = AbortSignal.any([context.cancellationSignal, heartbeat.lapsed]);
     const assertCurrent = (): void => {
-      noticeLapse();
+      heartbeat.noticeLapse();
       signal.throwIfAborted();
     };
 
@@ -51,7 +49,8 @@ export function activity<Input, Result>(
 
     try {
       await confirmIfLate(ports, context, timeout);
-      const result = await step({ signal, assertCurrent, guard }, input);
+      const run = (): Promise<Result> => step({ signal, assertCurrent, guard }, input);
+      const result = await (attempts?.track(context.info.taskToken, heartbeat, run) ?? run());
       const summary = (result as Partial<StepEnd> | undefined)?.summary;
       return summary ? { ...result, summary: ports.redactor.line(summary, 300) } : result;
     } catch (error) {
@@ -67,7 +66,7 @@ export function activity<Input, Result>(
       if (hasStatus(error, ...REFUSED_STATUSES)) throw ApplicationFailure.nonRetryable(message, PERMANENT);
       throw ApplicationFailure.retryable(message);
     } finally {
-      clearInterval(beating);
+      heartbeat.stop();
       slot?.end();
     }
   };
@@ -87,10 +86,6 @@ async function confirmIfLate({ temporal }: Ports<'temporal'>, { info }: Context,
   if (Date.now() - info.currentAttemptScheduledTimestampMs < timeoutMs / 2) return;
   const { namespace, taskToken } = info;
   await withDeadline(temporal, () => temporal.workflowService.recordActivityTaskHeartbeat({ namespace, taskToken }));
-}
-
-export function heartbeatInterval(timeoutMs: number): number {
-  return Math.min(1000, timeoutMs / 4);
 }
 
 async function noteDamage({ records }: Ports<'records'>, { issue, key }: DamagedFile): Promise<void> {

@@ -21,9 +21,18 @@ export interface Origin {
   remote: Remote;
 }
 
-export async function openOrigin({ github }: Ports<'github'>, job: Job, record: IssueRecord): Promise<Origin> {
+/** With `recent`, a step on an existing pull request does not ask again what its assessment has just been told. */
+export async function openOrigin(
+  { github }: Ports<'github'>,
+  job: Job,
+  record: IssueRecord,
+  age: 'fresh' | 'recent' = 'fresh',
+): Promise<Origin> {
   const known = github(record.repo, job);
-  const repo = await readRepository(known);
+  const repo = await readRepository(
+    known,
+    ({ id }) => age === 'recent' && id === record.repoId && record.work.delivery.pull !== undefined,
+  );
   if (repo.id !== record.repoId) throw new Error(`${record.repo} is another repository now.`);
   const api = known.at(repo.name);
   return { api, repo, remote: remoteOf(api, repo, job) };
@@ -84,7 +93,7 @@ export async function fetchBase(
   record: IssueRecord,
   mirror: Mirror,
 ): Promise<Base | { blocker: Blocker }> {
-  const { api, repo, remote } = await openOrigin(ports, job, record);
+  const { api, repo, remote } = await openOrigin(ports, job, record, 'recent');
   const branch = baseOf(record.work, repo.defaultBranch);
   const head = await mirror.fetchBranch(remote, branch);
   if (!head) return { blocker: { kind: 'unsupported', reason: `The base branch, ${branch}, has no commit.` } };

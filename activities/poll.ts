@@ -6,7 +6,9 @@ import { listChangedPulls } from '../adapters/github/pulls.ts';
 import { readLastPoll } from '../adapters/store/polls.ts';
 import { clearRefusal, readRefusals } from '../adapters/store/repo-outages.ts';
 import { readWatches } from '../adapters/store/watched-pulls.ts';
+import { isDiscoveryPaused } from '../adapters/temporal/discovery-schedule.ts';
 import { queueSettingsOf, runningWorkflows, signalScheduler } from '../adapters/temporal/signals.ts';
+import { messageOf, RateLimitError } from '../core/errors.ts';
 import { isActive } from '../core/issue/record.ts';
 import { type IssueRef, issueOfBranch, parseIssueId } from '../core/names.ts';
 import { differences, fingerprint, type PollMemory } from '../core/poll.ts';
@@ -24,6 +26,20 @@ const WAKE_UPS_AT_ONCE = 10;
 
 export async function listRepos({ config }: Ports<'config'>): Promise<string[]> {
   return config.repos;
+}
+
+/** One regular poll, unless the operator has paused the Schedule. Returns what `poll` says of each repository. */
+export async function pollAll(ports: PollPorts, job: Job): Promise<Record<string, number | string>> {
+  const { config, temporal, redactor, log } = ports;
+  if (await isDiscoveryPaused(temporal)) return {};
+  const explain = (error: unknown): string => {
+    const message = redactor.line(messageOf(error));
+    if (!(error instanceof RateLimitError || job.signal.aborted)) log.warn({ step: 'poll' }, message);
+    return message;
+  };
+  const polls = config.repos.map(async (repo) => [repo, await poll(ports, job, repo).catch(explain)] as const);
+  const [woken] = await Promise.all([Promise.all(polls), pollUnlisted(ports, job).catch(explain)]);
+  return Object.fromEntries(woken);
 }
 
 /** Wakes every Issue of a repository that has changed since the last poll. Returns their count, or why it could not. */

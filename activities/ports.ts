@@ -12,6 +12,7 @@ import type { HostFolder } from '../adapters/store/host-folder.ts';
 import { Records } from '../adapters/store/records.ts';
 import type { ServedRepos } from '../adapters/store/served-repos.ts';
 import type { Store } from '../adapters/store/store.ts';
+import type { HostAttempts } from '../adapters/temporal/host-attempts.ts';
 import { wakeIssue } from '../adapters/temporal/signals.ts';
 import type { InstallCache } from '../adapters/workspaces/install-cache.ts';
 import type { Config } from '../config/control-schema.ts';
@@ -39,6 +40,7 @@ export interface WorkerPorts {
   records: Records;
   served: ServedRepos;
   host: HostFolder;
+  attempts: HostAttempts;
   mirrors: Mirrors;
   installs: InstallCache;
   markdown: MarkdownFilter;

@@ -2,6 +2,7 @@ import { WorkflowNotFoundError } from '@temporalio/client';
 import { chunk } from 'es-toolkit';
 import { documents } from '../adapters/store/document-kinds.ts';
 import { readDocument, updateDocument } from '../adapters/store/documents.ts';
+import { currentRun } from '../adapters/temporal/signals.ts';
 import { parseIssueId } from '../core/names.ts';
 import type { OperatorPauses } from '../core/queue/state.ts';
 import { resyncSignal } from '../workflows/messages.ts';
@@ -15,9 +16,7 @@ const RESYNC_PAGE = 100;
 export async function findEnded({ temporal }: Ports<'temporal'>, _job: Job, workflowIds: string[]): Promise<string[]> {
   const ended: string[] = [];
   await forEach(workflowIds, async (id) => {
-    const description = await unlessEnded(temporal.workflow.getHandle(id).describe());
-    const status = description?.status.name;
-    if (status !== 'RUNNING' && status !== 'CONTINUED_AS_NEW') ended.push(id);
+    if (!(await currentRun(temporal, id))) ended.push(id);
   });
   return ended;
 }

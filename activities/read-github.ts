@@ -28,7 +28,7 @@ export async function readGitHub(
   ports: ReadPorts,
   job: Job,
   record: IssueRecord,
-  canWait = false,
+  { canWait = false, isTimer = false } = {},
 ): Promise<Snapshot | Gone> {
   const { config, github, mirrors, redactor } = ports;
   const api = github(record.repo, { ...job, canWait });
@@ -42,6 +42,11 @@ export async function readGitHub(
       return record.adopted ? { ...policy.value, merge: 'manual' } : policy.value;
     });
 
+  const hasWorkflows = (repo: Repository, sha: string): Promise<boolean> =>
+    mirrors.using(repo.id, async (mirror) => {
+      await mirror.ensureCommit(remoteOf(api, repo, job), sha);
+      return mirror.hasWorkflows(sha);
+    });
   const lineageOf = (repo: Repository, work: Work, pull: PullState, tip: string): Promise<PullFacts['lineage']> =>
     mirrors.using(repo.id, async (mirror) => {
       const { base, headSha } = pull;
@@ -81,7 +86,9 @@ export async function readGitHub(
   const snapshot = await readSnapshot(api, record, {
     labels: config.labels,
     trustedBots: config.github.trusted_bots,
+    isTimer,
     policyAt,
+    hasWorkflows,
     lineageOf,
     policyProfile,
     chooseBase: chooseAllowedBase,

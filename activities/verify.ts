@@ -56,7 +56,7 @@ async function evaluate(ctx: OnBase<VerifyPorts>, candidate: Candidate): Promise
   if (await needsReplay(ctx, base.head, candidate)) return { type: 'base-rewritten', sha };
 
   await stageCandidate(ctx, candidate);
-  const fork = await forkPointIfAny(staging, base.head, sha);
+  const fork = candidate.parents.includes(base.head) ? base.head : await forkPointIfAny(staging, base.head, sha);
   await keepDiff(ctx, fork ?? base.head, sha).catch((error: unknown) => ports.log.warn(messageOf(error)));
   const purpose = { kind: 'verification', sha, session: candidate.session } as const;
   const allowedPaths = record.work.allowedPaths.map(({ path }) => path);

@@ -17,7 +17,7 @@ import * as merging from './pull/merge-rules.ts';
 import type { Published, Review } from './pull/review.ts';
 import { type Facts, firstDecision, type Rule } from './rule.ts';
 import type { Settings } from './settings.ts';
-import type { Gone, Snapshot } from './snapshot.ts';
+import { type Gone, NOTHING_READ, type Snapshot } from './snapshot.ts';
 import type { Decision } from './step.ts';
 
 export function decide(snapshot: Snapshot | Gone, record: IssueRecord, settings: Settings, now: number): Decision {
@@ -29,6 +29,13 @@ export function decide(snapshot: Snapshot | Gone, record: IssueRecord, settings:
   }
   const facts = { ...given, record };
   return withFeatures(firstDecision(MAKE_THE_CHANGE, facts) ?? pull.withPublishedHead(facts, followPull), facts);
+}
+
+/** The decision to verify, if that is due. It changes nothing on GitHub, which is read again before a push. */
+export function decideWithoutGitHub(record: IssueRecord, settings: Settings, now: number): Decision | undefined {
+  if (!isActive(record)) return undefined;
+  const decision = decide(NOTHING_READ, record, settings, now);
+  return decision.step.name === 'verify' ? decision : undefined;
 }
 
 /** 1. A trusted label has started a run (`issue/approve.ts`). These rules take it to a pull request, and repair that. */

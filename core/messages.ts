@@ -99,3 +99,5 @@ export type SentCommand = Omit<Command, 'id'> & { key?: string | undefined };
 export const RATE_LIMITED = 'RateLimited';
 /** The type of a failure that trying again cannot mend. */
 export const PERMANENT = 'Permanent';
+/** The type of the failure with which a worker ends the attempts of its killed predecessor. */
+export const RESTARTED = 'Restarted';

@@ -15,6 +15,7 @@ export const TASK_QUEUE = 'control';
 export const VERIFY_QUEUE = 'control-verify';
 export const SCHEDULER_ID = 'scheduler';
 export const DISCOVERY_ID = 'discovery';
+export const POLLING_ID = 'polling';
 
 export function hostQueue(host: string): string {
   return `control-host-${host}`;

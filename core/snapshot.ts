@@ -37,6 +37,11 @@ export interface Snapshot {
   dependencies?: Dependencies;
 }
 
+export const NOTHING_READ: Snapshot = {
+  ...{ repo: '', defaultBranch: '', title: '', url: '', open: true },
+  ...{ labels: [], labelings: [], labelUnexplained: false, comments: [] },
+};
+
 /** The name is undefined for the default branch. */
 export type BaseChoice = OneOf<{ name: string | undefined } | { refused: string }>;
 

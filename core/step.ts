@@ -80,11 +80,22 @@ export interface StepEnd {
 export const NOT_NEEDED: StepEnd = { ended: 'not-needed', summary: 'The Issue has moved on.' };
 export const MERGE_LOCK_HELD: StepEnd = { ended: 'merge-lock-held', summary: 'Another Issue is being merged.' };
 
+/** How often a running session's spend is brought up to date in its status. */
+export const SHOW_SPEND_EVERY_MS = 2 * 60_000;
+
 export interface Timing {
   heartbeatTimeout: number;
   hostTimeout: number;
   backoff: number;
   poll: number;
+}
+
+/** A session waits for its host either way, so little is gained by noticing early that the host is silent. */
+export function sessionHeartbeatTimeout({
+  heartbeatTimeout,
+  hostTimeout,
+}: Pick<Timing, 'heartbeatTimeout' | 'hostTimeout'>): number {
+  return Math.max(heartbeatTimeout, hostTimeout / 2);
 }
 
 export function timingOf({ recovery, discovery }: { recovery: Recovery; discovery: { every: number } }): Timing {
@@ -117,6 +128,9 @@ export interface Assessment {
   revision: string;
 }
 
+/** The part of an assessment that a step can sometimes make itself. */
+export type NextStep = Pick<Assessment, 'step' | 'status'>;
+
 export interface SessionInput {
   issue: IssueRef;
   repoNames: string[];
@@ -142,7 +156,7 @@ export interface AttemptInput {
 
 export type AttemptOutcome =
   /** The record says how it ended, or that it is no longer wanted. */
-  | ({ outcome: 'over' } & StepEnd)
+  | ({ outcome: 'over'; next?: NextStep | undefined } & StepEnd)
   | { outcome: 'interrupted' }
   /** `host` has the workspace, which need not be the one that was tried. */
   | { outcome: 'paused'; outage: Outage; host: string | undefined };

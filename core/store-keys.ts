@@ -21,6 +21,7 @@ export const keys = {
   watched: (repoId: number): string => `watched/${repoId}`,
   mergeLock: (repoId: number, branchDigest: string): string => `merge-turns/${repoId}-${branchDigest}`,
   pauses: 'pauses',
+  hosts: 'hosts',
   reloads: 'reloads',
   repoOutages: 'repo-outages',
   repoRefusals: 'repo-refusals',

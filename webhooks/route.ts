@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { mayBeCommand } from '../core/commands.ts';
 import { type IssueRef, issueOfBranch, isTrigger, sameName } from '../core/names.ts';
 import type { Labels } from '../core/settings.ts';
-import { hasMarker } from '../core/wording/markers.ts';
+import { hasMarker, isEcho } from '../core/wording/markers.ts';
 
 const label = z.object({ name: z.string() });
 const repository = z.object({ id: z.int().positive(), full_name: z.string() });
@@ -26,6 +26,7 @@ const payloadSchema = z.object({
     .object({
       number: z.int().positive(),
       labels: z.array(label).default([]),
+      body: z.string().nullish(),
       head: z.object({ ref: z.string(), repo: z.object({ id: z.number() }).nullish() }),
     })
     .optional(),
@@ -82,7 +83,7 @@ const ROUTERS: Record<string, Router> = {
     return { issue: number, ...(issue?.pull_request ? { subject: { pull: issue.number } } : {}) };
   },
   issue_dependencies: (payload, labels) => ({ issue: labelledIssue(payload, labels) }),
-  pull_request: aboutPull,
+  pull_request: (payload, labels) => (isOwnOpening(payload) ? {} : aboutPull(payload, labels)),
   pull_request_review: aboutPull,
   pull_request_review_comment: aboutPull,
   pull_request_review_thread: aboutPull,
@@ -104,6 +105,11 @@ export function route(event: string, body: unknown, labels: Labels): WakeUp {
     cause: payload.action ? `${cause}.${payload.action}` : cause,
     ...(repo && { repo: { repoId: repo.id, repo: repo.full_name }, ...router(payload, labels) }),
   };
+}
+
+/** The step that opened it reads it back, and its end brings an assessment. */
+function isOwnOpening(payload: Payload): boolean {
+  return payload.action === 'opened' && issueOfPull(payload) !== undefined && isEcho(payload.pull_request?.body ?? '');
 }
 
 function issueOfPull({ pull_request: pull, repository }: Payload): number | undefined {

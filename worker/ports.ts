@@ -7,6 +7,7 @@ import { MarkdownFilter } from '../adapters/markdown/markdown-filter.ts';
 import { Circuits } from '../adapters/outages/circuits.ts';
 import { callProvider } from '../adapters/providers/call.ts';
 import { HostFolder } from '../adapters/store/host-folder.ts';
+import { HostAttempts } from '../adapters/temporal/host-attempts.ts';
 import { InstallCache } from '../adapters/workspaces/install-cache.ts';
 import type { Environment } from '../config/secrets.ts';
 
@@ -35,6 +36,7 @@ export async function openPorts(
     newestConfig: () => config,
     formerAgents: {},
     host,
+    attempts: new HostAttempts(host.attempts),
     mirrors: new Mirrors(host),
     installs: parts.adopt(new InstallCache(host, config.host.install_cache_mb), (cache) => cache.close()),
     markdown: parts.adopt(new MarkdownFilter(), (filter) => filter.close()),

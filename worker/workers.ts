@@ -10,8 +10,8 @@ import { clamp } from 'es-toolkit';
 import type { Logger } from 'pino';
 import { cleanUp } from '../activities/cleanup.ts';
 import { receiverActivities } from '../activities/deliver.ts';
+import { shortestHeartbeatInterval } from '../activities/heartbeat.ts';
 import { type AllPorts, createActivities, HOST_STEPS, SHORT_STEPS, VERIFY_STEPS } from '../activities/index.ts';
-import { heartbeatInterval } from '../activities/job.ts';
 import { watchOutages } from '../activities/outage-watch.ts';
 import { repeat } from '../activities/repeat.ts';
 import { Slots } from '../activities/slots.ts';
@@ -53,7 +53,7 @@ export async function startWorkers(
   waitFor: WaitForServer,
 ): Promise<Workers> {
   const ports = current();
-  const { host, log } = ports;
+  const { host, attempts, log } = ports;
   const { recovery } = ports.config;
   const capacity = capacityOf(ports.config);
   Runtime.install({
@@ -61,7 +61,11 @@ export async function startWorkers(
     shutdownSignals: [],
     telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' }, forward: {} } },
   });
-  const [connection, bundle] = await Promise.all([waitFor('Temporal', () => connectWorker(target)), workflowBundle()]);
+  const [connection, bundle] = await Promise.all([
+    waitFor('Temporal', () => connectWorker(target)),
+    workflowBundle(),
+    attempts.failLeftOver(ports.temporal),
+  ]);
 
   const create = (options: WorkerOptions): Promise<Worker> =>
     Worker.create({
@@ -69,7 +73,7 @@ export async function startWorkers(
       namespace: target.namespace,
       identity: `${host.name}:${process.pid}`,
       // A cancel arrives with the reply to a heartbeat.
-      maxHeartbeatThrottleInterval: heartbeatInterval(recovery.heartbeat_timeout),
+      maxHeartbeatThrottleInterval: shortestHeartbeatInterval(recovery.heartbeat_timeout),
       ...options,
     });
   const shortSlots = new Slots(SHORT_STEPS_AT_ONCE, LEND_SLOT_AFTER_MS.short);
@@ -79,7 +83,7 @@ export async function startWorkers(
     create({
       taskQueue: TASK_QUEUE,
       workflowBundle: bundle,
-      activities: createActivities(SHORT_STEPS, current, shortSlots),
+      activities: createActivities(SHORT_STEPS, current, { slots: shortSlots }),
       maxCachedWorkflows: 200,
       // A scheduler that cannot be replayed would hold up every Issue for good. One that fails is rebuilt.
       workflowFailureErrorTypes: { '*': [], scheduler: ['NondeterminismError'] },
@@ -90,12 +94,12 @@ export async function startWorkers(
     }),
     create({
       taskQueue: VERIFY_QUEUE,
-      activities: createActivities(VERIFY_STEPS, current, verifySlots),
+      activities: createActivities(VERIFY_STEPS, current, { slots: verifySlots }),
       tuner: tunerWith(verifySlots),
     }),
     create({
       taskQueue: hostQueue(host.name),
-      activities: createActivities(HOST_STEPS, current),
+      activities: createActivities(HOST_STEPS, current, { attempts }),
       tuner: tunerWith(hostSlots),
     }),
     ...Object.entries(receivers).map(([name, receiver]) =>

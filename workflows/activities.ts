@@ -1,7 +1,7 @@
 import { type ActivityOptions, proxyActivities } from '@temporalio/workflow';
 import type { HostActivities, ShortActivities, VerifyActivities } from '../activities/index.ts';
 import { hostQueue, VERIFY_QUEUE } from '../core/names.ts';
-import type { Timing } from '../core/step.ts';
+import { sessionHeartbeatTimeout, type Timing } from '../core/step.ts';
 
 type Timeouts = Pick<Timing, 'heartbeatTimeout' | 'backoff'>;
 
@@ -44,6 +44,7 @@ export function onHost(host: string, timing: Timing, what: string): HostActiviti
   return proxyActivities<HostActivities>({
     ...options(timing, `${what} on ${host}`),
     taskQueue: hostQueue(host),
+    heartbeatTimeout: sessionHeartbeatTimeout(timing),
     startToCloseTimeout: '60d',
     scheduleToStartTimeout: timing.hostTimeout,
   });

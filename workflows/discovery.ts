@@ -5,9 +5,9 @@ import { faultOf } from './failures.ts';
 
 const LATE_AFTER_MS = 10_000;
 
-/** Polls every repository once. The result says, for each, how many Issues it woke or why it could not. */
+/** Polls every repository once, when the Schedule is triggered. The result says, for each, how many Issues it woke or why it could not. */
 export async function discovery(timing: Timing): Promise<Record<string, number | string>> {
-  // Polls pile up while no worker runs, and the newest does the work of all.
+  // Triggers pile up while no worker runs, and the poll of a worker that starts does the work of all.
   if (Date.now() - workflowInfo().startTime.getTime() > Math.max(timing.poll, LATE_AFTER_MS)) return {};
   const repos = await onAnyWorker(timing, 'List the repositories').listRepos();
   const polls = repos.map(async (repo) => {

@@ -1,5 +1,5 @@
 import { ApplicationFailure, TemporalFailure, TimeoutFailure } from '@temporalio/workflow';
-import { PERMANENT, RATE_LIMITED } from '../core/messages.ts';
+import { PERMANENT, RATE_LIMITED, RESTARTED } from '../core/messages.ts';
 
 export interface Fault {
   reason: string;
@@ -20,6 +20,8 @@ export function faultOf(error: unknown): Fault {
   return { reason, permanent: false, waitMs: Number(waitMs), isOutage: isOutage === true };
 }
 
-export function timedOut(error: unknown): boolean {
-  return error instanceof TemporalFailure && error.cause instanceof TimeoutFailure;
+/** Whether an activity failed because its worker died. */
+export function lostItsWorker(error: unknown): boolean {
+  const cause = error instanceof TemporalFailure && error.cause;
+  return cause instanceof TimeoutFailure || (cause instanceof ApplicationFailure && cause.type === RESTARTED);
 }

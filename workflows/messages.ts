@@ -14,6 +14,7 @@ import type {
   Underway,
 } from '../core/queue/state.ts';
 import type { QueuePosition, QueueStatus } from '../core/queue/view.ts';
+import type { Timing } from '../core/step.ts';
 
 /** An action that can be refused, in both forms: the Update answers, and the signal suits tctl and needs no worker. */
 function defineAction<Input extends unknown[]>(name: string) {
@@ -50,6 +51,8 @@ export const drainAction = defineAction<[host: string]>('drain');
 export const configureAction = defineAction<[QueueSettings]>('configure');
 export const enqueueUpdate = defineUpdate<Admission[], [Enqueue[]]>('enqueue');
 export const hostSignal = defineSignal<[HostReport]>('host');
+/** The capacity of each host that has a lease in the store. */
+export const hostsSignal = defineSignal<[Record<string, number>]>('hosts');
 export const releaseSignal = defineSignal<[Release]>('release');
 export const underwaySignal = defineSignal<[Underway]>('underway');
 export const repositorySignal = defineSignal<[RepoNames]>('repository');
@@ -57,3 +60,6 @@ export const recoveredSignal = defineSignal<[{ scope: string; nonce: string }]>(
 export const queueStatusQuery = defineQuery<QueueStatus & { note?: string | undefined }>('status');
 export const positionQuery = defineQuery<QueuePosition | null, [workflowId: string]>('place');
 export const positionsQuery = defineQuery<QueuePosition[], [workflowIds: string[]]>('places');
+
+// The workflow that polls.
+export const timingSignal = defineSignal<[Timing]>('timing');

@@ -4,6 +4,7 @@ import {
   continueAsNew,
   executeChild,
   isCancellation,
+  patched,
   setCurrentDetails,
   setHandler,
   sleep,
@@ -14,10 +15,10 @@ import { backoff } from '../core/backoff.ts';
 import { parseRole } from '../core/issue/role.ts';
 import { graphId, issueId, issueName, SCHEDULER_ID, sessionId } from '../core/names.ts';
 import { type Enqueue, type Grant, NEW_WORK_RANK, type Release } from '../core/queue/state.ts';
-import type { AttemptOutcome, SessionInput } from '../core/step.ts';
+import type { AttemptOutcome, SessionInput, Timing } from '../core/step.ts';
 import { onHost, persistent } from './activities.ts';
 import { performOnCommit } from './commit-steps.ts';
-import { timedOut } from './failures.ts';
+import { faultOf, lostItsWorker } from './failures.ts';
 import * as messages from './messages.ts';
 import { historyIsLong, sendSignal } from './messaging.ts';
 
@@ -121,6 +122,8 @@ async function runAttempt(
     if (parseRole(step.node).kind === 'fan-in') return onHost(host, timing, "Integrate the nodes' work").fanIn(work);
     return onHost(host, timing, `Run ${step.node ?? 'the agent'}`).runSession(work);
   });
+  let isOnHost = !step.checks;
+  request.running.cancelRequested.catch(() => isOnHost && hurryCancel(host, timing));
   // A probe will probably meet the outage again, and the Issue's comment should not flicker with each.
   const reporting = new CancellationScope();
   reporting.run(() => reportRunning(input, request, host, probes.length > 0)).catch(unlessCancelled);
@@ -130,11 +133,18 @@ async function runAttempt(
     return workflow.consideredCancelled ? CANCELLED : ended;
   } catch (error) {
     if (workflow.consideredCancelled) return CANCELLED;
-    if (isCancellation(error) || timedOut(error)) return INTERRUPTED;
+    if (isCancellation(error) || lostItsWorker(error)) return INTERRUPTED;
     throw error;
   } finally {
+    isOnHost = false;
     reporting.cancel();
   }
+}
+
+/** A cancel reaches the host only with the reply to a heartbeat. */
+function hurryCancel(host: string, timing: Timing): void {
+  if (!patched('heartbeat-on-cancel')) return;
+  CancellationScope.nonCancellable(() => onHost(host, timing, 'Pass the cancel on').heartbeatNow()).catch(faultOf);
 }
 
 /** Says that the session runs, and tells a new scheduler of its slot. */

@@ -2,12 +2,13 @@ import { join } from 'node:path';
 import { readReviewsAsGiven } from '../../adapters/github/approvals.ts';
 import { readChecks } from '../../adapters/github/checks.ts';
 import { closeIssue } from '../../adapters/github/issues.ts';
-import { type GitHubPull, readPull } from '../../adapters/github/pulls.ts';
+import { type GitHubPull, isMerged, readPull } from '../../adapters/github/pulls.ts';
 import { opinionsIn } from '../../adapters/github/reviews.ts';
 import { createTrust } from '../../adapters/github/trust.ts';
+import { setWatch } from '../../adapters/store/watched-pulls.ts';
 import { removeWorkspace } from '../../adapters/workspaces/workspace.ts';
 import { workspaceName } from '../../core/names.ts';
-import { awaitsReceipt } from '../../core/pull/after-merge.ts';
+import { awaitsReceipt, reportChecks } from '../../core/pull/after-merge.ts';
 import type { ConfirmedMerge } from '../../core/pull/receipt.ts';
 import { type CommitInput, NOT_NEEDED, type StepEnd } from '../../core/step.ts';
 import type { Job } from '../job.ts';
@@ -24,17 +25,18 @@ type InGit = Pick<ConfirmedMerge, 'onBase' | 'baseSha' | 'mergedTreeVerified' | 
 
 /** Confirms a merge from GitHub and git, cleans up after it, and writes its receipt to the record. */
 export async function confirmMerge(ports: ConfirmPorts, job: Job, { issue }: CommitInput): Promise<StepEnd> {
-  const { records, host, config } = ports;
+  const { records, store, host, config } = ports;
   const record = await records.load(issue);
   const { work } = record;
   if (!awaitsReceipt(record) || !work.delivery.pull) return NOT_NEEDED;
-  const { api, repo, remote } = await openOrigin(ports, job, record);
-  const pull = await readPull(api, work.delivery.pull.number);
+  const { api, repo, remote } = await openOrigin(ports, job, record, 'recent');
+  const pull = await readPull(api, work.delivery.pull.number, isMerged);
   const mergedAt = pull.closedAt ?? new Date().toISOString();
 
+  const { head } = work.delivery;
   const trust = createTrust(api, config.github.trusted_bots);
   const [headChecks, opinions, inGit] = await Promise.all([
-    readChecks(api, pull.headSha),
+    (head?.sha === pull.headSha && head.mergedWith) || readChecks(api, pull.headSha).then(reportChecks),
     readReviewsAsGiven(api, pull.number, work.delivery, trust).then(({ reviews }) => opinionsIn(reviews, trust)),
     withGit(ports, record, remote, async (ctx) => {
       await ctx.mirror.ensureCommit(remote, pull.headSha);
@@ -55,6 +57,8 @@ export async function confirmMerge(ports: ConfirmPorts, job: Job, { issue }: Com
 
   const { number: pullRequest, base: baseBranch, headSha, mergeSha, mergedBy } = pull;
   const found = { pullRequest, baseBranch, headSha, mergeSha, mergedBy, mergedAt, headChecks, opinions, ...inGit };
+  // Set now, so that the next assessment misses no event and need not be repeated.
+  if (inGit.onBase && mergeSha) await setWatch(store, issue.repoId, issue.number, { commits: [mergeSha] });
   return records.endStep(issue, { type: 'merge-confirmed', found });
 }
 

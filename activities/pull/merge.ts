@@ -4,6 +4,7 @@ import { readBranch } from '../../adapters/github/branch.ts';
 import { ensureDequeued, ensureQueued, mergeHead } from '../../adapters/github/merging.ts';
 import type { PullEvent } from '../../core/issue/events.ts';
 import { isActive } from '../../core/issue/record.ts';
+import { reportChecks } from '../../core/pull/after-merge.ts';
 import { methodFor } from '../../core/pull/merge-rules.ts';
 import { type CommitInput, MERGE_LOCK_HELD, NOT_NEEDED, type StepEnd } from '../../core/step.ts';
 import { type CheckPorts, checkCommit, commandsFor } from '../checks.ts';
@@ -79,7 +80,8 @@ async function mergeIfAllowed(ports: DecidePorts, job: Job, { issue, sha }: Comm
   // The merge call can name the head but not the base, so the base is read last of all.
   if (!method || (await readBranch(api, pull.base)).sha !== about.baseSha)
     return { ended: 'not-merged', summary: `${pull.base} has just moved.` };
-  await mergeHead(api, pull.number, sha, method);
+  if (await mergeHead(api, pull.number, sha, method))
+    await ports.records.apply(issue, { type: 'merge-accepted', sha, checks: reportChecks(about.head) });
   return { ended: 'merge-requested', summary: `Pull request ${pull.number}, with the method ${method}.` };
 }
 

@@ -10,19 +10,17 @@ import { readWatches, setWatch } from '../../adapters/store/watched-pulls.ts';
 import { type IssueRecord, isActive } from '../../core/issue/record.ts';
 import { receiptOf } from '../../core/pull/after-merge.ts';
 import type { Gone, Snapshot } from '../../core/snapshot.ts';
-import { type Ports, wake } from '../ports.ts';
+import type { Ports } from '../ports.ts';
 
-/** Tells webhooks and polls which commits and which branch this Issue waits on. */
+/** Tells webhooks and polls which commits and which branch this Issue waits on. Returns whether those are new. */
 export async function updateWatch(
-  ports: Ports<'config' | 'store' | 'temporal'>,
+  { store }: Ports<'store'>,
   record: IssueRecord,
   snapshot: Snapshot | Gone,
-): Promise<void> {
-  if (!record.work.delivery.pull && record.earlierPulls.length === 0) return;
+): Promise<boolean> {
+  if (!record.work.delivery.pull && record.earlierPulls.length === 0) return false;
   const watch = 'gone' in snapshot ? undefined : watchFor(record, snapshot);
-  // An event that arrived between the read and this write woke no Issue, so wake it now.
-  if ((await setWatch(ports.store, record.repoId, record.number, watch)) && watch)
-    await wake(ports, record, 'watched commits changed');
+  return (await setWatch(store, record.repoId, record.number, watch)) && watch !== undefined;
 }
 
 function watchFor(record: IssueRecord, { pull, about }: Snapshot): Watch | undefined {

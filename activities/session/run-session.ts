@@ -16,6 +16,7 @@ import { modelOutage } from '../../core/wording/model-faults.ts';
 import { recoveredSignal } from '../../workflows/messages.ts';
 import { identityOf } from '../checks.ts';
 import type { Job } from '../job.ts';
+import { nextWithoutGitHub } from '../next-step.ts';
 import { fetchBase, withMirror } from '../origin.ts';
 import { forRun } from '../ports.ts';
 import { unlessInterrupted, whileWanted } from '../record-watch.ts';
@@ -66,7 +67,9 @@ export async function runSession(ports: SessionPorts, job: Job, input: AttemptIn
       }),
     ),
   );
-  return unlessInterrupted(job, outcome);
+  const ended = await unlessInterrupted(job, outcome);
+  if (ended.outcome !== 'over' || role.kind !== 'coordinator') return ended;
+  return { ...ended, next: (await nextWithoutGitHub(ports, issue).catch(warn)) ?? undefined };
 }
 
 async function work(attempt: Attempt, input: AttemptInput): Promise<AttemptOutcome> {

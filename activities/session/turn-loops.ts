@@ -3,6 +3,7 @@ import type { Turn } from '../../adapters/agents/agent.ts';
 import type { WorkspaceState } from '../../adapters/workspaces/workspace.ts';
 import { isKept } from '../../core/issue/conversation.ts';
 import { roleId } from '../../core/issue/role.ts';
+import { SHOW_SPEND_EVERY_MS } from '../../core/step.ts';
 import { keys } from '../../core/store-keys.ts';
 import { spoken } from '../../core/wording/prompt.ts';
 import { wake } from '../ports.ts';
@@ -59,6 +60,13 @@ export function startTurnLoops(
     await wake(ports, attempt.watch.record, 'message delivered');
   }
 
+  let shownTokens = 0;
+  async function showSpend(): Promise<void> {
+    const { tokens } = spending;
+    if (tokens !== shownTokens) await wake(ports, attempt.watch.record, 'tokens spent');
+    shownTokens = tokens;
+  }
+
   const checkpoint = limitAsync(async () => {
     if (isWorthSaving(attempt, spending.tokens)) await saveCheckpoint(attempt, state);
   }, 1);
@@ -73,6 +81,7 @@ export function startTurnLoops(
     repeat(TICK_MS, () => memory.save(), warn),
     repeat(TICK_MS, () => transcript.flush().then(steer), warn),
     repeat(TICK_MS, noteDelivered, warn),
+    repeat(SHOW_SPEND_EVERY_MS, showSpend, warn),
     repeat(DIFF_WANTED_EVERY_MS, showDiff, warn),
     repeat(ports.config.recovery.checkpoint_every, checkpoint, warn),
   ];

@@ -34,6 +34,7 @@ const branchSchema = z
     ];
     return {
       sha: commit.sha,
+      isProtected,
       isClassic: protection?.enabled ?? isProtected,
       required: enforcement_level === 'off' ? [] : required,
     };
@@ -59,13 +60,14 @@ export function readBranch(api: RepoReader, branch: string): Promise<z.output<ty
 export interface Base {
   sha: string;
   rules: BranchRules;
+  hasNoRules: boolean;
   /** With the restrictions and the rest of classic protection, which take more requests. */
   readAllRules(): Promise<BranchRules>;
 }
 
 /** A branch's newest commit, and what its rules ask of a merge. */
 export async function readBase(api: RepoReader, repo: Repository, branch: string): Promise<Base> {
-  const [{ sha, isClassic, required }, { rules, unreadable }] = await Promise.all([
+  const [{ sha, isProtected, isClassic, required }, { rules, unreadable }] = await Promise.all([
     readBranch(api, branch),
     readRules(api, branch),
   ]);
@@ -90,7 +92,8 @@ export async function readBase(api: RepoReader, repo: Repository, branch: string
     const all = { ...known, restrictions: await readRulesetRestrictions(api, rules) };
     return isClassic ? withClassicRules(api, branch, all) : all;
   }
-  return { sha, rules: known, readAllRules };
+  const hasNoRules = !isProtected && !isClassic && rules.length === 0 && !unreadable;
+  return { sha, rules: known, hasNoRules, readAllRules };
 }
 
 async function readRules(api: RepoReader, branch: string): Promise<{ rules: Rules; unreadable?: string }> {

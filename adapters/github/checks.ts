@@ -65,9 +65,13 @@ const statuses = z.object({ statuses: z.array(status) }).transform((combined) =>
 );
 
 /** The runs are read first, so that none is seen to have ended without its jobs. */
-export async function readCommitCi(api: RepoApi, ref: string): Promise<CommitCi | { unreadable: string }> {
+export async function readCommitCi(
+  api: RepoApi,
+  ref: string,
+  withRuns = true,
+): Promise<CommitCi | { unreadable: string }> {
   try {
-    const runs = await readWorkflowRuns(api, ref);
+    const runs = withRuns ? await readWorkflowRuns(api, ref) : [];
     const lists = await Promise.all([
       api.list('/commits/{ref}/check-runs', { ref }, checkRuns),
       api.list('/commits/{ref}/status', { ref }, statuses),
@@ -88,10 +92,12 @@ export async function readChecks(api: RepoApi, sha: string): Promise<CheckList> 
   return explain(api, checks, asked);
 }
 
-/** The checks of a commit on the base. */
-export async function readBaseChecks(api: RepoApi, sha: string): Promise<CheckList> {
-  const ci = await readCommitCi(api, sha);
+/** The checks of a commit on the base. Only a run that its push started counts, and that needs a workflow file. */
+export async function readBaseChecks(api: RepoApi, sha: string, hasWorkflows: boolean): Promise<CheckList> {
+  const ci = await readCommitCi(api, sha, hasWorkflows);
   if ('unreadable' in ci) return ci;
+  // Such as Dependabot's, whose jobs only their run tells apart.
+  if (!hasWorkflows && ci.checks.some(({ actionsSuite }) => actionsSuite)) return readBaseChecks(api, sha, true);
   const checks = currentChecks(startedByPush(ci));
   return explain(api, checks, annotatedFailures(checks).slice(0, MAX_ANNOTATED));
 }

@@ -16,6 +16,8 @@ const GRAPHQL_LIMITS = ['RATE_LIMITED', 'RATE_LIMIT'];
 
 type Params = Record<string, unknown>;
 
+export type IsEnough<Value> = (known: Value) => boolean;
+
 export interface GitHubOptions {
   apiUrl: string;
   credentials: GitHubCredentials;
@@ -88,9 +90,10 @@ export class RepoApi {
     return guard({ repo, route: 'read installation', target: repo, signal, run, probe: run, isFault: isServerFault });
   }
 
-  /** `schema` must be a constant: it is part of the cache's key. */
-  async get<Value>(path: string, params: Params, schema: z.ZodType<Value>): Promise<Value> {
-    return JSON.parse((await this.#page(this.#url(path, params), schema)).json) as Value;
+  /** `schema` must be a constant: it is part of the cache's key. `isEnough` may accept an answer of the last minute. */
+  async get<Value>(path: string, params: Params, schema: z.ZodType<Value>, isEnough?: IsEnough<Value>): Promise<Value> {
+    const accepts = isEnough && ((json: string): boolean => isEnough(JSON.parse(json) as Value));
+    return JSON.parse((await this.#page(this.#url(path, params), schema, accepts)).json) as Value;
   }
 
   /** With `body_html`. Never from the cache, as the signed addresses in it expire. */
@@ -161,8 +164,13 @@ export class RepoApi {
     return this.#shared.octokit.request.endpoint(route, { ...params, ...ownerAndRepo(this.name) }).url;
   }
 
-  #page(url: string, schema: z.ZodType): Promise<Page & { cached: boolean }> {
-    return this.#shared.pages.read(url, schema, (conditions) => this.#send(`GET ${url}`, {}, false, conditions));
+  #page(url: string, schema: z.ZodType, isEnough?: IsEnough<string>): Promise<Page & { cached: boolean }> {
+    return this.#shared.pages.read(
+      url,
+      schema,
+      (conditions) => this.#send(`GET ${url}`, {}, false, conditions),
+      isEnough,
+    );
   }
 
   #send(route: string, params: Params, write: boolean, headers?: object): Promise<Reply> {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { sameName } from '../../core/names.ts';
-import type { RepoApi } from './client.ts';
+import type { IsEnough, RepoApi } from './client.ts';
 import { unlessStatus } from './errors.ts';
 import { actor } from './trust.ts';
 
@@ -36,8 +36,8 @@ const events = z.array(
 );
 export type IssueEvent = z.output<typeof events>[number];
 
-export function readIssue(api: RepoApi, issue_number: number): Promise<Issue> {
-  return api.get('/issues/{issue_number}', { issue_number }, issue);
+export function readIssue(api: RepoApi, issue_number: number, isEnough?: IsEnough<Issue>): Promise<Issue> {
+  return api.get('/issues/{issue_number}', { issue_number }, issue, isEnough);
 }
 
 export async function readEvents(api: RepoApi, issue_number: number): Promise<IssueEvent[]> {

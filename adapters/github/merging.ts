@@ -58,15 +58,15 @@ export async function readGate(
   }
 }
 
-/** GitHub merges only if the head is still `sha`. If it is not, or the reply is lost, the next reading tells. */
+/** GitHub merges only if the head is still `sha`. Returns whether it did. If the reply is lost, the next reading tells. */
 export async function mergeHead(
   api: RepoApi,
   pull_number: number,
   sha: string,
   merge_method: MergeMethod,
-): Promise<void> {
+): Promise<boolean> {
   const params = { pull_number, sha, merge_method };
-  await unlessStatus([409], api.write('PUT', '/pulls/{pull_number}/merge', params, z.unknown()));
+  return (await unlessStatus([409], api.write('PUT', '/pulls/{pull_number}/merge', params, z.unknown()))) !== undefined;
 }
 
 export async function ensureQueued(api: RepoApi, number: number, sha: string): Promise<void> {

@@ -1,9 +1,19 @@
 import { z } from 'zod';
 import { sameName } from '../../core/names.ts';
-import type { RepoApi } from './client.ts';
+import type { IsEnough, RepoApi } from './client.ts';
 import { hasStatus, unlessStatus } from './errors.ts';
 import { ownerAndRepo } from './transport.ts';
 import { actor, loginOf, type Trust } from './trust.ts';
+
+const baseRepo = z
+  .object({ id: z.number(), full_name: z.string(), default_branch: z.string(), archived: z.boolean() })
+  .partial()
+  .transform(({ id, full_name: name, default_branch: defaultBranch, archived }) => ({
+    id,
+    name,
+    defaultBranch,
+    archived,
+  }));
 
 /** A listing leaves out what is optional here. */
 const pull = z
@@ -18,7 +28,7 @@ const pull = z
     closed_at: z.string().nullable(),
     updated_at: z.string(),
     head: z.object({ sha: z.string(), ref: z.string(), repo: z.object({ id: z.number() }).nullish() }),
-    base: z.object({ ref: z.string() }),
+    base: z.object({ ref: z.string(), repo: baseRepo.optional() }),
     merge_commit_sha: z.string().nullable().default(null),
     mergeable: z.boolean().nullable().default(null),
     mergeable_state: z.string().default('unknown'),
@@ -36,6 +46,7 @@ const pull = z
     branch: head.ref,
     headRepoId: head.repo?.id,
     base: found.base.ref,
+    repo: found.base.repo,
     mergeState: found.mergeable_state,
     mergeSha: found.merged_at ? found.merge_commit_sha : null,
     mergedBy: loginOf(found.merged_by),
@@ -45,8 +56,12 @@ const pull = z
 const pulls = z.array(pull);
 export type GitHubPull = z.output<typeof pull>;
 
-export function readPull(api: RepoApi, pull_number: number): Promise<GitHubPull> {
-  return api.get('/pulls/{pull_number}', { pull_number }, pull);
+export function isMerged({ state }: GitHubPull): boolean {
+  return state === 'merged';
+}
+
+export function readPull(api: RepoApi, pull_number: number, isEnough?: IsEnough<GitHubPull>): Promise<GitHubPull> {
+  return api.get('/pulls/{pull_number}', { pull_number }, pull, isEnough);
 }
 
 /** GitHub answers 404 where pull requests are turned off. */

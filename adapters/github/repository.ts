@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { MergeMethod } from '../../core/pull/facts.ts';
-import type { RepoApi } from './client.ts';
+import type { IsEnough, RepoApi } from './client.ts';
 
 /** The merge settings are shown only to those who may push. */
 const allowed = z.boolean().default(true);
@@ -29,6 +29,6 @@ export const repositorySchema = z
 export type Repository = z.output<typeof repositorySchema>;
 
 /** Follows a rename, so the name in the result is the current one. */
-export function readRepository(api: RepoApi): Promise<Repository> {
-  return api.get('', {}, repositorySchema);
+export function readRepository(api: RepoApi, isEnough?: IsEnough<Repository>): Promise<Repository> {
+  return api.get('', {}, repositorySchema, isEnough);
 }

@@ -1,3 +1,4 @@
+import { isEqual, pick } from 'es-toolkit';
 import { mayBeCommand } from '../../core/commands.ts';
 import { withoutInvisible } from '../../core/invisible.ts';
 import { apiApprovalFor, newApproval } from '../../core/issue/approve.ts';
@@ -17,16 +18,17 @@ import { readComments } from './comments.ts';
 import { commentsAfter, readReview } from './conversation.ts';
 import { readDependencies } from './dependencies.ts';
 import { unlessStatus } from './errors.ts';
-import { type IssueEvent, isStillAt, readEvents, readIssue } from './issues.ts';
+import { type Issue, type IssueEvent, isStillAt, readEvents, readIssue } from './issues.ts';
 import { labelledProfile, vouchedLabels } from './label-history.ts';
 import type { PullReading } from './pull-facts.ts';
-import { findPull, type GitHubPull, readPull } from './pulls.ts';
+import { findPull, type GitHubPull, isMerged, readPull } from './pulls.ts';
 import { type Repository, readRepository } from './repository.ts';
 import { createTrust, loginOf, type Trust } from './trust.ts';
 
-export interface ReadingRules extends Pick<PullReading, 'policyAt' | 'lineageOf' | 'markdown'> {
+export interface ReadingRules extends Pick<PullReading, 'policyAt' | 'hasWorkflows' | 'lineageOf' | 'markdown'> {
   labels: Labels;
   trustedBots: string[];
+  isTimer: boolean;
   /** The source that Control opened the Issue for. */
   sourceOf(): Promise<string | undefined>;
   /** The profile that the repository's policy chooses. */
@@ -37,12 +39,26 @@ export interface ReadingRules extends Pick<PullReading, 'policyAt' | 'lineageOf'
 /** Reads what the rules need to know of an Issue, and no more than its record makes necessary. */
 export async function readSnapshot(known: RepoApi, record: IssueRecord, rules: ReadingRules): Promise<Snapshot | Gone> {
   const { number } = record;
-  const [issue, events] = await Promise.all([
-    unlessStatus([404, 410], readIssue(known, number)),
-    unlessStatus([404, 410], readEvents(known, number)),
+  const { delivery } = record.work;
+  const isOver = delivery.state === 'merged';
+  // After the merge, a timer is only about the merge's checks. Any change to the Issue brings a wake-up of its own.
+  const isStillClosed = ({ state }: Issue): boolean => isOver && rules.isTimer && state === 'closed';
+  const reading = unlessStatus([404, 410], readIssue(known, number, isStillClosed));
+  const readItsEvents = (): Promise<IssueEvent[] | undefined> => unlessStatus([404, 410], readEvents(known, number));
+  const { pull: own } = delivery;
+  const [issue, events, knownPull] = await Promise.all([
+    reading,
+    // Nothing is asked of a closed Issue's labels, and a merge closes it.
+    own ? reading.then((found) => (found?.state === 'open' ? readItsEvents() : undefined)) : readItsEvents(),
+    // After the Issue, so that the merge which closed it is always seen with it.
+    own && reading.then(() => unlessStatus([404], readPull(known, own.number, isOver ? isMerged : undefined))),
   ]);
-  // Read second, so that a rename is never taken for a transfer. A repository out of reach throws, and is tried again.
-  const repo = await readRepository(known);
+  // Read last, so that a rename is never taken for a transfer. A repository out of reach throws, and is tried again.
+  // Every push changes its ETag, and a pull request shows all of it but the merge methods.
+  const repo = await readRepository(
+    known,
+    (last) => !!issue && isStillAt(issue, last.name, number) && isShownBy(knownPull, last),
+  );
   if (repo.id !== record.repoId) return { gone: `${known.name} is another repository now.` };
   if (repo.archived) return { gone: `${repo.name} is archived.` };
   if (!issue) return { gone: 'The Issue was deleted, or moved out of reach.' };
@@ -58,8 +74,7 @@ export async function readSnapshot(known: RepoApi, record: IssueRecord, rules: R
   const triggers = issue.labels.filter((label) => isTrigger(label, rules.labels));
   const [labelings, pull] = await Promise.all([
     readLabelings(api, triggers, events ?? [], record, trust),
-    // After the Issue, so that the merge which closed it is always seen with it.
-    isPull ? readPull(api, number) : readOwnPull(api, record, trust),
+    isPull ? readPull(api, number) : (knownPull ?? readOwnPull(api, record, trust)),
   ]);
 
   const approval = open ? newApproval(record, labelings) : undefined;
@@ -97,7 +112,9 @@ export async function readSnapshot(known: RepoApi, record: IssueRecord, rules: R
     listening && pull?.state === 'open'
       ? readReview({ ...rules, api, repo, trust }, record.work, pull, helpsSince)
       : undefined,
-    receipt?.mergeSha && receipt.mergeChecks.outcome === 'running' ? readBaseChecks(api, receipt.mergeSha) : undefined,
+    receipt?.mergeSha && receipt.mergeChecks.outcome === 'running'
+      ? rules.hasWorkflows(repo, receipt.mergeSha).then((has) => readBaseChecks(api, receipt.mergeSha ?? '', has))
+      : undefined,
     approval && labelledProfile(events ?? [], trust).then((named) => named ?? rules.policyProfile(repo)),
     listening
       ? vouchedLabels(issue.labels, events ?? [], { approval: approvedAt, labels: rules.labels, trust })
@@ -116,7 +133,7 @@ export async function readSnapshot(known: RepoApi, record: IssueRecord, rules: R
     vouchedLabels: vouched,
     profile,
     labelings,
-    labelUnexplained: labelings.length < triggers.length,
+    labelUnexplained: open && labelings.length < triggers.length,
     comments: [...comments, ...(review?.commands ?? [])].sort((a, b) => Date.parse(a.at) - Date.parse(b.at)),
     about: review?.about,
     mergeChecks,
@@ -124,6 +141,10 @@ export async function readSnapshot(known: RepoApi, record: IssueRecord, rules: R
     ...(pull && { pull }),
     ...(dependencies && { dependencies }),
   };
+}
+
+function isShownBy(pull: GitHubPull | undefined, repo: Repository): boolean {
+  return isEqual(pull?.repo, pick(repo, ['id', 'name', 'defaultBranch', 'archived']));
 }
 
 async function readLabelings(

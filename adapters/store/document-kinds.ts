@@ -116,6 +116,8 @@ export const documents = {
     replaced(keys.watched(repoId), watches, (store) => store.remove(keys.lastPoll(repoId)).then(empty)),
   mergeLock: (repoId: number, branchDigest: string) =>
     replaced(keys.mergeLock(repoId, branchDigest), lease, () => ({ holder: '', until: Date.now() + MERGE_PAUSE_MS })),
+  /** By name: each worker's lease. */
+  hosts: replaced(keys.hosts, z.record(text, z.object({ capacity: number, seenAt: number })), empty),
   /** By host. A report expires, as its worker may have died. */
   repoOutages: replaced(
     keys.repoOutages,

@@ -52,3 +52,9 @@ export const evidenceSchema = examinationSchema.extend({
   allowedPaths: z.array(z.object({ path: text, by: text })),
   costUsd: number.nullable(),
 });
+
+export const checkReport = z.object({
+  outcome: z.enum(['passed', 'failed', 'running', 'unfinished', 'none', 'unreadable']),
+  checks: z.array(z.object({ name: text, state: z.enum(['passed', 'failed', 'cancelled', 'running']) })),
+  total: number,
+});

@@ -20,6 +20,7 @@ export class HostFolder {
   readonly path: string;
   readonly workspaces: string;
   readonly mirrors: string;
+  readonly attempts: string;
   /** Large folders on their way in or out, which no job waits for. */
   readonly copies: string;
   readonly #lock: DatabaseSync;
@@ -30,6 +31,7 @@ export class HostFolder {
     this.path = path;
     this.workspaces = join(path, 'workspaces');
     this.mirrors = join(path, 'mirrors');
+    this.attempts = join(path, 'attempts');
     this.copies = join(path, 'copies');
     this.#lock = lock;
   }
@@ -44,7 +46,7 @@ export class HostFolder {
       const host = new HostFolder(await nameOf(path), path, lock);
       // Scratch folders never outlive their job, so what is there now is from a killed worker.
       await removeTree(join(path, 'scratch'));
-      for (const folder of [join(path, 'scratch'), host.workspaces, host.mirrors, host.copies])
+      for (const folder of [join(path, 'scratch'), host.workspaces, host.mirrors, host.attempts, host.copies])
         await mkdir(folder, { recursive: true });
       for (const name of await readdir(host.copies)) await host.discard(join(host.copies, name));
       return host;

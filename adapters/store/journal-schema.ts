@@ -4,16 +4,10 @@ import type { Journal } from '../../core/journal.ts';
 import { PHASES } from '../../core/messages.ts';
 import { NEED_NAMES } from '../../core/needs.ts';
 import type { Receipt } from '../../core/pull/receipt.ts';
-import { checkSchema, evidenceSchema } from './evidence-schema.ts';
+import { checkReport, checkSchema, evidenceSchema } from './evidence-schema.ts';
 import { number, text } from './fields.ts';
 
 const phase = z.enum(PHASES);
-
-const checkReport = z.object({
-  outcome: z.enum(['passed', 'failed', 'running', 'unfinished', 'none', 'unreadable']),
-  checks: z.array(z.object({ name: text, state: z.enum(['passed', 'failed', 'cancelled', 'running']) })),
-  total: number,
-});
 
 export const receiptSchema = z.toZod<Receipt>()(
   z.object({

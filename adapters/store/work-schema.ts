@@ -2,7 +2,7 @@
 
 import { z } from 'zod';
 import { conversationSchema } from './conversation-schema.ts';
-import { checkSchema, examinationSchema, fileList } from './evidence-schema.ts';
+import { checkReport, checkSchema, examinationSchema, fileList } from './evidence-schema.ts';
 import { featureFields } from './feature-schemas.ts';
 import { flag, number, text, texts } from './fields.ts';
 
@@ -55,6 +55,7 @@ const head = z.object({
   rerunChecks: z.array(number),
   repairing: z.object({ checks: z.array(number), suites: z.array(number) }).optional(),
   inherited: z.object({ base: text, names: texts }).optional(),
+  mergedWith: checkReport.optional(),
   mergeResult: z.object({ base: text, tree: text, checks: z.array(checkSchema) }).optional(),
   failsWithBase: flag,
   baseTaken: text.optional(),

@@ -1,4 +1,4 @@
-import type { Client } from '@temporalio/client';
+import { type Client, WorkflowNotFoundError } from '@temporalio/client';
 import type { Priority, SignalDefinition, Workflow } from '@temporalio/common';
 import type { Config } from '../../config/control-schema.ts';
 import { type IssueRef, issueId, issueName, SCHEDULER_ID, TASK_QUEUE } from '../../core/names.ts';
@@ -81,4 +81,15 @@ export async function runningWorkflows(client: Client, condition: string): Promi
   const query = `ExecutionStatus = 'Running' AND ${condition}`;
   for await (const { workflowId } of client.workflow.list({ query, pageSize: 1000 })) ids.push(workflowId);
   return ids;
+}
+
+/** The id of the workflow's run. Undefined when it is not running. */
+export async function currentRun(client: Client, workflowId: string): Promise<string | undefined> {
+  try {
+    const { runId, status } = await withDeadline(client, () => client.workflow.getHandle(workflowId).describe());
+    return status.name === 'RUNNING' || status.name === 'CONTINUED_AS_NEW' ? runId : undefined;
+  } catch (error) {
+    if (error instanceof WorkflowNotFoundError) return undefined;
+    throw error;
+  }
 }

@@ -11,6 +11,7 @@ import type {
   BaseHistory,
   Blocker,
   Candidate,
+  CheckReport,
   Examination,
   FileList,
   Head,
@@ -160,6 +161,7 @@ export type PullEvent =
   | { type: 'withdrawal-posted' }
   | { type: 'replaced-pull-closed'; number: number }
   | { type: 'head-measured'; sha: string; measure: Measure; examination?: Examination | undefined }
+  | { type: 'merge-accepted'; sha: string; checks: CheckReport }
   | { type: 'merge-result-passed'; sha: string; result: NonNullable<Head['mergeResult']> }
   | { type: 'merge-result-failed' | 'entering-merge-queue' | 'entered-merge-queue' | 'left-merge-queue'; sha: string }
   | { type: 'merge-confirmed'; found: ConfirmedMerge };

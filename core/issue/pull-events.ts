@@ -52,6 +52,7 @@ export const pullHandlers: Handlers<PullEvent> = {
   }),
   'merge-result-passed': on(headAt, (head, { result }) => (head.mergeResult = result)),
   'merge-result-failed': on(headAt, (head) => (head.failsWithBase = true)),
+  'merge-accepted': on(headAt, (head, { checks }) => (head.mergedWith = checks)),
   'entering-merge-queue': on(headAt, (head) => (head.mergeQueue ??= { state: 'entering' })),
   'entered-merge-queue': on(headAt, (head, _, { now }) => {
     head.mergeQueue = { state: 'queued', at: now };

@@ -219,10 +219,20 @@ export interface Head {
   /** The last merge result that passed verification: this head merged with `base`, which gave `tree`. */
   mergeResult?: { base: string; tree: string; checks: Check[] };
   failsWithBase?: boolean;
+  /** Its checks, as they stood when Control merged it. */
+  mergedWith?: CheckReport;
   /** A commit of the base that it was found to contain already. */
   baseTaken?: string;
   /** `entering` is stored before the request, as a crash could leave it in the queue unrecorded. */
   mergeQueue?: OneOf<{ state: 'entering' } | { state: 'queued'; at: number }>;
+}
+
+export interface CheckReport {
+  /** `none` is no check at all, and `unfinished` is past the deadline. */
+  outcome: 'passed' | 'failed' | 'running' | 'unfinished' | 'none' | 'unreadable';
+  /** Those that did not pass come first, should the list be cut. */
+  checks: { name: string; state: 'passed' | 'failed' | 'cancelled' | 'running' }[];
+  total: number;
 }
 
 /** The branch has a commit that was force-pushed off its base. */

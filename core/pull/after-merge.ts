@@ -2,6 +2,7 @@ import { evidenceOf } from '../evidence/rules.ts';
 import { looksLikeTest } from '../evidence/test-files.ts';
 import type { IssueRecord } from '../issue/record.ts';
 import { costOf, tokensSpent } from '../issue/spend.ts';
+import type { CheckReport } from '../issue/state.ts';
 import { short } from '../names.ts';
 import { type Facts, needsYou } from '../rule.ts';
 import type { Settings } from '../settings.ts';
@@ -9,7 +10,7 @@ import type { Decision, Step } from '../step.ts';
 import { oneLine } from '../wording/text.ts';
 import { newestTries } from './checks.ts';
 import type { CheckList, CheckState } from './facts.ts';
-import type { CheckReport, ConfirmedMerge, Receipt } from './receipt.ts';
+import type { ConfirmedMerge, Receipt } from './receipt.ts';
 import { named } from './review.ts';
 
 const MAX_LISTED_CHECKS = 150;
@@ -44,7 +45,6 @@ export function writeReceipt(record: IssueRecord, found: ConfirmedMerge, { agent
       ? { by: approval.by, at: approval.at, title: work.title, textSha256: approval.digest }
       : null,
     commands: verdict?.checks ?? null,
-    headChecks: reportChecks(found.headChecks),
     mergeChecks: { outcome: found.onBase ? 'running' : 'unreadable', checks: [], total: 0 },
     approvals: [
       ...opinions.filter(({ approves }) => approves).map(({ by, sha }) => ({ by, sha })),
@@ -96,7 +96,7 @@ export function confirmMerge({ snapshot: { pull }, record }: Facts<IssueRecord>)
   return { step: { name: 'readback', sha: pull?.headSha ?? '' }, phase: 'merging', reason };
 }
 
-export function reportMerge({ record }: Facts<IssueRecord>): Decision | undefined {
+export function reportMerge({ record, settings, now }: Facts<IssueRecord>): Decision | undefined {
   const receipt = record.run.cause === 'merged' && receiptOf(record);
   if (!receipt) return undefined;
   const { pullRequest, onBase, baseBranch, mergeSha, mergeChecks, withdrawn } = receipt;
@@ -111,6 +111,9 @@ export function reportMerge({ record }: Facts<IssueRecord>): Decision | undefine
   }
   const failed = mergeChecks.checks.filter(({ state }) => state === 'failed');
   const warning = failed.length > 0 ? ` Checks have failed on it: ${named(failed)}.` : '';
-  const step: Step = mergeChecks.outcome === 'running' ? { name: 'wait', polls: true } : { name: 'end' };
+  // A check that starts wakes the Issue, but no event is sure to say that the last has ended.
+  const forMs = Date.parse(receipt.mergedAt) + settings.pull_requests.checks_grace - now;
+  const wait = mergeChecks.total === 0 && forMs > 0 ? { forMs } : { polls: true };
+  const step: Step = mergeChecks.outcome === 'running' ? { name: 'wait', ...wait } : { name: 'end' };
   return { step, phase: 'done', reason: `${merged} into ${baseBranch} as ${short(mergeSha ?? '')}.${warning}` };
 }

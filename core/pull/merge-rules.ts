@@ -128,6 +128,7 @@ export function requireMethod({ about, pull }: Review): Decision | undefined {
   return needsYou(
     'rules',
     `The repository's settings and the rules of ${pull.base} leave no way to merge. An admin can allow a method.`,
+    { name: 'wait', polls: true },
   );
 }
 

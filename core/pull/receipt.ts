@@ -1,14 +1,6 @@
 import type { ChangeEvidence } from '../evidence/evidence.ts';
-import type { Check } from '../issue/state.ts';
-import type { CheckList, CheckState, Opinion } from './facts.ts';
-
-export interface CheckReport {
-  /** `none` is no check at all, and `unfinished` is past the deadline. */
-  outcome: 'passed' | 'failed' | 'running' | 'unfinished' | 'none' | 'unreadable';
-  /** Those that did not pass come first, should the list be cut. */
-  checks: { name: string; state: CheckState }[];
-  total: number;
-}
+import type { Check, CheckReport } from '../issue/state.ts';
+import type { Opinion } from './facts.ts';
 
 /** What GitHub and git show of a merge. */
 interface Merge {
@@ -51,7 +43,7 @@ export interface Receipt extends Merge {
 
 /** What a receipt is written from. */
 export interface ConfirmedMerge extends Merge {
-  headChecks: CheckList;
+  headChecks: CheckReport;
   opinions: Opinion[];
   changedFiles: Receipt['changedTests']['paths'];
 }

@@ -109,10 +109,18 @@ export function reportHost(queue: Queue, { name, capacity, state }: HostReport, 
   if (state === 'started') delete queue.outages[`host:${name}`];
 }
 
+export function listHosts(queue: Queue, capacities: Record<string, number>, now: number): void {
+  const silentSince = now - queue.settings.hostTimeout - 1;
+  for (const host of Object.values(queue.hosts))
+    if (host.hasLease) Object.assign(host, { hasLease: false, seenAt: silentSince });
+  for (const [name, capacity] of Object.entries(capacities))
+    queue.hosts[name] = { capacity, seenAt: now, drained: queue.hosts[name]?.drained ?? false, hasLease: true };
+}
+
 export function forgetLostHosts(queue: Queue, now: number): void {
-  for (const [name, { seenAt, drained }] of Object.entries(queue.hosts)) {
+  for (const [name, { seenAt, drained, hasLease }] of Object.entries(queue.hosts)) {
     // A drained host stays known for longer, or a short silence would put it back to work.
-    if (now - seenAt <= queue.settings.hostTimeout * (drained ? 1000 : 1)) continue;
+    if (hasLease || now - seenAt <= queue.settings.hostTimeout * (drained ? 1000 : 1)) continue;
     delete queue.hosts[name];
     delete queue.outages[`host:${name}`];
   }

@@ -39,6 +39,8 @@ export interface Host {
   capacity: number;
   seenAt: number;
   drained: boolean;
+  /** It counts as alive until a worker reports that its lease has ended. Any other must report for itself. */
+  hasLease?: boolean;
 }
 
 /** Something that sessions need is down. */

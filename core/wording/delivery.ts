@@ -1,5 +1,6 @@
+import type { CheckReport } from '../issue/state.ts';
 import { short } from '../names.ts';
-import type { CheckReport, Receipt } from '../pull/receipt.ts';
+import type { Receipt } from '../pull/receipt.ts';
 import { named } from '../pull/review.ts';
 import { examinationLines } from './evidence.ts';
 import { codeBlock, codeSpan, plain } from './markdown.ts';

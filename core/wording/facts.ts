@@ -13,7 +13,16 @@ type Facts = Record<string, string | false | undefined>;
 
 /** What a decision rests on, for `explain`. */
 export function factsBehind(snapshot: Snapshot | Gone, record: IssueRecord): Fact[] {
-  const facts = { ...ofRecord(record), ...('gone' in snapshot ? { Issue: snapshot.gone } : ofSnapshot(snapshot)) };
+  return listed({ ...ofRecord(record), ...('gone' in snapshot ? { Issue: snapshot.gone } : ofSnapshot(snapshot)) });
+}
+
+/** With what the record says now, and what GitHub said last. */
+export function updatedFacts(last: Fact[], record: IssueRecord): Fact[] {
+  const own = ofRecord(record);
+  return [...listed(own), ...last.filter(({ name }) => !Object.hasOwn(own, name))];
+}
+
+function listed(facts: Facts): Fact[] {
   return Object.entries(facts).flatMap(([name, value]) => (value ? [{ name, value: oneLine(value, 600) }] : []));
 }
 

@@ -3,6 +3,7 @@ import {
   configure,
   endOutage,
   enqueue,
+  listHosts,
   nameRepo,
   release,
   removeReplaced,
@@ -234,4 +235,22 @@ describe('what a sweep hints', () => {
     expect(readAfter(500)).not.toBe(readAfter(60_000));
     expect(readAfter(60_000)).toBe(readAfter(120_000));
   });
+});
+
+test('a host with a lease stays until a list lacks it, and one without must keep reporting', () => {
+  const queue = queueOf({}, [], { leased: 1, drained: 1, alone: 1 });
+  const hostsAt = (now) => {
+    dispatch(queue, now);
+    return Object.keys(queue.hosts);
+  };
+  queue.hosts.drained.drained = true;
+  listHosts(queue, { leased: 2, drained: 1 }, 0);
+  expect(hostsAt(60_000)).toEqual(['leased', 'drained', 'alone']);
+  expect(hostsAt(600_000)).toEqual(['leased', 'drained']);
+  expect(queue.hosts.leased.capacity).toBe(2);
+
+  listHosts(queue, { other: 1 }, 600_000);
+  expect(hostsAt(600_000)).toEqual(['drained', 'other']);
+  listHosts(queue, { drained: 1 }, 600_000);
+  expect(queue.hosts.drained.drained).toBe(true);
 });

@@ -1,4 +1,7 @@
 // Run by scripts/record-histories: plays a few Issues through every workflow, and saves what Temporal recorded.
+import { ensurePolling } from '../../adapters/temporal/discovery-schedule.ts';
+import { loadConfig } from '../../config/load-config.ts';
+import { timingOf } from '../../core/step.ts';
 import { verifier, withGraph, writer } from '../world/graphs.ts';
 import { createReceiver } from '../world/integrations.ts';
 import { opened, projects } from '../world/pulls.ts';
@@ -72,6 +75,11 @@ test('records a history of each workflow', async () => {
   await save('issue-graph', split.workflowId);
 
   await save('scheduler', 'scheduler');
+  await ensurePolling(world.temporal, { ...timingOf(await loadConfig(world.configFile)), poll: 500 });
+  await world.eventually(async () =>
+    expect((await world.temporal.workflow.getHandle('polling').describe()).historyLength).toBeGreaterThan(40),
+  );
+  await save('polling', 'polling');
   const { value: poll } = await world.temporal.workflow
     .list({ query: "WorkflowType = 'discovery'" })
     [Symbol.asyncIterator]()

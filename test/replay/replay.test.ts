@@ -27,7 +27,7 @@ async function replay(recorded) {
   return errors;
 }
 
-test('the recorded histories, which cover every workflow, replay', async () => {
+test('the recorded histories, which cover every released workflow, replay', async () => {
   const types = histories.map(
     ({ text }) => JSON.parse(text).events[0].workflowExecutionStartedEventAttributes.workflowType.name,
   );

@@ -47,6 +47,8 @@ class Rig {
     this.scheduler = this.temporal.workflow.getHandle('scheduler');
     /** Every attempt so far, as `{ number, running, end(outcome) }`. */
     this.attempts = [];
+    /** How often the host was asked for a heartbeat. */
+    this.hurried = 0;
     await this.startWorkers();
     await this.announce();
   }
@@ -71,7 +73,7 @@ class Rig {
       Worker.create({
         ...common,
         taskQueue: hostQueue('one'),
-        activities: { runSession: (input) => this.#run(input) },
+        activities: { runSession: (input) => this.#run(input), heartbeatNow: async () => this.hurried++ },
       }),
     ]);
     this.stopped = Promise.all(this.workers.map((worker) => worker.run()));
@@ -99,7 +101,11 @@ class Rig {
   async #run({ issue }) {
     const context = Context.current();
     const { promise, resolve } = Promise.withResolvers();
-    const attempt = { number: issue.number, running: true, end: (outcome = 'over') => resolve({ outcome }) };
+    const attempt = {
+      number: issue.number,
+      running: true,
+      end: (outcome = 'over', more = {}) => resolve({ outcome, ...more }),
+    };
     this.attempts.push(attempt);
     const beating = setInterval(() => context.heartbeat(), 200);
     try {
@@ -173,6 +179,6 @@ export async function times(count, atOnce, act) {
 export async function bloat(handle) {
   await times(10, 1, () => eventually(() => handle.signal('unheard-of', 'x'.repeat(450_000))));
   // A task that starts as buffered signals are written does not count them yet, so one more must follow it.
-  await eventually(() => handle.query('status'));
+  await eventually(() => handle.query('__stack_trace'));
   await eventually(() => handle.signal('unheard-of'));
 }

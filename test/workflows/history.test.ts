@@ -22,7 +22,7 @@ async function isWaiting(workflow) {
   return raw.pendingActivities.length === 0 && !raw.pendingWorkflowTask;
 }
 
-/** Acts, and expects the assessments that follow to have these causes. */
+/** Once the workflow waits, acts, and expects the assessments that follow to have these causes. */
 async function expectCauses(issue, act, causes) {
   await eventually(async () => expect(await isWaiting(issue.workflow)).toBe(true));
   const { length } = await causesIn(issue.workflow);
@@ -87,6 +87,73 @@ test("an assessment says when it follows a step's end, a timer or its own failur
   await eventually(async () => expect((await causesIn(issue.workflow)).at(-1)).toBe('timer'));
   issue.fault = ApplicationFailure.nonRetryable('GitHub is down.');
   await eventually(async () => expect((await causesIn(issue.workflow)).at(-1)).toBe('last assessment failed'));
+});
+
+test("a poll alone does not have a running session's spend written, as the next poll would see that as a change", async () => {
+  const reports = [];
+  const issue = await openIssue(rig, { report: async (input) => void reports.push(input) });
+  const isAtRest = () =>
+    eventually(async () => {
+      const { events } = await issue.workflow.fetchHistory();
+      const count = (kind) => events.filter((event) => event[`timer${kind}EventAttributes`]).length;
+      expect([count('Started') - count('Fired') - count('Canceled'), await isWaiting(issue.workflow)]).toEqual([
+        0,
+        true,
+      ]);
+    });
+  async function reportsAfter(cause, tokens) {
+    const before = reports.length;
+    issue.status = { phase: 'working', tokens };
+    await issue.wake(cause);
+    await eventually(async () => expect(await issue.workflow.query('status')).toMatchObject(issue.status));
+    await isAtRest();
+    return reports.length - before;
+  }
+  issue.reports = true;
+  issue.step = { name: 'session', session: 1, rank: 4, since: 1, agent: 'codex', endpoint: 'openai' };
+  await reportsAfter('webhook', 1);
+
+  expect(await reportsAfter('poll', 2)).toBe(0);
+  expect(await reportsAfter('tokens spent', 3)).toBe(1);
+});
+
+describe('a session that names the next step', () => {
+  const published = [];
+  const endSession = (status) =>
+    rig.attempts[0].end('over', { next: { step: { name: 'publish', sha: 'abc' }, status } });
+  async function inSession() {
+    published.length = 0;
+    const issue = await openIssue(rig, { publish: async ({ sha }) => void published.push(sha) });
+    issue.step = { name: 'session', session: 1, rank: 4, since: 1, agent: 'codex', endpoint: 'openai' };
+    await issue.wake();
+    await rig.hasRun([1]);
+    return Object.assign(issue, { before: await issue.workflow.query('status') });
+  }
+
+  test('saves an assessment', async () => {
+    const issue = await inSession();
+    issue.step = { name: 'wait' };
+    await expectCauses(issue, () => endSession(issue.before), ['publish step ended']);
+    expect(published).toEqual(['abc']);
+  });
+
+  test('is not followed when an assessment was under way, and only a cancel asks the host for a heartbeat', async () => {
+    const issue = await inSession();
+    const answer = await issue.hang();
+    issue.step = { name: 'wait' };
+    endSession(issue.before);
+    await rig.temporal.workflow.getHandle('issue-1-1-session-1').result();
+    answer();
+    await issue.shows({ reason: 'Waits.' });
+    expect([published, rig.hurried]).toEqual([[], 0]);
+
+    issue.step = { name: 'session', session: 2, rank: 4, since: 1, agent: 'codex', endpoint: 'openai' };
+    await issue.wake();
+    await rig.hasRun([1, 1]);
+    issue.step = { name: 'wait' };
+    await issue.workflow.signal('stop');
+    await eventually(() => expect(rig.hurried).toBe(1));
+  });
 });
 
 test('a session returns how its last attempt ended, and a graph how its nodes did', async () => {

@@ -24,7 +24,14 @@ export async function openIssue(rig, activities = {}) {
     if (issue.fault) throw issue.fault;
     issue.commands.push(...orders.filter(({ id }) => !issue.commands.some((known) => known.id === id)));
     const status = { ...firstStatus('acme/repo-1#1', 'issue-1-1'), phase: 'in-review', ...issue.status };
-    return { step: issue.step, status, issue: ISSUE, repoNames: [ISSUE.repo], timing: TIMING, reports: false };
+    return {
+      step: issue.step,
+      status,
+      issue: ISSUE,
+      repoNames: [ISSUE.repo],
+      timing: TIMING,
+      reports: issue.reports ?? false,
+    };
   };
   await rig.open({}, { assess, ...activities });
   await rollCallEnded(rig.scheduler);

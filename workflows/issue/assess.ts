@@ -15,19 +15,27 @@ export async function assess(state: IssueState): Promise<Assessment> {
   if (commands.some(stopsIssue)) steps.cancel();
   if (commands.some(({ name }) => name === 'retry')) steps.resetBackoff();
   const { endCount, isIdle } = steps;
-  const input = { issue, workflow: workflowInfo().firstExecutionRunId, orders: commands, busy: !isIdle };
-  const assessment = await onAnyWorker(timing, `Read GitHub and decide: ${inbox.takeWakeUps()}`).assess(input);
+  const causes = inbox.takeWakeUps();
+  const isTimer = causes === 'timer';
+  const input = { issue, workflow: workflowInfo().firstExecutionRunId, orders: commands, busy: !isIdle, isTimer };
+  const assessment = await onAnyWorker(timing, `Read GitHub and decide: ${causes}`).assess(input);
   inbox.commands.splice(0, commands.length);
   state.input = { issue: assessment.issue, timing: assessment.timing };
   // A step that ended meanwhile has outdated the decision.
   if (steps.endCount !== endCount) return assess(state);
   state.assessment = assessment;
+  state.isOnlyPolled = causes === 'poll';
   return assessment;
 }
 
 /** When the activity fails, this shows why, waits until the next try is due, and returns undefined. */
 export async function assessOrBackOff(state: IssueState): Promise<Assessment | undefined> {
   const { inbox, steps, status } = state;
+  const next = inbox.takeNextStep();
+  if (next && state.assessment) {
+    state.assessment = { ...state.assessment, ...next };
+    return state.assessment;
+  }
   const { endCount, isIdle } = steps;
   try {
     const assessment = await assess(state);

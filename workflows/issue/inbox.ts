@@ -1,4 +1,5 @@
 import type { Command } from '../../core/messages.ts';
+import type { NextStep } from '../../core/step.ts';
 
 /** Temporal allows a summary 400 bytes, and its UI renders it as Markdown. */
 const CAUSES_SHOWN = 3;
@@ -12,13 +13,15 @@ export class Inbox {
   mustResync = false;
   readonly commands: Command[];
   readonly #causes = new Set<string>();
+  #next: NextStep | undefined;
 
   constructor(commands: Command[], cause: string) {
     this.commands = commands;
     this.addCause(cause);
   }
 
-  wake(cause: string): void {
+  wake(cause: string, next?: NextStep): void {
+    this.#next = this.#causes.size === 0 ? next : undefined;
     this.isWoken = true;
     this.addCause(cause);
   }
@@ -26,6 +29,13 @@ export class Inbox {
   add(command: Command, cause: string): void {
     this.commands.push(command);
     this.wake(cause);
+  }
+
+  /** What the step that ended has named as the next, unless anything else has happened since the last assessment. */
+  takeNextStep(): NextStep | undefined {
+    const next = this.#causes.size === 1 && !this.mustResync ? this.#next : undefined;
+    if (next) this.takeWakeUps();
+    return next;
   }
 
   addCause(cause: string): void {
@@ -38,6 +48,7 @@ export class Inbox {
     if (this.mustResync) this.addCause('scheduler resync');
     const causes = [...this.#causes].map((cause, index) => (index < CAUSES_SHOWN ? cause : 'and more'));
     this.#causes.clear();
+    this.#next = undefined;
     this.isWoken = false;
     return causes.join(', ') || 'timer';
   }

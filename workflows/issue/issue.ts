@@ -1,4 +1,4 @@
-import { CancellationScope, isCancellation, sleep } from '@temporalio/workflow';
+import { CancellationScope, isCancellation } from '@temporalio/workflow';
 import type { IssueStatus } from '../../core/messages.ts';
 import type { IssueInput } from '../../core/step.ts';
 import { assessOrBackOff } from './assess.ts';
@@ -6,10 +6,7 @@ import { continueAsNew, stopAfterCancel } from './ending.ts';
 import { setHandlers } from './handlers.ts';
 import { IssueState } from './state.ts';
 import { tellScheduler } from './underway.ts';
-import { isFinished, refreshSpend, waitForWakeUp } from './wait.ts';
-
-/** While a step runs, wake-ups that follow an assessment this closely share the next one. */
-const DEBOUNCE_MS = 200;
+import { gatherWakeUps, isFinished, refreshSpend, waitForWakeUp } from './wait.ts';
 
 /** Follows one Issue from its label to its merge. The first wake-up, from a webhook or a poll, starts it. */
 export async function issue(input: IssueInput): Promise<IssueStatus> {
@@ -18,7 +15,7 @@ export async function issue(input: IssueInput): Promise<IssueStatus> {
   // It outlives a cancel, so that the Issue can be told of that too.
   const reporting = new CancellationScope({ cancellable: false }).run(() => state.reporter.run());
   try {
-    await Promise.race([loop(state), refreshSpend(state), reporting]);
+    await Promise.race([loop(state), reporting, ...(state.hasFewerTimers ? [] : [refreshSpend(state)])]);
   } catch (error) {
     if (isCancellation(error)) await CancellationScope.nonCancellable(() => stopAfterCancel(state));
     throw error;
@@ -46,7 +43,7 @@ async function loop(state: IssueState): Promise<void> {
     const assessedAt = Date.now();
     await waitForWakeUp(state, assessment, backoffMs);
     if (isFinished(state, assessment) && !inbox.isWoken) return;
-    const debounceMs = assessedAt + DEBOUNCE_MS - Date.now();
-    if (inbox.isWoken && steps.running && debounceMs > 0) await sleep(debounceMs);
+    const gathering = gatherWakeUps(state, assessedAt);
+    if (gathering) await gathering;
   }
 }

@@ -10,6 +10,7 @@ export class StatusPublisher {
   current: IssueStatus;
   readonly #reporter: Reporter;
   #reported = '';
+  #reportedBesidesSpend = '';
   #keptInRecord = 0;
   /** The note about a signal, which is shown until there is a newer one about a command. */
   #signalNote: string | undefined;
@@ -21,8 +22,15 @@ export class StatusPublisher {
     this.#reporter = reporter;
   }
 
-  /** `actual` overrides the assessed status, as when a session still waits for its slot. */
-  show({ status: assessed, issue, timing, reports, revision, since: earlier }: Assessment, actual?: Status): void {
+  /**
+   * `actual` overrides the assessed status, as when a session still waits for its slot. With `skipsSpend`, a change in
+   * the spend alone is not written to GitHub.
+   */
+  show(
+    { status: assessed, issue, timing, reports, revision, since: earlier }: Assessment,
+    actual: Status | undefined,
+    skipsSpend: boolean,
+  ): void {
     const status = { ...assessed, ...actual };
     this.#keptInRecord = assessed.keptMessages ?? 0;
     if (assessed.note && assessed.note !== this.#commandNote) this.#signalNote = undefined;
@@ -32,8 +40,10 @@ export class StatusPublisher {
     const entered = (since ? phase === status.phase && since : !actual && earlier) || new Date().toISOString();
     this.#set({ ...status, since: entered, ...(note && { note }) }, issue.repo);
     const text = JSON.stringify([status, reports, revision]);
-    if (text === this.#reported) return;
+    const besidesSpend = JSON.stringify([{ ...status, tokens: 0, cost: 0 }, reports, revision]);
+    if (text === this.#reported || (skipsSpend && besidesSpend === this.#reportedBesidesSpend)) return;
     this.#reported = text;
+    this.#reportedBesidesSpend = besidesSpend;
     this.#reporter.request(
       reports
         ? { issue, timing, status: { phase: status.phase, reason: status.reason, need: status.need } }

@@ -3,14 +3,17 @@ import { backoff } from '../../core/backoff.ts';
 import { type Status, WAITING_FOR_SLOT } from '../../core/messages.ts';
 import { graphId } from '../../core/names.ts';
 import { NEW_WORK_RANK } from '../../core/queue/state.ts';
-import type { Assessment, Step } from '../../core/step.ts';
+import type { Assessment, NextStep, Step } from '../../core/step.ts';
 import { type Fault, faultOf } from '../failures.ts';
+import { fieldsOf } from '../handling.ts';
 import { wakeSignal } from '../messages.ts';
 import { sendSignal } from '../messaging.ts';
 import { perform, type WorkStep } from './perform.ts';
 
 /** After so many faults in a row a person is asked to look, while the retries go on. */
 const FAULTS_BEFORE_ASKING = 8;
+
+type OnEnd = (cause: string, next: NextStep | undefined) => void;
 
 interface Running {
   step: WorkStep;
@@ -26,9 +29,9 @@ export class StepRunner {
   endCount = 0;
   #running: Running | undefined;
   #last: { key: string; tries: number; faults: number; notBefore: number; fault?: Fault | undefined } | undefined;
-  readonly #onEnd: (cause: string) => void;
+  readonly #onEnd: OnEnd;
 
-  constructor(onEnd: (cause: string) => void) {
+  constructor(onEnd: OnEnd) {
     this.#onEnd = onEnd;
   }
 
@@ -100,17 +103,20 @@ export class StepRunner {
     const running = { step, scope: new CancellationScope(), cancelled: false };
     this.#running = running;
     this.waiting = WAITING_FOR_SLOT;
-    const settle = (fault?: Fault): void => {
+    const settle = (fault?: Fault, next?: NextStep): void => {
       this.#running = undefined;
       this.endCount += 1;
       if (running.cancelled) this.resetBackoff();
       else this.#backOff(step, assessment, fault);
-      this.#onEnd(`${step.name} step ${running.cancelled ? 'cancelled' : fault ? 'failed' : 'ended'}`);
+      this.#onEnd(
+        `${step.name} step ${running.cancelled ? 'cancelled' : fault ? 'failed' : 'ended'}`,
+        running.cancelled ? undefined : next,
+      );
     };
     running.scope
       .run(() => perform(step, assessment))
       .then(
-        () => settle(),
+        (end) => settle(undefined, fieldsOf(end).next as NextStep | undefined),
         (error: unknown) => settle(isCancellation(error) ? undefined : faultOf(error)),
       );
   }

@@ -1,9 +1,13 @@
-import { condition } from '@temporalio/workflow';
+import { condition, sleep } from '@temporalio/workflow';
 import { backoff } from '../../core/backoff.ts';
-import type { Assessment } from '../../core/step.ts';
+import { type Assessment, SHOW_SPEND_EVERY_MS, type Step } from '../../core/step.ts';
 import type { IssueState } from './state.ts';
 
-const REFRESH_MS = 2 * 60_000;
+/** While a step runs, wake-ups that follow an assessment this closely share the next one. */
+const DEBOUNCE_MS = 200;
+/** GitHub answers these steps' own writes with webhooks, and they are over a moment later. */
+const ECHOED: Step['name'][] = ['publish', 'merge', 'readback'];
+const ECHO_MS = 1000;
 
 /** Also ends when the workflow can finish, or must continue as new. */
 export function waitForWakeUp(state: IssueState, assessment: Assessment, backoffMs?: number): Promise<unknown> {
@@ -13,6 +17,18 @@ export function waitForWakeUp(state: IssueState, assessment: Assessment, backoff
   const timeout = backoffMs ?? nextTimeout(state, assessment);
   if (timeout === undefined) return condition(isDue);
   return condition(isDue, Math.max(1, timeout), { summary: 'Wait for a wake-up' });
+}
+
+/** How a wake-up waits for others while a step runs. Not async: replay depends on there being no wait when none is due. */
+export function gatherWakeUps(
+  { inbox, steps, hasFewerTimers }: IssueState,
+  assessedAt: number,
+): Promise<unknown> | undefined {
+  if (!inbox.isWoken || !steps.running) return undefined;
+  if (hasFewerTimers && ECHOED.includes(steps.running) && inbox.commands.length === 0)
+    return condition(() => !steps.running || inbox.commands.length > 0, ECHO_MS, { summary: 'Let the step end' });
+  const debounceMs = assessedAt + DEBOUNCE_MS - Date.now();
+  return debounceMs > 0 ? sleep(debounceMs) : undefined;
 }
 
 export function isFinished({ steps, reporter }: IssueState, { step }: Assessment): boolean {
@@ -27,10 +43,11 @@ function nextTimeout(state: IssueState, { step, timing }: Assessment): number | 
   return Math.min(backoff(Math.min(timing.poll, timing.backoff), state.polls), step.forMs ?? Number.POSITIVE_INFINITY);
 }
 
-/** Wakes the loop now and then while a step runs, so that the status shows what a session has spent. */
+/** Only in a run that 0.1.0 began. In any other, the session wakes its Issue when it has spent more. */
 export async function refreshSpend({ inbox, steps }: IssueState): Promise<never> {
   for (;;) {
     await condition(() => !steps.isIdle);
-    if (!(await condition(() => steps.isIdle, REFRESH_MS, { summary: 'Refresh the spend' }))) inbox.wake('timer');
+    if (!(await condition(() => steps.isIdle, SHOW_SPEND_EVERY_MS, { summary: 'Refresh the spend' })))
+      inbox.wake('timer');
   }
 }

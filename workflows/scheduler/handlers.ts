@@ -3,6 +3,7 @@ import { messageOf } from '../../core/errors.ts';
 import {
   configure,
   endOutage,
+  listHosts,
   nameRepo,
   release,
   reportHost,
@@ -10,7 +11,7 @@ import {
   setUnderway,
 } from '../../core/queue/changes.ts';
 import { positionOf, positionsOf, queueStatus, queueSummary } from '../../core/queue/view.ts';
-import { noteUnknownSignals, onSignal, onUpdate } from '../handling.ts';
+import { fieldsOf, noteUnknownSignals, onSignal, onUpdate } from '../handling.ts';
 import * as messages from '../messages.ts';
 import { admit } from './admit.ts';
 import { requireHost, requireNumbers, requireRepo, requireSettings, requireTicket } from './input.ts';
@@ -61,10 +62,16 @@ function handleActions(state: SchedulerState): void {
 
 function handleReports(state: SchedulerState): void {
   const { queue } = state;
-  onChange(state, messages.hostSignal, 'From a worker, to show that it is alive', (report) => {
+  onChange(state, messages.hostSignal, 'From a worker, about itself', (report) => {
     if (typeof report.name !== 'string') throw new Error('it names no host.');
     requireNumbers({ capacity: report.capacity });
     reportHost(queue, report, Date.now());
+  });
+  onChange(state, messages.hostsSignal, 'From a worker, when a host has come or gone', (input) => {
+    const capacities = fieldsOf(input);
+    if (Object.keys(capacities).length === 0) throw new Error('it names no host.');
+    requireNumbers(capacities);
+    listHosts(queue, input, Date.now());
   });
   onChange(state, messages.underwaySignal, 'From an Issue, about its pull request', (change) => {
     requireNumbers({ repoId: change.repoId, number: change.number });

@@ -17,6 +17,9 @@ const LAST_PAGE = '';
 /** A busy host must replay a whole run within a workflow task's 10 s. While it cannot, no Issue gets a slot. */
 const EVENTS_PER_RUN = 400;
 
+/** While nobody waits, a lost holder takes nobody's slot, so it is looked for this much less often. */
+const QUIET_AUDIT_FACTOR = 30;
+
 type SchedulerInput = { settings: QueueSettings } | { queue: PackedQueue; chores: Progress };
 
 /** Decides which session runs next, and where. */
@@ -87,6 +90,8 @@ async function waitForOutageRetry(state: SchedulerState): Promise<void> {
 async function audit(state: SchedulerState): Promise<void> {
   const { queue, progress } = state;
   await condition(() => queue.holders.length + queue.waiting.length > 0);
+  if (queue.waiting.length === 0 && patched('audit-when-needed'))
+    await condition(() => queue.waiting.length > 0, queue.settings.heartbeatTimeout * QUIET_AUDIT_FACTOR);
   if (progress.auditAt > Date.now()) await sleep(progress.auditAt - Date.now());
   progress.auditAt = Date.now() + queue.settings.heartbeatTimeout;
 

@@ -1,4 +1,5 @@
-/** @import { CheckReport, Receipt } from '../../../core/pull/receipt.ts' */
+/** @import { CheckReport } from '../../../core/issue/state.ts' */
+/** @import { Receipt } from '../../../core/pull/receipt.ts' */
 /** @import { IssueData } from './view.js' */
 
 import { externalLink, facts } from '../components.js';

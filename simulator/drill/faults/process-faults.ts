@@ -5,6 +5,7 @@ import { messageOf } from '../../../core/errors.ts';
 import { findNode } from '../../../core/graph/state.ts';
 import type { Conversation } from '../../../core/issue/conversation.ts';
 import type { IssueRecord } from '../../../core/issue/record.ts';
+import { sessionHeartbeatTimeout } from '../../../core/step.ts';
 import { type Cluster, type ProcessName, WORKERS } from '../cluster.ts';
 import type { Stranded } from '../evidence.ts';
 import { TIMING } from '../fixtures.ts';
@@ -12,7 +13,8 @@ import { VERIFIER } from '../stories.ts';
 import type { PlannedFault } from './plan.ts';
 import { type FaultSchedule, variantOf } from './schedule.ts';
 
-const PAST_HEARTBEAT_MS = TIMING.heartbeatMs + 1500;
+const PAST_HEARTBEAT_MS =
+  sessionHeartbeatTimeout({ heartbeatTimeout: TIMING.heartbeatMs, hostTimeout: TIMING.hostMs }) + 1500;
 const PAST_HOST_TIMEOUT_MS = PAST_HEARTBEAT_MS + TIMING.hostMs + 1500;
 /** A host reports four times in a timeout, so this long an absence can be a whole timeout's silence. */
 const GIVEN_UP_AFTER_MS = TIMING.hostMs * 0.75;

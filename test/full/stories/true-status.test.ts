@@ -1,6 +1,6 @@
 import { range } from 'es-toolkit';
 import { Operator } from '../../world/operator.ts';
-import { done, FIX, gate, never, run, turns } from '../../world/scripts.ts';
+import { asks, done, FIX, gate, never, run, turns } from '../../world/scripts.ts';
 import { SHOP, useWorld } from '../../world/world.ts';
 
 const world = useWorld({
@@ -86,16 +86,19 @@ test('a diff is of the work as it is now, long before a checkpoint is due', asyn
   await issue.ends();
 });
 
-test('a session that ends while GitHub is down is no longer working', async () => {
-  const finishes = gate(done());
+test.each([
+  ['a commit', done(), 'verifying', 'in-review'],
+  ['a question', asks('Which?'), 'queued', 'needs-you'],
+])('a session that ends with %s while GitHub is down is no longer working', async (_, result, during, after) => {
+  const finishes = gate(result);
   const issue = await world.label('Ends', { agent: turns([run(FIX), finishes]) });
   await finishes.reached;
   await issue.reaches('working');
   const heal = world.github.breakRepository(SHOP);
   finishes.open();
-  await world.eventually(async () => expect((await statusOf(issue)).phase).toBe('queued'));
+  await world.eventually(async () => expect((await statusOf(issue)).phase).toBe(during));
   heal();
-  await issue.reaches('in-review');
+  await issue.reaches(after);
   await issue.close();
 });
 
