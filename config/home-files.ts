@@ -18,7 +18,7 @@ function problemWith(path: string, earlier: string[]): string | undefined {
   if (/^~|\p{Cc}/u.test(path) || path.split('/').some((step) => ['', '.', '..'].includes(step))) {
     return 'expected a path inside the home, such as .config/tool.json, with no "~", ".." or leading "/"';
   }
-  const reserved = RESERVED_IN_HOME.find((each) => overlap(each, path.toLowerCase()));
+  const reserved = RESERVED_IN_HOME.find((each) => overlap(each.toLowerCase(), path.toLowerCase()));
   if (reserved) return `Control writes ${reserved} itself`;
   const other = earlier.find((each) => overlap(each, path));
   return other && `cannot be a file beside ${other}, because one is the other's folder`;

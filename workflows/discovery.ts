@@ -5,7 +5,7 @@ import { faultOf } from './failures.ts';
 
 const LATE_AFTER_MS = 10_000;
 
-/** Polls every repository once, when the Schedule is triggered. The result says, for each, how many Issues it woke or why it could not. */
+/** Polls every repository when the Schedule is triggered. Returns, for each, how many Issues it woke or why not. */
 export async function discovery(timing: Timing): Promise<Record<string, number | string>> {
   // Triggers pile up while no worker runs, and the poll of a worker that starts does the work of all.
   if (Date.now() - workflowInfo().startTime.getTime() > Math.max(timing.poll, LATE_AFTER_MS)) return {};

@@ -13,7 +13,7 @@ function headerOf(bytes: Buffer): { size: number; commit: string } | undefined {
   return header && commit ? { size: header.length, commit } : undefined;
 }
 
-/** Adds a bundle's objects to a repository, and returns its commit. Before git 2.46, `git fetch` checks none of them. */
+/** Adds a bundle's objects to a repository, and returns its commit. Before git 2.46, `git fetch` checks none. */
 export async function unbundle(folder: string, file: string, signal?: AbortSignal): Promise<string> {
   const header = headerOf(await buffer(createReadStream(file, { end: MAX_HEADER_BYTES })));
   if (!header) throw new GitError('index-pack', undefined, `${file} is not a bundle.`);

@@ -58,7 +58,7 @@ export async function readGate(
   }
 }
 
-/** GitHub merges only if the head is still `sha`. Returns whether it did. If the reply is lost, the next reading tells. */
+/** Returns whether GitHub merged: only if the head is still `sha`. If the reply is lost, the next reading tells. */
 export async function mergeHead(
   api: RepoApi,
   pull_number: number,

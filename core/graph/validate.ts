@@ -91,7 +91,7 @@ function resolve(node: NodeDraft, around: Surroundings, teamInstructions: string
 
 function nodeProblem(node: NodeDraft, spec: NodeSpec, all: NodeDraft[], { agents }: Surroundings): string | undefined {
   if (!NODE_ID.test(node.id) || node.id === COORDINATOR.kind || parseRole(node.id).kind !== 'node')
-    return `needs another id: up to 32 letters, digits, "-" and "_", starting with a letter, and not "coordinator" or "challenge".`;
+    return `needs another id: up to 32 letters, digits, "-" and "_", starting with a letter, and not "coordinator", "challenge" or "challenge_plan".`;
   if (all.filter(({ id }) => id === node.id).length > 1) return 'is given twice.';
   const missing = spec.needs.find((needed) => !all.some(({ id }) => id === needed));
   if (missing !== undefined) return `needs "${oneLine(missing, 40)}", which is no node.`;

@@ -5,7 +5,7 @@ export function capabilityReference(): string {
   const opening = [
     '# Capabilities',
     '<!-- Written by scripts/write-capabilities from core/providers/inventory.ts. Edit that instead. -->',
-    'What a [provider](../recipes/providers.md) can be asked to do. A request is one JSON object: the input below, with `capability` and\n`scope`. The answer is one JSON object with the output.',
+    'What a [provider](../recipes/providers.md) can be asked to do. A request is one JSON object: the input below,\nwith `capability` and `scope`. The answer is one JSON object with the output.',
   ];
   return `${[...opening, ...CAPABILITY_NAMES.flatMap(describe)].join('\n\n')}\n`;
 }

@@ -48,7 +48,7 @@ export async function renderMetrics(figures: Figures): Promise<{ type: string; t
   add('cost_today_dollars', 'Their cost, for the models that have a price', today.cost);
   add(
     'issues',
-    'Issues that are in progress or ended recently',
+    'Issues in each phase',
     PHASES.map((phase) => [{ phase }, count(phase)]),
   );
   add(

@@ -36,6 +36,7 @@ test.each([
   ]),
   [agent('files: { .pi-agent/models.json: x }'), 'Control writes .pi-agent/models.json itself'],
   [agent('files: { .codex/sessions/a: x }'), 'Control writes .codex/sessions itself'],
+  [agent('files: { .claude/CLAUDE.md: x }'), 'Control writes .claude/CLAUDE.md itself'],
   [agent('files: { .codex: x }'), 'Control writes .codex/config.toml itself'],
   [agent('files: { a: x, a/b: x }'), 'cannot be a file beside a'],
   [agent('plugins: [x]'), 'only Codex or Claude Code takes plugins'],

@@ -19,7 +19,7 @@ export function waitForWakeUp(state: IssueState, assessment: Assessment, backoff
   return condition(isDue, Math.max(1, timeout), { summary: 'Wait for a wake-up' });
 }
 
-/** How a wake-up waits for others while a step runs. Not async: replay depends on there being no wait when none is due. */
+/** How a wake-up waits for others while a step runs. Not async: replay depends on no wait where none is due. */
 export function gatherWakeUps(
   { inbox, steps, hasFewerTimers }: IssueState,
   assessedAt: number,
