@@ -57,7 +57,7 @@ async function readPlan(
   if ('problem' in checked) return refuse(checked.problem);
 
   const reason = draft.team ? `The Issue asks for the team "${draft.team}".` : 'The Issue has a control-graph block.';
-  return { type: 'graph-adopted', task: taskId, plan: { by: 'person', reason, task, resources, ...planned(checked) } };
+  return { type: 'graph-accepted', task: taskId, plan: { by: 'person', reason, task, resources, ...planned(checked) } };
 }
 
 /** Without the graph, so that a change to one node is no change to the task of the others. */

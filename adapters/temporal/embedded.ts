@@ -31,7 +31,7 @@ export interface EmbeddedTemporal {
   readonly exposedPorts: number[];
   readonly pid: number;
   /** True when the server was already running. */
-  readonly adopted: boolean;
+  readonly reused: boolean;
   /** True when another Control was running it. */
   readonly shared: boolean;
   /** A connection to its web UI, which asks for no token itself. */
@@ -82,7 +82,7 @@ export async function startEmbeddedTemporal(options: EmbeddedOptions): Promise<E
 
   const embedded: EmbeddedTemporal = {
     address: `${LOOPBACK}:${port}`,
-    adopted: first.adopted,
+    reused: first.reused,
     shared: first.shared,
     failure,
     get isolated() {

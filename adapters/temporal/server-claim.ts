@@ -61,8 +61,8 @@ const LAUNCH_ATTEMPTS = 2;
 const NEEDS_NAMESPACE =
   'It needs a network namespace from bubblewrap, to keep other users out. "agent-control doctor" says how to get one.';
 
-/** Adopts the folder's server if it suits, and otherwise starts one. */
-export async function ensureServer(setup: ServerSetup): Promise<{ claim: Claim; adopted: boolean; shared: boolean }> {
+/** Reuses the folder's server if it suits, and otherwise starts one. */
+export async function ensureServer(setup: ServerSetup): Promise<{ claim: Claim; reused: boolean; shared: boolean }> {
   const { folder, claims, self: owner } = setup;
   for (let launches = 0; ; ) {
     const { live, version } = await readClaim(setup);
@@ -75,9 +75,9 @@ export async function ensureServer(setup: ServerSetup): Promise<{ claim: Claim; 
     if (live) {
       const shared = await belongsToAnother(setup, live);
       if (!shared && !(await swap({ ...live, owner }))) continue;
-      const adopted = shared || !launches;
+      const reused = shared || !launches;
       const isReady = suits(setup, live) && (await becomesReady(folder, live));
-      if (isReady && (shared || !adopted || isSound(live))) return { claim: live, adopted, shared };
+      if (isReady && (shared || !reused || isSound(live))) return { claim: live, reused, shared };
       if (shared && (await areRunning(live))) {
         throw new SetupError(
           `Another Control (pid ${live.owner.pid}) runs the Temporal in ${folder}, with other settings or an older ` +

@@ -12,7 +12,7 @@ import { type Direction, direct } from './commands.ts';
 import { endNodeSession, interruptEffect, type NodeEnd } from './ends.ts';
 import { endFanIn, type FanInEnd, handleConflict } from './fan-in.ts';
 import { MAX_MESSAGES, MAX_NOTES } from './limits.ts';
-import { adoptPlan, type GraphPlan } from './plan.ts';
+import { acceptPlan, type GraphPlan } from './plan.ts';
 import { type Judged, noteRepair } from './repairs.ts';
 import { activeGraph, findNode, type Graph, type GraphNode } from './state.ts';
 
@@ -25,7 +25,7 @@ export interface Revision {
 
 export type GraphEvent =
   /** These four answer the graph in the approved text, whose message is `task`. */
-  | { type: 'graph-adopted'; task: string; plan: GraphPlan }
+  | { type: 'graph-accepted'; task: string; plan: GraphPlan }
   | { type: 'graph-skipped'; task: string; reason: string }
   | { type: 'resources-named'; task: string; resources: string[] }
   | { type: 'graph-blocked'; task: string; blocker: Blocker }
@@ -68,8 +68,8 @@ function onNode<Event extends { attempt: AttemptId }>(
 }
 
 export const graphHandlers: Handlers<GraphEvent> = {
-  'graph-adopted': on(withUnreadGraph, (work, { plan }, context) => {
-    adoptPlan(context, plan);
+  'graph-accepted': on(withUnreadGraph, (work, { plan }, context) => {
+    acceptPlan(context, plan);
     work.resources = plan.resources;
     delete work.unreadGraph;
     // The coordinator still gets the task, but only once something else wakes it.
@@ -93,7 +93,7 @@ export const graphHandlers: Handlers<GraphEvent> = {
     const isRevised = plan !== undefined || directions.length > 0;
     if (running) takeAnswer(running, addsSpecialist ? 'asks-specialist' : isRevised ? 'revises' : 'accepts');
     if (running && addsSpecialist) running.hasSpecialist = true;
-    if (plan) adoptPlan(context, plan);
+    if (plan) acceptPlan(context, plan);
     for (const direction of directions) direct(work, direction);
     advanceGraph(context);
   }),

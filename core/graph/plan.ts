@@ -6,7 +6,7 @@ import { activeGraph, type Graph, type GraphNode, isDoneForGood } from './state.
 
 type PlannedNode = Pick<GraphNode, 'spec' | 'digest'>;
 
-/** A valid graph, ready to be adopted. */
+/** A valid graph, ready to be accepted. */
 export interface GraphPlan {
   by: 'person' | 'coordinator';
   reason: string;
@@ -25,7 +25,7 @@ export function whyTooLateToSplit({ delivery, checkpoint, graph }: Work): string
 }
 
 /** A node that the new plan has too keeps its work, for as long as its inputs stay the same. */
-export function adoptPlan({ record, now }: Context, { by, reason, task, instructions, nodes }: GraphPlan): void {
+export function acceptPlan({ record, now }: Context, { by, reason, task, instructions, nodes }: GraphPlan): void {
   const { work } = record;
   const earlier = activeGraph(work);
   const graph: Graph = earlier ?? { task, instructions, nodes: [], consulted: { times: 0, about: '' } };

@@ -29,7 +29,7 @@ export class Simulation extends Issue {
     const nodes = validate(drafts).specs.map((spec) => ({ spec, digest: shortDigest(spec) }));
     this.work.unreadGraph = 'task';
     this.now = now;
-    this.apply('graph-adopted', {
+    this.apply('graph-accepted', {
       task: 'task',
       plan: { by: 'person', reason: '', task: 'task', instructions: '', nodes },
     });

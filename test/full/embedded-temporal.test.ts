@@ -86,7 +86,7 @@ async function listeningAddresses(proc) {
 test('two starts at once share one server, with its version noted and 30 days of history, until it is stopped', async () => {
   const [one, other] = await Promise.all([start(), start()]);
   expect(one.pid).toBe(other.pid);
-  expect([one.adopted, other.adopted].sort()).toEqual([false, true]);
+  expect([one.reused, other.reused].sort()).toEqual([false, true]);
   const pidFile = join(options.dataDir, 'temporal/server.pid');
   expect(await readFile(pidFile, 'utf8')).toBe(`${one.pid}\n`);
   expect(await readFile(join(options.dataDir, 'temporal/server-version'), 'utf8')).toMatch(/^1\.\d+\.\d+/);
@@ -120,7 +120,7 @@ test('a killed server or relay comes back with its workflows, and stays down aft
 test("a second Control leaves the first one's server alone, and takes it over once the first is dead", async () => {
   const first = await startInAnotherProcess();
   const second = await start();
-  expect(second).toMatchObject({ adopted: true, pid: first.server.pid });
+  expect(second).toMatchObject({ reused: true, pid: first.server.pid });
   await second.stop();
   await expect(start({ port: await freePort() })).rejects.toMatchObject(setupError(/Another Control/));
   expect(await isRunning(first.server)).toBe(true);
@@ -131,7 +131,7 @@ test("a second Control leaves the first one's server alone, and takes it over on
   await cp(join(options.dataDir, 'temporal'), join(copy, 'temporal'), { recursive: true, filter });
   await expect(start({ dataDir: copy })).rejects.toMatchObject(setupError(/is in use/));
   const third = await start();
-  expect(third).toMatchObject({ adopted: true, pid: first.server.pid });
+  expect(third).toMatchObject({ reused: true, pid: first.server.pid });
   await third.stop();
   expect(await isRunning(first.server)).toBe(false);
 });
@@ -146,7 +146,7 @@ onLinux('a server left on old ports is replaced; it saw no secret and listened o
 
   await first.kill();
   const moved = await start({ port: await freePort() });
-  expect([moved.adopted, await isRunning(first.server)]).toEqual([false, false]);
+  expect([moved.reused, await isRunning(first.server)]).toEqual([false, false]);
 });
 
 test("someone else's Temporal on the port is never attached to, though the recorded pid is alive", async () => {
@@ -175,7 +175,7 @@ test('a server that a killed Control left is found though its claim is damaged',
   await kill();
   const [claim] = globSync('temporal/claim~document/text-*', { cwd: options.dataDir });
   await writeFile(join(options.dataDir, claim), '{"folder":');
-  expect(await start()).toMatchObject({ adopted: true, pid: server.pid });
+  expect(await start()).toMatchObject({ reused: true, pid: server.pid });
 });
 
 test('a database that is lost while Control runs is a failure, as the new one is not set up', async () => {
@@ -212,7 +212,7 @@ test('the open server that 0.1.0 left running is replaced, and its database is k
   const client = await eventually(() => connect({ address: `127.0.0.1:${options.port}` }));
   const handle = await eventually(() => client.workflow.start('any', { workflowId: 'kept', taskQueue: 'q' }));
 
-  expect(await start()).toMatchObject({ adopted: false, isolated: true });
+  expect(await start()).toMatchObject({ reused: false, isolated: true });
   expect([await isRunning(server), await isPortFree(ports.ui)]).toEqual([false, true]);
   expect((await eventually(() => handle.describe())).status.name).toBe('RUNNING');
   expect(existsSync(join(folder, 'server-version'))).toBe(true);
@@ -234,5 +234,5 @@ asRoot('with no namespace to be had it starts only if allowed, and closes what i
   (await temporal.connectToUi()).destroy();
 
   process.env.PATH = PATH;
-  expect(await start()).toMatchObject({ adopted: false, isolated: true });
+  expect(await start()).toMatchObject({ reused: false, isolated: true });
 });
