@@ -9,7 +9,8 @@ import { issueStatusQuery, pauseAction, queueStatusQuery } from '../workflows/me
 import { CI, MAINTAINER, REPO } from './fixtures.ts';
 import type { Testbed } from './testbed.ts';
 
-const TIMEOUT_MS = 20 * 60_000;
+/** The longest wait is for 10,000 Issues to be queued. */
+const TIMEOUT_MS = 60 * 60_000;
 
 /** Times are taken from the logs of GitHub and the model wherever they have one, so the interval adds nothing. */
 export async function until<T>(what: string, check: () => T | Promise<T>, everyMs = 50): Promise<NonNullable<T>> {
