@@ -1,3 +1,4 @@
+import { pick } from 'es-toolkit';
 import { inspectChange } from '../adapters/git/inspect.ts';
 import { forkPointIfAny, measureFrom } from '../adapters/git/measure.ts';
 import { withMarkers } from '../adapters/git/merge.ts';
@@ -7,9 +8,9 @@ import type { Built } from '../adapters/workspaces/build.ts';
 import { failureIn } from '../adapters/workspaces/commands.ts';
 import { messageOf } from '../core/errors.ts';
 import { pathsToKeepTo } from '../core/features.ts';
-import type { VerifyEvent } from '../core/issue/events.ts';
+import type { Findings, VerifyEvent } from '../core/issue/events.ts';
 import { type IssueRecord, isActive } from '../core/issue/record.ts';
-import { type Candidate, MAX_BLOCKER_OUTPUT, type Verdict } from '../core/issue/state.ts';
+import { type Candidate, type Examination, MAX_BLOCKER_OUTPUT, type Verdict } from '../core/issue/state.ts';
 import { awaitingVerdict } from '../core/issue/verification.ts';
 import { isSameFailure } from '../core/same-failure.ts';
 import { type CommitInput, NOT_NEEDED, type StepEnd } from '../core/step.ts';
@@ -84,8 +85,14 @@ async function evaluate(ctx: OnBase<VerifyPorts>, candidate: Candidate): Promise
   const measure = await measureFrom(staging, fork, sha, base.policy.route);
   const unplanned = planBeforeVerifying(record, base.policy, sha, measure);
   if (unplanned) return unplanned;
-  const { commands, skipped } = await commandsFor(ctx, fork, sha);
   const early = unresolved.length > 0 ? markersLeft(unresolved) : await failingHook(ctx, candidate);
+  const { earlier } = record.work.change;
+  if (!early && earlier?.examination && earlier.policyFrom === base.head) {
+    const found = { ...pick(earlier, ['checks', 'policyFrom', 'skipped', 'altered']), measure };
+    return concludePassed(ctx, candidate, fork, found, earlier.examination);
+  }
+
+  const { commands, skipped } = await commandsFor(ctx, fork, sha);
   const run = early ? { ...early, results: [] } : await runAndRead(ctx, sha, commands, { purpose });
   if (early && unresolved.length > 0) await new CheckOutputs().save(store, record, purpose, early);
   const log = logOf(run);
@@ -99,13 +106,23 @@ async function evaluate(ctx: OnBase<VerifyPorts>, candidate: Candidate): Promise
     onBase: fork && !early ? await compareWithBase(ctx, sha, fork, commands, run) : undefined,
   };
   if (failureIn(run)) return { type: 'checks-failed', sha, found, output: clipStart(log, MAX_BLOCKER_OUTPUT) };
+  const examined = await examineOwn(ctx, candidate, { fork, sha, commands, results: run.results });
+  return concludePassed(ctx, candidate, fork, found, examined);
+}
 
-  const reproduction = measure.facts && (await reproduce(ctx, sha));
+/** Adds what depends on the agent's result, which can change while its commit does not. */
+async function concludePassed(
+  ctx: OnBase<VerifyPorts>,
+  candidate: Candidate,
+  fork: string | undefined,
+  found: Findings,
+  examined: Examination,
+): Promise<VerifyEvent> {
+  const { ports, record } = ctx;
+  const { sha } = candidate;
+  const reproduction = found.measure?.facts && (await reproduce(ctx, sha));
   if (reproduction) await ports.records.apply(record, { type: 'reproduction-run', sha, prevention: reproduction });
-  const examination = {
-    ...(await examineOwn(ctx, candidate, { fork, sha, commands, results: run.results })),
-    reproduction,
-  };
+  const examination = { ...examined, reproduction };
   const requests = await saveRequests(ctx, candidate, examination);
   const explained = await withAgentsReason(ctx, candidate, examination);
   await chooseVerifiers(ctx, candidate, fork);

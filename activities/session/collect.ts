@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { isEqual } from 'es-toolkit';
 import { GitError } from '../../adapters/git/git.ts';
 import type { Mirror } from '../../adapters/git/mirror.ts';
 import { Staging } from '../../adapters/git/staging.ts';
@@ -54,7 +55,7 @@ export function failOnBadFiles(attempt: Attempt, error: unknown): Unfinished {
 
 async function commit(
   attempt: Attempt,
-  { remote, policy }: Base,
+  { remote, policy, head: tip }: Base,
   { base }: WorkspaceState,
   { folder, forkPoint }: SavedWork,
   { title, summary }: AgentResult,
@@ -75,6 +76,18 @@ async function commit(
   const [tree, parentTree] = await staging.treesOf(saved, parent);
   if (!merged && tree === parentTree) return undefined;
 
+  const made = { parents, tree, result: id.number, session: id.session };
+  const { change } = record.work;
+  // The agent only gave its reasons. A new commit would have to pass again, as a check may read its message.
+  const isKept =
+    attempt.session.cause === 'evidence' &&
+    change.state === 'verified' &&
+    change.verdict.policyFrom === tip &&
+    change.candidate.tree === tree &&
+    isEqual(change.candidate.parents, parents) &&
+    (title === undefined || title === currentTitle(record.work));
+  if (isKept) return { ...change.candidate, ...made };
+
   const bundle = join(scratch, 'candidate.bundle');
   const message = commitMessage(title ?? currentTitle(record.work), record.number, summary);
   const sha = await makeCommit(
@@ -83,7 +96,7 @@ async function commit(
     bundle,
   );
   await ports.store.upload(keys.candidate(record, sha), bundle);
-  return { sha, parents, result: id.number, session: id.session };
+  return { sha, ...made };
 }
 
 /**

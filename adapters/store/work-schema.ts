@@ -9,6 +9,7 @@ import { flag, number, text, texts } from './fields.ts';
 const candidate = z.object({
   sha: text,
   parents: texts,
+  tree: text.optional(),
   result: number.optional(),
   session: number.optional(),
   isSigned: flag,
@@ -33,7 +34,7 @@ const passed = verdict.extend({ passed: z.literal(true) });
 
 const change = z.discriminatedUnion('state', [
   z.object({ state: z.literal('none') }),
-  z.object({ state: z.literal('verifying'), candidate }),
+  z.object({ state: z.literal('verifying'), candidate, earlier: passed.optional() }),
   z.object({ state: z.literal('failed-checks'), candidate, verdict: verdict.extend({ passed: z.literal(false) }) }),
   z.object({ state: z.literal(['verified', 'publishing', 'published']), candidate, verdict: passed }),
   z.object({

@@ -93,10 +93,12 @@ export type SpendEvent =
   /** By session, for attempts that were stored as tokens alone. */
   | { type: 'priced'; prices: Record<number, Price | undefined> };
 
+export type Findings = Omit<Verdict, 'sha' | 'passed'>;
+
 /** `requests` are the ids of messages that send a commit back to the agent before it is published. */
 export type VerifyEvent = { sha: string } & (
-  | { type: 'checks-passed'; found: Omit<Verdict, 'sha' | 'passed'>; requests?: string[] }
-  | { type: 'checks-failed'; found: Omit<Verdict, 'sha' | 'passed'>; output: string }
+  | { type: 'checks-passed'; found: Findings; requests?: string[] }
+  | { type: 'checks-failed'; found: Findings; output: string }
   /** `allowedPaths` is how many paths were allowed when it was judged. */
   | {
       type: 'change-rejected';

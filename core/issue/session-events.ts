@@ -103,7 +103,10 @@ function describe(
 }
 
 function changeAfter({ change, delivery: { head, verdict } }: Work, end: SessionEnd): Change {
-  if (end.kind === 'changed') return { state: 'verifying', candidate: end.candidate };
+  if (end.kind === 'changed') {
+    const isSame = change.state === 'verified' && change.candidate.sha === end.candidate.sha;
+    return { state: 'verifying', candidate: end.candidate, ...(isSame && { earlier: change.verdict }) };
+  }
   // A head that the agent left as it is still has to pass, and to get its pull request.
   if (end.kind === 'unchanged' && head && verdict?.sha !== head.sha)
     return { state: 'verifying', candidate: { sha: head.sha, parents: [], result: change.candidate?.result } };

@@ -31,7 +31,8 @@ export interface RunFacts {
 /** The commit that is on its way to GitHub. */
 export type Change = OneOf<
   | { state: 'none' }
-  | { state: 'verifying'; candidate: Candidate }
+  /** `earlier` is this commit's verdict from before a session that left it as it was. */
+  | { state: 'verifying'; candidate: Candidate; earlier?: Verdict<true> }
   | { state: 'failed-checks'; candidate: Candidate; verdict: Verdict<false> }
   | { state: 'verified'; candidate: Candidate; verdict: Verdict<true> }
   /** From before the push until both it and the pull request are confirmed: GitHub may hold more than the record. */
@@ -85,6 +86,8 @@ export interface Candidate {
   sha: string;
   /** None for a person's commit, which is on the branch already and has no bundle. */
   parents: string[];
+  /** Known when a session made it. */
+  tree?: string;
   /** The attempt whose result describes it. None when no agent had a hand in it. */
   result?: number;
   /** The coordinator's session that made it. */

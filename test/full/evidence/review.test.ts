@@ -1,3 +1,4 @@
+import { readCheckRuns } from '../../../adapters/store/check-runs.ts';
 import { useActivities } from '../../activities/rig.ts';
 import { append, FIX, PROJECTS, write } from '../../evidence/projects.ts';
 import { says } from '../../world/contract.ts';
@@ -8,7 +9,9 @@ const POLICY = '.github/control.yaml';
 const GUT = 'echo true > check.sh';
 const PASSING = { ...PROJECTS.node, 'src/total.js': PROJECTS.node['src/total.js'].replace('a - b', 'a + b') };
 const REPOS = {
-  ...Object.fromEntries(['mends', 'approved', 'reviewed', 'forged', 'old'].map((name) => [name, PROJECTS.script])),
+  ...Object.fromEntries(
+    ['mends', 'approved', 'reviewed', 'forged', 'old', 'explains', 'retitles'].map((name) => [name, PROJECTS.script]),
+  ),
   manual: { ...PROJECTS.script, [POLICY]: 'verify: [sh check.sh]\n' },
   unverified: { ...PROJECTS.node, [POLICY]: 'merge: auto\nrequired_checks: [ci]\n' },
   passing: { ...PASSING, [POLICY]: 'verify: [node --test]\nprotected_paths: [package.json]\n' },
@@ -53,6 +56,28 @@ test("only a person's approval of the head lets it merge, and the receipt and th
   await issue.comment(/`(\/control approve \w+)`/.exec(issue.statusComments[0])[1]);
   await issue.reaches('done', /Delivery receipt.*It edits the checks that judge it: `check.sh`/s);
   expect((await issue.status()).receipt.evidence).toEqual(evidence);
+});
+
+describe('an agent that leaves its files as they are when asked', () => {
+  const verifiedCommits = async (issue) =>
+    (await readCheckRuns(world.store, await issue.record()))
+      .filter(({ kind }) => kind === 'verification')
+      .map(({ sha }) => sha);
+
+  test('keeps its commit, which is not verified again', async () => {
+    const issue = await label('explains', [run(GUT), done()], [says({ checks_reason: 'It is obsolete.' })]);
+    await issue.reaches('needs-you', 'Sessions: 2 of');
+    expect(await verifiedCommits(issue)).toEqual([issue.pulls[0].headSha]);
+    expect(issue.pulls[0].body).toMatch(/⚠️.*expected 3, got -1.*> It is obsolete/s);
+  });
+
+  test('gets a new commit for a new title, which is verified', async () => {
+    const issue = await label('retitles', [run(GUT), done()], [says({ title: 'Drop the check' })]);
+    await issue.reaches('needs-you', 'Sessions: 2 of');
+    const { headSha } = issue.pulls[0];
+    expect(issue.git('log', '-1', '--format=%s', headSha)).toBe('Drop the check');
+    expect(await verifiedCommits(issue)).toEqual(expect.arrayContaining([headSha, expect.not.stringMatching(headSha)]));
+  });
 });
 
 test('a review lets it merge too', async () => {
