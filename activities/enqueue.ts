@@ -1,3 +1,4 @@
+import { addAbortListener } from 'node:events';
 import { WithStartWorkflowOperation } from '@temporalio/client';
 import { queueSettingsOf, schedulerStart } from '../adapters/temporal/signals.ts';
 import type { Admission, Enqueue } from '../core/queue/state.ts';
@@ -42,16 +43,19 @@ export function createEnqueue(): (ports: EnqueuePorts, job: Job, request: Enqueu
 
 /** A cancelled job fails its whole batch, and Temporal tries the others again. */
 async function send({ temporal, config }: EnqueuePorts, entries: Batch['entries']): Promise<Admission[]> {
-  const signal = AbortSignal.any(entries.map(({ job }) => job.signal));
-  signal.throwIfAborted();
+  for (const { job } of entries) job.signal.throwIfAborted();
+  // Not AbortSignal.any: the client never removes its listener, and Node keeps a combined signal that has one for good.
+  const cancelled = new AbortController();
+  const listeners = new DisposableStack();
+  for (const { job } of entries) listeners.use(addAbortListener(job.signal, () => cancelled.abort()));
   const startWorkflowOperation = new WithStartWorkflowOperation('scheduler', {
     ...schedulerStart(queueSettingsOf(config)),
     workflowIdConflictPolicy: 'USE_EXISTING',
   });
-  return temporal.withAbortSignal(signal, () =>
+  const update = (): Promise<Admission[]> =>
     temporal.workflow.executeUpdateWithStart(enqueueUpdate, {
       args: [entries.map(({ request }) => request)],
       startWorkflowOperation,
-    }),
-  );
+    });
+  return temporal.withAbortSignal(cancelled.signal, update).finally(() => listeners.dispose());
 }
