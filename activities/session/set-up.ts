@@ -89,7 +89,7 @@ export class TurnServices {
     this.#mayHaveEdits =
       Object.keys(state.conversations).length > 0 || conversationOf(attempt).startingCommit?.bundle !== undefined;
     this.#attempt = attempt;
-    this.#services = accessOf(attempt) === 'write' ? policy.services : {};
+    this.#services = accessOf(attempt) === 'read' ? {} : policy.services;
   }
 
   get facts(): Pick<WorkspaceFacts, 'services' | 'failedService'> {

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { git } from '../../../adapters/git/git.ts';
 import { createRepository } from '../../../simulator/git-repository.ts';
 import { shell } from '../../workspaces/rig.ts';
+import { accepts, owner, verifier, withGraph } from '../../world/graphs.ts';
 import { onHost } from '../../world/interruptions.ts';
 import { Operator } from '../../world/operator.ts';
 import { asks, done, FIX, run, shop, turns } from '../../world/scripts.ts';
@@ -102,6 +103,17 @@ test.each(['codex', 'pi'])(
     expect(execFileSync('ps', ['-eo', 'args'], { encoding: 'utf8' })).not.toContain('shop-story');
   },
 );
+
+test("a graph's verifier has the services to test with", async () => {
+  const nodes = [owner('api', { write: ['schema.sql'] }), verifier('check', ['api'])];
+  const scripts = {
+    api: turns([run("echo 'create table orders (id int);' > schema.sql"), done()]),
+    check: turns([run('psql -h 127.0.0.1 -U postgres -f schema.sql'), accepts()]),
+  };
+  const issue = await withGraph(world, nodes, scripts, { repo: 'acme/orders' });
+  await issue.reaches('in-review');
+  expect(issue.callsOf('check').at(-1).outputs[0]).toContain('CREATE TABLE');
+});
 
 test('a service that fails costs no session, but one that the agent broke is left for it to mend', async () => {
   const agent = turns(
