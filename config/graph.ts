@@ -38,7 +38,7 @@ export const nodeSchema = section({
   needs: listOf(text.toLowerCase(), MAX_NODES),
   read: patterns,
   write: patterns,
-  prohibited: patterns,
+  prohibited: listOf(upTo(200)),
   verify: commands.refine((all) => all.join().length <= 4000, 'may have at most 4000 characters').optional(),
   stale_if: patterns,
   resources,

@@ -124,10 +124,16 @@ sandbox: { env: { A: '$HOME', B: 1.000 } }`;
 });
 
 test("a graph's patterns get the same care", () => {
-  const node = '{ id: a, role: builder, objective: Do it, prohibited: [db\\migrations] }';
+  const node = '{ id: a, role: builder, objective: Do it, read: [db\\migrations] }';
   expect(parseGraphBlock(`\`\`\`control-graph\nnodes: [${node}]\n\`\`\``).problems[0]).toContain(
     'write folders with /',
   );
+});
+
+test('what a node is prohibited from is prose, not a pattern', () => {
+  const node = "{ id: a, role: builder, objective: Do it, prohibited: ['Do not deploy, or send mail'] }";
+  const { value } = parseGraphBlock(`\`\`\`control-graph\nnodes: [${node}]\n\`\`\``);
+  expect(value.draft.nodes[0].prohibited).toEqual(['Do not deploy, or send mail']);
 });
 
 test('doctor points out the protected paths that match no file', () => {
