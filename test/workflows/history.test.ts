@@ -1,5 +1,6 @@
 import { ApplicationFailure } from '@temporalio/activity';
 import { defaultPayloadConverter } from '@temporalio/common';
+import { RATE_LIMITED } from '../../core/messages.ts';
 import { route } from '../../webhooks/route.ts';
 import { eventually } from '../support/eventually.ts';
 import { times, useRig } from '../support/workflow-rig.ts';
@@ -186,4 +187,20 @@ test("the scheduler's runs stay short enough for a busy host to replay", async (
     return closed;
   });
   expect(Math.max(...lengths)).toBeLessThan(450);
+});
+
+test('a status that GitHub made wait does not settle again before each try', async () => {
+  let tries = 0;
+  const report = async () => {
+    if (++tries < 3) throw ApplicationFailure.nonRetryable('Later.', RATE_LIMITED, 1, false);
+  };
+  const issue = await openIssue(rig, { report });
+  issue.reports = true;
+  await issue.shows({ phase: 'queued' });
+  await eventually(() => expect(tries).toBe(3));
+  const { events } = await issue.workflow.fetchHistory();
+  const timers = events.flatMap(({ timerStartedEventAttributes: timer, userMetadata }) =>
+    timer && userMetadata ? defaultPayloadConverter.fromPayload(userMetadata.summary) : [],
+  );
+  expect(timers).toEqual(['Let the phase settle']);
 });

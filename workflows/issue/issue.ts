@@ -13,7 +13,7 @@ export async function issue(input: IssueInput): Promise<IssueStatus> {
   const state = new IssueState(input);
   setHandlers(state);
   // It outlives a cancel, so that the Issue can be told of that too.
-  const reporting = new CancellationScope({ cancellable: false }).run(() => state.reporter.run());
+  const reporting = new CancellationScope({ cancellable: false }).run(() => state.reporter.run(state.hasFewerTimers));
   try {
     await Promise.race([loop(state), reporting, ...(state.hasFewerTimers ? [] : [refreshSpend(state)])]);
   } catch (error) {

@@ -34,12 +34,13 @@ export class Reporter {
     this.#due = report;
   }
 
-  async run(): Promise<never> {
+  async run(hasFewerTimers: boolean): Promise<never> {
     const isUrgent = (): boolean => !this.#due || !isPassing(this.#due.status.phase);
     for (let failures = 0; ; ) {
       await condition(() => this.#due !== undefined);
       const settleMs = (this.#due && SETTLE_LONGER_MS[this.#due.status.phase]) ?? SETTLE_MS;
-      if (!isUrgent()) await condition(isUrgent, settleMs, { summary: 'Let the phase settle' });
+      const hasSettled = hasFewerTimers && failures > 0;
+      if (!isUrgent() && !hasSettled) await condition(isUrgent, settleMs, { summary: 'Let the phase settle' });
       const report = this.#due;
       if (!report) continue;
       const waitMs = await this.#write(report);
