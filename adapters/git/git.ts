@@ -124,10 +124,10 @@ export async function gitSucceeds(folder: string, args: string[]): Promise<boole
 }
 
 /** The least that git takes for a bare repository. Every step makes one, and `git init` would be one more process. */
-export async function createBare(folder: string): Promise<void> {
+export async function createBare(folder: string, { isLasting = true } = {}): Promise<void> {
   for (const part of ['objects/info', 'refs/control']) await mkdir(join(folder, part), { recursive: true });
-  await writeFile(join(folder, 'config'), '[core]\n\tbare = true\n', { flush: true });
-  await writeFile(join(folder, 'HEAD'), 'ref: refs/heads/unused\n', { flush: true });
+  await writeFile(join(folder, 'config'), '[core]\n\tbare = true\n', { flush: isLasting });
+  await writeFile(join(folder, 'HEAD'), 'ref: refs/heads/unused\n', { flush: isLasting });
 }
 
 /** Nothing packs the refs of such a repository, so each is a file. */

@@ -28,7 +28,7 @@ export class Staging {
 
   static async create(scratch: string, mirror: Mirror, signal?: AbortSignal): Promise<Staging> {
     const folder = join(scratch, 'staging.git');
-    await createBare(folder);
+    await createBare(folder, { isLasting: false });
     await writeFile(join(folder, 'objects/info/alternates'), `${mirror.objects}\n`);
     return new Staging(folder, signal);
   }
