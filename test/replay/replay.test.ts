@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { workflowBundle } from '../../worker/workflow-bundle.ts';
+import * as workflows from '../../workflows/index.ts';
 
 const folder = new URL('../histories/', import.meta.url);
 const histories = readdirSync(folder).map((file) => ({ file, text: readFileSync(new URL(file, folder), 'utf8') }));
@@ -27,11 +28,11 @@ async function replay(recorded) {
   return errors;
 }
 
-test('the recorded histories, which cover every released workflow, replay', async () => {
+test('the recorded histories, which cover every workflow, replay', async () => {
   const types = histories.map(
     ({ text }) => JSON.parse(text).events[0].workflowExecutionStartedEventAttributes.workflowType.name,
   );
-  expect(new Set(types)).toEqual(new Set(['issue', 'graph', 'session', 'scheduler', 'discovery', 'notification']));
+  expect(new Set(types)).toEqual(new Set(Object.keys(workflows)));
   expect(await replay(histories)).toEqual([]);
 });
 
