@@ -12,6 +12,7 @@ const USUAL_SIZE = 9;
 const SMALL_SIZE = 1;
 /** The change, the repair for CI and the answer to the review. */
 const TURNS = 3;
+const NEEDS_YOU = 'control:needs-you';
 
 interface Run {
   seconds: number;
@@ -49,10 +50,17 @@ async function takeToMerge(bed: Testbed): Promise<number> {
   await label(bed, [issue]);
   const openPull = (): { number: number; headSha: string } | undefined =>
     github.pulls(REPO).find(({ state }) => state === 'open');
+  const waitFor = <Found>(what: string, check: () => Found): Promise<NonNullable<Found>> => {
+    const unlessStuck = (): Found => {
+      if (!github.issue(REPO, issue).labels.includes(NEEDS_YOU)) return check();
+      throw new Error(`The Issue needs a person:\n${github.comments(REPO, issue).at(-1)?.body}`);
+    };
+    return until(what, unlessStuck, 10);
+  };
   const headAfter = (sha: string): Promise<string> =>
-    until('the next commit', () => (openPull()?.headSha === sha ? undefined : openPull()?.headSha), 10);
+    waitFor('the next commit', () => (openPull()?.headSha === sha ? undefined : openPull()?.headSha));
 
-  const { number, headSha: first } = await until('the pull request', openPull, 10);
+  const { number, headSha: first } = await waitFor('the pull request', openPull);
   await maintainer.setStatus(REPO, first, CI, 'failure');
   const second = await headAfter(first);
   await maintainer.review(REPO, number, 'REQUEST_CHANGES', { body: 'Export one more flag.' });
@@ -60,7 +68,7 @@ async function takeToMerge(bed: Testbed): Promise<number> {
   const third = await headAfter(second);
   await maintainer.review(REPO, number, 'APPROVE');
   await maintainer.setStatus(REPO, third, CI, 'success');
-  const merge = await until('the merge', () => written(bed, 'pull.merged').find((write) => write.number === number));
+  const merge = await waitFor('the merge', () => written(bed, 'pull.merged').find((write) => write.number === number));
   await reaches(bed, 'done', issue);
   return merge.at;
 }
