@@ -47,7 +47,7 @@ export async function verify(ports: VerifyPorts, job: Job, { issue, sha }: Commi
     withBase(ports, watched, record, (ctx) => evaluate(ctx, candidate)),
   );
   if (!found) return NOT_NEEDED;
-  return ports.records.endStep(issue, 'type' in found ? found : { type: 'verify-blocked', sha, ...found });
+  return ports.records.endStep(issue, 'type' in found ? found : { type: 'verify-blocked', sha, ...found }, job);
 }
 
 async function evaluate(ctx: OnBase<VerifyPorts>, candidate: Candidate): Promise<VerifyEvent | PlanEvent> {
