@@ -11,6 +11,10 @@ export class Redactor {
     for (const secret of secrets) if (secret.length >= MIN_SECRET_LENGTH) this.#secrets.add(secret);
   }
 
+  remove(secret: string): void {
+    this.#secrets.delete(secret);
+  }
+
   /** Longest first, so that a secret which contains another is removed whole. */
   secrets(): string[] {
     return [...this.#secrets].sort((a, b) => b.length - a.length);

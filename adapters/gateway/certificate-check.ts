@@ -29,7 +29,7 @@ export function checkCertificate(
   const signal = AbortSignal.any([closed, AbortSignal.timeout(CHECK_WITHIN_MS)]);
   const probe = request(url, { agent, lookup, signal });
   return new Promise<string | undefined>((resolve) => {
-    signal.addEventListener('abort', () => resolve(undefined));
+    signal.addEventListener('abort', () => resolve(undefined), { once: true });
     probe.on('error', (error) => resolve(certificateFault(host, error)));
     probe.once('socket', (socket) => {
       if ('authorized' in socket && socket.authorized) resolve(undefined);

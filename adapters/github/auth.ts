@@ -8,6 +8,7 @@ import { NEW_TOKEN_MS, retryWhileNew } from './new-token.ts';
 import { ownerAndRepo } from './transport.ts';
 
 const REFRESH_MARGIN_MS = 10 * 60_000;
+const REDACTED_PAST_EXPIRY_MS = 24 * 60 * 60_000;
 
 export interface Access {
   token: string;
@@ -62,6 +63,7 @@ function appAuth(octokit: Octokit, app: { appId: number; privateKey: string }, r
   /** All callers share one token for as long as it lasts, because GitHub honours only that token's ETags. */
   const tokens = new Map<number, Access & { refreshAt: number }>();
   const minting = new Map<number, Promise<Access>>();
+  const redactedUntil = new Map<string, number>();
   let login: string | undefined;
   let bot: Account | undefined;
 
@@ -80,10 +82,17 @@ function appAuth(octokit: Octokit, app: { appId: number; privateKey: string }, r
     return known && known.refreshAt > Date.now() ? known : undefined;
   }
 
+  /** Each secret costs a search of all that Control writes, and a new token comes every hour. */
+  function redact(token: string, expiresAt: number): void {
+    for (const [old, until] of redactedUntil) if (until < Date.now() && redactedUntil.delete(old)) redactor.remove(old);
+    redactedUntil.set(token, expiresAt + REDACTED_PAST_EXPIRY_MS);
+    redactor.add(token);
+  }
+
   async function mint(installationId: number): Promise<Access> {
     // The library's own cache keeps a token for 59 minutes, however soon it expires.
     const { token, expiresAt } = await auth({ type: 'installation', installationId, refresh: true });
-    redactor.add(token);
+    redact(token, Date.parse(expiresAt));
     const lifetime = Date.parse(expiresAt) - Date.now();
     const refreshAt = Date.now() + Math.max(lifetime / 2, lifetime - REFRESH_MARGIN_MS);
     const access = { token, quota: `installation-${installationId}`, newUntil: Date.now() + NEW_TOKEN_MS, refreshAt };

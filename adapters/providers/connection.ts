@@ -1,3 +1,4 @@
+import { addAbortListener } from 'node:events';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
@@ -26,6 +27,7 @@ export class ProviderConnection {
   errors = '';
   child: SandboxProcess | undefined;
   readonly #closing = new AbortController();
+  readonly #listener: Disposable;
   readonly #env: Record<string, string>;
   readonly #tool: string | undefined;
   #received = 0;
@@ -34,7 +36,9 @@ export class ProviderConnection {
   constructor(env: Record<string, string>, tool: string | undefined, signal: AbortSignal) {
     this.#env = env;
     this.#tool = tool;
-    this.signal = AbortSignal.any([signal, this.#closing.signal]);
+    // Not AbortSignal.any, which Node would keep for good, as the MCP client never removes its listener.
+    this.signal = this.#closing.signal;
+    this.#listener = addAbortListener(signal, () => this.#closing.abort(signal.reason));
   }
 
   /** `foreign` are the variables that every sandbox is given, and that are not this provider's. */
@@ -92,6 +96,7 @@ export class ProviderConnection {
   }
 
   async close(): Promise<void> {
+    this.#listener[Symbol.dispose]();
     this.#closing.abort();
     await this.child?.exited;
   }

@@ -20,11 +20,11 @@ export function installApp(github, { id = 7, ...options } = {}) {
 }
 
 /** The client of a Control that has just started. */
-export function serviceClient({ url }, credentials) {
+export function serviceClient({ url }, credentials, redactor = new Redactor()) {
   const documents = new Map();
   const store = {
     readDocument: async (key) => documents.get(key),
     swapDocument: async (key, _version, text) => Boolean(documents.set(key, { text })),
   };
-  return createGitHub({ apiUrl: url, credentials, redactor: new Redactor(), store, onLimit() {} })(REPO, {});
+  return createGitHub({ apiUrl: url, credentials, redactor, store, onLimit() {} })(REPO, {});
 }

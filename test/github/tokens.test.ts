@@ -59,6 +59,18 @@ describe('a token that GitHub does not know yet', () => {
   });
 });
 
+test('a token is redacted until a day after it has expired', async () => {
+  const redactor = new Redactor();
+  const api = serviceClient(the.github, installApp(the.github), redactor);
+  const tokens = [await api.token()];
+  for (const hours of [24, 2]) {
+    expect(redactor.secrets()).toEqual(tokens);
+    moveClock(hours * 60 * MINUTE_MS);
+    tokens.push(await api.token());
+  }
+  expect(redactor.secrets()).toEqual(tokens.slice(1));
+});
+
 test('a late refusal of an old token does not cost the one that replaced it', async () => {
   const api = serviceClient(the.github, installApp(the.github));
   await api.token();
