@@ -82,3 +82,11 @@ test.each([
 test('the workflow bundle holds neither zod nor Node modules', async () => {
   expect(await foreignModules(await workflowBundle())).toEqual([]);
 });
+
+test("the command line starts without Temporal's client, which is slow to load", async () => {
+  const list =
+    "process.on('exit', () => console.log(Object.keys(require.cache).join('\\n'))); import('./operator/cli/main.ts')";
+  const { stdout } = await execa(process.execPath, ['-e', list, '--', '--version']);
+  expect(stdout).toContain('@temporalio/common');
+  expect(stdout).not.toContain('@temporalio/client');
+});

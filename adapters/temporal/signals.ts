@@ -1,5 +1,5 @@
-import { type Client, WorkflowNotFoundError } from '@temporalio/client';
-import type { Priority, SignalDefinition, Workflow } from '@temporalio/common';
+import type { Client } from '@temporalio/client';
+import { type Priority, type SignalDefinition, type Workflow, WorkflowNotFoundError } from '@temporalio/common';
 import type { Config } from '../../config/control-schema.ts';
 import { type IssueRef, issueId, issueName, SCHEDULER_ID, TASK_QUEUE } from '../../core/names.ts';
 import type { QueueSettings } from '../../core/queue/state.ts';
