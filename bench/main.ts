@@ -41,7 +41,7 @@ async function run(chosen: Name[], { json }: { json?: true }): Promise<void> {
   for (const name of chosen.length > 0 ? chosen : NAMES) {
     console.error(`Measuring ${name}…`);
     const found = mapValues(await MEASURES[name](), (value) => round(value, 2));
-    if (!json) for (const [key, value] of Object.entries(found)) console.log(`  ${key.padEnd(26)}${value}`);
+    if (!json) for (const [key, value] of Object.entries(found)) console.log(`  ${key.padEnd(30)}${value}`);
     Object.assign(figures, found);
   }
   if (json) console.log(JSON.stringify(figures, null, 2));

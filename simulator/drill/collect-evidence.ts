@@ -3,6 +3,7 @@ import { basename, join } from 'node:path';
 import type { Client } from '@temporalio/client';
 import { execa } from 'execa';
 import { git, gitEnvironment } from '../../adapters/git/git.ts';
+import { readCheckRuns } from '../../adapters/store/check-runs.ts';
 import { unlessMissing } from '../../adapters/store/disk.ts';
 import { RecordReader } from '../../adapters/store/records.ts';
 import type { Store } from '../../adapters/store/store.ts';
@@ -47,6 +48,7 @@ async function collectIssue(sources: Sources, { number, plot, agent }: OpenedIss
   const issue = { repoId: github.repository(REPO).id, repo: REPO, number };
   const record = await new RecordReader(store).load(issue);
   const files = await store.list(keys.files(issue));
+  const checkRuns = await readCheckRuns(store, issue);
 
   const clone = join(dir, 'pushed');
   const parts = writersOf(plot).map(({ node }) => fileOf(number, node));
@@ -59,8 +61,11 @@ async function collectIssue(sources: Sources, { number, plot, agent }: OpenedIss
     if (kind === 'pull.merged') base = sha;
     const isPush = kind === 'push' && actor === CONTROL && sha !== NO_COMMIT;
     if (!isPush || !isItsBranch(ref.replace('refs/heads/', ''))) continue;
-    const log = files.find(({ key }) => key === keys.verifyLog(issue, sha));
-    const verification = log && { output: (await store.read(log.key)) ?? '', at: log.modifiedAt };
+    // Not the commit's log, which a frozen worker writes again when it wakes.
+    const run = checkRuns.findLast(
+      (each) => each.kind === 'verification' && each.sha === sha && each.checks.every(({ passed }) => passed),
+    );
+    const verification = run && { output: run.checks.map(({ output }) => output).join('\n'), at: Date.parse(run.at) };
     pushes.push({ sha, at, verification, ...(await examine(clone, sha, base, parts)) });
   }
   const results = files

@@ -36,7 +36,7 @@ export interface Push {
   sha: string;
   /** Whether the repository's check passes when the drill runs it. */
   passes: boolean;
-  /** The output of Control's own verification of this commit. */
+  /** Control's first verification of this commit that passed. */
   verification?: { output: string; at: number };
   at: number;
   /** The Issue's files, by path. */
