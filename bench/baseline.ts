@@ -30,12 +30,10 @@ export interface BaselineWork {
   verify: string;
   /** Each is verified, committed and pushed. */
   turns: number;
-  /** Those beyond one for each turn come last. */
-  verifications: number;
   allowHosts: string[];
 }
 
-const ONE_TURN: BaselineWork = { verify: VERIFY, turns: 1, verifications: 1, allowHosts: [] };
+const ONE_TURN: BaselineWork = { verify: VERIFY, turns: 1, allowHosts: [] };
 
 export async function runBaseline({ dir, github, model }: Testbed, sandbox: Sandbox, work = ONE_TURN): Promise<void> {
   const name = `baseline-${randomUUID()}`;
@@ -57,7 +55,6 @@ export async function runBaseline({ dir, github, model }: Testbed, sandbox: Sand
       await git(workspace, ['commit', '--quiet', '--message', 'Add a part']);
       await git(workspace, ['push', '--quiet', 'origin', `HEAD:refs/heads/${name}`], remote);
     }
-    for (let done = work.turns; done < work.verifications; done++) await run(opened, work.verify);
   } finally {
     await gateway.close();
   }

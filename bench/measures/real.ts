@@ -80,9 +80,9 @@ async function compare(size: number): Promise<Record<'first' | 'baseline' | 'nex
   return withTestbed({ files: projectFiles(registry, size), script: editsEveryTurn, config }, async (bed) => {
     bed.sendWebhooks();
     const first = await observe(bed, registry, () => takeToMerge(bed));
-    const work = { install: INSTALL, verify: TEST, turns: TURNS, verifications: first.testRuns, allowHosts };
+    const work = { install: INSTALL, verify: TEST, turns: TURNS, allowHosts };
     const baseline = await observe(bed, registry, () => runBaseline(bed, plainSandbox(), work).then(Date.now));
-    if (baseline.installs !== 1 || baseline.testRuns !== first.testRuns) {
+    if (baseline.installs !== 1 || baseline.testRuns !== TURNS) {
       throw new Error(`The registry miscounted the baseline's work: ${JSON.stringify(baseline)}`);
     }
     const next = await observe(bed, registry, () => takeToMerge(bed));

@@ -7,6 +7,7 @@ import { type Testbed, withTestbed } from '../testbed.ts';
 
 const IDLE_POLLS = 5;
 const SLOW_SECONDS = 10;
+const NOT_MODIFIED = 304;
 
 /** Returns when as many more polls have ended. */
 async function polls({ temporal }: Testbed, count: number): Promise<void> {
@@ -83,6 +84,10 @@ export function idle(): Promise<Figures> {
     await polls(bed, 4);
     const start = Date.now();
     await polls(bed, IDLE_POLLS);
+    // A poll that fails costs nothing either.
+    const unchanged = bed.github.requests().filter(({ at, status }) => at >= start && status === NOT_MODIFIED);
+    const unread = repos.filter((name) => unchanged.filter(({ repo }) => repo === name).length < IDLE_POLLS);
+    if (unread.length > 0) throw new Error(`The polls did not read ${unread.join(', ')}.`);
     return { idleRequestsPerSweep: countedRequests(bed, start).length / IDLE_POLLS };
   });
 }

@@ -14,6 +14,7 @@ const HOUR_MS = 3_600_000;
 const WINDOW_MS = 10 * 60_000;
 /** What follows a start is over by then. */
 const SETTLE_MS = 20_000;
+const LONGEST_SILENCE_MS = 30_000;
 
 const neverFinishes: Script = () => ({ run: 'sleep 8' });
 
@@ -25,17 +26,19 @@ async function actionsSoFar(metricsPort: number): Promise<number> {
 }
 
 /** The embedded server's metrics are out of reach, so this runs one of its own. */
-async function actionsPerHour(begin: (bed: Testbed) => Promise<unknown>): Promise<number> {
+async function actionsPerHour({ withSession }: { withSession: boolean }): Promise<number> {
   const [grpc = 0, http = 0, metrics = 0] = await freePorts(3);
   const [program = '', ...args] = serverCommand({ grpc, http, metrics });
   const server = execa(program, args, { stdio: 'ignore', reject: false });
   const config = { temporal: { address: `${LOOPBACK}:${grpc}` } };
   try {
     return await withTestbed({ config, script: neverFinishes }, async (bed) => {
-      await begin(bed);
+      if (withSession) await startSession(bed);
       await delay(SETTLE_MS);
       const before = await actionsSoFar(metrics);
       await delay(WINDOW_MS);
+      const silence = Date.now() - (bed.model.calls.at(-1)?.at ?? 0);
+      if (withSession && silence > LONGEST_SILENCE_MS) throw new Error('The session ended before the count did.');
       return ((await actionsSoFar(metrics)) - before) * (HOUR_MS / WINDOW_MS);
     });
   } finally {
@@ -52,8 +55,8 @@ async function startSession(bed: Testbed): Promise<void> {
 
 export async function temporalActions(): Promise<Figures> {
   const [idle, actionsPerSessionHour] = await Promise.all([
-    actionsPerHour(async () => {}),
-    actionsPerHour(startSession),
+    actionsPerHour({ withSession: false }),
+    actionsPerHour({ withSession: true }),
   ]);
   return { actionsPerSessionHour, idleActionsPerDay: idle * 24 };
 }
