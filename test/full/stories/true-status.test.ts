@@ -37,11 +37,10 @@ test('nothing is working while the queue is paused, and the comments follow the 
 
 test('a message is kept while the model thinks, and no longer once the agent has it in mid-turn', async () => {
   const [thinks, finishes] = [gate(run(FIX)), gate(done())];
-  let calls = 0;
-  // Pi reads a message only after the model's reply and its command.
+  // Pi reads a message only after a command, and Control passes it on at its next tick, so Pi idles until then.
   const issue = await world.label('Steered', {
     labels: ['agent:pi'],
-    agent: (call) => (calls++ === 0 ? thinks(call) : finishes(call)),
+    agent: turns([thinks, run('sleep 0.2')], [finishes]),
   });
   await thinks.reached;
   await api.post('tell', { issue: issue.name, text: 'Round half up' });
@@ -87,17 +86,25 @@ test('a diff is of the work as it is now, long before a checkpoint is due', asyn
 });
 
 test.each([
-  ['a commit', done(), 'verifying', 'in-review'],
-  ['a question', asks('Which?'), 'queued', 'needs-you'],
-])('a session that ends with %s while GitHub is down is no longer working', async (_, result, during, after) => {
+  ['a commit', done(), 'verify', 'in-review'],
+  ['a question', asks('Which?'), undefined, 'needs-you'],
+])('a session that ends with %s while GitHub is down is no longer working', async (_, result, nextStep, after) => {
   const finishes = gate(result);
   const issue = await world.label('Ends', { agent: turns([run(FIX), finishes]) });
   await finishes.reached;
   await issue.reaches('working');
   const heal = world.github.breakRepository(SHOP);
-  finishes.open();
-  await world.eventually(async () => expect((await statusOf(issue)).phase).toBe(during));
-  heal();
+  try {
+    // A wake-up that is still unanswered holds the next step back. Left to the polls, there may or may not be one.
+    await world.wake(issue);
+    await world.eventually(async () => expect((await issue.status()).reason).toMatch(/answered 500|out of reach/));
+    finishes.open();
+    const { next } = await world.temporal.workflow.getHandle(`${issue.workflowId}-session-1`).result();
+    expect(next?.step.name).toBe(nextStep);
+    await world.eventually(async () => expect((await statusOf(issue)).phase).toBe('queued'));
+  } finally {
+    heal();
+  }
   await issue.reaches(after);
   await issue.close();
 });
